@@ -1,0 +1,1 @@
+"""Entries, settings and policy as values. Nothing here reads a file or runs a program."""

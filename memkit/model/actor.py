@@ -1,0 +1,69 @@
+"""Who is calling: a person or an agent."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from memkit.model.errors import InvalidInput
+
+_AGENT_VARIABLES = {
+    "CLAUDE_CODE_CHILD_SESSION": "claude-code",
+    "CODEX_SANDBOX": "codex",
+    "CODEX_THREAD_ID": "codex",
+    "GEMINI_CLI": "gemini",
+    "CURSOR_AGENT": "cursor",
+    "OPENCODE": "opencode",
+    "AI_AGENT": "",
+}
+_CLIENT_SESSIONS = {"CLAUDE_CODE_SESSION_ID": "claude-code", "CODEX_THREAD_ID": "codex"}
+
+
+class Actor(NamedTuple):
+    """`name` is `human:NAME` or `agent:NAME`; `basis` says how memkit knows."""
+
+    name: str
+    basis: str
+
+    @property
+    def is_agent(self) -> bool:
+        return self.name.startswith("agent:")
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.basis})"
+
+
+def named_actor(text: str, basis: str) -> Actor:
+    role, _, name = text.strip().partition(":")
+    if role.lower() not in ("human", "agent") or not _handle(name):
+        raise InvalidInput(f"'{text}' is not an actor", hint="write human:NAME or agent:NAME")
+    return Actor(f"{role.lower()}:{_handle(name)}", basis)
+
+
+def person(git_name: str) -> str:
+    return f"human:{_handle(git_name) or 'unknown'}"
+
+
+def actor_in(environ: Mapping[str, str], *, on_terminal: bool) -> Actor | None:
+    """The actor that the environment names or gives away; None means the git user."""
+    if environ.get("MEMKIT_ACTOR"):
+        return named_actor(environ["MEMKIT_ACTOR"], "from MEMKIT_ACTOR")
+    for variable, name in _AGENT_VARIABLES.items():
+        if value := environ.get(variable):
+            name = name or (_handle(value.partition("_")[0]) if len(value) > 4 else "") or "unknown"
+            return Actor(f"agent:{name}", f"{variable} is set")
+    # Editors set this one in people's terminals too.
+    if environ.get("CLAUDECODE") and not on_terminal:
+        return Actor("agent:claude-code", "CLAUDECODE is set and there is no terminal")
+    return None
+
+
+def client_session_in(environ: Mapping[str, str]) -> str | None:
+    """The agent client's own session, as `CLIENT:ID`."""
+    for variable, client in _CLIENT_SESSIONS.items():
+        if environ.get(variable):
+            return f"{client}:{environ[variable]}"
+    return None
+
+
+def _handle(name: str) -> str:
+    words = "".join(char if char.isalnum() or char in "._@" else " " for char in name.lower())
+    return "-".join(words.split())[:60]

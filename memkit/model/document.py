@@ -1,0 +1,77 @@
+"""A Markdown file cut into header and body, such that the pieces join to the same text."""
+
+import re
+from typing import NamedTuple
+
+from memkit.model.errors import BadFile
+
+_OPENING = re.compile(r"(?:[ \t]*\r?\n)*+---[ \t]*\r?\n")
+_CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+_STARTS_WITH_KEY = (
+    r"""(?:[ \t]*(?:#.*)?\r?\n)*+ *(?:\{|(?:"[^"\n]*"|'[^'\n]*'|[\w<$@][^\n:]*) *:\s)"""
+)
+
+
+class Document(NamedTuple):
+    """`opening` and `closing` are the delimiter lines; both are empty if there is no header."""
+
+    opening: str
+    header: str
+    closing: str
+    rest: str
+
+    @property
+    def text(self) -> str:
+        return "".join(self)
+
+    @property
+    def body(self) -> str:
+        """The text without the blank line after the header and the file's final line end."""
+        newline = self.newline
+        rest = self.rest.removeprefix(newline) if self.opening else self.rest
+        return rest.removesuffix(newline)
+
+    @property
+    def newline(self) -> str:
+        first_line = (self.opening or self.rest).partition("\n")[0]
+        return "\r\n" if first_line.endswith("\r") else "\n"
+
+    def with_header(self, header: str) -> "Document":
+        if self.opening:
+            return self._replace(header=header)
+        rule = "---" + self.newline
+        gap = self.newline if self.rest else ""
+        return Document(rule, header.replace("\n", self.newline), rule, gap + self.rest)
+
+    def with_body(self, body: str) -> "Document":
+        if body == self.body:
+            return self
+        newline = self.newline
+        closing = self.closing if self.closing.endswith("\n") else self.closing + newline
+        return self._replace(closing=closing, rest=newline + body + newline if body else "")
+
+
+def split_document(text: str) -> Document:
+    """Find the header. A note that merely opens with a horizontal rule has none."""
+    opening = _OPENING.match(text)
+    if not opening:
+        return Document("", "", "", text)
+    closing = _CLOSING.search(text, opening.end())
+    header = text[opening.end() : closing.start() if closing else None]
+    is_header = header.startswith("id: ") or re.match(_STARTS_WITH_KEY, header)
+    if closing and (is_header or not header.strip()):
+        return Document(opening[0], header, closing[0], text[closing.end() :])
+    if is_header:
+        raise BadFile("the header has no closing --- line", line=opening[0].count("\n"))
+    return Document("", "", "", text)
+
+
+def first_heading(body: str) -> str | None:
+    """The text of the first heading outside code fences."""
+    fenced = False
+    for line in body.split("\n"):
+        if line.lstrip().startswith(("```", "~~~")):
+            fenced = not fenced
+        elif not fenced and (heading := re.match(r"#{1,6}[ \t]+(\S.*)", line)):
+            return heading[1].strip()
+    return None

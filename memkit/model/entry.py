@@ -1,0 +1,87 @@
+"""An entry: one Markdown file, read."""
+
+from collections.abc import Mapping
+from typing import Any, Generic, TypeVar, cast
+
+from memkit.model.fields import DEFAULTS
+
+_T = TypeVar("_T")
+
+
+class _Field(Generic[_T]):
+    """A frontmatter field as a read-only attribute, with its default filled in."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, entry: "Entry", owner: type) -> _T:
+        if entry is None:
+            return self
+        value = entry.fields.get(self.name, DEFAULTS.get(self.name))
+        return cast("_T", value.copy() if isinstance(value, list | dict) else value)
+
+
+class Entry:
+    """`fields` is the frontmatter, `text` the whole file, and `version` its git blob id."""
+
+    __slots__ = ("body", "fields", "path", "text", "version")
+
+    id = _Field[str]()
+    title = _Field[str]()
+    kind = _Field[str]()
+    project = _Field[str]()
+    tags = _Field[list[str]]()
+    severity = _Field[str]()
+    status = _Field[str | None]()
+    applies_when = _Field[str | None]()
+    pinned = _Field[bool]()
+    files = _Field[dict[str, str]]()
+    supersedes = _Field[list[str]]()
+    related = _Field[list[str]]()
+    author = _Field[str | None]()
+    approved_by = _Field[str | None]()
+    unreviewed = _Field[bool]()
+    session = _Field[str | None]()
+    created = _Field[str | None]()
+    updated = _Field[str | None]()
+    archived = _Field[str | None]()
+    last_seen = _Field[str | None]()
+    sightings = _Field[dict[str, int]]()
+
+    def __init__(
+        self, path: str, fields: Mapping[str, Any], body: str, text: str, version: str = ""
+    ) -> None:
+        self.path = path
+        self.fields = fields
+        self.body = body
+        self.text = text
+        self.version = version
+
+    @property
+    def frequency(self) -> int:
+        """How often it has proved true, the first time included."""
+        return int(self.fields.get("frequency", 1)) + sum(self.sightings.values())
+
+    @property
+    def last_active(self) -> str | None:
+        """When it was last written or seen; None if it is undated."""
+        return max(filter(None, (self.created, self.updated, self.last_seen)), default=None)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.fields,
+            **{name: getattr(self, name, None) for name in DEFAULTS if name not in self.fields},
+            "frequency": self.frequency,
+            "path": self.path,
+            "version": self.version,
+            "body": self.body,
+        }
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Entry) and (self.path, self.text) == (other.path, other.text)
+
+    def __hash__(self) -> int:
+        return hash((self.path, self.text))
+
+    def __repr__(self) -> str:
+        return f"<Entry {self.id} {self.kind} {self.title!r}>"

@@ -1,0 +1,155 @@
+"""The fields that format 1 gives a meaning, and how each is read from what people write."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+from memkit.model import limits
+from memkit.model.errors import InvalidInput
+from memkit.model.names import is_reserved, kind_name, project_name
+from memkit.model.times import parse_time, stamp
+from memkit.model.yaml_tree import is_null, typed
+
+SEVERITIES = ("standard", "critical", "security")
+TIMES = ("created", "updated", "last_seen", "archived")
+SIGHTING = ("sightings", "last_seen")
+PROVENANCE = ("author", "approved_by", "session", "source", "unreviewed")
+DEFAULTS: dict[str, Any] = {
+    **dict.fromkeys(("applies_when", "status", "author", "approved_by", "session", "source")),
+    **dict.fromkeys(TIMES),
+    "severity": "standard",
+    "pinned": False,
+    "unreviewed": False,
+    "tags": [],
+    "supersedes": [],
+    "related": [],
+    "sightings": {},
+    "files": {},
+}
+
+
+def field_name(key: str) -> str:
+    """The known field that a key spells in any case, else the key itself."""
+    if key in _READERS:
+        return key
+    name = re.sub(r"[ -]", "_", key.strip().lower())
+    return name if name in _READERS else key
+
+
+def read_field(name: str, value: Any) -> Any:
+    """A field's value in its stored form; None if it is empty or the default."""
+    if name not in _READERS:
+        return typed(value)
+    if is_null(value) or value in ("", [], (), {}):
+        return None
+    try:
+        result = _READERS[name](value)
+    except InvalidInput as error:
+        raise InvalidInput(f"{name}: {error.message}", hint=error.hint) from None
+    return None if result == DEFAULTS.get(name) else result
+
+
+def read_flag(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise InvalidInput(f"expected true or false, not '{value}'")
+    return word in ("true", "yes", "on", "1")
+
+
+def read_list(value: Any) -> list[str]:
+    """Distinct texts, from a list or from one string with commas."""
+    if isinstance(value, str):
+        value = [part.strip() for part in re.split(r"[,;]|\s(?=#)", value)]
+    if not isinstance(value, list | tuple):
+        raise InvalidInput("expected a list")
+    texts = (_text(item) for item in value if not is_null(item))
+    return list(dict.fromkeys(text for text in texts if text))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict | list | tuple):
+        raise InvalidInput("expected text; put the value in quotes")
+    return str(value)
+
+
+def _id(value: Any) -> str:
+    # Wider than what memkit makes, so that an id given by hand holds too.
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", _text(value)) or is_reserved(str(value)):
+        raise InvalidInput(f"'{value}' is not made of letters and digits")
+    return str(value)
+
+
+def _title(value: Any) -> str | None:
+    if len(_text(value)) > limits.TITLE_CHARACTERS:
+        raise InvalidInput(
+            f"longer than {limits.TITLE_CHARACTERS} characters", hint="put the rest in the body"
+        )
+    return str(value) if str(value).strip() else None
+
+
+def _tags(value: Any) -> list[str]:
+    return list(dict.fromkeys(tag.lstrip("#") or tag for tag in read_list(value)))
+
+
+def _severity(value: Any) -> str:
+    word = _text(value).strip().lower()
+    if word not in SEVERITIES:
+        raise InvalidInput(f"'{value}' is not one of {', '.join(SEVERITIES)}")
+    return word
+
+
+def _time(value: Any) -> str:
+    return stamp(parse_time(value.isoformat() if isinstance(value, date) else _text(value)))
+
+
+def _archived(value: Any) -> str | None:
+    if str(value).lower() in ("true", "yes", "false", "no"):
+        return "1970-01-01T00:00:00Z" if read_flag(value) else None
+    return _time(value)
+
+
+def _count(value: Any) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", str(value).strip()):
+        raise InvalidInput(f"expected a whole number, not '{value}'")
+    return int(value)
+
+
+def _sightings(value: Any) -> dict[str, int]:
+    if not isinstance(value, dict):
+        raise InvalidInput("expected a count for each clone, such as {c4x9ab: 2}")
+    return {str(clone): _count(count) for clone, count in value.items()}
+
+
+def _files(value: Any) -> dict[str, str]:
+    if not isinstance(value, dict):
+        return dict.fromkeys(read_list(value), "")
+    return {str(path): "" if is_null(hash_) else _text(hash_) for path, hash_ in value.items()}
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "id": _id,
+    "title": _title,
+    "kind": lambda value: kind_name(_text(value)),
+    "project": lambda value: project_name(_text(value)),
+    "tags": _tags,
+    "severity": _severity,
+    "status": _text,
+    "applies_when": _text,
+    "pinned": read_flag,
+    "files": _files,
+    "supersedes": read_list,
+    "related": read_list,
+    "author": _text,
+    "approved_by": _text,
+    "unreviewed": read_flag,
+    "session": _text,
+    "source": typed,
+    "created": _time,
+    "updated": _time,
+    "archived": _archived,
+    "last_seen": _time,
+    "frequency": _count,
+    "sightings": _sightings,
+}
+ORDER = tuple(_READERS)

@@ -1,0 +1,33 @@
+"""Whether a file is fit to stand in a store."""
+
+from memkit.model.entry import Entry
+from memkit.model.entry_text import parse_entry
+from memkit.model.errors import BadFile
+from memkit.model.layout import ENTRY_AREAS, area_of, size_limit, unportable
+
+
+def validate_file(path: str, data: bytes) -> Entry | None:
+    """Raise `BadFile` unless the file is what its path says. An entry is returned, read."""
+    if cause := unportable(path):
+        raise BadFile(cause, path=path)
+    area = area_of(path)
+    if area in ENTRY_AREAS:
+        return parse_entry(path, data)
+    if len(data) > size_limit(path):
+        raise BadFile(f"larger than {size_limit(path) >> 20} MiB", path=path)
+    if area == "settings":
+        from memkit.model.settings_text import parse_settings
+
+        if problems := parse_settings(data).problems:
+            raise BadFile(
+                "; ".join(p.removeprefix(path + ":").strip() for p in problems), path=path
+            )
+    elif area == "projects":
+        from memkit.model.project import parse_project
+
+        parse_project(path, data)
+    elif area == "costs":
+        from memkit.model.ledger import parse_ledger
+
+        parse_ledger(path, data)
+    return None

@@ -1,0 +1,78 @@
+"""The clock and plain git, as a test's user has them."""
+
+import os
+import subprocess
+from datetime import timedelta
+from pathlib import Path
+
+from memkit.model.times import now, stamp
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+SHARED = CHECKOUT.parent / "shared"
+# The environment before any test seals it, for what must reach a package or model cache.
+OUTSIDE = dict(os.environ)
+
+
+class Clock:
+    START = "2026-06-02T09:00:00Z"
+
+    def __init__(self, monkeypatch):
+        self._monkeypatch = monkeypatch
+
+    def set(self, time):
+        self._monkeypatch.setenv("MEMKIT_NOW", time)
+
+    def advance(self, **span):
+        self.set(stamp(now() + timedelta(**span)))
+
+
+def git(folder, *args, check=True, input=None):
+    """Run plain git as the person Ada, and return what it prints."""
+    time = os.environ["MEMKIT_NOW"]
+    done = subprocess.run(
+        [
+            "git",
+            "-C",
+            str(folder),
+            "-c",
+            "user.name=Ada",
+            "-c",
+            "user.email=ada@example.com",
+            *args,
+        ],
+        env=os.environ | {"GIT_AUTHOR_DATE": time, "GIT_COMMITTER_DATE": time},
+        input=input,
+        capture_output=True,
+        text=True,
+    )
+    assert not (check and done.returncode), done.stderr
+    return done.stdout.strip()
+
+
+def write_files(folder, files):
+    """Write text or bytes under a folder; None removes a file."""
+    for name, content in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if content is None:
+            path.unlink()
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def commit_files(folder, files, message="By hand"):
+    """Commit files with plain git, past any hook, and return the commit."""
+    write_files(folder, files)
+    git(folder, "add", "--all", "--", *files)
+    git(folder, "commit", "--quiet", "--no-verify", "-m", message)
+    return git(folder, "rev-parse", "HEAD")
+
+
+def make_repository(folder, remote=None):
+    """A project with one commit that no other has."""
+    folder.mkdir(parents=True)
+    git(folder, "init", "--quiet", "--initial-branch=main")
+    commit_files(folder, {"README.md": f"{folder}\n"})
+    if remote:
+        git(folder, "remote", "add", "origin", remote)
+    return folder
