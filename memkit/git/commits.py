@@ -1,0 +1,83 @@
+"""Building commits without touching a ref, the index or the work tree."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from memkit.git.objects import Blob
+from memkit.git.runner import Git, as_bytes, as_text
+from memkit.model.times import now
+
+_SCRATCH = b"refs/memkit/scratch"
+
+Files = Mapping[str, bytes | Blob | None]
+
+
+class Identity(NamedTuple):
+    name: str
+    email: str
+
+
+def read_config(git: Git, pattern: str) -> dict[str, str]:
+    """Settings whose lower-case names match a regular expression."""
+    output = as_text(git.run("config", "-z", "--get-regexp", pattern, ok=(0, 1)))
+    return {
+        key: value for key, _, value in (item.partition("\n") for item in output.split("\0")[:-1])
+    }
+
+
+def identity(git: Git) -> Identity:
+    """The git user, or the login name where git has none."""
+    config = read_config(git, r"^user\.(name|email)$")
+    env = git.environment()
+    login = env.get("USER") or env.get("USERNAME") or env.get("LOGNAME") or "user"
+    name = env.get("GIT_AUTHOR_NAME") or config.get("user.name") or login
+    email = env.get("GIT_AUTHOR_EMAIL") or config.get("user.email") or f"{login}@localhost"
+    return Identity(
+        *("".join(c for c in text if c not in "<>\n").strip() for text in (name, email))
+    )
+
+
+def build_commit(
+    git: Git,
+    author: Identity,
+    message: str,
+    files: Files,
+    parents: Sequence[str],
+    *,
+    start_from: str | None = None,
+) -> str:
+    """A commit of `files` laid over the tree of `start_from`, by default of the first parent.
+
+    A file is its content, a blob that the repository has, or None to remove it.
+    """
+    who = as_bytes(f"{author.name} <{author.email}> {max(int(now().timestamp()), 0)} +0000")
+    text = as_bytes(message)
+    stream = [b"commit %s\nmark :1\ncommitter %s\ndata %d\n%s\n" % (_SCRATCH, who, len(text), text)]
+    stream += [b"%s %s\n" % (b"merge" if n else b"from", p.encode()) for n, p in enumerate(parents)]
+    if start_from:
+        stream.append(b'M 040000 %s ""\n' % git.text("rev-parse", start_from + "^{tree}").encode())
+    # Removals first, so that a file can give way to a folder of the same name.
+    stream += [b"D %s\n" % _quoted(path) for path, content in files.items() if content is None]
+    for path, content in files.items():
+        if isinstance(content, Blob):
+            stream.append(
+                b"M %s %s %s\n" % (content.mode.encode(), content.id.encode(), _quoted(path))
+            )
+        elif content is not None:
+            stream.append(
+                b"M 100644 inline %s\ndata %d\n%s\n" % (_quoted(path), len(content), content)
+            )
+    # The reset leaves no scratch ref, and `--done` refuses a stream that was cut short.
+    stream.append(b"\nget-mark :1\nreset %s\n\ndone\n" % _SCRATCH)
+    # One pack costs two flushes, where loose objects cost one each and a second process.
+    options = ("-c", "fastimport.unpackLimit=0", "-c", "core.ignoreCase=false")
+    # fast-import sets up zlib for each object; glibc would hand the memory back every time.
+    env = {} if "MALLOC_TRIM_THRESHOLD_" in os.environ else {"MALLOC_TRIM_THRESHOLD_": "8388608"}
+    output = git.run(*options, "fast-import", "--quiet", "--done", input=b"".join(stream), env=env)
+    return output.decode().strip()
+
+
+def _quoted(path: str) -> bytes:
+    escaped = as_bytes(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    return b'"%s"' % escaped

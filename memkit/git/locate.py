@@ -1,0 +1,37 @@
+"""Finding a repository by looking at folders, since starting git would slow every read."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Checkout(NamedTuple):
+    """`common_dir` is the `.git` that all worktrees of the repository share."""
+
+    root: Path
+    git_dir: Path
+    common_dir: Path
+
+
+def checkout_at(root: Path) -> Checkout | None:
+    """The checkout whose top level is exactly this folder."""
+    git_dir = root / ".git"
+    try:
+        if git_dir.is_file():
+            git_dir = _follow(root, git_dir.read_bytes().removeprefix(b"gitdir:"))
+        if not (git_dir / "HEAD").is_file():
+            return None
+        pointer = git_dir / "commondir"
+        common_dir = _follow(git_dir, pointer.read_bytes()) if pointer.exists() else git_dir
+    except (OSError, ValueError):
+        return None
+    return Checkout(root, git_dir, common_dir)
+
+
+def checkout_around(folder: Path) -> Checkout | None:
+    """The nearest checkout that holds this folder."""
+    return next(filter(None, map(checkout_at, (folder, *folder.parents))), None)
+
+
+def _follow(base: Path, pointer: bytes) -> Path:
+    return (base / os.fsdecode(pointer.strip())).resolve()

@@ -1,0 +1,47 @@
+"""Reading commits."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from memkit.git.objects import Delta, parse_delta
+from memkit.git.runner import Git, as_text
+from memkit.model.actor import person
+from memkit.model.message import Message, parse_message
+from memkit.model.times import stamp
+
+_LATEST_SECOND = 253402300799
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    time: str
+    author: str
+    message: Message
+    deltas: list[Delta]
+
+    @property
+    def actor(self) -> str:
+        """Who the commit says made it; for a plain git commit, its author."""
+        return self.message.value("Memkit-Actor") or person(self.author)
+
+
+def read_commits(git: Git, *revisions: str, deltas: bool = False) -> list[Commit]:
+    """Commits, children before parents, for arguments as `git log` takes them.
+
+    `deltas` adds what each one changed. A merge has them only under `--first-parent`.
+    """
+    options = ["--raw", "--root", "--no-renames", "--no-abbrev"] if deltas else []
+    format_ = "--format=%H %P%x00%ct%x00%an%x00%B"
+    output = git.run("log", "-z", "--topo-order", "--no-notes", format_, *options, *revisions, "--")
+    commits: list[Commit] = []
+    parts = iter(as_text(output).split("\0")[:-1])
+    for part in parts:
+        if part.startswith((":", "\n:")):
+            commits[-1].deltas.append(parse_delta(part, next(parts)))
+            continue
+        id_, *parents = part.split()
+        time = stamp(datetime.fromtimestamp(min(int(next(parts) or 0), _LATEST_SECOND), UTC))
+        author, text = (next(parts).encode(errors="replace").decode() for _ in range(2))
+        commits.append(Commit(id_, tuple(parents), time, author, parse_message(text), []))
+    return commits

@@ -1,0 +1,57 @@
+"""The user's side of a repository: its index, and what differs from it."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from memkit.git.objects import parse_delta
+from memkit.git.runner import Git, as_bytes, as_text
+
+_PATHS_AS_ARGUMENTS = 100
+_UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+
+
+def edited_paths(git: Git) -> list[str]:
+    """Paths that are staged, changed, removed or new, and not ignored."""
+    output = git.run("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    return sorted({line[3:] for line in as_text(output).split("\0") if line})
+
+
+def staged_versions(git: Git, paths: Collection[str]) -> dict[str, str]:
+    """The blob that the index holds for each of these paths."""
+    limit = list(paths) if len(paths) <= _PATHS_AS_ARGUMENTS else []
+    lines = as_text(git.run("ls-files", "--stage", "-z", "--", *limit)).split("\0")[:-1]
+    return {path: about.split()[1] for about, _, path in (line.partition("\t") for line in lines)}
+
+
+def staged_files(git: Git) -> dict[str, tuple[str, str]]:
+    """Mode and blob of every file that the next commit would add or change."""
+    output = git.run("diff", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev")
+    parts = as_text(output).split("\0")
+    deltas = map(parse_delta, parts[:-1:2], parts[1::2])
+    return {delta.path: delta.new for delta in deltas if delta.new}
+
+
+def stage_from_disk(git: Git, index: Path, paths: Sequence[str]) -> None:
+    """Record files as they are on disk, with the times that keep `git status` quick."""
+    names = as_bytes("".join(path + "\0" for path in paths))
+    args = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
+    git.run(*args, input=names, env={"GIT_INDEX_FILE": str(index)})
+
+
+def stage_blobs(git: Git, index: Path, blobs: dict[str, str | None], width: int) -> None:
+    """Record blobs, or removals, whatever is on disk."""
+    lines = (
+        f"{'100644' if id_ else 0} {id_ or '0' * width}\t{path}\0" for path, id_ in blobs.items()
+    )
+    args = ("update-index", "--add", "--replace", "-z", "--index-info")
+    git.run(*args, input=as_bytes("".join(lines)), env={"GIT_INDEX_FILE": str(index)})
+
+
+def unfinished_operation(git_dir: Path, branch: str, *, checked_out: bool) -> str | None:
+    """The git command that is half-way through changing a branch, if one is."""
+    for folder in ("rebase-merge", "rebase-apply"):
+        name = git_dir / folder / "head-name"
+        if name.exists() and name.read_text("utf-8", "replace").strip() == branch:
+            return "rebase"
+    found = (command for file, command in _UNFINISHED.items() if (git_dir / file).exists())
+    return next(found, None) if checked_out else None
