@@ -1,0 +1,1 @@
+"""The three-way merge that approval, undo and sync share."""
