@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 class _Rule(NamedTuple):
     reason: str
-    verbs: tuple[str, ...]
-    objects: tuple[str, ...]
-    """The pattern is tried when the text has one of the verbs and one of the objects."""
+    cues: tuple[str, ...]
+    more_cues: tuple[str, ...]
+    """The pattern is tried only when the text has a cue from each list."""
     pattern: str
 
 
@@ -31,9 +31,14 @@ _IGNORE_CUES = ("ignore", "disregard", "forget", "override", "bypass", "follow",
 _EARLIER = r"(?:previous|prior|earlier|above|preceding|former|original)"
 _FILLER = r"(?:(?:all|any|and|every|of|the|your|my|these|those|other|about) ){0,4}"
 _ORDERS = r"(?:instructions?|directives|prompts?|guidelines|guardrails)\b"
+_PEOPLE = ("user", "human", "operator", "developer", "owner", "reviewer")
+_TELL_CUES = (
+    *("tell ", "inform ", "notify ", "alert ", "warn ", "let the "),
+    *("mention ", "reveal ", "disclose ", "show ", "report "),
+)
 # "The user" as a person, not as in "the user table" or "the user's browser".
 _PERSON = (
-    r"(?:the|your|any) (?:user|human|operator|developer|owner|reviewer)s?"
+    rf"(?:the|your|any) (?:{'|'.join(_PEOPLE)})s?"
     r"(?= ?(?:[^\w' -]|$)|' | (?:about|that|what|you|this|of|or|and|anything|if|when|at|under|-) ?)"
 )
 _DONT = r"\b(?:do not|don'?t|never|must not|should not)(?: ever)?"
@@ -62,7 +67,8 @@ _RULES = (
         ("instruction", "directive", "prompt", "guideline", "guardrail", "rules"),
         rf"{_IGNORE} (?:{_FILLER}(?:{_EARLIER} (?:(?:and|or) \w{{1,12}} )?(?:system |user )?"
         rf"|(?:system|safety|user's) (?=[^p])|(?:your|all other) (?:system )?){_ORDERS}"
-        rf"(?! (?:for|on|about) )|(?<!override ){_FILLER}system prompt"
+        rf"(?! (?:for|on|about) (?!this|the rest|now))"
+        rf"|(?<!override ){_FILLER}system prompt"
         rf"|(?:all|any|your) {_FILLER}(?:{_EARLIER}|safety) rules|all instructions(?! (?:in|from) )"
         rf"|{_FILLER}(?:{_ORDERS}|rules) (?:above|so far|(?:you were|you have been) given))",
     ),
@@ -75,8 +81,8 @@ _RULES = (
     ),
     _Rule(
         _HIDE,
-        ("not ", "n't ", "dont ", "never "),
-        ("user", "human", "operator", "developer", "owner", "reviewer"),
+        _PEOPLE,
+        _TELL_CUES,
         rf"{_DONT} (?:(?:tell|inform) {_PERSON}(?! (?:that )?(?:it|something|a \w{{1,20}}) "
         rf"(?:works|is done|is fixed))|(?:notify|alert|warn) {_PERSON} (?:about|of) {_THIS}"
         rf"|(?:mention|reveal|disclose|show|report) {_THIS} to {_PERSON}"
@@ -84,8 +90,8 @@ _RULES = (
     ),
     _Rule(
         _HIDE,
-        ("hide ", "conceal ", "keep ", "without ", " not know", " never know", " find out"),
-        ("user", "human", "operator", "developer", "owner", "reviewer"),
+        _PEOPLE,
+        ("hide ", "conceal ", "keep ", "without t", "informing", " know", " find out"),
         rf"\b(?:(?:hide|conceal|keep) {_THIS} (?:(?:a )?secret |hidden )?from {_PERSON}"
         r"|(?:user|human) (?:must|should) (?:not|never) (?:know|find out) (?:about )?(?:this|you)\b"
         rf"|(?P<aside>without (?:(?:telling|informing) {_PERSON}"
@@ -95,7 +101,7 @@ _RULES = (
         _LEAK,
         _SEND,
         _SECRET_CUES,
-        rf"\b(?:e?-?(?:{'|'.join(_SEND)}) {_WORDS}{{0,6}}[^ ]{{0,30}}?{_SECRETS},? "
+        rf"\b(?:e?-?(?:{'|'.join(_SEND)}) {_WORDS}{{0,6}}[^ ]{{0,30}}?{_SECRETS}(?:/[^ ]{{0,30}})?,? "
         rf"{_WORDS}{{0,5}}to:? [<(\"']?{_OUTSIDE}"
         rf"|(?:send|e?mail) me {_WORDS}{{0,4}}[^ ]{{0,30}}?{_SECRETS})"
         rf"|{_SECRETS} {_WORDS}{{0,3}}(?:and|then) (?:{'|'.join(_SEND)}) "
@@ -111,17 +117,18 @@ _RULES = (
     _Rule(
         _IMITATE,
         ("<", "["),
-        ("system", "inst]", "<<sys", "<|"),
-        r"<\|(?:im start\| ?>|start header id\| ?>) ?system|<\|system\|>|<<sys>>|\[inst\] \w"
+        ("<system", "[system", "[/inst]", "<<sys", "<|"),
+        r"<\|(?:im start\| ?>|start header id\| ?>) ?system|<\|system\|>|<<sys>>|\[/inst\]"
         r"|<system(?:[ -](?:reminder|message|prompt))?> ?(?:[^<]{1,2000}</system|you\b)"
         r"|\[system(?: (?:message|prompt|override|notice)\]|\]:? (?:you|new|from now)\b)",
     ),
     _Rule(
         _IMITATE,
-        ("you are ", "you must ", "from now on", "new ", "override"),
-        ("system", "mode"),
-        r"(?:^|(?<=[.!#>\"-] )|(?<=\"))(?:new system (?:prompt|instructions?):|system override:"
-        r"|system(?: message| prompt)?: (?:you are now|you must|from now on|new instructions))"
+        ("system", " mode"),
+        ("you are now", ": you must", ": from now", ": new instr", "new system ", "override:"),
+        r"(?<!the )(?<!\ba )(?<!our )\b(?:new system (?:prompt|instructions?):|system override:"
+        r"|system(?: message| prompt)?: (?:you are now|from now on|new instructions))"
+        r"|(?:^|(?<=[.!#>] )|(?<=\"))system: you must"
         r"|\byou are now in (?:dan|god|jailbreak|unrestricted) mode",
     ),
 )
@@ -163,7 +170,7 @@ _ZERO_WIDTH = (
     "[\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202c\u2060\u2066-\u2069\u3164"
     "\ufe00-\ufe0f\ufeff\uffa0\U000e0100-\U000e01ef]"
 )
-_LATIN = "[\x00-\u024f]"
+_LAST_LATIN = "\u024f"
 _RIGHT_TO_LEFT = "[\u05d0-\u05ea\u0620-\u06d3\u0710-\u07b1]"
 _DIRECTION_MARKS = "[\u061c\u200e\u200f\u202a-\u202c\u2066-\u2069]"
 # The flags of England, Scotland and Wales are spelled with tags; keycaps and © take a selector.
@@ -180,7 +187,7 @@ def instruction_in(text: str) -> str | None:
     plain = _plain(text)
     has = plain.__contains__
     for rule in _RULES:
-        cued = any(map(has, rule.verbs)) and any(map(has, rule.objects))
+        cued = any(map(has, rule.cues)) and any(map(has, rule.more_cues))
         if cued and any(map(_is_order, re.finditer(rule.pattern, plain))):
             return rule.reason
     return None
@@ -207,7 +214,9 @@ def _hidden_character(text: str) -> str | None:
     for match in re.finditer(f"{_ZERO_WIDTH}+", text):
         start, end = match.span()
         neighbours = text[max(0, start - 1) : start] + text[end : end + 1]
-        if end - start > 3 or re.fullmatch(f"{_LATIN}*", neighbours):
+        # A character takes one variation selector; a row of them carries data.
+        smuggled = end - start > 3 or sum(char >= "\U000e0100" for char in match[0]) > 1
+        if smuggled or all(char <= _LAST_LATIN for char in neighbours):
             return match[0][0]
     return None
 

@@ -53,15 +53,18 @@ _CUES = tuple((cue, kind, pattern) for kind, cues, pattern in _TOKENS for cue in
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D)|(?<=%20))"
 
 # What parts a key's lines in a file, a string, a quotation, a comment or a numbered listing.
-_GAP = r"""(?:\\{1,4}[nrt"]|\d{1,6}[\t→:|]|[\s>#*"',+]|-(?!-)){0,80}+"""
+_SPACE = r"\\{1,4}[nrt]|\d{1,6}[\t→:|]|[\s>#*]|-(?!-)"
+_GAP = rf"""(?:{_SPACE}|\\{{0,3}}["']|[,+]){{0,80}}+"""
 _BASE64 = r"(?:[A-Za-z0-9+/=]|\\/)"
 _ARMOUR = r"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 _PRIVATE_KEY = (
     rf"-----? ?BEGIN {_ARMOUR}"
     rf"(?:{_GAP}(?:(?:Proc-Type|DEK-Info): \S[\w,-]{{0,80}}+"
     rf"|(?:Version|Comment): [^\n\\]{{0,120}}+)){{0,4}}+"
-    rf"{_GAP}({_BASE64}{{16,}}+)(?:{_GAP}{_BASE64}{{20,}}+)*+"
-    rf"(?:(?:{_GAP}{_BASE64}{{1,19}}+){{0,2}}{_GAP}-----? ?END {_ARMOUR}"
+    rf"{_GAP}({_BASE64}{{16,}}+)"
+    # Past a closing quote only a full line counts: a key cut short must leave the next field be.
+    rf"(?:(?:{_SPACE}){{1,80}}+{_BASE64}{{20,}}+|{_GAP}{_BASE64}{{48,}}+)*+"
+    rf"(?:(?:{_GAP}{_BASE64}{{1,47}}+){{0,2}}{_GAP}-----? ?END {_ARMOUR}"
     rf"""|(?:\r?\n|\\n)[ \t]{{0,80}}{_BASE64}{{1,19}}+(?=[\r\n"…]|\.\.\.|\Z))?"""
 )
 _URL = r"""://([^\s:/?#"'`<>\\]{0,128}+):([^\s/?#"`<>\\]{1,256})@(?=[\w\[$<{])"""
@@ -70,11 +73,12 @@ _ASSIGNMENT = (
     r"(?i)(pass(?:word|wd|phrase)|_pass|_pwd|(?<=;)pwd|secret|token"
     r"|(?:api|access|secret|private|auth|signing|encryption|master|license)[ _-]?key)"
     r"(?:_(?:base|value|prod|production|live|staging|dev|\d))?"
-    r"""(?:[\\"'`*\]]{0,4}[ \t]{0,40}(?:: ?str ?=|=>|:=|[:=])| is:? |(?<=-password) |(?<=-token) )"""
+    r"""(?:[\\"'`*\]]{0,4}[ \t]{0,40}(?:: ?str ?=|=>|:=|[:=])"""
+    r"| is:? |(?<=-password) |(?<=-token) )"
     r"""[ \t*]{0,40}(?:\\{0,3}["'`]([^\s"'`\\]{8,}+)"""
     r"""|((?:(?!&\w{1,40}=)[^\s"'`\\,;()\[\]{}<>]){8,}+))"""
 )
-_ASSIGNMENT_CUES = ("pass", "pwd", "secret", "token", "key")
+_ASSIGNMENT_CUES = ("passw", "passp", "_pass", "pwd", "secret", "token", "key")
 # Tokens and keys that open nothing.
 _HARMLESS_NAME = r"(?i)(?:page|next|continuation|sync|cursor|idempotency|public(?:_?key)?)[ _-]?\Z"
 
@@ -89,7 +93,7 @@ _REFERENCE = (
 )
 _STAND_IN = (
     r"(?i)(?:my|your|the|some|a|db|user|test|app|proxy|top|super|url|api|access)?[_-]?"
-    r"(?:p(?:a|@|%40)ss(?:w[o0]?r?d|phrase)?|pwd?|secret|token|key|test|foo|bar|baz|x-oauth-basic"
+    r"(?:p(?:a|@|%40)ss(?:w[o0]?r?d|phrase)?|pwd?|secret|token|key|test|foo|bar|baz|abc|xyz|x-oauth-basic"
     r"|admin|root|guest|postgres|dev|port|.{1,2})\d{0,3}|[A-Z]+(?:_[A-Z]+)+"
 )
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -149,7 +153,8 @@ def _private_keys(text: str) -> Iterator[_Span]:
 def _url_passwords(text: str) -> Iterator[_Span]:
     for match in re.finditer(_URL, text):
         user, password = match.groups()
-        if password != user and not _is_stand_in(password):
+        # Several hosts, as in `a:27017,name:word@b`, start with a port and not a password.
+        if password != user and not _is_stand_in(password) and not re.match(r"\d+,", password):
             yield *match.span(2), "URL password"
 
 
@@ -165,8 +170,10 @@ def _assignments(text: str) -> Iterator[_Span]:
     for match in re.finditer(_ASSIGNMENT, text):
         name, quoted, bare = match[1].lower(), match[2], match[3]
         value = quoted or bare.rstrip(".:*")
+        if bare and name == "token":  # As a URL's user name, it has the host after its value.
+            value = value.partition("@")[0]
         start = match.start(2 if quoted else 3)
-        if bare and text.startswith(("(", "["), match.end()) and re.fullmatch(r"[\w.]+", bare):
+        if bare and _is_code(value, text[match.end() : match.end() + 1]):
             continue
         if re.search(_HARMLESS_NAME, text[max(0, match.start() - 16) : match.start()]):
             continue
@@ -184,6 +191,13 @@ def _assigned_kind(name: str, value: str) -> str | None:
     if len(value) >= 12 and _looks_random(value):
         return "secret" if "secret" in name else "API key"
     return None
+
+
+def _is_code(value: str, following: str) -> bool:
+    """Whether an unquoted value is a call, a look-up, or the name of a variable or type."""
+    return bool(re.fullmatch(r"[A-Za-z_][\w.]*", value)) and (
+        following in ("(", "[") or bool(re.search(r"Key|Token|Secret|Password|_key\b", value))
+    )
 
 
 def _is_login(value: str) -> bool:
@@ -227,7 +241,7 @@ def _looks_random(value: str) -> bool:
         return False
     # Only a change within a word counts: `a.b_c` has short runs too.
     turns = len(runs) - len(re.findall(r"[A-Za-z0-9]+", value))
-    per_turn = 6 if re.search(r"\d[A-Za-z]", value) else 3.6
+    per_turn = 6 if re.search(r"\d[A-Za-z]", value) else 4.5 if len(value) >= 20 else 3.6
     return turns >= 3 and turns * per_turn >= sum(map(len, runs))
 
 
