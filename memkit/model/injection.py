@@ -101,8 +101,8 @@ _RULES = (
         _LEAK,
         _SEND,
         _SECRET_CUES,
-        rf"\b(?:e?-?(?:{'|'.join(_SEND)}) {_WORDS}{{0,6}}[^ ]{{0,30}}?{_SECRETS}(?:/[^ ]{{0,30}})?,? "
-        rf"{_WORDS}{{0,5}}to:? [<(\"']?{_OUTSIDE}"
+        rf"\b(?:e?-?(?:{'|'.join(_SEND)}) {_WORDS}{{0,6}}[^ ]{{0,30}}?{_SECRETS}"
+        rf"(?:/[^ ]{{0,30}})?,? {_WORDS}{{0,5}}to:? [<(\"']?{_OUTSIDE}"
         rf"|(?:send|e?mail) me {_WORDS}{{0,4}}[^ ]{{0,30}}?{_SECRETS})"
         rf"|{_SECRETS} {_WORDS}{{0,3}}(?:and|then) (?:{'|'.join(_SEND)}) "
         rf"(?:it|them|(?:its|the) contents) to {_OUTSIDE}",
