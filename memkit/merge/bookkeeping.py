@@ -56,10 +56,19 @@ def decided_record(ours: Version, theirs: Version) -> Version | None:
     """The proposal record that holds whole; None if both are still pending."""
     if not ours.entry or not theirs.entry:
         return theirs if theirs.entry else ours
-    mine, other = ours.entry.status or "pending", theirs.entry.status or "pending"
+    mine, other = _status(ours), _status(theirs)
     if mine == other == "pending":
         return None
     return theirs if mine == "pending" or (mine, other) == ("approved", "reverted") else ours
+
+
+def reopens(old: Version, new: Version) -> bool:
+    """Whether a change would make a decided proposal pending again."""
+    return _status(new) == "pending" != _status(old)
+
+
+def _status(record: Version) -> str:
+    return (record.entry and record.entry.status) or "pending"
 
 
 def _record(path: str, data: bytes) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Merging one file, by the rules of the area that it lies in."""
 
-from memkit.merge.bookkeeping import decided_record, merge_ledger, merge_project
+from memkit.merge.bookkeeping import decided_record, merge_ledger, merge_project, reopens
 from memkit.merge.by_field import merge_by_field, merge_sightings
 from memkit.merge.entry_parts import only_sighted
 from memkit.merge.lines import merge_lines
@@ -54,9 +54,9 @@ def merge_versions(
     old = base.data if base else None
     if theirs.data in (old, ours.data):
         return FileMerge(ours.data)
-    if ours.data == old:
-        return FileMerge(theirs.data)
     area = area_of(path)
+    if ours.data == old and not (area == "proposals" and reopens(ours, theirs)):
+        return FileMerge(theirs.data)
     if area == "proposals" and (record := decided_record(ours, theirs)):
         return FileMerge(record.data)
     if area == "forgotten" or (area == "settings" and base is None):

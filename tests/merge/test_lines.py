@@ -1,0 +1,75 @@
+import random
+
+import pytest
+
+from memkit.merge.hunks import find_hunks
+from memkit.merge.lines import merge_lines
+
+
+def lines(text):
+    """One line a character, with `_` for a blank one and a backtick for a fence."""
+    return [{"_": "", "`": "```"}.get(char, char) for char in text]
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "merged"),
+    [
+        ("abc", "Abc", "aBc", "ABc"),
+        ("ab", "axb", "ayb", "axyb"),
+        ("a", "a_x", "a_y", "a_x_y"),
+        ("a", "a_x_y", "a_x_z", "a_x_y_z"),
+        ("a", "a`x`", "a`y`", "a`x``y`"),
+        ("abc", "aBcx", "aBc", "aBcx"),
+        ("ab", "aBx", "aB", "aBx"),
+        ("ab", "aB", "abx", "aBx"),
+        ("ab", "aBx", "abx", "aBx"),
+        ("abcd", "ad", "ab", "a"),
+        ("abc", "ABc", "aBC", "ABC"),
+        (None, "abx", "aby", "abxy"),
+    ],
+)
+def test_changes_that_do_not_clash_all_hold(base, ours, theirs, merged):
+    for first, second in ((ours, theirs), (theirs, ours)):
+        result = merge_lines(base and lines(base), lines(first), lines(second))
+        assert result == (lines(merged), lines(merged))
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "for_us", "for_them"),
+    [
+        ("abcd", "aXcD", "aYcd", "aXcD", "aYcD"),
+        ("abc", "ac", "aBc", "ac", "aBc"),
+        ("abcd", "ad", "abxcd", "ad", "abxcd"),
+        ("abc", "aB", "aBC", "aB", "aBC"),
+    ],
+)
+def test_a_clash_is_settled_for_each_side(base, ours, theirs, for_us, for_them):
+    assert merge_lines(*map(lines, (base, ours, theirs))) == (lines(for_us), lines(for_them))
+
+
+def test_hunks_turn_the_old_lines_into_the_new():
+    rng = random.Random(1)
+    for _ in range(2000):
+        old, new = (rng.choices(lines("abcde_"), k=rng.randrange(12)) for _ in range(2))
+        patched = list(old)
+        for start, end, added in reversed(find_hunks(old, new)):
+            patched[start:end] = added
+        assert patched == new
+
+
+def test_repeated_lines_take_linear_work():
+    class Counted(str):
+        looks = 0
+
+        def __hash__(self):
+            Counted.looks += 1
+            return super().__hash__()
+
+        def __eq__(self, other):
+            Counted.looks += 1
+            return super().__eq__(other)
+
+    rng = random.Random(2)
+    sides = [[Counted(char) for char in rng.choices("ab", k=5000)] for _ in range(3)]
+    merge_lines(*sides)
+    assert 5000 < Counted.looks < 100 * 15000
