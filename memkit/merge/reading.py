@@ -2,12 +2,12 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from memkit.git.objects import Blob, Delta, read_blobs, read_deltas
 from memkit.git.runner import Git
 from memkit.merge.placing import folders_of
-from memkit.merge.steps import find_steps
+from memkit.merge.steps import Step, find_steps
 from memkit.model.change import FileChange
 from memkit.model.layout import area_of, folded, forgotten_path, is_entry_path, size_limit
 
@@ -24,21 +24,21 @@ def read_whole(git: Git, deltas: Sequence[Delta]) -> list[FileChange]:
     return changes
 
 
-def read_related(git: Git, ours: list[Delta], theirs: list[FileChange]) -> list[FileChange]:
+def read_related(git: Git, ours: list[Delta], theirs: Collection[Step]) -> list[FileChange]:
     """Those of our changes that touch their paths or may hold their entries.
 
     A file that memkit named is taken at its name, unless an entry has gone missing.
     """
     if not ours or not theirs:
         return []
-    steps = find_steps(theirs).values()
-    paths = {change.path for change in theirs}
-    ids = {version.id for step in steps for version in step if version and version.id}
+    versions = [version for step in theirs for version in step if version]
+    paths = {version.path for version in versions}
+    ids = {version.id for version in versions if version.id}
     markers = {path.rpartition("/")[2] for path in paths if area_of(path) == "forgotten"}
-    may_be_anywhere = bool(markers) or any(not old and new and new.id for old, new in steps)
+    may_be_anywhere = bool(markers) or any(not old and new and new.id for old, new in theirs)
     ids |= markers
     near = {folded(path) for path in paths} | {folded(forgotten_path(id_)) for id_ in ids}
-    near |= {folded(folder) for path in paths for folder in folders_of(path)}
+    near |= set(map(folded, {folder for path in paths for folder in folders_of(path)}))
     folders = {delta.path.rpartition("/")[0] for delta in ours}
     blocked = {folder for folder in folders if not paths.isdisjoint(folders_of(folder + "/"))}
 

@@ -27,6 +27,8 @@ class Step(NamedTuple):
 def find_steps(changes: Iterable[FileChange]) -> dict[Key, Step]:
     gone, came = {}, {}
     for path, old, new in sorted(changes, key=lambda change: change.path):
+        if old == new:
+            continue
         if old is not None:
             gone[path] = read_version(path, old)
         if new is not None:

@@ -27,8 +27,9 @@ def merge_trees(
     alike = {delta for delta in set(our_deltas).intersection(their_deltas) if delta.new}
     links = {d.path for d in their_deltas if d.new and not d.new.is_plain and d not in alike}
     offered = read_whole(git, [d for d in their_deltas if d not in alike and d.path not in links])
-    related = read_related(git, [delta for delta in our_deltas if delta not in alike], offered)
-    merged = merge_changes(related, offered, whole=whole)
+    their_steps = find_steps(offered)
+    related = read_related(git, [d for d in our_deltas if d not in alike], their_steps.values())
+    merged = _merge_sides(find_steps(related), their_steps, whole)
     for path in sorted(links):
         kept = read_file(git, ours, path)
         reason = "a store cannot hold a symlink or a submodule"
@@ -45,9 +46,14 @@ def merge_changes(
     """
     alike = {change for change in set(ours).intersection(theirs) if change.new is not None}
     our_steps, their_steps = (
-        find_steps(change for change in side if change not in alike and change.old != change.new)
-        for side in (ours, theirs)
+        find_steps(change for change in side if change not in alike) for side in (ours, theirs)
     )
+    return _merge_sides(our_steps, their_steps, whole)
+
+
+def _merge_sides(
+    our_steps: dict[Key, Step], their_steps: dict[Key, Step], whole: Whole | None
+) -> Merged:
     files = {
         key: _merge_steps(our_steps.get(key), their_steps.get(key), whole)
         for key in our_steps | their_steps
