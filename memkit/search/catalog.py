@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from memkit.model.entry import Entry
+from memkit.search.index import Damaged
 
 _ORDERS = {
     "recent": "e.active DESC, e.rowid DESC",
@@ -32,6 +33,13 @@ class Filter(NamedTuple):
     anchored: bool | None = None
     file: str | None = None
     links_to: str | None = None
+
+    def covers(self, area: str, project: str) -> bool:
+        return (
+            (not self.areas or area in self.areas)
+            and (not self.projects or project in self.projects)
+            and project not in self.excluded_projects
+        )
 
     def sql(self) -> tuple[str, list[Any]]:
         """A condition on the table `entries`, called `e`, and its parameters."""
@@ -112,9 +120,11 @@ def load(db: sqlite3.Connection, rowids: Iterable[int]) -> dict[int, Entry]:
         FROM json_each(?) wanted CROSS JOIN entries e ON e.rowid = wanted.value
         CROSS JOIN texts t ON t.entry = e.rowid
     """
-    return {
-        rowid: Entry(path, json.loads(fields), text[start:end], text, version)
-        for rowid, path, version, fields, text, start, end in db.execute(
-            query, (json.dumps(list(rowids)),)
-        )
-    }
+    rows = db.execute(query, (json.dumps(list(rowids)),))
+    try:
+        return {
+            rowid: Entry(path, json.loads(fields), text[start:end], text, version)
+            for rowid, path, version, fields, text, start, end in rows
+        }
+    except (ValueError, TypeError) as error:
+        raise Damaged("an entry in the index cannot be read") from error

@@ -1,45 +1,130 @@
-"""The words of every entry, in SQLite's FTS5."""
+"""The terms of every entry, in SQLite's FTS5."""
 
-import re
+import json
 import sqlite3
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.search.catalog import Filter, storable
+from memkit.model.fields import ORDER
+from memkit.model.layout import area_of
+from memkit.search import vocabulary
+from memkit.search.catalog import Filter
+from memkit.search.dates import entry_dates
+from memkit.search.vocabulary import Counts, Vocabulary
+from memkit.search.words import terms_of
+
+TITLE_WEIGHT = 3
+LABEL_WEIGHT = 2
+
+_COMPARED_TERMS = 500
+_RAREST_TERMS = 12
+_ROWS_READ = 1000
+
+
+class Document(NamedTuple):
+    """An entry's terms, with a space on both sides of each. `marks` are its scope and dates."""
+
+    title: str
+    labels: str
+    body: str
+    marks: str
 
 
 def create(db: sqlite3.Connection) -> None:
+    # The text arrives already cut into terms, so the tokenizer need only split at spaces.
     db.execute(
-        "CREATE VIRTUAL TABLE words USING fts5(head, body, content='', tokenize='porter unicode61')"
+        """CREATE VIRTUAL TABLE words USING fts5(
+           title, labels, body, marks, tokenize="ascii tokenchars '+#@'''")"""
     )
+    vocabulary.create(db)
 
 
-def add(db: sqlite3.Connection, rowid: int, entry: Entry) -> None:
-    db.execute("INSERT INTO words (rowid, head, body) VALUES (?, ?, ?)", (rowid, *_columns(entry)))
-
-
-def remove(db: sqlite3.Connection, rowid: int, entry: Entry) -> None:
+def add(db: sqlite3.Connection, rowid: int, entry: Entry, counts: Counts) -> None:
+    scope = vocabulary.scope_id(db, area_of(entry.path), entry.project)
+    labels = " ".join([*entry.tags, entry.applies_when or ""])
+    document = Document(
+        " " + terms_of(entry.title),
+        " " + terms_of(labels),
+        " " + terms_of(entry.body) + terms_of(_details(entry)),
+        f" {' '.join([scope_term(scope), *entry_dates(entry)])} {terms_of(entry.id)}",
+    )
     db.execute(
-        "INSERT INTO words (words, rowid, head, body) VALUES ('delete', ?, ?, ?)",
-        (rowid, *_columns(entry)),
+        "INSERT INTO words (rowid, title, labels, body, marks) VALUES (?, ?, ?, ?, ?)",
+        (rowid, *document),
     )
+    counts.add(scope, set("".join(document).split()), len(document.body))
+
+
+def remove(db: sqlite3.Connection, rowid: int, entry: Entry, counts: Counts) -> None:
+    scope = vocabulary.scope_id(db, area_of(entry.path), entry.project)
+    document = documents(db, [rowid])[rowid]
+    db.execute("DELETE FROM words WHERE rowid = ?", (rowid,))
+    counts.remove(scope, set("".join(document).split()), len(document.body))
+
+
+def compact(db: sqlite3.Connection) -> None:
+    """Merge the pieces that many additions leave, so that a term is found in one place."""
+    db.execute("INSERT INTO words (words) VALUES ('optimize')")
+
+
+def documents(db: sqlite3.Connection, rowids: Iterable[int]) -> dict[int, Document]:
+    query = """SELECT words.rowid, title, labels, body, marks
+        FROM json_each(?) wanted CROSS JOIN words ON words.rowid = wanted.value"""
+    return {row[0]: Document(*row[1:]) for row in db.execute(query, (json.dumps(list(rowids)),))}
+
+
+def scope_term(scope: int) -> str:
+    return f"@s{scope}"
+
+
+def any_of(terms: Iterable[str]) -> str:
+    """An FTS5 expression. No term holds a double quote; one with spaces is a phrase."""
+    return "(" + " OR ".join(f'"{term}"' for term in terms) + ")"
+
+
+def within(expression: str, words: Vocabulary) -> str:
+    """An expression that skips other projects' rows, where they are most of the store."""
+    if words.entries * 2 > words.entries_in_store:
+        return expression
+    return f"({expression}) AND {any_of(map(scope_term, words.scopes))}"
+
+
+def newest(db: sqlite3.Connection, expression: str, where: Filter, limit: int) -> list[int]:
+    """The rows last indexed that match an expression, unranked and so found quickly."""
+    condition, values = where.sql()
+    query = f"""SELECT e.rowid FROM words CROSS JOIN entries e NOT INDEXED ON e.rowid = words.rowid
+        WHERE words MATCH ? AND {condition} ORDER BY words.rowid DESC LIMIT ?"""
+    return [rowid for (rowid,) in db.execute(query, (expression, *values, limit))]
 
 
 def candidates(db: sqlite3.Connection, like: Entry | str, where: Filter, limit: int) -> list[int]:
     """Row ids of the entries that share the rarest words of an entry or a text, best first."""
-    text = like if isinstance(like, str) else " ".join(_columns(like))
-    return list(ranked(db, text, where, limit))
+    text = like if isinstance(like, str) else f"{like.title} {like.body}"
+    words = Vocabulary(db, where)
+    holders = words.holders(islice(dict.fromkeys(terms_of(text).split()), _COMPARED_TERMS))
+    rarest = sorted((count, term) for term, count in holders.items() if count)
+    # Terms that one entry alone holds are cheap, and that one may be the entry itself.
+    unique = sum(count == 1 for count, _ in rarest)
+    chosen = rarest[: min(unique, _RAREST_TERMS)] + rarest[unique : unique + _RAREST_TERMS]
+    shared: dict[int, float] = {}
+    left = max(_ROWS_READ, limit)
+    for count, term in chosen:
+        if count > left and shared:
+            break
+        rarity = words.rarity(count)
+        for rowid in newest(db, within(any_of([term]), words), where, left):
+            shared[rowid] = shared.get(rowid, 0) + rarity
+        left = max(left - count, 0)
+    return sorted(shared, key=shared.__getitem__, reverse=True)[:limit]
 
 
-def ranked(db: sqlite3.Connection, text: str, where: Filter, limit: int) -> dict[int, float]:
-    words = list(dict.fromkeys(re.findall(r"[^\W_]+", text)))[:64]
-    if not words:
-        return {}
-    condition, values = where.sql()
-    query = f"""SELECT e.rowid, -bm25(words, 3, 1) AS score FROM words CROSS JOIN entries e
-        ON e.rowid = words.rowid WHERE words MATCH ? AND {condition} ORDER BY score DESC LIMIT ?"""
-    return dict(db.execute(query, [" OR ".join(f'"{word}"' for word in words), *values, limit]))
-
-
-def _columns(entry: Entry) -> tuple[str, str]:
-    head = " ".join([entry.title, *entry.tags, entry.applies_when or ""])
-    return storable(head), storable(entry.body)
+def _details(entry: Entry) -> str:
+    """The files that an entry is about, and the text in fields of the user's own."""
+    texts = list(entry.files)
+    for name, value in entry.fields.items():
+        if name not in ORDER:
+            items = value if isinstance(value, list) else [value]
+            texts += (item for item in items if isinstance(item, str))
+    return " ".join(texts)

@@ -3,25 +3,43 @@
 It can be deleted at any time. Where it cannot be written, a copy in memory stands in.
 """
 
+import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # Raise it whenever the tables, or what is put in them, change: older indexes are then rebuilt.
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 _WAIT_SECONDS = 120
+_KEPT_LOG_BYTES = 4 << 20
+_WRITE_CACHE_KIB = 32 << 10
 _UNWRITABLE = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM")
+_DAMAGE_MESSAGES = (
+    "Could not decode to UTF-8",
+    "unsupported file format",
+    "vtable constructor failed",
+    "invalid fts5 file format",
+)
+
+
+class Damaged(sqlite3.DatabaseError):
+    """A row is not as it was written. SQLite checks its structure, but keeps no checksums."""
 
 
 class Index:
     """`db` is open for reading. Changes go through `change`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, name: str = "index") -> None:
         # One file for each schema, so that two versions of memkit can share a store.
-        self.path = folder / f"index-{SCHEMA_VERSION}.sqlite"
+        self.path = folder.absolute() / f"{name}-{SCHEMA_VERSION}.sqlite"
         self.db = self._connect()
+
+    @property
+    def in_memory(self) -> bool:
+        return not self.db.execute("PRAGMA database_list").fetchone()[2]
 
     def close(self) -> None:
         self.db.close()
@@ -39,13 +57,25 @@ class Index:
     def set_mark(self, name: str, value: str) -> None:
         self.db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", (name, value))
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Let several statements see one state, whatever another process writes meanwhile."""
+        if self.db.in_transaction:
+            yield
+            return
+        self.db.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self.db.rollback()
+
     def change(self, work: Callable[[], None]) -> None:
         """Run `work` in one transaction: on disk if that can be written, else in memory."""
         try:
             with self._transaction():
                 work()
         except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith(_UNWRITABLE):
+            if not _name(error).startswith(_UNWRITABLE):
                 raise
             copy = _open(":memory:")
             with suppress(sqlite3.Error):
@@ -62,6 +92,8 @@ class Index:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
+        self.db.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KIB}")
+        self.db.execute(f"PRAGMA journal_size_limit = {_KEPT_LOG_BYTES}")
         self.db.execute("BEGIN IMMEDIATE")
         with self.db:
             self.db.execute("CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT)")
@@ -79,25 +111,51 @@ class Index:
         with suppress(OSError):
             self.path.parent.mkdir(exist_ok=True)
         try:
-            return _open(str(self.path), "PRAGMA journal_mode = WAL")
+            return _open_logged(self.path)
         except sqlite3.DatabaseError as error:
             if is_damage(error):
                 return self._connect() if self._remove() else _open(":memory:")
         # A read-only folder has no room for the log's shared memory. With no log, none is needed.
-        mode = "mode=ro" if Path(f"{self.path}-wal").exists() else "immutable=1"
+        mode = "mode=ro" if os.path.exists(f"{self.path}-wal") else "immutable=1"
         with suppress(sqlite3.DatabaseError):
             return _open(f"{self.path.as_uri()}?{mode}", "PRAGMA schema_version")
         return _open(":memory:")
 
 
 def is_damage(error: BaseException) -> bool:
-    name = getattr(error, "sqlite_errorname", None) or ""
-    return name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+    """Whether an error means that the file's bytes are wrong, so that `discard` will mend it."""
+    return isinstance(error, Damaged) or (
+        isinstance(error, sqlite3.DatabaseError)
+        and (
+            _name(error).startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+            or str(error).startswith(_DAMAGE_MESSAGES)
+        )
+    )
+
+
+def _name(error: BaseException) -> str:
+    return getattr(error, "sqlite_errorname", None) or ""
+
+
+def _open_logged(path: Path) -> sqlite3.Connection:
+    """SQLite does not wait its turn to give a new file a write-ahead log, so that is retried."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            return _open(str(path), "PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if not _name(error).startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)
 
 
 def _open(target: str, probe: str = "") -> sqlite3.Connection:
     db = sqlite3.connect(
-        target, _WAIT_SECONDS, isolation_level=None, uri=target.startswith("file:")
+        target,
+        _WAIT_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        uri=target.startswith("file:"),
     )
     try:
         db.execute(probe)

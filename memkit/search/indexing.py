@@ -6,36 +6,15 @@ from collections.abc import Iterable, Iterator
 
 from memkit.git.objects import Delta, diff_trees, read_blobs
 from memkit.git.runner import Git
-from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, GitError
 from memkit.model.layout import area_of, size_limit
 from memkit.model.validate import validate_file
-from memkit.search import fulltext
-from memkit.search.catalog import load, storable
+from memkit.search import fulltext, tables
+from memkit.search.catalog import storable
 from memkit.search.index import Index
+from memkit.search.vocabulary import Counts
 
-# `entries` is kept narrow, because every search joins it. `shadowed` marks the loser of two files
-# that claim one id. `files` holds all else; its `data` is the parsed form, so reads need no YAML.
-_TABLES = """
-CREATE TABLE entries (
-    rowid INTEGER PRIMARY KEY, area TEXT, project TEXT, kind TEXT, status TEXT, severity TEXT,
-    archived INT, pinned INT, unreviewed INT, anchored INT, shadowed INT, frequency INT,
-    active TEXT, updated TEXT, id TEXT, title TEXT, path TEXT UNIQUE, version TEXT);
-CREATE INDEX entries_by_id ON entries (id);
-CREATE INDEX entries_by_title ON entries (title);
-CREATE INDEX entries_by_time ON entries (area, active);
-CREATE INDEX entries_by_kind ON entries (area, kind, project, archived, shadowed, severity, active);
-CREATE INDEX entries_pinned ON entries (area, active) WHERE pinned = 1;
-CREATE INDEX entries_unreviewed ON entries (area, active) WHERE unreviewed = 1;
-CREATE INDEX entries_anchored ON entries (area, active) WHERE anchored = 1;
-CREATE INDEX entries_shadowed ON entries (id) WHERE shadowed = 1;
-CREATE TABLE texts (
-    entry INTEGER PRIMARY KEY, fields TEXT, text TEXT, body_start INT, body_end INT);
-CREATE TABLE labels (
-    name TEXT, value TEXT, entry INT, PRIMARY KEY (name, value, entry)) WITHOUT ROWID;
-CREATE TABLE folders (path TEXT PRIMARY KEY, files INT) WITHOUT ROWID;
-CREATE TABLE files (path TEXT PRIMARY KEY, version TEXT, data TEXT, problem TEXT)
-"""
+_MANY = 1000
 
 # A path, its blob id and its content; both None for a removal, the content alone for a symlink.
 Update = tuple[str, str | None, bytes | None]
@@ -47,9 +26,7 @@ def advance(index: Index, git: Git, commit: str) -> None:
     if old == commit:
         return
     if old is None:
-        for statement in _TABLES.split(";"):
-            index.db.execute(statement)
-        fulltext.create(index.db)
+        tables.create(index.db)
     try:
         deltas = diff_trees(git, old, commit)
     except GitError:
@@ -65,11 +42,15 @@ def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool =
     """Take in files whose content the caller has at hand."""
     db = index.db
     ids = set()
+    counts = Counts()
     for path, version, data in updates:
         if not fresh:
-            ids.update(_remove(db, storable(path)))
+            ids.update(tables.remove_path(db, storable(path), counts))
         if version is not None:
-            ids.update(_add(db, path, version, data))
+            ids.update(_add(db, path, version, data, counts))
+    counts.write(db)
+    if len(ids) >= _MANY:
+        fulltext.compact(db)
     if fresh:
         ids = {
             id_ for (id_,) in db.execute("SELECT id FROM entries GROUP BY id HAVING count(*) > 1")
@@ -97,7 +78,9 @@ def _read(git: Git, deltas: list[Delta]) -> Iterator[Update]:
         yield path, version, data
 
 
-def _add(db: sqlite3.Connection, path: str, version: str, data: bytes | None) -> list[str]:
+def _add(
+    db: sqlite3.Connection, path: str, version: str, data: bytes | None, counts: Counts
+) -> list[str]:
     parsed = problem = None
     area = area_of(path)
     try:
@@ -112,7 +95,7 @@ def _add(db: sqlite3.Connection, path: str, version: str, data: bytes | None) ->
 
             parsed = json.dumps(parse_project(path, data))
         elif entry := validate_file(path, data):
-            _add_entry(db, entry, version)
+            tables.add_entry(db, entry, version, counts)
             return [entry.id]
     except BadFile as error:
         problem = storable(error.message)
@@ -121,56 +104,3 @@ def _add(db: sqlite3.Connection, path: str, version: str, data: bytes | None) ->
         (storable(path), version, parsed, problem),
     )
     return []
-
-
-def _add_entry(db: sqlite3.Connection, entry: Entry, version: str) -> None:
-    area = area_of(entry.path)
-    rowid = db.execute(
-        "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(area, entry.project, entry.kind, entry.status, entry.severity),
-            *(bool(entry.archived), entry.pinned, entry.unreviewed, bool(entry.files)),
-            *(entry.frequency, entry.last_active, entry.updated or entry.created),
-            *(entry.id, entry.title, entry.path, version),
-        ),
-    ).lastrowid
-    assert rowid
-    start = entry.text.rindex(entry.body)
-    db.execute(
-        "INSERT INTO texts VALUES (?, ?, ?, ?, ?)",
-        (rowid, json.dumps(entry.fields), entry.text, start, start + len(entry.body)),
-    )
-    db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", _labels(entry, rowid))
-    _count_file(db, entry.path, 1)
-    fulltext.add(db, rowid, entry)
-
-
-def _remove(db: sqlite3.Connection, path: str) -> list[str]:
-    db.execute("DELETE FROM files WHERE path = ?", (path,))
-    row = db.execute("SELECT rowid FROM entries WHERE path = ?", (path,)).fetchone()
-    if not row:
-        return []
-    entry = load(db, row)[row[0]]
-    fulltext.remove(db, row[0], entry)
-    db.executemany(
-        "DELETE FROM labels WHERE (name, value, entry) = (?, ?, ?)", _labels(entry, row[0])
-    )
-    db.execute("DELETE FROM texts WHERE entry = ?", row)
-    db.execute("DELETE FROM entries WHERE rowid = ?", row)
-    _count_file(db, path, -1)
-    return [entry.id]
-
-
-def _labels(entry: Entry, rowid: int) -> list[tuple[str, str, int]]:
-    return [
-        *(("tag", tag.casefold(), rowid) for tag in entry.tags),
-        *(("file", path, rowid) for path in entry.files),
-        *(("link", id_, rowid) for id_ in entry.related + entry.supersedes),
-    ]
-
-
-def _count_file(db: sqlite3.Connection, path: str, step: int) -> None:
-    db.execute(
-        "INSERT INTO folders VALUES (?1, ?2) ON CONFLICT DO UPDATE SET files = files + ?2",
-        (path.rpartition("/")[0], step),
-    )

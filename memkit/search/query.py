@@ -1,17 +1,30 @@
 """Answering a query."""
 
-from collections.abc import Callable, Sequence
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.model.text import one_line
-from memkit.search import fulltext
 from memkit.search.catalog import Filter, load
 from memkit.search.index import Index
+from memkit.search.plan import Plan, bounded, make_plan
+from memkit.search.ranking import BLOCK, Ranked, rank
+from memkit.search.shortlist import shortlist
+from memkit.search.snippet import snippet
+from memkit.search.vocabulary import Vocabulary
+
+_MOST_ROWS = 2**31
 
 
 class Hit(NamedTuple):
-    """`matched` is the share of the query that the entry holds, and `why` explains `score`."""
+    """An entry that was found.
+
+    `matched` is the share of the query's words that it holds, from 0 to 1, where rare words count
+    for more. `why` has the `parts` that add up to `score`, what each of the query's `terms` gave,
+    and any `corrections` of spelling.
+    """
 
     entry: Entry
     score: float
@@ -34,20 +47,68 @@ def search(
     note: Callable[[str], None],
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Hit]:
-    """The entries that fit a text best. Any text is a valid query."""
-    scores = fulltext.ranked(index.db, text, where, offset + limit)
-    entries = load(index.db, list(scores)[offset:])
-    return [_hit(entry, scores[rowid], text) for rowid, entry in entries.items()]
+    """The entries that fit a text best. Any text is a valid query.
+
+    With a `model`, meaning counts as well as words, and `progress` hears how many of how many
+    entries have been embedded. `note` is told of whatever is done otherwise than was asked.
+    """
+    meaning = None
+    if model and text.strip():
+        from memkit.search.semantic import similarities
+
+        meaning = similarities(index, bounded(text), where, model, note, progress)
+    with index.reading():
+        return _search(index.db, text, where, slice(offset, offset + limit), meaning, note)
 
 
 def search_among(entries: Sequence[Entry], text: str, *, limit: int) -> list[Hit]:
-    """The same for entries that are not in the index."""
-    hits = [_hit(entry, 1.0, text) for entry in entries]
-    return sorted((hit for hit in hits if hit.matched), key=lambda hit: -hit.matched)[:limit]
+    """The same for entries that are not in the index, such as pending proposals."""
+    from memkit.search.tables import fill
+
+    if not entries:
+        return []
+    # Several may be versions of one file, so each stands in under a path of its own.
+    given = {f"memory/{number}.md": entry for number, entry in enumerate(entries)}
+    with closing(sqlite3.connect(":memory:")) as db:
+        fill(db, (Entry(path, e.fields, e.body, e.body) for path, e in given.items()))
+        hits = _search(db, text, Filter(archived=None), slice(0, limit), None, lambda _: None)
+    return [hit._replace(entry=given[hit.entry.path]) for hit in hits]
 
 
-def _hit(entry: Entry, score: float, text: str) -> Hit:
-    words = text.lower().split()
-    held = f"{entry.title} {entry.body}".lower()
-    matched = sum(word in held for word in words) / max(len(words), 1)
-    return Hit(entry, score, one_line(entry.body, 160), matched, {"text": score})
+def _search(
+    db: sqlite3.Connection,
+    text: str,
+    where: Filter,
+    page: slice,
+    meaning: Mapping[int, float] | None,
+    note: Callable[[str], None],
+) -> list[Hit]:
+    words = Vocabulary(db, where)
+    if not words.entries or page.stop <= page.start:
+        return []
+    plan = make_plan(text, words)
+    size = min(page.stop + -page.stop % BLOCK, _MOST_ROWS)
+    rowids = shortlist(db, plan, where, words, size)
+    if meaning is not None:
+        turns = chain.from_iterable(zip_longest(rowids, islice(meaning, size)))
+        rowids = list(dict.fromkeys(filter(None, turns)))[:size]
+    ranked = rank(db, rowids, plan, words.mean_length, meaning)
+    if plan.only_phrase and ranked:
+        exact = [one for one in ranked if "exact" in one.match.parts]
+        if not exact:
+            note("no entry has that exact phrase; these have some of its words")
+        ranked = exact or ranked
+    for typed, meant in plan.corrections.items() if ranked else ():
+        note(f"no entry has '{typed}'; searched for '{meant}'")
+    entries = load(db, (one.rowid for one in ranked[page]))
+    return [_hit(entries[one.rowid], one, plan) for one in ranked[page]]
+
+
+def _hit(entry: Entry, ranked: Ranked, plan: Plan) -> Hit:
+    parts, words, matched = ranked.match
+    why = {"parts": _rounded(parts), "terms": _rounded(words), "corrections": plan.corrections}
+    return Hit(entry, round(ranked.score, 6), snippet(entry, plan), round(matched, 6), why)
+
+
+def _rounded(values: dict[str, float]) -> dict[str, float]:
+    return {name: round(value, 6) for name, value in values.items() if value}
