@@ -14,6 +14,7 @@ _MONTH_NAMES = frozenset(
         *("september", "october", "november", "december"),
     )
 )
+_TERMS = 10
 _BEFORE_A_MONTH = ("in", "of", "since", "during", "last", "this", "early", "mid", "late", "from")
 
 
@@ -21,10 +22,11 @@ def entry_dates(entry: Entry) -> list[str]:
     """The terms for when an entry was written and last changed."""
     terms: list[str] = []
     for time in filter(None, (entry.created, entry.updated)):
-        year, month, day = time[:4], time[5:7], time[8:10]
+        year, month, day = time[:10].split("-")
         terms += (f"@{year}", f"@{year}m{month}", f"@{year}m{month}d{day}")
         terms += (f"@m{month}", f"@m{month}d{day}")
-    return list(dict.fromkeys(terms))
+    # Always as many, since FTS5 would rank an entry lower for the length that dates add.
+    return [*dict.fromkeys(terms), *"@" * _TERMS][:_TERMS]
 
 
 def query_dates(text: str) -> dict[str, list[str]]:

@@ -13,18 +13,19 @@ from memkit.search import vocabulary
 from memkit.search.catalog import Filter
 from memkit.search.dates import entry_dates
 from memkit.search.vocabulary import Counts, Vocabulary
-from memkit.search.words import terms_of
+from memkit.search.words import stem, terms_of
 
 TITLE_WEIGHT = 3
 LABEL_WEIGHT = 2
 
+_PENDING_BYTES = 16 << 20
 _COMPARED_TERMS = 500
 _RAREST_TERMS = 12
 _ROWS_READ = 1000
 
 
 class Document(NamedTuple):
-    """An entry's terms, with a space on both sides of each. `marks` are its scope and dates."""
+    """An entry's terms, each between spaces. `marks` are its scope, dates and id."""
 
     title: str
     labels: str
@@ -38,17 +39,19 @@ def create(db: sqlite3.Connection) -> None:
         """CREATE VIRTUAL TABLE words USING fts5(
            title, labels, body, marks, tokenize="ascii tokenchars '+#@'''")"""
     )
+    db.execute("INSERT INTO words (words, rank) VALUES ('hashsize', ?)", (_PENDING_BYTES,))
     vocabulary.create(db)
 
 
 def add(db: sqlite3.Connection, rowid: int, entry: Entry, counts: Counts) -> None:
-    scope = vocabulary.scope_id(db, area_of(entry.path), entry.project)
+    scope = counts.scope(db, area_of(entry.path), entry.project)
     labels = " ".join([*entry.tags, entry.applies_when or ""])
+    marks = [scope_term(scope), *entry_dates(entry), stem(entry.id.lower())]
     document = Document(
         " " + terms_of(entry.title),
         " " + terms_of(labels),
         " " + terms_of(entry.body) + terms_of(_details(entry)),
-        f" {' '.join([scope_term(scope), *entry_dates(entry)])} {terms_of(entry.id)}",
+        f" {' '.join(marks)} ",
     )
     db.execute(
         "INSERT INTO words (rowid, title, labels, body, marks) VALUES (?, ?, ?, ?, ?)",
@@ -58,7 +61,7 @@ def add(db: sqlite3.Connection, rowid: int, entry: Entry, counts: Counts) -> Non
 
 
 def remove(db: sqlite3.Connection, rowid: int, entry: Entry, counts: Counts) -> None:
-    scope = vocabulary.scope_id(db, area_of(entry.path), entry.project)
+    scope = counts.scope(db, area_of(entry.path), entry.project)
     document = documents(db, [rowid])[rowid]
     db.execute("DELETE FROM words WHERE rowid = ?", (rowid,))
     counts.remove(scope, set("".join(document).split()), len(document.body))
@@ -123,8 +126,8 @@ def candidates(db: sqlite3.Connection, like: Entry | str, where: Filter, limit: 
 def _details(entry: Entry) -> str:
     """The files that an entry is about, and the text in fields of the user's own."""
     texts = list(entry.files)
-    for name, value in entry.fields.items():
-        if name not in ORDER:
-            items = value if isinstance(value, list) else [value]
-            texts += (item for item in items if isinstance(item, str))
+    for name in sorted(entry.fields.keys() - ORDER):
+        value = entry.fields[name]
+        items = value if isinstance(value, list) else [value]
+        texts += (item for item in items if isinstance(item, str))
     return " ".join(texts)

@@ -11,11 +11,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # Raise it whenever the tables, or what is put in them, change: older indexes are then rebuilt.
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 4
 
 _WAIT_SECONDS = 120
 _KEPT_LOG_BYTES = 4 << 20
-_WRITE_CACHE_KIB = 32 << 10
+_CACHE_KIB = 24 << 10
 _UNWRITABLE = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM")
 _DAMAGE_MESSAGES = (
     "Could not decode to UTF-8",
@@ -92,7 +92,6 @@ class Index:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        self.db.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KIB}")
         self.db.execute(f"PRAGMA journal_size_limit = {_KEPT_LOG_BYTES}")
         self.db.execute("BEGIN IMMEDIATE")
         with self.db:
@@ -160,6 +159,7 @@ def _open(target: str, probe: str = "") -> sqlite3.Connection:
     try:
         db.execute(probe)
         db.execute("PRAGMA synchronous = NORMAL")
+        db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
     except sqlite3.Error:
         db.close()
         raise

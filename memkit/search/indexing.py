@@ -52,6 +52,7 @@ def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool =
     if len(ids) >= _MANY:
         fulltext.compact(db)
     if fresh:
+        tables.create_lookups(db)
         ids = {
             id_ for (id_,) in db.execute("SELECT id FROM entries GROUP BY id HAVING count(*) > 1")
         }

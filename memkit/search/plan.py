@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from memkit.search.dates import query_dates
 from memkit.search.english import STOP_WORDS
+from memkit.search.literals import Literal, find_literals
 from memkit.search.spelling import correct
 from memkit.search.vocabulary import Vocabulary
-from memkit.search.words import Word, fold, split_words, stem, terms_of, unaccented
+from memkit.search.words import Word, split_words, stem, terms_of, unaccented
 
 _CHARACTERS = 4000
 _CLUES = 32
-_LITERALS = 8
+_OF_A_KIND = 8
 _COMPLETIONS = 30
 # In a longer text, a word that the store lacks is seldom a slip, and the other words suffice.
-_GUESS_WITHIN = 10
+_SHORT = 10
 _CORRECTIONS = 2
 _GUESS = 0.5
 _PART = 0.25
@@ -30,22 +31,19 @@ class Clue(NamedTuple):
     is_word: bool = True
 
 
-class Literal(NamedTuple):
-    """Text wanted exactly as typed: a quoted phrase, or code such as `src/app.py`."""
-
-    text: str
-    terms: str
-    share: float
-
-
 class Plan(NamedTuple):
-    """`clues` are those that some entry meets; `word_weight` counts the unmet words too."""
+    """`clues` are those that some entry meets; `word_weight` counts the unmet words too.
+
+    `wording` is all the query's terms in order, stop words included.
+    """
 
     clues: list[Clue]
     literals: list[Literal]
     corrections: dict[str, str]
     word_weight: float
+    wording: str
     only_phrase: bool
+    only_stop_words: bool
 
 
 def bounded(text: str) -> str:
@@ -66,13 +64,15 @@ def make_plan(text: str, words: Vocabulary) -> Plan:
     kept = {clue.label for clue in sorted(met, key=lambda clue: -clue.weight)[:_CLUES]}
     counted = [clue for clue in clues if clue.is_word and (clue.label in kept or not clue.holders)]
     word_weight = sum(clue.weight for clue in counted)
-    exact = _exact_texts(text) + ([text] if len(typed) > 1 and not telling else [])
+    shares = {stem(clue.label): clue.weight / word_weight for clue in counted}
     return Plan(
         [clue for clue in met if clue.label in kept],
-        [_literal(one, reader.clues, word_weight) for one in exact[:_LITERALS] if word_weight],
+        find_literals(text, shares, quote_all=len(typed) > 1 and not telling),
         reader.corrections,
         word_weight,
-        only_phrase=bool(re.fullmatch(r'\s*"[^"]+"\s*', text)),
+        wording=" " + terms_of(text) if 1 < len(typed) <= _SHORT else "",
+        only_phrase=text.count('"') == 2 and text.strip()[0] == text.strip()[-1] == '"',
+        only_stop_words=not telling,
     )
 
 
@@ -84,7 +84,7 @@ class _Reader:
         self.corrections: dict[str, str] = {}
         self._words = words
         self._prefixes = prefixes
-        self._guessing = len(typed) <= _GUESS_WITHIN
+        self._guessing = len(typed) <= _SHORT
         self._tries = _CORRECTIONS
         self._holders = words.holders({stem(t) for word in typed for t in (word.text, *word.parts)})
         for word in typed:
@@ -101,8 +101,10 @@ class _Reader:
         elif parts:
             for part in parts:
                 self._add(part)
+        elif self._guessing and word.text not in STOP_WORDS:
+            self._add(word.text, self._guesses(word.text))
         else:
-            self._add(word.text, self._guesses(word.text) if self._guessing else {})
+            self._add(word.text)
 
     def _add(self, word: str, others: dict[str, int] | None = None, degree: float = _GUESS) -> None:
         term = stem(word)
@@ -139,28 +141,14 @@ class _Reader:
 
 def _prefixes(text: str) -> set[str]:
     # A star on both sides is Markdown's emphasis.
-    starred = re.findall(r"(?<![\w*])(\w+)\*(?![\w*])", text)[:_LITERALS] if "*" in text else []
+    starred = re.findall(r"(?<![\w*])(\w+)\*(?![\w*])", text)[:_OF_A_KIND] if "*" in text else []
     return {word.text for one in starred for word in list(split_words(one))[-1:]}
 
 
 def _date_clues(text: str, words: Vocabulary) -> list[Clue]:
     clues = []
-    for label, terms in list(query_dates(text.lower()).items())[:_LITERALS]:
+    for label, terms in list(query_dates(text.lower()).items())[:_OF_A_KIND]:
         holders = sum(words.holders(terms).values())
         degrees = dict.fromkeys(terms, 1.0)
         clues.append(Clue(f"date {label}", degrees, holders, words.rarity(holders), is_word=False))
     return clues
-
-
-def _exact_texts(text: str) -> list[str]:
-    quoted = text.split('"')[1:-1:2]
-    chunks = (chunk.strip("\"'`()[]{}<>,;:!?*").rstrip(".") for chunk in text.split())
-    code = [chunk for chunk in chunks if not chunk.replace("'", "").isalnum()]
-    return [one for one in dict.fromkeys(quoted + code) if terms_of(one)]
-
-
-def _literal(text: str, clues: dict[str, Clue], word_weight: float) -> Literal:
-    terms = terms_of(text).split()
-    own = [clues[term] for term in set(terms) if term in clues]
-    share = sum(clue.weight for clue in own if clue.is_word) / word_weight
-    return Literal(fold(text), " ".join(terms[:_CLUES]), share)

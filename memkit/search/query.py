@@ -22,8 +22,8 @@ class Hit(NamedTuple):
     """An entry that was found.
 
     `matched` is the share of the query's words that it holds, from 0 to 1, where rare words count
-    for more. `why` has the `parts` that add up to `score`, what each of the query's `terms` gave,
-    and any `corrections` of spelling.
+    for more and stop words for nothing. `why` has the `parts` that add up to `score`, what each
+    of the query's `terms` gave, and any `corrections` of spelling.
     """
 
     entry: Entry
@@ -52,12 +52,12 @@ def search(
     With a `model`, meaning counts as well as words, and `progress` hears how many of how many
     entries have been embedded. `note` is told of whatever is done otherwise than was asked.
     """
-    meaning = None
-    if model and text.strip():
-        from memkit.search.semantic import similarities
-
-        meaning = similarities(index, bounded(text), where, model, note, progress)
     with index.reading():
+        meaning = None
+        if model and text.strip():
+            from memkit.search.semantic import similarities
+
+            meaning = similarities(index, bounded(text), where, model, note, progress)
         return _search(index.db, text, where, slice(offset, offset + limit), meaning, note)
 
 

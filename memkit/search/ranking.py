@@ -10,11 +10,13 @@ from typing import NamedTuple
 from memkit.model.times import now
 from memkit.search import fulltext
 from memkit.search.catalog import load
+from memkit.search.index import Damaged
+from memkit.search.literals import exactness
 from memkit.search.plan import Plan
-from memkit.search.scoring import Match, held_literals, match
+from memkit.search.scoring import Match, match
 
 # Candidates are scored a block at a time, so that later pages never reshuffle earlier ones.
-BLOCK = 50
+BLOCK = 30
 
 _MEANING = 0.5
 # The most that being reviewed, frequent or recent adds, as a share: enough to settle near ties.
@@ -39,6 +41,8 @@ def rank(
 ) -> list[Ranked]:
     """Score candidates, best first. `meaning` has each row's semantic score, from 0 to 1."""
     documents = fulltext.documents(db, rowids)
+    if len(documents) < len(rowids):
+        raise Damaged("the index lacks the words of an entry")
     matches = {rowid: match(documents[rowid], plan, mean_length) for rowid in rowids}
     _add_exactness(db, matches, plan)
     if meaning is not None:
@@ -56,12 +60,11 @@ def rank(
 
 
 def _add_exactness(db: sqlite3.Connection, matches: dict[int, Match], plan: Plan) -> None:
-    """A literal that is the whole query outweighs all else; one word in many, very little."""
     if not plan.literals:
         return
     for rowid, entry in load(db, matches).items():
-        if held := held_literals(entry, plan):
-            matches[rowid].parts["exact"] = min(sum(one.share for one in held), 1) ** 2
+        if bonus := exactness(entry, plan.literals):
+            matches[rowid].parts["exact"] = bonus
 
 
 def _fuse(matches: dict[int, Match], meaning: Mapping[int, float], first: list[int]) -> None:

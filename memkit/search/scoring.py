@@ -3,19 +3,18 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from memkit.model.entry import Entry
 from memkit.search.fulltext import LABEL_WEIGHT, TITLE_WEIGHT, Document
-from memkit.search.plan import Literal, Plan
-from memkit.search.words import fold
+from memkit.search.plan import Plan
 
-# BM25's usual constants: how soon repeats stop counting, and how much length does.
-_SATURATION = 1.2
-_LENGTH_EFFECT = 0.75
+# BM25, as commonly set for passages: how soon repeats stop counting, and how much length does.
+_SATURATION = 0.9
+_LENGTH_EFFECT = 0.4
 # Lengths are in characters of terms, about five to a word.
 _HALF_PASSAGE = 250
 _USUAL_TITLE = 30
 _NEAR = 20
 _NEARNESS = 0.1
+_WORDING = 0.1
 _PLACES = 500
 
 
@@ -37,7 +36,7 @@ class _Found(NamedTuple):
 
 def match(document: Document, plan: Plan, mean_length: float) -> Match:
     total = sum(clue.weight for clue in plan.clues)
-    length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(document.body) / mean_length
+    length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(document.body) / max(mean_length, 1)
     whole = "".join(document)
     found: list[_Found] = []
     words = {}
@@ -55,14 +54,11 @@ def match(document: Document, plan: Plan, mean_length: float) -> Match:
         "entry": sum(words.values()) / 2,
         "passage": _best_passage(found, len(document.body)) / 2,
         "nearness": _NEARNESS * _nearness(found),
+        "wording": _WORDING * bool(plan.wording and plan.wording in whole),
     }
-    return Match(parts, words, min(held / plan.word_weight, 1) if held else 0)
-
-
-def held_literals(entry: Entry, plan: Plan) -> list[Literal]:
-    fields = (entry.title, *entry.tags, entry.applies_when or "", entry.body, *entry.files)
-    text = "\n".join(map(fold, fields))
-    return [literal for literal in plan.literals if _stands_in(text, literal.text)]
+    return Match(
+        parts, words, min(held / plan.word_weight, 1) if held and not plan.only_stop_words else 0
+    )
 
 
 def _find(document: Document, terms: list[str], weight: float) -> _Found:
@@ -86,7 +82,7 @@ def _saturated(count: float) -> float:
 
 def _best_passage(found: list[_Found], length: int) -> float:
     """The score of the best hundred words or so. Passages overlap by half and share the head."""
-    if length <= 2 * _HALF_PASSAGE:
+    if length <= 3 * _HALF_PASSAGE:
         return sum(one.weight * _saturated(one.head + len(one.places)) for one in found)
     base = 0.0
     gains: dict[int, float] = {}
@@ -115,22 +111,3 @@ def _nearness(found: list[_Found]) -> float:
 def _adjoin(first: list[int], second: list[int]) -> bool:
     merged = sorted([*((place, 0) for place in first), *((place, 1) for place in second)])
     return any(a[1] != b[1] and b[0] - a[0] <= _NEAR for a, b in pairwise(merged))
-
-
-def _stands_in(text: str, literal: str) -> bool:
-    """Whether a literal occurs other than inside a longer word or number."""
-    start = text.find(literal)
-    while start >= 0:
-        end = start + len(literal)
-        before, after = text[max(start - 2, 0) : start], text[end : end + 2]
-        if not (_runs_on(literal[0], before[::-1]) or _runs_on(literal[-1], after)):
-            return True
-        start = text.find(literal, start + 1)
-    return False
-
-
-def _runs_on(edge: str, beyond: str) -> bool:
-    if edge.isdigit() and beyond[:1] == "." and beyond[1:].isdigit():
-        return True
-    pair = edge + beyond[:1]
-    return len(pair) == 2 and pair.isascii() and pair.isalnum()

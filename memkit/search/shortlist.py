@@ -3,17 +3,22 @@
 import json
 import sqlite3
 from collections.abc import Iterator
+from typing import Any
 
-from memkit.search import fulltext
-from memkit.search.catalog import Filter
-from memkit.search.fulltext import LABEL_WEIGHT, TITLE_WEIGHT, any_of, within
+from memkit.search.catalog import Filter, storable
+from memkit.search.fulltext import LABEL_WEIGHT, TITLE_WEIGHT, any_of, newest, within
+from memkit.search.literals import stands_in
 from memkit.search.plan import Clue, Plan
 from memkit.search.vocabulary import Vocabulary
 
 # Ranking costs microseconds a row, so common words must not bring in half a large store.
-_RANKED_ROWS = 1000
-_COMMON_ROWS = 300
-_COMMON_CLUES = 4
+_RANKED_ROWS = 500
+_RANKED_SHARE = 0.02
+_COMMON_ROWS = 150
+_COMMON_CLUES = 3
+_DECISIVE = 0.5
+
+_Condition = tuple[str, list[Any]]
 
 
 def shortlist(
@@ -23,48 +28,64 @@ def shortlist(
     if not plan.clues:
         return []
     phrases = [literal.terms for literal in plan.literals if " " in literal.terms]
-    rare, common = _by_rarity(plan.clues)
+    rare, common = _by_rarity(plan.clues, max(_RANKED_ROWS, words.entries * _RANKED_SHARE))
+    common = common[:_COMMON_CLUES]
+    expression = within(any_of(phrases + _terms(rare + common)), words)
     found: list[int] = []
-    if common:
-        common = common[:_COMMON_CLUES]
-        pool = _pool(db, phrases, rare, common, where, words)
-        found = _ranked(
-            db, within(any_of(phrases + _terms(rare + common)), words), where, size, pool
-        )
-    if len(found) < size:
-        found += _ranked(db, within(any_of(phrases + _terms(plan.clues)), words), where, size)
+    if exact := _as_typed(db, plan, where, words):
+        found += _ranked(db, expression, _narrowed(where, exact, []), size)
+    if common and len(found) < size:
+        likely = _likeliest(db, phrases, common, where, words)
+        found += _ranked(db, expression, _narrowed(where, likely, rare), size)
+    if len(set(found)) < size:
+        expression = within(any_of(phrases + _terms(plan.clues)), words)
+        found += _ranked(db, expression, where.sql(), size)
     return list(dict.fromkeys(found))[:size]
 
 
-def _by_rarity(clues: list[Clue]) -> tuple[list[Clue], list[Clue]]:
-    """The clues whose every holder can be ranked, and the rest."""
+def _by_rarity(clues: list[Clue], rows: float) -> tuple[list[Clue], list[Clue]]:
+    """The clues whose holders fit in so many rows, and the rest."""
     ordered = sorted(clues, key=lambda clue: clue.holders)
-    rows = 0
     for place, clue in enumerate(ordered):
-        rows += clue.holders
-        if rows > _RANKED_ROWS:
+        rows -= clue.holders
+        if rows < 0:
             return ordered[:place], ordered[place:]
     return ordered, []
 
 
-def _pool(
-    db: sqlite3.Connection,
-    phrases: list[str],
-    rare: list[Clue],
-    common: list[Clue],
-    where: Filter,
-    words: Vocabulary,
+def _as_typed(db: sqlite3.Connection, plan: Plan, where: Filter, words: Vocabulary) -> set[int]:
+    """Rows with a literal that is most of the query: terms alone cannot tell `.env` from `env`."""
+    if not plan.literals or (literal := plan.literals[0]).bonus < _DECISIVE:
+        return set()
+    rowids = newest(db, within(any_of([literal.terms]), words), where, _RANKED_ROWS)
+    query = """SELECT entry, text FROM json_each(?) wanted CROSS JOIN texts ON entry = wanted.value
+        WHERE instr(lower(text), ?)"""
+    rows = db.execute(query, (json.dumps(rowids), storable(literal.text)))
+    return {rowid for rowid, text in rows if stands_in(text.lower(), literal.text)}
+
+
+def _likeliest(
+    db: sqlite3.Connection, phrases: list[str], common: list[Clue], where: Filter, words: Vocabulary
 ) -> set[int]:
-    """The rows worth ranking: all with a phrase or a rare clue, and the likeliest of the rest."""
-    pool: set[int] = set()
-    for terms in filter(None, (phrases, _terms(rare))):
-        pool.update(fulltext.newest(db, within(any_of(terms), words), where, _RANKED_ROWS))
+    """Of the many rows with a common clue: those with a phrase, several clues or a fit title."""
+    exact = newest(db, within(any_of(phrases), words), where, _RANKED_ROWS) if phrases else []
     likely: set[int] = set()
     for expression in _narrowest_first(common):
-        likely.update(fulltext.newest(db, within(expression, words), where, _COMMON_ROWS))
-        if len(likely) >= _COMMON_ROWS:
+        if len(likely) + len(exact) >= _COMMON_ROWS:
             break
-    return pool | likely
+        likely.update(newest(db, within(expression, words), where, _COMMON_ROWS))
+    return likely.union(exact)
+
+
+def _narrowed(where: Filter, likely: set[int], rare: list[Clue]) -> _Condition:
+    condition, values = where.sql()
+    pool = "SELECT value FROM json_each(?)"
+    values.append(json.dumps(list(likely)))
+    if rare:
+        pool += " UNION ALL SELECT rowid FROM words WHERE words MATCH ?"
+        values.append(any_of(_terms(rare)))
+    # The plus keeps SQLite from running the whole match once for every row of the pool.
+    return f"{condition} AND +words.rowid IN ({pool})", values
 
 
 def _narrowest_first(common: list[Clue]) -> Iterator[str]:
@@ -85,14 +106,8 @@ def _terms(clues: list[Clue]) -> list[str]:
     return list(dict.fromkeys(term for clue in clues for term in clue.terms))
 
 
-def _ranked(
-    db: sqlite3.Connection, expression: str, where: Filter, size: int, pool: set[int] | None = None
-) -> list[int]:
-    condition, values = where.sql()
-    if pool is not None:
-        # The plus keeps SQLite from running the match once for every row of the pool.
-        condition += " AND +words.rowid IN (SELECT value FROM json_each(?))"
-        values.append(json.dumps(list(pool)))
+def _ranked(db: sqlite3.Connection, expression: str, where: _Condition, size: int) -> list[int]:
+    condition, values = where
     query = f"""SELECT e.rowid FROM words CROSS JOIN entries e NOT INDEXED ON e.rowid = words.rowid
         WHERE words MATCH ? AND {condition}
         ORDER BY bm25(words, {TITLE_WEIGHT}, {LABEL_WEIGHT}, 1, 1),

@@ -12,7 +12,7 @@ def correct(word: str, words: Vocabulary) -> tuple[str, int] | None:
     """The commonest word that is one slip away, and how many entries hold it."""
     if len(word) not in _LENGTHS or not (word.isascii() and word.isalpha()):
         return None
-    for guesses in (_swapped(word), _lengthened(word) + _shortened(word), _replaced(word)):
+    for guesses in (_swapped(word), _shortened(word) + _lengthened(word), _replaced(word)):
         stems = {guess: stem(guess) for guess in guesses}
         holders = words.holders(set(stems.values()))
         best = max(stems, key=lambda guess: holders.get(stems[guess], 0))

@@ -17,14 +17,6 @@ CREATE TABLE entries (
     rowid INTEGER PRIMARY KEY, area TEXT, project TEXT, kind TEXT, status TEXT, severity TEXT,
     archived INT, pinned INT, unreviewed INT, anchored INT, shadowed INT, frequency INT,
     active TEXT, updated TEXT, id TEXT, title TEXT, path TEXT UNIQUE, version TEXT);
-CREATE INDEX entries_by_id ON entries (id);
-CREATE INDEX entries_by_title ON entries (title);
-CREATE INDEX entries_by_time ON entries (area, active);
-CREATE INDEX entries_by_kind ON entries (area, kind, project, archived, shadowed, severity, active);
-CREATE INDEX entries_pinned ON entries (area, active) WHERE pinned = 1;
-CREATE INDEX entries_unreviewed ON entries (area, active) WHERE unreviewed = 1;
-CREATE INDEX entries_anchored ON entries (area, active) WHERE anchored = 1;
-CREATE INDEX entries_shadowed ON entries (id) WHERE shadowed = 1;
 CREATE TABLE texts (
     entry INTEGER PRIMARY KEY, fields TEXT, text TEXT, body_start INT, body_end INT);
 CREATE TABLE labels (
@@ -32,12 +24,32 @@ CREATE TABLE labels (
 CREATE TABLE folders (path TEXT PRIMARY KEY, files INT) WITHOUT ROWID;
 CREATE TABLE files (path TEXT PRIMARY KEY, version TEXT, data TEXT, problem TEXT)
 """
+# The two wide indexes hold what filters ask about, so that lists and counts need not read the rows.
+_LOOKUPS = """
+CREATE INDEX entries_by_id ON entries (id);
+CREATE INDEX entries_by_title ON entries (title);
+CREATE INDEX entries_by_time ON entries (
+    area, active, rowid, project, archived, shadowed, kind, severity, status, frequency);
+CREATE INDEX entries_by_kind ON entries (
+    area, kind, project, archived, shadowed, severity, active, status, frequency,
+    pinned, unreviewed, anchored);
+CREATE INDEX entries_pinned ON entries (area, active) WHERE pinned = 1;
+CREATE INDEX entries_unreviewed ON entries (area, active) WHERE unreviewed = 1;
+CREATE INDEX entries_anchored ON entries (area, active) WHERE anchored = 1;
+CREATE INDEX entries_shadowed ON entries (id) WHERE shadowed = 1
+"""
 
 
 def create(db: sqlite3.Connection) -> None:
     for statement in _TABLES.split(";"):
         db.execute(statement)
     fulltext.create(db)
+
+
+def create_lookups(db: sqlite3.Connection) -> None:
+    """Quicker after the first rows are in than before."""
+    for statement in _LOOKUPS.split(";"):
+        db.execute(statement)
 
 
 def fill(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:

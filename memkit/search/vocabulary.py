@@ -26,14 +26,6 @@ def create(db: sqlite3.Connection) -> None:
     )
 
 
-def scope_id(db: sqlite3.Connection, area: str, project: str) -> int:
-    key = (area, project)
-    row = db.execute("SELECT id FROM scopes WHERE area = ? AND project = ?", key).fetchone()
-    if row:
-        return int(row[0])
-    return db.execute("INSERT INTO scopes (area, project) VALUES (?, ?)", key).lastrowid or 0
-
-
 class Counts:
     """Changes to the counts, gathered so that a term is written once however often it occurs."""
 
@@ -41,6 +33,15 @@ class Counts:
         self._terms: defaultdict[int, Counter[str]] = defaultdict(Counter)
         self._entries: Counter[int] = Counter()
         self._length: Counter[int] = Counter()
+        self._scopes: dict[tuple[str, str], int] = {}
+
+    def scope(self, db: sqlite3.Connection, area: str, project: str) -> int:
+        key = (area, project)
+        if key not in self._scopes:
+            db.execute("INSERT OR IGNORE INTO scopes (area, project) VALUES (?, ?)", key)
+            query = "SELECT id FROM scopes WHERE area = ? AND project = ?"
+            self._scopes[key] = db.execute(query, key).fetchone()[0]
+        return self._scopes[key]
 
     def add(self, scope: int, terms: set[str], length: int) -> None:
         self._terms[scope].update(terms)

@@ -1,0 +1,184 @@
+"""The index follows commits, and survives crowds, damage and a folder that cannot be written."""
+
+import os
+import random
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Barrier
+
+import pytest
+
+from memkit.git.runner import Git
+from memkit.search import catalog
+from memkit.search.catalog import Filter
+from memkit.search.index import Index, is_damage
+from memkit.search.indexing import advance
+from memkit.search.query import search
+from tests.support.room import commit_files, git, make_repository
+from tests.support.searching import Shelf
+
+
+@pytest.fixture
+def repository(tmp_path):
+    folder = make_repository(tmp_path / "store")
+    commit_files(folder, {f"memory/shop/note/{n}.md": f"# Quota {n}\nDisk." for n in range(40)})
+    return folder
+
+
+def current(repository, folder):
+    index = Index(folder)
+    bring_forward(index, repository)
+    return index
+
+
+def bring_forward(index, repository):
+    commit = git(repository, "rev-parse", "main")
+    index.change(lambda: advance(index, Git(repository), commit))
+
+
+def answers(index, text="quota disk mutex"):
+    hits = search(index, text, Filter(), limit=100, note=print)
+    return [(hit.entry.path, hit.score) for hit in hits]
+
+
+def test_an_index_brought_forward_equals_one_built_anew(repository, tmp_path):
+    with closing(current(repository, tmp_path / "old")) as old:
+        changes = {
+            "1.md": None,
+            "2.md": "# Mutex\nLock.",
+            "3.md": "---\na: [\n---\n",
+            "x.md": "disk",
+        }
+        commit_files(repository, {f"memory/shop/note/{n}": text for n, text in changes.items()})
+        bring_forward(old, repository)
+        with closing(current(repository, tmp_path / "new")) as new:
+            assert len(answers(old)) == 39
+            assert answers(old) == answers(new)
+            for table in ("terms", "scopes", "folders"):
+                query = f"SELECT * FROM {table}"
+                assert old.db.execute(query).fetchall() == new.db.execute(query).fetchall()
+        old.db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+
+
+def test_an_index_of_a_commit_that_is_gone_is_mended(repository, tmp_path):
+    with closing(current(repository, tmp_path / "cache")) as index:
+        index.change(lambda: index.set_mark("commit", "1" * 40))
+        commit_files(repository, {"memory/shop/note/1.md": None})
+        bring_forward(index, repository)
+        assert len(answers(index)) == 39
+
+
+def test_of_two_files_with_one_id_the_later_is_served(shelf):
+    shelf.add("Quota, earlier", id="same", path="memory/a.md", updated="2026-01-01")
+    later = shelf.add("Quota, later", id="same", path="memory/b.md", updated="2026-02-01")
+    assert shelf.find("quota") == ["Quota, later"]
+    shelf.remove(later)
+    assert shelf.find("quota") == ["Quota, earlier"]
+
+
+def test_many_first_opens_at_once_share_one_file(tmp_path):
+    def first_open(folder, barrier, name):
+        barrier.wait()
+        with closing(Index(folder)) as index:
+            index.change(lambda: index.set_mark(name, "here"))
+
+    for attempt in range(15):
+        folder, barrier = tmp_path / str(attempt), Barrier(6)
+        with ThreadPoolExecutor(6) as pool:
+            list(pool.map(first_open, [folder] * 6, [barrier] * 6, "abcdef"))
+        with closing(Index(folder)) as index:
+            assert [index.mark(name) for name in "abcdef"] == ["here"] * 6
+
+
+def test_a_search_sees_one_state_while_another_process_writes(repository, tmp_path):
+    with closing(current(repository, tmp_path / "cache")) as index:
+        with index.reading():
+            before = answers(index)
+            commit_files(repository, {"memory/shop/note/1.md": None})
+            current(repository, tmp_path / "cache").close()
+            assert answers(index) == before
+        assert len(answers(index)) == 39
+
+
+@pytest.mark.parametrize("garbage", ["zeros", "noise", "cut"])
+def test_damage_to_any_page_is_harmless_or_known_for_damage(repository, tmp_path, garbage):
+    with closing(current(repository, tmp_path / "cache")) as index:
+        expected, file = answers(index), index.path
+    whole = file.read_bytes()
+    for start in range(0, len(whole), 4096):
+        page = bytes(4096) if garbage == "zeros" else random.Random(start).randbytes(4096)
+        file.write_bytes(
+            whole[:start] + (b"" if garbage == "cut" else page + whole[start + 4096 :])
+        )
+        with closing(Index(file.parent)) as index:
+            try:
+                bring_forward(index, repository)
+                found = answers(index)
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+                index.discard()
+                bring_forward(index, repository)
+                found = answers(index)
+            assert found == expected
+            assert not index.in_memory
+
+
+def test_a_folder_that_cannot_be_made_gives_an_index_in_memory(repository, tmp_path):
+    (tmp_path / "file").touch()
+    with closing(current(repository, tmp_path / "file" / "cache")) as index:
+        assert index.in_memory
+        assert len(answers(index)) == 40
+
+
+@contextmanager
+def read_only(folder):
+    """Permissions do not bind root, who therefore steps down for a while."""
+    for path in [*folder.iterdir(), folder]:
+        path.chmod(0o555)
+    user = os.geteuid()
+    os.seteuid(user or 65534)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+        folder.chmod(0o755)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_a_read_only_index_is_read_in_place_and_changed_in_memory():
+    with TemporaryDirectory() as name:
+        shelf = Shelf(Path(name))
+        shelf.add("Quota")
+        assert shelf.find("quota") == ["Quota"]
+        shelf.index.close()
+        before = shelf.index.path.read_bytes()
+        with read_only(Path(name)), closing(Index(Path(name))) as shelf.index:
+            assert (shelf.find("quota"), shelf.index.in_memory) == (["Quota"], False)
+            shelf.add("Quota again")
+            assert (len(shelf.find("quota")), shelf.index.in_memory) == (2, True)
+        assert shelf.index.path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda db: catalog.matching(db, "id = ? AND NOT shadowed", "a"),
+        lambda db: catalog.matching(db, "id >= ?1 AND id < ?1 || char(127)", "a"),
+        lambda db: catalog.matching(db, "title = ? AND NOT shadowed", "a"),
+        lambda db: catalog.matching(db, "path = ?", "a"),
+        lambda db: catalog.select(db, Filter(projects=["a", "b"]), limit=5),
+        lambda db: catalog.select(db, Filter(pinned=True)),
+        lambda db: catalog.count(db, Filter(projects=["a", "b"], kinds=["rule"])),
+        lambda db: catalog.tally(db, Filter(projects=["a", "b"]), "kind"),
+    ],
+)
+def test_look_ups_do_not_scan_the_table(shelf, ask):
+    db, statements = shelf.index.db, []
+    db.set_trace_callback(statements.append)
+    ask(db)
+    steps = [row[-1] for row in db.execute("EXPLAIN QUERY PLAN " + statements[0])]
+    assert steps[0].startswith("SEARCH")

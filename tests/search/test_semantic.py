@@ -1,0 +1,123 @@
+"""Search by meaning, with the real model."""
+
+import shutil
+import sqlite3
+import sys
+
+import pytest
+
+from memkit.search.catalog import Filter
+
+QUESTION = "which automobile did she purchase?"
+
+
+@pytest.fixture
+def stocked(shelf):
+    shelf.add("New car", "Bought a red hatchback from the dealer.", path="memory/shop/car.md")
+    shelf.add("Indentation", "Use tabs in Makefiles.")
+    return shelf
+
+
+@pytest.fixture
+def embedded(model, monkeypatch):
+    """The texts that reach the model."""
+    from memkit.search.embedding import Model
+
+    texts, embed = [], Model.embed
+    monkeypatch.setattr(Model, "embed", lambda self, text: texts.append(text) or embed(self, text))
+    return texts
+
+
+def vector_files(shelf):
+    return list(shelf.index.path.parent.glob("vectors-*"))
+
+
+def test_meaning_finds_what_shares_no_word_and_leaves_the_unrelated(stocked, model):
+    assert stocked.find(QUESTION) == []
+    (hit,) = stocked.hits(QUESTION, model=model)
+    assert (hit.entry.title, hit.matched) == ("New car", 0)
+    assert hit.why["parts"]["meaning"] > 0
+    assert stocked.notes == []
+
+
+def test_a_passage_deep_in_a_long_entry_is_found(shelf, model):
+    filler = "The linter checks indentation in every Makefile. " * 100
+    shelf.add("Diary", filler + "She bought a red car from the dealer, a fine vehicle. " * 8)
+    shelf.add("Shopping", "She wants to get bread.")
+    assert shelf.find(QUESTION, model=model)[0] == "Diary"
+
+
+def test_filters_exact_code_and_odd_text_hold(stocked, model):
+    stocked.add("Mirror", "Packages come from auto-mobile.")
+    assert stocked.find("auto-mobile", model=model)[0] == "Mirror"
+    assert stocked.find(QUESTION, Filter(projects=["blog"]), model=model) == []
+    assert stocked.find("hatchback \0\ud800 " * 9000, model=model)[0] == "New car"
+    assert stocked.find(" ", model=model) == []
+
+
+def test_only_a_search_embeds_and_only_new_text(stocked, model, embedded):
+    steps = []
+    assert vector_files(stocked) == []
+    stocked.find(QUESTION, model=model, progress=lambda *step: steps.append(step))
+    assert (steps, len(embedded)) == ([(0, 2), (2, 2)], 3)
+    embedded.clear()
+    body = "Bought a red hatchback from the dealer."
+    stocked.add("New car", body, path="memory/shop/car.md", sightings={"laptop": 1})
+    stocked.add("Tea", "Oolong.")
+    assert embedded == []
+    assert stocked.find(QUESTION, model=model)[0] == "New car"
+    assert [text.split()[0] for text in embedded] == ["which", "Tea"]
+
+
+def test_vectors_of_text_that_is_gone_do_not_pile_up(shelf, model):
+    for number in range(10):
+        shelf.add("Car", f"Number {number}.", path="memory/shop/car.md")
+        assert shelf.find(QUESTION, model=model) == ["Car"]
+    db = sqlite3.connect(*vector_files(shelf))
+    assert db.execute("SELECT count(*) FROM vectors").fetchone()[0] <= 3
+    db.close()
+
+
+@pytest.mark.parametrize("kept", [0, 4096])
+def test_damaged_vectors_are_made_again(stocked, model, kept):
+    before = stocked.hits(QUESTION, model=model)
+    (file,) = vector_files(stocked)
+    file.write_bytes(file.read_bytes()[:kept].ljust(file.stat().st_size, b"\xff"))
+    assert stocked.hits(QUESTION, model=model) == before
+
+
+def test_vectors_stay_in_memory_where_they_cannot_be_saved(stocked, model, embedded):
+    stocked.find(QUESTION, model=model)
+    (file,) = vector_files(stocked)
+    file.unlink()
+    file.mkdir()
+    assert stocked.find(QUESTION, model=model) == ["New car"]
+    embedded.clear()
+    assert stocked.find(QUESTION, model=model) == ["New car"]
+    assert embedded == [QUESTION]
+
+
+def test_a_folder_serves_as_the_model(stocked, model, tmp_path):
+    from huggingface_hub import try_to_load_from_cache
+
+    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
+        shutil.copy(try_to_load_from_cache(model, name), tmp_path)
+    assert stocked.find(QUESTION, model=str(tmp_path)) == ["New car"]
+
+
+@pytest.mark.parametrize("files", [[], ["tokenizer.json", "model.onnx"]])
+def test_without_a_usable_model_words_answer(stocked, model, tmp_path, files, capfd):
+    for name in files:
+        (tmp_path / name).write_text("not a model")
+    assert stocked.find("hatchback", model=str(tmp_path)) == ["New car"]
+    (note,) = stocked.notes
+    assert "cannot be loaded" in note
+    assert "memkit config search.model" in note
+    assert capfd.readouterr() == ("", "")
+
+
+def test_without_the_extra_words_answer(stocked, monkeypatch):
+    monkeypatch.delitem(sys.modules, "memkit.search.embedding", raising=False)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    assert stocked.find("hatchback", model="any/model") == ["New car"]
+    assert 'pip install ".[semantic]"' in stocked.notes[0]
