@@ -4,6 +4,10 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
+# ONNX Runtime reports to its makers unless it is told otherwise before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray

@@ -1,6 +1,8 @@
 """Reading a query: what it asks for, and how much each part of it tells."""
 
 import re
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from memkit.search.dates import query_dates
@@ -16,6 +18,7 @@ _OF_A_KIND = 8
 _COMPLETIONS = 30
 # In a longer text, a word that the store lacks is seldom a slip, and the other words suffice.
 _SHORT = 10
+_SHORTEST_START = 4
 _CORRECTIONS = 2
 _GUESS = 0.5
 _PART = 0.25
@@ -55,10 +58,8 @@ def bounded(text: str) -> str:
 
 def make_plan(text: str, words: Vocabulary) -> Plan:
     text = unaccented(bounded(text))
-    prefixes = _prefixes(text)
     typed = list(dict.fromkeys(split_words(text)))
-    telling = [word for word in typed if word.text not in STOP_WORDS or word.text in prefixes]
-    reader = _Reader(words, telling or typed, prefixes)
+    reader = _Reader(words, typed, _prefixes(text))
     clues = [*reader.clues.values(), *_date_clues(text, words)]
     met = [clue for clue in clues if clue.holders]
     kept = {clue.label for clue in sorted(met, key=lambda clue: -clue.weight)[:_CLUES]}
@@ -67,12 +68,12 @@ def make_plan(text: str, words: Vocabulary) -> Plan:
     shares = {stem(clue.label): clue.weight / word_weight for clue in counted}
     return Plan(
         [clue for clue in met if clue.label in kept],
-        find_literals(text, shares, quote_all=len(typed) > 1 and not telling),
+        find_literals(text, shares, quote_all=len(typed) > 1 and reader.only_stop_words),
         reader.corrections,
         word_weight,
         wording=" " + terms_of(text) if 1 < len(typed) <= _SHORT else "",
         only_phrase=text.count('"') == 2 and text.strip()[0] == text.strip()[-1] == '"',
-        only_stop_words=not telling,
+        only_stop_words=reader.only_stop_words,
     )
 
 
@@ -84,34 +85,36 @@ class _Reader:
         self.corrections: dict[str, str] = {}
         self._words = words
         self._prefixes = prefixes
-        self._guessing = len(typed) <= _SHORT
         self._tries = _CORRECTIONS
-        self._holders = words.holders({stem(t) for word in typed for t in (word.text, *word.parts)})
-        for word in typed:
+        telling = [word for word in typed if word.text not in STOP_WORDS or word.text in prefixes]
+        self.only_stop_words = not telling
+        self._guessing = 0 < len(telling) <= _SHORT
+        self._joined = _joined(typed) if self._guessing else {}
+        terms = {stem(text) for word in telling or typed for text in (word.text, *word.parts)}
+        self._holders = words.holders(terms.union(*self._joined.values()))
+        for word in telling or typed:
             self._read(word)
 
     def _read(self, word: Word) -> None:
         parts = [part for part in word.parts if part not in STOP_WORDS]
+        joined = self._held(self._joined.get(word.text, ()))
         if word.text in self._prefixes:
             self._add(word.text, self._completions(word.text), degree=1)
-        elif stem(word.text) in self._holders:
-            self._add(word.text)
+        elif stem(word.text) in self._holders or joined:
+            self._add(word.text, joined)
             for part in parts:
                 self._add_part(part)
         elif parts:
             for part in parts:
-                self._add(part)
-        elif self._guessing and word.text not in STOP_WORDS:
-            self._add(word.text, self._guesses(word.text))
-        else:
-            self._add(word.text)
+                self._add(part, {})
+        elif not (self._guessing and self._guess(word.text)):
+            self._add(word.text, {})
 
-    def _add(self, word: str, others: dict[str, int] | None = None, degree: float = _GUESS) -> None:
+    def _add(self, word: str, others: dict[str, int], degree: float = _GUESS) -> None:
         term = stem(word)
-        terms = dict.fromkeys(others or (), degree)
-        if self._holders.get(term):
-            terms[term] = 1
-        holders = sum({**(others or {}), term: self._holders.get(term, 0)}.values())
+        own = self._held([term])
+        terms = dict.fromkeys(others, degree) | dict.fromkeys(own, 1.0)
+        holders = sum((others | own).values())
         self.clues[term] = Clue(word, terms, holders, self._words.rarity(holders))
 
     def _add_part(self, part: str) -> None:
@@ -120,16 +123,20 @@ class _Reader:
         weight = _PART * self._words.rarity(holders)
         self.clues.setdefault(term, Clue(part, {term: 1}, holders, weight, is_word=False))
 
-    def _guesses(self, word: str) -> dict[str, int]:
-        """Terms for a word that the store lacks: those that it starts, else a near spelling."""
-        if len(word) >= 4 and not word.isdigit() and (found := self._completions(word)):
-            return found
-        if self._tries:
-            self._tries -= 1
-            if meant := correct(word, self._words):
-                self.corrections[word] = meant[0]
-                return {stem(meant[0]): meant[1]}
-        return {}
+    def _held(self, terms: Iterable[str]) -> dict[str, int]:
+        return {term: self._holders[term] for term in terms if self._holders.get(term)}
+
+    def _guess(self, word: str) -> bool:
+        """Let others stand for a word that the store lacks: those it starts, or a near spelling."""
+        if len(word) >= _SHORTEST_START and word.isalpha() and (found := self._completions(word)):
+            self._add(word, found)
+            return True
+        self._tries -= 1
+        meant = correct(word, self._words) if self._tries >= 0 else {}
+        for one, holders in meant.items():
+            self.corrections[word] = " ".join(meant)
+            self._add(one, {stem(one): holders})
+        return bool(meant)
 
     def _completions(self, prefix: str) -> dict[str, int]:
         # `configura` runs past `configur`, the stem of the word that it starts.
@@ -137,6 +144,16 @@ class _Reader:
         shorter = self._words.holders({stem(prefix + ending) for ending in endings})
         found = shorter | self._words.starting_with(prefix, _COMPLETIONS)
         return {term: holders for term, holders in found.items() if holders}
+
+
+def _joined(typed: list[Word]) -> dict[str, list[str]]:
+    """For each word, its terms when written as one with a neighbour: `file name`, `log in`."""
+    joined: dict[str, list[str]] = {}
+    for (first, _), (second, _) in pairwise(typed):
+        if first not in STOP_WORDS and len(second) > 1:
+            for word in (first, second):
+                joined.setdefault(word, []).append(stem(first + second))
+    return joined
 
 
 def _prefixes(text: str) -> set[str]:

@@ -35,7 +35,7 @@ class _Found(NamedTuple):
 
 
 def match(document: Document, plan: Plan, mean_length: float) -> Match:
-    total = sum(clue.weight for clue in plan.clues)
+    total = plan.word_weight + sum(clue.weight for clue in plan.clues if not clue.is_word)
     length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(document.body) / max(mean_length, 1)
     whole = "".join(document)
     found: list[_Found] = []

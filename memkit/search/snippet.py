@@ -79,4 +79,5 @@ def _opening(text: str, place: int) -> int:
         return 0
     if (stop := text.rfind(". ", place - 2 * _LEAD, place)) >= 0:
         return stop + 2
-    return text.find(" ", earliest, min(place, earliest + _LEAD)) + 1 or earliest
+    space = text.find(" ", earliest, min(place, earliest + _LEAD))
+    return space + 1 or text.rfind(" ", place - 2 * _LEAD, place) + 1 or earliest

@@ -1,24 +1,33 @@
 """Finding the word that was meant."""
 
+from memkit.search.english import STOP_WORDS
 from memkit.search.vocabulary import Vocabulary
 from memkit.search.words import stem
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 # Shorter words are nearly all one slip away from some other word.
 _LENGTHS = range(5, 25)
+_SHORTEST_HALF = 3
 
 
-def correct(word: str, words: Vocabulary) -> tuple[str, int] | None:
-    """The commonest word that is one slip away, and how many entries hold it."""
+def correct(word: str, words: Vocabulary) -> dict[str, int]:
+    """The commonest word one slip away, else two words run together, with their holders."""
     if len(word) not in _LENGTHS or not (word.isascii() and word.isalpha()):
-        return None
+        return {}
     for guesses in (_swapped(word), _shortened(word) + _lengthened(word), _replaced(word)):
-        stems = {guess: stem(guess) for guess in guesses}
-        holders = words.holders(set(stems.values()))
-        best = max(stems, key=lambda guess: holders.get(stems[guess], 0))
-        if count := holders.get(stems[best]):
-            return best, count
-    return None
+        if known := _known(guesses, words):
+            best = max(known, key=known.__getitem__)
+            return {best: known[best]}
+    pairs = [(word[:i], word[i:]) for i in range(_SHORTEST_HALF, len(word) - _SHORTEST_HALF + 1)]
+    known = _known([half for pair in pairs for half in pair], words)
+    found = [{half: known[half] for half in pair} for pair in pairs if known.keys() >= set(pair)]
+    return max(found, key=lambda halves: min(halves.values()), default={})
+
+
+def _known(guesses: list[str], words: Vocabulary) -> dict[str, int]:
+    stems = {guess: stem(guess) for guess in guesses}
+    holders = words.holders(set(stems.values()) - STOP_WORDS)
+    return {guess: holders[term] for guess, term in stems.items() if holders.get(term)}
 
 
 def _swapped(word: str) -> list[str]:

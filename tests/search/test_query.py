@@ -49,6 +49,9 @@ from memkit.search.query import search_among
         ("🚀", "shipped 🚀"),
         ("ku*", "runs on kubernetes"),
         ("configura*", "the configuration"),
+        ("file name", "check the filename"),
+        ("log in", "the login page"),
+        ("healthcheck", "a health check"),
         ("postgres", "we use PostgreSQL"),
     ],
 )
@@ -143,10 +146,10 @@ def test_a_slip_is_corrected_and_said(shelf, typo):
     assert shelf.notes == [f"no entry has '{typo}'; searched for 'migration'"]
 
 
-def test_short_words_and_words_of_other_projects_are_not_corrected(shelf):
-    shelf.add("Cart and batch")
+def test_no_correction_of_short_words_or_other_projects_words_or_into_stop_words(shelf):
+    shelf.add("Cart rather than batch")
     shelf.add("Botch", project="blog")
-    assert shelf.find("card botch", Filter(projects=["shop"])) == []
+    assert shelf.find("card botch thanks", Filter(projects=["shop"])) == []
 
 
 @pytest.mark.parametrize(

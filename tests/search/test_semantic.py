@@ -1,7 +1,9 @@
 """Search by meaning, with the real model."""
 
+import os
 import shutil
 import sqlite3
+import subprocess
 import sys
 
 import pytest
@@ -114,6 +116,13 @@ def test_without_a_usable_model_words_answer(stocked, model, tmp_path, files, ca
     assert "cannot be loaded" in note
     assert "memkit config search.model" in note
     assert capfd.readouterr() == ("", "")
+
+
+def test_the_runtime_is_loaded_with_its_telemetry_off(model, home):
+    code = "import os, memkit.search.embedding; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).strip() == b"1"
+    assert list(home.iterdir()) == []
 
 
 def test_without_the_extra_words_answer(stocked, monkeypatch):
