@@ -17,6 +17,7 @@ class Commit(NamedTuple):
     parents: tuple[str, ...]
     time: str
     author: str
+    committer: str
     message: Message
     deltas: list[Delta]
 
@@ -32,7 +33,7 @@ def read_commits(git: Git, *revisions: str, deltas: bool = False) -> list[Commit
     `deltas` adds what each one changed. A merge has them only under `--first-parent`.
     """
     options = ["--raw", "--root", "--no-renames", "--no-abbrev"] if deltas else []
-    format_ = "--format=%H %P%x00%ct%x00%an%x00%B"
+    format_ = "--format=%H %P%x00%ct%x00%an%x00%cn%x00%B"
     output = git.run("log", "-z", "--topo-order", "--no-notes", format_, *options, *revisions, "--")
     commits: list[Commit] = []
     parts = iter(as_text(output).split("\0")[:-1])
@@ -42,6 +43,8 @@ def read_commits(git: Git, *revisions: str, deltas: bool = False) -> list[Commit
             continue
         id_, *parents = part.split()
         time = stamp(datetime.fromtimestamp(min(int(next(parts) or 0), _LATEST_SECOND), UTC))
-        author, text = (next(parts).encode(errors="replace").decode() for _ in range(2))
-        commits.append(Commit(id_, tuple(parents), time, author, parse_message(text), []))
+        author, committer, text = (next(parts).encode(errors="replace").decode() for _ in range(3))
+        commits.append(
+            Commit(id_, tuple(parents), time, author, committer, parse_message(text), [])
+        )
     return commits

@@ -69,7 +69,7 @@ def read_blobs(git: Git, wanted: Iterable[tuple[str, int]]) -> Iterator[bytes | 
                 return
             if "\n" in name and as_bytes(name).startswith(header):  # Echoed, so it is missing.
                 header = b"".join(output.readline() for _ in range(name.count("\n")))
-            if header.endswith((b" missing\n", b" submodule\n")):
+            if header.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
                 yield None
                 continue
             _, type_, size = header.split()

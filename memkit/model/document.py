@@ -75,3 +75,9 @@ def first_heading(body: str) -> str | None:
         elif not fenced and (heading := re.match(r"#{1,6}[ \t]+(\S.*)", line)):
             return heading[1].strip()
     return None
+
+
+def prose_of(body: str) -> str:
+    """The body without headings and comments: empty for a template that nobody filled in."""
+    lines = (line for line in body.split("\n") if not re.match(r"#{1,6} |<!--.*-->\s*$", line))
+    return "\n".join(lines).strip()

@@ -1,0 +1,57 @@
+"""Digests that recognise a change when it is offered again, under whatever id or date."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memkit.model.change import FileChange
+from memkit.model.ids import digest
+from memkit.model.layout import area_of
+from memkit.model.policy import Revision, content_of, pair_entries
+
+
+class Offer(NamedTuple):
+    """`parts` has a digest for each entry or file; `additions` are those of new entries."""
+
+    parts: frozenset[str]
+    additions: frozenset[str] = frozenset()
+
+    @property
+    def digest(self) -> str:
+        return digest(*sorted(self.parts))
+
+    def repeats(self, parts: Iterable[str]) -> bool:
+        """Whether an earlier offer held all of this one, or an entry that this one adds."""
+        earlier = set(parts)
+        return bool(self.parts and self.parts <= earlier) or bool(self.additions & earlier)
+
+
+def offer_of(changes: Iterable[FileChange], title: str = "", rationale: str = "") -> Offer:
+    """The offer that changes make. A proposal that changes no file is known by its words."""
+    revisions, others = pair_entries(changes)
+    parts = {_part(revision): revision.old is None for revision in revisions}
+    for path, _, new in others:
+        if area_of(path) not in ("projects", "forgotten"):
+            parts[digest(path, "-" if new is None else new.hex())] = False
+    if not parts and title:
+        parts[digest(_words(title), _words(rationale))] = False
+    return Offer(frozenset(parts), frozenset(part for part, is_new in parts.items() if is_new))
+
+
+def _part(revision: Revision) -> str:
+    old, new = revision
+    if new is None:
+        return digest("remove", revision.entry.id)
+    if old is None:
+        standing = f"{new.kind} {new.project} {new.pinned}"
+        return digest("add", standing, _words(new.title), _words(new.body))
+    before, after = (
+        content_of(entry) | {"archived": bool(entry.archived), "body": _words(entry.body)}
+        for entry in (old, new)
+    )
+    changed = {key: after.get(key) for key in before | after if before.get(key) != after.get(key)}
+    return digest("edit", new.id, json.dumps(changed or new.text, sort_keys=True))
+
+
+def _words(text: str) -> str:
+    return " ".join(text.casefold().split())

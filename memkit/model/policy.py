@@ -1,0 +1,97 @@
+"""Which changes need a person's consent. Pure functions of the old and the new state."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from memkit.model.change import FileChange
+from memkit.model.entry import Entry
+from memkit.model.entry_text import revise, try_entry
+from memkit.model.errors import BadFile
+from memkit.model.fields import PROVENANCE, SIGHTING
+from memkit.model.layout import area_of, is_entry_path
+from memkit.model.settings import Settings
+
+_NOT_CONTENT = {"id", "created", "updated", *SIGHTING, *PROVENANCE}
+
+
+class Revision(NamedTuple):
+    """One entry before and after a change, wherever its file went."""
+
+    old: Entry | None
+    new: Entry | None
+
+    @property
+    def entry(self) -> Entry:
+        entry = self.new or self.old
+        assert entry
+        return entry
+
+    @property
+    def is_sighting(self) -> bool:
+        """Nothing changed but that it was seen again, which also moves its anchors."""
+        old, new = self
+        if not old or not new or old.path != new.path or old.body != new.body:
+            return False
+        if len(old.files) != len(new.files):
+            return False
+        if any(new.sightings.get(clone, 0) < count for clone, count in old.sightings.items()):
+            return False
+        seen = {name: new.fields.get(name) for name in (*SIGHTING, "files")}
+        try:
+            # By text, since comments in the header are text too.
+            return _lines(revise(old, seen)) == _lines(new)
+        except BadFile:
+            return False
+
+
+def pair_entries(changes: Iterable[FileChange]) -> tuple[list[Revision], list[FileChange]]:
+    """The entries that changes touch, matched by id, and the changes to all other files."""
+    olds: list[Entry] = []
+    news: list[Entry] = []
+    others = []
+    for change in changes:
+        old = new = None
+        if is_entry_path(change.path):
+            old, new = try_entry(change.path, change.old), try_entry(change.path, change.new)
+        olds += filter(None, [old])
+        news += filter(None, [new])
+        if (old is None and change.old is not None) or (new is None and change.new is not None):
+            others.append(change)
+    by_id = {old.id: old for old in olds}
+    revisions = [Revision(by_id.pop(new.id, None), new) for new in news]
+    matched = {revision.old.path for revision in revisions if revision.old}
+    return revisions + [Revision(old, None) for old in olds if old.path not in matched], others
+
+
+def content_of(entry: Entry) -> dict[str, Any]:
+    """The fields that say something, as opposed to when and by whom."""
+    return {name: value for name, value in entry.fields.items() if name not in _NOT_CONTENT}
+
+
+def mode_of(actor: str, settings: Settings) -> str:
+    """What becomes of this agent's writes: `direct`, `propose` or `deny`."""
+    return str(settings.get("policy.actors").get(actor, settings.get("policy.agents")))
+
+
+def why_gated(change: FileChange, settings: Settings) -> str | None:
+    """How a change touches gated content, or None if it does not."""
+    path = change.path
+    area = area_of(path)
+    if area in ("settings", "templates", "other"):
+        return f"it changes {path}"
+    if not is_entry_path(path):
+        return None
+    revision = Revision(try_entry(path, change.old), try_entry(path, change.new))
+    reason = None
+    for entry in filter(None, revision):
+        if entry.kind in settings.get("policy.gated") and area == "memory":
+            reason = f"{entry.kind} is a gated kind"
+        elif entry.pinned:
+            reason = reason or "pinned entries are gated"
+    if area == "memory" and settings.get("policy.agents") == "propose":
+        reason = reason or "the policy sends all of an agent's memory to review"
+    return None if reason is None or revision.is_sighting else reason
+
+
+def _lines(entry: Entry) -> list[str]:
+    return sorted(entry.text.splitlines())

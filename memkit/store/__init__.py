@@ -1,0 +1,1 @@
+"""A store: its snapshots, its one write path, and its history."""

@@ -1,0 +1,43 @@
+"""Work that follows a write and must never delay it."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from memkit.store.locks import Busy, file_lock
+
+if TYPE_CHECKING:
+    from memkit.model.settings import Settings
+    from memkit.store.store import Store
+
+# Each write adds a small pack, and git looks through all of them.
+_MOST_PACKS = 32
+
+
+def after_write(store: "Store", settings: "Settings") -> None:
+    with suppress(OSError, Busy):
+        names = os.listdir(store.repository.common_dir / "objects" / "pack")
+        if sum(name.endswith(".pack") for name in names) > _MOST_PACKS:
+            with file_lock(store.local.folder / "pack.lock", 0) as lock:
+                repack = store.git.command("repack", "-d", "-q", "-n", "--geometric=2")
+                start_detached(repack, store.git.environment(), inherit=[lock])
+
+
+def start_detached(
+    command: Sequence[str], env: dict[str, str], inherit: Sequence[int] = ()
+) -> None:
+    """Start a program that outlives this one and shares none of its streams."""
+    child = subprocess.Popen(
+        command,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        pass_fds=inherit if sys.platform != "win32" else (),
+    )
+    threading.Thread(target=child.wait, daemon=True).start()  # A server must not gather zombies.

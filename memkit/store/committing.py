@@ -1,0 +1,65 @@
+"""Putting a checked change on `main`."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from memkit.git.commits import build_commit
+from memkit.git.objects import blob_id
+from memkit.git.refs import RefMove
+from memkit.model.change import FileChange
+from memkit.model.layout import MAIN
+from memkit.model.message import Message
+from memkit.search.indexing import apply
+from memkit.store.background import after_write
+from memkit.store.landing import land
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+
+def build_on_main(
+    store: "Store",
+    snapshot: "Snapshot",
+    message: Message,
+    changes: Sequence[FileChange],
+    merged: Sequence[str] = (),
+) -> str:
+    """The commit that makes these changes to `main`, not yet landed. `merged` are more parents."""
+    files = {change.path: change.new for change in changes}
+    return build_commit(
+        store.git, store.identity, message.render(), files, [snapshot.commit, *merged]
+    )
+
+
+def land_on_main(
+    store: "Store",
+    snapshot: "Snapshot",
+    commit: str,
+    changes: Sequence[FileChange],
+    *,
+    moves: Sequence[RefMove] = (),
+    replaces: Mapping[str, bytes | None] | None = None,
+) -> None:
+    """Move `main` to a commit of `build_on_main`, and other refs with it."""
+    main = RefMove(MAIN, snapshot.commit, commit)
+    if warning := land(store.repository, [main, *moves], known={MAIN: changes}, replaces=replaces):
+        store.note(warning)
+    if store.repository.checked_out() != MAIN:
+        store.note("main has moved; the checkout is on something else and was left alone")
+    if store.local.read("settled").get("main") == snapshot.commit:
+        store.local.remember("settled", {"main": commit})
+    # The write holds whatever happens to the index, which the next read would bring forward.
+    with suppress(sqlite3.Error):
+        store.index.change(lambda: _tell_index(store, snapshot.commit, commit, changes))
+    after_write(store, snapshot.settings)
+
+
+def _tell_index(store: "Store", old: str, new: str, changes: Sequence[FileChange]) -> None:
+    if store.index.mark("commit") == old:
+        updates = (
+            (path, None if data is None else blob_id(data, new), data) for path, _, data in changes
+        )
+        apply(store.index, new, updates)

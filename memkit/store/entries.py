@@ -1,0 +1,159 @@
+"""Adding, changing and removing single entries."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput, Outdated, Refused
+from memkit.model.fields import PROVENANCE, SIGHTING, field_name, read_field, read_list
+from memkit.model.layout import area_of, forgotten_path
+from memkit.model.times import stamp
+from memkit.store import anchors
+from memkit.store.caller import Written
+from memkit.store.kinds import memory_kind, template
+from memkit.store.reading import resolve
+
+if TYPE_CHECKING:
+    from memkit.store.store import Store
+    from memkit.store.transaction import Transaction, WriteOptions
+
+_COMPUTED = ("path", "version", "body")
+
+
+class Edit(NamedTuple):
+    fields: Mapping[str, Any]
+    body: str | None
+    append: str | None
+    tags: Sequence[str]
+    untags: Sequence[str]
+    files: Sequence[str]
+
+
+def add(
+    store: "Store",
+    given: Mapping[str, Any],
+    body: str | None,
+    files: Sequence[str],
+    options: "WriteOptions",
+) -> Written:
+    with store.transaction("add", **options) as tx:
+        fields = _checked(tx, given)
+        if files:
+            fields["files"] = anchors.anchor(store, tx.snapshot, files)
+        text = template(tx.snapshot, fields["kind"]) if body is None else body
+        names = tx.snapshot.projects.names_of(store.place(tx.snapshot, fields["project"]).project)
+        titled = tx.snapshot.titled(fields["title"])
+        namesakes = [e for e in titled if e.project in names and area_of(e.path) == "memory"]
+        same = [e for e in namesakes if e.kind == fields["kind"] and e.body.split() == text.split()]
+        if twin := next((entry for entry in same if not entry.archived), None):
+            tx.op, tx.options["propose"] = "seen", False
+            _count_sighting(tx, twin)
+            store.note(f"{twin.id} says this already, so it was counted as seen again")
+            if others := [
+                k for k, v in fields.items() if v and k != "project" and v != twin.fields.get(k)
+            ]:
+                store.note(
+                    f"its {', '.join(others)} stayed as before; change that with: memkit edit"
+                )
+        else:
+            tx.subject = subject_for("Add", tx.create(fields, text))
+            for other in namesakes[:3]:
+                archived = " (archived)" if other.archived else ""
+                store.note(f"{other.id}{archived} has the same title; both are kept")
+    return tx.result
+
+
+def edit(
+    store: "Store", ref: str, change: Edit, if_version: str | None, options: "WriteOptions"
+) -> Written:
+    with store.transaction("edit", **options) as tx:
+        entry = tx.resolve(ref)
+        refuse_other_version(entry, if_version)
+        fields = _checked(tx, change.fields)
+        if change.tags or change.untags:
+            gone = {tag.casefold() for tag in read_field("tags", change.untags) or ()}
+            tags = [
+                *(fields.get("tags", entry.tags) or ()),
+                *(read_field("tags", change.tags) or ()),
+            ]
+            fields["tags"] = [tag for tag in tags if tag.casefold() not in gone]
+        if change.files:
+            fields["files"] = entry.files | anchors.anchor(store, tx.snapshot, change.files)
+        if "project" in fields:
+            fields["project"] = tx.note_project(fields["project"])
+        body = entry.body if change.body is None else change.body
+        if change.append:
+            body = body + ("\n" if body.endswith("\n") else "\n\n" if body else "") + change.append
+        tx.touched[entry.id] = tx.update(entry, fields, body=body)
+        tx.subject = subject_for("Edit", tx.touched[entry.id])
+    return tx.result
+
+
+def seen(store: "Store", ref: str, options: "WriteOptions") -> Written:
+    with store.transaction("seen", **options) as tx:
+        _count_sighting(tx, resolve(store, tx.snapshot, ref))
+    return tx.result
+
+
+def set_archived(store: "Store", ref: str, archived: bool, options: "WriteOptions") -> Written:
+    with store.transaction("archive" if archived else "restore", **options) as tx:
+        entry = tx.resolve(ref)
+        time = entry.archived or stamp() if archived else None
+        tx.touched[entry.id] = tx.update(entry, {"archived": time})
+        tx.subject = subject_for(tx.op.capitalize(), entry)
+    return tx.result
+
+
+def forget(store: "Store", ref: str, options: "WriteOptions") -> Written:
+    with store.transaction("forget", **options) as tx:
+        entry = tx.resolve(ref)
+        tx.remove(entry)
+        if tx.snapshot.claiming(entry.id) and not tx.snapshot.claiming(entry.id)[1:]:
+            tx.put(forgotten_path(entry.id), b"")
+        tx.subject = subject_for("Forget", entry)
+    return tx.result
+
+
+def subject_for(verb: str, entry: Entry) -> str:
+    return f"{verb} {entry.kind}: {entry.title}"
+
+
+def refuse_other_version(entry: Entry, version: str | None) -> None:
+    # An entry that waits in a proposal was read from a diff, without its blob id.
+    if (
+        version is not None
+        and entry.version
+        and (len(version) < 4 or not entry.version.startswith(version))
+    ):
+        raise Outdated(
+            f"{entry.id} has changed since version {version[:12]} was read; nothing was written",
+            hint=f"read it again with: memkit show {entry.id}",
+        )
+
+
+def _count_sighting(tx: "Transaction", entry: Entry) -> None:
+    clone = tx.store.local.clone
+    sightings = entry.sightings | {clone: entry.sightings.get(clone, 0) + 1}
+    last_seen = max(stamp(), entry.last_seen or "")
+    files = anchors.moved(tx.store, tx.snapshot, entry)
+    tx.update(entry, {"sightings": sightings, "last_seen": last_seen, "files": files}, dated=False)
+    tx.subject = subject_for("Confirm", entry)
+
+
+def _checked(tx: "Transaction", given: Mapping[str, Any]) -> dict[str, Any]:
+    """A caller's fields in their stored form, with links resolved to ids."""
+    fields = {}
+    for key, value in given.items():
+        name = field_name(key)
+        if name in PROVENANCE:
+            raise Refused(f"only memkit sets '{name}', and this is {tx.caller.actor}")
+        if name in ("id", *SIGHTING, *_COMPUTED) or not name.strip():
+            raise InvalidInput(f"'{name}' is not a field that can be set")
+        if name in ("supersedes", "related") and value:
+            value = [resolve(tx.store, tx.snapshot, ref).id for ref in read_list(value)]
+        fields[name] = read_field(name, value)
+    if fields.get("title", "set") is None:
+        raise InvalidInput("an entry needs a title")
+    if "kind" in fields:
+        fields["kind"] = memory_kind(tx.snapshot, fields["kind"] or "note")
+    return fields

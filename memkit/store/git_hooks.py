@@ -1,0 +1,46 @@
+"""What memkit does when git calls it before a plain commit."""
+
+import os
+from pathlib import Path
+
+from memkit.git.objects import Blob, read_blobs
+from memkit.git.runner import Git
+from memkit.git.worktree import staged_files
+from memkit.model.actor import actor_in
+from memkit.model.change import FileChange
+from memkit.model.errors import BadFile, InvalidInput, Refused, SecretFound
+from memkit.model.layout import PROPOSAL_REFS, size_limit
+from memkit.model.validate import validate_file
+from memkit.store.screening import new_secrets
+
+
+def check_staged(root: Path, *, on_terminal: bool) -> None:
+    """Raise if a plain `git commit` should not go ahead."""
+    git = Git(root, in_hook=True)
+    actor = actor_in(os.environ, on_terminal=on_terminal)
+    branch = git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
+    if actor and actor.is_agent and not branch.startswith(PROPOSAL_REFS):
+        raise Refused(
+            f"a plain commit would pass the approval gate by, and this is {actor}",
+            hint="run instead: memkit save",
+        )
+    staged = {path: Blob(*blob) for path, blob in staged_files(git).items()}
+    if link := next((path for path, blob in staged.items() if not blob.is_plain), None):
+        raise InvalidInput(f"{link}: symlinks and submodules are not allowed")
+    names = [
+        (name, size_limit(path))
+        for path, blob in staged.items()
+        for name in (f"HEAD:{path}", blob.id)
+    ]
+    contents = iter(list(read_blobs(git, names)))
+    changes = [FileChange(path, next(contents), next(contents)) for path in staged]
+    for path, _, new in changes:
+        try:
+            validate_file(path, new or b"")
+        except BadFile as error:
+            raise InvalidInput(error.message, hint="mend the file and stage it again") from None
+    for change, secret in new_secrets(changes):
+        raise SecretFound(
+            f"this looks like a secret: {secret.kind} in {change.path}:{secret.line}",
+            hint="remove it, or run: memkit save --redact",
+        )

@@ -1,0 +1,57 @@
+"""What belongs to this clone alone, as small JSON files under `.git/memkit/`."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from memkit.model.ids import new_id
+from memkit.store.disk import replace_file
+from memkit.store.locks import file_lock
+
+
+class LocalState:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def read(self, name: str) -> dict[str, Any]:
+        """A file's content; empty if it is missing or damaged."""
+        with suppress(OSError, ValueError):
+            if isinstance(value := json.loads(self._path(name).read_bytes()), dict):
+                return value
+        return {}
+
+    def write(self, name: str, value: dict[str, Any]) -> None:
+        """Replace a file. An empty value removes it."""
+        path = self._path(name)
+        if not value:
+            path.unlink(missing_ok=True)
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, json.dumps(value).encode())
+
+    def remember(self, name: str, values: dict[str, Any]) -> None:
+        """Set keys in a file that only saves work, so that a read-only store goes without."""
+        with suppress(OSError):
+            self.write(name, self.read(name) | values)
+
+    @contextmanager
+    def editing(self, name: str) -> Iterator[dict[str, Any]]:
+        """Read, change and write a file, with other processes kept out. Do not nest it."""
+        self.folder.mkdir(exist_ok=True)
+        with file_lock(self.folder / "state.lock", 10):
+            value = self.read(name)
+            yield value
+            self.write(name, value)
+
+    @property
+    def clone(self) -> str:
+        """This clone's name in sightings and in the ledger."""
+        if name := self.read("clone").get("id"):
+            return str(name)
+        with self.editing("clone") as clone:
+            return str(clone.setdefault("id", new_id()[:6]))
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{name}.json"

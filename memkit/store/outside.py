@@ -1,0 +1,149 @@
+"""Recognising a proposal that was merged, squashed or rebased into `main` without memkit."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from memkit.git.log import Commit, read_commits
+from memkit.git.objects import changes_between, diff_trees, list_tree
+from memkit.git.refs import merge_base
+from memkit.model.actor import person
+from memkit.model.entry import Entry
+from memkit.model.layout import area_of
+from memkit.store.pending import (
+    RECORDS,
+    Proposal,
+    branch_tips,
+    decided_commits,
+    proposal_from,
+    read_proposals,
+)
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+
+
+class Arrival(NamedTuple):
+    """`proposal` has the part of a branch that `main` took in, between `before` and `after`."""
+
+    proposal: Proposal
+    before: str
+    after: Commit
+
+    @property
+    def approver(self) -> str:
+        return person(self.after.committer)
+
+
+def pending_proposals(snapshot: "Snapshot") -> list[Proposal]:
+    """The proposals that wait for a decision, oldest first."""
+    proposals = read_proposals(snapshot, branch_tips(snapshot))
+    if not proposals or is_settled(snapshot):
+        return proposals
+    arrivals = ((p, _by_content(snapshot, p)) for p in proposals)
+    return [p for p, arrival in arrivals if not arrival or arrival.proposal.tip != p.tip]
+
+
+def is_settled(snapshot: "Snapshot") -> bool:
+    """Whether only memkit has moved `main` since it last looked for such merges."""
+    return snapshot.repository.local.read("settled").get("main") == snapshot.commit
+
+
+def arrivals(snapshot: "Snapshot") -> Iterator[Arrival]:
+    """The proposals that are in `main` while no record says so."""
+    tips = branch_tips(snapshot)
+    records = snapshot.select(RECORDS)
+    decided = decided_commits(records)
+    beyond = {proposal.branch: proposal for proposal in read_proposals(snapshot, tips)}
+    found = set()
+    for branch, tip in tips.items():
+        if branch in beyond:
+            arrival = _by_content(snapshot, beyond[branch])
+        else:
+            arrival = None if tip in decided else _by_ancestry(snapshot, branch, tip)
+        if arrival and arrival.proposal.id not in found:
+            found.add(arrival.proposal.id)
+            yield arrival
+    for record in records:
+        if record.status == "pending" and record.id not in found:
+            yield from _by_record(snapshot, record)
+
+
+def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> Arrival | None:
+    """A branch whose tip is in `main`: merged, fast-forwarded, or just never committed to."""
+    git = snapshot.repository.git
+    line = read_commits(git, "--first-parent", f"{tip}..{snapshot.commit}")
+    descendants = set(git.text("rev-list", "--ancestry-path", f"{tip}..{snapshot.commit}").split())
+    joins = [commit for commit in line if commit.id in descendants]
+    if joins and joins[-1].parents[0] != tip:
+        before, base = joins[-1].parents[0], merge_base(git, joins[-1].parents[0], tip)
+    else:
+        # Only its reflog tells a fast-forward from a branch that has nothing of its own.
+        moves = git.text("reflog", "show", "--format=%H", f"refs/heads/{branch}", "--", ok=(0, 128))
+        start = moves.split()[-1] if moves else tip
+        joins, before, base = [], start, start
+    commits = read_commits(git, tip, f"^{base}") if base else []
+    if not commits or any(commit.message.value("Memkit-Op") == "approve" for commit in joins[-1:]):
+        return None
+    proposal = proposal_from(snapshot, branch, base, commits, changes_between(git, base, tip))
+    return Arrival(proposal, before, joins[-1] if joins else commits[0])
+
+
+def _by_content(snapshot: "Snapshot", proposal: Proposal) -> Arrival | None:
+    """The latest state of a branch that some commit of `main` has taken over whole."""
+    git = snapshot.repository.git
+    if proposal.base is None:
+        return None
+    paths = {delta.path for commit in proposal.commits for delta in commit.deltas}
+    line = read_commits(git, "--first-parent", snapshot.commit, "^" + proposal.base, deltas=True)
+    touching = [commit for commit in reversed(line) if any(d.path in paths for d in commit.deltas)]
+    foreign = [
+        commit for commit in touching if commit.message.value("Memkit-Op") in (None, "propose")
+    ]
+    for number, state in enumerate(proposal.commits if foreign else ()):
+        wanted = {delta.path: delta.new for delta in diff_trees(git, proposal.base, state.id)}
+        for commit in foreign if wanted else ():
+            held = list_tree(git, commit.id, sorted(wanted) if len(wanted) < 100 else ())
+            if all(held.get(path) == blob for path, blob in wanted.items()) or _adds_nothing(
+                snapshot, proposal.base, commit.id, state.id
+            ):
+                commits = proposal.commits[number:]
+                changes = changes_between(git, proposal.base, state.id)
+                taken = proposal_from(snapshot, proposal.branch, proposal.base, commits, changes)
+                return Arrival(taken, _start_of_run(line, commit, commits), commit)
+    return None
+
+
+def _adds_nothing(snapshot: "Snapshot", base: str, commit: str, state: str) -> bool:
+    """Whether a commit holds a branch's changes, mingled with others to the same files."""
+    from memkit.merge.trees import merge_trees
+
+    merged = merge_trees(snapshot.repository.git, base, commit, state)
+    return not merged.changes and not merged.conflicts
+
+
+def _start_of_run(line: list[Commit], last: Commit, originals: list[Commit]) -> str:
+    """The commit before a squash, or before all the commits of a rebase."""
+    subjects = {commit.message.subject for commit in originals[1:]}
+    for commit in line[line.index(last) + 1 :][: len(originals) - 1]:
+        if commit.message.subject not in subjects:
+            break
+        last = commit
+    return last.parents[0]
+
+
+def _by_record(snapshot: "Snapshot", record: Entry) -> Iterator[Arrival]:
+    """A record that came to `main` undecided, from a branch that is gone."""
+    git = snapshot.repository.git
+    touched = git.text("rev-list", "--first-parent", snapshot.commit, "--", record.path).split()
+    line = read_commits(git, "--first-parent", snapshot.commit, f"^{touched[-1]}^@")
+    own = [commit for commit in line if commit.message.value("Memkit-Proposal") == record.id]
+    after = own[0] if own else line[-1]
+    if not line[-1].parents:
+        return
+    before = line[-1].parents[0]
+    commits = (
+        read_commits(git, after.parents[1], "^" + before) if after.parents[1:] else own or [after]
+    )
+    changes = [c for c in changes_between(git, before, after.id) if area_of(c.path) != "proposals"]
+    branch = "proposal/" + record.path.rpartition("/")[2].removesuffix(".md")
+    yield Arrival(Proposal(record, branch, commits[0].id, before, commits, changes), before, after)

@@ -1,0 +1,220 @@
+"""Opening a proposal, and adding to one."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from memkit.git.commits import build_commit
+from memkit.git.objects import read_files
+from memkit.git.refs import RefMove
+from memkit.model.change import FileChange
+from memkit.model.entry import Entry
+from memkit.model.entry_text import revise
+from memkit.model.errors import Ambiguous, Outdated, Refused
+from memkit.model.ids import derived_id, new_id
+from memkit.model.limits import TITLE_CHARACTERS
+from memkit.model.message import Message
+from memkit.model.offer import offer_of
+from memkit.model.policy import pair_entries
+from memkit.model.times import stamp
+from memkit.store.background import after_write
+from memkit.store.draft import Draft
+from memkit.store.landing import land
+from memkit.store.outside import pending_proposals
+from memkit.store.pending import Proposal
+
+if TYPE_CHECKING:
+    from memkit.merge.outcome import Merged
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+    from memkit.store.transaction import Transaction
+
+
+def propose(tx: "Transaction", held: str) -> tuple[str, str | None]:
+    """Put a transaction on a branch. The result is the proposal's id, and the commit if any."""
+    if tx.onto:
+        return tx.onto.id, _append(tx, tx.onto, tx.changes, held)
+    waiting = pending_proposals(tx.snapshot)
+    offer = offer_of(tx.changes, tx.subject, tx.rationale or "")
+    for other in waiting:
+        if offer.parts <= offer_of(other.changes, other.record.title, other.record.body).parts:
+            tx.store.note(f"this change already waits in proposal {other.id}")
+            tx.touched = {
+                r.entry.id: r.entry for r in other.revisions if r.entry.title in _titles(tx)
+            }
+            return other.id, None
+    id_ = _gathering_id(tx, waiting)
+    if gathering := next((proposal for proposal in waiting if proposal.id == id_), None):
+        from memkit.merge.trees import merge_changes
+
+        # Where the session has changed its mind, the later write holds.
+        merged = merge_changes(tx.changes, on_main(tx.snapshot, gathering).changes)
+        for change in merged.changes:
+            tx.put(change.path, change.new)
+        return id_, _append(tx, gathering, tx.changes, held)
+    caller = tx.caller
+    projects = {entry.project for entry in tx.touched.values()}
+    fields = {
+        "id": id_,
+        "title": tx.subject[:TITLE_CHARACTERS],
+        "project": projects.pop() if len(projects) == 1 else caller.project,
+        "author": caller.actor.name,
+        "session": caller.session,
+        "held": [held],
+        **(tx.record or {}),
+    }
+    record = new_record(tx.snapshot, fields, tx.rationale or tx.reason or "")
+    move = build_proposal(tx.store, tx.snapshot.commit, record, tx.changes, _message(tx, record))
+    if tx.record is not None:
+        tx.touched = {record.id: record} | tx.touched
+    return record.id, _land(tx, move)
+
+
+def new_record(snapshot: "Snapshot", fields: Mapping[str, Any], rationale: str) -> Entry:
+    """The record of a new proposal. `fields` has at least its title, project and author."""
+    return Draft(snapshot).create({**fields, "kind": "proposal", "status": "pending"}, rationale)
+
+
+def build_proposal(
+    store: "Store", base: str, record: Entry, changes: Sequence[FileChange], message: Message
+) -> RefMove:
+    """A proposal's first commit, and the move that would create its branch."""
+    files = {change.path: change.new for change in changes} | {record.path: record.text.encode()}
+    commit = build_commit(store.git, store.identity, message.render(), files, [base])
+    return RefMove(f"refs/heads/proposal/{record.path.rpartition('/')[2][:-3]}", None, commit)
+
+
+def on_main(snapshot: "Snapshot", proposal: Proposal) -> "Merged":
+    """What a proposal would change in `main` as that is now."""
+    from memkit.merge.trees import merge_trees
+
+    merged = merge_trees(snapshot.repository.git, proposal.base, snapshot.commit, proposal.tip)
+    # Only a decision writes records, whatever the branch has done to them.
+    return merged._replace(
+        changes=[c for c in merged.changes if not c.path.startswith("proposals/")],
+        conflicts=[c for c in merged.conflicts if not c.path.startswith("proposals/")],
+    )
+
+
+def revise_proposal(tx: "Transaction", proposal: Proposal) -> None:
+    """Make a transaction start from a proposal's changes, and end on its branch."""
+    actor = tx.caller.actor
+    if actor.is_agent and proposal.record.author != actor.name:
+        raise Refused(
+            f"proposal {proposal.id} is by {proposal.record.author}, and this is {actor}",
+            hint="make a proposal of your own",
+        )
+    merged = on_main(tx.snapshot, proposal)
+    if merged.conflicts:
+        raise Outdated(
+            f"proposal {proposal.id} conflicts with main: {merged.conflicts[0].reason}",
+            hint=f"propose it anew, after: memkit propose --withdraw {proposal.id}",
+        )
+    for change in merged.changes:
+        tx.put(change.path, change.new)
+    tx.onto = proposal
+
+
+def pending_version(tx: "Transaction", ref: str, committed: Entry | None) -> Entry | None:
+    """The entry as a proposal has it, if the caller's write should revise that proposal.
+
+    That is so for an entry that exists nowhere else, and for one that this session has changed.
+    """
+    if committed and not _session_key(tx):
+        return None
+    waiting = pending_proposals(tx.snapshot)
+    if committed:
+        gathering = _gathering_id(tx, waiting)
+        waiting, ref = [proposal for proposal in waiting if proposal.id == gathering], committed.id
+    found = [
+        (proposal, new)
+        for proposal in waiting
+        for _, new in proposal.revisions
+        if new and (ref in (new.title, new.path) or (ref and new.id.startswith(ref)))
+    ]
+    if found[1:]:
+        raise Ambiguous(ref, [(new.id, f"{new.title}, in proposal {p.id}") for p, new in found])
+    for proposal, new in found:
+        revise_proposal(tx, proposal)
+        return next((e for _, e in pair_entries(tx.changes)[0] if e and e.id == new.id), None)
+    return None
+
+
+def _titles(tx: "Transaction") -> set[str]:
+    return {entry.title for entry in tx.touched.values()}
+
+
+def _session_key(tx: "Transaction") -> str | None:
+    gathers = tx.caller.actor.is_agent and tx.record is None
+    return tx.caller.client_session or tx.caller.session if gathers else None
+
+
+def _gathering_id(tx: "Transaction", waiting: list[Proposal]) -> str:
+    """The id of the proposal on which this agent's session gathers its writes, open or not."""
+    key = _session_key(tx)
+    if key is None:
+        return new_id()
+    by_id = {proposal.id: proposal for proposal in waiting}
+    ids = (
+        derived_id("gather", tx.store.local.clone, tx.caller.actor.name, key, str(n))
+        for n in count()
+    )
+    return next(
+        id_
+        for id_ in ids
+        if not tx.snapshot.get(id_)
+        and not (id_ in by_id and on_main(tx.snapshot, by_id[id_]).conflicts)
+    )
+
+
+def _append(
+    tx: "Transaction", proposal: Proposal, changes: list[FileChange], held: str
+) -> str | None:
+    """Add the commit after which the proposal makes exactly these changes to `main`."""
+    earlier = {change.path: change for change in proposal.changes}
+    record = _revised_record(tx, proposal, changes, held)
+    if {change.path: change for change in changes} == earlier and record == proposal.record:
+        return None
+    record = revise(record, {"updated": stamp()})
+    snapshot = tx.snapshot
+    files = {path: snapshot.read(path) for path in earlier} | {c.path: c.new for c in changes}
+    # The branch takes `main` in only where the two have parted on a file that it touches.
+    at_base = read_files(tx.store.git, proposal.base, list(files)) if proposal.base else None
+    parted = at_base != {path: snapshot.read(path) for path in files}
+    commit = build_commit(
+        tx.store.git,
+        tx.store.identity,
+        _message(tx, record).render(),
+        files | {record.path: record.text.encode()},
+        [proposal.tip, snapshot.commit] if parted else [proposal.tip],
+        start_from=snapshot.commit if parted else None,
+    )
+    return _land(tx, RefMove(proposal.ref, proposal.tip, commit))
+
+
+def _revised_record(
+    tx: "Transaction", proposal: Proposal, changes: list[FileChange], held: str
+) -> Entry:
+    record = proposal.record
+    reasons = list(map(str, record.fields.get("held") or ()))
+    fields: dict[str, Any] = {"held": reasons if held in reasons else [*reasons, held]}
+    if tx.record is not None:
+        return revise(record, fields | tx.record, body=tx.rationale)
+    first = proposal.commits[-1].message.subject.removeprefix("Propose: ")
+    if (entries := len(pair_entries(changes)[0])) > len(proposal.revisions) and _session_key(tx):
+        fields["title"] = f"{first} (and {entries - 1} more)"
+    why = f"{record.body}\n\n{tx.subject}: {tx.reason}".strip() if tx.reason else None
+    return revise(record, fields, body=why)
+
+
+def _message(tx: "Transaction", record: Entry) -> Message:
+    message = tx.message(f"Propose: {tx.subject}", "propose")
+    about = [("Memkit-Proposal", record.id), ("Proposed-By", record.author)]
+    return message._replace(trailers=[*message.trailers, *about])
+
+
+def _land(tx: "Transaction", move: RefMove) -> str | None:
+    if warning := land(tx.store.repository, [move]):
+        tx.store.note(warning)
+    after_write(tx.store, tx.snapshot.settings)
+    return move.new

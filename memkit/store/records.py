@@ -1,0 +1,78 @@
+"""What a decision on a proposal writes to `main`, and what becomes of its branch."""
+
+from typing import TYPE_CHECKING, Any
+
+from memkit.git.refs import RefMove
+from memkit.model.change import FileChange
+from memkit.model.entry import Entry
+from memkit.model.entry_text import revise
+from memkit.model.message import Message, standard_trailers
+from memkit.model.offer import offer_of
+from memkit.model.policy import pair_entries
+from memkit.model.times import stamp
+from memkit.store.pending import Proposal
+
+if TYPE_CHECKING:
+    from memkit.store.draft import Draft
+    from memkit.store.store import Store
+
+# A record on a branch is the proposer's word, so it cannot bring a verdict of its own.
+_VERDICT = ("approved_by", "rejected_by", "reason", "parts", "merged", "pinned", "supersedes")
+
+
+def write_decision(draft: "Draft", proposal: Proposal, status: str, **fields: Any) -> Entry:
+    """Put the proposal's record into the draft, decided."""
+    offer = offer_of(proposal.changes, proposal.record.title, proposal.record.body)
+    verdict = dict.fromkeys(_VERDICT) | {
+        "status": status,
+        "updated": stamp(),
+        "branch": proposal.branch,
+        "tip": proposal.tip,
+        # Another clone may hold the branch at one of these, and never get to see the tip.
+        "commits": [commit.id for commit in proposal.commits[1:]] or None,
+        "change": offer.digest,
+        "parts": sorted(offer.parts)[:1000] if status == "rejected" else None,
+        "entries": [revision.entry.id for revision in proposal.revisions][:1000] or None,
+    }
+    record = revise(draft.snapshot.get(proposal.id) or proposal.record, verdict | fields)
+    draft.put(record.path, record.text)
+    return record
+
+
+def mark_approved(draft: "Draft", changes: list[FileChange], approver: str) -> None:
+    """Say in each entry that these changes wrote, and that the draft has, who approved it."""
+    for revision in pair_entries(changes)[0]:
+        new = revision.new
+        is_current = new and draft.read(new.path) == new.text.encode()
+        if new and is_current and new.path.startswith("memory/") and not revision.is_sighting:
+            draft.update(new, {"approved_by": approver, "unreviewed": None}, dated=False)
+
+
+def decision_message(store: "Store", op: str, record: Entry, session: str | None = None) -> Message:
+    ids = map(str, record.fields.get("entries") or ()) if op == "approve" else ()
+    return Message(
+        f"{op.capitalize()}: {record.title}",
+        record.fields.get("reason"),
+        [
+            *standard_trailers(op, ids, store.actor.name, session),
+            ("Memkit-Proposal", record.id),
+            ("Proposed-By", record.author),
+            ("Approved-By", record.approved_by),
+            ("Rejected-By", record.fields.get("rejected_by")),
+        ],
+    )
+
+
+def branch_removal(store: "Store", branch: str, tip: str) -> list[RefMove]:
+    """The move that deletes a decided branch; none while somebody has it checked out."""
+    ref = f"refs/heads/{branch}"
+    heads = (store.repository.common_dir / "worktrees").glob("*/HEAD")
+    if store.repository.checked_out() == ref or any(
+        h.read_text().strip() == f"ref: {ref}" for h in heads
+    ):
+        store.note(
+            f"{branch} is decided, and goes once it is no longer checked out: git switch main"
+        )
+        store.local.write("settled", {})
+        return []
+    return [RefMove(ref, tip, None)]

@@ -1,0 +1,123 @@
+"""The one write path: draft a change, pass the gate, then commit it or propose it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from memkit.model.entry import Entry
+from memkit.model.errors import NotFound
+from memkit.model.message import Message, standard_trailers
+from memkit.model.project import render_project
+from memkit.store import gate, screening
+from memkit.store.caller import Written
+from memkit.store.committing import build_on_main, land_on_main
+from memkit.store.draft import Draft
+from memkit.store.provenance import archive_superseded, stamp_provenance
+from memkit.store.reading import resolve
+
+if TYPE_CHECKING:
+    from memkit.store.pending import Proposal
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+
+class WriteOptions(TypedDict, total=False):
+    """What every write takes. `allow_secret` is for people only."""
+
+    reason: str | None
+    propose: bool
+    redact: bool
+    allow_secret: bool
+
+
+class Transaction(Draft):
+    """A draft that knows its caller. After the `with` block, `result` says what became of it.
+
+    The block may set `op`, `subject` and `trailers`; `record`, for more fields of a proposal of
+    its own, whose text is then `rationale`; and `replaces`, for the hand edits that it takes in.
+    """
+
+    result: Written
+
+    def __init__(
+        self, store: "Store", snapshot: "Snapshot", op: str, subject: str, options: WriteOptions
+    ) -> None:
+        super().__init__(snapshot)
+        self.store = store
+        self.caller = store.caller(snapshot)
+        self.op = op
+        self.subject = subject
+        self.options = options
+        self.reason = options.get("reason")
+        self.trailers: list[tuple[str, str | None]] = []
+        self.replaces: dict[str, bytes | None] = {}
+        self.record: dict[str, Any] | None = None
+        self.rationale: str | None = None
+        self.onto: Proposal | None = None
+
+    def create(self, fields: Mapping[str, Any], body: str) -> Entry:
+        """Add an entry, by default in the caller's project and by the caller."""
+        project = self.note_project(fields.get("project"))
+        given = {"author": self.caller.actor.name, "session": self.caller.session, **fields}
+        # The title becomes the file's name, which redaction of the text would not reach.
+        title = screening.redacted(self, str(given.get("title") or ""))
+        return super().create(given | {"project": project, "title": title}, body)
+
+    def note_project(self, project: str | None = None) -> str:
+        """A project's name, by default the caller's. Its record rides along if that is new."""
+        place = self.store.place(self.snapshot, project)
+        if record := place.record:
+            self.put(record.path, render_project(record, self.snapshot.read(record.path)))
+        return place.project
+
+    def resolve(self, ref: str) -> Entry:
+        """The entry to change. If it waits in the caller's proposal, this write revises that."""
+        from memkit.store.proposing import pending_version
+
+        try:
+            entry = resolve(self.store, self.snapshot, ref)
+        except NotFound:
+            if waiting := pending_version(self, ref, None):
+                return waiting
+            raise
+        return pending_version(self, ref, entry) or entry
+
+    def message(self, subject: str | None = None, op: str | None = None) -> Message:
+        entries = self.touched.values()
+        ids = [entry.id for entry in entries if entry.kind != "proposal"]
+        trailers = standard_trailers(
+            op or self.op, ids, self.caller.actor.name, self.caller.session
+        )
+        return Message(subject or self.subject, self.reason, [*trailers, *self.trailers])
+
+    def finish(self) -> Written:
+        if not self.changes and self.record is None and self.onto is None:
+            return Written(self.op, tuple(self.touched.values()))
+        screening.screen_secrets(self)
+        screening.validate(self)
+        archive_superseded(self)
+        held = gate.judge(self)
+        stamp_provenance(self, held=held is not None)
+        if held is not None:
+            from memkit.store.proposing import propose
+
+            proposal, commit = propose(self, held)
+            return Written(self.op, tuple(self.touched.values()), commit, proposal, held)
+        entries = tuple(self.touched.values())
+        if not (changes := self.changes):
+            return Written(self.op, entries)
+        commit = build_on_main(self.store, self.snapshot, self.message(), changes)
+        land_on_main(self.store, self.snapshot, commit, changes, replaces=self.replaces)
+        return Written(self.op, entries, commit)
+
+
+@contextmanager
+def transaction(
+    store: "Store", op: str, subject: str, options: WriteOptions
+) -> Iterator[Transaction]:
+    if unknown := options.keys() - WriteOptions.__annotations__.keys():
+        raise TypeError(f"unexpected argument '{min(unknown)}'")
+    with store.writing() as snapshot:
+        draft = Transaction(store, snapshot, op, subject, options)
+        yield draft
+        draft.result = draft.finish()

@@ -1,0 +1,106 @@
+"""Taking a commit back with a new one."""
+
+from typing import TYPE_CHECKING, Unpack
+
+from memkit.git.log import Commit, read_commits
+from memkit.git.refs import is_ancestor, resolve
+from memkit.merge.trees import merge_trees
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput, NotFound, Outdated
+from memkit.model.layout import area_of
+from memkit.store.history import is_bookkeeping
+from memkit.store.pending import RECORDS
+
+if TYPE_CHECKING:
+    from memkit.store.caller import Written
+    from memkit.store.store import Store
+    from memkit.store.transaction import Transaction, WriteOptions
+
+_UNDOES = "Memkit-Undoes"
+_LOOK_BACK = 2000
+
+
+def undo(store: "Store", commit: str | None = None, **options: "Unpack[WriteOptions]") -> "Written":
+    """Take back a commit, keeping what came after it. By default, the last one not undone."""
+    with store.transaction("undo", **options) as tx:
+        target = _named(tx, commit) if commit else _latest(tx)
+        record = _record_decided_by(tx, target)
+        before, after = target.parents[0], target.id
+        if record and record.status == "approved" and (span := record.fields.get("merged")):
+            before, _, after = str(span).partition("..")
+        merged = merge_trees(store.git, after, tx.snapshot.commit, before)
+        # A project's record outlives the entry that it came with, and a proposal's is marked.
+        stays = (
+            ("proposals",)
+            if target.message.value("Memkit-Op") == "project"
+            else ("proposals", "projects")
+        )
+        for conflict in merged.conflicts:
+            raise Outdated(
+                f"{conflict.id or conflict.path} has changed since {target.id[:8]}: {conflict.reason}",
+                hint=f"undo the later change first; see: memkit log {conflict.id or ''}".strip(),
+            )
+        for change in merged.changes:
+            if area_of(change.path) not in stays:
+                tx.put(change.path, change.new)
+        if record:
+            _mark(tx, record, redo=target.message.value("Memkit-Op") == "undo")
+        subject = target.message.subject
+        tx.subject = f"Redo: {subject[6:]}" if subject.startswith("Undo: ") else f"Undo: {subject}"
+        tx.trailers.append((_UNDOES, target.id))
+    if tx.result.commit:
+        store.note(f"took back {target.id[:8]}: {target.message.subject}")
+    return tx.result
+
+
+def _named(tx: "Transaction", revision: str) -> Commit:
+    git = tx.store.git
+    id_ = resolve(git, revision)
+    if id_ is None or not is_ancestor(git, id_, tx.snapshot.commit):
+        raise NotFound(f"main has no commit '{revision}'", hint="look in: memkit log")
+    (commit,) = read_commits(git, "-1", id_)
+    if not commit.parents:
+        raise InvalidInput("the store's first commit cannot be undone")
+    if commit.message.value("Memkit-Op") == "sync" and commit.parents[1:]:
+        raise InvalidInput("a sync cannot be undone whole", hint="undo the commit that it brought")
+    return commit
+
+
+def _latest(tx: "Transaction") -> Commit:
+    actor = tx.caller.actor
+    undone: set[str | None] = set()
+    for commit in read_commits(
+        tx.store.git, f"-{_LOOK_BACK}", "--date-order", tx.snapshot.commit, deltas=True
+    ):
+        op = commit.message.value("Memkit-Op")
+        if commit.id in undone:
+            continue
+        undone.add(commit.message.value(_UNDOES))
+        # An agent's bookkeeping comes unasked, so it is not what a person means by the last change.
+        is_meant = commit.actor == actor.name or not (actor.is_agent or is_bookkeeping(commit))
+        if is_meant and commit.parents and op not in ("undo", "propose", "sync"):
+            return commit
+    raise NotFound(
+        f"there is no change by {actor.name} to undo"
+        if actor.is_agent
+        else "there is nothing to undo"
+    )
+
+
+def _record_decided_by(tx: "Transaction", commit: Commit) -> Entry | None:
+    id_ = commit.message.value("Memkit-Proposal")
+    if id_ and commit.message.value("Memkit-Op") != "propose":
+        return tx.snapshot.get(id_)
+    merged_here = (
+        r for r in tx.snapshot.select(RECORDS) if str(r.fields.get("merged")).endswith(commit.id)
+    )
+    return next(merged_here, None)
+
+
+def _mark(tx: "Transaction", record: Entry, *, redo: bool) -> None:
+    if record.status == "withdrawn":
+        raise InvalidInput("a withdrawal cannot be undone", hint="propose the change again")
+    decided = "approved" if record.approved_by else "rejected"
+    status = decided if redo and record.status == "reverted" else "reverted"
+    tx.update(record, {"status": status})
+    tx.trailers.append(("Memkit-Proposal", record.id))
