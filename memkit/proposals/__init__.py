@@ -1,0 +1,1 @@
+"""Offering changes for approval, and deciding on them."""

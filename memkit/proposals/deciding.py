@@ -1,0 +1,193 @@
+"""Approving, rejecting and withdrawing."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+from memkit.git.refs import RefMove
+from memkit.merge.outcome import Conflict
+from memkit.model.change import FileChange
+from memkit.model.errors import BadFile, InvalidInput, NotFound, Refused, StateError
+from memkit.model.ids import derived_id
+from memkit.model.layout import area_of, forgotten_path
+from memkit.model.message import Message, standard_trailers
+from memkit.model.policy import pair_entries
+from memkit.proposals.listing import find_proposal, names
+from memkit.proposals.looks import forget_look
+from memkit.proposals.viewing import Preview, preview_of, refuse_unseen
+from memkit.store import gate, optout, screening
+from memkit.store.caller import Written
+from memkit.store.committing import build_on_main, land_on_main
+from memkit.store.pending import Proposal
+from memkit.store.proposing import build_proposal, new_record
+from memkit.store.provenance import archive_superseded
+from memkit.store.records import branch_removal, decision_message, mark_approved, write_decision
+from memkit.store.saving import tidied
+from memkit.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from memkit.store.store import Store
+    from memkit.store.transaction import WriteOptions
+
+_MARKER = b"\n<<<<<<< "
+
+
+class ProposalConflict(StateError):
+    code = "conflict"
+
+    def __init__(self, proposal: Proposal, conflicts: Sequence[Conflict]) -> None:
+        first = conflicts[0]
+        place = first.id or first.path
+        super().__init__(
+            f"proposal {proposal.id} conflicts with main in {place}: {first.reason}",
+            hint=f"settle it in your editor with: memkit approve {proposal.id} --edit",
+        )
+        self.conflicts = list(conflicts)
+
+
+def approve(
+    store: "Store",
+    ref: str,
+    *,
+    only: Sequence[str] = (),
+    edits: Mapping[str, str | None] | None = None,
+    version: str | None = None,
+    **options: "Unpack[WriteOptions]",
+) -> Written:
+    """Merge a proposal into `main`.
+
+    `only` takes some of its entries, and leaves the rest as a proposal of their own. `edits` has
+    the text that files should have instead, by path (None for no file), which also settles their
+    conflicts. `version` is that of the `Preview` that the person saw; by default, of their last.
+    """
+    gate.require_person(store, "approve")
+    with store.writing() as snapshot:
+        shown = preview_of(snapshot, find_proposal(snapshot, ref))
+        proposal = shown.proposal
+        refuse_unseen(store, shown, version)
+        optout.refuse_if_engaged(store, snapshot)
+        taken, rest = parted(shown, only)
+        tx = Transaction(store, snapshot, "approve", "", options)
+        _draft(tx, shown, taken, edits or {})
+        if any(commit.message.value(screening.ALLOWANCE) for commit in proposal.commits):
+            options["allow_secret"] = True
+        screening.screen_secrets(tx)
+        screening.validate(tx)
+        approved = tx.changes
+        archive_superseded(tx)
+        mark_approved(tx, approved, store.actor.name)
+        decided = proposal._replace(changes=taken) if rest else proposal
+        return _decide(tx, decided, "approved", rest, approved_by=store.actor.name)
+
+
+def reject(store: "Store", ref: str, reason: str, *, only: Sequence[str] = ()) -> Written:
+    """Turn a proposal down. Whoever offers the same change again is given the reason."""
+    gate.require_person(store, "reject")
+    if not reason.strip():
+        raise InvalidInput("a rejection needs a reason", hint="agents learn from it")
+    with store.writing() as snapshot:
+        proposal = find_proposal(snapshot, ref)
+        rest: list[FileChange] = []
+        if only:
+            taken, rest = parted(preview_of(snapshot, proposal), only)
+            proposal = proposal._replace(changes=taken)
+        tx = Transaction(store, snapshot, "reject", "", {"reason": reason})
+        screening.screen_secrets(tx)
+        return _decide(tx, proposal, "rejected", rest, rejected_by=store.actor.name)
+
+
+def withdraw(store: "Store", ref: str, reason: str | None = None) -> Written:
+    """Take back a proposal of one's own. It can be offered again."""
+    with store.writing() as snapshot:
+        proposal = find_proposal(snapshot, ref)
+        gate.refuse_denied(store, snapshot)
+        if store.is_agent and proposal.record.author != store.actor.name:
+            raise Refused(
+                f"proposal {proposal.id} is by {proposal.record.author}, and this is {store.actor}",
+                hint="only its proposer or a person can withdraw it",
+            )
+        tx = Transaction(store, snapshot, "withdraw", "", {"reason": reason})
+        screening.screen_secrets(tx)
+        return _decide(tx, proposal, "withdrawn", [])
+
+
+def rest_id(proposal_id: str) -> str:
+    """The id of the proposal that holds what a decision in part left open."""
+    return derived_id("rest", proposal_id)
+
+
+def _draft(
+    tx: Transaction, shown: Preview, taken: list[FileChange], edits: Mapping[str, str | None]
+) -> None:
+    if links := shown.proposal.links:
+        raise InvalidInput(f"{links[0]}: symlinks are not allowed", hint="remove it on the branch")
+    paths = {change.path for change in taken}
+    if stray := edits.keys() - paths - {conflict.path for conflict in shown.conflicts}:
+        raise InvalidInput(f"the proposal does not change {min(stray)}")
+    if open_ := [c for c in shown.conflicts if c.path in paths and c.path not in edits]:
+        raise ProposalConflict(shown.proposal, open_)
+    for change in taken:
+        tx.put(change.path, change.new)
+    for path, text in edits.items():
+        data = None if text is None else tidied(path, text.encode(errors="replace"), None)
+        if data and _MARKER in b"\n" + data and _MARKER not in (tx.read(path) or b""):
+            raise BadFile("a conflict marker is still in it", path=path)
+        tx.put(path, data)
+    # An edit that keeps or drops an entry outweighs what the proposal did to its marker.
+    for change in tx.changes:
+        id_ = change.path.removeprefix("forgotten/")
+        entry = tx.snapshot.get(id_) if area_of(change.path) == "forgotten" else None
+        if entry and tx.read(entry.path) is not None:
+            tx.put(change.path, None)
+
+
+def parted(shown: Preview, only: Sequence[str]) -> tuple[list[FileChange], list[FileChange]]:
+    """The changes to the named entries or files, and the others."""
+    if not only:
+        return shown.changes, []
+    revisions = pair_entries(shown.changes)[0]
+    paths = {change.path for change in shown.changes if area_of(change.path) == "projects"}
+    for ref in only:
+        found = [revision for revision in revisions if ref and names(ref, revision.entry)]
+        if len(found) != 1 and ref not in {change.path for change in shown.changes}:
+            raise NotFound(
+                f"'{ref}' does not name one entry of proposal {shown.proposal.id}",
+                hint=f"see them with: memkit diff {shown.proposal.id}",
+            )
+        paths |= {ref, *(entry.path for revision in found for entry in revision if entry)}
+        paths |= {forgotten_path(revision.entry.id) for revision in found}
+    taken = [change for change in shown.changes if change.path in paths]
+    return taken, [change for change in shown.changes if change.path not in paths]
+
+
+def _decide(
+    tx: Transaction, proposal: Proposal, status: str, rest: list[FileChange], **fields: Any
+) -> Written:
+    store, snapshot = tx.store, tx.snapshot
+    entries = tuple(tx.touched.values())
+    rest = [change for change in rest if tx.read(change.path) == change.old]
+    record = write_decision(tx, proposal, status, reason=tx.reason, **fields)
+    message = decision_message(store, tx.op, record, tx.caller.session)
+    message = message._replace(trailers=[*message.trailers, *tx.trailers])
+    merged = [proposal.tip] if status == "approved" else []
+    commit = build_on_main(store, snapshot, message, tx.changes, merged)
+    moves = branch_removal(store, proposal.branch, proposal.tip)
+    if rest:
+        moves.append(_reopened(tx, proposal, commit, rest))
+        store.note(f"the rest waits in proposal {rest_id(proposal.id)}")
+    land_on_main(store, snapshot, commit, tx.changes, moves=moves)
+    forget_look(store, proposal.id)
+    return Written(tx.op, (record, *entries), commit)
+
+
+def _reopened(tx: Transaction, proposal: Proposal, base: str, rest: list[FileChange]) -> RefMove:
+    old = proposal.record
+    fields = {name: old.fields.get(name) for name in ("project", "author", "session", "held")}
+    revisions = pair_entries(rest)[0]
+    title = revisions[0].entry.title if len(revisions) == 1 else f"Rest of: {old.title}"[:300]
+    record = new_record(tx.snapshot, fields | {"id": rest_id(old.id), "title": title}, old.body)
+    ids = [revision.entry.id for revision in revisions]
+    trailers = standard_trailers("propose", ids, tx.caller.actor.name, None)
+    about = [("Memkit-Proposal", record.id), ("Proposed-By", old.author)]
+    return build_proposal(
+        tx.store, base, record, rest, Message(f"Propose: {title}", None, [*trailers, *about])
+    )

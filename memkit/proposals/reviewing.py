@@ -1,0 +1,69 @@
+"""Accepting what agents wrote directly."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Unpack
+
+from memkit.model.change import FileChange
+from memkit.model.difference import describe
+from memkit.model.entry import Entry
+from memkit.model.errors import NotFound
+from memkit.model.text import counted
+from memkit.proposals.listing import find_proposal, match_proposal, names
+from memkit.proposals.looks import entry_version, forget_look, last_look, note_entries_seen
+from memkit.proposals.viewing import Moved
+from memkit.store import gate
+from memkit.store.entries import subject_for
+from memkit.store.pending import Proposal
+from memkit.store.reading import resolve
+
+if TYPE_CHECKING:
+    from memkit.store.caller import Written
+    from memkit.store.store import Store
+    from memkit.store.transaction import WriteOptions
+
+
+def mark_reviewed(
+    store: "Store",
+    refs: Sequence[str],
+    *,
+    versions: Mapping[str, str] | None = None,
+    **options: "Unpack[WriteOptions]",
+) -> "Written":
+    """Approve unreviewed entries, in one commit.
+
+    `versions` has, by id, the `entry_version` that the person saw; by default, at their last look.
+    """
+    gate.require_person(store, "approve")
+    with store.transaction("approve", **options) as tx:
+        for entry in [resolve(store, tx.snapshot, ref) for ref in refs]:
+            if not entry.unreviewed:
+                store.note(f"{entry.id} needs no review")
+                continue
+            seen = (versions or {}).get(entry.id) or last_look(store, entry.id)
+            if seen not in (None, entry_version(entry)):
+                note_entries_seen(store, [entry])
+                raise Moved(entry.id, describe([FileChange(entry.path, None, entry.text.encode())]))
+            tx.update(entry, {"unreviewed": None, "approved_by": store.actor.name}, dated=False)
+        entries = list(tx.touched.values())
+        tx.subject = (
+            subject_for("Approve", entries[0])
+            if len(entries) == 1
+            else f"Approve {counted(len(entries), 'entry')}"
+        )
+        tx.trailers.append(("Approved-By", store.actor.name))
+    for entry in entries:
+        forget_look(store, entry.id)
+    return tx.result
+
+
+def awaiting_approval(store: "Store", ref: str) -> Proposal | Entry:
+    """What a REF given to `approve` means: an unreviewed entry, or else a proposal."""
+    snapshot = store.snapshot()
+    proposal = match_proposal(snapshot, ref)
+    if not (proposal and names(ref, proposal.record)):
+        with suppress(NotFound):
+            entry = resolve(store, snapshot, ref)
+            if entry.unreviewed or (not proposal and entry.kind != "proposal"):
+                return entry
+    return proposal or find_proposal(snapshot, ref)

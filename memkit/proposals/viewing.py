@@ -1,0 +1,93 @@
+"""What a person is shown of a proposal, and making sure that this is what they approve."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.git.objects import changes_between
+from memkit.git.refs import resolve
+from memkit.merge.outcome import Conflict
+from memkit.model.difference import Difference, describe
+from memkit.model.errors import Outdated
+from memkit.model.ids import digest
+from memkit.model.layout import area_of
+from memkit.model.policy import pair_entries
+from memkit.proposals.listing import find_proposal
+from memkit.proposals.looks import entry_version, last_look, note_look
+from memkit.store.pending import Proposal
+from memkit.store.proposing import on_main
+
+if TYPE_CHECKING:
+    from memkit.model.change import FileChange
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+
+class Preview(NamedTuple):
+    """What approving a proposal would do to `main` now, with conflicts taken the proposal's way.
+
+    `version` stands for all that is shown: hand it to `approve`, and nothing else is approved.
+    """
+
+    proposal: Proposal
+    changes: "list[FileChange]"
+    conflicts: list[Conflict]
+    version: str
+
+    @property
+    def differences(self) -> list[Difference]:
+        return describe(self.changes)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.proposal.to_json() | {
+            "version": self.version,
+            "changes": [difference.to_json() for difference in self.differences],
+            "conflicts": [{"id": c.id, "path": c.path, "reason": c.reason} for c in self.conflicts],
+        }
+
+
+class Moved(Outdated):
+    """`differences` has what is new since the person looked."""
+
+    def __init__(self, what: str, differences: list[Difference]) -> None:
+        super().__init__(
+            f"{what} has changed since you looked at it; nothing was approved",
+            hint="read what is new, then approve it again",
+        )
+        self.differences = differences
+
+
+def preview(store: "Store", ref: str) -> Preview:
+    """A proposal as a person should see it. That they have seen it is remembered."""
+    snapshot = store.snapshot()
+    shown = preview_of(snapshot, find_proposal(snapshot, ref))
+    note_look(store, shown.proposal.id, shown.version)
+    return shown
+
+
+def preview_of(snapshot: "Snapshot", proposal: Proposal) -> Preview:
+    merged = on_main(snapshot, proposal)
+    changes = merged.preferring("theirs")
+    # An agent may still rewrite these on `main`, and approval would take that text in too.
+    loose = [entry_version(old) for old, _ in pair_entries(changes)[0] if old and old.unreviewed]
+    version = ".".join([proposal.tip, *([digest(*loose)] if loose else [])])
+    return Preview(proposal, changes, merged.conflicts, version)
+
+
+def refuse_unseen(store: "Store", current: Preview, version: str | None) -> None:
+    proposal = current.proposal
+    seen = version or last_look(store, proposal.id) or current.version
+    # A glance knows the tip alone.
+    if seen == current.version or (seen == proposal.tip and version is None):
+        return
+    old_tip = resolve(store.git, seen.partition(".")[0])
+    news = current.differences
+    if old_tip and old_tip != proposal.tip:
+        paths = {
+            change.path
+            for change in (*proposal.changes, *changes_between(store.git, proposal.base, old_tip))
+        }
+        since = changes_between(store.git, old_tip, proposal.tip)
+        own = (c for c in since if c.path in paths and area_of(c.path) != "proposals")
+        record = (c for c in since if c.path == proposal.record.path)
+        news = describe([*record, *own])
+    note_look(store, proposal.id, current.version)
+    raise Moved(f"proposal {proposal.id}", news)
