@@ -5,7 +5,9 @@ import subprocess
 from datetime import timedelta
 from pathlib import Path
 
+from memkit import Store
 from memkit.model.times import now, stamp
+from memkit.store.locks import file_lock
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 SHARED = CHECKOUT.parent / "shared"
@@ -76,3 +78,19 @@ def make_repository(folder, remote=None):
     if remote:
         git(folder, "remote", "add", "origin", remote)
     return folder
+
+
+def wait_for_packing(folder):
+    """Let the background repacks of the stores in a folder end."""
+    for lock in (*folder.glob(".git/memkit/pack.lock"), *folder.glob("*/.git/memkit/pack.lock")):
+        with file_lock(lock, 60):
+            pass
+
+
+def assert_sound(path):
+    """The store needs no repair: git and memkit both find it clean."""
+    with Store.open(path) as store:
+        assert store.snapshot().problems() == []
+    wait_for_packing(path)
+    assert git(path, "status", "--porcelain") == ""
+    assert git(path, "fsck", "--no-dangling") == ""

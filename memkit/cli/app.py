@@ -1,0 +1,118 @@
+"""What every command is given: the common options, the store, and ways to speak and to ask."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memkit.model.errors import Refused
+from memkit.model.text import one_line
+
+if TYPE_CHECKING:
+    from memkit.store.store import Store
+
+
+class NotConfirmed(Refused):
+    code = "not_confirmed"
+
+
+class App:
+    def __init__(self) -> None:
+        self.path: str | None = None
+        self.project: str | None = None
+        self.actor: str | None = None
+        self.session: str | None = None
+        self.json = False
+        self.yes = False
+        self.opened: Store | None = None
+
+    @property
+    def store(self) -> "Store":
+        return self.open()
+
+    @property
+    def interactive(self) -> bool:
+        return not self.json and bool(sys.stdin and sys.stdin.isatty()) and sys.stderr.isatty()
+
+    def open(self, *, create: bool = False) -> "Store":
+        """The store. A command that writes something new passes `create` for the default one."""
+        if self.opened is None:
+            from memkit.store.store import Store
+
+            self.opened = Store.open(
+                self.path,
+                actor=self.actor,
+                project=self.project,
+                session=self.session,
+                create=create,
+            )
+        return self.opened
+
+    def show(self, data: Any, text: str | Callable[[], str]) -> None:
+        """Print a result: `data` with `--json`, else `text`, which must be safe for a terminal."""
+        if self.json:
+            # Escapes keep control characters away from a terminal.
+            click.echo(json.dumps(data, indent=2, ensure_ascii=sys.stdout.isatty(), default=_plain))
+        elif output := text() if callable(text) else text:
+            _page(output)
+
+    def tell(self, text: str) -> None:
+        """Print what is not a result. It must be safe for a terminal."""
+        click.echo(text, err=True)
+
+    def note(self, text: str) -> None:
+        self.tell(f"{click.style('note:', fg='yellow')} {one_line(text)}")
+
+    def flush_notes(self) -> None:
+        for text in self.opened.take_notes() if self.opened else ():
+            self.note(text)
+
+    def confirm(self, question: str, *, given: bool | None = None, flag: str = "--yes") -> None:
+        """Return on a yes. Call it after showing a preview: off a terminal, that is all there is."""
+        if self.yes if given is None else given:
+            return
+        if not self.interactive:
+            raise NotConfirmed(
+                "nothing changed: this needs a yes", hint=f"run it again with {flag}"
+            )
+        if not click.confirm(question, err=True):
+            raise NotConfirmed("nothing changed")
+
+    @contextmanager
+    def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
+        """Call the result with steps done and steps in all, shown as a bar on a terminal."""
+        bars: list[Any] = []
+
+        def advance(done: int, total: int) -> None:
+            if not bars and sys.stderr.isatty():
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = Progress(console=Console(stderr=True), transient=True)
+                bar.start()
+                bars.extend([bar, bar.add_task(label)])
+            if bars:
+                bars[0].update(bars[1], completed=done, total=total)
+
+        try:
+            yield advance
+        finally:
+            if bars:
+                bars[0].stop()
+
+
+def _plain(value: Any) -> Any:
+    return value.to_json() if hasattr(value, "to_json") else str(value)
+
+
+def _page(text: str) -> None:
+    if sys.stdout.isatty():
+        import shutil
+
+        if text.count("\n") >= shutil.get_terminal_size().lines:
+            click.echo_via_pager(text)
+            return
+    click.echo(text)

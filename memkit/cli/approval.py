@@ -1,0 +1,46 @@
+"""The steps of approving that `approve` and `review` share."""
+
+from collections.abc import Sequence
+
+from memkit.cli.app import App
+from memkit.cli.editor import with_edited
+from memkit.model.layout import area_of
+from memkit.model.text import decode, one_line
+from memkit.proposals.deciding import approve, parted
+from memkit.proposals.viewing import Preview
+from memkit.store.caller import Written
+from memkit.store.transaction import WriteOptions
+
+
+def approve_edited(
+    app: App, preview: Preview, only: Sequence[str], options: WriteOptions
+) -> Written:
+    """Open the proposal's files in the editor, conflicts marked, and approve what comes back."""
+    taken = parted(preview, only)[0]
+    contents = {c.path: c.new for c in taken if c.new and area_of(c.path) != "projects"}
+    paths = {change.path for change in taken}
+    for conflict in preview.conflicts:
+        if conflict.path in paths:
+            contents[conflict.path] = conflict.marked or conflict.theirs or conflict.ours or b""
+            app.note(f"{conflict.path}: {conflict.reason}; an empty file removes it")
+    texts = {path: decode(content) for path, content in contents.items()}
+
+    def finish(edited: dict[str, str]) -> Written:
+        edits = {path: text if text.strip() else None for path, text in edited.items()}
+        id_ = preview.proposal.id
+        return approve(app.store, id_, only=only, edits=edits, version=preview.version, **options)
+
+    return with_edited(app, texts, finish)
+
+
+def decision_line(written: Written) -> str:
+    done = {"approve": "Approved", "reject": "Rejected", "withdraw": "Withdrew"}[written.op]
+    # A decision on a proposal lists its record first, then the entries in it.
+    entries = (
+        written.entries[:1]
+        if written.entries[:1] and written.entries[0].kind == "proposal"
+        else written.entries
+    )
+    return "\n".join(
+        f"{done} {entry.kind} {entry.id}: {one_line(entry.title)}" for entry in entries
+    )

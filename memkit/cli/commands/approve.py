@@ -1,0 +1,71 @@
+from typing import Any, cast
+
+import click
+
+from memkit.cli.app import App
+from memkit.cli.approval import approve_edited, decision_line
+from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view
+from memkit.cli.options import Command, reason_option, secret_options
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput
+from memkit.proposals.deciding import approve
+from memkit.proposals.looks import note_entries_seen
+from memkit.proposals.reviewing import awaiting_approval, mark_reviewed
+from memkit.proposals.viewing import Moved, preview
+from memkit.store.caller import Written
+from memkit.store.gate import require_person
+from memkit.store.pending import Proposal
+from memkit.store.transaction import WriteOptions
+
+
+@click.command("approve", cls=Command)
+@click.argument("refs", nargs=-1, required=True, metavar="REF...")
+@click.option(
+    "--only", multiple=True, metavar="REF", help="Take just this entry; the rest keeps waiting."
+)
+@click.option(
+    "--edit", is_flag=True, help="Change the text, or settle a conflict, in your editor first."
+)
+@click.option("--i-approve", is_flag=True, help="Approve without being asked. For people only.")
+@reason_option
+@secret_options
+@click.pass_obj
+def command(
+    app: App, /, refs: list[str], only: list[str], edit: bool, i_approve: bool, **options: Any
+) -> None:
+    """Approve proposals, or mark entries as reviewed.
+
+    What is approved is what you last saw: if it has changed since, this shows what is new instead.
+    """
+    store = app.store
+    require_person(store, "approve")
+    targets = [awaiting_approval(store, ref) for ref in refs]
+    proposals = list({target.id: target for target in targets if isinstance(target, Proposal)})
+    entries = [target for target in targets if isinstance(target, Entry)]
+    if (only or edit) and (len(targets), len(proposals)) != (1, 1):
+        raise InvalidInput("--only and --edit go with one proposal")
+    if not i_approve:
+        views = [proposal_view(preview(store, id_)) for id_ in proposals]
+        note_entries_seen(store, entries)
+        if not app.json:
+            click.echo("\n\n".join([*views, *map(unreviewed_view, entries)]))
+        app.confirm("Approve?", given=False, flag="--i-approve")
+    done: list[Written] = []
+    try:
+        for id_ in proposals:
+            if edit:
+                done.append(
+                    approve_edited(app, preview(store, id_), only, cast(WriteOptions, options))
+                )
+            else:
+                done.append(approve(store, id_, only=only, **options))
+        if entries:
+            done.append(mark_reviewed(store, [entry.id for entry in entries], **options))
+    except Moved as error:
+        if not app.json:
+            click.echo(diff_view(error.differences))
+        raise
+    finally:
+        if done:
+            results = [written.to_json() for written in done]
+            app.show(results if refs[1:] else results[0], "\n".join(map(decision_line, done)))

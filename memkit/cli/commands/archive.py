@@ -1,0 +1,16 @@
+from typing import Any
+
+import click
+
+from memkit.cli.app import App
+from memkit.cli.entries import show_written
+from memkit.cli.options import Command, write_options
+
+
+@click.command("archive", cls=Command)
+@click.argument("ref")
+@write_options
+@click.pass_obj
+def command(app: App, /, ref: str, **options: Any) -> None:
+    """Leave an entry out of reads, but keep it."""
+    show_written(app, app.store.archive(ref, **options))

@@ -1,0 +1,38 @@
+from typing import Any
+
+import click
+
+from memkit.cli.app import App
+from memkit.cli.entries import show_written, spelled
+from memkit.cli.options import Command, value_argument, write_options
+from memkit.cli.tables import table
+from memkit.model.settings import SETTINGS
+from memkit.store.configuring import get_setting, get_settings, set_setting
+
+
+@click.command("config", cls=Command)
+@click.argument("key", required=False)
+@click.argument("value", required=False)
+@click.option("--unset", is_flag=True, help="Return the key to its default.")
+@write_options
+@click.pass_obj
+def command(app: App, /, key: str | None, value: str | None, unset: bool, **options: Any) -> None:
+    """Show or change the settings in memkit.yaml.
+
+    \b
+      memkit config policy.agents propose
+      memkit config policy.gated rule,skill,decision
+    """
+    if key is None:
+        settings = get_settings(app.store)
+        rows = [
+            [name, spelled(settings[name]), setting.meaning] for name, setting in SETTINGS.items()
+        ]
+        app.show(settings, table(["key", "value", "meaning"], rows))
+    elif value is None and not unset:
+        found = get_setting(app.store, key)
+        app.show(found, spelled(found))
+    else:
+        given = None if unset or value is None else value_argument(value)
+        written = set_setting(app.open(create=True), key, given, **options)
+        show_written(app, written, f"{'Unset' if given is None else 'Set'} {spelled(key)}")

@@ -1,0 +1,26 @@
+import click
+
+from memkit.cli.app import App
+from memkit.cli.diffs import diff_view, proposal_view
+from memkit.cli.options import Command
+from memkit.proposals.comparing import diff
+from memkit.proposals.viewing import Preview
+
+
+@click.command("diff", cls=Command)
+@click.argument("ref", required=False)
+@click.option(
+    "--since", metavar="WHEN", help="All that changed from a date, or in a span such as 7d."
+)
+@click.pass_obj
+def command(app: App, ref: str | None, since: str | None) -> None:
+    """Show a change: fields as old → new, prose by word.
+
+    REF is an entry (its last change), a proposal or a commit. Without one, it shows unsaved edits.
+    """
+    found = diff(app.store, ref, since=since)
+    differences = found.differences if isinstance(found, Preview) else found
+    text = proposal_view(found) if isinstance(found, Preview) else diff_view(differences)
+    app.show([difference.to_json() for difference in differences], text)
+    if not text and not app.json:
+        app.tell("No changes." if ref or since else "No unsaved edits.")

@@ -1,0 +1,20 @@
+import sys
+from pathlib import Path
+
+import click
+
+from memkit.cli.options import Group
+
+
+@click.group("git-hook", cls=Group, hidden=True)
+def command() -> None:
+    """What git calls: its hooks and the merge driver."""
+
+
+@command.command("pre-commit")
+def pre_commit() -> None:
+    """Check what is staged."""
+    from memkit.store.git_hooks import check_staged
+
+    # git gives a hook no standard input, so the terminal shows on standard error.
+    check_staged(Path.cwd(), on_terminal=sys.stderr.isatty())

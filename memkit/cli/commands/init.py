@@ -1,0 +1,27 @@
+import click
+
+from memkit.cli.app import App
+from memkit.cli.options import Command
+from memkit.model.text import one_line
+from memkit.store.repository import default_path
+from memkit.store.store import Store
+
+
+@click.command("init", cls=Command)
+@click.argument("path", required=False)
+@click.pass_obj
+def command(app: App, path: str | None) -> None:
+    """Create a store, by default ~/.memkit.
+
+    In a store that a plain git clone made, it installs memkit's hook and merge driver.
+    """
+    store = app.opened = Store.init(path or app.path, actor=app.actor)
+    data = {
+        "id": None,
+        "path": str(store.path),
+        "commit": store.snapshot().commit,
+        "proposal": None,
+    }
+    app.show(data, f"The store at {one_line(str(store.path))} is ready")
+    if store.path != default_path() and not app.path:
+        store.note(f"to use it from anywhere, set MEMKIT_STORE={store.path}")

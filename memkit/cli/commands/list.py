@@ -1,0 +1,30 @@
+from typing import Any
+
+import click
+
+from memkit.cli.app import App
+from memkit.cli.entries import entry_json, marks, stale_among
+from memkit.cli.options import Command, limit_option, scope_options
+from memkit.cli.tables import table
+
+
+@click.command("list", cls=Command)
+@scope_options
+@click.option("--stale", is_flag=True, help="Only entries whose files have changed or gone.")
+@click.option("--file", metavar="PATH", help="Only entries about this file or folder.")
+@limit_option(50)
+@click.pass_obj
+def command(app: App, /, **options: Any) -> None:
+    """List the entries of this project and global ones, newest first."""
+    entries = app.store.list(**options)
+    stale = stale_among(app, entries)
+    header = ["id", "kind", "project", "date", "title"]
+    rows = [
+        [e.id, e.kind, e.project, (e.last_active or "")[:10], marks(e, stale) + e.title]
+        + (["; ".join(map(str, stale[e.id]))] if options["stale"] else [])
+        for e in entries
+    ]
+    header += ["why"] if options["stale"] else []
+    app.show([entry_json(entry, stale) for entry in entries], table(header, rows))
+    if not entries and not app.json:
+        app.tell("No entries.")

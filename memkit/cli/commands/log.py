@@ -1,0 +1,37 @@
+from typing import Any
+
+import click
+
+from memkit.cli.app import App
+from memkit.cli.options import Command, limit_option
+from memkit.cli.tables import table
+from memkit.store.history import log
+
+
+@click.command("log", cls=Command)
+@click.argument("ref", required=False)
+@click.option("--author", metavar="WHO", help="Only by this actor; part of a name will do.")
+@click.option("--op", metavar="OP", help="Only this operation, such as add or approve.")
+@click.option("--since", metavar="WHEN", help="Only from a date, or a span such as 7d.")
+@click.option(
+    "--all", "bookkeeping", is_flag=True, help="Include sightings, work records, costs and syncs."
+)
+@limit_option(20)
+@click.pass_obj
+def command(app: App, /, ref: str | None, **options: Any) -> None:
+    """Show what changed, when and by whom."""
+    commits = log(app.store, ref, **options)
+    rows = [
+        [
+            c.commit[:8],
+            c.time[:16].replace("T", " "),
+            c.actor,
+            c.subject + (f" ({c.reason})" if c.reason else ""),
+        ]
+        for c in commits
+    ]
+    app.show(
+        [commit.to_json() for commit in commits], table(["commit", "utc", "actor", "change"], rows)
+    )
+    if not commits and not app.json:
+        app.tell("No commits match.")

@@ -1,0 +1,21 @@
+import click
+
+from memkit.cli.app import App
+from memkit.cli.approval import decision_line
+from memkit.cli.options import Command
+from memkit.proposals.deciding import reject
+
+
+@click.command("reject", cls=Command)
+@click.argument("ref")
+@click.option(
+    "--reason", required=True, metavar="TEXT", help="Why. Whoever offers it again is told this."
+)
+@click.option(
+    "--only", multiple=True, metavar="REF", help="Reject just this entry; the rest keeps waiting."
+)
+@click.pass_obj
+def command(app: App, ref: str, reason: str, only: list[str]) -> None:
+    """Turn a proposal down."""
+    written = reject(app.store, ref, reason, only=only)
+    app.show(written.to_json(), decision_line(written))

@@ -1,0 +1,174 @@
+from collections.abc import Callable
+
+import click
+
+from memkit.cli.app import App, NotConfirmed
+from memkit.cli.approval import approve_edited, decision_line
+from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view
+from memkit.cli.editor import with_edited
+from memkit.cli.options import Command
+from memkit.cli.tables import table
+from memkit.model.document import prose_of
+from memkit.model.entry import Entry
+from memkit.model.errors import MemkitError
+from memkit.model.text import counted, one_line
+from memkit.proposals.deciding import approve, reject, rest_id
+from memkit.proposals.listing import list_proposals
+from memkit.proposals.looks import entry_version
+from memkit.proposals.reviewing import mark_reviewed
+from memkit.proposals.viewing import Moved, Preview, preview
+from memkit.store.caller import Written
+from memkit.store.gate import require_person
+from memkit.store.saving import rewrite
+
+
+@click.command("review", cls=Command)
+@click.pass_obj
+def command(app: App) -> None:
+    """Decide on each proposal with one key, then on what agents wrote directly."""
+    store = app.store
+    require_person(store, "review")
+    waiting = [proposal.id for proposal in list_proposals(store)]
+    if not app.interactive:
+        _preview_only(app, waiting)
+        return
+    for number, id_ in enumerate(waiting, 1):
+        click.secho(f"\n── {number} of {len(waiting)} " + "─" * 40, dim=True)
+        _until_settled(app, lambda: _decide(app, id_))  # noqa: B023
+    if entries := _unreviewed(app):
+        _digest(app, entries)
+    elif not waiting:
+        click.echo("Nothing waits for review.")
+
+
+def _preview_only(app: App, waiting: list[str]) -> None:
+    previews, entries = [preview(app.store, id_) for id_ in waiting], _unreviewed(app)
+    data = {
+        "proposals": [p.to_json() for p in previews],
+        "unreviewed": [e.to_json() for e in entries],
+    }
+    text = "\n\n".join(filter(None, [*map(proposal_view, previews), _digest_view(entries)]))
+    app.show(data, text or "Nothing waits for review.")
+    if text:
+        raise NotConfirmed(
+            "nothing changed: review needs a terminal",
+            hint="decide with: memkit approve REF --i-approve",
+        )
+
+
+def _unreviewed(app: App) -> list[Entry]:
+    return app.store.list(unreviewed=True, all_projects=not app.project)[::-1]
+
+
+def _ask(*choices: str) -> str:
+    """The choice whose first letter the person presses. Quitting is always one."""
+    words = {word[0]: word for word in (*choices, "quit")}
+    menu = "  ".join(f"[{click.style(key, bold=True)}]{word[1:]}" for key, word in words.items())
+    click.echo(f"\n{menu} ? ", nl=False)
+    try:
+        while (key := click.getchar().lower()) not in words:
+            pass
+    except EOFError:
+        key = "q"
+    click.echo(words[key])
+    if key == "q":
+        raise click.exceptions.Exit
+    return words[key]
+
+
+def _until_settled(app: App, step: Callable[[], None]) -> None:
+    """Show an error and offer the step again, so that one proposal cannot end the review."""
+    while True:
+        try:
+            step()
+            return app.flush_notes()
+        except MemkitError as error:
+            if isinstance(error, Moved):
+                click.echo(diff_view(error.differences))
+            click.secho(
+                one_line(f"{error.message}; {error.hint}" if error.hint else error.message),
+                fg="red",
+            )
+            if _ask("again", "later") == "later":
+                return None
+
+
+def _decide(app: App, id_: str) -> None:
+    shown = preview(app.store, id_)
+    click.echo(proposal_view(shown))
+    choices = ["approve"] * (not shown.conflicts) + ["edit then approve"] * bool(shown.changes)
+    choice = _ask(*choices, *["pick entries"] * (len(shown.differences) > 1), "reject", "later")
+    if choice == "approve":
+        _report(approve(app.store, id_, version=shown.version))
+    elif choice == "edit then approve":
+        _report(approve_edited(app, shown, (), {}))
+    elif choice == "reject":
+        _report(reject(app.store, id_, click.prompt("Why")))
+    elif choice == "pick entries":
+        _pick(app, shown)
+
+
+def _pick(app: App, shown: Preview) -> None:
+    picks: dict[str, list[str]] = {"approve": [], "reject": [], "later": []}
+    for difference in shown.differences:
+        if not difference.path.startswith("projects/"):  # It rides with whatever is taken.
+            click.echo("\n" + diff_view([difference]))
+            picks[_ask(*picks)].append(difference.id or difference.path)
+    id_ = shown.proposal.id
+    if picks["approve"]:
+        _report(approve(app.store, id_, only=picks["approve"], version=shown.version))
+        id_ = rest_id(id_)
+    if picks["reject"]:
+        _report(reject(app.store, id_, click.prompt("Why not the others"), only=picks["reject"]))
+
+
+def _digest_view(entries: list[Entry]) -> str:
+    rows = [
+        [
+            e.id,
+            e.kind,
+            e.project,
+            e.author,
+            one_line(f"{e.title} — {prose_of(e.body)}".strip(" —"), 200),
+        ]
+        for e in entries
+    ]
+    return table(["id", "kind", "project", "by", "text"], rows)
+
+
+def _digest(app: App, entries: list[Entry]) -> None:
+    click.secho(f"\nAgents wrote {counted(len(entries), 'entry')} directly:", bold=True)
+    click.echo(_digest_view(entries))
+    choice = _ask("accept all", "step through", "later")
+    if choice == "accept all":
+        _accept(app, entries)
+    for entry in entries if choice == "step through" else ():
+        _until_settled(app, lambda: _decide_entry(app, app.store.get(entry.id)))  # noqa: B023
+
+
+def _decide_entry(app: App, entry: Entry) -> None:
+    store = app.store
+    click.echo("\n" + unreviewed_view(entry))
+    choice = _ask("accept", "edit then accept", "forget", "later")
+    if choice == "edit then accept":
+        texts = {entry.path: entry.text}
+        with_edited(
+            app,
+            texts,
+            lambda new: rewrite(store, entry.id, new[entry.path], if_version=entry.version),
+        )
+        entry = store.get(entry.id)
+    if choice == "forget":
+        store.forget(entry.id)
+        click.echo(f"Forgot {entry.id}")
+    elif choice != "later":
+        _accept(app, [entry])
+
+
+def _accept(app: App, entries: list[Entry]) -> None:
+    versions = {entry.id: entry_version(entry) for entry in entries}
+    _report(mark_reviewed(app.store, list(versions), versions=versions))
+
+
+def _report(written: Written) -> None:
+    click.secho(decision_line(written), fg="green" if written.op == "approve" else "yellow")

@@ -1,0 +1,53 @@
+import click
+
+from memkit.cli.app import App
+from memkit.cli.entries import entry_json, entry_view, stale_among
+from memkit.cli.options import Command
+from memkit.model.errors import NotFound
+
+
+@click.command("show", cls=Command)
+@click.argument("ref")
+@click.option("--at", metavar="WHEN", help="As it was at a commit or a date.")
+@click.option("--raw", is_flag=True, help="Print the file as it is stored.")
+@click.pass_obj
+def command(app: App, ref: str, at: str | None, raw: bool) -> None:
+    """Show an entry, or a pending proposal."""
+    if at:
+        from memkit.store.past import entry_at
+
+        entry = entry_at(app.store, ref, at)
+    else:
+        try:
+            entry = app.store.get(ref)
+        except NotFound:
+            if _show_proposal(app, ref):
+                return
+            raise
+        if entry.unreviewed and not app.store.is_agent:
+            from memkit.proposals.looks import note_entries_seen
+
+            note_entries_seen(app.store, [entry])
+    if raw and not app.json:
+        click.echo(entry.text.encode(), nl=False)
+    else:
+        stale = stale_among(app, [entry])
+        app.show(entry_json(entry, stale), entry_view(entry, stale))
+
+
+def _show_proposal(app: App, ref: str) -> bool:
+    """Show the proposal that REF names. An entry that only waits in one is not memory yet."""
+    from memkit.cli.diffs import proposal_view
+    from memkit.proposals.listing import match_proposal, names
+    from memkit.proposals.viewing import preview
+
+    proposal = match_proposal(app.store.snapshot(), ref)
+    if proposal and not names(ref, proposal.record) and not proposal.branch.endswith(ref):
+        raise NotFound(
+            f"'{ref}' is not memory yet: it waits in proposal {proposal.id}",
+            hint=f"see it with: memkit show {proposal.id}",
+        )
+    if proposal:
+        shown = preview(app.store, proposal.id)
+        app.show(shown.to_json(), proposal_view(shown))
+    return proposal is not None

@@ -1,0 +1,94 @@
+"""How entries and writes are shown."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memkit.cli.app import App
+from memkit.cli.tables import labelled
+from memkit.model.entry import Entry
+from memkit.model.text import one_line, visible
+
+if TYPE_CHECKING:
+    from memkit.store.anchors import Drift
+    from memkit.store.caller import Written
+
+Staleness = Mapping[str, "Sequence[Drift]"]
+
+_DONE = {
+    "add": "Added",
+    "edit": "Edited",
+    "seen": "Confirmed",
+    "archive": "Archived",
+    "restore": "Restored",
+    "forget": "Forgot",
+    "save": "Saved",
+}
+
+
+def stale_among(app: App, entries: Sequence[Entry]) -> Staleness:
+    if not any(entry.files for entry in entries):
+        return {}
+    from memkit.store.anchors import staleness
+
+    return staleness(app.store, entries)
+
+
+def entry_json(entry: Entry, stale: Staleness) -> dict[str, Any]:
+    return entry.to_json() | {"stale": [drift.to_json() for drift in stale.get(entry.id, ())]}
+
+
+def marks(entry: Entry, stale: Staleness) -> str:
+    """What a reader should know at a glance, in brackets with a space after; or nothing."""
+    words = {
+        entry.severity: entry.severity != "standard",
+        "pinned": entry.pinned,
+        "unreviewed": entry.unreviewed,
+        "stale": entry.id in stale,
+        "archived": entry.archived,
+    }
+    found = [word for word, holds in words.items() if holds]
+    return f"[{', '.join(found)}] " if found else ""
+
+
+def entry_view(entry: Entry, stale: Staleness) -> str:
+    hidden = ("title", "sightings", "frequency", "files")
+    pairs: list[tuple[str, object]] = [
+        (k, spelled(v)) for k, v in entry.fields.items() if k not in hidden
+    ]
+    pairs += [
+        ("files", ", ".join(entry.files)),
+        *(("stale", drift) for drift in stale.get(entry.id, ())),
+        ("frequency", entry.frequency if entry.frequency > 1 else None),
+        ("path", entry.path),
+        ("version", entry.version[:12]),
+    ]
+    head = f"{click.style(one_line(entry.title), bold=True)}\n{labelled(pairs)}"
+    return f"{head}\n\n{visible(entry.body)}".rstrip()
+
+
+def spelled(value: object) -> str:
+    """A field's value on one safe line."""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return one_line(", ".join(value))
+    return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def show_written(app: App, written: "Written", done: str | None = None) -> None:
+    """Report a write. `done` says what it did, where it is not about one entry."""
+    entry = written.entries[0] if written.entries else None
+    about = f"{entry.kind} {entry.id}: {one_line(entry.title)}" if entry else ""
+    if written.proposal:
+        text = (
+            f"Waiting for approval in proposal {written.proposal}: {one_line(written.held or '')}"
+        )
+        if entry and entry.kind != "proposal" and not done:
+            text = f"Proposed to {written.op.replace('seen', 'confirm')} {about}\n{text}"
+        app.store.note("a person decides with: memkit review")
+    elif written.commit is None:
+        text = "Nothing changed"
+    else:
+        text = done or f"{_DONE[written.op]} {about}"
+    app.show(written.to_json(), text)

@@ -1,0 +1,148 @@
+"""Commands that take the common options, and options that several commands share."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from memkit.cli.app import App
+from memkit.model import limits
+from memkit.model.errors import InvalidInput
+from memkit.model.names import GLOBAL
+from memkit.model.text import decode
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+
+def _keep(context: click.Context, option: click.Parameter, value: Any) -> None:
+    if value:
+        name, value = ("project", GLOBAL) if option.name == "everywhere" else (option.name, value)
+        setattr(context.ensure_object(App), str(name), value)
+
+
+def _common(*names: str, **about: Any) -> click.Option:
+    return click.Option(names, expose_value=False, callback=_keep, **about)
+
+
+COMMON = (
+    _common("--store", "path", metavar="PATH", help="The store, if not ~/.memkit."),
+    _common("--project", metavar="NAME", help="The project, if not this folder's."),
+    _common("--global", "everywhere", is_flag=True, help="The project that applies everywhere."),
+    _common("--actor", metavar="WHO", help="Act as human:NAME or agent:NAME."),
+    _common("--session", metavar="REF", help="The session that a write belongs to."),
+    _common("--json", is_flag=True, help="Print JSON."),
+    _common("--yes", "-y", is_flag=True, help="Answer yes to a question."),
+)
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += COMMON
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        own = [param for param in self.get_params(ctx) if param not in COMMON]
+        for heading, params in (("Options", own), ("Common options", COMMON)):
+            records = (
+                param.get_help_record(ctx) for param in params if isinstance(param, click.Option)
+            )
+            with formatter.section(heading):
+                formatter.write_dl([record for record in records if record])
+
+
+class Group(Command, click.Group):
+    command_class = Command
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        super().format_options(ctx, formatter)
+        self.format_commands(ctx, formatter)
+
+
+def stacked(*decorators: Callable[[_F], _F]) -> Callable[[_F], _F]:
+    def apply(function: _F) -> _F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+reason_option = click.option("--reason", metavar="TEXT", help="Why; it goes into the commit.")
+secret_options = stacked(
+    click.option("--redact", is_flag=True, help="Store the text without its secrets."),
+    click.option(
+        "--allow-secret", is_flag=True, help="Keep what looks like a secret (people only)."
+    ),
+)
+# These arrive under the names of `WriteOptions`, and those below under the names of `Scope`.
+write_options = stacked(
+    reason_option,
+    click.option("--propose", is_flag=True, help="Offer the change for approval instead."),
+    secret_options,
+)
+scope_options = stacked(
+    click.option("--all-projects", is_flag=True, help="Cover every project."),
+    click.option("--kind", multiple=True, metavar="KIND", help="Only this kind; repeatable."),
+    click.option(
+        "--tag", "tags", multiple=True, metavar="TAG", help="Only with this tag; repeatable."
+    ),
+    click.option("--since", metavar="WHEN", help="Only from a date, or a span such as 7d."),
+    click.option("--archived", is_flag=True, help="Include archived entries."),
+    click.option("--unreviewed", is_flag=True, help="Only what no person has approved."),
+)
+field_options = stacked(
+    click.option("--body", metavar="TEXT", help="The text; - reads standard input."),
+    click.option("--tag", "tags", multiple=True, metavar="TAG", help="Add a tag; repeatable."),
+    click.option("--severity", metavar="LEVEL", help="standard, critical or security."),
+    click.option(
+        "--file", "files", multiple=True, metavar="PATH", help="A project file that it is about."
+    ),
+    click.option(
+        "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="Set any field; KEY= removes it."
+    ),
+)
+
+
+def limit_option(default: int) -> Callable[[_F], _F]:
+    return click.option(
+        "--limit", "-n", type=int, metavar="N", default=default, help=f"Show at most N ({default})."
+    )
+
+
+def text_argument(value: str | None) -> str | None:
+    """An option's text, or standard input for `-`."""
+    if value != "-":
+        return value
+    data = sys.stdin.buffer.read(limits.ENTRY_BYTES + 1)
+    if len(data) > limits.ENTRY_BYTES:
+        raise InvalidInput("an entry cannot be larger than 1 MiB")
+    return decode(data)
+
+
+def tag_arguments(values: Sequence[str]) -> list[str]:
+    return [tag.strip() for value in values for tag in value.split(",") if tag.strip()]
+
+
+def field_arguments(pairs: Sequence[str]) -> dict[str, Any]:
+    fields = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise InvalidInput(f"'{pair}' is not KEY=VALUE")
+        fields[key.strip()] = value_argument(text)
+    return fields
+
+
+def value_argument(text: str) -> Any:
+    """A value as typed: a number, a flag, a list or a map where it looks like one, else text."""
+    from memkit.model.errors import BadFile
+    from memkit.model.yaml_read import read_yaml
+    from memkit.model.yaml_tree import Bare, typed
+
+    if text[:1] + text[-1:] in ("[]", "{}") and "\n" not in text:
+        try:
+            return typed(read_yaml(f"value: {text}\n").values["value"])
+        except BadFile:
+            return text
+    return text if text in ("null", "~") else typed(Bare(text))
