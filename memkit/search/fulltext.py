@@ -19,6 +19,7 @@ TITLE_WEIGHT = 3
 LABEL_WEIGHT = 2
 
 _PENDING_BYTES = 16 << 20
+_BATCH_CHARACTERS = 1 << 20
 _COMPARED_TERMS = 500
 _RAREST_TERMS = 12
 _ROWS_READ = 1000
@@ -43,28 +44,48 @@ def create(db: sqlite3.Connection) -> None:
     vocabulary.create(db)
 
 
-def add(db: sqlite3.Connection, rowid: int, entry: Entry, counts: Counts) -> None:
-    scope = counts.scope(db, area_of(entry.path), entry.project)
-    labels = " ".join([*entry.tags, entry.applies_when or ""])
-    marks = [scope_term(scope), *entry_dates(entry), stem(entry.id.lower())]
-    document = Document(
-        " " + terms_of(entry.title),
-        " " + terms_of(labels),
-        " " + terms_of(entry.body) + terms_of(_details(entry)),
-        f" {' '.join(marks)} ",
-    )
-    db.execute(
-        "INSERT INTO words (rowid, title, labels, body, marks) VALUES (?, ?, ?, ?, ?)",
-        (rowid, *document),
-    )
-    counts.add(scope, set("".join(document).split()), len(document.body))
+class Writer:
+    """Adds and removes entries' words within one transaction. Call `finish` before it ends.
 
+    Entries go through each step in batches, which keeps the processor's caches warm.
+    """
 
-def remove(db: sqlite3.Connection, rowid: int, entry: Entry, counts: Counts) -> None:
-    scope = counts.scope(db, area_of(entry.path), entry.project)
-    document = documents(db, [rowid])[rowid]
-    db.execute("DELETE FROM words WHERE rowid = ?", (rowid,))
-    counts.remove(scope, set("".join(document).split()), len(document.body))
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._counts = Counts()
+        self._waiting: dict[int, Entry] = {}
+        self._characters = 0
+
+    def add(self, rowid: int, entry: Entry) -> None:
+        self._waiting[rowid] = entry
+        self._characters += len(entry.text)
+        if self._characters > _BATCH_CHARACTERS:
+            self._flush()
+
+    def remove(self, rowid: int, entry: Entry) -> None:
+        self._flush()
+        document = documents(self._db, [rowid])[rowid]
+        self._db.execute("DELETE FROM words WHERE rowid = ?", (rowid,))
+        self._counts.remove(self._scope(entry), set("".join(document).split()), len(document.body))
+
+    def finish(self) -> None:
+        self._flush()
+        self._counts.write(self._db)
+
+    def _flush(self) -> None:
+        entries = self._waiting.values()
+        scopes = list(map(self._scope, entries))
+        made = list(map(_document, entries, scopes))
+        self._db.executemany(
+            "INSERT INTO words (rowid, title, labels, body, marks) VALUES (?, ?, ?, ?, ?)",
+            [(rowid, *document) for rowid, document in zip(self._waiting, made, strict=True)],
+        )
+        for scope, document in zip(scopes, made, strict=True):
+            self._counts.add(scope, set("".join(document).split()), len(document.body))
+        self._waiting, self._characters = {}, 0
+
+    def _scope(self, entry: Entry) -> int:
+        return self._counts.scope(self._db, area_of(entry.path), entry.project)
 
 
 def compact(db: sqlite3.Connection) -> None:
@@ -121,6 +142,16 @@ def candidates(db: sqlite3.Connection, like: Entry | str, where: Filter, limit: 
             shared[rowid] = shared.get(rowid, 0) + rarity
         left = max(left - count, 0)
     return sorted(shared, key=shared.__getitem__, reverse=True)[:limit]
+
+
+def _document(entry: Entry, scope: int) -> Document:
+    marks = [scope_term(scope), *entry_dates(entry), stem(entry.id.lower())]
+    return Document(
+        " " + terms_of(entry.title),
+        " " + terms_of(" ".join([*entry.tags, entry.applies_when or ""])),
+        " " + terms_of(entry.body) + terms_of(_details(entry)),
+        f" {' '.join(marks)} ",
+    )
 
 
 def _details(entry: Entry) -> str:

@@ -12,9 +12,8 @@ from memkit.model.validate import validate_file
 from memkit.search import fulltext, tables
 from memkit.search.catalog import storable
 from memkit.search.index import Index
-from memkit.search.vocabulary import Counts
 
-_MANY = 1000
+_WORTH_COMPACTING = 1000
 
 # A path, its blob id and its content; both None for a removal, the content alone for a symlink.
 Update = tuple[str, str | None, bytes | None]
@@ -42,14 +41,14 @@ def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool =
     """Take in files whose content the caller has at hand."""
     db = index.db
     ids = set()
-    counts = Counts()
+    words = fulltext.Writer(db)
     for path, version, data in updates:
         if not fresh:
-            ids.update(tables.remove_path(db, storable(path), counts))
+            ids.update(tables.remove_path(db, storable(path), words))
         if version is not None:
-            ids.update(_add(db, path, version, data, counts))
-    counts.write(db)
-    if len(ids) >= _MANY:
+            ids.update(_add(db, path, version, data, words))
+    words.finish()
+    if len(ids) >= _WORTH_COMPACTING:
         fulltext.compact(db)
     if fresh:
         tables.create_lookups(db)
@@ -80,7 +79,7 @@ def _read(git: Git, deltas: list[Delta]) -> Iterator[Update]:
 
 
 def _add(
-    db: sqlite3.Connection, path: str, version: str, data: bytes | None, counts: Counts
+    db: sqlite3.Connection, path: str, version: str, data: bytes | None, words: fulltext.Writer
 ) -> list[str]:
     parsed = problem = None
     area = area_of(path)
@@ -96,7 +95,7 @@ def _add(
 
             parsed = json.dumps(parse_project(path, data))
         elif entry := validate_file(path, data):
-            tables.add_entry(db, entry, version, counts)
+            tables.add_entry(db, entry, version, words)
             return [entry.id]
     except BadFile as error:
         problem = storable(error.message)

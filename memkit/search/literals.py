@@ -29,7 +29,7 @@ def find_literals(text: str, shares: dict[str, float], *, quote_all: bool) -> li
         if terms := terms_of(typed).split():
             share = sum(shares.get(term, 0) for term in dict.fromkeys(terms))
             # A hyphen in a long question is seldom meant as strictly as quotes are.
-            bonus = max(share, _LEAST_FOR_A_PHRASE) if typed in phrases else share**2
+            bonus = max(share, _LEAST_FOR_A_PHRASE) if typed in phrases else share**3
             found.append(Literal(fold(typed), " ".join(terms[:_MOST_TERMS]), bonus))
     return sorted(found, key=lambda literal: -literal.bonus)[:_MOST]
 

@@ -28,22 +28,34 @@ def shortlist(
     if not plan.clues:
         return []
     phrases = [literal.terms for literal in plan.literals if " " in literal.terms]
-    rare, common = _by_rarity(plan.clues, max(_RANKED_ROWS, words.entries * _RANKED_SHARE))
+    rows = max(_RANKED_ROWS, int(words.entries * _RANKED_SHARE))
+    rare, common = _by_rarity(plan.clues, rows)
+    few = _few_covered(db, where, rows) if common else None
     common = common[:_COMMON_CLUES]
-    expression = within(any_of(phrases + _terms(rare + common)), words)
+    telling = within(any_of(phrases + _terms(rare + common)), words)
     found: list[int] = []
     if exact := _as_typed(db, plan, where, words):
-        found += _ranked(db, expression, _narrowed(where, exact, []), size)
-    if common and len(found) < size:
+        found += _ranked(db, telling, _narrowed(where, exact, []), size)
+    if common and few is None and len(found) < size:
         likely = _likeliest(db, phrases, common, where, words)
-        found += _ranked(db, expression, _narrowed(where, likely, rare), size)
-    if len(set(found)) < size:
-        expression = within(any_of(phrases + _terms(plan.clues)), words)
-        found += _ranked(db, expression, where.sql(), size)
+        found += _ranked(db, telling, _narrowed(where, likely, rare), size)
+    if len(set(found)) < size and few != set():
+        every = within(any_of(phrases + _terms(plan.clues)), words)
+        found += _ranked(db, every, _narrowed(where, few, []) if few else where.sql(), size)
     return list(dict.fromkeys(found))[:size]
 
 
-def _by_rarity(clues: list[Clue], rows: float) -> tuple[list[Clue], list[Clue]]:
+def _few_covered(db: sqlite3.Connection, where: Filter, rows: int) -> set[int] | None:
+    """The rows that a filter by kind, tag or age leaves, if all of them can be ranked."""
+    if not (where.kinds or where.tags or where.since or where.unreviewed):
+        return None
+    condition, values = where.sql()
+    query = f"SELECT e.rowid FROM entries e WHERE {condition} LIMIT ?"
+    covered = {rowid for (rowid,) in db.execute(query, (*values, rows + 1))}
+    return covered if len(covered) <= rows else None
+
+
+def _by_rarity(clues: list[Clue], rows: int) -> tuple[list[Clue], list[Clue]]:
     """The clues whose holders fit in so many rows, and the rest."""
     ordered = sorted(clues, key=lambda clue: clue.holders)
     for place, clue in enumerate(ordered):

@@ -8,7 +8,6 @@ from memkit.model.entry import Entry
 from memkit.model.layout import area_of
 from memkit.search import fulltext
 from memkit.search.catalog import load
-from memkit.search.vocabulary import Counts
 
 # `entries` is kept narrow, because every search joins it. `shadowed` marks the loser of two files
 # that claim one id. `files` holds all else; its `data` is the parsed form, so reads need no YAML.
@@ -55,13 +54,13 @@ def create_lookups(db: sqlite3.Connection) -> None:
 def fill(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
     """Make an empty database searchable for entries that no commit holds."""
     create(db)
-    counts = Counts()
+    words = fulltext.Writer(db)
     for entry in entries:
-        add_entry(db, entry, entry.version, counts)
-    counts.write(db)
+        add_entry(db, entry, entry.version, words)
+    words.finish()
 
 
-def add_entry(db: sqlite3.Connection, entry: Entry, version: str, counts: Counts) -> None:
+def add_entry(db: sqlite3.Connection, entry: Entry, version: str, words: fulltext.Writer) -> None:
     area = area_of(entry.path)
     rowid = db.execute(
         "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?)",
@@ -80,17 +79,17 @@ def add_entry(db: sqlite3.Connection, entry: Entry, version: str, counts: Counts
     )
     db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", _labels(entry, rowid))
     _count_file(db, entry.path, 1)
-    fulltext.add(db, rowid, entry, counts)
+    words.add(rowid, entry)
 
 
-def remove_path(db: sqlite3.Connection, path: str, counts: Counts) -> list[str]:
+def remove_path(db: sqlite3.Connection, path: str, words: fulltext.Writer) -> list[str]:
     """Take out whatever stands at a path, and return the id that it had, if any."""
     db.execute("DELETE FROM files WHERE path = ?", (path,))
     row = db.execute("SELECT rowid FROM entries WHERE path = ?", (path,)).fetchone()
     if not row:
         return []
     entry = load(db, row)[row[0]]
-    fulltext.remove(db, row[0], entry, counts)
+    words.remove(row[0], entry)
     db.executemany(
         "DELETE FROM labels WHERE (name, value, entry) = (?, ?, ?)", _labels(entry, row[0])
     )

@@ -104,6 +104,8 @@ class TestCommonWords:
         assert shelf.find("server cache build")[0] == "All three"
         assert shelf.find("zeppelin build")[0] == "Rare"
         assert shelf.find("cache", Filter(tags=["old"])) == ["All three"]
+        assert shelf.find("cache", Filter(kinds=["rule"])) == []
+        assert shelf.find("server cache build", Filter(kinds=["note"]))[0] == "All three"
 
     def test_pages_add_up_to_the_whole_list(self, shelf):
         query = "server cache build"
