@@ -1,0 +1,1 @@
+"""Bringing in memory that other tools keep."""

@@ -1,0 +1,36 @@
+"""A folder of Markdown notes, or an Obsidian vault."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from memkit.importers.notes import Note, each_note, links_in, without_code
+from memkit.importers.records import Format, Item, Record, Source
+
+
+def read(source: Source) -> Iterator[Item]:
+    is_vault = any(
+        (folder / ".obsidian").is_dir() for folder in (source.root, *source.root.parents)
+    )
+    return each_note(source, partial(_record, source.root.name, is_vault))
+
+
+def add_inline_tags(note: Note) -> None:
+    """Count each `#tag` in the text, for the tools in which that is how one tags."""
+    inline = re.findall(r"(?<!\S)#(\d*[^\W\d][\w/-]*)", without_code(note.body))
+    fields = note.header.take_usual().fields
+    fields["tags"] = list(dict.fromkeys([*(fields.get("tags") or ()), *inline])) or None
+
+
+def _record(root: str, is_vault: bool, note: Note) -> Record:
+    header = note.header.take_usual()
+    for folder in reversed([root, *note.key.split("/")[:-1]]):
+        header.default("kind", folder)
+    if is_vault:
+        add_inline_tags(note)
+    related = header.get("related") or []
+    links = links_in(" ".join(map(str, related)) if isinstance(related, list) else str(related))
+    return note.record(*links)
+
+
+FORMAT = Format("markdown", lambda path: True, read, per_project=False)

@@ -1,0 +1,135 @@
+"""Turning another tool's keys into memkit's fields, so that none is lost and none gains power."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from memkit.importers.records import Record
+from memkit.model import limits
+from memkit.model.errors import InvalidInput
+from memkit.model.fields import ORDER, field_name, read_field
+from memkit.model.names import KNOWLEDGE
+from memkit.model.yaml_tree import is_null, typed
+
+ORIGINAL = "original"
+# These mean something to memkit, in a file or in its JSON, so a source's value cannot stand there.
+_RESERVED = {*ORDER, ORIGINAL, "body", "path", "version", "score", "snippet", "stale"}
+_USUAL = {
+    "title": ("title",),
+    "kind": ("kind", "type"),
+    "tags": ("tags", "tag"),
+    "severity": ("severity",),
+    "status": ("status",),
+    "applies_when": ("applieswhen", "applicablewhen"),
+    "created": ("created", "createdat", "datecreated", "date"),
+    "updated": ("updated", "updatedat", "lastupdated", "modified", "datemodified", "lastmod"),
+    "last_seen": ("lastseen",),
+    "frequency": ("frequency",),
+}
+_KINDS = {"adr": "decision", "bug": "failure", "success": "pattern", "learning": "lesson"}
+_SEVERITIES = {"low": "standard", "medium": "standard", "high": "critical"}
+
+
+class Foreign:
+    """A source's keys, found in any case and spelling. What is not taken is kept."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self.fields: dict[str, Any] = {}
+        self._rest = {key: value for key, value in values.items() if not _is_empty(value)}
+        self._keys = {plain_key(key): key for key in reversed(self._rest)}
+        self._notes: list[str] = []
+
+    def get(self, name: str) -> Any:
+        return self._rest.get(self._keys.get(plain_key(name), ""))
+
+    def pop(self, name: str) -> Any:
+        return self._rest.pop(self._keys.get(plain_key(name), ""), None)
+
+    def text(self, name: str) -> str:
+        """Take a key's text. A list or a map is not text, and stays."""
+        return "" if isinstance(self.get(name), dict | list | None) else str(self.pop(name)).strip()
+
+    def take(self, field: str, *names: str) -> None:
+        """Fill a field, if it is still empty, from the first of these keys that can be read."""
+        for name in names:
+            key = self._keys.get(plain_key(name))
+            if key not in self._rest or key is None or field in self.fields:
+                continue
+            try:
+                value, is_exact = _read(field, self._rest[key])
+            except InvalidInput as error:
+                if field != "kind":
+                    cause = error.message.removeprefix(f"{field}: ")
+                    self._notes.append(f"{key}: {cause}; it is kept as it stands")
+                continue
+            self.fields[field] = value
+            if is_exact:
+                del self._rest[key]
+
+    def default(self, field: str, value: Any) -> None:
+        """Fill a field that is still empty, if the value fits it."""
+        if value and field not in self.fields:
+            with suppress(InvalidInput):
+                self.fields[field] = _read(field, value)[0]
+
+    def take_usual(self) -> "Foreign":
+        for field, names in _USUAL.items():
+            if not self._keys.keys().isdisjoint(names):
+                self.take(field, *names)
+        return self
+
+    def record(
+        self, key: str, body: str, *, related: Sequence[str] = (), supersedes: Sequence[str] = ()
+    ) -> Record:
+        fields = {name: value for name, value in self.fields.items() if value is not None}
+        if (frequency := fields.pop("frequency", 1)) > 1:
+            fields["sightings"] = {"import": frequency - 1}
+        for name, value in self._rest.items():
+            if field_name(name).lower() in _RESERVED or not name.strip():
+                fields.setdefault(ORIGINAL, {})[name] = typed(value)
+            else:
+                fields[name] = typed(value)
+        return Record(key, fields, body, related, supersedes, tuple(dict.fromkeys(self._notes)))
+
+
+@lru_cache(maxsize=1024)
+def plain_key(key: str) -> str:
+    """`Last updated`, `last_updated` and `lastUpdated` are one key."""
+    return re.sub(r"[\s_-]", "", key).lower()
+
+
+def title_from(text: str, width: int = 100) -> str:
+    """A title for a text that has none: its first sentence, cut at a word."""
+    line = " ".join(text.strip().partition("\n")[0].split())
+    sentence = re.split(r"(?<=[^\s.]{3})\.(?: |$)", line, maxsplit=1)[0]
+    return sentence if len(sentence) <= width else sentence[:width].rsplit(" ", 1)[0] + "…"
+
+
+def date_in(text: str) -> str | None:
+    """The date in a file's name or in a title, where the year comes first."""
+    found = re.search(r"(?<!\d)(?:19|20)\d\d([-_/.])\d\d\1\d\d(?!\d)", text)
+    return found[0].replace(found[1], "-") if found else None
+
+
+def _read(field: str, value: Any) -> tuple[Any, bool]:
+    """A field's value, and whether it says all that the source's value did."""
+    word = str(value).strip().lower()
+    if field == "kind":
+        if word in KNOWLEDGE or word.removesuffix("s") in KNOWLEDGE:
+            return read_field(field, word), True
+        if word.removesuffix("s") in _KINDS:
+            return _KINDS[word.removesuffix("s")], False
+        raise InvalidInput(f"'{value}' is no kind of knowledge")
+    if field == "severity" and word in _SEVERITIES:
+        return read_field(field, _SEVERITIES[word]), False
+    if field == "title" and isinstance(value, str):
+        if len(title := " ".join(value.split())) > limits.TITLE_CHARACTERS:
+            return title_from(title), False
+        return title, True
+    return read_field(field, value), True
+
+
+def _is_empty(value: Any) -> bool:
+    return is_null(value) or value in ([], {}) or (isinstance(value, str) and not value.strip())

@@ -1,0 +1,70 @@
+"""A Markdown file as one record, which is what most formats come down to."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from memkit.importers.files import each_file, is_markdown, read_text
+from memkit.importers.headers import split_note
+from memkit.importers.mapping import Foreign, date_in
+from memkit.importers.records import Item, Record, Skip, Source
+from memkit.model import limits
+
+_CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]+`", re.MULTILINE | re.DOTALL)
+_WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]+)[^\[\]\n]{0,300}\]\]")
+_FILE_LINK = re.compile(r"\]\(<?([^()<>:#\n]{1,300}\.md)[#>)]", re.IGNORECASE)
+# Models often wrap a whole file in a fence.
+_HEADING = re.compile(r"(?:```(?:markdown|md)\n+|<!--.*-->\n+)*#[ \t]+(\S.*)|(\S.*)\n=+ *(?:\n|$)")
+
+
+class Note(NamedTuple):
+    key: str
+    header: Foreign
+    body: str
+
+    @property
+    def stem(self) -> str:
+        name = self.key.rpartition("/")[2]
+        return name.rpartition(".")[0] or name
+
+    @property
+    def heading(self) -> str | None:
+        """The top-level heading that it opens with. A later one only names a section."""
+        found = _HEADING.match(self.body)
+        return re.sub(r" #+$", "", (found[1] or found[2]).strip()) if found else None
+
+    def record(self, *links: str) -> Record:
+        """The note with all that its header, its heading and its name tell."""
+        header = self.header.take_usual()
+        header.default("title", self.heading)
+        header.default("title", self.stem.strip() or self.key)
+        header.default("created", date_in(self.stem))
+        return header.record(self.key, self.body, related=[*links, *links_in(self.body)])
+
+
+def each_note(source: Source, convert: Callable[[Note], Item]) -> Iterator[Item]:
+    def read(key: str, path: str) -> Iterator[Item]:
+        yield note_item(key, path, convert)
+
+    return each_file(source, read)
+
+
+def note_item(key: str, path: str, convert: Callable[[Note], Item]) -> Item:
+    if not is_markdown(key):
+        return Skip(key, "not Markdown")
+    # Room for UTF-16: the limit on an entry is applied to what is stored.
+    header, body = split_note(read_text(path, 2 * limits.ENTRY_BYTES))
+    return convert(Note(key, Foreign(header), body)) if header or body else Skip(key, "empty")
+
+
+def without_code(body: str) -> str:
+    return _CODE.sub(" ", body) if "`" in body or "~~~" in body else body
+
+
+def links_in(body: str) -> list[str]:
+    """The notes that a text links to, as it names them."""
+    if "[[" not in body and "](" not in body:
+        return []
+    prose = without_code(body)
+    return [*_WIKI_LINK.findall(prose), *map(unquote, _FILE_LINK.findall(prose))]

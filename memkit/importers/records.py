@@ -1,0 +1,63 @@
+"""The interface between the formats, which only read, and the import, which only writes."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memkit.model.ledger import Row
+
+
+class Record(NamedTuple):
+    """A future entry. `key` names it within its source for good: a path, or `path#part`.
+
+    `fields` are memkit's own. `related` and `supersedes` name other records, by key, file name or
+    title. `notes` say what could not be understood, and was kept as it stands.
+    """
+
+    key: str
+    fields: dict[str, Any]
+    body: str
+    related: Sequence[str] = ()
+    supersedes: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+class Cost(NamedTuple):
+    """A future row of the ledger. `session` is the key of the record that it belongs to."""
+
+    key: str
+    row: Row
+    session: str | None = None
+
+
+class Skip(NamedTuple):
+    """What is not imported. `failed` sets apart memory that was left out from what is none."""
+
+    key: str
+    reason: str
+    failed: bool = False
+
+
+Item = Record | Cost | Skip
+
+
+class Source(NamedTuple):
+    """A folder to read: `files` are relative to `root`, and `passed` is what a walk left out."""
+
+    format: "Format"
+    root: Path
+    files: Sequence[str]
+    passed: Sequence[Skip] = ()
+
+
+class Format(NamedTuple):
+    """`recognises` is given a file or a folder, and `homes` are its usual places in a project.
+
+    What a tool keeps `per_project` is known by the tool's name, and all else by its folder's.
+    """
+
+    name: str
+    recognises: Callable[[Path], bool]
+    read: Callable[[Source], Iterable[Item]]
+    homes: Sequence[str] = ()
+    per_project: bool = True
