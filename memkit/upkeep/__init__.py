@@ -1,0 +1,1 @@
+"""Keeping memory true: pruning, merging, promoting, publishing, exporting and checking."""

@@ -1,0 +1,34 @@
+"""Whether upkeep is due, from counts alone, so that `status` stays quick."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from memkit.model.text import counted
+from memkit.upkeep.prune import prunable
+from memkit.upkeep.scope import covered
+
+if TYPE_CHECKING:
+    from memkit.store.store import Store
+
+_NAMED = 3
+
+
+def upkeep_due(store: "Store") -> list[str]:
+    """A line for each command that is worth running, with the reason."""
+    snapshot = store.snapshot()
+    due = []
+    filters = prunable(store, snapshot, snapshot.settings.get("prune.days"))
+    if old := sum(map(snapshot.count, filters)):
+        due.append(f"{counted(old, 'old entry')} can be archived; see: memkit prune --dry-run")
+    sizes: Counter[tuple[str, str]] = Counter()
+    for (kind, name), size in snapshot.tally(covered(store, snapshot), "kind", "project").items():
+        sizes[kind, snapshot.projects.canonical(name)] += size
+    crowded = [
+        f"{counted(size, kind)} in {project}"
+        for (kind, project), size in sizes.most_common()
+        if size > snapshot.settings.get("consolidate.crowded")
+    ]
+    if crowded:
+        more = f" and {len(crowded) - _NAMED} more" if crowded[_NAMED:] else ""
+        due.append(f"{', '.join(crowded[:_NAMED])}{more}; see: memkit consolidate --dry-run")
+    return due

@@ -1,0 +1,83 @@
+"""Archiving what has gone unseen for long."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput
+from memkit.model.settings import SETTINGS
+from memkit.model.text import counted
+from memkit.model.times import stamp
+from memkit.search.catalog import Filter
+from memkit.store.caller import Written
+from memkit.upkeep.scope import covered, days_ago
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+    from memkit.store.transaction import WriteOptions
+
+
+class Pruning(NamedTuple):
+    """The entries that were archived, or would be. `written` is None for a dry run."""
+
+    entries: list[Entry]
+    days: int
+    written: Written | None = None
+
+    @property
+    def counts(self) -> list[tuple[str, str, int]]:
+        """Project, kind and number of entries."""
+        tally = Counter((entry.project, entry.kind) for entry in self.entries)
+        return [(*key, count) for key, count in sorted(tally.items())]
+
+    def to_json(self) -> dict[str, Any]:
+        return (self.written or Written("prune")).to_json() | {
+            "dry_run": self.written is None,
+            "days": self.days,
+            "counts": [{"project": p, "kind": k, "entries": n} for p, k, n in self.counts],
+            "entries": [entry.to_json() for entry in self.entries],
+        }
+
+
+def prune(
+    store: "Store",
+    days: int | None = None,
+    *,
+    dry_run: bool = False,
+    **options: "Unpack[WriteOptions]",
+) -> Pruning:
+    """Archive entries unseen for more than `days`, and old completed sessions, in one commit."""
+    if dry_run:
+        return _plan(store, store.snapshot(), days)
+    with store.transaction("prune", **options) as tx:
+        plan = _plan(store, tx.snapshot, days)
+        for entry in plan.entries:
+            # Undated, so that an archived entry still shows when it was last of use.
+            tx.update(entry, {"archived": stamp()}, dated=False)
+        tx.subject = f"Prune: archive {counted(len(plan.entries), 'old entry')}"
+    return plan._replace(written=tx.result)
+
+
+def prunable(store: "Store", snapshot: "Snapshot", days: int) -> list[Filter]:
+    """What a prune takes. An undated entry is before no time, so it stays."""
+    ordinary = covered(store, snapshot)._replace(severities=["standard"], pinned=False)
+    sessions = ordinary._replace(
+        areas=["work"],
+        kinds=["session"],
+        statuses=["completed"],
+        before=days_ago(snapshot.settings.get("prune.session_days")),
+    )
+    kinds = snapshot.settings.get("prune.kinds")
+    return [ordinary._replace(kinds=kinds, before=days_ago(days))] * bool(kinds) + [sessions]
+
+
+def _plan(store: "Store", snapshot: "Snapshot", days: int | None) -> Pruning:
+    try:
+        age = SETTINGS["prune.days"].read(
+            snapshot.settings.get("prune.days") if days is None else days
+        )
+    except InvalidInput as error:
+        raise InvalidInput(f"days: {error.message}") from None
+    filters = prunable(store, snapshot, age)
+    return Pruning([e for where in filters for e in snapshot.select(where, order="path")], age)
