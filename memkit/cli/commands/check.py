@@ -1,0 +1,67 @@
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from memkit.cli.app import App
+from memkit.cli.options import Command, reason_option
+from memkit.model.errors import InvalidInput, StateError
+from memkit.model.text import counted, one_line
+from memkit.upkeep import check as checking
+from memkit.upkeep.check import Checkup
+
+
+@click.command("check", cls=Command)
+@click.option("--fix", is_flag=True, help="Mend what is safe to mend, in one commit.")
+@click.option("--redact", is_flag=True, help="With --fix: also take secrets out.")
+@click.option("--dry-run", is_flag=True, help="With --fix: show what would be mended.")
+@click.option("--propose", is_flag=True, help="With --fix: offer the change for approval.")
+@reason_option
+@click.pass_obj
+def command(app: App, /, fix: bool, **options: Any) -> None:
+    """Find bad files, broken links, duplicate ids and secrets.
+
+    \b
+      memkit check --fix
+
+    It exits with 2 if anything is wrong. In a git host's CI it checks the commit that is checked
+    out, with or without a branch main.
+    """
+    if not fix and (given := next((name for name in options if options[name]), None)):
+        raise InvalidInput(f"--{given.replace('_', '-')} goes with --fix")
+    named = app.path or os.environ.get("MEMKIT_STORE")
+    root = checking.clone_without_main(Path(named or ".").expanduser().resolve(), exact=bool(named))
+    if root and fix:
+        raise StateError(f"{root} has no branch main to mend", hint="run: git switch main")
+    if root:
+        checkup = checking.check_clone(root)
+    else:
+        checkup = checking.fix(app.store, **options) if fix else checking.check(app.store)
+    app.show(checkup.to_json(), lambda: _report(checkup))
+    if checkup.findings:
+        _advise(app, checkup, root or app.store.path, fixing=fix)
+        raise click.exceptions.Exit(StateError.exit_code)
+
+
+def _report(checkup: Checkup) -> str:
+    written = checkup.written
+    done = "would fix" if written is None else "proposed" if written.proposal else "fixed"
+    lines = [f"{done}: {one_line(finding.message)}" for finding in checkup.fixed]
+    lines += [one_line(f.message) for f in checkup.findings if f not in checkup.fixed]
+    if written and written.proposal:
+        lines.append(f"Waiting for approval in proposal {written.proposal}")
+    found = counted(len(checkup.findings), "problem") if checkup.findings else "no problems"
+    return "\n".join([*lines, f"Checked {counted(checkup.entries, 'entry')}: {found}"])
+
+
+def _advise(app: App, checkup: Checkup, root: Path, *, fixing: bool) -> None:
+    faults = {finding.fault for finding in checkup.findings}
+    if not fixing and (fixable := sum(finding.fixable for finding in checkup.findings)):
+        app.note(f"mend {fixable:,} of them with: memkit check --fix")
+    if "unreadable" in faults:
+        app.note("mend a file that cannot be read in an editor, then run: memkit save")
+    if "secret" in faults:
+        app.note("revoke a secret, then take it out with: memkit check --fix --redact")
+        if (root / ".git" / "shallow").exists():
+            app.note("a shallow clone cannot tell which secrets a person allowed; fetch it whole")

@@ -1,0 +1,148 @@
+"""Finding what is wrong in one commit. It needs no index and no `main`, as in a host's CI."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from memkit.git.log import read_commits
+from memkit.git.objects import changes_between, list_tree, read_blobs
+from memkit.git.runner import Git
+from memkit.model.entry import Entry
+from memkit.model.entry_text import try_entry
+from memkit.model.errors import BadFile
+from memkit.model.layout import SETTINGS, area_of, folded, is_entry_path, size_limit, unportable
+from memkit.model.secrets import find_secrets
+from memkit.model.settings_text import parse_settings
+from memkit.model.text import decode
+from memkit.model.validate import validate_file
+from memkit.search.catalog import storable
+from memkit.store.screening import ALLOWANCE, new_secrets
+from memkit.store.snapshot import refuse_newer_format
+from memkit.upkeep.links import BrokenLink, broken_links
+
+Fault = Literal["unreadable", "name", "duplicate_id", "broken_link", "secret", "not_served"]
+
+
+class Finding(NamedTuple):
+    """`message` starts with the file. `fixable` says whether `check --fix` mends it."""
+
+    fault: Fault
+    path: str
+    message: str
+    fixable: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+class Inspection:
+    """A commit's files, read. `misnamed`, `copies` and `links` are what can be mended."""
+
+    def __init__(self, git: Git, commit: str) -> None:
+        self._git = git
+        self.commit = commit
+        self._tree = list_tree(git, commit)
+        self.entries: list[Entry] = []
+        self.misnamed: list[Entry] = []
+        self.copies: list[tuple[Entry, Entry]] = []
+        self.links: list[BrokenLink] = []
+        self._unreadable: list[str] = []
+        self._secrets: list[tuple[Finding, str]] = []
+        found = [*self._files(), *self._collisions(), *self._duplicates(), *self._links()]
+        self.findings = sorted([*found, *self._unallowed_secrets()], key=lambda f: f.path)
+
+    def _files(self) -> Iterator[Finding]:
+        plain = {path: blob.id for path, blob in self._tree.items() if blob.is_plain}
+        for path in sorted(self._tree.keys() - plain.keys()):
+            yield _finding("unreadable", path, f"{path}: symlinks and submodules are not allowed")
+        if SETTINGS not in self._tree:
+            yield _finding("unreadable", SETTINGS, f"{SETTINGS}: it is missing")
+        contents = read_blobs(self._git, ((id_, size_limit(path)) for path, id_ in plain.items()))
+        for path, data in zip(plain, contents, strict=True):
+            if data is None:
+                yield _finding("unreadable", path, f"{path}: git lacks its content; run: git fsck")
+                continue
+            self._scan(path, _text(data))
+            yield from self._validated(path, data)
+
+    def _validated(self, path: str, data: bytes) -> Iterator[Finding]:
+        if path == SETTINGS:
+            settings = parse_settings(data)
+            refuse_newer_format(settings, "this store")
+            yield from (_finding("unreadable", path, problem) for problem in settings.problems)
+            return
+        try:
+            # What memkit does not know is left alone, whatever its size.
+            self.entries += filter(None, [validate_file(path, data * (area_of(path) != "other"))])
+        except BadFile as error:
+            entry = try_entry(path, data) if is_entry_path(path) else None
+            self.misnamed += filter(None, [entry])
+            self._unreadable.append(path + _text(data))
+            fault: Fault = "name" if unportable(path) else "unreadable"
+            yield _finding(fault, path, error.message, fixable=bool(entry))
+
+    def _collisions(self) -> Iterator[Finding]:
+        by_path = {entry.path: entry for entry in self.entries}
+        first: dict[str, str] = {}
+        for path in sorted(self._tree, key=lambda path: (path != folded(path), path)):
+            if (twin := first.setdefault(folded(path), path)) != path:
+                entry = by_path.get(path) if area_of(path) != "proposals" else None
+                self.misnamed += filter(None, [entry])
+                message = f"{path}: it and {twin} are one file on macOS and Windows"
+                yield _finding("name", path, message, fixable=bool(entry))
+        folders = {folded(path[:at]) for path in self._tree for at in _slashes(path)}
+        for path in (first[name] for name in sorted(folders & first.keys())):
+            yield _finding("name", path, f"{path}: a folder has this name on macOS and Windows")
+
+    def _duplicates(self) -> Iterator[Finding]:
+        claims = defaultdict(list)
+        for entry in self.entries:
+            claims[entry.id].append(entry)
+        for rivals in (rivals for rivals in claims.values() if rivals[1:]):
+            served = max(rivals, key=lambda e: (e.kind == "proposal", e.updated or e.created or ""))
+            for copy in (entry for entry in rivals if entry is not served):
+                fixable = area_of(copy.path) == "memory" and copy not in self.misnamed
+                self.copies += [(copy, served)] * fixable
+                message = f"its id {copy.id} is also that of {served.path}, which is served"
+                yield _finding("duplicate_id", copy.path, f"{copy.path}: {message}", fixable)
+
+    def _links(self) -> Iterator[Finding]:
+        for link in broken_links(self.entries, self._tree.keys()):
+            # Its target may be a file that does not parse, and come back when that is mended.
+            waits = any(link.target in text for text in self._unreadable)
+            fixable = link.is_mendable and not waits
+            self.links += [link] * fixable
+            yield _finding("broken_link", link.entry.path, str(link), fixable)
+
+    def _scan(self, path: str, text: str) -> None:
+        for secret in find_secrets(text):
+            message = f"{path}:{secret.line}: this looks like a secret: {secret.kind}"
+            self._secrets.append(
+                (_finding("secret", path, message), text[secret.start : secret.end])
+            )
+
+    def _unallowed_secrets(self) -> list[Finding]:
+        if not self._secrets:
+            return []
+        allowed = set()
+        for commit in read_commits(self._git, f"--grep=^{ALLOWANCE}: human:", self.commit):
+            if commit.parents and commit.message.value(ALLOWANCE):
+                changes = changes_between(self._git, commit.parents[0], commit.id)
+                for change, secret in new_secrets(changes):
+                    allowed.add(_text(change.new or b"")[secret.start : secret.end])
+        return [finding for finding, value in self._secrets if value not in allowed]
+
+
+def _finding(fault: Fault, path: str, message: str, fixable: bool = False) -> Finding:
+    return Finding(fault, storable(path), storable(message), fixable)
+
+
+def _slashes(path: str) -> list[int]:
+    return [at for at, char in enumerate(path) if char == "/"]
+
+
+def _text(data: bytes) -> str:
+    try:
+        return decode(data)
+    except BadFile:
+        return data.decode("latin-1")
