@@ -71,7 +71,7 @@ class App:
             self.note(text)
 
     def confirm(self, question: str, *, given: bool | None = None, flag: str = "--yes") -> None:
-        """Return on a yes. Call it after showing a preview: off a terminal, that is all there is."""
+        """Return on a yes. Show a preview first: off a terminal, that is all there is."""
         if self.yes if given is None else given:
             return
         if not self.interactive:
@@ -83,7 +83,7 @@ class App:
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
-        """Call the result with steps done and steps in all, shown as a bar on a terminal."""
+        """A callback for steps done and steps in all, shown as a bar on a terminal."""
         bars: list[Any] = []
 
         def advance(done: int, total: int) -> None:

@@ -15,24 +15,25 @@ from memkit.model.text import decode
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
-def _keep(context: click.Context, option: click.Parameter, value: Any) -> None:
-    if value:
-        name, value = ("project", GLOBAL) if option.name == "everywhere" else (option.name, value)
-        setattr(context.ensure_object(App), str(name), value)
+def _common(attribute: str, *flags: str, **about: Any) -> click.Option:
+    """An option that sets an attribute of `App`, under a name that no command's own can have."""
 
+    def keep(context: click.Context, _: click.Parameter, value: Any) -> None:
+        if value:
+            setattr(context.ensure_object(App), attribute, value)
 
-def _common(*names: str, **about: Any) -> click.Option:
-    return click.Option(names, expose_value=False, callback=_keep, **about)
+    name = "common_" + flags[0].removeprefix("--")
+    return click.Option([name, *flags], expose_value=False, callback=keep, **about)
 
 
 COMMON = (
-    _common("--store", "path", metavar="PATH", help="The store, if not ~/.memkit."),
-    _common("--project", metavar="NAME", help="The project, if not this folder's."),
-    _common("--global", "everywhere", is_flag=True, help="The project that applies everywhere."),
-    _common("--actor", metavar="WHO", help="Act as human:NAME or agent:NAME."),
-    _common("--session", metavar="REF", help="The session that a write belongs to."),
-    _common("--json", is_flag=True, help="Print JSON."),
-    _common("--yes", "-y", is_flag=True, help="Answer yes to a question."),
+    _common("path", "--store", metavar="PATH", help="The store, if not ~/.memkit."),
+    _common("project", "--project", metavar="NAME", help="The project, if not this folder's."),
+    _common("project", "--global", flag_value=GLOBAL, help="The project that applies everywhere."),
+    _common("actor", "--actor", metavar="WHO", help="Act as human:NAME or agent:NAME."),
+    _common("session", "--session", metavar="REF", help="The session that a write belongs to."),
+    _common("json", "--json", is_flag=True, help="Print JSON."),
+    _common("yes", "--yes", "-y", is_flag=True, help="Answer yes to a question."),
 )
 
 

@@ -56,7 +56,7 @@ def width_of(text: str) -> int:
     if text.isascii():
         return len(text)
     visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asianwidth_of(char) in "WF" else 1 for char in visible)
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)
 
 
 def _fit(text: str, width: int, *, right: bool) -> str:

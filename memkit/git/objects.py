@@ -8,7 +8,7 @@ from memkit.model.change import FileChange
 from memkit.model.errors import GitError
 from memkit.model.layout import size_limit
 
-_PLAIN_MODES = ("100644", "100755")
+PLAIN, EXECUTABLE = "100644", "100755"
 
 
 class Blob(NamedTuple):
@@ -18,7 +18,7 @@ class Blob(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Neither a symlink nor a submodule."""
-        return self.mode in _PLAIN_MODES
+        return self.mode in (PLAIN, EXECUTABLE)
 
 
 class Delta(NamedTuple):

@@ -1,19 +1,23 @@
 """The user's side of a repository: its index, and what differs from it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from memkit.git.objects import parse_delta
+from memkit.git.objects import Blob, parse_delta
 from memkit.git.runner import Git, as_bytes, as_text
 
 _PATHS_AS_ARGUMENTS = 100
 _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
-def edited_paths(git: Git) -> list[str]:
-    """Paths that are staged, changed, removed or new, and not ignored."""
-    output = git.run("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
-    return sorted({line[3:] for line in as_text(output).split("\0") if line})
+def edited_paths(git: Git, index: Path | None = None) -> list[str]:
+    """Paths that are staged, changed, removed or new, and not ignored.
+
+    With an `index`, only those whose files differ from it.
+    """
+    args = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    lines = as_text(git.run(*args, env=_using(index) if index else None)).split("\0")
+    return sorted({line[3:] for line in lines if line and not (index and line[1] == " ")})
 
 
 def staged_versions(git: Git, paths: Collection[str]) -> dict[str, str]:
@@ -23,7 +27,7 @@ def staged_versions(git: Git, paths: Collection[str]) -> dict[str, str]:
     return {path: about.split()[1] for about, _, path in (line.partition("\t") for line in lines)}
 
 
-def staged_files(git: Git) -> dict[str, tuple[str, str]]:
+def staged_files(git: Git) -> dict[str, Blob]:
     """Mode and blob of every file that the next commit would add or change."""
     output = git.run("diff", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev")
     parts = as_text(output).split("\0")
@@ -33,18 +37,18 @@ def staged_files(git: Git) -> dict[str, tuple[str, str]]:
 
 def stage_from_disk(git: Git, index: Path, paths: Sequence[str]) -> None:
     """Record files as they are on disk, with the times that keep `git status` quick."""
-    names = as_bytes("".join(path + "\0" for path in paths))
-    args = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
-    git.run(*args, input=names, env={"GIT_INDEX_FILE": str(index)})
+    options = ("--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
+    _with_lines(git, index, paths, "update-index", *options)
 
 
-def stage_blobs(git: Git, index: Path, blobs: dict[str, str | None], width: int) -> None:
+def stage_blobs(git: Git, index: Path, blobs: Mapping[str, Blob | None], width: int) -> None:
     """Record blobs, or removals, whatever is on disk."""
-    lines = (
-        f"{'100644' if id_ else 0} {id_ or '0' * width}\t{path}\0" for path, id_ in blobs.items()
-    )
-    args = ("update-index", "--add", "--replace", "-z", "--index-info")
-    git.run(*args, input=as_bytes("".join(lines)), env={"GIT_INDEX_FILE": str(index)})
+    lines = [f"{' '.join(blob or ('0', '0' * width))}\t{path}" for path, blob in blobs.items()]
+    _with_lines(git, index, lines, "update-index", "--add", "--replace", "-z", "--index-info")
+
+
+def check_out(git: Git, index: Path, paths: Sequence[str]) -> None:
+    _with_lines(git, index, paths, "checkout-index", "--force", "--index", "-z", "--stdin")
 
 
 def unfinished_operation(git_dir: Path, branch: str, *, checked_out: bool) -> str | None:
@@ -55,3 +59,12 @@ def unfinished_operation(git_dir: Path, branch: str, *, checked_out: bool) -> st
             return "rebase"
     found = (command for file, command in _UNFINISHED.items() if (git_dir / file).exists())
     return next(found, None) if checked_out else None
+
+
+def _using(index: Path) -> dict[str, str]:
+    return {"GIT_INDEX_FILE": str(index)}
+
+
+def _with_lines(git: Git, index: Path, lines: Sequence[str], *args: str) -> None:
+    if lines:
+        git.run(*args, input=as_bytes("".join(line + "\0" for line in lines)), env=_using(index))

@@ -105,7 +105,10 @@ def _by_line(old: str, new: str) -> Iterator[Piece]:
     before, after = (re.findall(r"\n|[^\n]+", text) for text in (old, new))
     for tag, i, j, k, m in SequenceMatcher(None, before, after).get_opcodes():
         gone, come = "".join(before[i:j]), "".join(after[k:m])
-        yield from [("same", gone)] if tag == "equal" else _by_word(gone, come)
+        if tag == "equal":
+            yield "same", gone
+        else:
+            yield from _by_word(gone, come)
 
 
 def _by_word(old: str, new: str) -> Iterator[Piece]:

@@ -81,15 +81,21 @@ def why_gated(change: FileChange, settings: Settings) -> str | None:
         return f"it changes {path}"
     if not is_entry_path(path):
         return None
-    revision = Revision(try_entry(path, change.old), try_entry(path, change.new))
+    return why_entry_gated(
+        Revision(try_entry(path, change.old), try_entry(path, change.new)), settings
+    )
+
+
+def why_entry_gated(revision: Revision, settings: Settings) -> str | None:
     reason = None
     for entry in filter(None, revision):
-        if entry.kind in settings.get("policy.gated") and area == "memory":
+        is_memory = entry.path.startswith("memory/")
+        if is_memory and entry.kind in settings.get("policy.gated"):
             reason = f"{entry.kind} is a gated kind"
         elif entry.pinned:
             reason = reason or "pinned entries are gated"
-    if area == "memory" and settings.get("policy.agents") == "propose":
-        reason = reason or "the policy sends all of an agent's memory to review"
+        elif is_memory and settings.get("policy.agents") == "propose":
+            reason = reason or "the policy sends all of an agent's memory to review"
     return None if reason is None or revision.is_sighting else reason
 
 

@@ -4,9 +4,16 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from memkit.git.objects import blob_id
-from memkit.git.worktree import stage_blobs, stage_from_disk, staged_versions
+from memkit.git.objects import EXECUTABLE, PLAIN, Blob, Delta, blob_id, diff_trees, read_deltas
+from memkit.git.worktree import (
+    check_out,
+    edited_paths,
+    stage_blobs,
+    stage_from_disk,
+    staged_versions,
+)
 from memkit.model.change import FileChange
 from memkit.model.errors import StateError
 from memkit.model.ids import digest
@@ -17,6 +24,13 @@ from memkit.store.repository import Repository
 # Past this many files, flushing each would take longer than all else. Their content is safe in git.
 _FLUSHED_FILES = 50
 _IN_THE_WAY = b"\0not a plain file"
+
+
+class Plan(NamedTuple):
+    """What a checkout must do. git writes the `bulky` files: too large to hold, or programs."""
+
+    changes: list[FileChange]
+    bulky: list[Delta]
 
 
 class UnsavedEdit(StateError):
@@ -68,41 +82,72 @@ def edited_among(
     staged = staged_versions(repository.git, [c.path for c in tracked]) if tracked else {}
     for path, old, new in tracked:
         known = [blob_id(content, commit) for content in (old, new) if content is not None]
-        if path in staged and staged[path] not in known and len(old or b"") <= size_limit(path):
+        if path in staged and staged[path] not in known:
             edited.add(path)
     return sorted(edited)
 
 
+def plan_between(repository: Repository, old: str | None, new: str) -> Plan:
+    deltas = [delta for delta in diff_trees(repository.git, old, new) if not unportable(delta.path)]
+    plan = Plan([], [])
+    for delta, change in zip(deltas, read_deltas(repository.git, deltas), strict=True):
+        is_large = any(len(side or b"") > size_limit(delta.path) for side in change[1:])
+        if is_large or (delta.new and delta.new.mode == EXECUTABLE):
+            plan.bulky.append(delta)
+        elif delta.old != delta.new and (change.old, change.new) != (None, None):
+            plan.changes.append(change)
+    return plan
+
+
 def bring_forward(
-    repository: Repository, changes: Sequence[FileChange], replaces: Mapping[str, str], commit: str
+    repository: Repository, plan: Plan, replaces: Mapping[str, str], commit: str
 ) -> None:
     """Write the changes to disk and to git's index. The caller holds `index.lock`.
 
     It can be repeated, and leaves a file alone that was edited in the meantime.
     """
-    written: list[str] = []
-    held_back: dict[str, str | None] = {}
-    flush = len(changes) <= _FLUSHED_FILES
-    for change in sorted(changes, key=lambda change: change.new is not None):
-        if unportable(change.path) or len(change.new or b"") > size_limit(change.path):
+    as_on_disk: list[str] = []
+    as_blobs: dict[str, Blob | None] = {}
+    flush = len(plan.changes) <= _FLUSHED_FILES
+    for change in sorted(plan.changes, key=lambda change: change.new is not None):
+        path, _, new = change
+        if unportable(path):
             continue
-        if _may_write(repository, change, replaces):
-            _write(repository, change.path, change.new, flush=flush)
-            written.append(change.path)
+        is_free = _may_write(repository, change, replaces)
+        if is_free:
+            _write(repository, path, new, flush=flush)
+        if is_free and b"\r" not in (new or b""):  # git would change such line ends as it reads.
+            as_on_disk.append(path)
         else:
-            held_back[change.path] = None if change.new is None else blob_id(change.new, commit)
+            as_blobs[path] = None if new is None else Blob(PLAIN, blob_id(new, commit))
     # git cannot change the index whose lock we hold, so it changes a copy to take its place.
+    git = repository.git
     index, copy = repository.git_dir / "index", repository.local.folder / "git-index"
     for leftover in (copy, copy.with_suffix(".lock")):
         leftover.unlink(missing_ok=True)
     if index.exists():
         _link_or_copy(index, copy)
-    stage_from_disk(repository.git, copy, written)
-    if held_back:
-        stage_blobs(repository.git, copy, held_back, len(commit))
+    stage_from_disk(git, copy, as_on_disk)
+    stage_blobs(git, copy, as_blobs, len(commit))
+    if plan.bulky:
+        _check_out_with_git(repository, copy, plan.bulky, len(commit))
     if copy.exists():
         copy.replace(index)
         flush_folder(repository.git_dir)
+
+
+def _check_out_with_git(
+    repository: Repository, index: Path, deltas: list[Delta], width: int
+) -> None:
+    git = repository.git
+    edited = set(edited_paths(git, index))
+    blobs = {path: new if new and new.is_plain else None for path, _, new in deltas}
+    stage_blobs(git, index, blobs, width)
+    free = [path for path in blobs if path not in edited]
+    for path in free:
+        if blobs[path] is None:
+            _write(repository, path, None, flush=False)
+    check_out(git, index, [path for path in free if blobs[path]])
 
 
 def _may_write(repository: Repository, change: FileChange, replaces: Mapping[str, str]) -> bool:

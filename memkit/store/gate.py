@@ -7,7 +7,7 @@ from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, Refused
 from memkit.model.layout import area_of
-from memkit.model.policy import Revision, mode_of, pair_entries, why_gated
+from memkit.model.policy import Revision, mode_of, pair_entries, why_entry_gated
 from memkit.model.project import parse_project
 from memkit.search.catalog import Filter
 from memkit.store import optout
@@ -42,6 +42,20 @@ def judge(tx: "Transaction") -> str | None:
     if held or actor.is_agent:
         _refuse_rejected(tx)
     return held
+
+
+def why_held(tx: "Transaction", revision: Revision) -> str | None:
+    """Why this one entry would have to wait for approval, if it would."""
+    actor, settings = tx.caller.actor, tx.snapshot.settings
+    if not actor.is_agent:
+        return None
+    # This agent's own mode counts, which may be stricter or looser than that for all agents.
+    own = settings._replace(
+        given={**settings.given, "policy.agents": mode_of(actor.name, settings)}
+    )
+    reviewed = _judge_entry(tx, revision)
+    # An attempt to instruct is the reason that a reviewer most needs to hear.
+    return _instruction(revision) or why_entry_gated(revision, own) or reviewed
 
 
 def require_person(store: "Store", action: str) -> None:
@@ -93,17 +107,10 @@ def _only_removes(tx: "Transaction", revisions: list[Revision], others: list[Fil
 def _judge_agent(
     tx: "Transaction", revisions: list[Revision], others: list[FileChange]
 ) -> str | None:
-    settings = tx.snapshot.settings
-    # This agent's own mode counts, which may be stricter or looser than that for all agents.
-    mode = mode_of(tx.caller.actor.name, settings)
-    settings = settings._replace(given={**settings.given, "policy.agents": mode})
     moved = {r.entry.id: r for r in revisions if not r.old or not r.new}
-    reasons = [_judge_entry(tx, revision) for revision in revisions]
+    reasons = [why_held(tx, revision) for revision in revisions]
     reasons += [_judge_file(change, moved) for change in others]
-    gated = (why_gated(change, settings) for change in tx.changes)
-    # An attempt to instruct is the reason that a reviewer most needs to hear.
-    instructions = (_instruction(revision) for revision in revisions)
-    return next(filter(None, instructions), None) or next(filter(None, (*gated, *reasons)), None)
+    return "; ".join(list(dict.fromkeys(filter(None, reasons)))[:3]) or None
 
 
 def _judge_entry(tx: "Transaction", revision: Revision) -> str | None:

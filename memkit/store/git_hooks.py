@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from memkit.git.objects import Blob, read_blobs
+from memkit.git.objects import read_blobs
 from memkit.git.runner import Git
 from memkit.git.worktree import staged_files
 from memkit.model.actor import actor_in
@@ -24,7 +24,7 @@ def check_staged(root: Path, *, on_terminal: bool) -> None:
             f"a plain commit would pass the approval gate by, and this is {actor}",
             hint="run instead: memkit save",
         )
-    staged = {path: Blob(*blob) for path, blob in staged_files(git).items()}
+    staged = staged_files(git)
     if link := next((path for path, blob in staged.items() if not blob.is_plain), None):
         raise InvalidInput(f"{link}: symlinks and submodules are not allowed")
     names = [

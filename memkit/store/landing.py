@@ -12,16 +12,22 @@ Whoever next finds an intent finishes steps 3 to 5 if a ref has moved, and only 
 import json
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from memkit.git.objects import changes_between
 from memkit.git.refs import RefMove, is_ancestor, move_refs, read_ref
 from memkit.git.worktree import unfinished_operation
 from memkit.model.change import FileChange
 from memkit.model.errors import GitError, StateError
-from memkit.store.checkout import UnsavedEdit, bring_forward, edited_among, fingerprint
+from memkit.store.checkout import (
+    Plan,
+    UnsavedEdit,
+    bring_forward,
+    edited_among,
+    fingerprint,
+    plan_between,
+)
 from memkit.store.disk import flush_folder, replace_file
 from memkit.store.repository import Repository
 
@@ -35,12 +41,13 @@ def land(
     *,
     known: Mapping[str, Sequence[FileChange]] | None = None,
     replaces: Mapping[str, bytes | None] | None = None,
+    spared: Collection[str] = (),
 ) -> str | None:
     """Move refs, all or none, and the checkout with them. The caller holds the write lock.
 
     `known` has the changes that a ref's move makes, where the caller has them at hand. `replaces`
-    has hand edits that the caller has taken care of, which may be overwritten. The result is a
-    warning, if the write holds but the checkout is yet to follow.
+    has hand edits that the caller has taken care of, which may be overwritten, and `spared` those
+    that stay on disk. The result is a warning, if the write holds but the checkout lags.
     """
     assert repository.is_locked
     branch = repository.checked_out()
@@ -49,7 +56,7 @@ def land(
     shown = next((move for move in moves if move.ref == branch and move.new), None)
     prints = {path: fingerprint(content) for path, content in (replaces or {}).items()}
     intent = {"memkit": "intent", "moves": moves, "shown": shown, "replaces": prints}
-    changes: Sequence[FileChange] = ()
+    plan = Plan([], [])
     try:
         scratch = repository.local.folder / "intent.tmp"
         replace_file(repository.intent, json.dumps(intent).encode(), scratch=scratch, flush=True)
@@ -57,11 +64,15 @@ def land(
             flush_folder(folder)
         if shown and shown.new:
             _lock_index(repository)
-            changes = (known or {}).get(shown.ref) or changes_between(
-                repository.git, shown.old, shown.new
+            changes = (known or {}).get(shown.ref)
+            plan = (
+                Plan(list(changes), [])
+                if changes
+                else plan_between(repository, shown.old, shown.new)
             )
-            if edited := edited_among(repository, changes, prints, shown.new):
-                raise UnsavedEdit(edited)
+            edited = edited_among(repository, plan.changes, prints, shown.new)
+            if in_the_way := [path for path in edited if path not in spared]:
+                raise UnsavedEdit(in_the_way)
         _move(repository, moves)
     except BaseException:
         with suppress(OSError, StateError):  # The intent then stays for the next command.
@@ -69,7 +80,7 @@ def land(
         raise
     try:
         if shown and shown.new:
-            bring_forward(repository, changes, prints, shown.new)
+            bring_forward(repository, plan, prints, shown.new)
         _release(repository)
     except (OSError, GitError) as error:
         return f"this is committed, but the files lag behind until the next command: {error}"
@@ -81,11 +92,11 @@ def land(
 
 def reset_files(repository: Repository, changes: Sequence[FileChange]) -> None:
     """Change files of the checkout from `old` to `new`, as they are on `main`, moving no ref."""
-    intent = {"memkit": "intent", "moves": [], "shown": None, "replaces": {}}
+    intent = {"memkit": "intent", "moves": ()}
     replace_file(repository.intent, json.dumps(intent).encode())
     try:
         _lock_index(repository)
-        bring_forward(repository, changes, {}, repository.main())
+        bring_forward(repository, Plan(list(changes), []), {}, repository.main())
     finally:
         _release(repository)
 
@@ -110,7 +121,7 @@ def recover(repository: Repository, *, crashed: bool = True) -> None:
             _lock_index(repository)
             if tip := read_ref(git, repository.common_dir, shown.ref):
                 bring_forward(
-                    repository, changes_between(git, shown.old, tip), intent["replaces"], tip
+                    repository, plan_between(repository, shown.old, tip), intent["replaces"], tip
                 )
     return _release(repository)
 

@@ -82,7 +82,9 @@ def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> Arrival | None:
         start = moves.split()[-1] if moves else tip
         joins, before, base = [], start, start
     commits = read_commits(git, tip, f"^{base}") if base else []
-    if not commits or any(commit.message.value("Memkit-Op") == "approve" for commit in joins[-1:]):
+    if not commits or any(
+        commit.message.value("Memkit-Op") in ("approve", "sync") for commit in joins[-1:]
+    ):
         return None
     proposal = proposal_from(snapshot, branch, base, commits, changes_between(git, base, tip))
     return Arrival(proposal, before, joins[-1] if joins else commits[0])

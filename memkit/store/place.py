@@ -27,12 +27,22 @@ def place_of(folder: Path, store: "Repository", projects: Projects, named: str |
     checkout = checkout_around(folder)
     if checkout is None or checkout.common_dir == store.common_dir:
         return Place(projects.canonical(project_name(named or GLOBAL)))
-    facts = _facts(checkout, store)
-    here = _match(checkout, facts, projects)
-    if facts["named"]:
-        here = Place(projects.canonical(project_name(facts["named"])), checkout.root)
+    here = place_at(checkout, store, projects)
     name = projects.canonical(project_name(named)) if named else here.project
     return here if name == here.project else Place(name, checkout.root)
+
+
+def place_at(checkout: Checkout, store: "Repository", projects: Projects) -> Place:
+    """The project that a checkout is, whatever the caller has named."""
+    facts = _facts(checkout, store)
+    if facts["named"]:
+        return Place(projects.canonical(project_name(facts["named"])), checkout.root)
+    return _match(checkout, facts, projects)
+
+
+def known_repositories(store: "Repository") -> list[Path]:
+    """The `.git` folders of the projects that this clone has been used from."""
+    return [Path(name) for name in store.local.read("repositories")]
 
 
 def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> Place:

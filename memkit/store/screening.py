@@ -48,6 +48,7 @@ def screen_secrets(tx: "Transaction") -> None:
     if tx.options.get("redact"):
         for change in {change for change, _ in new_secrets(tx.changes)}:
             tx.put(change.path, redacted(tx, _text(change.new)))
+        tx.subject = redacted(tx, tx.subject)
         tx.reason = tx.reason and redacted(tx, tx.reason)
         tx.rationale = tx.rationale and redacted(tx, tx.rationale)
         if tx.record and "title" in tx.record:
@@ -56,7 +57,7 @@ def screen_secrets(tx: "Transaction") -> None:
     title, tx.subject = tx.subject, redact(tx.subject)
     places = [(secret, _place(tx, change, secret)) for change, secret in new_secrets(tx.changes)]
     texts = {"the reason": tx.reason, "the rationale": tx.rationale}
-    if tx.record is not None and not tx.options.get("redact"):
+    if tx.record is not None:
         texts["the title"] = title
     for name, text in texts.items():
         places += [(secret, f"line {secret.line} of {name}") for secret in find_secrets(text or "")]

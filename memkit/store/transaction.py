@@ -63,6 +63,18 @@ class Transaction(Draft):
         title = screening.redacted(self, str(given.get("title") or ""))
         return super().create(given | {"project": project, "title": title}, body)
 
+    def update(
+        self,
+        entry: Entry,
+        fields: Mapping[str, Any],
+        *,
+        body: str | None = None,
+        dated: bool = True,
+    ) -> Entry:
+        if fields.get("title"):
+            fields = {**fields, "title": screening.redacted(self, fields["title"])}
+        return super().update(entry, fields, body=body, dated=dated)
+
     def note_project(self, project: str | None = None) -> str:
         """A project's name, by default the caller's. Its record rides along if that is new."""
         place = self.store.place(self.snapshot, project)

@@ -3,11 +3,15 @@
 from typing import TYPE_CHECKING, Unpack
 
 from memkit.git.log import Commit, read_commits
+from memkit.git.objects import read_file
 from memkit.git.refs import is_ancestor, resolve
 from memkit.merge.trees import merge_trees
+from memkit.model.change import FileChange
 from memkit.model.entry import Entry
+from memkit.model.entry_text import try_entry
 from memkit.model.errors import InvalidInput, NotFound, Outdated
 from memkit.model.layout import area_of
+from memkit.model.policy import content_of
 from memkit.store.history import is_bookkeeping
 from memkit.store.pending import RECORDS
 
@@ -28,19 +32,10 @@ def undo(store: "Store", commit: str | None = None, **options: "Unpack[WriteOpti
         before, after = target.parents[0], target.id
         if record and record.status == "approved" and (span := record.fields.get("merged")):
             before, _, after = str(span).partition("..")
-        merged = merge_trees(store.git, after, tx.snapshot.commit, before)
-        # A project's record outlives the entry that it came with, and a proposal's is marked.
-        stays = (
-            ("proposals",)
-            if target.message.value("Memkit-Op") == "project"
-            else ("proposals", "projects")
-        )
-        for conflict in merged.conflicts:
-            raise Outdated(
-                f"{conflict.id or conflict.path} has changed since {target.id[:8]}: {conflict.reason}",
-                hint=f"undo the later change first; see: memkit log {conflict.id or ''}".strip(),
-            )
-        for change in merged.changes:
+        # A project's record outlives the entry it came with; a proposal's is marked.
+        is_about_projects = target.message.value("Memkit-Op") == "project"
+        stays = ["proposals"] + ["projects"] * (not is_about_projects)
+        for change in _reversal(tx, before, after):
             if area_of(change.path) not in stays:
                 tx.put(change.path, change.new)
         if record:
@@ -51,6 +46,23 @@ def undo(store: "Store", commit: str | None = None, **options: "Unpack[WriteOpti
     if tx.result.commit:
         store.note(f"took back {target.id[:8]}: {target.message.subject}")
     return tx.result
+
+
+def _reversal(tx: "Transaction", before: str, after: str) -> list[FileChange]:
+    git = tx.store.git
+    merged = merge_trees(git, after, tx.snapshot.commit, before)
+    for conflict in merged.conflicts:
+        contents = (read_file(git, after, conflict.path), conflict.ours)
+        then, now = (try_entry(conflict.path, content) for content in contents)
+        # To be approved since is no reason for an entry to stay.
+        is_same = then and now and (content_of(then), then.body) == (content_of(now), now.body)
+        if not is_same and area_of(conflict.path) != "proposals":
+            name = conflict.id or conflict.path
+            raise Outdated(
+                f"{name} has changed since {after[:8]}: {conflict.reason}",
+                hint=f"undo the later change first; see: memkit log {conflict.id or ''}".strip(),
+            )
+    return merged.preferring("theirs")
 
 
 def _named(tx: "Transaction", revision: str) -> Commit:
