@@ -1,0 +1,79 @@
+"""Whether two entries say the same, or look alike and disagree. Words decide; no model does."""
+
+import sqlite3
+from typing import NamedTuple
+
+from memkit.model.document import prose_of
+from memkit.model.entry import Entry
+from memkit.search import catalog, fulltext
+from memkit.search.catalog import Filter
+from memkit.search.similarity_words import EMPTY, tokens_of
+
+# What follows this heading came from a merge, and would only dilute the entry's own wording.
+MERGED_HEADING = "## Also recorded as: "
+ALIKE = 0.65
+
+_CANDIDATES = 8
+
+
+class Gist(NamedTuple):
+    """The words of an entry that carry its meaning."""
+
+    title: frozenset[str]
+    words: frozenset[str]
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Gist":
+        title = frozenset(tokens_of(entry.title))
+        words = title.union(tokens_of(_prose(entry)))
+        return cls(title - EMPTY, words - EMPTY or words)
+
+    def likeness(self, other: "Gist") -> float:
+        """From 0 to 1: the share of words in common, which agreeing titles can raise."""
+        whole = _shared(self.words, other.words)
+        return max(whole, (2 * whole + _shared(self.title, other.title)) / 3)
+
+
+class Match(NamedTuple):
+    """`conflict` says how two entries that look alike disagree; it is None for duplicates."""
+
+    likeness: float
+    conflict: str | None = None
+
+
+def compare(one: Entry, other: Entry) -> Match | None:
+    """How two entries match, or None if each says something of its own."""
+    likeness = Gist.of(one).likeness(Gist.of(other))
+    if likeness < ALIKE:
+        return None
+    from memkit.search import similarity_conflicts as conflicts
+
+    first, second = (conflicts.Statement(entry.title, _prose(entry)) for entry in (one, other))
+    if conflicts.differ_in_subject(first, second):
+        return None
+    conflict = conflicts.conflict_between(first, second, likeness)
+    return (
+        None if not conflict and conflicts.each_adds(first, second) else Match(likeness, conflict)
+    )
+
+
+def look_alikes(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[tuple[Entry, Match]]:
+    """The indexed entries that repeat or contradict this one, most alike first."""
+    rowids = fulltext.candidates(db, f"{entry.title} {_prose(entry)}", where, _CANDIDATES)
+    others = (other for other in catalog.load(db, rowids).values() if other.id != entry.id)
+    found = [(other, match) for other in others if (match := compare(entry, other))]
+    return sorted(found, key=lambda pair: -pair[1].likeness)
+
+
+def near_duplicates(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[Entry]:
+    """The indexed entries that say what this one says, most alike first."""
+    return [other for other, match in look_alikes(db, entry, where) if not match.conflict]
+
+
+def _prose(entry: Entry) -> str:
+    own = entry.body.partition(MERGED_HEADING)[0]
+    return f"{prose_of(own)}\n\n{entry.applies_when or ''}"
+
+
+def _shared(one: frozenset[str], other: frozenset[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
