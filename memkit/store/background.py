@@ -4,8 +4,8 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from memkit.store.locks import Busy, file_lock
@@ -16,9 +16,44 @@ if TYPE_CHECKING:
 
 # Each write adds a small pack, and git looks through all of them.
 _MOST_PACKS = 32
+_SYNC_WAIT_SECONDS = 180
+QUEUE_LOCK = "sync-queue.lock"
+
+_syncing: "set[Store]" = set()
 
 
 def after_write(store: "Store", settings: "Settings") -> None:
+    keep_packed(store)
+    start_sync(store, settings)
+
+
+def start_sync(store: "Store", settings: "Settings") -> None:
+    """Start a detached one-shot sync, if `sync.auto` is on and none is waiting already."""
+    if not settings.get("sync.auto") or store in _syncing:
+        return
+    with suppress(OSError, Busy):
+        with file_lock(store.local.folder / QUEUE_LOCK, 0):
+            pass
+        command = [sys.executable, "-P", "-m", "memkit.sync.auto", str(store.path)]
+        start_detached(command, store.git.environment() | {"MEMKIT_ACTOR": store.actor.name})
+
+
+@contextmanager
+def syncing(store: "Store") -> Iterator[None]:
+    """Be the store's one sync, whose own writes start no other. It can be nested."""
+    if store in _syncing:
+        yield
+        return
+    store.local.folder.mkdir(exist_ok=True)
+    with file_lock(store.local.folder / "sync.lock", _SYNC_WAIT_SECONDS):
+        _syncing.add(store)
+        try:
+            yield
+        finally:
+            _syncing.remove(store)
+
+
+def keep_packed(store: "Store") -> None:
     with suppress(OSError, Busy):
         names = os.listdir(store.repository.common_dir / "objects" / "pack")
         if sum(name.endswith(".pack") for name in names) > _MOST_PACKS:

@@ -1,0 +1,76 @@
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memkit.cli.app import App
+from memkit.cli.options import Command
+from memkit.model.text import counted, one_line
+
+if TYPE_CHECKING:
+    from memkit.sync.report import Carried, SyncReport
+
+_LISTED = 10
+
+
+@click.command("sync", cls=Command)
+@click.option("--remote", metavar="URL", help="Make this the remote, and join the store there.")
+@click.option("--dry-run", is_flag=True, help="Show what would come and go.")
+@click.option("--rejoin", is_flag=True, help="Merge with a remote whose history was rewritten.")
+@click.option("--redact", is_flag=True, help="Drop secrets from history that is not yet pushed.")
+@click.option("--allow-secret", is_flag=True, help="Send what looks like a secret.")
+@click.pass_obj
+def command(app: App, /, **options: Any) -> None:
+    """Exchange memory with the remote.
+
+    It always finishes: where two machines changed the same lines, the text that reached the remote
+    first stays, and the other waits as a proposal. All options but --dry-run are for people.
+
+    \b
+      memkit sync --remote git@example.com:ada/memory.git
+      memkit sync
+    """
+    from memkit.sync.syncing import sync_store
+
+    store = app.open(create=bool(options["remote"]) and not options["dry_run"])
+    with app.progress("Syncing") as advance:
+        progress = advance if app.interactive else None
+        report = sync_store(store, prompts=app.interactive, progress=progress, **options)
+    app.show(report.to_json(), lambda: report_view(report))
+
+
+def report_view(report: "SyncReport", headline: str | None = None) -> str:
+    if report.dry_run:
+        headline = f"Nothing changed. A {'join' if report.joined else 'sync'} with"
+        labels = "Would receive", "Would send"
+    else:
+        labels = "Received", "Sent"
+    moved = [*_carried(labels[0], report.received), *_carried(labels[1], report.sent)]
+    if report.dry_run:
+        headline = f"{headline} {report.remote} {'would go so:' if moved else 'has nothing to do'}"
+    elif headline is None:
+        done = (
+            "Joined the store at" if report.joined else "Synced with" if moved else "In step with"
+        )
+        headline = f"{done} {report.remote}"
+    looks = [
+        *(f"{c.title} ({c.reason}): memkit diff {c.proposal}" for c in report.conflicts),
+        *report.notices,
+        *(f"not served: {problem}" for problem in report.problems),
+    ]
+    lines = [one_line(headline), *moved]
+    if looks:
+        lines += [click.style("Needs a look", fg="yellow"), *(f"  {one_line(x)}" for x in looks)]
+    return "\n".join(lines)
+
+
+def _carried(label: str, items: "Sequence[Carried]") -> list[str]:
+    if not items:
+        return []
+    lines = [click.style(f"{label} {counted(len(items), 'change')}", bold=True)]
+    for change, kind, id_, title in items[:_LISTED]:
+        lines.append(f"  {change:9} {one_line(f'{kind} {id_}: {title}' if id_ else title, 88)}")
+    if rest := Counter(item.change for item in items[_LISTED:]):
+        lines.append("  and " + ", ".join(f"{n:,} more {change}" for change, n in rest.items()))
+    return lines

@@ -1,0 +1,1 @@
+"""Exchanging with a remote."""

@@ -1,0 +1,32 @@
+"""The background sync that `sync.auto` starts: `python -m memkit.sync.auto STORE`.
+
+At most one runs and one waits. The one that waits will carry every write made before it starts.
+"""
+
+import sys
+from contextlib import ExitStack, suppress
+
+from memkit.model.errors import MemkitError
+from memkit.store.background import QUEUE_LOCK, syncing
+from memkit.store.locks import Busy, file_lock
+from memkit.store.store import Store
+from memkit.sync.state import STATE
+
+
+def sync_in_turn(store: Store) -> None:
+    """Sync, unless another is already waiting to. A failure is left for `status` to show."""
+    with suppress(Busy), ExitStack() as turn:
+        with file_lock(store.local.folder / QUEUE_LOCK, 0):
+            turn.enter_context(syncing(store))
+        from memkit.sync.syncing import sync_store
+
+        try:
+            sync_store(store, unattended=True)
+        except Exception as error:
+            with store.local.editing(STATE) as state:
+                state["failure"] = error.message if isinstance(error, MemkitError) else repr(error)
+
+
+if __name__ == "__main__":
+    with Store.open(sys.argv[1]) as opened:
+        sync_in_turn(opened)

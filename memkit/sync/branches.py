@@ -1,0 +1,84 @@
+"""Bringing proposal branches together. A decision lies on `main`, so a branch simply follows it."""
+
+from collections.abc import Iterator, Mapping
+
+from memkit.git.objects import changes_between
+from memkit.git.refs import RefMove, is_ancestor, merge_base
+from memkit.merge.placing import folders_of
+from memkit.model.layout import area_of, folded, unportable
+from memkit.model.offer import Offer, offer_of
+from memkit.sync.workbench import Workbench, files_of
+
+Branches = Mapping[str, str]
+
+
+def gather_branches(
+    bench: Workbench, main: str, here: Branches, there: Branches, last: Branches, decided: set[str]
+) -> dict[str, str]:
+    """The branches to have here. `last` is what the remote had at the last sync."""
+    wanted = dict(here)
+    for name, theirs in there.items():
+        mine = here.get(name)
+        if theirs in decided or theirs == mine:
+            continue
+        if mine is None and (why := _unfit(name, wanted)):
+            bench.notices.append(f"left {name} on the remote: {why}")
+        elif mine is None or mine in decided or mine == last.get(name):
+            wanted[name] = theirs
+        else:
+            wanted |= _combined(bench, main, name, mine, theirs)
+    return wanted
+
+
+def local_moves(bench: Workbench, here: Branches, wanted: Branches) -> Iterator[RefMove]:
+    for name, tip in wanted.items():
+        ref = f"refs/heads/{name}"
+        if tip == here.get(name):
+            continue
+        if name in here and bench.git.text("for-each-ref", "--format=%(worktreepath)", ref):
+            bench.notices.append(f"{name} has news, and follows once it is not checked out")
+        else:
+            yield RefMove(ref, here.get(name), tip)
+
+
+def remote_moves(
+    bench: Workbench, main: str, here: Branches, there: Branches, decided: set[str]
+) -> Iterator[RefMove]:
+    """The pushes that make the remote's branches these. None drops an undecided commit."""
+    for name in sorted({*here, *there}):
+        mine = here[name] if name in here and here[name] not in decided else None
+        theirs = there.get(name)
+        if mine == theirs or (mine and not theirs and is_ancestor(bench.git, mine, main)):
+            continue
+        if not theirs or theirs in decided or (mine and is_ancestor(bench.git, theirs, mine)):
+            yield RefMove(f"refs/heads/{name}", theirs, mine)
+
+
+def _combined(bench: Workbench, main: str, name: str, mine: str, theirs: str) -> dict[str, str]:
+    base = merge_base(bench.git, mine, theirs)
+    if base in (mine, theirs):
+        return {name: theirs if base == mine else mine}
+    if _offer(bench, main, mine).parts == _offer(bench, main, theirs).parts != frozenset():
+        return {name: theirs}
+    if base and not is_ancestor(bench.git, base, main):
+        merged = bench.merge(base, theirs, mine)
+        if not merged.conflicts:
+            subject = f"Sync: merge two revisions of {name}"
+            return {name: bench.commit(subject, files_of(merged.changes), [theirs, mine])}
+    other = f"{name}-{mine[:6]}"
+    bench.notices.append(f"two machines revised {name} at odds; this one's revision is now {other}")
+    return {name: theirs, other: mine}
+
+
+def _offer(bench: Workbench, main: str, tip: str) -> Offer:
+    changes = changes_between(bench.git, merge_base(bench.git, main, tip), tip)
+    return offer_of(change for change in changes if area_of(change.path) != "proposals")
+
+
+def _unfit(name: str, others: Branches) -> str | None:
+    """Why a branch cannot stand here. Refs are files, so their names clash as those of files do."""
+    key = folded(name)
+    for other in others:
+        if folded(other) in (key, *folders_of(key)) or key in folders_of(folded(other)):
+            return f"its name clashes with {other}"
+    return unportable(name)

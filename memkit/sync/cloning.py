@@ -1,0 +1,119 @@
+"""`clone`: a store from a remote, or a join where a store already stands."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from memkit.git.commits import build_commit, identity
+from memkit.git.objects import diff_trees
+from memkit.git.refs import RefMove, list_refs, move_refs
+from memkit.git.remotes import Remote
+from memkit.git.runner import Git
+from memkit.git.transport import Progress
+from memkit.model.actor import person
+from memkit.model.errors import InvalidInput, Refused
+from memkit.model.layout import MAIN
+from memkit.model.message import Message, standard_trailers
+from memkit.model.settings import SETTINGS
+from memkit.store.caller import stated_actor
+from memkit.store.disk import disk_error
+from memkit.store.repository import repository_at, store_path
+from memkit.store.store import PathLike, Store
+from memkit.sync import link
+from memkit.sync.meeting import NotAStore, refuse_foreign
+from memkit.sync.names import mend_names
+from memkit.sync.report import SyncReport
+from memkit.sync.syncing import sync_store, take_in_clone
+
+
+def clone_store(
+    url: str,
+    path: PathLike | None = None,
+    *,
+    actor: str | None = None,
+    prompts: bool = False,
+    progress: Progress | None = None,
+) -> tuple[Store, SyncReport]:
+    """The store at `path`, by default the usual one, with all that the remote has. Close it after.
+
+    A store that is there joins the remote. An empty remote gets a new store.
+    """
+    folder = Path.cwd()
+    root, url = store_path(path, folder), link.address(url, folder)
+    if repository_at(root):
+        store = Store.open(root, actor=actor)
+        _fit_out(store)
+        return store, sync_store(store, remote=url, prompts=prompts, progress=progress)
+    caller = stated_actor(actor)
+    if caller and caller.is_agent and root == store_path(None, folder):
+        raise Refused(
+            f"only a person can choose the memory that agents are served, and this is {caller}",
+            hint="a person runs: memkit clone URL",
+        )
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise InvalidInput(
+            f"{root} is not empty, and not a store",
+            hint="name another folder: memkit clone URL PATH",
+        )
+    try:
+        root.parent.mkdir(parents=True, exist_ok=True)
+        silence = SETTINGS["sync.timeout_seconds"].default
+        remote = Remote(Git(root.parent), url, silence=silence, prompts=prompts, progress=progress)
+        notices = _download(remote, root, caller.name if caller else None)
+    except OSError as error:
+        raise disk_error(error) from error
+    if notices is None:
+        store = Store.init(root, actor=actor)
+        return store, sync_store(store, remote=url, prompts=prompts, progress=progress)
+    store = Store.open(root, actor=actor)
+    _fit_out(store)
+    return store, take_in_clone(store, notices)
+
+
+def _fit_out(store: Store) -> None:
+    from memkit.store.creation import fit_out
+
+    for note in fit_out(store.repository):
+        store.note(note)
+
+
+def _download(remote: Remote, root: Path, actor: str | None) -> list[str] | None:
+    """Put a whole checkout at `root`, or nothing. The result is notices; None for an empty remote."""
+    inside = root.exists()  # It may be a mount, or somebody's current folder.
+    scratch = Path(tempfile.mkdtemp(prefix=".memkit-clone-", dir=root if inside else root.parent))
+    try:
+        remote.clone(scratch / "store")
+        git = Git(scratch / "store")
+        main = link.tips_under(git, link.TRACKING).main
+        if main is None:
+            if list_refs(git, "refs/"):
+                raise NotAStore(remote, "it has branches, but no main")
+            return None
+        refuse_foreign(git, remote, main)
+        notices = _check_out(git, main, actor)
+        link.configure(git, remote.url)
+        if inside:
+            for name in sorted(os.listdir(git.root), key=lambda name: name == ".git"):
+                (git.root / name).rename(root / name)
+        else:
+            git.root.rename(root)
+        return notices
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _check_out(git: Git, main: str, actor: str | None) -> list[str]:
+    files, notices = mend_names(git, None, diff_trees(git, None, main))
+    if files:
+        author = identity(git)
+        trailers = standard_trailers("sync", (), actor or person(author.name), None)
+        message = Message("Sync: make fetched files safe", "; ".join(notices), trailers)
+        main = build_commit(git, author, message.render(), files, [main])
+    # git made a branch of whatever the remote's HEAD names.
+    heads = list_refs(git, "refs/heads/")
+    git.run("symbolic-ref", "HEAD", MAIN)
+    others = [RefMove(ref, tip, None) for ref, tip in heads.items() if ref != MAIN]
+    move_refs(git, [*others, RefMove(MAIN, heads.get(MAIN), main)])
+    git.run("read-tree", "--reset", "-u", main)
+    return notices

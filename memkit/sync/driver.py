@@ -1,0 +1,59 @@
+"""The merge of one file for a plain `git pull` or `git merge`, which calls it as a merge driver."""
+
+from pathlib import Path
+
+from memkit.git.objects import read_file
+from memkit.git.runner import Git
+from memkit.merge.entries import merge_versions
+from memkit.merge.lines import with_markers
+from memkit.merge.versions import Version, read_version
+from memkit.model.change import FileChange
+from memkit.model.errors import StateError
+from memkit.model.layout import SETTINGS
+from memkit.model.policy import why_gated
+from memkit.model.settings_text import parse_settings
+
+
+class MergeStopped(StateError):
+    code = "conflict"
+
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__(
+            f"{path}: {reason}",
+            hint="settle it by hand, or leave it to memkit: git merge --abort; memkit sync",
+        )
+
+
+def merge_for_git(root: Path, base: Path, ours: Path, theirs: Path, path: str) -> None:
+    """Leave the result in `ours`. With a conflict that has markers, and git does not commit it."""
+    old, mine, other = (read_version(path, file.read_bytes()) for file in (base, ours, theirs))
+    if _verdicts_differ(mine, other):
+        marked = with_markers(mine.data.decode("latin-1"), other.data.decode("latin-1"))
+        ours.write_bytes(marked.encode("latin-1"))
+        raise MergeStopped(path, "this proposal was decided differently on two machines")
+    whole = _needs_signature(root, [FileChange(path, old.data, v.data) for v in (mine, other)])
+    content, conflict = merge_versions(path, old if old.data else None, mine, other, whole=whole)
+    ours.write_bytes((conflict and conflict.marked) or content or b"")
+    if conflict:
+        raise MergeStopped(path, conflict.reason)
+
+
+def _verdicts_differ(*versions: Version) -> bool:
+    """One file cannot settle that: the approved change lies in others."""
+    records = [v.entry for v in versions if v.entry and v.entry.kind == "proposal"]
+    verdicts = {
+        (record.fields.get("change"), record.fields.get("tip")) if record.approved_by else None
+        for record in records
+        if record.status != "pending"
+    }
+    return len(verdicts) > 1
+
+
+def _needs_signature(root: Path, changes: list[FileChange]) -> bool:
+    git = Git(root, in_hook=True)
+    # git has yet to write MERGE_HEAD, so the other side is known only during a pull.
+    texts = {read_file(git, tip, SETTINGS) for tip in ("HEAD", "FETCH_HEAD")}
+    policies = [parse_settings(text) for text in texts if text]
+    return any(policy.get("policy.approvers") for policy in policies) and any(
+        why_gated(change, policy) for change in changes for policy in policies
+    )

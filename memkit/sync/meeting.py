@@ -1,0 +1,167 @@
+"""Which remote a sync is with, and whether what it holds may be merged at all."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from memkit.git.objects import list_tree, read_file
+from memkit.git.refs import RefMove, is_ancestor, list_refs, merge_base, move_refs
+from memkit.git.remotes import Remote, RemoteError
+from memkit.git.runner import Git
+from memkit.git.transport import Progress
+from memkit.model.errors import InvalidInput, Refused
+from memkit.model.layout import MAIN, SETTINGS
+from memkit.store.landing import land
+from memkit.store.snapshot import refuse_newer_format
+from memkit.sync import link
+from memkit.sync.link import OFFERED, ORIGIN, SYNCED, TRACKING, Tips
+from memkit.sync.state import STATE
+
+if TYPE_CHECKING:
+    from memkit.store.store import Store
+
+
+class NotAStore(RemoteError):
+    code = "not_a_store"
+
+    def __init__(self, remote: Remote, why: str) -> None:
+        super().__init__(
+            f"{remote.shown} is not a memkit store: {why}; nothing changed",
+            hint="check the address, or sync with a new, empty repository",
+        )
+
+
+class Rewritten(RemoteError):
+    code = "rewritten"
+
+    def __init__(self, remote: Remote, synced: str) -> None:
+        super().__init__(
+            f"the history of {remote.shown} was rewritten: it has lost {synced[:8]}; "
+            "nothing changed",
+            hint="to merge all the same, which puts back what was taken out: memkit sync --rejoin; "
+            "to start from the remote alone, clone it into a new folder",
+        )
+
+
+class Meeting:
+    """`last` is how the remote stood at the last sync; its `main` is None if there was none."""
+
+    def __init__(
+        self,
+        store: "Store",
+        given: str | None = None,
+        *,
+        rejoin: bool = False,
+        unattended: bool = False,
+        prompts: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self.store = store
+        self.unattended = unattended
+        self.joins = False
+        self._rejoin = rejoin
+        configured = link.configured_url(store.git)
+        url = configured if given in (None, ORIGIN) else link.address(str(given), store.folder)
+        if url is None:
+            raise InvalidInput(
+                "this store has no remote",
+                hint="create an empty private repository, then run: memkit sync --remote URL",
+            )
+        self.remote = Remote(
+            store.git,
+            url,
+            ORIGIN if url == configured else None,
+            silence=max(store.snapshot().settings.get("sync.timeout_seconds"), 1),
+            prompts=prompts,
+            progress=progress,
+        )
+        self._ref = link.synced_ref(url)
+        self._is_new = url != configured
+        self.last = Tips(self._last_main(), store.local.read(STATE).get(self._ref, {}))
+        if (self._is_new or not self.last.main) and (unattended or store.is_agent):
+            who = "a background sync" if unattended else store.actor
+            raise Refused(
+                f"only a person can join a remote, and this is {who}",
+                hint=f"a person runs: memkit sync{' --remote URL' * self._is_new}",
+            )
+
+    def fetch(self) -> Tips:
+        git, remote = self.store.git, self.remote
+        prefix = TRACKING if remote.name else OFFERED
+        remote.fetch(prefix)
+        there = link.tips_under(git, prefix)
+        synced = self.last.main
+        if synced and synced == there.main:
+            return there
+        if synced and not (self._rejoin or (there.main and is_ancestor(git, synced, there.main))):
+            raise Rewritten(remote, synced)
+        if there.main is None:
+            if remote.heads():
+                raise NotAStore(remote, "it has branches, but no main")
+            return there
+        refuse_foreign(git, remote, there.main, self.store.repository.main())
+        if not synced or self._rejoin:
+            self.joins |= merge_base(git, there.main, MAIN) is None
+        return there
+
+    def adoption(self, there: Tips) -> list[RefMove]:
+        """The moves that go with the merge of what was fetched. A new remote becomes the store's."""
+        if self.remote.name is None:
+            self._adopt(there)
+        return [RefMove(self._ref, self.last.main, there.main)]
+
+    def deleted_branches(self, there: Tips, here: Mapping[str, str]) -> dict[str, str]:
+        """The branches that the remote had as they are here, and has no more."""
+        gone = {name: tip for name, tip in self.last.branches.items() if name not in there.branches}
+        return {} if self._rejoin else dict(gone.items() & here.items())
+
+    def met(self, there: Tips) -> None:
+        if there.branches != self.last.branches:
+            with self.store.local.editing(STATE) as state:
+                state[self._ref] = there.branches
+        self.last = there
+
+    def pushed(self, there: Tips, moves: Sequence[RefMove]) -> None:
+        tips = there.branches | {move.ref.removeprefix("refs/heads/"): move.new for move in moves}
+        main = tips.pop("main", there.main)
+        if main != self.last.main:
+            with self.store.repository.locked():
+                land(self.store.repository, [RefMove(self._ref, self.last.main, main)])
+        self.met(Tips(main, {name: tip for name, tip in tips.items() if tip}))
+
+    def close(self) -> None:
+        if self._is_new:
+            offered = list_refs(self.store.git, OFFERED)
+            move_refs(self.store.git, [RefMove(ref, tip, None) for ref, tip in offered.items()])
+
+    def _last_main(self) -> str | None:
+        git = self.store.git
+        synced = list_refs(git, SYNCED)
+        tracked = None if synced or self._is_new else link.tips_under(git, TRACKING).main
+        if tracked and merge_base(git, tracked, MAIN):
+            # git cloned or pushed this store, and the fetch will overwrite all trace of where.
+            move_refs(git, [RefMove(self._ref, None, tracked)])
+            return tracked
+        return synced.get(self._ref)
+
+    def _adopt(self, there: Tips) -> None:
+        git = self.store.git
+        link.configure(git, self.remote.url)
+        self.remote.name = ORIGIN
+        old = list_refs(git, TRACKING)
+        old.pop(TRACKING + "HEAD", None)
+        new = {
+            TRACKING + name: tip for name, tip in (there.branches | {"main": there.main}).items()
+        }
+        moves = [RefMove(ref, old.get(ref), new.get(ref)) for ref in old | new]
+        move_refs(git, [move for move in moves if move.old != move.new])
+
+
+def refuse_foreign(git: Git, remote: Remote, main: str, local: str | None = None) -> None:
+    """Raise unless the remote's `main` is a store that this version can read."""
+    blob = list_tree(git, main, [SETTINGS]).get(SETTINGS)
+    if blob is None or not blob.is_plain:
+        raise NotAStore(remote, f"its main has no {SETTINGS}")
+    if not local or blob != list_tree(git, local, [SETTINGS]).get(SETTINGS):
+        from memkit.model.settings_text import parse_settings
+
+        refuse_newer_format(parse_settings(read_file(git, main, SETTINGS) or b""), remote.shown)

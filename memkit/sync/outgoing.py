@@ -1,0 +1,84 @@
+"""The secret guard on commits that are about to leave. A forgotten secret is still in history."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from memkit.git.log import Commit, read_commits
+from memkit.git.objects import read_deltas, read_file
+from memkit.git.runner import Git
+from memkit.model.change import FileChange
+from memkit.model.errors import SecretFound
+from memkit.model.secrets import find_secrets
+from memkit.store.screening import ALLOWANCE, new_secrets
+from memkit.store.screening import _text as text_of
+
+if TYPE_CHECKING:
+    from memkit.store.store import Store
+
+# Names a commit that could not carry the allowance itself, since plain git made it.
+ALLOWS = "Memkit-Allows"
+HELD_BY_SYNC = "Memkit-Held"
+_COMMITS_AT_ONCE = 200
+
+
+class Leak(NamedTuple):
+    commit: str
+    place: str
+    kind: str
+    value: str
+
+    def __repr__(self) -> str:
+        return f"{self.kind} in {self.place} of commit {self.commit[:8]}"
+
+
+def outgoing_commits(git: Git, tips: Sequence[str], known: Sequence[str]) -> list[Commit]:
+    """The commits that the remote lacks, children first. A merge has its first parent's deltas."""
+    if not tips:
+        return []
+    revisions = (*tips, *(f"^{tip}" for tip in known))
+    return read_commits(git, "--diff-merges=first-parent", *revisions, deltas=True)
+
+
+def find_leaks(git: Git, commits: Sequence[Commit]) -> list[Leak]:
+    """The secrets that these commits bring in and no person has allowed, oldest first."""
+    allowing = [c for c in commits if (c.message.value(ALLOWANCE) or "").startswith("human:")]
+    allowed = {id_ for commit in allowing for id_ in (commit.id, *commit.message.values(ALLOWS))}
+    found = [
+        leak
+        for start in range(0, len(commits), _COMMITS_AT_ONCE)
+        for leak in _leaks(git, commits[start : start + _COMMITS_AT_ONCE])
+    ]
+    harmless = {leak.value for leak in found if leak.commit in allowed}
+    return [leak for leak in reversed(found) if leak.value not in harmless]
+
+
+def refusal(store: "Store", leaks: Sequence[Leak]) -> SecretFound:
+    more = f" and {len(leaks) - 3} more" if leaks[3:] else ""
+    remedy = "drop it from unpushed history with: memkit sync --redact; or send it: --allow-secret"
+    return SecretFound(
+        f"nothing was sent, since this looks like a secret: {'; '.join(map(repr, leaks[:3]))}{more}",
+        hint=f"a person can {remedy}" if store.is_agent else remedy,
+    )
+
+
+def _leaks(git: Git, commits: Sequence[Commit]) -> Iterator[Leak]:
+    contents = iter(read_deltas(git, [delta for commit in commits for delta in commit.deltas]))
+    for commit in commits:
+        changes = [next(contents) for _ in commit.deltas]
+        # What a sync holds back for review stood on a `main` before, and was judged there.
+        if commit.message.value(HELD_BY_SYNC):
+            continue
+        for change, secret in new_secrets(changes):
+            value = text_of(change.new)[secret.start : secret.end]
+            if not _came_by_merge(git, commit, change, value):
+                yield Leak(commit.id, f"{change.path}:{secret.line}", secret.kind, value)
+        message = commit.message
+        text = "\n".join([message.subject, message.reason or "", *map(str, message.trailers)])
+        for secret in find_secrets(text):
+            yield Leak(commit.id, "the message", secret.kind, text[secret.start : secret.end])
+
+
+def _came_by_merge(git: Git, commit: Commit, change: FileChange, value: str) -> bool:
+    return any(
+        value in text_of(read_file(git, parent, change.path)) for parent in commit.parents[1:]
+    )

@@ -1,0 +1,76 @@
+"""What a sync did, or would do."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from memkit.model.change import FileChange
+from memkit.model.layout import area_of
+from memkit.model.policy import Revision, pair_entries
+
+
+class Carried(NamedTuple):
+    """One entry, proposal or other file that travelled. Only a file has no `id`.
+
+    `change` is added, changed, seen or removed; for a proposal, proposed, revised or its verdict.
+    """
+
+    change: str
+    kind: str
+    id: str | None
+    title: str
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+class Conflicted(NamedTuple):
+    """What `main` could not take, and the proposal in which it waits."""
+
+    proposal: str
+    title: str
+    reason: str
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+class SyncReport(NamedTuple):
+    """`problems` are what came and cannot be served. `commit` is `main` afterwards."""
+
+    remote: str
+    commit: str
+    received: Sequence[Carried] = ()
+    sent: Sequence[Carried] = ()
+    conflicts: Sequence[Conflicted] = ()
+    notices: Sequence[str] = ()
+    problems: Sequence[str] = ()
+    joined: bool = False
+    dry_run: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {
+            name: [item.to_json() for item in getattr(self, name)]
+            for name in ("received", "sent", "conflicts")
+        }
+
+
+def carried(changes: Sequence[FileChange]) -> list[Carried]:
+    revisions, others = pair_entries(changes)
+    entries = (Carried(_change(r), r.entry.kind, r.entry.id, r.entry.title) for r in revisions)
+    files = (
+        Carried(_verb(old, new), "file", None, path)
+        for path, old, new in others
+        if area_of(path) != "forgotten"
+    )
+    return [*entries, *files]
+
+
+def _change(revision: Revision) -> str:
+    old, new = revision
+    if new and new.kind == "proposal":
+        return "approved" if new.status in (None, "pending") else str(new.status)
+    return "seen" if revision.is_sighting else _verb(old, new)
+
+
+def _verb(old: object, new: object) -> str:
+    return "added" if old is None else "removed" if new is None else "changed"

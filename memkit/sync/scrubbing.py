@@ -1,0 +1,123 @@
+"""A person's two ways past a secret in unpushed history: drop it, or allow it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from memkit.git.commits import build_commit
+from memkit.git.log import Commit
+from memkit.git.objects import list_tree, read_blobs
+from memkit.git.refs import RefMove
+from memkit.git.rewriting import copy_commit, is_signed
+from memkit.git.runner import Git
+from memkit.model.layout import MAIN, area_of
+from memkit.model.message import Message, standard_trailers
+from memkit.model.text import counted
+from memkit.store.landing import land
+from memkit.store.pending import branch_tips
+from memkit.store.screening import ALLOWANCE
+from memkit.store.screening import _text as text_of
+from memkit.sync.link import Tips
+from memkit.sync.outgoing import ALLOWS, Leak, outgoing_commits
+
+if TYPE_CHECKING:
+    from memkit.store.store import Store
+
+_WHOLE = 1 << 62
+
+
+def allow_secrets(store: "Store", leaks: Sequence[Leak]) -> None:
+    """Record the allowance in a commit of its own, which travels with those that it names."""
+    actor = store.actor.name
+    allowed = [(ALLOWS, commit) for commit in dict.fromkeys(leak.commit for leak in leaks)]
+    message = Message(
+        f"Allow {counted(len({leak.value for leak in leaks}), 'secret')} to be sent",
+        None,
+        [*standard_trailers("sync", (), actor, None), (ALLOWANCE, actor), *allowed],
+    )
+    with store.writing() as snapshot:
+        commit = build_commit(store.git, store.identity, message.render(), {}, [snapshot.commit])
+        land(store.repository, [RefMove(MAIN, snapshot.commit, commit)])
+
+
+def drop_secrets(store: "Store", there: Tips, leaks: Sequence[Leak]) -> list[str]:
+    """Rewrite the commits that the remote lacks, as if each secret had been redacted at once."""
+    with store.writing() as snapshot:
+        tips = {f"refs/heads/{name}": tip for name, tip in branch_tips(snapshot).items()}
+        tips[MAIN] = snapshot.commit
+        commits = outgoing_commits(store.git, list(tips.values()), there.commits)
+        copies = _Scrubber(store.git, commits, leaks).copies()
+        moves = [RefMove(ref, tip, copies[tip]) for ref, tip in tips.items() if tip in copies]
+        if warning := land(store.repository, moves):
+            store.note(warning)
+    kinds = ", ".join(sorted({leak.kind for leak in leaks}))
+    notices = [
+        f"redacted in {counted(len(copies), 'commit')}: {kinds}; "
+        "git's reflog on this machine keeps the old ones until it expires"
+    ]
+    if signed := sum(is_signed(store.git, commit) for commit in copies):
+        notices.append(f"{counted(signed, 'commit')} lost a signature; see: memkit check")
+    return notices
+
+
+class _Scrubber:
+    """Replaces secrets, and the ids of rewritten commits, which records and trailers name."""
+
+    def __init__(self, git: Git, commits: Sequence[Commit], leaks: Sequence[Leak]) -> None:
+        self._git = git
+        self._commits = commits
+        self._words = {
+            leak.value: "REDACTED-" + leak.kind.lower().replace(" ", "-")
+            for leak in sorted(leaks, key=lambda leak: -len(leak.value))
+        }
+        self._copies: dict[str, str] = {}
+        self._paths = self._paths_at_stake()
+
+    def copies(self) -> Mapping[str, str]:
+        for commit in reversed(self._commits):
+            parents = [self._copies.get(parent, parent) for parent in commit.parents]
+            files = self._files(commit) if self._copies or self._touches(commit) else {}
+            said = str(commit.message).encode(errors="replace")
+            if files or parents != list(commit.parents) or self._clean(said) != said:
+                self._copies[commit.id] = copy_commit(
+                    self._git, commit.id, files, parents, self._clean
+                )
+        return self._copies
+
+    def _paths_at_stake(self) -> set[str]:
+        written = {
+            (delta.path, delta.new.id)
+            for commit in self._commits
+            for delta in commit.deltas
+            if delta.new and delta.new.is_plain
+        }
+        contents = read_blobs(self._git, [(id_, _WHOLE) for _, id_ in written])
+        return {
+            path
+            for (path, _), data in zip(written, contents, strict=True)
+            if area_of(path) == "proposals" or (data and self._clean(data) != data)
+        }
+
+    def _touches(self, commit: Commit) -> bool:
+        return any(delta.path in self._paths for delta in commit.deltas)
+
+    def _files(self, commit: Commit) -> dict[str, bytes]:
+        listed = list_tree(
+            self._git, commit.id, list(self._paths) if len(self._paths) < 200 else ()
+        )
+        blobs = {
+            path: blob for path, blob in listed.items() if path in self._paths and blob.is_plain
+        }
+        contents = read_blobs(self._git, [(blob.id, _WHOLE) for blob in blobs.values()])
+        return {
+            path: clean
+            for path, data in zip(blobs, contents, strict=True)
+            if data and (clean := self._clean(data)) != data
+        }
+
+    def _clean(self, data: bytes) -> bytes:
+        text = before = text_of(data)
+        for value, word in self._words.items():
+            text = text.replace(value, word)
+        text = re.sub(r"\b[0-9a-f]{40,64}\b", lambda id_: self._copies.get(id_[0], id_[0]), text)
+        return data if text == before else text.encode()

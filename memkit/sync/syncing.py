@@ -1,0 +1,232 @@
+"""`sync`: fetch, check, merge, push, and start over if another machine got there first."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memkit.git.log import Commit
+from memkit.git.objects import changes_between
+from memkit.git.refs import RefMove
+from memkit.git.remotes import Declined, Raced
+from memkit.git.transport import Progress
+from memkit.model.layout import MAIN
+from memkit.model.text import counted
+from memkit.model.times import stamp
+from memkit.store.background import keep_packed, syncing
+from memkit.store.gate import require_person
+from memkit.store.pending import RECORDS, branch_tips, decided_commits, read_proposals
+from memkit.store.saving import unsaved_paths
+from memkit.store.settling import settle
+from memkit.sync.branches import Branches, remote_moves
+from memkit.sync.link import TRACKING, Tips, tips_under
+from memkit.sync.meeting import Meeting
+from memkit.sync.outgoing import find_leaks, outgoing_commits, refusal
+from memkit.sync.receiving import Plan, land_plan, plan
+from memkit.sync.report import Carried, Conflicted, SyncReport, carried
+from memkit.sync.state import STATE
+
+if TYPE_CHECKING:
+    from memkit.store.store import Store
+
+_ROUNDS = 10
+
+
+def sync_store(
+    store: "Store",
+    *,
+    remote: str | None = None,
+    dry_run: bool = False,
+    rejoin: bool = False,
+    redact: bool = False,
+    allow_secret: bool = False,
+    prompts: bool = False,
+    progress: Progress | None = None,
+    unattended: bool = False,
+) -> SyncReport:
+    """Exchange memory and proposals with the remote. `remote` sets one, and joins its store.
+
+    `rejoin` merges with a remote whose history was rewritten. `redact` drops secrets from unpushed
+    history, and `allow_secret` sends them. Those are for people. `prompts` lets git ask for a login
+    on the terminal. An `unattended` sync keeps its notices for the next one that somebody reads.
+    """
+    for given, action in (
+        (rejoin, "join a remote"),
+        (redact, "rewrite history"),
+        (allow_secret, "allow a secret"),
+    ):
+        if given:
+            require_person(store, action)
+    with syncing(store):
+        meeting = Meeting(
+            store, remote, rejoin=rejoin, unattended=unattended, prompts=prompts, progress=progress
+        )
+        run = _Run(meeting, redact, allow_secret)
+        try:
+            report = run.preview() if dry_run else run.until_sent()
+        finally:
+            meeting.close()
+    if not unattended and (edited := unsaved_paths(store)):
+        store.note(
+            f"unsaved edits to {counted(len(edited), 'file')} stay on this machine; "
+            "keep them with: memkit save"
+        )
+    return report
+
+
+def take_in_clone(store: "Store", notices: Sequence[str]) -> SyncReport:
+    """Finish a new clone with what git has fetched, without asking the remote again."""
+    with syncing(store):
+        run = _Run(Meeting(store))
+        run.tell(notices)
+        run.receive(tips_under(store.git, TRACKING))
+        return run.finish([], set())
+
+
+class _Run:
+    def __init__(self, meeting: Meeting, redact: bool = False, allow_secret: bool = False) -> None:
+        self.meeting = meeting
+        self.store = meeting.store
+        self.redact = redact
+        self.allow_secret = allow_secret
+        self.received: list[Carried] = []
+        self.conflicts: list[Conflicted] = []
+
+    def preview(self) -> SyncReport:
+        there = self.meeting.fetch()
+        planned = plan(self.store, there, self.meeting.last)
+        self._count(planned, there)
+        pushes = _pushes(planned, planned.main, planned.branches, there, planned.decided)
+        notices = planned.bench.notices
+        if leaks := find_leaks(self.store.git, self._outgoing(pushes, there)):
+            notices += [f"this looks like a secret, and holds up the push: {x!r}" for x in leaks]
+        report = self._report(planned.main, self._sent(pushes), notices)
+        return report._replace(dry_run=True)
+
+    def until_sent(self) -> SyncReport:
+        known_problems = set(self.store.snapshot().problems())
+        for round_ in range(1, _ROUNDS + 1):
+            try:
+                sent = self._exchange()
+                break
+            except Raced:
+                if round_ == _ROUNDS:
+                    raise
+                import random
+
+                time.sleep(random.uniform(0, 0.05 * round_))
+        return self.finish(sent, known_problems)
+
+    def finish(self, sent: list[Carried], known_problems: set[str]) -> SyncReport:
+        store = self.store
+        snapshot = store.snapshot()
+        problems = [problem for problem in snapshot.problems() if problem not in known_problems]
+        with store.local.editing(STATE) as state:
+            notices = state.pop("notices", [])
+            state.pop("failure", None)
+            state["time"] = stamp()
+            if self.meeting.unattended and notices:
+                state["notices"] = notices
+        keep_packed(store)
+        return self._report(snapshot.commit, sent, notices)._replace(problems=problems)
+
+    def _exchange(self) -> list[Carried]:
+        there = self.meeting.fetch()
+        planned = self.receive(there)
+        pushes = self._due(planned, there)
+        commits = self._outgoing(pushes, there)
+        if leaks := find_leaks(self.store.git, commits):
+            from memkit.sync import scrubbing
+
+            if self.redact:
+                self.tell(scrubbing.drop_secrets(self.store, there, leaks))
+            elif self.allow_secret:
+                scrubbing.allow_secrets(self.store, leaks)
+            pushes = self._due(planned, there)
+            if leaks := find_leaks(self.store.git, self._outgoing(pushes, there)):
+                raise refusal(self.store, leaks)
+        if pushes:
+            pushes = self._push(pushes)
+        self.meeting.pushed(there, pushes)
+        return self._sent(pushes)
+
+    def receive(self, there: Tips) -> Plan:
+        store, meeting = self.store, self.meeting
+        with store.writing():
+            pass  # Merges made here with plain git get their records before they travel.
+        # Planned without the lock, so that a write is not kept waiting.
+        planned = plan(store, there, meeting.last)
+        with store.writing():
+            if not planned.is_current():
+                planned = plan(store, there, meeting.last)
+            deleted = meeting.deleted_branches(there, planned.branches)
+            self.tell(land_plan(planned, meeting.adoption(there)) + planned.bench.notices)
+            self._count(planned, there)
+            settle(store)
+            if deleted:
+                from memkit.sync.abandoned import withdraw_deleted
+
+                self.tell(withdraw_deleted(store, deleted))
+        meeting.met(there)
+        return planned
+
+    def _due(self, planned: Plan, there: Tips) -> list[RefMove]:
+        # Under the lock, so that no decision falls between reading main and reading the branches.
+        with self.store.writing() as snapshot:
+            here = branch_tips(snapshot)
+            decided = decided_commits(snapshot.select(RECORDS)) if here or there.branches else set()
+        return _pushes(planned, snapshot.commit, here, there, decided)
+
+    def _push(self, pushes: list[RefMove]) -> list[RefMove]:
+        try:
+            self.meeting.remote.push(pushes)
+        except Declined as error:
+            # A host that keeps every branch must not stop the rest: the decisions are on main.
+            kept = [move for move in pushes if move.new]
+            if kept == pushes:
+                raise
+            if kept:
+                self.meeting.remote.push(kept)
+            self.store.note(f"decided branches stay on the remote: {error.message}")
+            return kept
+        return pushes
+
+    def _outgoing(self, pushes: Sequence[RefMove], there: Tips) -> list[Commit]:
+        tips = [move.new for move in pushes if move.new]
+        return outgoing_commits(self.store.git, tips, there.commits)
+
+    def _count(self, planned: Plan, there: Tips) -> None:
+        fetched = [m for m in planned.moves if m.ref.removeprefix("refs/heads/") in there.branches]
+        self.received += carried(planned.changes) + self._proposals(fetched)
+        self.conflicts += planned.conflicts
+
+    def _sent(self, pushes: Sequence[RefMove]) -> list[Carried]:
+        main = next((move for move in pushes if move.ref == MAIN), None)
+        changes = changes_between(self.store.git, main.old, str(main.new)) if main else []
+        return carried(changes) + self._proposals([move for move in pushes if move != main])
+
+    def _proposals(self, moves: Sequence[RefMove]) -> list[Carried]:
+        by_name = {move.ref.removeprefix("refs/heads/"): move for move in moves if move.new}
+        tips = {name: str(move.new) for name, move in by_name.items()}
+        return [
+            Carried(
+                "revised" if by_name[p.branch].old else "proposed", "proposal", p.id, p.record.title
+            )
+            for p in (read_proposals(self.store.snapshot(), tips) if tips else ())
+        ]
+
+    def tell(self, notices: Sequence[str]) -> None:
+        """Keep notices until a report has them: the push may yet fail."""
+        if notices:
+            with self.store.local.editing(STATE) as state:
+                state["notices"] = list(dict.fromkeys([*state.get("notices", ()), *notices]))
+
+    def _report(self, main: str, sent: list[Carried], notices: list[str]) -> SyncReport:
+        shown, joined = self.meeting.remote.shown, self.meeting.joins
+        return SyncReport(shown, main, self.received, sent, self.conflicts, notices, (), joined)
+
+
+def _pushes(
+    planned: Plan, main: str, here: Branches, there: Tips, decided: set[str]
+) -> list[RefMove]:
+    branches = remote_moves(planned.bench, main, here, there.branches, decided)
+    return [RefMove(MAIN, there.main, main)] * (main != there.main) + list(branches)

@@ -1,0 +1,33 @@
+import pytest
+
+from memkit.sync.cloning import clone_store
+from memkit.sync.syncing import sync_store
+from tests.support.sync import bare_remote
+
+
+@pytest.fixture
+def remote(home):
+    return bare_remote(home / "remote.git")
+
+
+@pytest.fixture
+def laptop(store, remote):
+    """Ada's store, pushed to the remote."""
+    sync_store(store, remote=str(remote))
+    return store
+
+
+@pytest.fixture
+def machine(home, remote, open_store):
+    """Clones the remote for a person."""
+
+    def clone(name, person):
+        clone_store(str(remote), home / name)[0].close()
+        return open_store(home / name, actor=f"human:{person}")
+
+    return clone
+
+
+@pytest.fixture
+def desktop(laptop, machine):
+    return machine("desktop", "bob")
