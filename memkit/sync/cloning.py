@@ -79,7 +79,7 @@ def _fit_out(store: Store) -> None:
 
 
 def _download(remote: Remote, root: Path, actor: str | None) -> list[str] | None:
-    """Put a whole checkout at `root`, or nothing. The result is notices; None for an empty remote."""
+    """Put a whole checkout at `root`, or nothing. Gives notices, or None for an empty remote."""
     inside = root.exists()  # It may be a mount, or somebody's current folder.
     scratch = Path(tempfile.mkdtemp(prefix=".memkit-clone-", dir=root if inside else root.parent))
     try:

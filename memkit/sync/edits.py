@@ -64,7 +64,7 @@ def _refuse_staged_only(
             versions = (old, new, read_working_file(store.path, path))
             if staged[path] not in (blob_id(data, main) for data in versions if data is not None):
                 raise StateError(
-                    f"{path} has a staged edit that differs from the file, and the remote changed it",
+                    f"{path} has a staged edit that the file lacks, and the remote changed it",
                     hint="commit it, or unstage it with git restore --staged; then sync again",
                 )
 

@@ -104,7 +104,7 @@ class Meeting:
         return there
 
     def adoption(self, there: Tips) -> list[RefMove]:
-        """The moves that go with the merge of what was fetched. A new remote becomes the store's."""
+        """The moves that go with the merge. A new remote becomes the store's own."""
         if self.remote.name is None:
             self._adopt(there)
         return [RefMove(self._ref, self.last.main, there.main)]

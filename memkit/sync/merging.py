@@ -15,7 +15,7 @@ class United(NamedTuple):
 
     commit: str
     held: Sequence[Held] = ()
-    renames: Renames = {}
+    renames: Renames | None = None
 
 
 def unite(bench: Workbench, bases: list[str], synced: str | None) -> United:

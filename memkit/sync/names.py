@@ -1,4 +1,4 @@
-"""Keeping out of the checkout what it cannot safely hold: links, and names that some systems refuse.
+"""Keeping links, and names that some systems refuse, out of the checkout.
 
 Skipped files would look removed to git and to `save`, so a commit puts them right for everyone.
 """

@@ -9,8 +9,7 @@ from memkit.git.runner import Git
 from memkit.model.change import FileChange
 from memkit.model.errors import SecretFound
 from memkit.model.secrets import find_secrets
-from memkit.store.screening import ALLOWANCE, new_secrets
-from memkit.store.screening import _text as text_of
+from memkit.store.screening import ALLOWANCE, new_secrets, text_of
 
 if TYPE_CHECKING:
     from memkit.store.store import Store
@@ -53,10 +52,11 @@ def find_leaks(git: Git, commits: Sequence[Commit]) -> list[Leak]:
 
 
 def refusal(store: "Store", leaks: Sequence[Leak]) -> SecretFound:
+    listed = "; ".join(map(repr, leaks[:3]))
     more = f" and {len(leaks) - 3} more" if leaks[3:] else ""
     remedy = "drop it from unpushed history with: memkit sync --redact; or send it: --allow-secret"
     return SecretFound(
-        f"nothing was sent, since this looks like a secret: {'; '.join(map(repr, leaks[:3]))}{more}",
+        f"nothing was sent, since this looks like a secret: {listed}{more}",
         hint=f"a person can {remedy}" if store.is_agent else remedy,
     )
 

@@ -13,18 +13,20 @@ from memkit.store.checkout import UnsavedEdit
 from memkit.store.landing import land
 from memkit.store.pending import RECORDS, branch_tips, decided_commits
 from memkit.sync.branches import Branches, gather_branches, local_moves
+from memkit.sync.held import propose_held
 from memkit.sync.link import Tips
+from memkit.sync.merging import United, merge_bases, unite
 from memkit.sync.names import mend_names
+from memkit.sync.projects import alias_twins, with_renames
 from memkit.sync.report import Conflicted
 from memkit.sync.workbench import Workbench, files_of
 
 if TYPE_CHECKING:
     from memkit.store.store import Store
-    from memkit.sync.merging import United
 
 
 class Plan(NamedTuple):
-    """`changes` lead from the local `main` to the new one, and `moves` from `found` to `branches`."""
+    """`changes` lead to the new `main`, and `moves` from the branches `found` to `branches`."""
 
     bench: Workbench
     main: str
@@ -47,8 +49,6 @@ class Plan(NamedTuple):
 
 def plan(store: "Store", there: Tips, last: Tips) -> Plan:
     """`last` is how the remote stood at the last sync."""
-    from memkit.sync.merging import merge_bases, unite
-
     bench = Workbench(store, store.snapshot(), there.main)
     found = branch_tips(bench.snapshot)
     bases = merge_bases(bench, bench.local, there.main) if there.main else []
@@ -61,8 +61,6 @@ def plan(store: "Store", there: Tips, last: Tips) -> Plan:
     wanted = gather_branches(bench, main, wanted, there.branches, last.branches, decided)
     conflicts = []
     for held in united.held:
-        from memkit.sync.held import propose_held
-
         record, move = propose_held(bench, main, held, records)
         wanted.setdefault(move.ref.removeprefix("refs/heads/"), str(move.new))
         conflicts.append(Conflicted(record.id, record.title, held.reason))
@@ -101,8 +99,6 @@ def _tidied(bench: Workbench, main: str) -> tuple[str, list[Delta]]:
         bench.notices += notices
         main = bench.commit("Sync: make fetched files safe", files, [main], "; ".join(notices))
     if any(area_of(delta.path) == "projects" for delta in deltas):
-        from memkit.sync.projects import alias_twins
-
         if records := alias_twins(bench, main):
             main = bench.commit("Sync: unite the records of one project", records, [main])
     return main, deltas if main == start else diff_trees(bench.git, bench.local, main)
@@ -115,12 +111,12 @@ def _records(bench: Workbench, changes: Sequence[FileChange]) -> dict[str, Entry
     return {record.id: record for record in records.values() if record}
 
 
-def _renamed(bench: Workbench, united: "United", here: Branches, there: Branches) -> Branches:
+def _renamed(bench: Workbench, united: United, here: Branches, there: Branches) -> Branches:
     """The branches, with what unsent ones add to a renamed project put under its new name."""
-    from memkit.sync.projects import with_renames
-
+    if not united.renames:
+        return here
     branches = dict(here)
-    for name, tip in here.items() if united.renames else ():
+    for name, tip in here.items():
         changes = changes_between(bench.git, merge_base(bench.git, bench.local, tip), tip)
         if name not in there and (further := with_renames(changes, united.renames)):
             branches[name] = bench.commit("Sync: follow a project's name", files_of(further), [tip])

@@ -15,8 +15,7 @@ from memkit.model.message import Message, standard_trailers
 from memkit.model.text import counted
 from memkit.store.landing import land
 from memkit.store.pending import branch_tips
-from memkit.store.screening import ALLOWANCE
-from memkit.store.screening import _text as text_of
+from memkit.store.screening import ALLOWANCE, text_of
 from memkit.sync.link import Tips
 from memkit.sync.outgoing import ALLOWS, Leak, outgoing_commits
 
