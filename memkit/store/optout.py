@@ -1,15 +1,21 @@
 """Opt-out: a machine or a project where memkit records nothing."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memkit.git.locate import checkout_around, checkout_at
 from memkit.model.errors import Refused
+from memkit.store.place import known_repositories, place_at
 
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
     from memkit.store.store import Store
 
 MARKER = ".memkit-opt-out"
+# In this clone's state: `machine`, `projects` by name, and the `folders` given a marker from here.
+STATE = "opt-out"
 
 
 class OptedOut(Refused):
@@ -18,19 +24,44 @@ class OptedOut(Refused):
 
 def engaged(store: "Store", snapshot: "Snapshot", projects: Iterable[str] = ()) -> str | None:
     """Where opt-out holds for this caller, or for one of these projects; None if nowhere."""
-    if store.local.read("opt-out").get("machine"):
+    if store.local.read(STATE).get("machine"):
         return "on this machine"
-    root = store.place(snapshot).root
-    return f"in {root}" if root and (root / MARKER).exists() else None
+    if folder := marked_folder(store.folder):
+        return f"in {folder}"
+    if hidden := hidden_projects(store, snapshot):
+        concerned = {*projects, store.place(snapshot).project}.intersection(hidden)
+        return f"for {min(concerned)}" if concerned else None
+    return None
 
 
 def refuse_if_engaged(store: "Store", snapshot: "Snapshot", projects: Iterable[str] = ()) -> None:
     if where := engaged(store, snapshot, projects):
-        raise OptedOut(f"opt-out engaged {where}", hint="to record again: memkit opt-out --undo")
+        undo = "memkit opt-out --undo"
+        if where.startswith("for "):
+            undo += f" --project {where.removeprefix('for ')}"
+        raise OptedOut(f"opt-out engaged {where}", hint=f"to record again: {undo}")
 
 
 def hidden_projects(store: "Store", snapshot: "Snapshot") -> list[str]:
-    """The projects that views across projects leave out."""
-    place = store.place(snapshot)
-    opted_out = place.root and (place.root / MARKER).exists()
-    return list(snapshot.projects.names_of(place.project)) if opted_out else []
+    """The projects that views across projects leave out, under all their names."""
+    projects = [*store.local.read(STATE).get("projects", []), *markers(store, snapshot).values()]
+    return sorted({name for project in projects for name in snapshot.projects.names_of(project)})
+
+
+def markers(store: "Store", snapshot: "Snapshot") -> dict[Path, str]:
+    """The checkouts on this machine that have the marker at their top, with their projects."""
+    here = checkout_around(store.folder)
+    roots = {common_dir.parent for common_dir in known_repositories(store.repository)}
+    roots |= {*map(Path, store.local.read(STATE).get("folders", []))}
+    roots |= {here.root, here.common_dir.parent} if here else set()
+    marked = (checkout_at(root) for root in sorted(roots) if os.path.lexists(root / MARKER))
+    return {
+        checkout.root: place_at(checkout, store.repository, snapshot.projects).project
+        for checkout in marked
+        if checkout and checkout.common_dir != store.repository.common_dir
+    }
+
+
+def marked_folder(folder: Path) -> Path | None:
+    """The nearest folder at or above this one that has the marker."""
+    return next((top for top in (folder, *folder.parents) if os.path.lexists(top / MARKER)), None)

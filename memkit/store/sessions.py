@@ -1,11 +1,112 @@
-"""Which session a write belongs to."""
+"""The sessions that are open on this clone, and which of them a write belongs to."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from memkit.model.layout import forgotten_path
+from memkit.model.names import GLOBAL
+from memkit.model.times import now, stamp
+from memkit.search.catalog import Filter
 
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
     from memkit.store.store import Store
 
+SESSIONS = Filter(areas=["work"], kinds=["session"], archived=None)
+
+# A session's uncommitted side: `project`, `active` (its last sign of life) and `pending` (the
+# fields and notes that the next checkpoint writes). It may have `client`, `hooked` (hooks will see
+# to its checkpoints), `named`, `prompts`, `marks` and `reopens` (the end that it has outlived).
+Live = dict[str, Any]
+_SHAPE = {"project": str, "active": str, "pending": dict}
+
+
+def live_sessions(store: "Store") -> dict[str, Live]:
+    """By id, in the order in which they were opened."""
+    return {id_: live for id_, live in store.local.read("sessions").items() if _is_whole(live)}
+
+
+@contextmanager
+def editing_live(store: "Store") -> Iterator[dict[str, Live]]:
+    with store.local.editing("sessions") as sessions:
+        for id_ in [id_ for id_, live in sessions.items() if not _is_whole(live)]:
+            del sessions[id_]
+        yield sessions
+
+
+def is_over(snapshot: "Snapshot", id_: str, live: Live) -> bool:
+    """Whether the session was ended, taken over or forgotten, perhaps on another machine."""
+    entry = snapshot.get(id_)
+    if entry is None:
+        return snapshot.has_file(forgotten_path(id_))
+    is_closed = entry.status != "active" and entry.fields.get("ended") != live.get("reopens", "")
+    return is_closed or "continued_by" in entry.fields
+
+
+def quiet_before(snapshot: "Snapshot") -> str:
+    """A session with no sign of life since this time counts as interrupted."""
+    return stamp(now() - timedelta(hours=snapshot.settings.get("sessions.quiet_hours")))
+
+
+def client_session_id(
+    store: "Store", snapshot: "Snapshot", sessions: dict[str, Live]
+) -> str | None:
+    """The newest live session of the caller's agent client."""
+    own = (i for i in reversed(sessions) if sessions[i].get("client", "") == store.client_session)
+    return next((id_ for id_ in own if not is_over(snapshot, id_, sessions[id_])), None)
+
+
+def open_session_ids(snapshot: "Snapshot", sessions: dict[str, Live], project: str) -> list[str]:
+    """The project's open sessions; with none, those that `global` shares with it."""
+    cutoff = quiet_before(snapshot)
+    projects = {
+        id_: snapshot.projects.canonical(live["project"])
+        for id_, live in sessions.items()
+        if live["active"] > cutoff and not is_over(snapshot, id_, live)
+    }
+    own = [id_ for id_, name in projects.items() if name == project]
+    return own or [id_ for id_, name in projects.items() if GLOBAL in (name, project)]
+
+
+def session_id(store: "Store", snapshot: "Snapshot", project: str) -> str | None:
+    """The session that is named, else that of the agent client, else the only open one."""
+    sessions = live_sessions(store)
+    if store.named_session:
+        return _named(snapshot, sessions, store.named_session, project)
+    if own := client_session_id(store, snapshot, sessions):
+        return own
+    candidates = open_session_ids(snapshot, sessions, project)
+    return candidates[0] if len(candidates) == 1 else None
+
 
 def session_of(store: "Store", snapshot: "Snapshot", project: str) -> str | None:
-    return store.named_session
+    """The session of a write, for which that write is a sign of life."""
+    id_ = session_id(store, snapshot, project)
+    if id_ and live_sessions(store).get(id_, {}).get("active", "~") < stamp():
+        with suppress(OSError), editing_live(store) as sessions:
+            if id_ in sessions:
+                sessions[id_]["active"] = stamp()
+    return id_
+
+
+def _named(snapshot: "Snapshot", sessions: dict[str, Live], ref: str, project: str) -> str:
+    """The id that a label, title or prefix stands for. What is unknown is taken at its word."""
+    if ref in sessions or snapshot.get(ref):
+        return ref
+    records = {entry.id: entry.fields for entry in reversed(snapshot.select(SESSIONS))}
+    for id_, live in sessions.items():
+        records[id_] = {**records.pop(id_, {}), "project": live["project"], **live["pending"]}
+    named = [
+        id_
+        for id_, fields in records.items()
+        if str(fields.get("label", "")).casefold() == ref.casefold() or fields.get("title") == ref
+    ]
+    near = [i for i in named if snapshot.projects.canonical(records[i]["project"]) == project]
+    prefixed = [id_ for id_ in records if id_.startswith(ref.lower())]
+    return (near or named or (prefixed if len(prefixed) == 1 else [ref]))[-1]
+
+
+def _is_whole(live: object) -> bool:
+    return isinstance(live, dict) and all(isinstance(live.get(k), t) for k, t in _SHAPE.items())

@@ -1,0 +1,1 @@
+"""Sessions, jobs and what they cost."""

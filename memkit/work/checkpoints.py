@@ -1,0 +1,201 @@
+"""Committing what is live: sessions and pending usage go into one commit."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Unpack
+
+from memkit.model.text import counted
+from memkit.model.times import stamp
+from memkit.store import optout
+from memkit.store.caller import Written
+from memkit.store.sessions import (
+    Live,
+    client_session_id,
+    editing_live,
+    is_over,
+    live_sessions,
+    quiet_before,
+)
+from memkit.work.ledger import drop_pending, pending_rows, put_pending
+from memkit.work.notes import HEADINGS
+from memkit.work.sessions import UNTITLED, Session, current_session, get_session
+
+if TYPE_CHECKING:
+    from memkit.model.entry import Entry
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+    from memkit.store.transaction import Transaction, WriteOptions
+
+
+class Checkpoint:
+    """A transaction, and the sessions whose live state it takes in."""
+
+    def __init__(self, tx: "Transaction") -> None:
+        self.tx = tx
+        self.saved: dict[str, Live] = {}
+        self.closed: set[str] = set()
+
+    def save(
+        self, id_: str, changes: Mapping[str, Any] | None = None, *, live: Live | None = None
+    ) -> "Entry":
+        """Write a session with what is pending and these changes. `live` is for a new one."""
+        from memkit.work.records import put_record
+
+        store, snapshot = self.tx.store, self.tx.snapshot
+        session = get_session(store, snapshot, id_)
+        old = snapshot.get(id_)
+        values: dict[str, Any] = {}
+        if live := live or live_sessions(store).get(id_):
+            self.saved[id_] = live
+            values |= live["pending"]
+            if not is_over(snapshot, id_, live):
+                active = max(live["active"], (old and old.updated) or "")
+                values |= {"status": "active", "ended": None, "updated": active}
+            if old is None:
+                values |= {"kind": "session", "project": live["project"]}
+        values |= changes or {}
+        if old is None or old.title == UNTITLED:
+            values.setdefault("title", _title(session, values))
+        if values.get("status", "active") != "active":
+            self.closed.add(id_)
+        sections = {name: values.pop(name) for name in HEADINGS if name in values}
+        return put_record(self.tx, id_, values, sections)
+
+    def belongs_to(self, session: str | None) -> None:
+        self.tx.caller = self.tx.caller._replace(session=session)
+
+
+@contextmanager
+def checkpointing(
+    store: "Store", op: str, **options: "Unpack[WriteOptions]"
+) -> Iterator[Checkpoint]:
+    """A transaction on work records. Pending usage rides along with any session that it saves."""
+    with store.writing():
+        with store.transaction(op, **options) as tx:
+            point = Checkpoint(tx)
+            yield point
+            rows = put_pending(tx)[0] if point.saved or op == "checkpoint" else []
+        if tx.result.proposal is None:
+            drop_pending(store, rows)
+        _settle(store, point)
+
+
+def checkpoint(store: "Store", *, end: bool = False) -> Written | None:
+    """Commit the caller's live session and the pending usage; None if nothing has happened.
+
+    With `end` the session is closed: as interrupted if its notes leave work open, else completed.
+    """
+    snapshot = store.snapshot()
+    sessions = live_sessions(store)
+    session = current_session(store, snapshot)
+    live = sessions.get(session.id) if session else None
+    if live and store.client_session and live.get("client") != store.client_session:
+        session = live = None
+    is_due = session and live and _happened(store, session) and (end or _has_news(snapshot, live))
+    if optout.engaged(store, snapshot) or not (is_due or pending_rows(store)):
+        if end and session:
+            _discard(store, [session.id])
+        return None
+    with checkpointing(store, "checkpoint", redact=True) as point:
+        point.tx.subject = "Record usage"
+        if is_due and session and session.id in live_sessions(store):
+            is_open = session.in_progress or session.next_steps
+            state = closing("interrupted" if is_open else "completed", stamp()) if end else {}
+            entry = point.save(session.id, state)
+            point.tx.subject = f"{'End' if end else 'Checkpoint'} session: {entry.title}"
+    if end and session:
+        _discard(store, [session.id])
+    return point.tx.result if point.tx.result.commit else None
+
+
+def pick_up(store: "Store") -> Written | None:
+    """Commit what other sessions have left, close the quiet ones, and park idle jobs.
+
+    A session that was killed cannot be told from one that runs in another window, so it stays
+    open until it has been quiet for long enough.
+    """
+    from memkit.work.job_changes import park_idle_jobs
+
+    snapshot = store.snapshot()
+    if optout.engaged(store, snapshot):
+        return None
+    parked = park_idle_jobs(store)
+    if not _left_behind(store, store.snapshot()):
+        return parked
+    with checkpointing(store, "checkpoint", redact=True) as point:
+        left = _left_behind(store, point.tx.snapshot)
+        titles = [point.save(id_, state).title for id_, state in left.items()]
+        point.belongs_to(next(iter(left)) if len(left) == 1 else None)
+        point.tx.subject = (
+            f"Checkpoint session: {titles[0]}"
+            if len(left) == 1
+            else f"Checkpoint {counted(len(left), 'session')}"
+        )
+    return point.tx.result if point.tx.result.commit else parked
+
+
+def closing(status: str, time: str | None) -> dict[str, Any]:
+    """The fields that end a session."""
+    return {"status": status, "ended": time}
+
+
+def _left_behind(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, Any]]:
+    """The other live sessions that need a commit, each with its change of state.
+
+    Those that are over and have nothing to record are dropped on the way.
+    """
+    sessions = live_sessions(store)
+    sessions.pop(client_session_id(store, snapshot, sessions) or "", None)
+    hidden = optout.hidden_projects(store, snapshot) if sessions else []
+    left, spent = {}, []
+    for id_, live in sessions.items():
+        session = get_session(store, snapshot, id_)
+        over, quiet = is_over(snapshot, id_, live), live["active"] <= quiet_before(snapshot)
+        is_due = live["pending"] or (quiet and not over)
+        if is_due and session and live["project"] not in hidden and _happened(store, session):
+            left[id_] = closing("interrupted", live["active"]) if quiet and not over else {}
+        elif over or quiet:
+            spent.append(id_)
+    _discard(store, spent)
+    return left
+
+
+def _happened(store: "Store", session: Session) -> bool:
+    if not session.is_blank or any(row["session"] == session.id for row in pending_rows(store)):
+        return True
+    from memkit.work.activity import session_writes
+
+    return any(write.basis == "trailer" for write in session_writes(store, session))
+
+
+def _has_news(snapshot: "Snapshot", live: Live) -> bool:
+    return bool(live["pending"]) or "reopens" in live
+
+
+def _title(session: Session | None, values: Mapping[str, Any]) -> str:
+    from memkit.model.text import one_line
+
+    return one_line(values.get("task") or "", 72) or (session.title if session else UNTITLED)
+
+
+def _settle(store: "Store", point: Checkpoint) -> None:
+    """Take what was committed out of the live state, and keep what hooks have added since."""
+    if not point.saved:
+        return
+    if point.tx.result.proposal and point.tx.op != "checkpoint":
+        return
+    with editing_live(store) as sessions:
+        for id_, saved in point.saved.items():
+            live = sessions.setdefault(id_, saved)
+            done = saved["pending"]
+            live["pending"] = {k: v for k, v in live["pending"].items() if v != done.get(k)}
+            live.pop("reopens", None)
+            if id_ in point.closed or point.tx.result.proposal:
+                del sessions[id_]
+
+
+def _discard(store: "Store", ids: list[str]) -> None:
+    if ids:
+        with editing_live(store) as sessions:
+            for id_ in ids:
+                sessions.pop(id_, None)

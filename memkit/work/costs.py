@@ -1,0 +1,284 @@
+"""Recording what work cost, and adding it up."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.ids import new_id
+from memkit.model.ledger import TOKENS
+from memkit.model.names import GLOBAL
+from memkit.model.times import parse_since, stamp
+from memkit.store import optout
+from memkit.store.caller import Written
+from memkit.store.reading import note_caveats
+from memkit.store.sessions import SESSIONS
+from memkit.work.ledger import ledger_rows, put_rows
+from memkit.work.prices import Tokens, price_by_override, price_sum
+from memkit.work.sessions import (
+    Session,
+    current_session,
+    find_session,
+    get_session,
+    scoped,
+    select_sessions,
+)
+from memkit.work.values import one_of
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+    from memkit.store.transaction import WriteOptions
+
+GROUPINGS = ("day", "month", "project", "job", "model", "session")
+_COUNTS = (*TOKENS, "turns")
+
+
+class Cost(NamedTuple):
+    """`usd` is the part that has a price, and `unpriced` names the models of the rest."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    turns: int = 0
+    usd: float = 0.0
+    unpriced: tuple[str, ...] = ()
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+    @property
+    def known_usd(self) -> float | None:
+        """None where nothing had a price, which is not the same as free."""
+        return None if self.unpriced and not self.usd else round(self.usd, 6)
+
+    @property
+    def dollars(self) -> str:
+        if self.known_usd is None:
+            return "unpriced"
+        return dollars(self.usd) + (" + unpriced" if self.unpriced else "")
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"usd": self.known_usd, "unpriced": list(self.unpriced)}
+
+
+class Charge(NamedTuple):
+    """A row of the ledger, or one session's share of it."""
+
+    day: str
+    project: str
+    session: str | None
+    model: str
+    cost: Cost
+    note: str | None
+
+
+class Line(NamedTuple):
+    key: str | None
+    label: str
+    cost: Cost
+
+
+class Report(NamedTuple):
+    """`about` is the session or job that is broken down, if it is one."""
+
+    by: str
+    lines: list[Line]
+    total: Cost
+    about: dict[str, str] | None = None
+    notes: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        rows = [{self.by: n.key, "label": n.label, **n.cost.to_json()} for n in self.lines]
+        about = {**self.about, "notes": list(self.notes)} if self.about else {}
+        return {**about, "by": self.by, "rows": rows, "total": self.total.to_json()}
+
+
+def dollars(usd: float) -> str:
+    """To the cent, except that a small cost is not shown as none."""
+    return f"${max(usd, 0.0001):.4f}" if 0 < usd < 0.005 else f"${usd:,.2f}"
+
+
+def total(costs: Iterable[Cost]) -> Cost:
+    costs = list(costs)
+    counts = {name: sum(getattr(cost, name) for cost in costs) for name in _COUNTS}
+    unpriced = tuple(sorted({model for cost in costs for model in cost.unpriced}))
+    return Cost(**counts, usd=round(math.fsum(cost.usd for cost in costs), 9), unpriced=unpriced)
+
+
+def add_cost(
+    store: "Store",
+    *,
+    input: int = 0,
+    output: int = 0,
+    cache_read: int = 0,
+    cache_write: int = 0,
+    turns: int = 0,
+    model: str | None = None,
+    usd: float | None = None,
+    note: str | None = None,
+    **options: "Unpack[WriteOptions]",
+) -> tuple[Written, Cost]:
+    """Record usage in the caller's session. Without `usd`, it is priced by its model."""
+    from memkit.work.budgets import note_budgets
+
+    tokens = Tokens(input, output, cache_read, cache_write)
+    if not all(0 <= figure < 1e15 for figure in (*tokens, turns, usd or 0)):
+        raise InvalidInput("tokens, turns and dollars must be 0 or more, and finite")
+    if not tokens.total and not turns and usd is None:
+        raise InvalidInput("there is nothing to record", hint="see: memkit cost add --help")
+    model = (model or "").strip() or "unknown"
+    with store.transaction("cost", **options) as tx:
+        if usd is None:
+            usd = price_sum(tx.snapshot.settings.get("prices"), model, tokens, stamp())
+        session = store.named_session and find_session(store, tx.snapshot, store.named_session)
+        session = session or current_session(store, tx.snapshot)
+        row: dict[str, Any] = {
+            "source": f"manual:{new_id()}",
+            "day": stamp()[:10],
+            "model": model,
+            "project": tx.note_project(session.project if session else None),
+            "session": session.id if session else None,
+            **dict(zip(_COUNTS, (*tokens[:4], turns), strict=True)),
+            "usd": usd and round(usd, 9),
+        }
+        optout.refuse_if_engaged(store, tx.snapshot, [row["project"]])
+        put_rows(tx, [row | ({"note": note} if note else {})])
+        cost = _cost(row, model, {})
+        tx.subject = f"Record cost: {cost.dollars}" + (f" for {session.title}" if session else "")
+    note_budgets(store)
+    return tx.result, cost
+
+
+def charges(store: "Store", snapshot: "Snapshot", since: str | None = None) -> list[Charge]:
+    """All usage from a day on, committed or pending."""
+    prices = snapshot.settings.get("prices")
+    return [
+        Charge(
+            row["day"],
+            snapshot.projects.canonical(row["project"] or GLOBAL),
+            session,
+            row["model"],
+            _cost(figures, row["model"], prices),
+            str(row["note"]) if row.get("note") else None,
+        )
+        for row in ledger_rows(store, snapshot, since)
+        for session, figures in _shares(row)
+    ]
+
+
+def session_costs(store: "Store", sessions: Sequence[Session]) -> dict[str, Cost]:
+    """What each session cost, by id."""
+    if not sessions:
+        return {}
+    spent: dict[str | None, list[Cost]] = {}
+    for charge in charges(store, store.snapshot(), first_month(sessions)):
+        spent.setdefault(charge.session, []).append(charge.cost)
+    return {session.id: total(spent.get(session.id, ())) for session in sessions}
+
+
+def first_month(sessions: Iterable[Session]) -> str:
+    """The month before the first of these began: a client's usage may predate its session."""
+    first = min(session.started or "" for session in sessions)
+    if not first:
+        return ""
+    year, month = divmod(int(first[:4]) * 12 + int(first[5:7]) - 2, 12)
+    return f"{year:04}-{month + 1:02}"
+
+
+def latest_session(store: "Store", snapshot: "Snapshot") -> Session | None:
+    """The caller's open session, else the project's latest, else anybody's."""
+    found = (
+        session
+        for everywhere in (False, True)
+        for session in select_sessions(
+            store, snapshot, scoped(store, snapshot, SESSIONS, everywhere), 10
+        )
+    )
+    return current_session(store, snapshot) or next(found, None)
+
+
+def cost_of(
+    store: "Store", ref: str | None = None, *, by: str | None = None, since: str | None = None
+) -> Report:
+    """One session by model, or one job by session. By default the open session, else the latest."""
+    from memkit.work.resuming import find_work, sessions_of
+
+    snapshot = store.snapshot()
+    ref = ref or store.named_session
+    subject = find_work(store, snapshot, ref) if ref else latest_session(store, snapshot)
+    if subject is None:
+        raise NotFound("there is no session yet", hint="for all usage: memkit cost --by day")
+    if isinstance(subject, Session):
+        ids, about = {subject.id}, {"kind": "session", "title": subject.title}
+    else:
+        ids = {session.id for session in sessions_of(store, snapshot, subject)}
+        about = {"kind": "job", "title": subject.name}
+    own = [c for c in charges(store, snapshot, _day(since)) if c.session in ids]
+    report = _report(store, snapshot, own, by or ("session" if about["kind"] == "job" else "model"))
+    notes = tuple(f"{c.day}, {c.cost.dollars}: {c.note}" for c in own if c.note)
+    return report._replace(about={"id": subject.id, **about}, notes=notes)
+
+
+def cost_report(store: "Store", by: str, *, since: str | None = None) -> Report:
+    """All usage by day, month, project, job, model or session; of one project if that is named."""
+    snapshot = store.snapshot()
+    where = scoped(store, snapshot, SESSIONS, not store.named_project)
+    covered = [c for c in charges(store, snapshot, _day(since)) if where.covers("work", c.project)]
+    return _report(store, snapshot, covered, by)
+
+
+def _report(store: "Store", snapshot: "Snapshot", spent: list[Charge], by: str) -> Report:
+    by = one_of(by, GROUPINGS, "a way to group costs")
+    ids = {c.session for c in spent if c.session} if by in ("job", "session") else set()
+    sessions = {id_: session for id_ in ids if (session := get_session(store, snapshot, id_))}
+    groups: dict[tuple[str | None, str], list[Cost]] = {}
+    for charge in spent:
+        key = _group(charge, by, sessions.get(charge.session or ""))
+        groups.setdefault(key, []).append(charge.cost)
+    lines = [Line(key, label, total(costs)) for (key, label), costs in groups.items()]
+    if by not in ("day", "month"):
+        lines.sort(key=lambda line: (-line.cost.usd, -line.cost.tokens, line.label))
+    whole = total(charge.cost for charge in spent)
+    if named := [model for model in whole.unpriced if model != "unknown"]:
+        store.note(f"no price is known for {', '.join(named)}; set one under prices in memkit.yaml")
+    note_caveats(store, snapshot, [])
+    return Report(by, lines, whole)
+
+
+def _group(charge: Charge, by: str, session: Session | None) -> tuple[str | None, str]:
+    if by == "session":
+        title = f"{session.id} {session.title}" if session else charge.session
+        return charge.session, title or "(no session)"
+    if by == "job":
+        return (session.job, session.job) if session and session.job else (None, "(no job)")
+    key = charge.day[:7] if by == "month" else getattr(charge, by)
+    return key, key
+
+
+def _shares(row: Mapping[str, Any]) -> Iterator[tuple[str | None, Mapping[str, Any]]]:
+    """A row's figures by session. Shares that do not fit in the row are not believed."""
+    try:
+        shares = {session or None: share for session, share in row.get("shares", {}).items()}
+        rest = {name: row[name] - sum(s[name] for s in shares.values()) for name in _COUNTS}
+        usd = row["usd"] and max(row["usd"] - sum(s["usd"] for s in shares.values()), 0)
+        fits = min(rest.values()) >= 0
+    except (AttributeError, KeyError, TypeError):
+        fits = False
+    yield from [(row["session"], rest | {"usd": usd}), *shares.items()] if fits else []
+    if not fits:
+        yield row["session"], row
+
+
+def _cost(figures: Mapping[str, Any], model: str, prices: Mapping[str, Any]) -> Cost:
+    counts = {name: figures[name] for name in _COUNTS}
+    usd = figures["usd"]
+    if usd is None and prices:
+        usd = price_by_override(prices, model, Tokens(*(counts[name] for name in TOKENS)))
+    return Cost(**counts, usd=usd or 0.0, unpriced=(model,) if usd is None else ())
+
+
+def _day(since: str | None) -> str | None:
+    return stamp(parse_since(since))[:10] if since else None

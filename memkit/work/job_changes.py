@@ -1,0 +1,237 @@
+"""Starting, parking and completing jobs, by hand and by rule."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.text import counted
+from memkit.model.times import stamp
+from memkit.store import optout
+from memkit.store.caller import Written
+from memkit.store.sessions import live_sessions
+from memkit.work.checkpoints import Checkpoint, checkpointing
+from memkit.work.focus import set_focus
+from memkit.work.jobs import (
+    JOBS,
+    Job,
+    find_job,
+    job_name,
+    matching_jobs,
+    project_jobs,
+    select_jobs,
+)
+from memkit.work.live import project_path
+from memkit.work.notes import as_markdown
+from memkit.work.sessions import current_session, get_session, scoped
+
+if TYPE_CHECKING:
+    from memkit.model.entry import Entry
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+    from memkit.store.transaction import Transaction, WriteOptions
+
+
+def start_job(
+    store: "Store",
+    name: str,
+    *,
+    goal: str | None = None,
+    cues: Sequence[str] = (),
+    done_when: str | None = None,
+    branch: str | None = None,
+    **options: "Unpack[WriteOptions]",
+) -> Written:
+    """Put a job in flight, new or not, and make it the current one.
+
+    `cues` are words that point to it in a prompt, and `branch` is a git branch that does.
+    `done_when` is a glob: the job completes when such a file is written in the project.
+    """
+    given = {"cues": list(cues), "done_when": done_when and _checked(done_when), "branch": branch}
+    fields = {key: value or None for key, value in given.items() if value not in (None, [])}
+    park_idle_jobs(store, but=name)
+    with checkpointing(store, "job", **options) as point:
+        tx = point.tx
+        entry = put_in_flight(tx, name, fields, goal)
+        tx.subject = f"Start job: {entry.title}"
+        session = current_session(store, tx.snapshot)
+        is_free = session and not session.job and session.project == entry.project
+        if session and is_free and session.path and session.status == "active":
+            point.save(session.id, {"job": entry.title})
+    if not tx.result.proposal:
+        focus_on(store, entry.id, "it was started")
+    return tx.result
+
+
+def park_job(store: "Store", name: str, **options: "Unpack[WriteOptions]") -> Written:
+    """Set a job aside, with its open sessions' hand-off. The `reason` stays in its record."""
+    return _stop(store, name, "parked", options)
+
+
+def complete_job(store: "Store", name: str, **options: "Unpack[WriteOptions]") -> Written:
+    """Mark a job as done."""
+    return _stop(store, name, "completed", options)
+
+
+def focus_on(
+    store: "Store", name: str, evidence: str = "it was chosen", project: str | None = None
+) -> Job:
+    """Make a job that is in flight the project's current one, without a commit."""
+    snapshot = store.snapshot()
+    job = find_job(project_jobs(store, snapshot, project), name)
+    optout.refuse_if_engaged(store, snapshot, [job.project])
+    if job.status != "in_flight":
+        raise InvalidInput(
+            f"{job.name} is {job.status}", hint=f"take it up with: memkit job start {job.name}"
+        )
+    set_focus(store, job, evidence)
+    return job
+
+
+def file_written(store: "Store", file: str) -> list[Job]:
+    """Complete the project's jobs whose `done_when` matches a file that was just written."""
+    snapshot = store.snapshot()
+    path = project_path(store, snapshot, file)
+    if not path or not snapshot.settings.get("jobs.auto_complete"):
+        return []
+    waiting = [j for j in project_jobs(store, snapshot) if j.status != "completed" and j.done_when]
+    done = [job for job in waiting if _matches(job.done_when or "", path)]
+    if not done or optout.engaged(store, snapshot):
+        return []
+    for job in done:
+        complete_job(store, job.id, reason=f"{path} was written", redact=True)
+    ids = {job.id for job in done}
+    return [job for job in project_jobs(store, store.snapshot()) if job.id in ids]
+
+
+def park_idle_jobs(store: "Store", but: str = "") -> Written | None:
+    """Record as parked the jobs that reads already show so."""
+
+    def idle(snapshot: "Snapshot") -> list[Job]:
+        where = scoped(store, snapshot, JOBS, True)._replace(statuses=["in_flight"])
+        jobs = [job for job in select_jobs(store, snapshot, where) if job.is_idle]
+        spared = matching_jobs(jobs, but)
+        return [job for job in jobs if job not in spared]
+
+    if not idle(snapshot := store.snapshot()) or optout.engaged(store, snapshot):
+        return None
+    from memkit.work.records import job_state
+
+    with store.transaction("job") as tx:
+        tx.caller = tx.caller._replace(session=None)
+        jobs = idle(tx.snapshot)
+        for job in jobs:
+            # Dated when it fell idle, so that later work on another machine wins a merge.
+            state = job_state("parked", job.parked, job.reason) | {"updated": job.parked}
+            tx.update(job.entry, state)
+            tx.subject, tx.reason = f"Park job: {job.name}", job.reason
+            store.note(f"parked {job.name} in {job.project}: {job.reason}")
+        if jobs[1:]:
+            tx.subject = f"Park {counted(len(jobs), 'job')}"
+    return tx.result
+
+
+def put_in_flight(
+    tx: "Transaction",
+    name: str,
+    fields: Mapping[str, Any] | None = None,
+    goal: str | None = None,
+    project: str | None = None,
+) -> "Entry":
+    """Create the project's job of this name, or take it up again."""
+    from memkit.store.screening import redacted
+    from memkit.work.records import free_job_id, job_state, put_record
+
+    project = tx.note_project(project)
+    values = job_state("in_flight", None) | {"archived": None, **(fields or {})}
+    sections = {} if goal is None else {"goal": as_markdown(goal)}
+    if known := matching_jobs(project_jobs(tx.store, tx.snapshot, project), name):
+        id_ = known[0].id
+        if known[0].status == "completed":
+            values["restarts"] = [*known[0].restarts, stamp()]
+        if known[0].is_idle:
+            values["updated"] = stamp()
+    else:
+        title = job_name(redacted(tx, name))
+        _refuse_hidden_secret(name, tx)
+        id_ = free_job_id(tx, project, title)
+        values |= {"title": title, "kind": "job", "project": project}
+    entry = tx.touched[id_] = put_record(tx, id_, values, sections)
+    return entry
+
+
+def _refuse_hidden_secret(name: str, tx: "Transaction") -> None:
+    """A name is stored in lower case, in which the write path would no longer know a key."""
+    from memkit.model.errors import SecretFound
+    from memkit.model.secrets import find_secrets
+
+    if (found := find_secrets(name)) and not any(map(tx.options.get, ("redact", "allow_secret"))):
+        raise SecretFound(
+            f"this looks like a secret, so nothing was stored: {found[0].kind} in the job's name",
+            hint="choose another name",
+        )
+
+
+def _stop(store: "Store", name: str, status: str, options: "WriteOptions") -> Written:
+    from memkit.work.records import job_state
+
+    park_idle_jobs(store, but=name)
+    with checkpointing(store, "job", **options) as point:
+        tx = point.tx
+        job = _own_job(store, tx.snapshot, name)
+        if (job.status, status) == ("completed", "parked"):
+            raise InvalidInput(
+                f"{job.name} is completed", hint=f"take it up with: memkit job start {job.name}"
+            )
+        tx.touched[job.id] = job.entry
+        if job.status != status or job.is_idle or tx.reason not in (None, job.reason):
+            tx.update(job.entry, job_state(status, stamp(), tx.reason))
+        _save_sessions_of(point, job)
+        tx.subject = f"{'Park' if status == 'parked' else 'Complete'} job: {job.name}"
+    return tx.result
+
+
+def _own_job(store: "Store", snapshot: "Snapshot", name: str) -> Job:
+    own = project_jobs(store, snapshot)
+    if found := matching_jobs(own, name):
+        return found[0]
+    job = find_job([*own, *select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))], name)
+    if job.id == name:
+        return job
+    raise NotFound(
+        f"{store.place(snapshot).project} has no job '{job.name}', but {job.project} has",
+        hint=f"add --project {job.project}",
+    )
+
+
+def _save_sessions_of(point: Checkpoint, job: Job) -> None:
+    store, snapshot = point.tx.store, point.tx.snapshot
+    for id_, live in live_sessions(store).items():
+        session = get_session(store, snapshot, id_) if live["pending"] else None
+        is_its = session and (session.project, session.job) == (job.project, job.name)
+        if session and is_its and not session.is_blank:
+            point.save(id_)
+
+
+def _checked(glob: str) -> str:
+    plain = glob.replace("\\", "/").removeprefix("./")
+    if plain.startswith(("/", "~")) or ".." in plain.split("/"):
+        raise InvalidInput(
+            f"'{glob}' lies outside the project", hint="write it from the top, as in docs/*.pdf"
+        )
+    return plain
+
+
+def _matches(glob: str, path: str) -> bool:
+    """As in `.gitignore`: `*` stays in a folder, `**` does not, and a bare name is anywhere."""
+    from fnmatch import fnmatchcase
+
+    parts = re.split("/+", glob if "/" in glob else f"**/{glob}")
+    names = path.split("/")
+    reached = {0}
+    for part in parts:
+        if part in ("**", ""):
+            reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+        else:
+            reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], part)}
+    return len(names) in reached

@@ -1,0 +1,197 @@
+"""Reading jobs. One that has lain idle reads as parked before any write records that."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from datetime import timedelta
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.names import nearest
+from memkit.model.text import counted
+from memkit.model.times import now, parse_time, stamp
+from memkit.search.catalog import Filter
+from memkit.store.reading import note_caveats
+from memkit.store.sessions import SESSIONS
+from memkit.work.notes import read_sections
+from memkit.work.sessions import scoped, select_sessions
+from memkit.work.values import status_in, text_in, texts_in, time_in
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+JOBS = Filter(areas=["work"], kinds=["job"])
+STATES = ("in_flight", "parked", "completed")
+
+
+class Job(NamedTuple):
+    """A job in one project. `restarts` are the times it was started again after completing."""
+
+    id: str
+    name: str
+    project: str
+    status: str
+    started: str | None
+    last_active: str | None
+    parked: str | None
+    completed: str | None
+    reason: str | None
+    done_when: str | None
+    cues: list[str]
+    branch: str | None
+    goal: str
+    restarts: list[str]
+    entry: Entry
+
+    @property
+    def is_idle(self) -> bool:
+        """Parked by the passing of time, which its record does not say yet."""
+        return self.status != status_in(self.entry.status, STATES)
+
+    def to_json(self) -> dict[str, Any]:
+        values = {name: value for name, value in self._asdict().items() if name != "entry"}
+        return values | {"path": self.entry.path}
+
+
+class Succession(NamedTuple):
+    """`then` came next in `times` of the `total` cases in which any job followed `first`."""
+
+    first: str
+    then: str
+    times: int
+    total: int
+
+    def __str__(self) -> str:
+        return f"{self.first} → {self.then}, {self.times} of {self.total}"
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+def job_name(text: str) -> str:
+    """A name as it is stored: `Move Billing` and `move-billing` are one job."""
+    if name := _folded(text):
+        return name
+    raise InvalidInput("a job needs a name")
+
+
+def list_jobs(store: "Store", *, all_projects: bool = False) -> list[Job]:
+    """Jobs in flight, then parked, then completed; of each, the newest first."""
+    snapshot = store.snapshot()
+    jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, all_projects))
+    note_caveats(store, snapshot, [])
+    return sorted(jobs, key=lambda job: STATES.index(job.status))
+
+
+def select_jobs(store: "Store", snapshot: "Snapshot", where: Filter = JOBS) -> list[Job]:
+    """The jobs that a filter covers, most recently worked on first."""
+    jobs: dict[tuple[str, str], Job] = {}
+    for job in (_job(snapshot, entry) for entry in snapshot.select(where)):
+        # Projects that were merged may each have had it.
+        jobs.setdefault((job.project, job.name), job)
+    if flying := [job for job in jobs.values() if job.status == "in_flight"]:
+        worked = _last_worked(store, snapshot, flying)
+        for job in flying:
+            key = job.project, job.name
+            active = max(job.last_active or "", worked.get(key, "")) or None
+            jobs[key] = _parked_if_idle(snapshot, job._replace(last_active=active))
+    return sorted(jobs.values(), key=lambda job: job.last_active or "", reverse=True)
+
+
+def project_jobs(store: "Store", snapshot: "Snapshot", project: str | None = None) -> list[Job]:
+    """All jobs of one project, by default the caller's, archived ones included."""
+    names = snapshot.projects.names_of(store.place(snapshot, project).project)
+    return select_jobs(store, snapshot, JOBS._replace(projects=names, archived=None))
+
+
+def jobs_named(store: "Store", name: str) -> list[Job]:
+    """The job of this name or id in every project that has it."""
+    snapshot = store.snapshot()
+    jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
+    jobs += [job for job in project_jobs(store, snapshot) if job not in jobs]
+    note_caveats(store, snapshot, [])
+    wanted = find_job(jobs, name).name
+    return [job for job in jobs if job.name == wanted]
+
+
+def matching_jobs(jobs: Iterable[Job], ref: str) -> list[Job]:
+    return [job for job in jobs if job.name == _folded(ref) or job.id == ref]
+
+
+def find_job(jobs: list[Job], ref: str) -> Job:
+    """The first of these jobs with this name or id; else an error that suggests the nearest."""
+    if found := matching_jobs(jobs, ref):
+        return found[0]
+    guess = nearest(_folded(ref), {job.name for job in jobs})
+    raise NotFound(
+        f"there is no job '{ref}'" + (f" (did you mean {guess}?)" if guess else ""),
+        hint="see: memkit job list --all-projects",
+    )
+
+
+def successions(jobs: Iterable[Job]) -> list[Succession]:
+    """Which job was started next after which, within each project. The commonest come first."""
+    starts = sorted(
+        (job.project, time, job.name)
+        for job in jobs
+        for time in filter(None, (job.started, *job.restarts))
+    )
+    pairs = Counter((a[2], b[2]) for a, b in pairwise(starts) if a[0] == b[0] and a[2] != b[2])
+    totals = Counter(first for first, _ in pairs.elements())
+    found = [Succession(first, then, n, totals[first]) for (first, then), n in pairs.items()]
+    return sorted(found, key=lambda s: (-s.times, s.total, s.first, s.then))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", "-".join(text.lower().split()))
+
+
+def _job(snapshot: "Snapshot", entry: Entry) -> Job:
+    fields = entry.fields
+    status = status_in(entry.status, STATES)
+    changed = time_in(fields.get(status)) or entry.updated
+    return Job(
+        id=entry.id,
+        name=_folded(entry.title),
+        project=snapshot.projects.canonical(entry.project),
+        status=status,
+        started=entry.created,
+        last_active=entry.last_active,
+        parked=changed if status == "parked" else None,
+        completed=changed if status == "completed" else None,
+        reason=None if status == "in_flight" else text_in(fields.get("reason")),
+        done_when=text_in(fields.get("done_when")),
+        cues=texts_in(fields.get("cues")),
+        branch=text_in(fields.get("branch")),
+        goal=read_sections(entry.body).get("goal", ""),
+        restarts=sorted(filter(None, map(time_in, texts_in(fields.get("restarts"))))),
+        entry=entry,
+    )
+
+
+def _last_worked(
+    store: "Store", snapshot: "Snapshot", jobs: list[Job]
+) -> dict[tuple[str, str], str]:
+    """When a session was last at work on each job, or it was last chosen by hand."""
+    names = [name for job in jobs for name in snapshot.projects.names_of(job.project)]
+    since = min(job.last_active or "" for job in jobs)
+    sessions = select_sessions(store, snapshot, SESSIONS._replace(projects=names, since=since))
+    worked = {(s.project, s.job): s.last_active or "" for s in reversed(sessions) if s.job}
+    chosen = store.local.read("focus").get("chosen", {})
+    for job in jobs:
+        key = job.project, job.name
+        worked[key] = max(worked.get(key, ""), chosen.get(job.id, ""))
+    return worked
+
+
+def _parked_if_idle(snapshot: "Snapshot", job: Job) -> Job:
+    if not job.last_active or not snapshot.settings.get("jobs.auto_park"):
+        return job
+    days = snapshot.settings.get("jobs.idle_days")
+    if job.last_active > stamp(now() - timedelta(days=days)):
+        return job
+    parked = stamp(parse_time(job.last_active) + timedelta(days=days))
+    return job._replace(status="parked", parked=parked, reason=f"idle for {counted(days, 'day')}")

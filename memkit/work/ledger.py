@@ -1,0 +1,129 @@
+"""Reading and extending the ledger, with the rows that wait here for the next checkpoint."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from memkit.git.objects import read_files
+from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.layout import area_of
+from memkit.model.ledger import (
+    TOKENS,
+    Row,
+    largest_rows,
+    ledger_path,
+    parse_ledger,
+    render_ledger,
+    row_key,
+)
+from memkit.model.project import Project, render_project
+from memkit.store import optout
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+    from memkit.store.transaction import Transaction
+
+_PENDING = "pending-usage"
+
+
+def ledger_rows(store: "Store", snapshot: "Snapshot", since: str | None = None) -> list[Row]:
+    """One row for each key from the day `since` on, whether committed or pending."""
+    since = (since or "")[:10]
+    rows = [*committed_rows(store, snapshot, since), *pending_rows(store)]
+    return largest_rows(row for row in rows if row["day"] >= since)
+
+
+def committed_rows(store: "Store", snapshot: "Snapshot", since: str) -> list[Row]:
+    """The rows of the months from `since` on. A file that cannot be read is reported."""
+    paths = [
+        path
+        for path in snapshot.files("costs/")
+        if area_of(path) == "costs" and path.removeprefix("costs/") >= since[:7]
+    ]
+    rows = []
+    for path, data in read_files(store.git, snapshot.commit, paths).items():
+        try:
+            rows += parse_ledger(path, data or b"")
+        except BadFile as error:
+            store.note(f"these costs are not counted: {error.message}")
+    return largest_rows(rows)
+
+
+def put_rows(tx: "Transaction", given: Iterable[Mapping[str, Any]]) -> int:
+    """Add rows to this clone's files, and return how many were new or had grown.
+
+    Each needs `source`, `day` and `model`. One that any file holds at that size is skipped.
+    """
+    files: dict[str, list[Row]] = {}
+    for row in _checked(given):
+        files.setdefault(ledger_path(row["day"], tx.store.local.clone), []).append(row)
+    if not files:
+        return 0
+    since = min(files).removeprefix("costs/")
+    known = {row_key(row): row for row in committed_rows(tx.store, tx.snapshot, since)}
+    count = 0
+    for path, rows in files.items():
+        own = {row_key(row): row for row in largest_rows(parse_ledger(path, tx.read(path) or b""))}
+        if news := {row_key(row): row for row in rows if _is_news(row, known, own)}:
+            tx.put(path, render_ledger((own | news).values()))
+            count += len(news)
+    return count
+
+
+def pending_rows(store: "Store") -> list[Row]:
+    rows: list[Row] = store.local.read(_PENDING).get("rows", [])
+    return rows
+
+
+def pending_projects(store: "Store") -> list[Project]:
+    """Projects that the store learns of with the pending rows."""
+    records = store.local.read(_PENDING).get("projects", [])
+    return [Project(key, name, *map(tuple, lists)) for key, name, *lists in records]
+
+
+def add_pending(store: "Store", rows: Iterable[Row], projects: Iterable[Project]) -> None:
+    with store.local.editing(_PENDING) as pending:
+        merged = {row_key(row): row for row in (*pending.get("rows", []), *rows)}
+        pending |= {"rows": list(merged.values()), "projects": list(projects)}
+
+
+def put_pending(tx: "Transaction") -> tuple[list[Row], int]:
+    """Add the pending rows. Gives those to drop after the commit, and how many were news."""
+    hidden = optout.hidden_projects(tx.store, tx.snapshot)
+    rows = [row for row in pending_rows(tx.store) if row["project"] not in hidden]
+    count = put_rows(tx, rows)
+    for record in pending_projects(tx.store) if count else ():
+        if tx.read(record.path) is None and not tx.snapshot.projects.named(record.name):
+            tx.put(record.path, render_project(record))
+    return rows, count
+
+
+def drop_pending(store: "Store", rows: list[Row]) -> None:
+    if not rows:
+        return
+    done = {row_key(row): row for row in rows}
+    with store.local.editing(_PENDING) as pending:
+        pending["rows"] = [row for row in pending.get("rows", []) if row != done.get(row_key(row))]
+        if not pending["rows"]:
+            pending.clear()
+
+
+def _checked(rows: Iterable[Mapping[str, Any]]) -> list[Row]:
+    text = "\n".join(json.dumps(dict(row)) for row in rows)
+    try:
+        return largest_rows(parse_ledger("", text.encode()))
+    except BadFile as error:
+        raise InvalidInput(error.cause) from None
+
+
+def _is_news(row: Row, known: Mapping[Any, Row], own: Mapping[Any, Row]) -> bool:
+    key = row_key(row)
+    if key in own and _extent(row)[:2] == _extent(own[key])[:2] and row["usd"] is not None:
+        return bool(row["usd"] != own[key]["usd"]) or _extent(row) > _extent(own[key])
+    return all(_extent(row) > _extent(rows[key]) for rows in (known, own) if key in rows)
+
+
+def _extent(row: Row) -> tuple[int, int, float, bool]:
+    usd = -1 if row["usd"] is None else row["usd"]
+    return sum(row[name] for name in TOKENS), row["turns"], usd, bool(row["session"])

@@ -1,0 +1,119 @@
+"""What hooks do on every turn: keep the live session up to date, without a commit."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memkit.model.ids import new_id
+from memkit.model.policy import mode_of
+from memkit.model.text import one_line
+from memkit.model.times import stamp
+from memkit.store import optout
+from memkit.store.sessions import (
+    SESSIONS,
+    Live,
+    client_session_id,
+    editing_live,
+    live_sessions,
+    session_id,
+)
+from memkit.work.focus import branch_of, current_job
+from memkit.work.sessions import Session, get_session, scoped
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+_TASK_CHARACTERS = 400
+_TOUCHED_FILES = 40
+
+
+def touch(
+    store: "Store", snapshot: "Snapshot", *, prompt: str | None = None, file: str | None = None
+) -> Session | None:
+    """Open or update the live session of the caller's agent client.
+
+    The first prompt becomes its task, and `file` is a path that was written. Nothing is kept, and
+    None returned, under opt-out, for an agent that may not write, or with no client session.
+    """
+    is_denied = store.is_agent and mode_of(store.actor.name, snapshot.settings) == "deny"
+    if not store.client_session or is_denied or optout.engaged(store, snapshot):
+        return None
+    focus = current_job(store, snapshot, prompt)
+    branch = branch_of(store, snapshot)
+    path = project_path(store, snapshot, file) if file else None
+    with editing_live(store) as sessions:
+        id_ = _own_id(store, snapshot, sessions) or _open(store, snapshot, sessions)
+        live = sessions[id_]
+        live |= {"hooked": True, "active": stamp(), "client": store.client_session}
+        live["prompts"] = live.get("prompts", 0) + (prompt is not None)
+        known = snapshot.get(id_)
+        fields = {**(known.fields if known else {}), **live["pending"]}
+        news: dict[str, Any] = {"client": store.client_session, "branch": branch}
+        if focus and not (live.get("named") and fields.get("job")):
+            news["job"] = focus.job.name
+        if path and path not in (touched := fields.get("touched") or []):
+            news["touched"] = [*touched, path][-_TOUCHED_FILES:]
+        live["pending"] |= {k: v for k, v in news.items() if v and v != fields.get(k)}
+    session = get_session(store, snapshot, id_)
+    if session and prompt and not session.task and (task := _task_from(prompt)):
+        with editing_live(store) as sessions:
+            sessions.get(id_, live)["pending"]["task"] = task
+        return get_session(store, snapshot, id_)
+    return session
+
+
+def first_time(store: "Store", snapshot: "Snapshot", mark: str) -> bool:
+    """True once for each mark in the caller's live session, and never outside one."""
+    id_ = session_id(store, snapshot, store.place(snapshot).project)
+    if id_ not in live_sessions(store):
+        return False
+    with editing_live(store) as sessions:
+        marks = sessions.get(id_, {"marks": [mark]}).setdefault("marks", [])
+        if is_new := mark not in marks:
+            marks.append(mark)
+    return is_new
+
+
+def new_live(store: "Store", project: str) -> Live:
+    pending = {"created": stamp(), "author": store.actor.name, "client": store.client_session}
+    client = {"client": store.client_session} if store.client_session else {}
+    return {"project": project, "active": stamp(), "pending": pending, **client}
+
+
+def project_path(store: "Store", snapshot: "Snapshot", file: str) -> str | None:
+    """A file's path from the top of the project; None if it lies outside."""
+    try:
+        root = store.place(snapshot).root or store.folder
+        return Path(store.folder, file).resolve().relative_to(root).as_posix()
+    except (ValueError, OSError):
+        return None
+
+
+def _own_id(store: "Store", snapshot: "Snapshot", sessions: dict[str, Live]) -> str | None:
+    named = store.named_session and session_id(store, snapshot, store.place(snapshot).project)
+    return named if named in sessions else client_session_id(store, snapshot, sessions)
+
+
+def _open(store: "Store", snapshot: "Snapshot", sessions: dict[str, Live]) -> str:
+    """A new session, or the one that was closed as interrupted while its client was away."""
+    live = new_live(store, store.place(snapshot).project)
+    where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["interrupted"])
+    for entry in snapshot.select(where, limit=20):
+        if entry.fields.get("client") == store.client_session and not (
+            "continued_by" in entry.fields or entry.archived
+        ):
+            sessions[entry.id] = live | {"pending": {}, "reopens": entry.fields.get("ended")}
+            return entry.id
+    id_ = new_id()
+    sessions[id_] = live
+    return id_
+
+
+def _task_from(prompt: str) -> str | None:
+    """What of a prompt can be handed to a later agent without anybody reviewing it."""
+    from memkit.model.injection import instruction_in
+    from memkit.model.secrets import redact
+
+    task = one_line(redact(prompt[:10_000]), _TASK_CHARACTERS)
+    is_command = task.startswith(("/", "##")) and " " not in task
+    return None if is_command or instruction_in(task) else task

@@ -1,0 +1,223 @@
+"""Starting, updating and ending sessions."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Unpack, cast
+
+from memkit.model.entry import Entry
+from memkit.model.errors import Ambiguous, InvalidInput, NotFound
+from memkit.model.fields import read_field
+from memkit.model.ids import new_id
+from memkit.model.injection import instruction_in
+from memkit.model.secrets import find_secrets
+from memkit.model.text import encode
+from memkit.model.times import stamp
+from memkit.store import optout
+from memkit.store.caller import Written
+from memkit.store.gate import refuse_denied
+from memkit.store.sessions import (
+    SESSIONS,
+    client_session_id,
+    editing_live,
+    is_over,
+    live_sessions,
+    open_session_ids,
+)
+from memkit.store.transaction import WriteOptions
+from memkit.work.checkpoints import Checkpoint, checkpointing, closing
+from memkit.work.focus import branch_of, current_job
+from memkit.work.job_changes import focus_on, park_idle_jobs, put_in_flight
+from memkit.work.live import new_live
+from memkit.work.notes import HEADINGS, Notes, as_markdown
+from memkit.work.sessions import (
+    OUTCOMES,
+    Session,
+    current_session,
+    find_session,
+    get_session,
+    scoped,
+    select_sessions,
+)
+from memkit.work.values import one_of
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+# More than this is committed at once, where the limits on an entry are checked.
+_LIVE_BYTES = 20_000
+
+
+class SessionOptions(Notes, WriteOptions, total=False):
+    """The notes of a hand-off, and what every write takes."""
+
+
+def start_session(
+    store: "Store",
+    title: str,
+    *,
+    job: str | None = None,
+    label: str | None = None,
+    **given: Unpack[SessionOptions],
+) -> Written:
+    """Open a session, on the named job (which is started if need be) or on the current one.
+
+    If hooks have opened a session for the caller's client, this names that one.
+    """
+    if not read_field("title", title):
+        raise InvalidInput("a session needs a title")
+    park_idle_jobs(store)
+    snapshot = store.snapshot()
+    own = _unnamed_own(store, snapshot)
+    changes = {"title": title, "label": label or None, **_notes(own, given)}
+    if not job and (focus := current_job(store, snapshot)):
+        changes["job"] = focus.job.name
+    if own and not job and (kept := _keep_live(store, snapshot, own, changes, given)):
+        return kept
+    with checkpointing(store, "session", **_options(given)) as point:
+        id_ = open_session(point, changes, job)
+        point.tx.subject = f"Start session: {point.tx.touched[id_].title}"
+    if job and not point.tx.result.proposal:
+        focus_on(store, job, "a session was started on it")
+    return point.tx.result
+
+
+def update_session(
+    store: "Store", ref: str | None = None, **given: Unpack[SessionOptions]
+) -> Written:
+    """Write a session's hand-off. `completed` is added to; the other notes are replaced.
+
+    While hooks keep the session, the notes wait for its next checkpoint, and `commit` is None.
+    """
+    snapshot = store.snapshot()
+    session = _meant(store, snapshot, ref)
+    if not (changes := _notes(session, given)):
+        raise InvalidInput("there is nothing to note", hint="see: memkit session update --help")
+    if kept := _keep_live(store, snapshot, session, changes, given):
+        return kept
+    with checkpointing(store, "session", **_options(given)) as point:
+        session = find_session(store, point.tx.snapshot, session.id)
+        point.belongs_to(session.id)
+        if session.id in live_sessions(store) and session.is_unfinished:
+            _mark_active(store, session.id)
+        entry = point.tx.touched[session.id] = point.save(session.id, _notes(session, given))
+        point.tx.subject = f"Update session: {entry.title}"
+    return point.tx.result
+
+
+def end_session(
+    store: "Store",
+    ref: str | None = None,
+    *,
+    outcome: str | None = None,
+    interrupted: bool = False,
+    **given: Unpack[SessionOptions],
+) -> Written:
+    """Close a session, with any last notes. An interrupted one stays on the list of `resume`."""
+    result = {"outcome": one_of(outcome, OUTCOMES, "an outcome")} if outcome else {}
+    with store.writing() as snapshot:
+        session = _meant(store, snapshot, ref)
+        # The hours for which it lay quiet are not part of it.
+        time = stamp() if session.status == "active" else session.last_active
+        state = closing("interrupted" if interrupted else "completed", time)
+        if session.status != "active" and not session.ended:
+            state["updated"] = stamp()
+        with checkpointing(store, "session", **_options(given)) as point:
+            point.belongs_to(session.id)
+            changes = _notes(session, given) | state | result
+            entry = point.tx.touched[session.id] = point.save(session.id, changes)
+            point.tx.subject = f"End session: {entry.title}"
+    return point.tx.result
+
+
+def open_session(
+    point: Checkpoint, changes: Mapping[str, Any], job: str | None, project: str | None = None
+) -> str:
+    """Write a new session, or name the one that hooks have opened, and return its id."""
+    tx = point.tx
+    store, snapshot = tx.store, tx.snapshot
+    project = tx.note_project(project)
+    own = _unnamed_own(store, snapshot)
+    own = own if own and own.project == project else None
+    id_ = own.id if own else new_id()
+    live = live_sessions(store)[id_] if own else new_live(store, project)
+    if sibling := client_session_id(store, snapshot, live_sessions(store)):
+        live["hooked"] = live_sessions(store)[sibling].get("hooked")
+    here = project == store.place(snapshot).project
+    values = {"branch": branch_of(store, snapshot) if here else None, **changes}
+    point.belongs_to(id_)
+    point.save(id_, values, live=live | {"named": True, "active": stamp()})
+    if job:
+        tx.update(tx.touched[id_], {"job": put_in_flight(tx, job, project=project).title})
+    return id_
+
+
+def _unnamed_own(store: "Store", snapshot: "Snapshot") -> Session | None:
+    sessions = live_sessions(store)
+    id_ = client_session_id(store, snapshot, sessions)
+    return get_session(store, snapshot, id_) if id_ and not sessions[id_].get("named") else None
+
+
+def _meant(store: "Store", snapshot: "Snapshot", ref: str | None) -> Session:
+    """The session that is named, or the caller's, or the only one here that was never ended."""
+    if ref := ref or store.named_session:
+        return find_session(store, snapshot, ref)
+    if session := current_session(store, snapshot):
+        return session
+    ids = open_session_ids(snapshot, live_sessions(store), store.place(snapshot).project)
+    found = [session for id_ in ids if (session := get_session(store, snapshot, id_))]
+    if not found:
+        where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["active"])
+        found = [s for s in select_sessions(store, snapshot, where) if s.is_unfinished]
+    if found[1:]:
+        raise Ambiguous("the open session", [(session.id, session.title) for session in found])
+    if not found:
+        raise NotFound("no session is open", hint="start one with: memkit session start TITLE")
+    return found[0]
+
+
+def _notes(session: Session | None, given: Mapping[str, Any]) -> dict[str, Any]:
+    notes = {name: as_markdown(given[name]) for name in HEADINGS if given.get(name) is not None}
+    if session and session.completed and (more := notes.get("completed")):
+        is_known = f"\n{more}\n" in f"\n{session.completed}\n"
+        notes["completed"] = session.completed + ("" if is_known else f"\n{more}")
+    return notes
+
+
+def _options(given: Mapping[str, Any]) -> WriteOptions:
+    return cast("WriteOptions", {k: v for k, v in given.items() if k not in HEADINGS})
+
+
+def _keep_live(
+    store: "Store",
+    snapshot: "Snapshot",
+    session: Session,
+    changes: Mapping[str, Any],
+    given: Mapping[str, Any],
+) -> Written | None:
+    """Leave changes for the hooks to commit, unless the gate could have something to say."""
+    live = live_sessions(store).get(session.id)
+    if not live or not live.get("hooked") or is_over(snapshot, session.id, live):
+        return None
+    text = "\n".join(filter(None, changes.values()))
+    is_special = any(value for name, value in _options(given).items() if name != "redact")
+    if is_special or len(encode(text)) > _LIVE_BYTES or find_secrets(text) or instruction_in(text):
+        return None
+    optout.refuse_if_engaged(store, snapshot, [session.project])
+    refuse_denied(store, snapshot)
+    with editing_live(store) as sessions:
+        live = sessions.setdefault(session.id, live)
+        live["pending"] |= changes
+        live |= {"active": stamp(), "named": live.get("named") or "title" in changes}
+    store.note("kept in the live session; its next checkpoint commits it")
+    return Written("session", (_preview(store, snapshot, session.id),))
+
+
+def _preview(store: "Store", snapshot: "Snapshot", id_: str) -> Entry:
+    session = find_session(store, snapshot, id_)
+    fields = {"id": id_, "title": session.title, "kind": "session", "project": session.project}
+    return Entry(session.path or "", fields, "", "")
+
+
+def _mark_active(store: "Store", id_: str) -> None:
+    with editing_live(store) as sessions:
+        sessions.get(id_, {})["active"] = stamp()

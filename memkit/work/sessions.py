@@ -1,0 +1,180 @@
+"""Reading sessions: what is committed, with this clone's live state laid over it."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.model.entry import Entry
+from memkit.model.errors import Ambiguous, NotFound
+from memkit.model.text import one_line
+from memkit.search.catalog import Filter
+from memkit.store import optout
+from memkit.store.reading import checked_limit, note_caveats
+from memkit.store.sessions import (
+    SESSIONS,
+    Live,
+    is_over,
+    live_sessions,
+    quiet_before,
+    session_id,
+)
+from memkit.work.notes import HEADINGS, read_sections
+from memkit.work.values import status_in, text_in, texts_in, time_in
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+STATES = ("interrupted", "active", "completed")
+OUTCOMES = ("pass", "fail", "abandoned")
+_TEXTS = ("outcome", "label", "job", "branch", "client", "author", "continues", "continued_by")
+
+
+class Session(NamedTuple):
+    """One sitting. `path` is None until its first checkpoint, and `touched` has project files."""
+
+    id: str
+    title: str
+    project: str
+    status: str
+    started: str | None
+    last_active: str | None
+    ended: str | None
+    outcome: str | None
+    label: str | None
+    job: str | None
+    branch: str | None
+    client: str | None
+    author: str | None
+    continues: str | None
+    continued_by: str | None
+    task: str
+    completed: str
+    in_progress: str
+    next_steps: str
+    context: str
+    touched: list[str]
+    prompts: int
+    path: str | None
+    archived: bool
+
+    @property
+    def notes(self) -> dict[str, str]:
+        """The parts of the hand-off that say something."""
+        return {name: text for name in HEADINGS if (text := getattr(self, name))}
+
+    @property
+    def is_blank(self) -> bool:
+        """A client opened it, and nothing has been noted in it since."""
+        return not (self.path or self.notes or self.touched or self.title != UNTITLED)
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.status != "completed" and not self.continued_by and not self.archived
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+UNTITLED = "Untitled session"
+
+
+def list_sessions(
+    store: "Store", *, all_projects: bool = False, limit: int | None = 10
+) -> list[Session]:
+    """The project's sessions, the latest to start first, archived ones included."""
+    snapshot = store.snapshot()
+    found = select_sessions(store, snapshot, scoped(store, snapshot, SESSIONS, all_projects))
+    found.sort(key=lambda session: session.started or "", reverse=True)
+    if limit is not None and found[checked_limit(limit) :]:
+        store.note(f"{len(found) - limit:,} older not shown; raise --limit to see them")
+    note_caveats(store, snapshot, [])
+    return found[:limit]
+
+
+def scoped(store: "Store", snapshot: "Snapshot", where: Filter, all_projects: bool) -> Filter:
+    """A filter narrowed to the caller's project, or to all that have not opted out."""
+    if all_projects:
+        return where._replace(excluded_projects=optout.hidden_projects(store, snapshot))
+    return where._replace(projects=snapshot.projects.names_of(store.place(snapshot).project))
+
+
+def select_sessions(
+    store: "Store", snapshot: "Snapshot", where: Filter = SESSIONS, limit: int | None = None
+) -> list[Session]:
+    """The committed sessions that a filter covers and its projects' live ones, newest first."""
+    live = {i: s for i, s in live_sessions(store).items() if where.covers("work", s["project"])}
+    found = [_session(snapshot, id_, snapshot.get(id_), live[id_]) for id_ in reversed(live)]
+    entries = snapshot.select(where, limit=limit)
+    found += [_session(snapshot, e.id, e, None) for e in entries if e.id not in live]
+    kept = [session for session in found if session and not session.is_blank]
+    return sorted(kept, key=lambda session: session.last_active or "", reverse=True)[:limit]
+
+
+def get_session(store: "Store", snapshot: "Snapshot", id_: str) -> Session | None:
+    return _session(snapshot, id_, snapshot.get(id_), live_sessions(store).get(id_))
+
+
+def current_session(store: "Store", snapshot: "Snapshot") -> Session | None:
+    """The session that the caller's writes belong to."""
+    id_ = session_id(store, snapshot, store.place(snapshot).project)
+    return get_session(store, snapshot, id_) if id_ else None
+
+
+def find_session(store: "Store", snapshot: "Snapshot", ref: str) -> Session:
+    """The session with this id, label, title, path or prefix of an id.
+
+    A label or title that recurs means the latest such session, first of all in this project.
+    """
+    if session := get_session(store, snapshot, ref):
+        return session
+    sessions = select_sessions(store, snapshot)
+    named = [s for s in sessions if (s.label or "").casefold() == ref.casefold() != ""]
+    named = named or [session for session in sessions if ref in (session.title, session.path)]
+    if named:
+        project = store.place(snapshot).project
+        near = [session for session in named if session.project == project] or named
+        latest = next((session for session in near if not session.continued_by), near[0])
+        if others := [s.id for s in named if s is not latest and not s.continued_by]:
+            store.note(f"'{ref}' also names {', '.join(others[:5])}; this is {latest.id}")
+        return latest
+    prefixed = [session for session in sessions if ref and session.id.startswith(ref.lower())]
+    if prefixed[1:]:
+        raise Ambiguous(ref, [(session.id, session.title) for session in prefixed])
+    if not prefixed:
+        raise NotFound(f"no session matches '{ref}'", hint="see: memkit session list")
+    return prefixed[0]
+
+
+def _session(
+    snapshot: "Snapshot", id_: str, entry: Entry | None, live: Live | None
+) -> Session | None:
+    over = live is not None and is_over(snapshot, id_, live)
+    if (entry is None and (live is None or over)) or (entry and entry.kind != "session"):
+        return None
+    fields = dict(entry.fields) if entry else {}
+    sections = read_sections(entry.body if entry else "")
+    ended = time_in(fields.get("ended"))
+    status = status_in(fields.get("status"), STATES)
+    active = ended or (entry.last_active if entry else None)
+    if live:
+        fields = {"project": live["project"]} | fields | live["pending"]
+        sections |= live["pending"]
+        if not over:
+            status, ended, active = "active", None, max(active or "", live["active"])
+    if status == "active" and (active or "") <= quiet_before(snapshot):
+        status = "interrupted"
+    values: dict[str, Any] = {name: text_in(fields.get(name)) for name in _TEXTS}
+    values |= {name: sections.get(name, "") for name in HEADINGS}
+    return Session(
+        id=id_,
+        title=fields.get("title") or one_line(values["task"], 72) or UNTITLED,
+        project=snapshot.projects.canonical(fields["project"]),
+        status=status,
+        started=fields.get("created"),
+        last_active=active,
+        ended=ended,
+        touched=texts_in(fields.get("touched")),
+        prompts=live.get("prompts", 0) if live else 0,
+        path=entry.path if entry else None,
+        archived=bool(entry and entry.archived),
+        **values,
+    )
