@@ -8,12 +8,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from memkit.importers.records import Record
-from memkit.model.entry_text import parse_entry, render_entry
+from memkit.model.entry import Entry
 from memkit.model.fields import PROVENANCE, SIGHTING
 from memkit.model.ids import digest
-from memkit.model.layout import folder_for
-from memkit.model.secrets import find_secrets, redact
 
 # What living in a store does to an entry is no edit of what was imported.
 _NOT_COMPARED = {
@@ -35,17 +32,11 @@ def fields_hash(fields: Mapping[str, Any]) -> str:
     return digest(json.dumps(compared(fields), sort_keys=True))[:8]
 
 
-def without_secrets(record: Record) -> Record:
-    """The record with its secrets taken out, and a note of their kinds."""
-    text = render_entry(record.fields, record.body)
-    if not (secrets := find_secrets(f"{record.key}\n{text}")):
-        return record
-    folder = folder_for(record.fields.get("kind", "note"), "global", "2000-01")
-    entry = parse_entry(f"{folder}/redacted.md", redact(text))
-    kinds = ", ".join(sorted({secret.kind for secret in secrets}))
-    return record._replace(
-        key=redact(record.key),
-        fields={name: value for name, value in entry.fields.items() if name in record.fields},
-        body=entry.body,
-        notes=(*record.notes, f"redacted: {kinds}"),
-    )
+def grown_sightings(old: Entry, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Counts and the last sighting only ever grow, whichever side saw more."""
+    counts = old.sightings
+    for name, count in fields.get("sightings", {}).items():
+        counts[name] = max(count, counts.get(name, 0))
+    last_seen = max(old.last_seen or "", fields.get("last_seen", "")) or None
+    grown = {"sightings": counts or None, "last_seen": last_seen}
+    return {name: value for name, value in grown.items() if value != old.fields.get(name)}

@@ -1,62 +1,104 @@
 """Telling what a path holds."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from memkit.importers.files import is_markdown, walk
-from memkit.importers.formats import markdown
+from memkit.importers.formats import (
+    adr,
+    basic_memory,
+    claude_memory,
+    cline,
+    export,
+    instructions,
+    markdown,
+    mcp_memory,
+    meowkit,
+    mindrian,
+    opencode,
+    serena,
+    specsafe,
+)
 from memkit.importers.records import Format, Skip, Source
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import nearest
 
 # The first to recognise a path has it, so the more telling signs come first.
-_TOOLS: tuple[Format, ...] = ()
+_TOOLS = tuple(
+    module.FORMAT
+    for module in (
+        *(export, instructions, mcp_memory, specsafe, mindrian, meowkit),
+        *(serena, cline, opencode, claude_memory, adr, basic_memory),
+    )
+)
 FORMATS = {format.name: format for format in (markdown.FORMAT, *_TOOLS)}
 
 
 def sources_at(path: Path, format: str | None = None) -> list[Source]:
     """The sources at a path: itself, or the tools' memory inside it and the notes round that."""
+    path = path.expanduser().resolve()
     if not path.exists():
         raise NotFound(
             f"there is nothing at {path}", hint="see what can be imported: memkit import"
         )
     if format is not None:
-        chosen = _named(format)
-        homes = [path / home for home in chosen.homes if (path / home).exists()]
-        if chosen.recognises(path) or not homes:
-            return [source_of(chosen, path)]
-        return [source_of(chosen, home) for home in homes]
-    if tool := _recognised(path):
-        return [source_of(tool, path)]
+        chosen = format_named(format)
+        homes = [] if chosen.recognises(path) else [*homes_in(path, [chosen])]
+        return sources_of(dict.fromkeys(homes or [path], chosen))
     if not path.is_dir():
-        return [source_of(_for_file(path), path)]
-    homes_found = homes_in(path)
-    files, passed = walk(path, homes_found)
-    passed = [s for s in passed if not any(h.is_relative_to(path / s.key) for h in homes_found)]
-    if homes_found and (path / ".git").exists() and not (path / ".obsidian").is_dir():
-        files, passed = (
-            [],
-            [Skip("*", "the project's own files; name a folder to import its notes")],
+        return sources_of({path: _recognised(path) or _for_file(path)})
+    if tool := _recognised(path):
+        return sources_of({path: tool})
+    found = homes_in(path)
+    notes = _notes_round(path, found)
+    if not found and not any(
+        any(map(is_markdown, s.files)) or any(p.failed for p in s.passed) for s in notes
+    ):
+        raise InvalidInput(
+            f"{path} holds no Markdown, and no memory that memkit recognises",
+            hint=f"if it is one of these, name it with --format: {', '.join(FORMATS)}",
         )
-    rest = [Source(markdown.FORMAT, path, files, passed)] if files or passed else []
-    return [*(source_of(tool, home) for home, tool in homes_found.items()), *rest]
+    return [*sources_of(found), *notes]
 
 
-def homes_in(folder: Path) -> dict[Path, Format]:
+def sources_of(found: Mapping[Path, Format]) -> list[Source]:
+    """A source for each folder, and one for the files of a format that lie side by side."""
+    sources: dict[tuple[Path, str], Source] = {}
+    for path, format in found.items():
+        if path.is_dir() and format.files:
+            files = [name for name in format.files if (path / name).is_file()]
+            sources[path, format.name] = Source(format, path, files)
+        elif path.is_dir():
+            sources[path, format.name] = Source(format, path, *walk(path))
+        elif path.is_file():
+            known = sources.get((path.parent, format.name))
+            files = [*(known.files if known else ()), path.name]
+            sources[path.parent, format.name] = Source(format, path.parent, files, is_whole=False)
+        else:
+            raise InvalidInput(f"{path} is neither a file nor a folder", hint="save it to a file")
+    return list(sources.values())
+
+
+def homes_in(folder: Path, tools: Sequence[Format] = _TOOLS) -> dict[Path, Format]:
     """The usual places in a project's or a user's folder where a tool has left memory."""
     found: dict[Path, Format] = {}
-    for tool in _TOOLS:
+    for tool in tools:
         for home in (path for pattern in tool.homes for path in sorted(folder.glob(pattern))):
-            if not home.is_symlink() and tool.recognises(home):
-                found.setdefault(home, tool)
+            is_taken = any(home.is_relative_to(other) for other in found)
+            if not is_taken and not home.is_symlink() and tool.recognises(home):
+                found[home] = tool
     return found
 
 
-def source_of(format: Format, path: Path) -> Source:
-    if path.is_dir():
-        return Source(format, path, *walk(path))
-    if not path.is_file():
-        raise InvalidInput(f"{path} is neither a file nor a folder", hint="save it to a file first")
-    return Source(format, path.parent, [path.name])
+def _notes_round(folder: Path, homes: Mapping[Path, Format]) -> list[Source]:
+    """What else a folder holds. Beside a tool's memory, a project's own documents are no notes."""
+    is_project = (folder / ".git").exists() and not (folder / ".obsidian").is_dir()
+    if homes and (is_project or folder.name.startswith(".") or folder == Path.home().resolve()):
+        rest = Skip("everything else", "no tool's memory; --format markdown takes it for notes")
+        return [Source(markdown.FORMAT, folder, [], [rest])]
+    files, passed = walk(folder, homes)
+    passed = [s for s in passed if not any(h.is_relative_to(folder / s.key) for h in homes)]
+    return [Source(markdown.FORMAT, folder, files, passed)] if files or passed else []
 
 
 def _recognised(path: Path) -> Format | None:
@@ -65,17 +107,17 @@ def _recognised(path: Path) -> Format | None:
 
 def _for_file(path: Path) -> Format:
     """One file is read as it would be with its folder."""
-    if tool := _recognised(path.parent):
-        return tool
     if is_markdown(path.name):
-        return markdown.FORMAT
+        return _recognised(path.parent) or markdown.FORMAT
+    if meowkit.recognises(path.parent):
+        return meowkit.FORMAT
     raise InvalidInput(
         f"{path.name} is in no format that memkit recognises",
         hint=f"if it is one of these, name it with --format: {', '.join(FORMATS)}",
     )
 
 
-def _named(name: str) -> Format:
+def format_named(name: str) -> Format:
     word = name.strip().lower().replace("obsidian", "markdown")
     if word not in FORMATS:
         guess = nearest(word, FORMATS)

@@ -27,7 +27,7 @@ def split_note(text: str) -> tuple[dict[str, Any], str]:
 
 
 def trimmed(body: str) -> str:
-    """Text without blank lines round it. The first line keeps its indentation, which may be code."""
+    """Text without blank lines round it. The first line keeps its indentation."""
     blank = body[: len(body) - len(body.lstrip())]
     return body[blank.rfind("\n") + 1 :].rstrip()
 

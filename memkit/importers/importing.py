@@ -1,24 +1,19 @@
 """Importing a path: read it, plan each record, then write one commit and at most one proposal."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from memkit.importers.content import fields_hash, text_hash, without_secrets
+from memkit.importers.batch import Batch
 from memkit.importers.detecting import sources_at
-from memkit.importers.links import Links
-from memkit.importers.origins import Origins
-from memkit.importers.planning import Plan
-from memkit.importers.records import Item, Record, Skip, Source
-from memkit.importers.report import ImportReport, Outcome
-from memkit.model.change import FileChange
+from memkit.importers.records import Item, Skip, Source
+from memkit.importers.redacting import without_secrets
+from memkit.importers.report import ImportReport
+from memkit.importers.writing import write
 from memkit.model.errors import InvalidInput
-from memkit.model.ids import derived_id
-from memkit.model.secrets import redact
-from memkit.model.text import counted
 from memkit.store import gate, optout
-from memkit.store.caller import Written
 from memkit.store.transaction import Transaction, WriteOptions
 
 if TYPE_CHECKING:
@@ -43,90 +38,85 @@ def import_path(
     `name` overrides the origin under which it is known to later imports, and `overwrite` takes the
     source's version of entries that were edited in memkit.
     """
-    top = (store.folder / Path(path).expanduser()).resolve()
-    if top.is_relative_to(store.path.resolve()):
-        raise InvalidInput(f"{path} is in the store itself", hint="take in edits with: memkit save")
-    sources = sources_at(top, format)
+    sources = sources_at(store.folder / Path(path).expanduser(), format)
+    return import_sources(
+        store,
+        sources,
+        dry_run=dry_run,
+        progress=progress,
+        name=name,
+        overwrite=overwrite,
+        **options,
+    )
+
+
+def import_sources(
+    store: "Store",
+    sources: Sequence[Source],
+    *,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+    name: str | None = None,
+    overwrite: bool = False,
+    **options: Unpack[WriteOptions],
+) -> ImportReport:
+    """Bring in sources, such as those that `find_sources` gives, together."""
+    if any(source.root.is_relative_to(store.path.resolve()) for source in sources):
+        raise InvalidInput("that is the store itself", hint="take in edits with: memkit save")
+    if options.get("allow_secret"):
+        gate.require_person(store, "allow a secret", "import --allow-secret")
     options["redact"] = not options.get("allow_secret")
-    items = [_read(source, redacting=options["redact"]) for source in sources]
-    if not any(not isinstance(item, Skip) or item.failed for read in items for item in read):
-        raise InvalidInput(f"found nothing to import in {path}", hint="see: memkit import --help")
+    steps = _Steps(progress, sources)
+    read = [_read(source, steps, redacting=options["redact"]) for source in sources]
     with store.writing() as snapshot:
         gate.refuse_denied(store, snapshot)
-        probe = Transaction(store, snapshot, "import", "", options)
-        project = probe.caller.project
-        optout.refuse_if_engaged(store, snapshot, [project])
-        plan = Plan(probe, overwrite=overwrite)
-        origins = Origins(store, snapshot, project, (entry for entry, _ in plan.waiting.values()))
-        outcomes, names = [], []
-        total = sum(map(len, items))
-        for source, read in zip(sources, items, strict=True):
-            records = [item for item in read if isinstance(item, Record)]
-            hashes = {record.key: text_hash(record.fields, record.body) for record in records}
-            names.append(origins.choose(source, hashes, name))
-            for outcome in _plan(plan, source, read, project, names[-1], top):
-                outcomes.append(outcome)
-                if progress:
-                    progress(len(outcomes), total)
-        report = ImportReport(
-            [s.format.name for s in sources], [project], outcomes, dry_run=dry_run
+        optout.refuse_if_engaged(store, snapshot)
+        batch = Batch(
+            Transaction(store, snapshot, "import", "", options), name=name, overwrite=overwrite
         )
-        if dry_run:
-            return report
-        counts = report.counts
-        where = ", ".join(names)
-        subject = f"Import {counted(counts['imported'] + counts['updated'], 'entry')} from {where}"
-        written = _write(store, subject, plan.direct, options | {"propose": False})
-        subject = f"Import {counted(counts['proposed'], 'entry')} from {where}"
-        proposed = _write(store, subject, plan.held, options, list(plan.reasons))
-        origins.remember()
-    return report._replace(commit=written.commit, proposal=proposed.proposal)
+        outcomes = []
+        for source, prefix in zip(sources, _prefixes(sources), strict=True):
+            for outcome in batch.add(source, read.pop(0)):
+                outcomes.append(
+                    outcome._replace(source=prefix + outcome.source) if prefix else outcome
+                )
+                steps.advance()
+        formats = list(dict.fromkeys(source.format.name for source in sources if source.files))
+        report = ImportReport(formats, list(batch.projects), outcomes, dry_run=dry_run)
+        if not dry_run:
+            report = write(store, batch, report, options)
+    return report
 
 
-def _read(source: Source, *, redacting: bool) -> list[Item]:
+class _Steps:
+    """Progress in three equal parts: reading, planning, and the commit, which is one step."""
+
+    def __init__(self, progress: Progress | None, sources: Sequence[Source]) -> None:
+        self._progress = progress
+        self._files = sum(len(source.files) + len(source.passed) for source in sources)
+        self._done = 0
+
+    def advance(self) -> None:
+        self._done += 1
+        if self._progress:
+            self._progress(min(self._done, 2 * self._files), 3 * self._files)
+
+
+def _read(source: Source, steps: _Steps, *, redacting: bool) -> list[Item]:
     items: list[Item] = []
-    for item in (*source.format.read(source), *source.passed):
+    for item in chain(source.format.read(source), source.passed):
         try:
-            items.append(without_secrets(item) if redacting and isinstance(item, Record) else item)
+            items.append(without_secrets(item) if redacting else item)
         except InvalidInput as error:
-            items.append(Skip(item.key, error.message, failed=True))
+            items.append(without_secrets(Skip(item.key, error.message, failed=True)))
+        steps.advance()
     return items
 
 
-def _plan(
-    plan: Plan, source: Source, items: Sequence[Item], project: str, origin: str, top: Path
-) -> Iterator[Outcome]:
-    links = Links([item for item in items if isinstance(item, Record)])
-    for item in items:
-        if isinstance(item, Skip):
-            yield Outcome(item.key, "skipped", reason=redact(item.reason), failed=item.failed)
-        elif isinstance(item, Record):
-            fields = {"kind": "note", "project": project} | item.fields
-            fields["id"] = derived_id("import", project, origin, item.key)
-            if keys := links.keys(item, item.related):
-                fields["related"] = [derived_id("import", project, origin, key) for key in keys]
-            fields["source"] = {
-                "origin": origin,
-                "key": item.key,
-                "hash": text_hash(fields, item.body),
-                "fields": fields_hash(fields),
-            }
-            yield plan.add(item.key, item._replace(fields=fields))
-
-
-def _write(
-    store: "Store",
-    subject: str,
-    changes: Sequence[FileChange],
-    options: WriteOptions,
-    held: Sequence[str] = (),
-) -> Written:
-    if not changes:
-        return Written("import")
-    with store.transaction("import", subject, **options) as tx:
-        tx.note_project()
-        for change in changes:
-            tx.put(change.path, change.new)
-        if held:
-            tx.record = {"held": list(held)}
-    return tx.result
+def _prefixes(sources: Sequence[Source]) -> list[str]:
+    """What sets the files of several sources apart in one report."""
+    try:
+        common = Path(os.path.commonpath([source.root for source in sources]))
+    except ValueError:  # They lie on two drives.
+        return [f"{source.root.as_posix()}/" for source in sources]
+    return [f"{s.root.relative_to(common).as_posix()}/" * (s.root != common) for s in sources]

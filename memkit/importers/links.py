@@ -16,7 +16,7 @@ class Links:
         self._records = records
 
     def keys(self, record: Record, targets: Iterable[str]) -> list[str]:
-        """The keys of the records that targets name. What names none, or several, is passed over."""
+        """The keys of the records that targets name. One that names none, or two, is left."""
         found = (self._find(record, target.strip()) for target in targets)
         return [key for key in dict.fromkeys(found) if key and key != record.key][:_MOST]
 

@@ -1,5 +1,6 @@
 """Turning another tool's keys into memkit's fields, so that none is lost and none gains power."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -8,9 +9,10 @@ from typing import Any
 
 from memkit.importers.records import Record
 from memkit.model import limits
-from memkit.model.errors import InvalidInput
+from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.fields import ORDER, field_name, read_field
-from memkit.model.names import KNOWLEDGE
+from memkit.model.names import KNOWLEDGE, RECORDS
+from memkit.model.times import parse_time, stamp
 from memkit.model.yaml_tree import is_null, typed
 
 ORIGINAL = "original"
@@ -23,7 +25,7 @@ _USUAL = {
     "severity": ("severity",),
     "status": ("status",),
     "applies_when": ("applieswhen", "applicablewhen"),
-    "created": ("created", "createdat", "datecreated", "date"),
+    "created": ("created", "createdat", "datecreated", "date", "started", "timestamp"),
     "updated": ("updated", "updatedat", "lastupdated", "modified", "datemodified", "lastmod"),
     "last_seen": ("lastseen",),
     "frequency": ("frequency",),
@@ -35,38 +37,82 @@ _SEVERITIES = {"low": "standard", "medium": "standard", "high": "critical"}
 class Foreign:
     """A source's keys, found in any case and spelling. What is not taken is kept."""
 
-    def __init__(self, values: Mapping[str, Any]) -> None:
+    def __init__(self, values: Any, shared: Mapping[str, Any] | None = None) -> None:
+        """`shared` are keys that hold for many records, unless one has its own."""
+        if not isinstance(values, dict):
+            raise BadFile("expected an object with keys and values")
+        given = {**shared, **values} if shared else values
         self.fields: dict[str, Any] = {}
-        self._rest = {key: value for key, value in values.items() if not _is_empty(value)}
-        self._keys = {plain_key(key): key for key in reversed(self._rest)}
+        self.rest = {key: value for key, value in given.items() if not _is_empty(value)}
+        self._keys = {plain_key(key): key for key in reversed(self.rest)}
         self._notes: list[str] = []
 
     def get(self, name: str) -> Any:
-        return self._rest.get(self._keys.get(plain_key(name), ""))
+        return self.rest.get(self._keys.get(plain_key(name), ""))
 
     def pop(self, name: str) -> Any:
-        return self._rest.pop(self._keys.get(plain_key(name), ""), None)
+        return self.rest.pop(self._keys.get(plain_key(name), ""), None)
 
     def text(self, name: str) -> str:
         """Take a key's text. A list or a map is not text, and stays."""
         return "" if isinstance(self.get(name), dict | list | None) else str(self.pop(name)).strip()
 
+    def rows(self, name: str) -> list[Any]:
+        """Take a key's list."""
+        if not isinstance(rows := self.pop(name) or [], list):
+            raise BadFile(f"{name}: expected a list")
+        return rows
+
+    def time(self, name: str) -> str | None:
+        """Take a key's time, in its stored form. One without a zone is taken for UTC."""
+        text = self.text(name)
+        return stamp(parse_time(text)) if text else None
+
+    def amount(self, name: str) -> float | None:
+        """Take a key's number, which may be written as text."""
+        if (value := self.pop(name)) is None:
+            return None
+        text = str(value).strip().removeprefix("$")
+        if re.fullmatch(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?", text):
+            text = text.replace(",", "")
+        with suppress(ValueError):
+            if math.isfinite(number := float(text)) and number >= 0:
+                return number
+        raise BadFile(f"{name}: '{value}' is not a plain number, such as 1200 or 0.42")
+
+    def count(self, name: str) -> int:
+        value = self.get(name)
+        number = self.amount(name) or 0.0
+        # As text, 12.000 is twelve to some people and twelve thousand to others.
+        if not number.is_integer() or re.fullmatch(r"\d+\.\d{3}", str(value)):
+            raise BadFile(f"{name}: '{value}' is not a whole number")
+        return int(number)
+
     def take(self, field: str, *names: str) -> None:
         """Fill a field, if it is still empty, from the first of these keys that can be read."""
         for name in names:
             key = self._keys.get(plain_key(name))
-            if key not in self._rest or key is None or field in self.fields:
+            if key not in self.rest or key is None or field in self.fields:
                 continue
             try:
-                value, is_exact = _read(field, self._rest[key])
+                value, is_exact = _read(field, self.rest[key])
             except InvalidInput as error:
                 if field != "kind":
                     cause = error.message.removeprefix(f"{field}: ")
-                    self._notes.append(f"{key}: {cause}; it is kept as it stands")
+                    self._notes.append(f"{key} is kept as written: {cause}")
                 continue
             self.fields[field] = value
             if is_exact:
-                del self._rest[key]
+                del self.rest[key]
+
+    def take_from(self, lines: Mapping[str, str], *fields: str) -> None:
+        """Fill empty fields from labelled lines of the body, where the rest of them stay."""
+        other = Foreign(lines)
+        for field in fields:
+            if field not in self.fields:
+                other.take(field, *_USUAL[field])
+        self.fields |= other.fields
+        self._notes += other._notes
 
     def default(self, field: str, value: Any) -> None:
         """Fill a field that is still empty, if the value fits it."""
@@ -86,8 +132,9 @@ class Foreign:
         fields = {name: value for name, value in self.fields.items() if value is not None}
         if (frequency := fields.pop("frequency", 1)) > 1:
             fields["sightings"] = {"import": frequency - 1}
-        for name, value in self._rest.items():
-            if field_name(name).lower() in _RESERVED or not name.strip():
+        is_record = fields.get("kind") in RECORDS  # Each of those has further fields of its own.
+        for name, value in self.rest.items():
+            if is_record or field_name(name).lower() in _RESERVED or not name.strip():
                 fields.setdefault(ORIGINAL, {})[name] = typed(value)
             else:
                 fields[name] = typed(value)
@@ -105,6 +152,13 @@ def title_from(text: str, width: int = 100) -> str:
     line = " ".join(text.strip().partition("\n")[0].split())
     sentence = re.split(r"(?<=[^\s.]{3})\.(?: |$)", line, maxsplit=1)[0]
     return sentence if len(sentence) <= width else sentence[:width].rsplit(" ", 1)[0] + "…"
+
+
+def title_of_slug(name: str) -> str:
+    """`close_the_pool` or `closeThePool` as `Close the pool`."""
+    words = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda c: " " + c[0].lower(), name)
+    words = re.sub(r"[_-]+", " ", words).strip() or name
+    return words[:1].upper() + words[1:]
 
 
 def date_in(text: str) -> str | None:

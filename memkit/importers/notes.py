@@ -10,6 +10,7 @@ from memkit.importers.headers import split_note
 from memkit.importers.mapping import Foreign, date_in
 from memkit.importers.records import Item, Record, Skip, Source
 from memkit.model import limits
+from memkit.model.published import GENERATED, is_generated
 
 _CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]+`", re.MULTILINE | re.DOTALL)
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]+)[^\[\]\n]{0,300}\]\]")
@@ -55,16 +56,25 @@ def note_item(key: str, path: str, convert: Callable[[Note], Item]) -> Item:
         return Skip(key, "not Markdown")
     # Room for UTF-16: the limit on an entry is applied to what is stored.
     header, body = split_note(read_text(path, 2 * limits.ENTRY_BYTES))
+    if GENERATED in body and is_generated(body):
+        return Skip(key, "memkit generated it")
     return convert(Note(key, Foreign(header), body)) if header or body else Skip(key, "empty")
 
 
-def without_code(body: str) -> str:
+def _without_code(body: str) -> str:
     return _CODE.sub(" ", body) if "`" in body or "~~~" in body else body
+
+
+def add_inline_tags(note: Note) -> None:
+    """Count each `#tag` in the text, for the tools in which that is how one tags."""
+    inline = re.findall(r"(?<!\S)#(\d*[^\W\d][\w/-]*)", _without_code(note.body))
+    fields = note.header.take_usual().fields
+    fields["tags"] = list(dict.fromkeys([*(fields.get("tags") or ()), *inline])) or None
 
 
 def links_in(body: str) -> list[str]:
     """The notes that a text links to, as it names them."""
     if "[[" not in body and "](" not in body:
         return []
-    prose = without_code(body)
+    prose = _without_code(body)
     return [*_WIKI_LINK.findall(prose), *map(unquote, _FILE_LINK.findall(prose))]

@@ -24,59 +24,68 @@ _STATE = "imports"
 
 
 class Origins:
-    """The imports that one project has had: for each origin, the text hash of each key."""
+    """`chosen` has, for each project, the origins of this import with the folder of each."""
 
     def __init__(
-        self, store: "Store", snapshot: "Snapshot", project: str, waiting: Iterable[Entry]
+        self, store: "Store", snapshot: "Snapshot", waiting: Mapping[str, tuple[Entry, str]]
     ) -> None:
+        self.chosen: dict[str, dict[str, str]] = defaultdict(dict)
         self._store = store
-        self._project = project
-        self._folders: dict[str, str] = store.local.read(_STATE).get(project, {})
-        self._chosen: dict[str, str] = {}
-        self.known: dict[str, dict[str, str]] = defaultdict(dict)
-        names = snapshot.projects.names_of(project)
-        proposed = (entry.fields.get("source") for entry in waiting if entry.project in names)
-        for source in (*proposed, *_sources(snapshot, names)):
-            if isinstance(source, dict) and {"origin", "key", "hash"} <= source.keys():
-                self.known[str(source["origin"])][str(source["key"])] = source["hash"]
+        self._snapshot = snapshot
+        self._waiting = waiting
+        self._folders: dict[str, dict[str, str]] = store.local.read(_STATE)
+        self._known: dict[str, dict[str, dict[str, str]]] = {}
 
-    def choose(self, source: Source, hashes: Hashes, name: str | None = None) -> str:
-        """The origin of a source whose records have these hashes."""
-        folder = f"{source.format.name}:{source.root}"
-        name = name or next((n for n, last in self._folders.items() if last == folder), None)
-        name = name or self._renamed(hashes)
-        name = name or next(n for n in _names(source) if self._fits(n, folder, hashes))
-        self._chosen[name] = folder
+    def known(self, project: str) -> dict[str, dict[str, str]]:
+        """The imports that a project has had: for each origin, the text hash of each key."""
+        if project not in self._known:
+            known = self._known[project] = {}
+            names = self._snapshot.projects.names_of(project)
+            proposed = (
+                e.fields.get("source") for e, _ in self._waiting.values() if e.project in names
+            )
+            for source in (*proposed, *_sources(self._snapshot, names)):
+                if isinstance(source, dict) and {"origin", "key", "hash"} <= source.keys():
+                    known.setdefault(str(source["origin"]), {})[str(source["key"])] = source["hash"]
+        return self._known[project]
+
+    def choose(self, source: Source, project: str, hashes: Hashes, name: str | None) -> str:
+        """The origin of a source whose records have these hashes, unless the caller names it."""
+        folder = str(source.root)
+        name = name or self._renamed(project, hashes, folder)
+        name = name or next(n for n in _names(source) if self._fits(project, n, folder, hashes))
+        self.chosen[project][name] = folder
         return name
 
     def remember(self) -> None:
         """Note on this machine which folder each origin was."""
-        taken = set(self._chosen.values())
-        earlier = {name: folder for name, folder in self._folders.items() if folder not in taken}
-        self._store.local.remember(_STATE, {self._project: earlier | self._chosen})
+        folders = {p: self._folders.get(p, {}) | chosen for p, chosen in self.chosen.items()}
+        self._store.local.remember(_STATE, folders)
 
-    def _renamed(self, hashes: Hashes) -> str | None:
-        """The origin that has mostly the very same files, whatever its folder was called."""
-        for name, known in sorted(self.known.items()):
+    def _renamed(self, project: str, hashes: Hashes, folder: str) -> str | None:
+        """The origin that this folder had, or that has mostly the very same files."""
+        for name, known in sorted(self.known(project).items()):
+            was_here = self._folders.get(project, {}).get(name) == folder
             same = sum(known.get(key) == hash_ for key, hash_ in hashes.items())
-            if 2 * same > max(len(known), len(hashes)):
+            if 2 * same > max(len(known), len(hashes)) or (
+                was_here and known.keys() & hashes.keys()
+            ):
                 return name
         return None
 
-    def _fits(self, name: str, folder: str, hashes: Hashes) -> bool:
-        """Whether a name is free, or is that of this source on another machine or at another time."""
-        if self._chosen.get(name, folder) != folder:
+    def _fits(self, project: str, name: str, folder: str, hashes: Hashes) -> bool:
+        """Whether a name is free, or is this source's from another time, place or machine."""
+        if self.chosen[project].get(name, folder) != folder:
             return False
-        known = self.known.get(name, {})
+        known = self.known(project).get(name, {})
+        last = self._folders.get(project, {}).get(name)
         shared = known.keys() & hashes.keys()
-        mostly_shared = 2 * len(shared) > min(len(known), len(hashes))
-        if not known or (
-            mostly_shared and 2 * sum(known[k] == hashes[k] for k in shared) >= len(shared)
-        ):
+        is_alike = 2 * len(shared) > min(len(known), len(hashes))
+        same = sum(known[key] == hashes[key] for key in shared)
+        if not known or last == folder or (is_alike and 2 * same >= len(shared)):
             return True
-        if name in self._folders and Path(self._folders[name].partition(":")[2]).exists():
-            return False
-        return mostly_shared or not shared
+        # The folder that had the name is still there, so this is another.
+        return not (last and Path(last).exists()) and (is_alike or not shared)
 
 
 def _names(source: Source) -> Iterator[str]:

@@ -1,17 +1,19 @@
 """Deciding what each record does to the store, before any of it is written."""
 
-from collections.abc import Mapping
+import json
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from memkit.importers.content import compared, fields_hash, text_hash
-from memkit.importers.records import Record
+from memkit.importers.content import compared, fields_hash, grown_sightings, text_hash
+from memkit.importers.records import Cost, Record
 from memkit.importers.report import Outcome
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.layout import forgotten_path
+from memkit.model.ledger import TOKENS, Row, parse_ledger, row_key
 from memkit.model.names import INSTRUCTIONS
-from memkit.model.policy import Revision, why_gated
+from memkit.model.policy import Revision
 from memkit.search.catalog import Filter
 from memkit.store import gate
 from memkit.store.draft import Draft
@@ -20,59 +22,119 @@ from memkit.store.outside import pending_proposals
 if TYPE_CHECKING:
     from memkit.store.transaction import Transaction
 
+FORGOTTEN = "it was forgotten in memkit"
+EDITED = "memkit's copy was edited, and is kept; --overwrite takes the source's"
 _UNDATED = {"created": None, "updated": None}
 
 
 class Plan:
-    """`direct` has the changes for `main`, and `held` those for review, with why in `reasons`."""
+    """`direct` has the changes for `main`, and `held` those for review, with why in `reasons`.
+
+    `offers` are the source's own open proposals. `probe` is a transaction that is never finished.
+    """
 
     def __init__(self, probe: "Transaction", *, overwrite: bool) -> None:
         self.snapshot = snapshot = probe.snapshot
         self.direct: list[FileChange] = []
         self.held: list[FileChange] = []
         self.reasons: dict[str, None] = {}
+        self.rows: list[Row] = []
+        self.offers: dict[str, Record] = {}
         self.waiting = {
-            new.id: (new, proposal.id)
+            entry.id: (entry, proposal.id)
             for proposal in pending_proposals(snapshot)
-            for _, new in proposal.revisions
-            if new
+            for entry in (proposal.record, *(new for _, new in proposal.revisions if new))
         }
+        self.is_agent = probe.caller.actor.is_agent
+        self._planned: dict[str, str] = {}
         self._probe = probe
-        self._overwrite = overwrite
+        self.overwrite = overwrite
         self._draft = Draft(snapshot)
         self._forgotten = snapshot.files("forgotten/").keys()
         rejected = Filter(areas=["proposals"], statuses=["rejected"], archived=None)
         self._has_rejections = snapshot.count(rejected) > 0
 
+    def is_forgotten(self, id_: str) -> bool:
+        return forgotten_path(id_) in self._forgotten
+
     def knows(self, id_: str) -> bool:
-        is_gone = forgotten_path(id_) in self._forgotten
-        return is_gone or id_ in self.waiting or self.snapshot.get(id_) is not None
+        return self.is_forgotten(id_) or id_ in self.waiting or bool(self.snapshot.get(id_))
 
-    def add(self, label: str, record: Record) -> Outcome:
+    def add(self, record: Record) -> Outcome:
         """Plan a record whose fields are complete, with `id`, `project` and `source`."""
-        outcome = Outcome(label, "skipped", record.fields["id"], notes=tuple(record.notes))
-        try:
-            return self._add(record.fields, record.body, outcome)
-        except (InvalidInput, Refused) as error:
-            cause = getattr(error, "cause", error.message)
-            return outcome._replace(id=None, reason=cause, failed=True)
-
-    def _add(self, fields: dict[str, Any], body: str, outcome: Outcome) -> Outcome:
+        fields = record.fields
+        outcome = Outcome(record.key, "skipped", fields["id"], notes=tuple(record.notes))
         old = self.snapshot.get(fields["id"])
-        if old is None and forgotten_path(fields["id"]) in self._forgotten:
-            return outcome._replace(reason="it was forgotten in memkit", notes=())
+        if old is None and self.is_forgotten(fields["id"]):
+            return outcome._replace(reason=FORGOTTEN, notes=())
+        if fields["kind"] == "proposal":
+            return self._add_proposal(old, record, outcome)
         if old is None:
-            new = self._draft.create(_UNDATED | fields, body)
-        elif (changes := self._changes(old, fields, body)) is None:
-            reason = "memkit's copy was edited, and is kept; --overwrite takes the source's"
-            return outcome._replace(reason=reason)
-        else:
-            new = self._draft.update(old, changes[0], body=changes[1], dated=False)
+            return self.route(None, self._draft.create(_UNDATED | fields, record.body), outcome)
+        if (changes := self._changes(old, fields, record.body)) is None:
+            return outcome._replace(reason=EDITED)
+        if changes == ({}, old.body):
+            return outcome._replace(result="unchanged", notes=())
+        new = self._draft.update(old, changes[0], body=changes[1], dated=False)
+        return self.route(old, new, outcome)
+
+    def add_cost(self, cost: Cost) -> Outcome:
+        """Plan a row, unless the ledger has it at that size or larger."""
+        row = parse_ledger("", json.dumps(cost.row).encode())[0]
+        known = self._ledger.get(row_key(row))
+        if known and _extent(row) <= _extent(known):
+            return Outcome(cost.key, "unchanged")
+        self.rows.append(row)
+        return Outcome(cost.key, "updated" if known else "imported", notes=tuple(cost.notes))
+
+    def route(
+        self, old: Entry | None, new: Entry, outcome: Outcome, *, trusted: bool = False
+    ) -> Outcome:
+        """Send a new or changed entry to `main` or to review. A `trusted` rule needs none."""
         if new == old:
             return outcome._replace(result="unchanged", notes=())
-        if new.id in self.waiting and (old is None or self._why_held(old, new)):
+        if new.id in self._planned:
+            raise InvalidInput(f"it would be the same entry as {self._planned[new.id]}")
+        self._planned[new.id] = outcome.source
+        held = self._why_held(old, new, trusted)
+        if new.id in self.waiting and (old is None or held):
             return self._wait(new, outcome)
-        return self._route(old, new, outcome)
+        changes = self._file_changes(old, new)
+        is_judged = self._has_rejections and (held or self.is_agent)
+        if is_judged and (rejection := gate.rejection_of(self.snapshot, changes)):
+            return outcome._replace(reason=f"it was rejected in proposal {rejection.id}", notes=())
+        if held:
+            self.held += changes
+            self.reasons[held] = None
+            return outcome._replace(result="proposed", reason=held)
+        self.direct += changes
+        return outcome._replace(result="updated" if old else "imported")
+
+    def finish(self) -> None:
+        """Let go of the parsed entries. A large import needs the room for its commit."""
+        self._draft = Draft(self.snapshot)
+
+    @cached_property
+    def _ledger(self) -> dict[tuple[str, str, str], Row]:
+        from memkit.work.ledger import committed_rows
+
+        return {row_key(row): row for row in committed_rows(self._probe.store, self.snapshot, "")}
+
+    def _add_proposal(self, old: Entry | None, record: Record, outcome: Outcome) -> Outcome:
+        """An open proposal gets a branch, a decided one only its record. Neither changes later."""
+        if old and old.fields.get("source") == record.fields["source"]:
+            return outcome._replace(result="unchanged", notes=())
+        if old:
+            return outcome._replace(reason=f"memkit has it as {old.status} already")
+        new = self._draft.create(_UNDATED | record.fields, record.body)
+        if new.id in self.waiting:
+            return self._wait(new, outcome)
+        if new.status == "pending":
+            self.offers[new.id] = record
+            return outcome._replace(result="proposed", reason="it is a proposal of its own")
+        if self.is_agent or self._probe.options.get("propose"):
+            raise Refused("only a person's direct import can record a decision")
+        return self.route(None, new, outcome)
 
     def _changes(
         self, old: Entry, fields: dict[str, Any], body: str
@@ -83,10 +145,10 @@ class Plan:
         ours = {"hash": text_hash(old.fields, old.body), "fields": fields_hash(old.fields)}
         theirs = {"hash": text_hash(fields, body), "fields": fields_hash(fields)}
         differing = {part for part in ours if ours[part] != theirs[part]}
-        taken = {p for p in differing if self._overwrite or theirs[p] != base.get(p)}
-        if not self._overwrite and any(ours[part] != base.get(part) for part in taken):
+        taken = {p for p in differing if self.overwrite or theirs[p] != base.get(p)}
+        if not self.overwrite and any(ours[part] != base.get(part) for part in taken):
             return None
-        changes = _sightings(old, fields)
+        changes = grown_sightings(old, fields)
         if "fields" in taken:
             changes |= dict.fromkeys(compared(old.fields)) | compared(fields)
             if "archived" in fields and fields.get("status") != old.status:
@@ -107,39 +169,26 @@ class Plan:
         reason = f"another version waits in proposal {proposal}; decide on that, then import again"
         return outcome._replace(reason=reason, failed=True)
 
-    def _route(self, old: Entry | None, new: Entry, outcome: Outcome) -> Outcome:
+    def _file_changes(self, old: Entry | None, new: Entry) -> list[FileChange]:
         before = self.snapshot.read(old.path) if old else None
-        is_moved = old is not None and old.path != new.path
-        changes = [FileChange(new.path, None if is_moved else before, self._draft.read(new.path))]
-        if old and is_moved:
-            changes.append(FileChange(old.path, before, None))
-        held = self._why_held(old, new)
-        is_judged = self._has_rejections and (held or self._probe.caller.actor.is_agent)
-        if is_judged and (rejection := gate.rejection_of(self.snapshot, changes)):
-            return outcome._replace(reason=f"it was rejected in proposal {rejection.id}", notes=())
-        if held:
-            self.held += changes
-            self.reasons[held] = None
-            return outcome._replace(result="proposed", reason=held)
-        self.direct += changes
-        return outcome._replace(result="updated" if old else "imported")
+        if old and old.path != new.path:
+            return [
+                FileChange(old.path, before, None),
+                FileChange(new.path, None, new.text.encode()),
+            ]
+        return [FileChange(new.path, before, new.text.encode())]
 
-    def _why_held(self, old: Entry | None, new: Entry) -> str | None:
-        if self._probe.caller.actor.is_agent:
-            change = FileChange(new.path, None, new.text.encode())
-            held = gate._judge_agent(self._probe, [Revision(old, new)], [])
-            if held := held or why_gated(change, self.snapshot.settings):
-                return held
-        if new.kind in INSTRUCTIONS and not Revision(old, new).is_sighting:
+    def _why_held(self, old: Entry | None, new: Entry, trusted: bool) -> str | None:
+        revision = Revision(old, new)
+        if held := gate.why_held(self._probe, revision):
+            return held
+        if new.kind in INSTRUCTIONS and not trusted and not revision.is_sighting:
             return f"an imported {new.kind} is reviewed first"
+        superseded = map(self.snapshot.get, new.supersedes if self.is_agent else ())
+        if any(other and not other.archived and not other.unreviewed for other in superseded):
+            return "it supersedes a reviewed entry"
         return "it was offered for review" if self._probe.options.get("propose") else None
 
 
-def _sightings(old: Entry, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Counts and the last sighting only ever grow, whichever side saw more."""
-    counts = old.sightings
-    for name, count in fields.get("sightings", {}).items():
-        counts[name] = max(count, counts.get(name, 0))
-    last_seen = max(old.last_seen or "", fields.get("last_seen", "")) or None
-    grown = {"sightings": counts or None, "last_seen": last_seen}
-    return {name: value for name, value in grown.items() if value != old.fields.get(name)}
+def _extent(row: Row) -> tuple[int, int, float]:
+    return sum(row[name] for name in TOKENS), row["turns"], row["usd"] or 0

@@ -28,6 +28,15 @@ class Cost(NamedTuple):
     key: str
     row: Row
     session: str | None = None
+    notes: Sequence[str] = ()
+
+
+class Copy(NamedTuple):
+    """A file of another memkit store. `key` is its path there."""
+
+    key: str
+    data: bytes
+    notes: Sequence[str] = ()
 
 
 class Skip(NamedTuple):
@@ -38,22 +47,27 @@ class Skip(NamedTuple):
     failed: bool = False
 
 
-Item = Record | Cost | Skip
+Item = Record | Cost | Copy | Skip
 
 
 class Source(NamedTuple):
-    """A folder to read: `files` are relative to `root`, and `passed` is what a walk left out."""
+    """A folder to read: `files` are relative to `root`, and `passed` is what a walk left out.
+
+    It is not whole if single files of the folder were chosen.
+    """
 
     format: "Format"
     root: Path
     files: Sequence[str]
     passed: Sequence[Skip] = ()
+    is_whole: bool = True
 
 
 class Format(NamedTuple):
     """`recognises` is given a file or a folder, and `homes` are its usual places in a project.
 
     What a tool keeps `per_project` is known by the tool's name, and all else by its folder's.
+    If `files` are given, they are all that is read of a folder.
     """
 
     name: str
@@ -61,3 +75,4 @@ class Format(NamedTuple):
     read: Callable[[Source], Iterable[Item]]
     homes: Sequence[str] = ()
     per_project: bool = True
+    files: Sequence[str] = ()

@@ -50,7 +50,7 @@ class ImportReport(NamedTuple):
             "dry_run": self.dry_run,
             "commit": self.commit,
             "proposal": self.proposal,
-            **self.counts,
+            **{str(result): count for result, count in self.counts.items()},
             "failed": len(self.failures),
             "records": [outcome.to_json() for outcome in self.outcomes],
         }

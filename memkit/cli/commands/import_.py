@@ -1,48 +1,143 @@
 from collections import Counter
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from memkit.cli.app import App
-from memkit.cli.options import Command, write_options
-from memkit.importers.report import ImportReport
+from memkit.cli.options import Command, reason_option
+from memkit.cli.tables import table
+from memkit.model.errors import InvalidInput, NoStoreYet
 from memkit.model.text import counted, one_line
+
+if TYPE_CHECKING:
+    from memkit.importers.records import Source
+    from memkit.importers.report import ImportReport, Outcome
+    from memkit.store.store import Store
 
 _ALIKE_SHOWN = 5
 
 
 @click.command("import", cls=Command)
-@click.argument("source", metavar="PATH")
+@click.argument("source", metavar="[PATH]", required=False)
 @click.option("--format", metavar="FORMAT", help="The format, if it is not the one guessed.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
 @click.option("--verbose", "-v", is_flag=True, help="List every file and record.")
 @click.option("--name", metavar="NAME", help="What later imports know the source by.")
 @click.option("--overwrite", is_flag=True, help="Take the source's version of edited entries.")
-@write_options
+@reason_option
+@click.option("--propose", is_flag=True, help="Offer the entries for approval instead.")
+@click.option("--allow-secret", is_flag=True, help="Redact nothing (people only).")
 @click.pass_obj
-def command(app: App, /, source: str, verbose: bool, **options: Any) -> None:
+def command(
+    app: App, /, source: str | None, format: str | None, verbose: bool, **options: Any
+) -> None:
     """Bring in notes, or another tool's memory.
 
     \b
+      memkit import                  list what other tools remember here, and ask
       memkit import ~/notes --dry-run
+      memkit import CLAUDE.md        propose each section as a rule
+
+    Formats: markdown (Obsidian too), claude-memory, instructions, adr, basic-memory, cline, serena,
+    mcp-memory, meowkit, opencode, mindrian, specsafe, memkit.
+
+    It is safe to import again: edits made in memkit stay, and what was forgotten stays forgotten.
+    The exit status is 1 if something could not be read.
     """
-    from memkit.importers.importing import import_path
+    from memkit.importers.detecting import sources_at
+    from memkit.importers.importing import import_sources
 
-    with app.progress("Importing") as progress:
-        report = import_path(app.open(create=True), source, progress=progress, **options)
+    if source is None:
+        sources = _offered(app, format, dry_run=options["dry_run"])
+    else:
+        sources = sources_at(Path(source), format)
+    if not sources:
+        return
+    with _store(app, dry_run=options["dry_run"]) as store, app.progress("Importing") as progress:
+        report = import_sources(store, sources, progress=progress, **options)
     app.show(report, lambda: _text(report, verbose))
-    if report.failures:
-        raise click.exceptions.Exit(1)
+    if report.counts["proposed"] and not report.dry_run:
+        store.note("a person decides with: memkit review")
+    if failures := report.failures:
+        raise InvalidInput(
+            f"{counted(len(failures), 'record')} left out, first {failures[0].source}: "
+            f"{failures[0].reason}",
+            hint="mend the source and import again; the rest will not be duplicated",
+        )
 
 
-def _text(report: ImportReport, verbose: bool) -> str:
+def _offered(app: App, format: str | None, *, dry_run: bool) -> "list[Source]":
+    from memkit.importers.detecting import format_named
+    from memkit.importers.places import find_sources
+
+    sources = [
+        s for s in find_sources(Path.cwd()) if not format or s.format == format_named(format)
+    ]
+    if not sources:
+        app.show([], "Found no memory of other tools here. For notes, run: memkit import PATH")
+        return []
+    rows = [(source.format.name, len(source.files), _place(source)) for source in sources]
+    if not (app.json and (app.yes or dry_run)):
+        found = [dict(zip(("format", "files", "path"), row, strict=True)) for row in rows]
+        app.show(found, table(("format", "files", "path"), rows, numbers=[1]))
+    if not dry_run:
+        app.confirm("Import all of this?")
+    return sources
+
+
+def _place(source: "Source") -> str:
+    return str(source.root if source.is_whole else source.root / ", ".join(source.files))
+
+
+@contextmanager
+def _store(app: App, *, dry_run: bool) -> "Iterator[Store]":
+    """The store. A dry run creates none, so on a new machine it tries an empty one."""
+    from tempfile import TemporaryDirectory
+
+    from memkit.store.store import Store
+
+    try:
+        store = app.open(create=not dry_run)
+    except NoStoreYet:
+        with TemporaryDirectory() as folder:
+            Store.init(folder).close()
+            with Store.open(folder, actor=app.actor, project=app.project) as empty:
+                yield empty
+    else:
+        yield store
+
+
+def _text(report: "ImportReport", verbose: bool) -> str:
+    """A line for all that needs a word. Of many that need the same, the first few."""
     lines = []
-    alike: Counter[tuple[str, str | None]] = Counter()
+    alike: Counter[tuple[str, str]] = Counter()
     for outcome in report.outcomes:
-        said = "; ".join(filter(None, (outcome.reason, *outcome.notes)))
-        alike[outcome.result, outcome.reason] += 1
-        is_news = said and alike[outcome.result, outcome.reason] <= _ALIKE_SHOWN
-        if verbose or is_news or outcome.failed or outcome.notes:
-            lines.append(f"{outcome.result:9}  {one_line(outcome.source)}: {one_line(said)}")
+        if outcome.reason and not outcome.failed:
+            alike[outcome.result, outcome.reason] += 1
+        is_early = 0 < alike[outcome.result, outcome.reason or ""] <= _ALIKE_SHOWN
+        if verbose or is_early or outcome.failed or outcome.notes:
+            lines.append(_line(outcome))
+    for (result, reason), count in () if verbose else alike.items():
+        if count > _ALIKE_SHOWN:
+            lines.append(
+                f"{result:9}  {count - _ALIKE_SHOWN:,} more (see --verbose): {one_line(reason)}"
+            )
+    return "\n".join([*lines, *_summary(report)])
+
+
+def _line(outcome: "Outcome") -> str:
+    result = click.style(f"{outcome.result:9}", fg="red" if outcome.failed else None)
+    said = "; ".join(filter(None, (outcome.reason, *outcome.notes)))
+    return f"{result}  {one_line(outcome.source + (f': {said}' if said else ''))}"
+
+
+def _summary(report: "ImportReport") -> list[str]:
     counts = ", ".join(f"{count:,} {result}" for result, count in report.counts.items() if count)
-    return "\n".join([*lines, f"{counted(len(report.outcomes), 'record')}: {counts}"])
+    into = f" into {', '.join(report.projects)}" if report.projects else ""
+    lines = [one_line(f"From {', '.join(report.formats)}{into}: {counts or 'nothing'}")]
+    if report.proposal:
+        lines.append(f"Waiting for approval in proposal {report.proposal}")
+    return lines + ["This was a dry run; nothing was written."] * report.dry_run

@@ -1,10 +1,9 @@
 """A folder of Markdown notes, or an Obsidian vault."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
-from memkit.importers.notes import Note, each_note, links_in, without_code
+from memkit.importers.notes import Note, add_inline_tags, each_note, links_in
 from memkit.importers.records import Format, Item, Record, Source
 
 
@@ -13,13 +12,6 @@ def read(source: Source) -> Iterator[Item]:
         (folder / ".obsidian").is_dir() for folder in (source.root, *source.root.parents)
     )
     return each_note(source, partial(_record, source.root.name, is_vault))
-
-
-def add_inline_tags(note: Note) -> None:
-    """Count each `#tag` in the text, for the tools in which that is how one tags."""
-    inline = re.findall(r"(?<!\S)#(\d*[^\W\d][\w/-]*)", without_code(note.body))
-    fields = note.header.take_usual().fields
-    fields["tags"] = list(dict.fromkeys([*(fields.get("tags") or ()), *inline])) or None
 
 
 def _record(root: str, is_vault: bool, note: Note) -> Record:

@@ -1,0 +1,135 @@
+"""Giving what was read its project, ids and links, and handing it to the plan."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from memkit.importers.content import fields_hash, text_hash
+from memkit.importers.copying import Copier
+from memkit.importers.links import Links
+from memkit.importers.origins import Origins
+from memkit.importers.places import place_for
+from memkit.importers.planning import Plan
+from memkit.importers.records import Copy, Cost, Item, Record, Skip, Source
+from memkit.importers.report import Outcome
+from memkit.model.errors import InvalidInput, Refused
+from memkit.model.ids import derived_id
+from memkit.model.text import counted
+from memkit.store import optout
+from memkit.store.place import Place
+
+if TYPE_CHECKING:
+    from memkit.store.transaction import Transaction
+
+
+class Batch:
+    """One import's sources. `projects` are those that its records go to."""
+
+    def __init__(self, probe: "Transaction", *, name: str | None, overwrite: bool) -> None:
+        self.plan = Plan(probe, overwrite=overwrite)
+        self.origins = Origins(probe.store, probe.snapshot, self.plan.waiting)
+        self.projects: dict[str, None] = {}
+        self._places: list[Place] = []
+        self._probe = probe
+        self._name = name
+        self._refusals: dict[str, str | None] = {}
+
+    @property
+    def places(self) -> list[Place]:
+        return [place for place in self._places if place.project in self.projects]
+
+    def add(self, source: Source, items: Sequence[Item]) -> Iterator[Outcome]:
+        store, snapshot = self._probe.store, self._probe.snapshot
+        place = place_for(store, snapshot, source)
+        _refuse_marked(place)
+        self._places.append(place)
+        records = [item for item in items if isinstance(item, Record)]
+        hashes = {record.key: text_hash(record.fields, record.body) for record in records}
+        origin = self.origins.choose(source, place.project, hashes, self._name) if records else ""
+        ids = {record.key: self._id(record, place, origin) for record in records}
+        links = Links(records)
+        for item in items:
+            try:
+                if isinstance(item, Record):
+                    yield self._record(_linked(item, links, ids), ids[item.key], place, origin)
+                else:
+                    yield self._other(item, ids, place)
+            except (InvalidInput, Refused) as error:
+                cause = getattr(error, "cause", error.message)
+                yield Outcome(item.key, "skipped", reason=cause, failed=True)
+        gone = self.origins.known(place.project).get(origin, {}).keys() - hashes.keys()
+        gone -= {item.key for item in items if isinstance(item, Skip)}
+        named = set() if source.is_whole else set(source.files)
+        if gone := {key for key in gone if not named or key.partition("#")[0] in named}:
+            store.note(f"kept, though no longer in {origin}: {_some(sorted(gone))}")
+
+    def _record(self, record: Record, id_: str, place: Place, origin: str) -> Outcome:
+        project = self._project(record, place)
+        self._admit(project)
+        fields = {"kind": "note", **record.fields, "id": id_, "project": project}
+        fields["source"] = {
+            "origin": origin,
+            "key": record.key,
+            "hash": text_hash(fields, record.body),
+            "fields": fields_hash(fields),
+        }
+        return self.plan.add(record._replace(fields=fields))
+
+    def _other(self, item: Cost | Copy | Skip, ids: dict[str, str], place: Place) -> Outcome:
+        if isinstance(item, Skip):
+            return Outcome(item.key, "skipped", reason=item.reason, failed=item.failed)
+        if isinstance(item, Copy):
+            return self._copier.add(item)
+        self._admit(place.project)
+        row = item.row | {"project": place.project, "session": ids.get(item.session or "")}
+        return self.plan.add_cost(item._replace(row=row))
+
+    def _project(self, record: Record, place: Place) -> str:
+        own = record.fields.get("project")
+        return self._probe.snapshot.projects.canonical(own) if own else place.project
+
+    def _id(self, record: Record, place: Place, origin: str) -> str:
+        """Derived from the project's name, or from the one it had when this was first imported."""
+        project = self._project(record, place)
+        names = self._probe.snapshot.projects.names_of(project)
+        ids = [_derived(record, name, origin) for name in names]
+        return next(filter(self.plan.knows, ids), ids[0]) if ids[1:] else ids[0]
+
+    def _admit(self, project: str) -> None:
+        if project not in self._refusals:
+            self._refusals[project] = optout.engaged(
+                self._probe.store, self._probe.snapshot, [project]
+            )
+        if where := self._refusals[project]:
+            raise Refused(f"opt-out engaged {where}")
+        self.projects[project] = None
+
+    @cached_property
+    def _copier(self) -> Copier:
+        return Copier(self.plan, proposing=bool(self._probe.options.get("propose")))
+
+
+def _derived(record: Record, project: str, origin: str) -> str:
+    if record.fields.get("kind") == "job":
+        from memkit.work.records import job_id
+
+        return job_id(project, record.fields["title"])
+    return derived_id("import", project, origin, record.key)
+
+
+def _linked(record: Record, links: Links, ids: dict[str, str]) -> Record:
+    for name, targets in (("related", record.related), ("supersedes", record.supersedes)):
+        if targets and (keys := links.keys(record, targets)):
+            record.fields[name] = [ids[key] for key in keys]
+    return record
+
+
+def _refuse_marked(place: Place) -> None:
+    if place.root and (place.root / optout.MARKER).exists():
+        raise optout.OptedOut(
+            f"opt-out engaged in {place.root}", hint="to record again: memkit opt-out --undo"
+        )
+
+
+def _some(keys: Sequence[str]) -> str:
+    return ", ".join(keys[:3]) + (f" and {counted(len(keys) - 3, 'other')}" if keys[3:] else "")

@@ -1,0 +1,80 @@
+"""Planning the files of another memkit store. They keep their ids, paths and bytes."""
+
+from memkit.git.log import read_commits
+from memkit.importers.content import grown_sightings
+from memkit.importers.planning import EDITED, FORGOTTEN, Plan
+from memkit.importers.records import Copy
+from memkit.importers.report import Outcome
+from memkit.model.change import FileChange
+from memkit.model.entry import Entry
+from memkit.model.entry_text import revise
+from memkit.model.errors import InvalidInput, Refused
+from memkit.model.layout import area_of, folded
+from memkit.model.ledger import largest_rows, parse_ledger, render_ledger
+from memkit.model.names import INSTRUCTIONS
+from memkit.model.policy import content_of
+from memkit.model.validate import validate_file
+
+
+class Copier:
+    def __init__(self, plan: Plan, *, proposing: bool) -> None:
+        self._plan = plan
+        self._snapshot = plan.snapshot
+        self._is_reviewed = plan.is_agent or proposing
+        sql = "SELECT path FROM entries UNION ALL SELECT path FROM files"
+        rows = plan.snapshot.query(lambda db: db.execute(sql).fetchall())
+        self._paths = {folded(path): path for (path,) in rows}
+
+    def add(self, copy: Copy) -> Outcome:
+        entry = validate_file(copy.key, copy.data)
+        if (twin := self._paths.setdefault(folded(copy.key), copy.key)) != copy.key:
+            raise InvalidInput(f"it would be one file with {twin} on macOS and Windows")
+        outcome = Outcome(copy.key, "skipped", entry.id if entry else None, notes=tuple(copy.notes))
+        return self._entry(entry, outcome) if entry else self._file(copy, outcome)
+
+    def _entry(self, new: Entry, outcome: Outcome) -> Outcome:
+        old = self._snapshot.get(new.id)
+        if old is None and self._plan.is_forgotten(new.id):
+            return outcome._replace(reason=FORGOTTEN)
+        if old and (content_of(old), old.body) == (content_of(new), new.body):
+            new = revise(old, grown_sightings(old, new.fields))
+        elif old and not self._plan.overwrite and not self._is_outdated(old, new):
+            return outcome._replace(reason=EDITED)
+        elif old:
+            new = revise(new, grown_sightings(new, old.fields))
+        if new != old and new.kind == "proposal" and (old or self._is_reviewed):
+            raise Refused("only a person's direct import can record a decision")
+        if (old is None or old.path != new.path) and self._snapshot.read(new.path) is not None:
+            raise InvalidInput("another file has that path")
+        if new.kind in INSTRUCTIONS or new.pinned:
+            outcome = outcome._replace(notes=(*outcome.notes, "it will instruct your agents"))
+        return self._plan.route(old, new, outcome, trusted=True)
+
+    def _is_outdated(self, old: Entry, new: Entry) -> bool:
+        """Whether the store's copy is older, and nothing but imports has changed what it says."""
+        if (new.updated or "") < (old.updated or ""):
+            return False
+        git = self._snapshot.repository.git
+        ids = git.text("rev-list", self._snapshot.commit, "--", old.path).split()
+        ops = (read_commits(git, "-1", id_)[0].message.value("Memkit-Op") for id_ in ids)
+        return next((op for op in ops if op != "seen"), None) == "import"
+
+    def _file(self, copy: Copy, outcome: Outcome) -> Outcome:
+        path, new = copy.key, copy.data
+        area, old = area_of(path), self._snapshot.read(path)
+        if area == "costs" and old is not None:
+            ours = largest_rows(parse_ledger(path, old))
+            both = largest_rows([*ours, *parse_ledger(path, new)])
+            new = old if both == ours else render_ledger(both).encode()
+        if new == old:
+            return outcome._replace(result="unchanged")
+        if area == "forgotten" and self._snapshot.get(path.partition("/")[2]):
+            return outcome._replace(reason="this store has that entry, and keeps it")
+        if old is not None and area != "costs" and not self._plan.overwrite:
+            return outcome._replace(reason="this store has its own; --overwrite takes the export's")
+        if area == "other" and "/." in f"/{path}":
+            return outcome._replace(reason="a hidden file can set git or a host to work")
+        if self._is_reviewed and area != "costs" and (area != "projects" or old):
+            raise Refused("only a person's direct import can bring this file")
+        self._plan.direct.append(FileChange(path, old, new))
+        return outcome._replace(result="imported" if old is None else "updated")

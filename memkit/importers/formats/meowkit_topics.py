@@ -1,0 +1,104 @@
+"""The Markdown forms of MeowKit's memory, in which one file holds many entries."""
+
+import re
+from collections.abc import Iterator
+
+from memkit.importers.files import guarded
+from memkit.importers.headers import split_note
+from memkit.importers.mapping import Foreign, date_in, title_from
+from memkit.importers.records import Item, Record
+from memkit.importers.sections import Keys, lines_of, says_something, sections_of
+
+KINDS = {
+    **dict.fromkeys(("fixes", "security-findings"), "failure"),
+    **dict.fromkeys(("architecture-decisions", "decisions"), "decision"),
+    **dict.fromkeys(("lessons", "lessons-archive", "security-notes"), "lesson"),
+    **dict.fromkeys(("quick-notes", "security-log"), "note"),
+    "review-patterns": "pattern",
+}
+_ID = re.compile(r"<!-- *migrated-id: *(\S+) *-->")
+_DATED_LINE = re.compile(r"(?:[-*] +)?\[(\d[^][]{7,30})\] +(?:\[(\w+)\] +)?(\S.*)")
+_OWN_HEADER = re.compile(r"^(?=---[ \t]*\nid:)", re.MULTILINE | re.IGNORECASE)
+_MOMENT = r"\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-]\d\d:?\d\d)?)?"
+_REMARK = re.compile(rf"\((?=severity:|status:|{_MOMENT}[,)])([^()]*)\)", re.IGNORECASE)
+
+
+def topics(store: str, text: str) -> Iterator[Item]:
+    keys = Keys(store)
+    plain, *headed = _OWN_HEADER.split(text)
+    if store in ("quick-notes", "security-log"):
+        lines = [
+            (line, _DATED_LINE.match(line) if prose else None) for line, prose in lines_of(plain)
+        ]
+        yield from (_dated_line(keys, store, found) for _, found in lines if found)
+        plain = "\n".join(line for line, found in lines if not found)
+    yield from _sections(keys, store, plain)
+    for number, block in enumerate(headed, 1):
+        yield from guarded(f"{store}.md#{number}", _headed, keys, store, block)
+
+
+def _dated_line(keys: Keys, store: str, found: re.Match[str]) -> Record:
+    date, level, text = found.groups()
+    if store != "security-log" and level:
+        level, text = None, f"[{level}] {text}"
+    header = Foreign({"date": date, "level": level})
+    return _record(keys.of(f"{date} {text}"), store, header, "", text.rstrip())
+
+
+def _sections(keys: Keys, store: str, text: str) -> Iterator[Record]:
+    (_, preamble), *sections = sections_of(text)
+    preamble, id_ = _split_trailing_id(preamble)
+    # MeowKit opens each file with a title and a quoted notice of what the file is for.
+    own = (line for line, is_prose in lines_of(preamble) if is_prose and line[:1] not in "#>")
+    if says_something("\n".join(own)):
+        yield _record(keys.of("top"), store, Foreign({}), "", preamble)
+    first = ""
+    for number, (heading, rest) in enumerate(sections, 1):
+        body, next_id = _split_trailing_id(rest)
+        if not rest and not first and number < len(sections):
+            first = heading  # One entry can have two headings in a row.
+            continue
+        if inside := _ID.match(body):
+            id_, body = inside[1], body[inside.end() :].strip()
+        whole = f"## {heading}\n\n{body}".strip() if first else body
+        name = id_ or first or heading
+        yield _record(keys.of(name), store, Foreign({}), first or heading, whole)
+        first, id_ = "", next_id
+
+
+def _split_trailing_id(text: str) -> tuple[str, str | None]:
+    """An id on the last line belongs to the heading that follows."""
+    rest, _, last = text.rpartition("\n")
+    found = _ID.fullmatch(last.strip())
+    return (rest.rstrip(), found[1]) if found else (text, None)
+
+
+def _headed(keys: Keys, store: str, block: str) -> Iterator[Item]:
+    values, text = split_note(block)
+    header = Foreign(values)
+    header.take("tags", "domain")
+    if header.get("date") == "unknown":
+        header.pop("date")
+    heading, _, body = text.partition("\n") if text.startswith("#") else ("", "", text)
+    yield _record(keys.of(header.text("id")), store, header, heading.lstrip("# "), body.strip("\n"))
+
+
+def _record(key: str, store: str, header: Foreign, heading: str, body: str) -> Record:
+    header.take_usual()
+    remarks = ",".join(_REMARK.findall(heading)).lower()
+    header.take_from(dict(re.findall(r"(\w+): *([^,]+)", remarks)), "severity", "status")
+    moment = re.search(_MOMENT, heading)
+    header.default("created", moment[0] if moment else date_in(heading))
+    parts = [part.strip() for part in re.split(r" +[—–] +", _REMARK.sub("", heading))]
+    parts = [part for part in parts if part and not re.fullmatch(rf"{_MOMENT}|L\d+", part)]
+    if store == "quick-notes" and len(parts) == 3:
+        header.fields["agent"] = parts.pop(0)
+        header.default("kind", parts[0])
+        parts = parts[1:] if "kind" in header.fields else parts
+    header.default("title", " — ".join(parts) or title_from(body.lstrip("# ")) or heading or store)
+    header.default("kind", KINDS.get(store, "note"))
+    if store.startswith("security"):
+        header.default("severity", "security")
+    if store == "lessons-archive":
+        header.fields["archived"] = header.fields.get("created") or True
+    return header.record(key, body)

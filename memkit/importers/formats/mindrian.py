@@ -1,0 +1,160 @@
+"""Mindrian's rooms and jobs. A room is a project, and all rows of one job make one record."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memkit.importers.files import guarded, read_json
+from memkit.importers.formats.mindrian_rooms import Rooms
+from memkit.importers.mapping import ORIGINAL, Foreign
+from memkit.importers.records import Format, Item, Record, Skip, Source
+from memkit.model.errors import BadFile
+from memkit.model.names import project_name_from
+
+_HISTORIES = ("jtbd-history.archive.json", "jtbd-history.json")
+_STATE = "jtbd-state.json"
+_TIMES = {"in_flight": "last_seen", "parked": "parked_at", "completed": "completed_at"}
+_FILES = (*_HISTORIES, *(f".memory/{name}" for name in _HISTORIES), ".rooms/registry.json", _STATE)
+
+
+class _Row(NamedTuple):
+    state: str
+    time: str | None
+    started: str | None
+    rest: dict[str, Any]
+
+
+class _Jobs:
+    def __init__(self) -> None:
+        self.rows: dict[tuple[str, str], list[_Row]] = defaultdict(list)
+        self.goals: dict[tuple[str, str], str] = {}
+
+
+def recognises(path: Path) -> bool:
+    if path.is_file():
+        return path.name in (*_HISTORIES, _STATE)
+    return any((path / name).is_file() for name in _FILES)
+
+
+def read(source: Source) -> Iterator[Item]:
+    is_room = _STATE in source.files
+    is_inner = source.root.name == ".memory" or not source.is_whole
+    home = source.root.parent.parent if is_room else source.root.parent if is_inner else source.root
+    if (home / ".memory/.opt-out").exists():
+        yield Skip(".memory/.opt-out", "Mindrian's memory is opted out, so none of it is read")
+        return
+    try:
+        rooms = Rooms(home)
+    except (OSError, BadFile) as error:
+        # Without it, no room's markers can be found.
+        yield Skip(".rooms/registry.json", f"no room is read, since this cannot be: {error}", True)
+        return
+    jobs = _Jobs()
+    for file in source.files:
+        if file.endswith(".json") and not file.endswith((_STATE, "registry.json")):
+            yield from guarded(file, _history, file, source.root / file, jobs)
+    if is_room:
+        slugs = [rooms.slug_at(source.root.parent)]
+    else:
+        slugs = sorted(
+            {*(room for room, _ in jobs.rows), *(rooms.slugs if source.is_whole else ())}
+        )
+    for slug in slugs:
+        yield from _room(rooms, slug, jobs)
+
+
+def _history(file: str, path: Path, jobs: _Jobs) -> Iterator[Item]:
+    rooms = Foreign(Foreign(read_json(path)).get("rooms") or {}).rest
+    if not rooms:
+        yield Skip(file, "it holds no rooms")
+    for slug, room in rooms.items():
+        yield from guarded(f"{file}#{slug}", _lists, f"{file}#{slug}", slug, room, jobs)
+
+
+def _lists(place: str, slug: str, room: Any, jobs: _Jobs) -> Iterator[Item]:
+    for state in _TIMES:
+        for number, values in enumerate(Foreign(room).rows(state), 1):
+            yield from guarded(f"{place}/{state}/{number}", _row, slug, state, values, jobs)
+
+
+def _row(slug: str, state: str, values: Any, jobs: _Jobs) -> list[Item]:
+    from memkit.work.jobs import job_name
+
+    row = Foreign(values)
+    name = job_name(row.text("jtbd"))
+    started = row.time("first_seen") or row.time("entered_at")
+    time = row.time(_TIMES[state]) or started
+    jobs.rows[slug, name].append(_Row(state, time, started, row.rest))
+    return []
+
+
+def _room(rooms: Rooms, slug: str, jobs: _Jobs) -> Iterator[Item]:
+    if reason := rooms.why_closed(slug):
+        yield Skip(slug, reason)
+        return
+    for file in rooms.files(slug, f".mindrian/{_STATE}")[:1]:
+        yield from guarded(f"{slug}/.mindrian/{_STATE}", _current, slug, file, jobs)
+    names = sorted(name for room, name in jobs.rows if room == slug)
+    if not names:
+        yield Skip(slug, "the room has no jobs")
+    for name in names:
+        goal = jobs.goals.get((slug, name), "")
+        yield _job(slug, name, jobs.rows[slug, name], goal, rooms.about(slug))
+
+
+def _current(slug: str, path: Path, jobs: _Jobs) -> list[Item]:
+    """What a room is at now, which the history learns of only after some turns."""
+    from memkit.work.jobs import job_name
+
+    state = Foreign(read_json(path))
+    if current := state.get("current"):
+        _row(slug, "in_flight", current, jobs)
+    goal = Foreign(state.get("goal") or {})
+    if name := goal.text("jtbd"):
+        jobs.goals[slug, job_name(name)] = goal.text("parent_question")
+        if (slug, job_name(name)) not in jobs.rows:
+            _row(
+                slug,
+                "in_flight",
+                {"jtbd": name, "first_seen": goal.pop("set_at"), **goal.rest},
+                jobs,
+            )
+    return []
+
+
+def _job(slug: str, name: str, given: list[_Row], goal: str, about: dict[str, Any]) -> Record:
+    from memkit.work.records import job_state
+
+    rows = sorted(given, key=lambda row: (row.time or "", list(_TIMES).index(row.state)))
+    last = rows[-1]
+    starts = sorted({row.started for row in rows if row.started})
+    ends = (row.time for row in rows if row.state == "completed" and row.time)
+    restarts = {next((start for start in starts if start > end), "") for end in ends} - {""}
+    reason = last.rest.get("reason") or last.rest.get("completion_shape")
+    fields = {
+        "title": name,
+        "kind": "job",
+        "project": project_name_from(slug),
+        **job_state(last.state, last.time, reason and str(reason)),
+        "created": min(filter(None, (*starts, *(row.time for row in rows))), default=None),
+        "updated": last.time,
+        "restarts": sorted(restarts),
+        ORIGINAL: {"room": about} if about else None,
+    }
+    history = "\n".join(dict.fromkeys(map(_line, rows)))
+    body = "\n\n".join(filter(None, ("## Goal", goal, "## Notes", history)))
+    return Record(f"{slug}/{name}", {key: value for key, value in fields.items() if value}, body)
+
+
+def _line(row: _Row) -> str:
+    details = {"first_seen": row.started, **row.rest}
+    spelled = (
+        f"{key}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+        for key, value in details.items()
+        if value is not None
+    )
+    return "; ".join([f"- {row.time or 'Undated'} {row.state.replace('_', ' ')}", *spelled])
+
+
+FORMAT = Format("mindrian", recognises, read, (".mindrian",), files=_FILES)

@@ -1,0 +1,99 @@
+"""Where tools keep memory on this machine, and which project a source is about."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memkit.git.locate import checkout_around
+from memkit.importers.detecting import homes_in, sources_of
+from memkit.importers.files import names_in, read_json
+from memkit.importers.formats import (
+    basic_memory,
+    claude_memory,
+    instructions,
+    mcp_memory,
+    mindrian,
+    opencode,
+    serena,
+)
+from memkit.importers.records import Source
+from memkit.model.errors import BadFile
+from memkit.model.names import GLOBAL
+from memkit.store.place import Place, place_at
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+_LONGEST_NAME = 200
+
+
+def find_sources(folder: Path) -> list[Source]:
+    """The memory that other tools keep for this user, and for the project round a folder."""
+    checkout = checkout_around(folder)
+    root = checkout.root if checkout else folder
+    found = homes_in(root)
+    claude, home = _claude_home(), Path.home()
+    # Worktrees share the memory of the main checkout.
+    main = checkout.common_dir.parent if checkout and checkout.common_dir.name == ".git" else root
+    candidates = (
+        *((memory, claude_memory) for memory in _auto_memory(main)),
+        (claude / "CLAUDE.md", instructions),
+        (_codex_home() / "AGENTS.md", instructions),
+        (home / ".serena/memories", serena),
+        (_named("BASIC_MEMORY_HOME") or home / "basic-memory", basic_memory),
+        (_named("MEMORY_FILE_PATH"), mcp_memory),
+        (_named("OPENCODE_MEMORY_DIR"), opencode),
+        (
+            _named("MINDRIAN_ROOMS_HOME")
+            or _named("MINDRIAN_ROOMS_ROOT")
+            or home / "MindrianRooms",
+            mindrian,
+        ),
+    )
+    for path, module in candidates:
+        if path and (path.is_file() or names_in(path)):
+            found.setdefault(path.resolve(), module.FORMAT)
+    return sources_of(found)
+
+
+def place_for(store: "Store", snapshot: "Snapshot", source: Source) -> Place:
+    """The project that the caller named, else the one the source is about, else the caller's."""
+    if store.named_project or os.environ.get("MEMKIT_PROJECT"):
+        return store.place(snapshot)
+    personal = (_claude_home(), _codex_home(), Path.home() / ".serena/memories")
+    if any(source.root == folder.resolve() for folder in personal):
+        return Place(GLOBAL)
+    is_auto = source.format is claude_memory.FORMAT
+    worked_in = claude_memory.working_folder(source.root) if is_auto else None
+    checkout = checkout_around(worked_in or source.root)
+    if checkout and checkout.common_dir != store.repository.common_dir:
+        homes = (checkout.root / home for home in source.format.homes)
+        if worked_in or any(source.root in (home, home.parent) for home in homes):
+            return place_at(checkout, store.repository, snapshot.projects)
+    return store.place(snapshot)
+
+
+def _auto_memory(project: Path) -> list[Path]:
+    name = re.sub(r"[^A-Za-z0-9]", "-", str(project))
+    # A long name is cut, and ends in a hash.
+    pattern = name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "*"
+    folders = sorted((_claude_home() / "projects").glob(f"{pattern}/memory"))
+    for settings in (_claude_home() / "settings.json", project / ".claude/settings.local.json"):
+        with suppress(OSError, BadFile, KeyError, TypeError):
+            folders.append(Path(read_json(settings)["autoMemoryDirectory"]).expanduser())
+    return folders
+
+
+def _claude_home() -> Path:
+    return _named("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
+
+
+def _codex_home() -> Path:
+    return _named("CODEX_HOME") or Path.home() / ".codex"
+
+
+def _named(variable: str) -> Path | None:
+    return Path(value).expanduser() if (value := os.environ.get(variable)) else None

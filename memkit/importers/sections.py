@@ -1,0 +1,65 @@
+"""Cutting a Markdown file that holds many memories at its headings."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memkit.importers.headers import trimmed
+from memkit.model.published import fenced_lines
+
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+
+
+class Section(NamedTuple):
+    """The text before the first heading has the heading `""`."""
+
+    heading: str
+    text: str
+
+
+class Keys:
+    """Keys for the parts of one file. Parts of one name are numbered, so that each has its own."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._seen: Counter[str] = Counter()
+
+    def of(self, name: str) -> str:
+        plain = " ".join(name.casefold().split())[:120]
+        self._seen[plain] += 1
+        return f"{self._file}#{plain}" + (f"~{self._seen[plain]}" if self._seen[plain] > 1 else "")
+
+
+def lines_of(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it is prose, as opposed to part of a fenced block."""
+    was_fenced = False
+    for line, fence in fenced_lines(text):
+        yield line.removesuffix("\n"), not fence and not was_fenced
+        was_fenced = bool(fence)
+
+
+def sections_of(text: str, levels: tuple[int, ...] = (2,)) -> list[Section]:
+    parts: list[tuple[str, list[str]]] = [("", [])]
+    for line, is_prose in lines_of(text):
+        heading = re.match(r"(#+)[ \t]+(\S.*)", line) if is_prose else None
+        if heading and len(heading[1]) in levels:
+            parts.append((re.sub(r" #+$", "", heading[2].strip()), []))
+        else:
+            parts[-1][1].append(line)
+    return [Section(heading, trimmed("\n".join(lines))) for heading, lines in parts]
+
+
+def labelled_lines(text: str) -> dict[str, str]:
+    """The `Key: value` lines before the first section, also as bullets or with a bold key."""
+    values: dict[str, str] = {}
+    for line, is_prose in lines_of(sections_of(text)[0].text):
+        pair = re.match(r"(?:[-*] +)?\**([A-Za-z][A-Za-z -]{0,24})\**:\**[ \t]+(\S.*)", line)
+        if pair and is_prose:
+            values.setdefault(pair[1].strip().lower(), pair[2].strip())
+    return values
+
+
+def says_something(text: str) -> bool:
+    """Whether there is more than comments, rules and white space."""
+    return bool(_COMMENT.sub("", text).strip("-*_ \t\n"))

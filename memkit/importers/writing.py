@@ -1,0 +1,69 @@
+"""Carrying out a plan: one commit on `main`, one proposal, and the source's own proposals."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memkit.importers.batch import Batch
+from memkit.importers.records import Record
+from memkit.importers.report import ImportReport, Outcome
+from memkit.model.change import FileChange
+from memkit.model.text import counted
+from memkit.store.caller import Written
+from memkit.store.transaction import Transaction, WriteOptions
+
+if TYPE_CHECKING:
+    from memkit.store.store import Store
+
+
+def write(
+    store: "Store", batch: Batch, report: ImportReport, options: WriteOptions
+) -> ImportReport:
+    plan, counts = batch.plan, report.counts
+    plan.finish()
+    names = [name for chosen in batch.origins.chosen.values() for name in chosen]
+    origin = ", ".join(dict.fromkeys(names or report.formats))
+    direct = proposed = Written("import")
+    if plan.direct or plan.rows:
+        subject = (
+            f"Import {counted(counts['imported'] + counts['updated'], 'record')} from {origin}"
+        )
+        with store.transaction("import", subject, **options | {"propose": False}) as tx:
+            _put(tx, batch, plan.direct)
+            if plan.rows:
+                from memkit.work.ledger import put_rows
+
+                put_rows(tx, plan.rows)
+        direct = tx.result
+    if plan.held:
+        subject = f"Import {counted(counts['proposed'] - len(plan.offers), 'record')} from {origin}"
+        with store.transaction("import", subject, **options) as tx:
+            _put(tx, batch, plan.held)
+            tx.record = {"held": list(plan.reasons)}
+        proposed = tx.result
+    for record in plan.offers.values():
+        _offer(store, record, options)
+    batch.origins.remember()
+    if direct.proposal:
+        outcomes = [_held_back(outcome, direct) for outcome in report.outcomes]
+        return report._replace(outcomes=outcomes, proposal=proposed.proposal or direct.proposal)
+    return report._replace(commit=direct.commit, proposal=proposed.proposal)
+
+
+def _put(tx: Transaction, batch: Batch, changes: Sequence[FileChange]) -> None:
+    for place in batch.places:
+        tx.note_place(place)
+    for change in changes:
+        tx.put(change.path, change.new)
+
+
+def _offer(store: "Store", record: Record, options: WriteOptions) -> None:
+    with store.transaction("import", record.fields["title"], **options) as tx:
+        tx.record = {"created": None, "updated": None, **record.fields}
+        tx.rationale = record.body
+
+
+def _held_back(outcome: Outcome, written: Written) -> Outcome:
+    """The gate has the last word. Where it held the whole commit, the report must say so."""
+    if outcome.result not in ("imported", "updated"):
+        return outcome
+    return outcome._replace(result="proposed", reason=f"in {written.proposal}: {written.held}")
