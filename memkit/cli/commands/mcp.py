@@ -1,0 +1,25 @@
+import click
+
+from memkit.cli.app import App
+from memkit.cli.options import Command
+
+
+@click.command("mcp", cls=Command)
+@click.option("--read-only", is_flag=True, help="Offer no tool that writes.")
+@click.pass_obj
+def command(app: App, /, read_only: bool) -> None:
+    """Serve memory to an agent over MCP.
+
+    \b
+      memkit mcp --read-only
+
+    An agent's client starts this and speaks to it on standard input and output; `memkit setup`
+    arranges that. It always acts as an agent, and has no tool to approve.
+    """
+    from memkit.agents.mcp_server import MemoryServer
+
+    if app.interactive:
+        app.tell("Waiting for an MCP client on standard input; Ctrl-C stops.")
+    MemoryServer(
+        app.path, project=app.project, actor=app.actor, session=app.session, read_only=read_only
+    ).run()

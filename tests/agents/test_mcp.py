@@ -1,0 +1,212 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.agent_client import commits, server_process, server_within
+from tests.support.commands import MEMKIT
+from tests.support.room import assert_sound, commit_files, wait_for_packing, write_files
+
+READS = {"memory_search", "memory_get", "memory_context"}
+
+
+@pytest.fixture
+def tools(shop):
+    with server_within(actor="agent:scout") as tools:
+        yield tools
+
+
+def titles(found):
+    return [hit["title"] for hit in found["hits"]]
+
+
+def test_the_real_server_is_an_agent_in_the_clients_project(shop, project, home, monkeypatch):
+    monkeypatch.chdir(home)
+    environment = {"CLAUDE_PROJECT_DIR": str(project), "MEMKIT_ACTOR": "human:ada"}
+    with server_process("--actor", "human:ada", **environment) as tools:
+        added = tools("add", title="Carts expire after a day", body="See cart.py", kind="lesson")
+        entry = tools("get", ref=added["id"])["entry"]
+        assert (entry["project"], entry["unreviewed"]) == ("shop", True)
+        assert entry["author"].startswith("agent:")
+        shop.add("Carts are kept in Redis", "")
+        assert len(tools("search", query="carts")["hits"]) == 2
+        assert "Carts are kept in Redis" in tools("context")["text"]
+
+
+def test_two_servers_take_twelve_adds_at_once(shop):
+    with server_process() as one, server_process() as two:
+        calls = [(one, two)[n % 2].begin("add", title=f"Shelf {n} is full") for n in range(12)]
+        assert not any(call.result().is_error for call in calls)
+        assert len(one("search", limit=20)["hits"]) == len(two("search", limit=20)["hits"]) == 12
+    assert len(commits(shop)) == 12
+    assert_sound(shop.path)
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="it reads /proc")
+def test_queued_calls_get_only_json_rpc_and_the_server_does_not_grow(shop):
+    commit_files(shop.path, {"memory/shop/note/bad.md": "---\ntitle: [unclosed\n---\n"})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*MEMKIT, "mcp"], **pipes) as server:
+
+        def exchange(*requests):
+            for number, (method, params) in enumerate(requests):
+                message = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+                server.stdin.write(json.dumps(message) + "\n")
+            server.stdin.flush()
+            answers = [json.loads(server.stdout.readline()) for _ in requests]
+            assert {answer["jsonrpc"] for answer in answers} == {"2.0"}
+            return [answer["result"] for answer in sorted(answers, key=lambda a: a["id"])]
+
+        def work(rounds):
+            for number in rounds:
+                add = {"name": "memory_add", "arguments": {"title": f"Bin {number}"}}
+                search = {"name": "memory_search", "arguments": {"query": "bin"}}
+                added, found = exchange(("tools/call", add), ("tools/call", search))
+                assert added["structuredContent"]["commit"]
+                assert "bad.md" in str(found["structuredContent"]["notes"])
+            wait_for_packing(shop.path)
+            exchange(("ping", {}))
+            return len(os.listdir(f"/proc/{server.pid}/fd"))
+
+        client = {"name": "codex-mcp-client", "version": "1"}
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        exchange(("initialize", hello))
+        server.stdin.write('{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
+        assert work(range(3)) >= work(range(3, 20)) - 2
+        threads = Path(f"/proc/{server.pid}/task").glob("*/children")
+        assert "".join(file.read_text() for file in threads) == ""
+        server.stdin.close()
+        assert server.stdout.read() == ""
+    assert shop.list()[0].author == "agent:codex"
+
+
+def test_tools_are_described_annotated_and_cannot_approve(tools):
+    listed = tools.listed()
+    assert {name for name, tool in listed.items() if tool.annotations.read_only_hint} == READS
+    assert listed["memory_forget"].annotations.destructive_hint
+    schemas = []
+    for tool in listed.values():
+        assert 80 < len(tool.description) < 2000
+        assert not {"actor", "author", "allow_secret"} & tool.input_schema["properties"].keys()
+        schemas += [tool.input_schema, tool.output_schema]
+    assert "approve" not in str([*listed, *(list(s["properties"]) for s in schemas)])
+    for schema in schemas:
+        assert schema.get("type") != "array" or "items" in schema
+        inner = (
+            v for value in schema.values() for v in (value if type(value) is list else [value])
+        )
+        schemas += [value for value in inner if isinstance(value, dict)]
+
+
+def test_read_only_offers_no_write(shop):
+    with server_within(read_only=True) as tools:
+        assert tools.listed().keys() == READS
+        assert "Unknown tool" in tools.error("add", title="x")
+
+
+def test_null_means_the_default_and_an_unknown_argument_is_named(tools):
+    tools("add", title="Aisle x", body=None, tags=None)
+    assert titles(tools("search", query="x", limit=None)) == ["Aisle x"]
+    assert "no argument 'actor'" in tools.error("add", title="y", actor="human:ada")
+
+
+@pytest.mark.parametrize(
+    "given", [{"tags": '["db","ci"]'}, {"tags": "db, ci"}, {"tag": ["db", "ci"]}]
+)
+def test_tags_are_taken_in_any_form(shop, tools, given):
+    assert shop.get(tools("add", title="Tagged", **given)["id"]).tags == ["db", "ci"]
+
+
+def test_text_that_looks_like_json_stays_text(shop, tools):
+    id_ = tools("add", title="null", body='{"a": 1}')["id"]
+    tools("update", ref=id_, title="[1]", append="null")
+    assert (shop.get(id_).title, shop.get(id_).body.split()[-1]) == ("[1]", "null")
+
+
+def test_an_agent_keeps_its_own_entry_up_to_date(shop, project, tools):
+    write_files(project, {"cart.py": "a\n"})
+    id_ = tools("add", title="Carts hold 50 lines", files=["cart.py"])["id"]
+    version = tools("get", ref=id_)["entry"]["version"]
+    write_files(project, {"cart.py": "b\n"})
+    assert tools("search", query="carts")["hits"][0]["stale"] == ["cart.py has changed"]
+    tools("seen", ref=id_)
+    [hit] = tools("search", query="carts")["hits"]
+    assert (hit["stale"], hit["frequency"]) == ([], 2)
+    assert "has changed since" in tools.error("update", ref=id_, body="x", if_version=version)
+    assert tools("forget", ref=id_)["proposal"] is None
+    assert shop.list() == []
+
+
+def test_writes_gather_on_one_proposal_that_can_be_found_revised_and_withdrawn(shop, tools):
+    theirs = shop.add("Refunds take a week", "").id
+    rule = tools("add", title="Never refund twice", kind="rule")
+    assert "Not in memory yet" in rule["summary"]
+    assert tools("forget", ref=theirs)["proposal"] == rule["proposal"]
+    assert titles(tools("search", query="twice")) == []
+    assert "pending" in tools.error("get", ref=rule["id"])
+
+    [hit] = tools("search", query="twice", pending=True)["hits"]
+    assert hit["pending"] == tools("search", pending=True)["hits"][0]["id"] == rule["proposal"]
+    assert tools("update", ref=hit["id"], body="Check the ledger.")["proposal"] == hit["pending"]
+    assert tools("get", ref=hit["id"], pending=True)["entry"]["body"] == "Check the ledger."
+    tools("propose", amend=hit["pending"], body="Order 77 was refunded twice.")
+    assert "Order 77" in tools("get", ref=hit["pending"], pending=True)["entry"]["body"]
+    tools("propose", withdraw=hit["pending"])
+    assert titles(tools("search", pending=True)) == ["Refunds take a week"]
+
+
+def test_a_near_duplicate_is_pointed_out(shop, tools):
+    body = (
+        "The carrier rejects parcels over thirty kilograms, so split heavy orders before booking."
+    )
+    first = shop.add("Split heavy orders before booking", body).id
+    added = tools("add", title="Split heavy orders before the booking", body=body + " Always.")
+    assert first in str(added["notes"])
+
+
+def test_a_secret_is_refused_in_the_tools_own_terms(shop, tools):
+    key = "gh" + "p_" + "Zr8Kq2Lm7Xw4Tn9Bv3Cy6Hd1Fj5Gs0Pa8UeQ"
+    assert "with `redact`" in tools.error("add", title="Token", body=key)
+    assert key not in shop.get(tools("add", title="Token", body=key, redact=True)["id"]).text
+
+
+def test_a_long_body_comes_in_pages(shop, tools):
+    id_ = shop.add("Long", "0123456789" * 2500).id
+    first, second = tools("get", ref=id_), tools("get", ref=id_, offset=20_000)
+    assert "offset 20000" in first["notes"][0]
+    assert first["entry"]["body"] + second["entry"]["body"] == shop.get(id_).body
+
+
+def test_with_no_store_reads_are_kind_and_the_first_write_creates_it(home):
+    with server_within() as tools:
+        assert tools("search", query="x")["hits"] == tools("job")["jobs"] == []
+        assert "Nothing is remembered" in tools("context")["text"]
+        assert "nothing is remembered" in tools.error("forget", ref="x")
+        assert list(home.iterdir()) == []
+        assert "created a store" in tools("add", title="First")["notes"][0]
+
+
+def test_a_hand_off_left_through_the_tools_reaches_the_next_agent(shop, tools):
+    tools("job", action="start", name="new-checkout", goal="One page")
+    first = tools("session", task="Merge the address step", next_steps="Drop, then test, the old")
+    tools("session", completed=["Form moved"])
+    tools("session", action="end", interrupted=True)
+    tools("job", action="park", name="new-checkout", reason="Design is late")
+    with server_within(actor="agent:other") as later:
+        assert "Next steps: Drop, then test, the old" in later("context")["text"]
+        assert later("session", action="list")["sessions"][0]["id"] == first["id"]
+        resumed = later("session", action="resume", ref=first["id"])
+        assert "Form moved" in resumed["sessions"][0]["completed"]
+        assert later("job", action="show", name="new-checkout")["jobs"][0]["status"] == "in_flight"
+        later("job", action="complete", name="new-checkout")
+        assert "needs a name" in later.error("job", action="park")
+
+
+def test_a_hand_off_joins_the_hooks_session_but_not_another_agents(shop, claude, tools):
+    claude.prompt("Add parcel tracking")
+    with server_within(actor="agent:claude-code") as own:
+        assert own("session", next_steps=["Poll the carrier"])["commit"] is None
+    assert tools("session", task="Something else", next_steps=["Unrelated"])["commit"]
+    assert "Next steps: Poll the carrier" in claude.start("compact")
