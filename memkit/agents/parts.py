@@ -1,0 +1,209 @@
+"""The pieces of a client's set-up. Each can be put into a file's text, and taken out again."""
+
+import copy
+import re
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from memkit.agents.json_text import read_json, rewrite_json
+
+MARK = "Written by `memkit setup`"
+
+_Data = MutableMapping[str, Any]
+_HOOK_COMMAND = re.compile(r"""memkit(?:\.exe)?["']? hook\b""")
+
+
+@dataclass(frozen=True)
+class Part:
+    """No file is the empty text. A text that the part cannot go into raises `ValueError`."""
+
+    what: str
+    file: Path
+
+    def added_to(self, text: str) -> str:
+        raise NotImplementedError
+
+    def removed_from(self, text: str) -> str:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class OwnFile(Part):
+    """A whole file. It is memkit's to replace or remove for as long as it holds `MARK`."""
+
+    content: str
+
+    def added_to(self, text: str) -> str:
+        return text if self.is_the_users(text) else self.content
+
+    def removed_from(self, text: str) -> str:
+        return text if self.is_the_users(text) else ""
+
+    def is_the_users(self, text: str) -> bool:
+        return bool(text) and MARK not in text
+
+
+@dataclass(frozen=True)
+class _Setting(Part):
+    """Something under `keys` in a JSON or TOML file, which needs at least `skeleton` in it."""
+
+    keys: Sequence[str]
+    skeleton: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+
+    def added_to(self, text: str) -> str:
+        return self._edited(text, self._add)
+
+    def removed_from(self, text: str) -> str:
+        return self._edited(text, self._remove) if self.found_in(text) is not None else text
+
+    def found_in(self, text: str) -> Any:
+        return _at(self._read(text), self.keys)
+
+    def _add(self, data: _Data) -> None:
+        raise NotImplementedError
+
+    def _remove(self, data: _Data) -> None:
+        raise NotImplementedError
+
+    def _read(self, text: str) -> _Data:
+        if not text.strip():
+            return copy.deepcopy(dict(self.skeleton))
+        if self.file.suffix == ".toml":
+            import tomlkit
+
+            return tomlkit.parse(text)
+        if not isinstance(data := read_json(text), dict):
+            raise ValueError("it is not a JSON object")
+        return data
+
+    def _edited(self, text: str, change: Callable[[_Data], None]) -> str:
+        data = self._read(text)
+        change(data)
+        if data == self._read(text):
+            return text
+        if self.file.suffix == ".toml":
+            import tomlkit
+
+            # A table brings a blank line with it, and would leave that behind.
+            return re.sub(r"(\r?\n)\s*\Z|\A\s*\Z", r"\1", tomlkit.dumps(data), count=1)
+        new = rewrite_json(text if text.strip() else "{}\n", data)
+        return "" if data == self.skeleton and "/" not in new else new
+
+    def _reach(self, data: _Data, empty: Any) -> Any:
+        """What is under `keys`, made if it is missing."""
+        for key in self.keys:
+            wanted = empty if key == self.keys[-1] else {}
+            data.setdefault(key, wanted)
+            if not isinstance(data := data[key], type(wanted)):
+                raise ValueError(f"'{key}' has a form that memkit does not know")
+        return data
+
+    def _prune(self, data: _Data) -> None:
+        """Take out the containers on the way to `keys` that are left empty."""
+        for depth in range(len(self.keys), 0, -1):
+            keys = self.keys[:depth]
+            if _at(data, keys) in ({}, []) and _at(self.skeleton, keys) is None:
+                del _at(data, keys[:-1])[keys[-1]]
+
+
+@dataclass(frozen=True)
+class Server(_Setting):
+    """The MCP server's entry. Fields that the user gave it, such as `env`, stay."""
+
+    fields: Mapping[str, Any]
+
+    def _add(self, data: _Data) -> None:
+        entry = self._reach(data, {})
+        entry.update({key: value for key, value in self.fields.items() if entry.get(key) != value})
+
+    def _remove(self, data: _Data) -> None:
+        del _at(data, self.keys[:-1])[self.keys[-1]]
+        self._prune(data)
+
+
+@dataclass(frozen=True)
+class Permissions(_Setting):
+    """Rules in a list. `ours` also matches those that name an earlier place of memkit."""
+
+    rules: Sequence[str]
+    ours: str
+
+    def _add(self, data: _Data) -> None:
+        found = self._reach(data, [])
+        found[:] = [rule for rule in found if rule in self.rules or not self._is_ours(rule)]
+        found += [rule for rule in self.rules if rule not in found]
+
+    def _remove(self, data: _Data) -> None:
+        found = self._reach(data, [])
+        if any(map(self._is_ours, found)):
+            found[:] = [rule for rule in found if not self._is_ours(rule)]
+            self._prune(data)
+
+    def _is_ours(self, rule: Any) -> bool:
+        return bool(re.fullmatch(self.ours, str(rule)))
+
+
+@dataclass(frozen=True)
+class Denials(Permissions):
+    """Rules as OpenCode has them: patterns with a verdict each, or one verdict for all."""
+
+    def _add(self, data: _Data) -> None:
+        for depth, key in enumerate(self.keys):
+            parent = _at(data, self.keys[:depth]) or {}
+            if isinstance(parent, dict) and isinstance(parent.get(key), str):
+                parent[key] = {"*": parent[key]}
+        found = self._reach(data, {})
+        for rule in [rule for rule in found if self._is_ours(rule) and rule not in self.rules]:
+            del found[rule]
+        found.update(dict.fromkeys(self.rules, "deny"))
+
+    def _remove(self, data: _Data) -> None:
+        found = _at(data, self.keys)
+        for rule in list(filter(self._is_ours, found)) if isinstance(found, dict) else ():
+            del found[rule]
+            self._prune(data)
+
+
+@dataclass(frozen=True)
+class Hooks(_Setting):
+    """For each event, a hook or a group of hooks."""
+
+    events: Mapping[str, Sequence[Any]]
+
+    def _add(self, data: _Data) -> None:
+        found = self._reach(data, {})
+        for event, hooks in self.events.items():
+            present = found.setdefault(event, [])
+            if not isinstance(present, list):
+                raise ValueError(f"'{event}' has a form that memkit does not know")
+            if any(hook not in present for hook in hooks):
+                found[event] = [*_others(present), *hooks]
+
+    def _remove(self, data: _Data) -> None:
+        found = self._reach(data, {})
+        for event, present in list(found.items()):
+            if isinstance(present, list) and _others(present) != present:
+                found[event] = _others(present)
+                if not found[event]:
+                    del found[event]
+                self._prune(data)
+
+
+def _others(hooks: list[Any]) -> list[Any]:
+    """The hooks that are not memkit's, also where they share a group with one."""
+    kept = []
+    for hook in hooks:
+        group = _at(hook, ["hooks"])
+        if group and isinstance(group, list):
+            kept += [hook | {"hooks": rest}] if (rest := _others(group)) else []
+        elif not _HOOK_COMMAND.search(str(_at(hook, ["command"]))):
+            kept.append(hook)
+    return kept
+
+
+def _at(data: Any, keys: Sequence[str]) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, Mapping) else None
+    return data

@@ -1,0 +1,32 @@
+import click
+
+from memkit.agents.checkup import checkup
+from memkit.cli.app import App
+from memkit.cli.options import Command
+from memkit.model.errors import StateError
+from memkit.model.text import one_line
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@click.command("doctor", cls=Command)
+@click.pass_obj
+def command(app: App) -> None:
+    """Check the installation, and say how to mend it.
+
+    It looks at git, SQLite, the store, the remote, each agent's set-up and recent failures of
+    hooks, and changes nothing. A problem, unlike a warning, makes it exit 2. For the store's
+    content there is `memkit check`.
+    """
+    findings = checkup(app.path)
+    width = max(len(finding.check) for finding in findings)
+    lines = []
+    for check, level, message, fix in findings:
+        mark = click.style(f"{level:7}", fg=_COLOURS[level])
+        lines.append(f"{mark}  {check:{width}}  {one_line(message)}")
+        lines += (
+            [f"{'':{width + 11}}{click.style('fix:', fg='cyan')} {one_line(fix)}"] if fix else []
+        )
+    app.show([finding.to_json() for finding in findings], "\n".join(lines))
+    if any(finding.level == "problem" for finding in findings):
+        raise click.exceptions.Exit(StateError.exit_code)

@@ -1,0 +1,54 @@
+import difflib
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from memkit.agents.setup import SetupPlan, apply_setup, plan_setup
+from memkit.cli.app import App
+from memkit.cli.options import Command
+from memkit.model.text import one_line, visible
+
+
+@click.command("setup", cls=Command)
+@click.argument("agent")
+@click.option("--here", is_flag=True, help="For this project only, in its own files.")
+@click.option("--remove", is_flag=True, help="Take out what setup put in.")
+@click.option("--diff", is_flag=True, help="Preview every line that would change.")
+@click.pass_obj
+def command(app: App, /, agent: str, here: bool, remove: bool, diff: bool) -> None:
+    """Connect an agent: MCP server, hooks and skill.
+
+    \b
+      memkit setup claude-code
+      memkit setup codex --here
+
+    AGENT is claude-code, codex, cursor, gemini or opencode. It shows the files that it would
+    change, and asks. All else in them stays, and it is safe to repeat.
+    """
+    folder = Path.cwd() if here else None
+    plan = plan_setup(agent, here=folder, remove=remove, store=app.path, actor=app.actor)
+    if not plan.edits and not plan.new_store:
+        state = "is not set up" if remove else "is set up already"
+        app.show(plan.to_json(), f"Nothing changed: {agent} {state}{' here' * here}")
+        return
+    app.tell("\n".join(_preview(plan, diff=diff)))
+    app.confirm(f"{'Disconnect' if remove else 'Set up'} {agent}?")
+    apply_setup(plan)
+    done = f"Set up {agent}; it takes effect in its next session"
+    app.show(plan.to_json(), f"Disconnected {agent}; your memory stays" if remove else done)
+    for note in plan.notes:
+        app.note(note)
+
+
+def _preview(plan: SetupPlan, *, diff: bool) -> Iterator[str]:
+    if plan.new_store:
+        yield one_line(f"create {plan.new_store}: an empty store")
+    for edit in plan.edits:
+        yield one_line(f"{edit.action} {edit.file}: {', '.join(edit.parts)}")
+        if diff:
+            # No lines of context: their neighbours may hold other servers' keys.
+            lines = difflib.unified_diff(edit.old.splitlines(), edit.new.splitlines(), n=0)
+            for line in list(lines)[2:]:
+                if colour := {"+": "green", "-": "red"}.get(line[0]):
+                    yield click.style(f"  {visible(line)}", fg=colour)

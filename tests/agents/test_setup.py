@@ -1,0 +1,193 @@
+import json
+import shlex
+import subprocess
+import tomllib
+from pathlib import Path
+
+import frontmatter
+import pytest
+
+from memkit.agents.clients import RECIPES
+from memkit.agents.json_text import read_json
+from memkit.agents.setup import apply_setup, plan_setup
+from memkit.model.errors import Outdated
+from tests.support.room import git, make_repository, write_files
+
+THEIRS = {
+    ".claude.json": '{\n  "starts": 7,\n  "mcpServers": {\n    "db": {"command": "db"}\n  }\n}',
+    ".claude/settings.json": (
+        '{\n\t"permissions": {"deny": ["Bash(rm:*)"]},\n\t"hooks": {\n\t\t"Stop": [\n'
+        '\t\t\t{"hooks": [{"type": "command", "command": "chime"}]}\n\t\t]\n\t}\n}\n'
+    ),
+    ".codex/config.toml": '# mine\nmodel = "x"  # best\n\n[mcp_servers.db]\ncommand = "db"\n',
+    ".cursor/cli-config.json": '{"version": 1, "permissions": {"allow": [], "deny": []}}',
+    ".cursor/hooks.json": '{"version": 1, "hooks": {"stop": [{"command": "chime"}]}}\n',
+    ".gemini/settings.json": '{\r\n  // dark\r\n  "ui": {"theme": "night"}\r\n}\r\n',
+    ".config/opencode/opencode.jsonc": (
+        '{\n  "permission": {\n    "bash": {\n      "*": "allow", // careful\n    },\n  },\n}\n'
+    ),
+}
+
+
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes().decode()
+        for path in paths
+        if not {".memkit", ".git"} & set(path.parts)
+    }
+
+
+def read(path):
+    return read_json(path.read_text())
+
+
+@pytest.mark.parametrize("client", RECIPES)
+@pytest.mark.parametrize("theirs", [{}, THEIRS], ids=["new", "used"])
+def test_setup_can_be_repeated_and_undone_to_the_byte(run, store, home, client, theirs):
+    write_files(home, theirs)
+    run.ok("setup", client, "--yes")
+    once = files_in(home)
+    assert once != theirs
+    assert "set up already" in run.ok("setup", client)
+    assert files_in(home) == once
+    run.ok("setup", client, "--remove", "--yes")
+    assert files_in(home) == theirs
+    assert "is not set up" in run.ok("setup", client, "--remove")
+
+
+@pytest.mark.parametrize("client", RECIPES)
+def test_here_writes_only_at_the_projects_top(run, store, home, monkeypatch, client):
+    project = make_repository(home.parent / "shop")
+    (project / "src").mkdir()
+    monkeypatch.chdir(project / "src")
+    assert "before you commit" in run("setup", client, "--here", "--yes").err
+    assert files_in(home) == files_in(project / "src") == {}
+    assert any(name.endswith("skills/memkit/SKILL.md") for name in files_in(project))
+    run.ok("setup", client, "--here", "--remove", "--yes")
+    assert git(project, "status", "--porcelain") == ""
+
+
+def test_without_a_yes_it_only_previews(run, home):
+    result = run("setup", "claude-code", "--diff")
+    assert result.status == 3
+    assert f"create {home}/.claude/settings.json: hooks" in result.err
+    assert "hook session-start" in result.err
+    assert list(home.iterdir()) == []
+
+
+def test_the_installed_hook_names_memkit_by_its_path_and_runs(run, home):
+    run.ok("setup", "claude-code", "--yes")
+    run.ok("add", "Labels print at 300 dpi")
+    [group] = read(home / ".claude/settings.json")["hooks"]["SessionStart"]
+    command = group["hooks"][0]["command"]
+    assert Path(shlex.split(command)[0]).is_absolute()
+    done = subprocess.run(command, shell=True, input="{}", capture_output=True, text=True)
+    assert "300 dpi" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+
+
+def test_every_client_is_forbidden_to_approve_and_review(run, store, home):
+    write_files(home, THEIRS)
+    for client in RECIPES:
+        run.ok("setup", client, "--yes")
+    claude = read(home / ".claude/settings.json")["permissions"]["deny"]
+    cursor = read(home / ".cursor/cli-config.json")["permissions"]["deny"]
+    [gemini] = tomllib.loads((home / ".gemini/policies/memkit.toml").read_text())["rule"]
+    opencode = read(home / ".config/opencode/opencode.jsonc")["permission"]["bash"]
+    for word in ("approve", "review"):
+        assert f"Bash(memkit {word}:*)" in claude
+        assert f"Shell(memkit:{word}*)" in cursor
+        assert f"memkit {word}" in gemini["commandPrefix"]
+        assert opencode[f"memkit {word}*"] == "deny"
+    assert gemini["decision"] == "deny"
+    assert next(iter(opencode)) == "*"  # The last match wins there.
+    assert '["memkit", ["approve", "review"]]' in (home / ".codex/rules/memkit.rules").read_text()
+
+
+def test_one_verdict_for_all_tools_still_holds_for_the_others(run, store, home):
+    write_files(home, {".config/opencode/opencode.json": '{"permission": "ask"}'})
+    run.ok("setup", "opencode", "--yes")
+    permission = read(home / ".config/opencode/opencode.json")["permission"]
+    assert list(permission) == ["*", "bash"]
+    assert permission["*"] == "ask"
+
+
+def test_a_moved_memkit_replaces_its_old_lines_and_keeps_the_users(run, store, home):
+    old = {"type": "command", "command": "/old/bin/memkit hook stop"}
+    chime = {"type": "command", "command": "chime"}
+    settings = {
+        "hooks": {"Stop": [{"hooks": [old, chime]}]},
+        "permissions": {"deny": ["Bash(/old/bin/memkit approve:*)"]},
+    }
+    server = {"mcpServers": {"memkit": {"command": "/old/bin/memkit", "env": {"TZ": "UTC"}}}}
+    write_files(
+        home, {".claude/settings.json": json.dumps(settings), ".claude.json": json.dumps(server)}
+    )
+    run.ok("setup", "claude-code", "--yes")
+    assert "/old/" not in "".join(files_in(home).values())
+    assert read(home / ".claude/settings.json")["hooks"]["Stop"][0] == {"hooks": [chime]}
+    assert read(home / ".claude.json")["mcpServers"]["memkit"]["env"] == {"TZ": "UTC"}
+
+
+@pytest.mark.parametrize(
+    "content", ["{oops", "[]", '{"hooks": []}', '{"hooks": {"Stop": 3}}', b"\xff\xfe{"]
+)
+def test_a_file_that_cannot_be_edited_stops_everything(run, home, content):
+    write_files(home, {".claude/settings.json": content})
+    result = run("setup", "claude-code", "--yes")
+    assert result.status == 1
+    assert "settings.json" in result.err
+    assert [path.name for path in home.iterdir()] == [".claude"]
+
+
+def test_a_linked_private_file_stays_linked_and_private(run, store, home):
+    write_files(home, {"dotfiles/claude.json": '{"theme": "dark"}'})
+    (home / "dotfiles/claude.json").chmod(0o600)
+    (home / ".claude.json").symlink_to("dotfiles/claude.json")
+    run.ok("setup", "claude-code", "--yes")
+    assert (home / ".claude.json").is_symlink()
+    assert "memkit" in read(home / "dotfiles/claude.json")["mcpServers"]
+    assert (home / "dotfiles/claude.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_that_changed_after_the_preview_is_not_overwritten(store, home):
+    plan = plan_setup("claude-code")
+    write_files(home, {".claude.json": '{"numStartups": 8}'})
+    with pytest.raises(Outdated):
+        apply_setup(plan)
+    assert files_in(home) == {".claude.json": '{"numStartups": 8}'}
+
+
+def test_a_skill_that_the_user_made_their_own_is_left_alone(run, store, home):
+    write_files(home, {".claude/skills/memkit/SKILL.md": "mine"})
+    assert "kept" in run("setup", "claude-code", "--yes").err
+    run.ok("setup", "claude-code", "--remove", "--yes")
+    assert files_in(home) == {".claude/skills/memkit/SKILL.md": "mine"}
+
+
+def test_the_skill_is_a_valid_one(run, store, home):
+    run.ok("setup", "gemini", "--yes")
+    skill = frontmatter.load(home / ".gemini/skills/memkit/SKILL.md")
+    assert skill["name"] == "memkit"
+    assert 0 < len(skill["description"]) <= 1024
+
+
+def test_another_store_and_a_moved_settings_folder_are_followed(run, home, monkeypatch):
+    run.ok("init", home / "my notes")
+    monkeypatch.setenv("CODEX_HOME", str(home / "codex"))
+    run.ok("setup", "codex", "--store", home / "my notes", "--yes")
+    server = tomllib.loads((home / "codex/config.toml").read_text())["mcp_servers"]["memkit"]
+    hook = read(home / "codex/hooks.json")["hooks"]["Stop"][0]["hooks"][0]["command"]
+    assert server["args"][-2:] == shlex.split(hook)[-2:] == ["--store", str(home / "my notes")]
+
+
+def test_an_agent_cannot_lift_its_own_restrictions(run, store, home, monkeypatch):
+    run.ok("setup", "claude-code", "--yes")
+    before = files_in(home)
+    monkeypatch.setenv("CODEX_SANDBOX", "seatbelt")
+    assert run("setup", "claude-code", "--remove", "--yes").status == 3
+    assert files_in(home) == before
+
+
+def test_an_unknown_agent_gets_the_nearest(run):
+    assert "did you mean gemini?" in run("setup", "gemeni").err

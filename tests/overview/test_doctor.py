@@ -1,0 +1,93 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from memkit.agents.clients import RECIPES
+from tests.support.room import commit_files, git, make_repository, write_files
+
+
+def complaints(run, check):
+    findings = [f for f in json.loads(run("doctor", "--json").out) if f["level"] != "ok"]
+    assert all(finding["fix"] for finding in findings)
+    return [f"{f['level']}: {f['message']}; {f['fix']}" for f in findings if f["check"] == check]
+
+
+def test_a_fresh_machine_is_told_how_to_start_and_is_left_as_it_is(run, home):
+    out = run.ok("doctor")
+    assert "memkit add" in out
+    assert "memkit setup AGENT" in out
+    assert list(home.iterdir()) == []
+
+
+def test_a_sound_set_up_has_only_good_news(run, store, home, monkeypatch):
+    git(home, "init", "--quiet", "--bare", "remote.git")
+    run.ok("sync", "--remote", home / "remote.git")
+    monkeypatch.chdir(make_repository(home / "shop"))
+    for client in RECIPES:
+        run.ok("setup", client, "--yes")
+        run.ok("setup", client, "--here", "--yes")
+    findings = run.json("doctor")
+    assert {finding["level"] for finding in findings} == {"ok"}
+    assert [finding["check"] for finding in findings].count("codex") == 2
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [("#!/bin/sh\necho git version 2.30.1\n", "2.30.1 is too old"), (None, "not on the PATH")],
+)
+def test_an_old_or_missing_git_is_a_problem(run, home, monkeypatch, script, expected):
+    if script:
+        write_files(home, {"bin/git": script})
+        (home / "bin/git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    assert run("doctor").status == 2
+    assert expected in complaints(run, "git")[0]
+
+
+def test_what_is_amiss_in_the_store_is_named(run, store):
+    commit_files(store.path, {"memory/global/note/bad.md": "---\ntitle: [x\n---\n"})
+    git(store.path, "switch", "-qc", "draft")
+    git(store.path, "config", "merge.memkit.driver", "/gone/python -m memkit")
+    bad, branch, driver = complaints(run, "store")
+    assert "bad.md" in bad
+    assert "switch main" in branch
+    assert "memkit init" in driver
+
+
+def test_a_read_only_store_gets_the_sandboxs_remedy(run, store, monkeypatch):
+    # Permissions would not hold back root, whom these tests may run as.
+    allowed = os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK and allowed(path, mode))
+    assert "writable_roots" in complaints(run, "store")[0]
+
+
+def test_a_remote_that_is_gone_is_a_problem(run, store, home):
+    git(home, "init", "--quiet", "--bare", "remote.git")
+    run.ok("sync", "--remote", home / "remote.git")
+    shutil.rmtree(home / "remote.git")
+    assert complaints(run, "remote")[0].startswith("problem")
+
+
+def test_a_broken_set_up_is_named_with_the_command_that_mends_it(run, store, home):
+    run.ok("setup", "claude-code", "--yes")
+    write_files(home, {".claude/settings.json": "{}", ".cursor/mcp.json": "{oops"})
+    assert "hooks, allows its tools, forbids" in complaints(run, "claude-code")[0]
+    assert "mcp.json" in complaints(run, "cursor")[0]
+    server = {"mcpServers": {"memkit": {"command": "/gone/memkit", "args": ["mcp"]}}}
+    write_files(home, {".claude.json": json.dumps(server)})
+    assert complaints(run, "claude-code") == [
+        "problem: it starts /gone/memkit, which is not there; run: memkit setup claude-code"
+    ]
+    run.ok("setup", "claude-code", "--yes")
+    assert complaints(run, "claude-code") == []
+
+
+def test_hook_failures_are_shown_for_a_week(run, store, clock):
+    for _ in range(2):
+        run("hook", "teatime", input="{}")
+    [complaint] = complaints(run, "hooks")
+    assert "teatime failed 2 times, last just now: unknown event" in complaint
+    clock.advance(days=8)
+    assert complaints(run, "hooks") == []
