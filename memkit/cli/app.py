@@ -1,6 +1,7 @@
 """What every command is given: the common options, the store, and ways to speak and to ask."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -55,7 +56,7 @@ class App:
         """Print a result: `data` with `--json`, else `text`, which must be safe for a terminal."""
         if self.json:
             # Escapes keep control characters away from a terminal.
-            click.echo(json.dumps(data, indent=2, ensure_ascii=sys.stdout.isatty(), default=_plain))
+            click.echo(json.dumps(_plain(data), indent=2, ensure_ascii=sys.stdout.isatty()))
         elif output := text() if callable(text) else text:
             _page(output)
 
@@ -105,7 +106,13 @@ class App:
 
 
 def _plain(value: Any) -> Any:
-    return value.to_json() if hasattr(value, "to_json") else str(value)
+    if hasattr(value, "to_json"):
+        return _plain(value.to_json())
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, os.PathLike) else value
 
 
 def _page(text: str) -> None:

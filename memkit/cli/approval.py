@@ -34,6 +34,8 @@ def approve_edited(
 
 
 def decision_line(written: Written) -> str:
+    if written.op in ("adopt", "revert"):
+        return f"{written.op.capitalize()}ed the unsigned change"
     done = {"approve": "Approved", "reject": "Rejected", "withdraw": "Withdrew"}[written.op]
     # A decision on a proposal lists its record first, then the entries in it.
     entries = (

@@ -20,6 +20,7 @@ from memkit.model.text import one_line, visible
 from memkit.model.times import ago
 
 if TYPE_CHECKING:
+    from memkit.proposals.unsigned import Unsigned
     from memkit.proposals.viewing import Preview
 
 _CONTEXT = 2
@@ -55,6 +56,15 @@ def proposal_view(preview: "Preview") -> str:
         diff_view(preview.differences) or "It changes no file.",
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def unsigned_view(change: "Unsigned") -> str:
+    commit = change.commit
+    title = click.style(
+        f"Unsigned change {change.id}: {one_line(commit.message.subject)}", bold=True
+    )
+    facts = [("claims to be by", f"{commit.actor}, {ago(commit.time)}")]
+    return f"{title}\n{labelled(facts)}\n\n{diff_view(change.differences)}"
 
 
 def unreviewed_view(entry: Entry) -> str:

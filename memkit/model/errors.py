@@ -33,6 +33,10 @@ class NoStore(NotFound):
     code = "no_store"
 
 
+class NoStoreYet(NoStore):
+    """The default store, which the first write creates."""
+
+
 class Ambiguous(InvalidInput):
     code = "ambiguous"
 

@@ -70,14 +70,17 @@ def forgotten_path(id_: str) -> str:
     return f"forgotten/{id_}"
 
 
+def escapes(path: str) -> bool:
+    # HFS+ ignores some format characters, and NTFS has short names.
+    parts = ("".join(filter(str.isprintable, part)).lower() for part in path.split("/"))
+    return any(part in ("", ".", "..", ".git", "git~1") for part in parts)
+
+
 def unportable(path: str) -> str | None:
     """Why a path cannot be checked out safely on Linux, macOS and Windows, if it cannot."""
+    if escapes(path):
+        return "the path leaves the store or leads into .git"
     for part in path.split("/"):
-        if part in ("", ".", ".."):
-            return "the path leaves the store"
-        # HFS+ ignores some format characters, and NTFS has short names.
-        if "".join(filter(str.isprintable, part)).lower() in (".git", "git~1"):
-            return "the path leads into .git"
         if any(char in '<>:"\\|?*' or char < " " or "\ud800" <= char <= "\udfff" for char in part):
             return "the name has a character that Windows or macOS forbids"
         if is_reserved(part) or part[-1] in ". ":

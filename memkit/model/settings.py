@@ -121,7 +121,7 @@ SETTINGS = {
     ),
     "promote.frequency": Setting(5, _whole, "The frequency that makes a lesson a rule"),
     "promote.critical_frequency": Setting(3, _whole, "The same, if critical or security"),
-    "promote.projects": Setting(3, _whole, "Projects that make such a rule global"),
+    "promote.projects": Setting(3, _whole, "A lesson in this many projects is proposed as global"),
 }
 
 

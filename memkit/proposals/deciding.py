@@ -22,7 +22,9 @@ from memkit.store.proposing import build_proposal, new_record
 from memkit.store.provenance import archive_superseded
 from memkit.store.records import branch_removal, decision_message, mark_approved, write_decision
 from memkit.store.saving import tidied
+from memkit.store.signing import needs_signature
 from memkit.store.transaction import Transaction
+from memkit.store.validation import validate
 
 if TYPE_CHECKING:
     from memkit.store.store import Store
@@ -71,7 +73,7 @@ def approve(
         if any(commit.message.value(screening.ALLOWANCE) for commit in proposal.commits):
             options["allow_secret"] = True
         screening.screen_secrets(tx)
-        screening.validate(tx)
+        validate(tx)
         approved = tx.changes
         archive_superseded(tx)
         mark_approved(tx, approved, store.actor.name)
@@ -169,7 +171,8 @@ def _decide(
     message = decision_message(store, tx.op, record, tx.caller.session)
     message = message._replace(trailers=[*message.trailers, *tx.trailers])
     merged = [proposal.tip] if status == "approved" else []
-    commit = build_on_main(store, snapshot, message, tx.changes, merged)
+    sign = needs_signature(snapshot, tx.changes, tx.op)
+    commit = build_on_main(store, snapshot, message, tx.changes, merged, sign=sign)
     moves = branch_removal(store, proposal.branch, proposal.tip)
     if rest:
         moves.append(_reopened(tx, proposal, commit, rest))

@@ -11,6 +11,7 @@ from memkit.model.errors import NotFound
 from memkit.model.text import counted
 from memkit.proposals.listing import find_proposal, match_proposal, names
 from memkit.proposals.looks import entry_version, forget_look, last_look, note_entries_seen
+from memkit.proposals.unsigned import Unsigned, match_unsigned
 from memkit.proposals.viewing import Moved
 from memkit.store import gate
 from memkit.store.entries import subject_for
@@ -57,9 +58,11 @@ def mark_reviewed(
     return tx.result
 
 
-def awaiting_approval(store: "Store", ref: str) -> Proposal | Entry:
-    """What a REF given to `approve` means: an unreviewed entry, or else a proposal."""
+def awaiting_approval(store: "Store", ref: str) -> Proposal | Entry | Unsigned:
+    """What `approve` takes a REF for: an unsigned change, an unreviewed entry or a proposal."""
     snapshot = store.snapshot()
+    if unsigned := match_unsigned(snapshot, ref):
+        return unsigned
     proposal = match_proposal(snapshot, ref)
     if not (proposal and names(ref, proposal.record)):
         with suppress(NotFound):

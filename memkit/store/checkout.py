@@ -17,7 +17,7 @@ from memkit.git.worktree import (
 from memkit.model.change import FileChange
 from memkit.model.errors import StateError
 from memkit.model.ids import digest
-from memkit.model.layout import size_limit, unportable
+from memkit.model.layout import escapes, size_limit, unportable
 from memkit.store.disk import flush_folder, replace_file
 from memkit.store.repository import Repository
 
@@ -74,7 +74,7 @@ def edited_among(
     repository: Repository, changes: Sequence[FileChange], replaces: Mapping[str, str], commit: str
 ) -> list[str]:
     """The paths where a change would overwrite an edit, on disk or staged."""
-    changes = [change for change in changes if not unportable(change.path)]
+    changes = [c for c in changes if not _is_off_limits(c.path, c.new)]
     edited = {change.path for change in changes if not _may_write(repository, change, replaces)}
     tracked = [
         change for change in changes if change.old is not None and change.path not in replaces
@@ -88,7 +88,7 @@ def edited_among(
 
 
 def plan_between(repository: Repository, old: str | None, new: str) -> Plan:
-    deltas = [delta for delta in diff_trees(repository.git, old, new) if not unportable(delta.path)]
+    deltas = [d for d in diff_trees(repository.git, old, new) if not _is_off_limits(d.path, d.new)]
     plan = Plan([], [])
     for delta, change in zip(deltas, read_deltas(repository.git, deltas), strict=True):
         is_large = any(len(side or b"") > size_limit(delta.path) for side in change[1:])
@@ -111,7 +111,7 @@ def bring_forward(
     flush = len(plan.changes) <= _FLUSHED_FILES
     for change in sorted(plan.changes, key=lambda change: change.new is not None):
         path, _, new = change
-        if unportable(path):
+        if _is_off_limits(path, new):
             continue
         is_free = _may_write(repository, change, replaces)
         if is_free:
@@ -148,6 +148,11 @@ def _check_out_with_git(
         if blobs[path] is None:
             _write(repository, path, None, flush=False)
     check_out(git, index, [path for path in free if blobs[path]])
+
+
+def _is_off_limits(path: str, new: object) -> bool:
+    """An unportable name is never written, but can be removed where it stands harmlessly."""
+    return bool(unportable(path)) and (new is not None or os.name == "nt" or escapes(path))
 
 
 def _may_write(repository: Repository, change: FileChange, replaces: Mapping[str, str]) -> bool:

@@ -9,11 +9,12 @@ from memkit.git.commits import build_commit
 from memkit.git.objects import blob_id
 from memkit.git.refs import RefMove
 from memkit.model.change import FileChange
-from memkit.model.layout import MAIN
+from memkit.model.layout import MAIN, SETTINGS
 from memkit.model.message import Message
 from memkit.search.indexing import apply
 from memkit.store.background import after_write
 from memkit.store.landing import land
+from memkit.store.signing import refuse_unsigned_paths, signed
 
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
@@ -26,12 +27,17 @@ def build_on_main(
     message: Message,
     changes: Sequence[FileChange],
     merged: Sequence[str] = (),
+    *,
+    sign: bool = False,
 ) -> str:
     """The commit that makes these changes to `main`, not yet landed. `merged` are more parents."""
+    refuse_unsigned_paths(snapshot, changes)
     files = {change.path: change.new for change in changes}
-    return build_commit(
+    commit = build_commit(
         store.git, store.identity, message.render(), files, [snapshot.commit, *merged]
     )
+
+    return signed(store, snapshot, commit, message, changes) if sign else commit
 
 
 def land_on_main(
@@ -53,7 +59,10 @@ def land_on_main(
         store.local.remember("settled", {"main": commit})
     # The write holds whatever happens to the index, which the next read would bring forward.
     with suppress(sqlite3.Error):
-        store.index.change(lambda: _tell_index(store, snapshot.commit, commit, changes))
+        if snapshot.is_signed or any(change.path == SETTINGS for change in changes):
+            store.snapshot()  # What is served may hang on a signature.
+        else:
+            store.index.change(lambda: _tell_index(store, snapshot.commit, commit, changes))
     after_write(store, snapshot.settings)
 
 

@@ -1,11 +1,13 @@
 """Reading and changing settings."""
 
+import os
 from typing import TYPE_CHECKING, Any, Unpack
 
 from memkit.model.errors import InvalidInput
 from memkit.model.layout import SETTINGS as PATH
 from memkit.model.settings import SETTINGS
 from memkit.model.settings_text import split_key, with_setting
+from memkit.model.text import decode
 
 if TYPE_CHECKING:
     from memkit.store.caller import Written
@@ -32,9 +34,14 @@ def get_setting(store: "Store", key: str) -> Any:
 def set_setting(
     store: "Store", key: str, value: Any, **options: "Unpack[WriteOptions]"
 ) -> "Written":
-    """Set a key in `memkit.yaml`; None returns it to its default."""
+    """Set a key in `memkit.yaml`; None returns it to its default.
+
+    An approver's key may be given as the path of its `.pub` file.
+    """
     if split_key(key)[0] == "format":
         raise InvalidInput("the format is not a choice", hint="a newer memkit migrates the store")
+    if split_key(key)[0] == "policy.approvers" and str(value).endswith(".pub"):
+        value = decode((store.folder / os.path.expanduser(value)).read_bytes()[:16384])
     with store.transaction(
         "config", f"{'Unset' if value is None else 'Set'} {key}", **options
     ) as tx:

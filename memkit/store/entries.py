@@ -7,7 +7,9 @@ from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Outdated, Refused
 from memkit.model.fields import PROVENANCE, SIGHTING, field_name, read_field, read_list
 from memkit.model.layout import area_of, forgotten_path
+from memkit.model.names import GLOBAL
 from memkit.model.times import stamp
+from memkit.search.catalog import Filter
 from memkit.store import anchors
 from memkit.store.caller import Written
 from memkit.store.kinds import memory_kind, template
@@ -41,25 +43,18 @@ def add(
         if files:
             fields["files"] = anchors.anchor(store, tx.snapshot, files)
         text = template(tx.snapshot, fields["kind"]) if body is None else body
-        names = tx.snapshot.projects.names_of(store.place(tx.snapshot, fields["project"]).project)
+        projects = tx.snapshot.projects.names_of(
+            store.place(tx.snapshot, fields["project"]).project
+        )
         titled = tx.snapshot.titled(fields["title"])
-        namesakes = [e for e in titled if e.project in names and area_of(e.path) == "memory"]
+        namesakes = [e for e in titled if e.project in projects and area_of(e.path) == "memory"]
         same = [e for e in namesakes if e.kind == fields["kind"] and e.body.split() == text.split()]
         if twin := next((entry for entry in same if not entry.archived), None):
-            tx.op, tx.options["propose"] = "seen", False
-            _count_sighting(tx, twin)
-            store.note(f"{twin.id} says this already, so it was counted as seen again")
-            if others := [
-                k for k, v in fields.items() if v and k != "project" and v != twin.fields.get(k)
-            ]:
-                store.note(
-                    f"its {', '.join(others)} stayed as before; change that with: memkit edit"
-                )
+            _count_repeat(tx, twin, fields)
         else:
-            tx.subject = subject_for("Add", tx.create(fields, text))
-            for other in namesakes[:3]:
-                archived = " (archived)" if other.archived else ""
-                store.note(f"{other.id}{archived} has the same title; both are kept")
+            entry = tx.create(fields, text)
+            tx.subject = subject_for("Add", entry)
+            _point_out_likeness(tx, entry, namesakes, projects)
     return tx.result
 
 
@@ -129,6 +124,33 @@ def refuse_other_version(entry: Entry, version: str | None) -> None:
             f"{entry.id} has changed since version {version[:12]} was read; nothing was written",
             hint=f"read it again with: memkit show {entry.id}",
         )
+
+
+def _count_repeat(tx: "Transaction", twin: Entry, fields: Mapping[str, Any]) -> None:
+    tx.op, tx.options["propose"] = "seen", False
+    _count_sighting(tx, twin)
+    tx.store.note(f"{twin.id} says this already, so it was counted as seen again")
+    differing = [name for name, value in fields.items() if value and value != twin.fields.get(name)]
+    if left := [name for name in differing if name not in ("project", "files")]:
+        tx.store.note(f"its {', '.join(left)} stayed as before; change that with: memkit edit")
+
+
+def _point_out_likeness(
+    tx: "Transaction", entry: Entry, namesakes: list[Entry], projects: Sequence[str]
+) -> None:
+    from memkit.search.similarity import look_alikes
+
+    for other in namesakes[:3]:
+        archived = " (archived)" if other.archived else ""
+        tx.store.note(f"{other.id}{archived} has the same title; both are kept")
+    near = Filter(projects=[*projects, GLOBAL])
+    for other, match in tx.snapshot.query(lambda db: look_alikes(db, entry, near))[:3]:
+        if match.conflict:
+            tx.store.note(f"this may contradict {other.id} ({match.conflict}): {other.title}")
+        elif other not in namesakes:
+            tx.store.note(
+                f"{other.id} seems to say the same: {other.title}; see: memkit consolidate"
+            )
 
 
 def _count_sighting(tx: "Transaction", entry: Entry) -> None:

@@ -58,11 +58,11 @@ def why_held(tx: "Transaction", revision: Revision) -> str | None:
     return _instruction(revision) or why_entry_gated(revision, own) or reviewed
 
 
-def require_person(store: "Store", action: str) -> None:
+def require_person(store: "Store", action: str, command: str = "review") -> None:
     if store.actor.is_agent:
         raise Refused(
             f"only a person can {action}, and this is {store.actor}",
-            hint="ask the user to run: memkit review",
+            hint=f"ask the user to run: memkit {command}",
         )
 
 

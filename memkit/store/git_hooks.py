@@ -1,17 +1,21 @@
-"""What memkit does when git calls it before a plain commit."""
+"""What memkit does when git calls it before a plain commit, and on a server before a push."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from memkit.git.objects import read_blobs
+from memkit.git.refs import is_ancestor
 from memkit.git.runner import Git
 from memkit.git.worktree import staged_files
 from memkit.model.actor import actor_in
 from memkit.model.change import FileChange
 from memkit.model.errors import BadFile, InvalidInput, Refused, SecretFound
-from memkit.model.layout import PROPOSAL_REFS, size_limit
+from memkit.model.layout import MAIN, PROPOSAL_REFS, size_limit
 from memkit.model.validate import validate_file
+from memkit.store.local import LocalState
 from memkit.store.screening import new_secrets
+from memkit.store.trust import Trust, trust_at
 
 
 def check_staged(root: Path, *, on_terminal: bool) -> None:
@@ -44,3 +48,24 @@ def check_staged(root: Path, *, on_terminal: bool) -> None:
             f"this looks like a secret: {secret.kind} in {change.path}:{secret.line}",
             hint="remove it, or run: memkit save --redact",
         )
+
+
+def check_push(git_dir: Path, updates: Iterable[str]) -> None:
+    """Raise if a push would put an unsigned change to gated content on `main`.
+
+    `updates` are git's lines of old commit, new commit and ref.
+    """
+    git, local = Git(git_dir, in_hook=True), LocalState(git_dir / "memkit")
+    for old, new, ref in (line.split() for line in updates if line.strip()):
+        if ref != MAIN:
+            continue
+        before = trust_at(git, local, old) if int(old, 16) else Trust()
+        if before.anchor and not is_ancestor(git, old, new):
+            raise Refused("main cannot be deleted or rewritten in a store with approvers")
+        after = trust_at(git, local, new, keep=False) if int(new, 16) else Trust()
+        for path, commit in after.blame.items():
+            if before.blame.get(path) != commit:
+                raise Refused(
+                    f"{path}: the change in {commit[:12]} is not signed by an approver",
+                    hint="an approver adopts or reverts it with: memkit review",
+                )

@@ -32,7 +32,8 @@ def _record_arrivals(store: "Store") -> None:
         record = write_decision(
             draft, arrival.proposal, "approved", approved_by=arrival.approver, merged=merged
         )
-        mark_approved(draft, arrival.proposal.changes, arrival.approver)
+        if not snapshot.is_signed:  # There, only a signature says who approved.
+            mark_approved(draft, arrival.proposal.changes, arrival.approver)
         message = decision_message(store, "approve", record)
         message = message._replace(reason=f"merged outside memkit in {arrival.after.id[:8]}")
         commit = build_on_main(store, snapshot, message, draft.changes)

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from memkit.git.objects import blob_id, read_file
+from memkit.git.objects import blob_id, read_blobs
 from memkit.model import limits
 from memkit.model.entry import Entry
 from memkit.model.errors import Ambiguous, InvalidInput, NoStore, NotFound, StateError
-from memkit.model.layout import SETTINGS
+from memkit.model.layout import SETTINGS, size_limit
 from memkit.model.project import Project, Projects
 from memkit.model.settings import Settings
 from memkit.search import catalog
@@ -22,7 +22,11 @@ _T = TypeVar("_T")
 
 
 class Snapshot:
-    """Take one for each task, with `Store.snapshot()`: it is not meant to outlive a write."""
+    """Take one for each task, with `Store.snapshot()`: it is not meant to outlive a write.
+
+    `is_signed` says that approvers are in force. Gated content is then served as one of them last
+    signed it, and `unsigned` has the paths where `main` differs, each with the commit to blame.
+    """
 
     def __init__(self, repository: Repository, index: Index) -> None:
         self.repository = repository
@@ -31,6 +35,9 @@ class Snapshot:
         if self.query(lambda _: index.mark("commit")) != self.commit:
             self.query(lambda _: index.change(self._advance))
         self.settings = self._read_settings()
+        unsigned = self.query(lambda _: index.mark("unsigned"))
+        self.is_signed = bool(unsigned)
+        self.unsigned: dict[str, str] = json.loads(unsigned or "{}")
 
     def query(self, work: Callable[[sqlite3.Connection], _T]) -> _T:
         """Run something on the index. If that proves damaged, rebuild it and try once more."""
@@ -107,17 +114,18 @@ class Snapshot:
         return self._files(prefix, "version")
 
     def has_file(self, path: str) -> bool:
-        sql = "SELECT 1 FROM files WHERE path = ?"
-        return bool(self.query(lambda db: db.execute(sql, (catalog.storable(path),)).fetchone()))
+        return self._version(path) is not None
 
     def read(self, path: str) -> bytes | None:
-        """Any file's bytes, as committed."""
+        """Any file's bytes, as they are served."""
         entry = self.at_path(path)
-        if entry is None and not self.has_file(path):
-            return None
         if entry and blob_id(entry.text.encode(), self.commit) == entry.version:
             return entry.text.encode()
-        return read_file(self.repository.git, self.commit, path)
+        version = entry.version if entry else self._version(path)
+        if version is None:
+            return None
+        (content,) = read_blobs(self.repository.git, [(version, size_limit(path))])
+        return content
 
     def files_in_folder(self, folder: str) -> int:
         sql = "SELECT files FROM folders WHERE path = ?"
@@ -132,14 +140,18 @@ class Snapshot:
             found.append(
                 f"{loser.path}: its id {loser.id} is also that of {served.path}, which is served"
             )
+        for path, commit in self.unsigned.items():
+            found.append(f"{path}: an unsigned change in {commit[:12]} waits for memkit review")
+        if self.settings.get("policy.approvers") and not self.is_signed:
+            found.append(
+                f"{SETTINGS}: its approvers were never signed for; unset and set them again"
+            )
         return [*self.settings.problems, *found]
 
     def _advance(self) -> None:
-        from memkit.search.indexing import advance
+        from memkit.store.serving import serve_main
 
-        # Read again inside the index's transaction, so that the index never moves backwards.
-        self.commit = self.repository.main()
-        advance(self.index, self.repository.git, self.commit)
+        self.commit = serve_main(self.repository, self.index)
 
     def _read_settings(self) -> Settings:
         data = self._files(SETTINGS, "data").get(SETTINGS)
@@ -152,6 +164,11 @@ class Snapshot:
         settings = Settings(given, tuple(problems))
         refuse_newer_format(settings, "this store")
         return settings
+
+    def _version(self, path: str) -> str | None:
+        sql = "SELECT version FROM files WHERE path = ?"
+        row = self.query(lambda db: db.execute(sql, (catalog.storable(path),)).fetchone())
+        return row[0] if row else None
 
     def _matching(self, condition: str, *values: str) -> list[Entry]:
         return self.query(lambda db: catalog.matching(db, condition, *values))

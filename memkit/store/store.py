@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from memkit.model.actor import Actor, client_session_in, person
-from memkit.model.errors import NoStore, StateError
+from memkit.model.errors import NoStore, NoStoreYet, StateError
 from memkit.search.index import Index
 from memkit.store import reading
 from memkit.store.caller import Caller, Written, stated_actor
@@ -79,12 +79,12 @@ class Store:
             from memkit.store.creation import create_store
 
             repository, is_new = create_store(root, actor)
+        if repository is None and is_default:
+            hint = 'start one with: memkit add "Something to remember"'
+            raise NoStoreYet(f"there is no store at {root}", hint=hint)
         if repository is None:
             raise NoStore(
-                f"there is no store at {root}",
-                hint='start one with: memkit add "Something to remember"'
-                if is_default
-                else f"create it with: memkit init {root}",
+                f"there is no store at {root}", hint=f"create it with: memkit init {root}"
             )
         store = cls(
             repository,

@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
+from memkit.model.layout import area_of
 from memkit.model.message import Message, standard_trailers
 from memkit.model.project import render_project
-from memkit.store import gate, screening
+from memkit.store import gate, screening, signing
 from memkit.store.caller import Written
 from memkit.store.committing import build_on_main, land_on_main
 from memkit.store.draft import Draft
+from memkit.store.place import Place
 from memkit.store.provenance import archive_superseded, stamp_provenance
 from memkit.store.reading import resolve
+from memkit.store.validation import validate
 
 if TYPE_CHECKING:
     from memkit.store.pending import Proposal
@@ -77,7 +80,9 @@ class Transaction(Draft):
 
     def note_project(self, project: str | None = None) -> str:
         """A project's name, by default the caller's. Its record rides along if that is new."""
-        place = self.store.place(self.snapshot, project)
+        return self.note_place(self.store.place(self.snapshot, project))
+
+    def note_place(self, place: Place) -> str:
         if record := place.record:
             self.put(record.path, render_project(record, self.snapshot.read(record.path)))
         return place.project
@@ -106,21 +111,33 @@ class Transaction(Draft):
         if not self.changes and self.record is None and self.onto is None:
             return Written(self.op, tuple(self.touched.values()))
         screening.screen_secrets(self)
-        screening.validate(self)
+        validate(self)
         archive_superseded(self)
         held = gate.judge(self)
         stamp_provenance(self, held=held is not None)
-        if held is not None:
-            from memkit.store.proposing import propose
+        signing.refuse_unsigned_paths(self.snapshot, self.changes)
+        try:
+            return self._commit() if held is None else self._propose(held)
+        except signing.CannotSign as error:
+            # Without a key, a person's change waits for an approver like an agent's.
+            areas = {area_of(change.path) for change in self.changes}
+            if self.op == "approve" or areas & {"settings", "proposals"}:
+                raise
+            return self._propose(error.message)
 
-            proposal, commit = propose(self, held)
-            return Written(self.op, tuple(self.touched.values()), commit, proposal, held)
-        entries = tuple(self.touched.values())
-        if not (changes := self.changes):
-            return Written(self.op, entries)
-        commit = build_on_main(self.store, self.snapshot, self.message(), changes)
-        land_on_main(self.store, self.snapshot, commit, changes, replaces=self.replaces)
-        return Written(self.op, entries, commit)
+    def _commit(self) -> Written:
+        commit = None
+        if changes := self.changes:
+            sign = signing.needs_signature(self.snapshot, changes, self.op)
+            commit = build_on_main(self.store, self.snapshot, self.message(), changes, sign=sign)
+            land_on_main(self.store, self.snapshot, commit, changes, replaces=self.replaces)
+        return Written(self.op, tuple(self.touched.values()), commit)
+
+    def _propose(self, held: str) -> Written:
+        from memkit.store.proposing import propose
+
+        proposal, commit = propose(self, held)
+        return Written(self.op, tuple(self.touched.values()), commit, proposal, held)
 
 
 @contextmanager

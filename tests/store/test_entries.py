@@ -242,3 +242,12 @@ def test_a_read_serves_the_commit_and_tells_of_an_unsaved_edit(store):
     write_files(store.path, {path: "Cold"})
     assert store.get("Tea").body == "Hot"
     assert "has unsaved edits" in store.take_notes()[-1]
+
+
+def test_an_add_points_out_a_near_duplicate_and_a_contradiction(store):
+    text = "The worker needs {} GB of memory to rebuild the search index overnight."
+    first = store.add("Index rebuild memory", text.format(8)).id
+    store.add("Memory for the index rebuild", text.format(8))
+    assert f"{first} seems to say the same" in store.take_notes()[0]
+    store.add("Index rebuild's memory", text.format(16))
+    assert "may contradict" in store.take_notes()[0]

@@ -4,13 +4,14 @@ import click
 
 from memkit.cli.app import App
 from memkit.cli.approval import approve_edited, decision_line
-from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view
+from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view, unsigned_view
 from memkit.cli.options import Command, reason_option, secret_options
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.proposals.deciding import approve
 from memkit.proposals.looks import note_entries_seen
 from memkit.proposals.reviewing import awaiting_approval, mark_reviewed
+from memkit.proposals.unsigned import Unsigned, adopt, note_unsigned_seen
 from memkit.proposals.viewing import Moved, preview
 from memkit.store.caller import Written
 from memkit.store.gate import require_person
@@ -33,7 +34,7 @@ from memkit.store.transaction import WriteOptions
 def command(
     app: App, /, refs: list[str], only: list[str], edit: bool, i_approve: bool, **options: Any
 ) -> None:
-    """Approve proposals, or mark entries as reviewed.
+    """Approve proposals, unreviewed entries or unsigned changes.
 
     What is approved is what you last saw: if it has changed since, this shows what is new instead.
     """
@@ -42,16 +43,22 @@ def command(
     targets = [awaiting_approval(store, ref) for ref in refs]
     proposals = list({target.id: target for target in targets if isinstance(target, Proposal)})
     entries = [target for target in targets if isinstance(target, Entry)]
+    unsigned = [target for target in targets if isinstance(target, Unsigned)]
     if (only or edit) and (len(targets), len(proposals)) != (1, 1):
         raise InvalidInput("--only and --edit go with one proposal")
     if not i_approve:
         views = [proposal_view(preview(store, id_)) for id_ in proposals]
+        views += map(unsigned_view, unsigned)
         note_entries_seen(store, entries)
+        for change in unsigned:
+            note_unsigned_seen(store, change)
         if not app.json:
             click.echo("\n\n".join([*views, *map(unreviewed_view, entries)]))
         app.confirm("Approve?", given=False, flag="--i-approve")
     done: list[Written] = []
     try:
+        for change in unsigned:
+            done.append(adopt(store, change.id, reason=options["reason"]))
         for id_ in proposals:
             if edit:
                 done.append(

@@ -3,12 +3,16 @@ from pathlib import Path
 
 import click
 
+from memkit.cli import merge_driver
 from memkit.cli.options import Group
 
 
 @click.group("git-hook", cls=Group, hidden=True)
 def command() -> None:
     """What git calls: its hooks and the merge driver."""
+
+
+command.add_command(merge_driver.command)
 
 
 @command.command("pre-commit")
@@ -18,3 +22,11 @@ def pre_commit() -> None:
 
     # git gives a hook no standard input, so the terminal shows on standard error.
     check_staged(Path.cwd(), on_terminal=sys.stderr.isatty())
+
+
+@command.command("pre-receive")
+def pre_receive() -> None:
+    """Check a push, on a server."""
+    from memkit.store.git_hooks import check_push
+
+    check_push(Path.cwd(), sys.stdin)

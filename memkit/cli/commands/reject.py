@@ -4,6 +4,7 @@ from memkit.cli.app import App
 from memkit.cli.approval import decision_line
 from memkit.cli.options import Command
 from memkit.proposals.deciding import reject
+from memkit.proposals.unsigned import match_unsigned, revert
 
 
 @click.command("reject", cls=Command)
@@ -16,6 +17,9 @@ from memkit.proposals.deciding import reject
 )
 @click.pass_obj
 def command(app: App, ref: str, reason: str, only: list[str]) -> None:
-    """Turn a proposal down."""
-    written = reject(app.store, ref, reason, only=only)
+    """Turn a proposal down, or revert an unsigned change."""
+    if match_unsigned(app.store.snapshot(), ref):
+        written = revert(app.store, ref, reason=reason)
+    else:
+        written = reject(app.store, ref, reason, only=only)
     app.show(written.to_json(), decision_line(written))

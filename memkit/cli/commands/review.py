@@ -1,10 +1,11 @@
 from collections.abc import Callable
+from functools import partial
 
 import click
 
 from memkit.cli.app import App, NotConfirmed
 from memkit.cli.approval import approve_edited, decision_line
-from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view
+from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view, unsigned_view
 from memkit.cli.editor import with_edited
 from memkit.cli.options import Command
 from memkit.cli.tables import table
@@ -16,6 +17,13 @@ from memkit.proposals.deciding import approve, reject, rest_id
 from memkit.proposals.listing import list_proposals
 from memkit.proposals.looks import entry_version
 from memkit.proposals.reviewing import mark_reviewed
+from memkit.proposals.unsigned import (
+    adopt,
+    list_unsigned,
+    match_unsigned,
+    note_unsigned_seen,
+    revert,
+)
 from memkit.proposals.viewing import Moved, Preview, preview
 from memkit.store.caller import Written
 from memkit.store.gate import require_person
@@ -32,22 +40,30 @@ def command(app: App) -> None:
     if not app.interactive:
         _preview_only(app, waiting)
         return
+    unsigned = list_unsigned(store)
+    for change in unsigned:
+        _until_settled(app, partial(_decide_unsigned, app, change.changes[0].path))
     for number, id_ in enumerate(waiting, 1):
         click.secho(f"\n── {number} of {len(waiting)} " + "─" * 40, dim=True)
-        _until_settled(app, lambda: _decide(app, id_))  # noqa: B023
+        _until_settled(app, partial(_decide, app, id_))
     if entries := _unreviewed(app):
         _digest(app, entries)
-    elif not waiting:
+    elif not waiting and not unsigned:
         click.echo("Nothing waits for review.")
 
 
 def _preview_only(app: App, waiting: list[str]) -> None:
     previews, entries = [preview(app.store, id_) for id_ in waiting], _unreviewed(app)
+    unsigned = list_unsigned(app.store)
+    for change in unsigned:
+        note_unsigned_seen(app.store, change)
     data = {
-        "proposals": [p.to_json() for p in previews],
-        "unreviewed": [e.to_json() for e in entries],
+        "unsigned": [change.to_json() for change in unsigned],
+        "proposals": [shown.to_json() for shown in previews],
+        "unreviewed": [entry.to_json() for entry in entries],
     }
-    text = "\n\n".join(filter(None, [*map(proposal_view, previews), _digest_view(entries)]))
+    views = [*map(unsigned_view, unsigned), *map(proposal_view, previews), _digest_view(entries)]
+    text = "\n\n".join(filter(None, views))
     app.show(data, text or "Nothing waits for review.")
     if text:
         raise NotConfirmed(
@@ -91,6 +107,16 @@ def _until_settled(app: App, step: Callable[[], None]) -> None:
             )
             if _ask("again", "later") == "later":
                 return None
+
+
+def _decide_unsigned(app: App, path: str) -> None:
+    if change := match_unsigned(app.store.snapshot(), path):
+        click.echo("\n" + unsigned_view(change))
+        choice = _ask("adopt", "revert", "later")
+        if choice == "adopt":
+            _report(adopt(app.store, path, version=change.version))
+        elif choice == "revert":
+            _report(revert(app.store, path))
 
 
 def _decide(app: App, id_: str) -> None:
@@ -143,11 +169,12 @@ def _digest(app: App, entries: list[Entry]) -> None:
     if choice == "accept all":
         _accept(app, entries)
     for entry in entries if choice == "step through" else ():
-        _until_settled(app, lambda: _decide_entry(app, app.store.get(entry.id)))  # noqa: B023
+        _until_settled(app, partial(_decide_entry, app, entry.id))
 
 
-def _decide_entry(app: App, entry: Entry) -> None:
+def _decide_entry(app: App, id_: str) -> None:
     store = app.store
+    entry = store.get(id_)
     click.echo("\n" + unreviewed_view(entry))
     choice = _ask("accept", "edit then accept", "forget", "later")
     if choice == "edit then accept":

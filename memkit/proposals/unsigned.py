@@ -1,0 +1,141 @@
+"""Changes to gated content that reached `main` without an approver's signature."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.git.commits import build_commit
+from memkit.git.log import Commit, read_commits
+from memkit.git.objects import read_files
+from memkit.model.change import FileChange
+from memkit.model.difference import Difference, describe
+from memkit.model.errors import NotFound
+from memkit.model.ids import derived_id, digest
+from memkit.model.message import Message, standard_trailers
+from memkit.model.policy import pair_entries
+from memkit.model.secrets import redact
+from memkit.proposals.looks import forget_look, last_look, note_look
+from memkit.proposals.viewing import Moved
+from memkit.store import gate, signing
+from memkit.store.caller import Written
+from memkit.store.committing import land_on_main
+from memkit.store.trust import adoption
+from memkit.store.validation import validate_changes
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+
+class Unsigned(NamedTuple):
+    """The unsigned changes of one commit, from what is served to what `main` has.
+
+    Hand `version` to `adopt`, and nothing else is adopted.
+    """
+
+    commit: Commit
+    changes: list[FileChange]
+
+    @property
+    def id(self) -> str:
+        return self.commit.id[:12]
+
+    @property
+    def version(self) -> str:
+        return digest(
+            *(f"{path} {new is None} {(new or b'').hex()}" for path, _, new in self.changes)
+        )
+
+    @property
+    def differences(self) -> list[Difference]:
+        return describe(self.changes)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "commit": self.commit.id,
+            "subject": self.commit.message.subject,
+            "author": self.commit.author,
+            "time": self.commit.time,
+            "version": self.version,
+            "changes": [difference.to_json() for difference in self.differences],
+        }
+
+
+def list_unsigned(store: "Store") -> list[Unsigned]:
+    return _unsigned(store.snapshot())
+
+
+def match_unsigned(snapshot: "Snapshot", ref: str) -> Unsigned | None:
+    """The unsigned change that a prefix of its commit, or a path in it, names."""
+    for change in _unsigned(snapshot):
+        if (len(ref) >= 7 and change.commit.id.startswith(ref)) or ref in (
+            c.path for c in change.changes
+        ):
+            return change
+    return None
+
+
+def note_unsigned_seen(store: "Store", change: Unsigned) -> None:
+    note_look(store, _look_key(change), change.version)
+
+
+def adopt(
+    store: "Store", ref: str, *, version: str | None = None, reason: str | None = None
+) -> Written:
+    """Sign for an unsigned change, so that it is served."""
+    return _decide(store, ref, "adopt", version, reason)
+
+
+def revert(store: "Store", ref: str, *, reason: str | None = None) -> Written:
+    """Put the signed version back on `main`. History keeps the other."""
+    return _decide(store, ref, "revert", None, reason)
+
+
+def _decide(store: "Store", ref: str, op: str, version: str | None, reason: str | None) -> Written:
+    gate.require_person(store, f"{op} an unsigned change")
+    with store.writing() as snapshot:
+        found = match_unsigned(snapshot, ref)
+        if found is None:
+            raise NotFound(
+                f"no unsigned change matches '{ref}'", hint="see them with: memkit review"
+            )
+        changes = (
+            [FileChange(path, new, old) for path, old, new in found.changes]
+            if op == "revert"
+            else []
+        )
+        if op == "adopt":
+            if (version or last_look(store, _look_key(found))) not in (None, found.version):
+                note_unsigned_seen(store, found)
+                raise Moved(f"the change in {found.id}", found.differences)
+            validate_changes(snapshot, found.changes)
+        entries = tuple(revision.entry for revision in pair_entries(found.changes)[0])
+        trailers = [
+            *standard_trailers(op, [entry.id for entry in entries], store.actor.name, None),
+            *(adoption(change.path) for change in found.changes),
+        ]
+        subject = f"{op.capitalize()} unsigned change: {found.commit.message.subject}"
+        message = Message(subject, reason and redact(reason), trailers)
+        files = {change.path: change.new for change in changes}
+        commit = build_commit(store.git, store.identity, message.render(), files, [snapshot.commit])
+        commit = signing.signed(store, snapshot, commit, message, changes or found.changes)
+        land_on_main(store, snapshot, commit, changes)
+        forget_look(store, _look_key(found))
+    return Written(op, entries, commit)
+
+
+def _unsigned(snapshot: "Snapshot") -> list[Unsigned]:
+    git = snapshot.repository.git
+    on_main = read_files(git, snapshot.commit, list(snapshot.unsigned))
+    by_commit: dict[str, list[FileChange]] = {}
+    for path, commit in snapshot.unsigned.items():
+        by_commit.setdefault(commit, []).append(
+            FileChange(path, snapshot.read(path), on_main[path])
+        )
+    return [
+        Unsigned(read_commits(git, "-1", id_)[0], changes) for id_, changes in by_commit.items()
+    ]
+
+
+def _look_key(change: Unsigned) -> str:
+    # By path, since a further change to the file moves the blame to another commit.
+    return derived_id("unsigned", change.changes[0].path)

@@ -1,0 +1,73 @@
+"""When a write must be signed, and making sure that its signature will be accepted."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memkit.model.change import FileChange
+from memkit.model.errors import GitError, Refused, StateError
+from memkit.model.layout import SETTINGS
+from memkit.model.message import Message
+from memkit.model.policy import why_gated
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+
+class CannotSign(Refused):
+    code = "cannot_sign"
+
+
+def needs_signature(snapshot: "Snapshot", changes: Sequence[FileChange], op: str) -> bool:
+    if not snapshot.is_signed:
+        return bool(_approvers_after(changes))
+    return op == "approve" or any(why_gated(change, snapshot.settings) for change in changes)
+
+
+def refuse_unsigned_paths(snapshot: "Snapshot", changes: Sequence[FileChange]) -> None:
+    """A write there would overwrite the unsigned change, or pass it off as its own."""
+    for path in (change.path for change in changes if change.path in snapshot.unsigned):
+        raise StateError(
+            f"{path} has an unsigned change, which must be adopted or reverted first",
+            hint="an approver decides with: memkit review",
+        )
+
+
+def signed(
+    store: "Store",
+    snapshot: "Snapshot",
+    commit: str,
+    message: Message,
+    changes: Sequence[FileChange],
+) -> str:
+    """The commit, signed with a key that is an approver's both before it and after it."""
+    from memkit.git.commits import read_config
+    from memkit.git.signing import sign_commit, signer_of
+
+    hint = f"set an approver's key with: git -C {store.path} config user.signingkey PATH"
+    if store.is_agent:
+        raise CannotSign("it must be signed by an approver")
+    if not read_config(store.git, r"^user\.signingkey$"):
+        raise CannotSign("it must be signed by an approver, and no key is set here", hint=hint)
+    try:
+        commit = sign_commit(store.git, commit, store.identity, message.render())
+    except GitError as error:
+        raise CannotSign(f"it could not be signed: {error.message}", hint=hint) from None
+    before = snapshot.settings.get("policy.approvers")
+    if snapshot.is_signed and not signer_of(store.git, commit, before):
+        raise CannotSign("it must be signed by an approver, and your key is not one's", hint=hint)
+    if (after := _approvers_after(changes)) and not signer_of(store.git, commit, after):
+        raise CannotSign(
+            "this would lock you out: your signing key would not be an approver's",
+            hint="list the public half of user.signingkey first",
+        )
+    return commit
+
+
+def _approvers_after(changes: Sequence[FileChange]) -> dict[str, str]:
+    for path, _, new in changes:
+        if path == SETTINGS and new:
+            from memkit.model.settings_text import parse_settings
+
+            return dict(parse_settings(new).get("policy.approvers"))
+    return {}

@@ -1,0 +1,98 @@
+"""`review` and `approve` on a real pseudo-terminal."""
+
+import sys
+
+import pytest
+
+from memkit.proposals.listing import list_decisions, list_proposals
+from tests.support.commands import Terminal
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
+MENU = "[q]uit ?"
+
+
+def test_each_proposal_takes_one_key(store, agent, clock, monkeypatch):
+    monkeypatch.setenv("EDITOR", "sed -i.old s/Always/Often/")
+    for title in ("Take", "Reword", "Refuse", "Wait"):
+        agent.add(title, "Always.", kind="rule", reason=f"evidence for {title}")
+        clock.advance(minutes=1)
+    agent.add("Direct", "Written without asking.")
+    terminal = Terminal("review")
+    for key in "aer":
+        terminal.press(MENU, key)
+    terminal.answer("Why", "too strict")
+    terminal.press(MENU, "l")
+    terminal.expect("Written without asking.")
+    terminal.press(MENU, "a")
+    assert terminal.finish() == 0
+    assert "agent:scout, 4 min ago" in terminal.screen
+    assert "│ evidence for Take" in terminal.screen
+    assert "\x1b[32m  + Always." in terminal.raw
+    assert {e.title: e.body for e in store.list(kind="rule")} == {
+        "Take": "Always.",
+        "Reword": "Often.",
+    }
+    assert [r.fields["reason"] for r in list_decisions(store) if r.status == "rejected"] == [
+        "too strict"
+    ]
+    assert [proposal.record.title for proposal in list_proposals(store)] == ["Add rule: Wait"]
+    assert store.list(unreviewed=True) == []
+
+
+def test_entries_can_be_picked_and_stepped_through(store, open_store, clock):
+    agent = open_store(actor="agent:scout", session="s")
+    for title in "ABC":
+        agent.add(title, "", kind="rule")
+        agent.add(f"Note {title}", "")
+        clock.advance(minutes=1)
+    terminal = Terminal("review")
+    for key in "parl":
+        terminal.press(MENU, key)
+    terminal.answer("Why", "no")
+    for key in "safq":
+        terminal.press(MENU, key)
+    assert terminal.finish() == 0
+    assert {e.title: e.unreviewed for e in store.list()} == {
+        "A": False,
+        "Note A": False,
+        "Note C": True,
+    }
+    assert [r.entry.title for r in list_proposals(store)[0].revisions] == ["C"]
+
+
+def test_a_branch_that_moves_while_it_is_shown_is_shown_again(store, agent):
+    agent.add("Lint", "Always.", kind="rule")
+    terminal = Terminal("review")
+    terminal.expect("+ Always.")
+    agent.edit("Lint", append="And push.")
+    terminal.press(MENU, "a")
+    terminal.expect("And push.")
+    terminal.press(MENU, "l")
+    terminal.finish()
+    assert store.list() == []
+
+
+def test_a_conflict_is_settled_in_the_editor(store, agent, monkeypatch):
+    monkeypatch.setenv("EDITOR", "sed -i.old -e '/^[<=>|]/d' -e /Hot/d")
+    store.add("Tea", "Hot")
+    agent.edit("Tea", body="Cold")
+    store.edit("Tea", body="Warm")
+    terminal = Terminal("review")
+    terminal.press(MENU, "e")
+    terminal.finish()
+    assert "[a]pprove" not in terminal.screen
+    assert sorted(store.get("Tea").body.split()) == ["Cold", "Warm"]
+
+
+def test_a_proposal_cannot_hide_or_fake_a_line(store, agent):
+    body = "seen\x1b[2K\rhidden\u202e\nApproved proposal x" + " " * 200 + "Approved too"
+    proposal = agent.add("T\x1b[8m", body, kind="rule", reason="why\x07\nby  human:ada").proposal
+    terminal = Terminal("approve", proposal, columns=60)
+    terminal.answer("Approve?", "n")
+    assert terminal.finish() == 3
+    assert r"seen\x1b[2K\rhidden\u202e" in terminal.screen
+    assert all(char.isprintable() or char == "\n" for char in terminal.screen)
+    assert not [
+        line for line in terminal.screen.split("\n") if line.startswith(("Approved", "by  human"))
+    ]
+    assert max(len(line) for line in terminal.screen.split("\n") if line.startswith("  +")) <= 60
