@@ -1,0 +1,46 @@
+PYTHON ?= python3
+PREFIX ?= $(HOME)/.local
+APP := $(PREFIX)/share/memkit
+BIN := .venv/bin
+
+.PHONY: quickstart install test lint wheel-check bench demo reference
+
+# Install memkit, store a memory in the default store, and find it again.
+quickstart: install
+	"$(APP)/bin/memkit" add "Memory lives in a git repository" --global \
+		--body "Read what agents learned with: git -C ~/.memkit log memory/"
+	"$(APP)/bin/memkit" search "where does memory live?"
+
+# Into an environment of its own. `make install EXTRAS=semantic` adds search by meaning.
+install:
+	$(PYTHON) -m venv "$(APP)"
+	"$(APP)/bin/python" -m pip install --quiet ".$(if $(EXTRAS),[$(EXTRAS)])"
+	@mkdir -p "$(PREFIX)/bin"
+	@test -e "$(PREFIX)/bin/memkit" || ln -sf "$(APP)/bin/memkit" "$(PREFIX)/bin/memkit"
+	@echo "Installed $(APP)/bin/memkit; to call it by name, have $(PREFIX)/bin on your PATH."
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --quiet $(ARGS)
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+wheel-check: .venv/ready
+	PYTHON=$(BIN)/python sh scripts/check_install.sh
+
+bench: .venv/ready
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+demo: .venv/ready
+	$(BIN)/python -m scripts.demo build/demo
+
+reference: .venv/ready
+	$(BIN)/python -m scripts.reference
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev,semantic]"
+	touch $@
