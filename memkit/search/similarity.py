@@ -51,10 +51,9 @@ def compare(one: Entry, other: Entry) -> Match | None:
     first, second = (conflicts.Statement(entry.title, _prose(entry)) for entry in (one, other))
     if conflicts.differ_in_subject(first, second):
         return None
-    conflict = conflicts.conflict_between(first, second, likeness)
-    return (
-        None if not conflict and conflicts.each_adds(first, second) else Match(likeness, conflict)
-    )
+    if conflict := conflicts.conflict_between(first, second, likeness):
+        return Match(likeness, conflict)
+    return None if conflicts.each_adds(first, second, likeness) else Match(likeness)
 
 
 def look_alikes(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[tuple[Entry, Match]]:

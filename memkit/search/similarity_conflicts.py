@@ -5,13 +5,14 @@ A rewording moves words about. A look-alike keeps the sentence and changes what 
 
 import re
 from collections.abc import Iterator, Set
-from itertools import chain
+from itertools import chain, product
 
 from memkit.search.similarity_words import ALTERNATIVES, EMPTY, SUBJECTS, is_negation, tokens_of
 from memkit.search.words import unaccented
 
 _NEARLY_EQUAL = 0.8
 _MOST_CLAUSES = 200
+_LONGEST_PHRASE = 4
 _OPPOSING_PREFIXES = ("un", "in", "im", "a", "non", "dis", "de")
 _CONDITIONS = frozenset(tokens_of("if when unless because otherwise since so until"))
 _BEFORE, _AFTER = tokens_of("before after")
@@ -23,6 +24,8 @@ _REJECTING = (
 _TRIVIAL = frozenset(tokens_of("a an the this that is are it its do must should always use"))
 _NUMBER = r"(?<![\w.])[vV]?(\d+(?:[.,]\d+)*)"
 _LABEL = r"(?<=[a-z] )[A-HJ-Z](?![\w'+#-])"  # As in "plan B".
+_SIGN = r"(?<!\S)(?:[<>!=~]=|[<>]|-[A-Za-z]\b|-(?=\d))"
+_PROPER_NAME = r"(?<=[a-z] )[A-Z]\w+"
 _NAME = r"(?<![\w-])--\w[\w-]*|\b\w+(?:[_/]\w*|\.[A-Za-z]\w+)+"
 
 
@@ -40,6 +43,8 @@ class Statement:
         self.words = self.tokens - EMPTY
         self.spellings = set(re.findall(r"\w+", self.text.lower().replace("non-", "non")))
         self.names = {name.lower().rstrip("/") for name in re.findall(_NAME, self.text)}
+        self.signs = set(re.findall(_SIGN, self.text))
+        self.proper_names = set(tokens_of(" ".join(re.findall(_PROPER_NAME, title))))
         written = {number.replace(",", "") for number in re.findall(_NUMBER, self.text)}
         written.update(re.findall(_LABEL, self.text))
         parts = {*tokens_of(" ".join(re.findall(r"\S*\d\S*", self.text)))}
@@ -70,12 +75,14 @@ def differ_in_subject(one: Statement, other: Statement) -> bool:
     return any(mine & group and theirs & group for group in SUBJECTS)
 
 
-def each_adds(one: Statement, other: Statement) -> bool:
-    """Whether each names a thing that the other never mentions, in code or in a like title."""
+def each_adds(one: Statement, other: Statement, likeness: float) -> bool:
+    """Whether each names a thing that the other never mentions, in code or in its title."""
     if _own_names(one, other) and _own_names(other, one):
         return True
-    own = (set(a.title) & a.words - b.words for a, b in ((one, other), (other, one)))
-    return all(own) and _same_frame(one.title, other.title)
+    mine, theirs = (set(a.title) & a.words - b.words for a, b in ((one, other), (other, one)))
+    is_a_name = bool(mine & one.proper_names or theirs & other.proper_names)
+    is_telling = (is_a_name and likeness < _NEARLY_EQUAL) or _same_frame(one.title, other.title)
+    return bool(mine and theirs) and is_telling
 
 
 def _own_names(one: Statement, other: Statement) -> bool:
@@ -94,6 +101,10 @@ def _numbers(one: Statement, other: Statement) -> Iterator[str]:
     mine, theirs = one.numbers - other.numbers, other.numbers - one.numbers
     if mine and theirs:
         yield f"{min(mine)} against {min(theirs)}"
+    if (signs := one.signs ^ other.signs) and one.words ^ other.words <= set(
+        tokens_of(" ".join(signs))
+    ):
+        yield f"only one has '{min(signs)}'"
 
 
 def _alternatives(one: Statement, other: Statement) -> Iterator[str]:
@@ -154,9 +165,22 @@ def _reversals(one: Statement, other: Statement) -> Iterator[str]:
         for first, then in orders:
             if len(early & then) + len(late & first) > len(early & first) + len(late & then):
                 yield "the order is reversed"
-    for mine, theirs in _parallel_clauses(one, other):
-        if sorted(mine) == sorted(theirs) and len(mine) == 2 and not EMPTY.intersection(mine):
-            yield f"'{one.spelled({mine[0]})}' and '{one.spelled({mine[1]})}' change places"
+    for mine, theirs in zip(one.clauses, other.clauses, strict=False):
+        if swapped := _swapped(mine, theirs):
+            yield f"'{one.spelled({swapped[0]})}' and '{one.spelled({swapped[1]})}' change places"
+
+
+def _swapped(one: list[str], other: list[str]) -> tuple[str, str] | None:
+    """The first words of two phrases that trade places round a part that stays."""
+    if one == other or sorted(one) != sorted(other):
+        return None
+    changed = [at for at, (a, b) in enumerate(zip(one, other, strict=True)) if a != b]
+    mine, theirs = (clause[changed[0] : changed[-1] + 1] for clause in (one, other))
+    for first, last in product(range(1, _LONGEST_PHRASE + 1), repeat=2):
+        start, middle, end = mine[:first], mine[first:-last], mine[-last:]
+        if middle and middle != ["or"] and end + middle + start == theirs:
+            return start[0], end[0]
+    return None
 
 
 def _orders(statement: Statement) -> Iterator[tuple[set[str], set[str]]]:
@@ -166,14 +190,6 @@ def _orders(statement: Statement) -> Iterator[tuple[set[str], set[str]]]:
             at = clause.index(word)
             left, right = set(clause[:at]) - EMPTY, set(clause[at + 1 :]) - EMPTY
             yield (left, right) if word == _BEFORE else (right, left)
-
-
-def _parallel_clauses(one: Statement, other: Statement) -> Iterator[tuple[list[str], list[str]]]:
-    """The differing tokens of clauses that stand in the same place and are equally long."""
-    for mine, theirs in zip(one.clauses, other.clauses, strict=False):
-        if len(mine) == len(theirs) > 2:
-            changed = [(a, b) for a, b in zip(mine, theirs, strict=True) if a != b]
-            yield [a for a, _ in changed], [b for _, b in changed]
 
 
 def _replacements(one: Statement, other: Statement) -> Iterator[str]:

@@ -75,7 +75,9 @@ def _candidates(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
         near = {earlier for earlier, _ in votes.most_common(_NEIGHBOURS)}
         # Where every word is common, an equal title or text still finds its twin.
         near.update(seen[gist.title][-_NEIGHBOURS:], seen[gist][-1:])
-        scored = sorted(((gist.likeness(gists[earlier]), earlier) for earlier in near), reverse=True)
+        scored = sorted(
+            ((gist.likeness(gists[earlier]), earlier) for earlier in near), reverse=True
+        )
         yield from ((earlier, number) for score, earlier in scored[:_CLOSEST] if score >= ALIKE)
         for key in (*rarest, gist.title, gist):
             seen[key].append(number)
