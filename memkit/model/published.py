@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from memkit.model.errors import BadFile
+from memkit.model.ids import digest
 
 BEGIN = "<!-- memkit:begin"
 END = "<!-- memkit:end"
@@ -45,6 +46,11 @@ def without_block(text: str) -> str:
 def is_generated(text: str) -> bool:
     """Whether the whole file is memkit's output: a digest, or a published skill."""
     return any(line.startswith(GENERATED) for line in prose_lines(text))
+
+
+def seal(text: str) -> str:
+    """What tells a hand edit. It goes by words, so other line ends or wrapping are none."""
+    return digest(*text.split())[:8]
 
 
 def prose_lines(text: str) -> list[str]:

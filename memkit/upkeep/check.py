@@ -48,7 +48,9 @@ def check(store: "Store") -> Checkup:
     """What is wrong with `main`, with the checked-out commit, and with unsaved edits."""
     snapshot = store.snapshot()
     main = Inspection(store.git, store.repository.main())
-    findings = list(main.findings)
+    findings = [
+        f._replace(fixable=False) if f.path in snapshot.unsigned else f for f in main.findings
+    ]
     said = {finding.message for finding in findings}
     for problem in snapshot.problems():
         if problem not in said:
@@ -69,7 +71,10 @@ def fix(store: "Store", *, dry_run: bool = False, **options: "Unpack[WriteOption
             inspection = Inspection(store.git, store.repository.main())
             redacts = options.get("redact", False)
             fixed = tuple(
-                f for f in inspection.findings if f.fixable or (redacts and f.fault == "secret")
+                f
+                for f in inspection.findings
+                if (f.fixable or (redacts and f.fault == "secret"))
+                and f.path not in tx.snapshot.unsigned
             )
             if not dry_run:
                 mend(tx, inspection)

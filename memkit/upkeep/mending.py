@@ -25,7 +25,7 @@ def mend(tx: "Transaction", inspection: "Inspection") -> None:
         if entry := _current(tx, link.entry.path):
             _relink(tx, entry, link)
     for copy, served in inspection.copies:
-        if copy.text == served.text:
+        if copy.text == served.text and _current(tx, copy.path):
             tx.put(copy.path, None)
         elif entry := _current(tx, copy.path):
             _move(tx, revise(entry, {"id": derived_id("copy", copy.path, copy.text)}))
@@ -35,11 +35,13 @@ def mend(tx: "Transaction", inspection: "Inspection") -> None:
 
 
 def _current(tx: "Transaction", path: str) -> Entry | None:
-    return try_entry(path, tx.read(path)) if is_entry_path(path) else None
+    """None for an unsigned change, which a repair must not sign on the way."""
+    is_open = is_entry_path(path) and path not in tx.snapshot.unsigned
+    return try_entry(path, tx.read(path)) if is_open else None
 
 
 def _redact(tx: "Transaction", paths: set[str]) -> None:
-    for path in sorted(paths):
+    for path in sorted(paths - tx.snapshot.unsigned.keys()):
         data = tx.read(path)
         if data and b"\0" not in data:  # Rewriting a binary file as text would ruin it.
             tx.put(path, redacted(tx, decode(data)))

@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import click
+
+from memkit.cli.app import App
+from memkit.cli.options import Command
+from memkit.model.text import one_line
+from memkit.upkeep.export import FORMATS, export
+
+
+@click.command("export", cls=Command)
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="A digest by topic (markdown, the default), or the data whole.",
+)
+@click.option("--output", "-o", metavar="PATH", help="Write to this file.")
+@click.pass_obj
+def command(app: App, format_: str | None, output: str | None) -> None:
+    """Print a digest of memory, or all its data.
+
+    \b
+      memkit export > MEMORY.md
+      memkit export --format json --output backup.json
+
+    It covers every project, unless --project names one. `memkit import` reads JSON and JSONL back.
+    """
+    by_suffix = Path(output or "").suffix[1:].lower()
+    default = by_suffix if by_suffix in FORMATS else "json" if app.json else "markdown"
+    data = export(app.store, format_ or default).encode()
+    if output and output != "-":
+        Path(output).write_bytes(data)
+        app.tell(one_line(f"Wrote {output}"))
+    else:
+        click.echo(data, nl=False)

@@ -1,0 +1,68 @@
+import difflib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from memkit.cli.app import App
+from memkit.cli.options import Command
+from memkit.model.errors import Outdated
+from memkit.model.text import counted, one_line, visible
+from memkit.upkeep.project_files import FileEdit
+from memkit.upkeep.publish import plan_publication, publish
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command("publish", cls=Command)
+@click.option("--file", metavar="PATH", help="The file for rules, if not AGENTS.md or CLAUDE.md.")
+@click.option("--skills", "skills_folder", metavar="PATH", help="The folder for skills.")
+@click.option("--with-global", is_flag=True, help="Include global rules and skills.")
+@click.option("--dry-run", is_flag=True, help="Show what would change.")
+@click.option("--check", is_flag=True, help="Change nothing, and fail if anything is out of date.")
+@click.pass_obj
+def command(app: App, /, dry_run: bool, check: bool, **options: Any) -> None:
+    """Write approved rules and skills into the project.
+
+    \b
+      memkit publish --dry-run
+      memkit publish --global --file ~/.claude/CLAUDE.md
+
+    Rules go into one marked block of AGENTS.md or CLAUDE.md, and nothing outside it is touched.
+    Skills become SKILL.md folders. Overwriting a hand edit needs a yes.
+    """
+    plan = plan_publication(app.store, **options)
+    what = f"{counted(len(plan.rules), 'rule')} and {counted(len(plan.skills), 'skill')}"
+    names = [one_line(_short(edit.path, app.store.folder)) for edit in plan.edits]
+    edits = list(zip(names, plan.edits, strict=True))
+    if not edits:
+        app.show(plan.to_json(), f"Up to date: {what} of {plan.project}")
+        return
+    preview = "\n\n".join("\n".join(_preview(name, edit)) for name, edit in edits)
+    warnings = [f"{name}: {edit.warning}" for name, edit in edits if edit.warning]
+    stops = dry_run or check or (bool(warnings) and not app.yes)
+    if stops:
+        app.show(plan.to_json(), preview)
+    for warning in warnings:
+        app.note(warning)
+    if check:
+        raise Outdated(f"out of date: {', '.join(names)}", hint="run: memkit publish")
+    if dry_run:
+        return
+    if warnings:
+        app.confirm("Write anyway?")
+    publish(plan, overwrite=True)
+    done = [f"{edit.action.capitalize()}d {name}" for name, edit in edits]
+    app.show(plan.to_json(), "\n".join([*done, f"Published {what} of {plan.project}"]))
+
+
+def _short(path: Path, folder: Path) -> str:
+    return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
+
+
+def _preview(name: str, edit: FileEdit) -> Iterator[str]:
+    yield click.style(f"Would {edit.action} {name}", bold=True)
+    old, new = ((text or "").splitlines() for text in (edit.old, edit.new))
+    for line in list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]:
+        yield click.style(visible(line), fg=_COLOURS.get(line[0]))

@@ -1,0 +1,64 @@
+"""Changing a project's files while keeping their links, modes, encodings and line ends."""
+
+import codecs
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memkit.store.disk import replace_file
+
+_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class FileEdit(NamedTuple):
+    """A file's text before and after; None for no file. `warning` calls for a yes first."""
+
+    path: Path
+    old: str | None
+    new: str | None
+    warning: str | None = None
+
+    @property
+    def action(self) -> str:
+        return "create" if self.old is None else "remove" if self.new is None else "update"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"path": str(self.path), "action": self.action, "warning": self.warning}
+
+
+def read_text(path: Path) -> str | None:
+    """A file's text, from which `write` makes the very same bytes."""
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return None
+    return data.decode(*_codec(data))
+
+
+def line_end(text: str) -> str:
+    """The line end that a text mostly uses."""
+    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+
+
+def write(edit: FileEdit) -> None:
+    if edit.new is None:
+        edit.path.unlink()
+        with suppress(OSError):  # Other files in the folder keep it.
+            edit.path.parent.rmdir()
+        return
+    file = Path(os.path.realpath(edit.path))
+    file.parent.mkdir(parents=True, exist_ok=True)
+    scratch = file.with_name(f".{file.name}.{os.urandom(4).hex()}.tmp")
+    old = b"" if edit.old is None else file.read_bytes()
+    data = edit.new.encode(*_codec(old))
+    if edit.old is not None:
+        scratch.touch()
+        shutil.copymode(file, scratch)
+    replace_file(file, data, scratch=scratch, flush=True)
+
+
+def _codec(data: bytes) -> tuple[str, str]:
+    wide = _WIDE.get(data[:2]) if len(data) % 2 == 0 else None
+    return (wide, "surrogatepass") if wide else ("utf-8", "surrogateescape")

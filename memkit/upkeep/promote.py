@@ -1,0 +1,186 @@
+"""Proposing a rule for what has proved true again and again."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput, SecretFound
+from memkit.model.fields import SEVERITIES
+from memkit.model.ids import derived_id
+from memkit.model.layout import area_of, forgotten_path
+from memkit.model.names import GLOBAL, INSTRUCTIONS
+from memkit.model.text import counted, one_line
+from memkit.search.catalog import Filter
+from memkit.search.similarity import MERGED_HEADING, near_duplicates
+from memkit.search.similarity_pairs import alike_pairs, duplicate_groups
+from memkit.store import optout
+from memkit.store.gate import AlreadyRejected
+from memkit.store.reading import resolve
+from memkit.upkeep.markdown import without_empty_sections
+from memkit.upkeep.offers import Offered, offers
+from memkit.upkeep.scope import covered
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+_KINDS = ("lesson", "failure", "pattern")
+_FIELD = "promotes"
+
+
+class Promotion(NamedTuple):
+    """A rule for `project`, worded after the first of its `sources`."""
+
+    title: str
+    project: str
+    sources: list[Entry]
+    proposal: str | None = None
+
+    @property
+    def rule(self) -> str:
+        """The rule's id, on which two machines agree."""
+        return derived_id("rule", self.sources[0].id, *[GLOBAL] * (self.project == GLOBAL))
+
+    @property
+    def frequency(self) -> int:
+        return sum(source.frequency for source in self.sources)
+
+    def to_json(self) -> dict[str, Any]:
+        sources = [source.id for source in self.sources]
+        return self._asdict() | {"sources": sources, "rule": self.rule, "frequency": self.frequency}
+
+
+def promote(store: "Store", *, dry_run: bool = False) -> list[Promotion]:
+    """Propose a rule for each lesson, failure or pattern that has earned one."""
+    snapshot = store.snapshot()
+    earlier = list(offers(snapshot, _FIELD))
+    if waiting := sum(offer.record.status == "pending" for offer in earlier):
+        store.note(f"{counted(waiting, 'rule')} proposed earlier; see: memkit review")
+    promotions = []
+    for promotion in list(_earned(store, snapshot, earlier)):
+        try:
+            promotions.append(promotion if dry_run else _propose(store, promotion))
+        except (AlreadyRejected, InvalidInput, SecretFound) as error:
+            store.note(f"skipped {promotion.sources[0].id}: {error.message}")
+    return promotions
+
+
+def promote_entry(
+    store: "Store", ref: str, *, title: str | None = None, dry_run: bool = False
+) -> Promotion:
+    """Propose a rule for one entry, however seldom it was seen, in its project or a named one."""
+    snapshot = store.snapshot()
+    source = resolve(store, snapshot, ref)
+    if area_of(source.path) != "memory" or source.kind in INSTRUCTIONS:
+        raise InvalidInput(f"{source.id} is a {source.kind}, and only knowledge becomes a rule")
+    project = store.place(snapshot, store.named_project or source.project).project
+    promotion = Promotion(title or source.title, project, [source])
+    if obstacle := _obstacle(snapshot, promotion, list(offers(snapshot, _FIELD))):
+        raise obstacle
+    return promotion if dry_run else _propose(store, promotion)
+
+
+def _earned(store: "Store", snapshot: "Snapshot", earlier: list[Offered]) -> Iterator[Promotion]:
+    hidden = optout.hidden_projects(store, snapshot)
+    entries = snapshot.select(Filter(kinds=_KINDS, excluded_projects=hidden), order="path")
+    entries.sort(key=lambda e: (not _is_proven(snapshot, e), -e.frequency, e.created or "", e.id))
+    groups = duplicate_groups(entries, alike_pairs(entries))
+    grouped = {entry.id for group in groups for entry in group}
+    groups += [[e] for e in entries if e.id not in grouped and _is_proven(snapshot, e)]
+    where = covered(store, snapshot)
+    for group in groups:
+        for promotion in _rules_for(snapshot, group, earlier):
+            is_covered = any(where.covers("memory", e.project) for e in promotion.sources)
+            if is_covered and not _obstacle(snapshot, promotion, earlier):
+                yield from [promotion] * (not _is_a_rule_already(snapshot, promotion))
+
+
+def _rules_for(snapshot: "Snapshot", group: list[Entry], earlier: list[Offered]) -> list[Promotion]:
+    """One global rule for entries that say the same in enough projects, else one a project."""
+    by_project = defaultdict(list)
+    for entry in group:
+        by_project[snapshot.projects.canonical(entry.project)].append(entry)
+    everywhere = Promotion(group[0].title, GLOBAL, group)
+    is_widespread = len(by_project.keys() - {GLOBAL}) >= max(
+        snapshot.settings.get("promote.projects"), 2
+    )
+    if is_widespread and not isinstance(_obstacle(snapshot, everywhere, earlier), AlreadyRejected):
+        return [everywhere]
+    proven = {p: own for p, own in by_project.items() if any(_is_proven(snapshot, e) for e in own)}
+    return [Promotion(own[0].title, project, own) for project, own in proven.items()]
+
+
+def _is_proven(snapshot: "Snapshot", entry: Entry) -> bool:
+    needed = [snapshot.settings.get("promote.frequency")]
+    if entry.severity != "standard":
+        needed.append(snapshot.settings.get("promote.critical_frequency"))
+    # Other tools note their own verdict in these fields, which an import keeps.
+    is_decided = any(entry.fields.get(name) is True for name in ("promoted", "rejected"))
+    return bool(entry.frequency >= min(needed)) and not is_decided
+
+
+def _obstacle(
+    snapshot: "Snapshot", promotion: Promotion, earlier: Sequence[Offered]
+) -> AlreadyRejected | InvalidInput | None:
+    """Why a rule is not offered. It goes by ids, so it outlasts rewording and merging."""
+    ids = {id_ for source in promotion.sources for id_ in (source.id, *source.supersedes)}
+    related = sorted((o for o in earlier if o.ids & ids), key=lambda o: not o.is_declined)
+    for offer in related:
+        record = offer.record
+        if offer.is_declined:
+            reason = record.fields.get("reason") if record.status == "rejected" else "it was undone"
+            return AlreadyRejected(
+                f"a person declined this rule in proposal {record.id}: {reason}",
+                hint="a person can still write one with: memkit add TITLE --kind rule",
+            )
+        if record.status == "pending":
+            return InvalidInput(f"it waits in proposal {record.id}", hint="see: memkit review")
+        if promotion.project != GLOBAL or record.project == GLOBAL:
+            return InvalidInput(f"it became a rule in proposal {record.id}")
+    if snapshot.get(promotion.rule) or snapshot.has_file(forgotten_path(promotion.rule)):
+        return InvalidInput(f"it became the rule {promotion.rule}")
+    return None
+
+
+def _is_a_rule_already(snapshot: "Snapshot", promotion: Promotion) -> bool:
+    projects = [*snapshot.projects.names_of(promotion.project), GLOBAL]
+    rules = Filter(projects=projects, kinds=["rule"])
+    return bool(snapshot.query(lambda db: near_duplicates(db, promotion.sources[0], rules)))
+
+
+def _propose(store: "Store", promotion: Promotion) -> Promotion:
+    sources = promotion.sources
+    ids = [source.id for source in sources]
+    fields = {
+        "id": promotion.rule,
+        "title": promotion.title,
+        "kind": "rule",
+        "project": promotion.project,
+        "tags": [tag for source in sources for tag in source.tags],
+        "severity": max((source.severity for source in sources), key=SEVERITIES.index),
+        "applies_when": sources[0].applies_when,
+        "related": ids,
+    }
+    with store.transaction("promote", f"Make a rule: {promotion.title}") as tx:
+        tx.create(fields, without_empty_sections(sources[0].body.partition(MERGED_HEADING)[0]))
+        tx.record = {_FIELD: ids}
+        tx.rationale = _evidence(promotion)
+    return promotion._replace(proposal=tx.result.proposal)
+
+
+def _evidence(promotion: Promotion) -> str:
+    projects = counted(len({source.project for source in promotion.sources}), "project")
+    lines = [f"## Evidence\n\nSeen {counted(promotion.frequency, 'time')} in {projects}.\n"]
+    for source in promotion.sources:
+        facts = [
+            source.severity if source.severity != "standard" else None,
+            f"seen {counted(source.frequency, 'time')}",
+            source.created and f"first on {source.created[:10]}",
+            source.last_seen and f"last on {source.last_seen[:10]}",
+            source.author and f"by {one_line(source.author)}",
+            "not reviewed" if source.unreviewed else None,
+        ]
+        named = f"{source.kind} {source.id} in {source.project}: {one_line(source.title)}"
+        lines.append(f"- {named} ({', '.join(filter(None, facts))})")
+    return "\n".join(lines)

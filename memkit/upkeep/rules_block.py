@@ -1,0 +1,63 @@
+"""The block of rules in a project's AGENTS.md or CLAUDE.md."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from textwrap import indent
+
+from memkit.model.entry import Entry
+from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.published import BEGIN, END, Block, find_block, seal
+from memkit.model.text import one_line
+from memkit.upkeep.markdown import embedded, without_empty_sections
+from memkit.upkeep.project_files import FileEdit, line_end, read_text
+
+_OPENING = f"{BEGIN} (written by `memkit publish`; change these rules in memkit, not here) -->"
+
+
+def rules_edit(file: Path, rules: Sequence[Entry]) -> FileEdit:
+    """The change that puts exactly these rules in a file. With none, no block is started."""
+    old = read_text(file)
+    block = _block_of(file, old or "")
+    if block is None and not rules:
+        return FileEdit(file, old, old)
+    newline = line_end(block.text if block else old or "")
+    text = _render(rules).replace("\n", newline)
+    if block:
+        warning = None if _is_intact(block.text) else "the block was edited by hand"
+        return FileEdit(file, old, block.before + text + block.after, warning)
+    start = old or ""
+    gap = 0 if not start or start.endswith(newline * 2) else 1 if start.endswith("\n") else 2
+    new = start + newline * gap + text + newline
+    if _block_of(file, new) is None:
+        raise InvalidInput(f"{file} ends inside a code fence", hint="close the fence")
+    return FileEdit(file, old, new)
+
+
+def has_block(file: Path) -> bool:
+    return _block_of(file, read_text(file) or "") is not None
+
+
+def _block_of(file: Path, text: str) -> Block | None:
+    try:
+        return find_block(text)
+    except BadFile as error:
+        raise InvalidInput(
+            f"{file}:{error.line}: {error.cause}", hint="mend or remove the markers by hand"
+        ) from None
+
+
+def _render(rules: Sequence[Entry]) -> str:
+    parts = ["## Rules", *map(_item, rules)] if rules else []
+    content = "".join(f"{part}\n\n" for part in parts)
+    return f"{_OPENING}\n\n{content}{END} {seal(content)} -->"
+
+
+def _item(rule: Entry) -> str:
+    when = f"Applies when: {one_line(rule.applies_when)}" if rule.applies_when else ""
+    parts = (f"**{one_line(rule.title)}**", when, without_empty_sections(rule.body))
+    return "- " + indent(embedded("\n\n".join(filter(None, parts))), "  ").lstrip()
+
+
+def _is_intact(block: str) -> bool:
+    content, _, closing = block.partition("-->")[2].rpartition(END)
+    return not content.strip() or seal(content) in closing

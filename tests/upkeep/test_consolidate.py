@@ -1,0 +1,125 @@
+import pytest
+
+from memkit.proposals.deciding import approve, reject, withdraw
+from memkit.proposals.listing import list_proposals
+from memkit.store.undoing import undo
+from memkit.upkeep.check import check
+from memkit.upkeep.consolidate import consolidate
+from tests.support.room import assert_sound, git
+from tests.support.secrets import fake_token
+from tests.support.upkeep import add_many
+
+FIRST = {"title": "Close the pool in teardown", "body": "CI hangs while the pool is open."}
+SECOND = {"title": "In teardown, close pools", "body": "An open pool makes CI hang."}
+
+
+@pytest.fixture
+def twins(store):
+    return add_many(store, [FIRST | {"frequency": 3}, SECOND | {"sightings": {"laptop": 1}}])
+
+
+def merge(store):
+    (proposed,) = consolidate(store).merges
+    approve(store, proposed.proposal)
+    return store.get(proposed.kept.id)
+
+
+def test_a_merge_adds_frequencies_unites_fields_and_loses_no_wording(store):
+    more = {"tags": ["CI", "pool"], "severity": "critical", "ticket": "T-1", "files": {"a": "1"}}
+    first, second = add_many(
+        store, [FIRST | {"tags": ["db", "ci"], "frequency": 3}, SECOND | more | {"frequency": 2}]
+    )
+    kept = merge(store)
+    assert (kept.id, kept.frequency, kept.tags) == (first.id, 5, ["db", "ci", "pool"])
+    assert (kept.severity, kept.fields["ticket"], kept.files) == ("critical", "T-1", {"a": "1"})
+    assert kept.body == f"{first.body}\n\n## Also recorded as: {second.title}\n\n{second.body}"
+    assert kept.supersedes == [second.id]
+    assert store.list() == [kept]
+    assert check(store).findings == []
+    assert_sound(store.path)
+
+
+def test_many_exact_copies_become_one_without_repeating_the_text(store):
+    add_many(store, [FIRST] * 12)
+    kept = merge(store)
+    assert (kept.frequency, kept.body) == (12, FIRST["body"])
+
+
+def test_nothing_changes_before_approval_and_a_dry_run_opens_nothing(store, twins, run):
+    before = git(store.path, "for-each-ref")
+    assert "Would propose 1 merge" in run.ok("consolidate", "--dry-run")
+    assert git(store.path, "for-each-ref") == before
+    assert run.json("consolidate")["merges"][0]["proposal"]
+    assert len(store.list()) == 2
+    assert "1 merge proposed earlier" in run("consolidate").err
+    assert len(list_proposals(store)) == 1
+
+
+def test_a_rejected_merge_stays_rejected_after_the_entries_change(store, twins):
+    reject(store, consolidate(store).merges[0].proposal, "They differ.")
+    store.seen(twins[0].id)
+    store.edit(twins[1].id, append="It hangs.")
+    assert consolidate(store).merges == []
+
+
+def test_a_withdrawn_merge_is_offered_again_and_an_undone_one_is_not(store, twins):
+    withdraw(store, consolidate(store).merges[0].proposal)
+    merge(store)
+    undo(store)
+    assert sorted(entry.frequency for entry in store.list()) == [2, 3]
+    assert consolidate(store).merges == []
+
+
+def test_merging_a_restored_entry_again_counts_it_once(store, twins):
+    body = merge(store).body
+    store.restore(twins[1].id)
+    kept = merge(store)
+    assert (kept.frequency, kept.body) == (5, body)
+
+
+def test_a_contradiction_is_shown_and_never_merged(store, run):
+    add_many(store, [{"title": f"The staging proxy listens on {port}"} for port in (8443, 9443)])
+    assert "8443 against 9443" in run.ok("consolidate")
+    assert list_proposals(store) == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "merges"),
+    [
+        ({"project": "shop"}, {"project": "blog"}, 0),
+        ({"kind": "lesson"}, {"kind": "rule"}, 0),
+        ({"kind": "note"}, {"kind": "rule"}, 0),
+        ({"kind": "lesson"}, {"kind": "note"}, 1),
+    ],
+)
+def test_merges_stay_within_a_project_and_a_kind(store, first, second, merges):
+    add_many(store, [FIRST | first, SECOND | second])
+    assert len(consolidate(store, dry_run=True).merges) == merges
+
+
+def test_a_reviewed_entry_stays_rather_than_an_agents(store, agent):
+    agent.add(FIRST["title"], FIRST["body"])
+    agent.seen(FIRST["title"])
+    reviewed = store.add(SECOND["title"], SECOND["body"]).id
+    assert consolidate(agent).merges[0].kept.id == reviewed
+
+
+def test_entries_are_listed_once_unseen_for_over_six_months(store, clock):
+    store.add("Old", kind="architecture")
+    clock.advance(days=180)
+    assert consolidate(store).unseen == []
+    clock.advance(seconds=1)
+    assert [entry.title for entry in consolidate(store).unseen] == ["Old"]
+
+
+def test_the_limit_leaves_the_rest_for_the_next_run(store):
+    add_many(store, [FIRST, FIRST, {"title": "Tea is at four"}, {"title": "Tea is at four"}])
+    assert len(consolidate(store, limit=1).merges) == 1
+    assert "1 more merge not proposed" in store.take_notes()[0]
+    assert len(consolidate(store).merges) == 1
+
+
+def test_an_allowed_secret_does_not_stop_a_merge(store):
+    for entry in (FIRST, SECOND):
+        store.add(entry["title"], f"{entry['body']} {fake_token()}", allow_secret=True)
+    assert merge(store).frequency == 2

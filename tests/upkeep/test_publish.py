@@ -1,0 +1,197 @@
+import re
+
+import frontmatter
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from memkit.model.entry import Entry
+from memkit.model.published import BEGIN, END, find_block, is_generated, without_block
+from memkit.upkeep.rules_block import rules_edit
+from tests.support.room import commit_files, make_repository, write_files
+from tests.support.upkeep import add_many
+
+
+@pytest.fixture
+def shop(store, home, monkeypatch, run):
+    """A project with one rule, as the current folder."""
+    folder = make_repository(home / "shop")
+    monkeypatch.chdir(folder)
+    run.ok("add", "Lint first", "--kind", "rule", "--body", "CI is slow.")
+    return folder
+
+
+def add_skill(run, title="Cut a release"):
+    about = ["--set", "applies_when=a version is due: any time"]
+    return run.json("add", title, "--kind", "skill", "--body", "1. Tag it.", *about)["id"]
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        b"# Notes\n",
+        b"no final line end",
+        b"# Notes\r\n\r\nMore\r\n",
+        b"\xef\xbb\xbf# Marked\n",
+        b"caf\xe9 in Latin-1\n",
+        f"```\n{BEGIN} -->\n```\n".encode(),
+    ],
+)
+def test_nothing_outside_the_block_is_touched(shop, run, old):
+    file = shop / "AGENTS.md"
+    file.write_bytes(old)
+    file.chmod(0o640)
+    run.ok("publish")
+    file.write_bytes(file.read_bytes() + b"After\xff")
+    run.ok("add", "Test next", "--kind", "rule")
+    run.ok("publish")
+    new = file.read_bytes()
+    assert new.startswith(old)
+    assert new.endswith(b"After\xff")
+    assert (new.count(b"Lint first"), new.count(b"Test next")) == (1, 1)
+    assert new.count(b"\r\n") == (new.count(b"\n") if b"\r" in old else 0)
+    assert file.stat().st_mode & 0o777 == 0o640
+    assert run.ok("publish").startswith("Up to date")
+
+
+def test_a_utf_16_file_stays_utf_16(shop, run):
+    (shop / "AGENTS.md").write_text("# Notes\n", "utf-16")
+    run.ok("publish")
+    assert "# Notes\n\n<!-- memkit:begin" in (shop / "AGENTS.md").read_text("utf-16")
+
+
+def test_a_link_stays_a_link_and_its_file_gets_one_block(shop, run):
+    (shop / "CLAUDE.md").write_text("# Notes\n")
+    (shop / "AGENTS.md").symlink_to("CLAUDE.md")
+    run.ok("publish")
+    assert (shop / "AGENTS.md").is_symlink()
+    assert (shop / "CLAUDE.md").read_text().count("Lint first") == 1
+
+
+def test_a_link_out_of_the_project_needs_a_yes(shop, run, home):
+    (home / "profile").write_text("mine\n")
+    (shop / "AGENTS.md").symlink_to(home / "profile")
+    result = run("publish")
+    assert (result.status, (home / "profile").read_text()) == (3, "mine\n")
+    assert "leads out of the project" in result.err
+
+
+def test_claude_md_is_used_where_it_is_the_only_one(shop, run):
+    (shop / "CLAUDE.md").write_text("")
+    add_skill(run)
+    assert run.ok("publish").splitlines()[:2] == [
+        "Updated CLAUDE.md",
+        "Created .claude/skills/cut-a-release/SKILL.md",
+    ]
+    assert not (shop / "AGENTS.md").exists()
+
+
+def test_a_preview_and_a_check_write_nothing(shop, run):
+    assert "+- **Lint first**" in run.ok("publish", "--dry-run")
+    assert run("publish", "--check").status == 2
+    assert not (shop / "AGENTS.md").exists()
+
+
+def test_a_hand_edit_in_the_block_is_overwritten_only_after_a_yes(shop, run):
+    run.ok("publish")
+    file = shop / "AGENTS.md"
+    published = file.read_text()
+    file.write_text(published.replace("slow", "quick"))
+    result = run("publish")
+    assert result.status == 3
+    assert "edited by hand" in result.err
+    assert "-  CI is quick." in result.out
+    assert "quick" in file.read_text()
+    run.ok("publish", "--yes")
+    assert file.read_text() == published
+
+
+@pytest.mark.parametrize(
+    "text", [f"{BEGIN} -->\nMine\n", f"{END} -->\n{BEGIN} -->\n", "```\nopen\n"]
+)
+def test_a_file_with_no_safe_place_for_the_block_is_refused(shop, run, text):
+    (shop / "AGENTS.md").write_text(text)
+    assert run("publish", "--yes").status == 1
+    assert (shop / "AGENTS.md").read_text() == text
+    assert without_block(text) == text
+
+
+def test_only_approved_rules_of_the_project_are_published(store, shop, run):
+    rule = {"kind": "rule", "project": "shop"}
+    others = [{"unreviewed": True}, {"archived": "2026-01-01"}, {"project": "blog"}]
+    add_many(store, [rule | {"title": "Hidden"} | other for other in others])
+    store.add("Everywhere", kind="rule", project="global")
+    run.ok("--actor", "agent:scout", "add", "Hidden", "--kind", "rule")
+    assert "left out 1 global rule" in run("publish").err
+    assert re.findall(r"\*\*(.*)\*\*", (shop / "AGENTS.md").read_text()) == ["Lint first"]
+    run.ok("publish", "--with-global")
+    assert "Everywhere" in (shop / "AGENTS.md").read_text()
+
+
+def test_global_rules_need_a_file_and_the_last_rule_leaves_an_empty_block(store, shop, run, home):
+    store.add("Everywhere", kind="rule", project="global")
+    assert run("publish", "--global").status == 1
+    run.ok("publish", "--global", "--file", "~/mine/CLAUDE.md")
+    assert "Everywhere" in (home / "mine" / "CLAUDE.md").read_text()
+    store.archive("Everywhere")
+    run.ok("publish", "--global", "--file", "~/mine/CLAUDE.md")
+    assert len(find_block((home / "mine" / "CLAUDE.md").read_text()).text.splitlines()) == 3
+
+
+PIECES = [
+    *("\n", "\n\n", "\r", " ", "    ", "`", "``", "```", "\n```\n", "~~~", "\\", "*", "# ", "> "),
+    *("- ", "<div>", "<!--", "-->", f"{END} -->", f"{BEGIN} -->", "@", "@secret.md", "word"),
+]
+TEXT = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+@settings(max_examples=200)
+@given(title=TEXT, body=TEXT)
+def test_no_rule_can_close_the_block_or_pull_in_a_file(home, title, body):
+    rule = Entry("", {"title": f"A{title}"}, body, "")
+    text = rules_edit(home / "AGENTS.md", [rule, rule]).new
+    assert (text.count(BEGIN), text.count(END)) == (1, 1)
+    assert without_block(text) == "\n"
+    tokens = MarkdownIt().disable("text_join").parse(text + "\n# After\n")
+    assert (tokens[-2].content, tokens[-2].level) == ("After", 1)
+    words = [child for token in tokens for child in token.children or () if child.type == "text"]
+    assert not any(re.search(r"(^|\s)@\S", word.content) for word in words)
+
+
+def test_code_and_addresses_in_a_rule_stay_as_written(home):
+    body = "Mail a@example.com about `npm i @types/node`.\n\n```python\n# Why\n@fixture\n```"
+    text = rules_edit(home / "AGENTS.md", [Entry("", {"title": "Types"}, body, "")]).new
+    assert body in text.replace("\n  ", "\n")
+
+
+def test_a_skill_becomes_a_folder_and_goes_when_it_is_archived(shop, run):
+    id_ = add_skill(run)
+    run.ok("publish")
+    file = shop / ".agents/skills/cut-a-release/SKILL.md"
+    assert frontmatter.load(file).metadata == {
+        "name": "cut-a-release",
+        "description": "Cut a release. Use when: a version is due: any time",
+    }
+    assert is_generated(file.read_text())
+    theirs = file.read_text().replace(id_, "teammate")
+    write_files(shop, {".agents/skills/theirs/SKILL.md": theirs})
+    run.ok("archive", id_)
+    assert "Removed" in run.ok("publish")
+    assert [path.name for path in (shop / ".agents/skills").iterdir()] == ["theirs"]
+
+
+def test_skill_names_are_valid_and_distinct(store, shop, run):
+    titles = ["Deploy", "deploy!", "部署", "con", "x" * 200]
+    add_many(store, [{"title": title, "kind": "skill", "project": "shop"} for title in titles])
+    run.ok("publish")
+    names = [path.name for path in (shop / ".agents/skills").iterdir()]
+    assert len(names) == 5
+    assert all(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", n) and len(n) <= 64 for n in names)
+
+
+def test_somebody_elses_skill_stops_the_whole_publication(shop, run):
+    commit_files(shop, {".agents/skills/cut-a-release/SKILL.md": "Mine\n"})
+    add_skill(run)
+    assert "memkit did not write this file" in run("publish").err
+    assert not (shop / "AGENTS.md").exists()
