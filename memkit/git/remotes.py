@@ -127,7 +127,7 @@ class Remote:
         if done.status is None:
             return RemoteError(
                 f"{self.shown} did not answer in time",
-                hint="your memory is safe here; try again, or raise sync.timeout_seconds",
+                hint="nothing is lost; try again, or raise sync.timeout_seconds",
             )
         said = _telling_lines(without_credentials(done.errors))
         refusals = re.findall(r"(?m)^!\t.*\t\[.*\] \((.*)\)$", done.output)
@@ -137,7 +137,7 @@ class Remote:
         if re.search(_RACE, "\n".join(reasons + said)):
             return Raced(
                 f"{self.shown} kept changing, or a ref is locked: {(said or reasons)[0]}",
-                hint="your memory is safe here; try again",
+                hint="nothing is lost; try again",
             )
         if reasons:
             return self._declined(reasons[0], said)
@@ -147,8 +147,8 @@ class Remote:
                 hint="run memkit sync on a terminal, or set up a git credential helper or ssh key",
             )
         return RemoteError(
-            f"could not sync with {self.shown}: {said[0] if said else 'git gave no reason'}",
-            hint="your memory is safe here; check the address and the network, then try again",
+            f"could not reach {self.shown}: {said[0] if said else 'git gave no reason'}",
+            hint="nothing is lost; check the address and the network, then try again",
         )
 
     def _declined(self, reason: str, said: list[str]) -> Declined:
@@ -157,7 +157,7 @@ class Remote:
             f"{self.shown} refused the push ({reason})" + (f": {words}" if words else ""),
             hint="sync through a bare repository: git init --bare"
             if "checked out" in reason
-            else "your memory is safe here; main on the remote must accept pushes from you",
+            else "nothing is lost; main on the remote must accept pushes from you",
         )
 
 

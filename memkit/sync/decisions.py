@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memkit.git.log import Commit, read_commits
-from memkit.git.objects import changes_between, diff_trees, read_deltas
+from memkit.git.objects import changes_between, diff_trees, read_deltas, read_file
 from memkit.git.refs import is_ancestor, merge_base
 from memkit.merge.outcome import Merged
 from memkit.model.change import FileChange
@@ -100,7 +100,7 @@ def _give_way(
     span = _approval(mine, commits) if mine.approved_by else None
     if span and is_approved and sides.base:
         applied = bench.merge(span[0], sides.base, span[1]).preferring("theirs")
-        sides.base = bench.changed(sides.base, applied)
+        sides.base = bench.changed(sides.base, [_as_removed(bench, c) for c in applied])
     else:
         undone = []
         if span and mine.status == "approved":
@@ -115,6 +115,16 @@ def _give_way(
         sides.losses.append(_Loss(mine, *span))
     if is_approved != bool(mine.approved_by):
         bench.notices.append(_overruled(mine, other))
+
+
+def _as_removed(bench: Workbench, approved: FileChange) -> FileChange:
+    """An entry that is gone here must not seem edited there, just by the other approver's name."""
+    entry = try_entry(approved.path, approved.new) if area_of(approved.path) == "memory" else None
+    if entry is None or read_file(bench.git, bench.local, entry.path) is not None:
+        return approved
+    theirs = read_file(bench.git, str(bench.remote), entry.path)
+    differs = _says_something([FileChange(entry.path, approved.new, theirs)])
+    return approved if differs else approved._replace(new=theirs)
 
 
 def _approval(record: Entry, commits: list[Commit]) -> tuple[str, str] | None:

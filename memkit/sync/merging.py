@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memkit.git.objects import read_file
+from memkit.model.layout import SETTINGS
+from memkit.store.bundled import bundled
 from memkit.store.pending import RECORDS, decided_commits
 from memkit.sync.decisions import reconcile_decisions
 from memkit.sync.held import Held, held_conflict
@@ -35,11 +38,20 @@ def unite(bench: Workbench, bases: list[str], synced: str | None) -> United:
             conflicts.append(held_conflict(conflict))
         else:
             bench.notices.append(f"left out {conflict.path}: {conflict.reason}")
+    if base is None and _had_own_settings(bench):
+        bench.notices.append(
+            f"the remote's settings now hold; to see this store's: git show {local[:10]}:{SETTINGS}"
+        )
     subject = f"Sync: merge {bench.store.local.clone}" if base else "Sync: join two stores"
     files = files_of(merged.changes) | sides.records
     # With the remote as first parent, the line that hosts and other clones follow never changes.
     commit = bench.commit(subject, files, [remote, local], "; ".join(bench.notices) or None)
     return United(commit, [*conflicts, *sides.held(commit)], renames)
+
+
+def _had_own_settings(bench: Workbench) -> bool:
+    mine, theirs = (read_file(bench.git, str(tip), SETTINGS) for tip in (bench.local, bench.remote))
+    return mine not in (theirs, bundled(f"templates/store/{SETTINGS}").read_bytes())
 
 
 def _on_main(bench: Workbench, bases: list[str], synced: str | None) -> list[str]:

@@ -98,9 +98,9 @@ def _tidied(bench: Workbench, main: str) -> tuple[str, list[Delta]]:
     if files:
         bench.notices += notices
         main = bench.commit("Sync: make fetched files safe", files, [main], "; ".join(notices))
-    if any(area_of(delta.path) == "projects" for delta in deltas):
-        if records := alias_twins(bench, main):
-            main = bench.commit("Sync: unite the records of one project", records, [main])
+    has_projects = any(area_of(delta.path) == "projects" for delta in deltas)
+    if has_projects and (records := alias_twins(bench, main)):
+        main = bench.commit("Sync: unite the records of one project", records, [main])
     return main, deltas if main == start else diff_trees(bench.git, bench.local, main)
 
 

@@ -49,13 +49,12 @@ def sync_store(
     history, and `allow_secret` sends them. Those are for people. `prompts` lets git ask for a login
     on the terminal. An `unattended` sync keeps its notices for the next one that somebody reads.
     """
-    for given, action in (
-        (rejoin, "join a remote"),
-        (redact, "rewrite history"),
-        (allow_secret, "allow a secret"),
-    ):
-        if given:
-            require_person(store, action)
+    if rejoin:
+        require_person(store, "join a remote", "sync --rejoin")
+    if redact:
+        require_person(store, "rewrite history", "sync --redact")
+    if allow_secret:
+        require_person(store, "allow a secret", "sync --allow-secret")
     with syncing(store):
         meeting = Meeting(
             store, remote, rejoin=rejoin, unattended=unattended, prompts=prompts, progress=progress

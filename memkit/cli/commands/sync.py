@@ -38,31 +38,32 @@ def command(app: App, /, **options: Any) -> None:
         progress = advance if app.interactive else None
         report = sync_store(store, prompts=app.interactive, progress=progress, **options)
     app.show(report.to_json(), lambda: report_view(report))
+    if report.dry_run:
+        store.note("nothing changed: this was a dry run")
+    elif report.conflicts:
+        store.note("a person decides with: memkit review")
 
 
 def report_view(report: "SyncReport", headline: str | None = None) -> str:
-    if report.dry_run:
-        headline = f"Nothing changed. A {'join' if report.joined else 'sync'} with"
-        labels = "Would receive", "Would send"
-    else:
-        labels = "Received", "Sent"
+    labels = ("Would receive", "Would send") if report.dry_run else ("Received", "Sent")
     moved = [*_carried(labels[0], report.received), *_carried(labels[1], report.sent)]
-    if report.dry_run:
-        headline = f"{headline} {report.remote} {'would go so:' if moved else 'has nothing to do'}"
-    elif headline is None:
-        done = (
-            "Joined the store at" if report.joined else "Synced with" if moved else "In step with"
-        )
-        headline = f"{done} {report.remote}"
     looks = [
-        *(f"{c.title} ({c.reason}): memkit diff {c.proposal}" for c in report.conflicts),
+        *(f"{c.title} ({c.reason}) waits in proposal {c.proposal}" for c in report.conflicts),
         *report.notices,
         *(f"not served: {problem}" for problem in report.problems),
     ]
-    lines = [one_line(headline), *moved]
+    lines = [one_line(headline or _headline(report)), *moved]
     if looks:
         lines += [click.style("Needs a look", fg="yellow"), *(f"  {one_line(x)}" for x in looks)]
     return "\n".join(lines)
+
+
+def _headline(report: "SyncReport") -> str:
+    if not (report.received or report.sent or report.joined):
+        return f"In step with {report.remote}"
+    if report.dry_run:
+        return f"Preview of a {'join' if report.joined else 'sync'} with {report.remote}"
+    return f"{'Joined the store at' if report.joined else 'Synced with'} {report.remote}"
 
 
 def _carried(label: str, items: "Sequence[Carried]") -> list[str]:

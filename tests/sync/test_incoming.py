@@ -1,0 +1,104 @@
+"""What is fetched is input: bad files, unsafe names, and project records made apart."""
+
+import pytest
+
+from memkit.git.commits import Identity, build_commit
+from memkit.git.objects import Blob
+from memkit.git.runner import Git
+from memkit.model.layout import folded, unportable
+from memkit.proposals.deciding import approve
+from memkit.sync.syncing import sync_store
+from tests.support.room import assert_sound, git, make_repository
+from tests.support.sync import sync_all, titles, waiting
+
+
+def put_on(remote, files):
+    """Commit to the remote's main what no checkout could hold."""
+    main = git(remote, "rev-parse", "main")
+    commit = build_commit(Git(remote), Identity("Eve", "eve@example.com"), "Put", files, [main])
+    git(remote, "update-ref", "refs/heads/main", commit)
+
+
+def link_to(remote, target):
+    return Blob("120000", git(remote, "hash-object", "-w", "--stdin", input=target))
+
+
+def test_a_bad_file_is_reported_once_and_stops_nothing(laptop, remote):
+    put_on(remote, {"memory/bad.md": b"---\ntitle: *draft*\n---\n", "memory/good.md": b"Fine.\n"})
+    [problem] = sync_store(laptop).problems
+    assert problem.startswith("memory/bad.md")
+    assert titles(laptop) == ["good"]
+    assert sync_store(laptop).problems == []
+
+
+def test_a_large_file_arrives_whole(laptop, remote):
+    laptop.add("Tea", "Oolong.")
+    put_on(remote, {"pictures/map.png": bytes(3 << 20)})
+    sync_store(laptop)
+    assert (laptop.path / "pictures/map.png").stat().st_size == 3 << 20
+    assert git(laptop.path, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("by_clone", [False, True])
+def test_links_and_unsafe_names_never_reach_the_checkout(laptop, remote, machine, home, by_clone):
+    put_on(remote, {"memory/notes/tea.md": b"First.\n"})
+    sync_store(laptop)
+    unsafe = [
+        *("memory/notes/Tea.md", "memory/Notes/milk.md", "memory/NOTES", "memory/con.md"),
+        *("memory/caf\u00e9.md", "memory/cafe\u0301.md", "memory/what?.md", "memory/dot./a.md"),
+        ".GIT/hooks/note",
+    ]
+    files = {path: f"Text {n}.\n".encode() for n, path in enumerate(unsafe)}
+    put_on(remote, files | {"memory/link.md": link_to(remote, str(home / "private"))})
+    store = machine("new", "bob") if by_clone else laptop
+    report = sync_store(store)
+    found = [p for p in store.path.rglob("*") if ".git" not in p.relative_to(store.path).parts]
+    names = [path.relative_to(store.path).as_posix() for path in found]
+    assert not any(path.is_symlink() for path in found)
+    assert len(set(map(folded, names))) == len(names)
+    assert not any(map(unportable, names))
+    assert {path.read_bytes() for path in found if path.is_file()} >= {*files.values(), b"First.\n"}
+    assert git(store.path, "status", "--porcelain") == ""
+    assert report.problems == []
+    if not by_clone:
+        assert (store.path / "memory/notes/tea.md").read_text() == "First.\n"
+        assert len(report.notices) == 9
+
+
+def test_a_link_in_place_of_an_entry_leaves_the_entry(laptop, remote):
+    entry = laptop.get(laptop.add("Tea", "Oolong.").id)
+    sync_store(laptop)
+    put_on(remote, {entry.path: link_to(remote, "elsewhere")})
+    assert "symlink" in sync_store(laptop).notices[0]
+    assert laptop.get(entry.id) == entry
+    assert_sound(laptop.path)
+
+
+def test_records_of_one_repository_become_aliases(laptop, desktop, home, open_store):
+    first = make_repository(home / "api")
+    git(home, "clone", "--quiet", first, "second")
+    git(home / "second", "remote", "set-url", "origin", "git@example.com:acme/api.git")
+    here = open_store(laptop.path, folder=first)
+    there = open_store(desktop.path, folder=home / "second")
+    here.add("Port", "8443.")
+    there.add("Queue", "Redis.")
+    sync_all(here, there)
+    [record] = there.snapshot().projects.records
+    assert record.names == ("api", "acme-api")
+    assert [len(store.list()) for store in (here, there)] == [2, 2]
+    assert waiting(here) == []
+
+
+def test_unrelated_repositories_of_one_name_stay_apart(laptop, desktop, home, open_store):
+    here = open_store(laptop.path, folder=make_repository(home / "a" / "api"))
+    there = open_store(desktop.path, folder=make_repository(home / "b" / "api"))
+    here.add("Port", "8443.")
+    there.add("Queue", "Redis.")
+    offer = there.add("Lint first", "Always.", kind="rule", propose=True)
+    _, report = sync_all(here, there)
+    assert "another machine calls a different repository api" in report.notices[0]
+    approve(here, offer.proposal)
+    sync_all(here, there)
+    assert [entry.title for entry in here.list()] == ["Port"]
+    assert sorted(entry.title for entry in there.list()) == ["Lint first", "Queue"]
+    assert_sound(there.path)
