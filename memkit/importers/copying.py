@@ -15,6 +15,8 @@ from memkit.model.names import INSTRUCTIONS
 from memkit.model.policy import content_of
 from memkit.model.validate import validate_file
 
+_AREAS = ("memory", "work", "proposals", "costs", "projects", "forgotten", "templates")
+
 
 class Copier:
     def __init__(self, plan: Plan, *, proposing: bool) -> None:
@@ -23,14 +25,26 @@ class Copier:
         self._is_reviewed = plan.is_agent or proposing
         sql = "SELECT path FROM entries UNION ALL SELECT path FROM files"
         rows = plan.snapshot.query(lambda db: db.execute(sql).fetchall())
-        self._paths = {folded(path): path for (path,) in rows}
+        self._files = {folded(path): path for (path,) in rows}
+        self._folders = {*_AREAS, *(folder for path in self._files for folder in _folders_of(path))}
+        self._seen: set[str] = set()
 
     def add(self, copy: Copy) -> Outcome:
         entry = validate_file(copy.key, copy.data)
-        if (twin := self._paths.setdefault(folded(copy.key), copy.key)) != copy.key:
-            raise InvalidInput(f"it would be one file with {twin} on macOS and Windows")
+        self._claim(copy.key)
         outcome = Outcome(copy.key, "skipped", entry.id if entry else None, notes=tuple(copy.notes))
         return self._entry(entry, outcome) if entry else self._file(copy, outcome)
+
+    def _claim(self, path: str) -> None:
+        """Make sure that every file system can hold a path beside all the others."""
+        plain = folded(path)
+        if plain in self._seen or self._files.get(plain, path) != path:
+            raise InvalidInput("another file has that path, in this case or another")
+        if plain in self._folders or not self._files.keys().isdisjoint(_folders_of(plain)):
+            raise InvalidInput("a file and a folder would have one name")
+        self._seen.add(plain)
+        self._files[plain] = path
+        self._folders.update(_folders_of(plain))
 
     def _entry(self, new: Entry, outcome: Outcome) -> Outcome:
         old = self._snapshot.get(new.id)
@@ -78,3 +92,7 @@ class Copier:
             raise Refused("only a person's direct import can bring this file")
         self._plan.direct.append(FileChange(path, old, new))
         return outcome._replace(result="imported" if old is None else "updated")
+
+
+def _folders_of(path: str) -> list[str]:
+    return [path[:at] for at, char in enumerate(path) if char == "/"]

@@ -86,11 +86,21 @@ def read_json(path: str | Path) -> Any:
 def parse_json(text: str) -> Any:
     try:
         # NaN and Infinity fit in no field, so they stay words.
-        return json.loads(text, parse_constant=str, object_pairs_hook=_without_twins)
+        return shallow(json.loads(text, parse_constant=str, object_pairs_hook=_without_twins))
     except json.JSONDecodeError as error:
         raise BadFile(f"not valid JSON: {error.msg}", line=error.lineno) from None
     except (ValueError, RecursionError):
         raise BadFile("not valid JSON: a number or a nesting is too large") from None
+
+
+def shallow(value: Any) -> Any:
+    """The value, unless it is nested so deeply that walking it could exhaust the stack."""
+    level = [value]
+    for _ in range(2 * limits.NESTING):
+        inner = (v.values() if isinstance(v, dict) else v for v in level if type(v) in (dict, list))
+        if not (level := [item for items in inner for item in items]):
+            return value
+    raise BadFile(f"more than {limits.NESTING} levels of nesting")
 
 
 def opening_of(path: Path) -> str:

@@ -4,7 +4,7 @@ import re
 from datetime import date, time
 from typing import Any
 
-from memkit.importers.files import parse_json
+from memkit.importers.files import parse_json, shallow
 from memkit.model.document import split_document
 from memkit.model.errors import BadFile
 from memkit.model.yaml_read import read_yaml
@@ -44,9 +44,10 @@ def _split_toml(text: str, lines_before: int) -> tuple[dict[str, Any], str]:
     except ValueError:
         raise BadFile("the header has no closing +++ line", line=lines_before) from None
     try:
-        return _spelled(tomllib.loads("\n" * (lines_before - 1) + header)), trimmed(body)
+        values = tomllib.loads("\n" * (lines_before - 1) + header)
     except (ValueError, RecursionError) as error:
         raise BadFile(f"not valid TOML: {error}") from None
+    return _spelled(shallow(values)), trimmed(body)
 
 
 def _split_json(text: str) -> tuple[dict[str, Any], str]:

@@ -85,6 +85,7 @@ def import_sources(
         report = ImportReport(formats, list(batch.projects), outcomes, dry_run=dry_run)
         if not dry_run:
             report = write(store, batch, report, options)
+    steps.finish()
     return report
 
 
@@ -100,6 +101,10 @@ class _Steps:
         self._done += 1
         if self._progress:
             self._progress(min(self._done, 2 * self._files), 3 * self._files)
+
+    def finish(self) -> None:
+        if self._progress:
+            self._progress(3 * self._files, 3 * self._files)
 
 
 def _read(source: Source, steps: _Steps, *, redacting: bool) -> list[Item]:

@@ -10,7 +10,7 @@ from typing import Any
 from memkit.importers.records import Record
 from memkit.model import limits
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.fields import ORDER, field_name, read_field
+from memkit.model.fields import ORDER, TIMES, field_name, read_field
 from memkit.model.names import KNOWLEDGE, RECORDS
 from memkit.model.times import parse_time, stamp
 from memkit.model.yaml_tree import is_null, typed
@@ -90,6 +90,7 @@ class Foreign:
 
     def take(self, field: str, *names: str) -> None:
         """Fill a field, if it is still empty, from the first of these keys that can be read."""
+        notes = len(self._notes)
         for name in names:
             key = self._keys.get(plain_key(name))
             if key not in self.rest or key is None or field in self.fields:
@@ -104,6 +105,8 @@ class Foreign:
             self.fields[field] = value
             if is_exact:
                 del self.rest[key]
+        if field in TIMES and self._notes[notes:]:
+            self.fields.setdefault(field, None)  # No lesser hint may stand in for an unclear date.
 
     def take_from(self, lines: Mapping[str, str], *fields: str) -> None:
         """Fill empty fields from labelled lines of the body, where the rest of them stay."""

@@ -17,7 +17,8 @@ def without_secrets(item: Item) -> Item:
     text = _text_of(item)
     if not (secrets := find_secrets(f"{item.key}\n{text}")):
         return item
-    notes = (*item.notes, f"redacted: {', '.join(sorted({secret.kind for secret in secrets}))}")
+    kinds = ", ".join(sorted({secret.kind for secret in secrets}))
+    notes = (*map(redact, item.notes), f"redacted: {kinds}")
     item = item._replace(key=redact(item.key), notes=notes)
     if isinstance(item, Copy):
         return item._replace(data=redact(text).encode())

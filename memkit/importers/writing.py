@@ -14,19 +14,19 @@ from memkit.store.transaction import Transaction, WriteOptions
 if TYPE_CHECKING:
     from memkit.store.store import Store
 
+_DIRECT = ("imported", "updated")
+
 
 def write(
     store: "Store", batch: Batch, report: ImportReport, options: WriteOptions
 ) -> ImportReport:
-    plan, counts = batch.plan, report.counts
+    plan = batch.plan
     plan.finish()
     names = [name for chosen in batch.origins.chosen.values() for name in chosen]
     origin = ", ".join(dict.fromkeys(names or report.formats))
     direct = proposed = Written("import")
     if plan.direct or plan.rows:
-        subject = (
-            f"Import {counted(counts['imported'] + counts['updated'], 'record')} from {origin}"
-        )
+        subject = _subject([o for o in report.outcomes if o.result in _DIRECT], origin)
         with store.transaction("import", subject, **options | {"propose": False}) as tx:
             _put(tx, batch, plan.direct)
             if plan.rows:
@@ -35,7 +35,8 @@ def write(
                 put_rows(tx, plan.rows)
         direct = tx.result
     if plan.held:
-        subject = f"Import {counted(counts['proposed'] - len(plan.offers), 'record')} from {origin}"
+        held = (o for o in report.outcomes if o.result == "proposed" and o.id not in plan.offers)
+        subject = _subject(list(held), origin)
         with store.transaction("import", subject, **options) as tx:
             _put(tx, batch, plan.held)
             tx.record = {"held": list(plan.reasons)}
@@ -47,6 +48,11 @@ def write(
         outcomes = [_held_back(outcome, direct) for outcome in report.outcomes]
         return report._replace(outcomes=outcomes, proposal=proposed.proposal or direct.proposal)
     return report._replace(commit=direct.commit, proposal=proposed.proposal)
+
+
+def _subject(outcomes: Sequence[Outcome], origin: str) -> str:
+    noun = "entry" if all(outcome.id for outcome in outcomes) else "record"
+    return f"Import {counted(len(outcomes), noun)} from {origin}"
 
 
 def _put(tx: Transaction, batch: Batch, changes: Sequence[FileChange]) -> None:
@@ -64,6 +70,6 @@ def _offer(store: "Store", record: Record, options: WriteOptions) -> None:
 
 def _held_back(outcome: Outcome, written: Written) -> Outcome:
     """The gate has the last word. Where it held the whole commit, the report must say so."""
-    if outcome.result not in ("imported", "updated"):
+    if outcome.result not in _DIRECT:
         return outcome
     return outcome._replace(result="proposed", reason=f"in {written.proposal}: {written.held}")

@@ -1,0 +1,92 @@
+"""`memkit import`, as a person sees it."""
+
+import json
+import re
+
+from memkit.importers.detecting import FORMATS
+from memkit.importers.importing import import_path
+from tests.support.commands import Transcript
+from tests.support.import_fixtures import ADR, CLAUDE_MEMORY, CLINE, INSTRUCTIONS, MARKDOWN, SERENA
+from tests.support.importing import entries, source
+from tests.support.room import git, make_repository
+
+
+def test_a_folder_is_one_commit_in_a_new_store(run, home):
+    assert run.ok("import", source(home / "notes", MARKDOWN)) == (
+        "From markdown into global: 4 imported\n"
+    )
+    log = git(home / ".memkit", "log", "--format=%s|%(trailers:key=Memkit-Op,separator=)")
+    assert log.split("\n")[:-1] == ["Import 4 entries from notes|Memkit-Op: import"]
+
+
+def test_what_was_left_out_is_named_and_sets_the_status(store, run, home):
+    folder = source(home / "n", {"a.md": "Fine", "b\x1b.md": "---\nx: [\n---\n"})
+    result = run("import", folder)
+    assert result.status == 1
+    assert result.out.startswith("skipped    b\\x1b.md: line 3: not valid YAML")
+    assert "1 record left out" in result.err
+    report = json.loads(run("import", folder, "--json").out)
+    assert (report["unchanged"], report["failed"], report["commit"]) == (1, 1, None)
+
+
+def test_a_dry_run_writes_nothing_not_even_a_store(run, home):
+    assert run("import", "--dry-run", "-v", source(home / "n", {"a.md": "Text"})) == Transcript(
+        "imported   a.md\nFrom markdown into global: 1 imported\n"
+        "This was a dry run; nothing was written.\n"
+    )
+    assert not (home / ".memkit").exists()
+
+
+def test_mistakes_get_a_hint(store, run, home):
+    folder = source(home / "n", {"data.csv": "a,b"})
+    for arguments, message in (
+        (["missing"], "there is nothing at"),
+        ([folder], "holds no Markdown"),
+        ([folder / "data.csv"], "no format that memkit recognises"),
+        ([folder, "--format", "serina"], "did you mean serena?"),
+        ([store.path], "the store itself"),
+    ):
+        result = run("import", *arguments)
+        assert (result.status, message in result.err, "hint:" in result.err) == (1, True, True)
+
+
+def test_the_help_names_every_format(run):
+    assert set(FORMATS) <= set(re.findall(r"[\w-]+", re.sub(r"-\n +", "-", run.ok("import", "-h"))))
+
+
+def test_with_no_path_it_lists_what_it_finds_and_asks(store, run, home, monkeypatch):
+    project = source(make_repository(home / "kiosk"), CLINE | INSTRUCTIONS)
+    source(home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project)), CLAUDE_MEMORY)
+    source(home, {".serena/memories/global/tone.md": "Be plain."})
+    monkeypatch.chdir(project)
+    asked = run("import")
+    listed = [line.split()[0] for line in asked.out.splitlines()[1:]]
+    assert listed == ["instructions", "cline", "claude-memory", "serena"]
+    assert (asked.status, entries(store)) == (3, [])
+    assert run.json("import", "--yes")["imported"] == 8
+    assert [entry.title for entry in entries(store) if entry.project != "kiosk"] == ["Tone"]
+
+
+def test_with_nothing_to_find_it_says_so(run):
+    assert "Found no memory" in run.ok("import")
+
+
+def test_a_projects_memory_goes_to_that_project_without_its_documents(store, home):
+    project = source(make_repository(home / "kiosk"), SERENA | ADR)
+    report = import_path(store, project)
+    assert (report.formats, report.projects) == (["serena", "adr"], ["kiosk"])
+    assert len(entries(store)) == 4
+    assert store.snapshot().projects.named("kiosk")
+
+
+def test_auto_memory_goes_to_the_project_that_its_transcripts_name(store, home):
+    transcript = json.dumps({"cwd": str(make_repository(home / "kiosk"))})
+    source(home / ".claude/projects/x", CLAUDE_MEMORY | {"s.jsonl": transcript})
+    assert import_path(store, home / ".claude").projects == ["kiosk"]
+
+
+def test_progress_only_moves_forward(store, home):
+    calls = []
+    import_path(store, source(home / "n", MARKDOWN), progress=lambda *call: calls.append(call))
+    assert calls == sorted(calls)
+    assert calls[-1][0] == calls[-1][1]

@@ -1,0 +1,88 @@
+"""Importing what `memkit export` wrote."""
+
+import json
+
+import pytest
+
+from memkit import Store
+from memkit.importers.importing import import_path
+from memkit.upkeep.export import export
+from tests.support.import_fixtures import SPECSAFE
+from tests.support.importing import bring, by_title, reasons, results
+from tests.support.room import assert_sound, git
+
+
+@pytest.fixture
+def other(home, open_store):
+    Store.init(home / "other").close()
+    return open_store(home / "other")
+
+
+def carry(store, other, home, format="json", **options):
+    (home / "all.json").write_text(export(store, format))
+    return import_path(other, home / "all.json", **options)
+
+
+@pytest.mark.parametrize("format", ["json", "jsonl"])
+def test_a_store_comes_back_byte_for_byte(store, other, home, run, format):
+    store.add("A rule", "Text", kind="rule", project="kiosk")
+    store.forget(store.add("Gone", "Text").id)
+    run.ok("reject", store.add("No", "Text", propose=True).proposal, "--reason", "No")
+    bring(store, home / "p", SPECSAFE)
+    report = carry(store, other, home, format)
+    assert (report.formats, report.failures) == (["memkit"], [])
+    assert git(other.path, "rev-parse", "main^{tree}") == git(
+        store.path, "rev-parse", "main^{tree}"
+    )
+    assert set(results(carry(store, other, home, format)).values()) == {"unchanged"}
+    assert_sound(other.path)
+
+
+def test_a_later_export_updates_only_what_was_not_edited(store, other, home, clock):
+    for title in "abc":
+        store.add(title, "One")
+    carry(store, other, home)
+    other.seen("a")
+    other.edit("b", body="Mine")
+    other.forget("c")
+    clock.advance(days=1)
+    for title in "abc":
+        store.edit(title, body="Two")
+    carry(store, other, home)
+    found = {title: (e.body, e.frequency) for title, e in by_title(other).items()}
+    assert found == {"a": ("Two", 2), "b": ("Mine", 1)}
+
+
+def test_an_export_changes_no_policy_and_leaves_no_store(store, home):
+    files = {
+        "memkit.yaml": "format: 1\npolicy: {gated: []}\n",
+        "../outside.md": "x",
+        ".git/config": "x",
+        ".github/workflows/x.yml": "x",
+        "README.md/inside": "x",
+        "memory": "x",
+        "memory/global/note/ok.md": "Fine",
+        "memory/global/note/bad.md": "---\nid: [\n---\n",
+    }
+    rows = [{"path": path, "text": text} for path, text in files.items()]
+    (home / "x.json").write_text(json.dumps({"memkit_export": 1, "count": 10, "files": [*rows, 3]}))
+    report = import_path(store, home / "x.json")
+    assert [o.source for o in report.outcomes if o.result != "skipped"] == [rows[-2]["path"]]
+    assert reasons(report)["x.json"] == "it was cut short, and lacks 1 file"
+    assert_sound(store.path)
+
+
+def test_an_agent_brings_no_rule_past_the_gate(store, other, open_store, home):
+    store.add("A rule", "Text", kind="rule")
+    store.add("A note", "Text")
+    agent = open_store(other.path, actor="agent:scout")
+    assert carry(store, agent, home).counts["proposed"] == 1
+    assert [(entry.title, entry.unreviewed) for entry in other.list()] == [("A note", True)]
+    assert set(results(carry(store, agent, home)).values()) == {"unchanged"}
+
+
+def test_a_newer_format_and_a_digest_are_not_read(store, home):
+    (home / "x.json").write_text('{"memkit_export": 2, "files": []}')
+    assert "upgrade memkit" in import_path(store, home / "x.json").failures[0].reason
+    report = bring(store, home / "n", {"digest.md": export(store, "markdown")})
+    assert reasons(report) == {"digest.md": "memkit generated it"}
