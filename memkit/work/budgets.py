@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.model.errors import Refused
 from memkit.model.times import stamp
-from memkit.work.costs import Cost, charges, dollars, first_month, latest_session, total
+from memkit.work.costs import Cost, charges, dollars, first_month, total
+from memkit.work.sessions import latest_session
 
 if TYPE_CHECKING:
     from memkit.store.store import Store

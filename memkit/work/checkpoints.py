@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Unpack
 
-from memkit.model.text import counted
+from memkit.model.text import counted, one_line
 from memkit.model.times import stamp
 from memkit.store import optout
 from memkit.store.caller import Written
@@ -17,6 +17,7 @@ from memkit.store.sessions import (
     quiet_before,
 )
 from memkit.work.ledger import drop_pending, pending_rows, put_pending
+from memkit.work.live import may_record
 from memkit.work.notes import HEADINGS
 from memkit.work.sessions import UNTITLED, Session, current_session, get_session
 
@@ -85,14 +86,22 @@ def checkpoint(store: "Store", *, end: bool = False) -> Written | None:
 
     With `end` the session is closed: as interrupted if its notes leave work open, else completed.
     """
+    from memkit.work.job_changes import complete_finished_jobs
+
     snapshot = store.snapshot()
     sessions = live_sessions(store)
     session = current_session(store, snapshot)
     live = sessions.get(session.id) if session else None
     if live and store.client_session and live.get("client") != store.client_session:
         session = live = None
-    is_due = session and live and _happened(store, session) and (end or _has_news(snapshot, live))
-    if optout.engaged(store, snapshot) or not (is_due or pending_rows(store)):
+    if live and live.get("named") and store.named_session:
+        end = False  # Whoever named it for this client will end it.
+    is_due = session and live and _happened(store, session, live) and (end or _has_news(live))
+    if not may_record(store, snapshot):
+        return None
+    if end:
+        complete_finished_jobs(store)
+    if not is_due and not pending_rows(store):
         if end and session:
             _discard(store, [session.id])
         return None
@@ -117,7 +126,7 @@ def pick_up(store: "Store") -> Written | None:
     from memkit.work.job_changes import park_idle_jobs
 
     snapshot = store.snapshot()
-    if optout.engaged(store, snapshot):
+    if not may_record(store, snapshot):
         return None
     parked = park_idle_jobs(store)
     if not _left_behind(store, store.snapshot()):
@@ -152,7 +161,9 @@ def _left_behind(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, An
         session = get_session(store, snapshot, id_)
         over, quiet = is_over(snapshot, id_, live), live["active"] <= quiet_before(snapshot)
         is_due = live["pending"] or (quiet and not over)
-        if is_due and session and live["project"] not in hidden and _happened(store, session):
+        if live["project"] in hidden:
+            continue
+        if is_due and session and _happened(store, session, live):
             left[id_] = closing("interrupted", live["active"]) if quiet and not over else {}
         elif over or quiet:
             spent.append(id_)
@@ -160,7 +171,9 @@ def _left_behind(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, An
     return left
 
 
-def _happened(store: "Store", session: Session) -> bool:
+def _happened(store: "Store", session: Session, live: Live) -> bool:
+    if "reopens" in live:
+        return bool(live["pending"] or live.get("prompts"))
     if not session.is_blank or any(row["session"] == session.id for row in pending_rows(store)):
         return True
     from memkit.work.activity import session_writes
@@ -168,13 +181,11 @@ def _happened(store: "Store", session: Session) -> bool:
     return any(write.basis == "trailer" for write in session_writes(store, session))
 
 
-def _has_news(snapshot: "Snapshot", live: Live) -> bool:
+def _has_news(live: Live) -> bool:
     return bool(live["pending"]) or "reopens" in live
 
 
 def _title(session: Session | None, values: Mapping[str, Any]) -> str:
-    from memkit.model.text import one_line
-
     return one_line(values.get("task") or "", 72) or (session.title if session else UNTITLED)
 
 
@@ -189,6 +200,7 @@ def _settle(store: "Store", point: Checkpoint) -> None:
             live = sessions.setdefault(id_, saved)
             done = saved["pending"]
             live["pending"] = {k: v for k, v in live["pending"].items() if v != done.get(k)}
+            live["named"] = live.get("named") or saved.get("named")
             live.pop("reopens", None)
             if id_ in point.closed or point.tx.result.proposal:
                 del sessions[id_]

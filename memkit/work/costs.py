@@ -1,10 +1,10 @@
 """Recording what work cost, and adding it up."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
-from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.errors import InvalidInput
 from memkit.model.ids import new_id
 from memkit.model.ledger import TOKENS
 from memkit.model.names import GLOBAL
@@ -20,8 +20,8 @@ from memkit.work.sessions import (
     current_session,
     find_session,
     get_session,
+    latest_session,
     scoped,
-    select_sessions,
 )
 from memkit.work.values import one_of
 
@@ -188,18 +188,6 @@ def first_month(sessions: Iterable[Session]) -> str:
     return f"{year:04}-{month + 1:02}"
 
 
-def latest_session(store: "Store", snapshot: "Snapshot") -> Session | None:
-    """The caller's open session, else the project's latest, else anybody's."""
-    found = (
-        session
-        for everywhere in (False, True)
-        for session in select_sessions(
-            store, snapshot, scoped(store, snapshot, SESSIONS, everywhere), 10
-        )
-    )
-    return current_session(store, snapshot) or next(found, None)
-
-
 def cost_of(
     store: "Store", ref: str | None = None, *, by: str | None = None, since: str | None = None
 ) -> Report:
@@ -210,7 +198,8 @@ def cost_of(
     ref = ref or store.named_session
     subject = find_work(store, snapshot, ref) if ref else latest_session(store, snapshot)
     if subject is None:
-        raise NotFound("there is no session yet", hint="for all usage: memkit cost --by day")
+        store.note("there is no session yet, so this is all usage")
+        return cost_report(store, by or "day", since=since)
     if isinstance(subject, Session):
         ids, about = {subject.id}, {"kind": "session", "title": subject.title}
     else:
@@ -258,18 +247,19 @@ def _group(charge: Charge, by: str, session: Session | None) -> tuple[str | None
     return key, key
 
 
-def _shares(row: Mapping[str, Any]) -> Iterator[tuple[str | None, Mapping[str, Any]]]:
+def _shares(row: Mapping[str, Any]) -> list[tuple[str | None, Mapping[str, Any]]]:
     """A row's figures by session. Shares that do not fit in the row are not believed."""
+    whole = [(row["session"], row)]
+    if "shares" not in row:
+        return whole
     try:
-        shares = {session or None: share for session, share in row.get("shares", {}).items()}
+        shares = {session or None: share for session, share in row["shares"].items()}
         rest = {name: row[name] - sum(s[name] for s in shares.values()) for name in _COUNTS}
         usd = row["usd"] and max(row["usd"] - sum(s["usd"] for s in shares.values()), 0)
         fits = min(rest.values()) >= 0
     except (AttributeError, KeyError, TypeError):
         fits = False
-    yield from [(row["session"], rest | {"usd": usd}), *shares.items()] if fits else []
-    if not fits:
-        yield row["session"], row
+    return [(row["session"], rest | {"usd": usd}), *shares.items()] if fits else whole
 
 
 def _cost(figures: Mapping[str, Any], model: str, prices: Mapping[str, Any]) -> Cost:

@@ -1,16 +1,19 @@
 """Starting, parking and completing jobs, by hand and by rule."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from memkit.git.locate import checkout_around
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.text import counted
 from memkit.model.times import stamp
 from memkit.store import optout
 from memkit.store.caller import Written
+from memkit.store.place import place_at
 from memkit.store.sessions import live_sessions
 from memkit.work.checkpoints import Checkpoint, checkpointing
+from memkit.work.done_when import checked_glob, matches, new_match
 from memkit.work.focus import set_focus
 from memkit.work.jobs import (
     JOBS,
@@ -21,7 +24,7 @@ from memkit.work.jobs import (
     project_jobs,
     select_jobs,
 )
-from memkit.work.live import project_path
+from memkit.work.live import may_record, project_path
 from memkit.work.notes import as_markdown
 from memkit.work.sessions import current_session, get_session, scoped
 
@@ -47,7 +50,11 @@ def start_job(
     `cues` are words that point to it in a prompt, and `branch` is a git branch that does.
     `done_when` is a glob: the job completes when such a file is written in the project.
     """
-    given = {"cues": list(cues), "done_when": done_when and _checked(done_when), "branch": branch}
+    given = {
+        "cues": list(cues),
+        "done_when": done_when and checked_glob(done_when),
+        "branch": branch,
+    }
     fields = {key: value or None for key, value in given.items() if value not in (None, [])}
     park_idle_jobs(store, but=name)
     with checkpointing(store, "job", **options) as point:
@@ -59,7 +66,9 @@ def start_job(
         if session and is_free and session.path and session.status == "active":
             point.save(session.id, {"job": entry.title})
     if not tx.result.proposal:
-        focus_on(store, entry.id, "it was started")
+        job = focus_on(store, entry.id, "it was started")
+        if job.done_when and (root := _own_root(store)):
+            new_match(store, job, root, afresh=tx.result.commit is not None)
     return tx.result
 
 
@@ -90,18 +99,17 @@ def focus_on(
 
 def file_written(store: "Store", file: str) -> list[Job]:
     """Complete the project's jobs whose `done_when` matches a file that was just written."""
-    snapshot = store.snapshot()
-    path = project_path(store, snapshot, file)
-    if not path or not snapshot.settings.get("jobs.auto_complete"):
-        return []
-    waiting = [j for j in project_jobs(store, snapshot) if j.status != "completed" and j.done_when]
-    done = [job for job in waiting if _matches(job.done_when or "", path)]
-    if not done or optout.engaged(store, snapshot):
-        return []
+    path = project_path(store, store.snapshot(), file) or ""
+    return _complete_by(store, lambda job: path if matches(job.done_when or "", path) else None)
+
+
+def complete_finished_jobs(store: "Store") -> list[Job]:
+    """Complete the project's jobs whose file has appeared without any hook telling of it."""
+    root = _own_root(store)
+    done = _complete_by(store, lambda job: new_match(store, job, root)) if root else []
     for job in done:
-        complete_job(store, job.id, reason=f"{path} was written", redact=True)
-    ids = {job.id for job in done}
-    return [job for job in project_jobs(store, store.snapshot()) if job.id in ids]
+        store.note(f"completed the job {job.name}: {job.reason}")
+    return done
 
 
 def park_idle_jobs(store: "Store", but: str = "") -> Written | None:
@@ -113,7 +121,7 @@ def park_idle_jobs(store: "Store", but: str = "") -> Written | None:
         spared = matching_jobs(jobs, but)
         return [job for job in jobs if job not in spared]
 
-    if not idle(snapshot := store.snapshot()) or optout.engaged(store, snapshot):
+    if not idle(snapshot := store.snapshot()) or not may_record(store, snapshot):
         return None
     from memkit.work.records import job_state
 
@@ -213,25 +221,23 @@ def _save_sessions_of(point: Checkpoint, job: Job) -> None:
             point.save(id_)
 
 
-def _checked(glob: str) -> str:
-    plain = glob.replace("\\", "/").removeprefix("./")
-    if plain.startswith(("/", "~")) or ".." in plain.split("/"):
-        raise InvalidInput(
-            f"'{glob}' lies outside the project", hint="write it from the top, as in docs/*.pdf"
-        )
-    return plain
+def _complete_by(store: "Store", file_of: Callable[[Job], str | None]) -> list[Job]:
+    snapshot = store.snapshot()
+    waiting = [j for j in project_jobs(store, snapshot) if j.status != "completed" and j.done_when]
+    if not (
+        waiting and snapshot.settings.get("jobs.auto_complete") and may_record(store, snapshot)
+    ):
+        return []
+    done = {job.id: path for job in waiting if (path := file_of(job))}
+    for id_, path in done.items():
+        complete_job(store, id_, reason=f"{path} was written", redact=True)
+    return [job for job in project_jobs(store, store.snapshot()) if job.id in done] if done else []
 
 
-def _matches(glob: str, path: str) -> bool:
-    """As in `.gitignore`: `*` stays in a folder, `**` does not, and a bare name is anywhere."""
-    from fnmatch import fnmatchcase
-
-    parts = re.split("/+", glob if "/" in glob else f"**/{glob}")
-    names = path.split("/")
-    reached = {0}
-    for part in parts:
-        if part in ("**", ""):
-            reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
-        else:
-            reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], part)}
-    return len(names) in reached
+def _own_root(store: "Store") -> Path | None:
+    """The top of the caller's checkout, unless another project is named."""
+    snapshot = store.snapshot()
+    checkout = checkout_around(store.folder)
+    place = store.place(snapshot)
+    is_own = checkout and place_at(checkout, store.repository, snapshot.projects)[:2] == place[:2]
+    return place.root if is_own else None

@@ -16,7 +16,7 @@ from memkit.search.catalog import Filter
 from memkit.store.reading import note_caveats
 from memkit.store.sessions import SESSIONS
 from memkit.work.notes import read_sections
-from memkit.work.sessions import scoped, select_sessions
+from memkit.work.sessions import note_elsewhere, scoped, select_sessions
 from memkit.work.values import status_in, text_in, texts_in, time_in
 
 if TYPE_CHECKING:
@@ -82,6 +82,8 @@ def list_jobs(store: "Store", *, all_projects: bool = False) -> list[Job]:
     """Jobs in flight, then parked, then completed; of each, the newest first."""
     snapshot = store.snapshot()
     jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, all_projects))
+    if not jobs and not all_projects:
+        note_elsewhere(store, snapshot, JOBS)
     note_caveats(store, snapshot, [])
     return sorted(jobs, key=lambda job: STATES.index(job.status))
 

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memkit.model.ids import new_id
-from memkit.model.policy import mode_of
 from memkit.model.text import one_line
 from memkit.model.times import stamp
 from memkit.store import optout
@@ -35,11 +34,10 @@ def touch(
     The first prompt becomes its task, and `file` is a path that was written. Nothing is kept, and
     None returned, under opt-out, for an agent that may not write, or with no client session.
     """
-    is_denied = store.is_agent and mode_of(store.actor.name, snapshot.settings) == "deny"
-    if not store.client_session or is_denied or optout.engaged(store, snapshot):
+    if not store.client_session or not may_record(store, snapshot):
         return None
     focus = current_job(store, snapshot, prompt)
-    branch = branch_of(store, snapshot)
+    project, branch = store.place(snapshot).project, branch_of(store, snapshot)
     path = project_path(store, snapshot, file) if file else None
     with editing_live(store) as sessions:
         id_ = _own_id(store, snapshot, sessions) or _open(store, snapshot, sessions)
@@ -53,6 +51,8 @@ def touch(
             news["job"] = focus.job.name
         if path and path not in (touched := fields.get("touched") or []):
             news["touched"] = [*touched, path][-_TOUCHED_FILES:]
+        if snapshot.projects.canonical(live["project"]) != project:
+            news = {}  # The client has strayed into another project.
         live["pending"] |= {k: v for k, v in news.items() if v and v != fields.get(k)}
     session = get_session(store, snapshot, id_)
     if session and prompt and not session.task and (task := _task_from(prompt)):
@@ -60,6 +60,18 @@ def touch(
             sessions.get(id_, live)["pending"]["task"] = task
         return get_session(store, snapshot, id_)
     return session
+
+
+def may_record(store: "Store", snapshot: "Snapshot") -> bool:
+    """Whether what memkit records of its own accord would be let through."""
+    settings = snapshot.settings
+    modes = [settings.get("policy.agents"), *settings.get("policy.actors").values()]
+    if store.is_agent and "deny" in modes:
+        from memkit.model.policy import mode_of
+
+        if mode_of(store.actor.name, settings) == "deny":
+            return False
+    return not optout.engaged(store, snapshot)
 
 
 def first_time(store: "Store", snapshot: "Snapshot", mark: str) -> bool:
@@ -115,5 +127,5 @@ def _task_from(prompt: str) -> str | None:
     from memkit.model.secrets import redact
 
     task = one_line(redact(prompt[:10_000]), _TASK_CHARACTERS)
-    is_command = task.startswith(("/", "##")) and " " not in task
+    is_command = task.startswith("/") and " " not in task
     return None if is_command or instruction_in(task) else task

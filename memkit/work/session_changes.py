@@ -25,7 +25,7 @@ from memkit.store.sessions import (
 from memkit.store.transaction import WriteOptions
 from memkit.work.checkpoints import Checkpoint, checkpointing, closing
 from memkit.work.focus import branch_of, current_job
-from memkit.work.job_changes import focus_on, park_idle_jobs, put_in_flight
+from memkit.work.job_changes import complete_finished_jobs, focus_on, park_idle_jobs, put_in_flight
 from memkit.work.live import new_live
 from memkit.work.notes import HEADINGS, Notes, as_markdown
 from memkit.work.sessions import (
@@ -65,7 +65,8 @@ def start_session(
     """
     if not read_field("title", title):
         raise InvalidInput("a session needs a title")
-    park_idle_jobs(store)
+    complete_finished_jobs(store)
+    park_idle_jobs(store, but=job or "")
     snapshot = store.snapshot()
     own = _unnamed_own(store, snapshot)
     changes = {"title": title, "label": label or None, **_notes(own, given)}
@@ -86,7 +87,7 @@ def update_session(
 ) -> Written:
     """Write a session's hand-off. `completed` is added to; the other notes are replaced.
 
-    While hooks keep the session, the notes wait for its next checkpoint, and `commit` is None.
+    While hooks keep the session, the notes wait for its next checkpoint, and `op` is `live`.
     """
     snapshot = store.snapshot()
     session = _meant(store, snapshot, ref)
@@ -126,6 +127,7 @@ def end_session(
             changes = _notes(session, given) | state | result
             entry = point.tx.touched[session.id] = point.save(session.id, changes)
             point.tx.subject = f"End session: {entry.title}"
+    complete_finished_jobs(store)
     return point.tx.result
 
 
@@ -144,6 +146,8 @@ def open_session(
         live["hooked"] = live_sessions(store)[sibling].get("hooked")
     here = project == store.place(snapshot).project
     values = {"branch": branch_of(store, snapshot) if here else None, **changes}
+    if own and own.touched:
+        values["touched"] = list(dict.fromkeys([*values.get("touched", ()), *own.touched]))
     point.belongs_to(id_)
     point.save(id_, values, live=live | {"named": True, "active": stamp()})
     if job:
@@ -209,7 +213,7 @@ def _keep_live(
         live["pending"] |= changes
         live |= {"active": stamp(), "named": live.get("named") or "title" in changes}
     store.note("kept in the live session; its next checkpoint commits it")
-    return Written("session", (_preview(store, snapshot, session.id),))
+    return Written("live", (_preview(store, snapshot, session.id),))
 
 
 def _preview(store: "Store", snapshot: "Snapshot", id_: str) -> Entry:

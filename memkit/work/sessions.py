@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.model.entry import Entry
 from memkit.model.errors import Ambiguous, NotFound
-from memkit.model.text import one_line
+from memkit.model.text import counted, one_line
 from memkit.search.catalog import Filter
 from memkit.store import optout
 from memkit.store.reading import checked_limit, note_caveats
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 STATES = ("interrupted", "active", "completed")
 OUTCOMES = ("pass", "fail", "abandoned")
+UNTITLED = "Untitled session"
 _TEXTS = ("outcome", "label", "job", "branch", "client", "author", "continues", "continued_by")
 
 
@@ -74,9 +75,6 @@ class Session(NamedTuple):
         return self._asdict()
 
 
-UNTITLED = "Untitled session"
-
-
 def list_sessions(
     store: "Store", *, all_projects: bool = False, limit: int | None = 10
 ) -> list[Session]:
@@ -86,8 +84,16 @@ def list_sessions(
     found.sort(key=lambda session: session.started or "", reverse=True)
     if limit is not None and found[checked_limit(limit) :]:
         store.note(f"{len(found) - limit:,} older not shown; raise --limit to see them")
+    if not found and not all_projects:
+        note_elsewhere(store, snapshot, SESSIONS)
     note_caveats(store, snapshot, [])
     return found[:limit]
+
+
+def note_elsewhere(store: "Store", snapshot: "Snapshot", where: Filter) -> None:
+    if count := snapshot.count(scoped(store, snapshot, where, True)):
+        others = counted(count, where.kinds[0])
+        store.note(f"none here, but {others} in other projects; add --all-projects")
 
 
 def scoped(store: "Store", snapshot: "Snapshot", where: Filter, all_projects: bool) -> Filter:
@@ -117,6 +123,35 @@ def current_session(store: "Store", snapshot: "Snapshot") -> Session | None:
     """The session that the caller's writes belong to."""
     id_ = session_id(store, snapshot, store.place(snapshot).project)
     return get_session(store, snapshot, id_) if id_ else None
+
+
+def recent_sessions(
+    store: "Store", snapshot: "Snapshot", count: int, *, all_projects: bool = False
+) -> list[Session]:
+    """The last few sessions to be active, found without reading them all."""
+    where = scoped(store, snapshot, SESSIONS, all_projects)
+    # Archiving dates a record anew, so archived sessions may only fill up what is missing.
+    found = select_sessions(store, snapshot, where._replace(archived=False), count + 10)
+    return (found if found[count - 1 :] else select_sessions(store, snapshot, where))[:count]
+
+
+def latest_session(store: "Store", snapshot: "Snapshot") -> Session | None:
+    """The caller's open session, else the project's latest, else that of any project."""
+    if session := current_session(store, snapshot):
+        return session
+    found = recent_sessions(store, snapshot, 1)
+    return next(iter(found or recent_sessions(store, snapshot, 1, all_projects=True)), None)
+
+
+def session_at(store: "Store", ref: str | None = None) -> Session:
+    """The session that a REF names; by default the open one, else the latest."""
+    snapshot = store.snapshot()
+    ref = store.named_session if ref is None else ref
+    session = latest_session(store, snapshot) if ref is None else find_session(store, snapshot, ref)
+    if session is None:
+        raise NotFound("there is no session yet", hint="start one with: memkit session start TITLE")
+    note_caveats(store, snapshot, [])
+    return session
 
 
 def find_session(store: "Store", snapshot: "Snapshot", ref: str) -> Session:

@@ -65,6 +65,7 @@ class Reader:
             return
         source = f"claude-code:{_text(record.get('sessionId')) or self.name}"
         usd = record.get("costUSD")
+        self.state["folder"] = self.state.get("folder") or _text(record.get("cwd"))
         request = Request(
             # With no id it merges with no other row, only with itself when read again.
             message=_text(message.get("id")) or f"{source}/{self.name}@{offset}",
@@ -72,11 +73,11 @@ class Reader:
             source=source,
             time=_time(record),
             model=_text(message.get("model")) or UNKNOWN_MODEL,
-            folder=self.state.setdefault("folder", _text(record.get("cwd"))),
+            folder=self.state["folder"],
             tokens=_claude_tokens(usage),
             sidechain=record.get("isSidechain") is True,
             speed=_text(usage.get("speed")) or None,
-            usd=usd if type(usd) in (int, float) and 0 <= usd < 1e9 else None,  # type: ignore[operator]
+            usd=usd if isinstance(usd, int | float) and 0 <= usd < 1e9 else None,
         )
         yield request
         for number, step in enumerate(usage.get("iterations") or ()):

@@ -122,9 +122,11 @@ def _read(
 def _make_rows(store: "Store", snapshot: "Snapshot", tally: Tally) -> None:
     if not (days := tally.changed_days()):
         return
-    sessions = select_sessions(store, snapshot, SESSIONS._replace(since=days[0][1]))
-    blank = (get_session(store, snapshot, id_) for id_ in live_sessions(store))
-    sessions += [session for session in blank if session and session.is_blank]
+    sessions = select_sessions(store, snapshot, SESSIONS._replace(since=days[0][1]))[::-1]
+    # The reply that follows a session's end is that session's, and does not begin another.
+    clients = {session.client for session in sessions}
+    live = filter(None, (get_session(store, snapshot, id_) for id_ in live_sessions(store)))
+    sessions += [s for s in live if s.is_blank and (s.prompts or s.client not in clients)]
     sessions.sort(key=lambda session: session.started or "")
     places = _Places(store, snapshot)
     rows: list[Row] = []

@@ -1,0 +1,61 @@
+"""How costs are shown: as a table, with bars on a terminal, and as CSV."""
+
+import sys
+
+import click
+
+from memkit.cli.tables import table
+from memkit.model.text import one_line
+from memkit.work.costs import Cost, Report
+
+_FIGURES = ("input", "output", "cache_read", "cache_write", "turns")
+_BAR = 12
+
+
+def report_view(report: Report) -> str:
+    most = max((line.cost.usd for line in report.lines), default=0)
+    bars = [""] * bool(most and sys.stdout.isatty())
+    rows = [
+        [line.label, *_cells(line.cost), *(_bar(line.cost.usd / most) for _ in bars)]
+        for line in report.lines
+    ]
+    header = [report.by, *(name.replace("_", " ") for name in _FIGURES), "cost", *bars]
+    text = table(header, rows, numbers=range(1, 7), total=["total:", *_cells(report.total), *bars])
+    parts = [text or "No usage is recorded.", "\n".join(map(one_line, report.notes))]
+    if about := report.about:
+        heading = f"{about['kind'].capitalize()} {about['id']}: {about['title']}"
+        parts.insert(0, click.style(one_line(heading), bold=True))
+    return "\n\n".join(filter(None, parts))
+
+
+def report_csv(report: Report) -> str:
+    """One record for each line. `usd` is empty where nothing had a price."""
+    import csv
+    import io
+
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    titled = ["title"] * (report.by == "session")
+    writer.writerow([report.by, *titled, *_FIGURES, "usd", "unpriced"])
+    for key, label, cost in report.lines:
+        title = [_inert(label.removeprefix(key).strip()) if key else ""] * len(titled)
+        usd = "" if cost.known_usd is None else f"{cost.known_usd:.6f}"
+        writer.writerow(
+            [_inert(key or ""), *title, *cost[:5], usd, _inert(" ".join(cost.unpriced))]
+        )
+    return output.getvalue().rstrip("\n")
+
+
+def _cells(cost: Cost) -> list[object]:
+    return [*cost[:5], cost.dollars]
+
+
+def _bar(share: float) -> str:
+    full, eighths = divmod(round(share * _BAR * 8), 8)
+    return "█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()
+
+
+def _inert(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    line = one_line(text)
+    return "'" + line if line.startswith(("=", "+", "-", "@")) else line

@@ -1,0 +1,75 @@
+"""How the overview is shown."""
+
+from collections.abc import Iterator, Sequence
+
+import click
+
+from memkit.cli.tables import labelled
+from memkit.cli.work import ending, spent, state
+from memkit.model.text import counted
+from memkit.model.times import ago
+from memkit.overview.status import Status
+
+_Pairs = Iterator[tuple[str, object]]
+_NAMED = 3
+
+
+def status_view(status: Status) -> str:
+    text = labelled([*_standing(status), *_work(status), *_waiting(status)])
+    width = max((len(command) for command, _ in status.next_commands), default=0)
+    commands = [
+        f"  {command:{width}}  {click.style(purpose, dim=True)}"
+        for command, purpose in status.next_commands
+    ]
+    return "\n".join([text, "", "Next:", *commands])
+
+
+def _standing(status: Status) -> _Pairs:
+    yield "store", status.store
+    yield "project", status.project
+    yield "caller", status.actor
+    yield "privacy", status.opt_out and f"opt-out engaged {status.opt_out}: nothing is recorded"
+    if status.visible_to:
+        who = _some(status.visible_to)
+        yield "shared", f"your sessions and costs are visible to others who commit here: {who}"
+    memory = counted(status.entries, "entry")
+    memory += f", {status.unreviewed:,} unreviewed" if status.unreviewed else ""
+    more = status.all_entries > status.entries
+    yield "memory", memory + (f" ({status.all_entries:,} in all projects)" if more else "")
+
+
+def _work(status: Status) -> _Pairs:
+    yield "job", status.job and f"{status.job.job.name} ({status.job.evidence})"
+    if any(status.jobs.values()) or status.in_flight_elsewhere:
+        counts = ", ".join(f"{count} {state(name)}" for name, count in status.jobs.items())
+        elsewhere = f"; {status.in_flight_elsewhere} in flight in other projects"
+        yield "jobs", counts + elsewhere * bool(status.in_flight_elsewhere)
+    for number, (session, cost) in enumerate(status.sessions):
+        if session.status == "active":
+            label, facts = "session", ["open", session.started and f"began {ago(session.started)}"]
+        else:
+            label = "" if number else "recent"
+            facts = [ending(session), session.last_active and ago(session.last_active)]
+        about = ", ".join(filter(None, [*facts, spent(cost)]))
+        yield label, f"{session.id} {session.title} ({about})"
+    for number, budget in enumerate(status.budgets):
+        yield "" if number else "budget", budget
+
+
+def _waiting(status: Status) -> _Pairs:
+    yield "proposals", f"{status.proposals:,} pending" if status.proposals else "none pending"
+    yield "approvers", ", ".join(status.approvers)
+    if status.unsaved:
+        yield "unsaved", f"hand edits to {_some(status.unsaved)}"
+    for number, problem in enumerate(status.problems[:_NAMED]):
+        yield "" if number else "skipped", problem
+    if status.problems[_NAMED:]:
+        yield "", f"and {len(status.problems) - _NAMED:,} more"
+    yield "sync", status.sync
+    for number, line in enumerate(status.upkeep):
+        yield "" if number else "upkeep", line
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""
+    return ", ".join(names[:_NAMED]) + more

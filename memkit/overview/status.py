@@ -1,0 +1,134 @@
+"""The overview: where the caller stands, what waits, and what to run next."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.model.actor import Actor
+from memkit.search.catalog import Filter
+from memkit.store import optout
+from memkit.store.outside import pending_proposals
+from memkit.store.reading import near_projects
+from memkit.store.saving import unsaved_paths
+from memkit.store.sessions import live_sessions, open_session_ids
+from memkit.sync.state import SyncState, sync_state
+from memkit.upkeep.due import upkeep_due
+from memkit.work.budgets import Budget, budgets
+from memkit.work.costs import Cost, session_costs
+from memkit.work.focus import Focus, current_job
+from memkit.work.jobs import JOBS, STATES, select_jobs
+from memkit.work.privacy import other_authors
+from memkit.work.sessions import Session, current_session, get_session, recent_sessions, scoped
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
+
+_RECENT = 3
+
+
+class Status(NamedTuple):
+    """`sessions` are the open ones, else the last three. `entries` and `unreviewed` cover the
+    project and `global`, and `jobs` counts the project's by state."""
+
+    store: Path
+    project: str
+    actor: Actor
+    opt_out: str | None
+    entries: int
+    all_entries: int
+    unreviewed: int
+    job: Focus | None
+    jobs: dict[str, int]
+    in_flight_elsewhere: int
+    sessions: list[tuple[Session, Cost]]
+    budgets: list[Budget]
+    proposals: int
+    approvers: list[str]
+    unsaved: list[str]
+    problems: list[str]
+    sync: SyncState
+    upkeep: list[str]
+    visible_to: list[str]
+
+    @property
+    def next_commands(self) -> list[tuple[str, str]]:
+        """What is likely to be run next, each with its purpose."""
+        is_open = any(session.status == "active" for session, _ in self.sessions)
+        can_resume = self.jobs["in_flight"] or self.in_flight_elsewhere
+        can_resume = can_resume or any(session.is_unfinished for session, _ in self.sessions)
+        sync = self.sync
+        if self.opt_out:
+            return [("memkit opt-out --undo", "record again")]
+        wanted = {
+            ("memkit check", "see what cannot be read"): self.problems,
+            ("memkit save", "keep the hand edits"): self.unsaved,
+            ("memkit review", "decide on what waits"): not self.actor.is_agent
+            and (self.proposals or self.unreviewed),
+            ("memkit sync", "exchange with the remote"): sync.remote
+            and (sync.ahead or sync.behind or sync.unsent or sync.failure or sync.notices),
+            ("memkit session update --next TEXT", "leave a hand-off"): is_open,
+            ("memkit session end", "close the session"): is_open,
+            ("memkit resume", "pick up where you left off"): can_resume and not is_open,
+            ('memkit add "Something to remember"', "store a memory"): not self.entries,
+            ("memkit search WORDS", "recall something"): self.entries and not is_open,
+            ("memkit session start TITLE", "begin a session"): not is_open and not can_resume,
+        }
+        return [command for command, applies in wanted.items() if applies][:4]
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {
+            "store": str(self.store),
+            "actor": self.actor.name,
+            "actor_basis": self.actor.basis,
+            "job": self.job and self.job.to_json(),
+            "sessions": [s.to_json() | {"cost": cost.to_json()} for s, cost in self.sessions],
+            "budgets": [budget.to_json() for budget in self.budgets],
+            "sync": self.sync.to_json(),
+            "next": [command for command, _ in self.next_commands],
+        }
+
+
+def status(store: "Store") -> Status:
+    """Everything that `memkit status` shows. It commits nothing and uses no network."""
+    snapshot = store.snapshot()
+    # These only wait for git, and in a large store for longer than all the rest takes.
+    with ThreadPoolExecutor() as pool:
+        unsaved, sync = pool.submit(unsaved_paths, store), pool.submit(sync_state, store)
+        project = store.place(snapshot).project
+        near = Filter(projects=near_projects(store, snapshot))
+        jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
+        here = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, False))
+        states = Counter(job.status for job in here)
+        sessions = _sessions(store, snapshot, project)
+        costs = session_costs(store, sessions)
+        return Status(
+            store=store.path,
+            project=project,
+            actor=store.actor,
+            opt_out=optout.engaged(store, snapshot),
+            entries=snapshot.count(near),
+            all_entries=snapshot.count(scoped(store, snapshot, Filter(), True)),
+            unreviewed=snapshot.count(near._replace(unreviewed=True)),
+            job=current_job(store, snapshot),
+            jobs={state: states[state] for state in STATES},
+            in_flight_elsewhere=sum(j.status == "in_flight" and j.project != project for j in jobs),
+            sessions=[(session, costs[session.id]) for session in sessions],
+            budgets=budgets(store),
+            proposals=len(pending_proposals(snapshot)),
+            approvers=sorted(snapshot.settings.get("policy.approvers")),
+            problems=snapshot.problems(),
+            upkeep=upkeep_due(store),
+            visible_to=other_authors(store),
+            unsaved=unsaved.result(),
+            sync=sync.result(),
+        )
+
+
+def _sessions(store: "Store", snapshot: "Snapshot", project: str) -> list[Session]:
+    ids = open_session_ids(snapshot, live_sessions(store), project)
+    found = [current_session(store, snapshot), *(get_session(store, snapshot, i) for i in ids)]
+    if open_ := {session.id: session for session in found if session}:
+        return list(open_.values())
+    return recent_sessions(store, snapshot, _RECENT)

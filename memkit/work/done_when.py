@@ -1,0 +1,56 @@
+"""A job's `done_when` glob, and the files of the project that it matches."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memkit.git.runner import Git, as_text
+from memkit.model.errors import InvalidInput
+from memkit.work.jobs import Job
+
+if TYPE_CHECKING:
+    from memkit.store.store import Store
+
+
+def checked_glob(glob: str) -> str:
+    plain = glob.replace("\\", "/").removeprefix("./")
+    if plain.startswith(("/", "~")) or ".." in plain.split("/"):
+        raise InvalidInput(
+            f"'{glob}' lies outside the project", hint="write it from the top, as in docs/*.pdf"
+        )
+    return plain
+
+
+def matches(glob: str, path: str) -> bool:
+    """As in `.gitignore`: `*` stays in a folder, `**` does not, and a bare name is anywhere."""
+    names = path.split("/")
+    reached = {0}
+    for part in (glob if "/" in glob else f"**/{glob}").split("/"):
+        if part in ("**", ""):
+            reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+        else:
+            reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], part)}
+    return len(names) in reached
+
+
+def new_match(store: "Store", job: Job, root: Path, *, afresh: bool = False) -> str | None:
+    """A matching file that was not there at the first look, or at the last one made `afresh`.
+
+    File times would not do: a checkout sets them all.
+    """
+    found = _matching_files(root, job.done_when or "")
+    look = [job.done_when, len(job.restarts), str(root)]
+    with store.local.editing("done-when") as looks:
+        if afresh or looks.get(job.id, {}).get("look") != look:
+            looks[job.id] = {"look": look, "files": sorted(found)}
+        return min(found - {*looks[job.id]["files"]}, default=None)
+
+
+def _matching_files(root: Path, glob: str) -> set[str]:
+    if "/" in glob.strip("/") and "**" not in glob and not glob.startswith("/"):
+        paths = [file.relative_to(root).as_posix() for file in root.glob(glob) if file.is_file()]
+    else:
+        # Leaving out what git ignores spares a walk through every dependency.
+        listed = Git(root).attempt("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        paths = as_text(listed[1]).split("\0")[:-1]
+    return {path for path in paths if matches(glob, path)}

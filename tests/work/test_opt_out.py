@@ -1,0 +1,80 @@
+import pytest
+
+from memkit.model.errors import Refused
+from memkit.store.optout import MARKER, OptedOut
+from memkit.work.checkpoints import checkpoint, pick_up
+from memkit.work.costs import add_cost, cost_report
+from memkit.work.handoff import nudge
+from memkit.work.job_changes import start_job
+from memkit.work.jobs import list_jobs
+from memkit.work.privacy import opt_in, opt_out
+from memkit.work.resuming import resumable
+from memkit.work.session_changes import start_session, update_session
+from memkit.work.sessions import list_sessions
+from memkit.work.usage import import_costs
+from tests.support.room import git
+from tests.support.work import append_lines, claude_line, subjects, turn
+
+
+@pytest.mark.parametrize("here", [False, True])
+def test_every_write_but_a_removal_stops_and_reads_warn(shop, client, here):
+    id_ = shop.add("Kept").id
+    turn(client(), "Before")
+    opt_out(shop, here=here)
+    for write in (
+        lambda: shop.add("New"),
+        lambda: shop.seen(id_),
+        lambda: start_job(shop, "job"),
+        lambda: start_session(shop, "Session"),
+        lambda: update_session(client(), task="Live"),
+        lambda: add_cost(shop, usd=1),
+        lambda: import_costs(shop),
+    ):
+        with pytest.raises(OptedOut, match="opt-out engaged"):
+            write()
+    assert (turn(client(), "After"), checkpoint(client(), end=True)) == (None, None)
+    assert [entry.id for entry in shop.list()] == [id_]
+    assert "opt-out engaged" in shop.take_notes()[-1]
+    assert shop.forget(id_).commit
+    assert opt_in(shop, here=here)
+    assert shop.add("Again").commit
+
+
+def test_a_marker_hides_its_project_from_everywhere_else(store, shop, client, home, open_store):
+    shop.add("Private")
+    start_session(shop, "Private", job="private")
+    add_cost(shop, usd=1)
+    turn(client(), "Private too")
+    (shop.folder / MARKER).touch()
+    before = subjects(store)
+    assert store.list(all_projects=True) == list_jobs(store, all_projects=True) == []
+    assert list_sessions(store, all_projects=True) == resumable(store).items == []
+    assert (nudge(store, store.snapshot()), cost_report(store, "project").lines) == (None, [])
+    transcript = append_lines(home / "t.jsonl", claude_line(input=1, cwd=str(shop.folder)))
+    assert (import_costs(store, transcript).rows, pick_up(store)) == (0, None)
+    with pytest.raises(OptedOut, match="for shop"):
+        store.add("From outside", project="shop")
+    git(shop.folder, "worktree", "add", "-q", str(home / "tree"))
+    with pytest.raises(OptedOut):
+        open_store(folder=home / "tree").add("From a worktree")
+    assert subjects(store) == before
+    assert store.add("Others go on").commit
+    assert opt_in(open_store(project="shop")) == [f"in {shop.folder}"]
+
+
+def test_a_named_project_opts_out_with_no_file(store, open_store):
+    blog = open_store(project="blog")
+    assert opt_out(blog) == "for blog"
+    with pytest.raises(OptedOut):
+        add_cost(blog, usd=1)
+    assert store.add("Elsewhere").commit
+    assert opt_in(blog) == ["for blog"]
+
+
+def test_undoing_takes_a_person_and_says_what_still_holds(shop, client):
+    opt_out(client(), here=True)
+    opt_out(shop)
+    with pytest.raises(Refused, match="only a person"):
+        opt_in(client())
+    assert opt_in(shop) == ["on this machine"]
+    assert shop.take_notes() == [f"opt-out is still engaged in {shop.folder}"]
