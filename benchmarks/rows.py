@@ -1,0 +1,100 @@
+"""The operations that are timed, and their limits."""
+
+import json
+import shlex
+from collections.abc import Callable
+from typing import NamedTuple
+
+from benchmarks.corpus import KIND
+from benchmarks.sites import Site
+from benchmarks.timing import Failed, Timing, timed
+
+_COLD_MB = (50, 80)
+_BULK_MB = (200, 600)
+
+
+class Row(NamedTuple):
+    """`command` reads `given` as JSON, or is an MCP server whose `tool` is called with it.
+
+    Texts may name an `{old}` note, a `{new}` one and the `{site}`. A run whose output lacks
+    `expect` has failed. `limits` and `megabytes` hold up to 10,000 entries, and beyond. A row is
+    left out of stores above `most_entries`.
+    """
+
+    name: str
+    command: str
+    expect: str
+    limits: tuple[float, float] | None = None
+    megabytes: tuple[int, int] | None = None
+    given: dict[str, str] | None = None
+    tool: str | None = None
+    before: Callable[[Site], None] = lambda _: None
+    most_entries: int = 10**9
+
+    @property
+    def program(self) -> str:
+        return self.command.split()[0]
+
+    def run(self, site: Site) -> Timing:
+        self.before(site)
+        names = {"old": site.old_note(), "new": site.new_note(), "site": site}
+        given = {key: text.format(**names) for key, text in (self.given or {}).items()}
+        if self.tool:
+            timing = site.server(self.command).call(self.tool, given)
+        else:
+            command = [word.format(**names) for word in shlex.split(self.command)]
+            timing = timed(command, json.dumps(given))
+        if (expected := self.expect.format(**names)) not in timing.output:
+            raise Failed(f"no '{expected}' in: {' '.join(timing.output.split())[:300]}")
+        return timing
+
+
+_PROMPT = {"session_id": "bench", "prompt": "Look into this before the release: {old.title}"}
+_START = {"session_id": "{new.id}", "source": "startup"}
+_QUERY = {"query": "{old.query}"}
+_NEW = {"title": "{new.title}", "body": "{new.body}", "kind": KIND}
+_ADD = f"memkit add {{new.title}} --kind {KIND} --body {{new.body}}"
+_IMPORT = "memkit import {site.home}/notes --store {site.home}/empty"
+
+# Those that need the index to themselves come before the server has it open.
+ROWS = [
+    Row(
+        "rebuild",
+        "memkit show {old.id}",
+        "{old.title}",
+        (50, 550),
+        _BULK_MB,
+        before=Site.drop_index,
+    ),
+    Row("first-log", "memkit log {old.id}", "human:bench", before=Site.renew_index),
+    Row("search", "memkit search {old.query}", KIND, (1.8, 2.5), _COLD_MB),
+    Row("show", "memkit show {old.id}", "{old.title}", (1.8, 2.5), _COLD_MB),
+    Row("list", "memkit list", KIND, (1.8, 2.5), _COLD_MB),
+    Row("add", _ADD, "Added", (3, 4.5), _COLD_MB),
+    Row("edit", "memkit edit {old.id} --append {new.title}", "Edited", (3, 4.5), _COLD_MB),
+    Row("status", "memkit status", "acme-api", (3, 7), _COLD_MB),
+    Row("context", "memkit context", KIND, (3, 7), _COLD_MB),
+    Row("log", "memkit log {old.id}", "human:bench", (3, 7), _COLD_MB, before=Site.add_entry),
+    Row("prompt-hook", "memkit hook prompt", KIND, (1.5, 2.2), _COLD_MB, _PROMPT),
+    Row(
+        "start-hook",
+        "memkit hook session-start",
+        KIND,
+        (2.5, 4),
+        _COLD_MB,
+        _START,
+        before=Site.add_entry,
+    ),
+    Row("mcp-search", "memkit mcp", KIND, (0.16, 0.8), tool="memory_search", given=_QUERY),
+    Row("mcp-add", "memkit mcp", f"/{KIND}/", (0.7, 2), tool="memory_add", given=_NEW),
+    Row("consolidate", "memkit consolidate --dry-run", "merge", (100, 1200)),
+    Row("sync", "memkit sync", "Received 10 changes", (12, 20), before=Site.diverge),
+    Row(
+        "import",
+        _IMPORT,
+        "{site.shape.entries:,}",
+        (150, 1700),
+        _BULK_MB,
+        before=Site.start_empty_store,
+    ),
+]

@@ -1,0 +1,174 @@
+"""What is measured on: a scratch home with a project's repository and a filled store."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, chdir, closing, contextmanager
+from itertools import count
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from benchmarks.corpus import KIND, Note, note
+from benchmarks.timing import Server, timed
+from memkit import Store
+from memkit.model.message import Message, standard_trailers
+
+_CHANGES_EACH_WAY = 10
+_ENVIRONMENT = {
+    "LANG": "C.UTF-8",
+    "USER": "bench",
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ALLOW_PROTOCOL": "file",
+    "HF_HUB_OFFLINE": "1",
+    "BASIC_MEMORY_SEMANTIC_SEARCH_ENABLED": "false",
+    "BASIC_MEMORY_AUTO_UPDATE": "false",
+    "BASIC_MEMORY_NO_PROMOS": "1",  # This also stops its telemetry.
+}
+_GIT_CONFIG = "[user]\nname = bench\nemail = bench@example.com\n[gc]\nauto = 0\n"
+
+
+class Shape(NamedTuple):
+    """With `commits`, each entry came in a commit of its own, and the others are edits."""
+
+    entries: int
+    commits: int = 0
+    approvers: bool = False
+
+    def __str__(self) -> str:
+        history = f", {self.commits:,} commits" * bool(self.commits)
+        return f"{self.entries:,} entries{history}{', approvers set' * self.approvers}"
+
+
+class Site:
+    def __init__(self, home: Path, shape: Shape, stack: ExitStack) -> None:
+        self.home, self.shape, self._stack = home, shape, stack
+        self.store = home / ".memkit"
+        self._servers: dict[str, Server] = {}
+        self._random = Random(0)
+        # A kept store already has the new notes of earlier runs.
+        self._numbers = count(time.time_ns())
+
+    def old_note(self) -> Note:
+        return note(self._random.randrange(self.shape.entries))
+
+    def new_note(self) -> Note:
+        return note(next(self._numbers))
+
+    def server(self, command: str) -> Server:
+        if command not in self._servers:
+            self._servers[command] = self._stack.enter_context(closing(Server(command.split())))
+        return self._servers[command]
+
+    def write_notes(self, folder: str) -> bool:
+        """Fill a folder of the home with the entries as plain Markdown; False if it was there."""
+        if (self.home / folder).exists():
+            return False
+        for one in map(note, range(self.shape.entries)):
+            file = self.home / folder / str(one.number // 1000) / f"{one.id}.md"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(one.as_markdown())
+        return True
+
+    def add_entry(self) -> None:
+        new = self.new_note()
+        with Store.open() as store:
+            store.add(new.title, new.body, kind=KIND)
+
+    def drop_index(self) -> None:
+        for file in self.store.glob(".git/memkit/index-*"):
+            file.unlink()
+
+    def renew_index(self) -> None:
+        self.drop_index()
+        timed(["memkit", "list"])
+
+    def start_empty_store(self) -> None:
+        self.write_notes("notes")
+        shutil.rmtree(self.home / "empty", ignore_errors=True)
+        Store.init(self.home / "empty").close()
+
+    def diverge(self) -> None:
+        """Give the store and its remote some new entries each."""
+        remote = self.home / "remote.git"
+        if not remote.exists():
+            _git(self.home, "clone", "--bare", self.store, remote)
+        timed(["memkit", "sync", "--remote", str(remote)])
+        _commit(remote, (("add", [self.new_note()]) for _ in range(_CHANGES_EACH_WAY)))
+        for _ in range(_CHANGES_EACH_WAY):
+            self.add_entry()
+
+
+@contextmanager
+def site_in(folder: Path, shape: Shape) -> Iterator[Site]:
+    """Work inside a site's project, building the site if the folder lacks it."""
+    home = folder.resolve() / "-".join(str(int(value)) for value in shape)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    with ExitStack() as stack:
+        stack.callback(_set_environment, dict(os.environ))
+        _set_environment(_ENVIRONMENT | {"HOME": str(home), "PATH": path})
+        if not (home / "built").exists():
+            _build(home, shape)
+        stack.enter_context(chdir(home / "project"))
+        yield Site(home, shape, stack)
+
+
+def _set_environment(variables: dict[str, str]) -> None:
+    os.environ.clear()
+    os.environ.update(variables)
+
+
+def _build(home: Path, shape: Shape) -> None:
+    project, store = home / "project", home / ".memkit"
+    shutil.rmtree(home, ignore_errors=True)
+    project.mkdir(parents=True)
+    (home / ".gitconfig").write_text(_GIT_CONFIG)
+    _git(project, "init")
+    _git(project, "commit", "--allow-empty", "--message", "Start")
+    _git(project, "remote", "add", "origin", "https://example.com/acme/api.git")
+    with chdir(project):
+        timed(["memkit", "add", "The first entry, which brings the project's record"])
+        if shape.approvers:
+            timed(["ssh-keygen", "-t", "ed25519", "-N", "", "-f", str(home / "key")])
+            _git(store, "config", "user.signingkey", home / "key")
+            timed(["memkit", "config", "policy.approvers.bench", str(home / "key.pub")])
+            timed(["memkit", "add", "Run the linter before each commit", "--kind", "rule"])
+        _commit(store, _history(shape))
+        _git(store, "reset", "--hard")
+        timed(["memkit", "list"])
+    # git reads every file again that is as new as its index.
+    time.sleep(1)
+    _git(store, "status")
+    (home / "built").touch()
+
+
+def _history(shape: Shape) -> Iterator[tuple[str, list[Note]]]:
+    notes = [note(number) for number in range(shape.entries)]
+    if not shape.commits:
+        yield "import", notes
+        return
+    yield from (("add", [one]) for one in notes)
+    for turn, one in enumerate(Random(0).choices(notes, k=shape.commits - shape.entries)):
+        yield "edit", [one._replace(body=f"{one.body} Checked in build {turn}.")]
+
+
+def _commit(repository: Path, changes: Iterable[tuple[str, list[Note]]]) -> None:
+    """Commits as memkit makes them, in one run of git. All their text is ASCII."""
+    stream = ["reset refs/heads/main\nfrom refs/heads/main^0\n"]
+    for op, notes in changes:
+        trailers = standard_trailers(op, (one.id for one in notes), "human:bench", None)
+        message = Message(f"{op.title()} {KIND}: {notes[0].title}", None, trailers).render()
+        who = f"bench <bench@example.com> {int(time.time())} +0000"
+        stream.append(f"commit refs/heads/main\ncommitter {who}\ndata {len(message)}\n{message}")
+        for one in notes:
+            text = one.as_entry()
+            stream.append(f"M 100644 inline {one.path}\ndata {len(text)}\n{text}")
+    _git(repository, "fast-import", input="".join(stream))
+
+
+def _git(folder: Path, *arguments: str | Path, input: str = "") -> None:
+    command = ["git", "-C", folder, *arguments]
+    subprocess.run(command, input=input, text=True, check=True, capture_output=True)
