@@ -147,9 +147,10 @@ def failure(args: tuple[str, ...], errors: bytes) -> GitError:
     lines = errors.decode(errors="replace").strip().splitlines() or ["no reason given"]
     cause = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1])
     command = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
+    is_full = any(sign in errors for sign in (b"No space left", b"Out of diskspace", b"Disk quota"))
     return GitError(
         f"git {command} failed: {cause.removeprefix('fatal: ').removeprefix('error: ')}",
-        hint="free some disk space" if b"No space left" in errors else "run: memkit doctor",
+        hint="free some disk space" if is_full else "run: memkit doctor",
     )
 
 

@@ -36,6 +36,9 @@ class Revision(NamedTuple):
             return False
         if any(new.sightings.get(clone, 0) < count for clone, count in old.sightings.items()):
             return False
+        # A clone's name is short, which leaves no room to pass text off as a sighting.
+        if any(len(clone) > 16 for clone in new.sightings.keys() - old.sightings.keys()):
+            return False
         seen = {name: new.fields.get(name) for name in (*SIGHTING, "files")}
         try:
             # By text, since comments in the header are text too.

@@ -65,7 +65,7 @@ class _Builder:
     def scalar(self, event: Any) -> str:
         if event.style or event.value:
             start = event.start_mark.index
-            self.end = start + len(self.text[start : event.end_mark.index].rstrip())
+            self.end = start + len(self.text[start : event.end_mark.index].rstrip(" \t\r\n"))
         else:
             rest = self.text[self.end :]
             self.end += len(rest) - len(rest.lstrip(" \t\r\n")) + 1  # past the `:` or `-`
@@ -79,7 +79,7 @@ class _Builder:
         spans: dict[str, Span] = {}
         for event in self.items():
             key, _ = self.node(event, depth)
-            if not isinstance(key, str) or (key == "<<" and isinstance(key, Bare)):
+            if not isinstance(key, str) or (key in ("", "<<") and isinstance(key, Bare)):
                 raise self.error("a key must be plain text", event)
             if key in values:
                 raise self.error(f"the key '{key}' stands twice", event)

@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from memkit.model import limits
 from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.text import encode
 from memkit.model.yaml_read import read_yaml
 from memkit.model.yaml_tree import Bare, Span, Tree, spell_float, typed
 
@@ -32,11 +34,14 @@ def splice(tree: Tree, changes: Mapping[str, Any], order: Sequence[str] = ()) ->
     text = tree.text if tree.text.endswith("\n") or not tree.text else tree.text + "\n"
     edits = list(_mapping_edits(text, tree.spans, tree.values, wanted, order))
     newline = "\r\n" if "\r\n" in text else "\n"
-    for start, end, new in reversed(sorted(edits, key=lambda edit: edit[:2])):  # noqa: C413
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2])[::-1]:
         text = text[:start] + new.replace("\n", newline) + text[end:]
-    if not _same(read_yaml(text).values, wanted):
-        raise BadFile("its YAML is laid out in a way that memkit cannot change safely")
-    return text
+    if len(text.encode(errors="replace")) > limits.HEADER_BYTES:
+        raise InvalidInput(f"the fields would take more than {limits.HEADER_BYTES // 1024} KiB")
+    with suppress(BadFile):
+        if _same(read_yaml(encode(text).decode()).values, wanted):
+            return text
+    raise BadFile("its YAML is laid out in a way that memkit cannot change safely")
 
 
 def _mapping_edits(
@@ -105,7 +110,7 @@ def _line_start(text: str, at: int) -> int:
 
 
 def _line_end(text: str, at: int) -> int:
-    return text.index("\n", at) + 1
+    return text.find("\n", at) + 1 or len(text)
 
 
 def _same(written: Any, value: Any) -> bool:

@@ -63,7 +63,7 @@ def search_pending(
     snapshot = store.snapshot()
     where = filter_for(store, snapshot, scope)
     waiting = {
-        entry: proposal
+        snapshot.versioned(entry): proposal
         for proposal in pending_proposals(snapshot)
         for entry in [new for _, new in proposal.revisions if new] or [proposal.record]
         if (not where.projects or entry.project in where.projects)

@@ -114,12 +114,7 @@ def subject_for(verb: str, entry: Entry) -> str:
 
 
 def refuse_other_version(entry: Entry, version: str | None) -> None:
-    # An entry that waits in a proposal was read from a diff, without its blob id.
-    if (
-        version is not None
-        and entry.version
-        and (len(version) < 4 or not entry.version.startswith(version))
-    ):
+    if version is not None and (len(version) < 4 or not entry.version.startswith(version)):
         raise Outdated(
             f"{entry.id} has changed since version {version[:12]} was read; nothing was written",
             hint=f"read it again with: memkit show {entry.id}",

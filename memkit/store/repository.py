@@ -58,7 +58,7 @@ class Repository:
 
 
 def default_path() -> Path:
-    return Path.home() / ".memkit"
+    return (Path.home() / ".memkit").resolve()
 
 
 def store_path(path: str | os.PathLike[str] | None, folder: Path) -> Path:

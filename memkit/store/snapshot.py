@@ -127,6 +127,11 @@ class Snapshot:
         (content,) = read_blobs(self.repository.git, [(version, size_limit(path))])
         return content
 
+    def versioned(self, entry: Entry) -> Entry:
+        """An entry that was not read from the index, with the version that it has or will have."""
+        entry.version = entry.version or blob_id(entry.text.encode(), self.commit)
+        return entry
+
     def files_in_folder(self, folder: str) -> int:
         sql = "SELECT files FROM folders WHERE path = ?"
         return int((self.query(lambda db: db.execute(sql, (folder,)).fetchone()) or [0])[0])

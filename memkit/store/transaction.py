@@ -95,9 +95,10 @@ class Transaction(Draft):
             entry = resolve(self.store, self.snapshot, ref)
         except NotFound:
             if waiting := pending_version(self, ref, None):
-                return waiting
+                return self.snapshot.versioned(waiting)
             raise
-        return pending_version(self, ref, entry) or entry
+        waiting = pending_version(self, ref, entry)
+        return self.snapshot.versioned(waiting) if waiting else entry
 
     def message(self, subject: str | None = None, op: str | None = None) -> Message:
         entries = self.touched.values()
@@ -109,7 +110,7 @@ class Transaction(Draft):
 
     def finish(self) -> Written:
         if not self.changes and self.record is None and self.onto is None:
-            return Written(self.op, tuple(self.touched.values()))
+            return self._written()
         screening.screen_secrets(self)
         validate(self)
         archive_superseded(self)
@@ -131,13 +132,19 @@ class Transaction(Draft):
             sign = signing.needs_signature(self.snapshot, changes, self.op)
             commit = build_on_main(self.store, self.snapshot, self.message(), changes, sign=sign)
             land_on_main(self.store, self.snapshot, commit, changes, replaces=self.replaces)
-        return Written(self.op, tuple(self.touched.values()), commit)
+        return self._written(commit)
 
     def _propose(self, held: str) -> Written:
         from memkit.store.proposing import propose
 
         proposal, commit = propose(self, held)
-        return Written(self.op, tuple(self.touched.values()), commit, proposal, held)
+        return self._written(commit, proposal, held)
+
+    def _written(
+        self, commit: str | None = None, proposal: str | None = None, held: str | None = None
+    ) -> Written:
+        entries = tuple(map(self.snapshot.versioned, self.touched.values()))
+        return Written(self.op, entries, commit, proposal, held)
 
 
 @contextmanager

@@ -101,6 +101,7 @@ def test_what_memkit_writes_takes_the_fast_path():
         ("a: " + "x" * 70_000, 2, "64 KiB"),
         ("title: " + "x" * 301, 2, "300 characters"),
         ("a: 1\n<<: {b: 1}", 3, "plain text"),
+        ("a: 1\n: ", 3, "plain text"),
         ('a: "\\ud800"', 2, "not valid YAML"),
     ],
     ids=lambda value: str(value)[:20],
@@ -215,3 +216,13 @@ def test_a_record_cannot_pose_as_memory_nor_memory_as_a_record():
 def test_text_that_is_not_unicode_is_refused():
     with pytest.raises(InvalidInput, match="not valid Unicode"):
         parse_entry(PATH, render_entry(IDENTITY, "\udcff"))
+
+
+def test_a_key_without_a_colon_survives_a_revision():
+    entry = revise(parse_entry(PATH, "---\ntitle: T\n? odd\n---\n"), {"extra": 1})
+    assert (entry.fields["extra"], "? odd\n" in entry.text) == (1, True)
+
+
+def test_a_value_that_ends_in_a_no_break_space_is_replaced_whole():
+    entry = revise(parse_entry(PATH, "---\ntitle: T\u00a0\n---\n"), {"title": "U"})
+    assert entry.text == "---\ntitle: U\n---\n"

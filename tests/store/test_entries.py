@@ -171,7 +171,7 @@ def test_of_two_files_with_one_id_the_later_is_served(store):
 
 
 def test_an_outdated_version_is_refused(store):
-    version = store.get(store.add("Tea", "A").id).version
+    version = store.add("Tea", "A").entries[0].version
     store.edit("Tea", body="B", if_version=version)
     with pytest.raises(Outdated):
         store.edit("Tea", body="A2", if_version=version)

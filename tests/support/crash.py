@@ -1,4 +1,4 @@
-"""Killing a writer at each of its steps.
+"""Killing or failing a writer at each of its steps.
 
 A step is anything that touches the disk or starts a program. Python's audit hook announces each
 one, so the product needs no hooks of its own for this.
@@ -9,6 +9,7 @@ import signal
 import sys
 import traceback
 import warnings
+from itertools import count
 
 _EVENTS = {"os.link", "os.rename", "os.remove", "os.mkdir", "os.rmdir", "subprocess.Popen"}
 _WRITING = os.O_WRONLY | os.O_RDWR
@@ -16,24 +17,32 @@ _WRITING = os.O_WRONLY | os.O_RDWR
 
 def killed_at(step, work):
     """Run `work` in a child that dies just before its step of this number. Did it get there?"""
+    status = in_child(work, step, lambda _: os.kill(os.getpid(), signal.SIGKILL))
+    assert status in (0, -signal.SIGKILL)
+    return status != 0
+
+
+def in_child(work, step, fault):
+    """The exit status of a child in which `fault` runs before this step and each later one.
+
+    `fault` is told how many steps late it is. The status is what `work` returns, if a number.
+    """
     with warnings.catch_warnings(action="ignore"):
         child = os.fork()
     if child == 0:
-        steps = iter(range(step))
+        steps = count(-step)
 
         def hook(event, args):
             is_step = event in _EVENTS or (event == "open" and args[2] & _WRITING)
-            if is_step and next(steps, None) is None:
-                os.kill(os.getpid(), signal.SIGKILL)
+            if is_step and (late := next(steps)) >= 0:
+                fault(late)
 
         try:
             sys.dont_write_bytecode = True
             sys.addaudithook(hook)
-            work()
+            result = work()
         except BaseException:
             traceback.print_exc()
-            os._exit(1)
-        os._exit(0)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    assert status in (0, -signal.SIGKILL)
-    return status != 0
+            os._exit(99)
+        os._exit(result if isinstance(result, int) else 0)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
