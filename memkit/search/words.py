@@ -89,8 +89,11 @@ class _Chunks(dict[str, str]):
     """The terms of what stands between two spaces. Most chunks recur, so they are remembered."""
 
     def __missing__(self, chunk: str) -> str:
-        words = split_words(chunk, characters=True)
-        terms = "".join(f"{stem(text)} " for word in words for text in (word.text, *word.parts))
+        if chunk.isascii() and chunk.isalpha() and chunk.islower():
+            terms = stem(chunk[:_LONGEST]) + " "
+        else:
+            words = split_words(chunk, characters=True)
+            terms = "".join(f"{stem(text)} " for word in words for text in (word.text, *word.parts))
         if len(self) >= _CACHED_CHUNKS:
             self.clear()
         if len(chunk) <= _LONGEST:

@@ -3,6 +3,8 @@
 import os
 import random
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -19,6 +21,16 @@ from memkit.search.indexing import advance
 from memkit.search.query import search
 from tests.support.room import commit_files, git, make_repository
 from tests.support.searching import Shelf
+
+REBUILD = """
+import sys
+from pathlib import Path
+from memkit.git.runner import Git
+from memkit.search.index import Index
+from memkit.search.indexing import advance
+index = Index(Path(sys.argv[2]))
+index.change(lambda: advance(index, Git(Path(sys.argv[1])), "main"))
+"""
 
 
 @pytest.fixture
@@ -91,6 +103,21 @@ def test_many_first_opens_at_once_share_one_file(tmp_path):
             list(pool.map(first_open, [folder] * 6, [barrier] * 6, "abcdef"))
         with closing(Index(folder)) as index:
             assert [index.mark(name) for name in "abcdef"] == ["here"] * 6
+
+
+@pytest.mark.skipif(os.name == "nt", reason="an open file cannot be deleted there")
+@pytest.mark.parametrize("deleted", ["*", "*.sqlite"])
+def test_an_index_may_be_deleted_while_another_process_has_it_open(repository, tmp_path, deleted):
+    folder = tmp_path / "cache"
+    Index(folder).close()
+    with closing(current(repository, folder)) as held:
+        assert held.is_in_place
+        for file in folder.glob(deleted):
+            file.unlink()
+        subprocess.run([sys.executable, "-c", REBUILD, repository, folder], check=True)
+        assert not held.is_in_place
+    with closing(Index(folder)) as index:
+        assert catalog.count(index.db, Filter()) == 40
 
 
 def test_a_search_sees_one_state_while_another_process_writes(repository, tmp_path):
