@@ -1,0 +1,1 @@
+"""The review page: a store served to a browser on this machine."""

@@ -1,0 +1,123 @@
+"""The routes, and what every request goes through on its way to one."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import ImmutableMultiDict
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from memkit.model import limits
+from memkit.model.errors import MemkitError, Refused
+from memkit.store.gate import require_person
+from memkit.web import decisions, editing, inbox, memory, timeline, work
+from memkit.web.guard import HEADERS
+from memkit.web.visit import Site, Visit, bare_error
+
+View = Callable[[Visit], Response]
+
+_PAGES: dict[str, View] = {
+    "/": inbox.show,
+    "/inbox/{id}": inbox.show,
+    "/inbox/{id}/edit": inbox.edit,
+    "/unreviewed": inbox.digest,
+    "/memory": memory.listing,
+    "/entry/{id}": memory.entry,
+    "/entry/{id}/edit": editing.form,
+    "/timeline": timeline.listing,
+    "/commit/{id}": timeline.commit,
+    "/work": work.show,
+    "/jobs/{id}": work.jobs_in_state,
+}
+_ACTIONS: dict[str, View] = {
+    "/proposal/{id}/approve": decisions.approve_proposal,
+    "/proposal/{id}/edit": decisions.approve_edited_proposal,
+    "/proposal/{id}/reject": decisions.reject_proposal,
+    "/unreviewed/approve": decisions.approve_entries,
+    "/unreviewed/{id}/edit": decisions.approve_edited_entry,
+    "/unreviewed/{id}/reject": decisions.reject_entry,
+    "/unsigned/{id}/adopt": decisions.adopt_unsigned,
+    "/unsigned/{id}/revert": decisions.revert_unsigned,
+    "/entry/{id}/edit": editing.save,
+    "/entry/{id}/archive": editing.archive,
+    "/entry/{id}/restore": editing.restore,
+    "/commit/{id}/undo": timeline.take_back,
+}
+# A form spells a byte in three, and a line end in six.
+_LARGEST_FIELD = 6 * limits.ENTRY_BYTES
+
+
+def make_app(site: Site) -> Starlette:
+    async def guarded(request: Request, proceed: RequestResponseEndpoint) -> Response:
+        try:
+            site.guard.check_host(request)
+            if request.method == "GET" and "token" in request.query_params:
+                response = site.guard.admit(request)
+            else:
+                response = await proceed(request)
+        except Refused as error:
+            response = bare_error(error)
+        response.headers.update(HEADERS)
+        is_static = "etag" in response.headers
+        response.headers["Cache-Control"] = "max-age=300" if is_static else "no-store"
+        return response
+
+    return Starlette(
+        routes=[
+            *(Route(path, _endpoint(site, view)) for path, view in _PAGES.items()),
+            *(Route(p, _endpoint(site, view), methods=["POST"]) for p, view in _ACTIONS.items()),
+            # These hold nothing of the store, and a refusal needs its styles too.
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        ],
+        middleware=[Middleware(BaseHTTPMiddleware, dispatch=guarded)],
+        exception_handlers={HTTPException: _no_such_page, Exception: _failure},
+    )
+
+
+def _endpoint(site: Site, view: View) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        site.guard.check_visitor(request)
+        form: ImmutableMultiDict[str, str] = ImmutableMultiDict()
+        if request.method == "POST":
+            sent = await request.form(max_files=0, max_part_size=_LARGEST_FIELD)
+            form = ImmutableMultiDict([(name, str(value)) for name, value in sent.multi_items()])
+            site.guard.check_form(form)
+        return await run_in_threadpool(_answer, site, view, request, form)
+
+    return endpoint
+
+
+def _answer(
+    site: Site, view: View, request: Request, form: ImmutableMultiDict[str, str]
+) -> Response:
+    try:
+        with site.open_store() as store:
+            visit = Visit(site, store, request, form)
+            try:
+                if request.method == "POST":
+                    require_person(store, "change the store from this page")
+                return view(visit)
+            except MemkitError as error:
+                return visit.page("error.html", error=error)
+    except MemkitError as error:  # The store itself cannot be read.
+        return bare_error(error)
+
+
+def _no_such_page(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    message = "there is no such page" if error.status_code == 404 else error.detail
+    return bare_error(MemkitError(message), error.status_code)
+
+
+def _failure(request: Request, error: Exception) -> Response:
+    hint = "the terminal that runs memkit ui has the details"
+    response = bare_error(MemkitError(f"memkit failed: {type(error).__name__}", hint=hint), 500)
+    response.headers.update(HEADERS)
+    return response

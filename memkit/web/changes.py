@@ -1,0 +1,78 @@
+"""Differences and conflicts, laid out for a page."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from memkit.merge.outcome import Conflict
+from memkit.model.change import FileChange
+from memkit.model.difference import Difference, Piece, describe
+from memkit.model.entry import Entry
+from memkit.model.errors import BadFile
+from memkit.model.ids import digest
+from memkit.model.layout import area_of
+from memkit.model.text import decode
+from memkit.proposals.viewing import Preview
+
+_CONTEXT = 3
+_FEWEST_FOLDED = 4
+
+
+class Change(NamedTuple):
+    """One part of a proposal. In a conflict, the old text is `main`'s side."""
+
+    difference: Difference
+    conflict: Conflict | None = None
+
+    @property
+    def ref(self) -> str:
+        """What names it in a decision on a part; nothing if it rides with whatever is taken."""
+        return "" if area_of(self.difference.path) == "projects" else self.difference.path
+
+
+def changes_in(preview: Preview) -> list[Change]:
+    """Conflicts come first, since nothing can be approved without settling them."""
+    clashes = {conflict.path: conflict for conflict in preview.conflicts}
+    changes = [Change(d, clashes.get(d.path)) for d in preview.differences]
+    return sorted(changes, key=lambda change: (change.conflict is None, not change.ref))
+
+
+def basis_of(preview: Preview) -> str:
+    """Stands for `main`'s side of a proposal's files, which settling or editing them replaces."""
+    return digest(*(repr((change.path, change.old)) for change in preview.changes))
+
+
+def as_new(entry: Entry) -> Difference:
+    """All of an unreviewed entry, since no part of it has been approved."""
+    (difference,) = describe([FileChange(entry.path, None, entry.text.encode())])
+    difference.fields.pop("unreviewed", None)
+    return difference
+
+
+def text_of(content: bytes | None) -> str | None:
+    """A file as it can be edited; None if there is none, or it is not text."""
+    try:
+        return None if content is None else decode(content)
+    except BadFile:
+        return None
+
+
+def stretches(difference: Difference) -> Iterator[tuple[str, str]]:
+    """The pieces of a text, with the middle of long unchanged ones marked as `folded`."""
+    whole = difference.unreviewed or not difference.fields.keys().isdisjoint(("kind", "pinned"))
+    pieces = difference.pieces
+    for number, (mark, text) in enumerate(_joined(pieces)):
+        lines = text.split("\n")
+        head = _CONTEXT if number else 0
+        if whole or mark != "same" or len(lines) < head + _CONTEXT + _FEWEST_FOLDED:
+            yield mark, text
+        else:
+            yield "same", "\n".join(lines[:head])
+            yield "folded", "\n".join(lines[head:-_CONTEXT])
+            yield "same", "\n".join(lines[-_CONTEXT:])
+
+
+def _joined(pieces: list[Piece]) -> Iterator[tuple[str, str]]:
+    for mark, run in groupby(pieces, key=itemgetter(0)):
+        yield mark, "".join(text for _, text in run)

@@ -1,0 +1,89 @@
+"""The templates, and how values are written in them."""
+
+import json
+import re
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from memkit.model.text import counted, visible
+from memkit.model.times import ago, now, parse_time
+from memkit.web import changes, excerpts
+from memkit.web.prose import to_html
+from memkit.work.costs import dollars
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(values)
+
+
+def local(time: str) -> datetime:
+    """A stored time on this machine's clock, which is the reader's."""
+    moment = parse_time(time)
+    try:
+        return moment.astimezone()
+    except (OverflowError, ValueError, OSError):  # The first and last days of the calendar.
+        return moment
+
+
+def _day(day: date) -> str:
+    today = now().astimezone().date()
+    near = {today: "Today", today - timedelta(days=1): "Yesterday"}
+    return near.get(day) or f"{day:%A} {day.day} {day:%B}" + f" {day.year}" * (
+        day.year != today.year
+    )
+
+
+def _sentence(text: str) -> str:
+    """With a capital, unless it starts with a name, an id or a path."""
+    first = text.partition(" ")[0]
+    return text[0].upper() + text[1:] if first.isalpha() and first != "memkit" else text
+
+
+def _hint(text: str) -> Markup:
+    """A hint of the library's, with the command that it may end in set as code."""
+    words, *command = re.split(r"(?<=: )(?=(?:memkit|git) )", visible(text), maxsplit=1)
+    return escape(_sentence(words)) + Markup("<code>{}</code>" * len(command)).format(*command)
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _shown(value: object) -> object:
+    """Every value passes here, so no template can forget to spell out invisible characters."""
+    if isinstance(value, Markup):
+        return value
+    return "" if value is None else visible(str(value))
+
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    finalize=_shown,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {
+    "ago": ago,
+    "counted": counted,
+    "day": _day,
+    "dollars": dollars,
+    "figure": "{:,}".format,
+    "highlighted": excerpts.highlighted,
+    "hint": _hint,
+    "local": local,
+    "markdown": to_html,
+    "opening": excerpts.opening,
+    "sentence": _sentence,
+    "spelled": _spelled,
+    "stretches": changes.stretches,
+    # What a form sends back must be the text itself, not how it is shown.
+    "verbatim": escape,
+}

@@ -1,0 +1,113 @@
+"""What a view is given: the store, the request, and the ways to answer it."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from starlette.datastructures import ImmutableMultiDict
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from memkit.model.errors import InvalidInput, MemkitError, NotFound, Refused
+from memkit.model.text import unix_lines
+from memkit.store.caller import Written
+from memkit.store.store import Store
+from memkit.web.guard import Guard
+from memkit.web.queue import Queue
+from memkit.web.rendering import render
+
+_STATUSES = ((NotFound, 404), (InvalidInput, 400), (Refused, 403), (MemkitError, 409))
+
+
+class Outcome(NamedTuple):
+    """What an action did, for the page that follows it."""
+
+    text: str
+    notes: list[str]
+    commit: str | None = None
+    can_undo: bool = False
+
+
+class Site:
+    """What outlasts a request."""
+
+    def __init__(self, open_store: Callable[[], Store], guard: Guard) -> None:
+        self.open_store = open_store
+        self.guard = guard
+        self.outcomes: deque[Outcome] = deque(maxlen=1)
+
+
+class Visit:
+    def __init__(
+        self, site: Site, store: Store, request: Request, form: ImmutableMultiDict[str, str]
+    ) -> None:
+        self.site = site
+        self.store = store
+        self.form = form
+        self.query = request.query_params
+        self.id: str = request.path_params.get("id", "")
+
+    @cached_property
+    def queue(self) -> Queue:
+        return Queue(self.store)
+
+    @property
+    def reason(self) -> str | None:
+        return self.typed("reason").strip() or None
+
+    def typed(self, name: str) -> str:
+        """A field of the form, without the line ends that the browser gave it."""
+        return unix_lines(self.form.get(name, ""))
+
+    def number(self, name: str, default: int = 0) -> int:
+        text = self.query.get(name, "")
+        return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else default
+
+    def link(self, path: str = "", **changes: object) -> str:
+        """An address with this request's query, changed. What is empty is left out."""
+        query = {name: value for name, value in {**self.query, **changes}.items() if value}
+        return f"{path}?{urlencode(query)}" if query or not path else path
+
+    def page(self, template: str, *, error: MemkitError | None = None, **values: Any) -> Response:
+        try:
+            outcome = self.site.outcomes.pop()
+        except IndexError:
+            outcome = None
+        html = render(
+            template,
+            visit=self,
+            csrf=self.site.guard.csrf,
+            can_write=not self.store.is_agent,
+            waiting=self.queue.size,
+            outcome=outcome,
+            error=error,
+            **values,
+        )
+        return HTMLResponse(html, _status(error) if error else 200)
+
+    def done(self, text: str, written: Written, then: str) -> Response:
+        """Go on to another page, which says what was done and offers to undo it."""
+        if written.proposal:
+            outcome = Outcome(f"It waits in the inbox: {written.held}", self.take_notes())
+        else:
+            text = text if written.commit else "Nothing changed"
+            # Undoing does not take a signature back, and would sign for what was just reverted.
+            can_undo = written.op not in ("adopt", "revert")
+            outcome = Outcome(text, self.take_notes(), written.commit, can_undo)
+        self.site.outcomes.append(outcome)
+        return RedirectResponse(then, 303)
+
+    def take_notes(self) -> list[str]:
+        # That there is more than a limit let through is said by the links to further pages.
+        return [note for note in self.store.take_notes() if "raise --limit" not in note]
+
+
+def bare_error(error: MemkitError, status: int | None = None) -> Response:
+    """A page that shows nothing of the store."""
+    return HTMLResponse(render("closed.html", error=error), status or _status(error))
+
+
+def _status(error: MemkitError) -> int:
+    return next(status for kind, status in _STATUSES if isinstance(error, kind))

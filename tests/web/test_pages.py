@@ -1,0 +1,180 @@
+import re
+
+import pytest
+
+from memkit.store.configuring import set_setting
+from memkit.web.paging import SIZE
+from memkit.work.costs import add_cost
+from memkit.work.job_changes import park_job, start_job
+from memkit.work.session_changes import end_session, start_session
+from tests.support.room import commit_files, git, make_repository, write_files
+from tests.support.secrets import fake_token
+from tests.support.web import Client, last_message
+
+
+def titles(page):
+    names = re.findall(r'data-row href="/entry/\w+">(.*?)</a>', page.html)
+    return [re.sub("</?mark>", "", name) for name in names]
+
+
+def add_many(store, count):
+    with store.transaction("add", "Add many") as tx:
+        for number in range(count):
+            tx.create({"title": f"Kettle {number}", "kind": "note"}, "It boils.")
+    return tx.result
+
+
+def test_empty_pages_say_what_to_do(client):
+    for path, advice in {
+        "/": "memkit setup",
+        "/unreviewed": "Every entry has been reviewed",
+        "/memory": "memkit add",
+        "/timeline?actor=nobody": "show every commit",
+        "/work": "memkit job start",
+    }.items():
+        assert advice in client.get(path).html, path
+
+
+def test_any_query_gets_a_page(client, agent):
+    agent.add("Kettle", "It boils.")
+    names = ("page", "at", "q", "kind", "project", "tag", "since", "actor", "session", "days", "by")
+    for path in ("/", "/unreviewed", "/memory", "/timeline", "/work"):
+        for value in ("-1", "999999999", "%C2%B2", "%00%22*", "%FF"):
+            reply = client.get(f"{path}?{'&'.join(f'{name}={value}' for name in names)}")
+            assert reply.status in (200, 400), (path, value)
+    for path in ("/entry/%00", "/entry/x/edit", "/commit/--all", "/inbox/nothing", "/jobs"):
+        assert client.get(path).status == 404, path
+
+
+@pytest.mark.parametrize("path", ["/memory?", "/memory?q=kettle&"])
+def test_pages_of_entries_hold_each_once(client, store, path):
+    add_many(store, SIZE + 3)
+    first, second = client.get(path), client.get(path + "page=2")
+    assert (len(titles(first)), len(titles(second))) == (SIZE, 3)
+    assert len({*titles(first), *titles(second)}) == SIZE + 3
+    assert ('rel="next"' in first.html, 'rel="next"' in second.html) == (True, False)
+    assert "--limit" not in first.html
+
+
+def test_the_inbox_and_a_large_commit_are_paged(client, agent):
+    agent.add("Lint first", "Run the linter.", kind="rule")
+    commit = add_many(agent, SIZE + 3).commit
+    pages = [client.get(f"/?at={at}").html for at in (0, SIZE)]
+    listed = [re.findall(r'<span class="name">(.*?)<', page) for page in pages]
+    assert [len(names) for names in listed] == [SIZE, 4]
+    assert len({*listed[0], *listed[1]}) == SIZE + 4
+    assert client.get(f"/commit/{commit}?page=2").html.count("<article") == 3
+
+
+def test_filters_narrow_the_list(client, store, agent, clock):
+    store.archive(store.add("Old", "Gone.").id)
+    store.add("Choice", "Made.", kind="decision", project="shop", tags=["db"])
+    clock.advance(days=9)
+    agent.add("Fresh", "New.", project="till")
+    for query, expected in {
+        "": ["Fresh", "Choice"],
+        "project=shop": ["Choice"],
+        "kind=decision": ["Choice"],
+        "tag=db": ["Choice"],
+        "since=7d": ["Fresh"],
+        "unreviewed=1": ["Fresh"],
+        "archived=1&kind=note": ["Fresh", "Old"],
+        "q=ch": ["Choice"],
+    }.items():
+        assert titles(client.get(f"/memory?{query}")) == expected, query
+
+
+def test_an_entry_shows_its_provenance_links_and_history(client, store, agent):
+    old = agent.add("Use cron", "It is there.", reason="Asked in review")
+    new = store.add("Use timers", "They log.", fields={"supersedes": old.id})
+    page = client.get(f"/entry/{old.id}").html
+    assert f'<a href="/entry/{new.id}">Use timers</a> (supersedes this)' in page
+    assert all(text in page for text in ("scout", "Asked in review", f"/commit/{old.commit}"))
+    assert f'<a href="/entry/{old.id}">Use cron</a>' in client.get(f"/entry/{new.id}").html
+
+
+def test_an_entry_whose_file_changed_is_shown_as_stale(serve, open_store, store, home):
+    project = make_repository(home / "shop")
+    entry = open_store(folder=project).add("Read me", "First.", files=["README.md"])
+    client = Client(serve(folder=project).address).enter()
+    assert "out of date" not in client.get(f"/entry/{entry.id}").html
+    write_files(project, {"README.md": "Other.\n"})
+    assert "README.md has changed" in client.get(f"/entry/{entry.id}").html
+    assert ">stale<" in client.get("/memory").html
+
+
+def test_an_edit_changes_only_what_was_changed(client, store):
+    text = '---\nid: k1\ntitle: Tea # mine\ntags: ["a, b"]\nflavour: smoky\n---\n\n  x\u200b\n'
+    commit_files(store.path, {"memory/global/note/tea.md": text})
+    page = client.get("/entry/k1/edit")
+    assert "Nothing changed" in client.submit(page, "/edit").html
+    client.submit(page, "/edit", {"pinned": "true"})
+    lines = git(store.path, "show", "--format=", "--unified=0").split("\n")[5:]
+    assert [line.partition(":")[0] for line in lines if line[0] in "+-"] == ["+pinned", "+updated"]
+
+
+def test_an_edit_does_not_overwrite_a_change_made_meanwhile(client, store):
+    entry = store.add("Tea", "Oolong.")
+    page = client.get(f"/entry/{entry.id}/edit")
+    store.edit(entry.id, body="Sencha.")
+    reply = client.submit(page, "/edit", {"body": "Assam."})
+    assert (reply.status, store.get(entry.id).body) == (409, "Sencha.")
+    assert "Sencha" in reply.html
+    client.submit(reply, "/edit")
+    assert store.get(entry.id).body == "Assam."
+
+
+def test_a_refused_edit_keeps_what_was_typed(client, store):
+    entry = store.add("Tea", "Oolong.")
+    body = f"The key is {fake_token()}"
+    reply = client.submit(client.get(f"/entry/{entry.id}/edit"), "/edit", {"body": body})
+    assert (reply.status, reply.form("/edit")[1]["body"]) == (403, [body])
+    assert store.repository.main() == entry.commit
+
+
+def test_a_long_text_in_another_script_can_be_saved(client, store):
+    entry = store.add("Tea", "Oolong.")
+    body = "чай " * 100_000 + "."
+    client.submit(client.get(f"/entry/{entry.id}/edit"), "/edit", {"body": body})
+    assert store.get(entry.id).body == body
+
+
+def test_an_undo_that_clashes_says_why(client, store):
+    entry = store.add("Tea", "Oolong.")
+    first = store.edit(entry.id, body="Sencha.")
+    store.edit(entry.id, body="Assam.")
+    reply = client.submit(client.get(f"/commit/{first.commit}"), "/undo")
+    assert (reply.status, "the later change first" in reply.html) == (409, True)
+    assert last_message(store).value("Memkit-Op") == "edit"
+
+
+def test_the_timeline_groups_by_day_and_actor(client, store, agent, clock):
+    store.add("One", "1")
+    clock.advance(days=1)
+    for writer, title in ((agent, "Two"), (agent, "Three"), (store, "Four")):
+        writer.add(title, title)
+    text = " ".join(re.sub("<.*?>", " ", client.get("/timeline").html).split())
+    assert (
+        "Today ada Add note: Four 09:00 agent scout Add note: Three 09:00 Add note: Two 09:00 "
+        "Yesterday ada Add note: One 09:00"
+    ) in text
+    assert "Four" not in client.get("/timeline?actor=agent:scout").html
+
+
+def test_work_shows_jobs_hand_offs_and_costs_of_all_projects(client, store, open_store):
+    shop, till = open_store(project="shop"), open_store(project="till")
+    set_setting(store, "budgets.day", 3)
+    start_job(till, "receipts")
+    park_job(till, "receipts", reason="No paper")
+    add_cost(till, usd=1.25, model="small")
+    start_session(shop, "Count stock", job="stocktake")
+    add_cost(shop, usd=2.5, model="large")
+    end_session(shop, interrupted=True, next_steps=["Count the **flour**"])
+    page = client.get("/work").html
+    assert page.index("In flight") < page.index("stocktake") < page.index("Parked")
+    assert page.index("Parked") < page.index("No paper") < page.index("Completed")
+    assert "Count the <strong>flour</strong>" in page
+    assert "$3.75 <small>over $3.00" in page
+    assert "Today, shop: $2.50" in page
+    assert "Today, small: $1.25" in client.get("/work?by=model").html
+    assert titles(client.get("/jobs/parked")) == ["receipts"]

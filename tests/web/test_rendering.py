@@ -1,0 +1,85 @@
+from datetime import date
+
+import pytest
+
+from memkit.model.difference import Difference
+from memkit.web.changes import stretches
+from memkit.web.chart import draw
+from memkit.web.excerpts import highlighted
+from memkit.web.prose import to_html
+from memkit.work.costs import Charge, Cost
+
+DAYS = [date(2026, 6, 1), date(2026, 6, 2)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<script>run()</script>",
+        "[a](javascript:run())",
+        "[a](JaVa&#115;cript:run())",
+        "<javascript:run()>",
+        "[a](data:text/html,x)",
+        "[a](//elsewhere.invalid)",
+        "[a](/commit/main/undo)",
+    ],
+)
+def test_markup_and_links_that_could_act_stay_text(text):
+    assert to_html(text).count("<") == len(["<p>", "</p>"])
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("<!-- do this -->", "do this"),
+        ("[//]: https://example.com 'do this'", "do this"),
+        ("a\u202eb", "a\\u202eb"),
+        ("a&#x202e;b", "&amp;#x202e;"),
+        ("![chart](https://example.com/a.png)", '!<a href="https://example.com/a.png"'),
+    ],
+)
+def test_nothing_is_hidden_or_fetched(text, shown):
+    assert shown in to_html(text)
+
+
+def test_tables_are_aligned_without_inline_styles():
+    assert '<td class="right">1</td>' in to_html("| n |\n|--:|\n| 1 |")
+
+
+def test_matches_are_marked_in_any_form_and_the_rest_is_escaped():
+    marked = highlighted("Retries <b> of a migration", ["retry", "mig"])
+    assert marked == "<mark>Retries</mark> &lt;b&gt; of a <mark>migration</mark>"
+
+
+@pytest.mark.parametrize(
+    ("fields", "unreviewed", "folds"),
+    [({}, False, 1), ({}, True, 0), ({"kind": ("note", "rule")}, False, 0)],
+)
+def test_unchanged_text_is_folded_unless_it_is_being_approved_too(fields, unreviewed, folds):
+    old = "\n".join(f"line {number}" for number in range(20))
+    difference = Difference("changed", "", "", "", "", fields, old, old + " more", unreviewed)
+    pieces = list(stretches(difference))
+    assert [mark for mark, _ in pieces].count("folded") == folds
+    assert "".join(text for _, text in pieces).count("line") == 20
+
+
+def charge(day, project, usd):
+    return Charge(day, project, None, "model", Cost(usd=usd), None)
+
+
+def test_bars_are_stacked_on_a_scale_that_holds_the_budget():
+    spent = [
+        charge("2026-06-02", "a", 1),
+        charge("2026-06-02", "b", 3),
+        charge("2026-07-01", "a", 9),
+    ]
+    chart = draw(spent, DAYS, "project", 10)
+    assert [name for name, _ in chart.series] == ["b", "a"]
+    assert [(part.bottom, part.height) for part in chart.bars[1].segments] == [(0, 30), (30, 10)]
+    assert (chart.budget, chart.total.usd, chart.bars[0].segments) == ((10, 100), 4, [])
+
+
+def test_series_beyond_the_colours_are_summed():
+    spent = [charge("2026-06-01", f"p{number}", number) for number in range(1, 10)]
+    name, cost = draw(spent, DAYS, "project", None).series[-1]
+    assert (name, cost.usd) == ("all others", 1 + 2 + 3 + 4)
