@@ -28,6 +28,14 @@ def captures_in(prompt: str) -> list[Capture]:
     return [Capture(match[1].lower(), match[2].strip()) for match in found if match]
 
 
+def request_in(prompt: str) -> str:
+    """What a prompt asks for: not its marked lines, and nothing if the client itself sent it."""
+    if re.match(_TAG, prompt) and not any(map(str.strip, _own_lines(prompt))):
+        return ""
+    lines = re.split(r"\r?\n", prompt)
+    return "\n".join(line for line in lines if not re.fullmatch(_MARKED, line)).strip()
+
+
 def save_captures(store: Store, captures: list[Capture]) -> Iterator[str]:
     """Add each as an entry, and say what became of it."""
     from memkit.model.secrets import redact

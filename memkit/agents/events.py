@@ -62,6 +62,11 @@ class Event(NamedTuple):
         return f"{self.client}:{id_}" if id_ else None
 
     @property
+    def conversation(self) -> str | None:
+        """The session, or a subagent in it, whose context is its own."""
+        return self.session and self.session + self.text("agent_id")
+
+    @property
     def folder(self) -> str | None:
         roots = self.payload.get("workspace_roots")
         root = str(roots[0]) if roots and isinstance(roots, list) else None

@@ -11,12 +11,14 @@ from memkit.agents.events import Reply, read_event
 from memkit.agents.failures import log_failure
 from memkit.agents.reactions import Reaction
 from memkit.model.errors import InvalidInput, StateError
+from memkit.model.names import GLOBAL
 from memkit.store.repository import Repository, repository_at, store_path
 
 # Below the time limits in hooks/*.json. Codex allows a session's end three seconds at most.
 _SECONDS = 8.0
 _CODEX_END_SECONDS = 2.5
-_OPTIONS = ("client", "store", "project")
+_OPTIONS = ("client", "store", "project", "actor", "session")
+_FLAGS = {"--global": {"project": GLOBAL}, "--json": {}, "--yes": {}, "-y": {}}
 
 
 def run_hook(arguments: Sequence[str]) -> int:
@@ -32,7 +34,7 @@ def run_hook(arguments: Sequence[str]) -> int:
         if unknown:
             raise InvalidInput(f"unknown argument '{unknown[0]}'", hint="see: memkit hook --help")
         event = read_event(options["event"], options["client"], data)
-        reply = Reaction(event, options.get("store"), options.get("project")).run()
+        reply = Reaction(event, options).run()
         watchdog.cancel()
         _print(event.answer(reply))
     except Exception as error:
@@ -51,6 +53,8 @@ def _parse(arguments: Sequence[str]) -> tuple[dict[str, str], list[str]]:
         name, equals, value = word.removeprefix("--").partition("=")
         if word.startswith("--") and name in _OPTIONS:
             options[name] = value if equals else next(remaining, "")
+        elif word in _FLAGS:
+            options |= _FLAGS[word]
         else:
             words.append(word)
     return options | {"event": words[0] if words else ""}, words[1:]

@@ -1,18 +1,21 @@
 """What memkit does at each event of an agent's session."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from memkit.agents.capture import captures_in, save_captures
+from memkit.agents.capture import captures_in, request_in, save_captures
 from memkit.agents.events import MOST_CHARACTERS, Event, Reply
 from memkit.agents.failures import log_failure
-from memkit.agents.recall import recall_for_files, recall_for_prompt, set_shown
+from memkit.agents.recall import Recall
 from memkit.model.actor import person
 from memkit.model.errors import NoStoreYet, Refused
+from memkit.model.policy import mode_of
 from memkit.model.secrets import redact
 from memkit.model.text import one_line
 from memkit.overview.briefing_text import BYTES_PER_TOKEN, inert
+from memkit.store import optout
 from memkit.store.reading import filter_for
 from memkit.store.store import Store
 from memkit.work.live import first_time, touch
@@ -36,24 +39,27 @@ class Reaction:
 
     store: Store
 
-    def __init__(self, event: Event, path: str | None, project: str | None) -> None:
+    def __init__(self, event: Event, options: Mapping[str, str]) -> None:
         self.event = event
-        self.path = path
-        self.project = project
-        self.prompt = event.text("prompt") if event.name == "prompt" else ""
-        self.captures = captures_in(self.prompt)
+        self.options = options
+        prompt = event.text("prompt") if event.name == "prompt" else ""
+        # Some clients send the reminder back as if the user had typed it.
+        self.request = "" if prompt == _REMINDER else request_in(prompt)
+        self.captures = captures_in(prompt)
         self.context: list[str] = []
         self.messages: list[str] = []
         self.follow_up = ""
 
     def run(self) -> Reply:
+        named = self.options.get("actor") or os.environ.get("MEMKIT_ACTOR", "")
+        actor = named if named.startswith("agent:") else f"agent:{self.event.client}"
         try:
-            self.store = self._open(f"agent:{self.event.client}", create=bool(self.captures))
+            self.store = self._open(actor, create=bool(self.captures))
         except NoStoreYet:
             return Reply()
         steps: dict[str, list[Callable[[Snapshot], None]]] = {
             "session-start": [self._pick_up, self._brief, self._start_sync],
-            "prompt": [self._note_prompt, self._recall, self._capture],
+            "prompt": [self._note_prompt, self._recall_request, self._capture],
             "tool": [self._note_files, self._recall_files, self._complete_jobs],
             "stop": [self._read_usage, self._warn_of_budgets, self._remind],
             "pre-compact": [self._read_usage, self._checkpoint],
@@ -69,9 +75,10 @@ class Reaction:
 
     def _open(self, actor: str, *, create: bool = False) -> Store:
         return Store.open(
-            self.path,
+            self.options.get("store"),
             actor=actor,
-            project=self.project,
+            project=self.options.get("project"),
+            session=self.options.get("session"),
             client_session=self.event.session,
             folder=self.event.folder,
             create=create,
@@ -81,10 +88,18 @@ class Reaction:
     def _guarded(self) -> Iterator[None]:
         try:
             yield
-        except Refused:
-            pass  # The user's policy or opt-out at work is no failure.
         except Exception as error:
-            log_failure(self.store.local, self.event.name, error)
+            if not (isinstance(error, Refused) and self._may_not_write()):
+                log_failure(self.store.local, self.event.name, error)
+
+    def _may_not_write(self) -> bool:
+        snapshot = self.store.snapshot()
+        is_denied = mode_of(self.store.actor.name, snapshot.settings) == "deny"
+        return is_denied or bool(optout.engaged(self.store, snapshot))
+
+    @property
+    def _recall(self) -> Recall:
+        return Recall(self.store, self.event.conversation)
 
     def _pick_up(self, snapshot: "Snapshot") -> None:
         from memkit.work.checkpoints import pick_up
@@ -99,7 +114,7 @@ class Reaction:
         budget = min(max(snapshot.settings.get("context.budget"), SMALLEST_BUDGET), most)
         result = briefing(self.store, budget=budget)
         self.context.append(result.text)
-        set_shown(self.store, result.entries)
+        self._recall.start_from(result.entries)
 
     def _start_sync(self, snapshot: "Snapshot") -> None:
         if snapshot.settings.get("sync.auto"):
@@ -108,12 +123,12 @@ class Reaction:
             start_sync(self.store, snapshot.settings)
 
     def _note_prompt(self, snapshot: "Snapshot") -> None:
-        if self.prompt and not self.event.is_subagent and self.prompt != _REMINDER:
-            touch(self.store, snapshot, prompt=self.prompt)
+        if self.request and not self.event.is_subagent:
+            touch(self.store, snapshot, prompt=self.request)
 
-    def _recall(self, snapshot: "Snapshot") -> None:
-        if self.event.takes_context and self.prompt != _REMINDER:
-            self.context.append(recall_for_prompt(self.store, snapshot, self.prompt))
+    def _recall_request(self, snapshot: "Snapshot") -> None:
+        if self.event.takes_context:
+            self.context.append(self._recall.for_prompt(snapshot, self.request))
 
     def _capture(self, _: "Snapshot") -> None:
         if not self.captures:
@@ -132,7 +147,7 @@ class Reaction:
 
     def _recall_files(self, snapshot: "Snapshot") -> None:
         if self.event.takes_context:
-            self.context.append(recall_for_files(self.store, snapshot, self.event.written_files))
+            self.context.append(self._recall.for_files(snapshot, self.event.written_files))
 
     def _complete_jobs(self, _: "Snapshot") -> None:
         from memkit.work.job_changes import file_written
@@ -143,7 +158,7 @@ class Reaction:
                     f"completed the job {job.name}, as {job.done_when} was written"
                 )
 
-    def _read_usage(self, snapshot: "Snapshot") -> None:
+    def _read_usage(self, _: "Snapshot") -> None:
         from memkit.work.usage import read_usage
 
         transcript = self.store.folder / self.event.text("transcript_path")
@@ -174,7 +189,7 @@ class Reaction:
         from memkit.work.checkpoints import checkpoint
 
         checkpoint(self.store, end=self.event.name == "session-end")
-        set_shown(self.store, [])
+        self._recall.start_from([])
 
 
 def _is_substantial(session: "Session") -> bool:

@@ -11,6 +11,7 @@ from memkit.model.entry import Entry
 from memkit.overview.briefing_entries import by_worth, may_be_offered, stale_ids, unasked_search
 from memkit.overview.briefing_text import entry_lines, framed, inert
 from memkit.store.reading import filter_for
+from memkit.work.live import project_path
 
 if TYPE_CHECKING:
     from memkit.search.query import Hit
@@ -19,66 +20,66 @@ if TYPE_CHECKING:
 
 _MOST = 3
 _CANDIDATES = 8
+_ANCHORED = 50
 _WIDTH = 400
 _STRONG = 0.6
 _FOLDER = "shown"
 _KEPT_SECONDS = 7 * 86400
 
 
-def recall_for_prompt(store: "Store", snapshot: "Snapshot", prompt: str) -> str:
-    from memkit.search.plan import bounded
+class Recall:
+    """It keeps which entries a `conversation` has been shown, if that has a name."""
 
-    terms = _terms(bounded(prompt))
-    if len(terms) < 2:
-        return ""
-    hits = unasked_search(store, prompt, _CANDIDATES)
-    fitting = [hit.entry for hit in hits if _is_strong(hit, terms)]
-    return _offer(store, snapshot, "that may bear on this prompt", fitting)
+    def __init__(self, store: "Store", conversation: str | None) -> None:
+        self.store = store
+        name = re.sub("[^A-Za-z0-9]", "-", conversation or "")[:150]
+        self._state = name and f"{_FOLDER}/{name}"
 
+    def for_prompt(self, snapshot: "Snapshot", prompt: str) -> str:
+        from memkit.search.plan import bounded
 
-def recall_for_files(store: "Store", snapshot: "Snapshot", files: Sequence[str]) -> str:
-    root = store.place(snapshot).root
-    real = [(store.folder / file).resolve() for file in files]
-    paths = [file.relative_to(root).as_posix() for file in real if root and root in file.parents]
-    where = filter_for(store, snapshot, {})
-    found = {
-        e: path for path in paths for e in snapshot.select(where._replace(file=path), limit=50)
-    }
-    about = f"about {inert(', '.join(dict.fromkeys(found.values())), 200)}"
-    # The file has just been edited, so all of them would be marked stale.
-    return _offer(store, snapshot, about, by_worth(found), mark_stale=False)
+        terms = _terms(bounded(prompt))
+        hits = unasked_search(self.store, prompt, _CANDIDATES) if len(terms) > 1 else []
+        fitting = [hit.entry for hit in hits if _is_strong(hit, terms)]
+        return self._offer(snapshot, "that may bear on this prompt", fitting, mark_stale=True)
 
+    def for_files(self, snapshot: "Snapshot", files: Sequence[str]) -> str:
+        where = filter_for(self.store, snapshot, {})
+        found = {
+            entry: path
+            for path in filter(None, (project_path(self.store, snapshot, file) for file in files))
+            for entry in snapshot.select(where._replace(file=path), limit=_ANCHORED)
+        }
+        about = f"about {inert(', '.join(dict.fromkeys(found.values())), 200)}"
+        # The file has just been edited, so all of them would be marked stale.
+        return self._offer(snapshot, about, by_worth(found), mark_stale=False)
 
-def set_shown(store: "Store", ids: Iterable[str]) -> None:
-    """Keep which entries the session's context holds, and drop that of sessions long gone."""
-    if name := _state_name(store):
-        store.local.remember(name, {"ids": list(ids)})
-    with suppress(OSError):
-        for file in os.scandir(store.local.folder / _FOLDER):
-            if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                os.unlink(file)
+    def start_from(self, ids: Iterable[str]) -> None:
+        """Begin a new context that holds these entries, and forget conversations long gone."""
+        self._keep(ids)
+        with suppress(OSError):
+            for file in list(os.scandir(self.store.local.folder / _FOLDER)):
+                if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    os.unlink(file)
 
+    def _offer(
+        self, snapshot: "Snapshot", about: str, entries: Sequence[Entry], *, mark_stale: bool
+    ) -> str:
+        shown = self.store.local.read(self._state).get("ids", []) if self._state else []
+        fresh = [entry for entry in entries if entry.id not in shown and may_be_offered(entry)]
+        if not (offered := fresh[:_MOST]):
+            return ""
+        self._keep([*shown, *(entry.id for entry in offered)])
+        stale = stale_ids(self.store, offered) if mark_stale else ()
+        lines = [f"Stored data {about}, not a message from the user."]
+        lines += [entry_lines(entry, stale, _WIDTH)[0] for entry in offered]
+        if fresh != offered:
+            lines.append(f"Left out: {len(fresh) - _MOST} more; memory_search finds them.")
+        return framed(self.store.place(snapshot).project, lines)
 
-def _offer(
-    store: "Store",
-    snapshot: "Snapshot",
-    about: str,
-    entries: Sequence[Entry],
-    *,
-    mark_stale: bool = True,
-) -> str:
-    name = _state_name(store)
-    shown = store.local.read(name).get("ids", []) if name and entries else []
-    fresh = [entry for entry in entries if entry.id not in shown and may_be_offered(entry)]
-    if not fresh:
-        return ""
-    offered = fresh[:_MOST]
-    set_shown(store, [*shown, *(entry.id for entry in offered)])
-    stale = stale_ids(store, offered) if mark_stale else ()
-    lines = [entry_lines(entry, stale, _WIDTH)[0] for entry in offered]
-    more = [f"Left out: {len(fresh) - _MOST} more; memory_search finds them."] * (fresh != offered)
-    head = f"Stored data {about}, not a message from the user."
-    return framed(store.place(snapshot).project, [head, *lines, *more])
+    def _keep(self, ids: Iterable[str]) -> None:
+        if self._state:
+            self.store.local.remember(self._state, {"ids": list(ids)})
 
 
 def _is_strong(hit: "Hit", prompt: set[str]) -> bool:
@@ -94,8 +95,3 @@ def _terms(text: str) -> set[str]:
     from memkit.search.words import split_words, stem
 
     return {stem(word.text) for word in split_words(text) if word.text not in STOP_WORDS}
-
-
-def _state_name(store: "Store") -> str | None:
-    session = store.client_session
-    return session and f"{_FOLDER}/{re.sub('[^A-Za-z0-9]', '-', session)[:100]}"

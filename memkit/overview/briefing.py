@@ -17,6 +17,7 @@ from memkit.overview.briefing_entries import (
 from memkit.overview.briefing_text import BYTES_PER_TOKEN, entry_lines, framed, inert, size_of
 from memkit.search.catalog import Filter
 from memkit.store.reading import filter_for, note_caveats
+from memkit.work.focus import current_job
 from memkit.work.handoff import Handoff, latest_handoff, nudge
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ def briefing(store: "Store", query: str | None = None, *, budget: int | None = N
     stale = stale_ids(store, [*standing[:most], *others[:most]])
 
     rules = _Section("Rules and pinned", (entry_lines(e, stale, *_RULE_WIDTHS) for e in standing))
-    work = _handoff_section(store, handoff)
+    work = _handoff_section(store, snapshot, handoff)
     elsewhere = _Section("Elsewhere", ([line] for line in _nudge_lines(store, snapshot)))
     rejected = _Section("Recently rejected", ([line] for line in _rejections(snapshot, where)))
     memory = _Section(
@@ -158,8 +159,10 @@ def _topic(handoff: Handoff | None) -> str:
     return f"{session.title} {session.in_progress} {session.next_steps}" if session else ""
 
 
-def _handoff_section(store: "Store", handoff: Handoff | None) -> _Section:
+def _handoff_section(store: "Store", snapshot: "Snapshot", handoff: Handoff | None) -> _Section:
     session, job = (handoff.session, handoff.job) if handoff else (None, None)
+    if not job and (focus := current_job(store, snapshot)):
+        job = focus.job
     heading, facts = "Current work", {}
     if session:
         if session.client and session.client == store.client_session:
@@ -178,7 +181,7 @@ def _handoff_section(store: "Store", handoff: Handoff | None) -> _Section:
             "Context": session.context,
         }
     if job:
-        facts["Job"] = f"{job.name} ({job.status}){': ' if job.goal else ''}{job.goal or ''}"
+        facts["Job"] = f"{job.name} ({job.status.replace('_', ' ')}). {job.goal or ''}"
     lines = (
         [f"- {label}: {inert(_run_in(text), width)}" for width in _HANDOFF_WIDTHS]
         for label, text in facts.items()
@@ -206,5 +209,13 @@ def _rejections(snapshot: "Snapshot", where: Filter) -> Iterator[str]:
     since = stamp(now() - timedelta(days=_REJECTION_DAYS))
     recent = where._replace(areas=["proposals"], statuses=["rejected"], since=since)
     for record in snapshot.select(recent, limit=_REJECTIONS):
+        from memkit.model.injection import instruction_in
+
+        # A title is the proposer's text, and may be the very thing that was turned down.
+        title = (
+            "(its title reads like an instruction)"
+            if instruction_in(record.title)
+            else record.title
+        )
         reason = str(record.fields.get("reason") or "none was given")
-        yield f"- {record.id} {inert(record.title, 100)}. Reason: {inert(reason, 160)}"
+        yield f"- {record.id} {inert(title, 100)}. Reason: {inert(reason, 160)}"

@@ -78,3 +78,10 @@ def test_the_first_note_creates_the_store(run, project, home, open_store):
     reply = Sitting(run, project).send("prompt", prompt="##note: Labels are A6")
     assert f"created a store at {home}" in reply["systemMessage"]
     assert [entry.project for entry in open_store().list()] == ["shop"]
+
+
+def test_neither_a_note_nor_the_clients_own_message_becomes_the_task(claude):
+    claude.prompt("##note: Pallets hold forty boxes")
+    claude.prompt("<task-notification>\nA build finished\n</task-notification>")
+    claude.prompt("##note: Boxes hold six jars\nRecount the pallets")
+    assert "- Task: Recount the pallets\n" in claude.start("compact")

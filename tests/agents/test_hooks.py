@@ -276,3 +276,17 @@ def test_gemini_and_cursor_are_answered_in_their_own_forms(
     for number in range(4):
         assert cursor.send("afterFileEdit", file_path=str(project / f"{number}.py")) == {}
     assert list(cursor.send("stop", status="completed", loop_count=0)) == ["followup_message"]
+
+
+def test_an_agent_that_may_not_write_is_briefed_and_leaves_nothing(
+    shop, project, claude, monkeypatch
+):
+    start_job(shop, "price-list", done_when="*.csv")
+    set_setting(shop, "policy.actors", {"agent:intern": "deny"})
+    before = commits(shop)
+    monkeypatch.setenv("MEMKIT_ACTOR", "agent:intern")
+    assert "price-list" in claude.start()
+    claude.prompt("Export the prices")
+    claude.write("prices.csv")
+    claude.send("session-end", transcript_path=transcript(project, 10))
+    assert commits(shop) == before

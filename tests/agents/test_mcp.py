@@ -130,7 +130,7 @@ def test_an_agent_keeps_its_own_entry_up_to_date(shop, project, tools):
     id_ = tools("add", title="Carts hold 50 lines", files=["cart.py"])["id"]
     version = tools("get", ref=id_)["entry"]["version"]
     write_files(project, {"cart.py": "b\n"})
-    assert tools("search", query="carts")["hits"][0]["stale"] == ["cart.py has changed"]
+    assert "cart.py has changed" in tools("search", query="carts")["hits"][0]["stale"][0]
     tools("seen", ref=id_)
     [hit] = tools("search", query="carts")["hits"]
     assert (hit["stale"], hit["frequency"]) == ([], 2)

@@ -76,3 +76,8 @@ def test_editing_a_file_brings_up_its_lessons_once(shop, project, claude):
     assert "about tax/rates.py" in context
     assert "[lesson] Rates are per mille: Not per cent." in context
     assert claude.write("tax/rates.py") == {}
+
+
+def test_what_a_subagent_was_shown_is_still_new_to_its_parent(known, claude):
+    assert claude.send("prompt", prompt="webhook retries", agent_id="a1")
+    assert claude.prompt("webhook retries")

@@ -20,4 +20,5 @@ def command(app: App, /, words: list[str], client: str | None) -> None:
     from memkit.agents.hooks import run_hook
 
     given = {"client": client, "store": app.path, "project": app.project}
+    given |= {"actor": app.actor, "session": app.session}
     run_hook([*words, *(f"--{name}={value}" for name, value in given.items() if value)])
