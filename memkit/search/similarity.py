@@ -1,6 +1,7 @@
 """Whether two entries say the same, or look alike and disagree. Words decide; no model does."""
 
 import sqlite3
+import sys
 from typing import NamedTuple
 
 from memkit.model.document import prose_of
@@ -26,7 +27,8 @@ class Gist(NamedTuple):
     def of(cls, entry: Entry) -> "Gist":
         title = frozenset(tokens_of(entry.title))
         words = title.union(tokens_of(_prose(entry)))
-        return cls(title - EMPTY, words - EMPTY or words)
+        # One copy of each word, since a whole store's gists are held at once.
+        return cls(title - EMPTY, frozenset(map(sys.intern, words - EMPTY or words)))
 
     def likeness(self, other: "Gist") -> float:
         """From 0 to 1: the share of words in common, which agreeing titles can raise."""

@@ -18,7 +18,7 @@ _CONDITIONS = frozenset(tokens_of("if when unless because otherwise since so unt
 _BEFORE, _AFTER = tokens_of("before after")
 _CLAUSE_END = r"[.,;:!?](?:\s+|$)|\n\s*\n|\n\s*[-*] |\s(?:and|but)\s"
 _REJECTING = (
-    r"(?i)\b(?:instead of|rather than)\b"
+    r"(?i)\b(?:instead of|rather than|(?<!r[au]n )(?<!runs )out of(?! date))\b"
     r"|\b((?:prefer|favou?r|cho+se)\w* \w[^.\n]{0,80}?) over\b|\b(prefers? [\w-]+) to\b"
 )
 _TRIVIAL = frozenset(tokens_of("a an the this that is are it its do must should always use"))
@@ -47,7 +47,7 @@ class Statement:
         self.proper_names = set(tokens_of(" ".join(re.findall(_PROPER_NAME, title))))
         written = {number.replace(",", "") for number in re.findall(_NUMBER, self.text)}
         written.update(re.findall(_LABEL, self.text))
-        parts = {*tokens_of(" ".join(re.findall(r"\S*\d\S*", self.text)))}
+        parts = {*tokens_of(" ".join(re.findall(r"(?<!\S)[^\s\d]*+\d\S*", self.text)))}
         self.numbers = written | {token for token in self.tokens - parts if token.isdigit()}
 
     def spelled(self, tokens: Set[str]) -> str:
@@ -101,9 +101,8 @@ def _numbers(one: Statement, other: Statement) -> Iterator[str]:
     mine, theirs = one.numbers - other.numbers, other.numbers - one.numbers
     if mine and theirs:
         yield f"{min(mine)} against {min(theirs)}"
-    if (signs := one.signs ^ other.signs) and one.words ^ other.words <= set(
-        tokens_of(" ".join(signs))
-    ):
+    signs = one.signs ^ other.signs
+    if signs and (one.words ^ other.words).issubset(tokens_of(" ".join(signs))):
         yield f"only one has '{min(signs)}'"
 
 

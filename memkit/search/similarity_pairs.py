@@ -25,8 +25,15 @@ class Pair(NamedTuple):
 
 def alike_pairs(entries: Sequence[Entry]) -> list[Pair]:
     """The duplicates and contradictions among entries, in time that grows with their number."""
-    pairs = ((entries[earlier], entries[later]) for earlier, later in _candidates(entries))
-    return [Pair(*pair, match.conflict) for pair in pairs if (match := compare(*pair))]
+    pairs = []
+    for entry, closest in zip(entries, _closest_earlier(entries), strict=True):
+        disagreed_at = None
+        for likeness, earlier in closest:
+            # Entries made from one form all differ in the same way, and one example will do.
+            if likeness != disagreed_at and (match := compare(entries[earlier], entry)):
+                pairs.append(Pair(entries[earlier], entry, match.conflict))
+                disagreed_at = likeness if match.conflict and likeness < 1 else None
+    return pairs
 
 
 def duplicate_groups(
@@ -62,8 +69,8 @@ def _fits(group: list[Entry], entry: Entry) -> bool:
     return matches[0] is not None and not any(match and match.conflict for match in matches)
 
 
-def _candidates(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
-    """Each entry with the few earlier ones that share most of its rarest words, and look alike."""
+def _closest_earlier(entries: Sequence[Entry]) -> Iterator[list[tuple[float, int]]]:
+    """For each entry, likeness and place of the few earlier ones that share its rarest words."""
     gists = [Gist.of(entry) for entry in entries]
     holders = Counter(chain.from_iterable(gist.words for gist in gists))
     shared = sorted((count, word) for word, count in holders.items() if count > 1)
@@ -78,6 +85,6 @@ def _candidates(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
         scored = sorted(
             ((gist.likeness(gists[earlier]), earlier) for earlier in near), reverse=True
         )
-        yield from ((earlier, number) for score, earlier in scored[:_CLOSEST] if score >= ALIKE)
+        yield [(score, earlier) for score, earlier in scored[:_CLOSEST] if score >= ALIKE]
         for key in (*rarest, gist.title, gist):
             seen[key].append(number)

@@ -40,6 +40,7 @@ def test_the_verdict_is_the_same_from_either_side():
         ("Serve the feed with python3.11 workers", "Serve the feed with python3.12 workers"),
         ("Den Cache beim Start leeren", "Den Cache beim Start nicht leeren"),
         ("部署之前要清空缓存目录", "部署之前不要清空缓存目录"),
+        ("Keep the model files in Git LFS", "Keep the model files out of Git LFS"),
         ("You can’t share the client", "You can share the client"),
         ("Run the installer with --no-cache", "Run the installer with --cache"),
         ("Clone the repo with git clone -b", "Clone the repo with git clone -B"),
