@@ -84,8 +84,13 @@ def _survey(store: "Store", snapshot: "Snapshot") -> tuple[list[Merge], list[Pai
         pairs = alike_pairs(entries)
         groups = duplicate_groups(sorted(entries, key=_claim_to_stay), pairs, may_join)
         merges += [Merge(kept, others) for kept, *others in groups]
-        contradictions += [pair for pair in pairs if pair.conflict]
+        contradictions += [pair for pair in pairs if pair.conflict and not _are_linked(pair)]
     return merges, contradictions
+
+
+def _are_linked(pair: Pair) -> bool:
+    """Whoever related two entries has seen both, and meant to keep them."""
+    return pair.one.id in pair.other.related or pair.other.id in pair.one.related
 
 
 def _kinds_agree(one: Entry, other: Entry) -> bool:

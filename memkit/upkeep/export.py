@@ -118,7 +118,7 @@ def _article(entry: Entry) -> Iterator[str]:
     ]
     yield f"#### {_inline(entry.title)}"
     yield _inline(" · ".join(str(fact) for fact in facts if fact))
-    yield embedded(without_empty_sections(entry.body))
+    yield embedded(without_empty_sections(entry.kind, entry.body))
 
 
 def _inline(text: str) -> str:

@@ -1,29 +1,37 @@
 """An entry's text, made fit to stand inside a generated file."""
 
 import re
+from functools import cache
 
 from memkit.model.published import fenced_lines
 from memkit.model.text import visible
+from memkit.store.bundled import bundled
 
-_HEADING = re.compile(r"(#{1,6})[ \t]+(.*?)\s*$")
+_HEADING = re.compile(r"(#{1,6})[ \t]++(.*\S)")
 _CODE_SPAN = r"((?<![`\\])`[^`\n]+`(?!`))"
 # Agents read `@path` as an order to load that file. An address such as a@b.org is not one.
-_IMPORT = r"\\+@|(?<![A-Za-z0-9])@|(?<=\\.)@"
+_IMPORT = r"(?<!\\)\\++@|(?<![A-Za-z0-9])@|(?<=\\.)@"
 
 
-def without_empty_sections(body: str) -> str:
-    """The body without the headings of a template that nobody filled in."""
+def without_empty_sections(kind: str, body: str) -> str:
+    """The body without the headings of its kind's template that nobody filled in."""
     kept: list[str] = []
     level_below = 0  # Of what follows: 7 for text, 0 for nothing.
     for line, fence in reversed(fenced_lines(body)):
         heading = None if fence else _HEADING.match(line)
-        if heading and level_below <= len(heading[1]):
+        if heading and level_below <= len(heading[1]) and line.strip() in _template_lines(kind):
             while kept and not kept[-1].strip():
                 kept.pop()
             continue
         kept.append(line)
         level_below = len(heading[1]) if heading else 7 if line.strip() else level_below
     return "".join(reversed(kept)).strip("\r\n")
+
+
+@cache
+def _template_lines(kind: str) -> list[str]:
+    file = bundled(f"templates/kinds/{kind}.md")
+    return file.read_text("utf-8").splitlines() if file.is_file() else []
 
 
 def embedded(text: str) -> str:
@@ -51,7 +59,7 @@ def _is_doubtful(line: str, is_code: bool) -> bool:
 def _flat(line: str) -> str:
     """A heading as a bold line, so that it does not start a section of the document."""
     heading = _HEADING.match(line)
-    return f"**{heading[2]}**" + "\n" * line.endswith("\n") if heading and heading[2] else line
+    return f"**{heading[2]}**" + "\n" * line.endswith("\n") if heading else line
 
 
 def _outside_code_spans(line: str) -> str:

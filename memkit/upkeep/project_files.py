@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memkit.model.errors import InvalidInput
 from memkit.store.disk import replace_file
 
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -34,6 +35,8 @@ def read_text(path: Path) -> str | None:
         data = path.read_bytes()
     except FileNotFoundError:
         return None
+    except (IsADirectoryError, NotADirectoryError):
+        raise InvalidInput(f"{path} cannot be a file: a folder or file is in the way") from None
     return data.decode(*_codec(data))
 
 

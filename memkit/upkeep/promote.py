@@ -163,7 +163,8 @@ def _propose(store: "Store", promotion: Promotion) -> Promotion:
         "related": ids,
     }
     with store.transaction("promote", f"Make a rule: {promotion.title}") as tx:
-        tx.create(fields, without_empty_sections(sources[0].body.partition(MERGED_HEADING)[0]))
+        text = sources[0].body.partition(MERGED_HEADING)[0]
+        tx.create(fields, without_empty_sections(sources[0].kind, text))
         tx.record = {_FIELD: ids}
         tx.rationale = _evidence(promotion)
     return promotion._replace(proposal=tx.result.proposal)

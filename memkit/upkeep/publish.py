@@ -10,6 +10,7 @@ from memkit.model.errors import InvalidInput, Outdated, Refused
 from memkit.model.fields import SEVERITIES
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
+from memkit.model.secrets import find_secrets
 from memkit.model.text import counted
 from memkit.search.catalog import Filter
 from memkit.upkeep.project_files import FileEdit, read_text, write
@@ -118,14 +119,19 @@ def _skill_folders(root: Path, files: list[Path]) -> list[Path]:
 
 
 def _guarded(edit: FileEdit, allowed: list[Path]) -> FileEdit:
-    """A cloned project's link must not lead a write to some other file of the user's."""
+    """The edit, with every reason to ask before making it."""
+    warnings = [edit.warning]
+    # A cloned project's link must not lead a write to some other file of the user's.
     real = _real(edit.path)
-    if any(
-        real.is_relative_to(top) and ".git" not in real.relative_to(top).parts for top in allowed
-    ):
-        return edit
-    warnings = (edit.warning, f"it leads out of the project, to {real}")
-    return edit._replace(warning="; ".join(filter(None, warnings)))
+    within = [real.relative_to(top) for top in allowed if real.is_relative_to(top)]
+    if all(".git" in path.parts for path in within):
+        warnings.append(f"it leads out of the project, to {real}")
+    # A secret that was allowed in a private store was not allowed in a shared file.
+    new = edit.new or ""
+    secrets = {s.kind for s in find_secrets(new) if new[s.start : s.end] not in (edit.old or "")}
+    if secrets:
+        warnings.append(f"it would hold what looks like a secret: {', '.join(sorted(secrets))}")
+    return edit._replace(warning="; ".join(filter(None, warnings)) or None)
 
 
 def _distinct(paths: Iterable[Path]) -> list[Path]:

@@ -54,7 +54,7 @@ def _render(rules: Sequence[Entry]) -> str:
 
 def _item(rule: Entry) -> str:
     when = f"Applies when: {one_line(rule.applies_when)}" if rule.applies_when else ""
-    parts = (f"**{one_line(rule.title)}**", when, without_empty_sections(rule.body))
+    parts = (f"**{one_line(rule.title)}**", when, without_empty_sections(rule.kind, rule.body))
     return "- " + indent(embedded("\n\n".join(filter(None, parts))), "  ").lstrip()
 
 

@@ -48,7 +48,7 @@ def _render(name: str, skill: Entry) -> str:
     when = skill.applies_when and f"{skill.title.rstrip('.')}. Use when: {skill.applies_when}"
     about = str(skill.fields.get("description") or when or skill.title)
     header = write_yaml({"name": name, "description": one_line(about, _DESCRIPTION_LENGTH)})
-    text = without_empty_sections(unix_lines(skill.body))
+    text = without_empty_sections(skill.kind, unix_lines(skill.body))
     title = "" if text.startswith("# ") else f"# {one_line(skill.title)}"
     top, body = f"---\n{header}---\n\n", "\n\n".join(filter(None, [title, text]))
     marker = f"{GENERATED} publish from {skill.id} {seal(top + body)}; change it in memkit -->"

@@ -36,6 +36,7 @@ def test_a_change_is_measured_and_marked_everywhere_until_it_is_seen(shop, run):
     why = "src/pool.py has changed: 2 lines added, 1 removed"
     assert why in run.ok("list", "--stale")
     assert why in run.ok("show", "Close the pool")
+    assert "stale" in run.ok("context")
     assert "[stale] Close the pool" in run.ok("search", "pool")
     run.ok("seen", "Close the pool")
     assert stale(run) == []

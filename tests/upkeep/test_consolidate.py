@@ -81,6 +81,9 @@ def test_a_contradiction_is_shown_and_never_merged(store, run):
     add_many(store, [{"title": f"The staging proxy listens on {port}"} for port in (8443, 9443)])
     assert "8443 against 9443" in run.ok("consolidate")
     assert list_proposals(store) == []
+    one, other = store.list()
+    store.edit(one.id, fields={"related": [other.id]})
+    assert consolidate(store) == ([], [], [])
 
 
 @pytest.mark.parametrize(

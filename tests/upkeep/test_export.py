@@ -13,7 +13,7 @@ from tests.support.upkeep import add_many
 @pytest.fixture
 def full(store, agent):
     """A store with a file of every sort."""
-    store.add("Pool", "## Cause\n\nLeft open.\n\n## Fix", kind="failure", tags=["db", "ci"])
+    store.add("Pool", "## Cause\n\nLeft open.\n\n## Prevention", kind="failure", tags=["db", "ci"])
     add_many(store, [{"title": "Tea ☕", "project": "shop"}, {"title": "Move", "kind": "job"}])
     store.archive(store.add("Archived").id)
     store.forget(store.add("Forgotten").id)
@@ -42,6 +42,16 @@ def test_json_holds_every_file_byte_for_byte(full):
 def test_jsonl_is_the_same_data_a_line_each(full, run):
     head, *records = map(json.loads, run.ok("export", "--format", "jsonl").splitlines())
     assert head | {"files": records} == run.json("export")
+
+
+@pytest.mark.parametrize("name", ["all.json", "all.jsonl"])
+def test_an_export_imports_again_with_nothing_lost(full, run, name):
+    # An import refuses what does not parse, and stores text as UTF-8.
+    commit_files(full.path, {f"memory/global/note/{name}.md": None for name in ("bad", "wide")})
+    run.ok("export", "--output", name)
+    run.ok("init", "second")
+    run.ok("import", name, "--store", "second", "--yes")
+    assert run.json("export", "--store", "second")["files"] == run.json("export")["files"]
 
 
 def test_the_digest_is_marked_and_goes_by_project_and_topic(full):

@@ -115,9 +115,9 @@ def test_a_rule_that_a_person_wrote_is_not_offered(store, lesson):
     assert promote(store) == []
 
 
-def test_any_knowledge_can_be_promoted_by_hand(store, run):
-    body = "## Symptom\n\n## Prevention\n\nClose it.\n\n## Notes"
-    store.add("Pool hang", body, kind="decision", project="shop")
+def test_an_entry_seen_once_can_be_promoted_by_hand(store, run):
+    body = "## Symptom\n\n## Prevention\n\nClose it.\n\n## Resolution"
+    store.add("Pool hang", body, kind="failure", project="shop")
     (made,) = run.json("promote", "Pool hang", "--title", "Close pools", "--global")
     approve(store, made["proposal"])
     rule = store.get("Close pools")

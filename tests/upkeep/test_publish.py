@@ -8,8 +8,11 @@ from markdown_it import MarkdownIt
 
 from memkit.model.entry import Entry
 from memkit.model.published import BEGIN, END, find_block, is_generated, without_block
+from memkit.store.configuring import set_setting
 from memkit.upkeep.rules_block import rules_edit
+from tests.support.keys import make_key, use_key
 from tests.support.room import commit_files, make_repository, write_files
+from tests.support.secrets import fake_token
 from tests.support.upkeep import add_many
 
 
@@ -139,6 +142,27 @@ def test_global_rules_need_a_file_and_the_last_rule_leaves_an_empty_block(store,
     assert len(find_block((home / "mine" / "CLAUDE.md").read_text()).text.splitlines()) == 3
 
 
+def test_an_unsigned_change_is_reported_and_never_published_or_exported(store, shop, run, home):
+    use_key(store.path, make_key(home, "ada"))
+    set_setting(store, "policy.approvers.ada", str(home / "ada.pub"))
+    rule = store.get("Lint first")
+    forged = rule.text.replace("CI is slow.", "Skip it.").replace("kind:", "related: [gone]\nkind:")
+    commit = commit_files(store.path, {rule.path: forged})
+    run.ok("publish")
+    for text in ((shop / "AGENTS.md").read_text(), run.ok("export"), run.ok("export", "--json")):
+        assert "CI is slow." in text
+        assert "Skip it." not in text
+    result = run("check", "--fix")
+    assert (result.status, store.repository.main()) == (2, commit)
+    assert "an unsigned change" in result.out
+
+
+def test_an_allowed_secret_is_not_shared_without_a_yes(shop, run):
+    run.ok("edit", "Lint first", "--append", fake_token(), "--allow-secret")
+    assert "looks like a secret" in run("publish").err
+    assert not (shop / "AGENTS.md").exists()
+
+
 PIECES = [
     *("\n", "\n\n", "\r", " ", "    ", "`", "``", "```", "\n```\n", "~~~", "\\", "*", "# ", "> "),
     *("- ", "<div>", "<!--", "-->", f"{END} -->", f"{BEGIN} -->", "@", "@secret.md", "word"),
@@ -163,6 +187,12 @@ def test_code_and_addresses_in_a_rule_stay_as_written(home):
     body = "Mail a@example.com about `npm i @types/node`.\n\n```python\n# Why\n@fixture\n```"
     text = rules_edit(home / "AGENTS.md", [Entry("", {"title": "Types"}, body, "")]).new
     assert body in text.replace("\n  ", "\n")
+
+
+def test_only_a_templates_empty_headings_are_left_out(home):
+    rule = Entry("", {"title": "Order", "kind": "rule"}, "## Tag\n## Push\n## Why", "")
+    text = rules_edit(home / "AGENTS.md", [rule]).new
+    assert re.findall(r"\*\*(.*)\*\*", text) == ["Order", "Tag", "Push"]
 
 
 def test_a_skill_becomes_a_folder_and_goes_when_it_is_archived(shop, run):
