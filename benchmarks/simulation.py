@@ -24,6 +24,7 @@ from memkit import Store
 from memkit.git.objects import changes_between
 from memkit.model.errors import Refused
 from memkit.proposals.deciding import ProposalConflict, approve, reject
+from memkit.proposals.unsigned import adopt, list_unsigned
 from memkit.store.configuring import set_setting
 from memkit.store.outside import pending_proposals
 from memkit.store.pending import RECORDS
@@ -31,20 +32,21 @@ from memkit.sync.cloning import clone_store
 from memkit.sync.syncing import sync_store
 
 WEIGHTS = {
-    "add": 12,
+    "add": 6,
     "edit": 22,
     "move": 4,
     "forget": 4,
-    "seen": 14,
+    "seen": 16,
     "propose": 7,
     "revise": 4,
     "decide": 14,
-    "sync": 13,
+    "sync": 17,
     "race": 2,
     "kill": 4,
 }
 # Machines work on the same few entries, or they would seldom meet.
-_IN_USE = 6
+_IN_USE = 4
+_CHECKED_EVERY = 1000
 _STEPS = ("subprocess.Popen", "os.rename", "os.remove", "os.link")
 
 
@@ -89,8 +91,8 @@ class Simulation:
     def open(self, machine, role="human"):
         return Store.open(machine, actor=f"{role}:{machine.name}", project="global")
 
-    def run(self, operations, progress=None):
-        for number in range(1, operations + 1):
+    def run(self, operations):
+        for _ in range(operations):
             [name] = self.random.choices(list(WEIGHTS), list(WEIGHTS.values()))
             machine = self.random.choice(self.machines)
             if name in ("race", "kill"):
@@ -99,8 +101,6 @@ class Simulation:
                 with self.open(machine, "agent" if name in ("propose", "revise") else "human") as s:
                     getattr(self, name)(s)
             self.tally[name] += 1
-            if progress and number % 500 == 0:
-                progress(number)
         self.settle()
         self.check()
 
@@ -108,7 +108,9 @@ class Simulation:
         return f"Remember word{next(self.numbers)}."
 
     def pick(self, store):
-        entries = sorted(store.list(limit=3 * _IN_USE), key=lambda entry: entry.title)
+        unsigned = store.snapshot().unsigned
+        usable = (entry for entry in store.list() if entry.path not in unsigned)
+        entries = sorted(usable, key=lambda entry: entry.title)
         return self.random.choice(entries[-_IN_USE:]) if entries else None
 
     def add(self, store, kind="note"):
@@ -166,6 +168,9 @@ class Simulation:
 
     def decide(self, store):
         snapshot = store.snapshot()
+        if snapshot.unsigned:
+            self.adopt(store)
+            return
         waiting = sorted(pending_proposals(snapshot), key=lambda proposal: proposal.record.title)
         if not waiting:
             return
@@ -186,13 +191,20 @@ class Simulation:
         self.given_up |= self.difference(proposal.changes, "new", "old")
         self.doubted |= {r.new.id for r in proposal.revisions if not r.old}
 
+    def adopt(self, store):
+        """Sign for what a merge made of two signed changes, which only an approver can."""
+        with suppress(Refused):
+            for change in list_unsigned(store):
+                adopt(store, change.id)
+                self.tally["merges adopted"] += 1
+
     def difference(self, changes, one, other):
         sides = [words_in(*(getattr(change, side) for change in changes)) for side in (one, other)]
         return sides[0] - sides[1]
 
     def sync(self, store):
         report = sync_store(store)
-        assert not report.problems, report.problems
+        assert len(report.problems) <= len(store.snapshot().unsigned), report.problems
         self.tally["conflicts"] += len(report.conflicts)
         self.tally["decisions overruled"] += sum("but first" in text for text in report.notices)
 
@@ -209,7 +221,7 @@ class Simulation:
 
     def kill(self, machine):
         """A sync dies before some step that runs git or changes a file."""
-        steps, last = count(), self.random.randrange(70)
+        steps, last = count(), self.random.randrange(50)
 
         def step(event, _):
             if event in _STEPS and next(steps) == last:
@@ -232,8 +244,11 @@ class Simulation:
         os._exit(0)
 
     def settle(self):
-        for machine in self.machines * 2:
+        for turn, machine in enumerate(self.machines * 2):
             with self.open(machine) as store:
+                if turn == len(self.machines):
+                    sync_store(store)
+                    self.adopt(store)
                 self.sync(store)
 
     def check(self):
@@ -263,7 +278,8 @@ class Simulation:
         # What one machine removed or rejected takes the sightings made there with it.
         for id_ in entries.keys() - self.doubted:
             assert entries[id_].frequency == 1 + self.sightings[id_], f"the count of {id_} is off"
-        self.tally.update(entries=len(entries), waiting=len(waiting), lines=len(self.written))
+        self.tally["entries at the end"] = len(entries)
+        self.tally["lines followed"] = len(self.written)
 
 
 def main():
@@ -278,7 +294,9 @@ def main():
         folder = (given.folder or Path(scratch)).resolve()
         os.environ.update(HOME=str(folder), GIT_CONFIG_NOSYSTEM="1")
         simulation = Simulation(folder, given.seed, signed=given.signed)
-        simulation.run(given.operations, lambda done: print(done, file=sys.stderr, flush=True))
+        for done in range(0, given.operations, _CHECKED_EVERY):
+            simulation.run(more := min(_CHECKED_EVERY, given.operations - done))
+            print(f"alike after {done + more:,} operations", file=sys.stderr, flush=True)
     print(f"{len(simulation.machines)} machines agree after {time.monotonic() - start:.0f} s")
     for name, number in simulation.tally.items():
         print(f"{number:8,} {name}")

@@ -86,7 +86,7 @@ class Remote:
             # One pack costs two flushes, where loose objects cost one each.
             *("-c", "fetch.unpackLimit=1", "-c", "fetch.pruneTags=false", "fetch", "--progress"),
             *("--prune", "--no-tags", "--refmap=", "--no-write-fetch-head"),
-            *("--no-recurse-submodules", "--no-auto-maintenance", "--no-show-forced-updates"),
+            *("--no-recurse-submodules", "--no-auto-maintenance"),
             *("--", self.name or self.url, *specs),
         )
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memkit.git.objects import read_file
-from memkit.model.layout import SETTINGS
+from memkit.git.objects import Blob, blob_id, list_tree, read_file
+from memkit.model.change import FileChange
+from memkit.model.layout import SETTINGS, area_of
 from memkit.store.bundled import bundled
 from memkit.store.pending import RECORDS, decided_commits
 from memkit.sync.decisions import reconcile_decisions
@@ -43,10 +44,21 @@ def unite(bench: Workbench, bases: list[str], synced: str | None) -> United:
             f"the remote's settings now hold; to see this store's: git show {local[:10]}:{SETTINGS}"
         )
     subject = f"Sync: merge {bench.store.local.clone}" if base else "Sync: join two stores"
-    files = files_of(merged.changes) | sides.records
+    files = {**files_of(merged.changes), **_programs(bench, merged.changes), **sides.records}
     # With the remote as first parent, the line that hosts and other clones follow never changes.
     commit = bench.commit(subject, files, [remote, local], "; ".join(bench.notices) or None)
     return United(commit, [*conflicts, *sides.held(commit)], renames)
+
+
+def _programs(bench: Workbench, changes: Sequence[FileChange]) -> dict[str, Blob]:
+    """The files that come from this side as they are, and must stay executable."""
+    others = {path: new for path, _, new in changes if new and area_of(path) == "other"}
+    blobs = list_tree(bench.git, bench.local) if others else {}
+    return {
+        path: blobs[path]
+        for path, content in others.items()
+        if blobs.get(path) == Blob("100755", blob_id(content, bench.local))
+    }
 
 
 def _had_own_settings(bench: Workbench) -> bool:

@@ -49,11 +49,11 @@ def with_renames(changes: Iterable[FileChange], renames: Renames) -> list[FileCh
     """The further changes that put what these changes added under the new names."""
     further = []
     changes = list(changes)
-    earlier = {entry.id for c in changes if (entry := try_entry(c.path, c.old))}
+    earlier = {(entry.id, entry.project) for c in changes if (entry := try_entry(c.path, c.old))}
     for path, _, new in changes:
         area = area_of(path)
         entry = try_entry(path, new) if area in ("memory", "work") else None
-        if entry and entry.project in renames and entry.id not in earlier:
+        if entry and entry.project in renames and (entry.id, entry.project) not in earlier:
             name = renames[entry.project]
             moved = path.replace(f"{area}/{entry.project}/", f"{area}/{name}/", 1)
             text = revise(entry, {"project": name}, path=moved).text

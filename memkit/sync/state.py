@@ -17,7 +17,7 @@ class SyncState(NamedTuple):
     """`ahead` and `behind` count commits, as of the last fetch; `unsent` counts proposals.
 
     `failure` is why the last background sync failed, until a sync succeeds. `notices` are what a
-    sync had to say while nobody was there to read it, until the next `memkit sync` shows them.
+    sync had to say while no person was there to read it, until one runs `memkit sync`.
     """
 
     remote: str | None = None

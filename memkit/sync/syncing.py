@@ -9,6 +9,7 @@ from memkit.git.objects import changes_between
 from memkit.git.refs import RefMove
 from memkit.git.remotes import Declined, Raced
 from memkit.git.transport import Progress
+from memkit.model.errors import MemkitError
 from memkit.model.layout import MAIN
 from memkit.model.text import counted
 from memkit.model.times import stamp
@@ -47,7 +48,7 @@ def sync_store(
 
     `rejoin` merges with a remote whose history was rewritten. `redact` drops secrets from unpushed
     history, and `allow_secret` sends them. Those are for people. `prompts` lets git ask for a login
-    on the terminal. An `unattended` sync keeps its notices for the next one that somebody reads.
+    on the terminal. Notices are kept until a person has them, which `unattended` rules out.
     """
     if rejoin:
         require_person(store, "join a remote", "sync --rejoin")
@@ -62,6 +63,10 @@ def sync_store(
         run = _Run(meeting, redact, allow_secret)
         try:
             report = run.preview() if dry_run else run.until_sent()
+        except MemkitError:
+            if run.received and not dry_run:
+                store.note(f"received {counted(len(run.received), 'change')} all the same")
+            raise
         finally:
             meeting.close()
     if not unattended and (edited := unsaved_paths(store)):
@@ -123,7 +128,7 @@ class _Run:
             notices = state.pop("notices", [])
             state.pop("failure", None)
             state["time"] = stamp()
-            if self.meeting.unattended and notices:
+            if notices and (self.meeting.unattended or store.is_agent):
                 state["notices"] = notices
         keep_packed(store)
         return self._report(snapshot.commit, sent, notices)._replace(problems=problems)
@@ -158,7 +163,8 @@ class _Run:
             if not planned.is_current():
                 planned = plan(store, there, meeting.last)
             deleted = meeting.deleted_branches(there, planned.branches)
-            self.tell(land_plan(planned, meeting.adoption(there)) + planned.bench.notices)
+            self.tell(planned.bench.notices)
+            self.tell(land_plan(planned, meeting.adoption(there)))
             self._count(planned, there)
             settle(store)
             if deleted:
@@ -214,7 +220,7 @@ class _Run:
         ]
 
     def tell(self, notices: Sequence[str]) -> None:
-        """Keep notices until a report has them: the push may yet fail."""
+        """Keep notices until a report has them: this sync may yet fail or be killed."""
         if notices:
             with self.store.local.editing(STATE) as state:
                 state["notices"] = list(dict.fromkeys([*state.get("notices", ()), *notices]))

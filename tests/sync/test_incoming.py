@@ -8,7 +8,7 @@ from memkit.git.runner import Git
 from memkit.model.layout import folded, unportable
 from memkit.proposals.deciding import approve
 from memkit.sync.syncing import sync_store
-from tests.support.room import assert_sound, git, make_repository
+from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 from tests.support.sync import sync_all, titles, waiting
 
 
@@ -37,6 +37,15 @@ def test_a_large_file_arrives_whole(laptop, remote):
     sync_store(laptop)
     assert (laptop.path / "pictures/map.png").stat().st_size == 3 << 20
     assert git(laptop.path, "status", "--porcelain") == ""
+
+
+def test_a_script_stays_executable_through_a_merge(laptop, desktop):
+    laptop.add("Tea", "Oolong.")
+    write_files(desktop.path, {"run.sh": "true\n"})
+    (desktop.path / "run.sh").chmod(0o755)
+    commit_files(desktop.path, {"run.sh": "true\n"})
+    sync_all(laptop, desktop)
+    assert (laptop.path / "run.sh").stat().st_mode & 0o100
 
 
 @pytest.mark.parametrize("by_clone", [False, True])

@@ -1,0 +1,71 @@
+"""Sync in a store with approvers, whose merges nobody signs."""
+
+import pytest
+
+from memkit.proposals.deciding import approve, reject
+from memkit.proposals.unsigned import adopt, list_unsigned
+from memkit.store.configuring import set_setting
+from memkit.sync.syncing import sync_store
+from tests.support.keys import make_key, use_key
+from tests.support.room import commit_files, git
+from tests.support.sync import proposed_text, sync_all, titles, waiting
+
+BODY = "Run the linter.\n\nRun the tests.\n\nThen push."
+
+
+@pytest.fixture
+def rule(home, laptop, desktop):
+    """A signed rule, on two machines that have an approver's key."""
+    key = make_key(home, "ada")
+    for store in (laptop, desktop):
+        use_key(store.path, key)
+    set_setting(laptop, "policy.approvers.ada", (home / "ada.pub").read_text())
+    id_ = laptop.add("Before a push", BODY, kind="rule").id
+    sync_all(laptop, desktop)
+    return laptop.get(id_)
+
+
+def test_two_signed_edits_never_merge_into_text_that_nobody_signed(laptop, desktop, rule):
+    laptop.edit(rule.id, body=BODY.replace("linter", "formatter"))
+    desktop.edit(rule.id, body=BODY.replace("push", "ship"))
+    desktop.seen(rule.id)
+    reports = sync_all(laptop, desktop)
+    assert [report.problems for report in reports] == [[], []]
+    served = desktop.get(rule.id)
+    assert (served.body, served.frequency) == (BODY.replace("linter", "formatter"), 2)
+    assert "Then ship." in proposed_text(*waiting(laptop))
+    assert "gpgsig" not in git(laptop.path, "cat-file", "commit", "main")
+
+
+def test_an_unsigned_change_is_reported_and_not_served(laptop, desktop, rule):
+    commit_files(desktop.path, {rule.path: rule.text.replace("Run the tests", "Skip the tests")})
+    sync_store(desktop)
+    [problem] = sync_store(laptop).problems
+    assert "unsigned change" in problem
+    assert laptop.get(rule.id).body == BODY
+
+
+def test_two_signed_approvals_apply_once(laptop, desktop, agent, rule):
+    proposal = agent.add("Small commits", "Always.", kind="rule").proposal
+    sync_all(laptop, desktop)
+    for store in (laptop, desktop):
+        approve(store, proposal)
+    sync_all(laptop, desktop)
+    assert (titles(desktop), list_unsigned(desktop)) == (["Before a push", "Small commits"], [])
+
+
+def test_taking_a_signed_approval_back_needs_a_signature_too(laptop, desktop, agent, rule):
+    offer = agent.add("Small commits", "Always.", kind="rule")
+    sync_all(laptop, desktop)
+    reject(desktop, offer.proposal, "too strict")
+    approve(laptop, offer.proposal)
+    _, report = sync_all(desktop, laptop)
+    assert offer.id not in git(laptop.path, "ls-tree", "-r", "main", "memory")
+    assert "unsigned change" in report.problems[0]
+    adopt(laptop, list_unsigned(laptop)[0].id)
+    sync_all(laptop, desktop)
+    assert titles(desktop) == ["Before a push"]
+
+
+def test_a_clone_shows_whom_it_trusts(home, remote, rule, run):
+    assert f"ada  {(home / 'ada.pub').read_text().strip()}" in run.ok("clone", remote, "third")
