@@ -37,6 +37,18 @@ def test_completed_sessions_go_after_seven_days_and_others_stay(store, clock):
     assert titles(prune(store)) == ["completed"]
 
 
+def test_a_pruned_session_still_counts_in_history_and_costs(store, clock, run):
+    run.ok("session", "start", "Move billing")
+    run.ok("cost", "add", "--model", "acme-9", "--input", "1234", "--usd", "2.50")
+    run.ok("session", "end")
+    clock.advance(days=8)
+    costs = run.ok("cost", "--by", "session")
+    assert "2.50" in costs
+    assert titles(prune(store)) == ["Move billing"]
+    assert run.ok("cost", "--by", "session") == costs
+    assert "Move billing" in run.ok("session", "list")
+
+
 def test_seeing_editing_or_restoring_starts_the_time_again(store, clock):
     add_many(store, [{"title": title} for title in ("Seen", "Edited", "Left")])
     clock.advance(days=80)
