@@ -41,11 +41,6 @@ class Index:
     def in_memory(self) -> bool:
         return not self.db.execute("PRAGMA database_list").fetchone()[2]
 
-    @property
-    def is_in_place(self) -> bool:
-        """Whether it is still the file at its path, which anybody may have deleted or replaced."""
-        return self._file == _identity(self.path) and self._file is not None and not self.in_memory
-
     def close(self) -> None:
         self.db.close()
 
@@ -117,7 +112,6 @@ class Index:
         # Who still has a deleted index open keeps its log alive, and a new one must not share it.
         if os.path.exists(f"{self.path}-shm") and not self.path.exists():
             self._remove()
-        self._file = _identity(self.path)
         try:
             return _open_logged(self.path)
         except sqlite3.DatabaseError as error:
@@ -139,14 +133,6 @@ def is_damage(error: BaseException) -> bool:
             or str(error).startswith(_DAMAGE_MESSAGES)
         )
     )
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
 
 
 def _name(error: BaseException) -> str:

@@ -109,13 +109,10 @@ def test_many_first_opens_at_once_share_one_file(tmp_path):
 @pytest.mark.parametrize("deleted", ["*", "*.sqlite"])
 def test_an_index_may_be_deleted_while_another_process_has_it_open(repository, tmp_path, deleted):
     folder = tmp_path / "cache"
-    Index(folder).close()
-    with closing(current(repository, folder)) as held:
-        assert held.is_in_place
+    with closing(current(repository, folder)):
         for file in folder.glob(deleted):
             file.unlink()
         subprocess.run([sys.executable, "-c", REBUILD, repository, folder], check=True)
-        assert not held.is_in_place
     with closing(Index(folder)) as index:
         assert catalog.count(index.db, Filter()) == 40
 
