@@ -69,7 +69,7 @@ class Batch:
         fields = {"kind": "note", **record.fields, "id": id_, "project": project}
         fields["source"] = {
             "origin": origin,
-            "key": record.key,
+            "record": record.key,
             "hash": text_hash(fields, record.body),
             "fields": fields_hash(fields),
         }

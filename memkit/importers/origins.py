@@ -45,8 +45,8 @@ class Origins:
                 e.fields.get("source") for e, _ in self._waiting.values() if e.project in names
             )
             for source in (*proposed, *_sources(self._snapshot, names)):
-                if isinstance(source, dict) and {"origin", "key", "hash"} <= source.keys():
-                    known.setdefault(str(source["origin"]), {})[str(source["key"])] = source["hash"]
+                if isinstance(source, dict) and {"origin", "record", "hash"} <= source.keys():
+                    known.setdefault(str(source["origin"]), {})[str(source["record"])] = source["hash"]
         return self._known[project]
 
     def choose(self, source: Source, project: str, hashes: Hashes, name: str | None) -> str:

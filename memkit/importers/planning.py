@@ -12,7 +12,7 @@ from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.layout import forgotten_path
 from memkit.model.ledger import TOKENS, Row, parse_ledger, row_key
-from memkit.model.names import INSTRUCTIONS
+from memkit.model.names import INSTRUCTIONS, RECORDS
 from memkit.model.policy import Revision
 from memkit.search.catalog import Filter
 from memkit.store import gate
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 FORGOTTEN = "it was forgotten in memkit"
 EDITED = "memkit's copy was edited, and is kept; --overwrite takes the source's"
-_UNDATED = {"created": None, "updated": None}
+_UNDATED: dict[str, Any] = {"created": None, "updated": None}
 
 
 class Plan:
@@ -70,7 +70,9 @@ class Plan:
         if fields["kind"] == "proposal":
             return self._add_proposal(old, record, outcome)
         if old is None:
-            return self.route(None, self._draft.create(_UNDATED | fields, record.body), outcome)
+            return self.route(
+                None, self._draft.create(self._defaults(fields) | fields, record.body), outcome
+            )
         if (changes := self._changes(old, fields, record.body)) is None:
             return outcome._replace(reason=EDITED)
         if changes == ({}, old.body):
@@ -110,15 +112,19 @@ class Plan:
         self.direct += changes
         return outcome._replace(result="updated" if old else "imported")
 
-    def finish(self) -> None:
-        """Let go of the parsed entries. A large import needs the room for its commit."""
-        self._draft = Draft(self.snapshot)
-
     @cached_property
     def _ledger(self) -> dict[tuple[str, str, str], Row]:
         from memkit.work.ledger import committed_rows
 
         return {row_key(row): row for row in committed_rows(self._probe.store, self.snapshot, "")}
+
+    def _defaults(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """No date, and for a person no author, so that every machine writes the same bytes."""
+        if not self.is_agent or fields["kind"] in RECORDS:
+            return _UNDATED
+        # The write path sees to these. Giving them now spares it a rewrite of every entry.
+        actor, _, session, _ = self._probe.caller
+        return _UNDATED | {"author": actor.name, "session": session, "unreviewed": True}
 
     def _add_proposal(self, old: Entry | None, record: Record, outcome: Outcome) -> Outcome:
         """An open proposal gets a branch, a decided one only its record. Neither changes later."""

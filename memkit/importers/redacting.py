@@ -14,6 +14,8 @@ def without_secrets(item: Item) -> Item:
     """The item without its secrets, and with a note of their kinds."""
     if isinstance(item, Skip):
         return item._replace(key=redact(item.key), reason=redact(item.reason))
+    if isinstance(item, Record) and not find_secrets(_roughly(item)):
+        return item
     text = _text_of(item)
     if not (secrets := find_secrets(f"{item.key}\n{text}")):
         return item
@@ -28,6 +30,11 @@ def without_secrets(item: Item) -> Item:
     entry = parse_entry(f"{folder}/redacted.md", redact(text))
     fields = {name: value for name, value in entry.fields.items() if name in item.fields}
     return item._replace(fields=fields, body=entry.body)
+
+
+def _roughly(record: Record) -> str:
+    """All of a record's text. Rendering it exactly is slow, and few records hold a secret."""
+    return f"{record.key}\n{json.dumps(record.fields, ensure_ascii=False)}\n{record.body}"
 
 
 def _text_of(item: Record | Cost | Copy) -> str:

@@ -21,7 +21,6 @@ def write(
     store: "Store", batch: Batch, report: ImportReport, options: WriteOptions
 ) -> ImportReport:
     plan = batch.plan
-    plan.finish()
     names = [name for chosen in batch.origins.chosen.values() for name in chosen]
     origin = ", ".join(dict.fromkeys(names or report.formats))
     direct = proposed = Written("import")

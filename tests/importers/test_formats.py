@@ -137,7 +137,7 @@ def test_meowkit_markdown_forms(store, home):
     }
     assert len(found) == 9
     audit = by_title(store)["Paper audit"]
-    assert (audit.severity, audit.fields["source"]["key"]) == ("critical", "fixes#l002")
+    assert (audit.severity, audit.fields["source"]["record"]) == ("critical", "fixes#l002")
     assert reasons(report)["fixes.md#seeded"] == "the same as fixes#seeded"
 
 

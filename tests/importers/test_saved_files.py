@@ -6,11 +6,16 @@ import random
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from memkit.importers.detecting import sources_at
 from memkit.importers.files import MARKDOWN, read_text
 from memkit.importers.headers import split_note
 from memkit.importers.importing import import_path
+from memkit.model import yaml_full
+from memkit.model.errors import BadFile
+from memkit.model.yaml_tree import typed
 from tests.support.import_fixtures import FIXTURES
 from tests.support.importing import SAVED_AS, as_text, bring, by_title, entries, reasons, source
 from tests.support.room import assert_sound
@@ -140,4 +145,33 @@ def test_real_samples_lose_no_text_and_can_be_found(store, samples, name, questi
             # Where a file holds many entries, its headings become their fields.
             kept = [x for x in lines if name != "meowkit" or not re.match(r"##? |> |<!--", x)]
             assert [line for line in kept if line.rstrip() not in stored] == []
-    assert store.search(question)[0].entry.fields["source"]["key"].startswith(answer)
+    assert store.search(question)[0].entry.fields["source"]["record"].startswith(answer)
+
+
+_LINES = [
+    "a:",
+    "b:",
+    "c: x",
+    "- x",
+    "  - x y",
+    "  - 12",
+    '  - "q, r"',
+    "    - z",
+    "  - null",
+    "  k: v",
+]
+
+
+@given(st.lists(st.sampled_from([*_LINES, "", "  more", "# note", "  - x: y", "  -"]), max_size=6))
+@settings(max_examples=400)
+def test_the_quick_reading_of_block_lists_agrees_with_the_parser(lines):
+    def outcome(read):
+        try:
+            return typed(read())
+        except BadFile:
+            return None
+
+    header = "\n".join(["first:", *lines]) + "\n"
+    assert outcome(lambda: split_note(f"---\n{header}---\n")[0]) == outcome(
+        lambda: yaml_full.parse(header).values
+    )

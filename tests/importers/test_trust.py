@@ -69,7 +69,7 @@ def test_one_file_that_needs_review_holds_up_no_other(store, agent, home):
     }
     plain = store.get("plain")
     assert (plain.unreviewed, plain.author) == (True, "agent:scout")
-    assert plain.fields["source"]["key"] == "plain.md"
+    assert plain.fields["source"]["record"] == "plain.md"
     assert store.get("reviewed").body == "One"
     assert set(results(bring(agent, home / "n")).values()) == {"unchanged"}
     assert [proposal.id for proposal in list_proposals(store)] == [report.proposal]
