@@ -98,3 +98,10 @@ ROWS = [
         before=Site.start_empty_store,
     ),
 ]
+
+# These take minutes, and need the model in Hugging Face's cache.
+_SEMANTIC = "memkit search --semantic --explain {old.query}"
+OPTIONAL_ROWS = [
+    Row("embed", _SEMANTIC, ", meaning 0.", before=Site.drop_vectors),
+    Row("semantic", _SEMANTIC, ", meaning 0.", before=Site.make_vectors),
+]

@@ -86,6 +86,13 @@ class Site:
         self.drop_index()
         timed(["memkit", "list"])
 
+    def drop_vectors(self) -> None:
+        for file in self.store.glob(".git/memkit/vectors-*"):
+            file.unlink()
+
+    def make_vectors(self) -> None:
+        timed(["memkit", "search", "--semantic", "anything"])
+
     def start_empty_store(self) -> None:
         self.write_notes("notes")
         shutil.rmtree(self.home / "empty", ignore_errors=True)
@@ -107,9 +114,10 @@ def site_in(folder: Path, shape: Shape) -> Iterator[Site]:
     """Work inside a site's project, building the site if the folder lacks it."""
     home = folder.resolve() / "-".join(str(int(value)) for value in shape)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    models = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
     with ExitStack() as stack:
         stack.callback(_set_environment, dict(os.environ))
-        _set_environment(_ENVIRONMENT | {"HOME": str(home), "PATH": path})
+        _set_environment(_ENVIRONMENT | {"HOME": str(home), "PATH": path, "HF_HOME": models})
         if not (home / "built").exists():
             _build(home, shape)
         stack.enter_context(chdir(home / "project"))

@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.peers import PEER_ROWS
-from benchmarks.rows import ROWS, Row
+from benchmarks.rows import OPTIONAL_ROWS, ROWS, Row
 from benchmarks.sites import Shape, Site, site_in
 from benchmarks.timing import Failed, Timing, floor, timed
 
@@ -80,6 +80,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     names = [row.name for row in (*ROWS, *PEER_ROWS)]
+    optional = [row.name for row in OPTIONAL_ROWS]
     parser.add_argument(
         "--stores",
         nargs="+",
@@ -89,7 +90,12 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
         help="numbers of entries, history or approvers (1000 10000 100000 history approvers)",
     )
     parser.add_argument(
-        "--rows", nargs="+", choices=names, default=names, metavar="ROW", help=", ".join(names)
+        "--rows",
+        nargs="+",
+        choices=names + optional,
+        default=names,
+        metavar="ROW",
+        help=f"{', '.join(names)}; and only if named: {', '.join(optional)}",
     )
     parser.add_argument("--runs", type=int, default=21, help="at most so many of each row (21)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="build and reuse stores here")
@@ -108,7 +114,7 @@ def main(arguments: list[str] | None = None) -> int:
     )
     held = True
     for shape in options.stores:
-        rows = [*ROWS, *(() if shape.commits or shape.approvers else PEER_ROWS)]
+        rows = [*ROWS, *OPTIONAL_ROWS, *(() if shape.commits or shape.approvers else PEER_ROWS)]
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
             site_in(options.keep or Path(scratch), shape) as site,
