@@ -123,6 +123,7 @@ def handoff_view(handoff: "Handoff") -> str:
         ("project", handoff.subject.project),
         ("job", job and ", ".join(filter(None, (job.name, state(job.status), job.reason)))),
         ("goal", (job and job.goal != handoff.notes.get("task") and job.goal) or None),
+        ("was parked", handoff.was_parked),
         ("session", session and f"{session.id}, {session.status}"),
         ("continues", session and session.continues),
         ("branch", session and session.branch),

@@ -1,11 +1,14 @@
 """The overview: where the caller stands, what waits, and what to run next."""
 
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.model.actor import Actor
+from memkit.model.errors import MemkitError
 from memkit.search.catalog import Filter
 from memkit.store import optout
 from memkit.store.outside import pending_proposals
@@ -93,37 +96,56 @@ class Status(NamedTuple):
 def status(store: "Store") -> Status:
     """Everything that `memkit status` shows. It commits nothing and uses no network."""
     snapshot = store.snapshot()
-    # These only wait for git, and in a large store for longer than all the rest takes.
-    with ThreadPoolExecutor() as pool:
-        unsaved, sync = pool.submit(unsaved_paths, store), pool.submit(sync_state, store)
-        project = store.place(snapshot).project
-        near = Filter(projects=near_projects(store, snapshot))
-        jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
-        here = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, False))
-        states = Counter(job.status for job in here)
-        sessions = _sessions(store, snapshot, project)
-        costs = session_costs(store, sessions)
-        return Status(
-            store=store.path,
-            project=project,
-            actor=store.actor,
-            opt_out=optout.engaged(store, snapshot),
-            entries=snapshot.count(near),
-            all_entries=snapshot.count(scoped(store, snapshot, Filter(), True)),
-            unreviewed=snapshot.count(near._replace(unreviewed=True)),
-            job=current_job(store, snapshot),
-            jobs={state: states[state] for state in STATES},
-            in_flight_elsewhere=sum(j.status == "in_flight" and j.project != project for j in jobs),
-            sessions=[(session, costs[session.id]) for session in sessions],
-            budgets=budgets(store),
-            proposals=len(pending_proposals(snapshot)),
-            approvers=sorted(snapshot.settings.get("policy.approvers")),
-            problems=snapshot.problems(),
-            upkeep=upkeep_due(store),
-            visible_to=other_authors(store),
-            unsaved=unsaved.result(),
-            sync=sync.result(),
-        )
+    unsaved = _begin_scan(store)
+    project = store.place(snapshot).project
+    near = Filter(projects=near_projects(store, snapshot))
+    jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
+    here = [job for job in jobs if job.project == project]
+    here = here or select_jobs(store, snapshot, scoped(store, snapshot, JOBS, False))
+    states = Counter(job.status for job in here)
+    sessions = _sessions(store, snapshot, project)
+    costs = session_costs(store, sessions)
+    return Status(
+        store=store.path,
+        project=project,
+        actor=store.actor,
+        opt_out=optout.engaged(store, snapshot),
+        entries=snapshot.count(near),
+        all_entries=snapshot.count(scoped(store, snapshot, Filter(), True)),
+        unreviewed=snapshot.count(near._replace(unreviewed=True)),
+        job=current_job(store, snapshot),
+        jobs={state: states[state] for state in STATES},
+        in_flight_elsewhere=sum(j.status == "in_flight" and j.project != project for j in jobs),
+        sessions=[(session, costs[session.id]) for session in sessions],
+        budgets=budgets(store),
+        proposals=len(pending_proposals(snapshot)),
+        approvers=sorted(snapshot.settings.get("policy.approvers")),
+        problems=snapshot.problems(),
+        upkeep=upkeep_due(store),
+        visible_to=other_authors(store),
+        unsaved=unsaved(),
+        sync=sync_state(store),
+    )
+
+
+def _begin_scan(store: "Store") -> Callable[[], list[str]]:
+    """Look for hand edits meanwhile: in a large store git takes longer for it than all the rest.
+
+    A plain thread, because importing an executor would cost much of what this saves.
+    """
+    found: list[list[str]] = []
+
+    def scan() -> None:
+        with suppress(MemkitError, OSError):  # The caller then tries again, and gets the error.
+            found.append(unsaved_paths(store))
+
+    def result() -> list[str]:
+        thread.join()
+        return found[0] if found else unsaved_paths(store)
+
+    thread = Thread(target=scan)
+    thread.start()
+    return result
 
 
 def _sessions(store: "Store", snapshot: "Snapshot", project: str) -> list[Session]:

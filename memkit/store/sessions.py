@@ -78,6 +78,8 @@ def session_id(store: "Store", snapshot: "Snapshot", project: str) -> str | None
     if own := client_session_id(store, snapshot, sessions):
         return own
     candidates = open_session_ids(snapshot, sessions, project)
+    # What hooks opened belongs to its client, and is no rival to a session that a person started.
+    candidates = [id_ for id_ in candidates if not sessions[id_].get("hooked")] or candidates
     return candidates[0] if len(candidates) == 1 else None
 
 

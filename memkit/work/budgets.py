@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.model.errors import Refused
 from memkit.model.times import stamp
-from memkit.work.costs import Cost, charges, dollars, first_month, total
+from memkit.work.costs import Cost, charges, dollars, total
 from memkit.work.sessions import latest_session
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def budgets(store: "Store") -> list[Budget]:
     session = latest_session(store, snapshot) if limits["session"] is not None else None
     today = stamp()[:10]
     keys = {"session": session.id if session else None, "day": today, "month": today[:7]}
-    spent = charges(store, snapshot, min(today[:7], first_month([session]) if session else today))
+    spent = charges(store, snapshot, min(today[:7], (session.started or "") if session else today))
     return [
         Budget(
             scope, key, limit, total(c.cost for c in spent if key in (c.session, c.day, c.day[:7]))

@@ -62,6 +62,12 @@ class Checkpoint:
         sections = {name: values.pop(name) for name in HEADINGS if name in values}
         return put_record(self.tx, id_, values, sections)
 
+    def close_quiet(self) -> None:
+        """Record as interrupted the other sessions that reads already show so."""
+        for id_, state in _left_behind(self.tx.store, self.tx.snapshot).items():
+            if state:
+                self.save(id_, state)
+
     def belongs_to(self, session: str | None) -> None:
         self.tx.caller = self.tx.caller._replace(session=session)
 

@@ -174,18 +174,10 @@ def session_costs(store: "Store", sessions: Sequence[Session]) -> dict[str, Cost
     if not sessions:
         return {}
     spent: dict[str | None, list[Cost]] = {}
-    for charge in charges(store, store.snapshot(), first_month(sessions)):
+    since = min(session.started or "" for session in sessions)
+    for charge in charges(store, store.snapshot(), since):
         spent.setdefault(charge.session, []).append(charge.cost)
     return {session.id: total(spent.get(session.id, ())) for session in sessions}
-
-
-def first_month(sessions: Iterable[Session]) -> str:
-    """The month before the first of these began: a client's usage may predate its session."""
-    first = min(session.started or "" for session in sessions)
-    if not first:
-        return ""
-    year, month = divmod(int(first[:4]) * 12 + int(first[5:7]) - 2, 12)
-    return f"{year:04}-{month + 1:02}"
 
 
 def cost_of(

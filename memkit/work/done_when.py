@@ -1,5 +1,6 @@
 """A job's `done_when` glob, and the files of the project that it matches."""
 
+import posixpath
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,12 +14,14 @@ if TYPE_CHECKING:
 
 
 def checked_glob(glob: str) -> str:
-    plain = glob.replace("\\", "/").removeprefix("./")
+    plain = glob.replace("\\", "/")
     if plain.startswith(("/", "~")) or ".." in plain.split("/"):
         raise InvalidInput(
             f"'{glob}' lies outside the project", hint="write it from the top, as in docs/*.pdf"
         )
-    return plain
+    if not (tidy := posixpath.normpath(plain).strip()).strip("."):
+        raise InvalidInput(f"'{glob}' names no file", hint="write a pattern such as docs/*.pdf")
+    return tidy + "/" * plain.endswith("/")
 
 
 def matches(glob: str, path: str) -> bool:
@@ -47,8 +50,11 @@ def new_match(store: "Store", job: Job, root: Path, *, afresh: bool = False) -> 
 
 
 def _matching_files(root: Path, glob: str) -> set[str]:
-    if "/" in glob.strip("/") and "**" not in glob and not glob.startswith("/"):
-        paths = [file.relative_to(root).as_posix() for file in root.glob(glob) if file.is_file()]
+    if "/" in glob and "**" not in glob and glob == glob.strip("/"):
+        from glob import iglob
+
+        found = iglob(glob, root_dir=root, include_hidden=True)
+        paths = [Path(name).as_posix() for name in found if (root / name).is_file()]
     else:
         # Leaving out what git ignores spares a walk through every dependency.
         listed = Git(root).attempt("ls-files", "-z", "--cached", "--others", "--exclude-standard")

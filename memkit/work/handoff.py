@@ -7,7 +7,7 @@ from memkit.model.entry import Entry
 from memkit.model.times import now, stamp
 from memkit.store.sessions import SESSIONS
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
-from memkit.work.notes import HEADINGS
+from memkit.work.notes import HEADINGS, read_sections
 from memkit.work.sessions import Session, current_session, scoped, select_sessions
 
 if TYPE_CHECKING:
@@ -18,11 +18,15 @@ _LOOKED_AT = 30
 
 
 class Handoff(NamedTuple):
-    """Where some work stands: a session, a job, or both. `related` is memory that bears on it."""
+    """Where some work stands: a session, a job, or both. `related` is memory that bears on it.
+
+    `was_parked` is why the job had been parked, where resuming has just ended that.
+    """
 
     session: Session | None
     job: Job | None
     related: tuple[Entry, ...] = ()
+    was_parked: str | None = None
 
     @property
     def subject(self) -> Session | Job:
@@ -40,9 +44,11 @@ class Handoff(NamedTuple):
 
     @property
     def notes(self) -> dict[str, str]:
-        """The session's notes. With no task among them, the job's goal is the task."""
-        goal = {"task": self.job.goal} if self.job and self.job.goal else {}
-        return goal | (self.session.notes if self.session else {})
+        """The session's notes. The job's goal and notes stand in for a missing task or context."""
+        own = read_sections(self.job.entry.body) if self.job else {}
+        notes = {"task": own.get("goal", ""), "context": own.get("notes", "")}
+        notes |= self.session.notes if self.session else {}
+        return {name: notes[name] for name in HEADINGS if notes.get(name)}
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -53,6 +59,7 @@ class Handoff(NamedTuple):
             **dict.fromkeys(HEADINGS, "") | self.notes,
             "session": self.session and self.session.to_json(),
             "job": self.job and self.job.to_json(),
+            "was_parked": self.was_parked,
             "related": [entry.to_json() for entry in self.related],
         }
 
@@ -82,7 +89,7 @@ def latest_handoff(store: "Store", snapshot: "Snapshot") -> Handoff | None:
             for other in select_sessions(store, snapshot, where, _LOOKED_AT)
             if (other.last_active or "") >= since and not other.continued_by
         ]
-        recent.sort(key=lambda other: (not other.is_unfinished, not (other.notes or other.touched)))
+        recent.sort(key=lambda other: (not _waits(other), not (other.notes or other.touched)))
         session = recent[0] if recent else None
     return Handoff(session, job_of(store, snapshot, session)) if session else None
 
@@ -103,6 +110,11 @@ def nudge(store: "Store", snapshot: "Snapshot") -> Nudge | None:
 def job_of(store: "Store", snapshot: "Snapshot", session: Session) -> Job | None:
     jobs = project_jobs(store, snapshot, session.project) if session.job else []
     return next(iter(matching_jobs(jobs, session.job or "")), None)
+
+
+def _waits(session: Session) -> bool:
+    """What hooks noted of a killed session is for the next one only, unless it left real notes."""
+    return session.is_unfinished and (not session.client or bool(session.notes.keys() - {"task"}))
 
 
 def days_ago(days: int) -> str:

@@ -14,9 +14,9 @@ from memkit.model.text import counted
 from memkit.model.times import now, parse_time, stamp
 from memkit.search.catalog import Filter
 from memkit.store.reading import note_caveats
-from memkit.store.sessions import SESSIONS
+from memkit.store.sessions import SESSIONS, live_sessions
 from memkit.work.notes import read_sections
-from memkit.work.sessions import note_elsewhere, scoped, select_sessions
+from memkit.work.sessions import get_session, note_elsewhere, scoped
 from memkit.work.values import status_in, text_in, texts_in, time_in
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 JOBS = Filter(areas=["work"], kinds=["job"])
 STATES = ("in_flight", "parked", "completed")
+_PAGE = 25
 
 
 class Job(NamedTuple):
@@ -98,8 +99,7 @@ def select_jobs(store: "Store", snapshot: "Snapshot", where: Filter = JOBS) -> l
         worked = _last_worked(store, snapshot, flying)
         for job in flying:
             key = job.project, job.name
-            active = max(job.last_active or "", worked.get(key, "")) or None
-            jobs[key] = _parked_if_idle(snapshot, job._replace(last_active=active))
+            jobs[key] = _parked_if_idle(snapshot, job._replace(last_active=worked[key] or None))
     return sorted(jobs.values(), key=lambda job: job.last_active or "", reverse=True)
 
 
@@ -177,15 +177,27 @@ def _job(snapshot: "Snapshot", entry: Entry) -> Job:
 def _last_worked(
     store: "Store", snapshot: "Snapshot", jobs: list[Job]
 ) -> dict[tuple[str, str], str]:
-    """When a session was last at work on each job, or it was last chosen by hand."""
-    names = [name for job in jobs for name in snapshot.projects.names_of(job.project)]
-    since = min(job.last_active or "" for job in jobs)
-    sessions = select_sessions(store, snapshot, SESSIONS._replace(projects=names, since=since))
-    worked = {(s.project, s.job): s.last_active or "" for s in reversed(sessions) if s.job}
+    """When each job was last changed, chosen by hand, or worked on in a session."""
     chosen = store.local.read("focus").get("chosen", {})
-    for job in jobs:
-        key = job.project, job.name
-        worked[key] = max(worked.get(key, ""), chosen.get(job.id, ""))
+    worked = {(j.project, j.name): max(j.last_active or "", chosen.get(j.id, "")) for j in jobs}
+
+    def count(project: str, job: object, time: str | None) -> None:
+        if (key := (snapshot.projects.canonical(project), str(job))) in worked:
+            worked[key] = max(worked[key], time or "")
+
+    for session in (get_session(store, snapshot, id_) for id_ in live_sessions(store)):
+        if session and not session.is_blank:
+            count(session.project, session.job, session.last_active)
+    names = [name for job in jobs for name in snapshot.projects.names_of(job.project)]
+    offset = 0
+    # This is on the path of every prompt, so it reads no further back than can matter.
+    while page := snapshot.select(
+        SESSIONS._replace(projects=names, since=min(worked.values())), limit=_PAGE, offset=offset
+    ):
+        for entry in page:
+            ended = time_in(entry.fields.get("ended"))
+            count(entry.project, entry.fields.get("job"), ended or entry.last_active)
+        offset += _PAGE
     return worked
 
 

@@ -30,12 +30,16 @@ _PENDING = "pending-usage"
 def ledger_rows(store: "Store", snapshot: "Snapshot", since: str | None = None) -> list[Row]:
     """One row for each key from the day `since` on, whether committed or pending."""
     since = (since or "")[:10]
-    rows = [*committed_rows(store, snapshot, since), *pending_rows(store)]
+    rows = [*_read_files(store, snapshot, since), *pending_rows(store)]
     return largest_rows(row for row in rows if row["day"] >= since)
 
 
 def committed_rows(store: "Store", snapshot: "Snapshot", since: str) -> list[Row]:
     """The rows of the months from `since` on. A file that cannot be read is reported."""
+    return largest_rows(_read_files(store, snapshot, since))
+
+
+def _read_files(store: "Store", snapshot: "Snapshot", since: str) -> list[Row]:
     paths = [
         path
         for path in snapshot.files("costs/")
@@ -47,7 +51,7 @@ def committed_rows(store: "Store", snapshot: "Snapshot", since: str) -> list[Row
             rows += parse_ledger(path, data or b"")
         except BadFile as error:
             store.note(f"these costs are not counted: {error.message}")
-    return largest_rows(rows)
+    return rows
 
 
 def put_rows(tx: "Transaction", given: Iterable[Mapping[str, Any]]) -> int:

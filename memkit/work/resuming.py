@@ -106,6 +106,7 @@ def resume(store: "Store", ref: str) -> Handoff:
         get_session(store, store.snapshot(), id_),
         focus_on(store, job, "it was resumed", project) if job else None,
         old.related,
+        old.job.reason if old.job and old.job.status == "parked" else None,
     )
 
 

@@ -76,6 +76,7 @@ def start_session(
         return kept
     with checkpointing(store, "session", **_options(given)) as point:
         id_ = open_session(point, changes, job)
+        point.close_quiet()
         point.tx.subject = f"Start session: {point.tx.touched[id_].title}"
     if job and not point.tx.result.proposal:
         focus_on(store, job, "a session was started on it")

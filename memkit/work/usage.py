@@ -66,7 +66,7 @@ def import_costs(
     if not files:
         store.note(f"found no transcripts in {', '.join(map(str, places))}")
     read = _read(store, snapshot, files, progress, retry=True)
-    with store.transaction("cost") as tx:
+    with store.transaction("cost", redact=True) as tx:
         tx.caller = tx.caller._replace(session=None)
         rows, count = put_pending(tx)
         tx.subject = f"Import usage: {counted(count, 'row')}"
@@ -200,8 +200,8 @@ def _count(figures: dict[str, Any], request: Request) -> None:
 
 
 def _session_at(time: str, own: list[Session], near: list[Session]) -> str | None:
-    """The client's latest session by then; with none, the project's only one that was open."""
-    if own:
+    """The client's latest session by then or first that day; else the only one that was open."""
+    if own and (own[0].started or "")[:10] <= time[:10]:
         return next((s.id for s in reversed(own) if (s.started or "") <= time), own[0].id)
     covering = [
         session.id

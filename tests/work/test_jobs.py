@@ -126,6 +126,17 @@ def test_a_session_keeps_its_job_from_idling_on_every_machine(store, desktop, cl
     assert states(desktop) == {"busy": "in_flight"}
 
 
+def test_a_jobs_last_session_is_found_behind_many_others(store, clock):
+    start_job(store, "slow")
+    clock.advance(days=10)
+    with store.transaction("import", "Sessions") as tx:
+        for job in ["slow", *["other"] * 60]:
+            clock.advance(minutes=1)
+            tx.create({"kind": "session", "title": "Work", "job": job}, "")
+    clock.advance(days=10)
+    assert list_jobs(store)[0].last_active == "2026-06-12T09:01:00Z"
+
+
 def test_starting_an_idle_job_puts_it_in_flight_for_all(store, desktop, clock):
     start_job(store, "old")
     clock.advance(days=30)
@@ -162,6 +173,12 @@ def test_without_hooks_a_new_file_is_noticed_and_an_old_one_is_not(shop, glob):
     assert states(shop) == {"pitch": "in_flight"}
     end_session(shop)
     assert list_jobs(shop)[0].reason == "docs/new.pdf was written"
+
+
+@pytest.mark.parametrize("glob", ["/tmp/x", "../x", "./."])
+def test_a_glob_that_can_match_nothing_in_the_project_is_refused(store, glob):
+    with pytest.raises(InvalidInput):
+        start_job(store, "pitch", done_when=glob)
 
 
 def test_both_rules_can_be_switched_off(shop, clock):

@@ -87,6 +87,29 @@ def test_a_killed_session_is_picked_up_by_the_next(client, clock):
     assert (fields["status"], fields["ended"]) == ("interrupted", "2026-06-02T09:00:00Z")
 
 
+def test_a_killed_session_gives_way_to_the_one_that_followed_it(client, clock):
+    turn(client("a"), "First try")
+    clock.advance(minutes=3)
+    turn(client("b"), "Second try")
+    checkpoint(client("b"), end=True)
+    turn(client("c"))
+    assert handoff(client("c")).session.task == "Second try"
+
+
+def test_an_agents_window_does_not_take_a_persons_session_from_them(shop, client):
+    own = start_session(shop, "Mine").id
+    turn(client(), "Something else")
+    shop.add("Noted")
+    assert session_trailer(shop) == end_session(shop).id == own
+
+
+def test_usage_from_days_before_the_hooks_is_not_the_sessions(client, home):
+    id_ = turn(client(), "Carry on").id
+    lines = claude_line(input=900, timestamp="2026-05-20T10:00:00Z"), claude_line("m2", input=5)
+    read_usage(client(), append_lines(home / "t.jsonl", *lines))
+    assert cost_of(client(), id_).total.input == 5
+
+
 def test_a_client_that_comes_back_carries_on_its_session(client, clock):
     id_ = turn(client("a"), "Long lunch").id
     clock.advance(hours=5)

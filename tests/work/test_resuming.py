@@ -54,6 +54,7 @@ def test_a_job_parked_on_one_clone_resumes_on_another_with_its_hand_off_whole(
     new = handoff.session
     assert (new.notes, new.touched, new.continues) == (NOTES, ["queue.py"], old)
     assert (handoff.job.status, [entry.id for entry in handoff.related]) == ("in_flight", [lesson])
+    assert handoff.was_parked == "going home"
     desktop.add("Goes on")
     assert session_trailer(desktop) == new.id
 
@@ -86,6 +87,8 @@ def test_a_job_with_no_session_hands_on_its_goal_and_looking_changes_nothing(sto
     start_job(store, "audit", goal="Check the licences")
     assert handoff_of(store, "audit").notes == {"task": "Check the licences"}
     assert subjects(store) == ["Start job: audit"]
+    store.edit("audit", append="Begin with the fonts")
+    assert handoff_of(store, "audit").notes["context"] == "Begin with the fonts"
 
 
 def test_a_name_means_this_projects_job_and_is_ambiguous_among_others(store, open_store):

@@ -101,6 +101,14 @@ def test_a_quiet_session_is_interrupted_and_reading_that_commits_nothing(store, 
     assert session(store, id_).ended == "2026-06-02T10:30:00Z"
 
 
+def test_the_next_start_records_a_quiet_session_as_interrupted(store, clock):
+    old = start_session(store, "Forgotten").id
+    clock.advance(days=1)
+    new = start_session(store, "Today").id
+    assert (store.get(old).status, [*store.local.read("sessions")]) == ("interrupted", [new])
+    assert subjects(store) == ["Start session: Forgotten", "Start session: Today"]
+
+
 def test_the_list_has_the_last_ten_and_archived_ones_still_count(store, clock):
     for number in range(11):
         id_ = start_session(store, f"S{number}").id

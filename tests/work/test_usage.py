@@ -195,13 +195,13 @@ def test_usage_falls_to_the_session_that_was_open_in_its_project(shop, home, clo
 
 def test_memory_does_not_grow_with_the_transcript(store, home):
     configure(store, prices={"m": {"input": 1}})
-    lines = (claude_line(f"m{n}", input=1, model="m", text="x" * 2000) for n in range(5000))
+    lines = (claude_line(f"m{n}", input=1, model="m", text="x" * 2000) for n in range(2500))
     path = append_lines(home / "t.jsonl", *lines)
     tracemalloc.start()
     read = read_usage(store, path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (read.requests, peak < path.stat().st_size / 5) == (5000, True)
+    assert (read.requests, peak < path.stat().st_size / 5) == (2500, True)
 
 
 def test_totals_of_real_transcripts_agree_with_ccusage(store, samples):
