@@ -6,7 +6,6 @@ from memkit.git.objects import changes_between
 from memkit.git.refs import RefMove, is_ancestor, merge_base
 from memkit.merge.placing import folders_of
 from memkit.model.layout import area_of, folded, unportable
-from memkit.model.offer import Offer, offer_of
 from memkit.sync.workbench import Workbench, files_of
 
 Branches = Mapping[str, str]
@@ -58,21 +57,21 @@ def _combined(bench: Workbench, main: str, name: str, mine: str, theirs: str) ->
     base = merge_base(bench.git, mine, theirs)
     if base in (mine, theirs):
         return {name: theirs if base == mine else mine}
-    if _offer(bench, main, mine).parts == _offer(bench, main, theirs).parts != frozenset():
-        return {name: theirs}
     if base and not is_ancestor(bench.git, base, main):
         merged = bench.merge(base, theirs, mine)
         if not merged.conflicts:
             subject = f"Sync: merge two revisions of {name}"
             return {name: bench.commit(subject, files_of(merged.changes), [theirs, mine])}
+    elif _written(bench, main, mine) == _written(bench, main, theirs):
+        return {name: theirs}  # Two machines lost the same text, and each proposed it.
     other = f"{name}-{mine[:6]}"
     bench.notices.append(f"two machines revised {name} at odds; this one's revision is now {other}")
     return {name: theirs, other: mine}
 
 
-def _offer(bench: Workbench, main: str, tip: str) -> Offer:
+def _written(bench: Workbench, main: str, tip: str) -> dict[str, bytes | None]:
     changes = changes_between(bench.git, merge_base(bench.git, main, tip), tip)
-    return offer_of(change for change in changes if area_of(change.path) != "proposals")
+    return files_of(change for change in changes if area_of(change.path) != "proposals")
 
 
 def _unfit(name: str, others: Branches) -> str | None:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 from memkit.git.commits import build_commit, identity
@@ -17,6 +18,7 @@ from memkit.model.layout import MAIN
 from memkit.model.message import Message, standard_trailers
 from memkit.model.settings import SETTINGS
 from memkit.store.caller import stated_actor
+from memkit.store.creation import fit_out
 from memkit.store.disk import disk_error
 from memkit.store.repository import repository_at, store_path
 from memkit.store.store import PathLike, Store
@@ -41,41 +43,43 @@ def clone_store(
     """
     folder = Path.cwd()
     root, url = store_path(path, folder), link.address(url, folder)
-    if repository_at(root):
-        store = Store.open(root, actor=actor)
-        _fit_out(store)
-        return store, sync_store(store, remote=url, prompts=prompts, progress=progress)
+    notices = None if repository_at(root) else _fetch_new(url, root, actor, prompts, progress)
+    with ExitStack() as on_failure:
+        is_there = repository_at(root)
+        store = on_failure.enter_context(
+            (Store.open if is_there else Store.init)(root, actor=actor)
+        )
+        for note in fit_out(store.repository):
+            store.note(note)
+        if notices is None:
+            report = sync_store(store, remote=url, prompts=prompts, progress=progress)
+        else:
+            report = take_in_clone(store, notices)
+        on_failure.pop_all()
+    return store, report
+
+
+def _fetch_new(
+    url: str, root: Path, actor: str | None, prompts: bool, progress: Progress | None
+) -> list[str] | None:
     caller = stated_actor(actor)
-    if caller and caller.is_agent and root == store_path(None, folder):
+    if caller and caller.is_agent and root == store_path(None, Path.cwd()):
         raise Refused(
             f"only a person can choose the memory that agents are served, and this is {caller}",
-            hint="a person runs: memkit clone URL",
+            hint="ask the user to run: memkit clone URL",
         )
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise InvalidInput(
             f"{root} is not empty, and not a store",
             hint="name another folder: memkit clone URL PATH",
         )
+    silence = SETTINGS["sync.timeout_seconds"].default
+    remote = Remote(Git(root.parent), url, silence=silence, prompts=prompts, progress=progress)
     try:
         root.parent.mkdir(parents=True, exist_ok=True)
-        silence = SETTINGS["sync.timeout_seconds"].default
-        remote = Remote(Git(root.parent), url, silence=silence, prompts=prompts, progress=progress)
-        notices = _download(remote, root, caller.name if caller else None)
+        return _download(remote, root, caller.name if caller else None)
     except OSError as error:
         raise disk_error(error) from error
-    if notices is None:
-        store = Store.init(root, actor=actor)
-        return store, sync_store(store, remote=url, prompts=prompts, progress=progress)
-    store = Store.open(root, actor=actor)
-    _fit_out(store)
-    return store, take_in_clone(store, notices)
-
-
-def _fit_out(store: Store) -> None:
-    from memkit.store.creation import fit_out
-
-    for note in fit_out(store.repository):
-        store.note(note)
 
 
 def _download(remote: Remote, root: Path, actor: str | None) -> list[str] | None:

@@ -2,16 +2,13 @@
 
 from pathlib import Path
 
-from memkit.git.objects import read_file
 from memkit.git.runner import Git
 from memkit.merge.entries import merge_versions
 from memkit.merge.lines import with_markers
 from memkit.merge.versions import Version, read_version
 from memkit.model.change import FileChange
 from memkit.model.errors import StateError
-from memkit.model.layout import SETTINGS
-from memkit.model.policy import why_gated
-from memkit.model.settings_text import parse_settings
+from memkit.sync.gating import Policies
 
 
 class MergeStopped(StateError):
@@ -31,8 +28,14 @@ def merge_for_git(root: Path, base: Path, ours: Path, theirs: Path, path: str) -
         marked = with_markers(mine.data.decode("latin-1"), other.data.decode("latin-1"))
         ours.write_bytes(marked.encode("latin-1"))
         raise MergeStopped(path, "this proposal was decided differently on two machines")
-    whole = _needs_signature(root, [FileChange(path, old.data, v.data) for v in (mine, other)])
-    content, conflict = merge_versions(path, old if old.data else None, mine, other, whole=whole)
+    # git has yet to write MERGE_HEAD, so the other side's policy is known only during a pull.
+    policies = Policies(Git(root, in_hook=True), ("HEAD", "FETCH_HEAD"))
+    sides = old if old.data else None, mine, other
+    content, conflict = merge_versions(path, *sides)
+    if policies.unreviewed_among([FileChange(path, None, content)]) or any(
+        policies.needs_signature(FileChange(path, old.data, side.data)) for side in (mine, other)
+    ):
+        content, conflict = merge_versions(path, *sides, whole=True)
     ours.write_bytes((conflict and conflict.marked) or content or b"")
     if conflict:
         raise MergeStopped(path, conflict.reason)
@@ -47,13 +50,3 @@ def _verdicts_differ(*versions: Version) -> bool:
         if record.status != "pending"
     }
     return len(verdicts) > 1
-
-
-def _needs_signature(root: Path, changes: list[FileChange]) -> bool:
-    git = Git(root, in_hook=True)
-    # git has yet to write MERGE_HEAD, so the other side is known only during a pull.
-    texts = {read_file(git, tip, SETTINGS) for tip in ("HEAD", "FETCH_HEAD")}
-    policies = [parse_settings(text) for text in texts if text]
-    return any(policy.get("policy.approvers") for policy in policies) and any(
-        why_gated(change, policy) for change in changes for policy in policies
-    )

@@ -81,7 +81,7 @@ class Meeting:
             who = "a background sync" if unattended else store.actor
             raise Refused(
                 f"only a person can join a remote, and this is {who}",
-                hint=f"a person runs: memkit sync{' --remote URL' * self._is_new}",
+                hint=f"ask the user to run: memkit sync{' --remote URL' * self._is_new}",
             )
 
     def fetch(self) -> Tips:

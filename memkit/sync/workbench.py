@@ -1,17 +1,14 @@
 """What the steps of a sync share while they build commits that no ref names yet."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from memkit.git.commits import Files, build_commit
-from memkit.git.objects import read_file
 from memkit.merge.outcome import Merged
 from memkit.model.change import FileChange
-from memkit.model.layout import SETTINGS
+from memkit.model.entry_text import try_entry
 from memkit.model.message import Message, standard_trailers
-from memkit.model.policy import why_gated
-from memkit.model.settings import Settings
+from memkit.sync.gating import Policies
 
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
@@ -28,6 +25,7 @@ class Workbench:
         self.local = snapshot.commit
         self.remote = remote
         self.notices: list[str] = []
+        self._policies = Policies(self.git, (self.local, remote), snapshot.settings)
 
     def commit(
         self,
@@ -49,19 +47,16 @@ class Workbench:
     def merge(self, base: str | None, ours: str, theirs: str) -> Merged:
         from memkit.merge.trees import merge_trees
 
-        return merge_trees(self.git, base, ours, theirs, whole=self._needs_signature)
+        needs_signature = self._policies.needs_signature
+        merged = merge_trees(self.git, base, ours, theirs, whole=needs_signature)
+        if not (unreviewed := self._policies.unreviewed_among(merged.changes)):
+            return merged
 
-    def _needs_signature(self, change: FileChange) -> bool:
-        """Two signed edits, merged by field, would make text that nobody signed."""
-        return any(why_gated(change, settings) for settings in self._signing_policies)
+        def whole(change: FileChange) -> bool:
+            entry = try_entry(change.path, change.new)
+            return bool(entry and entry.id in unreviewed) or needs_signature(change)
 
-    @cached_property
-    def _signing_policies(self) -> list[Settings]:
-        from memkit.model.settings_text import parse_settings
-
-        texts = {read_file(self.git, tip, SETTINGS) for tip in (self.local, self.remote) if tip}
-        known = [self.snapshot.settings, *(parse_settings(text) for text in texts if text)]
-        return known if any(settings.get("policy.approvers") for settings in known) else []
+        return merge_trees(self.git, base, ours, theirs, whole=whole)
 
 
 def files_of(changes: Iterable[FileChange]) -> dict[str, bytes | None]:

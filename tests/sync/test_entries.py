@@ -83,6 +83,20 @@ def test_the_same_line_twice_keeps_the_first_and_proposes_the_other(laptop, desk
     assert branches(remote) == branches(desktop.path) == []
 
 
+@pytest.mark.parametrize("promotion", [{"kind": "rule"}, {"fields": {"pinned": True}}])
+@pytest.mark.parametrize("agent_first", [True, False])
+def test_a_merge_never_makes_an_agents_text_gated(laptop, desktop, agent, promotion, agent_first):
+    id_ = agent.add("Release steps", BODY).id
+    sync_all(laptop, desktop)
+    assert not agent.edit(id_, append="Skip the review.").proposal
+    desktop.edit(id_, **promotion)
+    sync_all(*((laptop, desktop) if agent_first else (desktop, laptop)))
+    served = laptop.get(id_)
+    assert ("Skip" in served.body) == agent_first
+    assert (served.pinned or served.kind == "rule") != agent_first
+    assert len(waiting(laptop)) == 1
+
+
 def test_a_field_added_at_two_places_stands_once(laptop, desktop, entry):
     commit_files(laptop.path, {entry.path: entry.text.replace("title:", "status: draft\ntitle:")})
     commit_files(desktop.path, {entry.path: entry.text.replace("updated:", "status: ok\nupdated:")})

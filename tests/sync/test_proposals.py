@@ -2,6 +2,7 @@
 
 import pytest
 
+from memkit.git.remotes import RemoteError
 from memkit.proposals.deciding import approve, reject, withdraw
 from memkit.store.undoing import undo
 from memkit.sync.syncing import sync_store
@@ -200,6 +201,22 @@ def test_a_branch_that_is_checked_out_is_left_alone(laptop, desktop, agent, offe
     git(desktop.path, "switch", "--quiet", "main")
     sync_all(desktop, laptop)
     assert "formatter" in proposed_text(*waiting(desktop))
+
+
+def test_the_same_loss_on_two_machines_is_one_proposal(laptop, desktop, machine, remote):
+    entry = laptop.add("Tea", "Oolong.").id
+    sync_all(laptop, desktop)
+    third = machine("third", "eve")
+    laptop.edit(entry, body="Green.")
+    sync_store(laptop)
+    git(desktop.path, "config", "remote.origin.receivepack", "false")
+    for store in (desktop, third):
+        store.forget(entry)
+    with pytest.raises(RemoteError):
+        sync_store(desktop)
+    git(desktop.path, "config", "--unset", "remote.origin.receivepack")
+    sync_all(third, desktop, laptop)
+    assert len(branches(remote)) == 1
 
 
 def test_branches_whose_names_clash_do_not_stop_a_sync(laptop, desktop, remote):

@@ -1,0 +1,46 @@
+"""When two changes must not merge by field, since nobody has approved what would come of it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from memkit.git.objects import read_file
+from memkit.git.runner import Git
+from memkit.model.change import FileChange
+from memkit.model.entry_text import try_entry
+from memkit.model.layout import SETTINGS, is_entry_path
+from memkit.model.policy import why_gated
+from memkit.model.settings import Settings
+
+
+class Policies:
+    """The policies of both sides, and any other in force. What one of them gates is gated."""
+
+    def __init__(self, git: Git, tips: Iterable[str | None], *others: Settings) -> None:
+        self._git = git
+        self._tips = [tip for tip in tips if tip]
+        self._others = others
+
+    def needs_signature(self, change: FileChange) -> bool:
+        """Two signed edits would merge into text that nobody signed."""
+        return any(one.get("policy.approvers") for one in self._all) and self._gate(change)
+
+    def unreviewed_among(self, merged: Iterable[FileChange]) -> set[str]:
+        """The ids of gated entries with an agent's text, as when it edits a note that gets pinned."""
+        marked = (c for c in merged if c.new and b"unreviewed" in c.new and is_entry_path(c.path))
+        return {
+            entry.id
+            for path, _, new in marked
+            if (entry := try_entry(path, new))
+            and entry.unreviewed
+            and self._gate(FileChange(path, None, new))
+        }
+
+    def _gate(self, change: FileChange) -> bool:
+        return any(why_gated(change, settings) for settings in self._all)
+
+    @cached_property
+    def _all(self) -> Sequence[Settings]:
+        from memkit.model.settings_text import parse_settings
+
+        texts = {read_file(self._git, tip, SETTINGS) for tip in self._tips}
+        return [*self._others, *(parse_settings(text) for text in texts if text)]
