@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from memkit.model.entry import Entry
 from memkit.search.index import Damaged
 
+_FEW = 200
 _ORDERS = {
     "recent": "e.active DESC, e.rowid DESC",
     "frequent": "e.frequency DESC, e.active DESC",
@@ -85,7 +86,9 @@ def select(
     offset: int = 0,
 ) -> list[Entry]:
     condition, values = where.sql()
-    query = f"SELECT e.rowid FROM entries e WHERE {condition} ORDER BY {_ORDERS[order]}"
+    # The plus has SQLite sort the rows of a kind, where it would walk all rows in their order.
+    plus = "+" if where.kinds and (limit is None or limit > _FEW) else ""
+    query = f"SELECT e.rowid FROM entries e WHERE {condition} ORDER BY {plus}{_ORDERS[order]}"
     rows = db.execute(
         query + " LIMIT ? OFFSET ?", [*values, -1 if limit is None else limit, offset]
     )

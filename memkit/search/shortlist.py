@@ -96,6 +96,8 @@ def _narrowed(where: Filter, likely: set[int], rare: list[Clue]) -> _Condition:
     if rare:
         pool += " UNION ALL SELECT rowid FROM words WHERE words MATCH ?"
         values.append(any_of(_terms(rare)))
+    elif likely:
+        condition += f" AND words.rowid >= {min(likely)}"  # FTS5 then skips the older rows.
     # The plus keeps SQLite from running the whole match once for every row of the pool.
     return f"{condition} AND +words.rowid IN ({pool})", values
 

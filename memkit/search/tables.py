@@ -23,7 +23,7 @@ CREATE TABLE labels (
 CREATE TABLE folders (path TEXT PRIMARY KEY, files INT) WITHOUT ROWID;
 CREATE TABLE files (path TEXT PRIMARY KEY, version TEXT, data TEXT, problem TEXT)
 """
-# The two wide indexes hold what filters ask about, so that lists and counts need not read the rows.
+# The wide indexes hold what filters ask about, so that lists and counts need not read the rows.
 _LOOKUPS = """
 CREATE INDEX entries_by_id ON entries (id);
 CREATE INDEX entries_by_title ON entries (title);
@@ -32,6 +32,8 @@ CREATE INDEX entries_by_time ON entries (
 CREATE INDEX entries_by_kind ON entries (
     area, kind, project, archived, shadowed, severity, active, status, frequency,
     pinned, unreviewed, anchored);
+CREATE INDEX entries_by_frequency ON entries (
+    area, frequency, active, project, archived, shadowed, kind, severity, status);
 CREATE INDEX entries_pinned ON entries (area, active) WHERE pinned = 1;
 CREATE INDEX entries_unreviewed ON entries (area, active) WHERE unreviewed = 1;
 CREATE INDEX entries_anchored ON entries (area, active) WHERE anchored = 1;

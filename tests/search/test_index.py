@@ -206,3 +206,21 @@ def test_look_ups_do_not_scan_the_table(shelf, ask):
     ask(db)
     steps = [row[-1] for row in db.execute("EXPLAIN QUERY PLAN " + statements[0])]
     assert steps[0].startswith("SEARCH")
+
+
+@pytest.mark.parametrize(
+    ("where", "options", "index"),
+    [
+        (Filter(projects=["a", "b"]), {"limit": 50}, "entries_by_time"),
+        (Filter(projects=["a", "b"]), {"limit": 50, "order": "frequent"}, "entries_by_frequency"),
+        (Filter(projects=["a", "b"], kinds=["rule"], unreviewed=False), {}, "entries_by_kind"),
+    ],
+)
+def test_a_list_reads_the_index_that_ends_it_soonest(shelf, where, options, index):
+    db, statements = shelf.index.db, []
+    db.set_trace_callback(statements.append)
+    catalog.select(db, where, **options)
+    assert (
+        f"COVERING INDEX {index} "
+        in db.execute("EXPLAIN QUERY PLAN " + statements[0]).fetchone()[-1]
+    )
