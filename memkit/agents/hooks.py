@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from memkit.agents.events import Reply, read_event
+from memkit.agents.events import read_event
 from memkit.agents.failures import log_failure
 from memkit.agents.reactions import Reaction
 from memkit.model.errors import InvalidInput, StateError
@@ -26,7 +26,8 @@ def run_hook(arguments: Sequence[str]) -> int:
     options, unknown = _parse(arguments)
     is_hurried = (options["client"], options["event"]) == ("codex", "session-end")
     seconds = _CODEX_END_SECONDS if is_hurried else _SECONDS
-    watchdog = threading.Timer(seconds, _give_up, [options, seconds])
+    running: list[Reaction] = []
+    watchdog = threading.Timer(seconds, _give_up, [options, seconds, running])
     watchdog.daemon = True
     watchdog.start()
     try:
@@ -34,7 +35,8 @@ def run_hook(arguments: Sequence[str]) -> int:
         if unknown:
             raise InvalidInput(f"unknown argument '{unknown[0]}'", hint="see: memkit hook --help")
         event = read_event(options["event"], options["client"], data)
-        reply = Reaction(event, options).run()
+        running.append(Reaction(event, options))
+        reply = running[0].run()
         watchdog.cancel()
         _print(event.answer(reply))
     except Exception as error:
@@ -66,8 +68,8 @@ def _repository(options: dict[str, str]) -> Repository | None:
     return None
 
 
-def _give_up(options: dict[str, str], seconds: float) -> None:
-    """End the process before the client does. Writes are all or nothing, so none is torn."""
+def _give_up(options: dict[str, str], seconds: float, running: list[Reaction]) -> None:
+    """Answer with what there is, and end before the client's limit. No write can be torn."""
     try:
         repository = _repository(options)
         error = StateError(
@@ -81,8 +83,9 @@ def _give_up(options: dict[str, str], seconds: float) -> None:
             # An index that takes longer than this to rebuild would otherwise never be finished.
             read = ["list", "--limit=1", f"--store={repository.root}"]
             start_detached([sys.executable, "-P", "-m", "memkit", *read], dict(os.environ))
-        warning = Reply(message="memkit: a hook ran out of time; see: memkit doctor")
-        _print(read_event(options["event"], options["client"], b"{}").answer(warning))
+        for reaction in running:
+            reaction.messages.append("a hook ran out of time; see: memkit doctor")
+            _print(reaction.event.answer(reaction.reply()))
     finally:
         os._exit(0)
 

@@ -15,6 +15,7 @@ from pydantic import Field
 
 from memkit import __version__
 from memkit.agents import mcp_memory, mcp_results, mcp_work
+from memkit.agents.warm_index import WarmIndex
 from memkit.model.actor import client_session_in, named_actor
 from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet
 from memkit.model.ids import new_id
@@ -87,7 +88,7 @@ _TOOLS = (
 
 
 class MemoryServer(MCPServer[None]):
-    """It opens the store for each call, so it holds nothing that another process could outdate."""
+    """It opens the store for each call, and so sees at once what other processes commit."""
 
     def __init__(
         self,
@@ -107,6 +108,7 @@ class MemoryServer(MCPServer[None]):
         self._folder = _project_folder()
         # Without an id from the client, the writes of this one server still belong together.
         self._client_session = client_session_in(os.environ) or f"mcp:{new_id()}"
+        self._warm = WarmIndex()
         self._arguments: dict[str, list[str]] = {}
         for tool in _TOOLS:
             if not (read_only and tool.writes):
@@ -145,15 +147,18 @@ class MemoryServer(MCPServer[None]):
     ) -> mcp_results.Result:
         notes: list[str] = []
         try:
-            with Store.open(
-                self._path,
-                actor=self._agent or _client_agent(request),
-                project=project or self._project,
-                session=self._session,
-                client_session=self._client_session,
-                folder=self._folder,
-                create=tool.creates(given),
-            ) as store:
+            with (
+                Store.open(
+                    self._path,
+                    actor=self._agent or _client_agent(request),
+                    project=project or self._project,
+                    session=self._session,
+                    client_session=self._client_session,
+                    folder=self._folder,
+                    create=tool.creates(given),
+                ) as store,
+                self._warm.lent_to(store),
+            ):
                 try:
                     result = tool.run(store, **given)
                 finally:

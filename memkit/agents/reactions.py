@@ -58,7 +58,7 @@ class Reaction:
         except NoStoreYet:
             return Reply()
         steps: dict[str, list[Callable[[Snapshot], None]]] = {
-            "session-start": [self._pick_up, self._brief, self._start_sync],
+            "session-start": [self._note_start, self._brief, self._pick_up, self._start_sync],
             "prompt": [self._note_prompt, self._recall_request, self._capture],
             "tool": [self._note_files, self._recall_files, self._complete_jobs],
             "stop": [self._read_usage, self._warn_of_budgets, self._remind],
@@ -70,6 +70,10 @@ class Reaction:
                 with self._guarded():
                     step(self.store.snapshot())
                 self.messages += self.store.take_notes()
+        return self.reply()
+
+    def reply(self) -> Reply:
+        """What the steps so far have to say."""
         lines = (f"memkit: {one_line(redact(text))}" for text in dict.fromkeys(self.messages))
         return Reply("\n".join(filter(None, self.context)), "\n".join(lines), self.follow_up)
 
@@ -101,10 +105,12 @@ class Reaction:
     def _recall(self) -> Recall:
         return Recall(self.store, self.event.conversation)
 
-    def _pick_up(self, snapshot: "Snapshot") -> None:
+    def _note_start(self, snapshot: "Snapshot") -> None:
+        touch(self.store, snapshot)
+
+    def _pick_up(self, _: "Snapshot") -> None:
         from memkit.work.checkpoints import pick_up
 
-        touch(self.store, snapshot)
         pick_up(self.store)
 
     def _brief(self, snapshot: "Snapshot") -> None:

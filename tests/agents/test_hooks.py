@@ -143,14 +143,15 @@ def test_the_prompt_hook_imports_nothing_heavy(shop, project):
     assert not imported & {"click", "ruamel.yaml", "git", "mcp", "subprocess", "dataclasses"}
 
 
-def test_a_hook_that_waits_too_long_gives_up_with_status_0(run, shop, project):
-    Sitting(run, project, client="codex").prompt("Rename the cart module")
-    payload = json.dumps({"session_id": "s1"})
+def test_a_hook_that_waits_too_long_gives_up_and_still_briefs(shop, claude):
+    claude.prompt("Rename the cart module")
     with file_lock(shop.local.folder / "write.lock", 0):
-        result = spawn("hook", "session-end", "--client", "codex", input=payload)
+        result = spawn("hook", "session-start", input=json.dumps({"session_id": "s2"}))
+    reply = json.loads(result.out)
     assert result.status == 0
-    assert "stopped after" in read_failures(shop.local)[0].message
-    assert "Rename the cart module" in Sitting(run, project, "s2").start()
+    assert "Rename the cart module" in context_of(reply)
+    assert "ran out of time" in reply["systemMessage"]
+    assert "stopped after 8 seconds" in read_failures(shop.local)[0].message
 
 
 def test_a_store_that_cannot_be_written_still_briefs_and_names_the_remedy(

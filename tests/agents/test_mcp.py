@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -210,3 +211,17 @@ def test_a_hand_off_joins_the_hooks_session_but_not_another_agents(shop, claude,
         assert own("session", next_steps=["Poll the carrier"])["commit"] is None
     assert tools("session", task="Something else", next_steps=["Unrelated"])["commit"]
     assert "Next steps: Poll the carrier" in claude.start("compact")
+
+
+@pytest.mark.parametrize("gone", [".git/memkit", "."])
+def test_the_index_or_the_whole_store_can_be_replaced_under_the_server(run, shop, tools, gone):
+    shop.close()
+    tools("add", title="Crates are blue")
+    for _ in range(2):
+        assert titles(tools("search", query="crates")) == ["Crates are blue"]
+    shutil.rmtree(shop.path / gone)
+    run.ok("add", "Crates stack five high")
+    expected = {"Crates stack five high", *(["Crates are blue"] if gone != "." else [])}
+    assert set(titles(tools("search", query="crates"))) == expected
+    tools("add", title="Lids are red")
+    assert "Lids are red" in run.ok("search", "lids")
