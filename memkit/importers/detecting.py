@@ -1,5 +1,6 @@
 """Telling what a path holds."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -36,7 +37,7 @@ FORMATS = {format.name: format for format in (markdown.FORMAT, *_TOOLS)}
 
 def sources_at(path: Path, format: str | None = None) -> list[Source]:
     """The sources at a path: itself, or the tools' memory inside it and the notes round that."""
-    path = path.expanduser().resolve()
+    path = located(path.expanduser())
     if not path.exists():
         raise NotFound(
             f"there is nothing at {path}", hint="see what can be imported: memkit import"
@@ -77,6 +78,11 @@ def sources_of(found: Mapping[Path, Format]) -> list[Source]:
         else:
             raise InvalidInput(f"{path} is neither a file nor a folder", hint="save it to a file")
     return list(sources.values())
+
+
+def located(path: Path) -> Path:
+    """The real path. A link to a file counts where it stands, as its name and place tell."""
+    return path.parent.resolve() / path.name if path.is_file() else Path(os.path.realpath(path))
 
 
 def homes_in(folder: Path, tools: Sequence[Format] = _TOOLS) -> dict[Path, Format]:

@@ -48,6 +48,10 @@ def key_of(name: str) -> str:
     return unicodedata.normalize("NFC", _decoded(os.fsencode(name)))
 
 
+def folder_name(folder: Path) -> str:
+    return key_of(folder.name) or "root"
+
+
 def each_file(source: Source, read: Callable[[str, str], Iterable[Item]]) -> Iterator[Item]:
     """Call `read` with each file's key and path. A file that fails stops no other."""
     for name in source.files:
@@ -86,7 +90,8 @@ def read_json(path: str | Path) -> Any:
 def parse_json(text: str) -> Any:
     try:
         # NaN and Infinity fit in no field, so they stay words.
-        return shallow(json.loads(text, parse_constant=str, object_pairs_hook=_without_twins))
+        hooks: dict[str, Any] = {"parse_constant": str, "parse_float": _number}
+        return shallow(json.loads(text, object_pairs_hook=_without_twins, **hooks))
     except json.JSONDecodeError as error:
         raise BadFile(f"not valid JSON: {error.msg}", line=error.lineno) from None
     except (ValueError, RecursionError):
@@ -117,6 +122,12 @@ def names_in(folder: Path) -> list[str]:
     with suppress(OSError):
         return sorted(os.listdir(folder))
     return []
+
+
+def _number(text: str) -> float:
+    """JSON has one kind of number, so 4.0 is a count too."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

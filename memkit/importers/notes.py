@@ -16,7 +16,9 @@ _CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]+`", re.MULTILINE | re.DOTALL)
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]+)[^\[\]\n]{0,300}\]\]")
 _FILE_LINK = re.compile(r"\]\(<?([^()<>:#\n]{1,300}\.md)[#>)]", re.IGNORECASE)
 # Models often wrap a whole file in a fence.
-_HEADING = re.compile(r"(?:```(?:markdown|md)\n+|<!--.*-->\n+)*#[ \t]+(\S.*)|(\S.*)\n=+ *(?:\n|$)")
+_HEADING = re.compile(
+    r"(?:```(?:markdown|md)\n+|<!--.*-->\n+)*#[^\S\n]+(\S.*)|(\S.*)\n=+ *(?:\n|$)"
+)
 
 
 class Note(NamedTuple):

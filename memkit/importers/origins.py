@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memkit.importers.files import key_of
+from memkit.importers.files import folder_name
 from memkit.importers.records import Source
 from memkit.model.entry import Entry
 from memkit.model.secrets import redact
@@ -46,7 +46,9 @@ class Origins:
             )
             for source in (*proposed, *_sources(self._snapshot, names)):
                 if isinstance(source, dict) and {"origin", "record", "hash"} <= source.keys():
-                    known.setdefault(str(source["origin"]), {})[str(source["record"])] = source["hash"]
+                    known.setdefault(str(source["origin"]), {})[str(source["record"])] = source[
+                        "hash"
+                    ]
         return self._known[project]
 
     def choose(self, source: Source, project: str, hashes: Hashes, name: str | None) -> str:
@@ -90,11 +92,11 @@ class Origins:
 
 def _names(source: Source) -> Iterator[str]:
     """The usual name of a source, and then others for when that belongs to another."""
-    name, parent = (redact(key_of(p.name)) or "root" for p in (source.root, source.root.parent))
-    usual = source.format.name if source.format.per_project else name
+    format, root = source.format, source.root
+    usual = redact(format.origin(root)) if format.origin else format.name
     yield usual
-    if not source.format.per_project:
-        yield f"{parent}/{name}"
+    if format.origin is folder_name:
+        yield f"{redact(folder_name(root.parent))}/{usual}"
     yield from (f"{usual}-{number}" for number in count(2))
 
 

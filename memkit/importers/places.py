@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memkit.git.locate import checkout_around
-from memkit.importers.detecting import homes_in, sources_of
+from memkit.importers.detecting import homes_in, located, sources_of
 from memkit.importers.files import names_in, read_json
 from memkit.importers.formats import (
     basic_memory,
@@ -55,7 +55,7 @@ def find_sources(folder: Path) -> list[Source]:
     )
     for path, module in candidates:
         if path and (path.is_file() or names_in(path)):
-            found.setdefault(path.resolve(), module.FORMAT)
+            found.setdefault(located(path), module.FORMAT)
     return sources_of(found)
 
 

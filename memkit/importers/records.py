@@ -66,7 +66,7 @@ class Source(NamedTuple):
 class Format(NamedTuple):
     """`recognises` is given a file or a folder, and `homes` are its usual places in a project.
 
-    What a tool keeps `per_project` is known by the tool's name, and all else by its folder's.
+    Later imports know a source by the format's name, or by what `origin` makes of its folder.
     If `files` are given, they are all that is read of a folder.
     """
 
@@ -74,5 +74,5 @@ class Format(NamedTuple):
     recognises: Callable[[Path], bool]
     read: Callable[[Source], Iterable[Item]]
     homes: Sequence[str] = ()
-    per_project: bool = True
+    origin: Callable[[Path], str] | None = None
     files: Sequence[str] = ()

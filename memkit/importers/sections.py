@@ -42,7 +42,7 @@ def lines_of(text: str) -> Iterator[tuple[str, bool]]:
 def sections_of(text: str, levels: tuple[int, ...] = (2,)) -> list[Section]:
     parts: list[tuple[str, list[str]]] = [("", [])]
     for line, is_prose in lines_of(text):
-        heading = re.match(r"(#+)[ \t]+(\S.*)", line) if is_prose else None
+        heading = re.match(r"(#+)\s+(\S.*)", line) if is_prose else None
         if heading and len(heading[1]) in levels:
             parts.append((re.sub(r" #+$", "", heading[2].strip()), []))
         else:
@@ -54,7 +54,7 @@ def labelled_lines(text: str) -> dict[str, str]:
     """The `Key: value` lines before the first section, also as bullets or with a bold key."""
     values: dict[str, str] = {}
     for line, is_prose in lines_of(sections_of(text)[0].text):
-        pair = re.match(r"(?:[-*] +)?\**([A-Za-z][A-Za-z -]{0,24})\**:\**[ \t]+(\S.*)", line)
+        pair = re.match(r"(?:[-*]\s+)?\**([A-Za-z][A-Za-z\s-]{0,24})\**:\**\s+(\S.*)", line)
         if pair and is_prose:
             values.setdefault(pair[1].strip().lower(), pair[2].strip())
     return values

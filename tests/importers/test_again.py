@@ -139,3 +139,9 @@ def test_the_same_import_on_two_machines_syncs_to_one_copy(store, open_store, ho
     assert entries(store) == entries(other) == [e for e in imported if e.title != "Hugo page"]
     assert list_proposals(store) == list_proposals(other) == []
     assert bring(other, home / "there" / "notes").commit is None
+
+
+def test_an_import_that_was_undone_can_be_made_again(store, home, run):
+    run.ok("undo", bring(store, home / "n", NOTES).commit, "--yes")
+    assert entries(store) == []
+    assert bring(store, home / "n").counts["imported"] == 3

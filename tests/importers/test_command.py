@@ -90,3 +90,11 @@ def test_progress_only_moves_forward(store, home):
     import_path(store, source(home / "n", MARKDOWN), progress=lambda *call: calls.append(call))
     assert calls == sorted(calls)
     assert calls[-1][0] == calls[-1][1]
+
+
+def test_a_users_own_instructions_are_global_even_through_a_link(store, open_store, home):
+    dotfiles = source(make_repository(home / "dotfiles"), {"ai.md": "Be brief."})
+    (home / ".claude").mkdir()
+    (home / ".claude/CLAUDE.md").symlink_to(dotfiles / "ai.md")
+    report = import_path(open_store(folder=dotfiles), "~/.claude/CLAUDE.md")
+    assert (report.formats, report.projects) == (["instructions"], ["global"])

@@ -194,6 +194,7 @@ def test_mindrian_rooms_are_projects_with_one_job_for_all_its_rows(store, home):
     assert "turn_count: 7" in prices.entry.body
     assert "Users" not in prices.entry.text
     assert (jobs["hire"].status, jobs["hire"].reason) == ("parked", "cost")
+    assert "- 2026-05-01T10:00:00Z in focus; from: explore" in jobs["hire"].entry.body
     assert jobs["find-site"].goal == "Where do people wait?"
 
 
@@ -226,3 +227,17 @@ def test_a_slice_that_closes_stays_the_same_session(store, home):
     closed = {"sliceId": "K-2", "endedAt": "2026-06-02T08:30:00Z", "outcome": "PASS", **began}
     bring(store, home / "p", {name: {"currentSlice": None, "history": [closed]}})
     assert [(s.status, s.outcome) for s in list_sessions(store)] == [("completed", "pass")]
+
+
+def test_a_graph_saved_as_one_document(store, home):
+    graph = {
+        "entities": [{"name": "till", "entityType": "device", "observations": ["beeps"]}],
+        "relations": [{"from": "till", "to": "printer", "relationType": "drives"}],
+    }
+    bring(store, home / "p", {"memory.json": graph})
+    assert by_title(store)["till"].body == "- beeps\n\n- drives [[printer]]"
+
+
+def test_meowkit_is_one_source_from_either_of_its_folders(store, home):
+    first = import_path(store, source(home / "p", given.MEOWKIT) / ".meowkit" / "memory")
+    assert (first.counts["imported"], import_path(store, home / "p").commit) == (12, None)

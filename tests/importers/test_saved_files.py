@@ -175,3 +175,17 @@ def test_the_quick_reading_of_block_lists_agrees_with_the_parser(lines):
     assert outcome(lambda: split_note(f"---\n{header}---\n")[0]) == outcome(
         lambda: yaml_full.parse(header).values
     )
+
+
+def test_no_break_spaces_and_counts_with_a_point(store, home):
+    files = {
+        "quick-notes.md": "-\xa0[2026-04-05]\xa0Paper\n\n##\xa02026-04-06\xa0—\xa0Ink\n\nBlue.\n",
+        "fixes.json": '{"patterns": [{"id": "a", "frequency": 4.0}]}',
+    }
+    bring(store, home / "m", files)
+    found = {title: (e.created, e.frequency) for title, e in by_title(store).items()}
+    assert found == {
+        "Paper": ("2026-04-05T00:00:00Z", 1),
+        "Ink": ("2026-04-06T00:00:00Z", 1),
+        "a": (None, 4),
+    }

@@ -155,6 +155,7 @@ MINDRIAN = {
     },
     "stall/.mindrian/jtbd-state.json": {
         "current": {"jtbd": "find-site", "entered_at": "2026-06-01T10:00:00.000Z"},
+        "history": [{"from": "explore", "to": "hire", "at": "2026-05-01T10:00:00.000Z"}],
         "goal": {"jtbd": "find-site", "parent_question": "Where do people wait?"},
     },
 }

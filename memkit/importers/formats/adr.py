@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memkit.importers.files import is_markdown, names_in, opening_of
+from memkit.importers.files import folder_name, is_markdown, names_in, opening_of
 from memkit.importers.notes import Note, each_note
 from memkit.importers.records import Format, Item, Record, Skip, Source
 from memkit.importers.sections import labelled_lines, sections_of
 
 _NUMBERED = re.compile(r"(?!\d{4}[-_]\d\d[-_]\d\d)(?:adr[-_ ]?(\d{1,5})|(\d{3,5}))[-_. ]", re.I)
-_SUCCESSOR = re.compile(r"superseded by\W{0,4}(?:adr\W?)?(\d+)|superseded by .*?\]\(\D*(\d+)", re.I)
+_SUCCESSOR = re.compile(r"superseded\sby(?:\W{0,4}(?:adr\W?)?(\d+)|\s.*?\]\(\D*(\d+))", re.I)
 _TEMPLATE = re.compile(r"(?:^|/)(?:0+[-_])?(?:m?adr[-_])?template[\w-]*\.md$", re.I)
 _SIGNS = re.compile(r"^(?:#+ +|[-*] +)?\**(?:status|context|decision)\b", re.I | re.MULTILINE)
 
@@ -75,4 +75,4 @@ _HOMES = tuple(
     for parent in ("docs/", "doc/", "docs/architecture/", "doc/architecture/", "")
     for name in ("adr", "adrs", "decisions")
 )
-FORMAT = Format("adr", recognises, read, _HOMES, per_project=False)
+FORMAT = Format("adr", recognises, read, _HOMES, origin=folder_name)

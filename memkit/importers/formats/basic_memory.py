@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from memkit.importers.files import opening_of
+from memkit.importers.files import folder_name, opening_of
 from memkit.importers.notes import Note, add_inline_tags, each_note
 from memkit.importers.records import Format, Item, Record, Source
 
@@ -29,4 +29,4 @@ def _record(note: Note) -> Record:
     return note.record()
 
 
-FORMAT = Format("basic-memory", recognises, read, per_project=False)
+FORMAT = Format("basic-memory", recognises, read, origin=folder_name)

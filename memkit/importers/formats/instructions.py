@@ -52,4 +52,8 @@ def _rules(said: dict[tuple[str, str], str], file: str, path: str) -> Iterator[I
             yield rule.record(key, body)
 
 
-FORMAT = Format("instructions", recognises, read, (*_NAMES, ".claude/CLAUDE.md"))
+def _origin(root: Path) -> str:
+    return root.name if root.name in (".claude", ".codex") else "instructions"
+
+
+FORMAT = Format("instructions", recognises, read, (*_NAMES, ".claude/CLAUDE.md"), _origin)

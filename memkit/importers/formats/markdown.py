@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from memkit.importers.files import folder_name
 from memkit.importers.notes import Note, add_inline_tags, each_note, links_in
 from memkit.importers.records import Format, Item, Record, Source
 
@@ -25,4 +26,4 @@ def _record(root: str, is_vault: bool, note: Note) -> Record:
     return note.record(*links)
 
 
-FORMAT = Format("markdown", lambda path: True, read, per_project=False)
+FORMAT = Format("markdown", lambda path: True, read, origin=folder_name)

@@ -1,7 +1,9 @@
 """The MCP reference memory server's graph. An entity is an entry, with the relations it starts."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +31,24 @@ def read(source: Source) -> Iterator[Item]:
 
 def _graph(file: str, path: str) -> Iterator[Item]:
     entities: dict[str, _Entity] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(_lines(read_text(path)), 1):
         if line.strip():
             yield from guarded(f"{file}:{number}", _take_line, f"{file}:{number}", line, entities)
     yield from (_record(name, entity) for name, entity in entities.items())
+
+
+def _lines(text: str) -> list[str]:
+    """A line for each entity and relation, also of a graph that was saved as one document."""
+    with suppress(BadFile):
+        graph = parse_json(text)
+        if isinstance(graph, list):
+            return [json.dumps(row) for row in graph]
+        lists = Foreign(graph)
+        kinds = (("entity", lists.rows("entities")), ("relation", lists.rows("relations")))
+        rows = [{"type": kind, **Foreign(row).rest} for kind, rows in kinds for row in rows]
+        if rows:
+            return [json.dumps(row) for row in rows]
+    return text.split("\n")
 
 
 def _take_line(place: str, line: str, entities: dict[str, _Entity]) -> Iterator[Item]:

@@ -36,6 +36,9 @@ def recognises(path: Path) -> bool:
 def read(source: Source) -> Iterator[Item]:
     # JSON first: where both have an entry, it is the canonical one.
     files = sorted(source.files, key=is_markdown)
+    if source.is_whole and source.root.match(".meowkit/memory"):
+        beside = names_in(source.root.parent / "telemetry")
+        files += [f"../telemetry/{name}" for name in beside if name.startswith("cost-log")]
     rows: list[tuple[str, Any]] = []
     yield from each_file(source._replace(files=files), partial(_file, {}, rows))
     yield from costs(rows)
@@ -44,7 +47,7 @@ def read(source: Source) -> Iterator[Item]:
 def _file(
     stored: dict[str, Record], rows: list[tuple[str, Any]], file: str, path: str
 ) -> Iterator[Item]:
-    name = file.rpartition("/")[2]
+    name = file.rpartition("/")[2].lower()
     store = name.rpartition(".")[0]
     if "views" in file.split("/"):
         yield Skip(file, "generated from the JSON stores")

@@ -16,8 +16,8 @@ KINDS = {
     **dict.fromkeys(("quick-notes", "security-log"), "note"),
     "review-patterns": "pattern",
 }
-_ID = re.compile(r"<!-- *migrated-id: *(\S+) *-->")
-_DATED_LINE = re.compile(r"(?:[-*] +)?\[(\d[^][]{7,30})\] +(?:\[(\w+)\] +)?(\S.*)")
+_ID = re.compile(r"<!--\s*migrated-id:\s*(\S+)\s*-->")
+_DATED_LINE = re.compile(r"(?:[-*]\s+)?\[(\d[^][]{7,30})\]\s+(?:\[(\w+)\]\s+)?(\S.*)")
 _OWN_HEADER = re.compile(r"^(?=---[ \t]*\nid:)", re.MULTILINE | re.IGNORECASE)
 _MOMENT = r"\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-]\d\d:?\d\d)?)?"
 _REMARK = re.compile(rf"\((?=severity:|status:|{_MOMENT}[,)])([^()]*)\)", re.IGNORECASE)
@@ -85,6 +85,7 @@ def _headed(keys: Keys, store: str, block: str) -> Iterator[Item]:
 
 def _record(key: str, store: str, header: Foreign, heading: str, body: str) -> Record:
     header.take_usual()
+    heading = " ".join(heading.split())
     remarks = ",".join(_REMARK.findall(heading)).lower()
     header.take_from(dict(re.findall(r"(\w+): *([^,]+)", remarks)), "severity", "status")
     moment = re.search(_MOMENT, heading)

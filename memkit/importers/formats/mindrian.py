@@ -28,6 +28,7 @@ class _Row(NamedTuple):
 class _Jobs:
     def __init__(self) -> None:
         self.rows: dict[tuple[str, str], list[_Row]] = defaultdict(list)
+        self.turns: dict[tuple[str, str], list[_Row]] = defaultdict(list)
         self.goals: dict[tuple[str, str], str] = {}
 
 
@@ -99,8 +100,10 @@ def _room(rooms: Rooms, slug: str, jobs: _Jobs) -> Iterator[Item]:
     if not names:
         yield Skip(slug, "the room has no jobs")
     for name in names:
-        goal = jobs.goals.get((slug, name), "")
-        yield _job(slug, name, jobs.rows[slug, name], goal, rooms.about(slug))
+        yield _job(slug, name, jobs, rooms.about(slug))
+    for room, name in sorted(jobs.turns.keys() - jobs.rows.keys()):
+        if room == slug:
+            yield Skip(f"{slug}/{name}", "it had the focus once, but never became a job")
 
 
 def _current(slug: str, path: Path, jobs: _Jobs) -> list[Item]:
@@ -110,6 +113,12 @@ def _current(slug: str, path: Path, jobs: _Jobs) -> list[Item]:
     state = Foreign(read_json(path))
     if current := state.get("current"):
         _row(slug, "in_flight", current, jobs)
+    for log, event in (("history", "in focus"), ("goal_history", "made the goal")):
+        for turn in map(Foreign, state.rows(log)):
+            if name := turn.text("to"):
+                jobs.turns[slug, job_name(name)].append(
+                    _Row(event, turn.time("at"), None, turn.rest)
+                )
     goal = Foreign(state.get("goal") or {})
     if name := goal.text("jtbd"):
         jobs.goals[slug, job_name(name)] = goal.text("parent_question")
@@ -123,10 +132,12 @@ def _current(slug: str, path: Path, jobs: _Jobs) -> list[Item]:
     return []
 
 
-def _job(slug: str, name: str, given: list[_Row], goal: str, about: dict[str, Any]) -> Record:
+def _job(slug: str, name: str, jobs: _Jobs, about: dict[str, Any]) -> Record:
     from memkit.work.records import job_state
 
-    rows = sorted(given, key=lambda row: (row.time or "", list(_TIMES).index(row.state)))
+    rows = sorted(
+        jobs.rows[slug, name], key=lambda row: (row.time or "", list(_TIMES).index(row.state))
+    )
     last = rows[-1]
     starts = sorted({row.started for row in rows if row.started})
     ends = (row.time for row in rows if row.state == "completed" and row.time)
@@ -142,7 +153,9 @@ def _job(slug: str, name: str, given: list[_Row], goal: str, about: dict[str, An
         "restarts": sorted(restarts),
         ORIGINAL: {"room": about} if about else None,
     }
-    history = "\n".join(dict.fromkeys(map(_line, rows)))
+    events = sorted([*rows, *jobs.turns.get((slug, name), ())], key=lambda row: row.time or "")
+    history = "\n".join(dict.fromkeys(map(_line, events)))
+    goal = jobs.goals.get((slug, name))
     body = "\n\n".join(filter(None, ("## Goal", goal, "## Notes", history)))
     return Record(f"{slug}/{name}", {key: value for key, value in fields.items() if value}, body)
 

@@ -76,4 +76,8 @@ def _take_status(header: Foreign, written: str, *, is_archived: bool) -> None:
         fields["archived"] = fields.get("updated") or fields.get("created") or True
 
 
-FORMAT = Format("opencode", recognises, read, ("memory", "improvements"))
+def _origin(root: Path) -> str:
+    return "opencode-improvements" if root.name == "improvements" else "opencode"
+
+
+FORMAT = Format("opencode", recognises, read, ("memory", "improvements"), _origin)
