@@ -1,26 +1,28 @@
 """The `memkit` command."""
 
 import gc
-import os
 import sys
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
+    # Looking for garbage among modules, as they load and at exit, takes a fifth of a short command.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = _run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
     # An agent's hooks run on every prompt, and cannot afford to import the command line.
     if arguments[:1] == ["hook"] and arguments[1:] and not {"-h", "--help"} & set(arguments):
-        _hook(arguments[1:])
+        from memkit.agents.hooks import run_hook
+
+        return run_hook(arguments[1:])
     from memkit.cli.main import run
 
-    sys.exit(run(arguments))
-
-
-def _hook(arguments: list[str]) -> None:
-    """So short a life needs neither the garbage collector nor the interpreter's tidying up."""
-    gc.disable()
-    from memkit.agents.hooks import run_hook
-
-    os._exit(run_hook(arguments))
+    return run(arguments)
 
 
 if __name__ == "__main__":
