@@ -23,13 +23,17 @@ if TYPE_CHECKING:
 
 
 class Batch:
-    """One import's sources. `projects` are those that its records go to."""
+    """One import's sources. `projects` are those that its records go to.
+
+    `came_from` has the origin of each outcome so far.
+    """
 
     def __init__(self, probe: "Transaction", *, name: str | None, overwrite: bool) -> None:
         self.plan = Plan(probe, overwrite=overwrite)
         self.origins = Origins(probe.store, probe.snapshot, self.plan.waiting)
         self.projects: dict[str, None] = {}
         self._places: list[Place] = []
+        self.came_from: list[str] = []
         self._probe = probe
         self._name = name
         self._refusals: dict[str, str | None] = {}
@@ -51,12 +55,14 @@ class Batch:
         for item in items:
             try:
                 if isinstance(item, Record):
-                    yield self._record(_linked(item, links, ids), ids[item.key], place, origin)
+                    outcome = self._record(_linked(item, links, ids), ids[item.key], place, origin)
                 else:
-                    yield self._other(item, ids, place)
+                    outcome = self._other(item, ids, place)
             except (InvalidInput, Refused) as error:
                 cause = getattr(error, "cause", error.message)
-                yield Outcome(item.key, "skipped", reason=cause, failed=True)
+                outcome = Outcome(item.key, "skipped", reason=cause, failed=True)
+            self.came_from.append(origin or source.format.name)
+            yield outcome
         gone = self.origins.known(place.project).get(origin, {}).keys() - hashes.keys()
         gone -= {item.key for item in items if isinstance(item, Skip)}
         named = set() if source.is_whole else set(source.files)

@@ -21,11 +21,10 @@ def write(
     store: "Store", batch: Batch, report: ImportReport, options: WriteOptions
 ) -> ImportReport:
     plan = batch.plan
-    names = [name for chosen in batch.origins.chosen.values() for name in chosen]
-    origin = ", ".join(dict.fromkeys(names or report.formats))
+    outcomes = list(zip(report.outcomes, batch.came_from, strict=True))
     direct = proposed = Written("import")
     if plan.direct or plan.rows:
-        subject = _subject([o for o in report.outcomes if o.result in _DIRECT], origin)
+        subject = _subject([(o, origin) for o, origin in outcomes if o.result in _DIRECT])
         with store.transaction("import", subject, **options | {"propose": False}) as tx:
             _put(tx, batch, plan.direct)
             if plan.rows:
@@ -34,8 +33,8 @@ def write(
                 put_rows(tx, plan.rows)
         direct = tx.result
     if plan.held:
-        held = (o for o in report.outcomes if o.result == "proposed" and o.id not in plan.offers)
-        subject = _subject(list(held), origin)
+        held = [(o, origin) for o, origin in outcomes if o.result == "proposed"]
+        subject = _subject([(o, origin) for o, origin in held if o.id not in plan.offers])
         with store.transaction("import", subject, **options) as tx:
             _put(tx, batch, plan.held)
             tx.record = {"held": list(plan.reasons)}
@@ -44,14 +43,16 @@ def write(
         _offer(store, record, options)
     batch.origins.remember()
     if direct.proposal:
-        outcomes = [_held_back(outcome, direct) for outcome in report.outcomes]
-        return report._replace(outcomes=outcomes, proposal=proposed.proposal or direct.proposal)
+        revised = [_held_back(outcome, direct) for outcome in report.outcomes]
+        return report._replace(outcomes=revised, proposal=proposed.proposal or direct.proposal)
     return report._replace(commit=direct.commit, proposal=proposed.proposal)
 
 
-def _subject(outcomes: Sequence[Outcome], origin: str) -> str:
-    noun = "entry" if all(outcome.id for outcome in outcomes) else "record"
-    return f"Import {counted(len(outcomes), noun)} from {origin}"
+def _subject(outcomes: Sequence[tuple[Outcome, str]]) -> str:
+    noun = "entry" if all(outcome.id for outcome, _ in outcomes) else "record"
+    origins = list(dict.fromkeys(origin for _, origin in outcomes))
+    named = counted(len(origins), "source") if origins[3:] else ", ".join(origins)
+    return f"Import {counted(len(outcomes), noun)} from {named}"
 
 
 def _put(tx: Transaction, batch: Batch, changes: Sequence[FileChange]) -> None:

@@ -67,6 +67,14 @@ def test_with_no_path_it_lists_what_it_finds_and_asks(store, run, home, monkeypa
     assert [entry.title for entry in entries(store) if entry.project != "kiosk"] == ["Tone"]
 
 
+def test_a_commit_and_a_proposal_name_only_their_own_sources(store, home):
+    import_path(store, source(home / "p", CLINE | INSTRUCTIONS))
+    assert set(git(store.path, "log", "--all", "--format=%s").split("\n")) > {
+        "Import 3 entries from cline",
+        "Propose: Import 3 entries from instructions",
+    }
+
+
 def test_with_nothing_to_find_it_says_so(run):
     assert "Found no memory" in run.ok("import")
 
