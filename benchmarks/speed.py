@@ -24,7 +24,7 @@ from benchmarks.sites import Shape, Site, site_in
 from benchmarks.timing import Failed, Timing, floor, timed
 
 _NAMED_SHAPES = {"history": Shape(10_000, 20_000), "approvers": Shape(10_000, approvers=True)}
-_LEAST_FLOORS = 5
+_FLOORS_AROUND = 3
 _PATIENCE_SECONDS = 10
 _SLOW_SECONDS = 5
 _LINE = "{:<22}{:>5}{:>11}{:>7}{:>10}{:>7}{:>6}{:>7}  {}"
@@ -32,14 +32,14 @@ _LINE = "{:<22}{:>5}{:>11}{:>7}{:>10}{:>7}{:>6}{:>7}  {}"
 
 def measure(row: Row, site: Site, runs: int) -> tuple[list[Timing], float]:
     """A row's runs, and F. A slow row gets fewer, and its first is not spent on warming up."""
+    floors = [floor() for _ in range(_FLOORS_AROUND)]
     deadline = time.monotonic() + _PATIENCE_SECONDS
     first = row.run(site)
     timings = [first] if first.seconds > _SLOW_SECONDS else []
-    floors = []
     while not timings or (len(timings) < runs and time.monotonic() < deadline):
         floors.append(floor())
         timings.append(row.run(site))
-    floors += [floor() for _ in range(_LEAST_FLOORS - len(floors))]
+    floors += [floor() for _ in range(_FLOORS_AROUND)]
     return timings, median(floors)
 
 
