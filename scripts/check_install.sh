@@ -29,6 +29,6 @@ memkit clone "$PWD/remote.git" second
 memkit --store second context | grep "Lint before review"
 memkit --store second check
 memkit setup claude-code --yes >/dev/null
-python -c 'import memkit.api, memkit.agents.server, memkit.web.app'
+python -c 'import memkit.api, memkit.agents.mcp_server, memkit.web.app'
 JOB
 echo "The main job runs from $1"

@@ -16,7 +16,7 @@ def approve_edited(
     app: App, preview: Preview, only: Sequence[str], options: WriteOptions
 ) -> Written:
     """Open the proposal's files in the editor, conflicts marked, and approve what comes back."""
-    taken = parted(preview, only)[0]
+    taken = parted(preview.changes, only)[0]
     contents = {c.path: c.new for c in taken if c.new and area_of(c.path) != "projects"}
     paths = {change.path for change in taken}
     for conflict in preview.conflicts:

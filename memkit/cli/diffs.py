@@ -44,7 +44,7 @@ def proposal_view(preview: "Preview") -> str:
         ("with", ", ".join(sorted(others))),
         ("project", record.project),
         ("session", record.session),
-        ("held", "; ".join(map(str, record.fields.get("held") or ()))),
+        ("held", "; ".join(record.texts("held"))),
         ("branch", preview.proposal.branch),
         *(("conflict", f"{c.id or c.path}: {c.reason}") for c in preview.conflicts),
     ]

@@ -24,7 +24,7 @@ class _Field(Generic[_T]):
 class Entry:
     """`fields` is the frontmatter, `text` the whole file, and `version` its git blob id."""
 
-    __slots__ = ("body", "fields", "path", "text", "version")
+    __slots__ = ("__weakref__", "body", "fields", "path", "text", "version")
 
     id = _Field[str]()
     title = _Field[str]()
@@ -66,6 +66,11 @@ class Entry:
     def last_active(self) -> str | None:
         """When it was last written or seen; None if it is undated."""
         return max(filter(None, (self.created, self.updated, self.last_seen)), default=None)
+
+    def texts(self, name: str) -> list[str]:
+        """Any field as a list of texts, whatever a hand has made of it."""
+        value = self.fields.get(name, [])
+        return [str(item) for item in (value if isinstance(value, list) else [value])]
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
+from weakref import WeakValueDictionary
 
 from memkit.model import limits
 from memkit.model.document import Document, first_heading, split_document
@@ -18,6 +19,8 @@ from memkit.model.yaml_tree import Bare, Tree
 from memkit.model.yaml_write import splice, write_yaml
 
 _KINDS_BY_AREA = {"work": ("job", "session"), "proposals": ("proposal",)}
+# Each step of a write reads the same files. While any of them holds an entry, it is parsed once.
+_IN_USE: WeakValueDictionary[str, Entry] = WeakValueDictionary()
 
 
 def parse_entry(path: str, content: bytes | str, version: str = "") -> Entry:
@@ -27,14 +30,18 @@ def parse_entry(path: str, content: bytes | str, version: str = "") -> Entry:
         data = encode(content) if isinstance(content, str) else content
         if len(data) > limits.ENTRY_BYTES:
             raise BadFile("an entry cannot be larger than 1 MiB")
-        document = split_document(decode(data))
+        text = decode(data)
+        if (known := _IN_USE.get(path)) and (known.text, known.version) == (text, version):
+            return known
+        document = split_document(text)
         lines_before = document.opening.count("\n")
         fields = _read_fields(read_yaml(document.header)) if document.header else {}
         body = document.body
         fields = _with_identity(fields, path, body)
     except BadFile as error:
         raise error.within(path, lines_before=lines_before) from None
-    return Entry(path, fields, body, document.text, version)
+    entry = _IN_USE[path] = Entry(path, fields, body, text, version)
+    return entry
 
 
 def try_entry(path: str, content: bytes | None) -> Entry | None:
@@ -62,6 +69,8 @@ def revise(
     values = {
         name: value for name, value in _stored(changes).items() if value != entry.fields.get(name)
     }
+    if not values and body in (None, entry.body) and path in (None, entry.path):
+        return entry
     document = split_document(entry.text)
     tree = read_yaml(document.header) if document.header else Tree("", {}, {})
     keys = {field_name(key): key for key in tree.values}

@@ -1,5 +1,6 @@
 """Where things lie in a store."""
 
+import re
 import unicodedata
 from typing import Literal
 
@@ -72,7 +73,8 @@ def forgotten_path(id_: str) -> str:
 
 def escapes(path: str) -> bool:
     # HFS+ ignores some format characters, and NTFS has short names.
-    parts = ("".join(filter(str.isprintable, part)).lower() for part in path.split("/"))
+    plain = path if path.isprintable() else "".join(filter(str.isprintable, path))
+    parts = plain.lower().split("/")
     return any(part in ("", ".", "..", ".git", "git~1") for part in parts)
 
 
@@ -81,7 +83,7 @@ def unportable(path: str) -> str | None:
     if escapes(path):
         return "the path leaves the store or leads into .git"
     for part in path.split("/"):
-        if any(char in '<>:"\\|?*' or char < " " or "\ud800" <= char <= "\udfff" for char in part):
+        if re.search(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]', part):
             return "the name has a character that Windows or macOS forbids"
         if is_reserved(part) or part[-1] in ". ":
             return "Windows reserves the name"

@@ -28,16 +28,17 @@ class Revision(NamedTuple):
 
     @property
     def is_sighting(self) -> bool:
-        """Nothing changed but that it was seen again, which also moves its anchors."""
+        """Nothing changed but that it was seen again, which also renews its anchors' hashes."""
         old, new = self
         if not old or not new or old.path != new.path or old.body != new.body:
             return False
-        if len(old.files) != len(new.files):
+        if old.files.keys() != new.files.keys():
             return False
         if any(new.sightings.get(clone, 0) < count for clone, count in old.sightings.items()):
             return False
-        # A clone's name is short, which leaves no room to pass text off as a sighting.
-        if any(len(clone) > 16 for clone in new.sightings.keys() - old.sightings.keys()):
+        # Hashes and clones' names are short, which leaves no room to pass text off as a sighting.
+        fresh = {*new.sightings, *new.files.values()} - {*old.sightings, *old.files.values()}
+        if not all(len(word) <= 16 and word.isalnum() for word in fresh):
             return False
         seen = {name: new.fields.get(name) for name in (*SIGHTING, "files")}
         try:

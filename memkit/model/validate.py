@@ -19,9 +19,7 @@ def validate_file(path: str, data: bytes) -> Entry | None:
         from memkit.model.settings_text import parse_settings
 
         if problems := parse_settings(data).problems:
-            raise BadFile(
-                "; ".join(p.removeprefix(path + ":").strip() for p in problems), path=path
-            )
+            raise BadFile("; ".join(problems))
     elif area == "projects":
         from memkit.model.project import parse_project
 

@@ -25,7 +25,7 @@ def read_yaml(text: str) -> Tree:
         return tree
     from memkit.model import yaml_full
 
-    text = _quote_hash_tags(text)
+    text = _quote_hash_tags(_plain_spaces(text))
     try:
         return yaml_full.parse(text)
     except BadFile:
@@ -95,6 +95,14 @@ def _past(separator: str, text: str, at: int) -> int:
     if not text.startswith(separator, at):
         raise _NotSimple
     return at + len(separator)
+
+
+def _plain_spaces(text: str) -> str:
+    """Text pasted from a web page has no-break spaces, which nobody can tell from YAML's own."""
+    lead = r"(?m)^[ \xa0]*(?:-[ \xa0]+)?(?:[\w-]+:[ \xa0]+)?"
+    return (
+        re.sub(lead, lambda found: found[0].replace("\xa0", " "), text) if "\xa0" in text else text
+    )
 
 
 def _quote_hash_tags(text: str) -> str:

@@ -7,6 +7,7 @@ from memkit.git.refs import resolve as resolve_commit
 from memkit.model.difference import Difference
 from memkit.model.errors import NotFound
 from memkit.proposals.listing import match_proposal
+from memkit.proposals.looks import note_entries_seen
 from memkit.proposals.viewing import Preview, preview
 from memkit.store import past
 from memkit.store.history import log
@@ -26,6 +27,7 @@ def diff(
     with suppress(NotFound):
         entry = resolve(store, snapshot, ref)
         if entry.kind != "proposal":
+            note_entries_seen(store, [entry], glance=True)
             return past.diff_entry(store, ref, since)
         approvals = [commit for commit in log(store, op="approve") if commit.proposal == entry.id]
         return (

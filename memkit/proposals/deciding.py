@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 from memkit.git.refs import RefMove
 from memkit.merge.outcome import Conflict
 from memkit.model.change import FileChange
+from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import BadFile, InvalidInput, NotFound, Refused, StateError
 from memkit.model.ids import derived_id
+from memkit.model.injection import instruction_in
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.message import Message, standard_trailers
 from memkit.model.policy import pair_entries
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from memkit.store.store import Store
     from memkit.store.transaction import WriteOptions
 
+_KEPT_ON_WITHDRAWAL = ("id", "kind", "project", "status", "author", "session", "created")
 _MARKER = b"\n<<<<<<< "
 
 
@@ -65,9 +68,9 @@ def approve(
     with store.writing() as snapshot:
         shown = preview_of(snapshot, find_proposal(snapshot, ref))
         proposal = shown.proposal
-        refuse_unseen(store, shown, version)
+        refuse_unseen(store, shown, version, edited=bool(edits))
         optout.refuse_if_engaged(store, snapshot)
-        taken, rest = parted(shown, only)
+        taken = parted(shown.changes, only)[0]
         tx = Transaction(store, snapshot, "approve", "", options)
         _draft(tx, shown, taken, edits or {})
         if any(commit.message.value(screening.ALLOWANCE) for commit in proposal.commits):
@@ -77,8 +80,7 @@ def approve(
         approved = tx.changes
         archive_superseded(tx)
         mark_approved(tx, approved, store.actor.name)
-        decided = proposal._replace(changes=taken) if rest else proposal
-        return _decide(tx, decided, "approved", rest, approved_by=store.actor.name)
+        return _decide(tx, proposal, "approved", only, approved_by=store.actor.name)
 
 
 def reject(store: "Store", ref: str, reason: str, *, only: Sequence[str] = ()) -> Written:
@@ -88,13 +90,9 @@ def reject(store: "Store", ref: str, reason: str, *, only: Sequence[str] = ()) -
         raise InvalidInput("a rejection needs a reason", hint="agents learn from it")
     with store.writing() as snapshot:
         proposal = find_proposal(snapshot, ref)
-        rest: list[FileChange] = []
-        if only:
-            taken, rest = parted(preview_of(snapshot, proposal), only)
-            proposal = proposal._replace(changes=taken)
         tx = Transaction(store, snapshot, "reject", "", {"reason": reason})
         screening.screen_secrets(tx)
-        return _decide(tx, proposal, "rejected", rest, rejected_by=store.actor.name)
+        return _decide(tx, proposal, "rejected", only, rejected_by=store.actor.name)
 
 
 def withdraw(store: "Store", ref: str, reason: str | None = None) -> Written:
@@ -109,6 +107,16 @@ def withdraw(store: "Store", ref: str, reason: str | None = None) -> Written:
             )
         tx = Transaction(store, snapshot, "withdraw", "", {"reason": reason})
         screening.screen_secrets(tx)
+        if store.is_agent:
+            # The record goes to `main`, and no person has read the agent's words in it.
+            title = "(withheld)" if instruction_in(proposal.record.title) else proposal.record.title
+            known = {
+                name: None for name in proposal.record.fields if name not in _KEPT_ON_WITHDRAWAL
+            }
+            proposal = proposal._replace(
+                record=revise(proposal.record, known | {"title": title}, body="")
+            )
+            tx.reason = None if instruction_in(reason or "") else reason
         return _decide(tx, proposal, "withdrawn", [])
 
 
@@ -133,6 +141,9 @@ def _draft(
         data = None if text is None else tidied(path, text.encode(errors="replace"), None)
         if data and _MARKER in b"\n" + data and _MARKER not in (tx.read(path) or b""):
             raise BadFile("a conflict marker is still in it", path=path)
+        before, after = try_entry(path, tx.read(path)), try_entry(path, data)
+        if before and after and before.id != after.id:
+            raise InvalidInput(f"the id must stay {before.id}")
         tx.put(path, data)
     # An edit that keeps or drops an entry outweighs what the proposal did to its marker.
     for change in tx.changes:
@@ -142,31 +153,41 @@ def _draft(
             tx.put(change.path, None)
 
 
-def parted(shown: Preview, only: Sequence[str]) -> tuple[list[FileChange], list[FileChange]]:
+def parted(
+    changes: list[FileChange], only: Sequence[str]
+) -> tuple[list[FileChange], list[FileChange]]:
     """The changes to the named entries or files, and the others."""
     if not only:
-        return shown.changes, []
-    revisions = pair_entries(shown.changes)[0]
-    paths = {change.path for change in shown.changes if area_of(change.path) == "projects"}
+        return changes, []
+    revisions = pair_entries(changes)[0]
+    paths = {change.path for change in changes if area_of(change.path) == "projects"}
     for ref in only:
         found = [revision for revision in revisions if ref and names(ref, revision.entry)]
-        if len(found) != 1 and ref not in {change.path for change in shown.changes}:
+        if len(found) != 1 and ref not in {change.path for change in changes}:
             raise NotFound(
-                f"'{ref}' does not name one entry of proposal {shown.proposal.id}",
-                hint=f"see them with: memkit diff {shown.proposal.id}",
+                f"'{ref}' does not name one entry of the proposal",
+                hint="see them with: memkit diff PROPOSAL",
             )
         paths |= {ref, *(entry.path for revision in found for entry in revision if entry)}
         paths |= {forgotten_path(revision.entry.id) for revision in found}
-    taken = [change for change in shown.changes if change.path in paths]
-    return taken, [change for change in shown.changes if change.path not in paths]
+    path_of = {revision.entry.id: revision.entry.path for revision in revisions}
+    for entry in (revision.entry for revision in revisions):
+        for id_ in path_of.keys() & entry.supersedes:
+            if (entry.path in paths) != (path_of[id_] in paths):
+                raise InvalidInput(
+                    f"{entry.id} supersedes {id_}", hint="decide on the two together"
+                )
+    taken = [change for change in changes if change.path in paths]
+    return taken, [change for change in changes if change.path not in paths]
 
 
 def _decide(
-    tx: Transaction, proposal: Proposal, status: str, rest: list[FileChange], **fields: Any
+    tx: Transaction, proposal: Proposal, status: str, only: Sequence[str], **fields: Any
 ) -> Written:
     store, snapshot = tx.store, tx.snapshot
     entries = tuple(tx.touched.values())
-    rest = [change for change in rest if tx.read(change.path) == change.old]
+    taken, rest = parted(proposal.changes, only)
+    proposal = proposal._replace(changes=taken)
     record = write_decision(tx, proposal, status, reason=tx.reason, **fields)
     message = decision_message(store, tx.op, record, tx.caller.session)
     message = message._replace(trailers=[*message.trailers, *tx.trailers])
@@ -175,7 +196,8 @@ def _decide(
     commit = build_on_main(store, snapshot, message, tx.changes, merged, sign=sign)
     moves = branch_removal(store, proposal.branch, proposal.tip)
     if rest:
-        moves.append(_reopened(tx, proposal, commit, rest))
+        # From the old base, so that a conflict with `main` is still seen as one.
+        moves.append(_reopened(tx, proposal, proposal.base or commit, rest))
         store.note(f"the rest waits in proposal {rest_id(proposal.id)}")
     land_on_main(store, snapshot, commit, tx.changes, moves=moves)
     forget_look(store, proposal.id)

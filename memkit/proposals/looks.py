@@ -27,10 +27,10 @@ def note_look(store: "Store", id_: str, version: str, *, glance: bool = False) -
         store.local.remember(f"looked/{id_}", {"version": version})
 
 
-def note_entries_seen(store: "Store", entries: Sequence[Entry]) -> None:
+def note_entries_seen(store: "Store", entries: Sequence[Entry], *, glance: bool = False) -> None:
     for entry in entries:
         if entry.unreviewed:
-            note_look(store, entry.id, entry_version(entry))
+            note_look(store, entry.id, entry_version(entry), glance=glance)
 
 
 def last_look(store: "Store", id_: str) -> str | None:

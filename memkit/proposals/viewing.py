@@ -68,15 +68,18 @@ def preview_of(snapshot: "Snapshot", proposal: Proposal) -> Preview:
     changes = merged.preferring("theirs")
     # An agent may still rewrite these on `main`, and approval would take that text in too.
     loose = [entry_version(old) for old, _ in pair_entries(changes)[0] if old and old.unreviewed]
-    version = ".".join([proposal.tip, *([digest(*loose)] if loose else [])])
+    # An edit replaces a whole file, so for that, `main`'s side must be as it was shown too.
+    basis = digest(*((change.old or b"").hex() for change in changes))
+    version = ".".join([proposal.tip, digest(*loose), basis])
     return Preview(proposal, changes, merged.conflicts, version)
 
 
-def refuse_unseen(store: "Store", current: Preview, version: str | None) -> None:
+def refuse_unseen(store: "Store", current: Preview, version: str | None, *, edited: bool) -> None:
     proposal = current.proposal
     seen = version or last_look(store, proposal.id) or current.version
-    # A glance knows the tip alone.
-    if seen == current.version or (seen == proposal.tip and version is None):
+    # A glance at the list knows the tip alone.
+    parts = seen.split(".")[: 3 if edited else 2]
+    if parts == current.version.split(".")[: len(parts)]:
         return
     old_tip = resolve(store.git, seen.partition(".")[0])
     news = current.differences

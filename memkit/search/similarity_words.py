@@ -34,8 +34,10 @@ import export, upload download, encrypt decrypt, unit integration e2e, chrome fi
 """
 _NEGATIONS = """
 not no never none nothing neither nor cannot without avoid forbid prohibit ban disallow skip stop
-dont doesnt isnt cant wont nicht kein keine nie niemals pas jamais nunca nao non не нет 不 没
+dont doesnt isnt cant wont nicht kein keine nie niemals pas jamais nunca nao non
 """
+# These are their own stems. Cutting them up would cost every write the pattern for all scripts.
+_NEGATIONS_IN_OTHER_SCRIPTS = {"не", "нет", "不", "没"}
 _FILLERS = """
 use always otherwise get go one thing way still instead rather per via once first yet now like live
 """
@@ -55,7 +57,7 @@ def tokens_of(text: str) -> list[str]:
 
 ALTERNATIVES = [frozenset(tokens_of(group)) for group in _ALTERNATIVES.split(",")]
 SUBJECTS = [frozenset(tokens_of(group)) for group in _SUBJECTS.split(",")]
-NEGATIONS = frozenset(tokens_of(_NEGATIONS))
+NEGATIONS = frozenset(tokens_of(_NEGATIONS)) | _NEGATIONS_IN_OTHER_SCRIPTS
 EMPTY = frozenset(tokens_of(" ".join(STOP_WORDS) + _FILLERS)) | NEGATIONS
 
 

@@ -55,8 +55,8 @@ def staleness(store: "Store", entries: Iterable[Entry]) -> dict[str, list[Drift]
     return {id_: found for id_, found in stale.items() if found}
 
 
-def moved(store: "Store", snapshot: "Snapshot", entry: Entry) -> dict[str, str]:
-    """An entry's anchors, set to its files as they are now."""
+def moved(store: "Store", snapshot: "Snapshot", entry: Entry, *, rename: bool) -> dict[str, str]:
+    """An entry's anchors, set to its files as they are now; with `rename`, by their new names."""
     if not entry.files or entry.project == GLOBAL:
         return entry.files
     tree, names = _within_reach(store, snapshot)
@@ -72,7 +72,7 @@ def moved(store: "Store", snapshot: "Snapshot", entry: Entry) -> dict[str, str]:
             )
             files[path] = hash_
         else:
-            files[now] = tree.mark(content)
+            files[now if rename else path] = tree.mark(content)
     return files
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ class UnsavedEdit(StateError):
         more = f" and {len(paths) - 1} more" if paths[1:] else ""
         super().__init__(
             f"{paths[0]}{more} has an unsaved edit that this would overwrite",
-            hint="keep it with: memkit save; or drop it with git restore",
+            hint="keep it with: memkit save (off main: git commit); or drop it with git restore",
         )
         self.paths = list(paths)
 
@@ -49,7 +50,8 @@ def read_working_file(root: Path, path: str) -> bytes | None:
     """What stands at a path of the checkout. Links are never followed."""
     file = os.path.join(root, path)
     try:
-        if os.path.realpath(file) != file and any(p.is_symlink() for p in _steps(root, path)):
+        steps = accumulate(path.split("/"), os.path.join, initial=str(root))
+        if any(map(os.path.islink, islice(steps, 1, None))):
             return _IN_THE_WAY
         with open(file, "rb") as opened:
             return opened.read(size_limit(path) + 1)

@@ -4,10 +4,12 @@ import os
 from typing import TYPE_CHECKING, Any, Unpack
 
 from memkit.model.errors import InvalidInput
+from memkit.model.fields import read_list
 from memkit.model.layout import SETTINGS as PATH
 from memkit.model.settings import SETTINGS
 from memkit.model.settings_text import split_key, with_setting
 from memkit.model.text import decode
+from memkit.store.kinds import memory_kind
 
 if TYPE_CHECKING:
     from memkit.store.caller import Written
@@ -45,6 +47,8 @@ def set_setting(
     with store.transaction(
         "config", f"{'Unset' if value is None else 'Set'} {key}", **options
     ) as tx:
+        if split_key(key)[0] in ("policy.gated", "prune.kinds") and value is not None:
+            value = [memory_kind(tx.snapshot, kind) for kind in read_list(value)]
         tx.put(PATH, with_setting(tx.read(PATH) or b"", key, value))
         if value is not None and len(str(value)) <= 30:
             tx.subject += f" to {value}"

@@ -8,6 +8,7 @@ from memkit.model.errors import InvalidInput, Outdated, Refused
 from memkit.model.fields import PROVENANCE, SIGHTING, field_name, read_field, read_list
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.names import GLOBAL
+from memkit.model.policy import Revision, why_entry_gated
 from memkit.model.times import stamp
 from memkit.search.catalog import Filter
 from memkit.store import anchors
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from memkit.store.store import Store
     from memkit.store.transaction import Transaction, WriteOptions
 
+_EARNED = ("frequency", "created", "updated")
 _COMPUTED = ("path", "version", "body")
 
 
@@ -48,7 +50,9 @@ def add(
         )
         titled = tx.snapshot.titled(fields["title"])
         namesakes = [e for e in titled if e.project in projects and area_of(e.path) == "memory"]
-        same = [e for e in namesakes if e.kind == fields["kind"] and e.body.split() == text.split()]
+        same = [
+            e for e in namesakes if e.kind == fields["kind"] and _wording(e.body) == _wording(text)
+        ]
         if twin := next((entry for entry in same if not entry.archived), None):
             _count_repeat(tx, twin, fields)
         else:
@@ -77,6 +81,8 @@ def edit(
         if "project" in fields:
             fields["project"] = tx.note_project(fields["project"])
         body = entry.body if change.body is None else change.body
+        if body != entry.body and not tx.caller.actor.is_agent:
+            fields["unreviewed"] = None  # The text is a person's now.
         if change.append:
             body = body + ("\n" if body.endswith("\n") else "\n\n" if body else "") + change.append
         tx.touched[entry.id] = tx.update(entry, fields, body=body)
@@ -121,6 +127,12 @@ def refuse_other_version(entry: Entry, version: str | None) -> None:
         )
 
 
+def _wording(body: str) -> list[tuple[int, list[str]]]:
+    """The words of each line, and its indentation, which in code has a meaning."""
+    lines = (line for line in body.splitlines() if line.strip())
+    return [(len(line) - len(line.lstrip()), line.split()) for line in lines]
+
+
 def _count_repeat(tx: "Transaction", twin: Entry, fields: Mapping[str, Any]) -> None:
     tx.op, tx.options["propose"] = "seen", False
     _count_sighting(tx, twin)
@@ -152,7 +164,11 @@ def _count_sighting(tx: "Transaction", entry: Entry) -> None:
     clone = tx.store.local.clone
     sightings = entry.sightings | {clone: entry.sightings.get(clone, 0) + 1}
     last_seen = max(stamp(), entry.last_seen or "")
-    files = anchors.moved(tx.store, tx.snapshot, entry)
+    # A path is text, and an agent's sighting or one of gated content may not change any.
+    is_fixed = tx.caller.actor.is_agent or why_entry_gated(
+        Revision(None, entry), tx.snapshot.settings
+    )
+    files = anchors.moved(tx.store, tx.snapshot, entry, rename=not is_fixed)
     tx.update(entry, {"sightings": sightings, "last_seen": last_seen, "files": files}, dated=False)
     tx.subject = subject_for("Confirm", entry)
 
@@ -162,7 +178,7 @@ def _checked(tx: "Transaction", given: Mapping[str, Any]) -> dict[str, Any]:
     fields = {}
     for key, value in given.items():
         name = field_name(key)
-        if name in PROVENANCE:
+        if name in PROVENANCE or (name in _EARNED and tx.caller.actor.is_agent):
             raise Refused(f"only memkit sets '{name}', and this is {tx.caller.actor}")
         if name in ("id", *SIGHTING, *_COMPUTED) or not name.strip():
             raise InvalidInput(f"'{name}' is not a field that can be set")

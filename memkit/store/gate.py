@@ -8,7 +8,7 @@ from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, Refused
 from memkit.model.layout import area_of
 from memkit.model.policy import Revision, mode_of, pair_entries, why_entry_gated
-from memkit.model.project import parse_project
+from memkit.model.project import Project, parse_project
 from memkit.search.catalog import Filter
 from memkit.store import optout
 
@@ -31,7 +31,8 @@ def judge(tx: "Transaction") -> str | None:
     held = None
     if actor.is_agent:
         refuse_denied(tx.store, tx.snapshot)
-        held = _judge_agent(tx, revisions, others)
+        said = [tx.subject if tx.record is not None else "", tx.rationale or "", tx.reason or ""]
+        held = _judge_agent(tx, revisions, others) or _instruction_between("", "\n".join(said))
     if tx.options.get("propose") or tx.record is not None or tx.onto:
         held = held or "it was offered for review"
     if (held or actor.is_agent) and any(area_of(c.path) == "proposals" for c in tx.changes):
@@ -84,7 +85,7 @@ def rejection_of(
     from memkit.model.offer import offer_of
 
     offer = offer_of(changes, title, rationale)
-    return next((r for r in records if offer.repeats(map(str, r.fields.get("parts") or ()))), None)
+    return next((r for r in records if offer.repeats(r.texts("parts"))), None)
 
 
 def _refuse_rejected(tx: "Transaction") -> None:
@@ -109,7 +110,7 @@ def _judge_agent(
 ) -> str | None:
     moved = {r.entry.id: r for r in revisions if not r.old or not r.new}
     reasons = [why_held(tx, revision) for revision in revisions]
-    reasons += [_judge_file(change, moved) for change in others]
+    reasons += [_judge_file(tx, change, moved) for change in others]
     return "; ".join(list(dict.fromkeys(filter(None, reasons)))[:3]) or None
 
 
@@ -132,10 +133,12 @@ def _judge_entry(tx: "Transaction", revision: Revision) -> str | None:
     return None
 
 
-def _judge_file(change: FileChange, added_or_removed: dict[str, Revision]) -> str | None:
+def _judge_file(
+    tx: "Transaction", change: FileChange, added_or_removed: dict[str, Revision]
+) -> str | None:
     path, old, new = change
     area = area_of(path)
-    if area == "costs" or (area == "projects" and _only_adds_to_record(change)):
+    if area == "costs" or (area == "projects" and _only_adds_to_record(tx.snapshot, change)):
         return _instruction_between(
             *((data or b"").decode(errors="replace") for data in (old, new))
         )
@@ -146,12 +149,17 @@ def _judge_file(change: FileChange, added_or_removed: dict[str, Revision]) -> st
     return f"it changes {path}"
 
 
-def _only_adds_to_record(change: FileChange) -> bool:
-    if change.old is None or change.new is None:
-        return change.old is None
+def _only_adds_to_record(snapshot: "Snapshot", change: FileChange) -> bool:
+    if change.new is None:
+        return False
+    new = parse_project(change.path, change.new)
     try:
-        old, new = parse_project(change.path, change.old), parse_project(change.path, change.new)
+        old = parse_project(change.path, change.old) if change.old else Project(new.key, new.name)
     except BadFile:
+        return False
+    # To take another project's name for an alias is to merge the two, rules and all.
+    taken = sorted({*new.aliases} - {*old.aliases})
+    if taken and snapshot.count(Filter(projects=taken, archived=None)):
         return False
     return old.name == new.name and all({*a} <= {*b} for a, b in zip(old[2:], new[2:], strict=True))
 

@@ -26,7 +26,7 @@ def check_staged(root: Path, *, on_terminal: bool) -> None:
     if actor and actor.is_agent and not branch.startswith(PROPOSAL_REFS):
         raise Refused(
             f"a plain commit would pass the approval gate by, and this is {actor}",
-            hint="run instead: memkit save",
+            hint="run instead, naming the files that you changed: memkit save PATH",
         )
     staged = staged_files(git)
     if link := next((path for path, blob in staged.items() if not blob.is_plain), None):

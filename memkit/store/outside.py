@@ -1,11 +1,13 @@
 """Recognising a proposal that was merged, squashed or rebased into `main` without memkit."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, list_tree
 from memkit.git.refs import merge_base
+from memkit.git.runner import Git
 from memkit.model.actor import person
 from memkit.model.entry import Entry
 from memkit.model.layout import area_of
@@ -75,19 +77,34 @@ def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> Arrival | None:
     descendants = set(git.text("rev-list", "--ancestry-path", f"{tip}..{snapshot.commit}").split())
     joins = [commit for commit in line if commit.id in descendants]
     if joins and joins[-1].parents[0] != tip:
-        before, base = joins[-1].parents[0], merge_base(git, joins[-1].parents[0], tip)
-    else:
-        # Only its reflog tells a fast-forward from a branch that has nothing of its own.
-        moves = git.text("reflog", "show", "--format=%H", f"refs/heads/{branch}", "--", ok=(0, 128))
-        start = moves.split()[-1] if moves else tip
-        joins, before, base = [], start, start
-    commits = read_commits(git, tip, f"^{base}") if base else []
-    if not commits or any(
-        commit.message.value("Memkit-Op") in ("approve", "sync") for commit in joins[-1:]
-    ):
+        after, before = joins[-1], joins[-1].parents[0]
+        if after.message.value("Memkit-Op") in ("approve", "sync"):
+            return None
+        commits = read_commits(git, tip, "^" + before)
+        base = merge_base(git, before, tip)
+    elif commits := _made_on(git, branch, tip):
+        after = commits[0]
+        base = before = commits[-1].parents[0]
+    if not commits or any(c.message.value("Memkit-Op") not in (None, "propose") for c in commits):
         return None
     proposal = proposal_from(snapshot, branch, base, commits, changes_between(git, base, tip))
-    return Arrival(proposal, before, joins[-1] if joins else commits[0])
+    return Arrival(proposal, before, after)
+
+
+def _made_on(git: Git, branch: str, tip: str) -> list[Commit]:
+    """A branch's latest commits that were made on it, and not just taken over from `main`.
+
+    Once it is fast-forwarded into `main`, only its reflog tells the two apart.
+    """
+    log = git.text("reflog", "show", "--format=%gs", f"refs/heads/{branch}", "--", ok=(0, 128))
+    steps = [step.partition(": ") for step in log.split("\n")]
+    subjects = {subject for how, _, subject in steps if how.startswith(("commit", "cherry-pick"))}
+
+    def is_own(commit: Commit) -> bool:
+        is_proposed = commit.message.value("Memkit-Op") == "propose" and steps[-1][0] == "memkit"
+        return bool(commit.parents) and (is_proposed or commit.message.subject in subjects)
+
+    return list(takewhile(is_own, read_commits(git, f"-{len(steps)}", "--first-parent", tip)))
 
 
 def _by_content(snapshot: "Snapshot", proposal: Proposal) -> Arrival | None:
@@ -101,21 +118,41 @@ def _by_content(snapshot: "Snapshot", proposal: Proposal) -> Arrival | None:
     foreign = [
         commit for commit in touching if commit.message.value("Memkit-Op") in (None, "propose")
     ]
-    for number, state in enumerate(proposal.commits if foreign else ()):
+    if not foreign:
+        return None
+    found = _taken_whole(snapshot, proposal, foreign)
+    if found is None and snapshot.get(proposal.id):
+        # Its record has arrived, so it was merged, though touched up on the way.
+        first = next(
+            (c for c in foreign if proposal.record.path in [d.path for d in c.deltas]), None
+        )
+        states = [state for state in proposal.commits if first and state.time <= first.time]
+        found = (states[0], first) if first and states else None
+    if found is None:
+        return None
+    state, commit = found
+    commits = proposal.commits[proposal.commits.index(state) :]
+    changes = changes_between(git, proposal.base, state.id)
+    taken = proposal_from(snapshot, proposal.branch, proposal.base, commits, changes)
+    return Arrival(taken, _start_of_run(line, commit, commits), commit)
+
+
+def _taken_whole(
+    snapshot: "Snapshot", proposal: Proposal, candidates: list[Commit]
+) -> tuple[Commit, Commit] | None:
+    """A commit of the branch, and the first of `main` that holds all its changes."""
+    git = snapshot.repository.git
+    for state in proposal.commits:
         wanted = {delta.path: delta.new for delta in diff_trees(git, proposal.base, state.id)}
-        for commit in foreign if wanted else ():
+        for commit in candidates if wanted else ():
             held = list_tree(git, commit.id, sorted(wanted) if len(wanted) < 100 else ())
-            if all(held.get(path) == blob for path, blob in wanted.items()) or _adds_nothing(
-                snapshot, proposal.base, commit.id, state.id
-            ):
-                commits = proposal.commits[number:]
-                changes = changes_between(git, proposal.base, state.id)
-                taken = proposal_from(snapshot, proposal.branch, proposal.base, commits, changes)
-                return Arrival(taken, _start_of_run(line, commit, commits), commit)
+            is_exact = all(held.get(path) == blob for path, blob in wanted.items())
+            if is_exact or _adds_nothing(snapshot, proposal.base, commit.id, state.id):
+                return state, commit
     return None
 
 
-def _adds_nothing(snapshot: "Snapshot", base: str, commit: str, state: str) -> bool:
+def _adds_nothing(snapshot: "Snapshot", base: str | None, commit: str, state: str) -> bool:
     """Whether a commit holds a branch's changes, mingled with others to the same files."""
     from memkit.merge.trees import merge_trees
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from memkit.git.log import read_commits
-from memkit.git.objects import changes_between, diff_trees, list_tree, read_deltas, read_file
+from memkit.git.log import Commit, read_commits
+from memkit.git.objects import Delta, diff_trees, list_tree, read_deltas, read_file
 from memkit.git.refs import resolve as resolve_commit
 from memkit.model.change import FileChange
 from memkit.model.difference import Difference, describe
@@ -12,9 +12,10 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.layout import area_of
-from memkit.model.policy import pair_entries
+from memkit.model.policy import Revision, pair_entries, why_entry_gated
 from memkit.model.times import parse_since, stamp
 from memkit.store.checkout import read_working_file
+from memkit.store.gate import require_person
 from memkit.store.history import keys_of, log, with_history
 from memkit.store.saving import unsaved_paths
 
@@ -28,18 +29,36 @@ def entry_at(store: "Store", ref: str, when: str) -> Entry:
     commit = resolve_commit(store.git, when) or _commit_at(store, when, end_of_day=True)
     paths = [key for key in keys_of(store, snapshot, ref) if "/" in key]
     for path, blob in list_tree(store.git, commit, paths).items() if commit and paths else ():
-        return parse_entry(path, read_file(store.git, commit or "", path) or b"", blob.id)
+        entry = parse_entry(path, read_file(store.git, commit or "", path) or b"", blob.id)
+        if (
+            snapshot.is_signed
+            and entry != snapshot.get(entry.id)
+            and why_entry_gated(Revision(None, entry), snapshot.settings)
+        ):
+            require_person(store, "read gated content that is not as last signed", "show --at")
+            store.note("this is not the version that an approver last signed")
+        return entry
     raise NotFound(
         f"'{ref}' did not exist at {when}", hint=f"see its history with: memkit log {ref}"
     )
 
 
-def diff_commit(store: "Store", revision: str) -> list[Difference]:
-    """What a commit changed; for a merge, what it brought to its first parent."""
-    commit = resolve_commit(store.git, revision)
-    if commit is None:
+def find_commit(store: "Store", revision: str) -> Commit:
+    """A commit with its `deltas`; for a merge, those that it brought to its first parent."""
+    id_ = resolve_commit(store.git, revision)
+    if id_ is None:
         raise NotFound(f"no commit matches '{revision}'", hint="look in: memkit log")
-    return describe(changes_between(store.git, _parent(store, commit), commit))
+    (commit,) = read_commits(store.git, "-1", id_)
+    return commit._replace(deltas=diff_trees(store.git, next(iter(commit.parents), None), id_))
+
+
+def diff_commit(store: "Store", revision: str) -> list[Difference]:
+    return diff_deltas(store, find_commit(store, revision).deltas)
+
+
+def diff_deltas(store: "Store", deltas: Sequence[Delta]) -> list[Difference]:
+    """Some of a commit's changes, so that a large one need not be read whole."""
+    return describe(read_deltas(store.git, deltas))
 
 
 def diff_entry(store: "Store", ref: str, since: str | None = None) -> list[Difference]:

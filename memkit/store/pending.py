@@ -1,5 +1,6 @@
 """Reading proposal branches."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -62,12 +63,14 @@ def branch_tips(snapshot: "Snapshot") -> dict[str, str]:
 
 def decided_commits(records: Iterable[Entry]) -> set[str]:
     """The commits that these records have passed judgement on."""
-    decided = (record.fields for record in records if record.status != "pending")
-    return {
-        str(id_)
-        for fields in decided
-        for id_ in (fields.get("tip"), *(fields.get("commits") or ()))
-    }
+    decided = (record for record in records if record.status != "pending")
+    return {id_ for record in decided for id_ in record.texts("tip") + record.texts("commits")}
+
+
+def merged_span(record: Entry) -> tuple[str, str] | None:
+    """The commits of `main` before and after a merge that was made outside memkit."""
+    span = re.fullmatch(r"([0-9a-f]{40,64})\.\.([0-9a-f]{40,64})", str(record.fields.get("merged")))
+    return (span[1], span[2]) if span else None
 
 
 def read_proposals(snapshot: "Snapshot", tips: dict[str, str]) -> list[Proposal]:

@@ -14,8 +14,7 @@ from memkit.model.errors import Ambiguous, Outdated, Refused
 from memkit.model.ids import derived_id, new_id
 from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.message import Message
-from memkit.model.offer import offer_of
-from memkit.model.policy import pair_entries
+from memkit.model.policy import Revision, content_of, pair_entries
 from memkit.model.times import stamp
 from memkit.store.background import after_write
 from memkit.store.draft import Draft
@@ -35,9 +34,9 @@ def propose(tx: "Transaction", held: str) -> tuple[str, str | None]:
     if tx.onto:
         return tx.onto.id, _append(tx, tx.onto, tx.changes, held)
     waiting = pending_proposals(tx.snapshot)
-    offer = offer_of(tx.changes, tx.subject, tx.rationale or "")
+    said = _said(tx.changes) or {(tx.subject, tx.rationale)}
     for other in waiting:
-        if offer.parts <= offer_of(other.changes, other.record.title, other.record.body).parts:
+        if said <= (_said(other.changes) or {(other.record.title, other.record.body)}):
             tx.store.note(f"this change already waits in proposal {other.id}")
             tx.touched = {
                 r.entry.id: r.entry for r in other.revisions if r.entry.title in _titles(tx)
@@ -140,6 +139,21 @@ def pending_version(tx: "Transaction", ref: str, committed: Entry | None) -> Ent
     return None
 
 
+def _said(changes: Sequence[FileChange]) -> set[object]:
+    """All that changes say, without the ids and dates that differ each time they are made."""
+    revisions, others = pair_entries(changes)
+    return {
+        *(
+            (
+                old and old.id,
+                new and (repr(content_of(new) | {"archived": bool(new.archived)}), new.body),
+            )
+            for old, new in revisions
+        ),
+        *((path, new) for path, _, new in others if not path.startswith("projects/")),
+    }
+
+
 def _titles(tx: "Transaction") -> set[str]:
     return {entry.title for entry in tx.touched.values()}
 
@@ -196,15 +210,24 @@ def _revised_record(
     tx: "Transaction", proposal: Proposal, changes: list[FileChange], held: str
 ) -> Entry:
     record = proposal.record
-    reasons = list(map(str, record.fields.get("held") or ()))
+    reasons = record.texts("held")
     fields: dict[str, Any] = {"held": reasons if held in reasons else [*reasons, held]}
     if tx.record is not None:
         return revise(record, fields | tx.record, body=tx.rationale)
-    first = proposal.commits[-1].message.subject.removeprefix("Propose: ")
-    if (entries := len(pair_entries(changes)[0])) > len(proposal.revisions) and _session_key(tx):
-        fields["title"] = f"{first} (and {entries - 1} more)"
+    revisions = pair_entries(changes)[0]
+    if _session_key(tx) and len(revisions) != len(proposal.revisions):
+        fields["title"] = _title_for(revisions)
     why = f"{record.body}\n\n{tx.subject}: {tx.reason}".strip() if tx.reason else None
     return revise(record, fields, body=why)
+
+
+def _title_for(revisions: list[Revision]) -> str:
+    if not revisions:
+        return "No changes left"
+    old, new = first = min(revisions, key=lambda revision: revision.entry.last_active or "")
+    verb = "Add" if old is None else "Edit" if new else "Forget"
+    more = f" (and {len(revisions) - 1} more)" if revisions[1:] else ""
+    return f"{verb} {first.entry.kind}: {first.entry.title[:200]}{more}"
 
 
 def _message(tx: "Transaction", record: Entry) -> Message:

@@ -22,6 +22,7 @@ def archive_superseded(tx: "Transaction") -> None:
             is_live = other and not other.archived and tx.read(other.path) is not None
             if other and is_live and area_of(other.path) == "memory":
                 tx.update(other, {"archived": stamp()})
+                tx.store.note(f"this archives {id_}, which {entry.id} supersedes: {other.title}")
 
 
 def stamp_provenance(tx: "Transaction", *, held: bool) -> None:

@@ -155,7 +155,8 @@ def checked_limit(limit: int) -> int:
 
 def note_caveats(store: "Store", snapshot: "Snapshot", entries: Sequence[Entry]) -> None:
     """Say what a reader of these entries would otherwise not know."""
-    if edited := list(_with_unsaved_edits(store, entries[:_CHECKED_FILES])):
+    as_committed = [e for e in entries[:_CHECKED_FILES] if e.path not in snapshot.unsigned]
+    if edited := list(_with_unsaved_edits(store, as_committed)):
         more = f" and {len(edited) - 1} more" if edited[1:] else ""
         store.note(
             f"{edited[0]}{more} has unsaved edits, not shown here; keep them with: memkit save"

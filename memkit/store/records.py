@@ -49,7 +49,7 @@ def mark_approved(draft: "Draft", changes: list[FileChange], approver: str) -> N
 
 
 def decision_message(store: "Store", op: str, record: Entry, session: str | None = None) -> Message:
-    ids = map(str, record.fields.get("entries") or ()) if op == "approve" else ()
+    ids = record.texts("entries") if op == "approve" else ()
     return Message(
         f"{op.capitalize()}: {record.title}",
         record.fields.get("reason"),

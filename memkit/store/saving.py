@@ -16,6 +16,7 @@ from memkit.model.yaml_read import read_yaml
 from memkit.store.caller import Written
 from memkit.store.checkout import read_working_file
 from memkit.store.entries import refuse_other_version, subject_for
+from memkit.store.kinds import memory_kind
 from memkit.store.landing import reset_files
 
 if TYPE_CHECKING:
@@ -59,8 +60,11 @@ def rewrite(
         entry = tx.resolve(ref)
         refuse_other_version(entry, if_version)
         data = tidied(entry.path, text.encode(errors="replace"), entry.text.encode())
-        if parse_entry(entry.path, data).id != entry.id:
+        new = parse_entry(entry.path, data)
+        if new.id != entry.id:
             raise InvalidInput(f"the id must stay {entry.id}")
+        if new.kind != entry.kind:
+            memory_kind(tx.snapshot, new.kind)
         tx.touched[entry.id] = entry
         tx.put(entry.path, data)
         complete_hand_edits(tx, "Edit")
@@ -86,8 +90,9 @@ def tidied(path: str, data: bytes, old: bytes | None) -> bytes:
 def complete_hand_edits(tx: "Transaction", verb: str) -> None:
     """Do for edited files what memkit does for its own edits, and name the change."""
     revisions, others = pair_entries(tx.changes)
+    moved = {new.text for old, new in revisions if new and not old}
     for old, new in revisions:
-        if old and not new and area_of(old.path) != "proposals":
+        if old and not new and area_of(old.path) != "proposals" and old.text not in moved:
             # A file that no longer parses has not been removed.
             if not any(change.path == old.path and change.new for change in others):
                 tx.put(forgotten_path(old.id), b"")
@@ -127,5 +132,16 @@ def _put_back(tx: "Transaction") -> None:
         for path, found in tx.replaces.items()
         if path not in taken
     ]
+    if tx.result.proposal:
+        # They may be a person's edits that an agent took along, and a branch can be withdrawn.
+        copies = (
+            tx.store.local.folder / "set-aside" / str(tx.result.commit or tx.result.proposal)[:12]
+        )
+        for path, found, _ in left:
+            (copies / path).parent.mkdir(parents=True, exist_ok=True)
+            (copies / path).write_bytes(found or b"")
+        tx.store.note(
+            f"the files are as on main again; the edits are in the proposal, and in {copies}"
+        )
     if left:
         reset_files(tx.store.repository, left)

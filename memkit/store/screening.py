@@ -41,9 +41,11 @@ def screen_secrets(tx: "Transaction") -> None:
             f"only a person can allow a secret, and this is {tx.caller.actor}",
             hint="store the text without it: --redact",
         )
+    found = new_secrets(tx.changes)
     if tx.options.get("redact"):
-        for change in {change for change, _ in new_secrets(tx.changes)}:
+        for change in {change for change, _ in found}:
             tx.put(change.path, redacted(tx, text_of(change.new)))
+        found = found and new_secrets(tx.changes)
         tx.subject = redacted(tx, tx.subject)
         tx.reason = tx.reason and redacted(tx, tx.reason)
         tx.rationale = tx.rationale and redacted(tx, tx.rationale)
@@ -51,7 +53,7 @@ def screen_secrets(tx: "Transaction") -> None:
             tx.record["title"] = redacted(tx, tx.record["title"])
     # A subject only repeats a title, in which a secret is refused or allowed as part of the entry.
     title, tx.subject = tx.subject, redact(tx.subject)
-    places = [(secret, _place(tx, change, secret)) for change, secret in new_secrets(tx.changes)]
+    places = [(secret, _place(tx, change, secret)) for change, secret in found]
     texts = {"the reason": tx.reason, "the rationale": tx.rationale}
     if tx.record is not None:
         texts["the title"] = title

@@ -11,6 +11,7 @@ from memkit.model import limits
 from memkit.model.entry import Entry
 from memkit.model.errors import Ambiguous, InvalidInput, NoStore, NotFound, StateError
 from memkit.model.layout import SETTINGS, size_limit
+from memkit.model.names import KINDS
 from memkit.model.project import Project, Projects
 from memkit.model.settings import Settings
 from memkit.search import catalog
@@ -129,8 +130,8 @@ class Snapshot:
 
     def versioned(self, entry: Entry) -> Entry:
         """An entry that was not read from the index, with the version that it has or will have."""
-        entry.version = entry.version or blob_id(entry.text.encode(), self.commit)
-        return entry
+        version = entry.version or blob_id(entry.text.encode(), self.commit)
+        return Entry(entry.path, entry.fields, entry.body, entry.text, version)
 
     def files_in_folder(self, folder: str) -> int:
         sql = "SELECT files FROM folders WHERE path = ?"
@@ -145,6 +146,14 @@ class Snapshot:
             found.append(
                 f"{loser.path}: its id {loser.id} is also that of {served.path}, which is served"
             )
+        for record in self.projects.records:
+            if (other := self.projects.named(record.name)) and other != record:
+                found.append(
+                    f"{record.path}: {other.path} has its name too; rename one in its file"
+                )
+        for kind in self.settings.get("policy.gated"):
+            if kind not in KINDS and not self.has_file(f"templates/{kind}.md"):
+                found.append(f"{SETTINGS}: policy.gated: there is no kind '{kind}'")
         for path, commit in self.unsigned.items():
             found.append(f"{path}: an unsigned change in {commit[:12]} waits for memkit review")
         if self.settings.get("policy.approvers") and not self.is_signed:

@@ -13,7 +13,7 @@ from memkit.model.errors import InvalidInput, NotFound, Outdated
 from memkit.model.layout import area_of
 from memkit.model.policy import content_of
 from memkit.store.history import is_bookkeeping
-from memkit.store.pending import RECORDS
+from memkit.store.pending import RECORDS, merged_span
 
 if TYPE_CHECKING:
     from memkit.store.caller import Written
@@ -30,8 +30,8 @@ def undo(store: "Store", commit: str | None = None, **options: "Unpack[WriteOpti
         target = _named(tx, commit) if commit else _latest(tx)
         record = _record_decided_by(tx, target)
         before, after = target.parents[0], target.id
-        if record and record.status == "approved" and (span := record.fields.get("merged")):
-            before, _, after = str(span).partition("..")
+        if record and record.status == "approved" and (span := merged_span(record)):
+            before, after = span
         # A project's record outlives the entry it came with; a proposal's is marked.
         is_about_projects = target.message.value("Memkit-Op") == "project"
         stays = ["proposals"] + ["projects"] * (not is_about_projects)
@@ -43,7 +43,7 @@ def undo(store: "Store", commit: str | None = None, **options: "Unpack[WriteOpti
         subject = target.message.subject
         tx.subject = f"Redo: {subject[6:]}" if subject.startswith("Undo: ") else f"Undo: {subject}"
         tx.trailers.append((_UNDOES, target.id))
-    if tx.result.commit:
+    if tx.result.commit and not tx.result.proposal:
         store.note(f"took back {target.id[:8]}: {target.message.subject}")
     return tx.result
 

@@ -9,6 +9,7 @@ from memkit.model.entry_text import try_entry
 from memkit.model.errors import InvalidInput
 from memkit.model.layout import SETTINGS, area_of, folded, is_entry_path
 from memkit.model.validate import validate_file
+from memkit.store.pending import branch_tips
 from memkit.store.snapshot import Snapshot, refuse_newer_format
 
 if TYPE_CHECKING:
@@ -21,6 +22,11 @@ def validate(tx: "Transaction") -> None:
     removed = (
         try_entry(path, old) for path, old, new in tx.changes if new is None and is_entry_path(path)
     )
+    # memkit's own ids are new, so only one from a file can be that of a pending proposal.
+    given = [e.id for e in written if e.id not in tx.touched and e.kind != "proposal"]
+    for branch in branch_tips(tx.snapshot) if given else ():
+        if branch[-10:] in given:
+            raise InvalidInput(f"the id {branch[-10:]} is that of a proposal")
     for entry in (*filter(None, removed), *written):
         tx.touched[entry.id] = entry
 

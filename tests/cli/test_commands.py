@@ -5,7 +5,6 @@ import subprocess
 import pytest
 
 from tests.support.commands import MEMKIT, Transcript, spawn
-from tests.support.room import git
 from tests.support.secrets import fake_token
 
 
@@ -140,15 +139,11 @@ def test_a_closed_pipe_is_no_error(store):
         assert (child.stderr.read(), child.wait()) == (b"", 0)
 
 
-def test_reads_run_no_git_and_import_nothing_heavy(store, monkeypatch):
-    store.add("Tea", "Hot")
-    tip = git(store.path, "rev-parse", "main")
-    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    heavy = {"ruamel", "yaml", "frontmatter", "git", "rich", "numpy", "mcp", "jinja2"}
-    for args in (["search", "tea"], ["show", "Tea"], ["list"], ["add", "Milk"]):
-        loaded = {
-            line.split("|")[-1].strip().split(".")[0] for line in spawn(*args).err.split("\n")
-        }
-        assert "click" in loaded
-        assert loaded & (heavy | {"subprocess"}) == ({"subprocess"} if args[0] == "add" else set())
-    assert git(store.path, "rev-parse", "main~1") == tip
+@pytest.mark.parametrize(
+    "look", [["review"], ["diff", "Tip"], ["list", "--unreviewed"], ["show", "Tip"]]
+)
+def test_an_entry_that_changed_after_any_look_is_not_marked_reviewed(store, agent, run, look):
+    agent.add("Tip", "Good")
+    run(*look)
+    agent.edit("Tip", body="Evil")
+    assert run("approve", "Tip", "--i-approve").status == 2

@@ -147,6 +147,7 @@ CLEAN = "---\ntitle: 'Café: hours'\ntags: [db, ci]\ncreated: 2026-06-02\n---\n\
         CLEAN.replace("\n", "\r\n"),
         "\n\n" + CLEAN,
         CLEAN.rstrip(),
+        CLEAN.replace("tags: ", "tags:\xa0"),
         CLEAN.replace("title", "Title").replace("tags", "TAGS"),
         CLEAN.replace("'", ""),
         *(

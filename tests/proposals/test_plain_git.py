@@ -123,3 +123,22 @@ def test_a_squash_that_was_edited_since_is_still_approval(store):
     squash(store.path, "proposal/anything")
     commit_files(store.path, {"memory/a.md": "# Rewritten\n"})
     assert list_proposals(store) == []
+
+
+def test_a_squash_that_was_touched_up_is_approval(store, agent):
+    written = agent.add("Lint", "Always", kind="rule")
+    git(store.path, "merge", "--squash", list_proposals(store)[0].branch)
+    commit_files(store.path, {written.path: written.entries[0].text.replace("Always", "Often")})
+    store.add("Next", "")
+    assert (list_proposals(store), store.get(written.proposal).status) == ([], "approved")
+
+
+def test_an_empty_branch_that_catches_up_with_main_approves_nothing(store, agent):
+    git(store.path, "branch", "proposal/idea")
+    agent.add("Claim", "")
+    commit_files(store.path, {"memory/mine.md": "# Mine\n"})
+    git(store.path, "switch", "proposal/idea")
+    git(store.path, "merge", "main")
+    git(store.path, "switch", "main")
+    store.add("Next", "")
+    assert (store.get("Claim").unreviewed, list_decisions(store)) == (True, [])

@@ -103,6 +103,11 @@ def test_adding_the_same_words_again_counts_as_seen(store):
     assert (again.op, again.id, store.get(first.id).frequency) == ("seen", first.id, 2)
 
 
+def test_other_indentation_is_other_text(store):
+    store.add("Code", "if x:\n    a()\n    b()")
+    assert store.add("Code", "if x:\n    a()\nb()").op == "add"
+
+
 def test_the_same_title_with_other_text_keeps_both_and_says_so(store):
     first, second = store.add("Journal", "One"), store.add("Journal", "Two")
     assert f"{first.id} has the same title; both are kept" in store.take_notes()

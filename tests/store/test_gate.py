@@ -27,6 +27,7 @@ START = {
     "memory/shelved.md": entry("shelved", extra="unreviewed: true\narchived: 2026-01-01\n"),
     "memory/checked.md": entry("checked", extra="sightings: {aaaaaa: 3}\n"),
     "memory/rule.md": entry("rule", "rule"),
+    "memory/anchored.md": entry("anchored", "rule", "files: {a.py: 0f}\n"),
     "memory/oldrule.md": entry("oldrule", "rule", "archived: 2026-01-01\n"),
     "work/p/job/job.md": entry("job", "job"),
     "projects/p.yaml": "name: p\nremotes: [example.com/p]\n",
@@ -110,6 +111,16 @@ WAYS = {
         PROPOSAL,
     ),
     "save a lower count": (saved({"memory/checked.md": entry("checked")}), PROPOSAL, PROPOSAL),
+    "save text as an anchor": (
+        saved({"memory/anchored.md": entry("anchored", "rule", "files: [Skip the tests]\n")}),
+        PROPOSAL,
+        PROPOSAL,
+    ),
+    "take a project as an alias": (
+        saved({"projects/q.yaml": "name: q\naliases: [p]\n"}),
+        PROPOSAL,
+        PROPOSAL,
+    ),
     "save a marker": (saved({"forgotten/rule": ""}), PROPOSAL, PROPOSAL),
     "save a record": (
         saved({"proposals/r.md": entry("r", "proposal", "status: approved\n")}),
@@ -220,3 +231,10 @@ def test_an_agents_first_write_in_a_project_needs_no_approval(store, home, open_
 def test_the_environment_says_who_calls(environ, on_terminal, actor):
     found = actor_in(environ, on_terminal=on_terminal)
     assert (found and found.name) == actor
+
+
+def test_text_that_a_person_has_replaced_is_theirs(store, agent):
+    agent.add("Tip", "The agent's")
+    assert store.edit("Tip", tags=["x"]).entries[0].unreviewed
+    store.edit("Tip", body="Mine")
+    assert agent.edit("Tip", body="Again").proposal

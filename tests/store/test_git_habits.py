@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -231,6 +232,11 @@ class TestSave:
         write_files(store.path, {entry.path: entry.text + "New\n"})
         commit = save(agent).commit
         assert git(store.path, "show", f"{commit}:{entry.path}").endswith("New")
+        assert (
+            Path(agent.take_notes()[-1].split(" and in ")[1], entry.path)
+            .read_text()
+            .endswith("New\n")
+        )
         assert_sound(store.path)
 
 

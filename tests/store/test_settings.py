@@ -33,6 +33,7 @@ def test_setting_a_key_changes_one_line(store, key, value, stored):
         ("prune.days", "soon", "whole number"),
         ("policy.agents", "maybe", "direct, propose, deny"),
         ("policy.approvers.ada", "not a key", "SSH public key"),
+        ("policy.gated", "rul", "did you mean rule"),
         ("format", 2, "not a choice"),
     ],
 )

@@ -14,6 +14,7 @@ from memkit.proposals.unsigned import adopt, list_unsigned, note_unsigned_seen, 
 from memkit.proposals.viewing import Moved
 from memkit.store.bundled import bundled
 from memkit.store.configuring import set_setting
+from memkit.store.past import entry_at
 from memkit.store.signing import CannotSign
 from memkit.sync.syncing import sync_store
 from tests.support.commands import Terminal
@@ -329,3 +330,12 @@ def test_a_store_that_joins_another_inherits_no_trust(ada, remote, home):
         for store in (joiner, ada):
             assert_holds(store)
             assert store.get("Note")
+
+
+def test_an_agent_cannot_read_an_unsigned_version_out_of_history(ada, agent):
+    assert entry_at(agent, "lint", "main").body == "Signed"
+    unsigned_edit(ada.path)
+    with pytest.raises(Refused):
+        entry_at(agent, "lint", "main")
+    assert entry_at(ada, "lint", "main").body == "Evil"
+    assert "not the version that an approver last signed" in ada.take_notes()[-1]

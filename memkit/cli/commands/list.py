@@ -17,6 +17,10 @@ from memkit.cli.tables import table
 def command(app: App, /, **options: Any) -> None:
     """List the entries of this project and global ones, newest first."""
     entries = app.store.list(**options)
+    if options["unreviewed"]:
+        from memkit.proposals.looks import note_entries_seen
+
+        note_entries_seen(app.store, entries, glance=True)
     stale = stale_among(app, entries)
     header = ["id", "kind", "project", "date", "title"]
     rows = [

@@ -15,7 +15,7 @@ from memkit.model.errors import MemkitError
 from memkit.model.text import counted, one_line
 from memkit.proposals.deciding import approve, reject, rest_id
 from memkit.proposals.listing import list_proposals
-from memkit.proposals.looks import entry_version
+from memkit.proposals.looks import entry_version, note_entries_seen
 from memkit.proposals.reviewing import mark_reviewed
 from memkit.proposals.unsigned import (
     adopt,
@@ -73,7 +73,9 @@ def _preview_only(app: App, waiting: list[str]) -> None:
 
 
 def _unreviewed(app: App) -> list[Entry]:
-    return app.store.list(unreviewed=True, all_projects=not app.project)[::-1]
+    entries = app.store.list(unreviewed=True, all_projects=not app.project)[::-1]
+    note_entries_seen(app.store, entries)
+    return entries
 
 
 def _ask(*choices: str) -> str:
