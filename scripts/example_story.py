@@ -23,7 +23,7 @@ Give each letter an idempotency key, so that none arrives twice.
 After the last try, return the letter to its sender."""
 
 _MIGRATIONS = """\
-Run `make migrate` against an empty copy of the orders database before you merge.
+Run `make migrate` against an empty copy of the database before you merge.
 
 - Add a column in one release, and drop the old one in the next.
 - Build indexes inside the migration that needs them.

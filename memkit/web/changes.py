@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from memkit.merge.outcome import Conflict
 from memkit.model.change import FileChange
-from memkit.model.difference import Difference, Piece, describe
+from memkit.model.difference import Difference, describe
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile
-from memkit.model.ids import digest
 from memkit.model.layout import area_of
 from memkit.model.text import decode
 from memkit.proposals.viewing import Preview
@@ -38,11 +37,6 @@ def changes_in(preview: Preview) -> list[Change]:
     return sorted(changes, key=lambda change: (change.conflict is None, not change.ref))
 
 
-def basis_of(preview: Preview) -> str:
-    """Stands for `main`'s side of a proposal's files, which settling or editing them replaces."""
-    return digest(*(repr((change.path, change.old)) for change in preview.changes))
-
-
 def as_new(entry: Entry) -> Difference:
     """All of an unreviewed entry, since no part of it has been approved."""
     (difference,) = describe([FileChange(entry.path, None, entry.text.encode())])
@@ -61,18 +55,15 @@ def text_of(content: bytes | None) -> str | None:
 def stretches(difference: Difference) -> Iterator[tuple[str, str]]:
     """The pieces of a text, with the middle of long unchanged ones marked as `folded`."""
     whole = difference.unreviewed or not difference.fields.keys().isdisjoint(("kind", "pinned"))
-    pieces = difference.pieces
-    for number, (mark, text) in enumerate(_joined(pieces)):
+    runs = groupby(difference.pieces, key=itemgetter(0))
+    pieces = [(mark, "".join(text for _, text in run)) for mark, run in runs]
+    for number, (mark, text) in enumerate(pieces, 1):
         lines = text.split("\n")
-        head = _CONTEXT if number else 0
-        if whole or mark != "same" or len(lines) < head + _CONTEXT + _FEWEST_FOLDED:
+        start = _CONTEXT if number > 1 else 0
+        end = len(lines) - (_CONTEXT if number < len(pieces) else 0)
+        if whole or mark != "same" or end - start < _FEWEST_FOLDED:
             yield mark, text
         else:
-            yield "same", "\n".join(lines[:head])
-            yield "folded", "\n".join(lines[head:-_CONTEXT])
-            yield "same", "\n".join(lines[-_CONTEXT:])
-
-
-def _joined(pieces: list[Piece]) -> Iterator[tuple[str, str]]:
-    for mark, run in groupby(pieces, key=itemgetter(0)):
-        yield mark, "".join(text for _, text in run)
+            yield "same", "\n".join(lines[:start])
+            yield "folded", "\n".join(lines[start:end])
+            yield "same", "\n".join(lines[end:])

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from starlette.responses import Response
 
-from memkit.model.errors import InvalidInput, MemkitError, Outdated
+from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted, unix_lines
 from memkit.proposals.deciding import approve, parted, reject
 from memkit.proposals.listing import find_proposal
@@ -16,7 +16,7 @@ from memkit.proposals.viewing import Preview, preview_of, refuse_unseen
 from memkit.store.caller import Written
 from memkit.store.saving import rewrite
 from memkit.web import inbox
-from memkit.web.changes import basis_of, changes_in, text_of
+from memkit.web.changes import changes_in, text_of
 from memkit.web.editing import entry_as_shown
 from memkit.web.visit import Visit
 
@@ -26,7 +26,7 @@ def approve_proposal(visit: Visit) -> Response:
         with _proposal_as_shown(visit) as shown:
             only = _ticked(visit, shown)
             edits = _chosen_sides(visit, shown, only)
-            written = _approve(visit, shown, only, edits)
+            written = _approve(visit, only, edits)
     except MemkitError as error:
         return inbox.show(visit, error)
     return _next(visit, "Approved in part" if only else "Approved", written)
@@ -46,7 +46,7 @@ def approve_edited_proposal(visit: Visit) -> Response:
             # Files on the form's other pages were not seen, so they go on waiting.
             taken = [change.path for change in shown.changes if change.path in typed]
             only = taken if offered.keys() - typed.keys() else []
-            written = _approve(visit, shown, only, edits)
+            written = _approve(visit, only, edits)
     except MemkitError as error:
         return inbox.edit(visit, error, typed)
     return _next(visit, "Approved with your edits" if edits else "Approved", written)
@@ -128,19 +128,12 @@ def _proposal_as_shown(visit: Visit) -> Iterator[Preview]:
     """The proposal, with the store locked, if it is still as the form's page showed it."""
     with visit.store.writing() as snapshot:
         shown = preview_of(snapshot, find_proposal(snapshot, visit.id))
-        refuse_unseen(visit.store, shown, _version(visit))
+        refuse_unseen(visit.store, shown, _version(visit), edited=False)
         yield shown
 
 
-def _approve(
-    visit: Visit, shown: Preview, only: list[str], edits: dict[str, str | None]
-) -> Written:
-    if edits and visit.typed("basis") != basis_of(shown):
-        raise Outdated(
-            "main has changed in these files since you looked; nothing was approved",
-            hint="read them as they are now, then approve again",
-        )
-    return approve(visit.store, visit.id, only=only, edits=edits, version=shown.version)
+def _approve(visit: Visit, only: list[str], edits: dict[str, str | None]) -> Written:
+    return approve(visit.store, visit.id, only=only, edits=edits, version=_version(visit))
 
 
 def _ticked(visit: Visit, shown: Preview) -> list[str]:
@@ -154,7 +147,7 @@ def _ticked(visit: Visit, shown: Preview) -> list[str]:
 
 
 def _chosen_sides(visit: Visit, shown: Preview, only: list[str]) -> dict[str, str | None]:
-    taken = {change.path for change in parted(shown, only)[0]}
+    taken = {change.path for change in parted(shown.changes, only)[0]}
     edits = {}
     for conflict in (conflict for conflict in shown.conflicts if conflict.path in taken):
         sides = {"ours": conflict.ours, "theirs": conflict.theirs}

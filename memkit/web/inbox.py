@@ -7,14 +7,13 @@ from starlette.responses import RedirectResponse, Response
 
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError, Outdated
-from memkit.model.fields import read_list
 from memkit.proposals.looks import entry_version, note_entries_seen
 from memkit.proposals.unsigned import Unsigned, match_unsigned, note_unsigned_seen
 from memkit.proposals.viewing import Preview, preview
 from memkit.store.anchors import staleness
 from memkit.store.history import log
 from memkit.sync.outgoing import HELD_BY_SYNC
-from memkit.web.changes import as_new, basis_of, changes_in, text_of
+from memkit.web.changes import as_new, changes_in, text_of
 from memkit.web.paging import SIZE, fetch_page, page_of
 from memkit.web.queue import PROPOSALS, UNREVIEWED, UNSIGNED
 from memkit.web.visit import Visit
@@ -47,13 +46,12 @@ def edit(
         return _elsewhere(visit, error)
     if isinstance(item, Entry):
         texts, differences = {item.path: item.text}, [as_new(item)]
-        values = {"subject": item, "version": entry_version(item), "basis": "", "conflicts": {}}
+        values = {"subject": item, "version": entry_version(item), "conflicts": {}}
     else:
         texts, differences = editable_texts(item), item.differences
         values = {
             "subject": item.proposal.record,
             "version": item.version,
-            "basis": basis_of(item),
             "conflicts": {conflict.path: conflict.reason for conflict in item.conflicts},
         }
     files = page_of(list(texts.items()), visit.number("page", 1))
@@ -117,14 +115,13 @@ def _proposal_values(visit: Visit, shown: Preview) -> dict[str, Any]:
         "record": proposal.record,
         "others": sorted({commit.actor for commit in proposal.commits} - {proposal.record.author}),
         "changes": page_of(changes, visit.number("page", 1)),
-        "held": read_list(proposal.record.fields.get("held") or ()),
+        "held": proposal.record.texts("held"),
         # Sync makes a proposal of the losing side of a conflict.
         "is_dispute": bool(proposal.commits[-1].message.value(HELD_BY_SYNC)),
         "can_edit": bool(editable_texts(shown)),
         "parts_count": sum(bool(change.ref) for change in changes),
         "conflicts": shown.conflicts,
         "version": shown.version,
-        "basis": basis_of(shown),
     }
 
 

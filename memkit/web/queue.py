@@ -7,7 +7,9 @@ from typing import NamedTuple
 from memkit.model.entry import Entry
 from memkit.proposals.listing import list_proposals
 from memkit.proposals.unsigned import list_unsigned
+from memkit.store.pending import branch_tips
 from memkit.store.reading import filter_for
+from memkit.store.snapshot import Snapshot
 from memkit.store.store import Store
 from memkit.web.paging import SIZE, Page, fetch_page
 
@@ -22,17 +24,27 @@ class Item(NamedTuple):
     project: str | None
 
 
+class Kept:
+    """The unsigned changes and proposals, read again only when the store's refs have moved."""
+
+    def __init__(self) -> None:
+        self._last: tuple[object, list[Item]] = (None, [])
+
+    def items(self, store: Store, snapshot: Snapshot) -> list[Item]:
+        state = (snapshot.commit, branch_tips(snapshot), snapshot.unsigned)
+        last = self._last
+        if last[0] != state:
+            last = self._last = (state, _changes(store))
+        return last[1]
+
+
 class Queue:
     """Unreviewed entries may be thousands, so they are read a page at a time."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, kept: Kept) -> None:
         self._snapshot = store.snapshot()
         self._where = filter_for(store, self._snapshot, {"all_projects": True, "unreviewed": True})
-        self._first = [
-            Item(UNSIGNED, change.id, change.commit.message.subject, change.commit.actor, None)
-            for change in list_unsigned(store)
-        ]
-        self._first += [_item(PROPOSALS, proposal.record) for proposal in list_proposals(store)]
+        self._first = kept.items(store, self._snapshot)
         self.totals = Counter(item.group for item in self._first)
         self.totals[UNREVIEWED] = self._snapshot.count(self._where)
         self.size = self.totals.total()
@@ -59,6 +71,12 @@ class Queue:
         first = self._first[offset : offset + limit]
         entries = self.entries(max(0, offset - len(self._first)), limit - len(first))
         return [*first, *(_item(UNREVIEWED, entry) for entry in entries)]
+
+
+def _changes(store: Store) -> list[Item]:
+    commits = ((change.id, change.commit) for change in list_unsigned(store))
+    unsigned = [Item(UNSIGNED, id_, c.message.subject, c.actor, None) for id_, c in commits]
+    return unsigned + [_item(PROPOSALS, proposal.record) for proposal in list_proposals(store)]
 
 
 def _item(group: str, entry: Entry) -> Item:

@@ -70,6 +70,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.tests["hiding"] = lambda text: visible(text) != text
 _TEMPLATES.filters |= {
     "ago": ago,
     "counted": counted,

@@ -2,18 +2,21 @@
 
 from itertools import groupby
 from operator import attrgetter
+from posixpath import basename
 
 from starlette.responses import Response
 
-from memkit.git.log import read_commits
-from memkit.git.refs import resolve
-from memkit.model.errors import MemkitError, NotFound
+from memkit.model.errors import MemkitError
+from memkit.model.layout import area_of
 from memkit.store.history import log
-from memkit.store.past import diff_commit
+from memkit.store.past import diff_deltas, find_commit
 from memkit.store.undoing import undo
-from memkit.web.paging import fetch_page, page_of
+from memkit.web.paging import Page, fetch_page, page_of
 from memkit.web.rendering import local
 from memkit.web.visit import Visit
+
+# A larger commit is read a page of files at a time, which may part the two ends of a move.
+_READ_WHOLE = 200
 
 
 def listing(visit: Visit) -> Response:
@@ -36,12 +39,14 @@ def listing(visit: Visit) -> Response:
 
 
 def commit(visit: Visit, error: MemkitError | None = None) -> Response:
-    if not (id_ := resolve(visit.store.git, visit.id)):
-        raise NotFound(f"no commit matches '{visit.id}'", hint="look for it in the timeline")
-    (shown,) = read_commits(visit.store.git, "-1", id_)
-    # A decision's record says nothing that its message does not, so it goes last.
-    differences = sorted(diff_commit(visit.store, id_), key=lambda d: d.kind == "proposal")
-    page = page_of(differences, visit.number("page", 1))
+    shown, number = find_commit(visit.store, visit.id), visit.number("page", 1)
+    # In order of name, the two ends of a move stand together. A decision's record goes last.
+    deltas = sorted(shown.deltas, key=lambda d: (area_of(d.path) == "proposals", basename(d.path)))
+    if len(deltas) <= _READ_WHOLE:
+        page = page_of(diff_deltas(visit.store, deltas), number)
+    else:
+        files = page_of(deltas, number)
+        page = Page(diff_deltas(visit.store, files.rows), files.number, files.has_more, files.total)
     return visit.page("commit.html", commit=shown, page=page, error=error)
 
 

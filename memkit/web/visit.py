@@ -15,7 +15,7 @@ from memkit.model.text import unix_lines
 from memkit.store.caller import Written
 from memkit.store.store import Store
 from memkit.web.guard import Guard
-from memkit.web.queue import Queue
+from memkit.web.queue import Kept, Queue
 from memkit.web.rendering import render
 
 _STATUSES = ((NotFound, 404), (InvalidInput, 400), (Refused, 403), (MemkitError, 409))
@@ -37,6 +37,8 @@ class Site:
         self.open_store = open_store
         self.guard = guard
         self.outcomes: deque[Outcome] = deque(maxlen=1)
+        # Every page counts what waits, and reading a large proposal takes seconds.
+        self.changes = Kept()
 
 
 class Visit:
@@ -51,7 +53,7 @@ class Visit:
 
     @cached_property
     def queue(self) -> Queue:
-        return Queue(self.store)
+        return Queue(self.store, self.site.changes)
 
     @property
     def reason(self) -> str | None:

@@ -160,9 +160,13 @@ def test_search_as_you_type_then_edit_archive_restore_and_undo(open_page, store)
     assert_sound(store.path)
 
 
-def test_help_opens_by_key_and_shortcuts_can_be_turned_off(open_page, store, agent):
+def test_nothing_is_approved_behind_a_sheet_or_with_shortcuts_off(open_page, store, agent):
     agent.add("Lint first", "Run the linter.", kind="rule")
-    page = open_page()
+    page = open_page(viewport={"width": 1280, "height": 1400})
+    approve = page.locator("[data-key=a]").bounding_box()
+    page.keyboard.press("r")
+    page.mouse.click(approve["x"] + 5, approve["y"] + 5)
+    expect(page.get_by_role("dialog", name="Reject")).to_be_hidden()
     page.keyboard.press("?")
     page.keyboard.press("a")
     page.get_by_label("Use single-key shortcuts").uncheck()

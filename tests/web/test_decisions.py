@@ -169,3 +169,10 @@ def test_the_ticked_entries_of_the_digest_are_approved_in_one_commit(client, sto
     assert "Approved 2 entries" in client.submit(page, "/approve", {"entry": ticked}).html
     assert sorted(last_message(store).values("Memkit-Entry")) == sorted(ids[1:])
     assert [entry.id for entry in store.list(unreviewed=True)] == ids[:1]
+
+
+def test_invisible_characters_are_spelled_out_wherever_one_can_approve(client, agent):
+    rule = agent.add("Lint\u202e first", "Run the\u200b linter.", kind="rule")
+    assert not {"\u202e", "\u200b"} & set(client.get("/").html)
+    for path in ("/", f"/inbox/{rule.proposal}/edit"):
+        assert "Run the\\u200b linter." in client.get(path).html

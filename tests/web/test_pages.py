@@ -66,6 +66,18 @@ def test_the_inbox_and_a_large_commit_are_paged(client, agent):
     assert client.get(f"/commit/{commit}?page=2").html.count("<article") == 3
 
 
+def test_a_commit_too_large_to_read_whole_is_paged_to_its_end(client, store):
+    commit = add_many(store, 8 * SIZE + 2).commit
+    page = client.get(f"/commit/{commit}?page=9").html
+    assert (page.count("<article"), "201–202 of 202" in page) == (2, True)
+
+
+def test_the_inbox_follows_what_happens_outside_the_page(client, agent):
+    assert "Nothing waits" in client.get("/").html
+    agent.add("Lint first", "Run the linter.", kind="rule")
+    assert "Add rule: Lint first" in client.get("/").html
+
+
 def test_filters_narrow_the_list(client, store, agent, clock):
     store.archive(store.add("Old", "Gone.").id)
     store.add("Choice", "Made.", kind="decision", project="shop", tags=["db"])
