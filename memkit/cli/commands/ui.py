@@ -8,7 +8,7 @@ from memkit.cli.options import Command
 
 @click.command("ui", cls=Command)
 @click.option(
-    "--port", type=click.IntRange(0, 65535), metavar="N", default=0, help="The port, if not any."
+    "--port", type=click.IntRange(0, 65535), metavar="N", default=0, help="By default, a free one."
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @click.pass_obj
