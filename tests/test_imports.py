@@ -13,7 +13,7 @@ HEAVY = {
     *("memkit.importers", "memkit.merge", "memkit.web"),
 }
 # Without `subprocess`, no git can have run.
-WRITING = {"subprocess", "hashlib", "memkit.store.transaction"}
+WRITING = {"subprocess", "hashlib", "memkit.model.yaml_write", "memkit.store.transaction"}
 PROMPT = json.dumps({"session_id": "one", "prompt": "Why is the kettle slow to boil?"})
 
 

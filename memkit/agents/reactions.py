@@ -11,7 +11,6 @@ from memkit.agents.failures import log_failure
 from memkit.agents.recall import Recall
 from memkit.model.actor import person
 from memkit.model.errors import NoStoreYet, Refused
-from memkit.model.policy import mode_of
 from memkit.model.secrets import redact
 from memkit.model.text import one_line
 from memkit.overview.briefing_text import BYTES_PER_TOKEN, inert
@@ -98,7 +97,7 @@ class Reaction:
 
     def _may_not_write(self) -> bool:
         snapshot = self.store.snapshot()
-        is_denied = mode_of(self.store.actor.name, snapshot.settings) == "deny"
+        is_denied = snapshot.settings.mode_of(self.store.actor.name) == "deny"
         return is_denied or bool(optout.engaged(self.store, snapshot))
 
     @property

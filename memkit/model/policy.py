@@ -72,11 +72,6 @@ def content_of(entry: Entry) -> dict[str, Any]:
     return {name: value for name, value in entry.fields.items() if name not in _NOT_CONTENT}
 
 
-def mode_of(actor: str, settings: Settings) -> str:
-    """What becomes of this agent's writes: `direct`, `propose` or `deny`."""
-    return str(settings.get("policy.actors").get(actor, settings.get("policy.agents")))
-
-
 def why_gated(change: FileChange, settings: Settings) -> str | None:
     """How a change touches gated content, or None if it does not."""
     path = change.path

@@ -133,3 +133,7 @@ class Settings(NamedTuple):
 
     def get(self, key: str) -> Any:
         return self.given.get(key, SETTINGS[key].default)
+
+    def mode_of(self, agent: str) -> str:
+        """What becomes of this agent's writes: `direct`, `propose` or `deny`."""
+        return str(self.get("policy.actors").get(agent, self.get("policy.agents")))

@@ -7,7 +7,7 @@ from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, Refused
 from memkit.model.layout import area_of
-from memkit.model.policy import Revision, mode_of, pair_entries, why_entry_gated
+from memkit.model.policy import Revision, pair_entries, why_entry_gated
 from memkit.model.project import Project, parse_project
 from memkit.search.catalog import Filter
 from memkit.store import optout
@@ -51,9 +51,7 @@ def why_held(tx: "Transaction", revision: Revision) -> str | None:
     if not actor.is_agent:
         return None
     # This agent's own mode counts, which may be stricter or looser than that for all agents.
-    own = settings._replace(
-        given={**settings.given, "policy.agents": mode_of(actor.name, settings)}
-    )
+    own = settings._replace(given={**settings.given, "policy.agents": settings.mode_of(actor.name)})
     reviewed = _judge_entry(tx, revision)
     # An attempt to instruct is the reason that a reviewer most needs to hear.
     return _instruction(revision) or why_entry_gated(revision, own) or reviewed
@@ -68,7 +66,7 @@ def require_person(store: "Store", action: str, command: str = "review") -> None
 
 
 def refuse_denied(store: "Store", snapshot: "Snapshot") -> None:
-    if store.actor.is_agent and mode_of(store.actor.name, snapshot.settings) == "deny":
+    if store.actor.is_agent and snapshot.settings.mode_of(store.actor.name) == "deny":
         raise Refused(
             f"the policy denies writes by {store.actor}",
             hint="a person can change policy.agents or policy.actors with: memkit config",

@@ -64,13 +64,8 @@ def touch(
 
 def may_record(store: "Store", snapshot: "Snapshot") -> bool:
     """Whether what memkit records of its own accord would be let through."""
-    settings = snapshot.settings
-    modes = [settings.get("policy.agents"), *settings.get("policy.actors").values()]
-    if store.is_agent and "deny" in modes:
-        from memkit.model.policy import mode_of
-
-        if mode_of(store.actor.name, settings) == "deny":
-            return False
+    if store.is_agent and snapshot.settings.mode_of(store.actor.name) == "deny":
+        return False
     return not optout.engaged(store, snapshot)
 
 
