@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from benchmarks.corpus import KIND
-from benchmarks.sites import Site
+from benchmarks.sites import SESSION, Site
 from benchmarks.timing import Failed, Timing, timed
 
 _COLD_MB = (50, 80)
@@ -49,8 +49,8 @@ class Row(NamedTuple):
         return timing
 
 
-_PROMPT = {"session_id": "bench", "prompt": "Look into this before the release: {old.title}"}
-_START = {"session_id": "{new.id}", "source": "startup"}
+_PROMPT = SESSION | {"prompt": "Look into this before the release: {old.title}"}
+_START = SESSION | {"source": "startup"}
 _QUERY = {"query": "{old.query}"}
 _NEW = {"title": "{new.title}", "body": "{new.body}", "kind": KIND}
 _ADD = f"memkit add {{new.title}} --kind {KIND} --body {{new.body}}"
@@ -83,7 +83,7 @@ ROWS = [
         (2.5, 4),
         _COLD_MB,
         _START,
-        before=Site.add_entry,
+        before=Site.end_session,
     ),
     Row("mcp-search", "memkit mcp", KIND, (0.16, 0.8), tool="memory_search", given=_QUERY),
     Row("mcp-add", "memkit mcp", f"/{KIND}/", (0.7, 2), tool="memory_add", given=_NEW),

@@ -1,5 +1,6 @@
 """What is measured on: a scratch home with a project's repository and a filled store."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -16,6 +17,8 @@ from benchmarks.corpus import KIND, Note, note
 from benchmarks.timing import Server, timed
 from memkit import Store
 from memkit.model.message import Message, standard_trailers
+
+SESSION = {"session_id": "bench"}
 
 _CHANGES_EACH_WAY = 10
 _ENVIRONMENT = {
@@ -77,6 +80,11 @@ class Site:
         new = self.new_note()
         with Store.open() as store:
             store.add(new.title, new.body, kind=KIND)
+
+    def end_session(self) -> None:
+        """Finish the agent's session, having remembered something in it."""
+        self.add_entry()
+        timed(["memkit", "hook", "session-end"], json.dumps(SESSION))
 
     def drop_index(self) -> None:
         for file in self.store.glob(".git/memkit/index-*"):
