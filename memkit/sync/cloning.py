@@ -45,10 +45,8 @@ def clone_store(
     root, url = store_path(path, folder), link.address(url, folder)
     notices = None if repository_at(root) else _fetch_new(url, root, actor, prompts, progress)
     with ExitStack() as on_failure:
-        is_there = repository_at(root)
-        store = on_failure.enter_context(
-            (Store.open if is_there else Store.init)(root, actor=actor)
-        )
+        start = Store.open if repository_at(root) else Store.init
+        store = on_failure.enter_context(start(root, actor=actor))
         for note in fit_out(store.repository):
             store.note(note)
         if notices is None:

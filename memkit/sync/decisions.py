@@ -159,7 +159,7 @@ def _keep_record(sides: Sides, mine: Entry, other: Entry, was_open: bool) -> Non
     reverted_here = mine.status == "reverted" and (
         not was_open or (mine.approved_by and other.approved_by)
     )
-    listed = [str(id_) for id_ in other.fields.get("commits") or ()]
+    listed = other.texts("commits")
     more = sorted(decided_commits([mine]) - decided_commits([other]) - {"None"})
     fields = {"commits": listed + more or None} | ({"status": "reverted"} if reverted_here else {})
     sides.records |= {mine.path: None, other.path: revise(other, fields).text.encode()}

@@ -25,7 +25,7 @@ class Policies:
         return any(one.get("policy.approvers") for one in self._all) and self._gate(change)
 
     def unreviewed_among(self, merged: Iterable[FileChange]) -> set[str]:
-        """The ids of gated entries with an agent's text, as when it edits a note that gets pinned."""
+        """The ids of gated entries with an agent's text, such as a note that got pinned."""
         marked = (c for c in merged if c.new and b"unreviewed" in c.new and is_entry_path(c.path))
         return {
             entry.id

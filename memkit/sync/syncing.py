@@ -60,21 +60,20 @@ def sync_store(
         meeting = Meeting(
             store, remote, rejoin=rejoin, unattended=unattended, prompts=prompts, progress=progress
         )
+        if not unattended and (edited := unsaved_paths(store)):
+            store.note(
+                f"unsaved edits to {counted(len(edited), 'file')} stay on this machine; "
+                "keep them with: memkit save"
+            )
         run = _Run(meeting, redact, allow_secret)
         try:
-            report = run.preview() if dry_run else run.until_sent()
+            return run.preview() if dry_run else run.until_sent()
         except MemkitError:
             if run.received and not dry_run:
                 store.note(f"received {counted(len(run.received), 'change')} all the same")
             raise
         finally:
             meeting.close()
-    if not unattended and (edited := unsaved_paths(store)):
-        store.note(
-            f"unsaved edits to {counted(len(edited), 'file')} stay on this machine; "
-            "keep them with: memkit save"
-        )
-    return report
 
 
 def take_in_clone(store: "Store", notices: Sequence[str]) -> SyncReport:
