@@ -1,5 +1,6 @@
 """Giving what was read its project, ids and links, and handing it to the plan."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -42,32 +43,43 @@ class Batch:
     def places(self) -> list[Place]:
         return [place for place in self._places if place.project in self.projects]
 
-    def add(self, source: Source, items: Sequence[Item]) -> Iterator[Outcome]:
-        store, snapshot = self._probe.store, self._probe.snapshot
-        place = place_for(store, snapshot, source)
+    def add(self, source: Source, items: deque[Item]) -> Iterator[Outcome]:
+        """Plan a source's items. Each is taken off as it is done, to make room for its entry."""
+        place = place_for(self._probe.store, self._probe.snapshot, source)
         _refuse_marked(place)
         self._places.append(place)
-        records = [item for item in items if isinstance(item, Record)]
-        hashes = {record.key: text_hash(record.fields, record.body) for record in records}
-        origin = self.origins.choose(source, place.project, hashes, self._name) if records else ""
-        ids = {record.key: self._id(record, place, origin) for record in records}
-        links = Links(records)
-        for item in items:
+        origin, ids = self._identify(source, items, place)
+        while items:
+            item = items.popleft()
             try:
                 if isinstance(item, Record):
-                    outcome = self._record(_linked(item, links, ids), ids[item.key], place, origin)
+                    outcome = self._record(item, ids[item.key], place, origin)
                 else:
                     outcome = self._other(item, ids, place)
             except (InvalidInput, Refused) as error:
                 cause = getattr(error, "cause", error.message)
                 outcome = Outcome(item.key, "skipped", reason=cause, failed=True)
-            self.came_from.append(origin or source.format.name)
+            self.came_from.append(origin)
             yield outcome
-        gone = self.origins.known(place.project).get(origin, {}).keys() - hashes.keys()
-        gone -= {item.key for item in items if isinstance(item, Skip)}
-        named = set() if source.is_whole else set(source.files)
-        if gone := {key for key in gone if not named or key.partition("#")[0] in named}:
-            store.note(f"kept, though no longer in {origin}: {_some(sorted(gone))}")
+
+    def _identify(
+        self, source: Source, items: deque[Item], place: Place
+    ) -> tuple[str, dict[str, str]]:
+        """A source's origin and the id of each record. Links are filled in on the way."""
+        records = [item for item in items if isinstance(item, Record)]
+        if not records:
+            return source.format.name, {}
+        hashes = {record.key: text_hash(record.fields, record.body) for record in records}
+        origin = self.origins.choose(source, place.project, hashes, self._name)
+        ids = {record.key: self._id(record, place, origin) for record in records}
+        links = Links(records)
+        for record in records:
+            _link(record, links, ids)
+        gone = self.origins.known(place.project).get(origin, {}).keys() - {i.key for i in items}
+        named = set(source.files)
+        if gone := {key for key in gone if source.is_whole or key.partition("#")[0] in named}:
+            self._probe.store.note(f"kept, though no longer in {origin}: {_some(sorted(gone))}")
+        return origin, ids
 
     def _record(self, record: Record, id_: str, place: Place, origin: str) -> Outcome:
         project = self._project(record, place)
@@ -123,11 +135,10 @@ def _derived(record: Record, project: str, origin: str) -> str:
     return derived_id("import", project, origin, record.key)
 
 
-def _linked(record: Record, links: Links, ids: dict[str, str]) -> Record:
+def _link(record: Record, links: Links, ids: dict[str, str]) -> None:
     for name, targets in (("related", record.related), ("supersedes", record.supersedes)):
         if targets and (keys := links.keys(record, targets)):
             record.fields[name] = [ids[key] for key in keys]
-    return record
 
 
 def _refuse_marked(place: Place) -> None:

@@ -1,6 +1,7 @@
 """Importing a path: read it, plan each record, then write one commit and at most one proposal."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -107,8 +108,8 @@ class _Steps:
             self._progress(3 * self._files, 3 * self._files)
 
 
-def _read(source: Source, steps: _Steps, *, redacting: bool) -> list[Item]:
-    items: list[Item] = []
+def _read(source: Source, steps: _Steps, *, redacting: bool) -> deque[Item]:
+    items: deque[Item] = deque()
     for item in chain(source.format.read(source), source.passed):
         try:
             items.append(without_secrets(item) if redacting else item)

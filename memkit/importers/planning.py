@@ -177,12 +177,12 @@ class Plan:
 
     def _file_changes(self, old: Entry | None, new: Entry) -> list[FileChange]:
         before = self.snapshot.read(old.path) if old else None
+        # The draft's own bytes where it has them, so that a large import holds them once.
+        is_drafted = self._draft.touched.get(new.id) is new
+        after = self._draft.read(new.path) if is_drafted else new.text.encode()
         if old and old.path != new.path:
-            return [
-                FileChange(old.path, before, None),
-                FileChange(new.path, None, new.text.encode()),
-            ]
-        return [FileChange(new.path, before, new.text.encode())]
+            return [FileChange(old.path, before, None), FileChange(new.path, None, after)]
+        return [FileChange(new.path, before, after)]
 
     def _why_held(self, old: Entry | None, new: Entry, trusted: bool) -> str | None:
         revision = Revision(old, new)
