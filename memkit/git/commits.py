@@ -1,5 +1,6 @@
 """Building commits without touching a ref, the index or the work tree."""
 
+import io
 import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -53,28 +54,31 @@ def build_commit(
     """
     who = as_bytes(f"{author.name} <{author.email}> {max(int(now().timestamp()), 0)} +0000")
     text = as_bytes(message)
-    stream = [b"commit %s\nmark :1\ncommitter %s\ndata %d\n%s\n" % (_SCRATCH, who, len(text), text)]
-    stream += [b"%s %s\n" % (b"merge" if n else b"from", p.encode()) for n, p in enumerate(parents)]
+    stream = io.BytesIO()  # Joining a list would hold a large import twice.
+    stream.write(b"commit %s\nmark :1\ncommitter %s\n" % (_SCRATCH, who))
+    stream.write(b"data %d\n%s\n" % (len(text), text))
+    for number, parent in enumerate(parents):
+        stream.write(b"%s %s\n" % (b"merge" if number else b"from", parent.encode()))
     if start_from:
-        stream.append(b'M 040000 %s ""\n' % git.text("rev-parse", start_from + "^{tree}").encode())
+        stream.write(b'M 040000 %s ""\n' % git.text("rev-parse", start_from + "^{tree}").encode())
     # Removals first, so that a file can give way to a folder of the same name.
-    stream += [b"D %s\n" % _quoted(path) for path, content in files.items() if content is None]
+    stream.writelines(b"D %s\n" % _quoted(path) for path, new in files.items() if new is None)
     for path, content in files.items():
         if isinstance(content, Blob):
-            stream.append(
+            stream.write(
                 b"M %s %s %s\n" % (content.mode.encode(), content.id.encode(), _quoted(path))
             )
         elif content is not None:
-            stream.append(
+            stream.write(
                 b"M 100644 inline %s\ndata %d\n%s\n" % (_quoted(path), len(content), content)
             )
     # The reset leaves no scratch ref, and `--done` refuses a stream that was cut short.
-    stream.append(b"\nget-mark :1\nreset %s\n\ndone\n" % _SCRATCH)
+    stream.write(b"\nget-mark :1\nreset %s\n\ndone\n" % _SCRATCH)
     # One pack costs two flushes, where loose objects cost one each and a second process.
     options = ("-c", "fastimport.unpackLimit=0", "-c", "core.ignoreCase=false")
     # fast-import sets up zlib for each object; glibc would hand the memory back every time.
     env = {} if "MALLOC_TRIM_THRESHOLD_" in os.environ else {"MALLOC_TRIM_THRESHOLD_": "8388608"}
-    output = git.run(*options, "fast-import", "--quiet", "--done", input=b"".join(stream), env=env)
+    output = git.run(*options, "fast-import", "--quiet", "--done", input=stream.getvalue(), env=env)
     return output.decode().strip()
 
 

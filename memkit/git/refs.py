@@ -1,6 +1,7 @@
 """Reading and moving refs."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,20 @@ def list_refs(git: Git, prefix: str) -> dict[str, str]:
     """Full names and commits of the refs under a prefix."""
     lines = git.text("for-each-ref", "--format=%(refname) %(objectname)", prefix).split("\n")
     return dict(line.split(" ") for line in lines if line)
+
+
+def may_have_refs(common_dir: Path, prefix: str) -> bool:
+    """False only where the files show that no ref has this prefix, which spares a run of git."""
+    try:
+        # In this order, because git writes `packed-refs` before it removes what it has packed.
+        with suppress(FileNotFoundError):
+            if any((common_dir / prefix).iterdir()):
+                return True
+        with suppress(FileNotFoundError):
+            return prefix.encode() in (common_dir / "packed-refs").read_bytes()
+    except OSError:  # With reftable, `refs/heads` is a file.
+        return True
+    return False
 
 
 def current_branch(git: Git, git_dir: Path) -> str | None:

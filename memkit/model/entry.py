@@ -24,7 +24,7 @@ class _Field(Generic[_T]):
 class Entry:
     """`fields` is the frontmatter, `text` the whole file, and `version` its git blob id."""
 
-    __slots__ = ("__weakref__", "body", "fields", "path", "text", "version")
+    __slots__ = ("__weakref__", "_body", "fields", "path", "text", "version")
 
     id = _Field[str]()
     title = _Field[str]()
@@ -53,9 +53,17 @@ class Entry:
     ) -> None:
         self.path = path
         self.fields = fields
-        self.body = body
+        # A large write holds all its entries at once, so the body is not kept a second time.
+        start = text.rfind(body)
+        self._body = (start, len(text) - start - len(body)) if start >= 0 else body
         self.text = text
         self.version = version
+
+    @property
+    def body(self) -> str:
+        if isinstance(self._body, str):
+            return self._body
+        return self.text[self._body[0] : len(self.text) - self._body[1]]
 
     @property
     def frequency(self) -> int:

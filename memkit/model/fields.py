@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from sys import intern
 from typing import Any
 
 from memkit.model import limits
@@ -130,8 +131,8 @@ def _files(value: Any) -> dict[str, str]:
 _READERS: dict[str, Callable[[Any], Any]] = {
     "id": _id,
     "title": _title,
-    "kind": lambda value: kind_name(_text(value)),
-    "project": lambda value: project_name(_text(value)),
+    "kind": lambda value: intern(kind_name(_text(value))),
+    "project": lambda value: intern(project_name(_text(value))),
     "tags": _tags,
     "severity": _severity,
     "status": _text,

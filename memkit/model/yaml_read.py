@@ -2,6 +2,7 @@
 
 import json
 import re
+from sys import intern
 from typing import Any
 
 from memkit.model import limits
@@ -45,7 +46,7 @@ def read_simple(text: str) -> Tree | None:
             key = _KEY.match(line)
             if not key or key[1] in values or not line.isprintable():
                 return None
-            values[key[1]] = _simple_value(line[key.end() :])
+            values[intern(key[1])] = _simple_value(line[key.end() :])
             spans[key[1]] = Span(start, start + len(line))
             start += len(line) + 1
     except (_NotSimple, IndexError):
@@ -84,7 +85,7 @@ def _flow(text: str, at: int, depth: int) -> tuple[Any, int]:
         if closer == "]":
             items.append(value)
         elif isinstance(value, str) and value not in pairs and end - at < 1000:
-            pairs[str(value)], end = _flow(text, _past(": ", text, end), depth + 1)
+            pairs[intern(str(value))], end = _flow(text, _past(": ", text, end), depth + 1)
         else:
             raise _NotSimple
         at = end

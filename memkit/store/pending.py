@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import Delta, diff_trees, read_deltas
-from memkit.git.refs import list_refs, merge_base
+from memkit.git.refs import list_refs, may_have_refs, merge_base
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, render_entry, try_entry
@@ -57,6 +57,8 @@ class Proposal(NamedTuple):
 
 def branch_tips(snapshot: "Snapshot") -> dict[str, str]:
     """Every proposal branch, decided or not, by its short name."""
+    if not may_have_refs(snapshot.repository.common_dir, PROPOSAL_REFS):
+        return {}
     refs = list_refs(snapshot.repository.git, PROPOSAL_REFS)
     return {ref.removeprefix("refs/heads/"): tip for ref, tip in refs.items()}
 

@@ -27,7 +27,7 @@ def redacted(tx: "Transaction", text: str) -> str:
 
 def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]]:
     """The secrets that changes bring in. One that was there before has been dealt with."""
-    found = [(change, text_of(change.new)) for change in changes if change.new]
+    found = ((change, text_of(change.new)) for change in changes if change.new)
     hits = [(change, text, secret) for change, text in found for secret in find_secrets(text)]
     before = "\n".join(text_of(change.old) for change in changes) if hits else ""
     return [

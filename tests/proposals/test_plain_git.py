@@ -20,6 +20,12 @@ def titles(store):
     return sorted(entry.title for entry in store.list())
 
 
+def test_a_proposal_whose_branch_git_has_packed_still_waits(store):
+    waiting = store.add("Tea", "Hot", propose=True).proposal
+    git(store.path, "pack-refs", "--all")
+    assert [proposal.id for proposal in list_proposals(store)] == [waiting]
+
+
 def test_a_branch_made_by_hand_is_listed_and_can_be_decided(store):
     by_hand(store, {"memory/tea.md": "# Tea\n"}, message="Add tea\n\nWe keep asking.")
     git(store.path, "branch", "proposal/empty")
