@@ -1,21 +1,20 @@
 """Memory for coding agents that a person can review like code.
 
-The names here are the library. They load on first use, so that the command starts quickly.
+The names in `memkit.api` are the library. They load on first use, to keep the command quick.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from memkit.api import *  # noqa: F403
-
 __version__ = "1.0.0"
 
+if TYPE_CHECKING:
+    from memkit.api import *  # noqa: F403
+else:
 
-def __getattr__(name: str) -> Any:
-    if name == "Store":
-        return import_module("memkit.store.store").Store
-    api = import_module("memkit.api")
-    if name == "__all__" or name in api.__all__:
-        return getattr(api, name)
-    raise AttributeError(f"module 'memkit' has no attribute '{name}'")
+    def __getattr__(name: str) -> Any:
+        if name == "Store":  # Enough for most programs, and a fraction of the rest to load.
+            return import_module("memkit.store.store").Store
+        if name == "__all__" or (name[0] != "_" and name in import_module("memkit.api").__all__):
+            return getattr(import_module("memkit.api"), name)
+        raise AttributeError(f"module 'memkit' has no attribute '{name}'")

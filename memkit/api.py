@@ -1,7 +1,123 @@
 """The public library, which `memkit` exports. What is not named here may change."""
 
+from memkit.agents.setup import apply_setup, plan_setup
+from memkit.importers.importing import import_path
 from memkit.model.entry import Entry
-from memkit.model.errors import MemkitError
+from memkit.model.errors import (
+    Ambiguous,
+    InvalidInput,
+    MemkitError,
+    NotFound,
+    Outdated,
+    Refused,
+    SecretFound,
+    StateError,
+)
+from memkit.overview.briefing import briefing
+from memkit.overview.status import status
+from memkit.proposals.comparing import diff
+from memkit.proposals.deciding import approve, reject, withdraw
+from memkit.proposals.listing import list_decisions, list_proposals, search_pending
+from memkit.proposals.offering import amend, propose
+from memkit.proposals.reviewing import mark_reviewed
+from memkit.proposals.unsigned import adopt, list_unsigned, revert
+from memkit.proposals.viewing import preview
+from memkit.search.query import Hit
+from memkit.store.anchors import staleness
+from memkit.store.caller import Written
+from memkit.store.configuring import get_setting, set_setting
+from memkit.store.history import log
+from memkit.store.past import entry_at
+from memkit.store.projects import list_projects, merge_projects, rename_project
+from memkit.store.saving import save
 from memkit.store.store import Store
+from memkit.store.undoing import undo
+from memkit.sync.cloning import clone_store
+from memkit.sync.syncing import sync_store
+from memkit.upkeep.check import check, fix
+from memkit.upkeep.consolidate import consolidate
+from memkit.upkeep.export import export
+from memkit.upkeep.promote import promote, promote_entry
+from memkit.upkeep.prune import prune
+from memkit.upkeep.publish import plan_publication, publish
+from memkit.work.budgets import check_budgets
+from memkit.work.costs import add_cost, cost_of, cost_report
+from memkit.work.job_changes import complete_job, park_job, start_job
+from memkit.work.jobs import list_jobs
+from memkit.work.privacy import opt_in, opt_out
+from memkit.work.resuming import resumable, resume
+from memkit.work.session_changes import end_session, start_session, update_session
+from memkit.work.sessions import list_sessions
+from memkit.work.usage import import_costs
 
-__all__ = ["Entry", "MemkitError", "Store"]
+__all__ = [
+    "Ambiguous",
+    "Entry",
+    "Hit",
+    "InvalidInput",
+    "MemkitError",
+    "NotFound",
+    "Outdated",
+    "Refused",
+    "SecretFound",
+    "StateError",
+    "Store",
+    "Written",
+    "add_cost",
+    "adopt",
+    "amend",
+    "apply_setup",
+    "approve",
+    "briefing",
+    "check",
+    "check_budgets",
+    "clone_store",
+    "complete_job",
+    "consolidate",
+    "cost_of",
+    "cost_report",
+    "diff",
+    "end_session",
+    "entry_at",
+    "export",
+    "fix",
+    "get_setting",
+    "import_costs",
+    "import_path",
+    "list_decisions",
+    "list_jobs",
+    "list_projects",
+    "list_proposals",
+    "list_sessions",
+    "list_unsigned",
+    "log",
+    "mark_reviewed",
+    "merge_projects",
+    "opt_in",
+    "opt_out",
+    "park_job",
+    "plan_publication",
+    "plan_setup",
+    "preview",
+    "promote",
+    "promote_entry",
+    "propose",
+    "prune",
+    "publish",
+    "reject",
+    "rename_project",
+    "resumable",
+    "resume",
+    "revert",
+    "save",
+    "search_pending",
+    "set_setting",
+    "staleness",
+    "start_job",
+    "start_session",
+    "status",
+    "sync_store",
+    "undo",
+    "update_session",
+    "withdraw",
+]
