@@ -39,6 +39,7 @@ demo: .venv/ready
 
 reference: .venv/ready
 	$(BIN)/python -m scripts.reference
+	$(BIN)/python -m scripts.interface
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

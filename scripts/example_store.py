@@ -1,6 +1,6 @@
 """Build an example store: a fortnight of one person and two agents on three invented projects.
 
-    python scripts/example_store.py /tmp/example
+    python -m scripts.example_store /tmp/example
     cd /tmp/example/moon-bakery && memkit ui --store ../store
 
 The story is in example_story.py. Nothing in it is real.
@@ -15,10 +15,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from unittest import mock
 
-from example_story import PROJECT_FILES, tell
-
 from memkit import Store
 from memkit.model.times import now, stamp
+from scripts.example_story import PROJECT_FILES, tell
 
 PERSON = "human:you"
 _IDENTITY = {

@@ -1,6 +1,6 @@
 """Take the manual's picture of the review page, from the example store.
 
-    python scripts/screenshot.py [FILE]
+    python -m scripts.screenshot [FILE]
 
 It needs Playwright, and Chromium on PATH.
 """
@@ -11,11 +11,11 @@ import tempfile
 import threading
 from pathlib import Path
 
-from example_store import PERSON, build
 from playwright.sync_api import sync_playwright
 
 from memkit import Store
 from memkit.web.server import ReviewServer
+from scripts.example_store import PERSON, build
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "review-page.png"
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
