@@ -23,7 +23,7 @@ from memkit.web.visit import Site, Visit, bare_error
 
 View = Callable[[Visit], Response]
 
-_PAGES: dict[str, View] = {
+PAGES: dict[str, View] = {
     "/": inbox.show,
     "/inbox/{id}": inbox.show,
     "/inbox/{id}/edit": inbox.edit,
@@ -36,7 +36,7 @@ _PAGES: dict[str, View] = {
     "/work": work.show,
     "/jobs/{id}": work.jobs_in_state,
 }
-_ACTIONS: dict[str, View] = {
+ACTIONS: dict[str, View] = {
     "/proposal/{id}/approve": decisions.approve_proposal,
     "/proposal/{id}/edit": decisions.approve_edited_proposal,
     "/proposal/{id}/reject": decisions.reject_proposal,
@@ -71,8 +71,8 @@ def make_app(site: Site) -> Starlette:
 
     return Starlette(
         routes=[
-            *(Route(path, _endpoint(site, view)) for path, view in _PAGES.items()),
-            *(Route(p, _endpoint(site, view), methods=["POST"]) for p, view in _ACTIONS.items()),
+            *(Route(path, _endpoint(site, view)) for path, view in PAGES.items()),
+            *(Route(p, _endpoint(site, view), methods=["POST"]) for p, view in ACTIONS.items()),
             # These hold nothing of the store, and a refusal needs its styles too.
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],

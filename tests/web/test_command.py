@@ -9,8 +9,8 @@ import webbrowser
 import pytest
 
 from memkit.web.server import ReviewServer
+from scripts.example_store import build
 from tests.support.commands import MEMKIT
-from tests.support.room import CHECKOUT
 from tests.support.web import Client, serving
 
 
@@ -65,10 +65,7 @@ def test_a_port_in_use_is_an_error_with_a_hint(run, store):
     assert "hint: leave --port out" in result.err
 
 
-def test_the_example_store_has_something_on_every_page(home, monkeypatch):
-    monkeypatch.syspath_prepend(CHECKOUT / "scripts")
-    from example_store import build
-
+def test_the_example_store_has_something_on_every_page(home):
     with serving(build(home / "example"), folder=home / "example" / "moon-bakery") as server:
         client = Client(server.address).enter()
         for path, text in {

@@ -1,6 +1,6 @@
 import pytest
 
-from memkit.web.app import _ACTIONS, _PAGES
+from memkit.web.app import ACTIONS, PAGES
 from tests.support.web import Client
 
 
@@ -11,7 +11,7 @@ def proposal(agent):
 
 def test_no_page_is_served_without_the_token(server, proposal):
     stranger = Client(server.address)
-    for path in [*_PAGES, "/?token=", "/?token=guess", "/?token=%C3%A9"]:
+    for path in [*PAGES, "/?token=", "/?token=guess", "/?token=%C3%A9"]:
         reply = stranger.get(path.format(id=proposal))
         assert (reply.status, "Squash" in reply.html) == (403, False), path
         assert "set-cookie" not in reply.headers
@@ -68,11 +68,11 @@ def test_a_change_needs_the_cookie_the_origin_and_the_forms_token(client, store,
 
 def test_every_action_checks_the_forms_token_and_none_answers_a_get(client, store, proposal):
     entry = store.add("Tea at four", "Oolong.")
-    for action in _ACTIONS:
+    for action in ACTIONS:
         for id_ in (proposal, entry.id, entry.commit):
             path = action.format(id=id_)
             assert client.request("POST", path, {"reason": "no"}).status == 403, path
-            assert client.request("GET", path).status == 405 or action in _PAGES, path
+            assert client.request("GET", path).status == 405 or action in PAGES, path
     assert store.repository.main() == entry.commit
 
 
@@ -84,7 +84,7 @@ def test_started_by_an_agent_it_is_read_only(serve, store, proposal):
         assert "Read-only" in page.html
         assert not any(f'data-key="{key}"' in page.html for key in "aerxz")
     _, fields = client.get("/").form("/approve")
-    for action in _ACTIONS:
+    for action in ACTIONS:
         reply = client.request("POST", action.format(id=entry.id), fields)
         assert (reply.status, "Only a person" in reply.html) == (403, True), action
     assert store.repository.main() == entry.commit
