@@ -29,7 +29,7 @@ class FileEdit(NamedTuple):
 
     @property
     def action(self) -> str:
-        return "create" if not self.old else "change" if self.new else "remove"
+        return "create" if not self.old else "update" if self.new else "remove"
 
     def to_json(self) -> dict[str, Any]:
         return {"path": str(self.file), "action": self.action, "parts": self.parts}

@@ -6,18 +6,18 @@ import click
 
 from memkit.cli.tables import table
 from memkit.model.text import one_line
-from memkit.work.costs import Cost, Report
+from memkit.work.costs import Cost, CostReport
 
 _FIGURES = ("input", "output", "cache_read", "cache_write", "turns")
 _BAR = 12
 
 
-def report_view(report: Report) -> str:
-    most = max((line.cost.usd for line in report.lines), default=0)
+def report_view(report: CostReport) -> str:
+    most = max((row.cost.usd for row in report.rows), default=0)
     bars = [""] * bool(most and sys.stdout.isatty())
     rows = [
-        [line.label, *_cells(line.cost), *(_bar(line.cost.usd / most) for _ in bars)]
-        for line in report.lines
+        [row.label, *_cells(row.cost), *(_bar(row.cost.usd / most) for _ in bars)]
+        for row in report.rows
     ]
     header = [report.by, *(name.replace("_", " ") for name in _FIGURES), "cost", *bars]
     text = table(header, rows, numbers=range(1, 7), total=["total:", *_cells(report.total), *bars])
@@ -28,8 +28,8 @@ def report_view(report: Report) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def report_csv(report: Report) -> str:
-    """One record for each line. `usd` is empty where nothing had a price."""
+def report_csv(report: CostReport) -> str:
+    """One record for each row. `usd` is empty where nothing had a price."""
     import csv
     import io
 
@@ -37,7 +37,7 @@ def report_csv(report: Report) -> str:
     writer = csv.writer(output, lineterminator="\n")
     titled = ["title"] * (report.by == "session")
     writer.writerow([report.by, *titled, *_FIGURES, "usd", "unpriced"])
-    for key, label, cost in report.lines:
+    for key, label, cost in report.rows:
         title = [_inert(label.removeprefix(key).strip()) if key else ""] * len(titled)
         usd = "" if cost.known_usd is None else f"{cost.known_usd:.6f}"
         writer.writerow(

@@ -15,7 +15,7 @@ from memkit.store.caller import Written
 from memkit.store.checkout import read_working_file
 from memkit.store.repository import repository_at
 from memkit.store.saving import tidied, unsaved_paths
-from memkit.upkeep.inspection import Finding, Inspection
+from memkit.upkeep.inspection import Inspection, Problem
 from memkit.upkeep.mending import mend
 
 if TYPE_CHECKING:
@@ -23,65 +23,65 @@ if TYPE_CHECKING:
     from memkit.store.transaction import WriteOptions
 
 
-class Checkup(NamedTuple):
-    """`findings` are what is wrong now. `fixed` is what `written` mends."""
+class CheckReport(NamedTuple):
+    """`problems` are what is wrong now. `fixed` is what `written` mends."""
 
     commit: str
     entries: int
-    findings: list[Finding]
-    fixed: tuple[Finding, ...] = ()
+    problems: list[Problem]
+    fixed: tuple[Problem, ...] = ()
     written: Written | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "ok": not self.findings,
+            "ok": not self.problems,
             "checked": self.commit,
             "entries": self.entries,
-            "problems": [finding.to_json() for finding in self.findings],
-            "fixed": [finding.to_json() for finding in self.fixed],
+            "problems": [problem.to_json() for problem in self.problems],
+            "fixed": [problem.to_json() for problem in self.fixed],
             "commit": self.written and self.written.commit,
             "proposal": self.written and self.written.proposal,
         }
 
 
-def check(store: "Store") -> Checkup:
+def check(store: "Store") -> CheckReport:
     """What is wrong with `main`, with the checked-out commit, and with unsaved edits."""
     snapshot = store.snapshot()
     main = Inspection(store.git, store.repository.main())
-    findings = [
-        f._replace(fixable=False) if f.path in snapshot.unsigned else f for f in main.findings
+    problems = [
+        p._replace(fixable=False) if p.path in snapshot.unsigned else p for p in main.problems
     ]
-    said = {finding.message for finding in findings}
-    for problem in snapshot.problems():
-        if problem not in said:
-            findings.append(Finding("not_served", problem.partition(":")[0], problem))
+    said = {problem.message for problem in problems}
+    for line in snapshot.problems():
+        if line not in said:
+            problems.append(Problem("not_served", line.partition(":")[0], line))
     head = resolve(store.git, "HEAD")
     if head and head != main.commit:
         store.note(f"checked main, and also {head[:8]}, which is checked out")
-        others = Inspection(store.git, head).findings
-        findings += [f._replace(fixable=False) for f in others if f.message not in said]
-    findings += _unsaved(store, said)
-    return Checkup(main.commit, len(main.entries), findings)
+        others = Inspection(store.git, head).problems
+        problems += [p._replace(fixable=False) for p in others if p.message not in said]
+    problems += _unsaved(store, said)
+    return CheckReport(main.commit, len(main.entries), problems)
 
 
-def fix(store: "Store", *, dry_run: bool = False, **options: "Unpack[WriteOptions]") -> Checkup:
+def fix(store: "Store", *, dry_run: bool = False, **options: "Unpack[WriteOptions]") -> CheckReport:
     """Mend what is safe to mend in one commit, and check again. `redact` takes secrets out too."""
     with store.writing():
         with store.transaction("fix", **options) as tx:
             inspection = Inspection(store.git, store.repository.main())
             redacts = options.get("redact", False)
             fixed = tuple(
-                f
-                for f in inspection.findings
-                if (f.fixable or (redacts and f.fault == "secret"))
-                and f.path not in tx.snapshot.unsigned
+                p
+                for p in inspection.problems
+                if (p.fixable or (redacts and p.fault == "secret"))
+                and p.path not in tx.snapshot.unsigned
             )
             if not dry_run:
                 mend(tx, inspection)
             tx.subject = f"Fix {counted(len(fixed), 'problem')} that check found"
         after = check(store)
     if tx.result.commit and not tx.result.proposal:
-        fixed = tuple(finding for finding in fixed if finding not in after.findings)
+        fixed = tuple(problem for problem in fixed if problem not in after.problems)
     return after._replace(fixed=fixed, written=None if dry_run else tx.result)
 
 
@@ -93,18 +93,18 @@ def clone_without_main(path: Path, *, exact: bool) -> Path | None:
     return None
 
 
-def check_clone(root: Path) -> Checkup:
+def check_clone(root: Path) -> CheckReport:
     """Check the commit that is checked out in a folder, which needs no `main`."""
     git = Git(root)
     head = resolve(git, "HEAD")
     if head is None:
         raise NoStore(f"{root} has no commit to check")
     inspection = Inspection(git, head)
-    findings = [finding._replace(fixable=False) for finding in inspection.findings]
-    return Checkup(head, len(inspection.entries), findings)
+    problems = [problem._replace(fixable=False) for problem in inspection.problems]
+    return CheckReport(head, len(inspection.entries), problems)
 
 
-def _unsaved(store: "Store", said: set[str]) -> Iterator[Finding]:
+def _unsaved(store: "Store", said: set[str]) -> Iterator[Problem]:
     """Hand edits that `save` would refuse."""
     edited = [path for path in unsaved_paths(store) if area_of(path) != "other"]
     if edited:
@@ -115,4 +115,4 @@ def _unsaved(store: "Store", said: set[str]) -> Iterator[Finding]:
                 validate_file(path, tidied(path, data, None))
         except BadFile as error:
             if error.message not in said:
-                yield Finding("unreadable", path, f"{error.message} (not saved yet)")
+                yield Problem("unreadable", path, f"{error.message} (not saved yet)")

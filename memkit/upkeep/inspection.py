@@ -23,7 +23,7 @@ from memkit.upkeep.links import BrokenLink, broken_links
 Fault = Literal["unreadable", "name", "duplicate_id", "broken_link", "secret", "not_served"]
 
 
-class Finding(NamedTuple):
+class Problem(NamedTuple):
     """`message` starts with the file. `fixable` says whether `check --fix` mends it."""
 
     fault: Fault
@@ -47,29 +47,29 @@ class Inspection:
         self.copies: list[tuple[Entry, Entry]] = []
         self.links: list[BrokenLink] = []
         self._unreadable: list[str] = []
-        self._secrets: list[tuple[Finding, str]] = []
+        self._secrets: list[tuple[Problem, str]] = []
         found = [*self._files(), *self._collisions(), *self._duplicates(), *self._links()]
-        self.findings = sorted([*found, *self._unallowed_secrets()], key=lambda f: f.path)
+        self.problems = sorted([*found, *self._unallowed_secrets()], key=lambda p: p.path)
 
-    def _files(self) -> Iterator[Finding]:
+    def _files(self) -> Iterator[Problem]:
         plain = {path: blob.id for path, blob in self._tree.items() if blob.is_plain}
         for path in sorted(self._tree.keys() - plain.keys()):
-            yield _finding("unreadable", path, f"{path}: symlinks and submodules are not allowed")
+            yield _problem("unreadable", path, f"{path}: symlinks and submodules are not allowed")
         if SETTINGS not in self._tree:
-            yield _finding("unreadable", SETTINGS, f"{SETTINGS}: it is missing")
+            yield _problem("unreadable", SETTINGS, f"{SETTINGS}: it is missing")
         contents = read_blobs(self._git, ((id_, size_limit(path)) for path, id_ in plain.items()))
         for path, data in zip(plain, contents, strict=True):
             if data is None:
-                yield _finding("unreadable", path, f"{path}: git lacks its content; run: git fsck")
+                yield _problem("unreadable", path, f"{path}: git lacks its content; run: git fsck")
                 continue
             self._scan(path, _text(data))
             yield from self._validated(path, data)
 
-    def _validated(self, path: str, data: bytes) -> Iterator[Finding]:
+    def _validated(self, path: str, data: bytes) -> Iterator[Problem]:
         if path == SETTINGS:
             settings = parse_settings(data)
             refuse_newer_format(settings, "this store")
-            yield from (_finding("unreadable", path, problem) for problem in settings.problems)
+            yield from (_problem("unreadable", path, line) for line in settings.problems)
             return
         try:
             # What memkit does not know is left alone, whatever its size.
@@ -79,9 +79,9 @@ class Inspection:
             self.misnamed += filter(None, [entry])
             self._unreadable.append(path + _text(data))
             fault: Fault = "name" if unportable(path) else "unreadable"
-            yield _finding(fault, path, error.message, fixable=bool(entry))
+            yield _problem(fault, path, error.message, fixable=bool(entry))
 
-    def _collisions(self) -> Iterator[Finding]:
+    def _collisions(self) -> Iterator[Problem]:
         by_path = {entry.path: entry for entry in self.entries}
         first: dict[str, str] = {}
         for path in sorted(self._tree, key=lambda path: (path != folded(path), path)):
@@ -89,12 +89,12 @@ class Inspection:
                 entry = by_path.get(path) if area_of(path) != "proposals" else None
                 self.misnamed += filter(None, [entry])
                 message = f"{path}: it and {twin} are one file on macOS and Windows"
-                yield _finding("name", path, message, fixable=bool(entry))
+                yield _problem("name", path, message, fixable=bool(entry))
         folders = {folded(path[:at]) for path in self._tree for at in _slashes(path)}
         for path in (first[name] for name in sorted(folders & first.keys())):
-            yield _finding("name", path, f"{path}: a folder has this name on macOS and Windows")
+            yield _problem("name", path, f"{path}: a folder has this name on macOS and Windows")
 
-    def _duplicates(self) -> Iterator[Finding]:
+    def _duplicates(self) -> Iterator[Problem]:
         claims = defaultdict(list)
         for entry in self.entries:
             claims[entry.id].append(entry)
@@ -104,24 +104,24 @@ class Inspection:
                 fixable = area_of(copy.path) == "memory" and copy not in self.misnamed
                 self.copies += [(copy, served)] * fixable
                 message = f"its id {copy.id} is also that of {served.path}, which is served"
-                yield _finding("duplicate_id", copy.path, f"{copy.path}: {message}", fixable)
+                yield _problem("duplicate_id", copy.path, f"{copy.path}: {message}", fixable)
 
-    def _links(self) -> Iterator[Finding]:
+    def _links(self) -> Iterator[Problem]:
         for link in broken_links(self.entries, self._tree.keys()):
             # Its target may be a file that does not parse, and come back when that is mended.
             waits = any(link.target in text for text in self._unreadable)
             fixable = link.is_mendable and not waits
             self.links += [link] * fixable
-            yield _finding("broken_link", link.entry.path, str(link), fixable)
+            yield _problem("broken_link", link.entry.path, str(link), fixable)
 
     def _scan(self, path: str, text: str) -> None:
         for secret in find_secrets(text):
             message = f"{path}:{secret.line}: this looks like a secret: {secret.kind}"
             self._secrets.append(
-                (_finding("secret", path, message), text[secret.start : secret.end])
+                (_problem("secret", path, message), text[secret.start : secret.end])
             )
 
-    def _unallowed_secrets(self) -> list[Finding]:
+    def _unallowed_secrets(self) -> list[Problem]:
         if not self._secrets:
             return []
         allowed = set()
@@ -130,11 +130,11 @@ class Inspection:
                 changes = changes_between(self._git, commit.parents[0], commit.id)
                 for change, secret in new_secrets(changes):
                     allowed.add(_text(change.new or b"")[secret.start : secret.end])
-        return [finding for finding, value in self._secrets if value not in allowed]
+        return [problem for problem, value in self._secrets if value not in allowed]
 
 
-def _finding(fault: Fault, path: str, message: str, fixable: bool = False) -> Finding:
-    return Finding(fault, storable(path), storable(message), fixable)
+def _problem(fault: Fault, path: str, message: str, fixable: bool = False) -> Problem:
+    return Problem(fault, storable(path), storable(message), fixable)
 
 
 def _slashes(path: str) -> list[int]:

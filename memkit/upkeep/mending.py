@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def mend(tx: "Transaction", inspection: "Inspection") -> None:
     """Draft every repair. Text comes first, while each file is still where it was found."""
     if tx.options.get("redact"):
-        _redact(tx, {finding.path for finding in inspection.findings if finding.fault == "secret"})
+        _redact(tx, {problem.path for problem in inspection.problems if problem.fault == "secret"})
     for link in inspection.links:
         if entry := _current(tx, link.entry.path):
             _relink(tx, entry, link)

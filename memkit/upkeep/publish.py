@@ -13,7 +13,7 @@ from memkit.model.names import GLOBAL
 from memkit.model.secrets import find_secrets
 from memkit.model.text import counted
 from memkit.search.catalog import Filter
-from memkit.upkeep.project_files import FileEdit, read_text, write
+from memkit.upkeep.file_edits import FileEdit, read_text, write
 from memkit.upkeep.rules_block import has_block, rules_edit
 from memkit.upkeep.skill_files import skill_edits
 
@@ -37,7 +37,7 @@ class Publication(NamedTuple):
             "project": self.project,
             "rules": [rule.id for rule in self.rules],
             "skills": [skill.id for skill in self.skills],
-            "changes": [edit.to_json() for edit in self.edits],
+            "files": [edit.to_json() for edit in self.edits],
         }
 
 

@@ -9,8 +9,8 @@ from memkit.model.names import is_reserved, slug
 from memkit.model.published import GENERATED, seal
 from memkit.model.text import one_line, unix_lines
 from memkit.model.yaml_write import write_yaml
+from memkit.upkeep.file_edits import FileEdit, line_end, read_text
 from memkit.upkeep.markdown import without_empty_sections
-from memkit.upkeep.project_files import FileEdit, line_end, read_text
 
 _NAME_LENGTH = 64
 _DESCRIPTION_LENGTH = 1024

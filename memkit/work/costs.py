@@ -75,23 +75,23 @@ class Charge(NamedTuple):
     note: str | None
 
 
-class Line(NamedTuple):
+class CostRow(NamedTuple):
     key: str | None
     label: str
     cost: Cost
 
 
-class Report(NamedTuple):
+class CostReport(NamedTuple):
     """`about` is the session or job that is broken down, if it is one."""
 
     by: str
-    lines: list[Line]
+    rows: list[CostRow]
     total: Cost
     about: dict[str, str] | None = None
     notes: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        rows = [{self.by: n.key, "label": n.label, **n.cost.to_json()} for n in self.lines]
+        rows = [{self.by: r.key, "label": r.label, **r.cost.to_json()} for r in self.rows]
         about = {**self.about, "notes": list(self.notes)} if self.about else {}
         return {**about, "by": self.by, "rows": rows, "total": self.total.to_json()}
 
@@ -182,7 +182,7 @@ def session_costs(store: "Store", sessions: Sequence[Session]) -> dict[str, Cost
 
 def cost_of(
     store: "Store", ref: str | None = None, *, by: str | None = None, since: str | None = None
-) -> Report:
+) -> CostReport:
     """One session by model, or one job by session. By default the open session, else the latest."""
     from memkit.work.resuming import find_work, sessions_of
 
@@ -203,7 +203,7 @@ def cost_of(
     return report._replace(about={"id": subject.id, **about}, notes=notes)
 
 
-def cost_report(store: "Store", by: str, *, since: str | None = None) -> Report:
+def cost_report(store: "Store", by: str, *, since: str | None = None) -> CostReport:
     """All usage by day, month, project, job, model or session; of one project if that is named."""
     snapshot = store.snapshot()
     where = scoped(store, snapshot, SESSIONS, not store.named_project)
@@ -211,7 +211,7 @@ def cost_report(store: "Store", by: str, *, since: str | None = None) -> Report:
     return _report(store, snapshot, covered, by)
 
 
-def _report(store: "Store", snapshot: "Snapshot", spent: list[Charge], by: str) -> Report:
+def _report(store: "Store", snapshot: "Snapshot", spent: list[Charge], by: str) -> CostReport:
     by = one_of(by, GROUPINGS, "a way to group costs")
     ids = {c.session for c in spent if c.session} if by in ("job", "session") else set()
     sessions = {id_: session for id_ in ids if (session := get_session(store, snapshot, id_))}
@@ -219,14 +219,14 @@ def _report(store: "Store", snapshot: "Snapshot", spent: list[Charge], by: str) 
     for charge in spent:
         key = _group(charge, by, sessions.get(charge.session or ""))
         groups.setdefault(key, []).append(charge.cost)
-    lines = [Line(key, label, total(costs)) for (key, label), costs in groups.items()]
+    rows = [CostRow(key, label, total(costs)) for (key, label), costs in groups.items()]
     if by not in ("day", "month"):
-        lines.sort(key=lambda line: (-line.cost.usd, -line.cost.tokens, line.label))
+        rows.sort(key=lambda row: (-row.cost.usd, -row.cost.tokens, row.label))
     whole = total(charge.cost for charge in spent)
     if named := [model for model in whole.unpriced if model != "unknown"]:
         store.note(f"no price is known for {', '.join(named)}; set one under prices in memkit.yaml")
     note_caveats(store, snapshot, [])
-    return Report(by, lines, whole)
+    return CostReport(by, rows, whole)
 
 
 def _group(charge: Charge, by: str, session: Session | None) -> tuple[str | None, str]:

@@ -18,7 +18,7 @@ def commit_notes(store, files):
 
 
 def faults(store):
-    return [(finding.fault, finding.fixable) for finding in check(store).findings]
+    return [(problem.fault, problem.fixable) for problem in check(store).problems]
 
 
 def test_a_sound_store_passes(store, run):
@@ -48,7 +48,7 @@ def test_a_link_to_a_forgotten_entry_is_dropped_and_the_others_stay(store):
     store.add("Links", fields={"related": [kept, gone]})
     store.forget(gone)
     assert faults(store) == [("broken_link", True)]
-    assert fix(store).findings == []
+    assert fix(store).problems == []
     assert store.get("Links").related == [kept]
 
 
@@ -64,7 +64,7 @@ def test_a_link_in_the_text_follows_a_moved_entry(store):
     store.add("Links", f"See [it]({name}#top), [docs](docs/parameters.md) and [[{target.id}]].")
     assert faults(store) == []
     store.edit("Target", kind="lesson")
-    assert fix(store).findings == []
+    assert fix(store).problems == []
     assert f"[it](../lesson/{name}#top)" in store.get("Links").body
     store.forget("Target")
     assert faults(store) == [("broken_link", False)] * 2
@@ -76,7 +76,7 @@ def test_copies_of_an_id_are_mended_in_one_commit_without_losing_text(store):
     assert faults(store) == [("duplicate_id", True)] * 2
     assert len(fix(store, dry_run=True).fixed) == 2
     assert git(store.path, "rev-parse", "main") == before
-    assert fix(store).findings == []
+    assert fix(store).problems == []
     assert git(store.path, "rev-parse", "main~") == before
     assert sorted(entry.body for entry in store.list()) == ["Other text.", "Text."]
     assert_sound(store.path)
@@ -86,7 +86,7 @@ def test_copies_of_an_id_are_mended_in_one_commit_without_losing_text(store):
 def test_a_name_that_fails_on_another_system_is_changed(store, name):
     commit_notes(store, {"tea.md": note("one"), name: note("two")})
     assert faults(store) == [("name", True)]
-    assert fix(store).findings == []
+    assert fix(store).problems == []
     assert store.get("two").path == f"{NOTES}/tea-two.md"
     assert_sound(store.path)
 
@@ -119,9 +119,9 @@ def test_a_hand_edit_that_cannot_be_saved_is_reported(store, run):
 
 def test_an_agents_repair_of_a_reviewed_entry_waits_for_approval(store, agent):
     commit_notes(store, {"a.md": note("tea", header="related: [gone]\n")})
-    checkup = fix(agent)
-    assert checkup.written.proposal
-    assert len(checkup.findings) == 1
+    report = fix(agent)
+    assert report.written.proposal
+    assert len(report.problems) == 1
 
 
 @pytest.mark.parametrize("has_main", [True, False])

@@ -35,7 +35,7 @@ def test_a_merge_adds_frequencies_unites_fields_and_loses_no_wording(store):
     assert kept.body == f"{first.body}\n\n## Also recorded as: {second.title}\n\n{second.body}"
     assert kept.supersedes == [second.id]
     assert store.list() == [kept]
-    assert check(store).findings == []
+    assert check(store).problems == []
     assert_sound(store.path)
 
 

@@ -47,7 +47,7 @@ def test_reports_group_the_same_total_in_every_way(store, open_store, clock):
     add_cost(store, usd=4, model="b")
 
     def grouped(report):
-        return [(line.key, line.cost.usd) for line in report.lines]
+        return [(line.key, line.cost.usd) for line in report.rows]
 
     assert grouped(cost_report(store, "day")) == [("2026-06-02", 1), ("2026-07-02", 6)]
     assert grouped(cost_report(store, "month", since="7d")) == [("2026-07", 6)]

@@ -49,7 +49,7 @@ def test_a_marker_hides_its_project_from_everywhere_else(store, shop, client, ho
     before = subjects(store)
     assert store.list(all_projects=True) == list_jobs(store, all_projects=True) == []
     assert list_sessions(store, all_projects=True) == resumable(store).items == []
-    assert (nudge(store, store.snapshot()), cost_report(store, "project").lines) == (None, [])
+    assert (nudge(store, store.snapshot()), cost_report(store, "project").rows) == (None, [])
     transcript = append_lines(home / "t.jsonl", claude_line(input=1, cwd=str(shop.folder)))
     assert (import_costs(store, transcript).rows, pick_up(store)) == (0, None)
     with pytest.raises(OptedOut, match="for shop"):

@@ -28,7 +28,7 @@ def imported(store, home):
 
 
 def by(store, what):
-    return {line.key: line.cost for line in cost_report(store, what).lines}
+    return {line.key: line.cost for line in cost_report(store, what).rows}
 
 
 def test_lines_with_one_message_id_count_once(imported):

@@ -9,7 +9,7 @@ from memkit.cli.options import Command, reason_option
 from memkit.model.errors import InvalidInput, StateError
 from memkit.model.text import counted, one_line
 from memkit.upkeep import check as checking
-from memkit.upkeep.check import Checkup
+from memkit.upkeep.check import CheckReport
 
 
 @click.command("check", cls=Command)
@@ -35,29 +35,29 @@ def command(app: App, /, fix: bool, **options: Any) -> None:
     if root and fix:
         raise StateError(f"{root} has no branch main to mend", hint="run: git switch main")
     if root:
-        checkup = checking.check_clone(root)
+        report = checking.check_clone(root)
     else:
-        checkup = checking.fix(app.store, **options) if fix else checking.check(app.store)
-    app.show(checkup.to_json(), lambda: _report(checkup))
-    if checkup.findings:
-        _advise(app, checkup, root or app.store.path, fixing=fix)
+        report = checking.fix(app.store, **options) if fix else checking.check(app.store)
+    app.show(report.to_json(), lambda: _view(report))
+    if report.problems:
+        _advise(app, report, root or app.store.path, fixing=fix)
         raise click.exceptions.Exit(StateError.exit_code)
 
 
-def _report(checkup: Checkup) -> str:
-    written = checkup.written
+def _view(report: CheckReport) -> str:
+    written = report.written
     done = "would fix" if written is None else "proposed" if written.proposal else "fixed"
-    lines = [f"{done}: {one_line(finding.message)}" for finding in checkup.fixed]
-    lines += [one_line(f.message) for f in checkup.findings if f not in checkup.fixed]
+    lines = [f"{done}: {one_line(problem.message)}" for problem in report.fixed]
+    lines += [one_line(p.message) for p in report.problems if p not in report.fixed]
     if written and written.proposal:
         lines.append(f"Waiting for approval in proposal {written.proposal}")
-    found = counted(len(checkup.findings), "problem") if checkup.findings else "no problems"
-    return "\n".join([*lines, f"Checked {counted(checkup.entries, 'entry')}: {found}"])
+    found = counted(len(report.problems), "problem") if report.problems else "no problems"
+    return "\n".join([*lines, f"Checked {counted(report.entries, 'entry')}: {found}"])
 
 
-def _advise(app: App, checkup: Checkup, root: Path, *, fixing: bool) -> None:
-    faults = {finding.fault for finding in checkup.findings}
-    if not fixing and (fixable := sum(finding.fixable for finding in checkup.findings)):
+def _advise(app: App, report: CheckReport, root: Path, *, fixing: bool) -> None:
+    faults = {problem.fault for problem in report.problems}
+    if not fixing and (fixable := sum(problem.fixable for problem in report.problems)):
         app.note(f"mend {fixable:,} of them with: memkit check --fix")
     if "unreadable" in faults:
         app.note("mend a file that cannot be read in an editor, then run: memkit save")

@@ -1,6 +1,6 @@
 import click
 
-from memkit.agents.checkup import checkup
+from memkit.agents.doctor import doctor
 from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.model.errors import StateError
@@ -18,15 +18,15 @@ def command(app: App) -> None:
     hooks, and changes nothing. A problem, unlike a warning, makes it exit 2. For the store's
     content there is `memkit check`.
     """
-    findings = checkup(app.path)
-    width = max(len(finding.check) for finding in findings)
+    diagnoses = doctor(app.path)
+    width = max(len(diagnosis.check) for diagnosis in diagnoses)
     lines = []
-    for check, level, message, fix in findings:
+    for check, level, message, fix in diagnoses:
         mark = click.style(f"{level:7}", fg=_COLOURS[level])
         lines.append(f"{mark}  {check:{width}}  {one_line(message)}")
         lines += (
             [f"{'':{width + 11}}{click.style('fix:', fg='cyan')} {one_line(fix)}"] if fix else []
         )
-    app.show([finding.to_json() for finding in findings], "\n".join(lines))
-    if any(finding.level == "problem" for finding in findings):
+    app.show([diagnosis.to_json() for diagnosis in diagnoses], "\n".join(lines))
+    if any(diagnosis.level == "problem" for diagnosis in diagnoses):
         raise click.exceptions.Exit(StateError.exit_code)

@@ -9,7 +9,7 @@ from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.model.errors import Outdated
 from memkit.model.text import counted, one_line, visible
-from memkit.upkeep.project_files import FileEdit
+from memkit.upkeep.file_edits import FileEdit
 from memkit.upkeep.publish import plan_publication, publish
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -13,7 +13,7 @@ from memkit.agents.failures import read_failures
 from memkit.agents.setup import edits_for, project_root, read_settings, unusable
 from memkit.model.errors import MemkitError
 from memkit.model.times import ago, now, stamp
-from memkit.overview.doctor import Finding, examine, failed
+from memkit.overview.diagnosis import Diagnosis, examine, failed
 from memkit.store.repository import repository_at, store_path
 from memkit.store.store import PathLike
 
@@ -21,31 +21,31 @@ _FAILURE_DAYS = 7
 _FAILURES_SHOWN = 5
 
 
-def checkup(store: PathLike | None = None) -> list[Finding]:
+def doctor(store: PathLike | None = None) -> list[Diagnosis]:
     """Everything that memkit depends on, as it is now. Nothing is changed."""
-    findings = [*examine(store), *_clients()]
+    diagnoses = [*examine(store), *_clients()]
     try:
-        return [*findings, *_hook_failures(store_path(store, Path.cwd()))]
+        return [*diagnoses, *_hook_failures(store_path(store, Path.cwd()))]
     except MemkitError:  # Without git there is no store to look into, and that has been said.
-        return findings
+        return diagnoses
 
 
-def _clients() -> list[Finding]:
+def _clients() -> list[Diagnosis]:
     root = project_root(Path.cwd())
     places = [None] if root == Path.home().resolve() else [None, root]
-    findings, absent = [], []
+    diagnoses, absent = [], []
     for client in RECIPES:
-        found = [finding for place in places if (finding := _client(client, place))]
-        findings += found
+        found = [diagnosis for place in places if (diagnosis := _client(client, place))]
+        diagnoses += found
         absent += [] if found else [client]
     if absent:
         message = f"not set up: {', '.join(absent)}"
-        fix = None if findings else "connect one with: memkit setup AGENT"
-        findings.append(Finding("agents", "ok" if findings else "warning", message, fix))
-    return findings
+        fix = None if diagnoses else "connect one with: memkit setup AGENT"
+        diagnoses.append(Diagnosis("agents", "ok" if diagnoses else "warning", message, fix))
+    return diagnoses
 
 
-def _client(client: str, root: Path | None) -> Finding | None:
+def _client(client: str, root: Path | None) -> Diagnosis | None:
     """What there is to say of one set-up; None if there is none."""
     fix = f"run: memkit setup {client}{' --here' * bool(root)}"
     scope = "for this project" if root else "for this user"
@@ -59,13 +59,17 @@ def _client(client: str, root: Path | None) -> Finding | None:
     except (MemkitError, OSError) as error:
         return failed(client, error)
     if not shutil.which(target.program[0]):
-        return Finding(client, "problem", f"it starts {target.program[0]}, which is not there", fix)
+        return Diagnosis(
+            client, "problem", f"it starts {target.program[0]}, which is not there", fix
+        )
     if target.store and not os.path.isdir(os.path.expanduser(target.store)):
-        return Finding(client, "problem", f"its store {target.store} is not there", fix)
+        return Diagnosis(client, "problem", f"its store {target.store} is not there", fix)
     if lacking:
-        return Finding(client, "warning", f"missing or changed {scope}: {', '.join(lacking)}", fix)
+        return Diagnosis(
+            client, "warning", f"missing or changed {scope}: {', '.join(lacking)}", fix
+        )
     store = f", with the store {target.store}" if target.store else ""
-    return Finding(client, "ok", f"set up {scope}{store}")
+    return Diagnosis(client, "ok", f"set up {scope}{store}")
 
 
 def _as_configured(target: Target, recipe: Recipe) -> Target:
@@ -84,7 +88,7 @@ def _as_configured(target: Target, recipe: Recipe) -> Target:
     return target._replace(program=words[: words.index("mcp", 1)], store=store)
 
 
-def _hook_failures(path: Path) -> Iterator[Finding]:
+def _hook_failures(path: Path) -> Iterator[Diagnosis]:
     if not (repository := repository_at(path)):
         return
     since = stamp(now() - timedelta(days=_FAILURE_DAYS))
@@ -94,6 +98,6 @@ def _hook_failures(path: Path) -> Iterator[Finding]:
     for failure in sorted(latest.values(), key=lambda failure: failure.time)[-_FAILURES_SHOWN:]:
         times = f" {counts[failure.message]} times, last" * (counts[failure.message] > 1)
         message = f"{failure.event} failed{times} {ago(failure.time)}: {failure.message}"
-        yield Finding("hooks", "warning", message, failure.hint or "run: memkit setup AGENT")
+        yield Diagnosis("hooks", "warning", message, failure.hint or "run: memkit setup AGENT")
     if not recent:
-        yield Finding("hooks", "ok", f"no failure in {_FAILURE_DAYS} days")
+        yield Diagnosis("hooks", "ok", f"no failure in {_FAILURE_DAYS} days")
