@@ -43,5 +43,7 @@ reference: .venv/ready
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev,semantic]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@$(BIN)/python -m pip install --quiet --editable ".[semantic]" \
+		|| echo "No semantic extra for this Python, so its tests will skip."
 	touch $@
