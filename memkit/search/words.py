@@ -1,13 +1,22 @@
 """Cutting text into words, and words into the terms that the index holds."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
-from Stemmer import Stemmer
-
 from memkit.search.english import BASE_FORMS
+
+if sys.version_info < (3, 15):
+    from Stemmer import Stemmer
+
+    _new_stemmer = partial(Stemmer, "english", 0)
+else:
+    from snowballstemmer.english_stemmer import EnglishStemmer
+
+    _new_stemmer = EnglishStemmer
 
 _LONGEST = 64
 _CACHED_CHUNKS = 100_000
@@ -67,7 +76,7 @@ def split_words(text: str, *, characters: bool = False) -> Iterator[Word]:
 
 def stem(word: str) -> str:
     # A stemmer must not be shared between threads, and a new one costs next to nothing.
-    return str(Stemmer("english", 0).stemWord(BASE_FORMS.get(word, word)))
+    return str(_new_stemmer().stemWord(BASE_FORMS.get(word, word)))
 
 
 def terms_of(text: str) -> str:
