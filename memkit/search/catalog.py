@@ -113,7 +113,8 @@ def tally(db: sqlite3.Connection, where: Filter, *columns: str) -> dict[tuple[st
 def matching(db: sqlite3.Connection, condition: str, *values: str) -> list[Entry]:
     """The entries that meet a fixed SQL condition."""
     query = f"SELECT rowid FROM entries WHERE {condition}"
-    return list(load(db, (row for (row,) in db.execute(query, [*map(storable, values)]))).values())
+    rowids = [row for (row,) in db.execute(query, [*map(storable, values)])]
+    return list(load(db, rowids).values()) if rowids else []
 
 
 def load(db: sqlite3.Connection, rowids: Iterable[int]) -> dict[int, Entry]:
