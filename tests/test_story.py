@@ -1,0 +1,136 @@
+"""The demo's fortnight, through the command line, the hooks and the MCP server."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from scripts import demo
+from scripts.demo_story import LESSON, PROJECTS, RULE, SHORTCUT
+from tests.support.room import assert_sound, git, write_files
+
+
+def test_a_fortnight_on_two_machines(home, tmp_path, capsys, monkeypatch, run):
+    monkeypatch.setenv("MEMKIT_STORE", str(home / "mine"))
+    monkeypatch.setenv("AI_AGENT", "scout")
+    story = demo.main([str(tmp_path / "demo")])
+    narration = capsys.readouterr().out
+
+    for chapter in (
+        _notes_reach_the_agent,
+        _rules_wait_for_a_person,
+        _a_job_moves_between_machines,
+        _a_conflict_loses_neither_text,
+        _a_lesson_becomes_a_published_rule,
+        _upkeep_keeps_the_words,
+        _costs_add_up_across_machines,
+        _history_is_about_memory,
+        _both_machines_end_alike,
+    ):
+        chapter(story)
+    assert list(home.iterdir()) == []
+    _the_invitation_can_be_pasted(narration, monkeypatch, run)
+
+
+def _notes_reach_the_agent(story):
+    assert re.search(r"ok +claude-code +set up", story.seen["doctor"])
+    assert "3 imported" in story.seen["import"]
+    assert "Floats lose a cent on big orders." in story.seen["briefing"]
+    assert "Job: spring-sale (in flight)" in story.seen["briefing"]
+    assert re.search(r"saved decision \w+: Discounts apply before tax", story.seen["marked"])
+
+
+def _rules_wait_for_a_person(story):
+    before, after = story.seen["before review"], story.seen["last briefing"]
+    assert re.search(rf"\[lesson, unreviewed.*\] {LESSON}", before)
+    assert "[decision] Discounts apply before tax" in before
+    assert RULE not in before
+    assert re.search(r"pending +wren-kite-shop +agent:claude-code", story.seen["proposals"])
+    assert f"[rule] {RULE}" in after
+    assert f"[rule] {SHORTCUT}" not in after
+    assert re.search(rf"{SHORTCUT}.*Reason: they find real bugs", after)
+    assert "unreviewed]" not in after
+
+
+def _a_job_moves_between_machines(story):
+    assert "6 entries" in story.seen["clone"]
+    for handed_over in ("no box kites in stock", "Discount the box kites", "prices.py"):
+        assert handed_over in story.seen["resume"]
+    (job,) = json.loads(story.laptop.memkit("job list --json"))
+    assert (job["name"], job["status"]) == ("spring-sale", "completed")
+
+
+def _a_conflict_loses_neither_text(story):
+    assert "Other version of: Shipping days" in story.seen["conflict"]
+    assert "Parcels leave on Tuesdays." in story.seen["during conflict"]
+    assert "[-Tuesdays-]{+Fridays+}" in story.seen["other version"]
+    assert "Parcels leave on Fridays." in story.seen["after conflict"]
+
+
+def _a_lesson_becomes_a_published_rule(story):
+    assert "Proposed 1 rule" in story.seen["promote"]
+    assert f"[rule] {LESSON}" in story.desktop.at("snail-race").memkit("context")
+    published = (story.laptop.folder / "AGENTS.md").read_text()
+    assert published.startswith(PROJECTS["kite-shop"]["AGENTS.md"])
+    assert re.findall(r"\*\*(.+)\*\*", published) in ([RULE, LESSON], [LESSON, RULE])
+    story.laptop.memkit("publish --with-global --check")
+
+
+def _upkeep_keeps_the_words(story):
+    assert "seems to say the same: Keep prices in whole cents" in story.seen["duplicate"]
+    assert "Proposed 1 merge" in story.seen["consolidate"]
+    assert "takes orders by fax" in story.seen["prune"]
+    assert "takes orders by fax" not in story.seen["last briefing"]
+    assert "takes orders by fax" in story.desktop.memkit("search fax --archived")
+
+
+def _costs_add_up_across_machines(story):
+    assert re.findall(r"\$[\d.]+", story.seen["cost"]) == ["$0.60", "$0.10", "$0.70"]
+    assert "within its budget of $0.50" in story.seen["status"]
+
+
+def _history_is_about_memory(story):
+    history = story.seen["history"]
+    assert "Add decision: Discounts apply before tax" in history
+    assert history.count("Import 3 entries") == 1
+    assert not re.search("session|job|cost", history, re.IGNORECASE)
+
+
+def _both_machines_end_alike(story):
+    laptop, desktop = story.laptop, story.desktop
+    assert git(laptop.store, "rev-parse", "main") == git(desktop.store, "rev-parse", "main")
+    assert re.search(r"proposals +2 pending", story.seen["status"])
+    assert desktop.memkit("proposals") == laptop.memkit("proposals")
+    for machine in (laptop, desktop):
+        assert "no problems" in machine.memkit("check")
+        assert_sound(machine.store)
+
+
+def _the_invitation_can_be_pasted(narration, monkeypatch, run):
+    monkeypatch.delenv("AI_AGENT")
+    lines = narration.partition("Look round with:")[2].strip().splitlines()
+    change_folder, review, search, _page, log = map(shlex.split, lines)
+    monkeypatch.chdir(change_folder[1])
+    assert "List the string with every kite" in run(*review[review.index("--store") :]).out
+    assert "Keep prices in whole cents" in subprocess.check_output(search, text=True)
+    assert "Red kites sell first" in subprocess.check_output(log, text=True)
+
+
+@pytest.mark.parametrize("target", ["papers", "papers/thesis.txt"])
+def test_the_demo_leaves_what_it_did_not_make(home, capsys, target):
+    write_files(home, {"papers/thesis.txt": "Chapter one"})
+    with pytest.raises(SystemExit):
+        demo.main([target])
+    assert "was not made by this demo" in capsys.readouterr().err
+    assert [path.read_text() for path in (home / "papers").iterdir()] == ["Chapter one"]
+
+
+def test_the_demo_replaces_its_own_folder(home):
+    folder = home / "demo"
+    demo.clear(folder)
+    write_files(folder, {"laptop/old.txt": "From the last demo"})
+    assert demo.is_replaceable(folder)
+    demo.clear(folder)
+    assert [path.name for path in folder.iterdir()] == [demo.MARKER]
