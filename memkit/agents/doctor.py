@@ -10,12 +10,13 @@ from pathlib import Path
 
 from memkit.agents.clients import RECIPES, Recipe, Target
 from memkit.agents.failures import read_failures
-from memkit.agents.setup import edits_for, project_root, read_settings, unusable
+from memkit.agents.setup import edits_for, project_root, unusable
 from memkit.model.errors import MemkitError
 from memkit.model.times import ago, now, stamp
 from memkit.overview.diagnosis import Diagnosis, examine, failed
 from memkit.store.repository import repository_at, store_path
 from memkit.store.store import PathLike
+from memkit.upkeep.file_edits import read_text
 
 _FAILURE_DAYS = 7
 _FAILURES_SHOWN = 5
@@ -53,9 +54,9 @@ def _client(client: str, root: Path | None) -> Diagnosis | None:
         plain = Target(client, ["memkit"], None, root)
         target = _as_configured(plain, RECIPES[client](plain))
         recipe = RECIPES[client](target)
-        if not edits_for(recipe, remove=True):
+        if not edits_for(recipe, remove=True)[0]:
             return None
-        lacking = [part for edit in edits_for(recipe, remove=False) for part in edit.parts]
+        lacking = [part for parts in edits_for(recipe, remove=False)[1].values() for part in parts]
     except (MemkitError, OSError) as error:
         return failed(client, error)
     if not shutil.which(target.program[0]):
@@ -75,7 +76,7 @@ def _client(client: str, root: Path | None) -> Diagnosis | None:
 def _as_configured(target: Target, recipe: Recipe) -> Target:
     """The program and store that the client's entry names, which need not be this memkit's."""
     try:
-        entry = recipe.server.found_in(read_settings(recipe.server.file))
+        entry = recipe.server.found_in(read_text(recipe.server.file) or "")
     except ValueError as error:
         raise unusable(recipe.server.file, error) from None
     given = [entry.get("command"), entry.get("args")] if isinstance(entry, dict) else []

@@ -26,7 +26,7 @@ class _Member(NamedTuple):
 
 def read_json(text: str) -> Any:
     """JSON that may have comments and trailing commas. Anything else raises `ValueError`."""
-    return json.loads(_blanked(_LAST_COMMA, _blanked(_COMMENT, text)))
+    return json.loads(_blanked(_LAST_COMMA, _blanked(_COMMENT, text)), parse_constant=_refuse)
 
 
 def rewrite_json(text: str, wanted: Any) -> str:
@@ -36,6 +36,11 @@ def rewrite_json(text: str, wanted: Any) -> str:
         for start, end, new in sorted(source.step(source.skip(0), found, wanted), reverse=True):
             text = text[:start] + new + text[end:]
     return text
+
+
+def _refuse(constant: str) -> None:
+    """Python reads `NaN`, which equals nothing, so that a rewrite would never be finished."""
+    raise ValueError(f"{constant} is not JSON")
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memkit.agents.json_text import read_json, rewrite_json
+from memkit.agents.toml_text import read_toml, rewrite_toml
 
 MARK = "Written by `memkit setup`"
 
@@ -71,9 +72,7 @@ class _Setting(Part):
         if not text.strip():
             return copy.deepcopy(dict(self.skeleton))
         if self.file.suffix == ".toml":
-            import tomlkit
-
-            return tomlkit.parse(text)
+            return read_toml(text)
         if not isinstance(data := read_json(text), dict):
             raise ValueError("it is not a JSON object")
         return data
@@ -84,10 +83,7 @@ class _Setting(Part):
         if data == self._read(text):
             return text
         if self.file.suffix == ".toml":
-            import tomlkit
-
-            # A table brings a blank line with it, and would leave that behind.
-            return re.sub(r"(\r?\n)\s*\Z|\A\s*\Z", r"\1", tomlkit.dumps(data), count=1)
+            return rewrite_toml(text, data)
         new = rewrite_json(text if text.strip() else "{}\n", data)
         return "" if data == self.skeleton and "/" not in new else new
 

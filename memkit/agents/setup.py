@@ -1,52 +1,35 @@
 """Connecting a client to memkit, and undoing that."""
 
-import os
 import shutil
 import sys
 import sysconfig
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.agents.clients import RECIPES, Recipe, Target
 from memkit.agents.parts import OwnFile
 from memkit.git.locate import checkout_around
-from memkit.model.errors import InvalidInput, Outdated, Refused
+from memkit.model.errors import InvalidInput, Refused
 from memkit.model.names import nearest
 from memkit.store.caller import stated_actor
-from memkit.store.disk import replace_file
 from memkit.store.repository import default_path, repository_at, store_path
 from memkit.store.store import PathLike, Store
-
-
-class FileEdit(NamedTuple):
-    """`old` and `new` are the file's text; empty for no file."""
-
-    file: Path
-    parts: list[str]
-    old: str
-    new: str
-
-    @property
-    def action(self) -> str:
-        return "create" if not self.old else "update" if self.new else "remove"
-
-    def to_json(self) -> dict[str, Any]:
-        return {"path": str(self.file), "action": self.action, "parts": self.parts}
+from memkit.upkeep.file_edits import FileEdit, apply_edits, read_text, why_outside
 
 
 class SetupPlan(NamedTuple):
-    """`new_store` is set if the hooks would have no store to keep a session in."""
+    """`parts` says what each file's edit is for. `new_store` is set if there is no store yet."""
 
     client: str
     edits: list[FileEdit]
+    parts: dict[Path, list[str]]
     notes: list[str]
     new_store: Path | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
             "agent": self.client,
-            "files": [edit.to_json() for edit in self.edits],
+            "files": [edit.to_json() | {"parts": self.parts[edit.path]} for edit in self.edits],
             "new_store": self.new_store and str(self.new_store),
         }
 
@@ -76,57 +59,45 @@ def plan_setup(
     named = None if path == default_path() else path.as_posix()
     root = project_root(here) if here else None
     recipe = RECIPES[client](Target(client, _program(), named, root))
-    edits = edits_for(recipe, remove=remove)
+    edits, parts = edits_for(recipe, remove=remove)
+    if root:
+        edits = [edit.warned(why_outside(edit.path, [root])) for edit in edits]
     if remove:
-        return SetupPlan(client, edits, [])
+        return SetupPlan(client, edits, parts, [])
     if named:
         Store.open(path).close()
     notes = [
         f"kept {part.file} as it is, since memkit did not write it"
         for part in recipe.parts
-        if isinstance(part, OwnFile) and part.is_the_users(read_settings(part.file))
+        if isinstance(part, OwnFile) and part.is_the_users(read_text(part.file) or "")
     ]
     if root:
         notes.append("these files name a path on this machine, so think before you commit them")
-    return SetupPlan(client, edits, [*notes, *recipe.notes], None if repository_at(path) else path)
+    new_store = None if repository_at(path) else path
+    return SetupPlan(client, edits, parts, [*notes, *recipe.notes], new_store)
 
 
 def apply_setup(plan: SetupPlan) -> None:
     """Carry a plan out, unless a file has changed since it was made."""
-    for edit in plan.edits:
-        if read_settings(edit.file) != edit.old:
-            raise Outdated(
-                f"{edit.file} has changed since the preview; nothing was written",
-                hint=f"close {plan.client} and run this again",
-            )
+    apply_edits(plan.edits, retry=f"close {plan.client} and run this again")
     if plan.new_store:
         Store.init(plan.new_store).close()
-    for edit in plan.edits:
-        _write(edit.file, edit.new)
 
 
-def edits_for(recipe: Recipe, *, remove: bool) -> list[FileEdit]:
-    edits: dict[Path, FileEdit] = {}
+def edits_for(recipe: Recipe, *, remove: bool) -> tuple[list[FileEdit], dict[Path, list[str]]]:
+    """The files that would change, and the parts that each would gain or lose."""
+    olds = {part.file: read_text(part.file) for part in recipe.parts}
+    texts = {file: old or "" for file, old in olds.items()}
+    parts: dict[Path, list[str]] = {}
     for part in recipe.parts:
-        if not (edit := edits.get(part.file)):
-            text = read_settings(part.file)
-            edit = FileEdit(part.file, [], text, text)
+        text = texts[part.file]
         try:
-            new = part.removed_from(edit.new) if remove else part.added_to(edit.new)
+            texts[part.file] = part.removed_from(text) if remove else part.added_to(text)
         except ValueError as error:
             raise unusable(part.file, error) from None
-        if new != edit.new:
-            edits[part.file] = edit._replace(parts=[*edit.parts, part.what], new=new)
-    return list(edits.values())
-
-
-def read_settings(file: Path) -> str:
-    try:
-        return file.read_bytes().decode()
-    except FileNotFoundError:
-        return ""
-    except UnicodeDecodeError:
-        raise unusable(file, "it is not UTF-8") from None
+        if texts[part.file] != text:
+            parts.setdefault(part.file, []).append(part.what)
+    return [FileEdit(file, olds[file], texts[file] or _emptied(file)) for file in parts], parts
 
 
 def unusable(file: Path, cause: object) -> InvalidInput:
@@ -149,20 +120,8 @@ def _program() -> list[str]:
     return [Path(sys.executable).as_posix(), "-P", "-m", "memkit"]
 
 
-def _write(file: Path, text: str) -> None:
-    if not text and not file.is_symlink():
-        file.unlink()
-        if file.parent.name == "memkit" and file.name == "SKILL.md":
-            with suppress(OSError):
-                file.parent.rmdir()
-        return
-    # Settings are often links into a folder of dotfiles, and may hold private keys.
-    real = Path(os.path.realpath(file))
-    real.parent.mkdir(parents=True, exist_ok=True)
-    mode = real.stat().st_mode & 0o777 if real.exists() else None
-    scratch = real.with_name(f".{real.name}.{os.getpid()}.tmp")
-    if mode is not None:
-        scratch.touch(mode)
-        scratch.chmod(mode)
-    blank = "{}\n" if file.suffix.startswith(".json") else ""
-    replace_file(real, (text or blank).encode(), scratch=scratch, flush=True)
+def _emptied(file: Path) -> str | None:
+    """A file with nothing left in it is removed, unless it is a link that the user made."""
+    if not file.is_symlink():
+        return None
+    return "{}\n" if file.suffix.startswith(".json") else ""

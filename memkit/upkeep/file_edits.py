@@ -1,13 +1,14 @@
-"""Changing a project's files while keeping their links, modes, encodings and line ends."""
+"""Changing a user's files while keeping their links, modes, encodings and line ends."""
 
 import codecs
 import os
 import shutil
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.model.errors import InvalidInput
+from memkit.model.errors import InvalidInput, Outdated
 from memkit.store.disk import replace_file
 
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -25,12 +26,15 @@ class FileEdit(NamedTuple):
     def action(self) -> str:
         return "create" if self.old is None else "remove" if self.new is None else "update"
 
+    def warned(self, warning: str | None) -> "FileEdit":
+        return self._replace(warning="; ".join(filter(None, (self.warning, warning))) or None)
+
     def to_json(self) -> dict[str, Any]:
         return {"path": str(self.path), "action": self.action, "warning": self.warning}
 
 
 def read_text(path: Path) -> str | None:
-    """A file's text, from which `write` makes the very same bytes."""
+    """A file's text, from which `apply_edits` makes the very same bytes."""
     try:
         data = path.read_bytes()
     except FileNotFoundError:
@@ -45,13 +49,36 @@ def line_end(text: str) -> str:
     return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
 
 
-def write(edit: FileEdit) -> None:
+def why_outside(path: Path, allowed: Iterable[Path]) -> str | None:
+    """A cloned project's link must not lead a write to some other file of the user's."""
+    real = real_path(path)
+    within = [real.relative_to(top) for top in allowed if real.is_relative_to(top)]
+    is_outside = all(".git" in inner.parts for inner in within)
+    return f"it leads out of the project, to {real}" if is_outside else None
+
+
+def real_path(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def apply_edits(edits: Sequence[FileEdit], *, retry: str) -> None:
+    """Make the edits, or none if a file has changed since they were planned. `retry` is a hint."""
+    for edit in edits:
+        if read_text(edit.path) != edit.old:
+            raise Outdated(f"{edit.path} has just changed; nothing was written", hint=retry)
+    for edit in edits:
+        _write(edit)
+
+
+def _write(edit: FileEdit) -> None:
     if edit.new is None:
         edit.path.unlink()
-        with suppress(OSError):  # Other files in the folder keep it.
-            edit.path.parent.rmdir()
+        if edit.path.name == "SKILL.md":
+            with suppress(OSError):  # Other files in the skill's folder keep it.
+                edit.path.parent.rmdir()
         return
-    file = Path(os.path.realpath(edit.path))
+    # Settings are often links into a folder of dotfiles, and may hold private keys.
+    file = real_path(edit.path)
     file.parent.mkdir(parents=True, exist_ok=True)
     scratch = file.with_name(f".{file.name}.{os.urandom(4).hex()}.tmp")
     old = b"" if edit.old is None else file.read_bytes()

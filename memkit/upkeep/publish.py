@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.model.errors import InvalidInput, Outdated, Refused
+from memkit.model.errors import InvalidInput, Refused
 from memkit.model.fields import SEVERITIES
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
 from memkit.model.secrets import find_secrets
 from memkit.model.text import counted
 from memkit.search.catalog import Filter
-from memkit.upkeep.file_edits import FileEdit, read_text, write
+from memkit.upkeep.file_edits import FileEdit, apply_edits, read_text, real_path, why_outside
 from memkit.upkeep.rules_block import has_block, rules_edit
 from memkit.upkeep.skill_files import skill_edits
 
@@ -73,7 +73,7 @@ def plan_publication(
 
     edits = [rules_edit(path, rules) for path in files]
     edits += [edit for folder in folders for edit in skill_edits(folder, skills, is_ours)]
-    allowed = [root, *(_real(_named(store, name)) for name in (file, skills_folder) if name)]
+    allowed = [root, *(real_path(_named(store, name)) for name in (file, skills_folder) if name)]
     changed = [_guarded(edit, allowed) for edit in edits if edit.old != edit.new]
     return Publication(place.project, rules, skills, changed)
 
@@ -83,10 +83,7 @@ def publish(publication: Publication, *, overwrite: bool = False) -> None:
     for edit in publication.edits:
         if edit.warning and not overwrite:
             raise Refused(f"{edit.path}: {edit.warning}; nothing was written")
-        if read_text(edit.path) != edit.old:
-            raise Outdated(f"{edit.path} has just changed; nothing was written", hint="try again")
-    for edit in publication.edits:
-        write(edit)
+    apply_edits(publication.edits, retry="try again")
 
 
 def _approved(store: "Store", snapshot: "Snapshot", projects: list[str], kind: str) -> list[Entry]:
@@ -120,31 +117,21 @@ def _skill_folders(root: Path, files: list[Path]) -> list[Path]:
 
 def _guarded(edit: FileEdit, allowed: list[Path]) -> FileEdit:
     """The edit, with every reason to ask before making it."""
-    warnings = [edit.warning]
-    # A cloned project's link must not lead a write to some other file of the user's.
-    real = _real(edit.path)
-    within = [real.relative_to(top) for top in allowed if real.is_relative_to(top)]
-    if all(".git" in path.parts for path in within):
-        warnings.append(f"it leads out of the project, to {real}")
+    edit = edit.warned(why_outside(edit.path, allowed))
     # A secret that was allowed in a private store was not allowed in a shared file.
     new = edit.new or ""
     secrets = {s.kind for s in find_secrets(new) if new[s.start : s.end] not in (edit.old or "")}
-    if secrets:
-        warnings.append(f"it would hold what looks like a secret: {', '.join(sorted(secrets))}")
-    return edit._replace(warning="; ".join(filter(None, warnings)) or None)
+    warning = f"it would hold what looks like a secret: {', '.join(sorted(secrets))}"
+    return edit.warned(warning if secrets else None)
 
 
 def _distinct(paths: Iterable[Path]) -> list[Path]:
     """The first name of each file."""
     first: dict[Path, Path] = {}
     for path in paths:
-        first.setdefault(_real(path), path)
+        first.setdefault(real_path(path), path)
     return list(first.values())
 
 
 def _named(store: "Store", name: "PathLike") -> Path:
     return store.folder / os.path.expanduser(name)
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))

@@ -130,7 +130,8 @@ def test_a_moved_memkit_replaces_its_old_lines_and_keeps_the_users(run, store, h
 
 
 @pytest.mark.parametrize(
-    "content", ["{oops", "[]", '{"hooks": []}', '{"hooks": {"Stop": 3}}', b"\xff\xfe{"]
+    "content",
+    ["{oops", "[]", '{"a": NaN}', '{"hooks": []}', '{"hooks": {"Stop": 3}}', b"\xff\xfe{"],
 )
 def test_a_file_that_cannot_be_edited_stops_everything(run, home, content):
     write_files(home, {".claude/settings.json": content})
@@ -191,3 +192,35 @@ def test_an_agent_cannot_lift_its_own_restrictions(run, store, home, monkeypatch
 
 def test_an_unknown_agent_gets_the_nearest(run):
     assert "did you mean gemini?" in run("setup", "gemeni").err
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        'mcp_servers.db.command = "db"\nmodel = "x"\n',
+        'mcp_servers = { db = { command = "db" } }\n',
+        '[mcp_servers.a]\ncommand = "a"\n[tui]\nscale = 1.5\n[mcp_servers.b]\ncommand = "b"\n',
+        '[mcp_servers.a]\ncommand = "a"\n[tui]\nscale = 1.5\n[mcp_servers.memkit]\ncommand = "b"\n',
+    ],
+    ids=["dotted", "inline", "parted", "parted and outdated"],
+)
+def test_no_layout_of_toml_changes_another_setting(run, store, home, theirs):
+    file = home / ".codex/config.toml"
+    write_files(home, {".codex/config.toml": theirs})
+    others = tomllib.loads(theirs)
+    others["mcp_servers"].pop("memkit", None)
+    run.ok("setup", "codex", "--yes")
+    settings = tomllib.loads(file.read_text())
+    assert settings["mcp_servers"].pop("memkit")["args"][0] == "mcp"
+    assert settings == others
+    run.ok("setup", "codex", "--remove", "--yes")
+    assert tomllib.loads(file.read_text()) == others
+
+
+def test_a_projects_link_that_leads_out_of_it_is_pointed_out(run, store, home, monkeypatch):
+    project = make_repository(home / "shop")
+    (project / ".mcp.json").symlink_to(home / "private.json")
+    monkeypatch.chdir(project)
+    result = run("setup", "claude-code", "--here")
+    assert f"it leads out of the project, to {home}/private.json" in result.err
+    assert result.err.count("warning") == 1

@@ -1,4 +1,3 @@
-import difflib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -6,13 +5,12 @@ from typing import Any
 import click
 
 from memkit.cli.app import App
+from memkit.cli.file_edits import edit_diff
 from memkit.cli.options import Command
 from memkit.model.errors import Outdated
-from memkit.model.text import counted, one_line, visible
+from memkit.model.text import counted, one_line
 from memkit.upkeep.file_edits import FileEdit
 from memkit.upkeep.publish import plan_publication, publish
-
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command("publish", cls=Command)
@@ -63,6 +61,4 @@ def _short(path: Path, folder: Path) -> str:
 
 def _preview(name: str, edit: FileEdit) -> Iterator[str]:
     yield click.style(f"Would {edit.action} {name}", bold=True)
-    old, new = ((text or "").splitlines() for text in (edit.old, edit.new))
-    for line in list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]:
-        yield click.style(visible(line), fg=_COLOURS.get(line[0]))
+    yield from edit_diff(edit, context=2)

@@ -1,4 +1,3 @@
-import difflib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -6,8 +5,9 @@ import click
 
 from memkit.agents.setup import SetupPlan, apply_setup, plan_setup
 from memkit.cli.app import App
+from memkit.cli.file_edits import edit_diff
 from memkit.cli.options import Command
-from memkit.model.text import one_line, visible
+from memkit.model.text import one_line
 
 
 @click.command("setup", cls=Command)
@@ -45,10 +45,9 @@ def _preview(plan: SetupPlan, *, diff: bool) -> Iterator[str]:
     if plan.new_store:
         yield one_line(f"create {plan.new_store}: an empty store")
     for edit in plan.edits:
-        yield one_line(f"{edit.action} {edit.file}: {', '.join(edit.parts)}")
+        yield one_line(f"{edit.action} {edit.path}: {', '.join(plan.parts[edit.path])}")
+        if edit.warning:
+            yield click.style(f"  warning: {one_line(edit.warning)}", fg="yellow")
         if diff:
             # No lines of context: their neighbours may hold other servers' keys.
-            lines = difflib.unified_diff(edit.old.splitlines(), edit.new.splitlines(), n=0)
-            for line in list(lines)[2:]:
-                if colour := {"+": "green", "-": "red"}.get(line[0]):
-                    yield click.style(f"  {visible(line)}", fg=colour)
+            yield from (f"  {line}" for line in edit_diff(edit, context=0))

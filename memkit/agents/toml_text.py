@@ -1,0 +1,63 @@
+"""Changing a TOML file in place, so that its comments, order and spacing stay."""
+
+import re
+import tomllib
+from collections.abc import Mapping, MutableMapping
+from contextlib import suppress
+from typing import Any
+
+
+def read_toml(text: str) -> dict[str, Any]:
+    """Raises `ValueError`. A `nan` is kept as its text, so that it equals itself."""
+    return tomllib.loads(text, parse_float=lambda word: word if "nan" in word else float(word))
+
+
+def rewrite_toml(text: str, wanted: Mapping[str, Any]) -> str:
+    """The text, changed to read as `wanted`. Raises `ValueError` if that cannot be done.
+
+    Each attempt is read back: among dotted keys, tomlkit puts a table where it swallows others.
+    """
+    from tomlkit.exceptions import TOMLKitError
+
+    for attempt in (_edited, _extended):
+        with suppress(TOMLKitError, ValueError):
+            # A table brings a blank line with it, and would leave that behind.
+            new = re.sub(r"(\r?\n)\s*\Z|\A\s*\Z", r"\1", attempt(text, wanted), count=1)
+            if read_toml(new) == wanted:
+                return new
+    raise ValueError("memkit cannot change it without changing other settings")
+
+
+def _edited(text: str, wanted: Mapping[str, Any]) -> str:
+    import tomlkit
+
+    document = tomlkit.parse(text)
+    _update(document, read_toml(text), wanted)
+    return tomlkit.dumps(document)
+
+
+def _update(
+    table: MutableMapping[str, Any], old: Mapping[str, Any], new: Mapping[str, Any]
+) -> None:
+    for key in old.keys() - new.keys():
+        del table[key]
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
+            _update(table[key], old[key], value)
+        elif value != old.get(key):
+            table[key] = value
+
+
+def _extended(text: str, wanted: Mapping[str, Any]) -> str:
+    """The text, followed by the tables that it lacks."""
+    import tomlkit
+
+    return f"{text}\n{tomlkit.dumps(_lacking(read_toml(text), wanted))}"
+
+
+def _lacking(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: _lacking(old[key], value) if isinstance(old.get(key), dict) else value
+        for key, value in new.items()
+        if value != old.get(key)
+    }
