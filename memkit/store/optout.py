@@ -29,7 +29,9 @@ def engaged(store: "Store", snapshot: "Snapshot", projects: Iterable[str] = ()) 
     if folder := marked_folder(store.folder):
         return f"in {folder}"
     if hidden := hidden_projects(store, snapshot):
-        concerned = {*projects, store.place(snapshot).project}.intersection(hidden)
+        # Naming another project, or `global`, is no way to record what is done in this one.
+        own = _own_project(store, snapshot)
+        concerned = {*projects, store.place(snapshot).project, own}.intersection(hidden)
         return f"for {min(concerned)}" if concerned else None
     return None
 
@@ -65,3 +67,11 @@ def markers(store: "Store", snapshot: "Snapshot") -> dict[Path, str]:
 def marked_folder(folder: Path) -> Path | None:
     """The nearest folder at or above this one that has the marker."""
     return next((top for top in (folder, *folder.parents) if os.path.lexists(top / MARKER)), None)
+
+
+def _own_project(store: "Store", snapshot: "Snapshot") -> str:
+    """The project whose checkout the caller is in, whatever it has named; empty outside one."""
+    here = checkout_around(store.folder)
+    if here is None or here.common_dir == store.repository.common_dir:
+        return ""
+    return place_at(here, store.repository, snapshot.projects).project

@@ -73,4 +73,7 @@ def _window(snapshot: "Snapshot", session: Session) -> tuple[str, str]:
         return "~", ""
     grace = timedelta(seconds=snapshot.settings.get("sessions.grace_seconds"))
     end = stamp() if session.status == "active" else session.last_active or session.started
-    return stamp(parse_time(session.started) - grace), stamp(parse_time(end) + grace)
+    try:
+        return stamp(parse_time(session.started) - grace), stamp(parse_time(end) + grace)
+    except OverflowError:  # A hand-written date at the very end of the calendar.
+        return session.started, end

@@ -248,10 +248,15 @@ def _shares(row: Mapping[str, Any]) -> list[tuple[str | None, Mapping[str, Any]]
         shares = {session or None: share for session, share in row["shares"].items()}
         rest = {name: row[name] - sum(s[name] for s in shares.values()) for name in _COUNTS}
         usd = row["usd"] and max(row["usd"] - sum(s["usd"] for s in shares.values()), 0)
-        fits = min(rest.values()) >= 0
+        fits = min(rest.values()) >= 0 and all(map(_is_sound, shares.values()))
     except (AttributeError, KeyError, TypeError):
         fits = False
     return [(row["session"], rest | {"usd": usd}), *shares.items()] if fits else whole
+
+
+def _is_sound(share: Mapping[str, Any]) -> bool:
+    counts_are = all(type(share[name]) is int and share[name] >= 0 for name in _COUNTS)
+    return counts_are and (share["usd"] is None or 0 <= share["usd"] < math.inf)
 
 
 def _cost(figures: Mapping[str, Any], model: str, prices: Mapping[str, Any]) -> Cost:

@@ -97,7 +97,8 @@ def put_pending(tx: "Transaction") -> tuple[list[Row], int]:
     hidden = optout.hidden_projects(tx.store, tx.snapshot)
     rows = [row for row in pending_rows(tx.store) if row["project"] not in hidden]
     count = put_rows(tx, rows)
-    for record in pending_projects(tx.store) if count else ():
+    records = [record for record in pending_projects(tx.store) if record.name not in hidden]
+    for record in records if count else ():
         if tx.read(record.path) is None and not tx.snapshot.projects.named(record.name):
             tx.put(record.path, render_project(record))
     return rows, count

@@ -17,6 +17,7 @@ from memkit.store.sessions import (
 )
 from memkit.work.focus import branch_of, current_job
 from memkit.work.sessions import Session, get_session, scoped
+from memkit.work.values import texts_in
 
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
@@ -38,7 +39,7 @@ def touch(
         return None
     focus = current_job(store, snapshot, prompt)
     project, branch = store.place(snapshot).project, branch_of(store, snapshot)
-    path = project_path(store, snapshot, file) if file else None
+    path = _recordable_path(store, snapshot, file) if file else None
     with editing_live(store) as sessions:
         id_ = _own_id(store, snapshot, sessions) or _open(store, snapshot, sessions)
         live = sessions[id_]
@@ -49,7 +50,7 @@ def touch(
         news: dict[str, Any] = {"client": store.client_session, "branch": branch}
         if focus and not (live.get("named") and fields.get("job")):
             news["job"] = focus.job.name
-        if path and path not in (touched := fields.get("touched") or []):
+        if path and path not in (touched := texts_in(fields.get("touched"))):
             news["touched"] = [*touched, path][-_TOUCHED_FILES:]
         if snapshot.projects.canonical(live["project"]) != project:
             news = {}  # The client has strayed into another project.
@@ -94,6 +95,14 @@ def project_path(store: "Store", snapshot: "Snapshot", file: str) -> str | None:
         return Path(store.folder, file).resolve().relative_to(root).as_posix()
     except (ValueError, OSError):
         return None
+
+
+def _recordable_path(store: "Store", snapshot: "Snapshot", file: str) -> str | None:
+    """None in a folder that opted out, and for a name that would hold up the checkpoint."""
+    path = project_path(store, snapshot, file)
+    if not path or not path.isprintable():
+        return None
+    return None if optout.marked_folder(Path(store.folder, file).resolve().parent) else path
 
 
 def _own_id(store: "Store", snapshot: "Snapshot", sessions: dict[str, Live]) -> str | None:

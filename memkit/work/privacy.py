@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from memkit.model.actor import person
-from memkit.model.errors import Refused
 from memkit.store import optout
+from memkit.store.gate import require_person
 from memkit.store.history import git_authors
 
 if TYPE_CHECKING:
@@ -40,11 +40,7 @@ def opt_in(store: "Store", *, here: bool = False) -> list[str]:
     With neither `here` nor a named project, that is the machine's if there is one, else this
     project's.
     """
-    if store.is_agent:
-        raise Refused(
-            f"only a person can undo an opt-out, and this is {store.actor}",
-            hint="ask the user to run: memkit opt-out --undo",
-        )
+    require_person(store, "undo an opt-out", "opt-out --undo")
     snapshot = store.snapshot()
     project = store.place(snapshot).project
     folders = {root for root, name in optout.markers(store, snapshot).items() if name == project}

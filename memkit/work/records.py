@@ -20,17 +20,11 @@ def job_id(project: str, name: str) -> str:
 
 
 def put_record(
-    tx: "Transaction",
-    id_: str,
-    fields: Mapping[str, Any],
-    sections: Mapping[str, str] | None = None,
-    body: str | None = None,
+    tx: "Transaction", id_: str, fields: Mapping[str, Any], sections: Mapping[str, str]
 ) -> Entry:
     """Set fields and sections of the record with this id. A new one needs `kind` and `title`."""
     old = tx.touched.get(id_) or tx.snapshot.get(id_)
-    if body is None:
-        body = old.body if old else template(tx.snapshot, fields["kind"])
-    body = with_sections(body, sections or {})
+    body = with_sections(old.body if old else template(tx.snapshot, fields["kind"]), sections)
     if old:
         return tx.update(old, fields, body=body)
     return tx.create({"id": id_, "session": None, **fields}, body)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from memkit.model.errors import InvalidInput, NotFound, SecretFound
@@ -92,3 +94,12 @@ def test_a_budget_warns_once_and_then_fails_the_check(store, clock, scope, span)
             check_budgets(store)
         end_session(store)
         clock.advance(days=span, minutes=1)
+
+
+@pytest.mark.parametrize("odd", [{}, {"usd": "much"}, {"usd": -1}, {"usd": None, "input": -5}])
+def test_a_share_that_was_mangled_by_hand_is_not_believed(store, odd):
+    counts = {"input": 1, "output": 0, "cache_read": 0, "cache_write": 0, "turns": 0}
+    row = {"source": "s", "day": "2026-06-01", "model": "m", "usd": None, **counts}
+    row["shares"] = {"other": counts | odd}
+    commit_files(store.path, {"costs/2026-06/abcdef.jsonl": json.dumps(row) + "\n"})
+    assert [(row.key, row.cost.input) for row in cost_report(store, "session").rows] == [(None, 1)]

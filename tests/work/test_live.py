@@ -188,3 +188,24 @@ def test_a_turn_needs_neither_the_write_path_nor_a_yaml_parser():
     code = "import sys, memkit.work.live; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"memkit.store.transaction", "ruamel", "subprocess", "click"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("name", ["caf\udce9.py", "a\u202eb.py"])
+def test_a_file_with_an_odd_name_does_not_hold_up_the_hand_off(client, name):
+    turn(client(), "Fix the cart total", file=name)
+    assert checkpoint(client(), end=True).proposal is None
+    assert subjects(client()) == ["End session: Fix the cart total"]
+
+
+@pytest.mark.parametrize("written", ["cart.py", 5])
+def test_touched_files_written_by_hand_as_one_value_are_added_to(shop, client, written):
+    id_ = turn(client(), "Fix the cart total").id
+    checkpoint(client())
+    shop.edit(id_, fields={"touched": written})
+    assert turn(client(), file="tax.py").touched == [str(written), "tax.py"]
+
+
+def test_a_session_dated_by_hand_at_the_end_of_time_is_still_shown(run, shop):
+    id_ = start_session(shop, "Endless").id
+    shop.edit(id_, fields={"status": "completed", "ended": "9999-12-31T23:59:59Z"})
+    assert "Endless" in run.ok("session", "show", id_)

@@ -11,8 +11,8 @@ from memkit.work.privacy import opt_in, opt_out
 from memkit.work.resuming import resumable
 from memkit.work.session_changes import start_session, update_session
 from memkit.work.sessions import list_sessions
-from memkit.work.usage import import_costs
-from tests.support.room import git
+from memkit.work.usage import import_costs, read_usage
+from tests.support.room import git, make_repository, write_files
 from tests.support.work import append_lines, claude_line, subjects, turn
 
 
@@ -78,3 +78,25 @@ def test_undoing_takes_a_person_and_says_what_still_holds(shop, client):
         opt_in(client())
     assert opt_in(shop) == ["on this machine"]
     assert shop.take_notes() == [f"opt-out is still engaged in {shop.folder}"]
+
+
+@pytest.mark.parametrize("named", ["global", "blog"])
+def test_naming_another_project_is_no_way_round_it(shop, open_store, named):
+    opt_out(open_store(project="shop"))
+    with pytest.raises(OptedOut, match="for shop"):
+        open_store(folder=shop.folder, project=named).add("Learned in the shop")
+
+
+def test_a_project_that_opts_out_before_its_usage_is_committed_stays_unknown(store, home):
+    for name in ("blog", "diary"):
+        line = claude_line(name, input=1, sessionId=name, cwd=str(make_repository(home / name)))
+        read_usage(store, append_lines(home / f"{name}.jsonl", line))
+    (home / "diary" / MARKER).touch()
+    checkpoint(store)
+    assert [record.name for record in store.snapshot().projects.records] == ["blog"]
+
+
+def test_files_in_a_folder_that_opted_out_are_not_noted(shop, client):
+    write_files(shop.folder, {f"private/{MARKER}": ""})
+    turn(client(), file="private/deep/offer.md")
+    assert turn(client(), file="cart.py").touched == ["cart.py"]
