@@ -15,7 +15,7 @@ from memkit.proposals.listing import find_proposal, list_proposals, names, searc
 from memkit.proposals.offering import amend as amend_proposal
 from memkit.proposals.offering import propose
 from memkit.store.anchors import staleness
-from memkit.store.reading import Scope, near_projects
+from memkit.store.reading import Scope, filter_for
 from memkit.store.store import Store
 
 # Clients refuse a result of more than about 25,000 tokens.
@@ -216,10 +216,8 @@ def _waiting(store: Store, query: str, limit: int, scope: Scope) -> list[Summary
     if query.strip():
         found = search_pending(store, query, limit=limit, **scope)
         return [summary_of(hit.entry, snippet=hit.snippet, pending=p.id) for hit, p in found]
-    near = near_projects(store, store.snapshot())
-    records = [
-        p for p in list_proposals(store) if scope["all_projects"] or p.record.project in near
-    ]
+    where = filter_for(store, store.snapshot(), {"all_projects": scope["all_projects"]})
+    records = [p for p in list_proposals(store) if where.covers("memory", p.record.project)]
     if records[limit:]:
         store.note(f"{len(records) - limit} older proposals are not shown; raise limit")
     return [summary_of(p.record, pending=p.id) for p in reversed(records[-limit:])]

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from memkit.agents.mcp_memory import Reason, Redact, Words
 from memkit.agents.mcp_results import Work, change_of
-from memkit.model.errors import InvalidInput
+from memkit.model.errors import InvalidInput, NotFound
 from memkit.store.caller import Written
 from memkit.store.store import Store
 from memkit.work.job_changes import complete_job, park_job, start_job
@@ -60,11 +60,13 @@ def memory_session(
     if action == "show":
         found = [session.to_json()] if session else []
         return Work(summary="The session" if found else "No session is open", sessions=found)
-    if action == "end":
-        written = end_session(store, ref, outcome=outcome, interrupted=interrupted, **given)
-        return _work(written, "Ended the session")
     # The only open session may be that of another agent, whose hand-off is not this one's to write.
     is_foreign = session and not ref and session.client and session.author != store.actor.name
+    if action == "end":
+        if is_foreign:
+            raise NotFound("you have no open session", hint="to end another's, name it in `ref`")
+        written = end_session(store, ref, outcome=outcome, interrupted=interrupted, **given)
+        return _work(written, "Ended the session")
     if action == "update" and session and not is_foreign:
         return _work(update_session(store, ref, **given), "Kept the hand-off")
     name = _required("title or task", title or (task or "").strip().partition("\n")[0][:100])
@@ -77,11 +79,13 @@ def memory_job(
     name: str | None = None,
     goal: Annotated[str | None, Field(description="For start.")] = None,
     cues: Annotated[Words, Field(description="For start: words that point to this job.")] = (),
+    branch: Annotated[str | None, Field(description="For start: its git branch.")] = None,
     done_when: Annotated[
         str | None, Field(description="For start: a glob; writing such a file completes it.")
     ] = None,
     all_projects: Annotated[bool, Field(description="For list.")] = False,
     reason: Reason = None,
+    redact: Redact = False,
 ) -> Work:
     """Track a named piece of work that outlasts sessions: `start` it (also to take a parked one up
     again), `park` it with a reason, `complete` it, or see what there is."""
@@ -94,12 +98,15 @@ def memory_job(
             store.note(f"{len(jobs) - _LISTED} more are not shown; see: memkit job list")
         return Work(summary="The jobs", jobs=[job.to_json() for job in jobs[:_LISTED]])
     name = _required("name", name)
+    options: dict[str, Any] = {"reason": reason, "redact": redact}
     if action == "start":
-        written = start_job(store, name, goal=goal, cues=cues, done_when=done_when, reason=reason)
+        written = start_job(
+            store, name, goal=goal, cues=cues, branch=branch, done_when=done_when, **options
+        )
         return _work(written, "Started the job")
     if action == "park":
-        return _work(park_job(store, name, reason=reason), "Parked the job")
-    return _work(complete_job(store, name, reason=reason), "Completed the job")
+        return _work(park_job(store, name, **options), "Parked the job")
+    return _work(complete_job(store, name, **options), "Completed the job")
 
 
 def _required(what: str, value: str | None) -> str:
@@ -111,6 +118,6 @@ def _required(what: str, value: str | None) -> str:
 def _work(written: Written, done: str) -> Work:
     change = Work(**change_of(written, done).model_dump())
     # While hooks keep a session, its notes are committed at the next checkpoint.
-    if written.op == "session" and not written.proposal:
+    if written.op == "live":
         change.summary = done
     return change

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from memkit.work.privacy import opt_out
 from tests.support.agent_client import commits, server_process, server_within
 from tests.support.commands import MEMKIT
 from tests.support.room import assert_sound, commit_files, wait_for_packing, write_files
+from tests.support.secrets import fake_token
 
 READS = {"memory_search", "memory_get", "memory_context"}
 
@@ -208,7 +210,9 @@ def test_a_hand_off_left_through_the_tools_reaches_the_next_agent(shop, tools):
 def test_a_hand_off_joins_the_hooks_session_but_not_another_agents(shop, claude, tools):
     claude.prompt("Add parcel tracking")
     with server_within(actor="agent:claude-code") as own:
-        assert own("session", next_steps=["Poll the carrier"])["commit"] is None
+        kept = own("session", next_steps=["Poll the carrier"])
+        assert (kept["summary"], kept["commit"]) == ("Kept the hand-off", None)
+    assert "you have no open session" in tools.error("session", action="end")
     assert tools("session", task="Something else", next_steps=["Unrelated"])["commit"]
     assert "Next steps: Poll the carrier" in claude.start("compact")
 
@@ -225,3 +229,19 @@ def test_the_index_or_the_whole_store_can_be_replaced_under_the_server(run, shop
     assert set(titles(tools("search", query="crates"))) == expected
     tools("add", title="Lids are red")
     assert "Lids are red" in run.ok("search", "lids")
+
+
+def test_a_job_takes_the_remedy_that_its_refusal_names(tools):
+    job = {"action": "start", "name": "keys", "goal": f"Rotate {fake_token()}", "branch": "ops"}
+    assert "`redact`" in tools.error("job", **job)
+    tools("job", **job, redact=True)
+    [started] = tools("job")["jobs"]
+    assert (started["branch"], fake_token() in started["goal"]) == ("ops", False)
+
+
+def test_the_proposals_of_a_project_that_opted_out_are_not_listed(tools, open_store):
+    for project in ("blog", "diary"):
+        open_store(project=project).add(f"A rule of the {project}", kind="rule", propose=True)
+    opt_out(open_store(project="diary"))
+    found = tools("search", pending=True, all_projects=True)["hits"]
+    assert [hit["project"] for hit in found] == ["blog"]
