@@ -2,7 +2,7 @@
 
 An anchor's hash is the start of the file's git blob id, so that the project's own history can
 give the old content back. For content that was never committed, the clone that set the anchor
-keeps a checksum of each line.
+keeps a checksum of each line, for its latest thousand anchors.
 """
 
 import os
@@ -26,6 +26,7 @@ from memkit.store.local import LocalState
 _HASH_LENGTH = 12
 _LARGEST_FILE = 16 << 20
 _MOST_LINES = 20_000
+_MOST_KEPT = 1000
 
 
 class Drift(NamedTuple):
@@ -99,6 +100,7 @@ class ProjectTree:
         hash_ = _hash(content)
         if content.count(b"\n") <= _MOST_LINES:
             self._local.remember(f"anchors/{hash_}", {"lines": _checksums(content)})
+            self._drop_oldest()
         return hash_
 
     def drifts(self, anchors: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Drift]:
@@ -118,6 +120,15 @@ class ProjectTree:
                 counts = (new - old).total(), (old - new).total()
                 drifts[path, hash_] = Drift(path, drifts[path, hash_].now, *counts)
         return drifts
+
+    def _drop_oldest(self) -> None:
+        """Without its checksums an anchor still goes stale, and may only not say by how much."""
+        with suppress(OSError):
+            files = list(os.scandir(self._local.folder / "anchors"))
+            if files[_MOST_KEPT:]:
+                files.sort(key=lambda file: -file.stat().st_mtime_ns)
+                for file in files[_MOST_KEPT:]:
+                    os.unlink(file)
 
     def _old_lines(self, hashes: set[str]) -> dict[str, Counter[int]]:
         hashes = {hash_ for hash_ in hashes if re.fullmatch("[0-9a-f]{7,64}", hash_)}

@@ -1,7 +1,6 @@
 """Proposing to merge duplicates, and showing what only a person can settle."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -76,16 +75,22 @@ def _survey(store: "Store", snapshot: "Snapshot") -> tuple[list[Merge], list[Pai
         ids = frozenset((one.id, other.id))
         return _kinds_agree(one, other) and ids not in declined and not ids & waiting
 
-    projects = defaultdict(list)
-    for entry in snapshot.select(covered(store, snapshot), order="path"):
-        projects[snapshot.projects.canonical(entry.project)].append(entry)
     merges, contradictions = [], []
-    for entries in projects.values():
+    for entries in _by_project(store, snapshot):
         pairs = alike_pairs(entries)
         groups = duplicate_groups(sorted(entries, key=_claim_to_stay), pairs, may_join)
         merges += [Merge(kept, others) for kept, *others in groups]
         contradictions += [pair for pair in pairs if pair.conflict and not _are_linked(pair)]
     return merges, contradictions
+
+
+def _by_project(store: "Store", snapshot: "Snapshot") -> Iterator[list[Entry]]:
+    """One project at a time, so that a large store is never held whole."""
+    where = covered(store, snapshot)
+    names = {snapshot.projects.canonical(name) for (name,) in snapshot.tally(where, "project")}
+    for name in sorted(names):
+        own = where._replace(projects=snapshot.projects.names_of(name))
+        yield snapshot.select(own, order="path")
 
 
 def _are_linked(pair: Pair) -> bool:

@@ -117,3 +117,13 @@ def test_an_agent_confirms_an_entry_without_approval(shop, run):
     write_files(shop, {"src/pool.py": "new\n"})
     assert run.json("--actor", "agent:scout", "seen", "Close the pool")["proposal"] is None
     assert stale(run) == []
+
+
+def test_only_the_latest_checksums_are_kept(shop, store, run, monkeypatch):
+    monkeypatch.setattr("memkit.store.anchored_files._MOST_KEPT", 2)
+    for number in range(3):
+        write_files(shop, {"draft.py": f"draft {number}\n"})
+        run.ok("add", f"Draft {number}", "--file", "draft.py")
+    write_files(shop, {"draft.py": "final\n"})
+    assert len(list((store.local.folder / "anchors").iterdir())) == 2
+    assert sorted(str(drift[2]) for drift in stale(run)) == ["1", "1", "None"]
