@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, chdir, closing, contextmanager
+from contextlib import ExitStack, chdir, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -21,6 +21,7 @@ from memkit.model.message import Message, standard_trailers
 SESSION = {"session_id": "bench"}
 
 _CHANGES_EACH_WAY = 10
+_WARM_SECONDS = 30
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "USER": "bench",
@@ -51,6 +52,7 @@ class Site:
         self.home, self.shape, self._stack = home, shape, stack
         self.store = home / ".memkit"
         self._servers: dict[str, Server] = {}
+        self._warm_until = 0.0
         self._random = Random(0)
         # A kept store already has the new notes of earlier runs.
         self._numbers = count(time.time_ns())
@@ -60,6 +62,15 @@ class Site:
 
     def new_note(self) -> Note:
         return note(next(self._numbers))
+
+    def warm_cache(self) -> None:
+        """Read the store, unless that was just done: a virtual machine soon drops idle files."""
+        if time.monotonic() > self._warm_until:
+            for folder, _, names in os.walk(self.store):
+                for name in names:
+                    with suppress(FileNotFoundError):  # git may be repacking.
+                        Path(folder, name).read_bytes()
+            self._warm_until = time.monotonic() + _WARM_SECONDS
 
     def server(self, command: str) -> Server:
         if command not in self._servers:

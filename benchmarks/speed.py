@@ -32,6 +32,7 @@ _LINE = "{:<22}{:>5}{:>11}{:>7}{:>10}{:>7}{:>6}{:>7}  {}"
 
 def measure(row: Row, site: Site, runs: int) -> tuple[list[Timing], float]:
     """A row's runs, and F. A slow row gets fewer, and its first is not spent on warming up."""
+    site.warm_cache()
     floors = [floor() for _ in range(_FLOORS_AROUND)]
     deadline = time.monotonic() + _PATIENCE_SECONDS
     first = row.run(site)
