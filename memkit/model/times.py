@@ -28,6 +28,11 @@ def stamp(moment: datetime | None = None) -> str:
     return (moment or now()).astimezone(UTC).isoformat(timespec="seconds")[:-6] + "Z"
 
 
+def days_ago(days: int) -> str:
+    """The time that many days before now, as it is stored."""
+    return stamp(now() - timedelta(days=days))
+
+
 def parse_time(text: str) -> datetime:
     """Read a date as people write it. No zone means UTC; an unclear order is an error."""
     try:
