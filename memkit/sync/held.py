@@ -57,8 +57,8 @@ def propose_held(
         "held": [held.reason],
     }
     rationale = (
-        f"Two machines disagreed: {held.reason}.\n\n"
-        "Approve this to take the other side's change, or reject it to keep what main has."
+        "Two machines disagreed. "
+        "Approve this to take the version shown, or reject it to keep what main has."
     )
     record = new_record(bench.snapshot, fields, rationale)
     trailers = [

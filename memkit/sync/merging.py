@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memkit.git.objects import Blob, blob_id, list_tree, read_file
 from memkit.model.change import FileChange
 from memkit.model.layout import SETTINGS, area_of
+from memkit.model.text import counted
 from memkit.store.bundled import bundled
 from memkit.store.pending import RECORDS, decided_commits
 from memkit.sync.decisions import reconcile_decisions
@@ -43,7 +44,8 @@ def unite(bench: Workbench, bases: list[str], synced: str | None) -> United:
         bench.notices.append(
             f"the remote's settings now hold; to see this store's: git show {local[:10]}:{SETTINGS}"
         )
-    subject = f"Sync: merge {bench.store.local.clone}" if base else "Sync: join two stores"
+    subject = "Sync: merge changes from two machines" if base else "Sync: join two stores"
+    subject += f", with {counted(len(conflicts), 'conflict')}" if conflicts else ""
     files = {**files_of(merged.changes), **_programs(bench, merged.changes), **sides.records}
     # With the remote as first parent, the line that hosts and other clones follow never changes.
     commit = bench.commit(subject, files, [remote, local], "; ".join(bench.notices) or None)

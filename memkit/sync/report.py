@@ -11,10 +11,11 @@ from memkit.model.policy import Revision, pair_entries
 class Carried(NamedTuple):
     """One entry, proposal or other file that travelled. Only a file has no `id`.
 
-    `change` is added, changed, seen or removed; for a proposal, proposed, revised or its verdict.
+    `action` is added, changed, seen, archived, restored or removed. For a proposal it is proposed,
+    revised or its verdict.
     """
 
-    change: str
+    action: str
     kind: str
     id: str | None
     title: str
@@ -56,7 +57,7 @@ class SyncReport(NamedTuple):
 
 def carried(changes: Sequence[FileChange]) -> list[Carried]:
     revisions, others = pair_entries(changes)
-    entries = (Carried(_change(r), r.entry.kind, r.entry.id, r.entry.title) for r in revisions)
+    entries = (Carried(_action(r), r.entry.kind, r.entry.id, r.entry.title) for r in revisions)
     files = (
         Carried(_verb(old, new), "file", None, path)
         for path, old, new in others
@@ -65,10 +66,12 @@ def carried(changes: Sequence[FileChange]) -> list[Carried]:
     return [*entries, *files]
 
 
-def _change(revision: Revision) -> str:
+def _action(revision: Revision) -> str:
     old, new = revision
     if new and new.kind == "proposal":
         return "approved" if new.status in (None, "pending") else str(new.status)
+    if old and new and bool(old.archived) != bool(new.archived):
+        return "archived" if new.archived else "restored"
     return "seen" if revision.is_sighting else _verb(old, new)
 
 

@@ -27,7 +27,7 @@ def test_offline_additions_reach_both_whatever_their_dates(laptop, desktop, cloc
     desktop.add("Shell", "Fish.")
     first, second = sync_all(laptop, desktop)
     assert titles(laptop) == titles(desktop) == ["Shell", "Tea"]
-    assert [(c.change, c.title) for c in first.sent] == [("added", "Tea")]
+    assert [(c.action, c.title) for c in first.sent] == [("added", "Tea")]
     assert [c.title for c in (*second.received, *second.sent)] == ["Tea", "Shell"]
     assert_sound(laptop.path)
     assert_sound(desktop.path)

@@ -245,8 +245,8 @@ def test_the_command_tells_what_came_went_and_needs_a_look(laptop, desktop, remo
         "Received 1 change",
         f"  changed   note {tea}: Tea",
         "Sent 2 changes",
+        f"  proposed  {proposal.id}: Other version of: Tea",
         f"  added     note {shell}: Shell",
-        f"  proposed  proposal {proposal.id}: Other version of: Tea",
         "Needs a look",
         f"  Other version of: Tea (both changed the same lines) waits in proposal {proposal.id}",
     ]

@@ -41,7 +41,7 @@ def command(app: App, /, **options: Any) -> None:
     if report.dry_run:
         store.note("nothing changed: this was a dry run")
     elif report.conflicts:
-        store.note("a person decides with: memkit review")
+        store.note(f"{'a person decides' if store.is_agent else 'decide'} with: memkit review")
 
 
 def report_view(report: "SyncReport", headline: str | None = None) -> str:
@@ -70,8 +70,11 @@ def _carried(label: str, items: "Sequence[Carried]") -> list[str]:
     if not items:
         return []
     lines = [click.style(f"{label} {counted(len(items), 'change')}", bold=True)]
-    for change, kind, id_, title in items[:_LISTED]:
-        lines.append(f"  {change:9} {one_line(f'{kind} {id_}: {title}' if id_ else title, 88)}")
-    if rest := Counter(item.change for item in items[_LISTED:]):
-        lines.append("  and " + ", ".join(f"{n:,} more {change}" for change, n in rest.items()))
+    # What may need a decision comes first, and the store's own files last.
+    items = sorted(items, key=lambda item: (item.kind != "proposal", item.id is None))
+    for action, kind, id_, title in items[:_LISTED]:
+        name = id_ if action == "proposed" else f"{kind} {id_}"
+        lines.append(f"  {action:9} {one_line(f'{name}: {title}' if id_ else title, 88)}")
+    if rest := Counter(item.action for item in items[_LISTED:]):
+        lines.append("  and " + ", ".join(f"{n:,} more {action}" for action, n in rest.items()))
     return lines
