@@ -77,7 +77,8 @@ class App:
             return
         if not self.interactive:
             raise NotConfirmed(
-                "nothing changed: this needs a yes", hint=f"run it again with {flag}"
+                f"nothing changed: with no terminal to ask on, this needs {flag}",
+                hint=f"run it again with {flag}",
             )
         if not click.confirm(question, err=True):
             raise NotConfirmed("nothing changed")

@@ -37,12 +37,8 @@ def decision_line(written: Written) -> str:
     if written.op in ("adopt", "revert"):
         return f"{written.op.capitalize()}ed the unsigned change"
     done = {"approve": "Approved", "reject": "Rejected", "withdraw": "Withdrew"}[written.op]
-    # A decision on a proposal lists its record first, then the entries in it.
-    entries = (
-        written.entries[:1]
-        if written.entries[:1] and written.entries[0].kind == "proposal"
-        else written.entries
-    )
-    return "\n".join(
-        f"{done} {entry.kind} {entry.id}: {one_line(entry.title)}" for entry in entries
-    )
+    lines = [f"{entry.kind} {entry.id}: {one_line(entry.title)}" for entry in written.entries]
+    if lines and written.entries[0].kind == "proposal":
+        # Its record comes first, then the entries in it.
+        return "\n  ".join([f"{done} {lines[0]}", *(lines[1:21] if lines[2:] else ())])
+    return "\n".join(f"{done} {line}" for line in lines)

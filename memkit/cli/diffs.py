@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memkit.cli.entries import spelled
+from memkit.cli.entries import spelled_field
 from memkit.cli.tables import labelled, width_of
 from memkit.model.change import FileChange
 from memkit.model.difference import Difference, Piece, describe
 from memkit.model.entry import Entry
+from memkit.model.policy import OFFERED
 from memkit.model.text import one_line, visible
 from memkit.model.times import ago
 
@@ -32,7 +33,7 @@ def diff_view(differences: Sequence[Difference]) -> str:
     return "\n\n".join("\n".join(_lines(difference)) for difference in differences)
 
 
-def proposal_view(preview: "Preview") -> str:
+def proposal_view(preview: "Preview", only: Sequence[str] = ()) -> str:
     record = preview.proposal.record
     others = {commit.actor for commit in preview.proposal.commits} - {record.author}
     created = record.created or preview.proposal.commits[-1].time
@@ -44,7 +45,8 @@ def proposal_view(preview: "Preview") -> str:
         ("with", ", ".join(sorted(others))),
         ("project", record.project),
         ("session", record.session),
-        ("held", "; ".join(record.texts("held"))),
+        ("held", "; ".join(why for why in record.texts("held") if why != OFFERED)),
+        ("taking only", ", ".join(only)),
         ("branch", preview.proposal.branch),
         *(("conflict", f"{c.id or c.path}: {c.reason}") for c in preview.conflicts),
     ]
@@ -88,7 +90,9 @@ def _lines(difference: Difference) -> Iterator[str]:
         f"{action} {name}{one_line(difference.title)}", fg=_COLOURS[action], bold=True
     )
     for field, (old, new) in difference.fields.items():
-        before, after = ("(none)" if value is None else spelled(value) for value in (old, new))
+        before, after = (
+            "(none)" if value is None else spelled_field(field, value) for value in (old, new)
+        )
         change = f"{click.style(before, fg='red')} → {click.style(after, fg='green')}"
         shown = {"changed": change, "added": after, "removed": before}[action]
         yield f"  {one_line(field)}: {shown}"

@@ -54,12 +54,11 @@ def marks(entry: Entry, stale: Staleness) -> str:
 
 
 def entry_view(entry: Entry, stale: Staleness) -> str:
-    hidden = ("title", "sightings", "frequency", "files")
+    hidden = ("title", "sightings", "frequency")
     pairs: list[tuple[str, object]] = [
-        (k, spelled(v)) for k, v in entry.fields.items() if k not in hidden
+        (k, spelled_field(k, v)) for k, v in entry.fields.items() if k not in hidden
     ]
     pairs += [
-        ("files", ", ".join(entry.files)),
         *(("stale", drift) for drift in stale.get(entry.id, ())),
         ("frequency", entry.frequency if entry.frequency > 1 else None),
         ("path", entry.path),
@@ -76,19 +75,35 @@ def spelled(value: object) -> str:
     return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
+def spelled_field(name: str, value: object) -> str:
+    """The same, without the hashes and clones' names that only memkit has a use for."""
+    if name == "sightings" and isinstance(value, dict):
+        return str(sum(value.values()))
+    if name == "files" and isinstance(value, dict):
+        return spelled(list(value))
+    if name == "source" and isinstance(value, dict) and value.keys() >= {"origin", "record"}:
+        return spelled(f"{value['record']} from {value['origin']}")
+    return spelled(value)
+
+
 def show_written(app: App, written: "Written", done: str | None = None) -> None:
     """Report a write. `done` says what it did, where it is not about one entry."""
     entry = written.entries[0] if written.entries else None
-    about = f"{entry.kind} {entry.id}: {one_line(entry.title)}" if entry else ""
+    place = f" in {entry.project}" if entry and written.op == "add" else ""
+    about = f"{entry.kind} {entry.id}{place}: {one_line(entry.title)}" if entry else ""
     if written.proposal:
         text = (
             f"Waiting for approval in proposal {written.proposal}: {one_line(written.held or '')}"
         )
         if entry and entry.kind != "proposal" and not done:
             text = f"Proposed to {written.op.replace('seen', 'confirm')} {about}\n{text}"
-        app.store.note("a person decides with: memkit review")
+        note_review(app)
     elif written.commit is None:
         text = "Nothing changed"
     else:
         text = done or f"{_DONE[written.op]} {about}"
     app.show(written.to_json(), text)
+
+
+def note_review(app: App) -> None:
+    app.store.note(f"{'a person decides' if app.store.is_agent else 'decide'} with: memkit review")

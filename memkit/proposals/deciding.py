@@ -13,14 +13,14 @@ from memkit.model.injection import instruction_in
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.message import Message, standard_trailers
 from memkit.model.policy import pair_entries
-from memkit.proposals.listing import find_proposal, names
+from memkit.proposals.listing import find_proposal, names, part_named
 from memkit.proposals.looks import forget_look
 from memkit.proposals.viewing import Preview, preview_of, refuse_unseen
 from memkit.store import gate, optout, screening
 from memkit.store.caller import Written
 from memkit.store.committing import build_on_main, land_on_main
 from memkit.store.pending import Proposal
-from memkit.store.proposing import build_proposal, new_record
+from memkit.store.proposing import build_proposal, new_record, title_for
 from memkit.store.provenance import archive_superseded
 from memkit.store.records import branch_removal, decision_message, mark_approved, write_decision
 from memkit.store.saving import tidied
@@ -60,7 +60,8 @@ def approve(
 ) -> Written:
     """Merge a proposal into `main`.
 
-    `only` takes some of its entries, and leaves the rest as a proposal of their own. `edits` has
+    `only` takes some of its entries, as does a REF that names one, and leaves the rest as a
+    proposal of their own. `edits` has
     the text that files should have instead, by path (None for no file), which also settles their
     conflicts. `version` is that of the `Preview` that the person saw; by default, of their last.
     """
@@ -68,6 +69,7 @@ def approve(
     with store.writing() as snapshot:
         shown = preview_of(snapshot, find_proposal(snapshot, ref))
         proposal = shown.proposal
+        only = only or part_named(proposal, ref)
         refuse_unseen(store, shown, version, edited=bool(edits))
         optout.refuse_if_engaged(store, snapshot)
         taken = parted(shown.changes, only)[0]
@@ -92,7 +94,13 @@ def reject(store: "Store", ref: str, reason: str, *, only: Sequence[str] = ()) -
         proposal = find_proposal(snapshot, ref)
         tx = Transaction(store, snapshot, "reject", "", {"reason": reason})
         screening.screen_secrets(tx)
-        return _decide(tx, proposal, "rejected", only, rejected_by=store.actor.name)
+        return _decide(
+            tx,
+            proposal,
+            "rejected",
+            only or part_named(proposal, ref),
+            rejected_by=store.actor.name,
+        )
 
 
 def withdraw(store: "Store", ref: str, reason: str | None = None) -> Written:
@@ -188,6 +196,8 @@ def _decide(
     entries = tuple(tx.touched.values())
     taken, rest = parted(proposal.changes, only)
     proposal = proposal._replace(changes=taken)
+    if rest and (revisions := pair_entries(taken)[0]):
+        fields["title"] = title_for(revisions)
     record = write_decision(tx, proposal, status, reason=tx.reason, **fields)
     message = decision_message(store, tx.op, record, tx.caller.session)
     message = message._replace(trailers=[*message.trailers, *tx.trailers])
@@ -208,7 +218,7 @@ def _reopened(tx: Transaction, proposal: Proposal, base: str, rest: list[FileCha
     old = proposal.record
     fields = {name: old.fields.get(name) for name in ("project", "author", "session", "held")}
     revisions = pair_entries(rest)[0]
-    title = revisions[0].entry.title if len(revisions) == 1 else f"Rest of: {old.title}"[:300]
+    title = title_for(revisions) if revisions else old.title
     record = new_record(tx.snapshot, fields | {"id": rest_id(old.id), "title": title}, old.body)
     ids = [revision.entry.id for revision in revisions]
     trailers = standard_trailers("propose", ids, tx.caller.actor.name, None)

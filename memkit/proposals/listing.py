@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Unpack
 
 from memkit.model.entry import Entry
+from memkit.model.entry_text import revise
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound
 from memkit.store.outside import pending_proposals
 from memkit.store.pending import RECORDS, Proposal
@@ -14,16 +15,17 @@ if TYPE_CHECKING:
     from memkit.store.store import Store
 
 
-def list_proposals(store: "Store") -> list[Proposal]:
-    """The proposals of all projects that wait for a decision, oldest first."""
-    return pending_proposals(store.snapshot())
+def list_proposals(store: "Store", project: str | None = None) -> list[Proposal]:
+    """The proposals that wait for a decision, oldest first: of one project, or of all."""
+    snapshot = store.snapshot()
+    names = _names_of(store, snapshot, project)
+    return [p for p in pending_proposals(snapshot) if not names or p.record.project in names]
 
 
-def list_decisions(store: "Store") -> list[Entry]:
+def list_decisions(store: "Store", project: str | None = None) -> list[Entry]:
     """The records of decided proposals, newest first."""
-    from memkit.model.entry_text import revise
-
-    records = store.snapshot().select(RECORDS)
+    snapshot = store.snapshot()
+    records = snapshot.select(RECORDS._replace(projects=_names_of(store, snapshot, project)))
     # One that is on `main` undecided was merged with git, and the next write will say so.
     return [revise(r, {"status": "approved"}) if r.status == "pending" else r for r in records]
 
@@ -51,6 +53,9 @@ def find_proposal(snapshot: "Snapshot", ref: str) -> Proposal:
             raise InvalidInput(
                 f"proposal {record.id} is {status} already", hint="see: memkit proposals --all"
             )
+    for entry in filter(None, [snapshot.get(ref), *snapshot.titled(ref)]):
+        hint = f"remove it with: memkit forget {entry.id}"
+        raise NotFound(f"'{ref}' is in memory, and in no proposal", hint=hint)
     raise NotFound(f"no pending proposal matches '{ref}'", hint="see them with: memkit proposals")
 
 
@@ -78,3 +83,16 @@ def search_pending(
 
 def names(ref: str, entry: Entry) -> bool:
     return ref in (entry.title, entry.path) or entry.id.startswith(ref)
+
+
+def part_named(proposal: Proposal, ref: str) -> list[str]:
+    """The ids that a REF picks, if it names an entry among others and not the whole proposal."""
+    entries = [revision.entry for revision in proposal.revisions]
+    named = [] if names(ref, proposal.record) else [e for e in entries if names(ref, e)]
+    ids = {id_ for entry in named for id_ in (entry.id, *entry.supersedes)}
+    part = [entry.id for entry in entries if entry.id in ids]
+    return part if len(part) < len(entries) else []
+
+
+def _names_of(store: "Store", snapshot: "Snapshot", project: str | None) -> tuple[str, ...]:
+    return snapshot.projects.names_of(store.place(snapshot, project).project) if project else ()

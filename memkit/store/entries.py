@@ -14,7 +14,7 @@ from memkit.search.catalog import Filter
 from memkit.store import anchors
 from memkit.store.caller import Written
 from memkit.store.kinds import memory_kind, template
-from memkit.store.reading import resolve
+from memkit.store.reading import note_unknown_project, resolve
 
 if TYPE_CHECKING:
     from memkit.store.store import Store
@@ -56,6 +56,8 @@ def add(
         if twin := next((entry for entry in same if not entry.archived), None):
             _count_repeat(tx, twin, fields)
         else:
+            if named := fields["project"] or store.named_project:
+                note_unknown_project(store, tx.snapshot, named, "this starts the project")
             entry = tx.create(fields, text)
             tx.subject = subject_for("Add", entry)
             _point_out_likeness(tx, entry, namesakes, projects)
@@ -171,6 +173,8 @@ def _count_sighting(tx: "Transaction", entry: Entry) -> None:
     files = anchors.moved(tx.store, tx.snapshot, entry, rename=not is_fixed)
     tx.update(entry, {"sightings": sightings, "last_seen": last_seen, "files": files}, dated=False)
     tx.subject = subject_for("Confirm", entry)
+    if entry.archived:
+        tx.store.note(f"it stays archived; bring it back with: memkit restore {entry.id}")
 
 
 def _checked(tx: "Transaction", given: Mapping[str, Any]) -> dict[str, Any]:

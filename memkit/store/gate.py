@@ -7,7 +7,7 @@ from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, Refused
 from memkit.model.layout import area_of
-from memkit.model.policy import Revision, pair_entries, why_entry_gated
+from memkit.model.policy import OFFERED, Revision, pair_entries, why_entry_gated
 from memkit.model.project import Project, parse_project
 from memkit.search.catalog import Filter
 from memkit.store import optout
@@ -34,7 +34,7 @@ def judge(tx: "Transaction") -> str | None:
         said = [tx.subject if tx.record is not None else "", tx.rationale or "", tx.reason or ""]
         held = _judge_agent(tx, revisions, others) or _instruction_between("", "\n".join(said))
     if tx.options.get("propose") or tx.record is not None or tx.onto:
-        held = held or "it was offered for review"
+        held = held or OFFERED
     if (held or actor.is_agent) and any(area_of(c.path) == "proposals" for c in tx.changes):
         raise Refused(
             f"a proposal's record changes only by a person's decision, and this is {actor}",

@@ -20,15 +20,19 @@ if TYPE_CHECKING:
     from memkit.store.store import Store
 
 _TABLES = """
-CREATE TABLE IF NOT EXISTS commits (
+CREATE TABLE IF NOT EXISTS log (
     number INTEGER PRIMARY KEY, id TEXT UNIQUE, time TEXT, actor TEXT, op TEXT, subject TEXT,
-    reason TEXT, session TEXT, proposal TEXT, entries TEXT, author TEXT, bookkeeping INT);
-CREATE INDEX IF NOT EXISTS commits_by_time ON commits (time);
-CREATE INDEX IF NOT EXISTS commits_by_session ON commits (session) WHERE session IS NOT NULL;
+    reason TEXT, session TEXT, proposal TEXT, entries TEXT, author TEXT, bookkeeping INT,
+    projects TEXT);
+CREATE INDEX IF NOT EXISTS log_by_time ON log (time);
+CREATE INDEX IF NOT EXISTS log_by_session ON log (session) WHERE session IS NOT NULL;
 CREATE TABLE IF NOT EXISTS touches (key TEXT, number INT, path TEXT, was TEXT);
 CREATE INDEX IF NOT EXISTS touches_by_key ON touches (key)
 """
-_COLUMNS = "id, time, actor, op, subject, reason, session, proposal, entries, author, bookkeeping"
+_COLUMNS = (
+    "id, time, actor, op, subject, reason, session, proposal, entries, author, bookkeeping, "
+    "projects"
+)
 
 
 class LogEntry(NamedTuple):
@@ -45,6 +49,7 @@ class LogEntry(NamedTuple):
     entries: list[str]
     author: str
     bookkeeping: bool
+    projects: list[str]
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict()
@@ -59,14 +64,16 @@ def log(
     since: str | None = None,
     until: str | None = None,
     session: str | None = None,
+    project: str | None = None,
     bookkeeping: bool = False,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[LogEntry]:
     """Commits, newest first: all, or those of one entry, which may be forgotten by now.
 
-    Sightings, work records, costs and sync merges are left out unless `bookkeeping` is set, or an
-    `op` or a work record is asked for. `author` is part of an actor's or git author's name.
+    Sightings, work records, costs, sync merges and the drafts of approved proposals are left out
+    unless `bookkeeping` is set, or an `op` or a work record is asked for.
+    `author` is part of an actor's or git author's name.
     """
     snapshot = with_history(store.snapshot())
     terms: list[tuple[str, Any]] = []
@@ -75,6 +82,10 @@ def log(
         bookkeeping |= any(key.startswith("work/") for key in keys)
         touching = "SELECT number FROM touches WHERE key IN (SELECT value FROM json_each(?))"
         terms.append((f"number IN ({touching})", json.dumps(keys)))
+    if project:
+        names = snapshot.projects.names_of(store.place(snapshot, project).project)
+        among = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(' ' || projects || ' ', value))"
+        terms.append((among, json.dumps([f" {name} " for name in names])))
     terms += [
         ("instr(lower(actor || ' ' || author), ?)", author and author.lower()),
         ("op = ?", op and op.lower()),
@@ -86,7 +97,7 @@ def log(
     given = [(term, storable(value)) for term, value in terms if value]
     where = " AND ".join(term for term, _ in given) or "1"
     order = "ORDER BY time DESC, number DESC"
-    sql = f"SELECT {_COLUMNS} FROM commits WHERE {where} {order} LIMIT ? OFFSET ?"
+    sql = f"SELECT {_COLUMNS} FROM log WHERE {where} {order} LIMIT ? OFFSET ?"
     values = [
         *(value for _, value in given),
         checked_limit(limit) + 1 if limit is not None else -1,
@@ -96,13 +107,14 @@ def log(
     if limit is not None and len(rows) > limit:
         store.note("there are older commits; raise --limit to see them")
     return [
-        LogEntry._make([*row[:8], row[8].split(), row[9], bool(row[10])]) for row in rows[:limit]
+        LogEntry._make([*row[:8], row[8].split(), row[9], bool(row[10]), row[11].split()])
+        for row in rows[:limit]
     ]
 
 
 def git_authors(store: "Store") -> list[str]:
     """Everybody who has committed to the store."""
-    sql = "SELECT DISTINCT author FROM commits"
+    sql = "SELECT DISTINCT author FROM log"
     return [
         name
         for (name,) in with_history(store.snapshot()).query(lambda db: db.execute(sql).fetchall())
@@ -126,14 +138,14 @@ def keys_of(store: "Store", snapshot: "Snapshot", ref: str) -> list[str]:
 def with_history(snapshot: "Snapshot") -> "Snapshot":
     """The snapshot, with the tables of history brought up to it."""
     index = snapshot.index
-    if snapshot.query(lambda _: index.mark("history")) != snapshot.commit:
+    if snapshot.query(lambda _: index.mark("log")) != snapshot.commit:
         snapshot.query(lambda _: index.change(lambda: _catch_up(snapshot)))
     return snapshot
 
 
 def is_bookkeeping(commit: "Commit") -> bool:
     op = commit.message.value("Memkit-Op")
-    if op in ("seen", "sync") or (commit.parents[1:] and op is None):
+    if op in ("seen", "sync", "propose") or (commit.parents[1:] and op is None):
         return True
     areas = {area_of(delta.path) for delta in commit.deltas}
     return op != "project" and bool(areas) and areas <= {"work", "costs", "projects"}
@@ -142,7 +154,7 @@ def is_bookkeeping(commit: "Commit") -> bool:
 def _former_key(snapshot: "Snapshot", ref: str) -> str:
     by_prefix = "SELECT key FROM touches WHERE key >= ?1 AND key < ?1 || char(127) AND path IS NULL"
     title = "substr(subject, instr(subject, ': ') + 2)"
-    by_title = f"SELECT entries FROM commits WHERE op = 'forget' AND {title} = ?1"
+    by_title = f"SELECT entries FROM log WHERE op = 'forget' AND {title} = ?1"
     sql = f"SELECT key FROM touches WHERE key = ?1 UNION {by_prefix} UNION {by_title}"
     keys = [key for (key,) in snapshot.index.db.execute(sql, (storable(ref),))] if ref else []
     if not keys:
@@ -157,16 +169,27 @@ def _catch_up(snapshot: "Snapshot") -> None:
     from memkit.git.refs import is_ancestor
 
     index, git = snapshot.index, snapshot.repository.git
-    known = index.mark("history")
+    known = index.mark("log")
     main = snapshot.repository.main()
     for statement in _TABLES.split(";"):
         index.db.execute(statement)
     if known and not is_ancestor(git, known, main):
         known = None
-        index.db.execute("DELETE FROM commits")
+        index.db.execute("DELETE FROM log")
         index.db.execute("DELETE FROM touches")
     _insert(index.db, read_commits(git, main, *([f"^{known}"] if known else []), deltas=True))
-    index.set_mark("history", main)
+    index.set_mark("log", main)
+
+
+def _projects_of(db: sqlite3.Connection, commit: "Commit") -> set[str]:
+    paths = [delta.path.split("/") for delta in commit.deltas]
+    found = {storable(p[1]) for p in paths if p[0] in ("memory", "work") and len(p) > 2}
+    # A decision has no files of its own to tell by.
+    if not found and (
+        id_ := commit.message.value("Memkit-Proposal") or commit.message.value("Memkit-Entry")
+    ):
+        found = {name for (name,) in db.execute("SELECT project FROM entries WHERE id = ?", (id_,))}
+    return found
 
 
 def _insert(db: sqlite3.Connection, commits: Sequence["Commit"]) -> None:
@@ -174,7 +197,7 @@ def _insert(db: sqlite3.Connection, commits: Sequence["Commit"]) -> None:
         message = commit.message
         ids = message.values("Memkit-Entry")
         number = db.execute(
-            f"INSERT INTO commits ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO log ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(commit.id, commit.time, commit.actor, message.value("Memkit-Op")),
                 *(message.subject, message.reason, message.value("Memkit-Session")),
@@ -183,6 +206,7 @@ def _insert(db: sqlite3.Connection, commits: Sequence["Commit"]) -> None:
                     " ".join(ids),
                     commit.author,
                     is_bookkeeping(commit),
+                    " ".join(sorted(_projects_of(db, commit))),
                 ),
             ),
         ).lastrowid

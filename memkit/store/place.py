@@ -56,12 +56,15 @@ def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> Pla
         return Place(record.name, checkout.root, grown if learned else None)
     common = checkout.common_dir
     folder = common.parent.name if common.name == ".git" else common.name.removesuffix(".git")
-    name = project_name_from(
-        "-".join(found.remotes[0].split("/")[-2:]) if found.remotes else folder
-    )
+    name = project_name_from(_owner_and_name(found.remotes[0]) if found.remotes else folder)
     if name == GLOBAL or projects.named(name):
         name = f"{name[:50]}-{found.key[:4]}"
     return Place(name, checkout.root, found._replace(name=name))
+
+
+def _owner_and_name(remote: str) -> str:
+    _host, *path = remote.split("/")
+    return "-".join(path[-2:]) or remote
 
 
 def _facts(checkout: Checkout, store: "Repository") -> dict[str, Any]:

@@ -216,12 +216,12 @@ def _revised_record(
         return revise(record, fields | tx.record, body=tx.rationale)
     revisions = pair_entries(changes)[0]
     if _session_key(tx) and len(revisions) != len(proposal.revisions):
-        fields["title"] = _title_for(revisions)
+        fields["title"] = title_for(revisions)
     why = f"{record.body}\n\n{tx.subject}: {tx.reason}".strip() if tx.reason else None
     return revise(record, fields, body=why)
 
 
-def _title_for(revisions: list[Revision]) -> str:
+def title_for(revisions: list[Revision]) -> str:
     if not revisions:
         return "No changes left"
     old, new = first = min(revisions, key=lambda revision: revision.entry.last_active or "")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypedDict
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.layout import MAIN
-from memkit.model.names import GLOBAL, kind_name
+from memkit.model.names import GLOBAL, KINDS, kind_name, nearest
 from memkit.model.text import counted, decode
 from memkit.model.times import parse_since, stamp
 from memkit.search.catalog import Filter
@@ -45,6 +45,11 @@ def filter_for(store: "Store", snapshot: "Snapshot", scope: Scope) -> Filter:
     tags = scope.get("tags") or ()
     since = scope.get("since")
     everywhere = scope.get("all_projects")
+    if named := scope.get("project") or store.named_project:
+        note_unknown_project(store, snapshot, named, "there is no project")
+    for kind in set(kinds) - set(KINDS):
+        if not snapshot.has_file(f"templates/{kind}.md") and (guess := nearest(kind, KINDS)):
+            store.note(f"there is no kind '{kind}' (did you mean {guess}?)")
     return Filter(
         areas=sorted({_AREAS.get(kind, "memory") for kind in kinds}) or ["memory"],
         projects=() if everywhere else near_projects(store, snapshot, scope.get("project")),
@@ -61,6 +66,22 @@ def near_projects(store: "Store", snapshot: "Snapshot", project: str | None = No
     """The project under all its names, and `global`."""
     names = snapshot.projects.names_of(store.place(snapshot, project).project)
     return list(dict.fromkeys([*names, GLOBAL]))
+
+
+def note_unknown_project(store: "Store", snapshot: "Snapshot", name: str, saying: str) -> None:
+    """Say so if a project that the caller named has nothing yet, since that may be a slip."""
+    place = store.place(snapshot, name)
+    if place.project == GLOBAL or place.record or snapshot.projects.named(place.project):
+        return
+    if not any(
+        snapshot.select(Filter([area], [place.project], archived=None), limit=1)
+        for area in ("memory", "work")
+    ):
+        known = [name for (name,) in snapshot.tally(Filter(), "project")]
+        guess = next((k for k in known if place.project in k), None) or nearest(
+            place.project, known
+        )
+        store.note(f"{saying} '{place.project}'" + (f" (did you mean {guess}?)" if guess else ""))
 
 
 def resolve(store: "Store", snapshot: "Snapshot", ref: str) -> Entry:
@@ -145,6 +166,18 @@ def search(
             )
     note_caveats(store, snapshot, [hit.entry for hit in hits[:limit]])
     return hits[:limit]
+
+
+def unasked_search(
+    store: "Store", text: str, limit: int, project: str | None = None
+) -> "list[Hit]":
+    """A search that nobody waits for: no model is loaded, and its notes are dropped."""
+    earlier = store.take_notes()
+    hits = search(store, text, limit, {"project": project}, semantic=False)
+    store.take_notes()
+    for note in earlier:
+        store.note(note)
+    return hits
 
 
 def checked_limit(limit: int) -> int:

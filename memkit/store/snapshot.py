@@ -100,7 +100,10 @@ class Snapshot:
             found = [entry for entry in found if entry.project in projects] or found
             found = [entry for entry in found if not entry.archived] or found
         if found[1:]:
-            raise Ambiguous(ref, [(entry.id, f"{entry.project}: {entry.title}") for entry in found])
+            raise Ambiguous(
+                ref,
+                [(entry.id, f"{entry.kind} in {entry.project}: {entry.title}") for entry in found],
+            )
         if found:
             return found[0]
         for path, problem in self._files("", "problem", "problem IS NOT NULL").items():

@@ -147,3 +147,18 @@ def test_an_entry_that_changed_after_any_look_is_not_marked_reviewed(store, agen
     run(*look)
     agent.edit("Tip", body="Evil")
     assert run("approve", "Tip", "--i-approve").status == 2
+
+
+def test_a_named_project_narrows_the_log_and_the_proposals(store, agent, run):
+    for project in ("api", "web"):
+        store.add("Tea", "", project=project)
+        agent.add("Rule", "", kind="rule", project=project)
+    assert [commit["projects"] for commit in run.json("log", "--project", "api")] == [["api"]]
+    assert [p["project"] for p in run.json("proposals", "--project", "web")] == ["web"]
+
+
+def test_a_slip_in_a_projects_or_a_kinds_name_is_pointed_out(store, run):
+    store.add("Tea", "", project="acme-api")
+    assert "no project 'api' (did you mean acme-api?)" in run("list", "--project", "api").err
+    assert "did you mean lesson?" in run("search", "tea", "--kind", "lesen").err
+    assert "this starts the project 'api'" in run("add", "T", "--project", "api").err

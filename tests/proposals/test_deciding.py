@@ -285,3 +285,14 @@ def test_an_entry_cannot_take_a_pending_proposals_id(store, agent):
     write_files(store.path, {"memory/x.md": f"---\nid: {rule(agent).proposal}\n---\n"})
     with pytest.raises(InvalidInput, match="that of a proposal"):
         save(agent)
+
+
+def test_naming_one_entry_of_a_proposal_decides_on_that_entry_alone(store, sitting, run):
+    for title in "ABCD":
+        rule(sitting, title)
+    run.ok("approve", "A", "B", "--i-approve")
+    assert reject(store, "C", "no").entries[0].title == "Add rule: C"
+    assert (titles(store), [p.record.title for p in list_proposals(store)]) == (
+        ["A", "B"],
+        ["Add rule: D"],
+    )

@@ -34,6 +34,10 @@ def test_a_record_rides_in_the_projects_first_commit(store, home, project_of):
     ]
 
 
+def test_a_remote_without_an_owner_gives_its_name_alone(home, project_of):
+    assert project_of(make_repository(home / "x", "git@example.com:shop.git")) == "shop"
+
+
 def test_folders_of_one_name_stay_apart_and_worktrees_together(home, project_of):
     first, second = make_repository(home / "a/api"), make_repository(home / "b/api")
     git(first, "worktree", "add", home / "tree")

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, cast
 
 import click
@@ -9,6 +10,7 @@ from memkit.cli.options import Command, reason_option, secret_options
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.proposals.deciding import approve
+from memkit.proposals.listing import part_named
 from memkit.proposals.looks import note_entries_seen
 from memkit.proposals.reviewing import awaiting_approval, mark_reviewed
 from memkit.proposals.unsigned import Unsigned, adopt, note_unsigned_seen
@@ -41,13 +43,13 @@ def command(
     store = app.store
     require_person(store, "approve")
     targets = [awaiting_approval(store, ref) for ref in refs]
-    proposals = list({target.id: target for target in targets if isinstance(target, Proposal)})
+    proposals = _parts(refs, targets, only)
     entries = [target for target in targets if isinstance(target, Entry)]
     unsigned = [target for target in targets if isinstance(target, Unsigned)]
     if (only or edit) and (len(targets), len(proposals)) != (1, 1):
         raise InvalidInput("--only and --edit go with one proposal")
     if not i_approve:
-        views = [proposal_view(preview(store, id_)) for id_ in proposals]
+        views = [proposal_view(preview(store, id_), part) for id_, part in proposals.items()]
         views += map(unsigned_view, unsigned)
         note_entries_seen(store, entries)
         for change in unsigned:
@@ -59,13 +61,13 @@ def command(
     try:
         for change in unsigned:
             done.append(adopt(store, change.id, reason=options["reason"]))
-        for id_ in proposals:
+        for id_, part in proposals.items():
             if edit:
                 done.append(
-                    approve_edited(app, preview(store, id_), only, cast(WriteOptions, options))
+                    approve_edited(app, preview(store, id_), part, cast(WriteOptions, options))
                 )
             else:
-                done.append(approve(store, id_, only=only, **options))
+                done.append(approve(store, id_, only=part, **options))
         if entries:
             done.append(mark_reviewed(store, [entry.id for entry in entries], **options))
     except Moved as error:
@@ -76,3 +78,13 @@ def command(
         if done:
             results = [written.to_json() for written in done]
             app.show(results if refs[1:] else results[0], "\n".join(map(decision_line, done)))
+
+
+def _parts(refs: list[str], targets: Sequence[object], only: list[str]) -> dict[str, list[str]]:
+    """The entries to take of each proposal that is named; none stands for all."""
+    parts: dict[str, list[str]] = {}
+    for ref, target in zip(refs, targets, strict=True):
+        if isinstance(target, Proposal):
+            part, earlier = list(only) or part_named(target, ref), parts.get(target.id)
+            parts[target.id] = part if earlier is None else part and earlier and earlier + part
+    return parts

@@ -35,4 +35,8 @@ def command(app: App, /, key: str | None, value: str | None, unset: bool, **opti
     else:
         given = None if unset or value is None else value_argument(value)
         written = set_setting(app.open(create=True), key, given, **options)
-        show_written(app, written, f"{'Unset' if given is None else 'Set'} {spelled(key)}")
+        show_written(
+            app,
+            written,
+            f"Unset {spelled(key)}" if given is None else f"Set {spelled(key)} to {spelled(given)}",
+        )

@@ -11,11 +11,14 @@ from memkit.proposals.looks import note_look
 @click.option("--all", "decided", is_flag=True, help="Include past decisions, with their reasons.")
 @click.pass_obj
 def command(app: App, decided: bool) -> None:
-    """List what waits for approval, in all projects."""
-    waiting = list_proposals(app.store)
+    """List what waits for approval.
+
+    It covers every project, unless --project names one.
+    """
+    waiting = list_proposals(app.store, app.project)
     for proposal in waiting:
         note_look(app.store, proposal.id, proposal.tip, glance=True)
-    past = list_decisions(app.store) if decided else []
+    past = list_decisions(app.store, app.project) if decided else []
     rows = [
         [
             r.id,

@@ -36,7 +36,7 @@ def command(app: App) -> None:
     """Decide on each proposal with one key, then on what agents wrote directly."""
     store = app.store
     require_person(store, "review")
-    waiting = [proposal.id for proposal in list_proposals(store)]
+    waiting = [proposal.id for proposal in list_proposals(store, app.project)]
     if not app.interactive:
         _preview_only(app, waiting)
         return
@@ -65,10 +65,10 @@ def _preview_only(app: App, waiting: list[str]) -> None:
     views = [*map(unsigned_view, unsigned), *map(proposal_view, previews), _digest_view(entries)]
     text = "\n\n".join(filter(None, views))
     app.show(data, text or "Nothing waits for review.")
-    if text:
+    if text and not app.json:
         raise NotConfirmed(
             "nothing changed: review needs a terminal",
-            hint="decide with: memkit approve REF --i-approve",
+            hint="decide with: memkit approve REF --i-approve, or memkit reject REF --reason TEXT",
         )
 
 
@@ -167,9 +167,9 @@ def _digest_view(entries: list[Entry]) -> str:
 def _digest(app: App, entries: list[Entry]) -> None:
     click.secho(f"\nAgents wrote {counted(len(entries), 'entry')} directly:", bold=True)
     click.echo(_digest_view(entries))
-    choice = _ask("accept all", "step through", "later")
-    if choice == "accept all":
-        _accept(app, entries)
+    choice = _ask("approve all", "step through", "later")
+    if choice == "approve all":
+        _approve_entries(app, entries)
     for entry in entries if choice == "step through" else ():
         _until_settled(app, partial(_decide_entry, app, entry.id))
 
@@ -178,8 +178,8 @@ def _decide_entry(app: App, id_: str) -> None:
     store = app.store
     entry = store.get(id_)
     click.echo("\n" + unreviewed_view(entry))
-    choice = _ask("accept", "edit then accept", "forget", "later")
-    if choice == "edit then accept":
+    choice = _ask("approve", "edit then approve", "forget", "later")
+    if choice == "edit then approve":
         texts = {entry.path: entry.text}
         with_edited(
             app,
@@ -191,10 +191,10 @@ def _decide_entry(app: App, id_: str) -> None:
         store.forget(entry.id)
         click.echo(f"Forgot {entry.id}")
     elif choice != "later":
-        _accept(app, [entry])
+        _approve_entries(app, [entry])
 
 
-def _accept(app: App, entries: list[Entry]) -> None:
+def _approve_entries(app: App, entries: list[Entry]) -> None:
     versions = {entry.id: entry_version(entry) for entry in entries}
     _report(mark_reviewed(app.store, list(versions), versions=versions))
 
