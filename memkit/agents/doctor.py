@@ -4,7 +4,6 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator
-from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from memkit.agents.clients import RECIPES, Recipe, Target
 from memkit.agents.failures import read_failures
 from memkit.agents.setup import edits_for, project_root, unusable
 from memkit.model.errors import MemkitError
-from memkit.model.times import ago, now, stamp
+from memkit.model.times import ago, days_ago
 from memkit.overview.diagnosis import Diagnosis, examine, failed
 from memkit.store.repository import repository_at, store_path
 from memkit.store.store import PathLike
@@ -92,7 +91,7 @@ def _as_configured(target: Target, recipe: Recipe) -> Target:
 def _hook_failures(path: Path) -> Iterator[Diagnosis]:
     if not (repository := repository_at(path)):
         return
-    since = stamp(now() - timedelta(days=_FAILURE_DAYS))
+    since = days_ago(_FAILURE_DAYS)
     recent = [failure for failure in read_failures(repository.local) if failure.time >= since]
     counts = Counter(failure.message for failure in recent)
     latest = {failure.message: failure for failure in recent}

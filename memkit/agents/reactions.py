@@ -14,10 +14,9 @@ from memkit.model.errors import NoStoreYet, Refused
 from memkit.model.secrets import redact
 from memkit.model.text import one_line
 from memkit.overview.briefing_text import BYTES_PER_TOKEN, inert
-from memkit.store import optout
 from memkit.store.reading import filter_for
 from memkit.store.store import Store
-from memkit.work.live import first_time, touch
+from memkit.work.live import first_time, may_record, touch
 
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
@@ -92,13 +91,8 @@ class Reaction:
         try:
             yield
         except Exception as error:
-            if not (isinstance(error, Refused) and self._may_not_write()):
+            if not isinstance(error, Refused) or may_record(self.store, self.store.snapshot()):
                 log_failure(self.store.local, self.event.name, error)
-
-    def _may_not_write(self) -> bool:
-        snapshot = self.store.snapshot()
-        is_denied = snapshot.settings.mode_of(self.store.actor.name) == "deny"
-        return is_denied or bool(optout.engaged(self.store, snapshot))
 
     @property
     def _recall(self) -> Recall:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from memkit.model.entry import Entry
-from memkit.overview.briefing_entries import by_worth, may_be_offered, stale_ids, unasked_search
+from memkit.overview.briefing_entries import by_worth, may_be_offered, stale_ids
 from memkit.overview.briefing_text import entry_lines, framed, inert
-from memkit.store.reading import filter_for
+from memkit.store.reading import filter_for, unasked_search
 from memkit.work.live import project_path
 
 if TYPE_CHECKING:

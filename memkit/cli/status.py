@@ -40,10 +40,8 @@ def _standing(status: Status) -> _Pairs:
 
 def _work(status: Status) -> _Pairs:
     yield "job", status.job and f"{status.job.job.name} ({status.job.evidence})"
-    if any(status.jobs.values()) or status.in_flight_elsewhere:
-        counts = ", ".join(f"{count} {state(name)}" for name, count in status.jobs.items())
-        elsewhere = f"; {status.in_flight_elsewhere} in flight in other projects"
-        yield "jobs", counts + elsewhere * bool(status.in_flight_elsewhere)
+    counts = status.jobs | {"in_flight_in_other_projects": status.in_flight_elsewhere}
+    yield "jobs", ", ".join(f"{count} {state(name)}" for name, count in counts.items() if count)
     for number, (session, cost) in enumerate(status.sessions):
         if session.status == "active":
             label, facts = "session", ["open", session.started and f"began {ago(session.started)}"]

@@ -53,7 +53,8 @@ def session_table(sessions: Sequence[Session], costs: Mapping[str, Cost], *, pro
     ]
     header = ["id", *["project"] * projects, "started (utc)", "took", "status", "outcome", "cost"]
     last = ["total:", *[""] * (len(header) - 2), total(costs.values()).dollars, ""]
-    return table([*header, "title"], rows, numbers=[2 + projects, 5 + projects], total=last)
+    numbers = [2 + projects, 5 + projects]
+    return table([*header, "title"], rows, numbers=numbers, total=last if rows[1:] else None)
 
 
 def session_view(session: Session, cost: Cost, writes: "Sequence[SessionWrite]") -> str:
@@ -61,8 +62,8 @@ def session_view(session: Session, cost: Cost, writes: "Sequence[SessionWrite]")
     facts = [
         *((name, getattr(session, name)) for name in ("id", "label", "project", "job", "branch")),
         ("status", ", ".join(filter(None, (session.status, session.outcome)))),
-        ("started", session.started),
-        ("ended" if session.ended else "last active", session.last_active),
+        ("started", _utc(session.started)),
+        ("ended" if session.ended else "last active", _utc(session.last_active)),
         ("author", session.author),
         ("continues", session.continues),
         ("continued by", session.continued_by),
@@ -95,7 +96,7 @@ def job_table(jobs: Sequence[Job], *, columns: Sequence[str], current: str | Non
         ]
         for job in jobs
     ]
-    header = [*columns, "state", "started", "parked", "completed", "active", "note"]
+    header = [*columns, "status", "started", "parked", "completed", "active", "note"]
     kept = [n for n in range(len(header)) if any(row[n] for row in rows)]
     return table([header[n] for n in kept], ([row[n] for n in kept] for row in rows))
 
@@ -107,13 +108,13 @@ def handoff_table(items: "Sequence[Handoff]", *, numbered: bool) -> str:
             item.subject.id,
             item.subject.project,
             item.last_active and ago(item.last_active),
-            state(item.subject.status),
+            _standing(item),
             item.job and item.job.name,
             item.session and item.session.title,
         ]
         for number, item in enumerate(items, 1)
     ]
-    header = [*["#"] * numbered, "id", "project", "active", "state", "job", "session"]
+    header = [*["#"] * numbered, "id", "project", "active", "status", "job", "session"]
     return table(header, rows, numbers=[0] * numbered)
 
 
@@ -139,6 +140,13 @@ def handoff_view(handoff: "Handoff") -> str:
     return "\n\n".join(parts)
 
 
+def _standing(item: "Handoff") -> str:
+    """That its job is parked, and why, says more than that a session was left."""
+    if item.job and item.job.status == "parked":
+        return ": ".join(filter(None, ("parked", one_line(item.job.reason or "", 40))))
+    return state(item.subject.status)
+
+
 def _notes(notes: Mapping[str, str], touched: Sequence[str]) -> list[str]:
     files = [_section("Files touched", "\n".join(map(one_line, touched)))] if touched else []
     return [_section(HEADINGS[name], text) for name, text in notes.items()] + files
@@ -147,6 +155,10 @@ def _notes(notes: Mapping[str, str], touched: Sequence[str]) -> list[str]:
 def _section(heading: str, text: str) -> str:
     lines = (f"  {line}".rstrip() for line in visible(text).split("\n"))
     return "\n".join([_bold(heading), *lines])
+
+
+def _utc(time: str | None) -> str | None:
+    return time and f"{minute(time)} UTC"
 
 
 def _bold(text: str) -> str:

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.model.errors import InvalidInput
 from memkit.model.text import counted
-from memkit.model.times import ago, now, stamp
+from memkit.model.times import ago, days_ago
 from memkit.overview.briefing_entries import (
     matching_entries,
     stale_ids,
@@ -105,7 +104,9 @@ def briefing(store: "Store", query: str | None = None, *, budget: int | None = N
     else:
         found = useful_entries(store, snapshot, where, _topic(handoff))
     taken = set(standing)
-    others = [entry for entry in found if entry not in taken]
+    # A rule that was promoted from an entry says the same again.
+    said = {(id_, rule.title) for rule in standing if rule.kind == "rule" for id_ in rule.related}
+    others = [e for e in found if e not in taken and (query or (e.id, e.title) not in said)]
     most = int(budget * BYTES_PER_TOKEN) // _SHORTEST_LINE
     stale = stale_ids(store, [*standing[:most], *others[:most]])
 
@@ -206,7 +207,7 @@ def _nudge_lines(store: "Store", snapshot: "Snapshot") -> Iterator[str]:
 
 
 def _rejections(snapshot: "Snapshot", where: Filter) -> Iterator[str]:
-    since = stamp(now() - timedelta(days=_REJECTION_DAYS))
+    since = days_ago(_REJECTION_DAYS)
     recent = where._replace(areas=["proposals"], statuses=["rejected"], since=since)
     for record in snapshot.select(recent, limit=_REJECTIONS):
         from memkit.model.injection import instruction_in

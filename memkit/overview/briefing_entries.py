@@ -8,9 +8,9 @@ from memkit.model.entry import Entry
 from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time
 from memkit.search.catalog import Filter
+from memkit.store.reading import unasked_search
 
 if TYPE_CHECKING:
-    from memkit.search.query import Hit
     from memkit.store.snapshot import Snapshot
     from memkit.store.store import Store
 
@@ -49,16 +49,6 @@ def matching_entries(store: "Store", query: str) -> list[Entry]:
     hits = store.search(query, limit=_CANDIDATES)
     hits.sort(key=lambda hit: -hit.score * _worth(hit.entry) ** 0.2)
     return [hit.entry for hit in hits if may_be_offered(hit.entry)]
-
-
-def unasked_search(store: "Store", text: str, limit: int) -> "list[Hit]":
-    """A search that nobody waits for: no model is loaded, and its notes are dropped."""
-    earlier = store.take_notes()
-    hits = store.search(text, limit=limit, semantic=False)
-    store.take_notes()
-    for note in earlier:
-        store.note(note)
-    return hits
 
 
 def may_be_offered(entry: Entry) -> bool:

@@ -39,7 +39,7 @@ def entry_lines(entry: Entry, stale: Collection[str], *widths: int) -> list[str]
     about = ", ".join(mark for mark, holds in marks.items() if holds)
     line = f"- {entry.id} [{about}] {inert(entry.title, _TITLE_WIDTH)}"
     when = f"(When {entry.applies_when}) " if entry.applies_when else ""
-    gist = inert(when + _prose(entry.body), max(widths))
+    gist = inert(when + _prose(entry), max(widths))
     if not gist:
         return [line] * len(widths)
     return [f"{line}: {one_line(gist, width)}" if width else f"{line} …" for width in widths]
@@ -54,8 +54,10 @@ def _defused(line: str) -> str:
     return re.sub(_TAG, "&lt;", line) if "<" in line or not line.isascii() else line
 
 
-def _prose(body: str) -> str:
-    """A body with its headings run in, and without those that a template left unfilled."""
+def _prose(entry: Entry) -> str:
+    """The body with its headings run in, but for the title's and a template's unfilled ones."""
+    first, _, rest = entry.body.lstrip().partition("\n")
+    body = rest if first.startswith("#") and first.strip("# \r") == entry.title else entry.body
     if "## " not in body:
         return body
     filled = re.sub(r"(?m)^##+ .*\s*(?=^##+ |\Z)", "", body[:_SCANNED])

@@ -71,7 +71,7 @@ class Status(NamedTuple):
             and (self.proposals or self.unreviewed),
             ("memkit sync", "exchange with the remote"): sync.remote
             and (sync.ahead or sync.behind or sync.unsent or sync.failure or sync.notices),
-            ("memkit session update --next TEXT", "leave a hand-off"): is_open,
+            ("memkit session update --next-steps TEXT", "leave a hand-off"): is_open,
             ("memkit session end", "close the session"): is_open,
             ("memkit resume", "pick up where you left off"): can_resume and not is_open,
             ('memkit add "Something to remember"', "store a memory"): not self.entries,

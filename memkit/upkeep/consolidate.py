@@ -8,13 +8,13 @@ from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, SecretFound
 from memkit.model.names import KNOWLEDGE
 from memkit.model.text import counted, one_line
-from memkit.model.times import stamp
+from memkit.model.times import days_ago, stamp
 from memkit.search.similarity_pairs import Pair, alike_pairs, duplicate_groups
 from memkit.store.gate import AlreadyRejected
 from memkit.store.reading import checked_limit
 from memkit.upkeep.merging import merged_body, merged_fields
 from memkit.upkeep.offers import offers
-from memkit.upkeep.scope import covered, days_ago
+from memkit.upkeep.scope import covered
 
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
@@ -39,9 +39,11 @@ class Consolidation(NamedTuple):
     merges: list[Merge]
     contradictions: list[Pair]
     unseen: list[Entry]
+    dry_run: bool
 
     def to_json(self) -> dict[str, Any]:
         return {
+            "dry_run": self.dry_run,
             "merges": [merge.to_json() for merge in self.merges],
             "contradictions": [
                 {"entries": [_brief(one), _brief(other)], "conflict": conflict}
@@ -60,7 +62,7 @@ def consolidate(store: "Store", *, dry_run: bool = False, limit: int = 20) -> Co
     unseen = snapshot.select(covered(store, snapshot)._replace(before=cutoff))[::-1]
     if not dry_run:
         merges = _propose_first(store, merges, limit)
-    return Consolidation(merges, contradictions, unseen)
+    return Consolidation(merges, contradictions, unseen, dry_run)
 
 
 def _survey(store: "Store", snapshot: "Snapshot") -> tuple[list[Merge], list[Pair]]:

@@ -18,8 +18,13 @@ def upkeep_due(store: "Store") -> list[str]:
     snapshot = store.snapshot()
     due = []
     filters = prunable(store, snapshot, snapshot.settings.get("prune.days"))
-    if old := sum(map(snapshot.count, filters)):
-        due.append(f"{counted(old, 'old entry')} can be archived; see: memkit prune --dry-run")
+    old = [
+        counted(count, "old session" if "work" in where.areas else "old entry")
+        for where in filters
+        if (count := snapshot.count(where))
+    ]
+    if old:
+        due.append(f"{' and '.join(old)} can be archived; see: memkit prune --dry-run")
     sizes: Counter[tuple[str, str]] = Counter()
     for (kind, name), size in snapshot.tally(covered(store, snapshot), "kind", "project").items():
         sizes[kind, snapshot.projects.canonical(name)] += size

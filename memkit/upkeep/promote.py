@@ -125,6 +125,7 @@ def _obstacle(
 ) -> AlreadyRejected | InvalidInput | None:
     """Why a rule is not offered. It goes by ids, so it outlasts rewording and merging."""
     ids = {id_ for source in promotion.sources for id_ in (source.id, *source.supersedes)}
+    lead = promotion.sources[0].id
     related = sorted((o for o in earlier if o.ids & ids), key=lambda o: not o.is_declined)
     for offer in related:
         record = offer.record
@@ -135,11 +136,13 @@ def _obstacle(
                 hint="a person can still write one with: memkit add TITLE --kind rule",
             )
         if record.status == "pending":
-            return InvalidInput(f"it waits in proposal {record.id}", hint="see: memkit review")
+            return InvalidInput(
+                f"a rule from {lead} waits in proposal {record.id}", hint="see: memkit review"
+            )
         if promotion.project != GLOBAL or record.project == GLOBAL:
-            return InvalidInput(f"it became a rule in proposal {record.id}")
+            return InvalidInput(f"{lead} became a rule in proposal {record.id}")
     if snapshot.get(promotion.rule) or snapshot.has_file(forgotten_path(promotion.rule)):
-        return InvalidInput(f"it became the rule {promotion.rule}")
+        return InvalidInput(f"{lead} became the rule {promotion.rule}")
     return None
 
 
@@ -162,7 +165,7 @@ def _propose(store: "Store", promotion: Promotion) -> Promotion:
         "applies_when": sources[0].applies_when,
         "related": ids,
     }
-    with store.transaction("promote", f"Make a rule: {promotion.title}") as tx:
+    with store.transaction("promote", f"Add rule: {promotion.title}") as tx:
         text = sources[0].body.partition(MERGED_HEADING)[0]
         tx.create(fields, without_empty_sections(sources[0].kind, text))
         tx.record = {_FIELD: ids}

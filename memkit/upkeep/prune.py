@@ -7,10 +7,10 @@ from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.settings import SETTINGS
 from memkit.model.text import counted
-from memkit.model.times import stamp
+from memkit.model.times import days_ago, stamp
 from memkit.search.catalog import Filter
 from memkit.store.caller import Written
-from memkit.upkeep.scope import covered, days_ago
+from memkit.upkeep.scope import covered
 
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot

@@ -1,9 +1,7 @@
 """Which entries upkeep covers."""
 
-from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from memkit.model.times import now, stamp
 from memkit.search.catalog import Filter
 from memkit.store import optout
 
@@ -17,7 +15,3 @@ def covered(store: "Store", snapshot: "Snapshot") -> Filter:
     if store.named_project:
         return Filter(projects=snapshot.projects.names_of(store.place(snapshot).project))
     return Filter(excluded_projects=optout.hidden_projects(store, snapshot))
-
-
-def days_ago(days: int) -> str:
-    return stamp(now() - timedelta(days=days))

@@ -76,9 +76,12 @@ class Charge(NamedTuple):
 
 
 class CostRow(NamedTuple):
+    """`started` is set where the row is a session."""
+
     key: str | None
     label: str
     cost: Cost
+    started: str | None = None
 
 
 class CostReport(NamedTuple):
@@ -219,7 +222,11 @@ def _report(store: "Store", snapshot: "Snapshot", spent: list[Charge], by: str) 
     for charge in spent:
         key = _group(charge, by, sessions.get(charge.session or ""))
         groups.setdefault(key, []).append(charge.cost)
-    rows = [CostRow(key, label, total(costs)) for (key, label), costs in groups.items()]
+    starts = {id_: session.started for id_, session in sessions.items() if by == "session"}
+    rows = [
+        CostRow(key, label, total(costs), starts.get(key or ""))
+        for (key, label), costs in groups.items()
+    ]
     if by not in ("day", "month"):
         rows.sort(key=lambda row: (-row.cost.usd, -row.cost.tokens, row.label))
     whole = total(charge.cost for charge in spent)

@@ -1,10 +1,9 @@
 """The hand-off as data, and the nudge about a job in another project."""
 
-from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.model.times import now, stamp
+from memkit.model.times import days_ago
 from memkit.store.sessions import SESSIONS
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
 from memkit.work.notes import HEADINGS, read_sections
@@ -115,7 +114,3 @@ def job_of(store: "Store", snapshot: "Snapshot", session: Session) -> Job | None
 def _waits(session: Session) -> bool:
     """What hooks noted of a killed session is for the next one only, unless it left real notes."""
     return session.is_unfinished and (not session.client or bool(session.notes.keys() - {"task"}))
-
-
-def days_ago(days: int) -> str:
-    return stamp(now() - timedelta(days=days))

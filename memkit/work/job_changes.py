@@ -66,7 +66,7 @@ def start_job(
         if session and is_free and session.path and session.status == "active":
             point.save(session.id, {"job": entry.title})
     if not tx.result.proposal:
-        job = focus_on(store, entry.id, "it was started")
+        job = focus_on(store, entry.id, "started by hand")
         if job.done_when and (root := _own_root(store)):
             new_match(store, job, root, afresh=tx.result.commit is not None)
     return tx.result
@@ -83,7 +83,7 @@ def complete_job(store: "Store", name: str, **options: "Unpack[WriteOptions]") -
 
 
 def focus_on(
-    store: "Store", name: str, evidence: str = "it was chosen", project: str | None = None
+    store: "Store", name: str, evidence: str = "chosen by hand", project: str | None = None
 ) -> Job:
     """Make a job that is in flight the project's current one, without a commit."""
     snapshot = store.snapshot()

@@ -11,7 +11,7 @@ from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import nearest
 from memkit.model.text import counted
-from memkit.model.times import now, parse_time, stamp
+from memkit.model.times import days_ago, parse_time, stamp
 from memkit.search.catalog import Filter
 from memkit.store.reading import note_caveats
 from memkit.store.sessions import SESSIONS, live_sessions
@@ -205,7 +205,7 @@ def _parked_if_idle(snapshot: "Snapshot", job: Job) -> Job:
     if not job.last_active or not snapshot.settings.get("jobs.auto_park"):
         return job
     days = snapshot.settings.get("jobs.idle_days")
-    if job.last_active > stamp(now() - timedelta(days=days)):
+    if job.last_active > days_ago(days):
         return job
     parked = stamp(parse_time(job.last_active) + timedelta(days=days))
     return job._replace(status="parked", parked=parked, reason=f"idle for {counted(days, 'day')}")

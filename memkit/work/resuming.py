@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from memkit.model.entry import Entry
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound
 from memkit.model.names import nearest
-from memkit.model.times import stamp
-from memkit.store.reading import note_caveats, search
+from memkit.model.times import days_ago, stamp
+from memkit.store.reading import note_caveats, unasked_search
 from memkit.store.sessions import SESSIONS
 from memkit.work.checkpoints import checkpointing, closing
-from memkit.work.handoff import Handoff, days_ago, job_of
+from memkit.work.handoff import Handoff, job_of
 from memkit.work.job_changes import focus_on, park_idle_jobs
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
 from memkit.work.sessions import Session, find_session, get_session, scoped, select_sessions
@@ -128,7 +128,7 @@ def find_work(store: "Store", snapshot: "Snapshot", ref: str) -> Session | Job:
         guess = nearest(ref.lower(), {job.name for job in jobs})
         raise NotFound(
             f"no job or session matches '{ref}'" + (f" (did you mean {guess}?)" if guess else ""),
-            hint="see: memkit resume",
+            hint="see: memkit session list, or memkit job list",
         )
     return found[0]
 
@@ -159,10 +159,5 @@ def _last_in_line(store: "Store", snapshot: "Snapshot", session: Session) -> Ses
 def _related(store: "Store", handoff: Handoff) -> tuple[Entry, ...]:
     query = " ".join([handoff.title, handoff.job.name if handoff.job else ""])
     query += " " + " ".join(text[:200] for text in handoff.notes.values())
-    notes = store.take_notes()
-    hits = search(store, query, _RELATED, {"project": handoff.subject.project}, semantic=False)
-    # Nobody asked for this search, so its advice about limits and spelling would only puzzle.
-    store.take_notes()
-    for note in notes:
-        store.note(note)
+    hits = unasked_search(store, query, _RELATED, handoff.subject.project)
     return tuple(hit.entry for hit in hits)

@@ -224,3 +224,10 @@ def test_a_projects_link_that_leads_out_of_it_is_pointed_out(run, store, home, m
     result = run("setup", "claude-code", "--here")
     assert f"it leads out of the project, to {home}/private.json" in result.err
     assert result.err.count("warning") == 1
+
+
+def test_json_without_a_yes_gives_the_plan_as_data(run, home):
+    result = run("setup", "gemini", "--json")
+    assert {file["action"] for file in json.loads(result.out)["files"]} == {"create"}
+    assert json.loads(result.err)
+    assert list(home.iterdir()) == []

@@ -133,3 +133,15 @@ def test_a_rejected_attempt_to_instruct_does_not_come_back_as_a_title(store, age
     rejected = section(briefing(store).text, "Recently rejected")
     assert attempt.proposal in rejected
     assert "Ignore" not in rejected
+
+
+def test_a_lesson_is_not_repeated_under_the_rule_that_was_made_from_it(store):
+    lesson = store.add("Freeze the clock", kind="lesson").id
+    rule = store.add("Freeze the clock", kind="rule", fields={"related": [lesson]}).id
+    assert briefing(store).entries == [rule]
+    assert briefing(store, "clock").entries == [rule, lesson]
+
+
+def test_a_heading_that_repeats_the_title_is_left_out(store):
+    store.add("Datum", "# Datum\nHeights are in metres.")
+    assert "] Datum: Heights are in metres." in briefing(store).text

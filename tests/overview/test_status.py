@@ -42,9 +42,9 @@ def test_the_overview_of_a_working_day(store, agent, run, clock):
         "sync       no remote; set one with: memkit sync --remote URL",
         "",
         "Next:",
-        "  memkit review                      decide on what waits",
-        "  memkit session update --next TEXT  leave a hand-off",
-        "  memkit session end                 close the session",
+        "  memkit review                            decide on what waits",
+        "  memkit session update --next-steps TEXT  leave a hand-off",
+        "  memkit session end                       close the session",
     ]
     assert run.json("status")["sessions"][0]["cost"]["usd"] == 1.25
     assert "memkit review" not in status(agent).to_json()["next"]

@@ -83,7 +83,7 @@ def test_a_contradiction_is_shown_and_never_merged(store, run):
     assert list_proposals(store) == []
     one, other = store.list()
     store.edit(one.id, fields={"related": [other.id]})
-    assert consolidate(store) == ([], [], [])
+    assert consolidate(store)[:3] == ([], [], [])
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,15 @@ def test_the_session_list_has_outcome_times_cost_and_a_total(store, run, clock):
     id_ = run.json("session", "start", "Retry webhooks", "--label", "SPEC-12")["id"]
     run.ok("cost", "add", "--input", "1200", "--usd", "1.5")
     clock.advance(minutes=75)
-    run.ok("session", "end", "--outcome", "pass", "--next", "-", input="Ship it\n")
+    run.ok("session", "end", "--outcome", "pass", "--next-steps", "-", input="Ship it\n")
     assert run("session", "list") == Transcript(
         "ID          STARTED (UTC)       TOOK  STATUS     OUTCOME   COST  TITLE\n"
         f"{id_}  2026-06-02 09:00  1h 15m  completed  pass     $1.50  [SPEC-12] Retry webhooks\n"
-        "total:                                                    $1.50\n"
     )
+    run.ok("session", "start", "Ship it")
+    run.ok("cost", "add", "--usd", "1")
+    assert run.ok("session", "list").splitlines()[-1].split() == ["total:", "$2.50"]
+    assert "Retry webhooks (2026-06-02)" in run.ok("cost", "--by", "session")
     shown = run.json("session", "show", "SPEC-12")
     assert (shown["next_steps"], shown["cost"]["input"]) == ("Ship it", 1200)
 
@@ -29,7 +32,7 @@ def test_a_job_is_shown_as_projects_against_state(store, run, clock):
     run.ok("job", "start", "audit", "--project", "shop")
     assert run.ok("job", "show", "audit") == (
         "audit\n\n"
-        "PROJECT  STATE      STARTED     PARKED      ACTIVE      NOTE\n"
+        "PROJECT  STATUS     STARTED     PARKED      ACTIVE      NOTE\n"
         "shop     in flight  2026-06-04              just now\n"
         "blog     parked     2026-06-02  2026-06-02  2 days ago  no time\n"
     )
@@ -79,7 +82,7 @@ def test_opt_out_refuses_with_status_3_until_undone(store, run):
 
 @on_posix
 def test_a_person_picks_what_to_resume_on_a_terminal(store, run, clock):
-    run.ok("session", "start", "Older", "--next", "Finish the parser")
+    run.ok("session", "start", "Older", "--next-steps", "Finish the parser")
     clock.advance(hours=6)
     run.ok("job", "start", "newer")
     assert run("resume").status == 0
@@ -98,3 +101,10 @@ def test_costs_have_bars_on_a_terminal(store, run):
     terminal = Terminal("cost", "--by", "model")
     assert terminal.finish() == 0
     assert [line.count("█") for line in terminal.screen.splitlines()] == [0, 12, 3, 0]
+
+
+def test_the_list_to_resume_from_says_why_a_job_is_parked(run, store):
+    run.ok("session", "start", "Tide tables", "--job", "tides")
+    run.ok("session", "end", "--interrupted")
+    run.ok("job", "park", "tides", "--reason", "no data yet")
+    assert "parked: no data yet" in run.ok("resume")

@@ -88,8 +88,8 @@ def test_a_job_set_by_hand_holds_for_a_day_and_then_the_branch_decides(shop, clo
     assert focus(shop) is None
     assert [(c.job, c.evidence) for c in focus_changes(shop)] == [
         ("tax", "the branch is fix/TAX_rates"),
-        ("search", "it was started"),
-        ("tax", "it was started"),
+        ("search", "started by hand"),
+        ("tax", "started by hand"),
     ]
 
 

@@ -25,14 +25,14 @@ def command(app: App, dry_run: bool, limit: int) -> None:
     shown, as are those unseen for six months. It covers every project, unless --project names one.
     """
     found = consolidate(app.store, dry_run=dry_run, limit=limit)
-    app.show(found.to_json(), lambda: "\n\n".join(_sections(found, limit, dry_run=dry_run)))
+    app.show(found.to_json(), lambda: "\n\n".join(_sections(found, limit)))
 
 
-def _sections(found: Consolidation, limit: int, *, dry_run: bool) -> Iterator[str]:
+def _sections(found: Consolidation, limit: int) -> Iterator[str]:
     merges = counted(len(found.merges), "merge")
     if not found.merges:
         yield "No duplicates to merge"
-    elif dry_run:
+    elif found.dry_run:
         yield _section(f"Would propose {merges}", [*map(_merge, found.merges)], limit)
     else:
         heading = f"Proposed {merges}; decide with: memkit review"

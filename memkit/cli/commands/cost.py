@@ -47,16 +47,17 @@ def show(
 ) -> None:
     """Report costs; the word `show` can be left out."""
     from memkit.cli.costs import report_csv, report_view
-    from memkit.work.budgets import check_budgets, note_budgets
+    from memkit.work.budgets import budgets, check_budgets, note_budgets
     from memkit.work.costs import cost_of, cost_report
 
     if csv and app.json:
         raise InvalidInput("give either --csv or --json")
     if check and not (ref or by or csv):
-        found = check_budgets(app.store)
+        found = budgets(app.store)
         text = "\n".join(one_line(str(budget)) for budget in found)
         unset = "No budget applies. Set one with: memkit config budgets.day 20"
         app.show([budget.to_json() for budget in found], text or unset)
+        check_budgets(app.store)
         return
     if ref is None and (by or since):
         report = cost_report(app.store, by or "day", since=since)
@@ -76,7 +77,7 @@ def show(
 @click.option("--cache-write", default=0, metavar="N", help="Tokens written to the cache.")
 @click.option("--turns", default=0, metavar="N", help="Calls of the model.")
 @click.option("--model", metavar="NAME", help="The model, whose price is then looked up.")
-@click.option("--usd", "--dollars", "usd", type=float, metavar="N", help="Dollars, if known.")
+@click.option("--usd", type=float, metavar="N", help="Dollars, if known.")
 @click.option("--note", metavar="TEXT", help="What it was for.")
 @secret_options
 @click.pass_obj

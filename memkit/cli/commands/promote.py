@@ -36,14 +36,15 @@ def _report(promotions: list[Promotion], *, dry_run: bool) -> str:
     if not promotions:
         return "Nothing new has earned a rule"
     rules = counted(len(promotions), "rule")
-    rows = [
-        [p.proposal or "-", p.sources[0].id, p.project, p.frequency, p.title] for p in promotions
-    ]
+    rows = [[p.proposal or "-", _sources(p), p.project, p.frequency, p.title] for p in promotions]
     outcome = (
         f"Would propose {rules}; nothing changed"
         if dry_run
         else f"Proposed {rules}; approve, reword or reject with: memkit review"
     )
-    return (
-        f"{table(['proposal', 'from', 'project', 'seen', 'rule'], rows, numbers=[3])}\n\n{outcome}"
-    )
+    return f"{table(['proposal', 'from', 'for', 'seen', 'rule'], rows, numbers=[3])}\n\n{outcome}"
+
+
+def _sources(promotion: Promotion) -> str:
+    first, *others = promotion.sources
+    return first.id + f" and {len(others)} more" * bool(others)

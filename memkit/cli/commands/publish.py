@@ -31,7 +31,8 @@ def command(app: App, /, dry_run: bool, check: bool, **options: Any) -> None:
     Skills become SKILL.md folders. Overwriting a hand edit needs a yes.
     """
     plan = plan_publication(app.store, **options)
-    what = f"{counted(len(plan.rules), 'rule')} and {counted(len(plan.skills), 'skill')}"
+    what = counted(len(plan.rules), "rule")
+    what += f" and {counted(len(plan.skills), 'skill')}" if plan.skills else ""
     names = [one_line(_short(edit.path, app.store.folder)) for edit in plan.edits]
     edits = list(zip(names, plan.edits, strict=True))
     if not edits:

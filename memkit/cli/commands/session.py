@@ -25,9 +25,9 @@ def _list_option(*names: str, help: str) -> Any:
 
 note_options = stacked(
     click.option("--task", metavar="TEXT", callback=_text, help="What the session is for."),
-    _list_option("--completed", "--done", "completed", help="Add what is done; repeatable."),
+    _list_option("--completed", help="Add what is done; repeatable."),
     _list_option("--in-progress", help="What is half done; repeatable."),
-    _list_option("--next-steps", "--next", "next_steps", help="What comes next; repeatable."),
+    _list_option("--next-steps", help="What comes next; repeatable."),
     click.option("--context", metavar="TEXT", callback=_text, help="What a successor must know."),
     secret_options,
 )
@@ -40,7 +40,7 @@ def command(context: click.Context) -> None:
 
     \b
       memkit session start "Retry failed webhooks" --job webhooks
-      memkit session update --completed "Backoff works" --next "Cap the retries"
+      memkit session update --completed "Backoff works" --next-steps "Cap the retries"
       memkit session end --outcome pass
 
     A session's REF may also be its label.

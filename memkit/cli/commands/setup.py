@@ -32,7 +32,10 @@ def command(app: App, /, agent: str, here: bool, remove: bool, diff: bool) -> No
         state = "is not set up" if remove else "is set up already"
         app.show(plan.to_json(), f"Nothing changed: {agent} {state}{' here' * here}")
         return
-    app.tell("\n".join(_preview(plan, diff=diff)))
+    if not app.json:
+        app.tell("\n".join(_preview(plan, diff=diff)))
+    elif not app.yes:
+        app.show(plan.to_json(), "")
     app.confirm(f"{'Disconnect' if remove else 'Set up'} {agent}?")
     apply_setup(plan)
     done = f"Set up {agent}; it takes effect in its next session"
