@@ -1,6 +1,7 @@
 """Finding a repository by looking at folders, since starting git would slow every read."""
 
 import os
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ def checkout_at(root: Path) -> Checkout | None:
 
 def checkout_around(folder: Path) -> Checkout | None:
     """The nearest checkout that holds this folder."""
-    return next(filter(None, map(checkout_at, (folder, *folder.parents))), None)
+    return next(filter(None, map(checkout_at, chain([folder], folder.parents))), None)
 
 
 def _follow(base: Path, pointer: bytes) -> Path:

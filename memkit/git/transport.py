@@ -88,11 +88,12 @@ class _Reader(threading.Thread):
 
 
 def _start(git: Git, args: Sequence[str], prompts: bool) -> "subprocess.Popen[bytes]":
+    env = git.environment() | ({"GIT_TERMINAL_PROMPT": "1"} if prompts else _NO_PROMPTS)
     try:
         # In a session of its own, ssh has no terminal to ask on, and can be stopped along with git.
         return subprocess.Popen(
             git.command(*args),
-            env=git.environment() | ({"GIT_TERMINAL_PROMPT": "1"} if prompts else _NO_PROMPTS),
+            env=env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

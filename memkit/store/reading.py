@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 from memkit.model.entry import Entry
@@ -223,11 +222,12 @@ def _with_unsaved_edits(store: "Store", entries: Sequence[Entry]) -> Iterable[st
     if not entries or store.repository.checked_out() != MAIN or store.repository.intent.exists():
         return
     for entry in entries:
-        file = Path(store.path, entry.path)
+        file = os.path.join(store.path, entry.path)
         try:
             # The size bounds what is read: UTF-32 takes at most four bytes for one of UTF-8.
-            fits = os.path.getsize(file) <= 4 * len(entry.text.encode()) + 4
-            text = decode(file.read_bytes()) if fits else ""
+            size = os.path.getsize(file)
+            with open(file, "rb", buffering=0) as opened:
+                text = decode(opened.read(size)) if size <= 4 * len(entry.text.encode()) + 4 else ""
         except (OSError, MemkitError):
             text = ""
         if text.replace("\r\n", "\n") != entry.text.replace("\r\n", "\n"):
