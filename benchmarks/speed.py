@@ -25,7 +25,7 @@ from benchmarks.timing import Failed, Timing, floor, timed
 
 _NAMED_SHAPES = {"history": Shape(10_000, 20_000), "approvers": Shape(10_000, approvers=True)}
 _FLOORS_AROUND = 3
-_PATIENCE_SECONDS = 10
+_PATIENCE_SECONDS = 8
 _SLOW_SECONDS = 5
 _LINE = "{:<22}{:>5}{:>11}{:>7}{:>10}{:>7}{:>6}{:>7}  {}"
 
@@ -34,8 +34,8 @@ def measure(row: Row, site: Site, runs: int) -> tuple[list[Timing], float]:
     """A row's runs, and F. A slow row gets fewer, and its first is not spent on warming up."""
     site.warm_cache()
     floors = [floor() for _ in range(_FLOORS_AROUND)]
-    deadline = time.monotonic() + _PATIENCE_SECONDS
     first = row.run(site)
+    deadline = time.monotonic() + _PATIENCE_SECONDS - first.seconds
     timings = [first] if first.seconds > _SLOW_SECONDS else []
     while not timings or (len(timings) < runs and time.monotonic() < deadline):
         floors.append(floor())
