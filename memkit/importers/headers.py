@@ -7,11 +7,9 @@ from typing import Any
 from memkit.importers.files import parse_json, shallow
 from memkit.model.document import split_document
 from memkit.model.errors import BadFile
-from memkit.model.yaml_read import read_simple, read_yaml
+from memkit.model.yaml_read import read_yaml
 
 _TOML = re.compile(r"\s*\+\+\+[ \t]*\n")
-_ITEM = r"""- (?:\w(?:[\w ./-]*\w)?|"[^"\\\n]*")\n"""
-_BLOCK_LIST = re.compile(rf"^(\w+:)\n((?:( *){_ITEM}(?:\3{_ITEM})*+)?)", re.MULTILINE)
 _JSON = re.compile(r'\s*\{[ \t]*\n\s*"')
 
 
@@ -22,7 +20,7 @@ def split_note(text: str) -> tuple[dict[str, Any], str]:
         return _split_json(text)
     document = split_document(text)
     try:
-        header = _read_yaml(document.header) if document.header.strip() else {}
+        header = read_yaml(document.header).values if document.header.strip() else {}
     except BadFile as error:
         raise error.within("", lines_before=document.opening.count("\n")) from None
     return header, trimmed(document.rest)
@@ -32,16 +30,6 @@ def trimmed(body: str) -> str:
     """Text without blank lines round it. The first line keeps its indentation."""
     blank = body[: len(body) - len(body.lstrip())]
     return body[blank.rfind("\n") + 1 :].rstrip()
-
-
-def _read_yaml(header: str) -> dict[str, Any]:
-    """Obsidian writes lists an item a line. Put on one line, they too can take the fast path."""
-
-    def inline(block: re.Match[str]) -> str:
-        items = [line.lstrip(" ")[2:] for line in block[2].split("\n")[:-1]]
-        return f"{block[1]} [{', '.join(items)}]\n" if items else f"{block[1]} null\n"
-
-    return (read_simple(_BLOCK_LIST.sub(inline, header)) or read_yaml(header)).values
 
 
 def _split_toml(text: str, lines_before: int) -> tuple[dict[str, Any], str]:

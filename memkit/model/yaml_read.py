@@ -1,4 +1,4 @@
-"""Reading YAML. The one-line fields that memkit writes skip ruamel, which is 100 times slower."""
+"""Reading YAML. One-line fields and plain block lists skip ruamel, which is 100 times slower."""
 
 import json
 import re
@@ -9,7 +9,11 @@ from memkit.model import limits
 from memkit.model.errors import BadFile
 from memkit.model.yaml_tree import Bare, Span, Tree
 
-_KEY = re.compile(r"([A-Za-z_][\w-]{0,99}): ", re.ASCII)
+# A key with its value on the line, or with the items of a list below it, all indented alike.
+_FIELD = re.compile(
+    r"([A-Za-z_][\w-]{0,99}):(?: (.+)\n| ?\n(( *+)- .+\n(?:\4- .+\n)*+)?)", re.ASCII
+)
+_ITEM = re.compile(r" *- (.+)\n")
 _QUOTED = re.compile(r'"(?:[^"\\]|\\["\\nrt]|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4})*"')
 _IN_FLOW = re.compile(r"-?\w(?:[\w ./@+-]*[\w./@+-])?")
 
@@ -37,29 +41,41 @@ def read_yaml(text: str) -> Tree:
 
 
 def read_simple(text: str) -> Tree | None:
-    """The fast path: None unless every line is a key with a value that has only one reading."""
+    """The fast path: None unless every line is a key or a list item with only one reading."""
     values: dict[str, Any] = {}
     spans: dict[str, Span] = {}
+    if not text.replace("\n", "").isprintable():
+        return None
+    lines = text.removesuffix("\n") + "\n"
     start = 0
     try:
-        for line in text.removesuffix("\n").split("\n"):
-            key = _KEY.match(line)
-            if not key or key[1] in values or not line.isprintable():
+        while start < len(lines):
+            field = _FIELD.match(lines, start)
+            if not field or field[1] in values:
                 return None
-            values[intern(key[1])] = _simple_value(line[key.end() :])
-            spans[key[1]] = Span(start, start + len(line))
-            start += len(line) + 1
+            values[intern(field[1])], spans[field[1]] = _simple_field(field)
+            start = field.end()
     except (_NotSimple, IndexError):
         return None
     return Tree(text, values, spans)
 
 
-def _simple_value(text: str) -> Any:
+def _simple_field(field: re.Match[str]) -> tuple[Any, Span]:
+    if field[2]:
+        return _simple_value(field[2], 1), Span(field.start(), field.end(2))
+    if not field[3]:
+        return Bare(""), Span(field.start(), field.end(1) + 1)
+    items = list(_ITEM.finditer(field.string, *field.span(3)))
+    span = Span(field.start(), items[-1].end(1), [Span(*item.span(1)) for item in items])
+    return [_simple_value(item[1], 2) for item in items], span
+
+
+def _simple_value(text: str, depth: int) -> Any:
     if text[0].isalnum():
         if ": " in text or " #" in text or text[-1] in ": ":
             raise _NotSimple
         return Bare(text)
-    value, end = _flow(text, 0, 1)
+    value, end = _flow(text, 0, depth)
     if end != len(text):
         raise _NotSimple
     return value
@@ -68,7 +84,7 @@ def _simple_value(text: str) -> Any:
 def _flow(text: str, at: int, depth: int) -> tuple[Any, int]:
     if text[at] not in "[{":
         if quoted := _QUOTED.match(text, at):
-            return json.loads(quoted[0]), quoted.end()
+            return json.loads(quoted[0]) if "\\" in quoted[0] else quoted[0][1:-1], quoted.end()
         if bare := _IN_FLOW.match(text, at):
             return Bare(bare[0]), bare.end()
         raise _NotSimple

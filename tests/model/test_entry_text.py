@@ -1,3 +1,5 @@
+import json
+
 import frontmatter
 import pytest
 from hypothesis import given, settings
@@ -45,6 +47,13 @@ def both_readers(text):
     return YAML(typ="safe", pure=True).load(header), frontmatter.parse(text)[0]
 
 
+def assert_read_alike(text):
+    if quick := read_simple(text):
+        full = yaml_full.parse(text)
+        assert (quick.values, typed(quick.values)) == (full.values, typed(full.values))
+        assert quick.spans == full.spans
+
+
 @given(
     title=texts.filter(str.strip),
     tags=st.lists(texts.filter(lambda tag: tag and tag[0] != "#"), unique=True, max_size=3),
@@ -69,11 +78,31 @@ def test_any_value_and_body_survive_a_revision(value, body):
 @given(st.lists(yamlish | values.map(lambda v: write_yaml({"k": v})[3:-1]), min_size=1, max_size=2))
 @settings(max_examples=600)
 def test_the_fast_path_agrees_with_ruamel(lines):
-    text = "".join(f"k{number}: {line}\n" for number, line in enumerate(lines))
-    if quick := read_simple(text):
-        full = yaml_full.parse(text)
-        assert (quick.values, typed(quick.values)) == (full.values, typed(full.values))
-        assert quick.spans == full.spans
+    assert_read_alike("".join(f"k{number}: {line}\n" for number, line in enumerate(lines)))
+
+
+@given(
+    st.lists(
+        st.sampled_from(["k0:", "k1:", "k2: ", "k3: a", "", "  b", "  -", "  # c"])
+        | st.builds(
+            "{}- {}".format,
+            st.sampled_from(["", "  ", "  ", "  ", "    "]),
+            st.sampled_from(["a", "b c", '"[[d]]"']) | yamlish | values.map(json.dumps),
+        ),
+        max_size=4,
+    ),
+    st.sampled_from(["", "\n"]),
+)
+@settings(max_examples=600)
+def test_the_fast_path_agrees_with_ruamel_on_block_lists(lines, end):
+    assert_read_alike("\n".join(["tags:", *lines]) + end)
+
+
+@pytest.mark.parametrize("indent", ["", "  ", "    "])
+def test_lists_as_obsidian_writes_them_take_the_fast_path(indent):
+    text = f'aliases: \ntags:\n{indent}- db/pg\n{indent}- "[[Café]]"\nup:\ntitle: T\n'
+    assert read_simple(text).values["tags"] == ["db/pg", "[[Café]]"]
+    assert_read_alike(text)
 
 
 def test_what_memkit_writes_takes_the_fast_path():
