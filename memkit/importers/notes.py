@@ -17,7 +17,7 @@ _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]+)[^\[\]\n]{0,300}\]\]")
 _FILE_LINK = re.compile(r"\]\(<?([^()<>:#\n]{1,300}\.md)[#>)]", re.IGNORECASE)
 # Models often wrap a whole file in a fence.
 _HEADING = re.compile(
-    r"(?:```(?:markdown|md)\n+|<!--.*-->\n+)*#[^\S\n]+(\S.*)|(\S.*)\n=+ *(?:\n|$)"
+    r"(?:```(?:markdown|md)\n+|<!--.*-->\n+)*#[^\S\n]+(\S.*)|(\S.*+)\n=+ *(?:\n|$)"
 )
 
 

@@ -58,13 +58,13 @@ class Plan:
         return forgotten_path(id_) in self._forgotten
 
     def knows(self, id_: str) -> bool:
-        return self.is_forgotten(id_) or id_ in self.waiting or bool(self.snapshot.get(id_))
+        return self.is_forgotten(id_) or id_ in self.waiting or id_ in self._ids
 
     def add(self, record: Record) -> Outcome:
         """Plan a record whose fields are complete, with `id`, `project` and `source`."""
         fields = record.fields
         outcome = Outcome(record.key, "skipped", fields["id"], notes=tuple(record.notes))
-        old = self.snapshot.get(fields["id"])
+        old = self.snapshot.get(fields["id"]) if fields["id"] in self._ids else None
         if old is None and self.is_forgotten(fields["id"]):
             return outcome._replace(reason=FORGOTTEN, notes=())
         if fields["kind"] == "proposal":
@@ -111,6 +111,10 @@ class Plan:
             return outcome._replace(result="proposed", reason=held)
         self.direct += changes
         return outcome._replace(result="updated" if old else "imported")
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        return self.snapshot.query(lambda db: {i for (i,) in db.execute("SELECT id FROM entries")})
 
     @cached_property
     def _ledger(self) -> dict[tuple[str, str, str], Row]:

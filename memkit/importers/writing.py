@@ -58,8 +58,7 @@ def _subject(outcomes: Sequence[tuple[Outcome, str]]) -> str:
 def _put(tx: Transaction, batch: Batch, changes: Sequence[FileChange]) -> None:
     for place in batch.places:
         tx.note_place(place)
-    for change in changes:
-        tx.put(change.path, change.new)
+    tx.take(changes, batch.plan.snapshot)
 
 
 def _offer(store: "Store", record: Record, options: WriteOptions) -> None:

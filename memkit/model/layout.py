@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, cast
 
 from memkit.model import limits
 from memkit.model.names import is_reserved, slug
@@ -23,7 +24,7 @@ Area = Literal[
     "other",
 ]
 ENTRY_AREAS = ("memory", "work", "proposals")
-_SUFFIXES: dict[Area, str] = {
+_SUFFIXES: dict[str, str] = {
     "memory": ".md",
     "work": ".md",
     "proposals": ".md",
@@ -39,11 +40,9 @@ def area_of(path: str) -> Area:
     if path == SETTINGS:
         return "settings"
     top, slash, rest = path.partition("/")
-    if slash and not rest.startswith(".") and "/." not in rest:
-        for area, suffix in _SUFFIXES.items():
-            if top == area and rest.lower().endswith(suffix):
-                return area
-    return "other"
+    if not slash or top not in _SUFFIXES or "/." in path:
+        return "other"
+    return cast("Area", top) if rest.lower().endswith(_SUFFIXES[top]) else "other"
 
 
 def is_entry_path(path: str) -> bool:
@@ -74,21 +73,24 @@ def forgotten_path(id_: str) -> str:
 def escapes(path: str) -> bool:
     # HFS+ ignores some format characters, and NTFS has short names.
     plain = path if path.isprintable() else "".join(filter(str.isprintable, path))
-    parts = plain.lower().split("/")
-    return any(part in ("", ".", "..", ".git", "git~1") for part in parts)
+    return not {"", ".", "..", ".git", "git~1"}.isdisjoint(plain.lower().split("/"))
 
 
 def unportable(path: str) -> str | None:
     """Why a path cannot be checked out safely on Linux, macOS and Windows, if it cannot."""
     if escapes(path):
         return "the path leaves the store or leads into .git"
-    for part in path.split("/"):
-        if re.search(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]', part):
-            return "the name has a character that Windows or macOS forbids"
-        if is_reserved(part) or part[-1] in ". ":
-            return "Windows reserves the name"
-        if len(part.encode()) > 255:
-            return "the name is longer than 255 bytes"
+    return next(filter(None, map(_unportable_name, path.split("/"))), None)
+
+
+@lru_cache(maxsize=256)  # The files of a large write share a few folders.
+def _unportable_name(name: str) -> str | None:
+    if re.search(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]', name):
+        return "the name has a character that Windows or macOS forbids"
+    if is_reserved(name) or name[-1] in ". ":
+        return "Windows reserves the name"
+    if len(name.encode()) > 255:
+        return "the name is longer than 255 bytes"
     return None
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from memkit.model.errors import InvalidInput
 
@@ -20,7 +21,9 @@ _RESERVED_ON_WINDOWS = {"con", "prn", "aux", "nul"} | {
 def slug(text: str, width: int = 48) -> str:
     """Lower-case ASCII words joined by hyphens; empty if the text has none."""
     plain = unicodedata.normalize("NFKD", text.casefold())
-    plain = "".join(char for char in plain if not unicodedata.combining(char) and char not in "'’")
+    plain = plain.replace("'", "").replace("’", "")
+    if not plain.isascii():
+        plain = "".join(char for char in plain if not unicodedata.combining(char))
     joined = "-".join(re.findall(r"[a-z0-9]+", plain))
     return joined if len(joined) <= width else joined[: width + 1].rsplit("-", 1)[0][:width]
 
@@ -37,6 +40,7 @@ def kind_name(text: str) -> str:
     return name
 
 
+@lru_cache(maxsize=256)
 def project_name(text: str) -> str:
     """A project's name as it is stored: lower case, with hyphens for spaces."""
     name = unicodedata.normalize("NFC", "-".join(text.lower().split()))

@@ -6,6 +6,7 @@ time linear, a repeat is bounded, or possessive with nothing after it that can f
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 
@@ -49,6 +50,8 @@ _TOKENS = (
     ("JSON web token", "eyj", r"(?<![_-])eyJ[\w-]{10,}+\.eyJ[\w-]{6,}+\.[\w-]{16,}"),
 )
 _CUES = tuple((cue, kind, pattern) for kind, cues, pattern in _TOKENS for cue in cues.split())
+# Most cues have one of these marks, and most prose lacks them.
+_MARKS = "_=/-"
 # A word starts here, perhaps after an escape in a quoted string or a URL.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D)|(?<=%20))"
 
@@ -69,12 +72,15 @@ _PRIVATE_KEY = (
 )
 _URL = r"""://([^\s:/?#"'`<>\\]{0,128}+):([^\s/?#"`<>\\]{1,256})@(?=[\w\[$<{])"""
 _HEADER = r"(?i)(bearer|basic|authorization[\\\"']{0,3}: [\\\"']{0,3}token) +([\w.~+/-]{12,}+=*)"
-_ASSIGNMENT = (
-    r"(?i)(pass(?:word|wd|phrase)|_pass|_pwd|(?<=;)pwd|secret|token"
-    r"|(?:api|access|secret|private|auth|signing|encryption|master|license)[ _-]?key)"
+_ASSIGNS = (
     r"(?:_(?:base|value|prod|production|live|staging|dev|\d))?"
     r"""(?:[\\"'`*\]]{0,4}[ \t]{0,40}(?:: ?str ?=|=>|:=|[:=])"""
     r"| is:? |(?<=-password) |(?<=-token) )"
+)
+_ASSIGNMENT = (
+    r"(?i)(pass(?:word|wd|phrase)|_pass|_pwd|(?<=;)pwd|secret|token"
+    r"|(?:api|access|secret|private|auth|signing|encryption|master|license)[ _-]?key)"
+    rf"{_ASSIGNS}"
     r"""[ \t*]{0,40}(?:\\{0,3}["'`]([^\s"'`\\]{8,}+)"""
     r"""|((?:(?!&\w{1,40}=)[^\s"'`\\,;()\[\]{}<>]){8,}+))"""
 )
@@ -131,7 +137,8 @@ def _spans(text: str) -> Iterator[_Span]:
     lower = text.lower()
     if "private key" in lower:
         yield from _private_keys(text)
-    for kind, pattern in {kind: pattern for cue, kind, pattern in _CUES if cue in lower}.items():
+    cues = _cues_without(frozenset(mark for mark in _MARKS if mark not in text))
+    for kind, pattern in {kind: pattern for cue, kind, pattern in cues if cue in lower}.items():
         for match in re.finditer(_START + pattern, text, re.ASCII):
             value = match[match.lastindex or 0]
             if not _is_placeholder(value) and not _is_phrase(value):
@@ -140,8 +147,19 @@ def _spans(text: str) -> Iterator[_Span]:
         yield from _url_passwords(text)
     if "bearer " in lower or "authorization" in lower:
         yield from _headers(text)
-    if any(cue in lower for cue in _ASSIGNMENT_CUES):
+    if any(cue in lower and _may_assign(cue, text, lower) for cue in _ASSIGNMENT_CUES):
         yield from _assignments(text)
+
+
+@cache
+def _cues_without(marks: frozenset[str]) -> list[tuple[str, str, str]]:
+    return [row for row in _CUES if marks.isdisjoint(row[0])]
+
+
+def _may_assign(cue: str, text: str, lower: str) -> bool:
+    """Most cues are words in prose, and a search that starts with one is far quicker to say so."""
+    # Beyond ASCII, lowering a text is not the same as ignoring its case.
+    return not text.isascii() or bool(re.search(rf"{cue}(?:ord|d|hrase)?{_ASSIGNS}", lower))
 
 
 def _private_keys(text: str) -> Iterator[_Span]:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from memkit.model import limits
@@ -14,6 +15,8 @@ from memkit.model.yaml_tree import Bare, Span, Tree, spell_float, typed
 
 _KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_PLAIN_ON_A_LINE = re.compile(r"[^\W\d_].*(?<![: ])")
+_PLAIN_IN_FLOW = re.compile(r"[^\W\d_][\w ./@+-]*(?<! )")
 
 _Edit = tuple[int, int, str]
 
@@ -126,7 +129,8 @@ def _same(written: Any, value: Any) -> bool:
 
 
 def _line(key: str, value: Any) -> str:
-    is_prose = isinstance(value, str) and _is_safe(value, r"[^\W\d_](?:(?!: | #).)*(?<![: ])")
+    is_prose = isinstance(value, str) and _is_safe(value, _PLAIN_ON_A_LINE)
+    is_prose = is_prose and ": " not in value and " #" not in value
     return f"{_flow(key)}: {value if is_prose else _flow(value)}"
 
 
@@ -134,7 +138,7 @@ def _flow(value: Any, depth: int = 1) -> str:
     if isinstance(value, Bare):
         return value or "null"
     if isinstance(value, str):
-        return value if _is_safe(value, r"[^\W\d_][\w ./@+-]*(?<! )") else _quoted(value)
+        return _in_flow(value)
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
     if isinstance(value, int):
@@ -151,14 +155,18 @@ def _flow(value: Any, depth: int = 1) -> str:
     raise InvalidInput(f"a field cannot hold {value!r}", hint="use text, numbers, lists and maps")
 
 
-def _is_safe(text: str, pattern: str) -> bool:
-    return (
-        text.isprintable() and text.lower() not in _KEYWORDS and bool(re.fullmatch(pattern, text))
-    )
+@lru_cache(maxsize=128)  # The same keys stand in every entry.
+def _in_flow(text: str) -> str:
+    return text if _is_safe(text, _PLAIN_IN_FLOW) else _quoted(text)
+
+
+def _is_safe(text: str, pattern: re.Pattern[str]) -> bool:
+    return text.isprintable() and text.lower() not in _KEYWORDS and bool(pattern.fullmatch(text))
 
 
 def _quoted(text: str) -> str:
-    return '"' + "".join(map(_escaped, text)) + '"'
+    is_plain = text.isprintable() and '"' not in text and "\\" not in text
+    return '"' + (text if is_plain else "".join(map(_escaped, text))) + '"'
 
 
 def _escaped(char: str) -> str:

@@ -1,9 +1,9 @@
 """Bringing the user's files and git index forward, without touching what they changed by hand."""
 
 import os
+import stat
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,11 +48,12 @@ class UnsavedEdit(StateError):
 
 def read_working_file(root: Path, path: str) -> bytes | None:
     """What stands at a path of the checkout. Links are never followed."""
-    file = os.path.join(root, path)
+    file = str(root)
     try:
-        steps = accumulate(path.split("/"), os.path.join, initial=str(root))
-        if any(map(os.path.islink, islice(steps, 1, None))):
-            return _IN_THE_WAY
+        for name in path.split("/"):
+            file += os.sep + name
+            if stat.S_ISLNK(os.lstat(file).st_mode):
+                return _IN_THE_WAY
         with open(file, "rb") as opened:
             return opened.read(size_limit(path) + 1)
     except FileNotFoundError:
@@ -172,9 +173,12 @@ def _write(repository: Repository, path: str, content: bytes | None, *, flush: b
             for folder in _steps(repository.root, path)[1:]:
                 folder.rmdir()
         return
-    if not file.parent.is_dir():
-        file.parent.mkdir(parents=True)
-    replace_file(file, content, scratch=repository.local.folder / "file.tmp", flush=flush)
+    scratch = repository.local.folder / "file.tmp"
+    try:
+        replace_file(file, content, scratch=scratch, flush=flush)
+    except FileNotFoundError:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(file, content, scratch=scratch, flush=flush)
     if flush:
         flush_folder(file.parent)
 

@@ -1,7 +1,7 @@
 """Changes to a snapshot that are not yet committed."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from memkit.model import limits
@@ -38,14 +38,22 @@ class Draft:
 
     def put(self, path: str, content: bytes | str | None) -> None:
         """Write any file, or remove it with None."""
-        old = self._changes[path].old if path in self._changes else self.snapshot.read(path)
         new = encode(content) if isinstance(content, str) else content
-        self._changes[path] = FileChange(path, old, new)
+        self._changes[path] = FileChange(path, self._change(path).old, new)
+
+    def take(self, changes: Iterable[FileChange], base: "Snapshot") -> None:
+        """Write changes that were drafted on `base`. Unless `main` moved, no file is read again."""
+        for change in changes:
+            if base.commit == self.snapshot.commit:
+                self._changes.setdefault(change.path, change)
+            self.put(change.path, change.new)
 
     def create(self, fields: Mapping[str, Any], body: str) -> Entry:
         """Add an entry in its usual folder. It gets an id and dates unless `fields` has them."""
         now = stamp()
-        fields = {"id": new_id(), "kind": "note", "created": now, "updated": now, **fields}
+        fields = {"kind": "note", "created": now, "updated": now, **fields}
+        if "id" not in fields:
+            fields["id"] = new_id()
         title, kind, project, created = (
             read_field(name, fields.get(name)) for name in ("title", "kind", "project", "created")
         )
@@ -89,6 +97,13 @@ class Draft:
         self.put(entry.path, None)
         self.touched[entry.id] = entry
 
+    def _change(self, path: str) -> FileChange:
+        """The change to a file that is about to be written. The snapshot is asked only once."""
+        if path not in self._changes:
+            old = self.snapshot.read(path)
+            self._changes[path] = FileChange(path, old, old)
+        return self._changes[path]
+
     def _keep(self, entry: Entry) -> Entry:
         self.put(entry.path, entry.text)
         self.touched[entry.id] = entry
@@ -102,6 +117,6 @@ class Draft:
         else:
             self._folders[folder] += 1
         path = f"{folder}/{stem_for(title, id_.lower())}.md"
-        if self.read(path) is not None:
+        if self._change(path).new is not None:
             raise InvalidInput(f"{path} is there already")
         return path
