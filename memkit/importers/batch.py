@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from memkit.importers.content import fields_hash, text_hash
 from memkit.importers.copying import Copier
+from memkit.importers.files import key_of
 from memkit.importers.links import Links
 from memkit.importers.origins import Origins
 from memkit.importers.places import place_for
@@ -15,6 +16,7 @@ from memkit.importers.records import Copy, Cost, Item, Record, Skip, Source
 from memkit.importers.report import Outcome
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.ids import derived_id
+from memkit.model.secrets import redact
 from memkit.model.text import counted
 from memkit.store import optout
 from memkit.store.place import Place
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 class Batch:
     """One import's sources. `projects` are those that its records go to.
 
-    `came_from` has the origin of each outcome so far.
+    `came_from` has the origin of each outcome so far, or its file if that was chosen singly.
     """
 
     def __init__(self, probe: "Transaction", *, name: str | None, overwrite: bool) -> None:
@@ -59,7 +61,7 @@ class Batch:
             except (InvalidInput, Refused) as error:
                 cause = getattr(error, "cause", error.message)
                 outcome = Outcome(item.key, "skipped", reason=cause, failed=True)
-            self.came_from.append(origin)
+            self.came_from.append(origin if source.is_whole else _file_of(item, source))
             yield outcome
 
     def _identify(
@@ -133,6 +135,12 @@ def _derived(record: Record, project: str, origin: str) -> str:
 
         return job_id(project, record.fields["title"])
     return derived_id("import", project, origin, record.key)
+
+
+def _file_of(item: Item, source: Source) -> str:
+    """The file that an item's key starts with. A source of one file may have keys of its own."""
+    names = [key_of(name) for name in source.files]
+    return redact(next((name for name in names if item.key.startswith(name)), names[0]))
 
 
 def _link(record: Record, links: Links, ids: dict[str, str]) -> None:

@@ -83,7 +83,10 @@ def import_sources(
                 )
                 steps.advance()
         formats = list(dict.fromkeys(source.format.name for source in sources if source.files))
-        report = ImportReport(formats, list(batch.projects), outcomes, dry_run=dry_run)
+        named = list(dict.fromkeys(batch.came_from))
+        report = ImportReport(
+            formats, list(batch.projects), outcomes, dry_run=dry_run, sources=named
+        )
         if not dry_run:
             report = write(store, batch, report, options)
     steps.finish()

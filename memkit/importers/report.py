@@ -1,6 +1,7 @@
 """What became of every file and record of an import."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 Result = Literal["imported", "updated", "proposed", "unchanged", "skipped"]
@@ -25,7 +26,10 @@ class Outcome(NamedTuple):
 
 
 class ImportReport(NamedTuple):
-    """`commit` is the commit on `main`, and `proposal` the id of what waits for approval."""
+    """`commit` is the commit on `main`, and `proposal` the id of what waits for approval.
+
+    `sources` are named as in the commit's subject.
+    """
 
     formats: list[str]
     projects: list[str]
@@ -33,6 +37,7 @@ class ImportReport(NamedTuple):
     commit: str | None = None
     proposal: str | None = None
     dry_run: bool = False
+    sources: Sequence[str] = ()
 
     @property
     def counts(self) -> dict[Result, int]:

@@ -13,7 +13,7 @@ from tests.support.room import git, make_repository
 
 def test_a_folder_is_one_commit_in_a_new_store(run, home):
     assert run.ok("import", source(home / "notes", MARKDOWN)) == (
-        "From markdown into global: 4 imported\n"
+        "From notes (markdown) into global: 4 imported\n"
     )
     log = git(home / ".memkit", "log", "--format=%s|%(trailers:key=Memkit-Op,separator=)")
     assert log.split("\n")[:-1] == ["Import 4 entries from notes|Memkit-Op: import"]
@@ -31,7 +31,7 @@ def test_what_was_left_out_is_named_and_sets_the_status(store, run, home):
 
 def test_a_dry_run_writes_nothing_not_even_a_store(run, home):
     assert run("import", "--dry-run", "-v", source(home / "n", {"a.md": "Text"})) == Transcript(
-        "imported   a.md\nFrom markdown into global: 1 imported\n"
+        "imported   a.md\nFrom n (markdown) into global: would import 1\n"
         "This was a dry run; nothing was written.\n"
     )
     assert not (home / ".memkit").exists()
@@ -71,8 +71,22 @@ def test_a_commit_and_a_proposal_name_only_their_own_sources(store, home):
     import_path(store, source(home / "p", CLINE | INSTRUCTIONS))
     assert set(git(store.path, "log", "--all", "--format=%s").split("\n")) > {
         "Import 3 entries from cline",
-        "Propose: Import 3 entries from instructions",
+        "Propose: Import 3 entries from CLAUDE.md, AGENTS.md",
     }
+
+
+def test_a_single_file_is_named_in_the_report_and_its_proposal(store, run, home):
+    result = run("import", source(home / "p", {"CLAUDE.md": "# Tests\nRun them."}) / "CLAUDE.md")
+    assert result.out.splitlines()[1] == "From CLAUDE.md (instructions) into global: 1 proposed"
+    assert result.err == "note: decide with: memkit review\n"
+    assert "Propose: Import 1 entry from CLAUDE.md" in git(store.path, "log", "--all")
+
+
+def test_old_notes_keep_their_dates_and_are_said_to_be_due(store, run, home):
+    assert run("import", source(home / "new", {"a.md": "Undated"})).err == ""
+    result = run("import", source(home / "old", {"2019-03-04.md": "Dated"}))
+    assert "1 old entry in global can now be archived; see: memkit prune" in result.err
+    assert {entry.created for entry in entries(store)} == {None, "2019-03-04T00:00:00Z"}
 
 
 def test_with_nothing_to_find_it_says_so(run):

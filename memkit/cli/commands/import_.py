@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memkit.cli.app import App
+from memkit.cli.entries import note_review
 from memkit.cli.options import Command, reason_option
 from memkit.cli.tables import table
 from memkit.model.errors import InvalidInput, NoStoreYet
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from memkit.store.store import Store
 
 _ALIKE_SHOWN = 5
+_WOULD = {"imported": "import", "updated": "update", "proposed": "propose", "skipped": "skip"}
 
 
 @click.command("import", cls=Command)
@@ -60,7 +62,9 @@ def command(
         report = import_sources(store, sources, progress=progress, **options)
     app.show(report, lambda: _text(report, verbose))
     if report.counts["proposed"] and not report.dry_run:
-        store.note("a person decides with: memkit review")
+        note_review(app)
+    if report.commit:
+        _note_old(store, report)
     if failures := report.failures:
         raise InvalidInput(
             f"{counted(len(failures), 'record')} left out, first {failures[0].source}: "
@@ -110,6 +114,20 @@ def _store(app: App, *, dry_run: bool) -> "Iterator[Store]":
         yield store
 
 
+def _note_old(store: "Store", report: "ImportReport") -> None:
+    """Entries keep their source's dates, so the next prune may take what has only just come."""
+    from memkit.upkeep.prune import prunable
+
+    snapshot = store.snapshot()
+    filters = prunable(store, snapshot, snapshot.settings.get("prune.days"))
+    old = sum(snapshot.count(where._replace(projects=report.projects)) for where in filters)
+    if old and report.projects:
+        store.note(
+            f"an import keeps the source's dates, and {counted(old, 'old entry')} in "
+            f"{', '.join(report.projects)} can now be archived; see: memkit prune --dry-run"
+        )
+
+
 def _text(report: "ImportReport", verbose: bool) -> str:
     """A line for all that needs a word. Of many that need the same, the first few."""
     lines = []
@@ -135,9 +153,18 @@ def _line(outcome: "Outcome") -> str:
 
 
 def _summary(report: "ImportReport") -> list[str]:
-    counts = ", ".join(f"{count:,} {result}" for result, count in report.counts.items() if count)
+    counts = ", ".join(
+        f"would {_WOULD[result]} {n:,}"
+        if report.dry_run and result in _WOULD
+        else f"{n:,} {result}"
+        for result, n in report.counts.items()
+        if n
+    )
+    named = ", ".join(report.sources or report.formats)
+    if others := [name for name in report.formats if report.sources and name not in report.sources]:
+        named += f" ({', '.join(others)})"
     into = f" into {', '.join(report.projects)}" if report.projects else ""
-    lines = [one_line(f"From {', '.join(report.formats)}{into}: {counts or 'nothing'}")]
+    lines = [one_line(f"From {named}{into}: {counts or 'nothing'}")]
     if report.proposal:
         lines.append(f"Waiting for approval in proposal {report.proposal}")
     return lines + ["This was a dry run; nothing was written."] * report.dry_run
