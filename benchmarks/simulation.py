@@ -46,6 +46,7 @@ WEIGHTS = {
 }
 # Machines work on the same few entries, or they would seldom meet.
 _IN_USE = 4
+_LONGEST_INBOX = 12
 _CHECKED_EVERY = 1000
 _STEPS = ("subprocess.Popen", "os.rename", "os.remove", "os.link")
 
@@ -172,9 +173,14 @@ class Simulation:
             self.adopt(store)
             return
         waiting = sorted(pending_proposals(snapshot), key=lambda proposal: proposal.record.title)
-        if not waiting:
-            return
-        proposal = self.random.choice(waiting[:3])
+        if waiting:
+            self.decide_on(store, self.random.choice(waiting[:3]))
+        # People catch up on a long inbox, which would otherwise grow for ever.
+        for proposal in waiting[_LONGEST_INBOX:]:
+            self.decide_on(store, proposal)
+
+    def decide_on(self, store, proposal):
+        snapshot = store.snapshot()
         if self.random.random() < 0.7:
             try:
                 commit = approve(store, proposal.id).commit

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from memkit.agents.mcp_results import Change, Context, Found, Read, Summary, change_of, summary_of
+from memkit.model.document import prose_of
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.fields import read_list
 from memkit.model.text import one_line
@@ -57,7 +58,9 @@ def memory_search(
     if query.strip():
         found = [(hit.entry, hit.snippet) for hit in store.search(query, limit=limit, **scope)]
     else:
-        found = [(e, one_line(e.body, _SNIPPET)) for e in store.list(limit=limit, **scope)]
+        found = [
+            (e, one_line(prose_of(e.body), _SNIPPET)) for e in store.list(limit=limit, **scope)
+        ]
     stale = staleness(store, [entry for entry, _ in found])
     hits = [
         summary_of(entry, snippet=snippet, stale=list(map(str, stale.get(entry.id, ()))))

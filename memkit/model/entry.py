@@ -1,11 +1,12 @@
 """An entry: one Markdown file, read."""
 
 from collections.abc import Mapping
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 from memkit.model.fields import DEFAULTS
 
 _T = TypeVar("_T")
+_MUTABLE = (list, dict)
 
 
 class _Field(Generic[_T]):
@@ -13,12 +14,15 @@ class _Field(Generic[_T]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
+        self.default = DEFAULTS.get(name)
 
     def __get__(self, entry: "Entry", owner: type) -> _T:
         if entry is None:
             return self
-        value = entry.fields.get(self.name, DEFAULTS.get(self.name))
-        return cast("_T", value.copy() if isinstance(value, list | dict) else value)
+        value = entry.fields.get(self.name, self.default)
+        if isinstance(value, _MUTABLE):
+            value = value.copy()
+        return value  # type: ignore[no-any-return]
 
 
 class Entry:

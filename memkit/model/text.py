@@ -18,7 +18,7 @@ _HARMLESS = "\u200c\u200d\u00a0\u202f\u3000"
 def decode(data: bytes) -> str:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252, without the byte-order mark."""
     encodings = [name for mark, name in _MARKS if data.startswith(mark)][:1]
-    if not encodings and len(data) >= 4 and data[0::2][:2].count(0) + data[1::2][:2].count(0) == 2:
+    if not encodings and len(data) >= 4 and data[:4].count(0) == 2:
         encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
     for encoding in encodings or ["utf-8", "cp1252"]:
         try:

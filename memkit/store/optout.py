@@ -66,7 +66,8 @@ def markers(store: "Store", snapshot: "Snapshot") -> dict[Path, str]:
 
 def marked_folder(folder: Path) -> Path | None:
     """The nearest folder at or above this one that has the marker."""
-    return next((top for top in (folder, *folder.parents) if os.path.lexists(top / MARKER)), None)
+    tops = (folder, *folder.parents)
+    return next((top for top in tops if os.path.lexists(os.path.join(top, MARKER))), None)
 
 
 def _own_project(store: "Store", snapshot: "Snapshot") -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, list_tree
-from memkit.git.refs import merge_base
+from memkit.git.refs import is_ancestor, merge_base
 from memkit.git.runner import Git
 from memkit.model.actor import person
 from memkit.model.entry import Entry
@@ -39,15 +39,9 @@ class Arrival(NamedTuple):
 def pending_proposals(snapshot: "Snapshot") -> list[Proposal]:
     """The proposals that wait for a decision, oldest first."""
     proposals = read_proposals(snapshot, branch_tips(snapshot))
-    if not proposals or is_settled(snapshot):
-        return proposals
-    arrivals = ((p, _by_content(snapshot, p)) for p in proposals)
-    return [p for p, arrival in arrivals if not arrival or arrival.proposal.tip != p.tip]
-
-
-def is_settled(snapshot: "Snapshot") -> bool:
-    """Whether only memkit has moved `main` since it last looked for such merges."""
-    return snapshot.repository.local.read("settled").get("main") == snapshot.commit
+    arrived = (_by_content(snapshot, proposal) for proposal in _suspects(snapshot, proposals))
+    taken = {arrival.proposal.tip for arrival in arrived if arrival}
+    return [proposal for proposal in proposals if proposal.tip not in taken]
 
 
 def arrivals(snapshot: "Snapshot") -> Iterator[Arrival]:
@@ -55,11 +49,13 @@ def arrivals(snapshot: "Snapshot") -> Iterator[Arrival]:
     tips = branch_tips(snapshot)
     records = snapshot.select(RECORDS)
     decided = decided_commits(records)
-    beyond = {proposal.branch: proposal for proposal in read_proposals(snapshot, tips)}
+    proposals = read_proposals(snapshot, tips)
+    beyond = {proposal.branch for proposal in proposals}
+    suspects = {proposal.branch: proposal for proposal in _suspects(snapshot, proposals)}
     found = set()
     for branch, tip in tips.items():
         if branch in beyond:
-            arrival = _by_content(snapshot, beyond[branch])
+            arrival = _by_content(snapshot, suspects[branch]) if branch in suspects else None
         else:
             arrival = None if tip in decided else _by_ancestry(snapshot, branch, tip)
         if arrival and arrival.proposal.id not in found:
@@ -68,6 +64,27 @@ def arrivals(snapshot: "Snapshot") -> Iterator[Arrival]:
     for record in records:
         if record.status == "pending" and record.id not in found:
             yield from _by_record(snapshot, record)
+
+
+def _suspects(snapshot: "Snapshot", proposals: list[Proposal]) -> list[Proposal]:
+    """Those that may have been squashed. To search history for each of the others would be slow."""
+    git = snapshot.repository.git
+    settled = snapshot.repository.local.read("settled").get("main")
+    if not proposals or settled == snapshot.commit:
+        return []
+    if not settled or not is_ancestor(git, settled, snapshot.commit):
+        return proposals
+    if any(map(_is_foreign, read_commits(git, "--first-parent", snapshot.commit, f"^{settled}"))):
+        return proposals
+    # A branch that has only now been fetched may have been squashed long ago.
+    return [
+        p for p in proposals if snapshot.get(p.id) or not p.commits[-1].message.value("Memkit-Op")
+    ]
+
+
+def _is_foreign(commit: Commit) -> bool:
+    """Whether something other than memkit put this commit on `main`."""
+    return commit.message.value("Memkit-Op") in (None, "propose")
 
 
 def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> Arrival | None:
@@ -85,7 +102,7 @@ def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> Arrival | None:
     elif commits := _made_on(git, branch, tip):
         after = commits[0]
         base = before = commits[-1].parents[0]
-    if not commits or any(c.message.value("Memkit-Op") not in (None, "propose") for c in commits):
+    if not commits or not all(map(_is_foreign, commits)):
         return None
     proposal = proposal_from(snapshot, branch, base, commits, changes_between(git, base, tip))
     return Arrival(proposal, before, after)
@@ -115,9 +132,7 @@ def _by_content(snapshot: "Snapshot", proposal: Proposal) -> Arrival | None:
     paths = {delta.path for commit in proposal.commits for delta in commit.deltas}
     line = read_commits(git, "--first-parent", snapshot.commit, "^" + proposal.base, deltas=True)
     touching = [commit for commit in reversed(line) if any(d.path in paths for d in commit.deltas)]
-    foreign = [
-        commit for commit in touching if commit.message.value("Memkit-Op") in (None, "propose")
-    ]
+    foreign = list(filter(_is_foreign, touching))
     if not foreign:
         return None
     found = _taken_whole(snapshot, proposal, foreign)

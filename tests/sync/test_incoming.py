@@ -2,7 +2,6 @@
 
 import pytest
 
-from memkit.git.commits import Identity, build_commit
 from memkit.git.objects import Blob
 from memkit.git.runner import Git
 from memkit.model.layout import folded, unportable
@@ -13,10 +12,34 @@ from tests.support.sync import sync_all, titles, waiting
 
 
 def put_on(remote, files):
-    """Commit to the remote's main what no checkout could hold."""
-    main = git(remote, "rev-parse", "main")
-    commit = build_commit(Git(remote), Identity("Eve", "eve@example.com"), "Put", files, [main])
-    git(remote, "update-ref", "refs/heads/main", commit)
+    """Commit to the remote what no memkit, and no new git, would: the trees are made by hand."""
+    tree = "main^{tree}"
+    for path, content in files.items():
+        tree = with_file(remote, tree, path.split("/"), content)
+    git(
+        remote,
+        "update-ref",
+        "refs/heads/main",
+        git(remote, "commit-tree", "-p", "main", "-m", "Put", tree),
+    )
+
+
+def with_file(remote, tree, parts, content):
+    lines = git(remote, "ls-tree", "-z", tree).split("\0")[:-1] if tree else []
+    items = {name: about for about, _, name in (line.partition("\t") for line in lines)}
+    if parts[1:]:
+        inner = items[parts[0]].split()[2] if parts[0] in items else None
+        items[parts[0]] = f"040000 tree {with_file(remote, inner, parts[1:], content)}"
+    elif content is None:
+        del items[parts[0]]
+    elif isinstance(content, Blob):
+        items[parts[0]] = f"{content.mode} blob {content.id}"
+    else:
+        blob = Git(remote).run("hash-object", "-w", "--stdin", input=content).decode().strip()
+        items[parts[0]] = f"100644 blob {blob}"
+    return git(
+        remote, "mktree", "-z", input="".join(f"{about}\t{name}\0" for name, about in items.items())
+    )
 
 
 def link_to(remote, target):

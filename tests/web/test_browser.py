@@ -89,7 +89,7 @@ def test_keys_approve_a_part_and_enter_alone_approves_nothing(open_page, store, 
         page.keyboard.press(key)
     press(page, "a")
     assert [entry.title for entry in store.list()] == ["Beta"]
-    expect(page.locator("h1")).to_have_text("Alpha")
+    expect(page.locator("h1")).to_have_text("Add rule: Alpha")
 
 
 def test_a_key_that_is_held_down_approves_once(open_page, store, agent):
