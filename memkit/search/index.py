@@ -154,7 +154,7 @@ def _open_logged(path: Path) -> sqlite3.Connection:
 def _open(target: str, probe: str = "") -> sqlite3.Connection:
     db = sqlite3.connect(
         target,
-        _WAIT_SECONDS,
+        timeout=_WAIT_SECONDS,
         isolation_level=None,
         check_same_thread=False,
         uri=target.startswith("file:"),
