@@ -1,0 +1,39 @@
+"""What was released keeps working. Nothing under tests/frozen/ may be removed or changed."""
+
+import json
+
+import memkit
+from scripts import interface
+from tests.support.room import CHECKOUT, assert_sound
+
+
+def within(expected, found):
+    """What was found, without the keys that later versions have added."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return {key: within(expected[key], found[key]) for key in expected if key in found}
+    if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
+        return list(map(within, expected, found))
+    return found
+
+
+def test_a_format_1_store_opens_whole(home, clock, run, open_store):
+    clock.set(interface.NOW)
+    path = interface.restore_frozen_store(home / ".memkit")
+    for command, expected in json.loads((interface.FROZEN / "format-1.json").read_text()).items():
+        assert within(expected, run.json(*command.split())) == expected, command
+    store = open_store()
+    assert store.snapshot().is_signed
+    assert store.edit("Written by hand", tags=["later"]).commit
+    run.ok("check")
+    assert_sound(path)
+
+
+def test_commands_options_json_keys_tools_and_names_only_grow():
+    current, frozen = interface.current(), interface.frozen()
+    assert sorted(frozen - current) == [], "these were released, and must keep working"
+    assert sorted(current - frozen) == [], "to release these, run: make reference"
+
+
+def test_every_public_name_is_in_the_manual():
+    page = (CHECKOUT / "docs/library.md").read_text()
+    assert [name for name in memkit.__all__ if f"`{name}" not in page] == []
