@@ -49,7 +49,7 @@ def session_writes(store: "Store", session: Session) -> list[SessionWrite]:
             c.time, c.actor, c.subject, c.commit, c.proposal, c.entries, basis(c.session, c.time)
         )
         for c in reversed(commits)
-        if (not c.bookkeeping or c.op == "seen") and c.op != "init"
+        if (not c.bookkeeping or c.op in ("seen", "propose")) and c.op != "init"
     ]
     merged = {c.proposal for c in commits if c.op not in ("approve", "reject", "withdraw")}
     offers = [(record, record.session, record.created) for record in snapshot.select(RECORDS)]
