@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Unsigned(NamedTuple):
     """The unsigned changes of one commit, from what is served to what `main` has.
 
-    Hand `version` to `adopt`, and nothing else is adopted.
+    Hand `version` to `adopt` or `revert`, and nothing else is decided.
     """
 
     commit: Commit
@@ -85,9 +85,11 @@ def adopt(
     return _decide(store, ref, "adopt", version, reason)
 
 
-def revert(store: "Store", ref: str, *, reason: str | None = None) -> Written:
+def revert(
+    store: "Store", ref: str, *, version: str | None = None, reason: str | None = None
+) -> Written:
     """Put the signed version back on `main`. History keeps the other."""
-    return _decide(store, ref, "revert", None, reason)
+    return _decide(store, ref, "revert", version, reason)
 
 
 def _decide(store: "Store", ref: str, op: str, version: str | None, reason: str | None) -> Written:
@@ -98,16 +100,16 @@ def _decide(store: "Store", ref: str, op: str, version: str | None, reason: str 
             raise NotFound(
                 f"no unsigned change matches '{ref}'", hint="see them with: memkit review"
             )
-        changes = (
-            [FileChange(path, new, old) for path, old, new in found.changes]
-            if op == "revert"
-            else []
-        )
         if op == "adopt":
-            if (version or last_look(store, _look_key(found))) not in (None, found.version):
-                note_unsigned_seen(store, found)
-                raise Moved(f"the change in {found.id}", found.differences)
+            version = version or last_look(store, _look_key(found))
+        if version not in (None, found.version):
+            note_unsigned_seen(store, found)
+            raise Moved(f"the change in {found.id}", found.differences)
+        changes: list[FileChange] = []
+        if op == "adopt":
             validate_changes(snapshot, found.changes)
+        else:
+            changes = [FileChange(path, new, old) for path, old, new in found.changes]
         entries = tuple(revision.entry for revision in pair_entries(found.changes)[0])
         trailers = [
             *standard_trailers(op, [entry.id for entry in entries], store.actor.name, None),

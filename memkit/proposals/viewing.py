@@ -49,8 +49,8 @@ class Moved(Outdated):
 
     def __init__(self, what: str, differences: list[Difference]) -> None:
         super().__init__(
-            f"{what} has changed since you looked at it; nothing was approved",
-            hint="read what is new, then approve it again",
+            f"{what} has changed since you looked at it; nothing was decided",
+            hint="read what is new, then decide again",
         )
         self.differences = differences
 

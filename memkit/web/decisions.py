@@ -110,7 +110,7 @@ def adopt_unsigned(visit: Visit) -> Response:
 
 def revert_unsigned(visit: Visit) -> Response:
     try:
-        written = revert(visit.store, visit.id, reason=visit.reason)
+        written = revert(visit.store, visit.id, version=_version(visit), reason=visit.reason)
     except MemkitError as error:
         return inbox.show(visit, error)
     return _next(visit, "Reverted", written)

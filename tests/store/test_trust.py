@@ -292,6 +292,17 @@ def test_an_approver_adopts_exactly_what_they_saw(ada, agent, clone):
     assert rules(ada) == rules(clone("fresh")) == {"lint": "Finer"}
 
 
+def test_an_approver_reverts_exactly_what_they_saw(ada):
+    commit_files(ada.path, {RULE: rule("Fine")})
+    (seen,) = list_unsigned(ada)
+    commit_files(ada.path, {RULE: rule("Finer")})
+    with pytest.raises(Moved):
+        revert(ada, RULE, version=seen.version)
+    (change,) = list_unsigned(ada)
+    revert(ada, RULE, version=change.version)
+    assert list_unsigned(ada) == []
+
+
 def test_a_merge_on_a_host_waits_in_review_for_one_key(ada, agent, run):
     agent.add("Test", "Always", kind="rule")
     git(ada.path, "merge", "--no-ff", "--no-verify", list_proposals(ada)[0].branch)

@@ -118,7 +118,7 @@ def _decide_unsigned(app: App, path: str) -> None:
         if choice == "adopt":
             _report(adopt(app.store, path, version=change.version))
         elif choice == "revert":
-            _report(revert(app.store, path))
+            _report(revert(app.store, path, version=change.version))
 
 
 def _decide(app: App, id_: str) -> None:
