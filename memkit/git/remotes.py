@@ -75,7 +75,8 @@ class Remote:
 
     def clone(self, folder: Path) -> None:
         """Make a repository with no files checked out."""
-        options = ("--no-checkout", "--no-tags", "--origin=origin", "--progress")
+        # From a folder, git would otherwise also copy what a purge has left unreachable.
+        options = ("--no-local", "--no-checkout", "--no-tags", "--origin=origin", "--progress")
         self._run("clone", *options, "--", self.url, str(folder))
 
     def fetch(self, prefix: str) -> None:

@@ -87,3 +87,10 @@ def test_one_allowed_when_written_travels_through_merges_and_conflicts(laptop, d
     desktop.edit(entry, body=f"Use {TOKEN} later.")
     sync_all(laptop, desktop)
     assert len(waiting(laptop)) == 1
+
+
+def test_a_clone_from_a_folder_leaves_purged_text_behind(laptop, remote, machine, home):
+    (home / "purged").write_text("No commit has this any more")
+    purged = git(remote, "hash-object", "-w", home / "purged")
+    fresh = machine("fresh", "bob")
+    assert purged not in git(fresh.path, "cat-file", "--batch-all-objects", "--batch-check")
