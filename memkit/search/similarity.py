@@ -18,17 +18,16 @@ _CANDIDATES = 8
 
 
 class Gist(NamedTuple):
-    """The words of an entry that carry its meaning."""
+    """The words of an entry that carry its meaning, sorted."""
 
-    title: frozenset[str]
-    words: frozenset[str]
+    title: tuple[str, ...]
+    words: tuple[str, ...]
 
     @classmethod
     def of(cls, entry: Entry) -> "Gist":
         title = frozenset(tokens_of(entry.title))
         words = title.union(tokens_of(_prose(entry)))
-        # One copy of each word, since a whole store's gists are held at once.
-        return cls(title - EMPTY, frozenset(map(sys.intern, words - EMPTY or words)))
+        return cls(_packed(title - EMPTY), _packed(words - EMPTY or words))
 
     def likeness(self, other: "Gist") -> float:
         """From 0 to 1: the share of words in common, which agreeing titles can raise."""
@@ -76,5 +75,10 @@ def _prose(entry: Entry) -> str:
     return f"{prose_of(own)}\n\n{entry.applies_when or ''}"
 
 
-def _shared(one: frozenset[str], other: frozenset[str]) -> float:
-    return 2 * len(one & other) / (len(one) + len(other) or 1)
+def _packed(words: frozenset[str]) -> tuple[str, ...]:
+    """No sets, and one copy of each word, since a whole project's gists are held at once."""
+    return tuple(sorted(map(sys.intern, words)))
+
+
+def _shared(one: tuple[str, ...], other: tuple[str, ...]) -> float:
+    return 2 * len(set(one).intersection(other)) / (len(one) + len(other) or 1)
