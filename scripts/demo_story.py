@@ -95,7 +95,7 @@ class Story:
         """The rules have waited for Wren, who takes one and turns one down."""
         self.seen["before review"] = self.laptop.memkit("context")
         self._type("proposals", self.laptop, "proposals")
-        no = f'reject "{SHORTCUT}" --only "{SHORTCUT}" --reason "they find real bugs"'
+        no = f'reject "{SHORTCUT}" --reason "they find real bugs"'
         self._type("reject", self.laptop, no)
         self._type("approve", self.laptop, f'approve "{RULE}" "{LESSON}" --i-approve')
 
