@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -47,6 +47,7 @@ OVERRIDES = (
     "gc.auto=0",
     "maintenance.auto=false",
 )
+_PIPE_BYTES = 1 << 20
 
 
 class Git:
@@ -94,14 +95,18 @@ class Git:
         return child.returncode, output, errors
 
     @contextmanager
-    def stream(self, *args: str, input: bytes = b"") -> Iterator[IO[bytes]]:
-        """The command's output as a file, for what is too large to hold."""
+    def stream(
+        self, *args: str, input: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> Iterator[IO[bytes]]:
+        """The running command's output as a file. It is waited for when the block ends."""
         import threading
 
-        with self.start(*args) as child:
+        with self.start(*args, env=env) as child:
             assert child.stdin
             assert child.stdout
             assert child.stderr
+            if len(input) > _PIPE_BYTES // 16:
+                _widen(child.stdout)
             feeder = threading.Thread(target=_feed, args=(child.stdin, input))
             feeder.start()
             try:
@@ -152,6 +157,15 @@ def failure(args: tuple[str, ...], errors: bytes) -> GitError:
         f"git {command} failed: {cause.removeprefix('fatal: ').removeprefix('error: ')}",
         hint="free some disk space" if is_full else "run: memkit doctor",
     )
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    """Let git work further ahead of a reader that takes its output in bursts."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,7 +19,6 @@ TITLE_WEIGHT = 3
 LABEL_WEIGHT = 2
 
 _PENDING_BYTES = 16 << 20
-_BATCH_CHARACTERS = 1 << 20
 _COMPARED_TERMS = 500
 _RAREST_TERMS = 12
 _ROWS_READ = 1000
@@ -44,45 +43,30 @@ def create(db: sqlite3.Connection) -> None:
     vocabulary.create(db)
 
 
-class Writer:
-    """Adds and removes entries' words within one transaction. Call `finish` before it ends.
-
-    Entries go through each step in batches, which keeps the processor's caches warm.
-    """
+class Words:
+    """Adds and removes entries' words within one transaction. Call `finish` before it ends."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._counts = Counts()
-        self._waiting: dict[int, Entry] = {}
-        self._characters = 0
 
-    def add(self, rowid: int, entry: Entry) -> None:
-        self._waiting[rowid] = entry
-        self._characters += len(entry.text)
-        if self._characters > _BATCH_CHARACTERS:
-            self._flush()
+    def add(self, entries: Mapping[int, Entry]) -> None:
+        scopes = list(map(self._scope, entries.values()))
+        made = list(map(_document, entries.values(), scopes))
+        self._db.executemany(
+            "INSERT INTO words (rowid, title, labels, body, marks) VALUES (?, ?, ?, ?, ?)",
+            [(rowid, *document) for rowid, document in zip(entries, made, strict=True)],
+        )
+        for scope, document in zip(scopes, made, strict=True):
+            self._counts.add(scope, set("".join(document).split()), len(document.body))
 
     def remove(self, rowid: int, entry: Entry) -> None:
-        self._flush()
         document = documents(self._db, [rowid])[rowid]
         self._db.execute("DELETE FROM words WHERE rowid = ?", (rowid,))
         self._counts.remove(self._scope(entry), set("".join(document).split()), len(document.body))
 
     def finish(self) -> None:
-        self._flush()
         self._counts.write(self._db)
-
-    def _flush(self) -> None:
-        entries = self._waiting.values()
-        scopes = list(map(self._scope, entries))
-        made = list(map(_document, entries, scopes))
-        self._db.executemany(
-            "INSERT INTO words (rowid, title, labels, body, marks) VALUES (?, ?, ?, ?, ?)",
-            [(rowid, *document) for rowid, document in zip(self._waiting, made, strict=True)],
-        )
-        for scope, document in zip(scopes, made, strict=True):
-            self._counts.add(scope, set("".join(document).split()), len(document.body))
-        self._waiting, self._characters = {}, 0
 
     def _scope(self, entry: Entry) -> int:
         return self._counts.scope(self._db, area_of(entry.path), entry.project)

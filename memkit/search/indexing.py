@@ -13,7 +13,7 @@ from memkit.search import fulltext, tables
 from memkit.search.catalog import storable
 from memkit.search.index import Index
 
-_WORTH_COMPACTING = 1000
+_MANY = 1000
 
 # A path, its blob id and its content; both None for a removal, the content alone for a symlink.
 Update = tuple[str, str | None, bytes | None]
@@ -41,20 +41,21 @@ def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool =
     """Take in files whose content the caller has at hand."""
     db = index.db
     ids = set()
-    words = fulltext.Writer(db)
+    writer = tables.Writer(db)
     for path, version, data in updates:
         if not fresh:
-            ids.update(tables.remove_path(db, storable(path), words))
+            ids.update(writer.remove(storable(path)))
         if version is not None:
-            ids.update(_add(db, path, version, data, words))
-    words.finish()
-    if len(ids) >= _WORTH_COMPACTING:
+            ids.update(_add(db, path, version, data, writer))
+    writer.finish()
+    if len(ids) >= _MANY:
         fulltext.compact(db)
     if fresh:
         tables.create_lookups(db)
-        ids = {
-            id_ for (id_,) in db.execute("SELECT id FROM entries GROUP BY id HAVING count(*) > 1")
-        }
+    if fresh or len(ids) >= _MANY:
+        contested = "SELECT id FROM entries GROUP BY id HAVING count(*) > 1"
+        lost = "SELECT id FROM entries WHERE shadowed = 1"
+        ids = {id_ for (id_,) in db.execute(f"{contested} UNION {lost}")}
     # A record outranks a copy of its id elsewhere, so that no write can hide a decision.
     db.executemany(
         """UPDATE entries SET shadowed = rowid != (SELECT rowid FROM entries WHERE id = ?1
@@ -79,7 +80,7 @@ def _read(git: Git, deltas: list[Delta]) -> Iterator[Update]:
 
 
 def _add(
-    db: sqlite3.Connection, path: str, version: str, data: bytes | None, words: fulltext.Writer
+    db: sqlite3.Connection, path: str, version: str, data: bytes | None, writer: tables.Writer
 ) -> list[str]:
     parsed = problem = None
     area = area_of(path)
@@ -95,7 +96,7 @@ def _add(
 
             parsed = json.dumps(parse_project(path, data))
         elif entry := validate_file(path, data):
-            tables.add_entry(db, entry, version, words)
+            writer.add(entry, version)
             return [entry.id]
     except BadFile as error:
         problem = storable(error.message)

@@ -2,12 +2,15 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
 
 from memkit.model.entry import Entry
 from memkit.model.layout import area_of
 from memkit.search import fulltext
 from memkit.search.catalog import load
+
+_BATCH_CHARACTERS = 1 << 19
 
 # `entries` is kept narrow, because every search joins it. `shadowed` marks the loser of two files
 # that claim one id. `files` holds all else; its `data` is the parsed form, so reads need no YAML.
@@ -56,49 +59,89 @@ def create_lookups(db: sqlite3.Connection) -> None:
 def fill(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
     """Make an empty database searchable for entries that no commit holds."""
     create(db)
-    words = fulltext.Writer(db)
+    writer = Writer(db)
     for entry in entries:
-        add_entry(db, entry, entry.version, words)
-    words.finish()
+        writer.add(entry, entry.version)
+    writer.finish()
 
 
-def add_entry(db: sqlite3.Connection, entry: Entry, version: str, words: fulltext.Writer) -> None:
-    area = area_of(entry.path)
-    rowid = db.execute(
-        "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(area, entry.project, entry.kind, entry.status, entry.severity),
-            *(bool(entry.archived), entry.pinned, entry.unreviewed, bool(entry.files)),
-            *(entry.frequency, entry.last_active, entry.updated or entry.created),
-            *(entry.id, entry.title, entry.path, version),
-        ),
-    ).lastrowid
-    assert rowid
-    start = entry.text.rindex(entry.body)
-    db.execute(
-        "INSERT INTO texts VALUES (?, ?, ?, ?, ?)",
-        (rowid, json.dumps(entry.fields), entry.text, start, start + len(entry.body)),
+class Writer:
+    """Adds and removes entries within one transaction. Call `finish` before it ends.
+
+    Entries go through each step in batches, which keeps the processor's caches warm.
+    """
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._words = fulltext.Words(db)
+        self._waiting: dict[str, tuple[Entry, str]] = {}
+        self._characters = 0
+
+    def add(self, entry: Entry, version: str) -> None:
+        self._waiting[entry.path] = entry, version
+        self._characters += len(entry.text)
+        if self._characters > _BATCH_CHARACTERS:
+            self._flush()
+
+    def remove(self, path: str) -> list[str]:
+        """Take out whatever stands at a path, and return the id that it had, if any."""
+        db = self._db
+        if path in self._waiting:
+            self._flush()
+        db.execute("DELETE FROM files WHERE path = ?", (path,))
+        row = db.execute("SELECT rowid FROM entries WHERE path = ?", (path,)).fetchone()
+        if not row:
+            return []
+        entry = load(db, row)[row[0]]
+        self._words.remove(row[0], entry)
+        db.executemany(
+            "DELETE FROM labels WHERE (name, value, entry) = (?, ?, ?)", _labels(entry, row[0])
+        )
+        db.execute("DELETE FROM texts WHERE entry = ?", row)
+        db.execute("DELETE FROM entries WHERE rowid = ?", row)
+        _count_files(db, [path], -1)
+        return [entry.id]
+
+    def finish(self) -> None:
+        self._flush()
+        self._words.finish()
+
+    def _flush(self) -> None:
+        db = self._db
+        (last,) = db.execute("SELECT coalesce(max(rowid), 0) FROM entries").fetchone()
+        numbered = list(enumerate(self._waiting.values(), last + 1))
+        entries = {rowid: entry for rowid, (entry, _) in numbered}
+        db.executemany(
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?)",
+            [(rowid, *_columns(entry), version) for rowid, (entry, version) in numbered],
+        )
+        db.executemany(
+            "INSERT INTO texts VALUES (?, ?, ?, ?, ?)",
+            [(rowid, *_texts(entry)) for rowid, entry in entries.items()],
+        )
+        db.executemany(
+            "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)",
+            [label for rowid, entry in entries.items() for label in _labels(entry, rowid)],
+        )
+        _count_files(db, self._waiting, 1)
+        self._words.add(entries)
+        self._waiting, self._characters = {}, 0
+
+
+def _columns(entry: Entry) -> tuple[str | int | None, ...]:
+    # sqlite3 binds an int directly, but looks for an adapter for each bool.
+    flags = map(int, (bool(entry.archived), entry.pinned, entry.unreviewed, bool(entry.files)))
+    return (
+        *(area_of(entry.path), entry.project, entry.kind, entry.status, entry.severity, *flags),
+        *(entry.frequency, entry.last_active, entry.updated or entry.created),
+        *(entry.id, entry.title, entry.path),
     )
-    db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", _labels(entry, rowid))
-    _count_file(db, entry.path, 1)
-    words.add(rowid, entry)
 
 
-def remove_path(db: sqlite3.Connection, path: str, words: fulltext.Writer) -> list[str]:
-    """Take out whatever stands at a path, and return the id that it had, if any."""
-    db.execute("DELETE FROM files WHERE path = ?", (path,))
-    row = db.execute("SELECT rowid FROM entries WHERE path = ?", (path,)).fetchone()
-    if not row:
-        return []
-    entry = load(db, row)[row[0]]
-    words.remove(row[0], entry)
-    db.executemany(
-        "DELETE FROM labels WHERE (name, value, entry) = (?, ?, ?)", _labels(entry, row[0])
-    )
-    db.execute("DELETE FROM texts WHERE entry = ?", row)
-    db.execute("DELETE FROM entries WHERE rowid = ?", row)
-    _count_file(db, path, -1)
-    return [entry.id]
+def _texts(entry: Entry) -> tuple[str, str, int, int]:
+    body = entry.body
+    start = entry.text.rindex(body)
+    return json.dumps(entry.fields), entry.text, start, start + len(body)
 
 
 def _labels(entry: Entry, rowid: int) -> list[tuple[str, str, int]]:
@@ -109,8 +152,9 @@ def _labels(entry: Entry, rowid: int) -> list[tuple[str, str, int]]:
     ]
 
 
-def _count_file(db: sqlite3.Connection, path: str, step: int) -> None:
-    db.execute(
+def _count_files(db: sqlite3.Connection, paths: Iterable[str], step: int) -> None:
+    counts = Counter(path.rpartition("/")[0] for path in paths)
+    db.executemany(
         "INSERT INTO folders VALUES (?1, ?2) ON CONFLICT DO UPDATE SET files = files + ?2",
-        (path.rpartition("/")[0], step),
+        [(folder, step * count) for folder, count in counts.items()],
     )
