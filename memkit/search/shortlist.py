@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import combinations
 from typing import Any
 
 from memkit.search.catalog import Filter, storable
@@ -82,38 +83,40 @@ def _likeliest(
     """Of the many rows with a common clue: those with a phrase, several clues or a fit title."""
     exact = newest(db, within(any_of(phrases), words), where, _RANKED_ROWS) if phrases else []
     likely: set[int] = set()
-    for expression in _narrowest_first(common):
-        if len(likely) + len(exact) >= _COMMON_ROWS:
-            break
-        likely.update(newest(db, within(expression, words), where, _COMMON_ROWS))
+    finds = _narrowest_first(common, lambda e: newest(db, within(e, words), where, _COMMON_ROWS))
+    while len(likely) + len(exact) < _COMMON_ROWS and (found := next(finds, None)) is not None:
+        likely.update(found)
     return likely.union(exact)
 
 
 def _narrowed(where: Filter, likely: set[int], rare: list[Clue]) -> _Condition:
     condition, values = where.sql()
     pool = "SELECT value FROM json_each(?)"
+    if likely and not rare:
+        condition += " AND words.rowid >= ?"  # FTS5 then skips the older rows.
+        values.append(min(likely))
     values.append(json.dumps(list(likely)))
     if rare:
         pool += " UNION ALL SELECT rowid FROM words WHERE words MATCH ?"
         values.append(any_of(_terms(rare)))
-    elif likely:
-        condition += f" AND words.rowid >= {min(likely)}"  # FTS5 then skips the older rows.
     # The plus keeps SQLite from running the whole match once for every row of the pool.
     return f"{condition} AND +words.rowid IN ({pool})", values
 
 
-def _narrowest_first(common: list[Clue]) -> Iterator[str]:
+def _narrowest_first(common: list[Clue], find: Callable[[str], list[int]]) -> Iterator[list[int]]:
     each = [any_of(clue.terms) for clue in common]
-    every = " AND ".join(each)
-    yield f"{{title labels}} : ({every})"
-    if len(each) > 1:
-        yield f"({every}) AND {{title labels}} : ({' OR '.join(each)})"
-    yield every
+    every, some = " AND ".join(each), " OR ".join(each)
+    with_every = find(every)
+    if len(with_every) == _COMMON_ROWS:  # Otherwise it holds all that these two would find.
+        yield find(f"{{title labels}} : ({every})")
+        if len(each) > 1:
+            yield find(f"({every}) AND {{title labels}} : ({some})")
+    yield with_every
     if len(each) > 2:
-        yield " OR ".join(f"({a} AND {b})" for place, a in enumerate(each) for b in each[:place])
+        yield find(" OR ".join(f"({a} AND {b})" for a, b in combinations(each, 2)))
     if len(each) > 1:
-        yield f"{{title labels}} : ({' OR '.join(each)})"
-        yield each[0]
+        yield find(f"{{title labels}} : ({some})")
+        yield find(each[0])
 
 
 def _terms(clues: list[Clue]) -> list[str]:
