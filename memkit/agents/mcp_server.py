@@ -16,6 +16,7 @@ from pydantic import Field
 from memkit import __version__
 from memkit.agents import mcp_memory, mcp_results, mcp_work
 from memkit.agents.warm_index import WarmIndex
+from memkit.git.commits import Identity
 from memkit.model.actor import client_session_in, named_actor
 from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet
 from memkit.model.ids import new_id
@@ -109,6 +110,7 @@ class MemoryServer(MCPServer[None]):
         # Without an id from the client, the writes of this one server still belong together.
         self._client_session = client_session_in(os.environ) or f"mcp:{new_id()}"
         self._warm = WarmIndex()
+        self._identity: Identity | None = None
         self._arguments: dict[str, list[str]] = {}
         for tool in _TOOLS:
             if not (read_only and tool.writes):
@@ -159,6 +161,8 @@ class MemoryServer(MCPServer[None]):
                 ) as store,
                 self._warm.lent_to(store),
             ):
+                if tool.writes:  # Asking git once spares every later write a process.
+                    self._identity = store.identity = self._identity or store.identity
                 try:
                     result = tool.run(store, **given)
                 finally:

@@ -75,11 +75,12 @@ def build_commit(
     # The reset leaves no scratch ref, and `--done` refuses a stream that was cut short.
     stream.write(b"\nget-mark :1\nreset %s\n\ndone\n" % _SCRATCH)
     # One pack costs two flushes, where loose objects cost one each and a second process.
-    options = ("-c", "fastimport.unpackLimit=0", "-c", "core.ignoreCase=false")
+    options = ["-c", "fastimport.unpackLimit=0", "-c", "core.ignoreCase=false"]
+    # Squeezing harder, or trying each file as a delta of the last, takes 40% longer to save 8%.
+    options += ("-c", "pack.compression=1", "fast-import", "--depth=0", "--quiet", "--done")
     # fast-import sets up zlib for each object; glibc would hand the memory back every time.
     env = {} if "MALLOC_TRIM_THRESHOLD_" in os.environ else {"MALLOC_TRIM_THRESHOLD_": "8388608"}
-    output = git.run(*options, "fast-import", "--quiet", "--done", input=stream.getvalue(), env=env)
-    return output.decode().strip()
+    return git.run(*options, input=stream.getvalue(), env=env).decode().strip()
 
 
 def _quoted(path: str) -> bytes:

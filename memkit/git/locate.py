@@ -18,12 +18,13 @@ def checkout_at(root: Path) -> Checkout | None:
     """The checkout whose top level is exactly this folder."""
     git_dir = root / ".git"
     try:
-        if git_dir.is_file():
+        if os.path.isfile(git_dir):
             git_dir = _follow(root, git_dir.read_bytes().removeprefix(b"gitdir:"))
-        if not (git_dir / "HEAD").is_file():
+        if not os.path.isfile(f"{git_dir}/HEAD"):
             return None
-        pointer = git_dir / "commondir"
-        common_dir = _follow(git_dir, pointer.read_bytes()) if pointer.exists() else git_dir
+        common_dir = git_dir
+        if os.path.exists(f"{git_dir}/commondir"):
+            common_dir = _follow(git_dir, (git_dir / "commondir").read_bytes())
     except (OSError, ValueError):
         return None
     return Checkout(root, git_dir, common_dir)

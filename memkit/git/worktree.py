@@ -1,6 +1,6 @@
 """The user's side of a repository: its index, and what differs from it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from memkit.git.objects import Blob, parse_delta
@@ -35,10 +35,15 @@ def staged_files(git: Git) -> dict[str, Blob]:
     return {delta.path: delta.new for delta in deltas if delta.new}
 
 
-def stage_from_disk(git: Git, index: Path, paths: Sequence[str]) -> None:
+def stage_from_disk(
+    git: Git, index: Path, paths: Sequence[str], meanwhile: Callable[[], None] | None = None
+) -> None:
     """Record files as they are on disk, with the times that keep `git status` quick."""
     options = ("--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
-    _with_lines(git, index, paths, "update-index", *options)
+    if paths:
+        with git.stream("update-index", *options, input=_ended(paths), env=_using(index)):
+            if meanwhile:
+                meanwhile()
 
 
 def stage_blobs(git: Git, index: Path, blobs: Mapping[str, Blob | None], width: int) -> None:
@@ -67,4 +72,8 @@ def _using(index: Path) -> dict[str, str]:
 
 def _with_lines(git: Git, index: Path, lines: Sequence[str], *args: str) -> None:
     if lines:
-        git.run(*args, input=as_bytes("".join(line + "\0" for line in lines)), env=_using(index))
+        git.run(*args, input=_ended(lines), env=_using(index))
+
+
+def _ended(lines: Sequence[str]) -> bytes:
+    return as_bytes("".join(line + "\0" for line in lines))

@@ -61,7 +61,9 @@ def look_alikes(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[tup
     """The indexed entries that repeat or contradict this one, most alike first."""
     rowids = fulltext.candidates(db, f"{entry.title} {_prose(entry)}", where, _CANDIDATES)
     others = (other for other in catalog.load(db, rowids).values() if other.id != entry.id)
-    found = [(other, match) for other in others if (match := compare(entry, other))]
+    gist = Gist.of(entry)
+    alike = (other for other in others if gist.likeness(Gist.of(other)) >= ALIKE)
+    found = [(other, match) for other in alike if (match := compare(entry, other))]
     return sorted(found, key=lambda pair: -pair[1].likeness)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -103,7 +103,11 @@ def plan_between(repository: Repository, old: str | None, new: str) -> Plan:
 
 
 def bring_forward(
-    repository: Repository, plan: Plan, replaces: Mapping[str, str], commit: str
+    repository: Repository,
+    plan: Plan,
+    replaces: Mapping[str, str],
+    commit: str,
+    meanwhile: Callable[[], None] | None = None,
 ) -> None:
     """Write the changes to disk and to git's index. The caller holds `index.lock`.
 
@@ -130,7 +134,7 @@ def bring_forward(
         leftover.unlink(missing_ok=True)
     if index.exists():
         _link_or_copy(index, copy)
-    stage_from_disk(git, copy, as_on_disk)
+    stage_from_disk(git, copy, as_on_disk, meanwhile)
     stage_blobs(git, copy, as_blobs, len(commit))
     if plan.bulky:
         _check_out_with_git(repository, copy, plan.bulky, len(commit))

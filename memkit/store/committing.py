@@ -1,8 +1,9 @@
 """Putting a checked change on `main`."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
 from memkit.git.commits import build_commit
@@ -48,21 +49,33 @@ def land_on_main(
     *,
     moves: Sequence[RefMove] = (),
     replaces: Mapping[str, bytes | None] | None = None,
+    aside: Callable[[], None] = lambda: None,
 ) -> None:
-    """Move `main` to a commit of `build_on_main`, and other refs with it."""
-    main = RefMove(MAIN, snapshot.commit, commit)
-    if warning := land(store.repository, [main, *moves], known={MAIN: changes}, replaces=replaces):
+    """Move `main` to a commit of `build_on_main`, and other refs with it.
+
+    `aside` reads the index as it was. It runs, and the index follows, while git is waited for.
+    """
+
+    @cache
+    def update_index() -> None:
+        # The write holds whatever happens to the index, which the next read would bring forward.
+        with suppress(sqlite3.Error):
+            aside()
+            if snapshot.is_signed or any(change.path == SETTINGS for change in changes):
+                store.snapshot()  # What is served may hang on a signature.
+            else:
+                store.index.change(lambda: _tell_index(store, snapshot.commit, commit, changes))
+
+    every = [RefMove(MAIN, snapshot.commit, commit), *moves]
+    if warning := land(
+        store.repository, every, known={MAIN: changes}, replaces=replaces, meanwhile=update_index
+    ):
         store.note(warning)
     if store.repository.checked_out() != MAIN:
         store.note("main has moved; the checkout is on something else and was left alone")
     if store.local.read("settled").get("main") == snapshot.commit:
         store.local.remember("settled", {"main": commit})
-    # The write holds whatever happens to the index, which the next read would bring forward.
-    with suppress(sqlite3.Error):
-        if snapshot.is_signed or any(change.path == SETTINGS for change in changes):
-            store.snapshot()  # What is served may hang on a signature.
-        else:
-            store.index.change(lambda: _tell_index(store, snapshot.commit, commit, changes))
+    update_index()
     after_write(store, snapshot.settings)
 
 

@@ -1,6 +1,7 @@
 """Adding, changing and removing single entries."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.model.entry import Entry
@@ -60,7 +61,7 @@ def add(
                 note_unknown_project(store, tx.snapshot, named, "this starts the project")
             entry = tx.create(fields, text)
             tx.subject = subject_for("Add", entry)
-            _point_out_likeness(tx, entry, namesakes, projects)
+            tx.remark = partial(_point_out_likeness, tx, entry, namesakes, projects)
     return tx.result
 
 

@@ -12,7 +12,7 @@ Whoever next finds an intent finishes steps 3 to 5 if a ref has moved, and only 
 import json
 import os
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,12 +42,14 @@ def land(
     known: Mapping[str, Sequence[FileChange]] | None = None,
     replaces: Mapping[str, bytes | None] | None = None,
     spared: Collection[str] = (),
+    meanwhile: Callable[[], None] | None = None,
 ) -> str | None:
     """Move refs, all or none, and the checkout with them. The caller holds the write lock.
 
     `known` has the changes that a ref's move makes, where the caller has them at hand. `replaces`
     has hand edits that the caller has taken care of, which may be overwritten, and `spared` those
-    that stay on disk. The result is a warning, if the write holds but the checkout lags.
+    that stay on disk. `meanwhile` is work to do if there is a wait for git after the refs have
+    moved. The result is a warning, if the write holds but the checkout lags.
     """
     assert repository.is_locked
     branch = repository.checked_out()
@@ -80,7 +82,7 @@ def land(
         raise
     try:
         if shown and shown.new:
-            bring_forward(repository, plan, prints, shown.new)
+            bring_forward(repository, plan, prints, shown.new, meanwhile)
         _release(repository)
     except (OSError, GitError) as error:
         return f"this is committed, but the files lag behind until the next command: {error}"

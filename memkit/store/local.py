@@ -17,8 +17,9 @@ class LocalState:
 
     def read(self, name: str) -> dict[str, Any]:
         """A file's content; empty if it is missing or damaged."""
-        with suppress(OSError, ValueError):
-            if isinstance(value := json.loads(self._path(name).read_bytes()), dict):
+        # Without pathlib, which would take longer than the reading: every command asks often.
+        with suppress(OSError, ValueError), open(f"{self.folder}/{name}.json", "rb", 0) as file:
+            if isinstance(value := json.loads(file.read()), dict):
                 return value
         return {}
 

@@ -73,9 +73,9 @@ class Store:
         """
         root = store_path(path, _folder(folder))
         repository = repository_at(root)
-        is_default = root == default_path()
+        is_default = repository is None and root == default_path()
         is_new = False
-        if repository is None and create and is_default:
+        if create and is_default:
             from memkit.store.creation import create_store
 
             repository, is_new = create_store(root, actor)

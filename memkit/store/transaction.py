@@ -1,6 +1,6 @@
 """The one write path: draft a change, pass the gate, then commit it or propose it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -37,7 +37,8 @@ class Transaction(Draft):
     """A draft that knows its caller. After the `with` block, `result` says what became of it.
 
     The block may set `op`, `subject` and `trailers`; `record`, for more fields of a proposal of
-    its own, whose text is then `rationale`; and `replaces`, for the hand edits that it takes in.
+    its own, whose text is then `rationale`; `replaces`, for the hand edits that it takes in; and
+    `remark`, which leaves notes about the change at a moment when that costs no time.
     """
 
     result: Written
@@ -57,6 +58,7 @@ class Transaction(Draft):
         self.record: dict[str, Any] | None = None
         self.rationale: str | None = None
         self.onto: Proposal | None = None
+        self.remark: Callable[[], None] = lambda: None
 
     def create(self, fields: Mapping[str, Any], body: str) -> Entry:
         """Add an entry, by default in the caller's project and by the caller."""
@@ -131,12 +133,20 @@ class Transaction(Draft):
         if changes := self.changes:
             sign = signing.needs_signature(self.snapshot, changes, self.op)
             commit = build_on_main(self.store, self.snapshot, self.message(), changes, sign=sign)
-            land_on_main(self.store, self.snapshot, commit, changes, replaces=self.replaces)
+            land_on_main(
+                self.store,
+                self.snapshot,
+                commit,
+                changes,
+                replaces=self.replaces,
+                aside=self.remark,
+            )
         return self._written(commit)
 
     def _propose(self, held: str) -> Written:
         from memkit.store.proposing import propose
 
+        self.remark()
         proposal, commit = propose(self, held)
         return self._written(commit, proposal, held)
 
