@@ -1,7 +1,8 @@
 """Telling what a path holds."""
 
 import os
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from memkit.importers.files import is_markdown, walk
@@ -21,6 +22,7 @@ from memkit.importers.formats import (
     specsafe,
 )
 from memkit.importers.records import Format, Skip, Source
+from memkit.importers.transcripts import has_transcript
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import nearest
 
@@ -45,7 +47,13 @@ def sources_at(path: Path, format: str | None = None) -> list[Source]:
     if format is not None:
         chosen = format_named(format)
         homes = [] if chosen.recognises(path) else [*homes_in(path, [chosen])]
-        return sources_of(dict.fromkeys(homes or [path], chosen))
+        sources = sources_of(dict.fromkeys(homes or [path], chosen))
+        if not any(source.files or source.passed for source in sources):
+            raise InvalidInput(
+                f"{path} holds no files of the format {chosen.name}",
+                hint="check the path, or leave out --format",
+            )
+        return sources
     if not path.is_dir():
         return sources_of({path: _recognised(path) or _for_file(path)})
     if tool := _recognised(path):
@@ -55,9 +63,9 @@ def sources_at(path: Path, format: str | None = None) -> list[Source]:
     if not found and not any(
         any(map(is_markdown, s.files)) or any(p.failed for p in s.passed) for s in notes
     ):
-        raise InvalidInput(
-            f"{path} holds no Markdown, and no memory that memkit recognises",
-            hint=f"if it is one of these, name it with --format: {', '.join(FORMATS)}",
+        files = (name for source in notes for name in source.files)
+        raise _unknown(
+            path, files, f"{path} holds no Markdown, and no memory that memkit recognises"
         )
     return [*sources_of(found), *notes]
 
@@ -117,9 +125,17 @@ def _for_file(path: Path) -> Format:
         return _recognised(path.parent) or markdown.FORMAT
     if meowkit.recognises(path.parent):
         return meowkit.FORMAT
-    raise InvalidInput(
-        f"{path.name} is in no format that memkit recognises",
-        hint=f"if it is one of these, name it with --format: {', '.join(FORMATS)}",
+    raise _unknown(path, [path.name], f"{path.name} is in no format that memkit recognises")
+
+
+def _unknown(path: Path, files: Iterable[str], message: str) -> InvalidInput:
+    if has_transcript(path if path.is_dir() else path.parent, files):
+        return InvalidInput(
+            f"{path} holds an agent's conversations, not its memory",
+            hint=f"to record what they cost: memkit cost import {shlex.quote(str(path))}",
+        )
+    return InvalidInput(
+        message, hint=f"if it is one of these, name it with --format: {', '.join(FORMATS)}"
     )
 
 

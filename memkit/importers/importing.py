@@ -1,6 +1,7 @@
 """Importing a path: read it, plan each record, then write one commit and at most one proposal."""
 
 import os
+import shlex
 from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -62,8 +63,8 @@ def import_sources(
     **options: Unpack[WriteOptions],
 ) -> ImportReport:
     """Bring in sources, such as those that `find_sources` gives, together."""
-    if any(source.root.is_relative_to(store.path.resolve()) for source in sources):
-        raise InvalidInput("that is the store itself", hint="take in edits with: memkit save")
+    for source in sources:
+        _refuse_store(store, source)
     if options.get("allow_secret"):
         gate.require_person(store, "allow a secret", "import --allow-secret")
     options["redact"] = not options.get("allow_secret")
@@ -83,7 +84,12 @@ def import_sources(
                 )
                 steps.advance()
         formats = list(dict.fromkeys(source.format.name for source in sources if source.files))
-        named = list(dict.fromkeys(batch.came_from))
+        held = (
+            o
+            for o, outcome in zip(batch.came_from, outcomes, strict=True)
+            if outcome.id or outcome.result != "skipped"
+        )
+        named = list(dict.fromkeys(held) or dict.fromkeys(batch.came_from))
         report = ImportReport(
             formats, list(batch.projects), outcomes, dry_run=dry_run, sources=named
         )
@@ -91,6 +97,17 @@ def import_sources(
             report = write(store, batch, report, options)
     steps.finish()
     return report
+
+
+def _refuse_store(store: "Store", source: Source) -> None:
+    root = source.root
+    if root.is_relative_to(store.path.resolve()):
+        raise InvalidInput("that is the store itself", hint="take in edits with: memkit save")
+    # Read as notes, its entries would lose their ids, projects and states.
+    is_notes = source.is_whole and source.format.name == "markdown"
+    if is_notes and (root / "memkit.yaml").is_file() and (root / "memory").is_dir():
+        export = f"memkit export --store {shlex.quote(str(root))} --output store.json"
+        raise InvalidInput(f"{root} is a memkit store", hint=f"import the file of: {export}")
 
 
 class _Steps:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -9,6 +10,7 @@ from memkit.importers.files import each_file, is_markdown, read_text
 from memkit.importers.headers import split_note
 from memkit.importers.mapping import Foreign, date_in
 from memkit.importers.records import Item, Record, Skip, Source
+from memkit.importers.transcripts import has_transcript
 from memkit.model import limits
 from memkit.model.published import GENERATED, is_generated
 
@@ -48,14 +50,21 @@ class Note(NamedTuple):
 
 def each_note(source: Source, convert: Callable[[Note], Item]) -> Iterator[Item]:
     def read(key: str, path: str) -> Iterator[Item]:
-        yield note_item(key, path, convert)
+        if source.is_whole and not is_markdown(key):
+            yield not_markdown(key, path)
+        else:  # A file that was named is read, whatever its name ends in.
+            yield note_item(key, path, convert)
 
     return each_file(source, read)
 
 
+def not_markdown(key: str, path: str) -> Skip:
+    if key.endswith(".jsonl") and has_transcript(Path(), [path]):
+        return Skip(key, "a transcript; memkit cost import records what it cost")
+    return Skip(key, "not Markdown")
+
+
 def note_item(key: str, path: str, convert: Callable[[Note], Item]) -> Item:
-    if not is_markdown(key):
-        return Skip(key, "not Markdown")
     # Room for UTF-16: the limit on an entry is applied to what is stored.
     header, body = split_note(read_text(path, 2 * limits.ENTRY_BYTES))
     if GENERATED in body and is_generated(body):

@@ -3,10 +3,20 @@
 import json
 import re
 
+import pytest
+
 from memkit.importers.detecting import FORMATS
 from memkit.importers.importing import import_path
 from tests.support.commands import Transcript
-from tests.support.import_fixtures import ADR, CLAUDE_MEMORY, CLINE, INSTRUCTIONS, MARKDOWN, SERENA
+from tests.support.import_fixtures import (
+    ADR,
+    CLAUDE_MEMORY,
+    CLINE,
+    INSTRUCTIONS,
+    MARKDOWN,
+    MINDRIAN,
+    SERENA,
+)
 from tests.support.importing import entries, source
 from tests.support.room import git, make_repository
 
@@ -39,12 +49,16 @@ def test_a_dry_run_writes_nothing_not_even_a_store(run, home):
 
 def test_mistakes_get_a_hint(store, run, home):
     folder = source(home / "n", {"data.csv": "a,b"})
+    other = source(home / "other", {"memkit.yaml": "format: 1", "memory/global/a.md": "Text"})
     for arguments, message in (
         (["missing"], "there is nothing at"),
         ([folder], "holds no Markdown"),
         ([folder / "data.csv"], "no format that memkit recognises"),
         ([folder, "--format", "serina"], "did you mean serena?"),
         ([store.path], "the store itself"),
+        ([folder, "--format", "mindrian"], "holds no files of the format mindrian"),
+        ([""], "the path is empty"),
+        ([other], f"memkit export --store {other} --output store.json"),
     ):
         result = run("import", *arguments)
         assert (result.status, message in result.err, "hint:" in result.err) == (1, True, True)
@@ -120,3 +134,37 @@ def test_a_users_own_instructions_are_global_even_through_a_link(store, open_sto
     (home / ".claude/CLAUDE.md").symlink_to(dotfiles / "ai.md")
     report = import_path(open_store(folder=dotfiles), "~/.claude/CLAUDE.md")
     assert (report.formats, report.projects) == (["instructions"], ["global"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"parentUuid":null,"sessionId":"s","type":"user"}',
+        '{"timestamp":"2026-06-02T08:00:00Z","type":"session_meta","payload":{}}',
+    ],
+)
+def test_transcripts_are_pointed_to_the_cost_import(store, run, home, line):
+    folder = source(home / "t", {"2026/s.jsonl": line})
+    for path in (folder, folder / "2026/s.jsonl"):
+        result = run("import", path)
+        assert (result.status, result.err.endswith(f"memkit cost import {path}\n")) == (1, True)
+    assert run.ok("import", source(folder, {"memory/MEMORY.md": "Text"})) == (
+        "skipped    2026/s.jsonl: a transcript; memkit cost import records what it cost\n"
+        "From claude-memory into global: 1 imported, 1 skipped\n"
+    )
+
+
+def test_a_named_file_is_read_in_the_named_format_whatever_its_name(store, home):
+    folder = source(home / "n", {"todo.txt": "Buy ink.", ".cursorrules": "Be brief."})
+    import_path(store, folder / "todo.txt", format="markdown")
+    assert [(entry.title, entry.body) for entry in entries(store)] == [("todo", "Buy ink.")]
+    report = import_path(store, folder / ".cursorrules", format="instructions")
+    assert report.counts["proposed"] == 1
+
+
+def test_a_home_is_not_taken_for_the_basic_memory_in_it(store, home):
+    note = "---\ntitle: Tea\ntype: note\npermalink: tea\n---\nOolong."
+    source(home, {"basic-memory/tea.md": note, "letters/bank.md": "Dear bank"})
+    source(home / "MindrianRooms", MINDRIAN)
+    assert import_path(store, home).formats == ["mindrian", "basic-memory"]
+    assert [entry.title for entry in entries(store) if entry.kind == "note"] == ["Tea"]

@@ -54,6 +54,8 @@ def command(
 
     if source is None:
         sources = _offered(app, format, dry_run=options["dry_run"])
+    elif not source:  # An unset shell variable, which must not mean this whole folder.
+        raise InvalidInput("the path is empty", hint="for this folder: memkit import .")
     else:
         sources = sources_at(Path(source), format)
     if not sources:
@@ -161,8 +163,9 @@ def _summary(report: "ImportReport") -> list[str]:
         if n
     )
     named = ", ".join(report.sources or report.formats)
-    if others := [name for name in report.formats if report.sources and name not in report.sources]:
-        named += f" ({', '.join(others)})"
+    # With several formats, it could not be told which belongs to which source.
+    if len(report.formats) == 1 and report.sources and report.formats[0] not in report.sources:
+        named += f" ({report.formats[0]})"
     into = f" into {', '.join(report.projects)}" if report.projects else ""
     lines = [one_line(f"From {named}{into}: {counts or 'nothing'}")]
     if report.proposal:

@@ -13,6 +13,9 @@ from memkit.importers.records import Format, Item, Record, Source
 def recognises(path: Path) -> bool:
     if path.name == "basic-memory":
         return path.is_dir()
+    # What merely holds Basic Memory's folder, as a home does, is not all Basic Memory's.
+    if (path / "basic-memory").is_dir() or path == Path.home().resolve():
+        return False
     below = () if (path / ".git").exists() else path.glob("*/*.md")
     openings = (opening_of(file) for file in islice(chain(path.glob("*.md"), below), 20))
     # A static site has permalinks too, but they start with a slash, and its pages have no type.
@@ -29,4 +32,4 @@ def _record(note: Note) -> Record:
     return note.record()
 
 
-FORMAT = Format("basic-memory", recognises, read, origin=folder_name)
+FORMAT = Format("basic-memory", recognises, read, ("basic-memory",), origin=folder_name)

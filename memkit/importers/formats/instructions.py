@@ -22,11 +22,13 @@ def recognises(path: Path) -> bool:
 
 
 def read(source: Source) -> Iterator[Item]:
-    return each_file(source, partial(_rules, {}))
+    return each_file(source, partial(_rules, source.is_whole, {}))
 
 
-def _rules(said: dict[tuple[str, str], str], file: str, path: str) -> Iterator[Item]:
-    if not is_markdown(file):
+def _rules(
+    is_folder: bool, said: dict[tuple[str, str], str], file: str, path: str
+) -> Iterator[Item]:
+    if is_folder and not is_markdown(file):
         yield Skip(file, "not Markdown")
         return
     header, whole = split_note(read_text(path))

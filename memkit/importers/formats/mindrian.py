@@ -170,4 +170,4 @@ def _line(row: _Row) -> str:
     return "; ".join([f"- {row.time or 'Undated'} {row.state.replace('_', ' ')}", *spelled])
 
 
-FORMAT = Format("mindrian", recognises, read, (".mindrian",), files=_FILES)
+FORMAT = Format("mindrian", recognises, read, (".mindrian", "MindrianRooms"), files=_FILES)
