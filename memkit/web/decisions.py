@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from starlette.responses import Response
 
 from memkit.model.errors import InvalidInput, MemkitError
-from memkit.model.text import counted, unix_lines
+from memkit.model.text import counted
 from memkit.proposals.deciding import approve, parted, reject
 from memkit.proposals.listing import find_proposal
 from memkit.proposals.looks import entry_version
@@ -18,6 +18,7 @@ from memkit.store.saving import rewrite
 from memkit.web import inbox
 from memkit.web.changes import changes_in, text_of
 from memkit.web.editing import entry_as_shown
+from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit
 
 
@@ -39,9 +40,9 @@ def approve_edited_proposal(visit: Visit) -> Response:
             offered = inbox.editable_texts(shown)
             clashing = {conflict.path for conflict in shown.conflicts}
             edits = {
-                path: text if text.strip() else None
+                path: typed_over(offered.get(path, ""), text) if text.strip() else None
                 for path, text in typed.items()
-                if path in clashing or text != unix_lines(offered.get(path, ""))
+                if path in clashing or text != as_sent(offered.get(path, ""))
             }
             # Files on the form's other pages were not seen, so they go on waiting.
             taken = [change.path for change in shown.changes if change.path in typed]
@@ -83,7 +84,8 @@ def approve_edited_entry(visit: Visit) -> Response:
     store, typed = visit.store, _typed_files(visit)
     try:
         with entry_as_shown(visit) as entry:
-            rewrite(store, entry.id, next(iter(typed.values()), entry.text))
+            text = next(iter(typed.values()), as_sent(entry.text))
+            rewrite(store, entry.id, typed_over(entry.text, text))
             versions = {entry.id: entry_version(store.get(entry.id))}
             written = mark_reviewed(store, [entry.id], versions=versions)
     except MemkitError as error:

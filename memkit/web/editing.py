@@ -9,10 +9,10 @@ from starlette.responses import Response
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError, Outdated
 from memkit.model.fields import SEVERITIES
-from memkit.model.text import unix_lines
 from memkit.proposals.looks import entry_version
 from memkit.store.kinds import memory_kinds
 from memkit.store.past import diff_entry
+from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit
 
 
@@ -42,7 +42,7 @@ def save(visit: Visit) -> Response:
                 for name, shown in _form_values(entry).items()
                 if visit.typed(name) != shown
             }
-            body = fields.pop("body", None)
+            body = typed_over(entry.body, fields.pop("body")) if "body" in fields else None
             written = visit.store.edit(entry.id, body=body, fields=fields, reason=visit.reason)
     except MemkitError as error:
         return form(visit, error)
@@ -82,5 +82,5 @@ def _form_values(entry: Entry) -> dict[str, str]:
         "applies_when": entry.applies_when or "",
         "pinned": "true" if entry.pinned else "",
     }
-    values = {name: " ".join(text.splitlines()) for name, text in lines.items()}
-    return values | {"body": unix_lines(entry.body)}
+    values = {name: as_sent(" ".join(text.splitlines())) for name, text in lines.items()}
+    return values | {"body": as_sent(entry.body)}

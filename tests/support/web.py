@@ -1,5 +1,6 @@
 """The review page as tests have it: a real server in a thread, and a client without a browser."""
 
+import re
 import threading
 from contextlib import closing, contextmanager
 from html import unescape
@@ -106,7 +107,8 @@ class _Forms(HTMLParser):
 
     def handle_data(self, data):
         if self._in_text_area:
-            self._fields[self._name] = [data.removeprefix("\n").replace("\n", "\r\n")]
+            text = data.removeprefix("\n").replace("\0", "\ufffd")
+            self._fields[self._name] = [re.sub(r"\r\n?|\n", "\r\n", text)]
         elif self._fields.get(self._name, "") is None:
             self._fields[self._name] = [data]
 
