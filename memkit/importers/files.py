@@ -93,7 +93,8 @@ def parse_json(text: str) -> Any:
         hooks: dict[str, Any] = {"parse_constant": str, "parse_float": _number}
         return shallow(json.loads(text, object_pairs_hook=_without_twins, **hooks))
     except json.JSONDecodeError as error:
-        raise BadFile(f"not valid JSON: {error.msg}", line=error.lineno) from None
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise BadFile(f"not valid JSON: {cause}", line=error.lineno) from None
     except (ValueError, RecursionError):
         raise BadFile("not valid JSON: a number or a nesting is too large") from None
 

@@ -5,9 +5,9 @@ from datetime import date, time
 from typing import Any
 
 from memkit.importers.files import parse_json, shallow
+from memkit.importers.loose_yaml import read_header
 from memkit.model.document import split_document
 from memkit.model.errors import BadFile
-from memkit.model.yaml_read import read_yaml
 
 _TOML = re.compile(r"\s*\+\+\+[ \t]*\n")
 _JSON = re.compile(r'\s*\{[ \t]*\n\s*"')
@@ -20,7 +20,7 @@ def split_note(text: str) -> tuple[dict[str, Any], str]:
         return _split_json(text)
     document = split_document(text)
     try:
-        header = read_yaml(document.header).values if document.header.strip() else {}
+        header = read_header(document.header) if document.header.strip() else {}
     except BadFile as error:
         raise error.within("", lines_before=document.opening.count("\n")) from None
     return header, trimmed(document.rest)

@@ -189,3 +189,51 @@ def test_no_break_spaces_and_counts_with_a_point(store, home):
         "Ink": ("2026-04-06T00:00:00Z", 1),
         "a": (None, 4),
     }
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Revert PR #12 in C# code",
+        "#12: the fix",
+        "[WIP] Plan",
+        '"Done" means merged',
+        "*Never* rebase",
+        "`make` is slow",
+        "@ada's list",
+        "{{title}}",
+    ],
+)
+def test_a_title_without_its_quotes_is_read_whole(title):
+    header, _ = split_note(f"---\ntitle: {title}\ntags: [a, b] # two\n---\nText")
+    assert header == {"title": title, "tags": ["a", "b"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("description: after PR #12, rebase", {"description": "after PR #12, rebase"}),
+        ("description: after PR #12,\n  rebase", {"description": "after PR #12, rebase"}),
+        ("title: Plan # to be renamed", {"title": "Plan"}),
+        ("title: Plan # see #12", {"title": "Plan"}),
+        ("title: 'Plan' #old", {"title": "Plan"}),
+        ("tags:\n\t- a\n\t- b", {"tags": ["a", "b"]}),
+    ],
+)
+def test_hash_signs_and_tabs_in_a_header(text, values):
+    assert split_note(f"---\n{text}\n---\nText")[0] == values
+
+
+def test_links_in_a_header_count_without_quotes(store, home):
+    spellings = ("[[a]], [[b]]", "\n  - [[a]]\n  - [[b]]", '["[[a]]", "[[b]]"]')
+    files = {f"{n}.md": f"---\nrelated: {links}\n---\nText" for n, links in enumerate(spellings)}
+    bring(store, home / "n", files | {"a.md": "A", "b.md": "B"})
+    found = by_title(store)
+    assert [found[n].related for n in "012"] == [[found["a"].id, found["b"].id]] * 3
+
+
+def test_a_line_of_an_export_that_was_cut_is_named(store, home):
+    folder = source(home / "n", {"e.jsonl": '{"memkit_export": 1}\n{"path": "memo'})
+    assert reasons(import_path(store, folder / "e.jsonl")) == {
+        "e.jsonl#1": "not valid JSON: Unterminated string"
+    }

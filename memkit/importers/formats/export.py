@@ -44,7 +44,10 @@ def _export(file: str, path: str) -> Iterator[Item]:
 
 
 def _copy(row: Any) -> Iterator[Copy]:
-    record = parse_json(row) if isinstance(row, str) else row
+    try:
+        record = parse_json(row) if isinstance(row, str) else row
+    except BadFile as error:
+        raise BadFile(error.cause) from None  # Its line would always be the first.
     match record:
         case {"path": str(path), "text": str(text)}:
             yield Copy(path, encode(text))

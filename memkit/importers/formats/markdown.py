@@ -21,9 +21,12 @@ def _record(root: str, is_vault: bool, note: Note) -> Record:
         header.default("kind", folder)
     if is_vault:
         add_inline_tags(note)
-    related = header.get("related") or []
-    links = links_in(" ".join(map(str, related)) if isinstance(related, list) else str(related))
-    return note.record(*links)
+    return note.record(*links_in(_as_typed(header.get("related") or "")))
+
+
+def _as_typed(value: object) -> str:
+    """Without quotes, YAML takes `[[a link]]` for a list in a list."""
+    return f"[{', '.join(map(_as_typed, value))}]" if isinstance(value, list) else str(value)
 
 
 FORMAT = Format("markdown", lambda path: True, read, origin=folder_name)
