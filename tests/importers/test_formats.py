@@ -241,3 +241,33 @@ def test_a_graph_saved_as_one_document(store, home):
 def test_meowkit_is_one_source_from_either_of_its_folders(store, home):
     first = import_path(store, source(home / "p", given.MEOWKIT) / ".meowkit" / "memory")
     assert (first.counts["imported"], import_path(store, home / "p").commit) == (12, None)
+
+
+def test_meowkit_markdown_keeps_all_that_was_written_and_adds_nothing(store, home):
+    files = {
+        "quick-notes.md": "- [2026-04-05] Ink\n  in blue\n\n  - or black\n- [2026-04-06] Tape",
+        "security-log.md": "# Log\n## Format\n```\n[date] text\n```\n## Entries\n[2026-04-08] Port",
+        "decisions.md": "# Log\n\n### One till\n\n> It is cheaper.",
+        "fixes.md": "## Jam (2026-04-01, severity: high, by Kim)\nA\n## Gap (severity: odd)\nB",
+    }
+    bring(store, home / "m", files, format="meowkit")
+    assert {entry.title: entry.body for entry in by_title(store).values()} == {
+        "Ink": "Ink\n  in blue\n\n  - or black",
+        "Tape": "Tape",
+        "Port": "Port",
+        "Log": files["decisions.md"],
+        "Jam (by Kim)": "A",
+        "Gap (severity: odd)": "B",
+    }
+
+
+def test_an_opencode_severity_may_have_a_remark(store, home):
+    files = {"failures/a.md": "# Failure: Jam\nSeverity: High (till down)"}
+    bring(store, home / "m", files, format="opencode")
+    assert by_title(store)["Jam"].severity == "critical"
+
+
+def test_observations_of_an_unknown_type_count_as_left_out(store, home):
+    lines = '{"type":"meta"}\n{"name":"till","entityType":"x","observations":["jams"]}'
+    report = bring(store, home / "m", {"memory.jsonl": lines})
+    assert [outcome.source for outcome in report.failures] == ["memory.jsonl:2"]

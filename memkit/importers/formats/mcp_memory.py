@@ -58,7 +58,8 @@ def _take_line(place: str, line: str, entities: dict[str, _Entity]) -> Iterator[
         raise BadFile(error.cause) from None
     kind = row.text("type").lower()
     if kind not in ("entity", "relation"):
-        yield Skip(place, "neither an entity nor a relation")
+        is_memory = bool(row.get("observations") or row.get("relationType"))
+        yield Skip(place, "neither an entity nor a relation", failed=is_memory)
         return
     name = row.text("name" if kind == "entity" else "from")
     target = row.text("to") if kind == "relation" else None

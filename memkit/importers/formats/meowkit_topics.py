@@ -27,30 +27,51 @@ def topics(store: str, text: str) -> Iterator[Item]:
     keys = Keys(store)
     plain, *headed = _OWN_HEADER.split(text)
     if store in ("quick-notes", "security-log"):
-        lines = [
-            (line, _DATED_LINE.match(line) if prose else None) for line, prose in lines_of(plain)
-        ]
-        yield from (_dated_line(keys, store, found) for _, found in lines if found)
-        plain = "\n".join(line for line, found in lines if not found)
-    yield from _sections(keys, store, plain)
+        dated, plain = _split_dated(plain)
+        yield from (_dated_line(keys, store, found, more) for found, more in dated)
+    for record in _sections(keys, store, plain):
+        # A log's headings and fenced examples only frame its lines.
+        if store != "security-log" or _has_prose(record.body, "#"):
+            yield record
     for number, block in enumerate(headed, 1):
         yield from guarded(f"{store}.md#{number}", _headed, keys, store, block)
 
 
-def _dated_line(keys: Keys, store: str, found: re.Match[str]) -> Record:
+def _split_dated(text: str) -> tuple[list[tuple[re.Match[str], list[str]]], str]:
+    """The dated lines, each with the indented ones that continue it, and the rest of the text."""
+    dated: list[tuple[re.Match[str], list[str]]] = []
+    rest: list[str] = []
+    is_open = False
+    for line, is_prose in lines_of(text):
+        if found := is_prose and _DATED_LINE.match(line):
+            dated.append((found, []))
+            is_open = True
+        elif is_open := is_open and not line[:1].strip():
+            dated[-1][1].append(line)
+        else:
+            rest.append(line)
+    return dated, "\n".join(rest)
+
+
+def _has_prose(text: str, *but: str) -> bool:
+    """Whether a text says something outside fences, and outside lines that start with `but`."""
+    own = (line for line, is_prose in lines_of(text) if is_prose and not line.startswith(but))
+    return says_something("\n".join(own))
+
+
+def _dated_line(keys: Keys, store: str, found: re.Match[str], more: list[str]) -> Record:
     date, level, text = found.groups()
     if store != "security-log" and level:
         level, text = None, f"[{level}] {text}"
     header = Foreign({"date": date, "level": level})
-    return _record(keys.of(f"{date} {text}"), store, header, "", text.rstrip())
+    return _record(keys.of(f"{date} {text}"), store, header, "", "\n".join([text, *more]).rstrip())
 
 
 def _sections(keys: Keys, store: str, text: str) -> Iterator[Record]:
     (_, preamble), *sections = sections_of(text)
     preamble, id_ = _split_trailing_id(preamble)
     # MeowKit opens each file with a title and a quoted notice of what the file is for.
-    own = (line for line, is_prose in lines_of(preamble) if is_prose and line[:1] not in "#>")
-    if says_something("\n".join(own)):
+    if _has_prose(preamble, "# ", ">"):
         yield _record(keys.of("top"), store, Foreign({}), "", preamble)
     first = ""
     for number, (heading, rest) in enumerate(sections, 1):
@@ -90,7 +111,8 @@ def _record(key: str, store: str, header: Foreign, heading: str, body: str) -> R
     header.take_from(dict(re.findall(r"(\w+): *([^,]+)", remarks)), "severity", "status")
     moment = re.search(_MOMENT, heading)
     header.default("created", moment[0] if moment else date_in(heading))
-    parts = [part.strip() for part in re.split(r" +[—–] +", _REMARK.sub("", heading))]
+    named = _REMARK.sub(lambda remark: _unread(remark[1], header), heading)
+    parts = [part.strip() for part in re.split(r" +[—–] +", named)]
     parts = [part for part in parts if part and not re.fullmatch(rf"{_MOMENT}|L\d+", part)]
     if store == "quick-notes" and len(parts) == 3:
         header.fields["agent"] = parts.pop(0)
@@ -103,3 +125,11 @@ def _record(key: str, store: str, header: Foreign, heading: str, body: str) -> R
     if store == "lessons-archive":
         header.fields["archived"] = header.fields.get("created") or True
     return header.record(key, body)
+
+
+def _unread(remark: str, header: Foreign) -> str:
+    """The parts of a heading's brackets that became no field, and so stay in the title."""
+    taken = tuple(f"{name}:" for name in ("severity", "status") if name in header.fields)
+    parts = filter(None, map(str.strip, remark.split(",")))
+    rest = [p for p in parts if not p.lower().startswith(taken) and not re.fullmatch(_MOMENT, p)]
+    return f"({', '.join(rest)})" if rest else ""

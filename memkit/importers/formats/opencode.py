@@ -46,6 +46,8 @@ def _item(note: Note) -> Item:
         header.fields |= {"kind": "proposal", "status": _PROPOSALS[folder]}
     else:
         header.fields["kind"] = _KINDS.get(folder, "note")
+    if "severity" in lines:  # A remark often follows it, and stays in the text.
+        lines["severity"] = re.split(r"[\s,;(]", lines["severity"])[0]
     header.take_usual().take_from(lines, "created", "updated", "tags", "severity")
     if heading := note.heading:
         header.default("title", _PREFIX.sub("", heading, count=1))
