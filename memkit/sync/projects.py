@@ -6,10 +6,12 @@ from itertools import combinations
 
 from memkit.git.objects import changes_between, diff_trees, read_deltas
 from memkit.model.change import FileChange
+from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import BadFile
+from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
-from memkit.model.ledger import parse_ledger, render_ledger
+from memkit.model.ledger import Row, parse_ledger, render_ledger
 from memkit.model.project import Project, parse_project, render_project
 from memkit.sync.workbench import Workbench
 
@@ -50,21 +52,56 @@ def with_renames(changes: Iterable[FileChange], renames: Renames) -> list[FileCh
     further = []
     changes = list(changes)
     earlier = {(entry.id, entry.project) for c in changes if (entry := try_entry(c.path, c.old))}
+    added = [
+        (change, entry, renames[entry.project])
+        for change in changes
+        if area_of(change.path) in ("memory", "work")
+        and (entry := try_entry(change.path, change.new))
+        and entry.project in renames
+        and (entry.id, entry.project) not in earlier
+    ]
+    ids = {entry.id: _id_under(entry, name) for _, entry, name in added}
+    for (path, _, new), entry, name in added:
+        moved = _path_under(entry, name).replace(entry.id, ids[entry.id])
+        links = {
+            field: [ids.get(id_, id_) for id_ in entry.texts(field)] or None
+            for field in ("related", "supersedes")
+        }
+        text = revise(entry, {"id": ids[entry.id], "project": name, **links}, path=moved).text
+        further += [FileChange(path, new, None), FileChange(moved, None, text.encode())]
     for path, _, new in changes:
-        area = area_of(path)
-        entry = try_entry(path, new) if area in ("memory", "work") else None
-        if entry and entry.project in renames and (entry.id, entry.project) not in earlier:
-            name = renames[entry.project]
-            moved = path.replace(f"{area}/{entry.project}/", f"{area}/{name}/", 1)
-            text = revise(entry, {"project": name}, path=moved).text
-            further += [FileChange(path, new, None), FileChange(moved, None, text.encode())]
-        elif area == "costs" and new:
+        if area_of(path) == "costs" and new:
             with suppress(BadFile):
                 rows = parse_ledger(path, new)
                 if any(row["project"] in renames for row in rows):
-                    rows = [r | {"project": renames.get(r["project"], r["project"])} for r in rows]
+                    rows = [_row_under(row, renames, ids) for row in rows]
                     further.append(FileChange(path, new, render_ledger(rows).encode()))
     return further
+
+
+def _path_under(entry: Entry, project: str) -> str:
+    area = area_of(entry.path)
+    return entry.path.replace(f"{area}/{entry.project}/", f"{area}/{project}/", 1)
+
+
+def _id_under(entry: Entry, project: str) -> str:
+    """An id that came from the old name follows, or the namesake's entry would merge with this."""
+    found = entry.fields.get("source")
+    source = found if isinstance(found, dict) else {}
+
+    def derived(name: str) -> list[str]:
+        return [
+            derived_id("path", _path_under(entry, name)),
+            derived_id("job", name, entry.title),
+            derived_id("import", name, str(source.get("origin")), str(source.get("record"))),
+        ]
+
+    return dict(zip(derived(entry.project), derived(project), strict=True)).get(entry.id, entry.id)
+
+
+def _row_under(row: Row, renames: Renames, ids: Mapping[str, str]) -> Row:
+    names = {"project": renames, "session": ids}
+    return row | {key: new[row[key]] for key, new in names.items() if row.get(key) in new}
 
 
 def alias_twins(bench: Workbench, main: str) -> dict[str, bytes | None]:

@@ -4,9 +4,12 @@ import pytest
 
 from memkit.git.objects import Blob
 from memkit.git.runner import Git
+from memkit.importers.importing import import_path
 from memkit.model.layout import folded, unportable
 from memkit.proposals.deciding import approve
 from memkit.sync.syncing import sync_store
+from memkit.work.job_changes import start_job
+from memkit.work.jobs import list_jobs
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 from tests.support.sync import sync_all, titles, waiting
 
@@ -134,3 +137,23 @@ def test_unrelated_repositories_of_one_name_stay_apart(laptop, desktop, home, op
     assert [entry.title for entry in here.list()] == ["Port"]
     assert sorted(entry.title for entry in there.list()) == ["Lint first", "Queue"]
     assert_sound(there.path)
+
+
+def test_namesakes_keep_their_own_jobs_imports_and_files(laptop, desktop, home, open_store):
+    stores = {}
+    for store, word in ((laptop, "left"), (desktop, "right")):
+        folder = make_repository(home / word / "api")
+        notes = {"notes/port.md": f"# Port\n\n{word} [[host]]\n", "notes/host.md": "# Host\n"}
+        write_files(folder, notes)
+        stores[word] = opened = open_store(store.path, folder=folder)
+        start_job(opened, "release", goal=word)
+        import_path(opened, folder / "notes")
+        commit_files(store.path, {"memory/api/note/setup.md": f"# Setup\n\n{word}\n"})
+    sync_all(*stores.values())
+    for word, store in stores.items():
+        import_path(store, store.folder / "notes")
+        assert [job.goal for job in list_jobs(store)] == [word]
+        host, port, setup = sorted(store.list(), key=lambda entry: entry.title)
+        assert (port.body, port.texts("related")) == (f"# Port\n\n{word} [[host]]", [host.id])
+        assert setup.body == f"# Setup\n\n{word}"
+        assert waiting(store) == []
