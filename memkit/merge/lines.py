@@ -19,6 +19,7 @@ def merge_lines(
     base: Lines | None, ours: Lines, theirs: Lines, *, keep_both: bool = False
 ) -> MergedLines:
     """Without a base, what the sides share is taken for it. `keep_both` leaves no clash."""
+    is_guess = base is None
     if base is None:
         base = _shared(*sorted((ours, theirs)))
     merged = MergedLines([], [])
@@ -26,6 +27,8 @@ def merge_lines(
     for start, end, our_hunks, their_hunks in _regions(base, ours, theirs):
         mine, other = _applied(base, start, end, our_hunks), _applied(base, start, end, their_hunks)
         settled = _settled(base[start:end], mine, other)
+        if is_guess and settled not in (mine, other):
+            settled = None  # These may be two wordings of one line, rather than two additions.
         if settled is None and not any(hunk.lines for hunk in our_hunks + their_hunks):
             settled = []
         if settled is None and keep_both:

@@ -25,7 +25,8 @@ def lines(text):
         ("ab", "aBx", "abx", "aBx"),
         ("abcd", "ad", "ab", "a"),
         ("abc", "ABc", "aBC", "ABC"),
-        (None, "abx", "aby", "abxy"),
+        (None, "xab", "aby", "xaby"),
+        (None, "abx", "abxy", "abxy"),
     ],
 )
 def test_changes_that_do_not_clash_all_hold(base, ours, theirs, merged):
@@ -45,6 +46,12 @@ def test_changes_that_do_not_clash_all_hold(base, ours, theirs, merged):
 )
 def test_a_clash_is_settled_for_each_side(base, ours, theirs, for_us, for_them):
     assert merge_lines(*map(lines, (base, ours, theirs))) == (lines(for_us), lines(for_them))
+
+
+def test_without_a_base_two_texts_at_one_place_clash():
+    ours, theirs = lines("axb"), lines("aybc")
+    assert merge_lines(None, ours, theirs) == (lines("axbc"), theirs)
+    assert merge_lines(None, ours, theirs, keep_both=True) == (lines("axybc"), lines("axybc"))
 
 
 def test_hunks_turn_the_old_lines_into_the_new():

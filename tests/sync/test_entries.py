@@ -83,6 +83,15 @@ def test_the_same_line_twice_keeps_the_first_and_proposes_the_other(laptop, desk
     assert branches(remote) == branches(desktop.path) == []
 
 
+def test_one_file_written_twice_is_not_spliced(laptop, desktop):
+    for store, port in ((laptop, 80), (desktop, 8443)):
+        commit_files(store.path, {"memory/deploy.md": f"# Deploy\n\nUse port {port}.\n"})
+    sync_all(laptop, desktop)
+    [proposal] = waiting(laptop)
+    assert desktop.get("Deploy").body == "# Deploy\n\nUse port 80."
+    assert "# Deploy\n\nUse port 8443.\n" in proposed_text(proposal)
+
+
 @pytest.mark.parametrize("promotion", [{"kind": "rule"}, {"fields": {"pinned": True}}])
 @pytest.mark.parametrize("agent_first", [True, False])
 def test_a_merge_never_makes_an_agents_text_gated(laptop, desktop, agent, promotion, agent_first):
