@@ -52,6 +52,12 @@ def address(text: str, folder: Path) -> str:
     return os.path.normpath(folder / os.path.expanduser(text))
 
 
+def leads_to(url: str, root: Path) -> bool:
+    """Whether an address is that of the repository at `root`."""
+    path = os.path.realpath(root / url.removeprefix("file://"))
+    return path in (os.path.realpath(root), os.path.realpath(root / ".git"))
+
+
 def synced_ref(url: str) -> str:
     """The ref with the remote's `main` as last merged, which tells a rewrite from a stranger."""
     return SYNCED + digest(normalise_remote(url))

@@ -66,6 +66,11 @@ class Meeting:
                 "this store has no remote",
                 hint="create an empty private repository, then run: memkit sync --remote URL",
             )
+        if link.leads_to(url, store.path):
+            raise InvalidInput(
+                f"{url} is this store itself; nothing changed",
+                hint="name another repository; for a second copy: memkit clone URL PATH",
+            )
         self.remote = Remote(
             store.git,
             url,

@@ -177,6 +177,13 @@ def test_without_a_remote_the_hint_says_how_to_set_one(store, run):
     assert (result.status, "memkit sync --remote URL" in result.err) == (1, True)
 
 
+def test_a_store_is_never_its_own_remote(laptop, remote):
+    for url in (str(laptop.path), f"file://{laptop.path}/.git/"):
+        with pytest.raises(InvalidInput, match="is this store itself"):
+            clone_store(url, laptop.path)
+    assert sync_state(laptop).remote == str(remote)
+
+
 def test_an_address_is_never_an_option(store):
     with pytest.raises(InvalidInput, match="not the address"):
         sync_store(store, remote="--upload-pack=true")
