@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from memkit.model.change import FileChange
+from memkit.model.entry_text import revise
+from memkit.model.errors import BadFile
 from memkit.model.layout import area_of
 from memkit.model.policy import Revision, pair_entries
 
@@ -31,6 +33,9 @@ class Conflicted(NamedTuple):
     title: str
     reason: str
 
+    def __str__(self) -> str:
+        return f"{self.title} ({self.reason}) waits in proposal {self.proposal}"
+
     def to_json(self) -> dict[str, Any]:
         return self._asdict()
 
@@ -57,13 +62,31 @@ class SyncReport(NamedTuple):
 
 def carried(changes: Sequence[FileChange]) -> list[Carried]:
     revisions, others = pair_entries(changes)
-    entries = (Carried(_action(r), r.entry.kind, r.entry.id, r.entry.title) for r in revisions)
+    entries = (
+        Carried(_action(r), r.entry.kind, r.entry.id, r.entry.title)
+        for r in map(_without_stamps, revisions)
+        if r.old != r.new
+    )
     files = (
         Carried(_verb(old, new), "file", None, path)
         for path, old, new in others
         if area_of(path) != "forgotten"
     )
     return [*entries, *files]
+
+
+def _without_stamps(revision: Revision) -> Revision:
+    """A merge takes the later time and one of two approvers, even where no text travels."""
+    old, new = revision
+    if not old or not new or old.body != new.body or old.path != new.path:
+        return revision
+    stamps = ("updated", "approved_by") if old.approved_by and new.approved_by else ("updated",)
+    if all(old.fields.get(name) == new.fields.get(name) for name in stamps):
+        return revision
+    try:
+        return Revision(*(revise(entry, dict.fromkeys(stamps)) for entry in (old, new)))
+    except BadFile:
+        return revision
 
 
 def _action(revision: Revision) -> str:

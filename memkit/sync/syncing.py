@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from memkit.git.log import Commit
 from memkit.git.objects import changes_between
-from memkit.git.refs import RefMove
+from memkit.git.refs import RefMove, is_ancestor
 from memkit.git.remotes import Declined, Raced
 from memkit.git.transport import Progress
 from memkit.model.errors import MemkitError
@@ -60,20 +60,18 @@ def sync_store(
         meeting = Meeting(
             store, remote, rejoin=rejoin, unattended=unattended, prompts=prompts, progress=progress
         )
+        run = _Run(meeting, redact, allow_secret)
+        try:
+            report = run.preview() if dry_run else run.until_sent()
+        finally:
+            meeting.close()
+        # Only now: after a failure, such as a half-finished git merge, saving may be bad advice.
         if not unattended and (edited := unsaved_paths(store)):
             store.note(
                 f"unsaved edits to {counted(len(edited), 'file')} stay on this machine; "
                 "keep them with: memkit save"
             )
-        run = _Run(meeting, redact, allow_secret)
-        try:
-            return run.preview() if dry_run else run.until_sent()
-        except MemkitError:
-            if run.received and not dry_run:
-                store.note(f"received {counted(len(run.received), 'change')} all the same")
-            raise
-        finally:
-            meeting.close()
+        return report
 
 
 def take_in_clone(store: "Store", notices: Sequence[str]) -> SyncReport:
@@ -98,8 +96,14 @@ class _Run:
         there = self.meeting.fetch()
         planned = plan(self.store, there, self.meeting.last)
         self._count(planned, there)
-        pushes = _pushes(planned, planned.main, planned.branches, there, planned.decided)
-        notices = planned.bench.notices
+        deleted = self.meeting.deleted_branches(there, planned.branches)
+        staying = {name: tip for name, tip in planned.branches.items() if name not in deleted}
+        pushes = _pushes(planned, planned.main, staying, there, planned.decided)
+        notices = planned.bench.notices + [
+            f"{name} was deleted on the remote, and counts as withdrawn unless it was merged there"
+            for name, tip in deleted.items()
+            if tip not in planned.decided and not is_ancestor(self.store.git, tip, planned.main)
+        ]
         if leaks := find_leaks(self.store.git, self._outgoing(pushes, there)):
             notices += [f"this looks like a secret, and holds up the push: {x!r}" for x in leaks]
         report = self._report(planned.main, self._sent(pushes), notices)
@@ -107,22 +111,23 @@ class _Run:
 
     def until_sent(self) -> SyncReport:
         known_problems = set(self.store.snapshot().problems())
-        for round_ in range(1, _ROUNDS + 1):
-            try:
-                sent = self._exchange()
-                break
-            except Raced:
-                if round_ == _ROUNDS:
-                    raise
-                import random
-
-                time.sleep(random.uniform(0, 0.05 * round_))
+        try:
+            sent = self._exchange_in_rounds()
+        except MemkitError:
+            # The next sync will not receive this again, so its report cannot tell of it.
+            if self.received:
+                self.store.note(f"received {counted(len(self.received), 'change')} all the same")
+                for problem in self._problems(known_problems):
+                    self.store.note(f"not served: {problem}")
+            for conflict in self.conflicts:
+                self.store.note(str(conflict))
+            raise
         return self.finish(sent, known_problems)
 
     def finish(self, sent: list[Carried], known_problems: set[str]) -> SyncReport:
         store = self.store
         snapshot = store.snapshot()
-        problems = [problem for problem in snapshot.problems() if problem not in known_problems]
+        problems = self._problems(known_problems)
         with store.local.editing(STATE) as state:
             notices = state.pop("notices", [])
             state.pop("failure", None)
@@ -131,6 +136,19 @@ class _Run:
                 state["notices"] = notices
         keep_packed(store)
         return self._report(snapshot.commit, sent, notices)._replace(problems=problems)
+
+    def _problems(self, known: set[str]) -> list[str]:
+        return [problem for problem in self.store.snapshot().problems() if problem not in known]
+
+    def _exchange_in_rounds(self) -> list[Carried]:
+        for round_ in range(1, _ROUNDS):
+            try:
+                return self._exchange()
+            except Raced:
+                import random
+
+                time.sleep(random.uniform(0, 0.05 * round_))
+        return self._exchange()
 
     def _exchange(self) -> list[Carried]:
         there = self.meeting.fetch()

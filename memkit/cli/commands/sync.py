@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from memkit.sync.report import Carried, SyncReport
 
 _LISTED = 10
+_OPEN = ("proposed", "revised")
 
 
 @click.command("sync", cls=Command)
@@ -48,7 +49,7 @@ def report_view(report: "SyncReport", headline: str | None = None) -> str:
     labels = ("Would receive", "Would send") if report.dry_run else ("Received", "Sent")
     moved = [*_carried(labels[0], report.received), *_carried(labels[1], report.sent)]
     looks = [
-        *(f"{c.title} ({c.reason}) waits in proposal {c.proposal}" for c in report.conflicts),
+        *map(str, report.conflicts),
         *report.notices,
         *(f"not served: {problem}" for problem in report.problems),
     ]
@@ -71,7 +72,7 @@ def _carried(label: str, items: "Sequence[Carried]") -> list[str]:
         return []
     lines = [click.style(f"{label} {counted(len(items), 'change')}", bold=True)]
     # What may need a decision comes first, and the store's own files last.
-    items = sorted(items, key=lambda item: (item.kind != "proposal", item.id is None))
+    items = sorted(items, key=lambda x: (x.action not in _OPEN, x.kind != "proposal", not x.id))
     for action, kind, id_, title in items[:_LISTED]:
         name = id_ if action == "proposed" else f"{kind} {id_}"
         lines.append(f"  {action:9} {one_line(f'{name}: {title}' if id_ else title, 88)}")
