@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from starlette.responses import Response
 
+from memkit.model.entry import Entry
+from memkit.model.entry_text import parse_entry, revise
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted
 from memkit.proposals.deciding import approve, parted, reject
@@ -18,6 +20,7 @@ from memkit.store.saving import rewrite
 from memkit.web import inbox
 from memkit.web.changes import changes_in, text_of
 from memkit.web.editing import entry_as_shown
+from memkit.web.stamps import as_opened
 from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit
 
@@ -84,13 +87,16 @@ def approve_edited_entry(visit: Visit) -> Response:
     store, typed = visit.store, _typed_files(visit)
     try:
         with entry_as_shown(visit) as entry:
-            text = next(iter(typed.values()), as_sent(entry.text))
-            rewrite(store, entry.id, typed_over(entry.text, text))
+            opened = as_opened(visit, entry)
+            text = next(iter(typed.values()), as_sent(opened.text))
+            is_edited = text != as_sent(opened.text)
+            if is_edited:
+                rewrite(store, entry.id, _for_approval(entry, opened, text))
             versions = {entry.id: entry_version(store.get(entry.id))}
             written = mark_reviewed(store, [entry.id], versions=versions)
     except MemkitError as error:
         return inbox.edit(visit, error, typed)
-    return _next(visit, "Approved with your edits", written)
+    return _next(visit, "Approved with your edits" if is_edited else "Approved", written)
 
 
 def reject_entry(visit: Visit) -> Response:
@@ -162,6 +168,14 @@ def _chosen_sides(visit: Visit, shown: Preview, only: list[str]) -> dict[str, st
         if sides[side] and edits[conflict.path] is None:
             raise InvalidInput(f"{conflict.path} is not text", hint="merge its branch with git")
     return edits
+
+
+def _for_approval(entry: Entry, opened: Entry, typed: str) -> str:
+    """The typed file with the sightings made meanwhile. Only approval takes `unreviewed` off."""
+    old, new = opened.fields, entry.fields
+    moved = [name for name in {**old, **new} if old.get(name) != new.get(name)]
+    edited = parse_entry(entry.path, typed_over(opened.text, typed))
+    return revise(edited, {name: new.get(name) for name in (*moved, "unreviewed")}).text
 
 
 def _typed_files(visit: Visit) -> dict[str, str]:

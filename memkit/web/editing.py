@@ -1,34 +1,39 @@
 """Changing an entry."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from starlette.responses import Response
 
+from memkit.model.change import FileChange
+from memkit.model.difference import describe
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError, Outdated
-from memkit.model.fields import SEVERITIES
+from memkit.model.fields import SEVERITIES, read_list
 from memkit.proposals.looks import entry_version
 from memkit.store.kinds import memory_kinds
-from memkit.store.past import diff_entry
+from memkit.web.stamps import as_opened, stamped_page
 from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit
 
 
 def form(visit: Visit, error: MemkitError | None = None) -> Response:
-    """After an error the form holds what was typed, and shows what has changed meanwhile."""
+    """After an error, what was typed is laid over the entry as it is now, and the news is shown."""
     entry = visit.store.get(visit.id)
-    values = _form_values(entry)
-    is_outdated = isinstance(error, Outdated)
-    return visit.page(
+    opened = as_opened(visit, entry)
+    since = FileChange(entry.path, opened.text.encode(), entry.text.encode())
+    return stamped_page(
+        visit,
         "edit.html",
+        entry_version(entry),
+        entry.version,
         entry=entry,
-        values={name: visit.typed(name) for name in values} if error else values,
-        version=entry_version(entry),
+        values=_form_values(entry) | (_changed(visit, opened) if error else {}),
         kinds=list(dict.fromkeys([*memory_kinds(visit.store.snapshot()), entry.kind])),
         severities=SEVERITIES,
-        meanwhile=diff_entry(visit.store, entry.id) if is_outdated else [],
+        meanwhile=describe([since]) if entry_version(opened) != entry_version(entry) else [],
         error=error,
     )
 
@@ -37,11 +42,9 @@ def save(visit: Visit) -> Response:
     try:
         with entry_as_shown(visit) as entry:
             # What the person left alone keeps its bytes, whatever the browser made of them.
-            fields: dict[str, Any] = {
-                name: visit.typed(name)
-                for name, shown in _form_values(entry).items()
-                if visit.typed(name) != shown
-            }
+            fields: dict[str, Any] = _changed(visit, entry)
+            if "tags" in fields:
+                fields["tags"] = _tags(entry, fields["tags"])
             body = typed_over(entry.body, fields.pop("body")) if "body" in fields else None
             written = visit.store.edit(entry.id, body=body, fields=fields, reason=visit.reason)
     except MemkitError as error:
@@ -70,6 +73,18 @@ def entry_as_shown(visit: Visit) -> Iterator[Entry]:
                 hint="read what is new, then try again",
             )
         yield entry
+
+
+def _changed(visit: Visit, entry: Entry) -> dict[str, str]:
+    shown = _form_values(entry)
+    return {name: visit.typed(name) for name in shown if visit.typed(name) != shown[name]}
+
+
+def _tags(entry: Entry, typed: str) -> list[str]:
+    """Commas part tags, except inside one that the entry has already."""
+    whole = "|".join(re.escape(tag) for tag in entry.tags if read_list(tag) != [tag])
+    parts = re.split(rf"(?<![^\s,])({whole})(?=,|$)", typed) if whole else [typed]
+    return [tag for n, part in enumerate(parts) for tag in ([part] if n % 2 else read_list(part))]
 
 
 def _form_values(entry: Entry) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any
 from starlette.responses import RedirectResponse, Response
 
 from memkit.model.entry import Entry
-from memkit.model.errors import MemkitError, Outdated
+from memkit.model.errors import BadFile, MemkitError, Outdated
 from memkit.proposals.looks import entry_version, note_entries_seen
 from memkit.proposals.unsigned import Unsigned, match_unsigned, note_unsigned_seen
 from memkit.proposals.viewing import Preview, preview
@@ -16,6 +16,7 @@ from memkit.sync.outgoing import HELD_BY_SYNC
 from memkit.web.changes import as_new, changes_in, text_of
 from memkit.web.paging import SIZE, fetch_page, page_of
 from memkit.web.queue import PROPOSALS, UNREVIEWED, UNSIGNED
+from memkit.web.stamps import stamped_page
 from memkit.web.visit import Visit
 
 
@@ -46,24 +47,27 @@ def edit(
         return _elsewhere(visit, error)
     if isinstance(item, Entry):
         texts, differences = {item.path: item.text}, [as_new(item)]
-        values = {"subject": item, "version": entry_version(item), "conflicts": {}}
+        subject, version, base, conflicts = item, entry_version(item), item.version, {}
     else:
         texts, differences = editable_texts(item), item.differences
-        values = {
-            "subject": item.proposal.record,
-            "version": item.version,
-            "conflicts": {conflict.path: conflict.reason for conflict in item.conflicts},
-        }
+        subject, version, base = item.proposal.record, item.version, ""
+        conflicts = {conflict.path: conflict.reason for conflict in item.conflicts}
+    if isinstance(error, BadFile):  # The fault is in the form, and in no file to be saved.
+        error.hint = "correct it below, then try again"
     files = page_of(list(texts.items()), visit.number("page", 1))
     on_page = dict(files.rows)
-    return visit.page(
+    return stamped_page(
+        visit,
         "amend.html",
+        version,
+        base,
+        subject=subject,
+        conflicts=conflicts,
         files=files,
         typed=typed or {},
         current=[d for d in differences if d.path in on_page and isinstance(error, Outdated)],
         fixed=[d for d in differences if d.path not in texts and len(on_page) == len(texts)],
         error=error,
-        **values,
     )
 
 

@@ -4,13 +4,13 @@ from collections import deque
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from memkit.model.errors import InvalidInput, MemkitError, NotFound, Refused
+from memkit.model.errors import InvalidInput, MemkitError, NotFound, Refused, SecretFound
 from memkit.model.text import unix_lines
 from memkit.store.caller import Written
 from memkit.store.store import Store
@@ -48,6 +48,7 @@ class Visit:
         self.site = site
         self.store = store
         self.form = form
+        self.path = quote(request.scope["path"])
         self.query = request.query_params
         self.id: str = request.path_params.get("id", "")
 
@@ -77,6 +78,8 @@ class Visit:
             outcome = self.site.outcomes.pop()
         except IndexError:
             outcome = None
+        if isinstance(error, SecretFound):  # Its own hint takes options for granted.
+            error.hint = "take it out, or keep it from the command line with --allow-secret"
         html = render(
             template,
             visit=self,

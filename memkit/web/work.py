@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from starlette.responses import Response
 
+from memkit.model.errors import NotFound
 from memkit.model.times import now
 from memkit.store.sessions import SESSIONS
 from memkit.web.chart import draw
@@ -47,5 +48,7 @@ def show(visit: Visit) -> Response:
 
 
 def jobs_in_state(visit: Visit) -> Response:
+    if visit.id not in STATES:
+        raise NotFound("there is no such page", hint=f"a job's state is one of {', '.join(STATES)}")
     jobs = [job for job in list_jobs(visit.store, all_projects=True) if job.status == visit.id]
     return visit.page("jobs.html", page=page_of(jobs, visit.number("page", 1)))

@@ -190,3 +190,16 @@ def test_work_shows_jobs_hand_offs_and_costs_of_all_projects(client, store, open
     assert "Today, shop: $2.50" in page
     assert "Today, small: $1.25" in client.get("/work?by=model").html
     assert titles(client.get("/jobs/parked")) == ["receipts"]
+
+
+def test_a_state_that_jobs_do_not_have_is_no_page(client):
+    assert (client.get("/jobs/parked").status, client.get("/jobs/nope").status) == (200, 404)
+
+
+def test_a_refused_form_gives_a_hint_that_suits_a_form(client, agent):
+    rule = agent.add("Lint", "Run it.", kind="rule")
+    page, name = client.get(f"/inbox/{rule.proposal}/edit"), f"file:{rule.path}"
+    text = page.form("/edit")[1][name][0]
+    broken = client.submit(page, "/edit", {name: text.replace("title: Lint", "title: [")})
+    assert "<small>Correct it below, then try again</small>" in broken.html
+    assert "<small>Take it out, " in client.submit(page, "/edit", {name: text + fake_token()}).html
