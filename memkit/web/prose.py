@@ -37,6 +37,8 @@ def _fit(tokens: Sequence[Token]) -> None:
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(max(int(token.tag[1]), 2), 6)}"
+        elif token.type in ("bullet_list_open", "ordered_list_open"):
+            token.attrs["dir"] = "auto"  # Its markers go where its script starts.
         elif token.type == "link_open":
             token.attrs |= {"rel": "noopener noreferrer", "target": "_blank"}
         elif style := token.attrs.pop("style", None):  # The page allows no inline styles.

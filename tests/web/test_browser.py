@@ -249,3 +249,15 @@ def test_a_script_in_each_field_does_nothing(open_page, other_site, store, agent
     assert other_site.asked == []
     visit(page, f"/entry/{entry.id}")
     expect(page.locator("h1")).to_have_text(script)
+
+
+def test_right_to_left_text_runs_from_the_right(open_page, store):
+    entry = store.add("Greeting", "שלום עולם!")
+    page = open_page()
+    visit(page, f"/entry/{entry.id}")
+    gap = """p => {
+        const text = new Range();
+        text.selectNodeContents(p);
+        return p.getBoundingClientRect().right - text.getBoundingClientRect().right;
+    }"""
+    assert page.locator(".prose p").evaluate(gap) == pytest.approx(0, abs=1)

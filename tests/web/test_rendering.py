@@ -42,6 +42,10 @@ def test_nothing_is_hidden_or_fetched(text, shown):
     assert shown in to_html(text)
 
 
+def test_a_list_takes_the_direction_of_its_text():
+    assert to_html("- שלום").startswith('<ul dir="auto">')
+
+
 def test_tables_are_aligned_without_inline_styles():
     assert '<td class="right">1</td>' in to_html("| n |\n|--:|\n| 1 |")
 
