@@ -14,6 +14,7 @@ _CLOCK = (
     r"(?:,?(?:t|\s+|\s+at\s+)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*([ap]m)?"
     r"\s*(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?$"
 )
+_LONGEST = 100  # The patterns would take minutes on a page of spaces.
 _SPAN_HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
 
 
@@ -35,6 +36,8 @@ def days_ago(days: int) -> str:
 
 def parse_time(text: str) -> datetime:
     """Read a date as people write it. No zone means UTC; an unclear order is an error."""
+    if len(text.strip()) > _LONGEST:
+        raise InvalidInput("it is too long to be a date", hint="write it as 2026-06-02")
     try:
         try:
             moment = datetime.fromisoformat(text.strip())

@@ -127,10 +127,10 @@ def _quote_hash_tags(text: str) -> str:
 
     def quote(field: re.Match[str]) -> str:
         key, value = field[1], field[2]
-        if inline := re.fullmatch(
-            r"([ \t]+)(#\w[^\r\n]*?|[^\r\n'\"\[]+, *#\w[^\r\n]*?)(\s*)", value
-        ):
-            return key + inline[1] + json.dumps(inline[2], ensure_ascii=False) + inline[3]
+        words = value.rstrip()
+        if "\n" not in words and (gap := re.match(r"[ \t]++(?=#\w|[^'\"\[]+, *+#\w)", words)):
+            quoted = json.dumps(words[gap.end() :], ensure_ascii=False)
+            return key + gap[0] + quoted + value[len(words) :]
         return key + re.sub(
             r"((?:\[|,|\n *-) *)(#\w[\w/-]*)(?=[ \t]*(?:[,\]\r\n]|$))", r'\1"\2"', value
         )
@@ -141,7 +141,7 @@ def _quote_hash_tags(text: str) -> str:
 def _quote_colons(text: str) -> str:
     """`title: Deploy: step 2` is not YAML, but has only one meaning."""
     return re.sub(
-        r"(?m)^([A-Za-z_][\w -]*: +)(?=[^\r\n]*:(?: |\r?$))([^\s\"'\[{&*!|>#%@`][^\r\n]*)",
+        r"(?m)^([A-Za-z_][\w -]*+: ++)(?=[^\r\n]*:(?: |\r?$))([^\s\"'\[{&*!|>#%@`][^\r\n]*)",
         lambda line: line[1] + json.dumps(line[2].rstrip(), ensure_ascii=False),
         text,
     )

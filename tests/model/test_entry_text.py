@@ -256,3 +256,16 @@ def test_a_key_without_a_colon_survives_a_revision():
 def test_a_value_that_ends_in_a_no_break_space_is_replaced_whole():
     entry = revise(parse_entry(PATH, "---\ntitle: T\u00a0\n---\n"), {"title": "U"})
     assert entry.text == "---\ntitle: U\n---\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("created: 2", "too long to be a date"),
+        ("b: [\ntitle:", "not valid YAML"),
+        ("b: [\ntags: #a", "not valid YAML"),
+    ],
+)
+def test_a_value_padded_to_the_limit_is_refused(line, cause):
+    with pytest.raises(BadFile, match=cause):
+        parse_entry("memory/a.md", f"---\n{line}{' ' * 60_000}x\n---\n")
