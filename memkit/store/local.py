@@ -48,11 +48,19 @@ class LocalState:
 
     @property
     def clone(self) -> str:
-        """This clone's name in sightings and in the ledger."""
-        if name := self.read("clone").get("id"):
-            return str(name)
+        """This clone's name in sightings and in the ledger.
+
+        A copy of the folder takes a new one, or its counts and the original's would not add up.
+        """
+        if (known := self.read("clone")).get("id") and self._is_here(known):
+            return str(known["id"])
         with self.editing("clone") as clone:
-            return str(clone.setdefault("id", new_id()[:6]))
+            if not (clone.get("id") and self._is_here(clone)):
+                clone.update(id=new_id()[:6], inode=self.folder.stat().st_ino)
+            return str(clone["id"])
+
+    def _is_here(self, clone: dict[str, Any]) -> bool:
+        return clone.get("inode") == self.folder.stat().st_ino
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.json"

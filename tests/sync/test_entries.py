@@ -1,5 +1,7 @@
 """Entries between two machines."""
 
+import shutil
+
 import pytest
 
 from memkit.model.layout import forgotten_path
@@ -265,3 +267,13 @@ class TestUnsavedEdits:
         result = run("sync", "--store", desktop.path)
         assert (result.status, "staged edit" in result.err) == (2, True)
         assert "Staged." in git(desktop.path, "diff", "--cached")
+
+
+def test_sightings_in_a_copied_folder_add_to_those_of_the_original(laptop, home, open_store):
+    tea = laptop.add("Tea", "Oolong.").id
+    laptop.seen(tea)
+    copy = open_store(shutil.copytree(laptop.path, home / "copy"))
+    for store in (laptop, copy):
+        store.seen(tea)
+    sync_all(laptop, copy)
+    assert laptop.get(tea).frequency == copy.get(tea).frequency == 4
