@@ -56,12 +56,14 @@ def land_on_main(
     `aside` reads the index as it was. It runs, and the index follows, while git is waited for.
     """
 
+    changes_settings = any(change.path == SETTINGS for change in changes)
+
     @cache
     def update_index() -> None:
         # The write holds whatever happens to the index, which the next read would bring forward.
         with suppress(sqlite3.Error):
             aside()
-            if snapshot.is_signed or any(change.path == SETTINGS for change in changes):
+            if snapshot.is_signed or changes_settings:
                 store.snapshot()  # What is served may hang on a signature.
             else:
                 store.index.change(lambda: _tell_index(store, snapshot.commit, commit, changes))
@@ -76,7 +78,7 @@ def land_on_main(
     if store.local.read("settled").get("main") == snapshot.commit:
         store.local.remember("settled", {"main": commit})
     update_index()
-    after_write(store, snapshot.settings)
+    after_write(store, (store.snapshot() if changes_settings else snapshot).settings)
 
 
 def _tell_index(store: "Store", old: str, new: str, changes: Sequence[FileChange]) -> None:

@@ -40,7 +40,7 @@ def test_it_starts_only_when_on_and_none_is_waiting(laptop, agent, started):
     laptop.add("Tea", "Oolong.")
     assert started == []
     set_setting(laptop, "sync.auto", True)
-    started.clear()
+    assert started.pop()
     laptop.add("Milk", "Oat.")
     agent.add("Lint first", "Always.", kind="rule")
     assert len(started) == 2
