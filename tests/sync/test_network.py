@@ -114,6 +114,8 @@ def test_on_a_terminal_git_may_ask(store, remote, http_url):
     screen, answered = b"", 0
     while b"Synced with" not in screen:
         screen += os.read(end, 4096)
+        if screen.endswith(b"': ") and b"Username for" in screen.splitlines()[-1]:
+            os.write(end, b"ada\n")  # Newer versions of git ask even if the address names one.
         if screen.count(b"Password for") > answered:
             answered += 1
             os.write(end, PASSWORD.encode() + b"\n")
