@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def entry_at(store: "Store", ref: str, when: str) -> Entry:
     """An entry as it was at a commit or a date. A date alone means the end of that day."""
     snapshot = with_history(store.snapshot())
-    commit = resolve_commit(store.git, when) or _commit_at(store, when, end_of_day=True)
+    commit = _commit_at(store, when, end_of_day=True)
     paths = [key for key in keys_of(store, snapshot, ref) if "/" in key]
     for path, blob in list_tree(store.git, commit, paths).items() if commit and paths else ():
         entry = parse_entry(path, read_file(store.git, commit or "", path) or b"", blob.id)
@@ -98,7 +98,9 @@ def _parent(store: "Store", commit: str) -> str | None:
 
 
 def _commit_at(store: "Store", when: str, *, end_of_day: bool = False) -> str | None:
-    """Where `main` stood at a time; None if that was before the store began."""
+    """A commit, or where `main` stood at a time; None if that was before the store began."""
+    if commit := resolve_commit(store.git, when):
+        return commit
     try:
         time = stamp(parse_since(when))
     except InvalidInput as error:

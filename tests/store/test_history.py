@@ -105,3 +105,11 @@ def test_an_undo_that_would_lose_later_text_is_refused(store):
         undo(store, added)
     with pytest.raises(NotFound):
         undo(store, "--all")
+
+
+def test_a_diff_can_start_at_a_commit(store):
+    first = store.add("Tea", "Hot.").commit
+    store.edit("Tea", body="Warm.")
+    store.edit("Tea", body="Cold.")
+    for (found,) in (diff_since(store, first[:8]), diff_entry(store, "Tea", "main~2")):
+        assert (found.old_text, found.new_text) == ("Hot.", "Cold.")

@@ -10,7 +10,7 @@ from memkit.proposals.viewing import Preview
 @click.command("diff", cls=Command)
 @click.argument("ref", required=False)
 @click.option(
-    "--since", metavar="WHEN", help="All that changed from a date, or in a span such as 7d."
+    "--since", metavar="WHEN", help="All that changed from a commit or date, or in a span: 7d."
 )
 @click.pass_obj
 def command(app: App, ref: str | None, since: str | None) -> None:
