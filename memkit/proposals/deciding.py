@@ -146,7 +146,7 @@ def _draft(
     for change in taken:
         tx.put(change.path, change.new)
     for path, text in edits.items():
-        data = None if text is None else tidied(path, text.encode(errors="replace"), None)
+        data = None if text is None else tidied(path, text.encode(errors="replace"), tx.read(path))
         if data and _MARKER in b"\n" + data and _MARKER not in (tx.read(path) or b""):
             raise BadFile("a conflict marker is still in it", path=path)
         before, after = try_entry(path, tx.read(path)), try_entry(path, data)

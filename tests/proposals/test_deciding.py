@@ -296,3 +296,10 @@ def test_naming_one_entry_of_a_proposal_decides_on_that_entry_alone(store, sitti
         ["A", "B"],
         ["Add rule: D"],
     )
+
+
+def test_an_edit_before_approval_keeps_the_line_ends_that_the_text_had(store, agent):
+    proposal = agent.add("Greeting", "HELO\r\nQUIT", kind="rule").proposal
+    (change,) = preview(store, proposal).changes
+    approve(store, proposal, edits={change.path: change.new.decode().replace("HELO", "EHLO")})
+    assert store.get("Greeting").body == "EHLO\r\nQUIT"
