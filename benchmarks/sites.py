@@ -29,6 +29,7 @@ _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "file",
     "HF_HUB_OFFLINE": "1",
     "BASIC_MEMORY_SEMANTIC_SEARCH_ENABLED": "false",
+    "BASIC_MEMORY_DEFAULT_SEARCH_TYPE": "text",  # Newer versions know only this one.
     "BASIC_MEMORY_AUTO_UPDATE": "false",
     "BASIC_MEMORY_NO_PROMOS": "1",  # This also stops its telemetry.
 }

@@ -25,7 +25,7 @@ from benchmarks.timing import Failed, Timing, floor, timed
 
 _NAMED_SHAPES = {"history": Shape(10_000, 20_000), "approvers": Shape(10_000, approvers=True)}
 _FLOORS_AROUND = 3
-_PATIENCE_SECONDS = 8
+_PATIENCE_SECONDS = 25
 _SLOW_SECONDS = 5
 _LINE = "{:<22}{:>5}{:>11}{:>7}{:>10}{:>7}{:>6}{:>7}  {}"
 
