@@ -20,7 +20,7 @@ install:
 	@echo "Installed $(APP)/bin/memkit; to call it by name, have $(PREFIX)/bin on your PATH."
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --quiet $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist worksteal --quiet $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -24,6 +24,12 @@ settings.load_profile("seeded")
 _KEPT = ("PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests often wait for the disk or a server."""
+    return min(os.cpu_count() or 1, 8) + 1
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """The temporary home folder, which is also the current one."""
@@ -40,6 +46,7 @@ def home(tmp_path, monkeypatch):
         "EDITOR": "false",
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_ALLOW_PROTOCOL": "file",
+        "GIT_TEST_FSYNC": "0",  # Only a power cut would show the difference, and no test has one.
         "GIT_CEILING_DIRECTORIES": str(folder.parent),
         "MEMKIT_NOW": Clock.START,
     }.items():
