@@ -2,6 +2,8 @@ PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
 APP := $(PREFIX)/share/memkit
 BIN := .venv/bin
+# Most modules of the dependencies are never imported, and compiling them is half of the wait.
+PIP := $(BIN)/python -m pip install --quiet --no-compile --editable
 
 .PHONY: quickstart install test lint wheel-check bench demo reference
 
@@ -20,7 +22,7 @@ install:
 	@echo "Installed $(APP)/bin/memkit; to call it by name, have $(PREFIX)/bin on your PATH."
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --dist worksteal --quiet $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal --quiet $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .
@@ -43,7 +45,6 @@ reference: .venv/ready
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
-	@$(BIN)/python -m pip install --quiet --editable ".[semantic]" \
-		|| echo "No semantic extra for this Python, so its tests will skip."
+	$(PIP) ".[dev,semantic]" || { echo "Going without the semantic extra, whose tests will skip."; \
+		$(PIP) ".[dev]"; }
 	touch $@

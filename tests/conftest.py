@@ -1,5 +1,6 @@
 """Every test runs real git in a sealed room: its own home, no settings, no agent, a fixed clock."""
 
+import gc
 import os
 import shutil
 from contextlib import ExitStack
@@ -28,6 +29,12 @@ _KEPT = ("PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since tests often wait for the disk or a server."""
     return min(os.cpu_count() or 1, 8) + 1
+
+
+def pytest_collection_finish():
+    """Looking for garbage among modules and tests is slow, most of all in a forked child."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

@@ -13,6 +13,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 SHARED = CHECKOUT.parent / "shared"
 # The environment before any test seals it, for what must reach a package or model cache.
 OUTSIDE = dict(os.environ)
+_SETTINGS = ("user.name=Ada", "user.email=ada@example.com", "maintenance.auto=false")
 
 
 class Clock:
@@ -32,16 +33,7 @@ def git(folder, *args, check=True, input=None):
     """Run plain git as the person Ada, and return what it prints."""
     time = os.environ["MEMKIT_NOW"]
     done = subprocess.run(
-        [
-            "git",
-            "-C",
-            str(folder),
-            "-c",
-            "user.name=Ada",
-            "-c",
-            "user.email=ada@example.com",
-            *args,
-        ],
+        ["git", "-C", str(folder), *(word for one in _SETTINGS for word in ("-c", one)), *args],
         env=os.environ | {"GIT_AUTHOR_DATE": time, "GIT_COMMITTER_DATE": time},
         input=input,
         capture_output=True,

@@ -7,6 +7,8 @@ from tests.support.room import git
 
 def bare_remote(folder):
     git(folder.parent, "init", "--quiet", "--bare", "--initial-branch=main", folder.name)
+    with (folder / "config").open("a") as config:  # One process fewer for each push.
+        config.write("[receive]\nautogc = false\n")
     return folder
 
 
