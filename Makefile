@@ -45,6 +45,7 @@ reference: .venv/ready
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-compile --upgrade pip
 	$(PIP) ".[dev,semantic]" || { echo "Going without the semantic extra, whose tests will skip."; \
 		$(PIP) ".[dev]"; }
 	touch $@
