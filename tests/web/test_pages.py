@@ -42,7 +42,7 @@ def test_any_query_gets_a_page(client, agent):
         for value in ("-1", "999999999", "%C2%B2", "%00%22*", "%FF"):
             reply = client.get(f"{path}?{'&'.join(f'{name}={value}' for name in names)}")
             assert reply.status in (200, 400), (path, value)
-    for path in ("/entry/%00", "/entry/x/edit", "/commit/--all", "/inbox/nothing", "/jobs"):
+    for path in ("/entry/%00", "/entry/0/edit", "/commit/--all", "/inbox/nothing", "/jobs"):
         assert client.get(path).status == 404, path
 
 
