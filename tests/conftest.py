@@ -25,12 +25,6 @@ settings.load_profile("seeded")
 _KEPT = ("PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since tests often wait for the disk or a server."""
-    return min(os.cpu_count() or 1, 8) + 1
-
-
 def pytest_collection_finish():
     """Looking for garbage among modules and tests is slow, most of all in a forked child."""
     gc.freeze()
