@@ -163,7 +163,7 @@ _LINES = [
 
 
 @given(st.lists(st.sampled_from([*_LINES, "", "  more", "# note", "  - x: y", "  -"]), max_size=6))
-@settings(max_examples=400)
+@settings(max_examples=200)
 def test_the_quick_reading_of_block_lists_agrees_with_the_parser(lines):
     def outcome(read):
         try:

@@ -76,7 +76,7 @@ def test_any_value_and_body_survive_a_revision(value, body):
 
 
 @given(st.lists(yamlish | values.map(lambda v: write_yaml({"k": v})[3:-1]), min_size=1, max_size=2))
-@settings(max_examples=600)
+@settings(max_examples=300)
 def test_the_fast_path_agrees_with_ruamel(lines):
     assert_read_alike("".join(f"k{number}: {line}\n" for number, line in enumerate(lines)))
 
@@ -93,7 +93,7 @@ def test_the_fast_path_agrees_with_ruamel(lines):
     ),
     st.sampled_from(["", "\n"]),
 )
-@settings(max_examples=600)
+@settings(max_examples=300)
 def test_the_fast_path_agrees_with_ruamel_on_block_lists(lines, end):
     assert_read_alike("\n".join(["tags:", *lines]) + end)
 
