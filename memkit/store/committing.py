@@ -49,11 +49,11 @@ def land_on_main(
     *,
     moves: Sequence[RefMove] = (),
     replaces: Mapping[str, bytes | None] | None = None,
-    aside: Callable[[], None] = lambda: None,
+    remark: Callable[[], None] = lambda: None,
 ) -> None:
     """Move `main` to a commit of `build_on_main`, and other refs with it.
 
-    `aside` reads the index as it was. It runs, and the index follows, while git is waited for.
+    `remark` reads the index as it was. It runs, and the index follows, while git is waited for.
     """
 
     changes_settings = any(change.path == SETTINGS for change in changes)
@@ -62,7 +62,7 @@ def land_on_main(
     def update_index() -> None:
         # The write holds whatever happens to the index, which the next read would bring forward.
         with suppress(sqlite3.Error):
-            aside()
+            remark()
             if snapshot.is_signed or changes_settings:
                 store.snapshot()  # What is served may hang on a signature.
             else:
@@ -77,7 +77,7 @@ def land_on_main(
         store.note("main has moved; the checkout is on something else and was left alone")
     if store.local.read("settled").get("main") == snapshot.commit:
         store.local.remember("settled", {"main": commit})
-    update_index()
+    update_index()  # Unless there was a wait, and it has run already.
     after_write(store, (store.snapshot() if changes_settings else snapshot).settings)
 
 

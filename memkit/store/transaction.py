@@ -139,7 +139,7 @@ class Transaction(Draft):
                 commit,
                 changes,
                 replaces=self.replaces,
-                aside=self.remark,
+                remark=self.remark,
             )
         return self._written(commit)
 
