@@ -2,7 +2,7 @@ PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
 APP := $(PREFIX)/share/memkit
 BIN := .venv/bin
-# Most modules of the dependencies are never imported, and compiling them is half of the wait.
+# Most modules of the dependencies are never imported, so compiling them would be wasted.
 PIP := $(BIN)/python -m pip install --quiet --no-compile --editable
 
 .PHONY: quickstart install test pytest lint wheel-check bench demo reference
