@@ -48,6 +48,7 @@ OVERRIDES = (
     "maintenance.auto=false",
 )
 _PIPE_BYTES = 1 << 20
+_SMALLEST_PIPE_BYTES = 4096
 
 
 class Git:
@@ -99,24 +100,19 @@ class Git:
         self, *args: str, input: bytes = b"", env: Mapping[str, str] | None = None
     ) -> Iterator[IO[bytes]]:
         """The running command's output as a file. It is waited for when the block ends."""
-        import threading
-
         with self.start(*args, env=env) as child:
             assert child.stdin
             assert child.stdout
             assert child.stderr
             if len(input) > _PIPE_BYTES // 16:
                 _widen(child.stdout)
-            feeder = threading.Thread(target=_feed, args=(child.stdin, input))
-            feeder.start()
-            try:
-                yield child.stdout
-                errors = child.stderr.read()
-            except BaseException:
-                child.terminate()
-                raise
-            finally:
-                feeder.join()
+            with _feeding(child.stdin, input):
+                try:
+                    yield child.stdout
+                    errors = child.stderr.read()
+                except BaseException:
+                    child.terminate()
+                    raise
         if child.returncode:
             raise failure(args, errors)
 
@@ -166,6 +162,23 @@ def _widen(pipe: IO[bytes]) -> None:
 
         with suppress(OSError):
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
+@contextmanager
+def _feeding(pipe: IO[bytes], data: bytes) -> Iterator[None]:
+    """More than a pipe holds takes a thread, since git reads on only as its output is read."""
+    if len(data) <= _SMALLEST_PIPE_BYTES:
+        _feed(pipe, data)
+        yield
+        return
+    import threading
+
+    feeder = threading.Thread(target=_feed, args=(pipe, data))
+    feeder.start()
+    try:
+        yield
+    finally:
+        feeder.join()
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:
