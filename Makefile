@@ -5,7 +5,7 @@ BIN := .venv/bin
 # Most modules of the dependencies are never imported, so compiling them would be wasted.
 PIP := $(BIN)/python -m pip install --quiet --no-compile --editable
 
-.PHONY: quickstart install test pytest lint wheel-check bench demo reference
+.PHONY: quickstart install test pytest test-long lint wheel-check bench demo reference
 
 # Install memkit, store a memory in the default store, and find it again.
 quickstart: install
@@ -21,12 +21,14 @@ install:
 	@test -e "$(PREFIX)/bin/memkit" || ln -sf "$(APP)/bin/memkit" "$(PREFIX)/bin/memkit"
 	@echo "Installed $(APP)/bin/memkit; to call it by name, have $(PREFIX)/bin on your PATH."
 
-# Side by side, since the tests often wait for the disk or a server.
 test: .venv/ready
 	@$(MAKE) --no-print-directory --jobs=2 lint pytest
 
 pytest: .venv/ready
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal --quiet $(ARGS)
+
+test-long: .venv/ready
+	$(BIN)/pytest --quiet -m long
 
 lint: .venv/ready
 	$(BIN)/ruff check .

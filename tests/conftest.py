@@ -2,8 +2,7 @@
 
 import gc
 import os
-import shutil
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from memkit import Store
 from tests.support.commands import Runner
+from tests.support.replay import replay
 from tests.support.room import SHARED, Clock, wait_for_packing
 
 settings.register_profile(
@@ -23,6 +23,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _KEPT = ("PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests often wait for the disk or a server."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min((cores or 1) + 1, 12)
 
 
 def pytest_collection_finish():
@@ -70,28 +77,40 @@ def samples() -> Path:
 
 
 @pytest.fixture
-def open_store(home):
-    """Opens the default store, or another, as some caller, and closes it after the test."""
-    with ExitStack() as stack:
-        yield lambda path=None, **caller: stack.enter_context(Store.open(path, **caller))
+def _opened(home):
+    stores = []
+    yield stores
+    for store in stores:
+        store.close()
     wait_for_packing(home)
 
 
-@pytest.fixture(scope="session")
-def _new_store(tmp_path_factory):
-    """Holds one new store for each test to copy, which is quicker than creating it."""
-    return tmp_path_factory.mktemp("new") / "store"
+@pytest.fixture
+def open_store(_opened):
+    """Opens the default store, or another, as some caller, and closes it after the test."""
+
+    def open_store(path=None, **caller):
+        _opened.append(Store.open(path, **caller))
+        return _opened[-1]
+
+    return open_store
 
 
 @pytest.fixture
-def store(home, open_store, _new_store):
+def once(home, _opened):
+    """Does work that many tests begin with. See `tests.support.replay`."""
+    return partial(replay, home, _opened)
+
+
+@pytest.fixture
+def store(open_store, once):
     """The default store, as the person Ada has it."""
-    if not _new_store.exists():
-        Store.init(_new_store).close()
-        shutil.rmtree(_new_store / ".git" / "logs", ignore_errors=True)
-        for sample in (_new_store / ".git" / "hooks").glob("*.sample"):
-            sample.unlink()
-    shutil.copytree(_new_store, home / ".memkit")
+
+    def create():
+        with Store.init() as store:
+            store.snapshot()
+
+    once(create)
     return open_store()
 
 

@@ -5,9 +5,10 @@ from tests.support.room import make_repository
 
 
 @pytest.fixture
-def project(home, monkeypatch):
+def project(home, monkeypatch, once):
     """The repository `shop`, as the current folder."""
-    folder = make_repository(home / "shop")
+    folder = home / "shop"
+    once(lambda: make_repository(folder))
     monkeypatch.chdir(folder)
     return folder
 

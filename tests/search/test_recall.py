@@ -13,7 +13,12 @@ def test_text_search_meets_every_limit(samples, capsys):
 
 
 @pytest.mark.parametrize(
-    ("name", "limit"), [("sessions", 0.885), ("turns", 0.6), ("devmembench", 0.91)]
+    ("name", "limit"),
+    [
+        pytest.param("sessions", 0.885, marks=pytest.mark.long),
+        pytest.param("turns", 0.6, marks=pytest.mark.long),
+        ("devmembench", 0.91),
+    ],
 )
 def test_semantic_search_meets_its_limit(samples, model, name, limit):
     if name == "devmembench":

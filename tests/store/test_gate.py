@@ -167,10 +167,14 @@ def landing(agent, write):
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("policy", ["direct", "propose", "deny"])
-def test_an_agents_write_lands_where_the_policy_says(store, agent, policy, way):
+def test_an_agents_write_lands_where_the_policy_says(store, agent, once, policy, way):
+    def start():
+        commit_files(store.path, {"memkit.yaml": f"format: 1\npolicy: {{agents: {policy}}}\n"})
+        commit_files(store.path, START, "Start with these")
+        store.snapshot()
+
+    once(start, policy)
     write, direct, proposed = WAYS[way]
-    commit_files(store.path, {"memkit.yaml": f"format: 1\npolicy: {{agents: {policy}}}\n"})
-    commit_files(store.path, START, "Start with these")
     assert landing(agent, write) == {"direct": direct, "propose": proposed, "deny": REFUSED}[policy]
 
 

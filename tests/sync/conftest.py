@@ -6,14 +6,15 @@ from tests.support.sync import bare_remote
 
 
 @pytest.fixture
-def remote(home):
-    return bare_remote(home / "remote.git")
+def remote(home, once):
+    once(lambda: bare_remote(home / "remote.git"))
+    return home / "remote.git"
 
 
 @pytest.fixture
-def laptop(store, remote):
+def laptop(store, remote, once):
     """Ada's store, pushed to the remote."""
-    sync_store(store, remote=str(remote))
+    once(lambda: sync_store(store, remote=str(remote)))
     return store
 
 
@@ -29,5 +30,6 @@ def machine(home, remote, open_store):
 
 
 @pytest.fixture
-def desktop(laptop, machine):
-    return machine("desktop", "bob")
+def desktop(home, laptop, remote, open_store, once):
+    once(lambda: clone_store(str(remote), home / "desktop")[0].close())
+    return open_store(home / "desktop", actor="human:bob")

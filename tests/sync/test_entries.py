@@ -16,10 +16,10 @@ BODY = "Warm the cache.\n\nRun the checks.\n\nShip on Tuesday."
 
 
 @pytest.fixture
-def entry(laptop, desktop):
+def entry(laptop, desktop, once):
     """An entry that both machines have."""
-    id_ = laptop.add("Release steps", BODY).id
-    sync_all(laptop, desktop)
+    id_ = once(lambda: laptop.add("Release steps", BODY).id)
+    once(lambda: sync_all(laptop, desktop))
     return laptop.get(id_)
 
 

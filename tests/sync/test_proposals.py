@@ -11,10 +11,10 @@ from tests.support.sync import branches, proposed_text, sync_all, titles, waitin
 
 
 @pytest.fixture
-def offer(laptop, desktop, agent):
+def offer(laptop, desktop, agent, once):
     """A rule that an agent proposed on the laptop, and that both machines have."""
-    written = agent.add("Lint first", "Run the linter.\n\nThen push.", kind="rule")
-    sync_all(agent, desktop)
+    written = once(lambda: agent.add("Lint first", "Run the linter.\n\nThen push.", kind="rule"))
+    once(lambda: sync_all(agent, desktop))
     return written
 
 

@@ -14,15 +14,19 @@ BODY = "Run the linter.\n\nRun the tests.\n\nThen push."
 
 
 @pytest.fixture
-def rule(home, laptop, desktop):
+def rule(home, laptop, desktop, once):
     """A signed rule, on two machines that have an approver's key."""
-    key = make_key(home, "ada")
-    for store in (laptop, desktop):
-        use_key(store.path, key)
-    set_setting(laptop, "policy.approvers.ada", (home / "ada.pub").read_text())
-    id_ = laptop.add("Before a push", BODY, kind="rule").id
-    sync_all(laptop, desktop)
-    return laptop.get(id_)
+
+    def share():
+        key = make_key(home, "ada")
+        for store in (laptop, desktop):
+            use_key(store.path, key)
+        set_setting(laptop, "policy.approvers.ada", (home / "ada.pub").read_text())
+        id_ = laptop.add("Before a push", BODY, kind="rule").id
+        sync_all(laptop, desktop)
+        return id_
+
+    return laptop.get(once(share))
 
 
 def test_two_signed_edits_never_merge_into_text_that_nobody_signed(laptop, desktop, rule):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.web import Client, serving
 
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")  # The quickest first.
 _OFFLINE = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -32,7 +33,7 @@ def client(server):
 # Playwright keeps an event loop running in this thread, which other modules must not meet.
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, _BROWSERS)), None)
     if not program:
         pytest.skip("chromium is not on PATH")
     api = pytest.importorskip("playwright.sync_api")

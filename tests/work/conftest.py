@@ -7,9 +7,10 @@ from tests.support.sync import bare_remote
 
 
 @pytest.fixture
-def shop(home, store, open_store):
+def shop(home, store, open_store, once):
     """The store as Ada has it in the checkout of a project called shop."""
-    return open_store(folder=make_repository(home / "shop"))
+    once(lambda: make_repository(home / "shop"))
+    return open_store(folder=home / "shop")
 
 
 @pytest.fixture
