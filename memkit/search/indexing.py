@@ -4,8 +4,9 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 
-from memkit.git.objects import Delta, diff_trees, read_blobs
+from memkit.git.objects import Delta, blob_id, diff_trees, read_blobs
 from memkit.git.runner import Git
+from memkit.model.change import FileChange
 from memkit.model.errors import BadFile, GitError
 from memkit.model.layout import area_of, size_limit
 from memkit.model.validate import validate_file
@@ -63,6 +64,13 @@ def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool =
         ((id_,) for id_ in ids),
     )
     index.set_mark("commit", commit)
+
+
+def apply_changes(index: Index, commit: str, changes: Iterable[FileChange]) -> None:
+    updates = (
+        (path, None if new is None else blob_id(new, commit), new) for path, _, new in changes
+    )
+    apply(index, commit, updates)
 
 
 def _read(git: Git, deltas: list[Delta]) -> Iterator[Update]:

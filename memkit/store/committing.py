@@ -7,12 +7,11 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from memkit.git.commits import build_commit
-from memkit.git.objects import blob_id
 from memkit.git.refs import RefMove
 from memkit.model.change import FileChange
 from memkit.model.layout import MAIN, SETTINGS
 from memkit.model.message import Message
-from memkit.search.indexing import apply
+from memkit.search.indexing import apply_changes
 from memkit.store.background import after_write
 from memkit.store.landing import land
 from memkit.store.signing import refuse_unsigned_paths, signed
@@ -50,12 +49,13 @@ def land_on_main(
     moves: Sequence[RefMove] = (),
     replaces: Mapping[str, bytes | None] | None = None,
     remark: Callable[[], None] = lambda: None,
+    is_plain: bool = False,
 ) -> None:
     """Move `main` to a commit of `build_on_main`, and other refs with it.
 
     `remark` reads the index as it was. It runs, and the index follows, while git is waited for.
+    `is_plain` promises a commit with one parent and no signature, which spares asking git.
     """
-
     changes_settings = any(change.path == SETTINGS for change in changes)
 
     @cache
@@ -63,10 +63,10 @@ def land_on_main(
         # The write holds whatever happens to the index, which the next read would bring forward.
         with suppress(sqlite3.Error):
             remark()
-            if snapshot.is_signed or changes_settings:
+            if changes_settings or (snapshot.is_signed and not is_plain):
                 store.snapshot()  # What is served may hang on a signature.
             else:
-                store.index.change(lambda: _tell_index(store, snapshot.commit, commit, changes))
+                store.index.change(lambda: _tell_index(store, snapshot, commit, changes))
 
     every = [RefMove(MAIN, snapshot.commit, commit), *moves]
     if warning := land(
@@ -81,9 +81,14 @@ def land_on_main(
     after_write(store, (store.snapshot() if changes_settings else snapshot).settings)
 
 
-def _tell_index(store: "Store", old: str, new: str, changes: Sequence[FileChange]) -> None:
-    if store.index.mark("commit") == old:
-        updates = (
-            (path, None if data is None else blob_id(data, new), data) for path, _, data in changes
-        )
-        apply(store.index, new, updates)
+def _tell_index(
+    store: "Store", snapshot: "Snapshot", commit: str, changes: Sequence[FileChange]
+) -> None:
+    if store.index.mark("commit") != snapshot.commit:
+        return
+    if snapshot.is_signed:
+        from memkit.store.serving import serve_unsigned_child
+
+        serve_unsigned_child(store.repository, store.index, snapshot.commit, commit, changes)
+    else:
+        apply_changes(store.index, commit, changes)

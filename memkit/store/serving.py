@@ -1,15 +1,17 @@
 """Bringing the index to what `main` serves: its files, less what no approver has signed."""
 
 import json
+from collections.abc import Sequence
 
 from memkit.git.objects import read_blobs
+from memkit.model.change import FileChange
 from memkit.model.layout import size_limit
 from memkit.model.policy import Revision, why_entry_gated
 from memkit.model.settings import Settings
 from memkit.search import catalog, indexing
 from memkit.search.index import Index
 from memkit.store.repository import Repository
-from memkit.store.trust import trust_at, versions_at
+from memkit.store.trust import trust_at, trust_past, versions_at
 
 
 def serve_main(repository: Repository, index: Index) -> str:
@@ -33,6 +35,17 @@ def serve_main(repository: Repository, index: Index) -> str:
     if trust.anchor:
         _prefer_signed(index, Settings(trust.settings))
     return main
+
+
+def serve_unsigned_child(
+    repository: Repository, index: Index, old: str, new: str, changes: Sequence[FileChange]
+) -> None:
+    """`serve_main` for a store with approvers whose index is at `old`, if need be through git."""
+    if trust := trust_past(repository.local, old, new, changes):
+        indexing.apply_changes(index, new, changes)
+        _prefer_signed(index, Settings(trust.settings))
+    else:
+        serve_main(repository, index)
 
 
 def _prefer_signed(index: Index, settings: Settings) -> None:

@@ -140,6 +140,7 @@ class Transaction(Draft):
                 changes,
                 replaces=self.replaces,
                 remark=self.remark,
+                is_plain=not sign,
             )
         return self._written(commit)
 

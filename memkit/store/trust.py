@@ -5,7 +5,7 @@ From there a signed commit vouches for its own changes to gated files, and for n
 Wherever `main` differs from what is vouched for, the vouched version is served in its place.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 from urllib.parse import quote, unquote
@@ -72,6 +72,22 @@ def trust_at(git: Git, local: LocalState, main: str, *, keep: bool = True) -> Tr
     trust.main = main
     if keep:
         local.remember("trust", asdict(trust))
+    return trust
+
+
+def trust_past(
+    local: LocalState, old: str, new: str, changes: Sequence[FileChange]
+) -> Trust | None:
+    """`trust_at` without running git, for an unsigned child of `old` whose changes are known.
+
+    None if they could change what is served in place of `main`.
+    """
+    trust = Trust(**local.read("trust"))
+    settings = Settings(trust.settings)
+    if trust.main != old or any(c.path in trust.instead or why_gated(c, settings) for c in changes):
+        return None
+    trust.main = new
+    local.remember("trust", {"main": new})
     return trust
 
 

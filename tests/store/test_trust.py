@@ -264,6 +264,26 @@ def test_a_note_cannot_hide_a_rule_by_taking_its_id(ada, agent):
     assert (rules(ada), ada.get("lint").body) == ({"lint": "Signed"}, "Signed")
 
 
+def test_ordinary_writes_leave_what_a_check_from_the_start_would_serve(ada, agent, open_store):
+    def served(store):
+        entries = [(entry.path, entry.text) for entry in store.list(all_projects=True)]
+        return sorted(entries), store.snapshot().unsigned, store.local.read("trust")
+
+    commit_files(ada.path, {"memory/evil.md": rule("Evil", "evil")})
+    agent.edit(agent.add("Note", "").id, body="More")
+    agent.seen("lint")
+    ada.forget("Note")
+    ada.edit("lint", body="Signed again")
+    ada.add("Last", "")
+    before = served(ada)
+    for store in (ada, agent):
+        store.close()
+    for file in (*ada.local.folder.glob("index-*"), ada.local.folder / "trust.json"):
+        file.unlink()
+    assert served(open_store()) == before
+    assert rules(ada) == {"lint": "Signed again"}
+
+
 def test_trust_outlasts_the_index_and_a_reset(ada, open_store):
     ada.close()
     git(ada.path, "reset", "--hard", "main~2")
