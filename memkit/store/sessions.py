@@ -5,8 +5,10 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from memkit.model.errors import Ambiguous
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
+from memkit.model.text import one_line
 from memkit.model.times import now, stamp
 from memkit.search.catalog import Filter
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from memkit.store.store import Store
 
 SESSIONS = Filter(areas=["work"], kinds=["session"], archived=None)
+UNTITLED = "Untitled session"
 
 # A session's uncommitted side: `project`, `active` (its last sign of life) and `pending` (the
 # fields and notes that the next checkpoint writes). It may have `client`, `hooked` (hooks will see
@@ -73,8 +76,10 @@ def open_session_ids(snapshot: "Snapshot", sessions: dict[str, Live], project: s
 def session_id(store: "Store", snapshot: "Snapshot", project: str) -> str | None:
     """The session that is named, else that of the agent client, else the only open one."""
     sessions = live_sessions(store)
-    if store.named_session:
-        return _named(snapshot, sessions, store.named_session, project)
+    if ref := store.named_session:
+        is_id = ref in sessions or snapshot.get(ref)
+        # What is unknown is taken at its word.
+        return ref if is_id else session_named(store, snapshot, ref, project) or ref
     if own := client_session_id(store, snapshot, sessions):
         return own
     candidates = open_session_ids(snapshot, sessions, project)
@@ -93,21 +98,43 @@ def session_of(store: "Store", snapshot: "Snapshot", project: str) -> str | None
     return id_
 
 
-def _named(snapshot: "Snapshot", sessions: dict[str, Live], ref: str, project: str) -> str:
-    """The id that a label, title or prefix stands for. What is unknown is taken at its word."""
-    if ref in sessions or snapshot.get(ref):
-        return ref
-    records = {entry.id: entry.fields for entry in reversed(snapshot.select(SESSIONS))}
-    for id_, live in sessions.items():
-        records[id_] = {**records.pop(id_, {}), "project": live["project"], **live["pending"]}
-    named = [
-        id_
-        for id_, fields in records.items()
-        if str(fields.get("label", "")).casefold() == ref.casefold() or fields.get("title") == ref
-    ]
-    near = [i for i in named if snapshot.projects.canonical(records[i]["project"]) == project]
-    prefixed = [id_ for id_ in records if id_.startswith(ref.lower())]
-    return (near or named or (prefixed if len(prefixed) == 1 else [ref]))[-1]
+def session_named(store: "Store", snapshot: "Snapshot", ref: str, project: str) -> str | None:
+    """The id that a label, title, path or prefix of an id stands for.
+
+    A label or title that recurs means the latest such session, first of all in the project.
+    """
+    known = _known_sessions(store, snapshot)
+    labelled = (i for i in known if str(known[i].get("label", "")).casefold() == ref.casefold())
+    titled = (i for i in known if ref in (title_of(known[i]), known[i].get("path")))
+    if named := [*labelled] or [*titled]:
+        near = [i for i in named if snapshot.projects.canonical(known[i]["project"]) == project]
+        going = [id_ for id_ in named if "continued_by" not in known[id_]]
+        latest = next((id_ for id_ in near or named if id_ in going), (near or named)[0])
+        if others := [id_ for id_ in going if id_ != latest]:
+            store.note(f"'{ref}' also names {', '.join(others[:5])}; this is {latest}")
+        return latest
+    prefixed = [id_ for id_ in known if id_.startswith(ref.lower())]
+    if prefixed[1:]:
+        raise Ambiguous(ref, [(id_, title_of(known[id_])) for id_ in prefixed])
+    return next(iter(prefixed), None)
+
+
+def title_of(fields: dict[str, Any]) -> str:
+    """Until a session has a title, its task stands in."""
+    return fields.get("title") or one_line(fields.get("task", ""), 72) or UNTITLED
+
+
+def _known_sessions(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, Any]]:
+    """The fields of each session, committed or not, the last to be active first."""
+    known = {
+        entry.id: {**entry.fields, "path": entry.path, "active": entry.last_active or ""}
+        for entry in snapshot.select(SESSIONS)
+    }
+    for id_, live in live_sessions(store).items():
+        if not is_over(snapshot, id_, live):
+            fields = {"project": live["project"], **known.pop(id_, {}), **live["pending"]}
+            known = {id_: fields | {"active": live["active"]}, **known}
+    return dict(sorted(known.items(), key=lambda item: item[1]["active"], reverse=True))
 
 
 def _is_whole(live: object) -> bool:

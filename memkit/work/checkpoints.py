@@ -9,6 +9,7 @@ from memkit.model.times import stamp
 from memkit.store import optout
 from memkit.store.caller import Written
 from memkit.store.sessions import (
+    UNTITLED,
     Live,
     client_session_id,
     editing_live,
@@ -19,7 +20,7 @@ from memkit.store.sessions import (
 from memkit.work.ledger import drop_pending, pending_rows, put_pending
 from memkit.work.live import may_record
 from memkit.work.notes import HEADINGS
-from memkit.work.sessions import UNTITLED, Session, current_session, get_session
+from memkit.work.sessions import Session, current_session, get_session
 
 if TYPE_CHECKING:
     from memkit.model.entry import Entry

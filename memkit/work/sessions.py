@@ -3,18 +3,21 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.model.errors import Ambiguous, NotFound
-from memkit.model.text import counted, one_line
+from memkit.model.errors import NotFound
+from memkit.model.text import counted
 from memkit.search.catalog import Filter
 from memkit.store import optout
 from memkit.store.reading import checked_limit, note_caveats
 from memkit.store.sessions import (
     SESSIONS,
+    UNTITLED,
     Live,
     is_over,
     live_sessions,
     quiet_before,
     session_id,
+    session_named,
+    title_of,
 )
 from memkit.work.notes import HEADINGS, read_sections
 from memkit.work.values import status_in, text_in, texts_in, time_in
@@ -25,7 +28,6 @@ if TYPE_CHECKING:
 
 STATES = ("interrupted", "active", "completed")
 OUTCOMES = ("pass", "fail", "abandoned")
-UNTITLED = "Untitled session"
 _TEXTS = ("outcome", "label", "job", "branch", "client", "author", "continues", "continued_by")
 
 
@@ -155,28 +157,14 @@ def session_at(store: "Store", ref: str | None = None) -> Session:
 
 
 def find_session(store: "Store", snapshot: "Snapshot", ref: str) -> Session:
-    """The session with this id, label, title, path or prefix of an id.
-
-    A label or title that recurs means the latest such session, first of all in this project.
-    """
-    if session := get_session(store, snapshot, ref):
-        return session
-    sessions = select_sessions(store, snapshot)
-    named = [s for s in sessions if (s.label or "").casefold() == ref.casefold() != ""]
-    named = named or [session for session in sessions if ref in (session.title, session.path)]
-    if named:
-        project = store.place(snapshot).project
-        near = [session for session in named if session.project == project] or named
-        latest = next((session for session in near if not session.continued_by), near[0])
-        if others := [s.id for s in named if s is not latest and not s.continued_by]:
-            store.note(f"'{ref}' also names {', '.join(others[:5])}; this is {latest.id}")
-        return latest
-    prefixed = [session for session in sessions if ref and session.id.startswith(ref.lower())]
-    if prefixed[1:]:
-        raise Ambiguous(ref, [(session.id, session.title) for session in prefixed])
-    if not prefixed:
+    """The session with this id, label, title, path or prefix of an id."""
+    session = get_session(store, snapshot, ref)
+    if ref and not session:
+        id_ = session_named(store, snapshot, ref, store.place(snapshot).project)
+        session = get_session(store, snapshot, id_) if id_ else None
+    if session is None:
         raise NotFound(f"no session matches '{ref}'", hint="see: memkit session list")
-    return prefixed[0]
+    return session
 
 
 def _session(
@@ -201,7 +189,7 @@ def _session(
     values |= {name: sections.get(name, "") for name in HEADINGS}
     return Session(
         id=id_,
-        title=fields.get("title") or one_line(values["task"], 72) or UNTITLED,
+        title=title_of(fields | {"task": values["task"]}),
         project=snapshot.projects.canonical(fields["project"]),
         status=status,
         started=fields.get("created"),

@@ -73,6 +73,15 @@ def test_of_several_open_sessions_one_must_be_named(store, open_store, monkeypat
     assert end_session(open_store()).id == second
 
 
+def test_a_write_and_a_read_take_one_name_for_the_same_session(store, open_store, clock):
+    labelled = start_session(store, "A", label="Billing").id
+    clock.advance(minutes=1)
+    start_session(store, "Billing")
+    for ref in ("Billing", session(store, labelled).path):
+        open_store(session=ref).add(f"Under {ref}")
+        assert session_trailer(store) == session(store, ref).id == labelled
+
+
 def test_the_client_says_which_session(client):
     first, _ = start_session(client("a"), "A").id, start_session(client("b"), "B")
     client("a").add("From the first")
