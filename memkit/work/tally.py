@@ -186,6 +186,8 @@ def _whole_lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
                 yield b"", length
         elif line.endswith(b"\n") or _is_json(line):
             yield line, length
+        elif b"}\r{" in line:  # Lines end in CR alone. JSON itself never holds a bare one.
+            yield from ((part, len(part)) for part in line.splitlines(keepends=True))
         else:
             return
 

@@ -143,6 +143,13 @@ def test_a_half_written_line_counts_next_time(store, imported):
     assert imported(line[-20:]).input == 8
 
 
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_other_line_ends_count_the_same(store, imported, end):
+    lines = (json.dumps(claude_line(f"m{n}", input=n)) + end for n in (1, 2))
+    assert imported(*lines).input == 3
+    assert store.take_notes() == []
+
+
 def test_bad_lines_are_skipped_and_said(store, imported):
     bad = ['{"usage": \n', '["usage"]\n', claude_line(input=-1), claude_line(input=1, timestamp=3)]
     synthetic = claude_line("m3", input=9, model="<synthetic>")
