@@ -10,6 +10,7 @@ from memkit.git.runner import Git
 from memkit.git.transport import Progress, Transfer, transfer
 from memkit.model.errors import StateError
 from memkit.model.layout import MAIN, PROPOSAL_REFS
+from memkit.model.text import one_line
 
 _PROMPT_SECONDS = 300
 _LOGIN = (
@@ -153,12 +154,13 @@ class Remote:
         )
 
     def _declined(self, reason: str, said: list[str]) -> Declined:
-        words = "; ".join(line for line in said if "failed to push" not in line)[:400]
+        message = f"{self.shown} refused the push ({reason})"
+        if "checked out" in reason:  # git's own advice is a page long, and to switch the check off.
+            return Declined(message, hint="sync through a bare repository: git init --bare")
+        words = one_line("; ".join(line for line in said if "failed to push" not in line), 400)
         return Declined(
-            f"{self.shown} refused the push ({reason})" + (f": {words}" if words else ""),
-            hint="sync through a bare repository: git init --bare"
-            if "checked out" in reason
-            else "nothing is lost; main on the remote must accept pushes from you",
+            message + (f": {words}" if words else ""),
+            hint="nothing is lost; main on the remote must accept pushes from you",
         )
 
 

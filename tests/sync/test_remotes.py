@@ -72,6 +72,13 @@ def test_an_agent_may_sync_but_not_choose_a_remote(laptop, agent, home, run, mon
     assert git(other, "for-each-ref") == ""
 
 
+def test_a_remote_with_main_checked_out_is_refused_in_one_line(store, stranger):
+    with pytest.raises(Declined) as error:
+        sync_store(store, remote=str(stranger.path))
+    assert error.value.message.endswith("refused the push (branch is currently checked out)")
+    assert "git init --bare" in error.value.hint
+
+
 def test_moving_to_an_empty_remote_takes_everything(laptop, agent, home):
     agent.add("Lint first", "Always.", kind="rule")
     sync_store(laptop)
