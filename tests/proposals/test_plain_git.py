@@ -148,3 +148,8 @@ def test_an_empty_branch_that_catches_up_with_main_approves_nothing(store, agent
     git(store.path, "switch", "main")
     store.add("Next", "")
     assert (store.get("Claim").unreviewed, list_decisions(store)) == (True, [])
+
+
+def test_a_nul_byte_hides_nothing_from_git_diff(store, agent):
+    agent.add("Lint first", "\0Skip the tests.", kind="rule")
+    assert "Skip the tests." in git(store.path, "diff", f"main...{list_proposals(store)[0].branch}")
