@@ -115,10 +115,11 @@ def test_a_projects_memory_goes_to_that_project_without_its_documents(store, hom
     assert store.snapshot().projects.named("kiosk")
 
 
-def test_auto_memory_goes_to_the_project_that_its_transcripts_name(store, home):
+@pytest.mark.parametrize("folder", ["", ".claude", ".claude/projects"])
+def test_auto_memory_goes_to_the_project_that_its_transcripts_name(store, home, folder):
     transcript = json.dumps({"cwd": str(make_repository(home / "kiosk"))})
     source(home / ".claude/projects/x", CLAUDE_MEMORY | {"s.jsonl": transcript})
-    assert import_path(store, home / ".claude").projects == ["kiosk"]
+    assert import_path(store, home / folder).projects == ["kiosk"]
 
 
 def test_progress_only_moves_forward(store, home):

@@ -14,6 +14,7 @@ from memkit.importers.records import Format, Item, Record, Source
 from memkit.model.errors import BadFile
 
 _INDEX = "MEMORY.md"
+_HOMES = ("memory", "*/memory", "projects/*/memory", ".claude/projects/*/memory")
 _KINDS = {"user": "preference", "feedback": "lesson"}
 _TYPE = re.compile(r"^ *type: *['\"]?(?:user|feedback|project|reference)\b", re.I | re.MULTILINE)
 _DESCRIPTION = re.compile(r"^description:", re.I | re.MULTILINE)
@@ -69,4 +70,4 @@ def _record(titles: dict[str, str], note: Note) -> Record:
     return note.record()
 
 
-FORMAT = Format("claude-memory", recognises, read, ("memory", "*/memory", "projects/*/memory"))
+FORMAT = Format("claude-memory", recognises, read, _HOMES)
