@@ -63,7 +63,22 @@ def _fields(base: Parts, ours: Parts, theirs: Parts, later_wins: bool) -> Merged
     if any(side.fields.get("unreviewed") and changed_text(base, side) for side in (ours, theirs)):
         merged.values["unreviewed"] = True
         merged.values.pop("approved_by", None)
+    sides = ((ours, theirs), (theirs, ours))
+    if not later_wins and any(_was_pruned(base, a) and _was_used(base, b) for a, b in sides):
+        merged.values.pop("archived", None)
     return merged
+
+
+def _was_pruned(base: Parts, side: Parts) -> bool:
+    """Only a prune archives an entry and leaves all else, `updated` too."""
+    is_later = side.fields.get("archived", "") > base.fields.get("updated", "")
+    return is_later and side.without("archived") == base.fields and side.lines == base.lines
+
+
+def _was_used(base: Parts, side: Parts) -> bool:
+    times = ("updated", "last_seen")
+    is_later = any(side.fields.get(name, "") > base.fields.get(name, "") for name in times)
+    return "archived" not in side.fields and (is_later or changed_text(base, side))
 
 
 def _document(

@@ -53,7 +53,7 @@ def prune(
     with store.transaction("prune", **options) as tx:
         plan = _plan(store, tx.snapshot, days)
         for entry in plan.entries:
-            # Undated, so that an archived entry still shows when it was last of use.
+            # Undated: the entry still shows when it was last of use, and a merge can tell a prune.
             tx.update(entry, {"archived": stamp()}, dated=False)
         tx.subject = f"Prune: archive {counted(len(plan.entries), 'old entry')}"
     return plan._replace(written=tx.result)

@@ -9,6 +9,7 @@ from memkit.proposals.deciding import approve, reject
 from memkit.store.saving import save
 from memkit.sync.state import sync_state
 from memkit.sync.syncing import sync_store
+from memkit.upkeep.prune import prune
 from tests.support.room import assert_sound, commit_files, git, write_files
 from tests.support.sync import branches, proposed_text, sync_all, titles, waiting
 
@@ -277,3 +278,25 @@ def test_sightings_in_a_copied_folder_add_to_those_of_the_original(laptop, home,
         store.seen(tea)
     sync_all(laptop, copy)
     assert laptop.get(tea).frequency == copy.get(tea).frequency == 4
+
+
+@pytest.mark.parametrize("pruned_first", [True, False])
+@pytest.mark.parametrize("use", ["seen", "edit"])
+def test_an_entry_in_use_outlives_a_prune_elsewhere(
+    laptop, desktop, entry, clock, use, pruned_first
+):
+    clock.advance(days=100)
+    desktop.seen(entry.id) if use == "seen" else desktop.edit(entry.id, severity="critical")
+    assert prune(laptop).entries == [entry]
+    sync_all(*[laptop, desktop][:: 1 if pruned_first else -1])
+    assert (titles(laptop), waiting(laptop)) == (["Release steps"], [])
+
+
+def test_an_entry_archived_by_name_stays_so_with_the_other_sides_edit(
+    laptop, desktop, entry, clock
+):
+    clock.advance(days=100)
+    laptop.archive(entry.id)
+    desktop.edit(entry.id, severity="critical")
+    sync_all(laptop, desktop)
+    assert (titles(laptop), laptop.get(entry.id).severity) == ([], "critical")
