@@ -1,5 +1,6 @@
 """Taking a commit back with a new one."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Unpack
 
 from memkit.git.log import Commit, read_commits
@@ -27,25 +28,34 @@ _LOOK_BACK = 2000
 def undo(store: "Store", commit: str | None = None, **options: "Unpack[WriteOptions]") -> "Written":
     """Take back a commit, keeping what came after it. By default, the last one not undone."""
     with store.transaction("undo", **options) as tx:
-        target = _named(tx, commit) if commit else _latest(tx)
-        record = _record_decided_by(tx, target)
-        before, after = target.parents[0], target.id
-        if record and record.status == "approved" and (span := merged_span(record)):
-            before, after = span
-        # A project's record outlives the entry it came with; a proposal's is marked.
-        is_about_projects = target.message.value("Memkit-Op") == "project"
-        stays = ["proposals"] + ["projects"] * (not is_about_projects)
-        for change in _reversal(tx, before, after):
-            if area_of(change.path) not in stays:
-                tx.put(change.path, change.new)
-        if record:
-            _mark(tx, record, redo=target.message.value("Memkit-Op") == "undo")
+        for target in [_named(tx, commit)] if commit else _latest_first(tx):
+            _take_back(tx, target)
+            if tx.changes:
+                break
+            store.note(f"nothing is left to take back of {target.id[:8]}: {target.message.subject}")
+            tx.trailers.clear()
+            tx.touched.clear()
         subject = target.message.subject
         tx.subject = f"Redo: {subject[6:]}" if subject.startswith("Undo: ") else f"Undo: {subject}"
         tx.trailers.append((_UNDOES, target.id))
     if tx.result.commit and not tx.result.proposal:
         store.note(f"took back {target.id[:8]}: {target.message.subject}")
     return tx.result
+
+
+def _take_back(tx: "Transaction", target: Commit) -> None:
+    op = target.message.value("Memkit-Op")
+    record = _record_decided_by(tx, target)
+    before, after = target.parents[0], target.id
+    if record and record.status == "approved" and (span := merged_span(record)):
+        before, after = span
+    # A project's record outlives the entry it came with; a proposal's is marked.
+    stays = ["proposals"] + ["projects"] * (op != "project")
+    for change in _reversal(tx, before, after):
+        if area_of(change.path) not in stays:
+            tx.put(change.path, change.new)
+    if record:
+        _mark(tx, record, redo=op == "undo")
 
 
 def _reversal(tx: "Transaction", before: str, after: str) -> list[FileChange]:
@@ -78,7 +88,8 @@ def _named(tx: "Transaction", revision: str) -> Commit:
     return commit
 
 
-def _latest(tx: "Transaction") -> Commit:
+def _latest_first(tx: "Transaction") -> Iterator[Commit]:
+    """The commits that a bare undo may mean. To run out of them is an error."""
     actor = tx.caller.actor
     undone: set[str | None] = set()
     for commit in read_commits(
@@ -91,7 +102,7 @@ def _latest(tx: "Transaction") -> Commit:
         # An agent's bookkeeping comes unasked, so it is not what a person means by the last change.
         is_meant = commit.actor == actor.name or not (actor.is_agent or is_bookkeeping(commit))
         if is_meant and commit.parents and op not in ("undo", "propose", "sync"):
-            return commit
+            yield commit
     raise NotFound(
         f"there is no change by {actor.name} to undo"
         if actor.is_agent

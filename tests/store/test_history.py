@@ -4,6 +4,7 @@ from memkit.model.errors import InvalidInput, NotFound, Outdated
 from memkit.store.history import log
 from memkit.store.past import diff_entry, diff_since, entry_at
 from memkit.store.undoing import undo
+from memkit.work.job_changes import complete_job, start_job
 from tests.support.room import assert_sound, commit_files, git
 
 
@@ -113,3 +114,16 @@ def test_a_diff_can_start_at_a_commit(store):
     store.edit("Tea", body="Cold.")
     for (found,) in (diff_since(store, first[:8]), diff_entry(store, "Tea", "main~2")):
         assert (found.old_text, found.new_text) == ("Hot.", "Cold.")
+
+
+def test_undo_passes_over_a_change_of_which_nothing_is_left(store, agent, clock):
+    store.add("Old", "")
+    clock.advance(minutes=1)
+    start_job(store, "docs")
+    clock.advance(minutes=1)
+    complete_job(agent, "docs")
+    undo(store)
+    assert subjects(store)[0] == "Undo: Add note: Old"
+    assert "nothing is left to take back" in store.take_notes()[-2]
+    with pytest.raises(NotFound, match="nothing to undo"):
+        undo(store)
