@@ -68,7 +68,7 @@ def merge_versions(
         else:
             merged = _merge_parts(path, base, ours, theirs)
         for data in {merged.ours, merged.theirs} - {ours.data, theirs.data}:
-            validate_file(path, data)
+            validate_file(path, data, ours.data, theirs.data)
     except InvalidInput as error:
         cause = error.cause if isinstance(error, BadFile) else error.message
         reason = f"the two changes do not make a valid file: {one_line(cause)}"

@@ -29,14 +29,16 @@ def parse_settings(data: bytes) -> Settings:
     for key, value in pairs:
         try:
             if key not in SETTINGS:
-                raise unknown_key(key)
+                guess = nearest(key, SETTINGS)
+                advice = f"did you mean {guess}?" if guess else "a newer memkit may know it"
+                raise InvalidInput(f"unknown key ({advice})")
             if key in seen:
                 raise InvalidInput("it stands twice")
             seen.add(key)
             if not is_null(value):
                 given[key] = SETTINGS[key].read(value)
         except InvalidInput as error:
-            problems.append(f"{PATH}: {key + ': ' if key in SETTINGS else ''}{error.message}")
+            problems.append(f"{key} in {PATH}: {error.message}")
             in_doubt |= (nearest(key, SETTINGS) or key).startswith("policy")
     if in_doubt and given.get("policy.agents") != "deny":
         given["policy.agents"] = "propose"

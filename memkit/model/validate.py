@@ -6,8 +6,11 @@ from memkit.model.errors import BadFile
 from memkit.model.layout import ENTRY_AREAS, area_of, size_limit, unportable
 
 
-def validate_file(path: str, data: bytes) -> Entry | None:
-    """Raise `BadFile` unless the file is what its path says. An entry is returned, read."""
+def validate_file(path: str, data: bytes, *earlier: bytes | None) -> Entry | None:
+    """Raise `BadFile` unless the file is what its path says. An entry is returned, read.
+
+    A setting that an `earlier` version had may stay, even if unknown: a newer memkit may know it.
+    """
     if cause := unportable(path):
         raise BadFile(cause, path=path)
     area = area_of(path)
@@ -18,7 +21,8 @@ def validate_file(path: str, data: bytes) -> Entry | None:
     if area == "settings":
         from memkit.model.settings_text import parse_settings
 
-        if problems := parse_settings(data).problems:
+        known = {problem for old in earlier if old for problem in parse_settings(old).problems}
+        if problems := [p for p in parse_settings(data).problems if p not in known]:
             raise BadFile("; ".join(problems))
     elif area == "projects":
         from memkit.model.project import parse_project

@@ -38,9 +38,9 @@ def check_staged(root: Path, *, on_terminal: bool) -> None:
     ]
     contents = iter(list(read_blobs(git, names)))
     changes = [FileChange(path, next(contents), next(contents)) for path in staged]
-    for path, _, new in changes:
+    for path, old, new in changes:
         try:
-            validate_file(path, new or b"")
+            validate_file(path, new or b"", old)
         except BadFile as error:
             raise InvalidInput(error.message, hint="mend the file and stage it again") from None
     for change, secret in new_secrets(changes):

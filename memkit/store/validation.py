@@ -35,19 +35,21 @@ def validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list[
     """The entries that the changes write, if every file is valid and no id or name is taken."""
     touched = {change.path for change in changes}
     entries: dict[str, Entry] = {}
-    for path, _, new in changes:
+    for path, old, new in changes:
         if new is None and (path == SETTINGS or area_of(path) == "proposals"):
             raise InvalidInput(
                 f"{path} cannot be removed", hint=f"bring it back: git restore {path}"
             )
-        if new is None or not (entry := validate_file(path, new)):
+        if new is None or not (entry := validate_file(path, new, old)):
             continue
         claims = snapshot.claiming(entry.id)
         rivals = [other.path for other in claims if other.path not in touched]
         if entry.id in entries or (rivals and path not in [other.path for other in claims]):
-            holder = entries[entry.id].path if entry.id in entries else rivals[0]
+            copy, holder = path, entries[entry.id].path if entry.id in entries else rivals[0]
+            if path in [other.path for other in claims]:
+                copy, holder = holder, path
             raise InvalidInput(
-                f"{path} has the id {entry.id}, which is that of {holder}",
+                f"{copy} has the id {entry.id}, which is that of {holder}",
                 hint="a copy needs an id of its own: remove its id line",
             )
         entries[entry.id] = entry

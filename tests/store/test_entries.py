@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from memkit.model import limits
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound, Outdated, Refused
+from memkit.store.saving import save
 from tests.support.room import assert_sound, commit_files, git, write_files
 
 
@@ -256,3 +257,12 @@ def test_an_add_points_out_a_near_duplicate_and_a_contradiction(store):
     assert f"{first} seems to say the same" in store.take_notes()[0]
     store.add("Index rebuild's memory", text.format(16))
     assert "may contradict" in store.take_notes()[0]
+
+
+@pytest.mark.parametrize("name", ["a.md", "z.md"])
+def test_the_copy_is_named_as_the_copy_even_if_the_original_was_edited(store, name):
+    entry = store.add("Rate limit", "100").entries[0]
+    copy = f"memory/global/note/{name}"
+    write_files(store.path, {copy: entry.text, entry.path: entry.text.replace("100", "120")})
+    with pytest.raises(InvalidInput, match=f"^{copy} has the id"):
+        save(store)

@@ -2,7 +2,8 @@ import pytest
 
 from memkit.model.errors import InvalidInput
 from memkit.store.configuring import get_setting, set_setting
-from tests.support.room import commit_files, git
+from memkit.store.saving import save
+from tests.support.room import commit_files, git, write_files
 
 
 @pytest.mark.parametrize(
@@ -52,5 +53,18 @@ def test_settings_are_read_as_people_save_them(store):
 @pytest.mark.parametrize("text", ["polcy: {agents: deny}", "policy: [", "policy: {gated: {a: b}}"])
 def test_a_policy_in_doubt_sends_agents_to_review(store, agent, text):
     commit_files(store.path, {"memkit.yaml": text})
-    assert store.snapshot().problems()[0].startswith("memkit.yaml")
+    assert "memkit.yaml" in store.snapshot().problems()[0]
     assert agent.add("Tea", "").proposal
+
+
+def test_a_setting_of_a_later_release_is_named_and_kept_and_stops_nothing(store):
+    later = "format: 1\nfuture: {limit: 1}\n"
+    commit_files(store.path, {"memkit.yaml": later})
+    set_setting(store, "prune.days", 5)
+    assert (store.path / "memkit.yaml").read_text().startswith(later)
+    assert store.snapshot().problems() == [
+        "future.limit in memkit.yaml: unknown key (a newer memkit may know it)"
+    ]
+    write_files(store.path, {"memkit.yaml": later + "prune: {dyas: 5}\n"})
+    with pytest.raises(InvalidInput, match=r"^prune.dyas .* \(did you mean prune.days\?\)$"):
+        save(store)
