@@ -8,12 +8,13 @@ from memkit.importers.report import Outcome
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
-from memkit.model.errors import InvalidInput, Refused
+from memkit.model.errors import InvalidInput
 from memkit.model.layout import area_of, folded
 from memkit.model.ledger import largest_rows, parse_ledger, render_ledger
 from memkit.model.names import INSTRUCTIONS
-from memkit.model.policy import content_of
+from memkit.model.policy import content_of, why_gated
 from memkit.model.validate import validate_file
+from memkit.store.signing import NO_KEY
 
 _AREAS = ("memory", "work", "proposals", "costs", "projects", "forgotten", "templates")
 
@@ -57,7 +58,8 @@ class Copier:
         elif old:
             new = revise(new, grown_sightings(new, old.fields))
         if new != old and new.kind == "proposal" and (old or self._is_reviewed):
-            raise Refused("only a person's direct import can record a decision")
+            reason = "this store has its own" if old else "only a person's direct import brings it"
+            return outcome._replace(reason=f"it records a decision, and {reason}")
         if (old is None or old.path != new.path) and self._snapshot.read(new.path) is not None:
             raise InvalidInput("another file has that path")
         if new.kind in INSTRUCTIONS or new.pinned:
@@ -89,7 +91,9 @@ class Copier:
         if area == "other" and "/." in f"/{path}":
             return outcome._replace(reason="a hidden file can set git or a host to work")
         if self._is_reviewed and area != "costs" and (area != "projects" or old):
-            raise Refused("only a person's direct import can bring this file")
+            return outcome._replace(reason="only a person's direct import can bring this file")
+        if self._plan.lacks_key and why_gated(FileChange(path, old, new), self._snapshot.settings):
+            return outcome._replace(reason=NO_KEY)
         self._plan.direct.append(FileChange(path, old, new))
         return outcome._replace(result="imported" if old is None else "updated")
 

@@ -13,11 +13,12 @@ from memkit.model.errors import InvalidInput, Refused
 from memkit.model.layout import forgotten_path
 from memkit.model.ledger import TOKENS, Row, parse_ledger, row_key
 from memkit.model.names import INSTRUCTIONS, RECORDS
-from memkit.model.policy import Revision
+from memkit.model.policy import Revision, why_entry_gated
 from memkit.search.catalog import Filter
 from memkit.store import gate
 from memkit.store.draft import Draft
 from memkit.store.outside import pending_proposals
+from memkit.store.signing import NO_KEY, has_key
 
 if TYPE_CHECKING:
     from memkit.store.transaction import Transaction
@@ -46,6 +47,7 @@ class Plan:
             for entry in (proposal.record, *(new for _, new in proposal.revisions if new))
         }
         self.is_agent = probe.caller.actor.is_agent
+        self.lacks_key = snapshot.is_signed and not self.is_agent and not has_key(probe.store)
         self._planned: dict[str, str] = {}
         self._probe = probe
         self.overwrite = overwrite
@@ -194,6 +196,8 @@ class Plan:
             return held
         if new.kind in INSTRUCTIONS and not trusted and not revision.is_sighting:
             return f"an imported {new.kind} is reviewed first"
+        if self.lacks_key and why_entry_gated(revision, self.snapshot.settings):
+            return NO_KEY
         superseded = map(self.snapshot.get, new.supersedes if self.is_agent else ())
         if any(other and not other.archived and not other.unreviewed for other in superseded):
             return "it supersedes a reviewed entry"

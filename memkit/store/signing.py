@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from memkit.git.commits import read_config
 from memkit.model.change import FileChange
 from memkit.model.errors import GitError, Refused, StateError
 from memkit.model.layout import SETTINGS
@@ -13,9 +14,15 @@ if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
     from memkit.store.store import Store
 
+NO_KEY = "it must be signed by an approver, and no key is set here"
+
 
 class CannotSign(Refused):
     code = "cannot_sign"
+
+
+def has_key(store: "Store") -> bool:
+    return bool(read_config(store.git, r"^user\.signingkey$"))
 
 
 def needs_signature(snapshot: "Snapshot", changes: Sequence[FileChange], op: str) -> bool:
@@ -41,14 +48,13 @@ def signed(
     changes: Sequence[FileChange],
 ) -> str:
     """The commit, signed with a key that is an approver's both before it and after it."""
-    from memkit.git.commits import read_config
     from memkit.git.signing import sign_commit, signer_of
 
     hint = f"set an approver's key with: git -C {store.path} config user.signingkey PATH"
     if store.is_agent:
         raise CannotSign("it must be signed by an approver")
-    if not read_config(store.git, r"^user\.signingkey$"):
-        raise CannotSign("it must be signed by an approver, and no key is set here", hint=hint)
+    if not has_key(store):
+        raise CannotSign(NO_KEY, hint=hint)
     try:
         commit = sign_commit(store.git, commit, store.identity, message.render())
     except GitError as error:

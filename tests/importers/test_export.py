@@ -6,9 +6,12 @@ import pytest
 
 from memkit import Store
 from memkit.importers.importing import import_path
+from memkit.proposals.listing import list_proposals
+from memkit.store.configuring import set_setting
 from memkit.upkeep.export import export
 from tests.support.import_fixtures import SPECSAFE
 from tests.support.importing import bring, by_title, reasons, results
+from tests.support.keys import make_key, use_key
 from tests.support.room import assert_sound, git
 
 
@@ -86,3 +89,23 @@ def test_a_newer_format_and_a_digest_are_not_read(store, home):
     assert "upgrade memkit" in import_path(store, home / "x.json").failures[0].reason
     report = bring(store, home / "n", {"digest.md": export(store, "markdown")})
     assert reasons(report) == {"digest.md": "memkit generated it"}
+
+
+def test_somebody_elses_decisions_are_passed_over(store, other, home, run):
+    run.ok("approve", store.add("Lint", "", kind="rule", propose=True).proposal, "--i-approve")
+    store.forget(store.add("Gone", "").id)
+    report = carry(store, other, home, propose=True)
+    assert (report.failures, report.commit) == ([], None)
+    assert [r.entry.title for r in list_proposals(other)[0].revisions] == ["Lint"]
+
+
+def test_without_a_key_the_gated_part_is_proposed_as_the_dry_run_says(store, other, home, run):
+    run.ok("approve", store.add("Lint", "", kind="rule", propose=True).proposal, "--i-approve")
+    store.add("Tea", "")
+    use_key(other.path, make_key(home, "bob"))
+    set_setting(other, "policy.approvers.bob", "bob.pub")
+    git(other.path, "config", "--unset", "user.signingkey")
+    planned = results(carry(store, other, home, dry_run=True))
+    assert results(carry(store, other, home)) == planned
+    assert [entry.title for entry in other.list()] == ["Tea"]
+    assert [r.entry.title for r in list_proposals(other)[0].revisions] == ["Lint"]
