@@ -1,6 +1,7 @@
 """Turning bytes into text, and other people's text into something safe to show."""
 
 import codecs
+from collections.abc import Iterable
 
 from memkit.model.errors import BadFile, InvalidInput
 
@@ -63,3 +64,8 @@ def counted(count: int, noun: str) -> str:
     if noun.endswith("y") and noun[-2] not in "aeiou":
         return f"{count:,} {noun[:-1]}ies"
     return f"{count:,} {noun}{'es' if noun.endswith(('s', 'ch')) else 's'}"
+
+
+def listed(texts: Iterable[str]) -> list[str]:
+    """A caller's texts. One alone is a list of one, not of its letters."""
+    return [texts] if isinstance(texts, str) else list(texts)

@@ -13,8 +13,10 @@ from memkit.model.injection import instruction_in
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.message import Message, standard_trailers
 from memkit.model.policy import pair_entries
+from memkit.model.text import listed
 from memkit.proposals.listing import find_proposal, names, part_named
 from memkit.proposals.looks import forget_look
+from memkit.proposals.merges import refuse_outdated_merge
 from memkit.proposals.viewing import Preview, preview_of, refuse_unseen
 from memkit.store import gate, optout, screening
 from memkit.store.caller import Written
@@ -61,9 +63,9 @@ def approve(
     """Merge a proposal into `main`.
 
     `only` takes some of its entries, as does a REF that names one, and leaves the rest as a
-    proposal of their own. `edits` has
-    the text that files should have instead, by path (None for no file), which also settles their
-    conflicts. `version` is that of the `Preview` that the person saw; by default, of their last.
+    proposal of their own. `edits` has the text that files should have instead, by path (None for
+    no file), which also settles their conflicts. `version` is that of the `Preview` that the
+    person saw; by default, of their last.
     """
     gate.require_person(store, "approve")
     with store.writing() as snapshot:
@@ -71,6 +73,7 @@ def approve(
         proposal = shown.proposal
         only = only or part_named(proposal, ref)
         refuse_unseen(store, shown, version, edited=bool(edits))
+        refuse_outdated_merge(snapshot, proposal)
         optout.refuse_if_engaged(store, snapshot)
         taken = parted(shown.changes, only)[0]
         tx = Transaction(store, snapshot, "approve", "", options)
@@ -91,7 +94,7 @@ def reject(store: "Store", ref: str, reason: str, *, only: Sequence[str] = ()) -
     if not reason.strip():
         raise InvalidInput("a rejection needs a reason", hint="agents learn from it")
     with store.writing() as snapshot:
-        proposal = find_proposal(snapshot, ref)
+        proposal = find_proposal(snapshot, ref, rejecting=True)
         tx = Transaction(store, snapshot, "reject", "", {"reason": reason})
         screening.screen_secrets(tx)
         return _decide(
@@ -169,7 +172,7 @@ def parted(
         return changes, []
     revisions = pair_entries(changes)[0]
     paths = {change.path for change in changes if area_of(change.path) == "projects"}
-    for ref in only:
+    for ref in listed(only):
         found = [revision for revision in revisions if ref and names(ref, revision.entry)]
         if len(found) != 1 and ref not in {change.path for change in changes}:
             raise NotFound(

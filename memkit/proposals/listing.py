@@ -44,7 +44,7 @@ def match_proposal(snapshot: "Snapshot", ref: str) -> Proposal | None:
     return found[0] if found else None
 
 
-def find_proposal(snapshot: "Snapshot", ref: str) -> Proposal:
+def find_proposal(snapshot: "Snapshot", ref: str, *, rejecting: bool = False) -> Proposal:
     if proposal := match_proposal(snapshot, ref):
         return proposal
     for record in snapshot.select(RECORDS) if ref else ():
@@ -54,8 +54,8 @@ def find_proposal(snapshot: "Snapshot", ref: str) -> Proposal:
                 f"proposal {record.id} is {status} already", hint="see: memkit proposals --all"
             )
     for entry in filter(None, [snapshot.get(ref), *snapshot.titled(ref)]):
-        hint = f"remove it with: memkit forget {entry.id}"
-        raise NotFound(f"'{ref}' is in memory, and in no proposal", hint=hint)
+        advice = "remove it with: memkit forget" if rejecting else "see it with: memkit show"
+        raise NotFound(f"'{ref}' is in memory, and in no proposal", hint=f"{advice} {entry.id}")
     raise NotFound(f"no pending proposal matches '{ref}'", hint="see them with: memkit proposals")
 
 

@@ -9,8 +9,11 @@ from memkit.model.errors import InvalidInput, SecretFound
 from memkit.model.names import KNOWLEDGE
 from memkit.model.text import counted, one_line
 from memkit.model.times import days_ago, stamp
+from memkit.proposals.deciding import withdraw
+from memkit.proposals.merges import MERGES, changed_duplicate
 from memkit.search.similarity_pairs import Pair, alike_pairs, duplicate_groups
 from memkit.store.gate import AlreadyRejected
+from memkit.store.outside import pending_proposals
 from memkit.store.reading import checked_limit
 from memkit.upkeep.merging import merged_body, merged_fields
 from memkit.upkeep.offers import offers
@@ -19,8 +22,6 @@ from memkit.upkeep.scope import covered
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
     from memkit.store.store import Store
-
-_FIELD = "merges"
 
 
 class Merge(NamedTuple):
@@ -56,8 +57,9 @@ class Consolidation(NamedTuple):
 def consolidate(store: "Store", *, dry_run: bool = False, limit: int = 20) -> Consolidation:
     """Open a proposal for each of the first `limit` merges. A dry run lists them all."""
     limit = checked_limit(limit)
+    outdated = _withdraw_outdated(store, dry_run)
     snapshot = store.snapshot()
-    merges, contradictions = _survey(store, snapshot)
+    merges, contradictions = _survey(store, snapshot, outdated)
     cutoff = days_ago(snapshot.settings.get("consolidate.unseen_days"))
     unseen = snapshot.select(covered(store, snapshot)._replace(before=cutoff))[::-1]
     if not dry_run:
@@ -65,8 +67,25 @@ def consolidate(store: "Store", *, dry_run: bool = False, limit: int = 20) -> Co
     return Consolidation(merges, contradictions, unseen, dry_run)
 
 
-def _survey(store: "Store", snapshot: "Snapshot") -> tuple[list[Merge], list[Pair]]:
-    earlier = list(offers(snapshot, _FIELD))
+def _withdraw_outdated(store: "Store", dry_run: bool) -> set[str]:
+    """The ids of the merges that can no longer be approved, and make way for new ones."""
+    snapshot = store.snapshot()
+    outdated = set()
+    for proposal in pending_proposals(snapshot):
+        is_own = not store.is_agent or proposal.record.author == store.actor.name
+        if is_own and (entry := changed_duplicate(snapshot, proposal)):
+            outdated.add(proposal.id)
+            if not dry_run:
+                withdraw(store, proposal.id, f"{entry.id} has changed")
+            verb = "would withdraw" if dry_run else "withdrew"
+            store.note(f"{verb} the merge {proposal.id}, since {entry.id} has changed")
+    return outdated
+
+
+def _survey(
+    store: "Store", snapshot: "Snapshot", outdated: set[str]
+) -> tuple[list[Merge], list[Pair]]:
+    earlier = [offer for offer in offers(snapshot, MERGES) if offer.record.id not in outdated]
     pending = [offer for offer in earlier if offer.record.status == "pending"]
     waiting = {id_ for offer in pending for id_ in offer.ids}
     if pending:
@@ -133,8 +152,8 @@ def _propose(store: "Store", merge: Merge) -> str | None:
             raise InvalidInput("one of its entries has just changed")
         tx.update(kept, merged_fields(kept, others), body=merged_body(kept, others))
         for other in others:
-            tx.update(other, {"archived": stamp()}, dated=False)
-        tx.record = {_FIELD: [entry.id for entry in (kept, *others)]}
+            tx.update(other, {"archived": stamp()})
+        tx.record = {MERGES: [entry.id for entry in (kept, *others)]}
         listed = "\n".join(f"- {e.id}: {one_line(e.title)}" for e in (kept, *others))
         tx.rationale = (
             f"These seem to say the same:\n\n{listed}\n\n"

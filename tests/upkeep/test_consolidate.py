@@ -1,7 +1,9 @@
 import pytest
 
+from memkit.model.errors import Outdated
 from memkit.proposals.deciding import approve, reject, withdraw
 from memkit.proposals.listing import list_proposals
+from memkit.proposals.viewing import preview
 from memkit.store.undoing import undo
 from memkit.upkeep.check import check
 from memkit.upkeep.consolidate import consolidate
@@ -126,3 +128,25 @@ def test_an_allowed_secret_does_not_stop_a_merge(store):
     for entry in (FIRST, SECOND):
         store.add(entry["title"], f"{entry['body']} {fake_token()}", allow_secret=True)
     assert merge(store).frequency == 2
+
+
+def test_a_merge_never_archives_a_later_edit_of_its_duplicate(store, twins):
+    (first,) = consolidate(store).merges
+    store.edit(twins[1].id, append="CI hangs on an open redis pool too.", severity="critical")
+    with pytest.raises(Outdated, match="has changed since this merge was proposed"):
+        approve(store, first.proposal)
+    assert consolidate(store, dry_run=True).merges
+    assert [proposal.id for proposal in list_proposals(store)] == [first.proposal]
+    kept = merge(store)
+    assert ("redis" in kept.body, kept.severity) == (True, "critical")
+    assert list_proposals(store) == []
+
+
+def test_a_sighting_of_its_duplicate_does_not_hold_a_merge_up(store, twins, clock):
+    clock.advance(days=1)
+    (proposed,) = consolidate(store).merges
+    clock.advance(days=1)
+    store.seen(twins[1].id)
+    assert len(preview(store, proposed.proposal).differences) == 2
+    approve(store, proposed.proposal)
+    assert store.list() == [store.get(twins[0].id)]
