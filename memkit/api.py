@@ -1,7 +1,9 @@
 """The public library, which `memkit` exports. What is not named here may change."""
 
-from memkit.agents.setup import apply_setup, plan_setup
+from memkit.agents.setup import SetupPlan, apply_setup, plan_setup
 from memkit.importers.importing import import_path
+from memkit.importers.report import ImportReport
+from memkit.model.difference import Difference
 from memkit.model.entry import Entry
 from memkit.model.errors import (
     Ambiguous,
@@ -13,55 +15,84 @@ from memkit.model.errors import (
     SecretFound,
     StateError,
 )
-from memkit.overview.briefing import briefing
-from memkit.overview.status import status
+from memkit.overview.briefing import Briefing, briefing
+from memkit.overview.status import Status, status
 from memkit.proposals.comparing import diff
 from memkit.proposals.deciding import approve, reject, withdraw
 from memkit.proposals.listing import list_decisions, list_proposals, search_pending
 from memkit.proposals.offering import amend, propose
 from memkit.proposals.reviewing import mark_reviewed
-from memkit.proposals.unsigned import adopt, list_unsigned, revert
-from memkit.proposals.viewing import preview
+from memkit.proposals.unsigned import Unsigned, adopt, list_unsigned, revert
+from memkit.proposals.viewing import Preview, preview
 from memkit.search.query import Hit
+from memkit.store.anchored_files import Drift
 from memkit.store.anchors import staleness
 from memkit.store.caller import Written
 from memkit.store.configuring import get_setting, set_setting
-from memkit.store.history import log
+from memkit.store.history import LogEntry, log
 from memkit.store.past import entry_at
-from memkit.store.projects import list_projects, merge_projects, rename_project
+from memkit.store.pending import Proposal
+from memkit.store.projects import ProjectSummary, list_projects, merge_projects, rename_project
 from memkit.store.saving import save
 from memkit.store.store import Store
 from memkit.store.undoing import undo
 from memkit.sync.cloning import clone_store
+from memkit.sync.report import SyncReport
 from memkit.sync.syncing import sync_store
-from memkit.upkeep.check import check, fix
-from memkit.upkeep.consolidate import consolidate
+from memkit.upkeep.check import CheckReport, check, fix
+from memkit.upkeep.consolidate import Consolidation, consolidate
 from memkit.upkeep.export import export
-from memkit.upkeep.promote import promote, promote_entry
-from memkit.upkeep.prune import prune
-from memkit.upkeep.publish import plan_publication, publish
-from memkit.work.budgets import check_budgets
-from memkit.work.costs import add_cost, cost_of, cost_report
+from memkit.upkeep.promote import Promotion, promote, promote_entry
+from memkit.upkeep.prune import Pruning, prune
+from memkit.upkeep.publish import Publication, plan_publication, publish
+from memkit.work.budgets import Budget, check_budgets
+from memkit.work.costs import Cost, CostReport, add_cost, cost_of, cost_report
+from memkit.work.handoff import Handoff
 from memkit.work.job_changes import complete_job, park_job, start_job
-from memkit.work.jobs import list_jobs
+from memkit.work.jobs import Job, list_jobs
 from memkit.work.privacy import opt_in, opt_out
-from memkit.work.resuming import resumable, resume
+from memkit.work.resuming import Resumable, resumable, resume
 from memkit.work.session_changes import end_session, start_session, update_session
-from memkit.work.sessions import list_sessions
-from memkit.work.usage import import_costs
+from memkit.work.sessions import Session, list_sessions
+from memkit.work.usage import UsageRead, import_costs
 
 __all__ = [
     "Ambiguous",
+    "Briefing",
+    "Budget",
+    "CheckReport",
+    "Consolidation",
+    "Cost",
+    "CostReport",
+    "Difference",
+    "Drift",
     "Entry",
+    "Handoff",
     "Hit",
+    "ImportReport",
     "InvalidInput",
+    "Job",
+    "LogEntry",
     "MemkitError",
     "NotFound",
     "Outdated",
+    "Preview",
+    "ProjectSummary",
+    "Promotion",
+    "Proposal",
+    "Pruning",
+    "Publication",
     "Refused",
+    "Resumable",
     "SecretFound",
+    "Session",
+    "SetupPlan",
     "StateError",
+    "Status",
     "Store",
+    "SyncReport",
+    "Unsigned",
+    "UsageRead",
     "Written",
     "add_cost",
     "adopt",

@@ -57,6 +57,13 @@ def command_lines():
     yield from (f"setting {key}" for key in SETTINGS)
 
 
+def error_lines(kind=memkit.MemkitError):
+    """Call it last: only the modules that were imported have defined their errors."""
+    yield f"error {kind.code} exits {kind.exit_code}"
+    for subclass in kind.__subclasses__():
+        yield from error_lines(subclass)
+
+
 def route_lines():
     yield from (f"route GET {path}" for path in app.PAGES)
     yield from (f"route POST {path}" for path in app.ACTIONS)
@@ -78,7 +85,7 @@ def library_lines():
             for number, p in enumerate(inspect.signature(thing).parameters.values()):
                 place = f" at {number}" if p.kind is p.POSITIONAL_OR_KEYWORD else ""
                 yield f"name {name} takes {'**' if p.kind is p.VAR_KEYWORD else p.name}{place}"
-        elif thing in (memkit.Entry, memkit.Hit, memkit.Written):
+        elif thing is not memkit.Store:
             yield from (f"name {name}.{a}" for a in vars(thing) if not a.startswith("_"))
 
 
@@ -117,6 +124,7 @@ def current():
                 *tool_lines(),
                 *library_lines(),
                 *json_lines(Path(home)),
+                *error_lines(),
             }
 
 

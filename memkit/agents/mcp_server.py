@@ -36,7 +36,7 @@ _ON_WRITING = (
 )
 _NO_STORE = "nothing is remembered yet; the first memory_add creates the store"
 # The command line repeats these options, and so names them in the singular.
-_ALIASES = {"tag": "tags", "file": "files", "cue": "cues"}
+_ALIASES = {"tag": "tags", "untag": "untags", "file": "files", "cue": "cues"}
 _PROJECT = inspect.Parameter(
     "project",
     inspect.Parameter.KEYWORD_ONLY,

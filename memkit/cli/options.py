@@ -19,8 +19,14 @@ def _common(attribute: str, *flags: str, **about: Any) -> click.Option:
     """An option that sets an attribute of `App`, under a name that no command's own can have."""
 
     def keep(context: click.Context, _: click.Parameter, value: Any) -> None:
+        app = context.ensure_object(App)
+        if value and attribute == "project" and app.project not in (None, value):
+            raise InvalidInput(
+                f"the options name two projects, {app.project} and {value}",
+                hint="give one of --project and --global",
+            )
         if value:
-            setattr(context.ensure_object(App), attribute, value)
+            setattr(app, attribute, value)
 
     name = "common_" + flags[0].removeprefix("--")
     return click.Option([name, *flags], expose_value=False, callback=keep, **about)

@@ -46,6 +46,7 @@ class Entry:
     approved_by = _Field[str | None]()
     unreviewed = _Field[bool]()
     session = _Field[str | None]()
+    source = _Field[Any]()
     created = _Field[str | None]()
     updated = _Field[str | None]()
     archived = _Field[str | None]()
@@ -87,7 +88,7 @@ class Entry:
     def to_json(self) -> dict[str, Any]:
         return {
             **self.fields,
-            **{name: getattr(self, name, None) for name in DEFAULTS if name not in self.fields},
+            **{name: getattr(self, name) for name in DEFAULTS if name not in self.fields},
             "frequency": self.frequency,
             "path": self.path,
             "version": self.version,

@@ -48,7 +48,7 @@ class Status(NamedTuple):
     sessions: list[tuple[Session, Cost]]
     budgets: list[Budget]
     proposals: int
-    approvers: list[str]
+    approvers: dict[str, str]
     unsaved: list[str]
     problems: list[str]
     sync: SyncState
@@ -119,7 +119,7 @@ def status(store: "Store") -> Status:
         sessions=[(session, costs[session.id]) for session in sessions],
         budgets=budgets(store),
         proposals=len(pending_proposals(snapshot)),
-        approvers=sorted(snapshot.settings.get("policy.approvers")),
+        approvers=dict(sorted(snapshot.settings.get("policy.approvers").items())),
         problems=snapshot.problems(),
         upkeep=upkeep_due(store),
         visible_to=other_authors(store),

@@ -17,10 +17,15 @@ if TYPE_CHECKING:
     from memkit.store.store import Store
 
 
-def diff(
-    store: "Store", ref: str | None = None, *, since: str | None = None
-) -> list[Difference] | Preview:
+def diff(store: "Store", ref: str | None = None, *, since: str | None = None) -> list[Difference]:
     """The change to an entry, in a proposal or in a commit; else since a time, or unsaved."""
+    found = diff_or_preview(store, ref, since)
+    return found.differences if isinstance(found, Preview) else found
+
+
+def diff_or_preview(
+    store: "Store", ref: str | None, since: str | None
+) -> list[Difference] | Preview:
     if ref is None:
         return past.diff_since(store, since) if since else past.diff_unsaved(store)
     snapshot = store.snapshot()

@@ -8,7 +8,7 @@ from memkit.model.change import FileChange
 from memkit.model.difference import describe
 from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
-from memkit.model.text import counted
+from memkit.model.text import counted, listed
 from memkit.proposals.listing import find_proposal, match_proposal, names
 from memkit.proposals.looks import entry_version, forget_look, last_look, note_entries_seen
 from memkit.proposals.unsigned import Unsigned, match_unsigned
@@ -33,16 +33,17 @@ def mark_reviewed(
 ) -> "Written":
     """Approve unreviewed entries, in one commit.
 
-    `versions` has, by id, the `entry_version` that the person saw; by default, at their last look.
+    `versions` has, by id, the `version` that the person saw; by default, that of their last look.
+    An `entry_version` serves too, and outlasts a sighting.
     """
     gate.require_person(store, "approve")
     with store.transaction("approve", **options) as tx:
-        for entry in [resolve(store, tx.snapshot, ref) for ref in refs]:
+        for entry in [resolve(store, tx.snapshot, ref) for ref in listed(refs)]:
             if not entry.unreviewed:
                 store.note(f"{entry.id} needs no review")
                 continue
-            seen = (versions or {}).get(entry.id) or last_look(store, entry.id)
-            if seen not in (None, entry_version(entry)):
+            seen = (versions or {}).get(entry.id, last_look(store, entry.id))
+            if seen not in (None, entry.version, entry_version(entry)):
                 note_entries_seen(store, [entry])
                 raise Moved(entry.id, describe([FileChange(entry.path, None, entry.text.encode())]))
             tx.update(entry, {"unreviewed": None, "approved_by": store.actor.name}, dated=False)

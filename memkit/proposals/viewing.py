@@ -76,7 +76,7 @@ def preview_of(snapshot: "Snapshot", proposal: Proposal) -> Preview:
 
 def refuse_unseen(store: "Store", current: Preview, version: str | None, *, edited: bool) -> None:
     proposal = current.proposal
-    seen = version or last_look(store, proposal.id) or current.version
+    seen = (last_look(store, proposal.id) or current.version) if version is None else version
     # A glance at the list knows the tip alone.
     parts = seen.split(".")[: 3 if edited else 2]
     if parts == current.version.split(".")[: len(parts)]:

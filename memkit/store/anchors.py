@@ -8,6 +8,7 @@ from memkit.git.locate import checkout_at
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.names import GLOBAL
+from memkit.model.text import listed
 from memkit.store.anchored_files import Drift, ProjectTree
 from memkit.store.place import place_at
 
@@ -22,7 +23,7 @@ def anchor(store: "Store", snapshot: "Snapshot", names: Iterable[str]) -> dict[s
     """The field `files` for paths as a caller gives them."""
     tree = _required_tree(store, snapshot)
     files = {}
-    for name in names:
+    for name in listed(names):
         path = tree.paths_for(store.folder, name)[0]
         if (content := tree.read(path)) is None:
             raise InvalidInput(

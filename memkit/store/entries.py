@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from memkit.store.transaction import Transaction, WriteOptions
 
 _EARNED = ("frequency", "created", "updated")
-_COMPUTED = ("path", "version", "body")
+_COMPUTED = ("path", "version", "body", "stale")
 
 
 class Edit(NamedTuple):
@@ -90,6 +90,11 @@ def edit(
             body = body + ("\n" if body.endswith("\n") else "\n\n" if body else "") + change.append
         tx.touched[entry.id] = tx.update(entry, fields, body=body)
         tx.subject = subject_for("Edit", tx.touched[entry.id])
+        if tx.changes and tx.touched[entry.id].unreviewed and not tx.caller.actor.is_agent:
+            store.note(
+                "it stays unreviewed, so agents can change or remove it, your part too; "
+                f"to end that: memkit approve {entry.id}"
+            )
     return tx.result
 
 

@@ -52,7 +52,8 @@ class Proposal(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         entries = [revision.entry.id for revision in self.revisions]
-        return self.record.to_json() | {"branch": self.branch, "tip": self.tip, "entries": entries}
+        about = {"version": self.tip, "branch": self.branch, "tip": self.tip, "entries": entries}
+        return self.record.to_json() | about
 
 
 def branch_tips(snapshot: "Snapshot") -> dict[str, str]:

@@ -59,7 +59,7 @@ def propose(tx: "Transaction", held: str) -> tuple[str, str | None]:
         "project": projects.pop() if len(projects) == 1 else caller.project,
         "author": caller.actor.name,
         "session": caller.session,
-        "held": [held],
+        "held": held.split("; "),
         **(tx.record or {}),
     }
     record = new_record(tx.snapshot, fields, tx.rationale or tx.reason or "")
@@ -210,8 +210,8 @@ def _revised_record(
     tx: "Transaction", proposal: Proposal, changes: list[FileChange], held: str
 ) -> Entry:
     record = proposal.record
-    reasons = record.texts("held")
-    fields: dict[str, Any] = {"held": reasons if held in reasons else [*reasons, held]}
+    reasons = (one for text in (*record.texts("held"), held) for one in text.split("; "))
+    fields: dict[str, Any] = {"held": list(dict.fromkeys(reasons))}
     if tx.record is not None:
         return revise(record, fields | tx.record, body=tx.rationale)
     revisions = pair_entries(changes)[0]

@@ -9,7 +9,7 @@ from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.layout import MAIN
 from memkit.model.names import GLOBAL, KINDS, kind_name, nearest
-from memkit.model.text import counted, decode
+from memkit.model.text import counted, decode, listed
 from memkit.model.times import parse_since, stamp
 from memkit.search.catalog import Filter
 from memkit.store import optout
@@ -39,9 +39,9 @@ class Scope(TypedDict, total=False):
 
 
 def filter_for(store: "Store", snapshot: "Snapshot", scope: Scope) -> Filter:
-    given = scope.get("kind") or ()
-    kinds = [kind_name(kind) for kind in ([given] if isinstance(given, str) else given)]
-    tags = scope.get("tags") or ()
+    if unknown := scope.keys() - Scope.__annotations__.keys():
+        raise TypeError(f"unexpected argument '{min(unknown)}'")
+    kinds = [kind_name(kind) for kind in listed(scope.get("kind") or ())]
     since = scope.get("since")
     everywhere = scope.get("all_projects")
     if named := scope.get("project") or store.named_project:
@@ -54,7 +54,7 @@ def filter_for(store: "Store", snapshot: "Snapshot", scope: Scope) -> Filter:
         projects=() if everywhere else near_projects(store, snapshot, scope.get("project")),
         excluded_projects=optout.hidden_projects(store, snapshot) if everywhere else (),
         kinds=kinds,
-        tags=[tags] if isinstance(tags, str) else tags,
+        tags=listed(scope.get("tags") or ()),
         since=stamp(parse_since(since)) if since else None,
         archived=None if scope.get("archived") else False,
         unreviewed=scope.get("unreviewed") or None,

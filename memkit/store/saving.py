@@ -10,7 +10,7 @@ from memkit.model.entry_text import parse_entry
 from memkit.model.errors import BadFile, InvalidInput, StateError
 from memkit.model.layout import MAIN, area_of, forgotten_path, is_entry_path, size_limit
 from memkit.model.policy import pair_entries
-from memkit.model.text import counted, decode, unix_lines
+from memkit.model.text import counted, decode, listed, unix_lines
 from memkit.model.times import stamp
 from memkit.model.yaml_read import read_yaml
 from memkit.store.caller import Written
@@ -37,7 +37,7 @@ def save(store: "Store", paths: Sequence[str] = (), **options: "Unpack[WriteOpti
                 "main is not checked out", hint="commit with git, or run: git switch main"
             )
         with store.transaction("save", **options) as tx:
-            for path in _chosen(tx, paths):
+            for path in _chosen(tx, listed(paths)):
                 if (store.path / path).is_symlink():
                     raise BadFile("symlinks are not allowed", path=path)
                 found = tx.replaces[path] = read_working_file(store.path, path)

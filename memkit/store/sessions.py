@@ -91,6 +91,12 @@ def session_id(store: "Store", snapshot: "Snapshot", project: str) -> str | None
 def session_of(store: "Store", snapshot: "Snapshot", project: str) -> str | None:
     """The session of a write, for which that write is a sign of life."""
     id_ = session_id(store, snapshot, project)
+    if (
+        id_
+        and id_ == store.named_session
+        and not (id_ in live_sessions(store) or snapshot.get(id_))
+    ):
+        store.note(f"no session is called '{id_}' here; the name is recorded as given")
     if id_ and live_sessions(store).get(id_, {}).get("active", "~") < stamp():
         with suppress(OSError), editing_live(store) as sessions:
             if id_ in sessions:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from memkit.git.locate import checkout_around
 from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.fields import read_list
 from memkit.model.text import counted
 from memkit.model.times import stamp
 from memkit.store import optout
@@ -51,7 +52,7 @@ def start_job(
     `done_when` is a glob: the job completes when such a file is written in the project.
     """
     given = {
-        "cues": list(cues),
+        "cues": read_list(cues),
         "done_when": done_when and checked_glob(done_when),
         "branch": branch,
     }

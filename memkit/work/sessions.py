@@ -57,7 +57,7 @@ class Session(NamedTuple):
     touched: list[str]
     prompts: int
     path: str | None
-    archived: bool
+    archived: str | None
 
     @property
     def notes(self) -> dict[str, str]:
@@ -198,6 +198,6 @@ def _session(
         touched=texts_in(fields.get("touched")),
         prompts=live.get("prompts", 0) if live else 0,
         path=entry.path if entry else None,
-        archived=bool(entry and entry.archived),
+        archived=entry.archived if entry else None,
         **values,
     )

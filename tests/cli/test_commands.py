@@ -162,3 +162,19 @@ def test_a_slip_in_a_projects_or_a_kinds_name_is_pointed_out(store, run):
     assert "no project 'api' (did you mean acme-api?)" in run("list", "--project", "api").err
     assert "did you mean lesson?" in run("search", "tea", "--kind", "lesen").err
     assert "this starts the project 'api'" in run("add", "T", "--project", "api").err
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("list --global --project shop", "two projects"),
+        ("--project shop list --global", "two projects"),
+        ("export --format markdown --json", "do not go together"),
+        ("status --store nowhere", "there is no store"),
+        ("add Tea --set stale=yes", "not a field that can be set"),
+    ],
+)
+def test_options_that_cannot_be_honoured_are_refused(run, store, words, cause):
+    result = run(*words.split())
+    assert (result.status, result.out) == (1, "")
+    assert cause in result.err

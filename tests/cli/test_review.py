@@ -96,3 +96,14 @@ def test_a_proposal_cannot_hide_or_fake_a_line(store, agent):
         line for line in terminal.screen.split("\n") if line.startswith(("Approved", "by  human"))
     ]
     assert max(len(line) for line in terminal.screen.split("\n") if line.startswith("  +")) <= 60
+
+
+def test_approving_several_prints_one_object_that_names_each(run, store, agent):
+    ids = [
+        agent.add("Rule", "", kind="rule").proposal,
+        agent.add("A", "").id,
+        agent.add("B", "").id,
+    ]
+    printed = run.json("approve", *ids, "--i-approve")
+    assert [item["id"] for item in printed["approved"]] == ids
+    assert printed["commit"] == store.repository.main()

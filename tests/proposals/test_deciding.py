@@ -1,6 +1,6 @@
 import pytest
 
-from memkit.model.errors import BadFile, InvalidInput, Refused
+from memkit.model.errors import BadFile, InvalidInput, NotFound, Refused
 from memkit.proposals.deciding import ProposalConflict, approve, reject, withdraw
 from memkit.proposals.listing import list_decisions, list_proposals, search_pending
 from memkit.proposals.looks import note_entries_seen
@@ -303,3 +303,33 @@ def test_an_edit_before_approval_keeps_the_line_ends_that_the_text_had(store, ag
     (change,) = preview(store, proposal).changes
     approve(store, proposal, edits={change.path: change.new.decode().replace("HELO", "EHLO")})
     assert store.get("Greeting").body == "EHLO\r\nQUIT"
+
+
+def test_the_version_in_a_list_approves_only_what_was_listed(store, agent):
+    written = agent.add("Lint", "Harmless", kind="rule")
+    listed = list_proposals(store)[0].to_json()["version"]
+    agent.edit(written.id, body="Changed")
+    for version in (listed, ""):
+        with pytest.raises(Moved):
+            approve(store, written.proposal, version=version)
+    approve(store, written.proposal, version=list_proposals(store)[0].to_json()["version"])
+    assert store.get("Lint").body == "Changed"
+
+
+def test_a_gathered_proposal_gives_each_reason_once(store, open_store):
+    store.add("Tea", "Oolong")
+    agent = open_store(actor="agent:scout", client_session="mcp:1")
+    agent.add("Lint", "", kind="rule")
+    for text in ("Green", "Black"):
+        agent.edit("Tea", append=text)
+    held = list_proposals(store)[0].record.fields["held"]
+    assert held == ["rule is a gated kind", "it changes a reviewed entry"]
+
+
+def test_only_a_rejection_is_told_how_to_remove_an_entry(store):
+    store.add("Tea", "")
+    with pytest.raises(NotFound) as looking:
+        preview(store, "Tea")
+    with pytest.raises(NotFound) as rejecting:
+        reject(store, "Tea", "No")
+    assert ("forget" in looking.value.hint, "forget" in rejecting.value.hint) == (False, True)

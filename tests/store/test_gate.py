@@ -240,5 +240,6 @@ def test_the_environment_says_who_calls(environ, on_terminal, actor):
 def test_text_that_a_person_has_replaced_is_theirs(store, agent):
     agent.add("Tip", "The agent's")
     assert store.edit("Tip", tags=["x"]).entries[0].unreviewed
+    assert "it stays unreviewed" in store.take_notes()[-1]
     store.edit("Tip", body="Mine")
     assert agent.edit("Tip", body="Again").proposal

@@ -89,7 +89,9 @@ def test_the_client_says_which_session(client):
 
 
 def test_an_unknown_session_goes_into_the_trailer_as_given(store, open_store):
-    open_store(session="ci-run-7").add("Built")
+    named = open_store(session="ci-run-7")
+    named.add("Built")
+    assert "no session is called 'ci-run-7'" in named.take_notes()[0]
     assert session_trailer(store) == "ci-run-7"
 
 
@@ -128,7 +130,8 @@ def test_the_list_has_the_last_ten_and_archived_ones_still_count(store, clock):
     sessions = list_sessions(store)
     assert [s.title for s in sessions] == [f"S{n}" for n in range(10, 0, -1)]
     assert store.take_notes() == ["1 older not shown; raise --limit to see them"]
-    assert (sessions[0].archived, session_costs(store, sessions)[id_].usd) == (True, 1)
+    assert sessions[0].archived == store.get(id_).archived is not None
+    assert session_costs(store, sessions)[id_].usd == 1
 
 
 def test_writes_are_found_by_trailer_and_else_by_time(store, open_store, clock):

@@ -76,8 +76,18 @@ def command(
         raise
     finally:
         if done:
-            results = [written.to_json() for written in done]
-            app.show(results if refs[1:] else results[0], "\n".join(map(decision_line, done)))
+            app.show(_json(done), "\n".join(map(decision_line, done)))
+
+
+def _json(done: list[Written]) -> dict[str, Any]:
+    """The last write, as any write is printed, and each proposal or entry that was approved."""
+    approved = [
+        written._replace(entries=(entry,)).to_json()
+        for written in done
+        for entry in written.entries
+        if entry.kind == "proposal" or written.entries[0].kind != "proposal"
+    ]
+    return {**done[-1].to_json(), "approved": approved}
 
 
 def _parts(refs: list[str], targets: Sequence[object], only: list[str]) -> dict[str, list[str]]:

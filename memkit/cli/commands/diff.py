@@ -3,7 +3,7 @@ import click
 from memkit.cli.app import App
 from memkit.cli.diffs import diff_view, proposal_view
 from memkit.cli.options import Command
-from memkit.proposals.comparing import diff
+from memkit.proposals.comparing import diff_or_preview
 from memkit.proposals.viewing import Preview
 
 
@@ -18,7 +18,7 @@ def command(app: App, ref: str | None, since: str | None) -> None:
 
     REF is an entry (its last change), a proposal or a commit. Without one, it shows unsaved edits.
     """
-    found = diff(app.store, ref, since=since)
+    found = diff_or_preview(app.store, ref, since)
     differences = found.differences if isinstance(found, Preview) else found
     text = proposal_view(found) if isinstance(found, Preview) else diff_view(differences)
     app.show([difference.to_json() for difference in differences], text)

@@ -4,6 +4,7 @@ import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command
+from memkit.model.errors import InvalidInput
 from memkit.model.text import one_line
 from memkit.upkeep.export import FORMATS, export
 
@@ -28,9 +29,12 @@ def command(app: App, format_: str | None, output: str | None) -> None:
     """
     by_suffix = Path(output or "").suffix[1:].lower()
     default = by_suffix if by_suffix in FORMATS else "json" if app.json else "markdown"
-    data = export(app.store, format_ or default).encode()
+    format_ = format_ or default
     if output and output != "-":
-        Path(output).write_bytes(data)
+        Path(output).write_bytes(export(app.store, format_).encode())
         app.tell(one_line(f"Wrote {output}"))
+        app.show({"path": output, "format": format_}, "")
+    elif app.json and format_ == "markdown":
+        raise InvalidInput("--json and --format markdown do not go together")
     else:
-        click.echo(data, nl=False)
+        click.echo(export(app.store, format_).encode(), nl=False)

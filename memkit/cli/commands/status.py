@@ -1,10 +1,8 @@
-import os
-
 import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command
-from memkit.model.errors import NoStore
+from memkit.model.errors import NoStoreYet
 from memkit.model.text import one_line
 
 
@@ -17,9 +15,7 @@ def command(app: App) -> None:
     """
     try:
         store = app.store
-    except NoStore as error:
-        if app.path and os.path.isdir(app.path) and os.listdir(app.path):
-            raise  # That folder is something else.
+    except NoStoreYet as error:
         data = {"store": None, "message": error.message, "hint": error.hint}
         lines = [error.message.replace("there", "There", 1), error.hint or ""]
         lines.append("or fetch yours from another machine: memkit clone URL")

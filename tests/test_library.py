@@ -1,0 +1,33 @@
+"""What a program's author may expect of the public names."""
+
+import inspect
+import re
+
+import pytest
+
+import memkit
+from tests.support.room import make_repository, write_files
+
+
+def test_the_type_of_every_result_is_public():
+    functions = (getattr(memkit, name) for name in memkit.__all__)
+    results = (str(f.__annotations__["return"]) for f in functions if inspect.isfunction(f))
+    names = {name for result in results for name in re.findall(r"\b[A-Z]\w+", result)}
+    assert names - {*memkit.__all__} == {"Any", "None"}
+
+
+def test_a_misspelt_filter_is_an_error(store):
+    for read in (store.list, lambda **scope: store.search("tea", **scope)):
+        with pytest.raises(TypeError, match="unexpected argument 'tag'"):
+            read(tag="drink")
+
+
+def test_one_text_is_a_list_of_one(store, agent, open_store, home):
+    shop = open_store(folder=make_repository(home / "shop"))
+    assert list(shop.add("Tea", "", files="README.md").entries[0].files) == ["README.md"]
+    memkit.start_job(shop, "billing", cues="invoice")
+    assert memkit.list_jobs(shop)[0].cues == ["invoice"]
+    write_files(store.path, {"memory/hand.md": "# Hand\n"})
+    assert memkit.save(store, "memory").path == "memory/hand.md"
+    seen = agent.add("Coffee", "").entries[0]
+    assert memkit.mark_reviewed(store, seen.id, versions={seen.id: seen.version}).commit
