@@ -2,6 +2,7 @@
 
 import copy
 import re
+import shlex
 from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from memkit.agents.toml_text import read_toml, rewrite_toml
 MARK = "Written by `memkit setup`"
 
 _Data = MutableMapping[str, Any]
-_HOOK_COMMAND = re.compile(r"""memkit(?:\.exe)?["']? hook\b""")
+_READ_ONLY = "--read-only"
 
 
 @dataclass(frozen=True)
@@ -106,13 +107,18 @@ class _Setting(Part):
 
 @dataclass(frozen=True)
 class Server(_Setting):
-    """The MCP server's entry. Fields that the user gave it, such as `env`, stay."""
+    """The MCP server's entry. What the user gave it, such as `env` or `--read-only`, stays."""
 
     fields: Mapping[str, Any]
 
     def _add(self, data: _Data) -> None:
         entry = self._reach(data, {})
-        entry.update({key: value for key, value in self.fields.items() if entry.get(key) != value})
+        for key, value in self.fields.items():
+            found = entry.get(key)
+            if isinstance(value, list) and isinstance(found, list) and _READ_ONLY in found:
+                is_current = [word for word in found if word != _READ_ONLY] == value
+                value = found if is_current else [*value, _READ_ONLY]
+            entry[key] = value
 
     def _remove(self, data: _Data) -> None:
         del _at(data, self.keys[:-1])[self.keys[-1]]
@@ -194,9 +200,22 @@ def _others(hooks: list[Any]) -> list[Any]:
         group = _at(hook, ["hooks"])
         if group and isinstance(group, list):
             kept += [hook | {"hooks": rest}] if (rest := _others(group)) else []
-        elif not _HOOK_COMMAND.search(str(_at(hook, ["command"]))):
+        elif not _is_memkits(str(_at(hook, ["command"]))):
             kept.append(hook)
     return kept
+
+
+def _is_memkits(command: str) -> bool:
+    """Whether a command runs `memkit hook` and nothing else. One that does more is the user's."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars="();<>|&\n")
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
+    try:
+        words = list(lexer)
+    except ValueError:
+        return False
+    program, *rest = (words[3:] if words[1:3] == ["-P", "-m"] else words) or [""]
+    is_alone = all(word.strip(lexer.punctuation_chars) for word in words)
+    return is_alone and Path(program).stem == "memkit" and rest[:1] == ["hook"]
 
 
 def _at(data: Any, keys: Sequence[str]) -> Any:

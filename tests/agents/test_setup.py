@@ -231,3 +231,39 @@ def test_json_without_a_yes_gives_the_plan_as_data(run, home):
     assert {file["action"] for file in json.loads(result.out)["files"]} == {"create"}
     assert json.loads(result.err)
     assert list(home.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "./lint.sh && memkit hook stop --client cursor",
+        "memkit hook stop --client cursor; ./notify.sh",
+        "memkit hook stop\n./notify.sh",
+        "memkit hook stop 2>>log",
+        "notify memkit hook done",
+        "echo 'memkit hook",
+    ],
+)
+def test_a_hook_that_does_more_than_memkits_is_the_users(home, command):
+    theirs = {"version": 1, "hooks": {"stop": [{"command": command}]}}
+    write_files(home, {".cursor/hooks.json": json.dumps(theirs)})
+    for remove in (False, True):
+        apply_setup(plan_setup("cursor", remove=remove))
+    assert read(home / ".cursor/hooks.json") == theirs
+
+
+@pytest.mark.parametrize("program", ["'/old (1)/memkit'", "/old/python -P -m memkit"])
+def test_a_hook_of_an_earlier_install_is_replaced(home, program):
+    old = {"version": 1, "hooks": {"stop": [{"command": f"{program} hook stop --store 'a&b'"}]}}
+    write_files(home, {".cursor/hooks.json": json.dumps(old)})
+    apply_setup(plan_setup("cursor"))
+    assert "/old" not in (home / ".cursor/hooks.json").read_text()
+
+
+def test_a_server_that_was_made_read_only_stays_so(home):
+    config = home / ".codex/config.toml"
+    write_files(home, {config: '[mcp_servers.memkit]\nargs = ["mcp", "--read-only"]\n'})
+    apply_setup(plan_setup("codex"))
+    arguments = tomllib.loads(config.read_text())["mcp_servers"]["memkit"]["args"]
+    assert arguments[-3:] == ["--actor", "agent:codex", "--read-only"]
+    assert plan_setup("codex").edits == []
