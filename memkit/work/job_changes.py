@@ -13,6 +13,7 @@ from memkit.store import optout
 from memkit.store.caller import Written
 from memkit.store.place import place_at
 from memkit.store.sessions import live_sessions
+from memkit.sync.state import STATE
 from memkit.work.checkpoints import Checkpoint, checkpointing
 from memkit.work.done_when import checked_glob, matches, new_match
 from memkit.work.focus import set_focus
@@ -114,13 +115,17 @@ def complete_finished_jobs(store: "Store") -> list[Job]:
 
 
 def park_idle_jobs(store: "Store", but: str = "") -> Written | None:
-    """Record as parked the jobs that reads already show so."""
+    """Record as parked the jobs that reads already show so.
+
+    A clone that has not synced since a job fell idle cannot know that nobody worked on it.
+    """
+    synced = store.local.read(STATE).get("time")
 
     def idle(snapshot: "Snapshot") -> list[Job]:
         where = scoped(store, snapshot, JOBS, True)._replace(statuses=["in_flight"])
         jobs = [job for job in select_jobs(store, snapshot, where) if job.is_idle]
         spared = matching_jobs(jobs, but)
-        return [job for job in jobs if job not in spared]
+        return [j for j in jobs if j not in spared and (not synced or synced >= str(j.parked))]
 
     if not idle(snapshot := store.snapshot()) or not may_record(store, snapshot):
         return None
@@ -130,9 +135,8 @@ def park_idle_jobs(store: "Store", but: str = "") -> Written | None:
         tx.caller = tx.caller._replace(session=None)
         jobs = idle(tx.snapshot)
         for job in jobs:
-            # Dated when it fell idle, so that later work on another machine wins a merge.
-            state = job_state("parked", job.parked, job.reason) | {"updated": job.parked}
-            tx.update(job.entry, state)
+            # Undated, so that any change on another machine wins a merge.
+            tx.update(job.entry, job_state("parked", job.parked, job.reason), dated=False)
             tx.subject, tx.reason = f"Park job: {job.name}", job.reason
             store.note(f"parked {job.name} in {job.project}: {job.reason}")
         if jobs[1:]:

@@ -2,6 +2,7 @@ import pytest
 
 from memkit.model.errors import InvalidInput, NotFound, SecretFound
 from memkit.store.projects import rename_project
+from memkit.sync.syncing import sync_store
 from memkit.work.checkpoints import pick_up
 from memkit.work.focus import clear_focus, current_job, focus_changes
 from memkit.work.handoff import nudge
@@ -124,6 +125,23 @@ def test_a_session_keeps_its_job_from_idling_on_every_machine(store, desktop, cl
     sync_all(store, desktop)
     clock.advance(days=10)
     assert states(desktop) == {"busy": "in_flight"}
+
+
+@pytest.mark.parametrize("synced_meanwhile", [False, True])
+def test_a_machine_that_is_behind_parks_nothing_over_a_decision(
+    store, desktop, clock, synced_meanwhile
+):
+    start_job(store, "move")
+    sync_all(store, desktop)
+    clock.advance(days=4)
+    complete_job(desktop, "move", reason="Shipped")
+    clock.advance(days=12)
+    if synced_meanwhile:
+        sync_store(store)
+    start_session(store, "Other")
+    assert any("Park" in subject for subject in subjects(store)) == synced_meanwhile
+    sync_all(desktop, store)
+    assert [(job.status, job.reason) for job in list_jobs(store)] == [("completed", "Shipped")]
 
 
 def test_a_jobs_last_session_is_found_behind_many_others(store, clock):
