@@ -69,10 +69,19 @@ def merge_projects(
         gone, kept = _record(tx.snapshot, source), _record(tx.snapshot, into)
         if gone == kept:
             raise InvalidInput(f"{source} and {into} are one project already")
+        for name in sorted(_jobs(tx.snapshot, gone) & _jobs(tx.snapshot, kept)):
+            store.note(
+                f"both have a job {name}, of which only the later one is listed now; "
+                f"see both with: memkit list --kind job --project {kept.name}"
+            )
         tx.put(gone.path, None)
         _gather(tx, kept.absorbing(gone))
         tx.subject = f"Merge project {gone.name} into {kept.name}"
     return tx.result
+
+
+def _jobs(snapshot: "Snapshot", record: Project) -> set[str]:
+    return {job.title for job in snapshot.select(Filter(["work"], record.names, kinds=["job"]))}
 
 
 def _known(snapshot: "Snapshot") -> set[str]:

@@ -1,6 +1,7 @@
 """Opening a proposal, and adding to one."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +11,13 @@ from memkit.git.refs import RefMove
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
-from memkit.model.errors import Ambiguous, Outdated, Refused
+from memkit.model.errors import Ambiguous, BadFile, Outdated, Refused
 from memkit.model.ids import derived_id, new_id
+from memkit.model.layout import area_of
 from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.message import Message
 from memkit.model.policy import Revision, content_of, pair_entries
+from memkit.model.project import parse_project, render_project
 from memkit.model.times import stamp
 from memkit.store.background import after_write
 from memkit.store.draft import Draft
@@ -89,10 +92,33 @@ def on_main(snapshot: "Snapshot", proposal: Proposal) -> "Merged":
 
     merged = merge_trees(snapshot.repository.git, proposal.base, snapshot.commit, proposal.tip)
     # Only a decision writes records, whatever the branch has done to them.
+    changes = [c for c in merged.changes if not c.path.startswith("proposals/")]
     return merged._replace(
-        changes=[c for c in merged.changes if not c.path.startswith("proposals/")],
+        changes=_with_known_projects(snapshot, proposal, changes),
         conflicts=[c for c in merged.conflicts if not c.path.startswith("proposals/")],
     )
+
+
+def _with_known_projects(
+    snapshot: "Snapshot", proposal: Proposal, changes: list[FileChange]
+) -> list[FileChange]:
+    """A new project's record rides along. If `main` has one by now, that keeps its name."""
+    for path, old, new in proposal.changes:
+        if area_of(path) != "projects" or old or not new:
+            continue
+        with suppress(BadFile):
+            record = parse_project(path, new)
+            same = (
+                r for r in snapshot.projects.records if r.key == record.key or r.matches(record)
+            )
+            if known := next(same, None):
+                changes = [change for change in changes if change.path not in (path, known.path)]
+                if (grown := known.absorbing(record)) != known:
+                    text = snapshot.read(known.path)
+                    changes.append(
+                        FileChange(known.path, text, render_project(grown, text).encode())
+                    )
+    return changes
 
 
 def revise_proposal(tx: "Transaction", proposal: Proposal) -> None:

@@ -2,7 +2,9 @@ import pytest
 
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.project import normalise_remote
+from memkit.proposals.deciding import approve
 from memkit.store.projects import list_projects, merge_projects, rename_project
+from memkit.work.job_changes import start_job
 from tests.support.room import assert_sound, commit_files, git, make_repository
 
 
@@ -95,3 +97,23 @@ def test_merged_projects_are_one(store, home, project_of):
     merge_projects(store, "old", "new")
     assert project_of(folders[0]) == "new"
     assert [(p.name, p.entries, p.aliases) for p in list_projects(store)] == [("new", 3, ("old",))]
+
+
+@pytest.mark.parametrize("change", [rename_project, merge_projects])
+def test_an_older_proposal_does_not_bring_a_projects_name_back(store, open_store, home, change):
+    shop = open_store(folder=make_repository(home / "shop"))
+    proposal = shop.add("Rule", "", kind="rule", propose=True).proposal
+    shop.add("Note", "")
+    if change is merge_projects:
+        store.add("Other", "", project="mall")
+    change(store, "shop", "mall")
+    approve(store, proposal)
+    assert [record.names for record in store.snapshot().projects.records] == [("mall", "shop")]
+    assert {"Rule", "Note"} <= {entry.title for entry in shop.list()}
+
+
+def test_merging_projects_tells_of_a_job_that_both_have(store, open_store):
+    for name in ("shop", "mall"):
+        start_job(open_store(project=name), "move")
+    merge_projects(store, "shop", "mall")
+    assert "both have a job move" in store.take_notes()[0]
