@@ -38,10 +38,7 @@ def proposal_view(preview: "Preview", only: Sequence[str] = ()) -> str:
     others = {commit.actor for commit in preview.proposal.commits} - {record.author}
     created = record.created or preview.proposal.commits[-1].time
     facts = [
-        (
-            "by",
-            f"{record.author or 'unknown'}, {ago(created)}",
-        ),
+        ("by", f"{record.author or 'unknown'}, {ago(created)}"),
         ("with", ", ".join(sorted(others))),
         ("project", record.project),
         ("session", record.session),
@@ -49,6 +46,7 @@ def proposal_view(preview: "Preview", only: Sequence[str] = ()) -> str:
         ("taking only", ", ".join(only)),
         ("branch", preview.proposal.branch),
         *(("conflict", f"{c.id or c.path}: {c.reason}") for c in preview.conflicts),
+        *(("caution", caution) for caution in preview.cautions),
     ]
     parts = [
         click.style(f"Proposal {record.id}: {one_line(record.title)}", bold=True)

@@ -56,6 +56,10 @@ def changed_text(base: Parts, side: Parts) -> bool:
     return (base.lines, base.without(*kept)) != (side.lines, side.without(*kept))
 
 
+def says_the_same(old: Entry, new: Entry) -> bool:
+    return not changed_text(parts_of(old), parts_of(new))
+
+
 def only_sighted(old: Entry, new: Entry) -> bool:
     """Whether a change is no more than a sighting, which also renews the hashes in `files`."""
 

@@ -7,7 +7,7 @@ from memkit.git.refs import RefMove
 from memkit.merge.outcome import Conflict
 from memkit.model.change import FileChange
 from memkit.model.entry_text import revise, try_entry
-from memkit.model.errors import BadFile, InvalidInput, NotFound, Refused, StateError
+from memkit.model.errors import InvalidInput, NotFound, Refused, StateError
 from memkit.model.ids import derived_id
 from memkit.model.injection import instruction_in
 from memkit.model.layout import area_of, forgotten_path
@@ -16,7 +16,7 @@ from memkit.model.policy import pair_entries
 from memkit.model.text import listed
 from memkit.proposals.listing import find_proposal, names, part_named
 from memkit.proposals.looks import forget_look
-from memkit.proposals.merges import refuse_outdated_merge
+from memkit.proposals.outdated import refuse_outdated
 from memkit.proposals.viewing import Preview, preview_of, refuse_unseen
 from memkit.store import gate, optout, screening
 from memkit.store.caller import Written
@@ -73,7 +73,9 @@ def approve(
         proposal = shown.proposal
         only = only or part_named(proposal, ref)
         refuse_unseen(store, shown, version, edited=bool(edits))
-        refuse_outdated_merge(snapshot, proposal)
+        refuse_outdated(snapshot, proposal)
+        for caution in shown.cautions:
+            store.note(caution)
         optout.refuse_if_engaged(store, snapshot)
         taken = parted(shown.changes, only)[0]
         tx = Transaction(store, snapshot, "approve", "", options)
@@ -151,7 +153,8 @@ def _draft(
     for path, text in edits.items():
         data = None if text is None else tidied(path, text.encode(errors="replace"), tx.read(path))
         if data and _MARKER in b"\n" + data and _MARKER not in (tx.read(path) or b""):
-            raise BadFile("a conflict marker is still in it", path=path)
+            hint = "leave what should stand, without the markers"
+            raise InvalidInput(f"{path}: a conflict marker is still in it", hint=hint)
         before, after = try_entry(path, tx.read(path)), try_entry(path, data)
         if before and after and before.id != after.id:
             raise InvalidInput(f"the id must stay {before.id}")

@@ -1,32 +1,41 @@
-"""Proposals that merge duplicates, which hold only while those stay as they were."""
+"""Merges and promotions copy entries' wording, and hold only while those stay as they were."""
 
 from typing import TYPE_CHECKING
 
-from memkit.merge.entry_parts import changed_text, parts_of
-from memkit.model.entry import Entry
+from memkit.git.objects import read_file
+from memkit.merge.entry_parts import says_the_same
+from memkit.model.entry_text import try_entry
 from memkit.model.errors import Outdated
 from memkit.store.pending import Proposal
 
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
 
-# The record's field with the id of the entry that stays, and then those of its duplicates.
-MERGES = "merges"
+# Fields of a record. The first id names the entry that stays, or that the rule is worded after.
+MERGES, PROMOTES = "merges", "promotes"
 
 
-def changed_duplicate(snapshot: "Snapshot", proposal: Proposal) -> Entry | None:
-    """A duplicate that says something else now than when its wording was taken over."""
-    ids = proposal.record.texts(MERGES)[1:]
-    for old, _ in proposal.revisions if ids else ():
-        now = snapshot.get(old.id) if old and old.id in ids else None
-        if old and now and changed_text(parts_of(old), parts_of(now)):
-            return now
+def why_outdated(snapshot: "Snapshot", proposal: Proposal) -> str | None:
+    duplicates = proposal.record.texts(MERGES)[1:]
+    for old, _ in proposal.revisions if duplicates else ():
+        now = snapshot.get(old.id) if old and old.id in duplicates else None
+        if old and now and not says_the_same(old, now):
+            return f"{old.id} has changed"
+    for number, id_ in enumerate(proposal.record.texts(PROMOTES)):
+        if (now := snapshot.get(id_)) is None:
+            return f"{id_} is gone"
+        if number == 0 and proposal.base:
+            old = try_entry(now.path, read_file(snapshot.repository.git, proposal.base, now.path))
+            if old and (old.title, old.body) != (now.title, now.body):
+                return f"{id_} has changed"
     return None
 
 
-def refuse_outdated_merge(snapshot: "Snapshot", proposal: Proposal) -> None:
-    if entry := changed_duplicate(snapshot, proposal):
+def refuse_outdated(snapshot: "Snapshot", proposal: Proposal) -> None:
+    if why := why_outdated(snapshot, proposal):
+        lead = next(iter(proposal.record.texts(PROMOTES)), None)
+        command = f"promote {lead if snapshot.get(lead) else ''}" if lead else "consolidate"
         raise Outdated(
-            f"{entry.id} has changed since this merge was proposed, which would archive the change",
-            hint="propose the merge anew with: memkit consolidate",
+            f"{why} since this was proposed; nothing was decided",
+            hint=f"bring it up to date with: memkit {command}".strip(),
         )

@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.git.objects import changes_between
 from memkit.git.refs import resolve
+from memkit.merge.entry_parts import says_the_same
 from memkit.merge.outcome import Conflict
 from memkit.model.difference import Difference, describe
+from memkit.model.entry_text import try_entry
 from memkit.model.errors import Outdated
 from memkit.model.ids import digest
 from memkit.model.layout import area_of
@@ -36,11 +38,24 @@ class Preview(NamedTuple):
     def differences(self) -> list[Difference]:
         return describe(self.changes)
 
+    @property
+    def cautions(self) -> list[str]:
+        """What the differences do not show: that an entry to be archived was edited meanwhile."""
+        at_base = {change.path: change.old for change in self.proposal.changes}
+        edited = (c for c in self.changes if at_base.get(c.path, c.old) != c.old)
+        return [
+            f"{old.id} was edited after this was proposed, and is archived with that edit"
+            for old, new in pair_entries(edited)[0]
+            if old and new and new.archived and not old.archived
+            if (then := try_entry(old.path, at_base.get(old.path))) and not says_the_same(then, old)
+        ]
+
     def to_json(self) -> dict[str, Any]:
         return self.proposal.to_json() | {
             "version": self.version,
             "changes": [difference.to_json() for difference in self.differences],
             "conflicts": [{"id": c.id, "path": c.path, "reason": c.reason} for c in self.conflicts],
+            "cautions": self.cautions,
         }
 
 

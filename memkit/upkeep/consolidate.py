@@ -9,14 +9,12 @@ from memkit.model.errors import InvalidInput, SecretFound
 from memkit.model.names import KNOWLEDGE
 from memkit.model.text import counted, one_line
 from memkit.model.times import days_ago, stamp
-from memkit.proposals.deciding import withdraw
-from memkit.proposals.merges import MERGES, changed_duplicate
+from memkit.proposals.outdated import MERGES
 from memkit.search.similarity_pairs import Pair, alike_pairs, duplicate_groups
 from memkit.store.gate import AlreadyRejected
-from memkit.store.outside import pending_proposals
 from memkit.store.reading import checked_limit
 from memkit.upkeep.merging import merged_body, merged_fields
-from memkit.upkeep.offers import offers
+from memkit.upkeep.offers import Offered, offers
 from memkit.upkeep.scope import covered
 
 if TYPE_CHECKING:
@@ -57,9 +55,9 @@ class Consolidation(NamedTuple):
 def consolidate(store: "Store", *, dry_run: bool = False, limit: int = 20) -> Consolidation:
     """Open a proposal for each of the first `limit` merges. A dry run lists them all."""
     limit = checked_limit(limit)
-    outdated = _withdraw_outdated(store, dry_run)
+    earlier = offers(store, MERGES, dry_run=dry_run)
     snapshot = store.snapshot()
-    merges, contradictions = _survey(store, snapshot, outdated)
+    merges, contradictions = _survey(store, snapshot, earlier)
     cutoff = days_ago(snapshot.settings.get("consolidate.unseen_days"))
     unseen = snapshot.select(covered(store, snapshot)._replace(before=cutoff))[::-1]
     if not dry_run:
@@ -67,25 +65,9 @@ def consolidate(store: "Store", *, dry_run: bool = False, limit: int = 20) -> Co
     return Consolidation(merges, contradictions, unseen, dry_run)
 
 
-def _withdraw_outdated(store: "Store", dry_run: bool) -> set[str]:
-    """The ids of the merges that can no longer be approved, and make way for new ones."""
-    snapshot = store.snapshot()
-    outdated = set()
-    for proposal in pending_proposals(snapshot):
-        is_own = not store.is_agent or proposal.record.author == store.actor.name
-        if is_own and (entry := changed_duplicate(snapshot, proposal)):
-            outdated.add(proposal.id)
-            if not dry_run:
-                withdraw(store, proposal.id, f"{entry.id} has changed")
-            verb = "would withdraw" if dry_run else "withdrew"
-            store.note(f"{verb} the merge {proposal.id}, since {entry.id} has changed")
-    return outdated
-
-
 def _survey(
-    store: "Store", snapshot: "Snapshot", outdated: set[str]
+    store: "Store", snapshot: "Snapshot", earlier: list[Offered]
 ) -> tuple[list[Merge], list[Pair]]:
-    earlier = [offer for offer in offers(snapshot, MERGES) if offer.record.id not in outdated]
     pending = [offer for offer in earlier if offer.record.status == "pending"]
     waiting = {id_ for offer in pending for id_ in offer.ids}
     if pending:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from memkit.model.entry import Entry
+from memkit.proposals.deciding import withdraw
+from memkit.proposals.outdated import why_outdated
 from memkit.store.outside import pending_proposals
 from memkit.store.pending import RECORDS
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
 
 
 class Offered(NamedTuple):
@@ -23,10 +25,26 @@ class Offered(NamedTuple):
         return self.record.status in ("rejected", "reverted")
 
 
-def offers(snapshot: "Snapshot", field: str) -> Iterator[Offered]:
-    """The proposals with ids in this field of their record, unless they may be made again."""
-    pending = [proposal.record for proposal in pending_proposals(snapshot)]
-    for record in (*snapshot.select(RECORDS), *pending):
+def offers(store: "Store", field: str, *, dry_run: bool) -> list[Offered]:
+    """The proposals with ids in this field of their record, unless they may be made again.
+
+    Those that are outdated are withdrawn, to make way for new ones.
+    """
+    pending = []
+    for proposal in pending_proposals(store.snapshot()):
+        is_own = not store.is_agent or proposal.record.author == store.actor.name
+        is_of_kind = field in proposal.record.fields
+        if is_own and is_of_kind and (why := why_outdated(store.snapshot(), proposal)):
+            if not dry_run:
+                withdraw(store, proposal.id, why)
+            store.note(f"{'would withdraw' if dry_run else 'withdrew'} {proposal.id}: {why}")
+        else:
+            pending.append(proposal.record)
+    return list(_standing([*store.snapshot().select(RECORDS), *pending], field))
+
+
+def _standing(records: list[Entry], field: str) -> Iterator[Offered]:
+    for record in records:
         ids = record.fields.get(field)
         is_rejection_undone = record.status == "reverted" and not record.approved_by
         if isinstance(ids, list) and record.status != "withdrawn" and not is_rejection_undone:

@@ -11,6 +11,7 @@ from memkit.model.ids import derived_id
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.names import GLOBAL, INSTRUCTIONS
 from memkit.model.text import counted, one_line
+from memkit.proposals.outdated import PROMOTES
 from memkit.search.catalog import Filter
 from memkit.search.similarity import MERGED_HEADING, near_duplicates
 from memkit.search.similarity_pairs import alike_pairs, duplicate_groups
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from memkit.store.store import Store
 
 _KINDS = ("lesson", "failure", "pattern")
-_FIELD = "promotes"
 
 
 class Promotion(NamedTuple):
@@ -53,8 +53,8 @@ class Promotion(NamedTuple):
 
 def promote(store: "Store", *, dry_run: bool = False) -> list[Promotion]:
     """Propose a rule for each lesson, failure or pattern that has earned one."""
+    earlier = offers(store, PROMOTES, dry_run=dry_run)
     snapshot = store.snapshot()
-    earlier = list(offers(snapshot, _FIELD))
     if waiting := sum(offer.record.status == "pending" for offer in earlier):
         store.note(f"{counted(waiting, 'rule')} proposed earlier; see: memkit review")
     promotions = []
@@ -76,7 +76,8 @@ def promote_entry(
         raise InvalidInput(f"{source.id} is a {source.kind}, and only knowledge becomes a rule")
     project = store.place(snapshot, store.named_project or source.project).project
     promotion = Promotion(title or source.title, project, [source])
-    if obstacle := _obstacle(snapshot, promotion, list(offers(snapshot, _FIELD))):
+    earlier = offers(store, PROMOTES, dry_run=dry_run)
+    if obstacle := _obstacle(store.snapshot(), promotion, earlier):
         raise obstacle
     return promotion if dry_run else _propose(store, promotion)
 
@@ -168,7 +169,7 @@ def _propose(store: "Store", promotion: Promotion) -> Promotion:
     with store.transaction("promote", f"Add rule: {promotion.title}") as tx:
         text = sources[0].body.partition(MERGED_HEADING)[0]
         tx.create(fields, without_empty_sections(sources[0].kind, text))
-        tx.record = {_FIELD: ids}
+        tx.record = {PROMOTES: ids}
         tx.rationale = _evidence(promotion)
     return promotion._replace(proposal=tx.result.proposal)
 

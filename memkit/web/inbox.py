@@ -125,6 +125,7 @@ def _proposal_values(visit: Visit, shown: Preview) -> dict[str, Any]:
         "can_edit": bool(editable_texts(shown)),
         "parts_count": sum(bool(change.ref) for change in changes),
         "conflicts": shown.conflicts,
+        "cautions": shown.cautions,
         "version": shown.version,
     }
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memkit.model.errors import BadFile, InvalidInput, NotFound, Refused
+from memkit.model.errors import InvalidInput, NotFound, Refused
 from memkit.proposals.deciding import ProposalConflict, approve, reject, withdraw
 from memkit.proposals.listing import list_decisions, list_proposals, search_pending
 from memkit.proposals.looks import note_entries_seen
@@ -184,7 +184,7 @@ def test_a_real_conflict_changes_nothing_until_it_is_settled(store, agent):
     with pytest.raises(ProposalConflict) as error:
         approve(store, proposal)
     (conflict,) = error.value.conflicts
-    with pytest.raises(BadFile, match="conflict marker"):
+    with pytest.raises(InvalidInput, match="conflict marker"):
         approve(store, proposal, edits={path: conflict.marked.decode()})
     assert git(store.path, "rev-parse", "main") == tip
     approve(store, proposal, edits={path: conflict.theirs.decode()})
@@ -333,3 +333,12 @@ def test_only_a_rejection_is_told_how_to_remove_an_entry(store):
     with pytest.raises(NotFound) as rejecting:
         reject(store, "Tea", "No")
     assert ("forget" in looking.value.hint, "forget" in rejecting.value.hint) == (False, True)
+
+
+def test_the_reviewer_is_told_that_what_is_superseded_was_edited_since(store, agent, run):
+    old = store.add("Old", "Use MySQL").id
+    proposal = agent.add("New", "Use Postgres", fields={"supersedes": old}).proposal
+    store.seen(old)
+    assert preview(store, proposal).cautions == []
+    store.edit(old, append="Keep the replica")
+    assert f"{old} was edited after this was proposed" in run.ok("show", proposal)

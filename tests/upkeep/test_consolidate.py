@@ -133,7 +133,7 @@ def test_an_allowed_secret_does_not_stop_a_merge(store):
 def test_a_merge_never_archives_a_later_edit_of_its_duplicate(store, twins):
     (first,) = consolidate(store).merges
     store.edit(twins[1].id, append="CI hangs on an open redis pool too.", severity="critical")
-    with pytest.raises(Outdated, match="has changed since this merge was proposed"):
+    with pytest.raises(Outdated, match="has changed since this was proposed"):
         approve(store, first.proposal)
     assert consolidate(store, dry_run=True).merges
     assert [proposal.id for proposal in list_proposals(store)] == [first.proposal]

@@ -1,6 +1,6 @@
 import pytest
 
-from memkit.model.errors import InvalidInput
+from memkit.model.errors import InvalidInput, Outdated
 from memkit.proposals.deciding import approve, reject, withdraw
 from memkit.proposals.listing import find_proposal, list_proposals
 from memkit.store.gate import AlreadyRejected
@@ -126,3 +126,24 @@ def test_an_entry_seen_once_can_be_promoted_by_hand(store, run):
         promote_entry(store, rule.id)
     with pytest.raises(InvalidInput, match="became a rule"):
         promote_entry(store, "Pool hang")
+
+
+def test_a_rule_is_not_made_from_wording_that_was_since_corrected(store, lesson):
+    (first,) = promote(store)
+    store.seen(lesson.id)
+    assert promote(store) == []
+    store.edit(lesson.id, body="Use port 443.")
+    with pytest.raises(Outdated, match="has changed") as error:
+        approve(store, first.proposal)
+    assert error.value.hint.endswith(f"memkit promote {lesson.id}")
+    second = promote_entry(store, lesson.id)
+    approve(store, second.proposal)
+    assert (store.get(second.rule).body, list_proposals(store)) == ("Use port 443.", [])
+
+
+def test_a_rule_is_not_made_from_a_forgotten_lesson(store, lesson):
+    (first,) = promote(store)
+    store.forget(lesson.id)
+    with pytest.raises(Outdated, match="is gone"):
+        approve(store, first.proposal)
+    assert (promote(store), list_proposals(store)) == ([], [])

@@ -71,7 +71,7 @@ def command(
         raise InvalidInput(
             f"{counted(len(failures), 'record')} left out, first {failures[0].source}: "
             f"{failures[0].reason}",
-            hint="mend the source and import again; the rest will not be duplicated",
+            hint="see to that and import again; the rest will not be duplicated",
         )
 
 
