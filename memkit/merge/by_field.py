@@ -76,9 +76,13 @@ def _was_pruned(base: Parts, side: Parts) -> bool:
 
 
 def _was_used(base: Parts, side: Parts) -> bool:
-    times = ("updated", "last_seen")
-    is_later = any(side.fields.get(name, "") > base.fields.get(name, "") for name in times)
-    return "archived" not in side.fields and (is_later or changed_text(base, side))
+    """The side that an undo goes back to is older than the base, and so no use."""
+    then, now = (
+        max(parts.fields.get(name, "") for name in ("updated", "last_seen"))
+        for parts in (base, side)
+    )
+    is_used = now > then or (now == then and changed_text(base, side))
+    return is_used and "archived" not in side.fields
 
 
 def _document(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Unpack
 
 from memkit.git.log import Commit, read_commits
-from memkit.git.objects import read_file
+from memkit.git.objects import diff_trees, read_file
 from memkit.git.refs import is_ancestor, resolve
 from memkit.merge.trees import merge_trees
 from memkit.model.change import FileChange
@@ -15,6 +15,7 @@ from memkit.model.layout import area_of
 from memkit.model.policy import content_of
 from memkit.store.history import is_bookkeeping
 from memkit.store.pending import RECORDS, merged_span
+from memkit.store.signing import refuse_unsigned_paths
 
 if TYPE_CHECKING:
     from memkit.store.caller import Written
@@ -28,13 +29,20 @@ _LOOK_BACK = 2000
 def undo(store: "Store", commit: str | None = None, **options: "Unpack[WriteOptions]") -> "Written":
     """Take back a commit, keeping what came after it. By default, the last one not undone."""
     with store.transaction("undo", **options) as tx:
-        for target in [_named(tx, commit)] if commit else _latest_first(tx):
-            _take_back(tx, target)
-            if tx.changes:
-                break
-            store.note(f"nothing is left to take back of {target.id[:8]}: {target.message.subject}")
-            tx.trailers.clear()
-            tx.touched.clear()
+        latest = _latest_first(tx)
+        target = _named(tx, commit) if commit else next(latest, None)
+        if target is None:
+            actor = tx.caller.actor
+            what = f"no change by {actor.name}" if actor.is_agent else "nothing"
+            raise NotFound(f"there is {what} to undo")
+        _take_back(tx, target)
+        if not tx.changes and not commit:
+            # To go on by itself would take back a change that the caller did not mean.
+            earlier = next(latest, None)
+            raise Outdated(
+                f"nothing of {_described(target)} can be taken back any more",
+                hint=earlier and f"before it came {_described(earlier)}; name it to undo that",
+            )
         subject = target.message.subject
         tx.subject = f"Redo: {subject[6:]}" if subject.startswith("Undo: ") else f"Undo: {subject}"
         tx.trailers.append((_UNDOES, target.id))
@@ -50,8 +58,11 @@ def _take_back(tx: "Transaction", target: Commit) -> None:
     if record and record.status == "approved" and (span := merged_span(record)):
         before, after = span
     # A project's record outlives the entry it came with; a proposal's is marked.
-    stays = ["proposals"] + ["projects"] * (op != "project")
-    for change in _reversal(tx, before, after):
+    areas = {area_of(delta.path) for delta in diff_trees(tx.store.git, before, after)}
+    stays = ["proposals"] + ["projects"] * (op != "project" and areas != {"projects"})
+    changes = _reversal(tx, before, after)
+    refuse_unsigned_paths(tx.snapshot, changes)
+    for change in changes:
         if area_of(change.path) not in stays:
             tx.put(change.path, change.new)
     if record:
@@ -89,7 +100,7 @@ def _named(tx: "Transaction", revision: str) -> Commit:
 
 
 def _latest_first(tx: "Transaction") -> Iterator[Commit]:
-    """The commits that a bare undo may mean. To run out of them is an error."""
+    """The commits that a bare undo may mean."""
     actor = tx.caller.actor
     undone: set[str | None] = set()
     for commit in read_commits(
@@ -103,11 +114,10 @@ def _latest_first(tx: "Transaction") -> Iterator[Commit]:
         is_meant = commit.actor == actor.name or not (actor.is_agent or is_bookkeeping(commit))
         if is_meant and commit.parents and op not in ("undo", "propose", "sync"):
             yield commit
-    raise NotFound(
-        f"there is no change by {actor.name} to undo"
-        if actor.is_agent
-        else "there is nothing to undo"
-    )
+
+
+def _described(commit: Commit) -> str:
+    return f"{commit.id[:8]} ({commit.message.subject})"
 
 
 def _record_decided_by(tx: "Transaction", commit: Commit) -> Entry | None:

@@ -4,6 +4,7 @@ from memkit.model.errors import InvalidInput, NotFound, Outdated
 from memkit.store.history import log
 from memkit.store.past import diff_entry, diff_since, entry_at
 from memkit.store.undoing import undo
+from memkit.upkeep.prune import prune
 from memkit.work.job_changes import complete_job, start_job
 from tests.support.room import assert_sound, commit_files, git
 
@@ -116,14 +117,30 @@ def test_a_diff_can_start_at_a_commit(store):
         assert (found.old_text, found.new_text) == ("Hot.", "Cold.")
 
 
-def test_undo_passes_over_a_change_of_which_nothing_is_left(store, agent, clock):
-    store.add("Old", "")
+def test_undo_names_the_way_past_a_change_that_it_cannot_take_back(store, agent, clock):
+    old = store.add("Old", "").commit
     clock.advance(minutes=1)
     start_job(store, "docs")
     clock.advance(minutes=1)
     complete_job(agent, "docs")
-    undo(store)
-    assert subjects(store)[0] == "Undo: Add note: Old"
-    assert "nothing is left to take back" in store.take_notes()[-2]
-    with pytest.raises(NotFound, match="nothing to undo"):
+    with pytest.raises(Outdated, match="Start job: docs") as error:
         undo(store)
+    assert f"{old[:8]} (Add note: Old)" in error.value.hint
+    assert store.get("Old")
+
+
+def test_undo_takes_back_an_edit_of_a_projects_record(store):
+    commit_files(store.path, {"projects/p.yaml": "name: p\n", "memory/p/a.md": "# A\n"})
+    commit_files(store.path, {"projects/p.yaml": "name: p\naliases: [oops]\n"})
+    undo(store, "main")
+    assert store.snapshot().projects.names_of("p") == ("p",)
+
+
+def test_undoing_an_old_edit_leaves_a_later_prune(store, clock):
+    store.add("Tea", "")
+    clock.advance(days=1)
+    edit = store.edit("Tea", tags=["drink"]).commit
+    clock.advance(days=100)
+    prune(store)
+    undo(store, edit)
+    assert (store.list(), store.get("Tea").tags) == ([], [])

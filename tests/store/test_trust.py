@@ -16,6 +16,7 @@ from memkit.store.bundled import bundled
 from memkit.store.configuring import set_setting
 from memkit.store.past import entry_at
 from memkit.store.signing import CannotSign
+from memkit.store.undoing import undo
 from memkit.sync.syncing import sync_store
 from tests.support.commands import Terminal
 from tests.support.keys import make_key, use_key
@@ -282,6 +283,12 @@ def test_ordinary_writes_leave_what_a_check_from_the_start_would_serve(ada, agen
         file.unlink()
     assert served(open_store()) == before
     assert rules(ada) == {"lint": "Signed again"}
+
+
+def test_undo_sends_an_unsigned_change_to_review(ada):
+    unsigned_edit(ada.path)
+    with pytest.raises(StateError, match="adopted or reverted first"):
+        undo(ada, "main")
 
 
 def test_trust_outlasts_the_index_and_a_reset(ada, open_store):
