@@ -16,10 +16,13 @@ MERGES, PROMOTES = "merges", "promotes"
 
 
 def why_outdated(snapshot: "Snapshot", proposal: Proposal) -> str | None:
-    duplicates = proposal.record.texts(MERGES)[1:]
-    for old, _ in proposal.revisions if duplicates else ():
-        now = snapshot.get(old.id) if old and old.id in duplicates else None
-        if old and now and not says_the_same(old, now):
+    merged = proposal.record.texts(MERGES)
+    for old, _ in proposal.revisions if merged else ():
+        if not (old and old.id in merged and (now := snapshot.get(old.id))):
+            continue
+        if old.id == merged[0] and now.archived:
+            return f"{old.id} was archived"
+        if old.id != merged[0] and not says_the_same(old, now):
             return f"{old.id} has changed"
     for number, id_ in enumerate(proposal.record.texts(PROMOTES)):
         if (now := snapshot.get(id_)) is None:
@@ -36,6 +39,6 @@ def refuse_outdated(snapshot: "Snapshot", proposal: Proposal) -> None:
         lead = next(iter(proposal.record.texts(PROMOTES)), None)
         command = f"promote {lead if snapshot.get(lead) else ''}" if lead else "consolidate"
         raise Outdated(
-            f"{why} since this was proposed; nothing was decided",
+            f"this proposal is out of date, since {why}; nothing was decided",
             hint=f"bring it up to date with: memkit {command}".strip(),
         )

@@ -133,7 +133,7 @@ def test_an_allowed_secret_does_not_stop_a_merge(store):
 def test_a_merge_never_archives_a_later_edit_of_its_duplicate(store, twins):
     (first,) = consolidate(store).merges
     store.edit(twins[1].id, append="CI hangs on an open redis pool too.", severity="critical")
-    with pytest.raises(Outdated, match="has changed since this was proposed"):
+    with pytest.raises(Outdated, match=r"out of date, since .* has changed"):
         approve(store, first.proposal)
     assert consolidate(store, dry_run=True).merges
     assert [proposal.id for proposal in list_proposals(store)] == [first.proposal]
@@ -150,3 +150,12 @@ def test_a_sighting_of_its_duplicate_does_not_hold_a_merge_up(store, twins, cloc
     assert len(preview(store, proposed.proposal).differences) == 2
     approve(store, proposed.proposal)
     assert store.list() == [store.get(twins[0].id)]
+
+
+def test_a_merge_into_an_entry_that_was_archived_since_is_refused(store, twins):
+    (proposed,) = consolidate(store).merges
+    store.archive(proposed.kept.id)
+    with pytest.raises(Outdated, match="was archived"):
+        approve(store, proposed.proposal)
+    assert (consolidate(store).merges, list_proposals(store)) == ([], [])
+    assert store.list() == proposed.others
