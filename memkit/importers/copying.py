@@ -31,7 +31,8 @@ class Copier:
         self._seen: set[str] = set()
 
     def add(self, copy: Copy) -> Outcome:
-        entry = validate_file(copy.key, copy.data)
+        # The exporting store had these settings, whether or not this version knows them.
+        entry = validate_file(copy.key, copy.data, copy.data)
         self._claim(copy.key)
         outcome = Outcome(copy.key, "skipped", entry.id if entry else None, notes=tuple(copy.notes))
         return self._entry(entry, outcome) if entry else self._file(copy, outcome)

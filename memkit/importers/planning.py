@@ -18,7 +18,7 @@ from memkit.search.catalog import Filter
 from memkit.store import gate
 from memkit.store.draft import Draft
 from memkit.store.outside import pending_proposals
-from memkit.store.signing import NO_KEY, has_key
+from memkit.store.signing import NO_KEY, lacks_key
 
 if TYPE_CHECKING:
     from memkit.store.transaction import Transaction
@@ -47,7 +47,7 @@ class Plan:
             for entry in (proposal.record, *(new for _, new in proposal.revisions if new))
         }
         self.is_agent = probe.caller.actor.is_agent
-        self.lacks_key = snapshot.is_signed and not self.is_agent and not has_key(probe.store)
+        self.lacks_key = not self.is_agent and lacks_key(probe.store, snapshot)
         self._planned: dict[str, str] = {}
         self._probe = probe
         self.overwrite = overwrite

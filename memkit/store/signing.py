@@ -1,6 +1,8 @@
 """When a write must be signed, and making sure that its signature will be accepted."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from memkit.git.commits import read_config
@@ -14,15 +16,25 @@ if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
     from memkit.store.store import Store
 
-NO_KEY = "it must be signed by an approver, and no key is set here"
+NO_KEY = "it must be signed, and no approver's key is set here"
 
 
 class CannotSign(Refused):
     code = "cannot_sign"
 
 
-def has_key(store: "Store") -> bool:
-    return bool(read_config(store.git, r"^user\.signingkey$"))
+def lacks_key(store: "Store", snapshot: "Snapshot") -> bool:
+    """Whether a signature would be needed and is sure to fail. To try may ask for a touch."""
+    if not snapshot.is_signed:
+        return False
+    named = _named_key(store)
+    file = store.path / os.path.expanduser(named)
+    for public in (file.with_name(f"{file.name}.pub"), file) if named else ():
+        with suppress(OSError):
+            named = public.read_text("ascii", "replace")
+            break
+    keys = snapshot.settings.get("policy.approvers").values()
+    return "PRIVATE KEY" not in named and not any(key.split()[1] in named for key in keys)
 
 
 def needs_signature(snapshot: "Snapshot", changes: Sequence[FileChange], op: str) -> bool:
@@ -53,8 +65,8 @@ def signed(
     hint = f"set an approver's key with: git -C {store.path} config user.signingkey PATH"
     if store.is_agent:
         raise CannotSign("it must be signed by an approver")
-    if not has_key(store):
-        raise CannotSign(NO_KEY, hint=hint)
+    if not _named_key(store):
+        raise CannotSign("it must be signed by an approver, and no key is set here", hint=hint)
     try:
         commit = sign_commit(store.git, commit, store.identity, message.render())
     except GitError as error:
@@ -68,6 +80,10 @@ def signed(
             hint="list the public half of user.signingkey first",
         )
     return commit
+
+
+def _named_key(store: "Store") -> str:
+    return read_config(store.git, r"^user\.signingkey$").get("user.signingkey", "")
 
 
 def _approvers_after(changes: Sequence[FileChange]) -> dict[str, str]:

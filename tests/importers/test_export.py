@@ -12,7 +12,7 @@ from memkit.upkeep.export import export
 from tests.support.import_fixtures import SPECSAFE
 from tests.support.importing import bring, by_title, reasons, results
 from tests.support.keys import make_key, use_key
-from tests.support.room import assert_sound, git
+from tests.support.room import assert_sound, commit_files, git
 
 
 @pytest.fixture
@@ -99,13 +99,27 @@ def test_somebody_elses_decisions_are_passed_over(store, other, home, run):
     assert [r.entry.title for r in list_proposals(other)[0].revisions] == ["Lint"]
 
 
-def test_without_a_key_the_gated_part_is_proposed_as_the_dry_run_says(store, other, home, run):
+@pytest.mark.parametrize("key", ["", "stranger", "0xABCDEF12"])
+def test_without_a_key_the_gated_part_is_proposed_as_the_dry_run_says(store, other, home, run, key):
     run.ok("approve", store.add("Lint", "", kind="rule", propose=True).proposal, "--i-approve")
     store.add("Tea", "")
     use_key(other.path, make_key(home, "bob"))
     set_setting(other, "policy.approvers.bob", "bob.pub")
-    git(other.path, "config", "--unset", "user.signingkey")
+    use_key(other.path, make_key(home, key) if key == "stranger" else key)
     planned = results(carry(store, other, home, dry_run=True))
     assert results(carry(store, other, home)) == planned
     assert [entry.title for entry in other.list()] == ["Tea"]
     assert [r.entry.title for r in list_proposals(other)[0].revisions] == ["Lint"]
+
+
+def test_an_approvers_import_is_signed_and_direct(store, other, home):
+    store.add("Lint", "", kind="rule")
+    use_key(other.path, make_key(home, "bob"))
+    set_setting(other, "policy.approvers.bob", "bob.pub")
+    assert carry(store, other, home).proposal is None
+    assert other.get("Lint")
+
+
+def test_a_setting_of_a_later_release_fails_no_import(store, home):
+    commit_files(store.path, {"memkit.yaml": "format: 1\nfuture: {limit: 1}\n"})
+    assert carry(store, store, home).failures == []
