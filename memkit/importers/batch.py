@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from memkit.importers.content import fields_hash, text_hash
+from memkit.importers.content import fields_hash
 from memkit.importers.copying import Copier
 from memkit.importers.files import key_of
 from memkit.importers.links import Links
@@ -15,7 +15,7 @@ from memkit.importers.planning import Plan
 from memkit.importers.records import Copy, Cost, Item, Record, Skip, Source
 from memkit.importers.report import Outcome
 from memkit.model.errors import InvalidInput, Refused
-from memkit.model.ids import derived_id
+from memkit.model.ids import derived_id, text_hash
 from memkit.model.secrets import redact
 from memkit.model.text import counted
 from memkit.store import optout

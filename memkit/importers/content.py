@@ -24,10 +24,6 @@ def compared(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in _NOT_COMPARED}
 
 
-def text_hash(fields: Mapping[str, Any], body: str) -> str:
-    return digest(fields["title"], body)
-
-
 def fields_hash(fields: Mapping[str, Any]) -> str:
     return digest(json.dumps(compared(fields), sort_keys=True))[:8]
 

@@ -4,12 +4,13 @@ import json
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from memkit.importers.content import compared, fields_hash, grown_sightings, text_hash
+from memkit.importers.content import compared, fields_hash, grown_sightings
 from memkit.importers.records import Cost, Record
 from memkit.importers.report import Outcome
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Refused
+from memkit.model.ids import text_hash
 from memkit.model.layout import forgotten_path
 from memkit.model.ledger import TOKENS, Row, parse_ledger, row_key
 from memkit.model.names import INSTRUCTIONS, RECORDS

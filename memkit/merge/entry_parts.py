@@ -7,6 +7,7 @@ from memkit.merge.versions import with_lf
 from memkit.model.document import Document, split_document
 from memkit.model.entry import Entry
 from memkit.model.fields import ORDER, PROVENANCE, SIGHTING, TIMES, field_name
+from memkit.model.ids import text_hash
 from memkit.model.yaml_read import read_yaml
 from memkit.model.yaml_tree import Tree
 
@@ -48,6 +49,11 @@ def parts_of(entry: Entry) -> Parts:
 def has_own_id(entry: Entry) -> bool:
     """False if the id comes from the path."""
     return "id" in parts_of(entry).keys
+
+
+def is_as_imported(entry: Entry) -> bool:
+    source = entry.fields.get("source")
+    return isinstance(source, dict) and source.get("hash") == text_hash(entry.fields, entry.body)
 
 
 def changed_text(base: Parts, side: Parts) -> bool:

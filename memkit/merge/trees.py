@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from memkit.git.objects import diff_trees, read_file
 from memkit.git.runner import Git
 from memkit.merge.entries import merge_versions
-from memkit.merge.outcome import Conflict, Merged, net_changes
+from memkit.merge.entry_parts import is_as_imported
+from memkit.merge.outcome import Conflict, Merged, Side, net_changes
 from memkit.merge.placing import Placed, place
 from memkit.merge.reading import read_related, read_whole
 from memkit.merge.steps import Key, Step, find_steps
@@ -58,8 +59,8 @@ def _merge_sides(
         key: _merge_steps(our_steps.get(key), their_steps.get(key), whole)
         for key in our_steps | their_steps
     }
-    _settle_forgetting(files, our_steps, their_steps)
-    _settle_forgetting(files, their_steps, our_steps)
+    _settle_forgetting(files, our_steps, their_steps, "ours")
+    _settle_forgetting(files, their_steps, our_steps, "theirs")
     placed = place(list(files.values()))
     removals = [FileChange(file.ours.path, file.ours.data, None) for file in placed if file.ours]
     writes = [FileChange(f.path, None, f.content) for f in placed if f.content is not None]
@@ -84,7 +85,7 @@ def _merge_steps(ours: Step | None, theirs: Step | None, whole: Whole | None) ->
 
 
 def _settle_forgetting(
-    files: dict[Key, Placed], forgetting: dict[Key, Step], other: dict[Key, Step]
+    files: dict[Key, Placed], forgetting: dict[Key, Step], other: dict[Key, Step], side: Side
 ) -> None:
     """A new marker keeps the other side's new entry out, but gives way to its edit."""
     for key, (old, new) in other.items():
@@ -96,9 +97,20 @@ def _settle_forgetting(
             continue
         file, marker = files[key], files[marker_key]
         if key not in forgetting and not old:
-            files[key] = file._replace(content=None)
+            # An import's text is still in its source.
+            is_safe = new.entry and is_as_imported(new.entry)
+            conflict = None if is_safe else _kept_out(file, marker, side)
+            files[key] = file._replace(content=None, conflict=conflict)
         elif key in forgetting and not forgetting[key].new:
             files[marker_key] = marker._replace(content=None)
             if file.conflict:
                 loser = (*file.conflict.loser, FileChange(marker.path, None, marker.content))
                 files[key] = file._replace(conflict=file.conflict._replace(loser=loser))
+
+
+def _kept_out(file: Placed, marker: Placed, winner: Side) -> Conflict:
+    """Whoever forgot the entry may never have seen this text."""
+    ours, theirs = (None, file.content) if winner == "ours" else (file.content, None)
+    loser = FileChange(file.path, None, file.content), FileChange(marker.path, marker.content, None)
+    reason = "one side wrote it and the other has forgotten it"
+    return Conflict(file.id, file.path, reason, ours, theirs, None, winner, loser)

@@ -1,6 +1,8 @@
 """Ids: ten base-32 characters, the first a letter, so that YAML never takes one for a number."""
 
 import os
+from collections.abc import Mapping
+from typing import Any
 
 _LETTERS = "abcdefghjkmnpqrstvwxyz"
 _ALPHABET = "0123456789" + _LETTERS
@@ -30,3 +32,8 @@ def _spell(entropy: bytes) -> str:
     number = int.from_bytes(entropy[1:10])
     rest = "".join(_ALPHABET[number >> shift & 31] for shift in range(0, 45, 5))
     return _LETTERS[entropy[0] % len(_LETTERS)] + rest
+
+
+def text_hash(fields: Mapping[str, Any], body: str) -> str:
+    """What an import keeps in `source`, to tell later whether the text was edited."""
+    return digest(fields["title"], body)

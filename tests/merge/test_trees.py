@@ -5,6 +5,7 @@ from memkit.merge import reading
 from memkit.merge.trees import merge_changes, merge_trees
 from memkit.model.change import FileChange
 from memkit.model.entry_text import parse_entry, revise
+from memkit.model.ids import text_hash
 from tests.support.merging import (
     ID,
     JULY,
@@ -102,7 +103,17 @@ def test_a_sighting_does_not_beat_a_removal():
 
 
 def test_what_one_machine_forgot_stays_forgotten_when_another_imports_it():
-    assert cleanly({}, BASE, {MARKER: b""}) == {MARKER: b""}
+    written = parse_entry(PATH, BASE[PATH])
+    imported = edited(BASE[PATH], source={"hash": text_hash(written.fields, written.body)})
+    assert cleanly({}, {PATH: imported}, {MARKER: b""}) == {MARKER: b""}
+
+
+@pytest.mark.parametrize("winner", ["ours", "theirs"])
+def test_other_text_that_a_marker_keeps_out_is_a_conflict(winner):
+    sides = ({MARKER: b""}, BASE) if winner == "ours" else (BASE, {MARKER: b""})
+    tree, [conflict] = merge({}, *sides)
+    assert (tree, conflict.winner) == ({MARKER: b""}, winner)
+    assert applied(tree, conflict.loser) == BASE
 
 
 def test_a_file_does_not_silently_replace_a_folder():

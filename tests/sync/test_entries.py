@@ -10,6 +10,7 @@ from memkit.store.saving import save
 from memkit.sync.state import sync_state
 from memkit.sync.syncing import sync_store
 from memkit.upkeep.prune import prune
+from tests.support.importing import bring
 from tests.support.room import assert_sound, commit_files, git, write_files
 from tests.support.sync import branches, proposed_text, sync_all, titles, waiting
 
@@ -150,11 +151,10 @@ def test_the_same_removal_can_lose_twice(laptop, desktop, entry):
 
 
 @pytest.mark.parametrize("forgotten_first", [True, False])
-def test_what_was_imported_and_forgotten_stays_forgotten(laptop, desktop, forgotten_first):
+def test_what_was_imported_and_forgotten_stays_forgotten(laptop, desktop, home, forgotten_first):
     for store in (laptop, desktop):
-        with store.transaction("import", "Import") as tx:
-            tx.create({"id": "a1b2c3d4e5", "title": "Old note"}, "From elsewhere.")
-    (laptop if forgotten_first else desktop).forget("a1b2c3d4e5")
+        bring(store, home / "notes", {"old.md": "# Old note\n\nFrom [[elsewhere]].\n"})
+    (laptop if forgotten_first else desktop).forget("Old note")
     sync_all(laptop, desktop)
     assert titles(laptop) == []
     assert waiting(laptop) == []

@@ -6,6 +6,7 @@ from memkit.git.remotes import RemoteError
 from memkit.proposals.deciding import approve, reject, withdraw
 from memkit.store.undoing import undo
 from memkit.sync.syncing import sync_store
+from memkit.upkeep.check import check
 from tests.support.room import assert_sound, commit_files, git
 from tests.support.sync import branches, proposed_text, sync_all, titles, waiting
 
@@ -238,3 +239,19 @@ def test_branches_whose_names_clash_do_not_stop_a_sync(laptop, desktop, remote):
         report = sync_store(store)
     assert "its name clashes with proposal/Idea" in report.notices[0]
     assert len(branches(remote)) == 2
+
+
+def test_an_edit_after_a_lost_approval_is_offered_though_a_third_forgot_the_rule(
+    laptop, desktop, machine, offer
+):
+    third = machine("third", "eve")
+    reject(laptop, offer.proposal, "No")
+    for store in (desktop, third):
+        approve(store, offer.proposal)
+    third.forget(offer.id)
+    desktop.edit(offer.id, append="And the tests.")
+    sync_all(laptop, third, desktop)
+    (again,) = waiting(laptop)
+    approve(laptop, again.id)
+    assert laptop.get(offer.id).body.endswith("And the tests.")
+    assert check(laptop).problems == []
