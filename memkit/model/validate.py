@@ -23,7 +23,9 @@ def validate_file(path: str, data: bytes, *earlier: bytes | None) -> Entry | Non
 
         known = {problem for old in earlier if old for problem in parse_settings(old).problems}
         if problems := [p for p in parse_settings(data).problems if p not in known]:
-            raise BadFile("; ".join(problems))
+            error = BadFile("; ".join(problems))
+            error.hint = f"mend {path}; to see every key: memkit config"
+            raise error
     elif area == "projects":
         from memkit.model.project import parse_project
 

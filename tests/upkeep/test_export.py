@@ -81,3 +81,9 @@ def test_a_pending_proposal_is_left_out_and_named(store, agent):
     agent.add("Unapproved", kind="rule")
     assert "Unapproved" not in export(store, "json") + export(store)
     assert store.take_notes() == ["left out 1 pending proposal, which only git carries"]
+
+
+def test_the_files_name_chooses_the_format_even_with_json(store, run, home):
+    store.add("Tea", "Oolong")
+    assert run.json("export", "-o", "all.md") == {"path": "all.md", "format": "markdown"}
+    assert (home / "all.md").read_text() == export(store)

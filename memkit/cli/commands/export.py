@@ -27,7 +27,7 @@ def command(app: App, format_: str | None, output: str | None) -> None:
 
     It covers every project, unless --project names one. `memkit import` reads JSON and JSONL back.
     """
-    by_suffix = Path(output or "").suffix[1:].lower()
+    by_suffix = Path(output or "").suffix[1:].lower().replace("md", "markdown")
     default = by_suffix if by_suffix in FORMATS else "json" if app.json else "markdown"
     format_ = format_ or default
     if output and output != "-":
