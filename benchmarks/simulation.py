@@ -210,7 +210,9 @@ class Simulation:
 
     def sync(self, store):
         report = sync_store(store)
-        assert len(report.problems) <= len(store.snapshot().unsigned), report.problems
+        # A rule that two approvers moved is also reported for its two files, until one adopts.
+        unsigned = store.snapshot().unsigned
+        assert all(any(path in p for path in unsigned) for p in report.problems), report.problems
         self.tally["conflicts"] += len(report.conflicts)
         self.tally["decisions overruled"] += sum("but first" in text for text in report.notices)
 
