@@ -17,7 +17,7 @@ from typing import NamedTuple
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, read_deltas, read_file
 from memkit.git.refs import is_ancestor, merge_base
-from memkit.merge.outcome import Merged
+from memkit.merge.outcome import Conflict, Merged
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
@@ -106,8 +106,7 @@ def _give_way(
         if span and mine.status == "approved":
             merged = bench.merge(span[1], sides.local, span[0])
             undone = _content(merged)
-            if merged.conflicts:  # The approved text was edited since.
-                edited = [c for conflict in merged.conflicts for c in conflict.loser]
+            if edited := _in_conflict(undone, merged.conflicts):  # It was edited since.
                 sides.losses.append(_Loss(mine, bench.changed(sides.local, edited), sides.local))
         forgotten = FileChange(mine.path, None, old.text.encode() if old else None)
         sides.local = bench.changed(sides.local, [*undone, forgotten])
@@ -115,6 +114,17 @@ def _give_way(
         sides.losses.append(_Loss(mine, *span))
     if is_approved != bool(mine.approved_by):
         bench.notices.append(_overruled(mine, other))
+
+
+def _in_conflict(changes: list[FileChange], conflicts: list[Conflict]) -> list[FileChange]:
+    """The changes to the files of these conflicts, at both ends of a move."""
+    paths = {change.path for conflict in conflicts for change in conflict.loser}
+    ids = {conflict.id for conflict in conflicts}
+    return [
+        change
+        for change in changes
+        if change.path in paths or ((old := try_entry(change.path, change.old)) and old.id in ids)
+    ]
 
 
 def _as_removed(bench: Workbench, approved: FileChange) -> FileChange:

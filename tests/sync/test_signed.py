@@ -73,3 +73,15 @@ def test_taking_a_signed_approval_back_needs_a_signature_too(laptop, desktop, ag
 
 def test_a_clone_shows_whom_it_trusts(home, remote, rule, run):
     assert f"ada  {(home / 'ada.pub').read_text().strip()}" in run.ok("clone", remote, "third")
+
+
+def test_an_edit_after_a_lost_approval_of_a_move_is_offered_again(laptop, desktop, rule):
+    with laptop.transaction("save", "Move", propose=True) as tx:
+        tx.put(rule.path, None)
+        tx.put("memory/shelf/rule.md", rule.text)
+    sync_all(laptop, desktop)
+    reject(laptop, tx.result.proposal, "No")
+    approve(desktop, tx.result.proposal)
+    desktop.edit(rule.id, append="Then rest.")
+    sync_all(laptop, desktop)
+    assert ["Then rest." in proposed_text(proposal) for proposal in waiting(laptop)] == [True]
