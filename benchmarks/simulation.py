@@ -1,6 +1,6 @@
 """Machines that write, decide, sync and crash at random, and must end alike with nothing lost.
 
-    python -m benchmarks.simulation --operations 10000 --seed 1 [--signed]
+    python -m benchmarks.simulation --operations 10000 --seed 1 [--signed] [--contested]
 
 Every line of text has a word of its own, which is followed to the end of the run.
 """
@@ -44,6 +44,8 @@ WEIGHTS = {
     "race": 2,
     "kill": 4,
 }
+# More decisions between fewer syncs, so that several machines decide one proposal differently.
+CONTESTED = WEIGHTS | {"add": 1, "seen": 1, "forget": 6, "propose": 12, "decide": 26, "sync": 8}
 # Machines work on the same few entries, or they would seldom meet.
 _IN_USE = 4
 _LONGEST_INBOX = 12
@@ -64,7 +66,8 @@ def git(folder, *args):
 class Simulation:
     """With `signed`, the store has approvers, and every second machine has no key."""
 
-    def __init__(self, folder, seed, *, signed=False):
+    def __init__(self, folder, seed, *, signed=False, weights=WEIGHTS):
+        self.weights = weights
         self.random = random.Random(seed)
         self.remote = folder / "remote.git"
         self.machines = [folder / f"machine{n}" for n in range(self.random.randint(3, 5))]
@@ -94,7 +97,7 @@ class Simulation:
 
     def run(self, operations):
         for _ in range(operations):
-            [name] = self.random.choices(list(WEIGHTS), list(WEIGHTS.values()))
+            [name] = self.random.choices(list(self.weights), list(self.weights.values()))
             machine = self.random.choice(self.machines)
             if name in ("race", "kill"):
                 getattr(self, name)(machine)
@@ -295,13 +298,15 @@ def main():
     parser.add_argument("--operations", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--signed", action="store_true", help="with approvers, and some keyless")
+    parser.add_argument("--contested", action="store_true", help="more decisions, fewer syncs")
     parser.add_argument("--folder", type=Path, help="an empty folder to leave the machines in")
     given = parser.parse_args()
     start = time.monotonic()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = (given.folder or Path(scratch)).resolve()
         os.environ.update(HOME=str(folder), GIT_CONFIG_NOSYSTEM="1")
-        simulation = Simulation(folder, given.seed, signed=given.signed)
+        weights = CONTESTED if given.contested else WEIGHTS
+        simulation = Simulation(folder, given.seed, signed=given.signed, weights=weights)
         for done in range(0, given.operations, _CHECKED_EVERY):
             simulation.run(more := min(_CHECKED_EVERY, given.operations - done))
             print(f"alike after {done + more:,} operations", file=sys.stderr, flush=True)
