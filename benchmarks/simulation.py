@@ -255,12 +255,20 @@ class Simulation:
         os._exit(0)
 
     def settle(self):
-        for turn, machine in enumerate(self.machines * 2):
-            with self.open(machine) as store:
-                if turn == len(self.machines):
-                    sync_store(store)
-                    self.adopt(store)
-                self.sync(store)
+        """Sync all round, twice, and again after an adoption.
+
+        Clones that met two signatures in another order can differ on whether one is needed.
+        """
+        for round_ in count():
+            adopted = self.tally["merges adopted"]
+            for machine in self.machines:
+                with self.open(machine) as store:
+                    self.sync(store)
+                    if round_ and store.snapshot().unsigned:
+                        self.adopt(store)
+                        self.sync(store)
+            if round_ and adopted == self.tally["merges adopted"]:
+                return
 
     def check(self):
         heads = {git(f, "for-each-ref", "refs/heads") for f in (self.remote, *self.machines)}
