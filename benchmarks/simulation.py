@@ -203,8 +203,9 @@ class Simulation:
     def adopt(self, store):
         """Sign for what a merge made of two signed changes, which only an approver can."""
         with suppress(Refused):
-            for change in list_unsigned(store):
-                adopt(store, change.id)
+            # One at a time: where no commit is to blame, the tip is, and each adoption moves that.
+            while waiting := list_unsigned(store):
+                adopt(store, waiting[0].id)
                 self.tally["merges adopted"] += 1
 
     def difference(self, changes, one, other):
