@@ -7,8 +7,10 @@ from memkit.git.log import Commit, read_commits
 from memkit.git.objects import read_files
 from memkit.model.change import FileChange
 from memkit.model.difference import Difference, describe
+from memkit.model.entry_text import try_entry
 from memkit.model.errors import NotFound
 from memkit.model.ids import derived_id, digest
+from memkit.model.layout import is_entry_path
 from memkit.model.message import Message, standard_trailers
 from memkit.model.policy import pair_entries
 from memkit.model.secrets import redact
@@ -66,12 +68,9 @@ def list_unsigned(store: "Store") -> list[Unsigned]:
 
 def match_unsigned(snapshot: "Snapshot", ref: str) -> Unsigned | None:
     """The unsigned change that a prefix of its commit, or a path in it, names."""
-    for change in _unsigned(snapshot):
-        if (len(ref) >= 7 and change.commit.id.startswith(ref)) or ref in (
-            c.path for c in change.changes
-        ):
-            return change
-    return None
+    paths = {p for p, commit in snapshot.unsigned.items() if ref[6:] and commit.startswith(ref)}
+    found = [c for c in _unsigned(snapshot) if any(p == ref or p in paths for p, *_ in c.changes)]
+    return min(found, key=lambda change: not change.commit.id.startswith(ref), default=None)
 
 
 def note_unsigned_seen(store: "Store", change: Unsigned) -> None:
@@ -129,10 +128,13 @@ def _unsigned(snapshot: "Snapshot") -> list[Unsigned]:
     git = snapshot.repository.git
     on_main = read_files(git, snapshot.commit, list(snapshot.unsigned))
     by_commit: dict[str, list[FileChange]] = {}
-    for path, commit in snapshot.unsigned.items():
-        by_commit.setdefault(commit, []).append(
-            FileChange(path, snapshot.read(path), on_main[path])
-        )
+    # Both ends of a move are decided together, or adopting one would give two files one id.
+    by_entry: dict[str, str] = {}
+    for path in sorted(snapshot.unsigned, key=lambda path: on_main[path] is None):
+        change = FileChange(path, snapshot.read(path), on_main[path])
+        entry = try_entry(path, change.new or change.old) if is_entry_path(path) else None
+        commit = by_entry.setdefault(entry.id if entry else path, snapshot.unsigned[path])
+        by_commit.setdefault(commit, []).append(change)
     return [
         Unsigned(read_commits(git, "-1", id_)[0], changes) for id_, changes in by_commit.items()
     ]

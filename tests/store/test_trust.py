@@ -323,6 +323,14 @@ def test_an_approver_adopts_exactly_what_they_saw(ada, agent, clone):
     assert rules(ada) == rules(clone("fresh")) == {"lint": "Finer"}
 
 
+@pytest.mark.parametrize("named", [0, 1])
+def test_a_move_made_in_two_commits_is_adopted_as_one(ada, named):
+    commits = [commit_files(ada.path, f) for f in ({RULE: None}, {"memory/a.md": rule("Moved")})]
+    assert len(list_unsigned(ada)) == 1
+    adopt(ada, commits[named])
+    assert (rules(ada), ada.snapshot().problems()) == ({"lint": "Moved"}, [])
+
+
 def test_an_approver_reverts_exactly_what_they_saw(ada):
     commit_files(ada.path, {RULE: rule("Fine")})
     (seen,) = list_unsigned(ada)
