@@ -13,7 +13,6 @@ from memkit.store import optout
 from memkit.store.caller import Written
 from memkit.store.place import place_at
 from memkit.store.sessions import live_sessions
-from memkit.sync.state import STATE
 from memkit.work.checkpoints import Checkpoint, checkpointing
 from memkit.work.done_when import checked_glob, matches, new_match
 from memkit.work.focus import set_focus
@@ -119,13 +118,12 @@ def park_idle_jobs(store: "Store", but: str = "") -> Written | None:
 
     A clone that has not synced since a job fell idle cannot know that nobody worked on it.
     """
-    synced = store.local.read(STATE).get("time")
 
     def idle(snapshot: "Snapshot") -> list[Job]:
         where = scoped(store, snapshot, JOBS, True)._replace(statuses=["in_flight"])
         jobs = [job for job in select_jobs(store, snapshot, where) if job.is_idle]
         spared = matching_jobs(jobs, but)
-        return [j for j in jobs if j not in spared and (not synced or synced >= str(j.parked))]
+        return [job for job in jobs if job not in spared and _has_synced_since(store, job.parked)]
 
     if not idle(snapshot := store.snapshot()) or not may_record(store, snapshot):
         return None
@@ -171,6 +169,14 @@ def put_in_flight(
         values |= {"title": title, "kind": "job", "project": project}
     entry = tx.touched[id_] = put_record(tx, id_, values, sections)
     return entry
+
+
+def _has_synced_since(store: "Store", time: str | None) -> bool:
+    """True too for a store that never syncs."""
+    from memkit.sync.state import STATE
+
+    synced = store.local.read(STATE).get("time")
+    return not synced or synced >= (time or "")
 
 
 def _refuse_hidden_secret(name: str, tx: "Transaction") -> None:
