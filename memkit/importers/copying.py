@@ -2,14 +2,14 @@
 
 from memkit.git.log import read_commits
 from memkit.importers.content import grown_sightings
-from memkit.importers.planning import EDITED, FORGOTTEN, Plan
+from memkit.importers.planning import DECISION, EDITED, FORGOTTEN, Plan
 from memkit.importers.records import Copy
 from memkit.importers.report import Outcome
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
 from memkit.model.errors import InvalidInput
-from memkit.model.layout import area_of, folded
+from memkit.model.layout import SETTINGS, area_of, folded
 from memkit.model.ledger import largest_rows, parse_ledger, render_ledger
 from memkit.model.names import INSTRUCTIONS
 from memkit.model.policy import content_of, why_gated
@@ -31,8 +31,9 @@ class Copier:
         self._seen: set[str] = set()
 
     def add(self, copy: Copy) -> Outcome:
-        # The exporting store had these settings, whether or not this version knows them.
-        entry = validate_file(copy.key, copy.data, copy.data)
+        # As the write path will judge it, where one bad file would stop the whole import.
+        own = self._snapshot.read(SETTINGS) if copy.key == SETTINGS else None
+        entry = validate_file(copy.key, copy.data, own)
         self._claim(copy.key)
         outcome = Outcome(copy.key, "skipped", entry.id if entry else None, notes=tuple(copy.notes))
         return self._entry(entry, outcome) if entry else self._file(copy, outcome)
@@ -59,8 +60,8 @@ class Copier:
         elif old:
             new = revise(new, grown_sightings(new, old.fields))
         if new != old and new.kind == "proposal" and (old or self._is_reviewed):
-            reason = "this store has its own" if old else "only a person's direct import brings it"
-            return outcome._replace(reason=f"it records a decision, and {reason}")
+            own = "this store has its own record of that decision"
+            return outcome._replace(reason=own if old else DECISION)
         if (old is None or old.path != new.path) and self._snapshot.read(new.path) is not None:
             raise InvalidInput("another file has that path")
         if new.kind in INSTRUCTIONS or new.pinned:

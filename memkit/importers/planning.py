@@ -24,6 +24,7 @@ from memkit.store.signing import NO_KEY, lacks_key
 if TYPE_CHECKING:
     from memkit.store.transaction import Transaction
 
+DECISION = "only a person's direct import can record a decision"
 FORGOTTEN = "it was forgotten in memkit"
 EDITED = "memkit's copy was edited, and is kept; --overwrite takes the source's"
 _UNDATED: dict[str, Any] = {"created": None, "updated": None}
@@ -146,7 +147,7 @@ class Plan:
             self.offers[new.id] = record
             return outcome._replace(result="proposed", reason="it is a proposal of its own")
         if self.is_agent or self._probe.options.get("propose"):
-            raise Refused("only a person's direct import can record a decision")
+            raise Refused(DECISION)
         return self.route(None, new, outcome)
 
     def _changes(

@@ -123,3 +123,11 @@ def test_an_approvers_import_is_signed_and_direct(store, other, home):
 def test_a_setting_of_a_later_release_fails_no_import(store, home):
     commit_files(store.path, {"memkit.yaml": "format: 1\nfuture: {limit: 1}\n"})
     assert carry(store, store, home).failures == []
+
+
+def test_bad_settings_in_an_export_fail_alone(store, other, home):
+    store.add("Tea", "")
+    commit_files(store.path, {"memkit.yaml": "format: 1\nprune: {days: soon}\n"})
+    report = carry(store, other, home, overwrite=True)
+    assert [failure.source for failure in report.failures] == ["memkit.yaml"]
+    assert other.get("Tea")
