@@ -25,11 +25,6 @@ from memkit.model.validate import validate_file
 _BOOKKEEPING = ("work", "proposals", "costs", "projects", "forgotten")
 
 
-def merge_entry(base: bytes | None, ours: bytes, theirs: bytes, path: str) -> FileMerge:
-    """Merge an entry by field, and its body by line."""
-    return merge_file(path, base, ours, theirs)
-
-
 def merge_file(
     path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None
 ) -> FileMerge:

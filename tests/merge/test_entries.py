@@ -1,6 +1,6 @@
 import pytest
 
-from memkit.merge.entries import merge_entry, merge_file
+from memkit.merge.entries import merge_file
 from memkit.model.entry_text import parse_entry
 from tests.support.merging import ID, JULY, JUNE, MAY, PATH, edited, entry
 
@@ -8,9 +8,9 @@ JOB = f"work/orchard/job/harvest-{ID}.md"
 
 
 def clean(base, ours, theirs, path=PATH):
-    content, conflict = merge_entry(base, ours, theirs, path)
+    content, conflict = merge_file(path, base, ours, theirs)
     assert conflict is None
-    assert merge_entry(base, theirs, ours, path) == (content, None)
+    assert merge_file(path, base, theirs, ours) == (content, None)
     return content
 
 
@@ -87,7 +87,7 @@ def test_one_key_added_at_different_lines_stands_once():
 
 def test_each_side_of_a_conflict_has_all_that_did_not_clash():
     ours, theirs = entry("ONE\ntwo\nthree", title="Ours"), entry(title="Theirs", tags=["a"])
-    content, conflict = merge_entry(entry(), ours, theirs, PATH)
+    content, conflict = merge_file(PATH, entry(), ours, theirs)
     assert (conflict.id, conflict.path, conflict.reason) == (ID, PATH, "both changed the title")
     assert content == conflict.ours == edited(ours, tags=["a"])
     assert conflict.theirs == edited(theirs, body="ONE\ntwo\nthree")
@@ -97,7 +97,7 @@ def test_each_side_of_a_conflict_has_all_that_did_not_clash():
 
 
 def test_an_unknown_field_clashes_by_name():
-    _, conflict = merge_entry(entry(), entry(owner=1), entry(owner=True), PATH)
+    _, conflict = merge_file(PATH, entry(), entry(owner=1), entry(owner=True))
     assert conflict.reason == "both changed 'owner'"
 
 
@@ -127,7 +127,7 @@ def test_a_note_without_a_header_gets_none():
 
 def test_a_merge_that_would_be_too_large_is_a_conflict():
     ours, theirs = entry("a" * 600_000), entry("b" * 600_000)
-    content, conflict = merge_entry(entry(""), ours, theirs, PATH)
+    content, conflict = merge_file(PATH, entry(""), ours, theirs)
     assert (content, conflict.theirs) == (ours, theirs)
     assert "larger than 1 MiB" in conflict.reason
 
