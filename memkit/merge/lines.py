@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memkit.merge.hunks import Hunk, find_hunks
+from memkit.git.hunks import Hunk, find_hunks
 
 Lines = list[str]
 

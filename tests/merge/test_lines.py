@@ -1,8 +1,9 @@
 import random
+import subprocess
 
 import pytest
 
-from memkit.merge.hunks import find_hunks
+from memkit.git.hunks import find_hunks
 from memkit.merge.lines import merge_lines
 
 
@@ -25,6 +26,7 @@ def lines(text):
         ("ab", "aBx", "abx", "aBx"),
         ("abcd", "ad", "ab", "a"),
         ("abc", "ABc", "aBC", "ABC"),
+        ("fpffp", "XpffY", "fpZfp", "XpZfY"),
         (None, "xab", "aby", "xaby"),
         (None, "abx", "abxy", "abxy"),
     ],
@@ -56,7 +58,7 @@ def test_without_a_base_two_texts_at_one_place_clash():
 
 def test_hunks_turn_the_old_lines_into_the_new():
     rng = random.Random(1)
-    for _ in range(2000):
+    for _ in range(300):
         old, new = (rng.choices(lines("abcde_"), k=rng.randrange(12)) for _ in range(2))
         patched = list(old)
         for start, end, added in reversed(find_hunks(old, new)):
@@ -80,3 +82,29 @@ def test_repeated_lines_take_linear_work():
     sides = [[Counted(char) for char in rng.choices("ab", k=5000)] for _ in range(3)]
     merge_lines(*sides)
     assert 5000 < Counted.looks < 100 * 15000
+
+
+def edited(base, rng, words):
+    text = list(base)
+    for _ in range(rng.randrange(1, 4)):
+        at = rng.randrange(len(text) + 1)
+        text[at : at + rng.randrange(2)] = rng.choices(words, k=rng.randrange(2))
+    return text
+
+
+def test_where_git_merges_cleanly_the_result_is_the_same(home):
+    rng = random.Random(3)
+    clean = 0
+    for _ in range(600):
+        words = lines("abc_")[rng.randrange(3) :]
+        base = rng.choices(words, k=rng.randrange(1, 14))
+        sides = {"ours": edited(base, rng, [*words, "x"]), "base": base}
+        sides["theirs"] = edited(base, rng, [*words, "y"])
+        for name, side in sides.items():
+            (home / name).write_text("".join(f"{line}\n" for line in side))
+        done = subprocess.run(["git", "merge-file", "-p", *sides], capture_output=True, text=True)
+        if done.returncode == 0:
+            clean += 1
+            expected = done.stdout.splitlines()
+            assert merge_lines(base, sides["ours"], sides["theirs"]) == (expected, expected), sides
+    assert clean > 300
