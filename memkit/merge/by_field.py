@@ -39,12 +39,14 @@ def merge_by_field(
 
 
 def merge_sightings(base: Entry | None, ours: Entry, theirs: Entry) -> Candidates:
-    """Each side's own file, with the sightings of both. A mere sighting clashes with nothing."""
+    """Each side's own file, with the sightings of both.
+
+    A mere sighting clashes with nothing, nor does the name of an approver.
+    """
     fields = merge_fields(base.fields if base else {}, ours.fields, theirs.fields).values
     sightings = {name: fields.get(name) for name in SIGHTING}
-    old, mine, other = (
-        entry and revise(entry, dict.fromkeys(SIGHTING)).text for entry in (base, ours, theirs)
-    )
+    unsaid = dict.fromkeys((*SIGHTING, "approved_by"))
+    old, mine, other = (entry and revise(entry, unsaid).text for entry in (base, ours, theirs))
     for_us, for_them = (encode(revise(entry, sightings).text) for entry in (ours, theirs))
     if mine == other:
         for_us = for_them = min(for_us, for_them)

@@ -67,11 +67,14 @@ def says_the_same(old: Entry, new: Entry) -> bool:
 
 
 def only_sighted(old: Entry, new: Entry) -> bool:
-    """Whether a change is no more than a sighting, which also renews the hashes in `files`."""
+    """Whether a change is no more than a sighting, or a second person's approval.
+
+    A sighting also renews the hashes in `files`.
+    """
 
     def substance(entry: Entry) -> tuple[object, ...]:
         parts = parts_of(entry)
-        fields = parts.without(*SIGHTING, "updated", "files")
+        fields = parts.without(*SIGHTING, "updated", "files", "approved_by")
         return entry.path, parts.lines, fields, set(entry.files), comment_texts(parts.tree)
 
     return substance(old) == substance(new)

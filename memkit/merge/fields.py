@@ -8,7 +8,7 @@ from memkit.model.fields import ORDER, PROVENANCE
 
 Fields = Mapping[str, Any]
 
-_SETS = ("tags", "related", "supersedes")
+SETS = ("tags", "related", "supersedes")
 
 
 class MergedFields(NamedTuple):
@@ -38,7 +38,7 @@ def merge_fields(
         return None if None in (mine, other) else later(mine, other, "last_seen", "updated")
 
     def settle(name: str, old: Any, mine: Any, other: Any) -> Any:
-        if name in _SETS:
+        if name in SETS:
             return merge_sets(old or [], mine or [], other or []) or None
         if name == "sightings":
             return merge_maps(old or {}, mine or {}, other or {}, _larger) or None

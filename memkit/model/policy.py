@@ -68,6 +68,23 @@ def pair_entries(changes: Iterable[FileChange]) -> tuple[list[Revision], list[Fi
     return revisions + [Revision(old, None) for old in olds if old.path not in matched], others
 
 
+def by_entry(changes: Iterable[FileChange]) -> dict[str, list[FileChange]]:
+    """Changes grouped by what a decision is about.
+
+    The key is an entry's id, for both ends of a move and its marker, or else `/` and a path.
+    """
+    groups: dict[str, list[FileChange]] = {}
+    for change in changes:
+        path, old, new = change
+        entry = (try_entry(path, new) or try_entry(path, old)) if is_entry_path(path) else None
+        if entry:
+            key = entry.id
+        else:
+            key = path.partition("/")[2] if area_of(path) == "forgotten" else f"/{path}"
+        groups.setdefault(key, []).append(change)
+    return groups
+
+
 def content_of(entry: Entry) -> dict[str, Any]:
     """The fields that say something, as opposed to when and by whom."""
     return {name: value for name, value in entry.fields.items() if name not in _NOT_CONTENT}

@@ -3,15 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
-from memkit.git.refs import RefMove
+from memkit.git.commits import build_commit
+from memkit.git.refs import is_ancestor
 from memkit.merge.outcome import Conflict
 from memkit.model.change import FileChange
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import InvalidInput, NotFound, Refused, StateError
-from memkit.model.ids import derived_id
 from memkit.model.injection import instruction_in
 from memkit.model.layout import area_of, forgotten_path
-from memkit.model.message import Message, standard_trailers
 from memkit.model.policy import pair_entries
 from memkit.model.text import listed
 from memkit.proposals.listing import find_proposal, names, part_named
@@ -22,19 +21,27 @@ from memkit.store import gate, optout, screening
 from memkit.store.caller import Written
 from memkit.store.committing import build_on_main, land_on_main
 from memkit.store.pending import Proposal
-from memkit.store.proposing import build_proposal, new_record, title_for
+from memkit.store.proposing import propose_again, title_for
 from memkit.store.provenance import archive_superseded
-from memkit.store.records import branch_removal, decision_message, mark_approved, write_decision
+from memkit.store.records import (
+    MOST_LISTED,
+    branch_removal,
+    decision_message,
+    mark_approved,
+    rest_id,
+    write_decision,
+)
 from memkit.store.saving import tidied
 from memkit.store.signing import needs_signature
 from memkit.store.transaction import Transaction
 from memkit.store.validation import validate
 
 if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
     from memkit.store.store import Store
     from memkit.store.transaction import WriteOptions
 
-_KEPT_ON_WITHDRAWAL = ("id", "kind", "project", "status", "author", "session", "created")
+_KEPT_ON_WITHDRAWAL = ("id", "kind", "project", "status", "author", "session", "created", "part_of")
 _MARKER = b"\n<<<<<<< "
 
 
@@ -85,9 +92,10 @@ def approve(
         screening.screen_secrets(tx)
         validate(tx)
         approved = tx.changes
+        edited = _edited_files(tx, shown, taken)
         archive_superseded(tx)
         mark_approved(tx, approved, store.actor.name)
-        return _decide(tx, proposal, "approved", only, approved_by=store.actor.name)
+        return _decide(tx, proposal, "approved", only, edited, approved_by=store.actor.name)
 
 
 def reject(store: "Store", ref: str, reason: str, *, only: Sequence[str] = ()) -> Written:
@@ -131,11 +139,6 @@ def withdraw(store: "Store", ref: str, reason: str | None = None) -> Written:
             )
             tx.reason = None if instruction_in(reason or "") else reason
         return _decide(tx, proposal, "withdrawn", [])
-
-
-def rest_id(proposal_id: str) -> str:
-    """The id of the proposal that holds what a decision in part left open."""
-    return derived_id("rest", proposal_id)
 
 
 def _draft(
@@ -195,40 +198,75 @@ def parted(
     return taken, [change for change in changes if change.path not in paths]
 
 
+def _edited_files(
+    tx: Transaction, shown: Preview, taken: list[FileChange]
+) -> dict[str, bytes | None]:
+    """The files that the person changed, or settled a conflict in, on the way to approval."""
+    proposed = {change.path: change.new for change in taken}
+    settled = {conflict.path for conflict in shown.conflicts}
+    drafted = {path: tx.read(path) for path in [*proposed, *(c.path for c in tx.changes)]}
+    return {
+        path: new
+        for path, new in drafted.items()
+        if path in settled or new != proposed.get(path, b"")
+    }
+
+
 def _decide(
-    tx: Transaction, proposal: Proposal, status: str, only: Sequence[str], **fields: Any
+    tx: Transaction,
+    proposal: Proposal,
+    status: str,
+    only: Sequence[str],
+    edited: Mapping[str, bytes | None] | None = None,
+    **fields: Any,
 ) -> Written:
     store, snapshot = tx.store, tx.snapshot
     entries = tuple(tx.touched.values())
     taken, rest = parted(proposal.changes, only)
     proposal = proposal._replace(changes=taken)
-    if rest and (revisions := pair_entries(taken)[0]):
-        fields["title"] = title_for(revisions)
+    if rest:
+        revisions, others = pair_entries(taken)
+        fields["title"] = title_for(revisions) if revisions else proposal.record.title
+        fields["rest"] = rest_id(proposal.id)
+        paths = [c.path for c in others if area_of(c.path) not in ("projects", "forgotten")]
+        fields["other_files"] = paths[:MOST_LISTED] or None
     record = write_decision(tx, proposal, status, reason=tx.reason, **fields)
     message = decision_message(store, tx.op, record, tx.caller.session)
     message = message._replace(trailers=[*message.trailers, *tx.trailers])
-    merged = [proposal.tip] if status == "approved" else []
+    merged = []
+    if status == "approved" and not rest and _replays_alike(snapshot, proposal):
+        merged = [_edit_commit(tx, proposal, edited) if edited else proposal.tip]
     sign = needs_signature(snapshot, tx.changes, tx.op)
     commit = build_on_main(store, snapshot, message, tx.changes, merged, sign=sign)
     moves = branch_removal(store, proposal.branch, proposal.tip)
     if rest:
+        revisions = pair_entries(rest)[0]
+        about = {
+            "id": rest_id(proposal.id),
+            "title": title_for(revisions) if revisions else proposal.record.title,
+            "part_of": proposal.record.fields.get("part_of", proposal.id),
+        }
         # From the old base, so that a conflict with `main` is still seen as one.
-        moves.append(_reopened(tx, proposal, proposal.base or commit, rest))
+        base = proposal.base or commit
+        moves.append(propose_again(store, snapshot, proposal.record, about, base, rest))
         store.note(f"the rest waits in proposal {rest_id(proposal.id)}")
     land_on_main(store, snapshot, commit, tx.changes, moves=moves)
     forget_look(store, proposal.id)
     return Written(tx.op, (record, *entries), commit)
 
 
-def _reopened(tx: Transaction, proposal: Proposal, base: str, rest: list[FileChange]) -> RefMove:
-    old = proposal.record
-    fields = {name: old.fields.get(name) for name in ("project", "author", "session", "held")}
-    revisions = pair_entries(rest)[0]
-    title = title_for(revisions) if revisions else old.title
-    record = new_record(tx.snapshot, fields | {"id": rest_id(old.id), "title": title}, old.body)
-    ids = [revision.entry.id for revision in revisions]
-    trailers = standard_trailers("propose", ids, tx.caller.actor.name, None)
-    about = [("Memkit-Proposal", record.id), ("Proposed-By", old.author)]
-    return build_proposal(
-        tx.store, base, record, rest, Message(f"Propose: {title}", None, [*trailers, *about])
-    )
+def _replays_alike(snapshot: "Snapshot", proposal: Proposal) -> bool:
+    """Whether an approval may be a merge. A rebase drops merges and replays what they merged.
+
+    So the branch must hold no merge, and no commit but those that are being approved.
+    """
+    is_linear = all(len(commit.parents) == 1 for commit in proposal.commits)
+    return is_linear and is_ancestor(snapshot.repository.git, str(proposal.base), snapshot.commit)
+
+
+def _edit_commit(tx: Transaction, proposal: Proposal, files: Mapping[str, bytes | None]) -> str:
+    """The person's edits as the branch's last commit, where a rebase keeps them."""
+    message = tx.message(f"Edit before approval: {proposal.record.title}", "propose")
+    about = [("Memkit-Proposal", proposal.id), ("Proposed-By", proposal.record.author)]
+    text = message._replace(trailers=[*message.trailers, *about]).render()
+    return build_commit(tx.store.git, tx.store.identity, text, files, [proposal.tip])

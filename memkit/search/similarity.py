@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
+from memkit.model.superseding import MERGED_HEADING
 from memkit.search import catalog, fulltext
 from memkit.search.catalog import Filter
 from memkit.search.similarity_words import EMPTY, tokens_of
 
-# What follows this heading came from a merge, and would only dilute the entry's own wording.
-MERGED_HEADING = "## Also recorded as: "
 ALIKE = 0.65
 
 _CANDIDATES = 8
@@ -73,6 +72,7 @@ def near_duplicates(db: sqlite3.Connection, entry: Entry, where: Filter) -> list
 
 
 def _prose(entry: Entry) -> str:
+    # What came from a merge would only dilute the entry's own wording.
     own = entry.body.partition(MERGED_HEADING)[0]
     return f"{prose_of(own)}\n\n{entry.applies_when or ''}"
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, list_tree
-from memkit.git.refs import is_ancestor, merge_base
+from memkit.git.refs import merge_base
 from memkit.git.runner import Git
 from memkit.model.actor import person
 from memkit.model.entry import Entry
@@ -33,7 +33,10 @@ class Arrival(NamedTuple):
 
     @property
     def approver(self) -> str:
-        return person(self.after.committer)
+        """Who merged it. GitHub commits in its own name, and names them only in a true merge."""
+        if self.after.committer != "GitHub":
+            return person(self.after.committer)
+        return person(self.after.author if len(self.after.parents) > 1 else "unknown")
 
 
 def pending_proposals(snapshot: "Snapshot") -> list[Proposal]:
@@ -62,24 +65,30 @@ def arrivals(snapshot: "Snapshot") -> Iterator[Arrival]:
             found.add(arrival.proposal.id)
             yield arrival
     for record in records:
-        if record.status == "pending" and record.id not in found:
-            yield from _by_record(snapshot, record)
+        is_new = record.status == "pending" and record.id not in found
+        if is_new and (arrival := arrival_of(snapshot.repository.git, snapshot.commit, record)):
+            yield arrival
 
 
 def _suspects(snapshot: "Snapshot", proposals: list[Proposal]) -> list[Proposal]:
     """Those that may have been squashed. To search history for each of the others would be slow."""
-    git = snapshot.repository.git
-    settled = snapshot.repository.local.read("settled").get("main")
-    if not proposals or settled == snapshot.commit:
+    if not proposals or snapshot.repository.local.read("settled").get("main") == snapshot.commit:
         return []
-    if not settled or not is_ancestor(git, settled, snapshot.commit):
-        return proposals
-    if any(map(_is_foreign, read_commits(git, "--first-parent", snapshot.commit, f"^{settled}"))):
-        return proposals
-    # A branch that has only now been fetched may have been squashed long ago.
-    return [
-        p for p in proposals if snapshot.get(p.id) or not p.commits[-1].message.value("Memkit-Op")
-    ]
+    # A squash brings a branch's record along, so only a branch without one takes a search.
+    arrived = [p for p in proposals if snapshot.get(p.id)]
+    unrecorded = [p for p in proposals if p.base and p.record.path not in _paths_of(p)]
+    if not unrecorded:
+        return arrived
+    git = snapshot.repository.git
+    fork = git.text("merge-base", "--octopus", *{str(p.base) for p in unrecorded}, ok=(0, 1))
+    since = [f"^{fork}"] if fork else []
+    line = read_commits(git, "--first-parent", snapshot.commit, *since, deltas=True)
+    touched = {delta.path for commit in filter(_is_foreign, line) for delta in commit.deltas}
+    return arrived + [p for p in unrecorded if touched & _paths_of(p)]
+
+
+def _paths_of(proposal: Proposal) -> set[str]:
+    return {delta.path for commit in proposal.commits for delta in commit.deltas}
 
 
 def _is_foreign(commit: Commit) -> bool:
@@ -129,7 +138,7 @@ def _by_content(snapshot: "Snapshot", proposal: Proposal) -> Arrival | None:
     git = snapshot.repository.git
     if proposal.base is None:
         return None
-    paths = {delta.path for commit in proposal.commits for delta in commit.deltas}
+    paths = _paths_of(proposal)
     line = read_commits(git, "--first-parent", snapshot.commit, "^" + proposal.base, deltas=True)
     touching = [commit for commit in reversed(line) if any(d.path in paths for d in commit.deltas)]
     foreign = list(filter(_is_foreign, touching))
@@ -185,19 +194,18 @@ def _start_of_run(line: list[Commit], last: Commit, originals: list[Commit]) -> 
     return last.parents[0]
 
 
-def _by_record(snapshot: "Snapshot", record: Entry) -> Iterator[Arrival]:
-    """A record that came to `main` undecided, from a branch that is gone."""
-    git = snapshot.repository.git
-    touched = git.text("rev-list", "--first-parent", snapshot.commit, "--", record.path).split()
-    line = read_commits(git, "--first-parent", snapshot.commit, f"^{touched[-1]}^@")
+def arrival_of(git: Git, main: str, record: Entry) -> Arrival | None:
+    """How a record came to `main` undecided, as far as that shows without its branch."""
+    touched = git.text("rev-list", "--first-parent", main, "--", record.path).split()
+    line = read_commits(git, "--first-parent", main, f"^{touched[-1]}^@")
     own = [commit for commit in line if commit.message.value("Memkit-Proposal") == record.id]
     after = own[0] if own else line[-1]
     if not line[-1].parents:
-        return
+        return None
     before = line[-1].parents[0]
     commits = (
         read_commits(git, after.parents[1], "^" + before) if after.parents[1:] else own or [after]
     )
     changes = [c for c in changes_between(git, before, after.id) if area_of(c.path) != "proposals"]
     branch = "proposal/" + record.path.rpartition("/")[2].removesuffix(".md")
-    yield Arrival(Proposal(record, branch, commits[0].id, before, commits, changes), before, after)
+    return Arrival(Proposal(record, branch, commits[0].id, before, commits, changes), before, after)

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
 
 RECORDS = Filter(areas=["proposals"], archived=None)
+# The author of a conflict's proposal: nobody's agent, so that no agent can revise or withdraw
+# what may be a person's text.
+SYNC_AUTHOR = "agent:memkit-sync"
+HELD_BY_SYNC = "Memkit-Held"
 
 
 class Proposal(NamedTuple):
@@ -129,8 +133,17 @@ def _undecided(graph: dict[str, Commit], tip: str, decided: set[str]) -> list[Co
         id_ = waiting.pop()
         if id_ in graph and id_ not in decided and id_ not in reached:
             reached.add(id_)
-            waiting += graph[id_].parents
+            waiting += [] if _starts_on_unsent_main(graph, graph[id_]) else graph[id_].parents
     return [commit for id_, commit in graph.items() if id_ in reached]
+
+
+def _starts_on_unsent_main(graph: dict[str, Commit], commit: Commit) -> bool:
+    """A remote that refuses `main` still gets its commits, as the ancestors of a proposal."""
+    opens = commit.message.value("Memkit-Op") == "propose" and any(
+        area_of(delta.path) == "proposals" and delta.old is None for delta in commit.deltas
+    )
+    parent = graph.get(commit.parents[0]) if opens and commit.parents else None
+    return parent is not None and parent.message.value("Memkit-Op") not in (None, "propose")
 
 
 def _span(snapshot: "Snapshot", commits: list[Commit]) -> tuple[str | None, list[Delta]]:

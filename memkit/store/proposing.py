@@ -15,7 +15,7 @@ from memkit.model.errors import Ambiguous, BadFile, Outdated, Refused
 from memkit.model.ids import derived_id, new_id
 from memkit.model.layout import area_of
 from memkit.model.limits import TITLE_CHARACTERS
-from memkit.model.message import Message
+from memkit.model.message import Message, standard_trailers
 from memkit.model.policy import Revision, content_of, pair_entries
 from memkit.model.project import parse_project, render_project
 from memkit.model.times import stamp
@@ -23,13 +23,15 @@ from memkit.store.background import after_write
 from memkit.store.draft import Draft
 from memkit.store.landing import land
 from memkit.store.outside import pending_proposals
-from memkit.store.pending import Proposal
+from memkit.store.pending import HELD_BY_SYNC, SYNC_AUTHOR, Proposal
 
 if TYPE_CHECKING:
     from memkit.merge.outcome import Merged
     from memkit.store.snapshot import Snapshot
     from memkit.store.store import Store
     from memkit.store.transaction import Transaction
+
+_KEPT_WHEN_PROPOSED_AGAIN = ("title", "project", "author", "session", "held")
 
 
 def propose(tx: "Transaction", held: str) -> tuple[str, str | None]:
@@ -75,6 +77,30 @@ def propose(tx: "Transaction", held: str) -> tuple[str, str | None]:
 def new_record(snapshot: "Snapshot", fields: Mapping[str, Any], rationale: str) -> Entry:
     """The record of a new proposal. `fields` has at least its title, project and author."""
     return Draft(snapshot).create({**fields, "kind": "proposal", "status": "pending"}, rationale)
+
+
+def propose_again(
+    store: "Store",
+    snapshot: "Snapshot",
+    old: Entry,
+    fields: Mapping[str, Any],
+    base: str,
+    changes: list[FileChange],
+) -> RefMove:
+    """The move that opens a proposal with changes of an earlier one, whose record is `old`."""
+    revisions = pair_entries(changes)[0]
+    kept = {name: old.fields.get(name) for name in _KEPT_WHEN_PROPOSED_AGAIN}
+    record = new_record(snapshot, {**kept, **fields}, old.body)
+    ids = [revision.entry.id for revision in revisions]
+    trailers = [
+        *standard_trailers("propose", ids, store.actor.name, None),
+        ("Memkit-Proposal", record.id),
+        ("Proposed-By", record.author),
+    ]
+    if record.author == SYNC_AUTHOR:
+        trailers.append((HELD_BY_SYNC, next(iter(ids), record.id)))
+    message = Message(f"Propose: {record.title}", None, trailers)
+    return build_proposal(store, base, record, changes, message)
 
 
 def build_proposal(

@@ -21,7 +21,8 @@ def archive_superseded(tx: "Transaction") -> None:
             other = tx.touched.get(id_) or tx.snapshot.get(id_)
             is_live = other and not other.archived and tx.read(other.path) is not None
             if other and is_live and area_of(other.path) == "memory":
-                tx.update(other, {"archived": stamp()})
+                links = [link for link in other.supersedes if link != entry.id]
+                tx.update(other, {"archived": stamp(), "supersedes": links})
                 tx.store.note(f"this archives {id_}, which {entry.id} supersedes: {other.title}")
 
 

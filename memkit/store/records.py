@@ -6,6 +6,7 @@ from memkit.git.refs import RefMove
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
+from memkit.model.ids import derived_id
 from memkit.model.message import Message, standard_trailers
 from memkit.model.offer import offer_of
 from memkit.model.policy import pair_entries
@@ -17,7 +18,12 @@ if TYPE_CHECKING:
     from memkit.store.store import Store
 
 # A record on a branch is the proposer's word, so it cannot bring a verdict of its own.
-_VERDICT = ("approved_by", "rejected_by", "reason", "parts", "merged", "pinned", "supersedes")
+_VERDICT = (
+    *("approved_by", "rejected_by", "reason", "parts", "merged", "rest", "other_files"),
+    *("pinned", "supersedes"),
+)
+# More would not fit in a header.
+MOST_LISTED = 1000
 
 
 def write_decision(draft: "Draft", proposal: Proposal, status: str, **fields: Any) -> Entry:
@@ -31,12 +37,25 @@ def write_decision(draft: "Draft", proposal: Proposal, status: str, **fields: An
         # Another clone may hold the branch at one of these, and never get to see the tip.
         "commits": [commit.id for commit in proposal.commits[1:]] or None,
         "change": offer.digest,
-        "parts": sorted(offer.parts)[:1000] if status == "rejected" else None,
-        "entries": [revision.entry.id for revision in proposal.revisions][:1000] or None,
+        "parts": sorted(offer.parts)[:MOST_LISTED] if status == "rejected" else None,
+        "entries": [revision.entry.id for revision in proposal.revisions][:MOST_LISTED] or None,
     }
     record = revise(draft.snapshot.get(proposal.id) or proposal.record, verdict | fields)
     draft.put(record.path, record.text)
     return record
+
+
+def rest_id(proposal_id: str) -> str:
+    """The id of the proposal that holds what a decision in part left open."""
+    return derived_id("rest", proposal_id)
+
+
+def covers(record: Entry, key: str) -> bool:
+    """Whether a decision was about an entry or a file, which `key` names as `by_entry` does."""
+    if key.startswith("/"):
+        return "rest" not in record.fields or key[1:] in record.texts("other_files")
+    ids = record.texts("entries")
+    return key in ids or len(ids) >= MOST_LISTED
 
 
 def mark_approved(draft: "Draft", changes: list[FileChange], approver: str) -> None:

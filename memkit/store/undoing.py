@@ -123,7 +123,15 @@ def _described(commit: Commit) -> str:
 def _record_decided_by(tx: "Transaction", commit: Commit) -> Entry | None:
     id_ = commit.message.value("Memkit-Proposal")
     if id_ and commit.message.value("Memkit-Op") != "propose":
-        return tx.snapshot.get(id_)
+        # Where another machine decided first, this decision has a record of its own, or none.
+        verdict = "rejected_by" if commit.message.value("Rejected-By") else "approved_by"
+        records = tx.snapshot.select(RECORDS)
+        own = (
+            r
+            for r in records
+            if r.fields.get("was") == id_ and r.fields.get(verdict) == commit.actor
+        )
+        return next(own, None) or tx.snapshot.get(id_)
     merged_here = (
         r for r in tx.snapshot.select(RECORDS) if str(r.fields.get("merged")).endswith(commit.id)
     )

@@ -8,6 +8,7 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import InvalidInput
 from memkit.model.layout import SETTINGS, area_of, folded, is_entry_path
+from memkit.model.superseding import archived_circle
 from memkit.model.validate import validate_file
 from memkit.store.pending import branch_tips
 from memkit.store.snapshot import Snapshot, refuse_newer_format
@@ -54,11 +55,24 @@ def validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list[
             )
         entries[entry.id] = entry
     _refuse_case_twins(snapshot, changes)
+    _refuse_new_circle(snapshot, entries)
     if settings := next((change.new for change in changes if change.path == SETTINGS), None):
         from memkit.model.settings_text import parse_settings
 
         refuse_newer_format(parse_settings(settings), f"the new {SETTINGS}")
     return list(entries.values())
+
+
+def _refuse_new_circle(snapshot: Snapshot, entries: dict[str, Entry]) -> None:
+    for entry in (entry for entry in entries.values() if entry.archived and entry.supersedes):
+        old = snapshot.get(entry.id)
+        if old is None or old.supersedes == entry.supersedes:
+            continue
+        if circle := archived_circle(entry, lambda id_: entries.get(id_) or snapshot.get(id_)):
+            raise InvalidInput(
+                f"{entry.id} and {circle[-1].id} would supersede each other, and both be archived",
+                hint=f"first bring one back: memkit restore {entry.id}",
+            )
 
 
 def _refuse_case_twins(snapshot: Snapshot, changes: Sequence[FileChange]) -> None:

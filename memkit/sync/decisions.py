@@ -1,207 +1,275 @@
-"""One proposal, decided on two machines. The decision that reached the remote first holds.
+"""One proposal, decided on two machines.
 
-Merged file by file, a rejection's record would stand beside the rule that an approval brought.
-So the later decision is taken out whole before the merge:
+For each entry in it, the decision that reached the remote first holds. Before the merge:
 
-1. Both approved: the local approval is counted into the base. The remote's version then holds, and
-   what was done here since still merges with it.
-2. Only this side approved: its approval is undone.
-3. This side did not approve: its record is dropped.
+1. Approved on both: the version that both people saw is a common ancestor, and joins the base.
+   Whatever either of them did beyond it merges like any edit.
+2. Approved here and turned down there: the approval of that entry is undone.
+3. Decided only here: the decision stands, in a record of its own.
+4. What either side left waiting, less what the other has decided, goes on waiting.
 
-What a lost approval held beyond what the other person saw is offered again.
+Nothing here tries to rescue text. `audit` proposes whatever these steps leave out.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from memkit.git.log import Commit, read_commits
-from memkit.git.objects import changes_between, diff_trees, read_deltas, read_file
-from memkit.git.refs import is_ancestor, merge_base
-from memkit.merge.outcome import Conflict, Merged
+from memkit.git.objects import changes_between, diff_trees, read_deltas
+from memkit.git.refs import is_ancestor, merge_base, resolve
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
+from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
-from memkit.model.offer import offer_of
-from memkit.model.policy import content_of, pair_entries
-from memkit.store.pending import decided_commits
-from memkit.sync.held import Held
+from memkit.model.policy import by_entry, pair_entries
+from memkit.store.outside import arrival_of
+from memkit.store.pending import decided_commits, merged_span, read_proposals
+from memkit.store.proposing import title_for
+from memkit.store.records import MOST_LISTED, covers, rest_id
+from memkit.sync.branches import Branches
 from memkit.sync.workbench import Workbench
 
 
-class _Loss(NamedTuple):
-    """Text between two commits that only a lost approval held."""
+class Reconciliation:
+    """What to merge once the two sides' decisions agree.
 
-    record: Entry
-    before: str
-    after: str
+    `base` and `local` are the commits to merge with the remote, and `records` the files to lay
+    over the result. `covered` has the changes that the remote's decisions were about.
+    """
 
-
-class Sides:
-    """The base and the local side to merge, and the `records` to lay over the result."""
-
-    def __init__(self, bench: Workbench, base: str | None) -> None:
+    def __init__(
+        self, bench: Workbench, base: str | None, local: str, here: Branches, there: Branches
+    ) -> None:
         self.bench = bench
         self.base = base
-        self.local = bench.local
+        self.local = local
+        self.here, self.there = dict(here), dict(there)
         self.records: dict[str, bytes | None] = {}
-        self.losses: list[_Loss] = []
+        self.covered: list[FileChange] = []
 
-    def held(self, main: str) -> Iterator[Held]:
-        for record, before, after in self.losses:
-            changes = _content(self.bench.merge(before, main, after))
-            if _says_something(changes):
-                reason = f"another machine decided proposal {record.id} first, without this"
-                yield Held(record.id, f"Again: {record.title}", reason, changes)
+    def run(self) -> None:
+        bench, true_base = self.bench, self.base
+        mine = _changed_records(bench, true_base, bench.local)
+        if not mine or not true_base:
+            return
+        theirs = _changed_records(bench, true_base, bench.remote_main)
+        commits = read_commits(bench.git, bench.local, f"^{bench.remote_main}")
+        order = [commit.message.value("Memkit-Proposal") for commit in commits]
+        families: dict[str, list[Entry]] = {}
+        # Latest first, since one approval may build on another.
+        for id_ in sorted(mine, key=lambda id_: order.index(id_) if id_ in order else len(order)):
+            old, record = mine[id_]
+            if _is_open(old):
+                families.setdefault(_family(record), []).append(record)
+            elif id_ in theirs:
+                self._keep(theirs[id_][1], [record])
+        new_there = [record for old, record in theirs.values() if _is_open(old)]
+        for ours in families.values():
+            if rivals := [self._completed(r) for r in new_there if _are_related(r, ours)]:
+                self._reconcile(ours, rivals, commits, true_base)
+            else:
+                self._yield_to_plain_merge(ours)
+
+    def _reconcile(
+        self, ours: list[Entry], rivals: list[Entry], commits: list[Commit], true_base: str
+    ) -> None:
+        fork, shared = _shared_version(self.bench, ours, rivals, true_base)
+        proposed = _content(changes_between(self.bench.git, fork, shared)) if shared else []
+        self.covered += _within(proposed, rivals)
+        approving = [rival for rival in rivals if rival.approved_by]
+        for record in ours:
+            spans = _approval_spans(record, commits)
+            if record.status == "approved":
+                for before, after in spans:
+                    self._take_back(before, after, rivals, approving)
+            # An approval that was merged before the two sides parted is in the base already.
+            if shared and spans and (len(spans) > 1 or not merged_span(record)):
+                merged = self.bench.merge(fork, str(self.base), shared)
+                unclear = {conflict.id or f"/{conflict.path}" for conflict in merged.conflicts}
+                both = _within(_within(_content(merged.changes), [record]), approving)
+                clear = [c for key, cs in by_entry(both).items() if key not in unclear for c in cs]
+                self.base = self.bench.changed(str(self.base), clear)
+            self._file(record, rivals)
+        emptied = self._trim_rests([*ours, *rivals], _within(proposed, [*ours, *rivals]))
+        for rival in rivals:
+            self._keep(rival, ours, emptied)
+
+    def _take_back(
+        self, before: str, after: str, rivals: list[Entry], approving: list[Entry]
+    ) -> None:
+        undone = _content(self.bench.merge(after, self.local, before).preferring("theirs"))
+        upheld = _within(undone, approving)
+        lost = [change for change in _within(undone, rivals) if change not in upheld]
+        self.local = self.bench.changed(self.local, lost)
+
+    def _file(self, record: Entry, rivals: list[Entry]) -> None:
+        """Narrow a local record to what only it decided, and say where it was overruled."""
+        keys = [*record.texts("entries"), *(f"/{path}" for path in record.texts("other_files"))]
+        for rival in rivals:
+            overlaps = not keys or any(covers(rival, key) for key in keys)
+            if overlaps and bool(rival.approved_by) != bool(record.approved_by):
+                is_partly = not all(covers(rival, key) for key in keys)
+                self.bench.notices.append(_overruled(record, rival, is_partly))
+        self.records[record.path] = None
+        if own := [key for key in keys if not any(covers(rival, key) for rival in rivals)]:
+            id_ = derived_id("part", record.id, str(record.fields.get("tip")), *own)
+            fields = {
+                "id": id_,
+                "was": record.fields.get("was", record.id),
+                "part_of": _family(record),
+                "rest": record.fields.get("rest", rest_id(record.id)),
+                "entries": [key for key in own if not key.startswith("/")] or None,
+                "other_files": [key[1:] for key in own if key.startswith("/")] or None,
+            }
+            path = record.path.removesuffix(".md").removesuffix(record.id) + f"{id_}.md"
+            self.records[path] = revise(record, fields, path=path).text.encode()
+
+    def _keep(self, rival: Entry, ours: list[Entry], more: Iterable[str] = ()) -> None:
+        """The record that holds names the commits that either side decided, so none returns."""
+        added = {*decided_commits(ours), *more} - decided_commits([rival])
+        fields: dict[str, object] = {"commits": [*rival.texts("commits"), *sorted(added)] or None}
+        for record in ours:
+            is_same = bool(record.approved_by) == bool(rival.approved_by) and all(
+                covers(record, id_) for id_ in rival.texts("entries")
+            )
+            if record.status == "reverted" and is_same:
+                fields["status"] = "reverted"
+        self.records[rival.path] = revise(rival, fields).text.encode()
+
+    def _completed(self, record: Entry) -> Entry:
+        """A record that plain git brought to the remote's `main`, as the approval that it is."""
+        if record.status != "pending":
+            return record
+        fields: dict[str, object] = {"status": "approved", "approved_by": "human:unknown"}
+        if arrival := arrival_of(self.bench.git, self.bench.remote_main, record):
+            taken = arrival.proposal
+            fields |= {
+                "approved_by": arrival.approver,
+                "merged": f"{arrival.before}..{arrival.after.id}",
+                "branch": taken.branch,
+                "tip": taken.tip,
+                "commits": [commit.id for commit in taken.commits[1:]] or None,
+                "entries": [r.entry.id for r in taken.revisions][:MOST_LISTED] or None,
+            }
+        return revise(record, fields)
+
+    def _yield_to_plain_merge(self, ours: list[Entry]) -> None:
+        """The remote may have merged, with plain git, a branch that has no record of its own."""
+        for record in ours:
+            tip = str(record.fields.get("tip"))
+            if not record.approved_by and is_ancestor(self.bench.git, tip, self.bench.remote_main):
+                self.records[record.path] = None
+                self.local = self.bench.changed(self.local, [FileChange(record.path, None, None)])
+                self.bench.notices.append(_overruled(record, None, False))
+
+    def _trim_rests(self, family: list[Entry], decided: list[FileChange]) -> list[str]:
+        """Take what is decided out of the rests that wait. Gives the tips with nothing left."""
+        ids = {rest_id(str(record.fields.get("was", record.id))) for record in family}
+        done = decided_commits(family)
+        settled = {(change.path, change.new) for change in decided}
+        emptied = []
+        for branches in (self.there, self.here):
+            rests = {
+                name: tip
+                for name, tip in branches.items()
+                if name.rpartition("-")[2] in ids and tip not in done
+            }
+            for rest in read_proposals(self.bench.snapshot, rests):
+                stale = [c for c in rest.changes if (c.path, c.new) in settled]
+                left = _content(c for c in rest.changes if c not in stale)
+                if not left:
+                    emptied += [commit.id for commit in rest.commits]
+                elif stale:
+                    files = {change.path: change.old for change in stale}
+                    if (revisions := pair_entries(left)[0]) and rest.record.id in ids:
+                        record = revise(rest.record, {"title": title_for(revisions)})
+                        files[record.path] = record.text.encode()
+                    subject = "Sync: leave out what another machine decided"
+                    branches[rest.branch] = self.bench.commit(subject, files, [rest.tip])
+                settled |= {(change.path, change.new) for change in left}
+        return emptied
 
 
-def reconcile_decisions(bench: Workbench, base: str | None) -> Sides:
-    sides = Sides(bench, base)
-    mine = _records(bench, base, bench.local)
-    if not mine:
-        return sides
-    assert bench.remote
-    theirs = _records(bench, base, bench.remote)
-    commits = read_commits(bench.git, bench.local, f"^{bench.remote}")
-    order = [commit.message.value("Memkit-Proposal") for commit in commits]
-    # Latest first, since one approval may build on another.
-    for id_ in sorted(mine, key=lambda id_: order.index(id_) if id_ in order else len(order)):
-        old, record = mine[id_]
-        other = theirs[id_][1] if id_ in theirs else None
-        was_open = old is None or old.status == "pending"
-        if was_open and (other or _was_merged_there(bench, record)):
-            _give_way(sides, record, old, other, commits)
-        if other and other.status != "pending":
-            _keep_record(sides, record, other, was_open)
-    return sides
-
-
-def _records(bench: Workbench, base: str | None, tip: str) -> dict[str, tuple[Entry | None, Entry]]:
+def _changed_records(
+    bench: Workbench, base: str | None, tip: str
+) -> dict[str, tuple[Entry | None, Entry]]:
     """The records that one side wrote, each with what the base had."""
     changes = read_deltas(bench.git, diff_trees(bench.git, base, tip, ["proposals/"]))
     pairs = ((try_entry(c.path, c.old), try_entry(c.path, c.new)) for c in changes)
     return {new.id: (old, new) for old, new in pairs if new}
 
 
-def _was_merged_there(bench: Workbench, record: Entry) -> bool:
-    """Whether the remote took in, with plain git, a branch that has no record and lost here."""
-    tip = record.fields.get("tip")
-    return bool(tip and not record.approved_by) and is_ancestor(
-        bench.git, str(tip), str(bench.remote)
-    )
+def _is_open(record: Entry | None) -> bool:
+    return record is None or record.status == "pending"
 
 
-def _give_way(
-    sides: Sides, mine: Entry, old: Entry | None, other: Entry | None, commits: list[Commit]
-) -> None:
-    bench = sides.bench
-    # A record that came to main undecided was merged with plain git, which counts as approval.
-    is_approved = other is None or other.status == "pending" or bool(other.approved_by)
-    span = _approval(mine, commits) if mine.approved_by else None
-    if span and is_approved and sides.base:
-        applied = bench.merge(span[0], sides.base, span[1]).preferring("theirs")
-        sides.base = bench.changed(sides.base, [_as_removed(bench, c) for c in applied])
-    else:
-        undone = []
-        if span and mine.status == "approved":
-            merged = bench.merge(span[1], sides.local, span[0])
-            undone = _content(merged)
-            if edited := _in_conflict(undone, merged.conflicts):  # It was edited since.
-                sides.losses.append(_Loss(mine, bench.changed(sides.local, edited), sides.local))
-        forgotten = FileChange(mine.path, None, old.text.encode() if old else None)
-        sides.local = bench.changed(sides.local, [*undone, forgotten])
-    if span and other and mine.status == "approved" and _went_further(bench, mine, other, span):
-        sides.losses.append(_Loss(mine, *span))
-    if is_approved != bool(mine.approved_by):
-        bench.notices.append(_overruled(mine, other))
+def _family(record: Entry) -> str:
+    """The id of the proposal that a record's proposal was left over from, or else its own."""
+    return str(record.fields.get("part_of", record.id))
 
 
-def _in_conflict(changes: list[FileChange], conflicts: list[Conflict]) -> list[FileChange]:
-    """The changes to the files of these conflicts, at both ends of a move."""
-    paths = {change.path for conflict in conflicts for change in conflict.loser}
-    ids = {conflict.id for conflict in conflicts}
-    return [
-        change
-        for change in changes
-        if change.path in paths or ((old := try_entry(change.path, change.old)) and old.id in ids)
+def _are_related(record: Entry, others: list[Entry]) -> bool:
+    is_kin = _family(record) == _family(others[0]) or record.id in [other.id for other in others]
+    return is_kin or not decided_commits([record]).isdisjoint(decided_commits(others))
+
+
+def _shared_version(
+    bench: Workbench, ours: list[Entry], rivals: list[Entry], base: str
+) -> tuple[str | None, str | None]:
+    """Where the branch began, and its last commit that both sides decided on, if git has them."""
+    git, theirs = bench.git, decided_commits(rivals)
+    squashes = [span[1] for rival in rivals if (span := merged_span(rival))]
+    for record in reversed(ours):
+        states = [*record.texts("tip"), *record.texts("commits")]
+        fork = resolve(git, states[-1] + "^") if states and resolve(git, states[0]) else None
+        if fork is None:
+            continue
+        for state in states:
+            if state in theirs or any(_holds(bench, commit, fork, state) for commit in squashes):
+                if git.text("rev-list", "--merges", state, f"^{fork}"):
+                    return merge_base(git, base, state), state
+                return fork, state
+    return None, None
+
+
+def _holds(bench: Workbench, commit: str, fork: str, state: str) -> bool:
+    """Whether a commit has every file as a branch had changed it."""
+    changed = {delta.path for delta in diff_trees(bench.git, fork, state)}
+    return changed.isdisjoint(delta.path for delta in diff_trees(bench.git, state, commit))
+
+
+def _approval_spans(record: Entry, commits: list[Commit]) -> list[tuple[str, str]]:
+    """The commits before and after a local approval, and those of its merge with plain git."""
+    spans = [
+        (commit.parents[0], commit.id)
+        for commit in commits
+        if commit.message.value("Memkit-Op") == "approve"
+        and commit.message.value("Memkit-Proposal") == record.fields.get("was", record.id)
     ]
+    span = merged_span(record)
+    return spans[:1] + ([span] if span and span[1] in [commit.id for commit in commits] else [])
 
 
-def _as_removed(bench: Workbench, approved: FileChange) -> FileChange:
-    """An entry that is gone here must not seem edited there, just by the other approver's name."""
-    entry = try_entry(approved.path, approved.new) if area_of(approved.path) == "memory" else None
-    if entry is None or read_file(bench.git, bench.local, entry.path) is not None:
-        return approved
-    theirs = read_file(bench.git, str(bench.remote), entry.path)
-    differs = _says_something([FileChange(entry.path, approved.new, theirs)])
-    return approved if differs else approved._replace(new=theirs)
+def _within(changes: list[FileChange], records: list[Entry]) -> list[FileChange]:
+    """The changes that one of these decisions was about."""
+    groups = by_entry(changes).items()
+    return [c for key, group in groups if any(covers(r, key) for r in records) for c in group]
 
 
-def _approval(record: Entry, commits: list[Commit]) -> tuple[str, str] | None:
-    """The commits before and after this side's approval."""
-    for commit in commits:
-        said = commit.message.value("Memkit-Op"), commit.message.value("Memkit-Proposal")
-        if said == ("approve", record.id):
-            before, _, after = str(record.fields.get("merged")).partition("..")
-            merged_here = any(other.id == after for other in commits)
-            is_next = commit.parents[0] == after
-            if merged_here:
-                return before, commit.id if is_next else after
-            return commit.parents[0], commit.id
-    return None
+def _content(changes: Iterable[FileChange]) -> list[FileChange]:
+    # A project's record outlives the entry that it came with.
+    return [c for c in changes if area_of(c.path) not in ("proposals", "projects")]
 
 
-def _went_further(bench: Workbench, mine: Entry, other: Entry, span: tuple[str, str]) -> bool:
-    """Whether the approval took a later revision than the other person saw, or had edits."""
-    tip = str(mine.fields.get("tip"))
-    if mine.fields.get("merged") or other.status == "pending":
-        return False
-    if tip not in decided_commits([other]):
-        return True
-    proposed = _content(bench.merge(merge_base(bench.git, span[0], tip), span[0], tip))
-    paths = {change.path for change in proposed}
-    approved = [c for c in changes_between(bench.git, *span) if c.path in paths]
-    return not offer_of(approved).parts <= offer_of(proposed).parts
-
-
-def _keep_record(sides: Sides, mine: Entry, other: Entry, was_open: bool) -> None:
-    """The record that holds names the commits that either side decided, so that none returns."""
-    reverted_here = mine.status == "reverted" and (
-        not was_open or (mine.approved_by and other.approved_by)
-    )
-    listed = other.texts("commits")
-    more = sorted(decided_commits([mine]) - decided_commits([other]) - {"None"})
-    fields = {"commits": listed + more or None} | ({"status": "reverted"} if reverted_here else {})
-    sides.records |= {mine.path: None, other.path: revise(other, fields).text.encode()}
-
-
-def _overruled(mine: Entry, other: Entry | None) -> str:
+def _overruled(mine: Entry, other: Entry | None, is_partly: bool) -> str:
     first = "approved"
-    if other and other.status != "pending":
+    if other:
         who = other.approved_by or other.fields.get("rejected_by")
         first = "approved" if other.approved_by else str(other.status)
         first += f" by {who}" if who else ""
     why = other.fields.get("reason") if other else None
     here = "approved" if mine.approved_by else mine.status
     return (
-        f"proposal {mine.id} ({mine.title}) was {here} here, but first {first} on another machine"
-        f"{f' ({why})' if why else ''}, and main follows that"
-    )
-
-
-def _content(merged: Merged) -> list[FileChange]:
-    # A project's record outlives the entry that it came with.
-    return [
-        change
-        for change in merged.preferring("theirs")
-        if area_of(change.path) not in ("proposals", "projects")
-    ]
-
-
-def _says_something(changes: list[FileChange]) -> bool:
-    """Whether more differs than who approved it, and when."""
-    revisions, others = pair_entries(changes)
-    return bool(others) or any(
-        not old or not new or (content_of(old), old.body) != (content_of(new), new.body)
-        for old, new in revisions
+        f"{'part of ' if is_partly else ''}proposal {mine.id} ({mine.title}) was {here} here, "
+        f"but first {first} on another machine{f' ({why})' if why else ''}, and main follows that"
     )

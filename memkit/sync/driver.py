@@ -44,9 +44,12 @@ def merge_for_git(root: Path, base: Path, ours: Path, theirs: Path, path: str) -
 def _verdicts_differ(*versions: Version) -> bool:
     """One file cannot settle that: the approved change lies in others."""
     records = [v.entry for v in versions if v.entry and v.entry.kind == "proposal"]
+    decided = [record for record in records if record.status != "pending"]
+    if len(decided) < len(records):
+        # A branch's own commits are coming, and would bring all that they hold.
+        return any(not record.approved_by or "rest" in record.fields for record in decided)
     verdicts = {
         (record.fields.get("change"), record.fields.get("tip")) if record.approved_by else None
-        for record in records
-        if record.status != "pending"
+        for record in decided
     }
     return len(verdicts) > 1

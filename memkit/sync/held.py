@@ -14,8 +14,8 @@ from memkit.model.message import Message, standard_trailers
 from memkit.model.names import GLOBAL
 from memkit.model.policy import pair_entries
 from memkit.model.text import one_line
+from memkit.store.pending import HELD_BY_SYNC, SYNC_AUTHOR
 from memkit.store.proposing import build_proposal, new_record
-from memkit.sync.outgoing import HELD_BY_SYNC
 from memkit.sync.workbench import Workbench
 
 
@@ -52,8 +52,7 @@ def propose_held(
         "id": next(id_ for id_ in ids if id_ not in decided),
         "title": one_line(held.title, TITLE_CHARACTERS),
         "project": projects.pop() if len(projects) == 1 else GLOBAL,
-        # Nobody's agent, so that no agent can revise or withdraw what may be a person's text.
-        "author": "agent:memkit-sync",
+        "author": SYNC_AUTHOR,
         "held": [held.reason],
     }
     rationale = (

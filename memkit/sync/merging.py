@@ -5,39 +5,52 @@ from typing import NamedTuple
 
 from memkit.git.objects import Blob, blob_id, list_tree, read_file
 from memkit.model.change import FileChange
+from memkit.model.entry import Entry
+from memkit.model.entry_text import try_entry
 from memkit.model.layout import SETTINGS, area_of
+from memkit.model.policy import pair_entries
+from memkit.model.superseding import archived_circle, opened
 from memkit.model.text import counted
 from memkit.store.bundled import bundled
 from memkit.store.pending import RECORDS, decided_commits
-from memkit.sync.decisions import reconcile_decisions
+from memkit.sync.audit import audit
+from memkit.sync.branches import Branches
+from memkit.sync.decisions import Reconciliation
 from memkit.sync.held import Held, held_conflict
 from memkit.sync.projects import Renames, part_namesakes
 from memkit.sync.workbench import Workbench, files_of
 
 
 class United(NamedTuple):
-    """The new `main`, what it could not take, and the projects that got another name."""
+    """The new `main`, what it could not take, and the projects that got another name.
+
+    `here` and `there` are the two sides' branches, less what has been decided.
+    """
 
     commit: str
+    here: Branches
+    there: Branches
     held: Sequence[Held] = ()
     renames: Renames | None = None
 
 
-def unite(bench: Workbench, bases: list[str], synced: str | None) -> United:
-    """`bases` are git's merge bases of the two tips, and `synced` is where they last met."""
+def unite(bench: Workbench, here: Branches, there: Branches, synced: str | None) -> United:
+    """`synced` is the remote's `main` at the last sync."""
     local, remote = bench.local, bench.remote
+    bases = merge_bases(bench, local, remote) if remote else []
     if remote is None or bases == [remote]:
-        return United(local)
+        return United(local, here, there)
     if bases == [local]:
-        return United(remote)
+        return United(remote, here, there)
     base = _one_base(bench, _on_main(bench, bases, synced))
-    sides = reconcile_decisions(bench, base)
-    theirs, renames = part_namesakes(bench, base, sides.local)
-    merged = bench.merge(sides.base, remote, theirs)
-    conflicts = []
+    renamed, renames = part_namesakes(bench, base, local)
+    sides = Reconciliation(bench, base, renamed, here, there)
+    sides.run()
+    merged = bench.merge(sides.base, remote, sides.local)
+    held = []
     for conflict in merged.conflicts:
         if conflict.loser:
-            conflicts.append(held_conflict(conflict))
+            held.append(held_conflict(conflict))
         else:
             bench.notices.append(f"left out {conflict.path}: {conflict.reason}")
     if base is None and _had_own_settings(bench):
@@ -45,11 +58,43 @@ def unite(bench: Workbench, bases: list[str], synced: str | None) -> United:
             f"the remote's settings now hold; to see this store's: git show {local[:10]}:{SETTINGS}"
         )
     subject = "Sync: merge changes from two machines" if base else "Sync: join two stores"
-    subject += f", with {counted(len(conflicts), 'conflict')}" if conflicts else ""
-    files = {**files_of(merged.changes), **_programs(bench, merged.changes), **sides.records}
+    subject += f", with {counted(len(held), 'conflict')}" if held else ""
+    files = {
+        **files_of(merged.changes),
+        **_programs(bench, merged.changes),
+        **_without_circles(bench, merged.changes),
+        **sides.records,
+    }
     # With the remote as first parent, the line that hosts and other clones follow never changes.
     commit = bench.commit(subject, files, [remote, local], "; ".join(bench.notices) or None)
-    return United(commit, [*conflicts, *sides.held(commit)], renames)
+    held += audit(bench, base, renamed, commit, held, sides.covered)
+    return United(commit, sides.here, sides.there, held, renames)
+
+
+def _without_circles(bench: Workbench, changes: Sequence[FileChange]) -> dict[str, bytes]:
+    """Where each side let another entry supersede the rest, the remote's choice stays live."""
+    archived = [c for c in changes if area_of(c.path) == "memory" and b"archived" in (c.new or b"")]
+    revisions = pair_entries(archived)[0]
+    merged = {new.id: new for _, new in revisions if new}
+    contents = files_of(changes)
+
+    def get(id_: str) -> Entry | None:
+        if id_ in merged or not (known := bench.snapshot.get(id_)):
+            return merged.get(id_)
+        path = known.path
+        data = contents[path] if path in contents else read_file(bench.git, bench.remote_main, path)
+        return try_entry(path, data)
+
+    mended = {}
+    for old, new in revisions:
+        if old and new and not old.archived and (circle := archived_circle(merged[new.id], get)):
+            live, last = circle[0], circle[-1]
+            for entry in opened(circle):
+                merged[entry.id], mended[entry.path] = entry, entry.text.encode()
+            bench.notices.append(
+                f"{live.id} and {last.id} each superseded the other; {live.id} stays: {live.title}"
+            )
+    return mended
 
 
 def _programs(bench: Workbench, changes: Sequence[FileChange]) -> dict[str, Blob]:

@@ -9,6 +9,7 @@ from memkit.git.runner import Git
 from memkit.model.change import FileChange
 from memkit.model.errors import SecretFound
 from memkit.model.secrets import find_secrets
+from memkit.store.pending import HELD_BY_SYNC
 from memkit.store.screening import ALLOWANCE, new_secrets, text_of
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 # Names a commit that could not carry the allowance itself, since plain git made it.
 ALLOWS = "Memkit-Allows"
-HELD_BY_SYNC = "Memkit-Held"
 _COMMITS_AT_ONCE = 200
 
 

@@ -15,7 +15,7 @@ from memkit.store.pending import RECORDS, branch_tips, decided_commits
 from memkit.sync.branches import Branches, gather_branches, local_moves
 from memkit.sync.held import propose_held
 from memkit.sync.link import Tips
-from memkit.sync.merging import United, merge_bases, unite
+from memkit.sync.merging import United, unite
 from memkit.sync.names import mend_names
 from memkit.sync.projects import alias_twins, with_renames
 from memkit.sync.report import Conflicted
@@ -51,14 +51,13 @@ def plan(store: "Store", there: Tips, last: Tips) -> Plan:
     """`last` is how the remote stood at the last sync."""
     bench = Workbench(store, store.snapshot(), there.main)
     found = branch_tips(bench.snapshot)
-    bases = merge_bases(bench, bench.local, there.main) if there.main else []
-    united = unite(bench, bases, last.main)
+    united = unite(bench, found, there.branches, last.main)
     main, deltas = _tidied(bench, united.commit)
     changes = [change for change in read_deltas(bench.git, deltas) if change.old != change.new]
     records = _records(bench, changes) if found or there.branches or united.held else {}
     decided = decided_commits(records.values())
-    wanted = _renamed(bench, united, found, there.branches)
-    wanted = gather_branches(bench, main, wanted, there.branches, last.branches, decided)
+    wanted = _renamed(bench, united, united.here, there.branches)
+    wanted = gather_branches(bench, main, wanted, united.there, last.branches, decided)
     conflicts = []
     for held in united.held:
         record, move = propose_held(bench, main, held, records)

@@ -27,6 +27,12 @@ class Workbench:
         self.notices: list[str] = []
         self._policies = Policies(self.git, (self.local, remote), snapshot.settings)
 
+    @property
+    def remote_main(self) -> str:
+        """`remote`, in the steps that run only if there is one."""
+        assert self.remote
+        return self.remote
+
     def commit(
         self,
         subject: str,

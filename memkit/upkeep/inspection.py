@@ -13,6 +13,7 @@ from memkit.model.errors import BadFile
 from memkit.model.layout import SETTINGS, area_of, folded, is_entry_path, size_limit, unportable
 from memkit.model.secrets import find_secrets
 from memkit.model.settings_text import parse_settings
+from memkit.model.superseding import archived_circle
 from memkit.model.text import decode
 from memkit.model.validate import validate_file
 from memkit.search.catalog import storable
@@ -20,7 +21,9 @@ from memkit.store.screening import ALLOWANCE, new_secrets
 from memkit.store.snapshot import refuse_newer_format
 from memkit.upkeep.links import BrokenLink, broken_links
 
-Fault = Literal["unreadable", "name", "duplicate_id", "broken_link", "secret", "not_served"]
+Fault = Literal[
+    "unreadable", "name", "duplicate_id", "broken_link", "circle", "secret", "not_served"
+]
 
 
 class Problem(NamedTuple):
@@ -36,7 +39,7 @@ class Problem(NamedTuple):
 
 
 class Inspection:
-    """A commit's files, read. `misnamed`, `copies` and `links` are what can be mended."""
+    """A commit's files, read. `misnamed`, `copies`, `links` and `circles` can be mended."""
 
     def __init__(self, git: Git, commit: str) -> None:
         self._git = git
@@ -46,9 +49,11 @@ class Inspection:
         self.misnamed: list[Entry] = []
         self.copies: list[tuple[Entry, Entry]] = []
         self.links: list[BrokenLink] = []
+        self.circles: list[list[Entry]] = []
         self._unreadable: list[str] = []
         self._secrets: list[tuple[Problem, str]] = []
         found = [*self._files(), *self._collisions(), *self._duplicates(), *self._links()]
+        found += self._circles()
         self.problems = sorted([*found, *self._unallowed_secrets()], key=lambda p: p.path)
 
     def _files(self) -> Iterator[Problem]:
@@ -113,6 +118,16 @@ class Inspection:
             fixable = link.is_mendable and not waits
             self.links += [link] * fixable
             yield _problem("broken_link", link.entry.path, str(link), fixable)
+
+    def _circles(self) -> Iterator[Problem]:
+        by_id = {entry.id: entry for entry in self.entries}
+        seen: set[Entry] = set()
+        for entry in sorted(self.entries, key=lambda e: e.last_active or "", reverse=True):
+            if entry not in seen and (circle := archived_circle(entry, by_id.get)):
+                seen.update(circle)
+                self.circles.append(circle)
+                message = f"it and {circle[-1].id} supersede each other, so both are archived"
+                yield _problem("circle", entry.path, f"{entry.path}: {message}", fixable=True)
 
     def _scan(self, path: str, text: str) -> None:
         for secret in find_secrets(text):

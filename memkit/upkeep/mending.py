@@ -7,6 +7,7 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.ids import derived_id
 from memkit.model.layout import folder_for, is_entry_path, stem_for
+from memkit.model.superseding import opened
 from memkit.model.text import decode
 from memkit.model.times import stamp
 from memkit.store.screening import redacted
@@ -21,9 +22,13 @@ def mend(tx: "Transaction", inspection: "Inspection") -> None:
     """Draft every repair. Text comes first, while each file is still where it was found."""
     if tx.options.get("redact"):
         _redact(tx, {problem.path for problem in inspection.problems if problem.fault == "secret"})
+    for circle in inspection.circles:
+        current = list(filter(None, (_current(tx, member.path) for member in circle)))
+        for member in opened(current) if len(current) == len(circle) else ():
+            tx.put(member.path, member.text)
     for link in inspection.links:
-        if entry := _current(tx, link.entry.path):
-            _relink(tx, entry, link)
+        if linking := _current(tx, link.entry.path):
+            _relink(tx, linking, link)
     for copy, served in inspection.copies:
         if copy.text == served.text and _current(tx, copy.path):
             tx.put(copy.path, None)

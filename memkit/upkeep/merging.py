@@ -6,8 +6,8 @@ from typing import Any
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.fields import ORDER, SEVERITIES
+from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import one_line
-from memkit.search.similarity import MERGED_HEADING
 from memkit.search.words import fold
 
 

@@ -10,10 +10,11 @@ from memkit.model.fields import SEVERITIES
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.names import GLOBAL, INSTRUCTIONS
+from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import counted, one_line
 from memkit.proposals.outdated import PROMOTES
 from memkit.search.catalog import Filter
-from memkit.search.similarity import MERGED_HEADING, near_duplicates
+from memkit.search.similarity import near_duplicates
 from memkit.search.similarity_pairs import alike_pairs, duplicate_groups
 from memkit.store import optout
 from memkit.store.gate import AlreadyRejected

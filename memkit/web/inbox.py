@@ -12,7 +12,7 @@ from memkit.proposals.unsigned import Unsigned, match_unsigned, note_unsigned_se
 from memkit.proposals.viewing import Preview, preview
 from memkit.store.anchors import staleness
 from memkit.store.history import log
-from memkit.sync.outgoing import HELD_BY_SYNC
+from memkit.store.pending import HELD_BY_SYNC
 from memkit.web.changes import as_new, changes_in, text_of
 from memkit.web.paging import SIZE, fetch_page, page_of
 from memkit.web.queue import PROPOSALS, UNREVIEWED, UNSIGNED

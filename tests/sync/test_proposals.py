@@ -116,26 +116,6 @@ def test_what_only_a_lost_approval_held_is_offered_again(laptop, desktop, agent,
     assert "Only on Fridays." in proposed_text(proposal)
 
 
-def test_of_two_approvals_that_differ_the_later_is_offered_again(laptop, desktop, agent, offer):
-    approve(desktop, offer.proposal)
-    agent.edit(offer.id, append="Only on Fridays.")
-    approve(laptop, offer.proposal)
-    sync_all(desktop, laptop)
-    assert "Fridays" not in laptop.get(offer.id).body
-    assert "Fridays" in proposed_text(*waiting(desktop))
-
-
-def test_two_approvals_of_different_parts_lose_neither(laptop, desktop, agent):
-    with agent.transaction("add", "Two rules") as tx:
-        first, second = (tx.create({"title": t, "kind": "rule"}, "Always.") for t in ("A", "B"))
-    sync_all(laptop, desktop)
-    approve(laptop, tx.result.proposal, only=[first.id])
-    approve(desktop, tx.result.proposal, only=[second.id])
-    sync_all(laptop, desktop)
-    assert titles(desktop) == ["A"]
-    assert any(second.id in proposed_text(proposal) for proposal in waiting(desktop))
-
-
 def test_a_withdrawal_that_came_first_beats_an_approval(laptop, desktop, agent, offer):
     withdraw(agent, offer.proposal)
     approve(desktop, offer.proposal)

@@ -75,7 +75,7 @@ def test_a_clone_shows_whom_it_trusts(home, remote, rule, run):
     assert f"ada  {(home / 'ada.pub').read_text().strip()}" in run.ok("clone", remote, "third")
 
 
-def test_an_edit_after_a_lost_approval_of_a_move_is_offered_again(laptop, desktop, rule):
+def test_an_edit_after_a_lost_approval_of_a_move_waits_for_a_signature(laptop, desktop, rule):
     with laptop.transaction("save", "Move", propose=True) as tx:
         tx.put(rule.path, None)
         tx.put("memory/shelf/rule.md", rule.text)
@@ -84,4 +84,8 @@ def test_an_edit_after_a_lost_approval_of_a_move_is_offered_again(laptop, deskto
     approve(desktop, tx.result.proposal)
     desktop.edit(rule.id, append="Then rest.")
     sync_all(laptop, desktop)
-    assert ["Then rest." in proposed_text(proposal) for proposal in waiting(laptop)] == [True]
+    adopt(laptop, list_unsigned(laptop)[0].id)
+    assert (laptop.get(rule.id).path, laptop.get(rule.id).body) == (
+        rule.path,
+        BODY + "\n\nThen rest.",
+    )

@@ -27,6 +27,7 @@ def test_machines_end_alike_with_nothing_lost(home, seed, signed):
 def test_it_notices_a_sync_that_drops_the_losing_side(home, monkeypatch):
     held = merging.held_conflict
     monkeypatch.setattr(merging, "held_conflict", lambda lost: held(lost)._replace(changes=[]))
+    monkeypatch.setattr(merging, "audit", lambda *_: [])
     simulation = Simulation(home, 1)
     with simulation.open(simulation.machines[0]) as store:
         simulation.add(store)

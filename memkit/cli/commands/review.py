@@ -13,7 +13,7 @@ from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError
 from memkit.model.text import counted, one_line
-from memkit.proposals.deciding import approve, reject, rest_id
+from memkit.proposals.deciding import approve, reject
 from memkit.proposals.listing import list_proposals
 from memkit.proposals.looks import entry_version, note_entries_seen
 from memkit.proposals.reviewing import mark_reviewed
@@ -27,6 +27,7 @@ from memkit.proposals.unsigned import (
 from memkit.proposals.viewing import Moved, Preview, preview
 from memkit.store.caller import Written
 from memkit.store.gate import require_person
+from memkit.store.records import rest_id
 from memkit.store.saving import rewrite
 
 

@@ -1,0 +1,91 @@
+"""What a merge must keep true of several entries, and of a job's own fields."""
+
+import pytest
+
+from memkit import check, consolidate, fix, start_job
+from memkit.model.errors import InvalidInput
+from memkit.proposals.deciding import approve
+from memkit.sync.syncing import sync_store
+from tests.support.room import git
+from tests.support.sync import proposed_text, sync_all, waiting
+
+
+@pytest.fixture
+def pair(laptop, desktop, once):
+    def add():
+        ids = [
+            laptop.add("Seed after migrating", f"The seed script needs {words}.").id
+            for words in ("the tables", "all the tables")
+        ]
+        sync_all(laptop, desktop)
+        return ids
+
+    return once(add)
+
+
+def merge_into(store, kept):
+    store.seen(kept)
+    [merge] = consolidate(store).merges
+    approve(store, merge.proposal)
+
+
+def test_two_machines_that_each_keep_another_of_a_pair_keep_the_first(laptop, desktop, pair):
+    merge_into(laptop, pair[0])
+    merge_into(desktop, pair[1])
+    _, report = sync_all(laptop, desktop)
+    [kept] = desktop.list()
+    assert (kept.id, waiting(desktop), check(desktop).problems) == (pair[0], [], [])
+    assert "all the tables" in kept.body
+    assert "each superseded the other" in report.notices[0]
+
+
+def test_check_finds_and_mends_such_a_circle_after_a_plain_pull(laptop, desktop, pair):
+    merge_into(laptop, pair[0])
+    merge_into(desktop, pair[1])
+    sync_store(laptop)
+    git(desktop.path, "pull", "--quiet", "--no-edit")
+    [problem] = check(desktop).problems
+    assert "supersede each other" in problem.message
+    assert (fix(desktop).problems, len(desktop.list())) == ([], 1)
+
+
+def test_an_approval_cannot_close_such_a_circle(store, agent):
+    one, other = (store.add(title, "").id for title in "AB")
+    proposals = [
+        agent.edit(a, fields={"supersedes": b}).proposal for a, b in ((one, other), (other, one))
+    ]
+    approve(store, proposals[0])
+    with pytest.raises(InvalidInput, match="supersede each other"):
+        approve(store, proposals[1])
+
+
+def test_turning_a_supersession_round_leaves_no_circle_for_later(store):
+    old = store.add("Old", "").id
+    new = store.add("New", "", fields={"supersedes": old}).id
+    store.restore(old)
+    store.edit(old, fields={"supersedes": new})
+    store.archive(old)
+    assert check(store).problems == []
+
+
+@pytest.mark.parametrize("edit_first", [True, False])
+def test_an_edit_to_an_entry_that_was_merged_away_waits(laptop, desktop, pair, edit_first):
+    merge_into(laptop, pair[0])
+    desktop.edit(pair[1], append="And the indexes.")
+    sync_all(*((desktop, laptop) if edit_first else (laptop, desktop)))
+    [proposal] = waiting(laptop)
+    assert proposal.record.title == "Restore: Seed after migrating"
+    approve(laptop, proposal.id)
+    assert [hit.entry.id for hit in laptop.search("indexes")] == [pair[1]]
+
+
+def test_a_jobs_clashing_done_when_waits(laptop, desktop, clock):
+    start_job(laptop, "report")
+    sync_all(laptop, desktop)
+    start_job(laptop, "report", done_when="docs/*.pdf")
+    clock.advance(hours=1)
+    start_job(desktop, "report", done_when="out/*.html")
+    _, report = sync_all(laptop, desktop)
+    assert laptop.get("report").fields["done_when"] == "out/*.html"
+    assert "docs/*.pdf" in proposed_text(*waiting(laptop))
+    assert "'done_when'" in report.conflicts[0].reason

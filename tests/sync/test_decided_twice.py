@@ -1,0 +1,239 @@
+"""One proposal decided on two machines, with memkit or with plain git. The laptop syncs first."""
+
+import pytest
+
+from memkit.proposals.deciding import approve, reject
+from memkit.store.undoing import undo
+from memkit.sync import merging
+from memkit.sync.syncing import sync_store
+from memkit.sync.workbench import Workbench
+from tests.support.room import assert_sound, commit_files, git
+from tests.support.sync import branches, proposed_text, sync_all, titles, waiting
+
+BODY = "Run the linter.\n\nThen push."
+
+
+@pytest.fixture
+def offer(laptop, desktop, agent, once):
+    written = once(lambda: agent.add("Lint first", BODY, kind="rule"))
+    once(lambda: sync_all(agent, desktop))
+    return written
+
+
+@pytest.fixture
+def three(laptop, desktop, agent, once):
+    """The id of a proposal with the rules A, B and C."""
+
+    def propose():
+        with agent.transaction("add", "Three rules") as tx:
+            for title in "ABC":
+                tx.create({"title": title, "kind": "rule"}, f"Always {title}.")
+        sync_all(laptop, desktop)
+        return tx.result.proposal
+
+    return once(propose)
+
+
+@pytest.fixture
+def revise(desktop, open_store, offer):
+    return lambda text: open_store(desktop.path, actor="agent:scout").edit(offer.id, append=text)
+
+
+def approve_with(store, old, new):
+    [proposal] = waiting(store)
+    rule = proposal.revisions[0].new
+    approve(store, proposal.id, edits={rule.path: rule.text.replace(old, new)})
+
+
+def merge(store, style):
+    git(store.path, "merge", "--quiet", "--no-verify", style, *branches(store.path))
+    if style == "--squash":
+        git(store.path, "commit", "--quiet", "--no-verify", "-m", "Squashed")
+
+
+def waiting_titles(store):
+    return sorted(r.entry.title for proposal in waiting(store) for r in proposal.revisions)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("kind: rule", "kind: rule\napplies_when: On Fridays"), ("linter", "LINTER")]
+)
+def test_an_edit_in_the_later_approval_holds(laptop, desktop, offer, old, new):
+    approve(laptop, offer.proposal)
+    approve_with(desktop, old, new)
+    sync_all(laptop, desktop)
+    assert (new in laptop.get(offer.id).text, waiting(laptop)) == (True, [])
+
+
+def test_of_two_approvals_that_edit_one_line_the_later_waits(laptop, desktop, offer):
+    approve_with(laptop, "the linter", "ruff")
+    approve_with(desktop, "the linter", "flake8")
+    sync_all(laptop, desktop)
+    assert laptop.get(offer.id).body == "Run ruff.\n\nThen push."
+    assert "Run flake8." in proposed_text(*waiting(laptop))
+
+
+@pytest.mark.parametrize("first", ["memkit", "--no-ff", "--squash", "--ff-only"])
+@pytest.mark.parametrize("second", ["memkit", "--no-ff", "--squash"])
+def test_a_revision_that_only_the_later_approval_took_holds(
+    laptop, desktop, offer, revise, remote, first, second
+):
+    if first == "memkit":
+        approve(laptop, offer.proposal)
+        sync_store(laptop)
+    else:
+        merge(laptop, first)
+        git(laptop.path, "push", "--quiet", "origin", "main")
+    revise("Only on Fridays.")
+    if second == "memkit":
+        approve(desktop, offer.proposal)
+    else:
+        merge(desktop, second)
+    sync_all(desktop, laptop)
+    assert laptop.get(offer.id).body == f"{BODY}\n\nOnly on Fridays."
+    assert (laptop.get(offer.proposal).status, branches(remote)) == ("approved", [])
+    assert_sound(laptop.path)
+
+
+@pytest.mark.parametrize("verdict", [approve, lambda store, id_: reject(store, id_, "No")])
+def test_a_note_that_rode_in_a_squash_stays(laptop, desktop, offer, verdict):
+    verdict(laptop, offer.proposal)
+    git(desktop.path, "merge", "--quiet", "--squash", *branches(desktop.path))
+    commit_files(desktop.path, {"memory/tea.md": "# Tea\n\nOolong.\n"})
+    sync_all(laptop, desktop)
+    assert titles(laptop) == (["Lint first", "Tea"] if verdict is approve else ["Tea"])
+    assert waiting(laptop) == []
+
+
+def test_a_line_that_the_first_approver_took_out_does_not_return(laptop, desktop, offer):
+    approve_with(laptop, "\n\nThen push.", "")
+    approve(desktop, offer.proposal)
+    sync_all(laptop, desktop)
+    assert (laptop.get(offer.id).body, waiting(laptop)) == ("Run the linter.", [])
+
+
+@pytest.mark.parametrize("who", [0, 1])
+def test_a_rule_that_both_approved_can_be_forgotten_by_either(laptop, desktop, offer, who):
+    for store in (laptop, desktop):
+        approve(store, offer.proposal)
+    (laptop, desktop)[who].forget(offer.id)
+    sync_all(laptop, desktop)
+    assert (titles(laptop), waiting(laptop)) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "served", "left"),
+    [
+        ("+A", "+B", "AB", "C"),
+        ("+B", "+C", "BC", "A"),
+        ("+A", "+ABC", "ABC", ""),
+        ("+ABC", "+A", "ABC", ""),
+        ("-A", "+B", "B", "C"),
+        ("-A", "+ABC", "BC", ""),
+        ("+A", "-ABC", "A", ""),
+        ("+A -B", "+B +C", "AC", ""),
+        ("+A", "+B -C", "AB", ""),
+        ("-ABC", "+A", "", ""),
+    ],
+)
+def test_decisions_count_by_entry(laptop, desktop, three, remote, first, second, served, left):
+    for store, steps in ((laptop, first), (desktop, second)):
+        for sign, *only in steps.split():
+            [proposal] = waiting(store)
+            if sign == "+":
+                approve(store, proposal.id, only=only)
+            else:
+                reject(store, proposal.id, "No", only=only)
+    sync_all(laptop, desktop)
+    assert (titles(desktop), waiting_titles(desktop)) == (list(served), list(left))
+    assert len(branches(remote)) == len(left)
+    assert_sound(desktop.path)
+
+
+def test_undoing_the_later_part_leaves_the_first_decision_alone(laptop, desktop, three):
+    approve(laptop, three, only=["A"])
+    commit = approve(desktop, three, only=["B"]).commit
+    sync_all(laptop, desktop)
+    undo(desktop, commit)
+    assert (titles(desktop), desktop.get(three).status) == (["A"], "approved")
+
+
+def pull_with_rebase(laptop, desktop, check=True):
+    laptop.add("Tea", "Oolong.")
+    sync_store(laptop)
+    git(desktop.path, "pull", "--quiet", "--rebase", check=check)
+
+
+def test_a_rebase_does_not_serve_what_was_rejected(laptop, desktop, three):
+    approve(desktop, three, only=["A"])
+    reject(desktop, waiting(desktop)[0].id, "No")
+    pull_with_rebase(laptop, desktop)
+    sync_all(desktop, laptop)
+    assert (titles(laptop), waiting(laptop)) == (["A", "Tea"], [])
+
+
+def test_a_rebase_keeps_the_edits_made_at_approval(laptop, desktop, offer):
+    approve_with(desktop, "the linter", "ruff")
+    pull_with_rebase(laptop, desktop)
+    sync_all(desktop, laptop)
+    assert laptop.get(offer.id).body == "Run ruff.\n\nThen push."
+    assert (laptop.get(offer.proposal).status, waiting(laptop)) == ("approved", [])
+
+
+def test_a_rebase_does_not_replay_rejected_commits_under_an_approved_one(laptop, desktop, offer):
+    [branch], tip = branches(desktop.path), waiting(desktop)[0].tip
+    reject(desktop, offer.proposal, "No")
+    git(desktop.path, "switch", "--quiet", "-c", branch, tip)
+    commit_files(desktop.path, {"memory/milk.md": "# Milk\n"})
+    git(desktop.path, "switch", "--quiet", "main")
+    approve(desktop, branch)
+    pull_with_rebase(laptop, desktop)
+    assert titles(desktop) == ["Milk", "Tea"]
+
+
+def test_a_rebase_stops_at_an_approval_of_what_the_remote_rejected(laptop, desktop, offer):
+    reject(laptop, offer.proposal, "No")
+    approve(desktop, offer.proposal)
+    pull_with_rebase(laptop, desktop, check=False)
+    assert "AA proposals/" in git(desktop.path, "status", "--porcelain")
+
+
+def drop_everything(self, base, ours, theirs, merge=Workbench.merge):
+    return merge(self, base, ours, theirs)._replace(changes=[], conflicts=[])
+
+
+def overwrite_the_remote(self, base, ours, theirs, merge=Workbench.merge):
+    return merge(self, ours, ours, theirs)
+
+
+@pytest.mark.parametrize("fault", [drop_everything, overwrite_the_remote])
+def test_a_loss_planted_in_the_merge_becomes_a_proposal(laptop, desktop, monkeypatch, fault):
+    entry = laptop.add("Tea", "pass\nfail\npass").id
+    sync_all(laptop, desktop)
+    for store, word in ((laptop, "green"), (desktop, "black")):
+        store.edit(entry, append="pass" if store is desktop else word, tags=[word])
+        store.add(word, "New.")
+    sync_store(laptop)
+    with monkeypatch.context() as patched:
+        patched.setattr(Workbench, "merge", fault)
+        report = sync_store(desktop)
+    assert sorted(conflict.reason for conflict in report.conflicts) == [
+        "the merge left out its 'tags' and text",
+        "the merge left out its file",
+    ]
+    for proposal in waiting(desktop):
+        approve(desktop, proposal.id)
+    tea = desktop.get(entry)
+    assert (titles(desktop), sorted(tea.tags)) == (["Tea", "black", "green"], ["black", "green"])
+    assert sorted(tea.body.split()) == ["fail", "green", "pass", "pass", "pass"]
+
+
+def test_a_conflict_that_lost_its_proposal_gets_another(laptop, desktop, monkeypatch):
+    entry = laptop.add("Tea", "Oolong.").id
+    sync_all(laptop, desktop)
+    laptop.edit(entry, body="Green.")
+    desktop.edit(entry, body="Black.")
+    held = merging.held_conflict
+    monkeypatch.setattr(merging, "held_conflict", lambda lost: held(lost)._replace(changes=[]))
+    sync_all(laptop, desktop)
+    assert any("Black." in proposed_text(proposal) for proposal in waiting(laptop))
