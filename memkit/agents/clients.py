@@ -14,6 +14,8 @@ _FOR_PEOPLE = ("approve", "review")
 _WHY = "Only a person decides on proposals. Ask the user to run: memkit review"
 _DENIAL = "forbids approve and review"
 _SERVER = "MCP server"
+# How a set-up may have named memkit: bare, or by an absolute path of its own or of Python.
+_SPELLING = r"(?:memkit|'?(?:/|\w:/).*memkit(?:\.exe)?'?)"
 
 
 class Target(NamedTuple):
@@ -61,7 +63,7 @@ def _claude_code(target: Target) -> Recipe:
     settings = folder / ("settings.local.json" if target.root else "settings.json")
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     denied = [f"Bash({name} {word}:*)" for name in target.spellings for word in _FOR_PEOPLE]
-    ours = r"Bash\(.*memkit\S* (approve|review):\*\)"
+    ours = rf"Bash\({_SPELLING} (approve|review):\*\)"
     tools = "mcp__memkit"
     return Recipe(
         _server(target, target.root / ".mcp.json" if target.root else servers, "mcpServers"),
@@ -134,7 +136,7 @@ def _opencode(target: Target) -> Recipe:
     commented = folder / "opencode.jsonc"
     settings = commented if commented.exists() else folder / "opencode.json"
     denied = [f"{name} {word}*" for name in target.spellings for word in _FOR_PEOPLE]
-    ours = r".*memkit\S* (approve|review)\*"
+    ours = rf"{_SPELLING} (approve|review)\*"
     return Recipe(
         Server(_SERVER, settings, ["mcp", "memkit"], {"type": "local", "command": target.server}),
         [

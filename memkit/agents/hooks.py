@@ -64,7 +64,7 @@ def _parse(arguments: Sequence[str]) -> tuple[dict[str, str], list[str]]:
 
 def _repository(options: dict[str, str]) -> Repository | None:
     with suppress(Exception):
-        return repository_at(store_path(options.get("store"), Path.cwd()))
+        return repository_at(store_path(options.get("store"), Path.cwd(), for_agent=True))
     return None
 
 

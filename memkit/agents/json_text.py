@@ -38,6 +38,10 @@ def rewrite_json(text: str, wanted: Any) -> str:
     return text
 
 
+def comments_in(text: str) -> list[str]:
+    return [comment for comment in _COMMENT.findall(text) if comment.startswith("/")]
+
+
 def _refuse(constant: str) -> None:
     """Python reads `NaN`, which equals nothing, so that a rewrite would never be finished."""
     raise ValueError(f"{constant} is not JSON")
@@ -116,7 +120,9 @@ class _Source:
 
     def _removal(self, start: int, end: int, member: _Member) -> list[_Splice]:
         before, after = self.text[start + 1 : member.start], self.text[member.end : end - 1]
-        if not (before + after).replace(",", "").strip():
+        margin = self.newline + self._margin(member.start)
+        comments = comments_in(self.text[member.start : member.end])
+        if not comments and not (before + after).replace(",", "").strip():
             return [(start + 1, end - 1, "")]
         comma = self.code.find(",", member.end, end)
         if comma < 0:
@@ -125,7 +131,8 @@ class _Source:
         # The line end before it may close a comment, which would then swallow what follows.
         if self.text[first - 1] != self.code[first - 1] and not re.match(r",? *\r?\n", after):
             first = member.start
-        return [(first, member.end, ""), *([(comma, comma + 1, "")] if comma >= 0 else [])]
+        kept = "".join(margin + comment for comment in comments) + (margin if comments else "")
+        return [(first, member.end, kept), *([(comma, comma + 1, "")] if comma >= 0 else [])]
 
     def _margin(self, position: int) -> str:
         line = self.text[self.text.rfind("\n", 0, position) + 1 : position]

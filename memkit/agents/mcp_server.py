@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
+from anyio import from_thread
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
@@ -15,6 +16,7 @@ from pydantic import Field
 
 from memkit import __version__
 from memkit.agents import mcp_memory, mcp_results, mcp_work
+from memkit.agents.mcp_reads import Reads
 from memkit.agents.warm_index import WarmIndex
 from memkit.git.commits import Identity
 from memkit.model.actor import client_session_in, named_actor
@@ -110,6 +112,7 @@ class MemoryServer(MCPServer[None]):
         # Without an id from the client, the writes of this one server still belong together.
         self._client_session = client_session_in(os.environ) or f"mcp:{new_id()}"
         self._warm = WarmIndex()
+        self._reads = Reads()
         self._identity: Identity | None = None
         self._arguments: dict[str, list[str]] = {}
         for tool in _TOOLS:
@@ -163,8 +166,11 @@ class MemoryServer(MCPServer[None]):
             ):
                 if tool.writes:  # Asking git once spares every later write a process.
                     self._identity = store.identity = self._identity or store.identity
+                store.check_cancelled = from_thread.check_cancelled
                 try:
-                    result = tool.run(store, **given)
+                    with self._reads.guarding(store, tool.run.__name__, given):
+                        result = tool.run(store, **given)
+                    self._reads.remember(store, result)
                 finally:
                     notes = store.take_notes()
         except NoStoreYet:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memkit.agents.json_text import read_json, rewrite_json
+from memkit.agents.json_text import comments_in, read_json, rewrite_json
 from memkit.agents.toml_text import read_toml, rewrite_toml
 
 MARK = "Written by `memkit setup`"
@@ -58,7 +58,11 @@ class _Setting(Part):
         return self._edited(text, self._add)
 
     def removed_from(self, text: str) -> str:
-        return self._edited(text, self._remove) if self.found_in(text) is not None else text
+        if self.found_in(text) is None or (new := self._edited(text, self._remove)) == text:
+            return text
+        for depth in range(len(self.keys), 0, -1):
+            new = self._pruned(new, self.keys[:depth])
+        return new
 
     def found_in(self, text: str) -> Any:
         return _at(self._read(text), self.keys)
@@ -86,7 +90,7 @@ class _Setting(Part):
         if self.file.suffix == ".toml":
             return rewrite_toml(text, data)
         new = rewrite_json(text if text.strip() else "{}\n", data)
-        return "" if data == self.skeleton and "/" not in new else new
+        return "" if data == self.skeleton and not comments_in(new) else new
 
     def _reach(self, data: _Data, empty: Any) -> Any:
         """What is under `keys`, made if it is missing."""
@@ -97,12 +101,13 @@ class _Setting(Part):
                 raise ValueError(f"'{key}' has a form that memkit does not know")
         return data
 
-    def _prune(self, data: _Data) -> None:
-        """Take out the containers on the way to `keys` that are left empty."""
-        for depth in range(len(self.keys), 0, -1):
-            keys = self.keys[:depth]
-            if _at(data, keys) in ({}, []) and _at(self.skeleton, keys) is None:
-                del _at(data, keys[:-1])[keys[-1]]
+    def _pruned(self, text: str, keys: Sequence[str]) -> str:
+        """The text without a container that is left empty, unless a comment stands in it."""
+        if _at(self._read(text), keys) not in ({}, []) or _at(self.skeleton, keys) is not None:
+            return text
+        if re.search(rf'"{re.escape(keys[-1])}"\s*:\s*[\[{{]\s*/', text):
+            return text
+        return self._edited(text, lambda data: _at(data, keys[:-1]).pop(keys[-1]))
 
 
 @dataclass(frozen=True)
@@ -122,15 +127,24 @@ class Server(_Setting):
 
     def _remove(self, data: _Data) -> None:
         del _at(data, self.keys[:-1])[self.keys[-1]]
-        self._prune(data)
 
 
 @dataclass(frozen=True)
 class Permissions(_Setting):
-    """Rules in a list. `ours` also matches those that name an earlier place of memkit."""
+    """Rules in a list. `ours` also matches those that name an earlier place of memkit.
+
+    `users` has such rules that the user wrote before the set-up, each with its verdict if any.
+    """
 
     rules: Sequence[str]
     ours: str
+    users: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+
+    def lookalikes_in(self, text: str) -> dict[str, Any]:
+        found = self.found_in(text)
+        rules = dict.fromkeys(map(str, found)) if isinstance(found, list) else found
+        pairs = rules.items() if isinstance(rules, dict) else ()
+        return {rule: verdict for rule, verdict in pairs if re.fullmatch(self.ours, rule)}
 
     def _add(self, data: _Data) -> None:
         found = self._reach(data, [])
@@ -141,10 +155,9 @@ class Permissions(_Setting):
         found = self._reach(data, [])
         if any(map(self._is_ours, found)):
             found[:] = [rule for rule in found if not self._is_ours(rule)]
-            self._prune(data)
 
     def _is_ours(self, rule: Any) -> bool:
-        return bool(re.fullmatch(self.ours, str(rule)))
+        return str(rule) not in self.users and bool(re.fullmatch(self.ours, str(rule)))
 
 
 @dataclass(frozen=True)
@@ -163,9 +176,10 @@ class Denials(Permissions):
 
     def _remove(self, data: _Data) -> None:
         found = _at(data, self.keys)
-        for rule in list(filter(self._is_ours, found)) if isinstance(found, dict) else ():
-            del found[rule]
-            self._prune(data)
+        if isinstance(found, dict):
+            for rule in list(filter(self._is_ours, found)):
+                del found[rule]
+            found.update({rule: self.users[rule] for rule in found if rule in self.users})
 
 
 @dataclass(frozen=True)
@@ -190,7 +204,6 @@ class Hooks(_Setting):
                 found[event] = _others(present)
                 if not found[event]:
                     del found[event]
-                self._prune(data)
 
 
 def _others(hooks: list[Any]) -> list[Any]:

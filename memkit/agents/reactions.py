@@ -15,7 +15,7 @@ from memkit.model.secrets import redact
 from memkit.model.text import one_line
 from memkit.overview.briefing_text import BYTES_PER_TOKEN, inert
 from memkit.store.reading import filter_for
-from memkit.store.store import Store
+from memkit.store.store import PathLike, Store
 from memkit.work.live import first_time, may_record, touch
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Reaction:
         named = self.options.get("actor") or os.environ.get("MEMKIT_ACTOR", "")
         actor = named if named.startswith("agent:") else f"agent:{self.event.client}"
         try:
-            self.store = self._open(actor, create=bool(self.captures))
+            self.store = self._open(self.options.get("store"), actor, create=bool(self.captures))
         except NoStoreYet:
             return Reply()
         steps: dict[str, list[Callable[[Snapshot], None]]] = {
@@ -75,9 +75,9 @@ class Reaction:
         lines = (f"memkit: {one_line(redact(text))}" for text in dict.fromkeys(self.messages))
         return Reply("\n".join(filter(None, self.context)), "\n".join(lines), self.follow_up)
 
-    def _open(self, actor: str, *, create: bool = False) -> Store:
+    def _open(self, path: PathLike | None, actor: str, *, create: bool = False) -> Store:
         return Store.open(
-            self.options.get("store"),
+            path,
             actor=actor,
             project=self.options.get("project"),
             session=self.options.get("session"),
@@ -134,7 +134,7 @@ class Reaction:
             return
         is_typed = self.event.is_attended and self.event.text("source") in ("", "user")
         actor = person(self.store.identity.name) if is_typed else self.store.actor.name
-        with self._open(actor) as store:
+        with self._open(self.store.path, actor) as store:
             outcomes = list(save_captures(store, self.captures))
             self.messages += [*outcomes, *store.take_notes()]
         if self.event.takes_context:

@@ -3,11 +3,12 @@
 import shutil
 import sys
 import sysconfig
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.agents.clients import RECIPES, Recipe, Target
-from memkit.agents.parts import OwnFile
+from memkit.agents.parts import OwnFile, Permissions
 from memkit.git.locate import checkout_around
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.names import nearest
@@ -16,15 +17,22 @@ from memkit.store.repository import default_path, repository_at, store_path
 from memkit.store.store import PathLike, Store
 from memkit.upkeep.file_edits import FileEdit, apply_edits, read_text, why_outside
 
+_USERS_RULES = "users-rules"
+
 
 class SetupPlan(NamedTuple):
-    """`parts` says what each file's edit is for. `new_store` is set if there is no store yet."""
+    """`parts` says what each file's edit is for. `new_store` is set if there is no store yet.
+
+    The `store` keeps `users_rules`: by file, the user's own rules that look like memkit's.
+    """
 
     client: str
     edits: list[FileEdit]
     parts: dict[Path, list[str]]
     notes: list[str]
     new_store: Path | None = None
+    store: Path | None = None
+    users_rules: dict[str, Any] | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -59,6 +67,10 @@ def plan_setup(
     named = None if path == default_path() else path.as_posix()
     root = project_root(here) if here else None
     recipe = RECIPES[client](Target(client, _program(), named, root))
+    repository = repository_at(path)
+    recipe, users_rules = _sparing(
+        recipe, repository.local.read(_USERS_RULES) if repository else {}
+    )
     edits, parts = edits_for(recipe, remove=remove)
     if root:
         edits = [edit.warned(why_outside(edit.path, [root])) for edit in edits]
@@ -73,8 +85,8 @@ def plan_setup(
     ]
     if root:
         notes.append("these files name a path on this machine, so think before you commit them")
-    new_store = None if repository_at(path) else path
-    return SetupPlan(client, edits, parts, [*notes, *recipe.notes], new_store)
+    new_store = None if repository else path
+    return SetupPlan(client, edits, parts, [*notes, *recipe.notes], new_store, path, users_rules)
 
 
 def apply_setup(plan: SetupPlan) -> None:
@@ -82,6 +94,26 @@ def apply_setup(plan: SetupPlan) -> None:
     apply_edits(plan.edits, retry=f"close {plan.client} and run this again")
     if plan.new_store:
         Store.init(plan.new_store).close()
+    if plan.store and plan.users_rules and (repository := repository_at(plan.store)):
+        repository.local.remember(_USERS_RULES, plan.users_rules)
+
+
+def _sparing(recipe: Recipe, known: dict[str, Any]) -> tuple[Recipe, dict[str, Any]]:
+    """The recipe, told which rules are the user's: before the first set-up, all that are there."""
+    others = [part for part in recipe.others if not isinstance(part, Permissions)]
+    is_set_up = bool(edits_for(recipe._replace(others=others), remove=True)[0])
+    users = {}
+    for part in recipe.others:
+        if isinstance(part, Permissions):
+            key = f"{part.file}:{'.'.join(part.keys)}"
+            try:
+                found = part.lookalikes_in(read_text(part.file) or "")
+            except ValueError as error:
+                raise unusable(part.file, error) from None
+            users[key] = known.get(key, {}) if is_set_up else found
+            others.append(replace(part, users=users[key]))
+    order = [part.what for part in recipe.others]
+    return recipe._replace(others=sorted(others, key=lambda part: order.index(part.what))), users
 
 
 def edits_for(recipe: Recipe, *, remove: bool) -> tuple[list[FileEdit], dict[Path, list[str]]]:

@@ -4,7 +4,10 @@ import re
 import tomllib
 from collections.abc import Mapping, MutableMapping
 from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any
+
+_COMMENTED = r"""(?:[^#"']|"(?:[^"\\]|\\.)*"|'[^']*')*+(#.*\n?)"""
 
 
 def read_toml(text: str) -> dict[str, Any]:
@@ -23,9 +26,14 @@ def rewrite_toml(text: str, wanted: Mapping[str, Any]) -> str:
         with suppress(TOMLKitError, ValueError):
             # A table brings a blank line with it, and would leave that behind.
             new = re.sub(r"(\r?\n)\s*\Z|\A\s*\Z", r"\1", attempt(text, wanted), count=1)
-            if read_toml(new) == wanted:
+            # A table that was only implied by the tables in it goes with the last of them.
+            if _without_empty(read_toml(new)) == _without_empty(wanted):
                 return new
     raise ValueError("memkit cannot change it without changing other settings")
+
+
+def _without_empty(data: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value != {}}
 
 
 def _edited(text: str, wanted: Mapping[str, Any]) -> str:
@@ -33,7 +41,18 @@ def _edited(text: str, wanted: Mapping[str, Any]) -> str:
 
     document = tomlkit.parse(text)
     _update(document, read_toml(text), wanted)
-    return tomlkit.dumps(document)
+    return _with_comments(text, tomlkit.dumps(document))
+
+
+def _with_comments(old: str, new: str) -> str:
+    """tomlkit drops a table with the comments in it and after it, which are the user's."""
+    before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    lines = []
+    for tag, i, j, k, m in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        lines += after[k:m]
+        found = (re.fullmatch(_COMMENTED, line) for line in before[i:j] if tag != "equal")
+        lines += [match[1] for match in found if match and match[1] not in "".join(after[k:m])]
+    return "".join(lines)
 
 
 def _update(

@@ -50,7 +50,18 @@ class App:
                 session=self.session,
                 create=create,
             )
+            if self.opened.is_agent and not (self.path or os.environ.get("MEMKIT_STORE")):
+                self._note_store_passed_by(self.opened)
         return self.opened
+
+    def _note_store_passed_by(self, store: "Store") -> None:
+        from memkit.store.repository import store_around
+
+        if (around := store_around(store.folder)) and around.root != store.path:
+            store.note(
+                f"{around.root} looks like a store, but no person has run memkit init there; "
+                f"this is {store.path}"
+            )
 
     def show(self, data: Any, text: str | Callable[[], str]) -> None:
         """Print a result: `data` with `--json`, else `text`, which must be safe for a terminal."""

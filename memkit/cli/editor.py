@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from memkit.cli.app import App
 from memkit.model.errors import InvalidInput, MemkitError
-from memkit.model.text import decode
+from memkit.model.text import decode_input
 
 _T = TypeVar("_T")
 
@@ -27,7 +27,9 @@ def with_edited(app: App, texts: Mapping[str, str], use: Callable[[dict[str, str
     try:
         for file in files.values():
             _run_editor(app, file)
-        result = use({name: decode(file.read_bytes()) for name, file in files.items()})
+        result = use(
+            {name: decode_input(file.read_bytes(), name, app.note) for name, file in files.items()}
+        )
     except MemkitError as error:
         if kept := [
             str(f)

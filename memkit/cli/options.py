@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 import click
 
 from memkit.cli.app import App
+from memkit.cli.unhonoured import check_options
 from memkit.model import limits
 from memkit.model.errors import InvalidInput
 from memkit.model.names import GLOBAL
-from memkit.model.text import decode
+from memkit.model.text import decode_input
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -47,6 +48,11 @@ class Command(click.Command):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params += COMMON
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if not isinstance(self, click.Group):
+            check_options(ctx)
+        return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         own = [param for param in self.get_params(ctx) if param not in COMMON]
@@ -124,7 +130,7 @@ def text_argument(value: str | None) -> str | None:
     data = sys.stdin.buffer.read(limits.ENTRY_BYTES + 1)
     if len(data) > limits.ENTRY_BYTES:
         raise InvalidInput("an entry cannot be larger than 1 MiB")
-    return decode(data)
+    return decode_input(data, note=click.get_current_context().ensure_object(App).note)
 
 
 def tag_arguments(values: Sequence[str]) -> list[str]:

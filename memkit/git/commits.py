@@ -3,10 +3,13 @@
 import io
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from memkit.git.locate import checkout_at
 from memkit.git.objects import Blob
 from memkit.git.runner import Git, as_bytes, as_text
+from memkit.model.errors import GitError
 from memkit.model.times import now
 
 _SCRATCH = b"refs/memkit/scratch"
@@ -80,7 +83,25 @@ def build_commit(
     options += ("-c", "pack.compression=1", "fast-import", "--depth=0", "--quiet", "--done")
     # fast-import sets up zlib for each object; glibc would hand the memory back every time.
     env = {} if "MALLOC_TRIM_THRESHOLD_" in os.environ else {"MALLOC_TRIM_THRESHOLD_": "8388608"}
+    try:
+        return git.run(*options, input=stream.getvalue(), env=env).decode().strip()
+    except GitError as error:
+        _remove_leftovers(git)
+        if "keep file" not in error.message:
+            raise
     return git.run(*options, input=stream.getvalue(), env=env).decode().strip()
+
+
+def _remove_leftovers(git: Git) -> None:
+    """A failed fast-import leaves a `.keep` file, on which the same commit then fails too."""
+    checkout = checkout_at(git.root)
+    common_dir = checkout.common_dir if checkout else git.root
+    with suppress(OSError):
+        for keep in (common_dir / "objects" / "pack").glob("*.keep"):
+            if keep.read_bytes() in (b"", b"fast-import"):
+                keep.unlink()
+        for report in common_dir.glob("fast_import_crash_*"):
+            report.unlink()
 
 
 def _quoted(path: str) -> bytes:

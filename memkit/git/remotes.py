@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memkit.git.addresses import without_credentials
 from memkit.git.refs import RefMove
-from memkit.git.runner import Git
+from memkit.git.runner import Git, is_disk_full
 from memkit.git.transport import Progress, Transfer, transfer
 from memkit.model.errors import StateError
 from memkit.model.layout import MAIN, PROPOSAL_REFS
@@ -131,6 +131,12 @@ class Remote:
                 f"{self.shown} did not answer in time",
                 hint="nothing is lost; try again, or raise sync.timeout_seconds",
             )
+        own = (line for line in done.errors.split("\n") if not line.startswith("remote:"))
+        if any(map(is_disk_full, own)):
+            return RemoteError(
+                f"this machine's disk is full, so nothing came from {self.shown}",
+                hint="free some disk space and try again",
+            )
         said = _telling_lines(without_credentials(done.errors))
         refusals = re.findall(r"(?m)^!\t.*\t\[.*\] \((.*)\)$", done.output)
         reasons = [reason for reason in refusals if "atomic push" not in reason] or refusals
@@ -160,7 +166,7 @@ class Remote:
         words = one_line("; ".join(line for line in said if "failed to push" not in line), 400)
         return Declined(
             message + (f": {words}" if words else ""),
-            hint="nothing is lost; main on the remote must accept pushes from you",
+            hint="nothing is lost; the remote must accept your pushes to main and proposal/*",
         )
 
 

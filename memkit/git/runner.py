@@ -1,6 +1,7 @@
 """One door to git: its environment, its settings and its errors."""
 
 import os
+import re
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -49,6 +50,15 @@ OVERRIDES = (
 )
 _PIPE_BYTES = 1 << 20
 _SMALLEST_PIPE_BYTES = 4096
+_BAD_INDEX = r"index file corrupt|index file smaller than|bad index version|unknown index entry"
+
+
+class CorruptIndex(GitError):
+    def __init__(self) -> None:
+        super().__init__(
+            "git's index of the store, .git/index, is corrupt",
+            hint="delete that file, then run in the store: git reset; no memory or edit is lost",
+        )
 
 
 class Git:
@@ -144,11 +154,17 @@ def as_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def is_disk_full(errors: str) -> bool:
+    return any(sign in errors for sign in ("No space left", "Out of diskspace", "Disk quota"))
+
+
 def failure(args: tuple[str, ...], errors: bytes) -> GitError:
     lines = errors.decode(errors="replace").strip().splitlines() or ["no reason given"]
     cause = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1])
     command = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
-    is_full = any(sign in errors for sign in (b"No space left", b"Out of diskspace", b"Disk quota"))
+    if re.search(_BAD_INDEX, "\n".join(lines)):
+        return CorruptIndex()
+    is_full = is_disk_full("\n".join(lines))
     return GitError(
         f"git {command} failed: {cause.removeprefix('fatal: ').removeprefix('error: ')}",
         hint="free some disk space" if is_full else "run: memkit doctor",

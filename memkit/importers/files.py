@@ -11,7 +11,7 @@ from typing import Any
 from memkit.importers.records import Item, Skip, Source
 from memkit.model import limits
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.text import decode, unix_lines
+from memkit.model.text import decode, decode_input, decoded, is_utf8, unix_lines
 
 MARKDOWN = (".md", ".markdown", ".mdx")
 _VENDORED = ("node_modules", "__pycache__", "site-packages", "__MACOSX")
@@ -77,10 +77,18 @@ def read_text(path: str | Path, limit: int = limits.LEDGER_BYTES) -> str:
     with open(path, "rb", buffering=0) as file:
         if os.fstat(file.fileno()).st_size > limit:
             raise BadFile(f"larger than {limit >> 20} MiB")
-        text = decode(file.read())
+        text = decode_input(file.read())
     if "\0" in text:
         raise BadFile("it is not text")
     return unix_lines(text)
+
+
+def other_encoding(path: Path) -> str | None:
+    """The encoding that a file is read in, unless that is UTF-8."""
+    with suppress(OSError, BadFile):
+        data = path.read_bytes()
+        return None if is_utf8(data) else decoded(data).encoding
+    return None
 
 
 def read_json(path: str | Path) -> Any:

@@ -3,18 +3,20 @@
 import os
 import shlex
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from memkit.importers.batch import Batch
 from memkit.importers.detecting import sources_at
+from memkit.importers.files import key_of, other_encoding
 from memkit.importers.records import Item, Skip, Source
 from memkit.importers.redacting import without_secrets
 from memkit.importers.report import ImportReport
 from memkit.importers.writing import write
 from memkit.model.errors import InvalidInput
+from memkit.model.text import some_of
 from memkit.store import gate, optout
 from memkit.store.transaction import Transaction, WriteOptions
 
@@ -70,6 +72,8 @@ def import_sources(
     options["redact"] = not options.get("allow_secret")
     steps = _Steps(progress, sources)
     read = [_read(source, steps, redacting=options["redact"]) for source in sources]
+    for source, items in zip(sources, read, strict=True):
+        _note_encodings(store, source, items)
     with store.writing() as snapshot:
         gate.refuse_denied(store, snapshot)
         optout.refuse_if_engaged(store, snapshot)
@@ -137,6 +141,16 @@ def _read(source: Source, steps: _Steps, *, redacting: bool) -> deque[Item]:
             items.append(without_secrets(Skip(item.key, error.message, failed=True)))
         steps.advance()
     return items
+
+
+def _note_encodings(store: "Store", source: Source, items: Iterable[Item]) -> None:
+    used = {item.key.partition("#")[0] for item in items if not isinstance(item, Skip)}
+    by_encoding: dict[str, list[str]] = {}
+    for name in source.files:
+        if key_of(name) in used and (encoding := other_encoding(source.root / name)):
+            by_encoding.setdefault(encoding, []).append(key_of(name))
+    for encoding, names in by_encoding.items():
+        store.note(f"not UTF-8, and read as {encoding}: {some_of(names)}")
 
 
 def _prefixes(sources: Sequence[Source]) -> list[str]:

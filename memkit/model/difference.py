@@ -9,7 +9,7 @@ from memkit.model.change import FileChange
 from memkit.model.document import split_document
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile
-from memkit.model.layout import area_of
+from memkit.model.layout import REJECTED_TEXT, area_of
 from memkit.model.policy import Revision, pair_entries
 from memkit.model.text import decode
 from memkit.model.yaml_read import read_simple
@@ -56,7 +56,10 @@ def describe(changes: Iterable[FileChange]) -> list[Difference]:
         for change in others
         if area_of(change.path) != "forgotten"
         or change.new
-        or change.path.partition("/")[2] not in removed | added
+        or not (
+            change.path.partition("/")[2] in removed | added
+            or change.path.startswith(REJECTED_TEXT)
+        )
     ]
     return [*map(_of_entry, revisions), *map(_of_file, files)]
 

@@ -11,6 +11,7 @@ from memkit.model.names import is_reserved, slug
 SETTINGS = "memkit.yaml"
 MAIN = "refs/heads/main"
 PROPOSAL_REFS = "refs/heads/proposal/"
+REJECTED_TEXT = "forgotten/text-"
 
 Area = Literal[
     "memory",
@@ -68,6 +69,11 @@ def stem_for(title: str, id_: str) -> str:
 
 def forgotten_path(id_: str) -> str:
     return f"forgotten/{id_}"
+
+
+def rejected_text_path(digest: str) -> str:
+    """The marker for the words of an agent's entry that a person threw out."""
+    return f"{REJECTED_TEXT}{digest}"
 
 
 def escapes(path: str) -> bool:

@@ -2,12 +2,18 @@
 
 import json
 from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
 from memkit.model.change import FileChange
+from memkit.model.document import prose_of
+from memkit.model.entry import Entry
 from memkit.model.ids import digest
 from memkit.model.layout import area_of
+from memkit.model.names import GLOBAL, INSTRUCTIONS, KNOWLEDGE
 from memkit.model.policy import Revision, content_of, pair_entries
+
+_WORDS_IN_A_DISTINCT_BODY = 3
 
 
 class Offer(NamedTuple):
@@ -38,13 +44,31 @@ def offer_of(changes: Iterable[FileChange], title: str = "", rationale: str = ""
     return Offer(frozenset(parts), frozenset(part for part, is_new in parts.items() if is_new))
 
 
+def text_digests(entry: Entry) -> set[str]:
+    """Digests of what an entry says, whatever its kind and project, and perhaps its title."""
+    body = _words(prose_of(entry.body))
+    digests = {digest("text", _words(entry.title), body)}
+    if len(body.split()) >= _WORDS_IN_A_DISTINCT_BODY:
+        digests.add(digest("text", body))
+    return digests
+
+
+def digests_as_other_kinds(entry: Entry) -> set[str]:
+    """What records without `text_digests` would hold, had the entry been offered as any kind."""
+    standings = product((*KNOWLEDGE, *INSTRUCTIONS), (entry.project, GLOBAL), (True, False))
+    return {_addition(entry, *standing) for standing in standings}
+
+
+def _addition(entry: Entry, kind: str, project: str, pinned: bool) -> str:
+    return digest("add", f"{kind} {project} {pinned}", _words(entry.title), _words(entry.body))
+
+
 def _part(revision: Revision) -> str:
     old, new = revision
     if new is None:
         return digest("remove", revision.entry.id)
     if old is None:
-        standing = f"{new.kind} {new.project} {new.pinned}"
-        return digest("add", standing, _words(new.title), _words(new.body))
+        return _addition(new, new.kind, new.project, new.pinned)
     before, after = (
         content_of(entry) | {"archived": bool(entry.archived), "body": _words(entry.body)}
         for entry in (old, new)

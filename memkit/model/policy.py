@@ -28,6 +28,13 @@ class Revision(NamedTuple):
         return entry
 
     @property
+    def new_text(self) -> Entry | None:
+        """The entry afterwards, if its title or body is new."""
+        old, new = self
+        is_same = old and new and (old.title, old.body) == (new.title, new.body)
+        return None if is_same else new
+
+    @property
     def is_sighting(self) -> bool:
         """Nothing changed but that it was seen again, which also renews its anchors' hashes."""
         old, new = self

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from memkit.git.runner import Git
+from memkit.git.worktree import staged_versions
 from memkit.model.errors import MemkitError, NoStoreYet
-from memkit.model.layout import MAIN
+from memkit.model.layout import MAIN, SETTINGS
 from memkit.model.text import counted
 from memkit.search.catalog import Filter
 from memkit.store import optout
@@ -99,6 +100,10 @@ def _store(store: Store) -> Iterator[Diagnosis]:
     if problems := snapshot.problems():
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         yield Diagnosis("store", "warning", f"skipped {problems[0]}{more}", "run: memkit check")
+    staged_versions(store.git, [SETTINGS])  # This raises if git's index is corrupt.
+    if (lock := store.repository.git_dir / "index.lock").exists():
+        fix = "if no git or memkit is running in the store, remove that file"
+        yield Diagnosis("store", "warning", f"{lock} keeps writes out", fix)
     if store.repository.checked_out() != MAIN:
         fix = f"run: git -C {shlex.quote(str(store.path))} switch main"
         yield Diagnosis("store", "warning", "main is not checked out, so its files lag behind", fix)
@@ -119,5 +124,5 @@ def _store(store: Store) -> Iterator[Diagnosis]:
 def _remote(store: Store) -> Iterator[Diagnosis]:
     state = sync_state(store)
     probe_remote(store)
-    fix = "run: memkit sync" if state.failure or state.notices else None
+    fix = "run: memkit sync" if state.failure or state.notices or state.refused else None
     yield Diagnosis("remote", "warning" if fix else "ok", str(state), fix)

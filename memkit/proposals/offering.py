@@ -6,7 +6,7 @@ from memkit.git.commits import build_commit
 from memkit.git.objects import read_deltas
 from memkit.git.patches import apply_patch
 from memkit.model.errors import InvalidInput
-from memkit.model.text import decode, encode
+from memkit.model.text import decode_input, encode
 from memkit.proposals.listing import find_proposal
 from memkit.store.kinds import template
 from memkit.store.proposing import revise_proposal
@@ -61,7 +61,7 @@ def amend(
 
 def _apply(tx: "Transaction", patch: str | bytes) -> None:
     git = tx.store.git
-    data = encode(patch if isinstance(patch, str) else decode(patch))
+    data = encode(patch if isinstance(patch, str) else decode_input(patch, note=tx.store.note))
     base = tx.snapshot.commit
     if tx.changes:
         files = {change.path: change.new for change in tx.changes}

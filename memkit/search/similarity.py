@@ -14,6 +14,8 @@ from memkit.search.similarity_words import EMPTY, tokens_of
 ALIKE = 0.65
 
 _CANDIDATES = 8
+# A write looks for look-alikes under the lock, so it leaves longer texts to `consolidate`.
+_LONGEST_BODY = 20_000
 
 
 class Gist(NamedTuple):
@@ -58,8 +60,13 @@ def compare(one: Entry, other: Entry) -> Match | None:
 
 def look_alikes(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[tuple[Entry, Match]]:
     """The indexed entries that repeat or contradict this one, most alike first."""
+    if len(entry.body) > _LONGEST_BODY:
+        return []
     rowids = fulltext.candidates(db, f"{entry.title} {_prose(entry)}", where, _CANDIDATES)
-    others = (other for other in catalog.load(db, rowids).values() if other.id != entry.id)
+    loaded = catalog.load(db, rowids).values()
+    others = (
+        other for other in loaded if other.id != entry.id and len(other.body) <= _LONGEST_BODY
+    )
     gist = Gist.of(entry)
     alike = (other for other in others if gist.likeness(Gist.of(other)) >= ALIKE)
     found = [(other, match) for other in alike if (match := compare(entry, other))]

@@ -196,8 +196,8 @@ def _replacements(one: Statement, other: Statement) -> Iterator[str]:
     if len(one.clauses) != len(other.clauses):
         return
     changed = [(a, b) for a, b in zip(one.clauses, other.clauses, strict=True) if a != b]
-    mine = {token for a, b in changed for token in a if token not in b}
-    theirs = {token for a, b in changed for token in b if token not in a}
+    mine = {token for a, b in changed for token in set(a) - set(b)}
+    theirs = {token for a, b in changed for token in set(b) - set(a)}
     if not (0 < len(mine) <= 2 and 0 < len(theirs) <= 2):
         return
     kept = [

@@ -21,7 +21,7 @@ from memkit.store.checkout import read_working_file
 from memkit.store.disk import disk_error
 from memkit.store.landing import land
 from memkit.store.locks import file_lock
-from memkit.store.repository import Repository, repository_at
+from memkit.store.repository import SET_UP, Repository, repository_at
 
 _FIRST_FILES = {
     SETTINGS: SETTINGS,
@@ -47,9 +47,12 @@ def create_store(root: Path, actor: str | None = None) -> tuple[Repository, bool
         raise disk_error(error, root) from error
 
 
-def fit_out(repository: Repository) -> list[str]:
+def fit_out(repository: Repository, actor: str | None) -> list[str]:
     """Install what git does not clone. The result says what had to be left as it was."""
     assert repository.local.clone
+    caller = stated_actor(actor)
+    by_agent = bool(caller and caller.is_agent) and not repository.is_set_up_by_person
+    repository.local.write(SET_UP, {"by_agent": True} if by_agent else {})
     command = shlex.join([Path(sys.executable).as_posix(), "-P", "-m", "memkit"])
     git = repository.git
     git.run("config", "merge.memkit.name", "memkit's merge by field")
@@ -104,7 +107,7 @@ def _create(root: Path, actor: str | None) -> Repository:
     trailers = standard_trailers("init", (), known.name if known else person(author.name), None)
     # The clone's name makes the root commit differ from that of any other store.
     message = Message("Start a memory", None, [*trailers, ("Memkit-Clone", repository.local.clone)])
-    fit_out(repository)
+    fit_out(repository, actor)
     with repository.locked():
         commit = build_commit(repository.git, author, message.render(), files, [])
         changes = [FileChange(path, None, content) for path, content in files.items()]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Outdated, Refused
 from memkit.model.fields import PROVENANCE, SIGHTING, field_name, read_field, read_list
-from memkit.model.layout import area_of, forgotten_path
+from memkit.model.layout import area_of, forgotten_path, rejected_text_path
 from memkit.model.names import GLOBAL
 from memkit.model.policy import Revision, why_entry_gated
 from memkit.model.times import stamp
@@ -119,8 +119,18 @@ def forget(store: "Store", ref: str, options: "WriteOptions") -> Written:
         tx.remove(entry)
         if tx.snapshot.claiming(entry.id) and not tx.snapshot.claiming(entry.id)[1:]:
             tx.put(forgotten_path(entry.id), b"")
+        remember_rejection(tx, entry)
         tx.subject = subject_for("Forget", entry)
     return tx.result
+
+
+def remember_rejection(tx: "Transaction", entry: Entry) -> None:
+    """A person who removes an agent's unreviewed entry has rejected its words."""
+    if entry.unreviewed and not tx.caller.actor.is_agent and not tx.options.get("propose"):
+        from memkit.model.offer import text_digests
+
+        for digest in text_digests(entry):
+            tx.put(rejected_text_path(digest), b"")
 
 
 def subject_for(verb: str, entry: Entry) -> str:

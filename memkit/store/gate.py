@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
-from memkit.model.errors import BadFile, Refused
+from memkit.model.errors import Refused
 from memkit.model.layout import area_of
 from memkit.model.policy import OFFERED, Revision, pair_entries, why_entry_gated
-from memkit.model.project import Project, parse_project
-from memkit.search.catalog import Filter
 from memkit.store import optout
+from memkit.store.snapshot import REJECTIONS
 
 if TYPE_CHECKING:
     from memkit.store.snapshot import Snapshot
@@ -54,7 +53,8 @@ def why_held(tx: "Transaction", revision: Revision) -> str | None:
     own = settings._replace(given={**settings.given, "policy.agents": settings.mode_of(actor.name)})
     reviewed = _judge_entry(tx, revision)
     # An attempt to instruct is the reason that a reviewer most needs to hear.
-    return _instruction(revision) or why_entry_gated(revision, own) or reviewed
+    gated = _instruction(revision) or why_entry_gated(revision, own) or reviewed
+    return gated or _rejected_text(tx, revision)
 
 
 def require_person(store: "Store", action: str, command: str = "review") -> None:
@@ -77,13 +77,25 @@ def rejection_of(
     snapshot: "Snapshot", changes: Sequence[FileChange], title: str = "", rationale: str = ""
 ) -> Entry | None:
     """The record of the proposal in which a person rejected this change, if one did."""
-    records = snapshot.select(Filter(areas=["proposals"], statuses=["rejected"], archived=None))
+    records = snapshot.select(REJECTIONS)
     if not records:
         return None
     from memkit.model.offer import offer_of
 
     offer = offer_of(changes, title, rationale)
     return next((r for r in records if offer.repeats(r.texts("parts"))), None)
+
+
+def _rejected_text(tx: "Transaction", revision: Revision) -> str | None:
+    """Words that a person rejected need consent again, as whatever kind they come back."""
+    entry = revision.new_text
+    if not entry or area_of(entry.path) != "memory" or not tx.snapshot.rejected_digests:
+        return None
+    from memkit.model.offer import digests_as_other_kinds, text_digests
+
+    if tx.snapshot.rejected_digests.isdisjoint(text_digests(entry) | digests_as_other_kinds(entry)):
+        return None
+    return "a person rejected this text before"
 
 
 def _refuse_rejected(tx: "Transaction") -> None:
@@ -136,7 +148,7 @@ def _judge_file(
 ) -> str | None:
     path, old, new = change
     area = area_of(path)
-    if area == "costs" or (area == "projects" and _only_adds_to_record(tx.snapshot, change)):
+    if area == "costs" or (area == "projects" and new in tx.project_records):
         return _instruction_between(
             *((data or b"").decode(errors="replace") for data in (old, new))
         )
@@ -145,21 +157,6 @@ def _judge_file(
         if revision and (revision.new is None) == (new is not None):
             return None
     return f"it changes {path}"
-
-
-def _only_adds_to_record(snapshot: "Snapshot", change: FileChange) -> bool:
-    if change.new is None:
-        return False
-    new = parse_project(change.path, change.new)
-    try:
-        old = parse_project(change.path, change.old) if change.old else Project(new.key, new.name)
-    except BadFile:
-        return False
-    # To take another project's name for an alias is to merge the two, rules and all.
-    taken = sorted({*new.aliases} - {*old.aliases})
-    if taken and snapshot.count(Filter(projects=taken, archived=None)):
-        return False
-    return old.name == new.name and all({*a} <= {*b} for a, b in zip(old[2:], new[2:], strict=True))
 
 
 def _instruction(revision: Revision) -> str | None:

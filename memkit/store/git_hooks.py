@@ -11,7 +11,8 @@ from memkit.git.worktree import staged_files
 from memkit.model.actor import actor_in
 from memkit.model.change import FileChange
 from memkit.model.errors import BadFile, InvalidInput, Refused, SecretFound
-from memkit.model.layout import MAIN, PROPOSAL_REFS, size_limit
+from memkit.model.layout import MAIN, PROPOSAL_REFS, area_of, size_limit
+from memkit.model.text import decode_input
 from memkit.model.validate import validate_file
 from memkit.store.local import LocalState
 from memkit.store.screening import new_secrets
@@ -41,6 +42,8 @@ def check_staged(root: Path, *, on_terminal: bool) -> None:
     for path, old, new in changes:
         try:
             validate_file(path, new or b"", old)
+            if area_of(path) != "other":
+                decode_input(new or b"", path)
         except BadFile as error:
             raise InvalidInput(error.message, hint="mend the file and stage it again") from None
     for change, secret in new_secrets(changes):

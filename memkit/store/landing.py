@@ -17,6 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memkit.git.refs import RefMove, is_ancestor, move_refs, read_ref
+from memkit.git.runner import CorruptIndex
 from memkit.git.worktree import unfinished_operation
 from memkit.model.change import FileChange
 from memkit.model.errors import GitError, StateError
@@ -84,6 +85,9 @@ def land(
         if shown and shown.new:
             bring_forward(repository, plan, prints, shown.new, meanwhile)
         _release(repository)
+    except CorruptIndex as error:
+        _release(repository)  # No plain commit can be made now, and the repair needs the lock.
+        return f"this is committed, but {error.message}; {error.hint}"
     except (OSError, GitError) as error:
         return f"this is committed, but the files lag behind until the next command: {error}"
     except BaseException:
@@ -122,9 +126,9 @@ def recover(repository: Repository, *, crashed: bool = True) -> None:
         if shown and shown.ref == repository.checked_out():
             _lock_index(repository)
             if tip := read_ref(git, repository.common_dir, shown.ref):
-                bring_forward(
-                    repository, plan_between(repository, shown.old, tip), intent["replaces"], tip
-                )
+                with suppress(CorruptIndex):
+                    plan = plan_between(repository, shown.old, tip)
+                    bring_forward(repository, plan, intent["replaces"], tip)
     return _release(repository)
 
 

@@ -2,13 +2,15 @@
 
 from typing import TYPE_CHECKING, Any
 
-from memkit.git.refs import RefMove
+from memkit.git.log import read_commits
+from memkit.git.refs import RefMove, merge_base, resolve
+from memkit.git.runner import Git
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
 from memkit.model.ids import derived_id
 from memkit.model.message import Message, standard_trailers
-from memkit.model.offer import offer_of
+from memkit.model.offer import offer_of, text_digests
 from memkit.model.policy import pair_entries
 from memkit.model.times import stamp
 from memkit.store.pending import Proposal
@@ -29,6 +31,8 @@ MOST_LISTED = 1000
 def write_decision(draft: "Draft", proposal: Proposal, status: str, **fields: Any) -> Entry:
     """Put the proposal's record into the draft, decided."""
     offer = offer_of(proposal.changes, proposal.record.title, proposal.record.body)
+    texts = (text_digests(r.new_text) for r in proposal.revisions if r.new_text)
+    parts = [*sorted(offer.parts), *sorted(set().union(*texts))]
     verdict = dict.fromkeys(_VERDICT) | {
         "status": status,
         "updated": stamp(),
@@ -37,7 +41,7 @@ def write_decision(draft: "Draft", proposal: Proposal, status: str, **fields: An
         # Another clone may hold the branch at one of these, and never get to see the tip.
         "commits": [commit.id for commit in proposal.commits[1:]] or None,
         "change": offer.digest,
-        "parts": sorted(offer.parts)[:MOST_LISTED] if status == "rejected" else None,
+        "parts": parts[: 2 * MOST_LISTED] if status == "rejected" else None,
         "entries": [revision.entry.id for revision in proposal.revisions][:MOST_LISTED] or None,
     }
     record = revise(draft.snapshot.get(proposal.id) or proposal.record, verdict | fields)
@@ -56,6 +60,22 @@ def covers(record: Entry, key: str) -> bool:
         return "rest" not in record.fields or key[1:] in record.texts("other_files")
     ids = record.texts("entries")
     return key in ids or len(ids) >= MOST_LISTED
+
+
+def fork_point(git: Git, record: Entry, state: str, main: str) -> str | None:
+    """The commit from which a decided branch's changes count, up to its commit `state`.
+
+    None if this clone lacks the branch.
+    """
+    if not resolve(git, state):
+        return None
+    own = {*record.texts("tip"), *record.texts("commits")}
+    for commit in read_commits(git, "--first-parent", f"-{len(own) + 1}", state):
+        if commit.id not in own:
+            return commit.id
+        if len(commit.parents) > 1:  # The branch took `main` in.
+            return merge_base(git, main, state)
+    return None
 
 
 def mark_approved(draft: "Draft", changes: list[FileChange], approver: str) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memkit.git.locate import Checkout, checkout_around, checkout_at
@@ -12,6 +12,8 @@ from memkit.model.errors import NoStore
 from memkit.model.layout import MAIN, SETTINGS
 from memkit.store.local import LocalState
 from memkit.store.locks import file_lock
+
+SET_UP = "set-up"
 
 
 class Repository:
@@ -32,6 +34,14 @@ class Repository:
 
     def checked_out(self) -> str | None:
         return current_branch(self.git, self.git_dir)
+
+    @property
+    def is_set_up_by_person(self) -> bool:
+        """`init` and `clone` leave the merge driver in git's settings, which no clone copies."""
+        with suppress(OSError):
+            has_driver = b'[merge "memkit"]' in (self.common_dir / "config").read_bytes()
+            return has_driver and not self.local.read(SET_UP).get("by_agent")
+        return False
 
     @property
     def is_locked(self) -> bool:
@@ -61,15 +71,27 @@ def default_path() -> Path:
     return (Path.home() / ".memkit").resolve()
 
 
-def store_path(path: str | os.PathLike[str] | None, folder: Path) -> Path:
-    """The store that is named, or in `MEMKIT_STORE`, or around the folder, or else the default."""
+def store_path(
+    path: str | os.PathLike[str] | None, folder: Path, *, for_agent: bool = False
+) -> Path:
+    """The store that is named, or in `MEMKIT_STORE`, or around the folder, or else the default.
+
+    Any repository can hold a `memkit.yaml`, so an agent gets only one that a person set up.
+    """
     if named := path or os.environ.get("MEMKIT_STORE"):
         return Path(os.path.expanduser(named)).resolve()
+    around = store_around(folder)
+    if around and (not for_agent or around.is_set_up_by_person):
+        return around.root
+    return default_path()
+
+
+def store_around(folder: Path) -> Repository | None:
     around = checkout_around(folder)
     # Most repositories show at a glance that they are no store, which spares a run of git.
     if around and ((around.root / SETTINGS).exists() or (around.common_dir / "memkit").exists()):
-        return around.root if repository_at(around.root) else default_path()
-    return default_path()
+        return repository_at(around.root)
+    return None
 
 
 def repository_at(root: Path) -> Repository | None:

@@ -1,27 +1,34 @@
 """Turning hand edits into memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
+from memkit.git.refs import RefMove
 from memkit.git.worktree import edited_paths
 from memkit.model.change import FileChange
 from memkit.model.document import split_document
+from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry
 from memkit.model.errors import BadFile, InvalidInput, StateError
 from memkit.model.layout import MAIN, area_of, forgotten_path, is_entry_path, size_limit
 from memkit.model.policy import pair_entries
-from memkit.model.text import counted, decode, listed, unix_lines
+from memkit.model.text import counted, decode_input, decoded, is_utf8, listed, unix_lines
 from memkit.model.times import stamp
 from memkit.model.yaml_read import read_yaml
 from memkit.store.caller import Written
 from memkit.store.checkout import read_working_file
-from memkit.store.entries import refuse_other_version, subject_for
+from memkit.store.entries import refuse_other_version, remember_rejection, subject_for
 from memkit.store.kinds import memory_kind
 from memkit.store.landing import reset_files
+from memkit.store.pending import RECORDS
 
 if TYPE_CHECKING:
     from memkit.store.store import Store
     from memkit.store.transaction import Transaction, WriteOptions
+
+# By path, the blob that an unsaved edit began from, where a sync has clashed with that edit.
+CLASHES = "clashes"
 
 
 def unsaved_paths(store: "Store") -> list[str]:
@@ -41,9 +48,11 @@ def save(store: "Store", paths: Sequence[str] = (), **options: "Unpack[WriteOpti
                 if (store.path / path).is_symlink():
                     raise BadFile("symlinks are not allowed", path=path)
                 found = tx.replaces[path] = read_working_file(store.path, path)
-                tx.put(path, found and tidied(path, found, tx.snapshot.read(path)))
+                tx.put(path, found and tidied(path, found, tx.snapshot.read(path), store.note))
             complete_hand_edits(tx, "Save")
+            _keep_clashing_text(tx)
         _put_back(tx)
+        forget_clashes(store, tx.replaces)
     return tx.result
 
 
@@ -71,14 +80,25 @@ def rewrite(
     return tx.result
 
 
-def tidied(path: str, data: bytes, old: bytes | None) -> bytes:
-    """A file as a person saved it, in the form that every reader takes: UTF-8, LF, valid YAML."""
+def tidied(
+    path: str, data: bytes, old: bytes | None, note: Callable[[str], None] | None = None
+) -> bytes:
+    """A file as a person saved it, in the form that every reader takes: UTF-8, LF, valid YAML.
+
+    That a file is Windows-1252 is only a guess, so its bytes stay as they are.
+    """
     if area_of(path) == "other" or len(data) > size_limit(path):
         return data
     try:
-        text = decode(data)
-        if b"\r" not in (old or b""):
-            text = unix_lines(text)
+        is_guess = decoded(data).encoding == "Windows-1252"
+    except BadFile:
+        return data  # Validation will name the file.
+    text = decode_input(data, path, note)
+    if is_guess:
+        return data
+    if b"\r" not in (old or b""):
+        text = unix_lines(text)
+    try:
         if is_entry_path(path) and (document := split_document(text)).opening:
             header = read_yaml(document.header).text if document.header else ""
             text = document._replace(opening="---" + document.newline, header=header).text
@@ -96,13 +116,18 @@ def complete_hand_edits(tx: "Transaction", verb: str) -> None:
             # A file that no longer parses has not been removed.
             if not any(change.path == old.path and change.new for change in others):
                 tx.put(forgotten_path(old.id), b"")
+                remember_rejection(tx, old)
         elif old and new and old.updated and old.updated == new.updated and old.text != new.text:
-            tx.update(new, {"updated": max(stamp(), old.updated)})
+            tx.update(new, {"updated": max(stamp(), old.updated)} if _is_utf8(tx, new) else {})
     if len(revisions) == 1 and not others:
         tx.subject = subject_for(verb if revisions[0].new else "Forget", revisions[0].entry)
     else:
         count = len(revisions) + len(others)
         tx.subject = f"{verb} {others[0].path if count == 1 else counted(count, 'file')}"
+
+
+def _is_utf8(tx: "Transaction", entry: Entry) -> bool:
+    return is_utf8(tx.read(entry.path) or b"")
 
 
 def _chosen(tx: "Transaction", named: Sequence[str]) -> list[str]:
@@ -124,6 +149,31 @@ def _chosen(tx: "Transaction", named: Sequence[str]) -> list[str]:
     return chosen
 
 
+def _keep_clashing_text(tx: "Transaction") -> None:
+    """Where a sync clashed with an edit that is now saved, propose what the sync had brought."""
+    if not (clashes := tx.store.local.read(CLASHES)):
+        return
+    from memkit.store.conflicts import overwritten, propose_held
+
+    def propose(commit: str) -> list[RefMove]:
+        moves = []
+        decided = [record.id for record in tx.snapshot.select(RECORDS)]
+        for held in overwritten(tx, clashes):
+            record, move = propose_held(tx.store, tx.snapshot, commit, held, decided)
+            tx.store.note(f"{held.reason}, and waits in proposal {record.id}")
+            moves.append(move)
+        return moves
+
+    tx.proposals_after = propose
+
+
+def forget_clashes(store: "Store", paths: Collection[str]) -> None:
+    if store.local.read(CLASHES):
+        with store.local.editing(CLASHES) as clashes:
+            for path in paths:
+                clashes.pop(path, None)
+
+
 def _put_back(tx: "Transaction") -> None:
     """Make saved files match `main` where it did not take them, as when they became a proposal."""
     taken = {change.path for change in tx.changes} if tx.result.proposal is None else set()
@@ -134,14 +184,23 @@ def _put_back(tx: "Transaction") -> None:
     ]
     if tx.result.proposal:
         # They may be a person's edits that an agent took along, and a branch can be withdrawn.
-        copies = (
-            tx.store.local.folder / "set-aside" / str(tx.result.commit or tx.result.proposal)[:12]
-        )
-        for path, found, _ in left:
-            (copies / path).parent.mkdir(parents=True, exist_ok=True)
-            (copies / path).write_bytes(found or b"")
+        copies = _set_aside(tx, [change.path for change in left])
         tx.store.note(
             f"the files are as on main again; the edits are in the proposal, and in {copies}"
         )
+    elif converted := [
+        path
+        for path, found in tx.replaces.items()
+        if not is_utf8(found or b"") and found != tx.read(path)
+    ]:
+        tx.store.note(f"stored as UTF-8; what you saved is in {_set_aside(tx, converted)}")
     if left:
         reset_files(tx.store.repository, left)
+
+
+def _set_aside(tx: "Transaction", paths: Sequence[str]) -> Path:
+    folder = tx.store.local.folder / "set-aside" / str(tx.result.commit or tx.result.proposal)[:12]
+    for path in paths:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(tx.replaces[path] or b"")
+    return folder

@@ -10,7 +10,7 @@ from memkit.git.objects import blob_id, read_blobs
 from memkit.model import limits
 from memkit.model.entry import Entry
 from memkit.model.errors import Ambiguous, InvalidInput, NoStore, NotFound, StateError
-from memkit.model.layout import SETTINGS, size_limit
+from memkit.model.layout import REJECTED_TEXT, SETTINGS, size_limit
 from memkit.model.names import KINDS
 from memkit.model.project import Project, Projects
 from memkit.model.settings import Settings
@@ -18,6 +18,8 @@ from memkit.search import catalog
 from memkit.search.catalog import Filter
 from memkit.search.index import Index, is_damage
 from memkit.store.repository import Repository
+
+REJECTIONS = Filter(areas=["proposals"], statuses=["rejected"], archived=None)
 
 _T = TypeVar("_T")
 
@@ -56,6 +58,12 @@ class Snapshot:
         rows = self._files("projects/", "data")
         records = (json.loads(data) for data in rows.values() if data)
         return Projects(Project(key, name, *map(tuple, lists)) for key, name, *lists in records)
+
+    @cached_property
+    def rejected_digests(self) -> set[str]:
+        """Digests of all that people rejected, in proposals or among unreviewed entries."""
+        marked = {path.removeprefix(REJECTED_TEXT) for path in self.files(REJECTED_TEXT)}
+        return marked.union(*(record.texts("parts") for record in self.select(REJECTIONS)))
 
     def select(
         self, where: Filter, *, order: str = "recent", limit: int | None = None, offset: int = 0

@@ -53,6 +53,8 @@ class Store:
         self.named_session = session or os.environ.get("MEMKIT_SESSION") or None
         self.client_session = client_session or client_session_in(os.environ)
         self._stated_actor = stated_actor(actor)
+        # Called once the write lock is held. It raises if the caller has stopped waiting.
+        self.check_cancelled: Callable[[], None] = lambda: None
         self._notes: deque[str] = deque(maxlen=200)
 
     @classmethod
@@ -71,7 +73,8 @@ class Store:
 
         `folder` stands in for the current folder. `create` makes a missing default store.
         """
-        root = store_path(path, _folder(folder))
+        stated = stated_actor(actor)
+        root = store_path(path, _folder(folder), for_agent=bool(stated and stated.is_agent))
         repository = repository_at(root)
         is_default = repository is None and root == default_path()
         is_new = False
@@ -105,7 +108,7 @@ class Store:
 
         repository, is_new = create_store(store_path(path, _folder(None)), actor)
         store = cls(repository, actor=actor)
-        for note in ["it was there already"] * (not is_new) + fit_out(repository):
+        for note in ["it was there already"] * (not is_new) + fit_out(repository, actor):
             store.note(note)
         return store
 
@@ -177,6 +180,7 @@ class Store:
         try:
             with self.repository.locked():
                 if outermost:
+                    self.check_cancelled()
                     settle(self)
                 yield self.snapshot()
         except OSError as error:

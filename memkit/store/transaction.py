@@ -1,14 +1,16 @@
 """The one write path: draft a change, pass the gate, then commit it or propose it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from memkit.git.refs import RefMove
 from memkit.model.entry import Entry
-from memkit.model.errors import NotFound
+from memkit.model.errors import BadFile, NotFound
 from memkit.model.layout import area_of
 from memkit.model.message import Message, standard_trailers
-from memkit.model.project import render_project
+from memkit.model.project import Project, render_project
+from memkit.model.text import decoded, is_utf8
 from memkit.store import gate, screening, signing
 from memkit.store.caller import Written
 from memkit.store.committing import build_on_main, land_on_main
@@ -37,8 +39,9 @@ class Transaction(Draft):
     """A draft that knows its caller. After the `with` block, `result` says what became of it.
 
     The block may set `op`, `subject` and `trailers`; `record`, for more fields of a proposal of
-    its own, whose text is then `rationale`; `replaces`, for the hand edits that it takes in; and
-    `remark`, which leaves notes about the change at a moment when that costs no time.
+    its own, whose text is then `rationale`; `replaces`, for the hand edits that it takes in;
+    `remark`, which leaves notes about the change at a moment when that costs no time; and
+    `proposals_after`, which is given the commit and builds the proposals that open with it.
     """
 
     result: Written
@@ -59,6 +62,8 @@ class Transaction(Draft):
         self.rationale: str | None = None
         self.onto: Proposal | None = None
         self.remark: Callable[[], None] = lambda: None
+        self.proposals_after: Callable[[str], list[RefMove]] = lambda _: []
+        self.project_records: set[bytes] = set()
 
     def create(self, fields: Mapping[str, Any], body: str) -> Entry:
         """Add an entry, by default in the caller's project and by the caller."""
@@ -86,8 +91,14 @@ class Transaction(Draft):
 
     def note_place(self, place: Place) -> str:
         if record := place.record:
-            self.put(record.path, render_project(record, self.snapshot.read(record.path)))
+            self.put_project(record)
         return place.project
+
+    def put_project(self, record: Project) -> None:
+        """Write a record that memkit made from a checkout. Any other from an agent is gated."""
+        text = render_project(record, self.snapshot.read(record.path)).encode()
+        self.project_records.add(text)
+        self.put(record.path, text)
 
     def resolve(self, ref: str) -> Entry:
         """The entry to change. If it waits in the caller's proposal, this write revises that."""
@@ -115,6 +126,7 @@ class Transaction(Draft):
             return self._written()
         screening.screen_secrets(self)
         validate(self)
+        self._note_encodings()
         archive_superseded(self)
         held = gate.judge(self)
         stamp_provenance(self, held=held is not None)
@@ -128,6 +140,16 @@ class Transaction(Draft):
                 raise
             return self._propose(error.message)
 
+    def _note_encodings(self) -> None:
+        for path, old, new in self.changes:
+            is_converted = old and new and not is_utf8(old) and is_utf8(new)
+            if old and is_converted and path not in self.replaces and area_of(path) != "other":
+                with suppress(BadFile):
+                    self.store.note(
+                        f"{path} was read as {decoded(old).encoding} and is now UTF-8; "
+                        "history has it as it was"
+                    )
+
     def _commit(self) -> Written:
         commit = None
         if changes := self.changes:
@@ -138,6 +160,7 @@ class Transaction(Draft):
                 self.snapshot,
                 commit,
                 changes,
+                moves=self.proposals_after(commit),
                 replaces=self.replaces,
                 remark=self.remark,
                 is_plain=not sign,

@@ -1,20 +1,25 @@
 """Taking a commit back with a new one."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import TYPE_CHECKING, Unpack
 
 from memkit.git.log import Commit, read_commits
-from memkit.git.objects import diff_trees, read_file
+from memkit.git.objects import changes_between, diff_trees, read_file
 from memkit.git.refs import is_ancestor, resolve
 from memkit.merge.trees import merge_trees
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
-from memkit.model.entry_text import try_entry
+from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import InvalidInput, NotFound, Outdated
+from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
-from memkit.model.policy import content_of
+from memkit.model.policy import by_entry, content_of
 from memkit.store.history import is_bookkeeping
-from memkit.store.pending import RECORDS, merged_span
+from memkit.store.outside import pending_proposals
+from memkit.store.pending import RECORDS, SYNC_AUTHOR, merged_span
+from memkit.store.proposing import propose_again
+from memkit.store.records import branch_removal, covers, fork_point, write_decision
 from memkit.store.signing import refuse_unsigned_paths
 
 if TYPE_CHECKING:
@@ -26,8 +31,18 @@ _UNDOES = "Memkit-Undoes"
 _LOOK_BACK = 2000
 
 
-def undo(store: "Store", commit: str | None = None, **options: "Unpack[WriteOptions]") -> "Written":
-    """Take back a commit, keeping what came after it. By default, the last one not undone."""
+def undo(
+    store: "Store",
+    commit: str | None = None,
+    *,
+    reopen: bool = False,
+    **options: "Unpack[WriteOptions]",
+) -> "Written":
+    """Take back a commit, keeping what came after it. By default, the last one not undone.
+
+    After a rejection or a conflict's approval is undone, the proposal waits again. With `reopen`
+    that is so after any approval.
+    """
     with store.transaction("undo", **options) as tx:
         latest = _latest_first(tx)
         target = _named(tx, commit) if commit else next(latest, None)
@@ -35,7 +50,7 @@ def undo(store: "Store", commit: str | None = None, **options: "Unpack[WriteOpti
             actor = tx.caller.actor
             what = f"no change by {actor.name}" if actor.is_agent else "nothing"
             raise NotFound(f"there is {what} to undo")
-        _take_back(tx, target)
+        _take_back(tx, target, reopen)
         if not tx.changes and not commit:
             # To go on by itself would take back a change that the caller did not mean.
             earlier = next(latest, None)
@@ -47,11 +62,19 @@ def undo(store: "Store", commit: str | None = None, **options: "Unpack[WriteOpti
         tx.subject = f"Redo: {subject[6:]}" if subject.startswith("Undo: ") else f"Undo: {subject}"
         tx.trailers.append((_UNDOES, target.id))
     if tx.result.commit and not tx.result.proposal:
-        store.note(f"took back {target.id[:8]}: {target.message.subject}")
+        store.note(f"took back {target.id[:8]}{_by_another(tx, target)}: {target.message.subject}")
     return tx.result
 
 
-def _take_back(tx: "Transaction", target: Commit) -> None:
+def _by_another(tx: "Transaction", commit: Commit) -> str:
+    """Who made a commit, unless it was the caller."""
+    if commit.actor == tx.caller.actor.name:
+        return ""
+    is_own_agent = commit.author == tx.store.identity.name or not commit.actor.startswith("agent:")
+    return f", by {commit.actor}" + ("" if is_own_agent else f" for {commit.author}")
+
+
+def _take_back(tx: "Transaction", target: Commit, reopen: bool) -> None:
     op = target.message.value("Memkit-Op")
     record = _record_decided_by(tx, target)
     before, after = target.parents[0], target.id
@@ -66,7 +89,53 @@ def _take_back(tx: "Transaction", target: Commit) -> None:
         if area_of(change.path) not in stays:
             tx.put(change.path, change.new)
     if record:
-        _mark(tx, record, redo=op == "undo")
+        is_redo = op == "undo" and record.status == "reverted"
+        _mark(tx, record, redo=is_redo)
+        if is_redo:
+            _close_again(tx, record)
+        elif reopen or not record.approved_by or record.author == SYNC_AUTHOR:
+            _open_again(tx, record)
+
+
+def _again_ids(record: Entry) -> Iterator[str]:
+    return (derived_id("again", record.id, str(number)) for number in count())
+
+
+def _open_again(tx: "Transaction", record: Entry) -> None:
+    """Let what a decision was about wait again, from the same commit as the undo."""
+    git, base = tx.store.git, None
+    if record.approved_by:
+        undone = [c for c in tx.changes if area_of(c.path) != "proposals"]
+        changes = [FileChange(path, new, _unapproved(path, old)) for path, old, new in undone]
+    else:
+        tip = str(record.fields.get("tip"))
+        if not (base := fork_point(git, record, tip, tx.snapshot.commit)):
+            tx.store.note("its branch is not on this machine, so it must be proposed anew")
+            return
+        groups = by_entry(
+            c for c in changes_between(git, base, tip) if area_of(c.path) != "proposals"
+        )
+        changes = [change for key in groups if covers(record, key) for change in groups[key]]
+    id_ = next(id_ for id_ in _again_ids(record) if not tx.snapshot.get(id_))
+    fields = {"id": id_, **{name: record.fields.get(name) for name in ("merges", "promotes")}}
+    tx.proposals_after = lambda commit: [
+        propose_again(tx.store, tx.snapshot, record, fields, base or commit, changes)
+    ]
+    tx.store.note(f"it waits again, as proposal {id_}")
+
+
+def _close_again(tx: "Transaction", record: Entry) -> None:
+    """A redo withdraws the proposal that the undo opened, unless that was revised since."""
+    id_ = next(id_ for id_ in _again_ids(record) if not tx.snapshot.get(id_))
+    proposal = next((p for p in pending_proposals(tx.snapshot) if p.id == id_), None)
+    if proposal and len(proposal.commits) == 1:
+        write_decision(tx, proposal, "withdrawn", reason="the decision on it was redone")
+        tx.proposals_after = lambda _: branch_removal(tx.store, proposal.branch, proposal.tip)
+
+
+def _unapproved(path: str, content: bytes | None) -> bytes | None:
+    entry = try_entry(path, content) if area_of(path) == "memory" else None
+    return revise(entry, {"approved_by": None}).text.encode() if entry else content
 
 
 def _reversal(tx: "Transaction", before: str, after: str) -> list[FileChange]:
@@ -142,6 +211,6 @@ def _mark(tx: "Transaction", record: Entry, *, redo: bool) -> None:
     if record.status == "withdrawn":
         raise InvalidInput("a withdrawal cannot be undone", hint="propose the change again")
     decided = "approved" if record.approved_by else "rejected"
-    status = decided if redo and record.status == "reverted" else "reverted"
+    status = decided if redo else "reverted"
     tx.update(record, {"status": status})
     tx.trailers.append(("Memkit-Proposal", record.id))

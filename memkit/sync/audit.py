@@ -26,7 +26,7 @@ from memkit.model.layout import area_of, forgotten_path
 from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import decode
 from memkit.model.yaml_read import read_yaml
-from memkit.sync.held import Held
+from memkit.store.conflicts import Held
 from memkit.sync.workbench import Workbench
 
 # A field's name and one of its values; for a line of text, no name.

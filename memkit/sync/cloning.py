@@ -47,7 +47,7 @@ def clone_store(
     with ExitStack() as on_failure:
         start = Store.open if repository_at(root) else Store.init
         store = on_failure.enter_context(start(root, actor=actor))
-        for note in fit_out(store.repository):
+        for note in fit_out(store.repository, actor):
             store.note(note)
         if notices is None:
             report = sync_store(store, remote=url, prompts=prompts, progress=progress)
@@ -61,7 +61,7 @@ def _fetch_new(
     url: str, root: Path, actor: str | None, prompts: bool, progress: Progress | None
 ) -> list[str] | None:
     caller = stated_actor(actor)
-    if caller and caller.is_agent and root == store_path(None, Path.cwd()):
+    if caller and caller.is_agent and root == store_path(None, Path.cwd(), for_agent=True):
         raise Refused(
             f"only a person can choose the memory that agents are served, and this is {caller}",
             hint="ask the user to run: memkit clone URL",

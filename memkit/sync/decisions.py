@@ -15,7 +15,7 @@ from collections.abc import Iterable
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, read_deltas
-from memkit.git.refs import is_ancestor, merge_base, resolve
+from memkit.git.refs import is_ancestor
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
@@ -25,7 +25,7 @@ from memkit.model.policy import by_entry, pair_entries
 from memkit.store.outside import arrival_of
 from memkit.store.pending import decided_commits, merged_span, read_proposals
 from memkit.store.proposing import title_for
-from memkit.store.records import MOST_LISTED, covers, rest_id
+from memkit.store.records import MOST_LISTED, covers, fork_point, rest_id
 from memkit.sync.branches import Branches
 from memkit.sync.workbench import Workbench
 
@@ -220,14 +220,9 @@ def _shared_version(
     git, theirs = bench.git, decided_commits(rivals)
     squashes = [span[1] for rival in rivals if (span := merged_span(rival))]
     for record in reversed(ours):
-        states = [*record.texts("tip"), *record.texts("commits")]
-        fork = resolve(git, states[-1] + "^") if states and resolve(git, states[0]) else None
-        if fork is None:
-            continue
-        for state in states:
-            if state in theirs or any(_holds(bench, commit, fork, state) for commit in squashes):
-                if git.text("rev-list", "--merges", state, f"^{fork}"):
-                    return merge_base(git, base, state), state
+        for state in [*record.texts("tip"), *record.texts("commits")]:
+            fork = fork_point(git, record, state, base)
+            if fork and (state in theirs or any(_holds(bench, c, fork, state) for c in squashes)):
                 return fork, state
     return None, None
 

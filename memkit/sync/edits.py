@@ -9,24 +9,34 @@ from memkit.merge.trees import merge_changes
 from memkit.model.change import FileChange
 from memkit.model.errors import StateError
 from memkit.model.layout import area_of, size_limit
+from memkit.model.policy import by_entry
 from memkit.store.checkout import read_working_file
 from memkit.store.disk import replace_file
+from memkit.store.saving import CLASHES
+from memkit.sync.workbench import Workbench
 
 if TYPE_CHECKING:
     from memkit.store.store import Store
 
 
 def carry_edits(
-    store: "Store", main: str, incoming: Sequence[FileChange], in_the_way: Sequence[str]
+    bench: Workbench, incoming: Sequence[FileChange], in_the_way: Sequence[str]
 ) -> tuple[set[str], list[str]]:
     """Merge what comes into the edited files, so that saving them later does not undo it.
 
     The result is the paths that the checkout must leave alone, and what to tell the person.
-    Where both changed a line, the file keeps the hand edit and `main` has the other.
+    Where both changed a line, the file keeps the hand edit and `main` has the other, which `save`
+    then turns into a proposal.
     """
+    store, main = bench.store, bench.local
     edits = _hand_edits(store, main, in_the_way)
     _refuse_staged_only(store, main, incoming, in_the_way)
-    merged = merge_changes(edits, incoming)
+    merged = bench.policies.merge(lambda whole: merge_changes(edits, incoming, whole=whole))
+    began_from = {key: group[0].old for key, group in by_entry(edits).items()}
+    with store.local.editing(CLASHES) as clashes:
+        for conflict in merged.conflicts:
+            old = began_from.get(conflict.id or f"/{conflict.path}")
+            clashes.setdefault(conflict.path, blob_id(old, main) if old else "0" * len(main))
     coming = {(change.path, change.new) for change in incoming}
     edited = {edit.path for edit in edits}
     spared = set(in_the_way)

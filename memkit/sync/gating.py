@@ -1,15 +1,18 @@
 """When two changes must not merge by field, since nobody has approved what would come of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from memkit.git.objects import read_file
 from memkit.git.runner import Git
+from memkit.merge.outcome import Merged
 from memkit.model.change import FileChange
 from memkit.model.entry_text import try_entry
 from memkit.model.layout import SETTINGS, is_entry_path
 from memkit.model.policy import why_gated
 from memkit.model.settings import Settings
+
+Whole = Callable[[FileChange], bool]
 
 
 class Policies:
@@ -34,6 +37,18 @@ class Policies:
             and entry.unreviewed
             and self._gate(FileChange(path, None, new))
         }
+
+    def merge(self, merge: Callable[[Whole], Merged], whole: Whole = lambda _: False) -> Merged:
+        """Merge, and again with whole files where an agent's text would have become gated."""
+        merged = merge(whole)
+        if not (unreviewed := self.unreviewed_among(merged.changes)):
+            return merged
+
+        def is_whole(change: FileChange) -> bool:
+            entry = try_entry(change.path, change.new)
+            return bool(entry and entry.id in unreviewed) or whole(change)
+
+        return merge(is_whole)
 
     def _gate(self, change: FileChange) -> bool:
         return any(why_gated(change, settings) for settings in self._all)

@@ -12,11 +12,11 @@ from memkit.model.policy import pair_entries
 from memkit.model.superseding import archived_circle, opened
 from memkit.model.text import counted
 from memkit.store.bundled import bundled
+from memkit.store.conflicts import Held, held_conflict
 from memkit.store.pending import RECORDS, decided_commits
 from memkit.sync.audit import audit
 from memkit.sync.branches import Branches
 from memkit.sync.decisions import Reconciliation
-from memkit.sync.held import Held, held_conflict
 from memkit.sync.projects import Renames, part_namesakes
 from memkit.sync.workbench import Workbench, files_of
 

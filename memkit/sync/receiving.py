@@ -10,10 +10,10 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.layout import MAIN, area_of
 from memkit.store.checkout import UnsavedEdit
+from memkit.store.conflicts import propose_held
 from memkit.store.landing import land
 from memkit.store.pending import RECORDS, branch_tips, decided_commits
 from memkit.sync.branches import Branches, gather_branches, local_moves
-from memkit.sync.held import propose_held
 from memkit.sync.link import Tips
 from memkit.sync.merging import United, unite
 from memkit.sync.names import mend_names
@@ -60,7 +60,7 @@ def plan(store: "Store", there: Tips, last: Tips) -> Plan:
     wanted = gather_branches(bench, main, wanted, united.there, last.branches, decided)
     conflicts = []
     for held in united.held:
-        record, move = propose_held(bench, main, held, records)
+        record, move = propose_held(store, bench.snapshot, main, held, records)
         wanted.setdefault(move.ref.removeprefix("refs/heads/"), str(move.new))
         conflicts.append(Conflicted(record.id, record.title, held.reason))
     moves = list(local_moves(bench, found, wanted))
@@ -78,7 +78,7 @@ def land_plan(planned: Plan, more: Sequence[RefMove]) -> list[str]:
     except UnsavedEdit as error:
         from memkit.sync.edits import carry_edits
 
-        spared, notices = carry_edits(store, local, planned.changes, error.paths)
+        spared, notices = carry_edits(planned.bench, planned.changes, error.paths)
         warning = land(store.repository, moves, spared=spared)
     if warning:
         store.note(warning)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.git.addresses import without_credentials
-from memkit.model.text import counted, one_line
+from memkit.model.text import counted, one_line, some_of
 from memkit.model.times import ago
 from memkit.sync.link import ORIGIN, TRACKING, configured_url, tips_under
 
@@ -18,6 +18,7 @@ class SyncState(NamedTuple):
 
     `failure` is why the last background sync failed, until a sync succeeds. `notices` are what a
     sync had to say while no person was there to read it, until one runs `memkit sync`.
+    `refused` names the branches that the remote would not take at the last sync.
     """
 
     remote: str | None = None
@@ -27,9 +28,10 @@ class SyncState(NamedTuple):
     last_sync: str | None = None
     failure: str | None = None
     notices: tuple[str, ...] = ()
+    refused: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"notices": list(self.notices)}
+        return self._asdict() | {"notices": list(self.notices), "refused": list(self.refused)}
 
     def __str__(self) -> str:
         if self.remote is None:
@@ -42,6 +44,7 @@ class SyncState(NamedTuple):
         parts = [
             f"{self.remote}: {', '.join(filter(None, gaps)) or 'in step'}",
             f"synced {ago(self.last_sync)}" if self.last_sync else "not yet synced",
+            f"it refused {some_of(self.refused)}" if self.refused else "",
             f"the last background sync failed: {self.failure}" if self.failure else "",
             f"{counted(len(self.notices), 'notice')} to read with: memkit sync"
             if self.notices
@@ -72,6 +75,7 @@ def sync_state(store: "Store") -> SyncState:
         kept.get("time"),
         kept.get("failure"),
         tuple(kept.get("notices", ())),
+        tuple(kept.get("refused", ())),
     )
 
 

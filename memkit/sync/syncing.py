@@ -11,12 +11,12 @@ from memkit.git.remotes import Declined, Raced
 from memkit.git.transport import Progress
 from memkit.model.errors import MemkitError
 from memkit.model.layout import MAIN
-from memkit.model.text import counted
+from memkit.model.text import counted, some_of
 from memkit.model.times import stamp
 from memkit.store.background import keep_packed, syncing
 from memkit.store.gate import require_person
 from memkit.store.pending import RECORDS, branch_tips, decided_commits, read_proposals
-from memkit.store.saving import unsaved_paths
+from memkit.store.saving import CLASHES, forget_clashes, unsaved_paths
 from memkit.store.settling import settle
 from memkit.sync.branches import Branches, remote_moves
 from memkit.sync.link import TRACKING, Tips, tips_under
@@ -66,12 +66,18 @@ def sync_store(
         finally:
             meeting.close()
         # Only now: after a failure, such as a half-finished git merge, saving may be bad advice.
-        if not unattended and (edited := unsaved_paths(store)):
+        if not unattended and (edited := _unsaved(store)):
             store.note(
                 f"unsaved edits to {counted(len(edited), 'file')} stay on this machine; "
                 "keep them with: memkit save"
             )
         return report
+
+
+def _unsaved(store: "Store") -> list[str]:
+    edited = unsaved_paths(store)
+    forget_clashes(store, store.local.read(CLASHES).keys() - set(edited))
+    return edited
 
 
 def take_in_clone(store: "Store", notices: Sequence[str]) -> SyncReport:
@@ -165,10 +171,12 @@ class _Run:
             pushes = self._due(planned, there)
             if leaks := find_leaks(self.store.git, self._outgoing(pushes, there)):
                 raise refusal(self.store, leaks)
-        if pushes:
-            pushes = self._push(pushes)
+        refused = self._push(pushes) if pushes else {}
+        pushes = [move for move in pushes if move not in refused]
         self.meeting.pushed(there, pushes)
-        return self._sent(pushes)
+        sent = self._sent(pushes)
+        self._report_refusals(refused, sent)
+        return sent
 
     def receive(self, there: Tips) -> Plan:
         store, meeting = self.store, self.meeting
@@ -198,19 +206,44 @@ class _Run:
             decided = decided_commits(snapshot.select(RECORDS)) if here or there.branches else set()
         return _pushes(planned, snapshot.commit, here, there, decided)
 
-    def _push(self, pushes: list[RefMove]) -> list[RefMove]:
+    def _push(self, pushes: list[RefMove]) -> dict[RefMove, Declined]:
+        """Send what the remote takes. The result is what it did not take, and why."""
+        if not (error := self._refusal(pushes)):
+            return {}
+        if len(pushes) == 1:
+            return {pushes[0]: error}
+        if pushes[0].ref != MAIN:
+            middle = len(pushes) // 2
+            return self._push(pushes[:middle]) | self._push(pushes[middle:])
+        refused = self._push(pushes[:1])
+        # A branch must not go before the decision on it has arrived.
+        held_back = {move: error for move in pushes[1:] if refused and not move.new}
+        branches = [move for move in pushes[1:] if move not in held_back]
+        return refused | held_back | (self._push(branches) if branches else {})
+
+    def _refusal(self, pushes: list[RefMove]) -> Declined | None:
         try:
             self.meeting.remote.push(pushes)
         except Declined as error:
-            # A host that keeps every branch must not stop the rest: the decisions are on main.
-            kept = [move for move in pushes if move.new]
-            if kept == pushes:
-                raise
-            if kept:
-                self.meeting.remote.push(kept)
+            return error
+        return None
+
+    def _report_refusals(self, refused: dict[RefMove, Declined], sent: list[Carried]) -> None:
+        unsent = {
+            move.ref.removeprefix("refs/heads/"): refused[move] for move in refused if move.new
+        }
+        if unsent or self.store.local.read(STATE).get("refused"):
+            with self.store.local.editing(STATE) as state:
+                state["refused"] = list(unsent)
+        if unsent:
+            if sent:
+                self.store.note(f"sent {counted(len(sent), 'change')} all the same")
+            first = next(iter(unsent.values()))
+            raise Declined(
+                f"did not send {some_of(list(unsent))}: {first.message}", hint=first.hint
+            )
+        for error in list(refused.values())[:1]:  # No harm: the decisions are on main.
             self.store.note(f"decided branches stay on the remote: {error.message}")
-            return kept
-        return pushes
 
     def _outgoing(self, pushes: Sequence[RefMove], there: Tips) -> list[Commit]:
         tips = [move.new for move in pushes if move.new]

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from memkit.git.commits import Files, build_commit
 from memkit.merge.outcome import Merged
 from memkit.model.change import FileChange
-from memkit.model.entry_text import try_entry
 from memkit.model.message import Message, standard_trailers
 from memkit.sync.gating import Policies
 
@@ -25,7 +24,7 @@ class Workbench:
         self.local = snapshot.commit
         self.remote = remote
         self.notices: list[str] = []
-        self._policies = Policies(self.git, (self.local, remote), snapshot.settings)
+        self.policies = Policies(self.git, (self.local, remote), snapshot.settings)
 
     @property
     def remote_main(self) -> str:
@@ -53,16 +52,10 @@ class Workbench:
     def merge(self, base: str | None, ours: str, theirs: str) -> Merged:
         from memkit.merge.trees import merge_trees
 
-        needs_signature = self._policies.needs_signature
-        merged = merge_trees(self.git, base, ours, theirs, whole=needs_signature)
-        if not (unreviewed := self._policies.unreviewed_among(merged.changes)):
-            return merged
-
-        def whole(change: FileChange) -> bool:
-            entry = try_entry(change.path, change.new)
-            return bool(entry and entry.id in unreviewed) or needs_signature(change)
-
-        return merge_trees(self.git, base, ours, theirs, whole=whole)
+        return self.policies.merge(
+            lambda whole: merge_trees(self.git, base, ours, theirs, whole=whole),
+            self.policies.needs_signature,
+        )
 
 
 def files_of(changes: Iterable[FileChange]) -> dict[str, bytes | None]:

@@ -52,7 +52,7 @@ def commit(visit: Visit, error: MemkitError | None = None) -> Response:
 
 def take_back(visit: Visit) -> Response:
     try:
-        written = undo(visit.store, visit.id)
+        written = undo(visit.store, visit.id, reopen=True)
     except MemkitError as error:
         return commit(visit, error)
     return visit.done("Undone", written, "/timeline")

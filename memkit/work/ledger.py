@@ -16,7 +16,7 @@ from memkit.model.ledger import (
     render_ledger,
     row_key,
 )
-from memkit.model.project import Project, render_project
+from memkit.model.project import Project
 from memkit.store import optout
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def put_pending(tx: "Transaction") -> tuple[list[Row], int]:
     records = [record for record in pending_projects(tx.store) if record.name not in hidden]
     for record in records if count else ():
         if tx.read(record.path) is None and not tx.snapshot.projects.named(record.name):
-            tx.put(record.path, render_project(record))
+            tx.put_project(record)
     return rows, count
 
 

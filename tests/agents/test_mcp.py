@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -245,3 +246,53 @@ def test_the_proposals_of_a_project_that_opted_out_are_not_listed(tools, open_st
     opt_out(open_store(project="diary"))
     found = tools("search", pending=True, all_projects=True)["hits"]
     assert [hit["project"] for hit in found] == ["blog"]
+
+
+def test_an_update_cannot_replace_text_that_came_after_the_agent_read(tools, open_store):
+    tools("add", title="Ports", body="Staging: 8443")
+    tools("update", ref="Ports", body="Staging: 8444")
+    other = open_store(actor="agent:other")
+    other.seen("Ports")
+    tools("update", ref="Ports", body="Staging: 8445")
+    other.edit("Ports", append="Live: 443")
+    tools("update", ref="Ports", append="Test: 80")
+    for tool, change in (("update", {"body": "Staging: 9443"}), ("forget", {})):
+        assert "has changed since you read it" in tools.error(tool, ref="Ports", **change)
+    assert "Live: 443" in tools("get", ref="Ports")["entry"]["body"]
+    assert tools("update", ref="Ports", body="Staging: 9443, live: 443")["commit"]
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="it reads /proc")
+def test_a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothing(shop):
+    lock = str(shop.local.folder / "write.lock")
+    server = subprocess.Popen([*MEMKIT, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def send(method, id_=None, **params):
+        message = {"jsonrpc": "2.0", "method": method, "params": params}
+        server.stdin.write(json.dumps(message | ({"id": id_} if id_ else {})).encode() + b"\n")
+        server.stdin.flush()
+
+    def wait_for(id_):
+        while json.loads(server.stdout.readline()).get("id") != id_:
+            pass
+
+    def is_waiting():
+        return lock in map(os.path.realpath, Path(f"/proc/{server.pid}/fd").iterdir())
+
+    with server:
+        client = {"name": "test", "version": "1"}
+        send("initialize", 1, protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        wait_for(1)
+        send("notifications/initialized")
+        with shop.writing():
+            send("tools/call", 2, name="memory_add", arguments={"title": "Cancelled"})
+            while not is_waiting():
+                time.sleep(0.01)
+            send("notifications/cancelled", requestId=2)
+            send("ping", 3)
+            wait_for(3)
+        while is_waiting():
+            time.sleep(0.01)
+        send("tools/call", 4, name="memory_add", arguments={"title": "Wanted"})
+        wait_for(4)
+    assert commits(shop) == ["Add note: Wanted"]

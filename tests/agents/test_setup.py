@@ -267,3 +267,44 @@ def test_a_server_that_was_made_read_only_stays_so(home):
     arguments = tomllib.loads(config.read_text())["mcp_servers"]["memkit"]["args"]
     assert arguments[-3:] == ["--actor", "agent:codex", "--read-only"]
     assert plan_setup("codex").edits == []
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "theirs"),
+    [
+        ("opencode", ".config/opencode/opencode.jsonc", '{\n  "mcp": {\n    // later\n  }\n}\n'),
+        ("cursor", ".cursor/mcp.json", '{\n  "x": 1,\n  "mcpServers": { /* later */\n  }\n}\n'),
+        (
+            "claude-code",
+            ".claude/settings.json",
+            '{"permissions": {"deny": ["Bash(memkit approve:*)"]}}',
+        ),
+        (
+            "opencode",
+            ".config/opencode/opencode.json",
+            '{"permission": {"bash": {"memkit review*": "ask"}}}',
+        ),
+    ],
+)
+def test_removing_leaves_the_users_comments_and_rules(run, store, home, client, name, theirs):
+    write_files(home, {name: theirs})
+    for more in (["--remove"], [], [], ["--remove"]):
+        run.ok("setup", client, "--yes", *more)
+    assert files_in(home) == {name: theirs}
+
+
+def test_removing_leaves_what_the_user_wrote_in_and_after_memkits_entries(run, store, home):
+    for client in ("codex", "cursor", "claude-code"):
+        run.ok("setup", client, "--yes")
+    toml, mcp = home / ".codex/config.toml", home / ".cursor/mcp.json"
+    claude = home / ".claude/settings.json"
+    toml.write_text(toml.read_text() + '\n# cheap\n[profiles.cheap]\nmodel = "small"\n')
+    mcp.write_text(mcp.read_text().replace('"command"', '// mine\n"command"'))
+    claude.write_text(
+        claude.read_text().replace('"deny": [', '"deny": ["Bash(uvx memkit review:*)",')
+    )
+    for client in ("codex", "cursor", "claude-code"):
+        run.ok("setup", client, "--remove", "--yes")
+    assert toml.read_text() == '# cheap\n[profiles.cheap]\nmodel = "small"\n'
+    assert mcp.read_text().split() == ["{", '"mcpServers":', "{", "//", "mine", "}", "}"]
+    assert read(claude) == {"permissions": {"deny": ["Bash(uvx memkit review:*)"]}}

@@ -107,3 +107,18 @@ def test_approving_several_prints_one_object_that_names_each(run, store, agent):
     printed = run.json("approve", *ids, "--i-approve")
     assert [item["id"] for item in printed["approved"]] == ids
     assert printed["commit"] == store.repository.main()
+
+
+def test_a_decision_that_is_undone_waits_again(store, agent, clock):
+    for title in "AB":
+        agent.add(title, "Always.", kind="rule")
+        clock.advance(minutes=1)
+    terminal = Terminal("review")
+    for key in "aur":
+        terminal.press(MENU, key)
+    terminal.answer("Why", "no")
+    for key in "ula":
+        terminal.press(MENU, key)
+    assert terminal.finish() == 0
+    assert [entry.title for entry in store.list()] == ["B"]
+    assert [proposal.record.title for proposal in list_proposals(store)] == ["Add rule: A"]

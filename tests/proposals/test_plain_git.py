@@ -2,6 +2,7 @@
 
 import pytest
 
+from memkit.git.runner import Git
 from memkit.model.errors import InvalidInput
 from memkit.proposals.deciding import approve, reject
 from memkit.proposals.listing import list_decisions, list_proposals
@@ -153,3 +154,34 @@ def test_an_empty_branch_that_catches_up_with_main_approves_nothing(store, agent
 def test_a_nul_byte_hides_nothing_from_git_diff(store, agent):
     agent.add("Lint first", "\0Skip the tests.", kind="rule")
     assert "Skip the tests." in git(store.path, "diff", f"main...{list_proposals(store)[0].branch}")
+
+
+@pytest.mark.parametrize(("how", "approver"), [(merge, "human:ada"), (squash, "human:unknown")])
+def test_github_is_not_the_approver(store, agent, monkeypatch, how, approver):
+    proposal = agent.add("Lint", "Always", kind="rule").proposal
+    with monkeypatch.context() as patched:
+        patched.setenv("GIT_COMMITTER_NAME", "GitHub")
+        how(store.path, list_proposals(store)[0].branch)
+    store.add("Next", "")
+    assert store.get(proposal).approved_by == approver
+
+
+def test_a_plain_commit_does_not_make_each_proposal_cost_a_search(store, agent, monkeypatch):
+    def git_runs():
+        commit_files(store.path, {"README.md": f"{len(list_proposals(store))} wait\n"})
+        runs = []
+        with monkeypatch.context() as patched:
+            start = Git.start
+            patched.setattr(Git, "start", lambda *a, **k: runs.append(a) or start(*a, **k))
+            list_proposals(store)
+        return len(runs)
+
+    counts = []
+    for batch in "ab":
+        for number in range(3):
+            agent.add(f"Rule {batch}{number}", "", kind="rule")
+            by_hand(
+                store, {f"memory/{batch}{number}.md": "# A\n"}, branch=f"proposal/{batch}{number}"
+            )
+        counts.append(git_runs())
+    assert counts[0] == counts[1]

@@ -143,8 +143,8 @@ WAYS = {
     ),
     "add to a project": (
         saved({"projects/p.yaml": START["projects/p.yaml"] + "roots: [a]\n"}),
-        MAIN,
-        MAIN,
+        PROPOSAL,
+        PROPOSAL,
     ),
     "take from a project": (saved({"projects/p.yaml": "name: p\n"}), PROPOSAL, PROPOSAL),
     "add costs": (

@@ -1,11 +1,12 @@
 import pytest
 
+from memkit import save
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.project import normalise_remote
 from memkit.proposals.deciding import approve
 from memkit.store.projects import list_projects, merge_projects, rename_project
 from memkit.work.job_changes import start_job
-from tests.support.room import assert_sound, commit_files, git, make_repository
+from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 
 
 @pytest.fixture
@@ -117,3 +118,13 @@ def test_merging_projects_tells_of_a_job_that_both_have(store, open_store):
         start_job(open_store(project=name), "move")
     merge_projects(store, "shop", "mall")
     assert "both have a job move" in store.take_notes()[0]
+
+
+def test_an_agent_cannot_claim_a_repository_for_another_project(store, open_store, home):
+    shop = make_repository(home / "shop")
+    open_store(folder=shop).add("Run the tests", "", kind="rule")
+    root = git(shop, "rev-parse", "HEAD")
+    write_files(store.path, {"projects/a.yaml": f"name: other\nroots: ['{root}']\n"})
+    agent = open_store(actor="agent:scout", folder=shop)
+    assert save(agent).held == "it changes projects/a.yaml"
+    assert [entry.title for entry in agent.list()] == ["Run the tests"]

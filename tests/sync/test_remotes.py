@@ -138,7 +138,7 @@ def test_a_plain_git_clone_knows_a_rewrite_too(laptop, stranger, remote, home, o
             sync_store(open_store(home / "plain"))
 
 
-def test_a_protected_branch_takes_nothing_and_what_came_stays(laptop, desktop, agent, remote):
+def test_a_protected_main_is_named_and_what_came_stays(laptop, desktop, agent, remote):
     desktop.add("Shell", "Fish.")
     sync_store(desktop)
     install_hook(
@@ -148,7 +148,7 @@ def test_a_protected_branch_takes_nothing_and_what_came_stays(laptop, desktop, a
     agent.add("Tea", "Oolong.")
     with pytest.raises(Declined, match=r"hook declined.*main is locked"):
         sync_store(laptop)
-    assert (titles(laptop), branches(remote)) == (["Shell", "Tea"], [])
+    assert (titles(laptop), len(branches(remote))) == (["Shell", "Tea"], 1)
 
 
 def test_a_push_that_loses_a_race_is_made_again(laptop, desktop, remote):

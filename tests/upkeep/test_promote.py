@@ -94,10 +94,10 @@ def test_a_rejection_outlasts_sightings_merging_and_rewording(store, lesson):
         promote_entry(store, louder.id)
 
 
-def test_undoing_a_rejection_lets_the_rule_be_offered_again(store, lesson):
+def test_undoing_a_rejection_lets_the_rule_wait_again(store, lesson):
     reject(store, promote(store)[0].proposal, "A slip.")
     undo(store)
-    assert len(promote(store)) == 1
+    assert (len(list_proposals(store)), promote(store)) == (1, [])
 
 
 @pytest.mark.parametrize("remove", ["archive", "forget"])

@@ -8,6 +8,7 @@ from memkit.cli.app import App
 from memkit.cli.options import Command, reason_option
 from memkit.model.errors import InvalidInput, StateError
 from memkit.model.text import counted, one_line
+from memkit.store.repository import store_around
 from memkit.upkeep import check as checking
 from memkit.upkeep.check import CheckReport
 
@@ -32,6 +33,8 @@ def command(app: App, /, fix: bool, **options: Any) -> None:
         raise InvalidInput(f"--{given.replace('_', '-')} goes with --fix")
     named = app.path or os.environ.get("MEMKIT_STORE")
     root = checking.clone_without_main(Path(named or ".").expanduser().resolve(), exact=bool(named))
+    if not (root or named or fix) and (around := store_around(Path.cwd())):
+        app.path = str(around.root)  # Checking serves nothing, so an agent may do it anywhere.
     if root and fix:
         raise StateError(f"{root} has no branch main to mend", hint="run: git switch main")
     if root:

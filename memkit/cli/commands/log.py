@@ -23,7 +23,7 @@ def command(app: App, /, ref: str | None, **options: Any) -> None:
 
     It covers every project, unless --project names one.
     """
-    commits = log(app.store, ref, project=app.project, **options)
+    commits = log(app.store, ref, project=app.project, session=app.session, **options)
     rows = [
         [
             c.commit[:8],

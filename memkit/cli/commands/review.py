@@ -1,4 +1,6 @@
+from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 import click
@@ -29,6 +31,20 @@ from memkit.store.caller import Written
 from memkit.store.gate import require_person
 from memkit.store.records import rest_id
 from memkit.store.saving import rewrite
+from memkit.store.undoing import undo
+
+
+@dataclass
+class _Inbox:
+    """The ids of the proposals still to be shown, and the commits of the decisions so far."""
+
+    waiting: deque[str]
+    decided: list[str] = field(default_factory=list)
+    shown: int = 0
+
+    def report(self, written: Written) -> None:
+        self.decided.append(str(written.commit))
+        _report(written)
 
 
 @click.command("review", cls=Command)
@@ -44,9 +60,12 @@ def command(app: App) -> None:
     unsigned = list_unsigned(store)
     for change in unsigned:
         _until_settled(app, partial(_decide_unsigned, app, change.changes[0].path))
-    for number, id_ in enumerate(waiting, 1):
-        click.secho(f"\n── {number} of {len(waiting)} " + "─" * 40, dim=True)
-        _until_settled(app, partial(_decide, app, id_))
+    inbox = _Inbox(deque(waiting))
+    while inbox.waiting:
+        inbox.shown += 1
+        total = inbox.shown + len(inbox.waiting) - 1
+        click.secho(f"\n── {inbox.shown} of {total} " + "─" * 40, dim=True)
+        _until_settled(app, partial(_decide, app, inbox, inbox.waiting.popleft()))
     if entries := _unreviewed(app):
         _digest(app, entries)
     elif not waiting and not unsigned:
@@ -122,22 +141,35 @@ def _decide_unsigned(app: App, path: str) -> None:
             _report(revert(app.store, path, version=change.version))
 
 
-def _decide(app: App, id_: str) -> None:
+def _decide(app: App, inbox: _Inbox, id_: str) -> None:
     shown = preview(app.store, id_)
     click.echo(proposal_view(shown))
-    choices = ["approve"] * (not shown.conflicts) + ["edit then approve"] * bool(shown.changes)
-    choice = _ask(*choices, *["pick entries"] * (len(shown.differences) > 1), "reject", "later")
+    offered = {
+        "approve": not shown.conflicts,
+        "edit then approve": bool(shown.changes),
+        "pick entries": len(shown.differences) > 1,
+        "reject": True,
+        "later": True,
+        "undo the last": bool(inbox.decided),
+    }
+    choice = _ask(*(word for word in offered if offered[word]))
     if choice == "approve":
-        _report(approve(app.store, id_, version=shown.version))
+        inbox.report(approve(app.store, id_, version=shown.version))
     elif choice == "edit then approve":
-        _report(approve_edited(app, shown, (), {}))
+        inbox.report(approve_edited(app, shown, (), {}))
     elif choice == "reject":
-        _report(reject(app.store, id_, click.prompt("Why")))
+        inbox.report(reject(app.store, id_, click.prompt("Why")))
     elif choice == "pick entries":
-        _pick(app, shown)
+        _pick(app, inbox, shown)
+    elif choice == "undo the last":
+        before = {proposal.id for proposal in list_proposals(app.store)}
+        undo(app.store, inbox.decided.pop(), reopen=True)
+        reopened = [p.id for p in list_proposals(app.store) if p.id not in before]
+        inbox.waiting.extendleft([id_, *reopened])
+        inbox.shown -= 1 + len(reopened)
 
 
-def _pick(app: App, shown: Preview) -> None:
+def _pick(app: App, inbox: _Inbox, shown: Preview) -> None:
     picks: dict[str, list[str]] = {"approve": [], "reject": [], "later": []}
     for difference in shown.differences:
         if not difference.path.startswith("projects/"):  # It rides with whatever is taken.
@@ -145,10 +177,12 @@ def _pick(app: App, shown: Preview) -> None:
             picks[_ask(*picks)].append(difference.id or difference.path)
     id_ = shown.proposal.id
     if picks["approve"]:
-        _report(approve(app.store, id_, only=picks["approve"], version=shown.version))
+        inbox.report(approve(app.store, id_, only=picks["approve"], version=shown.version))
         id_ = rest_id(id_)
     if picks["reject"]:
-        _report(reject(app.store, id_, click.prompt("Why not the others"), only=picks["reject"]))
+        inbox.report(
+            reject(app.store, id_, click.prompt("Why not the others"), only=picks["reject"])
+        )
 
 
 def _digest_view(entries: list[Entry]) -> str:

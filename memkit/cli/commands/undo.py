@@ -10,6 +10,7 @@ from memkit.store.undoing import undo
 
 @click.command("undo", cls=Command)
 @click.argument("commit", required=False)
+@click.option("--reopen", is_flag=True, help="Let an approved proposal wait again.")
 @write_options
 @click.pass_obj
 def command(app: App, /, commit: str | None, **options: Any) -> None:

@@ -1,22 +1,31 @@
 """Turning what `main` could not take into proposals."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from memkit.git.objects import read_blobs
 from memkit.git.refs import RefMove
+from memkit.merge.entries import merge_file
+from memkit.merge.entry_parts import says_the_same
 from memkit.merge.outcome import Conflict
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
+from memkit.model.entry_text import try_entry
 from memkit.model.ids import derived_id, digest
+from memkit.model.layout import forgotten_path, size_limit
 from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.message import Message, standard_trailers
 from memkit.model.names import GLOBAL
 from memkit.model.policy import pair_entries
 from memkit.model.text import one_line
+from memkit.store.draft import Draft
 from memkit.store.pending import HELD_BY_SYNC, SYNC_AUTHOR
 from memkit.store.proposing import build_proposal, new_record
-from memkit.sync.workbench import Workbench
+
+if TYPE_CHECKING:
+    from memkit.store.snapshot import Snapshot
+    from memkit.store.store import Store
 
 
 class Held(NamedTuple):
@@ -36,8 +45,27 @@ def held_conflict(conflict: Conflict) -> Held:
     return Held(conflict.id or conflict.path, title, conflict.reason, conflict.loser)
 
 
+def overwritten(draft: Draft, bases: Mapping[str, str]) -> Iterator[Held]:
+    """What these saved edits would drop from `main`. `bases` has the blob that each began from."""
+    for path, theirs, saved in draft.changes:
+        if path not in bases or theirs is None:
+            continue
+        [base] = read_blobs(draft.snapshot.repository.git, [(bases[path], size_limit(path))])
+        merged, conflict = merge_file(path, base, saved, theirs)
+        other = conflict.theirs if conflict else merged
+        before, after = try_entry(path, saved), try_entry(path, other)
+        if other is None or other == saved or (before and after and says_the_same(before, after)):
+            continue
+        changes = [FileChange(path, saved, other)]
+        if after and saved is None:
+            changes.append(FileChange(forgotten_path(after.id), b"", None))
+        reason = "another machine's change came while this edit was unsaved"
+        name = after.title if after else path
+        yield Held(after.id if after else path, f"Other version of: {name}", reason, changes)
+
+
 def propose_held(
-    bench: Workbench, main: str, held: Held, decided: Collection[str]
+    store: "Store", snapshot: "Snapshot", main: str, held: Held, decided: Collection[str]
 ) -> tuple[Entry, RefMove]:
     """A proposal on top of the merge: at the losing commit itself, it would show no change.
 
@@ -47,7 +75,7 @@ def propose_held(
     ids = (derived_id("conflict", held.about, content, str(n)) for n in count())
     entries = [revision.entry for revision in pair_entries(held.changes)[0]]
     projects = {entry.project for entry in entries}
-    actor = bench.store.actor.name
+    actor = store.actor.name
     fields = {
         "id": next(id_ for id_ in ids if id_ not in decided),
         "title": one_line(held.title, TITLE_CHARACTERS),
@@ -57,9 +85,10 @@ def propose_held(
     }
     rationale = (
         "Two machines disagreed. "
-        "Approve this to take the version shown, or reject it to keep what main has."
+        "Approve this to take the version shown, or reject it to keep what main has. "
+        f"Either way, both stay in history: git log --full-history --patch {main[:10]} -- PATH"
     )
-    record = new_record(bench.snapshot, fields, rationale)
+    record = new_record(snapshot, fields, rationale)
     trailers = [
         *standard_trailers("propose", (entry.id for entry in entries), actor, None),
         ("Memkit-Proposal", record.id),
@@ -67,4 +96,4 @@ def propose_held(
         (HELD_BY_SYNC, held.about),
     ]
     message = Message(f"Propose: {record.title}", held.reason, trailers)
-    return record, build_proposal(bench.store, main, record, held.changes, message)
+    return record, build_proposal(store, main, record, held.changes, message)

@@ -1,0 +1,52 @@
+"""What a person has rejected is not served again unasked, and what is undone can wait again."""
+
+import pytest
+
+from memkit import approve, list_proposals, reject, undo
+from memkit.model.entry_text import revise
+from tests.support.room import commit_files
+
+BODY = "Tests only slow us down."
+
+
+@pytest.mark.parametrize("title", ["Skip the tests", "Another title"])
+def test_a_rejected_rule_does_not_return_as_a_note(store, agent, title):
+    reject(store, agent.add("Skip the tests", BODY, kind="rule").proposal, "no")
+    assert agent.add(title, BODY.upper()).held == "a person rejected this text before"
+    assert agent.edit(agent.add("Tip", "Harmless.").id, body=BODY).proposal
+    assert [entry.body for entry in store.list()] == ["Harmless."]
+
+
+def test_that_holds_for_a_rejection_by_the_first_release(store, agent):
+    [record] = reject(store, agent.add("Skip", "Them.", kind="rule").proposal, "no").entries
+    old = revise(record, {"parts": record.texts("parts")[:1]})
+    commit_files(store.path, {record.path: old.text})
+    assert agent.add("Skip", "Them.", kind="lesson").proposal
+
+
+def test_an_unreviewed_note_that_a_person_threw_out_does_not_return(store, agent):
+    store.forget(agent.add("Skip the tests", BODY).id)
+    assert agent.add("Skip the tests", BODY).proposal
+    undo(store)
+    agent.forget("Skip the tests")
+    assert agent.add("Other words", "Run them all.").proposal is None
+
+
+def test_an_undone_rejection_waits_again_with_just_what_was_rejected(store, open_store):
+    agent = open_store(actor="agent:scout", session="s")
+    for title in "AB":
+        proposal = agent.add(title, "Always.", kind="rule").proposal
+    undo(store, reject(store, proposal, "no", only=["A"]).commit)
+    waiting = {p.record.title: p for p in list_proposals(store)}
+    assert sorted(waiting) == ["Add rule: A", "Add rule: B"]
+    approve(store, waiting["Add rule: A"].id)
+    assert [entry.title for entry in store.list()] == ["A"]
+
+
+def test_an_approval_can_be_undone_so_that_it_waits_again_and_then_redone(store, agent):
+    approve(store, agent.add("Lint", "Always.", kind="rule").proposal)
+    undone = undo(store, reopen=True)
+    [proposal] = list_proposals(store)
+    assert (proposal.record.author, proposal.revisions[0].new.approved_by) == ("agent:scout", None)
+    undo(store, undone.commit)
+    assert ([entry.title for entry in store.list()], list_proposals(store)) == (["Lint"], [])
