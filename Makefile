@@ -28,7 +28,7 @@ pytest: .venv/ready
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal --quiet $(ARGS)
 
 test-long: .venv/ready
-	$(BIN)/pytest --quiet -m long
+	$(BIN)/pytest --numprocesses auto --quiet -m long
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -2,7 +2,8 @@
 
     python -m benchmarks.simulation --operations 10000 --seed 1 [--signed] [--contested]
 
-Every line of text has a word of its own, which is followed to the end of the run.
+Most lines of text have a word of their own, which is followed to the end of the run. The others
+repeat. Ids and the clock follow the seed.
 """
 
 import argparse
@@ -16,16 +17,22 @@ import tempfile
 import time
 import traceback
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 from itertools import count
 from pathlib import Path
+from unittest import mock
 
-from memkit import Store
+from memkit import Store, consolidate, preview
 from memkit.git.objects import changes_between
-from memkit.model.errors import Refused
-from memkit.proposals.deciding import ProposalConflict, approve, reject
+from memkit.model import ids
+from memkit.model.errors import InvalidInput, Outdated, Refused
+from memkit.model.times import parse_time, stamp
+from memkit.proposals.deciding import ProposalConflict, approve, parted, reject
+from memkit.proposals.listing import find_proposal
 from memkit.proposals.unsigned import adopt, list_unsigned
 from memkit.store.configuring import set_setting
+from memkit.store.gate import AlreadyRejected
 from memkit.store.outside import pending_proposals
 from memkit.store.pending import RECORDS
 from memkit.sync.cloning import clone_store
@@ -43,9 +50,13 @@ WEIGHTS = {
     "sync": 17,
     "race": 2,
     "kill": 4,
+    "contest": 2,
+    "consolidate": 2,
+    "rebase": 2,
 }
 # More decisions between fewer syncs, so that several machines decide one proposal differently.
 CONTESTED = WEIGHTS | {"add": 1, "seen": 1, "forget": 6, "propose": 12, "decide": 26, "sync": 8}
+CONTESTED |= {"contest": 6}
 # Machines work on the same few entries, or they would seldom meet.
 _IN_USE = 4
 _LONGEST_INBOX = 12
@@ -57,10 +68,25 @@ def words_in(*contents):
     return set(re.findall(r"\bword\d+\b", " ".join((c or b"").decode() for c in contents)))
 
 
+def try_git(folder, *args):
+    name, time = Path(folder).name, os.environ["MEMKIT_NOW"]
+    person = ("-c", f"user.name={name}", "-c", f"user.email={name}@example.com", "-c", "gc.auto=0")
+    env = os.environ | {"GIT_AUTHOR_DATE": time, "GIT_COMMITTER_DATE": time, "GIT_EDITOR": "true"}
+    command = ["git", "-C", folder, *person, *args]
+    return subprocess.run(command, capture_output=True, text=True, env=env)
+
+
 def git(folder, *args):
-    done = subprocess.run(["git", "-C", folder, *args], capture_output=True, text=True)
+    done = try_git(folder, *args)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+@contextmanager
+def seeded_ids(seed):
+    """While this lasts, memkit's random ids come from the seed."""
+    with mock.patch.object(ids, "os", mock.Mock(urandom=random.Random(seed).randbytes)):
+        yield
 
 
 class Simulation:
@@ -75,9 +101,11 @@ class Simulation:
         self.written, self.given_up = set(), set()
         self.added, self.forgotten, self.edited = set(), set(), set()
         self.sightings = Counter()
-        self.offered = {}
+        self.offered = set()
         self.doubted = set()
         self.tally = Counter()
+        self.time = parse_time("2026-06-02")
+        self.tick()
         git(folder, "init", "--quiet", "--bare", "--initial-branch=main", self.remote)
         keys = {m: folder / f"{m.name}.key" for m in self.machines[::2] if signed}
         for machine in self.machines:
@@ -95,11 +123,16 @@ class Simulation:
     def open(self, machine, role="human"):
         return Store.open(machine, actor=f"{role}:{machine.name}", project="global")
 
+    def tick(self):
+        self.time += timedelta(seconds=self.random.randrange(3))
+        os.environ["MEMKIT_NOW"] = stamp(self.time)
+
     def run(self, operations):
         for _ in range(operations):
+            self.tick()
             [name] = self.random.choices(list(self.weights), list(self.weights.values()))
             machine = self.random.choice(self.machines)
-            if name in ("race", "kill"):
+            if name in ("race", "kill", "contest", "rebase"):
                 getattr(self, name)(machine)
             else:
                 with self.open(machine, "agent" if name in ("propose", "revise") else "human") as s:
@@ -109,7 +142,14 @@ class Simulation:
         self.check()
 
     def line(self):
+        if self.random.random() < 0.3:
+            return self.random.choice(("pass", "fail"))
         return f"Remember word{next(self.numbers)}."
+
+    def body(self):
+        body = "\n\n".join(self.line() for _ in range(4))
+        self.written |= words_in(body.encode())
+        return body
 
     def pick(self, store):
         unsigned = store.snapshot().unsigned
@@ -117,21 +157,19 @@ class Simulation:
         entries = sorted(usable, key=lambda entry: entry.title)
         return self.random.choice(entries[-_IN_USE:]) if entries else None
 
-    def add(self, store, kind="note"):
-        body = "\n\n".join(self.line() for _ in range(3))
-        result = store.add(f"Entry {next(self.numbers):06}", body, kind=kind)
-        self.written |= words_in(body.encode())
-        if result.proposal:
-            self.offered[result.id] = result.proposal
-        else:
-            self.added.add(result.id)
+    def add(self, store):
+        result = store.add(f"Entry {next(self.numbers):06}", self.body())
+        (self.offered if result.proposal else self.added).add(result.id)
 
     def edit(self, store, entry=None, **options):
         if entry := entry or self.pick(store):
             lines = entry.body.split("\n\n")
             at, new = self.random.randrange(len(lines)), self.line()
             old, lines[at] = lines[at], new
-            result = store.edit(entry.id, body="\n\n".join(lines), **options)
+            try:
+                result = store.edit(entry.id, body="\n\n".join(lines), **options)
+            except AlreadyRejected:  # A repeated line was put there before.
+                return
             self.written |= words_in(new.encode())
             self.edited.add(entry.id)
             # A proposal replaces text on main only once it is approved.
@@ -159,9 +197,63 @@ class Simulation:
 
     def propose(self, store):
         if self.random.random() < 0.5:
-            self.add(store, "rule")
+            self.propose_rules(store)
         else:
             self.edit(store, propose=True)
+
+    def propose_rules(self, store):
+        with store.transaction("add", f"Rules {next(self.numbers):06}") as tx:
+            for _ in range(self.random.choice((1, 1, 2, 3))):
+                fields = {"title": f"Entry {next(self.numbers):06}", "kind": "rule"}
+                self.offered.add(tx.create(fields, self.body()).id)
+        return tx.result.proposal
+
+    def contest(self, machine):
+        """Every machine gets one proposal, may revise it, and decides on it before it syncs."""
+        with self.open(machine, "agent") as store:
+            id_ = self.propose_rules(store)
+        for other in (machine, *self.machines):
+            with self.open(other) as store:
+                self.sync(store)
+        for other in self.machines:
+            with Store.open(other, actor=f"agent:{machine.name}", project="global") as agent:
+                [proposal] = [p for p in pending_proposals(agent.snapshot()) if p.id == id_]
+                if self.random.random() < 0.5:
+                    self.edit(agent, self.random.choice(proposal.revisions).new)
+            with self.open(other) as store:
+                self.adopt(store)
+                self.decide_on(store, find_proposal(store.snapshot(), id_))
+
+    def consolidate(self, store):
+        """Give an entry a twin that every machine gets, and let each merge the two its own way."""
+        entry = self.pick(store)
+        if not entry or entry.kind != "note":
+            return
+        twin = store.add(entry.title, f"{entry.body}\n\npass").id
+        self.doubted |= {entry.id, twin}
+        self.edited |= {entry.id, twin}
+        self.sync(store)
+        for machine in self.random.sample(self.machines, 2):
+            with self.open(machine) as other:
+                self.sync(other)
+                if kept := other.snapshot().get(self.random.choice((entry.id, twin))):
+                    other.seen(kept.id)
+                for merge in (
+                    consolidate(other, limit=1).merges if not other.snapshot().unsigned else ()
+                ):
+                    merged = {one.id for one in (merge.kept, *merge.others)}
+                    self.doubted |= merged
+                    self.edited |= merged
+                    self.tally["merges proposed"] += 1
+                    self.decide_on(other, find_proposal(other.snapshot(), merge.proposal))
+
+    def rebase(self, machine):
+        with self.open(machine) as store, store.writing():
+            pass  # A killed sync may have left git's index locked.
+        if try_git(machine, "pull", "--quiet", "--rebase", "--no-verify").returncode:
+            try_git(machine, "rebase", "--abort")
+        else:
+            self.tally["rebases finished"] += 1
 
     def revise(self, store):
         snapshot = store.snapshot()
@@ -183,22 +275,68 @@ class Simulation:
             self.decide_on(store, proposal)
 
     def decide_on(self, store, proposal):
-        snapshot = store.snapshot()
-        if self.random.random() < 0.7:
-            try:
-                commit = approve(store, proposal.id).commit
-            except Refused:
-                self.tally["approvals refused"] += 1
-                return
-            except ProposalConflict:
-                pass
-            else:
-                changes = changes_between(store.git, snapshot.commit, commit)
-                self.given_up |= self.difference(changes, "old", "new")
-                return
-        reject(store, proposal.id, "not wanted")
-        self.given_up |= self.difference(proposal.changes, "new", "old")
-        self.doubted |= {r.new.id for r in proposal.revisions if not r.old}
+        if store.snapshot().unsigned:  # That must be adopted first.
+            return
+        revisions = proposal.revisions
+        is_divisible = len(revisions) > 1 and not any(r.entry.supersedes for r in revisions)
+        if is_divisible and self.random.random() < 0.5:
+            revisions = [self.random.choice(revisions)]
+        only = [revisions[0].entry.id] if len(revisions) < len(proposal.revisions) else []
+        way = self.random.choices(("approve", "edit", "git", "reject"), (4, 1, 2, 3))[0]
+        before = store.snapshot().commit
+        try:
+            if way == "git":
+                self.merge_with_git(store, proposal)
+            elif way != "reject":
+                self.approve(store, proposal, only, edits=way == "edit")
+        except Refused:
+            self.tally["approvals refused"] += 1
+            return
+        except (ProposalConflict, Outdated, InvalidInput):
+            way = "reject"
+        if way != "reject":
+            changes = changes_between(store.git, before, store.snapshot().commit)
+            self.given_up |= self.difference(changes, "old", "new")
+            return
+        reject(store, proposal.id, "not wanted", only=only)
+        # What stays archived is out of reads, so to turn down its return is to give it up.
+        olds = [old.text.encode() for old, _ in revisions if old and not old.archived]
+        self.given_up |= words_in(*(r.new.text.encode() for r in revisions if r.new)) - words_in(
+            *olds
+        )
+        self.doubted |= {new.id for old, new in revisions if not old or old.archived}
+
+    def approve(self, store, proposal, only, *, edits):
+        changes = parted(preview(store, proposal.id).changes, only)[0]
+        entries = [c for c in changes if c.new and c.path.startswith("memory/")]
+        if not edits or not entries or b"archived" in entries[0].new:
+            return approve(store, proposal.id, only=only)
+        line = self.line()
+        text = f"{entries[0].new.decode()}\n{line}\n"
+        written = approve(store, proposal.id, only=only, edits={entries[0].path: text})
+        self.written |= words_in(line.encode())
+        self.edited |= {entry.id for entry in written.entries}
+        return written
+
+    def merge_with_git(self, store, proposal):
+        """Merge or squash a branch, perhaps with a note of one's own, and perhaps push at once."""
+        with store.writing():
+            pass
+        style = self.random.choice(("--no-ff", "--squash"))
+        if try_git(store.path, "merge", "--no-verify", style, proposal.branch).returncode:
+            git(store.path, "reset", "--quiet", "--hard")
+            raise Outdated("git cannot merge it")
+        if style == "--squash":
+            name = next(self.numbers)
+            note = store.path / f"memory/by-hand-{name}.md"
+            note.parent.mkdir(exist_ok=True)
+            header = f"id: hand{name}\nproject: global\ntitle: Entry {name:06}"
+            note.write_text(f"---\n{header}\n---\n\n{self.body()}\n")
+            git(store.path, "add", note)
+            git(store.path, "commit", "--quiet", "--no-verify", "-m", "Squashed")
+        self.tally["merged with git"] += 1
+        if self.random.random() < 0.5:
+            try_git(store.path, "push", "--quiet", "origin", "main")
 
     def adopt(self, store):
         """Sign for what a merge made of two signed changes, which only an approver can."""
@@ -214,9 +352,8 @@ class Simulation:
 
     def sync(self, store):
         report = sync_store(store)
-        # A rule that two approvers moved is also reported for its two files, until one adopts.
-        unsigned = store.snapshot().unsigned
-        assert all(any(path in p for path in unsigned) for p in report.problems), report.problems
+        assert len(report.problems) <= len(store.snapshot().unsigned), report.problems
+        self.tally["found by the audit"] += sum("left out" in c.reason for c in report.conflicts)
         self.tally["conflicts"] += len(report.conflicts)
         self.tally["decisions overruled"] += sum("but first" in text for text in report.notices)
 
@@ -256,20 +393,13 @@ class Simulation:
         os._exit(0)
 
     def settle(self):
-        """Sync all round, twice, and again after an adoption.
-
-        Clones that met two signatures in another order can differ on whether one is needed.
-        """
-        for round_ in count():
-            adopted = self.tally["merges adopted"]
-            for machine in self.machines:
-                with self.open(machine) as store:
-                    self.sync(store)
-                    if round_ and store.snapshot().unsigned:
-                        self.adopt(store)
-                        self.sync(store)
-            if round_ and adopted == self.tally["merges adopted"]:
-                return
+        """Sync all round twice. One approver adopts in between, and that must do for all."""
+        for turn, machine in enumerate(self.machines * 2):
+            with self.open(machine) as store:
+                if turn == len(self.machines):
+                    sync_store(store)
+                    self.adopt(store)
+                self.sync(store)
 
     def check(self):
         heads = {git(f, "for-each-ref", "refs/heads") for f in (self.remote, *self.machines)}
@@ -283,7 +413,7 @@ class Simulation:
             snapshot = store.snapshot()
             entries = {entry.id: entry for entry in store.list()}
             waiting = pending_proposals(snapshot)
-            verdicts = {record.id: record.status for record in snapshot.select(RECORDS)}
+            records = [record for record in snapshot.select(RECORDS) if record.approved_by]
         assert len(waiting) == heads.pop().count("/proposal/"), "a decided branch is left"
         texts = [entry.text.encode() for entry in entries.values()]
         texts += [change.new or b"" for proposal in waiting for change in proposal.changes]
@@ -292,9 +422,8 @@ class Simulation:
         assert not lost, f"lost: {sorted(lost)}"
         assert self.added - self.doubted <= entries.keys(), "an entry is missing"
         assert not (self.forgotten - self.edited) & entries.keys(), "a forgotten entry is back"
-        for id_, proposal in self.offered.items():
-            if verdicts.get(proposal) != "approved" and id_ not in self.edited:
-                assert id_ not in entries, f"{id_} is served without approval"
+        approved = {id_ for record in records for id_ in record.texts("entries")}
+        assert not (self.offered - approved) & entries.keys(), "a rule is served without approval"
         # What one machine removed or rejected takes the sightings made there with it.
         for id_ in entries.keys() - self.doubted:
             assert entries[id_].frequency == 1 + self.sightings[id_], f"the count of {id_} is off"
@@ -311,7 +440,7 @@ def main():
     parser.add_argument("--folder", type=Path, help="an empty folder to leave the machines in")
     given = parser.parse_args()
     start = time.monotonic()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, seeded_ids(given.seed):
         folder = (given.folder or Path(scratch)).resolve()
         os.environ.update(HOME=str(folder), GIT_CONFIG_NOSYSTEM="1")
         weights = CONTESTED if given.contested else WEIGHTS

@@ -48,25 +48,23 @@ def pending_proposals(snapshot: "Snapshot") -> list[Proposal]:
 
 
 def arrivals(snapshot: "Snapshot") -> Iterator[Arrival]:
-    """The proposals that are in `main` while no record says so."""
+    """The proposals that are in `main` while no record says so. One may come up twice."""
     tips = branch_tips(snapshot)
     records = snapshot.select(RECORDS)
     decided = decided_commits(records)
     proposals = read_proposals(snapshot, tips)
     beyond = {proposal.branch for proposal in proposals}
     suspects = {proposal.branch: proposal for proposal in _suspects(snapshot, proposals)}
-    found = set()
     for branch, tip in tips.items():
         if branch in beyond:
             arrival = _by_content(snapshot, suspects[branch]) if branch in suspects else None
         else:
             arrival = None if tip in decided else _by_ancestry(snapshot, branch, tip)
-        if arrival and arrival.proposal.id not in found:
-            found.add(arrival.proposal.id)
+        if arrival:
             yield arrival
     for record in records:
-        is_new = record.status == "pending" and record.id not in found
-        if is_new and (arrival := arrival_of(snapshot.repository.git, snapshot.commit, record)):
+        git = snapshot.repository.git
+        if record.status == "pending" and (arrival := arrival_of(git, snapshot.commit, record)):
             yield arrival
 
 
@@ -111,7 +109,10 @@ def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> Arrival | None:
     elif commits := _made_on(git, branch, tip):
         after = commits[0]
         base = before = commits[-1].parents[0]
-    if not commits or not all(map(_is_foreign, commits)):
+    # Sync commits to a branch too, when it brings two machines' revisions together.
+    is_proposed = commits and commits[-1].message.value("Memkit-Op") == "propose"
+    own = [c for c in commits if not (is_proposed and c.message.value("Memkit-Op") == "sync")]
+    if not own or not all(map(_is_foreign, own)):
         return None
     proposal = proposal_from(snapshot, branch, base, commits, changes_between(git, base, tip))
     return Arrival(proposal, before, after)
@@ -150,8 +151,12 @@ def _by_content(snapshot: "Snapshot", proposal: Proposal) -> Arrival | None:
         first = next(
             (c for c in foreign if proposal.record.path in [d.path for d in c.deltas]), None
         )
-        states = [state for state in proposal.commits if first and state.time <= first.time]
-        found = (states[0], first) if first and states else None
+        # A revision that the commit does not hold may never have been seen, and goes on waiting.
+        oldest = proposal.commits[-1].id
+        for state in proposal.commits if first else ():
+            if first and _adds_nothing(snapshot, oldest, first.id, state.id, but=proposal.record):
+                found = state, first
+                break
     if found is None:
         return None
     state, commit = found
@@ -176,12 +181,14 @@ def _taken_whole(
     return None
 
 
-def _adds_nothing(snapshot: "Snapshot", base: str | None, commit: str, state: str) -> bool:
+def _adds_nothing(
+    snapshot: "Snapshot", base: str | None, commit: str, state: str, but: Entry | None = None
+) -> bool:
     """Whether a commit holds a branch's changes, mingled with others to the same files."""
     from memkit.merge.trees import merge_trees
 
     merged = merge_trees(snapshot.repository.git, base, commit, state)
-    return not merged.changes and not merged.conflicts
+    return not merged.conflicts and all(but and c.path == but.path for c in merged.changes)
 
 
 def _start_of_run(line: list[Commit], last: Commit, originals: list[Commit]) -> str:

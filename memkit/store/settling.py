@@ -25,8 +25,8 @@ def _record_arrivals(store: "Store") -> None:
     from memkit.store.outside import arrivals
     from memkit.store.records import decision_message, mark_approved, write_decision
 
-    for arrival in list(arrivals(store.snapshot())):
-        snapshot = store.snapshot()
+    # One at a time, since two branches may share a record that only the first can have.
+    while arrival := next(arrivals(snapshot := store.snapshot()), None):
         draft = Draft(snapshot)
         merged = f"{arrival.before}..{arrival.after.id}"
         record = write_decision(

@@ -154,6 +154,8 @@ class Snapshot:
         for loser in self._matching("shadowed = 1"):
             served = self.get(loser.id)
             assert served
+            if loser.path in self.unsigned or served.path in self.unsigned:
+                continue  # The unsigned move is the cause, and is reported below.
             found.append(
                 f"{loser.path}: its id {loser.id} is also that of {served.path}, which is served"
             )

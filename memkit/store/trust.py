@@ -26,6 +26,8 @@ _ADOPTS = "Memkit-Adopts"
 _BLAMED_PATHS = 50
 
 Version = str | None  # A blob id, or None for no file.
+# For each path, the signed commits that vouch for it, each with its version.
+_Vouches = dict[str, dict[str, Version]]
 
 
 @dataclass
@@ -62,10 +64,16 @@ def trust_at(git: Git, local: LocalState, main: str, *, keep: bool = True) -> Tr
                 hint=f"if you rewrote it yourself, remove {local.folder / 'trust.json'}",
             )
         trust = Trust()
-    for commit in _in_order(
-        git, signed_commits(git, main, *["^" + (trust.main or "")] * bool(trust.main))
-    ):
-        trust = _take_in(git, trust, commit, main) if trust.anchor else _anchored(git, commit)
+    known = [f"^{trust.main}"] if trust.main else []
+    vouches: _Vouches = {}
+    for commit in _in_order(git, signed_commits(git, main, *known)):
+        if trust.anchor:
+            trust = _take_in(git, trust, commit, main, vouches)
+        else:
+            trust, vouches = _anchored(git, commit), {}
+    for path, versions in vouches.items() if trust.anchor else ():
+        if path != SETTINGS and (winner := _winner(git, trust, path, versions, main)):
+            trust.instead[path], trust.vouchers[path] = versions[winner], winner
     if trust.anchor:
         _move(git, trust, main)
         trust.blame = {path: _blame(git, trust, path, n) for n, path in enumerate(trust.instead)}
@@ -119,7 +127,7 @@ def _anchored(git: Git, commit: Commit) -> Trust:
     return trust if trust.approvers and signer_of(git, commit.id, trust.approvers) else Trust()
 
 
-def _take_in(git: Git, trust: Trust, commit: Commit, main: str) -> Trust:
+def _take_in(git: Git, trust: Trust, commit: Commit, main: str, vouches: _Vouches) -> Trust:
     assert trust.anchor
     assert trust.main
     # A plain `git pull` may be signed too, by a person who never saw what it brought.
@@ -133,7 +141,11 @@ def _take_in(git: Git, trust: Trust, commit: Commit, main: str) -> Trust:
     on_main = versions_at(git, main, list(vouched))
     for path, version in vouched.items():
         trust.signed.setdefault(path, []).append(version)
-        # Of two signed versions that know nothing of each other, `main` says which one won.
+        if path not in vouches and path in trust.vouchers:
+            earlier = trust.vouchers[path]
+            vouches[path] = {earlier: versions_at(git, earlier, [path])[path]}
+        vouches.setdefault(path, {})[commit.id] = version
+        # Of two signed versions that know nothing of each other, `main`'s holds until `_winner`.
         is_later = path not in trust.vouchers or is_ancestor(git, trust.vouchers[path], commit.id)
         if is_later or not _gated(git, trust, [(path, version, on_main[path])]):
             trust.instead[path], trust.vouchers[path] = version, commit.id
@@ -142,6 +154,41 @@ def _take_in(git: Git, trust: Trust, commit: Commit, main: str) -> Trust:
             _move(git, trust, commit.id)  # What came before is judged by the policy of its time.
         trust.settings = _settings_in(read_file(git, commit.id, SETTINGS))
     return trust if trust.approvers else Trust()
+
+
+def _winner(
+    git: Git, trust: Trust, path: str, versions: dict[str, Version], main: str
+) -> str | None:
+    """Of signed commits that knew nothing of each other, the one whose version of a file holds.
+
+    History alone decides, so all clones agree. A merge keeps the version that is news to its other
+    parent; if both are, the one that it has itself, or else that of its first parent.
+    """
+    if len(versions) == 1 or len(git.text("merge-base", "--independent", *versions).split()) == 1:
+        return None
+    fork = git.text("merge-base", "--octopus", *versions, ok=(0, 1))
+    before = [f"^{parent}" for parent in git.text("rev-parse", f"{fork}^@").split()] if fork else []
+    holds: dict[str, str] = {}
+    knows: dict[str, set[str]] = {}
+    for line in git.text("rev-list", "--topo-order", "--reverse", "--parents", main, *before).split(
+        "\n"
+    ):
+        commit, *parents = line.split()
+        parents = [parent for parent in parents if parent in holds]
+        knows[commit] = {commit}.intersection(versions).union(*(knows[p] for p in parents))
+        if commit in versions:
+            holds[commit] = commit
+        elif parents:
+            news = [
+                holds[p]
+                for p in parents
+                if not any(holds[p] in knows[q] for q in parents if q != p)
+            ]
+            if len(news) > 1:
+                merged = versions_at(git, commit, [path])[path]
+                news.sort(key=lambda one: bool(_gated(git, trust, [(path, versions[one], merged)])))
+            holds[commit] = news[0] if news else holds[parents[0]]
+    return holds.get(main)
 
 
 def _vouched_by(git: Git, trust: Trust, commit: Commit) -> dict[str, Version]:

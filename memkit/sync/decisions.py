@@ -65,8 +65,13 @@ class Reconciliation:
                 self._keep(theirs[id_][1], [record])
         new_there = [record for old, record in theirs.values() if _is_open(old)]
         for ours in families.values():
-            if rivals := [self._completed(r) for r in new_there if _are_related(r, ours)]:
-                self._reconcile(ours, rivals, commits, true_base)
+            if rivals := [record for record in new_there if _are_related(record, ours)]:
+                self._reconcile(
+                    [self._completed(record, bench.local) for record in ours],
+                    [self._completed(record, bench.remote_main) for record in rivals],
+                    commits,
+                    true_base,
+                )
             else:
                 self._yield_to_plain_merge(ours)
 
@@ -78,12 +83,9 @@ class Reconciliation:
         self.covered += _within(proposed, rivals)
         approving = [rival for rival in rivals if rival.approved_by]
         for record in ours:
-            spans = _approval_spans(record, commits)
             if record.status == "approved":
-                for before, after in spans:
-                    self._take_back(before, after, rivals, approving)
-            # An approval that was merged before the two sides parted is in the base already.
-            if shared and spans and (len(spans) > 1 or not merged_span(record)):
+                self._take_back(record, rivals, commits, true_base)
+            if shared and record.approved_by:
                 merged = self.bench.merge(fork, str(self.base), shared)
                 unclear = {conflict.id or f"/{conflict.path}" for conflict in merged.conflicts}
                 both = _within(_within(_content(merged.changes), [record]), approving)
@@ -95,12 +97,18 @@ class Reconciliation:
             self._keep(rival, ours, emptied)
 
     def _take_back(
-        self, before: str, after: str, rivals: list[Entry], approving: list[Entry]
+        self, record: Entry, rivals: list[Entry], commits: list[Commit], true_base: str
     ) -> None:
-        undone = _content(self.bench.merge(after, self.local, before).preferring("theirs"))
-        upheld = _within(undone, approving)
-        lost = [change for change in _within(undone, rivals) if change not in upheld]
-        self.local = self.bench.changed(self.local, lost)
+        """Undo a local approval of the entries that the remote turned down."""
+        approving = [rival for rival in rivals if rival.approved_by]
+        if len(approving) == len(rivals):
+            return
+        # Where a rebase has left no trace of it, all that was done to these entries here goes.
+        for before, after in _approval_spans(record, commits) or [(true_base, self.local)]:
+            undone = _content(self.bench.merge(after, self.local, before).preferring("theirs"))
+            upheld = _within(undone, approving)
+            lost = [c for c in _within(_within(undone, [record]), rivals) if c not in upheld]
+            self.local = self.bench.changed(self.local, lost)
 
     def _file(self, record: Entry, rivals: list[Entry]) -> None:
         """Narrow a local record to what only it decided, and say where it was overruled."""
@@ -136,12 +144,12 @@ class Reconciliation:
                 fields["status"] = "reverted"
         self.records[rival.path] = revise(rival, fields).text.encode()
 
-    def _completed(self, record: Entry) -> Entry:
-        """A record that plain git brought to the remote's `main`, as the approval that it is."""
+    def _completed(self, record: Entry, main: str) -> Entry:
+        """A record that plain git brought to a `main`, as the approval that it is."""
         if record.status != "pending":
             return record
         fields: dict[str, object] = {"status": "approved", "approved_by": "human:unknown"}
-        if arrival := arrival_of(self.bench.git, self.bench.remote_main, record):
+        if arrival := arrival_of(self.bench.git, main, record):
             taken = arrival.proposal
             fields |= {
                 "approved_by": arrival.approver,
@@ -241,8 +249,9 @@ def _approval_spans(record: Entry, commits: list[Commit]) -> list[tuple[str, str
         if commit.message.value("Memkit-Op") == "approve"
         and commit.message.value("Memkit-Proposal") == record.fields.get("was", record.id)
     ]
-    span = merged_span(record)
-    return spans[:1] + ([span] if span and span[1] in [commit.id for commit in commits] else [])
+    if span := merged_span(record):
+        return [*spans[:1], span] if span[1] in [commit.id for commit in commits] else []
+    return spans[:1]
 
 
 def _within(changes: list[FileChange], records: list[Entry]) -> list[FileChange]:

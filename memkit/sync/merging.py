@@ -13,7 +13,7 @@ from memkit.model.superseding import archived_circle, opened
 from memkit.model.text import counted
 from memkit.store.bundled import bundled
 from memkit.store.conflicts import Held, held_conflict
-from memkit.store.pending import RECORDS, decided_commits
+from memkit.store.pending import RECORDS, decided_commits, merged_span
 from memkit.sync.audit import audit
 from memkit.sync.branches import Branches
 from memkit.sync.decisions import Reconciliation
@@ -117,7 +117,9 @@ def _on_main(bench: Workbench, bases: list[str], synced: str | None) -> list[str
     """Step back from proposals that both sides merged, whose trees were never a state of `main`."""
     if bases in ([], [synced]):
         return bases
-    proposed = decided_commits(bench.snapshot.select(RECORDS)) - {synced}
+    records = bench.snapshot.select(RECORDS)
+    on_main = {span[1] for record in records if (span := merged_span(record))}
+    proposed = decided_commits(records) - on_main - {synced}
     while steps := [f"{base}^@" for base in bases if base in proposed]:
         parents = bench.git.text("rev-parse", *steps).split()
         bases = list(dict.fromkeys([*(base for base in bases if base not in proposed), *parents]))

@@ -237,3 +237,23 @@ def test_a_conflict_that_lost_its_proposal_gets_another(laptop, desktop, monkeyp
     monkeypatch.setattr(merging, "held_conflict", lambda lost: held(lost)._replace(changes=[]))
     sync_all(laptop, desktop)
     assert any("Black." in proposed_text(proposal) for proposal in waiting(laptop))
+
+
+def test_a_touched_up_squash_does_not_decide_a_revision_that_it_never_saw(
+    laptop, desktop, offer, revise
+):
+    revise("Only on Fridays.")
+    git(laptop.path, "merge", "--quiet", "--squash", *branches(laptop.path))
+    commit_files(laptop.path, {offer.path: offer.entries[0].text.replace("linter", "tests")})
+    git(laptop.path, "push", "--quiet", "origin", "main")
+    sync_all(desktop, laptop)
+    assert "Only on Fridays." in proposed_text(*waiting(laptop))
+
+
+def test_a_plain_merge_that_was_rebased_still_loses_to_a_rejection(laptop, desktop, offer):
+    merge(desktop, "--no-ff")
+    desktop.add("Shell", "Fish.")
+    pull_with_rebase(laptop, desktop)
+    reject(laptop, offer.proposal, "No")
+    sync_all(laptop, desktop)
+    assert (titles(desktop), waiting(desktop)) == (["Shell", "Tea"], [])

@@ -5,35 +5,49 @@ import shutil
 
 import pytest
 
-from benchmarks.simulation import Simulation
+from benchmarks.simulation import Simulation, git, seeded_ids
 from memkit.sync import merging
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="it kills forked children")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("seed", "signed"), [(1, False), (3, True)])
 def test_machines_end_alike_with_nothing_lost(home, seed, signed):
     if signed and not shutil.which("ssh-keygen"):
         pytest.skip("it needs ssh-keygen")
-    simulation = Simulation(home, seed, signed=signed)
-    # Ids are random even so, which can change how soon machines get in each other's way.
-    for _ in range(5):
-        simulation.run(80)
-        if simulation.tally["conflicts"] and simulation.tally["died in mid-sync"]:
-            return
-    pytest.fail(f"nothing hard happened: {simulation.tally}")
+    with seeded_ids(seed):
+        simulation = Simulation(home, seed, signed=signed)
+        simulation.run(200)
+    hard = ("conflicts", "died in mid-sync", "decisions overruled", "merged with git")
+    assert all(simulation.tally[event] for event in hard), simulation.tally
 
 
-def test_it_notices_a_sync_that_drops_the_losing_side(home, monkeypatch):
+def test_a_seed_gives_the_same_ids_again(home):
+    def run(folder):
+        folder.mkdir()
+        with seeded_ids(2):
+            Simulation(folder, 2).run(8)
+        return git(folder / "remote.git", "for-each-ref")
+
+    assert run(home / "first") == run(home / "second")
+
+
+@pytest.mark.parametrize("is_audited", [True, False])
+def test_a_planted_loss_is_noticed_unless_the_audit_makes_up_for_it(home, monkeypatch, is_audited):
     held = merging.held_conflict
     monkeypatch.setattr(merging, "held_conflict", lambda lost: held(lost)._replace(changes=[]))
-    monkeypatch.setattr(merging, "audit", lambda *_: [])
     simulation = Simulation(home, 1)
     with simulation.open(simulation.machines[0]) as store:
         simulation.add(store)
     simulation.settle()
-    for machine in simulation.machines * 2:
+    for machine in simulation.machines * 3:
         with simulation.open(machine) as store:
             simulation.edit(store)
-    with pytest.raises(AssertionError, match="lost"):
+    if is_audited:
         simulation.run(0)
+        assert simulation.tally["found by the audit"]
+    else:
+        monkeypatch.setattr(merging, "audit", lambda *_: [])
+        with pytest.raises(AssertionError, match="lost"):
+            simulation.run(0)
