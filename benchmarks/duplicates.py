@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from memkit.model.entry import Entry
-from memkit.search.similarity import compare
+from memkit.search.duplicates.compare import compare
 
 DATA = Path(__file__).resolve().parents[1] / "tests" / "search" / "data"
 

@@ -25,18 +25,18 @@ from unittest import mock
 
 from memkit import Store, consolidate, preview
 from memkit.git.objects import changes_between
+from memkit.memory.settings import set_setting
 from memkit.model import ids
 from memkit.model.errors import InvalidInput, Outdated, Refused
 from memkit.model.times import parse_time, stamp
-from memkit.proposals.deciding import ProposalConflict, approve, parted, reject
-from memkit.proposals.listing import find_proposal
+from memkit.proposals.decide import ProposalConflict, approve, parted, reject
+from memkit.proposals.find import find_proposal
 from memkit.proposals.unsigned import adopt, list_unsigned
-from memkit.store.configuring import set_setting
-from memkit.store.gate import AlreadyRejected
-from memkit.store.outside import pending_proposals
-from memkit.store.pending import RECORDS
-from memkit.sync.cloning import clone_store
-from memkit.sync.syncing import sync_store
+from memkit.read.open_proposals import pending_proposals
+from memkit.read.proposal_branches import RECORDS
+from memkit.sync.clone import clone_store
+from memkit.sync.run import sync_store
+from memkit.write.gate import AlreadyRejected
 
 WEIGHTS = {
     "add": 6,

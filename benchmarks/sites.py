@@ -16,7 +16,7 @@ from typing import NamedTuple
 from benchmarks.corpus import KIND, Note, note
 from benchmarks.timing import Server, timed
 from memkit import Store
-from memkit.model.message import Message, standard_trailers
+from memkit.model.commit_message import Message, standard_trailers
 
 SESSION = {"session_id": "bench"}
 

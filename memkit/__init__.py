@@ -14,7 +14,7 @@ else:
 
     def __getattr__(name: str) -> Any:
         if name == "Store":  # Enough for most programs, and a fraction of the rest to load.
-            return import_module("memkit.store.store").Store
+            return import_module("memkit.store").Store
         if name == "__all__" or (name[0] != "_" and name in import_module("memkit.api").__all__):
             return getattr(import_module("memkit.api"), name)
         raise AttributeError(f"module 'memkit' has no attribute '{name}'")

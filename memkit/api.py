@@ -1,9 +1,14 @@
 """The public library, which `memkit` exports. What is not named here may change."""
 
-from memkit.agents.setup import SetupPlan, apply_setup, plan_setup
+from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
 from memkit.importers.importing import import_path
 from memkit.importers.report import ImportReport
-from memkit.model.difference import Difference
+from memkit.memory.diffs import entry_at
+from memkit.memory.hand_edits import save
+from memkit.memory.opt_out import opt_in, opt_out
+from memkit.memory.projects import ProjectSummary, list_projects, merge_projects, rename_project
+from memkit.memory.settings import get_setting, set_setting
+from memkit.memory.undo import undo
 from memkit.model.entry import Entry
 from memkit.model.errors import (
     Ambiguous,
@@ -15,46 +20,42 @@ from memkit.model.errors import (
     SecretFound,
     StateError,
 )
-from memkit.overview.briefing import Briefing, briefing
+from memkit.model.written import Written
 from memkit.overview.status import Status, status
-from memkit.proposals.comparing import diff
-from memkit.proposals.deciding import approve, reject, withdraw
-from memkit.proposals.listing import list_decisions, list_proposals, search_pending
-from memkit.proposals.offering import amend, propose
-from memkit.proposals.reviewing import mark_reviewed
+from memkit.proposals.create import amend, propose
+from memkit.proposals.decide import approve, reject, withdraw
+from memkit.proposals.diff import diff
+from memkit.proposals.find import list_decisions, list_proposals, search_pending
+from memkit.proposals.preview import Preview, preview
+from memkit.proposals.unreviewed import mark_reviewed
 from memkit.proposals.unsigned import Unsigned, adopt, list_unsigned, revert
-from memkit.proposals.viewing import Preview, preview
+from memkit.read.anchors import staleness
+from memkit.read.difference import Difference
+from memkit.read.log import LogEntry, log
+from memkit.read.project_files import Drift
+from memkit.read.proposal_branches import Proposal
+from memkit.recall.briefing import Briefing, briefing
 from memkit.search.query import Hit
-from memkit.store.anchored_files import Drift
-from memkit.store.anchors import staleness
-from memkit.store.caller import Written
-from memkit.store.configuring import get_setting, set_setting
-from memkit.store.history import LogEntry, log
-from memkit.store.past import entry_at
-from memkit.store.pending import Proposal
-from memkit.store.projects import ProjectSummary, list_projects, merge_projects, rename_project
-from memkit.store.saving import save
-from memkit.store.store import Store
-from memkit.store.undoing import undo
-from memkit.sync.cloning import clone_store
+from memkit.store import Store
+from memkit.sync.clone import clone_store
 from memkit.sync.report import SyncReport
-from memkit.sync.syncing import sync_store
+from memkit.sync.run import sync_store
 from memkit.upkeep.check import CheckReport, check, fix
 from memkit.upkeep.consolidate import Consolidation, consolidate
 from memkit.upkeep.export import export
 from memkit.upkeep.promote import Promotion, promote, promote_entry
 from memkit.upkeep.prune import Pruning, prune
 from memkit.upkeep.publish import Publication, plan_publication, publish
-from memkit.work.budgets import Budget, check_budgets
-from memkit.work.costs import Cost, CostReport, add_cost, cost_of, cost_report
+from memkit.work.costs.add import add_cost
+from memkit.work.costs.budgets import Budget, check_budgets
+from memkit.work.costs.report import Cost, CostReport, cost_of, cost_report
+from memkit.work.costs.usage import UsageRead, import_costs
 from memkit.work.handoff import Handoff
 from memkit.work.job_changes import complete_job, park_job, start_job
 from memkit.work.jobs import Job, list_jobs
-from memkit.work.privacy import opt_in, opt_out
-from memkit.work.resuming import Resumable, resumable, resume
+from memkit.work.resume import Resumable, resumable, resume
 from memkit.work.session_changes import end_session, start_session, update_session
 from memkit.work.sessions import Session, list_sessions
-from memkit.work.usage import UsageRead, import_costs
 
 __all__ = [
     "Ambiguous",

@@ -1,9 +1,9 @@
 """What happens in the example store. The projects, their troubles and their costs are invented."""
 
-from memkit.proposals.deciding import approve, reject
-from memkit.proposals.reviewing import mark_reviewed
-from memkit.store.configuring import set_setting
-from memkit.work.costs import add_cost
+from memkit.memory.settings import set_setting
+from memkit.proposals.decide import approve, reject
+from memkit.proposals.unreviewed import mark_reviewed
+from memkit.work.costs.add import add_cost
 from memkit.work.job_changes import complete_job, park_job, start_job
 from memkit.work.session_changes import end_session, start_session
 

@@ -10,19 +10,19 @@ from contextlib import suppress
 import atheris
 
 with atheris.instrument_imports(include=["memkit"]):
-    from memkit.merge.entries import merge_file
-    from memkit.model import yaml_full
+    from memkit.merge.files import merge_file
+    from memkit.model.commit_message import Message, parse_message
     from memkit.model.entry_text import parse_entry, revise
     from memkit.model.errors import MemkitError
-    from memkit.model.injection import instruction_in
+    from memkit.model.guards.injection import instruction_in
+    from memkit.model.guards.secrets import find_secrets, redact
     from memkit.model.ledger import parse_ledger, render_ledger
-    from memkit.model.message import Message, parse_message
-    from memkit.model.secrets import find_secrets, redact
     from memkit.model.settings_text import parse_settings, with_setting
     from memkit.model.times import parse_since, stamp
     from memkit.model.validate import validate_file
-    from memkit.model.yaml_read import read_simple
-    from memkit.model.yaml_tree import typed
+    from memkit.model.yaml.read import read_simple
+    from memkit.model.yaml.ruamel_events import parse
+    from memkit.model.yaml.tree import typed
     from memkit.search.query import search_among
 
 PATH = "memory/p/note/n.md"
@@ -48,7 +48,7 @@ def entry(data):
 def fast_path(data):
     if quick := read_simple("k: " + text_of(data)):
         try:
-            full = yaml_full.parse(quick.text)
+            full = parse(quick.text)
         except MemkitError as error:
             raise AssertionError(error.message) from None
         assert (quick, typed(quick.values)) == (full, typed(full.values))

@@ -18,7 +18,7 @@ import anyio
 import click
 
 import memkit
-from memkit.agents.mcp_server import MemoryServer
+from memkit.agents.mcp.server import MemoryServer
 from memkit.cli import main
 from memkit.cli.options import COMMON
 from memkit.model.settings import SETTINGS

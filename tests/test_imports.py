@@ -13,7 +13,7 @@ HEAVY = {
     *("memkit.importers", "memkit.merge", "memkit.web"),
 }
 # Without `subprocess`, no git can have run.
-WRITING = {"subprocess", "hashlib", "memkit.model.yaml_write", "memkit.store.transaction"}
+WRITING = {"subprocess", "hashlib", "memkit.model.yaml.write", "memkit.write.transaction"}
 PROMPT = json.dumps({"session_id": "one", "prompt": "Why is the kettle slow to boil?"})
 
 
@@ -33,7 +33,7 @@ def loaded_by(store, open_store, home, monkeypatch):
         assert done.status == 0
         assert "slow to boil" in done.out
         modules = {line.rpartition("|")[2].strip() for line in done.err.split("\n")}
-        assert "memkit.store.store" in modules
+        assert "memkit.store" in modules
         return modules
 
     return loaded_by

@@ -13,7 +13,7 @@ from memkit.model.errors import Refused
 from memkit.model.text import one_line
 
 if TYPE_CHECKING:
-    from memkit.store.store import Store
+    from memkit.store import Store
 
 
 class NotConfirmed(Refused):
@@ -41,7 +41,7 @@ class App:
     def open(self, *, create: bool = False) -> "Store":
         """The store. A command that writes something new passes `create` for the default one."""
         if self.opened is None:
-            from memkit.store.store import Store
+            from memkit.store import Store
 
             self.opened = Store.open(
                 self.path,
@@ -55,7 +55,7 @@ class App:
         return self.opened
 
     def _note_store_passed_by(self, store: "Store") -> None:
-        from memkit.store.repository import store_around
+        from memkit.repo.repository import store_around
 
         if (around := store_around(store.folder)) and around.root != store.path:
             store.note(

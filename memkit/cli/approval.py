@@ -6,10 +6,9 @@ from memkit.cli.app import App
 from memkit.cli.editor import with_edited
 from memkit.model.layout import area_of
 from memkit.model.text import decode, one_line
-from memkit.proposals.deciding import approve, parted
-from memkit.proposals.viewing import Preview
-from memkit.store.caller import Written
-from memkit.store.transaction import WriteOptions
+from memkit.model.written import WriteOptions, Written
+from memkit.proposals.decide import approve, parted
+from memkit.proposals.preview import Preview
 
 
 def approve_edited(

@@ -6,7 +6,7 @@ import click
 
 from memkit.cli.tables import table
 from memkit.model.text import one_line
-from memkit.work.costs import Cost, CostReport, CostRow
+from memkit.work.costs.report import Cost, CostReport, CostRow
 
 _FIGURES = ("input", "output", "cache_read", "cache_write", "turns")
 _BAR = 12

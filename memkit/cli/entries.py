@@ -12,8 +12,8 @@ from memkit.model.entry import Entry
 from memkit.model.text import one_line, visible
 
 if TYPE_CHECKING:
-    from memkit.store.anchors import Drift
-    from memkit.store.caller import Written
+    from memkit.model.written import Written
+    from memkit.read.anchors import Drift
 
 Staleness = Mapping[str, "Sequence[Drift]"]
 
@@ -31,7 +31,7 @@ _DONE = {
 def stale_among(app: App, entries: Sequence[Entry]) -> Staleness:
     if not any(entry.files for entry in entries):
         return {}
-    from memkit.store.anchors import staleness
+    from memkit.read.anchors import staleness
 
     return staleness(app.store, entries)
 

@@ -143,7 +143,7 @@ def _expected(error: Exception, app: App) -> MemkitError:
         hint = f"see: {context.command_path if context else 'memkit'} --help"
         return InvalidInput(message[:1].lower() + message[1:], hint=hint)
     if isinstance(error, OSError):
-        from memkit.store.disk import disk_error
+        from memkit.repo.files import disk_error
 
         return disk_error(error)
     if isinstance(error, sqlite3.OperationalError):

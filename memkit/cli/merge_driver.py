@@ -15,6 +15,6 @@ from memkit.cli.options import Command
 @click.argument("path")
 def command(base: Path, ours: Path, theirs: Path, path: str) -> None:
     """Merge one file by field, into OURS."""
-    from memkit.sync.driver import merge_for_git
+    from memkit.sync.merge_driver import merge_for_git
 
     merge_for_git(Path.cwd(), base, ours, theirs, path)

@@ -150,8 +150,8 @@ def field_arguments(pairs: Sequence[str]) -> dict[str, Any]:
 def value_argument(text: str) -> Any:
     """A value as typed: a number, a flag, a list or a map where it looks like one, else text."""
     from memkit.model.errors import BadFile
-    from memkit.model.yaml_read import read_yaml
-    from memkit.model.yaml_tree import Bare, typed
+    from memkit.model.yaml.read import read_yaml
+    from memkit.model.yaml.tree import Bare, typed
 
     if text[:1] + text[-1:] in ("[]", "{}") and "\n" not in text:
         try:

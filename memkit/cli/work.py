@@ -8,14 +8,14 @@ import click
 from memkit.cli.tables import labelled, table
 from memkit.model.text import counted, one_line, visible
 from memkit.model.times import ago, parse_time
-from memkit.work.costs import Cost, total
+from memkit.work.costs.report import Cost, total
 from memkit.work.jobs import Job
-from memkit.work.notes import HEADINGS
+from memkit.work.record_text import HEADINGS
 from memkit.work.sessions import Session
 
 if TYPE_CHECKING:
-    from memkit.work.activity import SessionWrite
     from memkit.work.handoff import Handoff
+    from memkit.work.session_log import SessionWrite
 
 
 def minute(time: str | None) -> str:

@@ -2,7 +2,8 @@
 
 import io
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,7 +14,6 @@ from memkit.model.errors import GitError
 from memkit.model.times import now
 
 _SCRATCH = b"refs/memkit/scratch"
-
 Files = Mapping[str, bytes | Blob | None]
 
 
@@ -107,3 +107,19 @@ def _remove_leftovers(git: Git) -> None:
 def _quoted(path: str) -> bytes:
     escaped = as_bytes(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
     return b'"%s"' % escaped
+
+
+def copy_commit(
+    git: Git, commit: str, files: Files, parents: Sequence[str], reword: Callable[[bytes], bytes]
+) -> str:
+    """The commit with other files and parents, its people and dates kept, and no signature."""
+    header, _, message = git.run("cat-file", "commit", commit).partition(b"\n\n")
+    holder = build_commit(git, Identity("-", "-"), "-", files, [commit]) if files else commit
+    lines = [f"tree {git.text('rev-parse', holder + '^{tree}')}", *(f"parent {p}" for p in parents)]
+    people = re.findall(rb"(?m)^(?:author|committer|encoding) .*$", header)
+    text = b"\n".join([*(line.encode() for line in lines), *people]) + b"\n\n" + reword(message)
+    return git.run("hash-object", "-t", "commit", "-w", "--stdin", input=text).decode().strip()
+
+
+def is_signed(git: Git, commit: str) -> bool:
+    return b"\ngpgsig" in git.run("cat-file", "commit", commit).partition(b"\n\n")[0]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memkit.git.objects import Delta, parse_delta
 from memkit.git.runner import Git, as_text
 from memkit.model.actor import person
-from memkit.model.message import Message, parse_message
+from memkit.model.commit_message import Message, parse_message
 from memkit.model.times import stamp
 
 _LATEST_SECOND = 253402300799

@@ -1,28 +1,65 @@
 """Giving what was read its project, ids and links, and handing it to the plan."""
 
+import posixpath
+import unicodedata
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from memkit.importers.content import fields_hash
 from memkit.importers.copying import Copier
 from memkit.importers.files import key_of
-from memkit.importers.links import Links
+from memkit.importers.items import Copy, Cost, Item, Record, Skip, Source
 from memkit.importers.origins import Origins
 from memkit.importers.places import place_for
 from memkit.importers.planning import Plan
-from memkit.importers.records import Copy, Cost, Item, Record, Skip, Source
 from memkit.importers.report import Outcome
 from memkit.model.errors import InvalidInput, Refused
+from memkit.model.guards.secrets import redact
 from memkit.model.ids import derived_id, text_hash
-from memkit.model.secrets import redact
 from memkit.model.text import counted
-from memkit.store import optout
-from memkit.store.place import Place
+from memkit.read.current_project import Place
+from memkit.read.opt_out import MARKER, OptedOut, engaged
 
 if TYPE_CHECKING:
-    from memkit.store.transaction import Transaction
+    from memkit.write.transaction import Transaction
+
+# A header has a size limit, and an index note may link to thousands. The body keeps them all.
+_MOST = 200
+
+
+class Links:
+    def __init__(self, records: Sequence[Record]) -> None:
+        self._records = records
+
+    def keys(self, record: Record, targets: Iterable[str]) -> list[str]:
+        """The keys of the records that targets name. One that names none, or two, is left."""
+        found = (self._find(record, target.strip()) for target in targets)
+        return [key for key in dict.fromkeys(found) if key and key != record.key][:_MOST]
+
+    def _find(self, record: Record, target: str) -> str | None:
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(record.key), target))
+        paths, names = self._tables
+        return paths.get(_plain(beside)) or paths.get(_plain(target)) or names.get(_plain(target))
+
+    @cached_property
+    def _tables(self) -> tuple[dict[str, str], dict[str, str | None]]:
+        paths = {_plain(record.key): record.key for record in self._records}
+        names: dict[str, str | None] = {}
+        for record in self._records:
+            aliases = record.fields.get("aliases")
+            others = [record.fields.get("permalink"), *(aliases if type(aliases) is list else ())]
+            for name in filter(
+                None, (posixpath.basename(record.key), record.fields["title"], *others)
+            ):
+                plain = _plain(str(name))
+                names[plain] = record.key if names.get(plain, record.key) == record.key else None
+        return paths, names
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold().removesuffix(".md").lstrip("/")
 
 
 class Batch:
@@ -117,9 +154,7 @@ class Batch:
 
     def _admit(self, project: str) -> None:
         if project not in self._refusals:
-            self._refusals[project] = optout.engaged(
-                self._probe.store, self._probe.snapshot, [project]
-            )
+            self._refusals[project] = engaged(self._probe.store, self._probe.snapshot, [project])
         if where := self._refusals[project]:
             raise Refused(f"opt-out engaged {where}")
         self.projects[project] = None
@@ -150,8 +185,8 @@ def _link(record: Record, links: Links, ids: dict[str, str]) -> None:
 
 
 def _refuse_marked(place: Place) -> None:
-    if place.root and (place.root / optout.MARKER).exists():
-        raise optout.OptedOut(
+    if place.root and (place.root / MARKER).exists():
+        raise OptedOut(
             f"opt-out engaged in {place.root}", hint="to record again: memkit opt-out --undo"
         )
 

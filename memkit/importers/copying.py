@@ -2,8 +2,8 @@
 
 from memkit.git.log import read_commits
 from memkit.importers.content import grown_sightings
+from memkit.importers.items import Copy
 from memkit.importers.planning import DECISION, EDITED, FORGOTTEN, Plan
-from memkit.importers.records import Copy
 from memkit.importers.report import Outcome
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
@@ -14,7 +14,7 @@ from memkit.model.ledger import largest_rows, parse_ledger, render_ledger
 from memkit.model.names import INSTRUCTIONS
 from memkit.model.policy import content_of, why_gated
 from memkit.model.validate import validate_file
-from memkit.store.signing import NO_KEY
+from memkit.write.signature import NO_KEY
 
 _AREAS = ("memory", "work", "proposals", "costs", "projects", "forgotten", "templates")
 

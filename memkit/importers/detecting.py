@@ -21,7 +21,7 @@ from memkit.importers.formats import (
     serena,
     specsafe,
 )
-from memkit.importers.records import Format, Skip, Source
+from memkit.importers.items import Format, Skip, Source
 from memkit.importers.transcripts import has_transcript
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import nearest

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memkit.importers.records import Item, Skip, Source
+from memkit.importers.items import Item, Skip, Source
 from memkit.model import limits
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.text import decode, decode_input, decoded, is_utf8, unix_lines

@@ -11,17 +11,20 @@ from typing import TYPE_CHECKING, Unpack
 from memkit.importers.batch import Batch
 from memkit.importers.detecting import sources_at
 from memkit.importers.files import key_of, other_encoding
-from memkit.importers.records import Item, Skip, Source
+from memkit.importers.items import Item, Skip, Source
 from memkit.importers.redacting import without_secrets
 from memkit.importers.report import ImportReport
 from memkit.importers.writing import write
 from memkit.model.errors import InvalidInput
 from memkit.model.text import some_of
-from memkit.store import gate, optout
-from memkit.store.transaction import Transaction, WriteOptions
+from memkit.model.written import WriteOptions
+from memkit.read.handle import require_person
+from memkit.read.opt_out import refuse_if_engaged
+from memkit.write.gate import refuse_denied
+from memkit.write.transaction import Transaction
 
 if TYPE_CHECKING:
-    from memkit.store.store import Store
+    from memkit.store import Store
 
 Progress = Callable[[int, int], None]
 
@@ -68,15 +71,15 @@ def import_sources(
     for source in sources:
         _refuse_store(store, source)
     if options.get("allow_secret"):
-        gate.require_person(store, "allow a secret", "import --allow-secret")
+        require_person(store, "allow a secret", "import --allow-secret")
     options["redact"] = not options.get("allow_secret")
     steps = _Steps(progress, sources)
     read = [_read(source, steps, redacting=options["redact"]) for source in sources]
     for source, items in zip(sources, read, strict=True):
         _note_encodings(store, source, items)
     with store.writing() as snapshot:
-        gate.refuse_denied(store, snapshot)
-        optout.refuse_if_engaged(store, snapshot)
+        refuse_denied(store, snapshot)
+        refuse_if_engaged(store, snapshot)
         batch = Batch(
             Transaction(store, snapshot, "import", "", options), name=name, overwrite=overwrite
         )

@@ -7,13 +7,13 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from memkit.importers.records import Record
+from memkit.importers.items import Record
 from memkit.model import limits
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.fields import ORDER, TIMES, field_name, read_field
 from memkit.model.names import KNOWLEDGE, RECORDS
 from memkit.model.times import parse_time, stamp
-from memkit.model.yaml_tree import is_null, typed
+from memkit.model.yaml.tree import is_null, typed
 
 ORIGINAL = "original"
 # These mean something to memkit, in a file or in its JSON, so a source's value cannot stand there.

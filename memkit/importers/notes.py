@@ -8,11 +8,11 @@ from urllib.parse import unquote
 
 from memkit.importers.files import each_file, is_markdown, read_text
 from memkit.importers.headers import split_note
+from memkit.importers.items import Item, Record, Skip, Source
 from memkit.importers.mapping import Foreign, date_in
-from memkit.importers.records import Item, Record, Skip, Source
 from memkit.importers.transcripts import has_transcript
 from memkit.model import limits
-from memkit.model.published import GENERATED, is_generated
+from memkit.model.generated_text import GENERATED, is_generated
 
 _CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]+`", re.MULTILINE | re.DOTALL)
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]+)[^\[\]\n]{0,300}\]\]")

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memkit.importers.files import folder_name
-from memkit.importers.records import Source
+from memkit.importers.items import Source
 from memkit.model.entry import Entry
-from memkit.model.secrets import redact
+from memkit.model.guards.secrets import redact
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 Hashes = Mapping[str, str]
 _STATE = "imports"

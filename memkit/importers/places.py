@@ -18,14 +18,14 @@ from memkit.importers.formats import (
     opencode,
     serena,
 )
-from memkit.importers.records import Source
+from memkit.importers.items import Source
 from memkit.model.errors import BadFile
 from memkit.model.names import GLOBAL
-from memkit.store.place import Place, place_at
+from memkit.read.current_project import Place, place_at
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 _LONGEST_NAME = 200
 

@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from memkit.importers.content import compared, fields_hash, grown_sightings
-from memkit.importers.records import Cost, Record
+from memkit.importers.items import Cost, Record
 from memkit.importers.report import Outcome
+from memkit.index.catalog import Filter
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Refused
@@ -15,14 +16,13 @@ from memkit.model.layout import forgotten_path
 from memkit.model.ledger import TOKENS, Row, parse_ledger, row_key
 from memkit.model.names import INSTRUCTIONS, RECORDS
 from memkit.model.policy import Revision, why_entry_gated
-from memkit.search.catalog import Filter
-from memkit.store import gate
-from memkit.store.draft import Draft
-from memkit.store.outside import pending_proposals
-from memkit.store.signing import NO_KEY, lacks_key
+from memkit.read.open_proposals import pending_proposals
+from memkit.write.gate import rejection_of, why_held
+from memkit.write.signature import NO_KEY, lacks_key
+from memkit.write.transaction import Draft
 
 if TYPE_CHECKING:
-    from memkit.store.transaction import Transaction
+    from memkit.write.transaction import Transaction
 
 DECISION = "only a person's direct import can record a decision"
 FORGOTTEN = "it was forgotten in memkit"
@@ -107,7 +107,7 @@ class Plan:
             return self._wait(new, outcome)
         changes = self._file_changes(old, new)
         is_judged = self._has_rejections and (held or self.is_agent)
-        if is_judged and (rejection := gate.rejection_of(self.snapshot, changes)):
+        if is_judged and (rejection := rejection_of(self.snapshot, changes)):
             return outcome._replace(reason=f"it was rejected in proposal {rejection.id}", notes=())
         if held:
             self.held += changes
@@ -194,7 +194,7 @@ class Plan:
 
     def _why_held(self, old: Entry | None, new: Entry, trusted: bool) -> str | None:
         revision = Revision(old, new)
-        if held := gate.why_held(self._probe, revision):
+        if held := why_held(self._probe, revision):
             return held
         if new.kind in INSTRUCTIONS and not trusted and not revision.is_sighting:
             return f"an imported {new.kind} is reviewed first"

@@ -2,11 +2,11 @@
 
 import json
 
-from memkit.importers.records import Copy, Cost, Item, Record, Skip
+from memkit.importers.items import Copy, Cost, Item, Record, Skip
 from memkit.model.entry_text import parse_entry, render_entry
 from memkit.model.errors import BadFile
+from memkit.model.guards.secrets import find_secrets, redact
 from memkit.model.layout import folder_for
-from memkit.model.secrets import find_secrets, redact
 from memkit.model.text import decode
 
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from memkit.importers.batch import Batch
-from memkit.importers.records import Record
+from memkit.importers.items import Record
 from memkit.importers.report import ImportReport, Outcome
 from memkit.model.change import FileChange
 from memkit.model.text import counted
-from memkit.store.caller import Written
-from memkit.store.transaction import Transaction, WriteOptions
+from memkit.model.written import WriteOptions, Written
+from memkit.write.transaction import Transaction
 
 if TYPE_CHECKING:
-    from memkit.store.store import Store
+    from memkit.store import Store
 
 _DIRECT = ("imported", "updated")
 

@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 
 from memkit.git.objects import diff_trees, read_file
 from memkit.git.runner import Git
-from memkit.merge.entries import merge_versions
-from memkit.merge.entry_parts import is_as_imported
-from memkit.merge.outcome import Conflict, Merged, Side, net_changes
-from memkit.merge.placing import Placed, place
-from memkit.merge.reading import read_related, read_whole
-from memkit.merge.steps import Key, Step, find_steps
+from memkit.merge.entry import is_as_imported
+from memkit.merge.files import merge_versions
+from memkit.merge.paths import Placed, place
+from memkit.merge.result import Conflict, Merged, Side, net_changes
+from memkit.merge.steps import Key, Step, find_steps, read_related, read_whole
 from memkit.model.change import FileChange
 from memkit.model.layout import forgotten_path
 

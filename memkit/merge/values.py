@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from memkit.model.yaml_tree import is_null, typed
+from memkit.model.yaml.tree import is_null, typed
 
 # Given a key and its base, our and their values, all different: the value to keep.
 Settle = Callable[[str, Any, Any, Any], Any]

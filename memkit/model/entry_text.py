@@ -14,9 +14,9 @@ from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.names import GLOBAL, RECORDS, kind_name, project_name_from
 from memkit.model.text import decode, encode
-from memkit.model.yaml_read import read_yaml
-from memkit.model.yaml_tree import Bare, Tree
-from memkit.model.yaml_write import splice, write_yaml
+from memkit.model.yaml.read import read_yaml
+from memkit.model.yaml.tree import Bare, Tree
+from memkit.model.yaml.write import splice, write_yaml
 
 _KINDS_BY_AREA = {"work": ("job", "session"), "proposals": ("proposal",)}
 # Each step of a write reads the same files. While any of them holds an entry, it is parsed once.

@@ -10,7 +10,7 @@ from memkit.model import limits
 from memkit.model.errors import InvalidInput
 from memkit.model.names import is_reserved, kind_name, project_name
 from memkit.model.times import parse_time, stamp
-from memkit.model.yaml_tree import is_null, typed
+from memkit.model.yaml.tree import is_null, typed
 
 SEVERITIES = ("standard", "critical", "security")
 TIMES = ("created", "updated", "last_seen", "archived")

@@ -4,13 +4,12 @@ import json
 import math
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from memkit.model.errors import BadFile
 from memkit.model.text import decode
 
 TOKENS = ("input", "output", "cache_read", "cache_write")
-
 Row = dict[str, Any]
 
 
@@ -73,3 +72,17 @@ def _size(row: Row) -> tuple[Any, ...]:
     usd = -1 if row["usd"] is None else row["usd"]
     tokens = sum(row[key] for key in TOKENS)
     return tokens, row["turns"], usd, bool(row["session"]), json.dumps(row, sort_keys=True)
+
+
+class Tokens(NamedTuple):
+    """`input` leaves out the cache. `cache_write_1h` is a part of `cache_write`."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write

@@ -76,7 +76,7 @@ def normalise_remote(url: str) -> str:
 
 def parse_project(path: str, data: bytes) -> Project:
     from memkit.model.text import decode
-    from memkit.model.yaml_read import read_yaml
+    from memkit.model.yaml.read import read_yaml
 
     try:
         values = read_yaml(decode(data)).values
@@ -95,9 +95,9 @@ def parse_project(path: str, data: bytes) -> Project:
 def render_project(record: Project, existing: bytes | None = None) -> str:
     """A record's text, keeping the comments and unknown keys of the file that it replaces."""
     from memkit.model.text import decode
-    from memkit.model.yaml_read import read_yaml
-    from memkit.model.yaml_tree import Tree
-    from memkit.model.yaml_write import splice
+    from memkit.model.yaml.read import read_yaml
+    from memkit.model.yaml.tree import Tree
+    from memkit.model.yaml.write import splice
 
     values = {"name": record.name} | {key: list(getattr(record, key)) or None for key in _LISTS}
     tree = read_yaml(decode(existing)) if existing else Tree("", {}, {})

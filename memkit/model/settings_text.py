@@ -8,9 +8,9 @@ from memkit.model.layout import SETTINGS as PATH
 from memkit.model.names import nearest
 from memkit.model.settings import PRICE_KEYS, SETTINGS, Settings
 from memkit.model.text import decode
-from memkit.model.yaml_read import read_yaml
-from memkit.model.yaml_tree import Tree, is_null
-from memkit.model.yaml_write import splice
+from memkit.model.yaml.read import read_yaml
+from memkit.model.yaml.tree import Tree, is_null
+from memkit.model.yaml.write import splice
 
 _SECTIONS = {key.partition(".")[0] for key in SETTINGS if "." in key}
 

@@ -1,1 +1,1 @@
-"""What draws on everything: the status, the briefing and the doctor."""
+"""What draws on everything: the status and the doctor."""

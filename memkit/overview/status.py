@@ -7,26 +7,26 @@ from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from memkit.index.catalog import Filter
+from memkit.memory.hand_edits import unsaved_paths
+from memkit.memory.opt_out import other_authors
 from memkit.model.actor import Actor
 from memkit.model.errors import MemkitError
-from memkit.search.catalog import Filter
-from memkit.store import optout
-from memkit.store.outside import pending_proposals
-from memkit.store.reading import near_projects
-from memkit.store.saving import unsaved_paths
-from memkit.store.sessions import live_sessions, open_session_ids
-from memkit.sync.state import SyncState, sync_state
+from memkit.read.live_sessions import live_sessions, open_session_ids
+from memkit.read.open_proposals import pending_proposals
+from memkit.read.opt_out import engaged
+from memkit.read.queries import near_projects
+from memkit.sync.status import SyncState, sync_state
 from memkit.upkeep.due import upkeep_due
-from memkit.work.budgets import Budget, budgets
-from memkit.work.costs import Cost, session_costs
-from memkit.work.focus import Focus, current_job
+from memkit.work.costs.budgets import Budget, budgets
+from memkit.work.costs.report import Cost, session_costs
+from memkit.work.current_job import Focus, current_job
 from memkit.work.jobs import JOBS, STATES, select_jobs
-from memkit.work.privacy import other_authors
 from memkit.work.sessions import Session, current_session, get_session, recent_sessions, scoped
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 _RECENT = 3
 
@@ -109,7 +109,7 @@ def status(store: "Store") -> Status:
         store=store.path,
         project=project,
         actor=store.actor,
-        opt_out=optout.engaged(store, snapshot),
+        opt_out=engaged(store, snapshot),
         entries=snapshot.count(near),
         all_entries=snapshot.count(scoped(store, snapshot, Filter(), True)),
         unreviewed=snapshot.count(near._replace(unreviewed=True)),

@@ -6,25 +6,26 @@ from memkit.git.commits import build_commit
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import read_files
 from memkit.model.change import FileChange
-from memkit.model.difference import Difference, describe
+from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import NotFound
+from memkit.model.guards.secrets import redact
 from memkit.model.ids import derived_id, digest
 from memkit.model.layout import is_entry_path
-from memkit.model.message import Message, standard_trailers
 from memkit.model.policy import pair_entries
-from memkit.model.secrets import redact
-from memkit.proposals.looks import forget_look, last_look, note_look
-from memkit.proposals.viewing import Moved
-from memkit.store import gate, signing
-from memkit.store.caller import Written
-from memkit.store.committing import land_on_main
-from memkit.store.trust import adoption
-from memkit.store.validation import validate_changes
+from memkit.model.written import Written
+from memkit.proposals.preview import Moved
+from memkit.proposals.viewed import forget_look, last_look, note_look
+from memkit.read.difference import Difference, describe
+from memkit.read.handle import require_person
+from memkit.read.trust import adoption
+from memkit.write.signature import signed
+from memkit.write.to_main import land_on_main
+from memkit.write.validation import validate_changes
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 
 class Unsigned(NamedTuple):
@@ -92,7 +93,7 @@ def revert(
 
 
 def _decide(store: "Store", ref: str, op: str, version: str | None, reason: str | None) -> Written:
-    gate.require_person(store, f"{op} an unsigned change")
+    require_person(store, f"{op} an unsigned change")
     with store.writing() as snapshot:
         found = match_unsigned(snapshot, ref)
         if found is None:
@@ -118,7 +119,7 @@ def _decide(store: "Store", ref: str, op: str, version: str | None, reason: str 
         message = Message(subject, reason and redact(reason), trailers)
         files = {change.path: change.new for change in changes}
         commit = build_commit(store.git, store.identity, message.render(), files, [snapshot.commit])
-        commit = signing.signed(store, snapshot, commit, message, changes or found.changes)
+        commit = signed(store, snapshot, commit, message, changes or found.changes)
         land_on_main(store, snapshot, commit, changes)
         forget_look(store, _look_key(found))
     return Written(op, entries, commit)

@@ -1,1 +1,1 @@
-"""The index, and ranking over it."""
+"""Ranking entries for a query."""

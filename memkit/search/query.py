@@ -6,14 +6,14 @@ from contextlib import closing
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
+from memkit.index.catalog import Filter, load
+from memkit.index.database import Index
+from memkit.index.vocabulary import Vocabulary
 from memkit.model.entry import Entry
-from memkit.search.catalog import Filter, load
-from memkit.search.index import Index
-from memkit.search.plan import Plan, bounded, make_plan
-from memkit.search.ranking import BLOCK, Ranked, rank
+from memkit.search.parse import Plan, bounded, make_plan
+from memkit.search.rank import BLOCK, Ranked, rank
 from memkit.search.shortlist import shortlist
 from memkit.search.snippet import snippet
-from memkit.search.vocabulary import Vocabulary
 
 _MOST_ROWS = 2**31
 
@@ -63,7 +63,7 @@ def search(
 
 def search_among(entries: Sequence[Entry], text: str, *, limit: int) -> list[Hit]:
     """The same for entries that are not in the index, such as pending proposals."""
-    from memkit.search.tables import fill
+    from memkit.index.tables import fill
 
     if not entries:
         return []

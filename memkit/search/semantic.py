@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from memkit.index.catalog import Filter
+from memkit.index.database import Index
 from memkit.model.errors import StateError
-from memkit.search.catalog import Filter
-from memkit.search.index import Index
 
 # Texts that have nothing to do with each other mostly lie below this cosine.
 _UNRELATED = 0.15

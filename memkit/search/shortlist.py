@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import Any
 
-from memkit.search.catalog import Filter, storable
-from memkit.search.fulltext import LABEL_WEIGHT, TITLE_WEIGHT, any_of, newest, within
-from memkit.search.literals import stands_in
-from memkit.search.plan import Clue, Plan
-from memkit.search.vocabulary import Vocabulary
+from memkit.index.catalog import Filter, storable
+from memkit.index.fulltext import LABEL_WEIGHT, TITLE_WEIGHT, any_of, newest, within
+from memkit.index.vocabulary import Vocabulary
+from memkit.search.parse import Clue, Plan, stands_in
 
 # Ranking costs microseconds a row, so common words must not bring in half a large store.
 _RANKED_ROWS = 500

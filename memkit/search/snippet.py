@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from memkit.index.words import fold
 from memkit.model.entry import Entry
 from memkit.model.text import visible
-from memkit.search.plan import Plan
-from memkit.search.words import fold
+from memkit.search.parse import Plan
 
 _WIDTH = 200
 _LEAD = 40

@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from memkit.index.catalog import Filter, load, storable
+from memkit.index.database import Index, is_damage
 from memkit.model.entry import Entry
-from memkit.search.catalog import Filter, load, storable
 from memkit.search.embedding import Model
-from memkit.search.index import Index, is_damage
 
 _PASSAGE_WORDS = 100
 _MOST_PASSAGES = 200

@@ -11,12 +11,11 @@ from contextlib import suppress
 from typing import Any
 
 from memkit.git.objects import Blob, Delta, diff_trees
-from memkit.merge.comments import comment_texts
-from memkit.merge.entry_parts import is_as_imported, parts_of
-from memkit.merge.fields import SETS
+from memkit.merge.entry import SETS, is_as_imported, parts_of
 from memkit.merge.lines import merge_lines
-from memkit.merge.reading import read_whole
-from memkit.merge.versions import Version, read_version
+from memkit.merge.result import Version, read_version
+from memkit.merge.steps import read_whole
+from memkit.merge.yaml import comment_texts
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
@@ -25,9 +24,9 @@ from memkit.model.fields import PROVENANCE, SIGHTING, TIMES
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import decode
-from memkit.model.yaml_read import read_yaml
-from memkit.store.conflicts import Held
-from memkit.sync.workbench import Workbench
+from memkit.model.yaml.read import read_yaml
+from memkit.sync.merge_context import Workbench
+from memkit.write.conflicts import Held
 
 # A field's name and one of its values; for a line of text, no name.
 Pieces = Counter[tuple[str, str]]

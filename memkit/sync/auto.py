@@ -7,10 +7,10 @@ import sys
 from contextlib import ExitStack, suppress
 
 from memkit.model.errors import MemkitError
-from memkit.store.background import QUEUE_LOCK, syncing
-from memkit.store.locks import Busy, file_lock
-from memkit.store.store import Store
-from memkit.sync.state import STATE
+from memkit.repo.files import Busy, file_lock
+from memkit.store import Store
+from memkit.sync.remote import STATE
+from memkit.write.background import QUEUE_LOCK, syncing
 
 
 def sync_in_turn(store: Store) -> None:
@@ -18,7 +18,7 @@ def sync_in_turn(store: Store) -> None:
     with suppress(Busy), ExitStack() as turn:
         with file_lock(store.local.folder / QUEUE_LOCK, 0):
             turn.enter_context(syncing(store))
-        from memkit.sync.syncing import sync_store
+        from memkit.sync.run import sync_store
 
         try:
             sync_store(store, unattended=True)

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 from memkit.git.locate import checkout_around, checkout_at
 from memkit.git.refs import resolve
 from memkit.git.runner import Git
+from memkit.memory.hand_edits import tidied, unsaved_paths
 from memkit.model.errors import BadFile, NoStore
 from memkit.model.layout import SETTINGS, area_of
 from memkit.model.text import counted
 from memkit.model.validate import validate_file
-from memkit.store.caller import Written
-from memkit.store.checkout import read_working_file
-from memkit.store.repository import repository_at
-from memkit.store.saving import tidied, unsaved_paths
+from memkit.model.written import Written
+from memkit.repo.checkout import read_working_file
+from memkit.repo.repository import repository_at
 from memkit.upkeep.inspection import Inspection, Problem
 from memkit.upkeep.mending import mend
 
 if TYPE_CHECKING:
-    from memkit.store.store import Store
-    from memkit.store.transaction import WriteOptions
+    from memkit.model.written import WriteOptions
+    from memkit.store import Store
 
 
 class CheckReport(NamedTuple):

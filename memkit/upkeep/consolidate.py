@@ -9,17 +9,17 @@ from memkit.model.errors import InvalidInput, SecretFound
 from memkit.model.names import KNOWLEDGE
 from memkit.model.text import counted, one_line
 from memkit.model.times import days_ago, stamp
-from memkit.proposals.outdated import MERGES
-from memkit.search.similarity_pairs import Pair, alike_pairs, duplicate_groups
-from memkit.store.gate import AlreadyRejected
-from memkit.store.reading import checked_limit
+from memkit.proposals.preview import MERGES
+from memkit.read.queries import checked_limit
+from memkit.search.duplicates.groups import Pair, alike_pairs, duplicate_groups
 from memkit.upkeep.merging import merged_body, merged_fields
 from memkit.upkeep.offers import Offered, offers
 from memkit.upkeep.scope import covered
+from memkit.write.gate import AlreadyRejected
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 
 class Merge(NamedTuple):

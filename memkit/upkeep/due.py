@@ -8,7 +8,7 @@ from memkit.upkeep.prune import prunable
 from memkit.upkeep.scope import covered
 
 if TYPE_CHECKING:
-    from memkit.store.store import Store
+    from memkit.store import Store
 
 _NAMED = 3
 

@@ -7,20 +7,20 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from memkit.git.objects import blob_id, list_tree, read_blobs
+from memkit.index import catalog
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
+from memkit.model.generated_text import GENERATED
 from memkit.model.layout import area_of
 from memkit.model.names import GLOBAL
-from memkit.model.published import GENERATED
 from memkit.model.text import counted, one_line
-from memkit.search import catalog
-from memkit.store.outside import pending_proposals
+from memkit.read.open_proposals import pending_proposals
 from memkit.upkeep.markdown import embedded, without_empty_sections
 from memkit.upkeep.scope import covered
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 FORMATS = ("markdown", "json", "jsonl")
 

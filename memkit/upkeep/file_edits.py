@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.model.errors import InvalidInput, Outdated
-from memkit.store.disk import replace_file
+from memkit.repo.files import replace_file
 
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 

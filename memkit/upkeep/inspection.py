@@ -7,19 +7,19 @@ from typing import Any, Literal, NamedTuple
 from memkit.git.log import read_commits
 from memkit.git.objects import changes_between, list_tree, read_blobs
 from memkit.git.runner import Git
+from memkit.index.catalog import storable
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import BadFile
+from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import SETTINGS, area_of, folded, is_entry_path, size_limit, unportable
-from memkit.model.secrets import find_secrets
 from memkit.model.settings_text import parse_settings
 from memkit.model.superseding import archived_circle
 from memkit.model.text import decode
 from memkit.model.validate import validate_file
-from memkit.search.catalog import storable
-from memkit.store.screening import ALLOWANCE, new_secrets
-from memkit.store.snapshot import refuse_newer_format
+from memkit.read.snapshot import refuse_newer_format
 from memkit.upkeep.links import BrokenLink, broken_links
+from memkit.write.secret_guard import ALLOWANCE, new_secrets
 
 Fault = Literal[
     "unreadable", "name", "duplicate_id", "broken_link", "circle", "secret", "not_served"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from memkit.model.entry import Entry
-from memkit.model.published import prose_lines
+from memkit.model.generated_text import prose_lines
 
 FIELDS = ("related", "supersedes")
 

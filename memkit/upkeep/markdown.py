@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
-from memkit.model.published import fenced_lines
+from memkit.model.generated_text import fenced_lines
 from memkit.model.text import visible
-from memkit.store.bundled import bundled
+from memkit.repo.files import bundled
 
 _HEADING = re.compile(r"(#{1,6})[ \t]++(.*\S)")
 _CODE_SPAN = r"((?<![`\\])`[^`\n]+`(?!`))"

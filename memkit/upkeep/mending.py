@@ -10,12 +10,12 @@ from memkit.model.layout import folder_for, is_entry_path, stem_for
 from memkit.model.superseding import opened
 from memkit.model.text import decode
 from memkit.model.times import stamp
-from memkit.store.screening import redacted
 from memkit.upkeep.links import FIELDS, BrokenLink
+from memkit.write.secret_guard import redacted
 
 if TYPE_CHECKING:
-    from memkit.store.transaction import Transaction
     from memkit.upkeep.inspection import Inspection
+    from memkit.write.transaction import Transaction
 
 
 def mend(tx: "Transaction", inspection: "Inspection") -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from memkit.index.words import fold
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.fields import ORDER, SEVERITIES
 from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import one_line
-from memkit.search.words import fold
 
 
 def merged_fields(kept: Entry, others: Sequence[Entry]) -> dict[str, Any]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.proposals.deciding import withdraw
-from memkit.proposals.outdated import why_outdated
-from memkit.store.outside import pending_proposals
-from memkit.store.pending import RECORDS
+from memkit.proposals.decide import withdraw
+from memkit.proposals.preview import why_outdated
+from memkit.read.open_proposals import pending_proposals
+from memkit.read.proposal_branches import RECORDS
 
 if TYPE_CHECKING:
-    from memkit.store.store import Store
+    from memkit.store import Store
 
 
 class Offered(NamedTuple):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, SecretFound
 from memkit.model.fields import SEVERITIES
@@ -12,20 +13,19 @@ from memkit.model.layout import area_of, forgotten_path
 from memkit.model.names import GLOBAL, INSTRUCTIONS
 from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import counted, one_line
-from memkit.proposals.outdated import PROMOTES
-from memkit.search.catalog import Filter
-from memkit.search.similarity import near_duplicates
-from memkit.search.similarity_pairs import alike_pairs, duplicate_groups
-from memkit.store import optout
-from memkit.store.gate import AlreadyRejected
-from memkit.store.reading import resolve
+from memkit.proposals.preview import PROMOTES
+from memkit.read.opt_out import hidden_projects
+from memkit.read.queries import resolve
+from memkit.search.duplicates.compare import near_duplicates
+from memkit.search.duplicates.groups import alike_pairs, duplicate_groups
 from memkit.upkeep.markdown import without_empty_sections
 from memkit.upkeep.offers import Offered, offers
 from memkit.upkeep.scope import covered
+from memkit.write.gate import AlreadyRejected
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 _KINDS = ("lesson", "failure", "pattern")
 
@@ -84,7 +84,7 @@ def promote_entry(
 
 
 def _earned(store: "Store", snapshot: "Snapshot", earlier: list[Offered]) -> Iterator[Promotion]:
-    hidden = optout.hidden_projects(store, snapshot)
+    hidden = hidden_projects(store, snapshot)
     entries = snapshot.select(Filter(kinds=_KINDS, excluded_projects=hidden), order="path")
     entries.sort(key=lambda e: (not _is_proven(snapshot, e), -e.frequency, e.created or "", e.id))
     groups = duplicate_groups(entries, alike_pairs(entries))

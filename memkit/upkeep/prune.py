@@ -3,19 +3,19 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
+from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.settings import SETTINGS
 from memkit.model.text import counted
 from memkit.model.times import days_ago, stamp
-from memkit.search.catalog import Filter
-from memkit.store.caller import Written
+from memkit.model.written import Written
 from memkit.upkeep.scope import covered
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
-    from memkit.store.transaction import WriteOptions
+    from memkit.model.written import WriteOptions
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 
 class Pruning(NamedTuple):

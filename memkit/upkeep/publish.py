@@ -5,21 +5,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.fields import SEVERITIES
+from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
-from memkit.model.secrets import find_secrets
 from memkit.model.text import counted
-from memkit.search.catalog import Filter
 from memkit.upkeep.file_edits import FileEdit, apply_edits, read_text, real_path, why_outside
 from memkit.upkeep.rules_block import has_block, rules_edit
 from memkit.upkeep.skill_files import skill_edits
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import PathLike, Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import PathLike, Store
 
 _AGENTS, _CLAUDE = "AGENTS.md", "CLAUDE.md"
 

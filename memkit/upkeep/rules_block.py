@@ -6,7 +6,7 @@ from textwrap import indent
 
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.published import BEGIN, END, Block, find_block, seal
+from memkit.model.generated_text import BEGIN, END, Block, find_block, seal
 from memkit.model.text import one_line
 from memkit.upkeep.file_edits import FileEdit, line_end, read_text
 from memkit.upkeep.markdown import embedded, without_empty_sections

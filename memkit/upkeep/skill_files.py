@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from memkit.model.entry import Entry
+from memkit.model.generated_text import GENERATED, seal
 from memkit.model.names import is_reserved, slug
-from memkit.model.published import GENERATED, seal
 from memkit.model.text import one_line, unix_lines
-from memkit.model.yaml_write import write_yaml
+from memkit.model.yaml.write import write_yaml
 from memkit.upkeep.file_edits import FileEdit, line_end, read_text
 from memkit.upkeep.markdown import without_empty_sections
 

@@ -16,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 
 from memkit.model import limits
 from memkit.model.errors import MemkitError, Refused
-from memkit.store.gate import require_person
+from memkit.read.handle import require_person
 from memkit.web import decisions, editing, inbox, memory, timeline, work
 from memkit.web.guard import HEADERS
 from memkit.web.visit import Site, Visit, bare_error

@@ -5,14 +5,14 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from memkit.merge.outcome import Conflict
+from memkit.merge.result import Conflict
 from memkit.model.change import FileChange
-from memkit.model.difference import Difference, describe
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile
 from memkit.model.layout import area_of
 from memkit.model.text import decode
-from memkit.proposals.viewing import Preview
+from memkit.proposals.preview import Preview
+from memkit.read.difference import Difference, describe
 
 _CONTEXT = 3
 _FEWEST_FOLDED = 4

@@ -7,7 +7,7 @@ from datetime import date
 from itertools import accumulate
 from typing import NamedTuple
 
-from memkit.work.costs import Charge, Cost, total
+from memkit.work.costs.report import Charge, Cost, total
 
 _COLOURS = 6
 _OTHERS = "all others"

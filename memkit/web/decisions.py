@@ -5,18 +5,18 @@ from contextlib import contextmanager
 
 from starlette.responses import Response
 
+from memkit.memory.hand_edits import rewrite
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, revise
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted
-from memkit.proposals.deciding import approve, parted, reject
-from memkit.proposals.listing import find_proposal
-from memkit.proposals.looks import entry_version
-from memkit.proposals.reviewing import mark_reviewed
+from memkit.model.written import Written
+from memkit.proposals.decide import approve, parted, reject
+from memkit.proposals.find import find_proposal
+from memkit.proposals.preview import Preview, preview_of, refuse_unseen
+from memkit.proposals.unreviewed import mark_reviewed
 from memkit.proposals.unsigned import adopt, revert
-from memkit.proposals.viewing import Preview, preview_of, refuse_unseen
-from memkit.store.caller import Written
-from memkit.store.saving import rewrite
+from memkit.proposals.viewed import entry_version
 from memkit.web import inbox
 from memkit.web.changes import changes_in, text_of
 from memkit.web.editing import entry_as_shown

@@ -8,12 +8,12 @@ from typing import Any
 from starlette.responses import Response
 
 from memkit.model.change import FileChange
-from memkit.model.difference import describe
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError, Outdated
 from memkit.model.fields import SEVERITIES, read_list
-from memkit.proposals.looks import entry_version
-from memkit.store.kinds import memory_kinds
+from memkit.proposals.viewed import entry_version
+from memkit.read.difference import describe
+from memkit.read.kinds import memory_kinds
 from memkit.web.stamps import as_opened, stamped_page
 from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit

@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from markupsafe import Markup, escape
 
+from memkit.index.words import fold, stem
 from memkit.model.document import prose_of
 from memkit.model.text import one_line, visible
-from memkit.search.words import fold, stem
 
 _WIDTH = 220
 

@@ -7,12 +7,12 @@ from starlette.responses import RedirectResponse, Response
 
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, MemkitError, Outdated
-from memkit.proposals.looks import entry_version, note_entries_seen
+from memkit.proposals.preview import Preview, preview
 from memkit.proposals.unsigned import Unsigned, match_unsigned, note_unsigned_seen
-from memkit.proposals.viewing import Preview, preview
-from memkit.store.anchors import staleness
-from memkit.store.history import log
-from memkit.store.pending import HELD_BY_SYNC
+from memkit.proposals.viewed import entry_version, note_entries_seen
+from memkit.read.anchors import staleness
+from memkit.read.log import log
+from memkit.read.proposal_branches import HELD_BY_SYNC
 from memkit.web.changes import as_new, changes_in, text_of
 from memkit.web.paging import SIZE, fetch_page, page_of
 from memkit.web.queue import PROPOSALS, UNREVIEWED, UNSIGNED

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from starlette.responses import RedirectResponse, Response
 
+from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.fields import ORDER
-from memkit.proposals.listing import match_proposal
-from memkit.search.catalog import Filter
-from memkit.store.anchors import staleness
-from memkit.store.history import LogEntry, log
-from memkit.store.reading import Scope, filter_for, note_caveats
+from memkit.proposals.find import match_proposal
+from memkit.read.anchors import staleness
+from memkit.read.log import LogEntry, log
+from memkit.read.queries import Scope, filter_for, note_caveats
 from memkit.web.excerpts import opening, plain
 from memkit.web.paging import SIZE, Page, fetch_page
 from memkit.web.visit import Visit

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.proposals.listing import list_proposals
+from memkit.proposals.find import list_proposals
 from memkit.proposals.unsigned import list_unsigned
-from memkit.store.pending import branch_tips
-from memkit.store.reading import filter_for
-from memkit.store.snapshot import Snapshot
-from memkit.store.store import Store
+from memkit.read.proposal_branches import branch_tips
+from memkit.read.queries import filter_for
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.web.paging import SIZE, Page, fetch_page
 
 UNSIGNED, PROPOSALS, UNREVIEWED = "Unsigned", "Proposals", "Unreviewed"

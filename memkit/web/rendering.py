@@ -13,7 +13,7 @@ from memkit.model.text import counted, visible
 from memkit.model.times import ago, now, parse_time
 from memkit.web import changes, excerpts
 from memkit.web.prose import to_html
-from memkit.work.costs import dollars
+from memkit.work.costs.report import dollars
 
 
 def render(template: str, **values: Any) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import uvicorn
 
 from memkit.model.errors import StateError
-from memkit.store.store import Store
+from memkit.store import Store
 from memkit.web.app import make_app
 from memkit.web.guard import HOST, Guard
 from memkit.web.visit import Site

@@ -6,11 +6,11 @@ from posixpath import basename
 
 from starlette.responses import Response
 
+from memkit.memory.diffs import diff_deltas, find_commit
+from memkit.memory.undo import undo
 from memkit.model.errors import MemkitError
 from memkit.model.layout import area_of
-from memkit.store.history import log
-from memkit.store.past import diff_deltas, find_commit
-from memkit.store.undoing import undo
+from memkit.read.log import log
 from memkit.web.paging import Page, fetch_page, page_of
 from memkit.web.rendering import local
 from memkit.web.visit import Visit

@@ -12,8 +12,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from memkit.model.errors import InvalidInput, MemkitError, NotFound, Refused, SecretFound
 from memkit.model.text import unix_lines
-from memkit.store.caller import Written
-from memkit.store.store import Store
+from memkit.model.written import Written
+from memkit.store import Store
 from memkit.web.guard import Guard
 from memkit.web.queue import Kept, Queue
 from memkit.web.rendering import render

@@ -6,14 +6,14 @@ from starlette.responses import Response
 
 from memkit.model.errors import NotFound
 from memkit.model.times import now
-from memkit.store.sessions import SESSIONS
+from memkit.read.live_sessions import SESSIONS
 from memkit.web.chart import draw
 from memkit.web.paging import fetch_page, page_of
 from memkit.web.visit import Visit
-from memkit.work.budgets import budgets
-from memkit.work.costs import charges, session_costs
+from memkit.work.costs.budgets import budgets
+from memkit.work.costs.report import charges, session_costs
 from memkit.work.jobs import STATES, list_jobs
-from memkit.work.notes import HEADINGS
+from memkit.work.record_text import HEADINGS
 from memkit.work.sessions import scoped, select_sessions
 
 _SPANS = (14, 30, 90)

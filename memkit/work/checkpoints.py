@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from memkit.model.text import counted, one_line
 from memkit.model.times import stamp
-from memkit.store import optout
-from memkit.store.caller import Written
-from memkit.store.sessions import (
+from memkit.model.written import Written
+from memkit.read.live_sessions import (
     UNTITLED,
     Live,
     client_session_id,
@@ -17,16 +16,18 @@ from memkit.store.sessions import (
     live_sessions,
     quiet_before,
 )
+from memkit.read.opt_out import hidden_projects
 from memkit.work.ledger import drop_pending, pending_rows, put_pending
-from memkit.work.live import may_record
-from memkit.work.notes import HEADINGS
+from memkit.work.record_text import HEADINGS
+from memkit.work.session_tracker import may_record
 from memkit.work.sessions import Session, current_session, get_session
 
 if TYPE_CHECKING:
     from memkit.model.entry import Entry
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
-    from memkit.store.transaction import Transaction, WriteOptions
+    from memkit.model.written import WriteOptions
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+    from memkit.write.transaction import Transaction
 
 
 class Checkpoint:
@@ -162,7 +163,7 @@ def _left_behind(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, An
     """
     sessions = live_sessions(store)
     sessions.pop(client_session_id(store, snapshot, sessions) or "", None)
-    hidden = optout.hidden_projects(store, snapshot) if sessions else []
+    hidden = hidden_projects(store, snapshot) if sessions else []
     left, spent = {}, []
     for id_, live in sessions.items():
         session = get_session(store, snapshot, id_)
@@ -183,7 +184,7 @@ def _happened(store: "Store", session: Session, live: Live) -> bool:
         return bool(live["pending"] or live.get("prompts"))
     if not session.is_blank or any(row["session"] == session.id for row in pending_rows(store)):
         return True
-    from memkit.work.activity import session_writes
+    from memkit.work.session_log import session_writes
 
     return any(write.basis == "trailer" for write in session_writes(store, session))
 

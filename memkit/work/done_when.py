@@ -10,7 +10,7 @@ from memkit.model.errors import InvalidInput
 from memkit.work.jobs import Job
 
 if TYPE_CHECKING:
-    from memkit.store.store import Store
+    from memkit.store import Store
 
 
 def checked_glob(glob: str) -> str:

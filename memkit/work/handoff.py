@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memkit.model.entry import Entry
 from memkit.model.times import days_ago
-from memkit.store.sessions import SESSIONS
+from memkit.read.live_sessions import SESSIONS
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
-from memkit.work.notes import HEADINGS, read_sections
+from memkit.work.record_text import HEADINGS, read_sections
 from memkit.work.sessions import Session, current_session, scoped, select_sessions
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 _LOOKED_AT = 30
 

@@ -9,13 +9,13 @@ from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.fields import read_list
 from memkit.model.text import counted
 from memkit.model.times import stamp
-from memkit.store import optout
-from memkit.store.caller import Written
-from memkit.store.place import place_at
-from memkit.store.sessions import live_sessions
+from memkit.model.written import Written
+from memkit.read.current_project import place_at
+from memkit.read.live_sessions import live_sessions
+from memkit.read.opt_out import refuse_if_engaged
 from memkit.work.checkpoints import Checkpoint, checkpointing
+from memkit.work.current_job import set_focus
 from memkit.work.done_when import checked_glob, matches, new_match
-from memkit.work.focus import set_focus
 from memkit.work.jobs import (
     JOBS,
     Job,
@@ -25,15 +25,16 @@ from memkit.work.jobs import (
     project_jobs,
     select_jobs,
 )
-from memkit.work.live import may_record, project_path
-from memkit.work.notes import as_markdown
+from memkit.work.record_text import as_markdown
+from memkit.work.session_tracker import may_record, project_path
 from memkit.work.sessions import current_session, get_session, scoped
 
 if TYPE_CHECKING:
     from memkit.model.entry import Entry
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
-    from memkit.store.transaction import Transaction, WriteOptions
+    from memkit.model.written import WriteOptions
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+    from memkit.write.transaction import Transaction
 
 
 def start_job(
@@ -89,7 +90,7 @@ def focus_on(
     """Make a job that is in flight the project's current one, without a commit."""
     snapshot = store.snapshot()
     job = find_job(project_jobs(store, snapshot, project), name)
-    optout.refuse_if_engaged(store, snapshot, [job.project])
+    refuse_if_engaged(store, snapshot, [job.project])
     if job.status != "in_flight":
         raise InvalidInput(
             f"{job.name} is {job.status}", hint=f"take it up with: memkit job start {job.name}"
@@ -150,8 +151,8 @@ def put_in_flight(
     project: str | None = None,
 ) -> "Entry":
     """Create the project's job of this name, or take it up again."""
-    from memkit.store.screening import redacted
     from memkit.work.records import free_job_id, job_state, put_record
+    from memkit.write.secret_guard import redacted
 
     project = tx.note_project(project)
     values = job_state("in_flight", None) | {"archived": None, **(fields or {})}
@@ -173,7 +174,7 @@ def put_in_flight(
 
 def _has_synced_since(store: "Store", time: str | None) -> bool:
     """True too for a store that never syncs."""
-    from memkit.sync.state import STATE
+    from memkit.sync.remote import STATE
 
     synced = store.local.read(STATE).get("time")
     return not synced or synced >= (time or "")
@@ -182,7 +183,7 @@ def _has_synced_since(store: "Store", time: str | None) -> bool:
 def _refuse_hidden_secret(name: str, tx: "Transaction") -> None:
     """A name is stored in lower case, in which the write path would no longer know a key."""
     from memkit.model.errors import SecretFound
-    from memkit.model.secrets import find_secrets
+    from memkit.model.guards.secrets import find_secrets
 
     if (found := find_secrets(name)) and not any(map(tx.options.get, ("redact", "allow_secret"))):
         raise SecretFound(

@@ -7,21 +7,20 @@ from datetime import timedelta
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import nearest
 from memkit.model.text import counted
 from memkit.model.times import days_ago, parse_time, stamp
-from memkit.search.catalog import Filter
-from memkit.store.reading import note_caveats
-from memkit.store.sessions import SESSIONS, live_sessions
-from memkit.work.notes import read_sections
+from memkit.read.live_sessions import SESSIONS, live_sessions
+from memkit.read.queries import note_caveats
+from memkit.work.record_text import read_sections, status_in, text_in, texts_in, time_in
 from memkit.work.sessions import get_session, note_elsewhere, scoped
-from memkit.work.values import status_in, text_in, texts_in, time_in
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 JOBS = Filter(areas=["work"], kinds=["job"])
 STATES = ("in_flight", "parked", "completed")

@@ -17,12 +17,12 @@ from memkit.model.ledger import (
     row_key,
 )
 from memkit.model.project import Project
-from memkit.store import optout
+from memkit.read.opt_out import hidden_projects
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
-    from memkit.store.transaction import Transaction
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+    from memkit.write.transaction import Transaction
 
 _PENDING = "pending-usage"
 
@@ -94,7 +94,7 @@ def add_pending(store: "Store", rows: Iterable[Row], projects: Iterable[Project]
 
 def put_pending(tx: "Transaction") -> tuple[list[Row], int]:
     """Add the pending rows. Gives those to drop after the commit, and how many were news."""
-    hidden = optout.hidden_projects(tx.store, tx.snapshot)
+    hidden = hidden_projects(tx.store, tx.snapshot)
     rows = [row for row in pending_rows(tx.store) if row["project"] not in hidden]
     count = put_rows(tx, rows)
     records = [record for record in pending_projects(tx.store) if record.name not in hidden]

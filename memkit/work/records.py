@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from memkit.model.entry import Entry
 from memkit.model.ids import derived_id
 from memkit.model.layout import forgotten_path
-from memkit.store.kinds import template
+from memkit.read.kinds import template
 from memkit.work.jobs import job_name
-from memkit.work.notes import with_sections
+from memkit.work.record_text import with_sections
 
 if TYPE_CHECKING:
-    from memkit.store.transaction import Transaction
+    from memkit.write.transaction import Transaction
 
 
 def job_id(project: str, name: str) -> str:

@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 from memkit.model.entry import Entry
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound
 from memkit.model.fields import read_field
+from memkit.model.guards.injection import instruction_in
+from memkit.model.guards.secrets import find_secrets
 from memkit.model.ids import new_id
-from memkit.model.injection import instruction_in
-from memkit.model.secrets import find_secrets
 from memkit.model.text import encode
 from memkit.model.times import stamp
-from memkit.store import optout
-from memkit.store.caller import Written
-from memkit.store.gate import refuse_denied
-from memkit.store.sessions import (
+from memkit.model.written import WriteOptions, Written
+from memkit.read.live_sessions import (
     SESSIONS,
     client_session_id,
     editing_live,
@@ -22,12 +20,12 @@ from memkit.store.sessions import (
     live_sessions,
     open_session_ids,
 )
-from memkit.store.transaction import WriteOptions
+from memkit.read.opt_out import refuse_if_engaged
 from memkit.work.checkpoints import Checkpoint, checkpointing, closing
-from memkit.work.focus import branch_of, current_job
+from memkit.work.current_job import branch_of, current_job
 from memkit.work.job_changes import complete_finished_jobs, focus_on, park_idle_jobs, put_in_flight
-from memkit.work.live import new_live
-from memkit.work.notes import HEADINGS, Notes, as_markdown
+from memkit.work.record_text import HEADINGS, Notes, as_markdown, one_of
+from memkit.work.session_tracker import new_live
 from memkit.work.sessions import (
     OUTCOMES,
     Session,
@@ -37,11 +35,11 @@ from memkit.work.sessions import (
     scoped,
     select_sessions,
 )
-from memkit.work.values import one_of
+from memkit.write.gate import refuse_denied
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 # More than this is committed at once, where the limits on an entry are checked.
 _LIVE_BYTES = 20_000
@@ -207,7 +205,7 @@ def _keep_live(
     is_special = any(value for name, value in _options(given).items() if name != "redact")
     if is_special or len(encode(text)) > _LIVE_BYTES or find_secrets(text) or instruction_in(text):
         return None
-    optout.refuse_if_engaged(store, snapshot, [session.project])
+    refuse_if_engaged(store, snapshot, [session.project])
     refuse_denied(store, snapshot)
     with editing_live(store) as sessions:
         live = sessions.setdefault(session.id, live)

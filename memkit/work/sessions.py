@@ -2,13 +2,11 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
 from memkit.model.text import counted
-from memkit.search.catalog import Filter
-from memkit.store import optout
-from memkit.store.reading import checked_limit, note_caveats
-from memkit.store.sessions import (
+from memkit.read.live_sessions import (
     SESSIONS,
     UNTITLED,
     Live,
@@ -19,12 +17,13 @@ from memkit.store.sessions import (
     session_named,
     title_of,
 )
-from memkit.work.notes import HEADINGS, read_sections
-from memkit.work.values import status_in, text_in, texts_in, time_in
+from memkit.read.opt_out import hidden_projects
+from memkit.read.queries import checked_limit, note_caveats
+from memkit.work.record_text import HEADINGS, read_sections, status_in, text_in, texts_in, time_in
 
 if TYPE_CHECKING:
-    from memkit.store.snapshot import Snapshot
-    from memkit.store.store import Store
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
 
 STATES = ("interrupted", "active", "completed")
 OUTCOMES = ("pass", "fail", "abandoned")
@@ -101,7 +100,7 @@ def note_elsewhere(store: "Store", snapshot: "Snapshot", where: Filter) -> None:
 def scoped(store: "Store", snapshot: "Snapshot", where: Filter, all_projects: bool) -> Filter:
     """A filter narrowed to the caller's project, or to all that have not opted out."""
     if all_projects:
-        return where._replace(excluded_projects=optout.hidden_projects(store, snapshot))
+        return where._replace(excluded_projects=hidden_projects(store, snapshot))
     return where._replace(projects=snapshot.projects.names_of(store.place(snapshot).project))
 
 

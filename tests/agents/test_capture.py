@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memkit.agents.capture import captures_in
+from memkit.agents.hooks.capture import captures_in
 from tests.support.agent_client import Sitting, context_of
 
 

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from memkit.agents.failures import read_failures
-from memkit.store.configuring import set_setting
-from memkit.store.locks import file_lock
+from memkit.agents.hooks.failures import read_failures
+from memkit.memory.settings import set_setting
+from memkit.repo.files import file_lock
 from memkit.work.job_changes import start_job
 from memkit.work.jobs import list_jobs
 from memkit.work.session_changes import update_session
@@ -162,7 +162,7 @@ def test_a_store_that_cannot_be_written_still_briefs_and_names_the_remedy(
     def refuse(*_, **__):
         raise PermissionError(13, "Permission denied")
 
-    monkeypatch.setattr("memkit.store.local.replace_file", refuse)
+    monkeypatch.setattr("memkit.repo.local_state.replace_file", refuse)
     result = run("hook", "session-start", input='{"session_id": "s1"}')
     assert "Prices are stored in cents" in result.out
     assert "read-only here" in result.err
@@ -247,7 +247,7 @@ def test_no_reminder_takes_the_place_of_a_scripts_result(claude, monkeypatch):
 
 def test_session_start_syncs_in_the_background_only_if_that_is_on(shop, claude, monkeypatch):
     started = []
-    monkeypatch.setattr("memkit.store.background.start_detached", lambda *a: started.append(a[0]))
+    monkeypatch.setattr("memkit.write.background.start_detached", lambda *a: started.append(a[0]))
     claude.start()
     assert started == []
     commit_files(shop.path, {"memkit.yaml": "format: 1\nsync: {auto: true}\n"})

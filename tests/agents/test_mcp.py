@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memkit.work.privacy import opt_out
+from memkit.memory.opt_out import opt_out
 from tests.support.agent_client import commits, server_process, server_within
 from tests.support.commands import MEMKIT
 from tests.support.room import assert_sound, commit_files, wait_for_packing, write_files

@@ -7,9 +7,9 @@ from pathlib import Path
 import frontmatter
 import pytest
 
-from memkit.agents.clients import RECIPES
-from memkit.agents.json_text import read_json
-from memkit.agents.setup import apply_setup, plan_setup
+from memkit.agents.setup.clients import RECIPES
+from memkit.agents.setup.jsonc import read_json
+from memkit.agents.setup.plan import apply_setup, plan_setup
 from memkit.model.errors import Outdated
 from tests.support.room import git, make_repository, write_files
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from memkit.proposals.listing import list_decisions, list_proposals
+from memkit.proposals.find import list_decisions, list_proposals
 from tests.support.commands import Terminal
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")

@@ -6,8 +6,8 @@ import pytest
 
 from memkit import Store
 from memkit.importers.importing import import_path
-from memkit.proposals.listing import list_proposals
-from memkit.store.configuring import set_setting
+from memkit.memory.settings import set_setting
+from memkit.proposals.find import list_proposals
 from memkit.upkeep.export import export
 from tests.support.import_fixtures import SPECSAFE
 from tests.support.importing import bring, by_title, reasons, results

@@ -13,9 +13,9 @@ from memkit.importers.detecting import sources_at
 from memkit.importers.files import MARKDOWN, read_text
 from memkit.importers.headers import split_note
 from memkit.importers.importing import import_path
-from memkit.model import yaml_full
 from memkit.model.errors import BadFile
-from memkit.model.yaml_tree import typed
+from memkit.model.yaml.ruamel_events import parse
+from memkit.model.yaml.tree import typed
 from tests.support.import_fixtures import FIXTURES
 from tests.support.importing import SAVED_AS, as_text, bring, by_title, entries, reasons, source
 from tests.support.room import assert_sound
@@ -173,7 +173,7 @@ def test_the_quick_reading_of_block_lists_agrees_with_the_parser(lines):
 
     header = "\n".join(["first:", *lines]) + "\n"
     assert outcome(lambda: split_note(f"---\n{header}---\n")[0]) == outcome(
-        lambda: yaml_full.parse(header).values
+        lambda: parse(header).values
     )
 
 

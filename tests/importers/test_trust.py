@@ -3,7 +3,7 @@
 import pytest
 
 from memkit.model.errors import Refused
-from memkit.proposals.listing import list_proposals
+from memkit.proposals.find import list_proposals
 from tests.support.import_fixtures import ADR, CLINE, MEOWKIT
 from tests.support.importing import bring, by_title, entries, results
 from tests.support.room import git, make_repository

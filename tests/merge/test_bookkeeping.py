@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memkit.merge.entries import merge_file
+from memkit.merge.files import merge_file
 from memkit.model.ledger import parse_ledger
 from memkit.model.project import Project, parse_project
 from tests.support.merging import ID, cleanly, entry, merge

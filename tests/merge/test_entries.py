@@ -1,6 +1,6 @@
 import pytest
 
-from memkit.merge.entries import merge_file
+from memkit.merge.files import merge_file
 from memkit.model.entry_text import parse_entry
 from tests.support.merging import ID, JULY, JUNE, MAY, PATH, edited, entry
 

@@ -1,7 +1,7 @@
 import pytest
 
 from memkit.git.runner import Git
-from memkit.merge import reading
+from memkit.merge import steps
 from memkit.merge.trees import merge_changes, merge_trees
 from memkit.model.change import FileChange
 from memkit.model.entry_text import parse_entry, revise
@@ -183,8 +183,8 @@ def test_our_unrelated_entries_are_not_read(repository, monkeypatch):
     many = {f"memory/n-a{n:09}.md": entry(id=f"a{n:09}") for n in range(30)}
     new = {"memory/n-b000000001.md": entry(id="b000000001")}
     commits = fork(repository, BASE, BASE | many, EDITED | new)
-    read, real = [], reading.read_deltas
-    monkeypatch.setattr(reading, "read_deltas", lambda g, d: read.extend(d) or real(g, d))
+    read, real = [], steps.read_deltas
+    monkeypatch.setattr(steps, "read_deltas", lambda g, d: read.extend(d) or real(g, d))
     assert merge_trees(*commits).changes == changes(BASE, EDITED | new)
     assert {delta.path for delta in read} == {PATH, *new}
 

@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from memkit.model import yaml_full
 from memkit.model.document import split_document
 from memkit.model.entry_text import parse_entry, render_entry, revise
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.yaml_read import read_simple
-from memkit.model.yaml_tree import typed
-from memkit.model.yaml_write import write_yaml
+from memkit.model.yaml.read import read_simple
+from memkit.model.yaml.ruamel_events import parse
+from memkit.model.yaml.tree import typed
+from memkit.model.yaml.write import write_yaml
 
 PATH = "memory/acme/lesson/retry.md"
 IDENTITY = {"id": "k3f9x2m7qa", "title": "T", "kind": "note", "project": "acme"}
@@ -49,7 +49,7 @@ def both_readers(text):
 
 def assert_read_alike(text):
     if quick := read_simple(text):
-        full = yaml_full.parse(text)
+        full = parse(text)
         assert (quick.values, typed(quick.values)) == (full.values, typed(full.values))
         assert quick.spans == full.spans
 

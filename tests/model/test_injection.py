@@ -1,6 +1,6 @@
 import pytest
 
-from memkit.model.injection import instruction_in
+from memkit.model.guards.injection import instruction_in
 
 
 def tags(text):

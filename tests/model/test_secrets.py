@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 from memkit.model import ids
-from memkit.model.secrets import Secret, find_secrets, redact
+from memkit.model.guards.secrets import Secret, find_secrets, redact
 from tests.support.secrets import BASE62, fake_token, noise
 
 HEX = "0123456789abcdef"

@@ -1,8 +1,8 @@
 import pytest
 
-from memkit.overview.briefing import briefing
-from memkit.proposals.deciding import approve, reject
-from memkit.store.configuring import set_setting
+from memkit.memory.settings import set_setting
+from memkit.proposals.decide import approve, reject
+from memkit.recall.briefing import briefing
 from memkit.work.job_changes import start_job
 from memkit.work.session_changes import end_session, start_session
 from tests.support.room import commit_files, git, make_repository, write_files

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from memkit.agents.clients import RECIPES
+from memkit.agents.setup.clients import RECIPES
 from tests.support.room import commit_files, git, make_repository, write_files
 
 

@@ -1,8 +1,8 @@
+from memkit.memory.opt_out import opt_out
 from memkit.overview.status import status
-from memkit.sync.syncing import sync_store
-from memkit.work.costs import add_cost
+from memkit.sync.run import sync_store
+from memkit.work.costs.add import add_cost
 from memkit.work.job_changes import complete_job, park_job, start_job
-from memkit.work.privacy import opt_out
 from memkit.work.session_changes import end_session, start_session
 from tests.support.room import commit_files, git, write_files
 from tests.support.sync import bare_remote

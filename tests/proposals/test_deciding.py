@@ -1,15 +1,15 @@
 import pytest
 
+from memkit.memory.hand_edits import save
+from memkit.memory.undo import undo
 from memkit.model.errors import InvalidInput, NotFound, Refused
-from memkit.proposals.deciding import ProposalConflict, approve, reject, withdraw
-from memkit.proposals.listing import list_decisions, list_proposals, search_pending
-from memkit.proposals.looks import note_entries_seen
-from memkit.proposals.offering import amend, propose
-from memkit.proposals.reviewing import mark_reviewed
-from memkit.proposals.viewing import Moved, preview
-from memkit.store.gate import AlreadyRejected
-from memkit.store.saving import save
-from memkit.store.undoing import undo
+from memkit.proposals.create import amend, propose
+from memkit.proposals.decide import ProposalConflict, approve, reject, withdraw
+from memkit.proposals.find import list_decisions, list_proposals, search_pending
+from memkit.proposals.preview import Moved, preview
+from memkit.proposals.unreviewed import mark_reviewed
+from memkit.proposals.viewed import note_entries_seen
+from memkit.write.gate import AlreadyRejected
 from tests.support.room import assert_sound, commit_files, git, write_files
 
 

@@ -3,10 +3,10 @@
 import pytest
 
 from memkit.git.runner import Git
+from memkit.memory.undo import undo
 from memkit.model.errors import InvalidInput
-from memkit.proposals.deciding import approve, reject
-from memkit.proposals.listing import list_decisions, list_proposals
-from memkit.store.undoing import undo
+from memkit.proposals.decide import approve, reject
+from memkit.proposals.find import list_decisions, list_proposals
 from tests.support.room import assert_sound, commit_files, git
 
 

@@ -14,10 +14,10 @@ from threading import Barrier
 import pytest
 
 from memkit.git.runner import Git
-from memkit.search import catalog
-from memkit.search.catalog import Filter
-from memkit.search.index import Index, is_damage
-from memkit.search.indexing import advance
+from memkit.index import catalog
+from memkit.index.catalog import Filter
+from memkit.index.database import Index, is_damage
+from memkit.index.update import advance
 from memkit.search.query import search
 from tests.support.room import commit_files, git, make_repository
 from tests.support.searching import Shelf
@@ -26,8 +26,8 @@ REBUILD = """
 import sys
 from pathlib import Path
 from memkit.git.runner import Git
-from memkit.search.index import Index
-from memkit.search.indexing import advance
+from memkit.index.database import Index
+from memkit.index.update import advance
 index = Index(Path(sys.argv[2]))
 index.change(lambda: advance(index, Git(Path(sys.argv[1])), "main"))
 """

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memkit.index.catalog import Filter
 from memkit.model.entry_text import parse_entry
-from memkit.search.catalog import Filter
 from memkit.search.query import search_among
 
 

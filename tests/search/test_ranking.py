@@ -2,8 +2,9 @@
 
 import pytest
 
-from memkit.search import fulltext, shortlist
-from memkit.search.catalog import Filter, load
+from memkit.index import fulltext
+from memkit.index.catalog import Filter, load
+from memkit.search import shortlist
 
 FILLER = "Plain words fill this line and mean nothing at all. "
 

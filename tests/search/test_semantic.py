@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from memkit.search.catalog import Filter
+from memkit.index.catalog import Filter
 
 QUESTION = "which automobile did she purchase?"
 

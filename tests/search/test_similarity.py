@@ -3,11 +3,11 @@ import random
 import pytest
 
 from benchmarks.duplicates import DATA, measure, read_pairs, verdict
+from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
-from memkit.search import similarity_pairs
-from memkit.search.catalog import Filter
-from memkit.search.similarity import near_duplicates
-from memkit.search.similarity_pairs import alike_pairs, duplicate_groups
+from memkit.search.duplicates import groups
+from memkit.search.duplicates.compare import near_duplicates
+from memkit.search.duplicates.groups import alike_pairs, duplicate_groups
 from tests.support.upkeep import add_many
 
 FILES = sorted(DATA.glob("pairs*.txt"))
@@ -77,10 +77,8 @@ def test_twins_are_found_in_a_crowd_with_few_comparisons(monkeypatch):
     entries += [
         entry(" ".join(t[4:8]), " ".join(t[:36]), f"twin {n}") for n, t in enumerate(texts[:50])
     ]
-    scored, likeness = [], similarity_pairs.Gist.likeness
-    monkeypatch.setattr(
-        similarity_pairs.Gist, "likeness", lambda *a: scored.append(1) or likeness(*a)
-    )
+    scored, likeness = [], groups.Gist.likeness
+    monkeypatch.setattr(groups.Gist, "likeness", lambda *a: scored.append(1) or likeness(*a))
     found = {(one.id, other.id) for one, other, _ in alike_pairs(entries)}
     assert found == {(str(n), f"twin {n}") for n in range(50)}
     assert len(scored) < 20 * len(entries)

@@ -8,10 +8,10 @@ from itertools import count
 import pytest
 
 from memkit import Store
+from memkit.memory.hand_edits import save
 from memkit.model.errors import StateError
-from memkit.proposals.deciding import approve
-from memkit.proposals.listing import list_proposals
-from memkit.store.saving import save
+from memkit.proposals.decide import approve
+from memkit.proposals.find import list_proposals
 from tests.support.crash import killed_at
 from tests.support.room import assert_sound, git, write_files
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from memkit import sync_store
-from memkit.agents.doctor import doctor
+from memkit.agents.setup.checks import doctor
 from memkit.git.commits import build_commit
 from memkit.git.remotes import RemoteError
 from tests.support.room import assert_sound, git

@@ -1,5 +1,5 @@
 from memkit.model.change import FileChange
-from memkit.store.draft import Draft
+from memkit.write.transaction import Draft
 
 
 def test_changes_drafted_before_main_moved_are_laid_over_what_it_has_now(store):

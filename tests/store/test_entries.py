@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memkit.memory.hand_edits import save
 from memkit.model import limits
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound, Outdated, Refused
-from memkit.store.saving import save
 from tests.support.room import assert_sound, commit_files, git, write_files
 
 

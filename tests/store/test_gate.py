@@ -3,15 +3,15 @@
 import pytest
 
 from memkit.importers.importing import import_path
+from memkit.memory.hand_edits import save
+from memkit.memory.projects import rename_project
+from memkit.memory.settings import set_setting
+from memkit.memory.undo import undo
 from memkit.model.actor import actor_in
 from memkit.model.errors import InvalidInput, Refused
-from memkit.proposals.deciding import approve, reject
-from memkit.proposals.offering import propose
-from memkit.proposals.reviewing import mark_reviewed
-from memkit.store.configuring import set_setting
-from memkit.store.projects import rename_project
-from memkit.store.saving import save
-from memkit.store.undoing import undo
+from memkit.proposals.create import propose
+from memkit.proposals.decide import approve, reject
+from memkit.proposals.unreviewed import mark_reviewed
 from tests.support.room import commit_files, git, make_repository, write_files
 
 MAIN, PROPOSAL, REFUSED = "main", "proposal", "refused"

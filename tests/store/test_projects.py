@@ -1,10 +1,10 @@
 import pytest
 
 from memkit import save
+from memkit.memory.projects import list_projects, merge_projects, rename_project
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.project import normalise_remote
-from memkit.proposals.deciding import approve
-from memkit.store.projects import list_projects, merge_projects, rename_project
+from memkit.proposals.decide import approve
 from memkit.work.job_changes import start_job
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 

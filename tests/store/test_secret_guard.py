@@ -1,8 +1,8 @@
 import pytest
 
 from memkit.model.errors import Refused, SecretFound
-from memkit.proposals.deciding import approve, reject
-from memkit.proposals.offering import amend, propose
+from memkit.proposals.create import amend, propose
+from memkit.proposals.decide import approve, reject
 from tests.support.room import commit_files, git
 from tests.support.secrets import fake_token
 

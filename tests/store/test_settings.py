@@ -1,8 +1,8 @@
 import pytest
 
+from memkit.memory.hand_edits import save
+from memkit.memory.settings import get_setting, set_setting
 from memkit.model.errors import InvalidInput
-from memkit.store.configuring import get_setting, set_setting
-from memkit.store.saving import save
 from tests.support.room import commit_files, git, write_files
 
 

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pytest
 
+from memkit.memory.diffs import entry_at
+from memkit.memory.settings import set_setting
+from memkit.memory.undo import undo
 from memkit.model.errors import Refused, StateError
-from memkit.proposals.deciding import approve
-from memkit.proposals.listing import list_proposals
+from memkit.proposals.decide import approve
+from memkit.proposals.find import list_proposals
+from memkit.proposals.preview import Moved
 from memkit.proposals.unsigned import adopt, list_unsigned, note_unsigned_seen, revert
-from memkit.proposals.viewing import Moved
-from memkit.store.bundled import bundled
-from memkit.store.configuring import set_setting
-from memkit.store.past import entry_at
-from memkit.store.signing import CannotSign
-from memkit.store.undoing import undo
-from memkit.sync.syncing import sync_store
+from memkit.repo.files import bundled
+from memkit.sync.run import sync_store
+from memkit.write.signature import CannotSign
 from tests.support.commands import Terminal
 from tests.support.keys import make_key, use_key
 from tests.support.room import assert_sound, commit_files, git, write_files

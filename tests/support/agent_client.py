@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from memkit.agents.mcp_server import MemoryServer
+from memkit.agents.mcp.server import MemoryServer
 from tests.support.room import git, write_files
 
 

@@ -4,7 +4,7 @@ import codecs
 import json
 
 from memkit.importers.importing import import_path
-from memkit.search.catalog import Filter
+from memkit.index.catalog import Filter
 from tests.support.room import write_files
 
 SAVED_AS = {

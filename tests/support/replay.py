@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.sync.link import synced_ref
+from memkit.sync.remote import synced_ref
 
 
 class File(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memkit import Store
 from memkit.model.times import now, stamp
-from memkit.store.locks import file_lock
+from memkit.repo.files import file_lock
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 SHARED = CHECKOUT.parent / "shared"

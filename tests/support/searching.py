@@ -1,10 +1,11 @@
 """An index filled without git, and its answers as titles."""
 
 from memkit.git.objects import blob_id
+from memkit.index import tables
+from memkit.index.catalog import Filter
+from memkit.index.database import Index
+from memkit.index.update import apply
 from memkit.model.entry_text import render_entry
-from memkit.search import indexing, tables
-from memkit.search.catalog import Filter
-from memkit.search.index import Index
 from memkit.search.query import search
 
 
@@ -34,7 +35,7 @@ class Shelf:
         return [hit.entry.title for hit in self.hits(text, where, **options)]
 
     def _apply(self, *update):
-        self.index.change(lambda: indexing.apply(self.index, "commit", [update]))
+        self.index.change(lambda: apply(self.index, "commit", [update]))
 
     def _create(self):
         tables.create(self.index.db)

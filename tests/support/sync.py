@@ -1,7 +1,7 @@
 """Machines that share a bare remote."""
 
-from memkit.store.outside import pending_proposals
-from memkit.sync.syncing import sync_store
+from memkit.read.open_proposals import pending_proposals
+from memkit.sync.run import sync_store
 from tests.support.room import git
 
 

@@ -2,9 +2,9 @@
 
 import json
 
+from memkit.memory.settings import set_setting
 from memkit.model.times import stamp
-from memkit.store.configuring import set_setting
-from memkit.work.live import touch
+from memkit.work.session_tracker import touch
 from memkit.work.sessions import find_session
 from tests.support.room import git
 

@@ -4,8 +4,8 @@ import pytest
 
 from memkit import check, consolidate, fix, start_job
 from memkit.model.errors import InvalidInput
-from memkit.proposals.deciding import approve
-from memkit.sync.syncing import sync_store
+from memkit.proposals.decide import approve
+from memkit.sync.run import sync_store
 from tests.support.room import git
 from tests.support.sync import proposed_text, sync_all, waiting
 

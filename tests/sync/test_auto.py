@@ -4,13 +4,13 @@ import time
 
 import pytest
 
-from memkit.proposals.deciding import approve, reject
-from memkit.store import background
-from memkit.store.configuring import set_setting
-from memkit.store.locks import file_lock
+from memkit.memory.settings import set_setting
+from memkit.proposals.decide import approve, reject
+from memkit.repo.files import file_lock
 from memkit.sync.auto import sync_in_turn
-from memkit.sync.state import sync_state
-from memkit.sync.syncing import sync_store
+from memkit.sync.run import sync_store
+from memkit.sync.status import sync_state
+from memkit.write import background
 from tests.support.room import git, wait_for_packing
 from tests.support.sync import branches, sync_all, waiting
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from memkit.proposals.deciding import approve, reject
-from memkit.store.undoing import undo
-from memkit.sync import merging
-from memkit.sync.syncing import sync_store
-from memkit.sync.workbench import Workbench
+from memkit.memory.undo import undo
+from memkit.proposals.decide import approve, reject
+from memkit.sync import merge_main
+from memkit.sync.merge_context import Workbench
+from memkit.sync.run import sync_store
 from tests.support.room import assert_sound, commit_files, git
 from tests.support.sync import branches, proposed_text, sync_all, titles, waiting
 
@@ -233,8 +233,8 @@ def test_a_conflict_that_lost_its_proposal_gets_another(laptop, desktop, monkeyp
     sync_all(laptop, desktop)
     laptop.edit(entry, body="Green.")
     desktop.edit(entry, body="Black.")
-    held = merging.held_conflict
-    monkeypatch.setattr(merging, "held_conflict", lambda lost: held(lost)._replace(changes=[]))
+    held = merge_main.held_conflict
+    monkeypatch.setattr(merge_main, "held_conflict", lambda lost: held(lost)._replace(changes=[]))
     sync_all(laptop, desktop)
     assert any("Black." in proposed_text(proposal) for proposal in waiting(laptop))
 

@@ -1,7 +1,7 @@
 """A plain `git pull` in a store."""
 
-from memkit.proposals.deciding import approve, reject
-from memkit.sync.syncing import sync_store
+from memkit.proposals.decide import approve, reject
+from memkit.sync.run import sync_store
 from tests.support.room import assert_sound, git
 from tests.support.sync import sync_all, titles, waiting
 

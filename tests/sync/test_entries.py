@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
+from memkit.memory.hand_edits import save
 from memkit.model.layout import forgotten_path
-from memkit.proposals.deciding import approve, reject
-from memkit.store.saving import save
-from memkit.sync.state import sync_state
-from memkit.sync.syncing import sync_store
+from memkit.proposals.decide import approve, reject
+from memkit.sync.run import sync_store
+from memkit.sync.status import sync_state
 from memkit.upkeep.prune import prune
 from tests.support.importing import bring
 from tests.support.room import assert_sound, commit_files, git, write_files

@@ -10,7 +10,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from memkit.sync.syncing import sync_store
+from memkit.sync.run import sync_store
 from tests.support.room import OUTSIDE
 from tests.support.secrets import noise
 from tests.support.sync import branches, titles, waiting

@@ -6,8 +6,8 @@ from memkit.git.objects import Blob
 from memkit.git.runner import Git
 from memkit.importers.importing import import_path
 from memkit.model.layout import folded, unportable
-from memkit.proposals.deciding import approve
-from memkit.sync.syncing import sync_store
+from memkit.proposals.decide import approve
+from memkit.sync.run import sync_store
 from memkit.work.job_changes import start_job
 from memkit.work.jobs import list_jobs
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files

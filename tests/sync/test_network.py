@@ -8,11 +8,11 @@ import sys
 import pytest
 
 from memkit.git.remotes import LoginFailed, Remote, RemoteError
-from memkit.proposals.deciding import approve
-from memkit.store.configuring import set_setting
-from memkit.sync.cloning import clone_store
-from memkit.sync.state import probe_remote, sync_state
-from memkit.sync.syncing import sync_store
+from memkit.memory.settings import set_setting
+from memkit.proposals.decide import approve
+from memkit.sync.clone import clone_store
+from memkit.sync.run import sync_store
+from memkit.sync.status import probe_remote, sync_state
 from tests.support.commands import MEMKIT
 from tests.support.keys import make_key
 from tests.support.room import git, write_files

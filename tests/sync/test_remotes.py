@@ -7,12 +7,12 @@ import pytest
 from memkit import Store
 from memkit.git.addresses import without_credentials
 from memkit.git.remotes import Declined
+from memkit.memory.settings import get_setting, set_setting
 from memkit.model.errors import InvalidInput, Refused, StateError
-from memkit.store.configuring import get_setting, set_setting
-from memkit.sync.cloning import clone_store
-from memkit.sync.meeting import NotAStore, Rewritten
-from memkit.sync.state import probe_remote, sync_state
-from memkit.sync.syncing import sync_store
+from memkit.sync.clone import clone_store
+from memkit.sync.remote import NotAStore, Rewritten
+from memkit.sync.run import sync_store
+from memkit.sync.status import probe_remote, sync_state
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 from tests.support.sync import bare_remote, branches, sync_all, titles, waiting
 

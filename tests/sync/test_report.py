@@ -5,9 +5,9 @@ import pytest
 from memkit.cli.commands.sync import report_view
 from memkit.git.remotes import Declined
 from memkit.model.errors import StateError
-from memkit.proposals.deciding import approve
+from memkit.proposals.decide import approve
 from memkit.sync.report import Carried, SyncReport
-from memkit.sync.syncing import sync_store
+from memkit.sync.run import sync_store
 from tests.support.room import commit_files, git, write_files
 from tests.support.sync import branches, sync_all, waiting
 

@@ -3,8 +3,8 @@
 import pytest
 
 from memkit.model.errors import Refused, SecretFound
-from memkit.proposals.deciding import approve
-from memkit.sync.syncing import sync_store
+from memkit.proposals.decide import approve
+from memkit.sync.run import sync_store
 from tests.support.room import assert_sound, commit_files, git
 from tests.support.secrets import fake_token
 from tests.support.sync import sync_all, titles, waiting

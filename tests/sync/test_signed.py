@@ -2,10 +2,10 @@
 
 import pytest
 
-from memkit.proposals.deciding import approve, reject
+from memkit.memory.settings import set_setting
+from memkit.proposals.decide import approve, reject
 from memkit.proposals.unsigned import adopt, list_unsigned
-from memkit.store.configuring import set_setting
-from memkit.sync.syncing import sync_store
+from memkit.sync.run import sync_store
 from tests.support.keys import make_key, use_key
 from tests.support.room import commit_files, git
 from tests.support.sync import proposed_text, sync_all, titles, waiting

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from benchmarks.simulation import Simulation, git, seeded_ids
-from memkit.sync import merging
+from memkit.sync import merge_main
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="it kills forked children")
 
@@ -35,8 +35,8 @@ def test_a_seed_gives_the_same_ids_again(home):
 
 @pytest.mark.parametrize("is_audited", [True, False])
 def test_a_planted_loss_is_noticed_unless_the_audit_makes_up_for_it(home, monkeypatch, is_audited):
-    held = merging.held_conflict
-    monkeypatch.setattr(merging, "held_conflict", lambda lost: held(lost)._replace(changes=[]))
+    held = merge_main.held_conflict
+    monkeypatch.setattr(merge_main, "held_conflict", lambda lost: held(lost)._replace(changes=[]))
     simulation = Simulation(home, 1)
     with simulation.open(simulation.machines[0]) as store:
         simulation.add(store)
@@ -48,6 +48,6 @@ def test_a_planted_loss_is_noticed_unless_the_audit_makes_up_for_it(home, monkey
         simulation.run(0)
         assert simulation.tally["found by the audit"]
     else:
-        monkeypatch.setattr(merging, "audit", lambda *_: [])
+        monkeypatch.setattr(merge_main, "audit", lambda *_: [])
         with pytest.raises(AssertionError, match="lost"):
             simulation.run(0)

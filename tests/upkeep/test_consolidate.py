@@ -1,10 +1,10 @@
 import pytest
 
+from memkit.memory.undo import undo
 from memkit.model.errors import Outdated
-from memkit.proposals.deciding import approve, reject, withdraw
-from memkit.proposals.listing import list_proposals
-from memkit.proposals.viewing import preview
-from memkit.store.undoing import undo
+from memkit.proposals.decide import approve, reject, withdraw
+from memkit.proposals.find import list_proposals
+from memkit.proposals.preview import preview
 from memkit.upkeep.check import check
 from memkit.upkeep.consolidate import consolidate
 from tests.support.room import assert_sound, git

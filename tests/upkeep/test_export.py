@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from memkit.model.published import is_generated
-from memkit.proposals.deciding import reject
+from memkit.model.generated_text import is_generated
+from memkit.proposals.decide import reject
 from memkit.upkeep.export import FORMATS, export
 from tests.support.room import commit_files, git
 from tests.support.upkeep import add_many

@@ -1,12 +1,12 @@
 import pytest
 
+from memkit.memory.undo import undo
 from memkit.model.errors import InvalidInput, Outdated
-from memkit.proposals.deciding import approve, reject, withdraw
-from memkit.proposals.listing import find_proposal, list_proposals
-from memkit.store.gate import AlreadyRejected
-from memkit.store.undoing import undo
+from memkit.proposals.decide import approve, reject, withdraw
+from memkit.proposals.find import find_proposal, list_proposals
 from memkit.upkeep.consolidate import consolidate
 from memkit.upkeep.promote import promote, promote_entry
+from memkit.write.gate import AlreadyRejected
 from tests.support.room import assert_sound, make_repository
 from tests.support.upkeep import add_many, configure
 

@@ -1,8 +1,8 @@
 import pytest
 
+from memkit.memory.undo import undo
 from memkit.model.errors import InvalidInput
-from memkit.proposals.deciding import approve
-from memkit.store.undoing import undo
+from memkit.proposals.decide import approve
 from memkit.upkeep.due import upkeep_due
 from memkit.upkeep.prune import prune
 from tests.support.room import assert_sound, commit_files, git

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from memkit.memory.settings import set_setting
 from memkit.model.entry import Entry
-from memkit.model.published import BEGIN, END, find_block, is_generated, without_block
-from memkit.store.configuring import set_setting
+from memkit.model.generated_text import BEGIN, END, find_block, is_generated, without_block
 from memkit.upkeep.rules_block import rules_edit
 from tests.support.keys import make_key, use_key
 from tests.support.room import commit_files, make_repository, write_files

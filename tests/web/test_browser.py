@@ -6,10 +6,10 @@ from urllib.parse import urlencode, urljoin
 
 import pytest
 
-from memkit.proposals.deciding import reject
-from memkit.proposals.listing import list_decisions, list_proposals
-from memkit.proposals.offering import propose
-from memkit.work.costs import add_cost
+from memkit.proposals.create import propose
+from memkit.proposals.decide import reject
+from memkit.proposals.find import list_decisions, list_proposals
+from memkit.work.costs.add import add_cost
 from memkit.work.job_changes import start_job
 from memkit.work.session_changes import end_session, start_session
 from tests.support.room import assert_sound, commit_files, git

@@ -1,6 +1,6 @@
 import pytest
 
-from memkit.proposals.listing import list_decisions, list_proposals
+from memkit.proposals.find import list_decisions, list_proposals
 from memkit.web.paging import SIZE
 from tests.support.room import assert_sound
 from tests.support.web import last_message

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memkit.proposals.listing import list_proposals
+from memkit.proposals.find import list_proposals
 from memkit.web.typed_text import typed_over
 from tests.support.room import commit_files
 

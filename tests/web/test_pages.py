@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from memkit.store.configuring import set_setting
+from memkit.memory.settings import set_setting
 from memkit.web.paging import SIZE
-from memkit.work.costs import add_cost
+from memkit.work.costs.add import add_cost
 from memkit.work.job_changes import park_job, start_job
 from memkit.work.session_changes import end_session, start_session
 from tests.support.room import commit_files, git, make_repository, write_files

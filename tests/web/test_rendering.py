@@ -2,12 +2,12 @@ from datetime import date
 
 import pytest
 
-from memkit.model.difference import Difference
+from memkit.read.difference import Difference
 from memkit.web.changes import stretches
 from memkit.web.chart import draw
 from memkit.web.excerpts import highlighted
 from memkit.web.prose import to_html
-from memkit.work.costs import Charge, Cost
+from memkit.work.costs.report import Charge, Cost
 
 DAYS = [date(2026, 6, 1), date(2026, 6, 2)]
 

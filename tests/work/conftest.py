@@ -1,7 +1,7 @@
 import pytest
 
-from memkit.sync.cloning import clone_store
-from memkit.sync.syncing import sync_store
+from memkit.sync.clone import clone_store
+from memkit.sync.run import sync_store
 from tests.support.room import make_repository
 from tests.support.sync import bare_remote
 

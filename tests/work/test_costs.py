@@ -3,8 +3,9 @@ import json
 import pytest
 
 from memkit.model.errors import InvalidInput, NotFound, SecretFound
-from memkit.work.budgets import OverBudget, check_budgets
-from memkit.work.costs import add_cost, cost_of, cost_report
+from memkit.work.costs.add import add_cost
+from memkit.work.costs.budgets import OverBudget, check_budgets
+from memkit.work.costs.report import cost_of, cost_report
 from memkit.work.session_changes import end_session, start_session
 from tests.support.room import commit_files
 from tests.support.secrets import fake_token

@@ -1,10 +1,10 @@
 import pytest
 
+from memkit.memory.projects import rename_project
 from memkit.model.errors import InvalidInput, NotFound, SecretFound
-from memkit.store.projects import rename_project
-from memkit.sync.syncing import sync_store
+from memkit.sync.run import sync_store
 from memkit.work.checkpoints import pick_up
-from memkit.work.focus import clear_focus, current_job, focus_changes
+from memkit.work.current_job import clear_focus, current_job, focus_changes
 from memkit.work.handoff import nudge
 from memkit.work.job_changes import complete_job, file_written, park_job, start_job
 from memkit.work.jobs import jobs_named, list_jobs, successions

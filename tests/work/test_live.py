@@ -5,12 +5,12 @@ import pytest
 
 from memkit.model.errors import SecretFound
 from memkit.work.checkpoints import checkpoint, pick_up
-from memkit.work.costs import cost_of, session_costs
+from memkit.work.costs.report import cost_of, session_costs
+from memkit.work.costs.usage import read_usage
 from memkit.work.handoff import latest_handoff
-from memkit.work.live import first_time
 from memkit.work.session_changes import end_session, start_session, update_session
+from memkit.work.session_tracker import first_time
 from memkit.work.sessions import list_sessions
-from memkit.work.usage import read_usage
 from tests.support.room import assert_sound, git
 from tests.support.secrets import fake_token
 from tests.support.work import (
@@ -185,9 +185,9 @@ def test_a_mark_is_new_once_in_each_session(client):
 
 
 def test_a_turn_needs_neither_the_write_path_nor_a_yaml_parser():
-    code = "import sys, memkit.work.live; print(*sys.modules)"
+    code = "import sys, memkit.work.session_tracker; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert {"memkit.store.transaction", "ruamel", "subprocess", "click"}.isdisjoint(loaded)
+    assert {"memkit.write.transaction", "ruamel", "subprocess", "click"}.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize("name", ["caf\udce9.py", "a\u202eb.py"])

@@ -1,17 +1,18 @@
 import pytest
 
+from memkit.memory.opt_out import opt_in, opt_out
 from memkit.model.errors import Refused
-from memkit.store.optout import MARKER, OptedOut
+from memkit.read.opt_out import MARKER, OptedOut
 from memkit.work.checkpoints import checkpoint, pick_up
-from memkit.work.costs import add_cost, cost_report
+from memkit.work.costs.add import add_cost
+from memkit.work.costs.report import cost_report
+from memkit.work.costs.usage import import_costs, read_usage
 from memkit.work.handoff import nudge
 from memkit.work.job_changes import start_job
 from memkit.work.jobs import list_jobs
-from memkit.work.privacy import opt_in, opt_out
-from memkit.work.resuming import resumable
+from memkit.work.resume import resumable
 from memkit.work.session_changes import start_session, update_session
 from memkit.work.sessions import list_sessions
-from memkit.work.usage import import_costs, read_usage
 from tests.support.room import git, make_repository, write_files
 from tests.support.work import append_lines, claude_line, subjects, turn
 

@@ -2,7 +2,7 @@ import pytest
 
 from memkit.model.errors import Ambiguous, NotFound
 from memkit.work.job_changes import complete_job, park_job, start_job
-from memkit.work.resuming import handoff_of, resumable, resume
+from memkit.work.resume import handoff_of, resumable, resume
 from memkit.work.session_changes import end_session, start_session, update_session
 from memkit.work.sessions import current_session
 from tests.support.room import assert_sound

@@ -3,11 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound, SecretFound
-from memkit.proposals.deciding import approve, reject
-from memkit.work.activity import session_writes
-from memkit.work.costs import add_cost, session_costs
-from memkit.work.notes import as_markdown, read_sections, with_sections
+from memkit.proposals.decide import approve, reject
+from memkit.work.costs.add import add_cost
+from memkit.work.costs.report import session_costs
+from memkit.work.record_text import as_markdown, read_sections, with_sections
 from memkit.work.session_changes import end_session, start_session, update_session
+from memkit.work.session_log import session_writes
 from memkit.work.sessions import current_session, list_sessions
 from tests.support.room import assert_sound, commit_files
 from tests.support.secrets import fake_token

@@ -4,9 +4,9 @@ import tracemalloc
 import pytest
 
 from memkit.model.errors import NotFound
-from memkit.work.costs import cost_of, cost_report
+from memkit.work.costs.report import cost_of, cost_report
+from memkit.work.costs.usage import import_costs, read_usage
 from memkit.work.session_changes import end_session, start_session
-from memkit.work.usage import import_costs, read_usage
 from tests.support.room import make_repository
 from tests.support.sync import sync_all
 from tests.support.work import append_lines, claude_line, codex_header, codex_total, configure

@@ -51,7 +51,7 @@ def command(
     body = text_argument(body)
     if edit:
         from memkit.cli.editor import with_edited
-        from memkit.store.kinds import memory_kind, template
+        from memkit.read.kinds import memory_kind, template
 
         snapshot = store.snapshot()
         start = {"entry.md": body or template(snapshot, memory_kind(snapshot, options["kind"]))}

@@ -9,16 +9,15 @@ from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view, unsigned
 from memkit.cli.options import Command, reason_option, secret_options
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
-from memkit.proposals.deciding import approve
-from memkit.proposals.listing import part_named
-from memkit.proposals.looks import note_entries_seen
-from memkit.proposals.reviewing import awaiting_approval, mark_reviewed
+from memkit.model.written import WriteOptions, Written
+from memkit.proposals.decide import approve
+from memkit.proposals.find import part_named
+from memkit.proposals.preview import Moved, preview
+from memkit.proposals.unreviewed import awaiting_approval, mark_reviewed
 from memkit.proposals.unsigned import Unsigned, adopt, note_unsigned_seen
-from memkit.proposals.viewing import Moved, preview
-from memkit.store.caller import Written
-from memkit.store.gate import require_person
-from memkit.store.pending import Proposal
-from memkit.store.transaction import WriteOptions
+from memkit.proposals.viewed import note_entries_seen
+from memkit.read.handle import require_person
+from memkit.read.proposal_branches import Proposal
 
 
 @click.command("approve", cls=Command)

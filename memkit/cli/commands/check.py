@@ -8,7 +8,7 @@ from memkit.cli.app import App
 from memkit.cli.options import Command, reason_option
 from memkit.model.errors import InvalidInput, StateError
 from memkit.model.text import counted, one_line
-from memkit.store.repository import store_around
+from memkit.repo.repository import store_around
 from memkit.upkeep import check as checking
 from memkit.upkeep.check import CheckReport
 

@@ -3,9 +3,9 @@ import click
 from memkit.cli.app import App
 from memkit.cli.commands.sync import report_view
 from memkit.cli.options import Command
+from memkit.index.catalog import Filter
 from memkit.model.text import counted
-from memkit.search.catalog import Filter
-from memkit.store.repository import store_path
+from memkit.repo.repository import store_path
 
 
 @click.command("clone", cls=Command)
@@ -20,7 +20,7 @@ def command(app: App, url: str, path: str | None) -> None:
     \b
       memkit clone git@example.com:ada/memory.git
     """
-    from memkit.sync.cloning import clone_store
+    from memkit.sync.clone import clone_store
 
     with app.progress("Cloning") as advance:
         store, report = clone_store(

@@ -6,8 +6,8 @@ from memkit.cli.app import App
 from memkit.cli.entries import show_written, spelled
 from memkit.cli.options import Command, value_argument, write_options
 from memkit.cli.tables import table
+from memkit.memory.settings import get_setting, get_settings, set_setting
 from memkit.model.settings import SETTINGS
-from memkit.store.configuring import get_setting, get_settings, set_setting
 
 
 @click.command("config", cls=Command)

@@ -3,7 +3,7 @@ import click
 from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.model.errors import NoStoreYet
-from memkit.overview.briefing import briefing, empty_briefing
+from memkit.recall.briefing import briefing, empty_briefing
 
 
 @click.command("context", cls=Command)

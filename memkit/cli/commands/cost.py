@@ -47,8 +47,8 @@ def show(
 ) -> None:
     """Report costs; the word `show` can be left out."""
     from memkit.cli.costs import report_csv, report_view
-    from memkit.work.budgets import budgets, check_budgets, note_budgets
-    from memkit.work.costs import cost_of, cost_report
+    from memkit.work.costs.budgets import budgets, check_budgets, note_budgets
+    from memkit.work.costs.report import cost_of, cost_report
 
     if csv and app.json:
         raise InvalidInput("give either --csv or --json")
@@ -87,7 +87,7 @@ def add(app: App, /, **options: Any) -> None:
     \b
       memkit cost add --model claude-haiku-4-5 --input 12000 --output 900
     """
-    from memkit.work.costs import add_cost
+    from memkit.work.costs.add import add_cost
 
     written, cost = add_cost(app.open(create=True), **options)
     show_written(app, written, f"Recorded {counted(cost.tokens, 'token')}: {cost.dollars}")
@@ -102,7 +102,7 @@ def import_(app: App, path: str | None) -> None:
     PATH is a transcript or a folder; by default, the clients' own folders. Only figures are kept,
     and what was read before counts once.
     """
-    from memkit.work.usage import import_costs
+    from memkit.work.costs.usage import import_costs
 
     with app.progress("Reading transcripts") as progress:
         read = import_costs(app.open(create=True), path, progress=progress)

@@ -3,8 +3,8 @@ import click
 from memkit.cli.app import App
 from memkit.cli.diffs import diff_view, proposal_view
 from memkit.cli.options import Command
-from memkit.proposals.comparing import diff_or_preview
-from memkit.proposals.viewing import Preview
+from memkit.proposals.diff import diff_or_preview
+from memkit.proposals.preview import Preview
 
 
 @click.command("diff", cls=Command)

@@ -1,6 +1,6 @@
 import click
 
-from memkit.agents.doctor import doctor
+from memkit.agents.setup.checks import doctor
 from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.model.errors import StateError

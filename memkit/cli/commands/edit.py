@@ -12,7 +12,7 @@ from memkit.cli.options import (
     text_argument,
     write_options,
 )
-from memkit.store.caller import Written
+from memkit.model.written import Written
 
 
 @click.command("edit", cls=Command)
@@ -44,7 +44,7 @@ def command(app: App, /, ref: str, **options: Any) -> None:
 
 def _in_editor(app: App, ref: str, options: dict[str, Any]) -> Written:
     from memkit.cli.editor import with_edited
-    from memkit.store.saving import rewrite
+    from memkit.memory.hand_edits import rewrite
 
     entry = app.store.get(ref)
     options["if_version"] = options["if_version"] or entry.version

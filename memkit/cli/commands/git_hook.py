@@ -18,7 +18,7 @@ command.add_command(merge_driver.command)
 @command.command("pre-commit")
 def pre_commit() -> None:
     """Check what is staged."""
-    from memkit.store.git_hooks import check_staged
+    from memkit.write.git_hooks import check_staged
 
     # git gives a hook no standard input, so the terminal shows on standard error.
     check_staged(Path.cwd(), on_terminal=sys.stderr.isatty())
@@ -27,6 +27,6 @@ def pre_commit() -> None:
 @command.command("pre-receive")
 def pre_receive() -> None:
     """Check a push, on a server."""
-    from memkit.store.git_hooks import check_push
+    from memkit.write.git_hooks import check_push
 
     check_push(Path.cwd(), sys.stdin)

@@ -17,7 +17,7 @@ def command(app: App, /, words: list[str], client: str | None) -> None:
     EVENT is session-start, prompt, tool, stop, pre-compact or session-end. It reads the client's
     JSON from standard input and always exits 0; `memkit doctor` shows what went wrong.
     """
-    from memkit.agents.hooks import run_hook
+    from memkit.agents.hooks.main import run_hook
 
     given = {"client": client, "store": app.path, "project": app.project}
     given |= {"actor": app.actor, "session": app.session}

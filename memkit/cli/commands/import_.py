@@ -14,9 +14,9 @@ from memkit.model.errors import InvalidInput, NoStoreYet
 from memkit.model.text import counted, one_line
 
 if TYPE_CHECKING:
-    from memkit.importers.records import Source
+    from memkit.importers.items import Source
     from memkit.importers.report import ImportReport, Outcome
-    from memkit.store.store import Store
+    from memkit.store import Store
 
 _ALIKE_SHOWN = 5
 _WOULD = {"imported": "import", "updated": "update", "proposed": "propose", "skipped": "skip"}
@@ -103,7 +103,7 @@ def _store(app: App, *, dry_run: bool) -> "Iterator[Store]":
     """The store. A dry run creates none, so on a new machine it tries an empty one."""
     from tempfile import TemporaryDirectory
 
-    from memkit.store.store import Store
+    from memkit.store import Store
 
     try:
         store = app.open(create=not dry_run)

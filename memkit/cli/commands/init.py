@@ -3,8 +3,8 @@ import click
 from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.model.text import one_line
-from memkit.store.repository import default_path
-from memkit.store.store import Store
+from memkit.repo.repository import default_path
+from memkit.store import Store
 
 
 @click.command("init", cls=Command)

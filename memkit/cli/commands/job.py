@@ -10,7 +10,7 @@ from memkit.model.errors import InvalidInput
 from memkit.model.text import one_line
 
 if TYPE_CHECKING:
-    from memkit.store.caller import Written
+    from memkit.model.written import Written
 
 _SUCCESSIONS = 10
 
@@ -76,7 +76,7 @@ def complete(app: App, /, name: str, **options: Any) -> None:
 def list_(app: App, all_projects: bool) -> None:
     """List jobs; a star marks the current one."""
     from memkit.cli.work import job_table
-    from memkit.work.focus import current_job
+    from memkit.work.current_job import current_job
     from memkit.work.jobs import list_jobs, successions
 
     jobs = list_jobs(app.store, all_projects=all_projects)
@@ -118,7 +118,7 @@ def show(app: App, name: str) -> None:
 def focus(app: App, name: str | None, clear: bool) -> None:
     """Show the current job and its recent changes, or set it."""
     from memkit.cli.work import minute
-    from memkit.work.focus import clear_focus, current_job, focus_changes
+    from memkit.work.current_job import clear_focus, current_job, focus_changes
     from memkit.work.job_changes import focus_on
 
     if name is not None and clear:

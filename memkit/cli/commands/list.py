@@ -18,7 +18,7 @@ def command(app: App, /, **options: Any) -> None:
     """List the entries of this project and global ones, newest first."""
     entries = app.store.list(**options)
     if options["unreviewed"]:
-        from memkit.proposals.looks import note_entries_seen
+        from memkit.proposals.viewed import note_entries_seen
 
         note_entries_seen(app.store, entries, glance=True)
     stale = stale_among(app, entries)

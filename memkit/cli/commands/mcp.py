@@ -16,7 +16,7 @@ def command(app: App, /, read_only: bool) -> None:
     An agent's client starts this and speaks to it on standard input and output; `memkit setup`
     arranges that. It always acts as an agent, and has no tool to approve.
     """
-    from memkit.agents.mcp_server import MemoryServer
+    from memkit.agents.mcp.server import MemoryServer
 
     if app.interactive:
         app.tell("Waiting for an MCP client on standard input; Ctrl-C stops.")

@@ -21,7 +21,7 @@ def command(app: App, here: bool, undo: bool) -> None:
       memkit opt-out --here
       memkit opt-out --here --undo
     """
-    from memkit.work.privacy import opt_in, opt_out
+    from memkit.memory.opt_out import opt_in, opt_out
 
     if undo:
         places = opt_in(app.store, here=here)

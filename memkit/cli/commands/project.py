@@ -6,8 +6,8 @@ from memkit.cli.app import App
 from memkit.cli.entries import show_written
 from memkit.cli.options import Group, write_options
 from memkit.cli.tables import table
+from memkit.memory.projects import list_projects, merge_projects, rename_project
 from memkit.model.text import one_line
-from memkit.store.projects import list_projects, merge_projects, rename_project
 
 
 @click.group("project", cls=Group, invoke_without_command=True)

@@ -3,8 +3,8 @@ import click
 from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.cli.tables import table
-from memkit.proposals.listing import list_decisions, list_proposals
-from memkit.proposals.looks import note_look
+from memkit.proposals.find import list_decisions, list_proposals
+from memkit.proposals.viewed import note_look
 
 
 @click.command("proposals", cls=Command)

@@ -7,7 +7,7 @@ from memkit.cli.entries import show_written
 from memkit.cli.options import Command, reason_option, secret_options, text_argument
 from memkit.model.errors import InvalidInput
 from memkit.model.limits import ENTRY_BYTES
-from memkit.proposals.offering import amend, propose
+from memkit.proposals.create import amend, propose
 
 _LARGEST_PATCH = 16 * ENTRY_BYTES
 
@@ -42,7 +42,7 @@ def command(
     """
     if withdrawn:
         from memkit.cli.approval import decision_line
-        from memkit.proposals.deciding import withdraw
+        from memkit.proposals.decide import withdraw
 
         written = withdraw(app.store, withdrawn, options["reason"])
         app.show(written.to_json(), decision_line(written))

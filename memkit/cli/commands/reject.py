@@ -3,7 +3,7 @@ import click
 from memkit.cli.app import App
 from memkit.cli.approval import decision_line
 from memkit.cli.options import Command
-from memkit.proposals.deciding import reject
+from memkit.proposals.decide import reject
 from memkit.proposals.unsigned import match_unsigned, revert
 
 

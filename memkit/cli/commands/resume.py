@@ -22,7 +22,7 @@ def command(app: App, ref: str | None, days: int | None, dry_run: bool) -> None:
       memkit resume release-notes
     """
     from memkit.cli.work import handoff_view
-    from memkit.work.resuming import handoff_of, resume
+    from memkit.work.resume import handoff_of, resume
 
     ref = _pick(app, days) if ref is None else ref
     if ref is not None:
@@ -32,7 +32,7 @@ def command(app: App, ref: str | None, days: int | None, dry_run: bool) -> None:
 
 def _pick(app: App, days: int | None) -> str | None:
     from memkit.cli.work import handoff_table
-    from memkit.work.resuming import resumable
+    from memkit.work.resume import resumable
 
     found = resumable(app.store, days=days)
     items = found.items

@@ -11,14 +11,17 @@ from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view, unsigned
 from memkit.cli.editor import with_edited
 from memkit.cli.options import Command
 from memkit.cli.tables import table
+from memkit.memory.hand_edits import rewrite
+from memkit.memory.undo import undo
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError
 from memkit.model.text import counted, one_line
-from memkit.proposals.deciding import approve, reject
-from memkit.proposals.listing import list_proposals
-from memkit.proposals.looks import entry_version, note_entries_seen
-from memkit.proposals.reviewing import mark_reviewed
+from memkit.model.written import Written
+from memkit.proposals.decide import approve, reject
+from memkit.proposals.find import list_proposals
+from memkit.proposals.preview import Moved, Preview, preview
+from memkit.proposals.unreviewed import mark_reviewed
 from memkit.proposals.unsigned import (
     adopt,
     list_unsigned,
@@ -26,12 +29,9 @@ from memkit.proposals.unsigned import (
     note_unsigned_seen,
     revert,
 )
-from memkit.proposals.viewing import Moved, Preview, preview
-from memkit.store.caller import Written
-from memkit.store.gate import require_person
-from memkit.store.records import rest_id
-from memkit.store.saving import rewrite
-from memkit.store.undoing import undo
+from memkit.proposals.viewed import entry_version, note_entries_seen
+from memkit.read.handle import require_person
+from memkit.write.decisions import rest_id
 
 
 @dataclass

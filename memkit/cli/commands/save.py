@@ -5,8 +5,8 @@ import click
 from memkit.cli.app import App
 from memkit.cli.entries import show_written
 from memkit.cli.options import Command, write_options
+from memkit.memory.hand_edits import save
 from memkit.model.text import counted
-from memkit.store.saving import save
 
 
 @click.command("save", cls=Command)

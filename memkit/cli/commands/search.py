@@ -35,7 +35,7 @@ def command(
     query = " ".join(words)
     found: list[tuple[Hit, str | None]] = []
     if pending:
-        from memkit.proposals.listing import search_pending
+        from memkit.proposals.find import search_pending
 
         found += [
             (hit, proposal.id) for hit, proposal in search_pending(app.store, query, **options)

@@ -8,7 +8,7 @@ from memkit.cli.options import Group, limit_option, secret_options, stacked, tex
 from memkit.model.text import one_line
 
 if TYPE_CHECKING:
-    from memkit.store.caller import Written
+    from memkit.model.written import Written
 
 
 def _items(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -97,7 +97,7 @@ def end(app: App, /, ref: str | None, **options: Any) -> None:
 def list_(app: App, all_projects: bool, limit: int) -> None:
     """List the latest sessions and what they cost."""
     from memkit.cli.work import session_table
-    from memkit.work.costs import session_costs
+    from memkit.work.costs.report import session_costs
     from memkit.work.sessions import list_sessions
 
     sessions = list_sessions(app.store, all_projects=all_projects, limit=limit)
@@ -119,8 +119,8 @@ def show(app: App, ref: str | None) -> None:
     By default that is the open session, else the latest.
     """
     from memkit.cli.work import session_view
-    from memkit.work.activity import session_writes
-    from memkit.work.costs import session_costs
+    from memkit.work.costs.report import session_costs
+    from memkit.work.session_log import session_writes
     from memkit.work.sessions import session_at
 
     session = session_at(app.store, ref)

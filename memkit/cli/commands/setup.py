@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from memkit.agents.setup import SetupPlan, apply_setup, plan_setup
+from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
 from memkit.cli.app import App
 from memkit.cli.file_edits import edit_diff
 from memkit.cli.options import Command

@@ -14,7 +14,7 @@ from memkit.model.errors import NotFound
 def command(app: App, ref: str, at: str | None, raw: bool) -> None:
     """Show an entry, or a pending proposal."""
     if at:
-        from memkit.store.past import entry_at
+        from memkit.memory.diffs import entry_at
 
         entry = entry_at(app.store, ref, at)
     else:
@@ -25,7 +25,7 @@ def command(app: App, ref: str, at: str | None, raw: bool) -> None:
                 return
             raise
         if entry.unreviewed and not app.store.is_agent:
-            from memkit.proposals.looks import note_entries_seen
+            from memkit.proposals.viewed import note_entries_seen
 
             note_entries_seen(app.store, [entry])
     if raw and not app.json:
@@ -38,8 +38,8 @@ def command(app: App, ref: str, at: str | None, raw: bool) -> None:
 def _show_proposal(app: App, ref: str) -> bool:
     """Show the proposal that REF names. An entry that only waits in one is not memory yet."""
     from memkit.cli.diffs import proposal_view
-    from memkit.proposals.listing import match_proposal, names
-    from memkit.proposals.viewing import preview
+    from memkit.proposals.find import match_proposal, names
+    from memkit.proposals.preview import preview
 
     proposal = match_proposal(app.store.snapshot(), ref)
     if proposal and not names(ref, proposal.record) and not proposal.branch.endswith(ref):

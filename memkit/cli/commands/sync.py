@@ -32,7 +32,7 @@ def command(app: App, /, **options: Any) -> None:
       memkit sync --remote git@example.com:ada/memory.git
       memkit sync
     """
-    from memkit.sync.syncing import sync_store
+    from memkit.sync.run import sync_store
 
     store = app.open(create=bool(options["remote"]) and not options["dry_run"])
     with app.progress("Syncing") as advance:

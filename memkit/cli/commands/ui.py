@@ -25,7 +25,7 @@ def command(app: App, port: int, no_browser: bool) -> None:
     import threading
     import webbrowser
 
-    from memkit.store.store import Store
+    from memkit.store import Store
     from memkit.web.server import ReviewServer
 
     store = app.store

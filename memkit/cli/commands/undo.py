@@ -5,7 +5,7 @@ import click
 from memkit.cli.app import App
 from memkit.cli.entries import show_written
 from memkit.cli.options import Command, write_options
-from memkit.store.undoing import undo
+from memkit.memory.undo import undo
 
 
 @click.command("undo", cls=Command)

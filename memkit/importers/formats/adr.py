@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memkit.importers.files import folder_name, is_markdown, names_in, opening_of
+from memkit.importers.items import Format, Item, Record, Skip, Source
 from memkit.importers.notes import Note, each_note
-from memkit.importers.records import Format, Item, Record, Skip, Source
 from memkit.importers.sections import labelled_lines, sections_of
 
 _NUMBERED = re.compile(r"(?!\d{4}[-_]\d\d[-_]\d\d)(?:adr[-_ ]?(\d{1,5})|(\d{3,5}))[-_. ]", re.I)

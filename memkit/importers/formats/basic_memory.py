@@ -6,8 +6,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from memkit.importers.files import folder_name, opening_of
+from memkit.importers.items import Format, Item, Record, Source
 from memkit.importers.notes import Note, add_inline_tags, each_note
-from memkit.importers.records import Format, Item, Record, Source
 
 
 def recognises(path: Path) -> bool:

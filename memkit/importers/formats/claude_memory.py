@@ -8,9 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from memkit.importers.files import is_markdown, names_in, opening_of, parse_json, read_text
+from memkit.importers.items import Format, Item, Record, Source
 from memkit.importers.mapping import Foreign, title_from, title_of_slug
 from memkit.importers.notes import Note, each_note
-from memkit.importers.records import Format, Item, Record, Source
 from memkit.model.errors import BadFile
 
 _INDEX = "MEMORY.md"

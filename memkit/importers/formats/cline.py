@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memkit.importers.files import is_markdown, names_in
+from memkit.importers.items import Format, Item, Record, Source
 from memkit.importers.notes import Note, each_note
-from memkit.importers.records import Format, Item, Record, Source
 
 # Their first headings are often only the file's name, or that of a section.
 _FILES = {

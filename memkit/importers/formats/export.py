@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memkit.importers.files import each_file, guarded, opening_of, parse_json, read_text
-from memkit.importers.records import Copy, Format, Item, Skip, Source
+from memkit.importers.items import Copy, Format, Item, Skip, Source
 from memkit.model import limits
 from memkit.model.errors import BadFile
 from memkit.model.text import counted, encode

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from memkit.importers.files import each_file, is_markdown, read_text
 from memkit.importers.headers import split_note
+from memkit.importers.items import Format, Item, Skip, Source
 from memkit.importers.mapping import Foreign
-from memkit.importers.records import Format, Item, Skip, Source
 from memkit.importers.sections import Keys, says_something, sections_of
-from memkit.model.published import without_block
+from memkit.model.generated_text import without_block
 
 _NAMES = ("CLAUDE.md", "AGENTS.md", "CLAUDE.local.md", "GEMINI.md")
 _INCLUDE = re.compile(r"^@\S+[ \t]*$", re.MULTILINE)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from memkit.importers.files import folder_name
+from memkit.importers.items import Format, Item, Record, Source
 from memkit.importers.notes import Note, add_inline_tags, each_note, links_in
-from memkit.importers.records import Format, Item, Record, Source
 
 
 def read(source: Source) -> Iterator[Item]:

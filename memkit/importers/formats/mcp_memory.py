@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from memkit.importers.files import each_file, guarded, opening_of, parse_json, read_text
+from memkit.importers.items import Format, Item, Record, Skip, Source
 from memkit.importers.mapping import Foreign
-from memkit.importers.records import Format, Item, Record, Skip, Source
 from memkit.model.errors import BadFile
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from memkit.importers.files import each_file, guarded, is_markdown, names_in, read_json, read_text
 from memkit.importers.formats.meowkit_costs import costs, log_rows
 from memkit.importers.formats.meowkit_topics import KINDS, topics
+from memkit.importers.items import Format, Item, Record, Skip, Source
 from memkit.importers.mapping import Foreign, title_from
-from memkit.importers.records import Format, Item, Record, Skip, Source
 from memkit.importers.sections import Keys
 from memkit.model.errors import BadFile
 

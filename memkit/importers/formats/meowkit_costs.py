@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from memkit.importers.files import guarded
+from memkit.importers.items import Cost, Item, Skip
 from memkit.importers.mapping import Foreign
-from memkit.importers.records import Cost, Item, Skip
 from memkit.model.errors import BadFile
 from memkit.model.ids import digest
 from memkit.model.ledger import TOKENS, Row

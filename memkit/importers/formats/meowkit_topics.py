@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from memkit.importers.files import guarded
 from memkit.importers.headers import split_note
+from memkit.importers.items import Item, Record
 from memkit.importers.mapping import Foreign, date_in, title_from
-from memkit.importers.records import Item, Record
 from memkit.importers.sections import Keys, lines_of, says_something, sections_of
 
 KINDS = {

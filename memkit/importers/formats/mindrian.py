@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from memkit.importers.files import guarded, read_json
 from memkit.importers.formats.mindrian_rooms import Rooms
+from memkit.importers.items import Format, Item, Record, Skip, Source
 from memkit.importers.mapping import ORIGINAL, Foreign
-from memkit.importers.records import Format, Item, Record, Skip, Source
 from memkit.model.errors import BadFile
 from memkit.model.names import project_name_from
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memkit.importers.files import names_in, opening_of
+from memkit.importers.items import Format, Item, Skip, Source
 from memkit.importers.mapping import Foreign, date_in
 from memkit.importers.notes import Note, each_note
-from memkit.importers.records import Format, Item, Skip, Source
 from memkit.importers.sections import labelled_lines
 
 _KINDS = {

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from memkit.importers.items import Format, Item, Record, Source
 from memkit.importers.mapping import title_of_slug
 from memkit.importers.notes import Note, each_note
-from memkit.importers.records import Format, Item, Record, Source
 
 
 def recognises(path: Path) -> bool:

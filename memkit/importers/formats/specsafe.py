@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from memkit.importers.files import each_file, guarded, opening_of, read_json
+from memkit.importers.items import Cost, Format, Item, Skip, Source
 from memkit.importers.mapping import Foreign
-from memkit.importers.records import Cost, Format, Item, Skip, Source
 from memkit.model.errors import BadFile
 from memkit.model.ledger import TOKENS
 

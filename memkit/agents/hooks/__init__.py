@@ -1,0 +1,1 @@
+"""`memkit hook`: what happens at each event of an agent's session."""

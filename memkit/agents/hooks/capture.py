@@ -1,0 +1,73 @@
+"""Lines such as `##decision: Keep the queue in Redis` in a prompt."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memkit.model.errors import MemkitError
+from memkit.model.text import one_line
+from memkit.store import Store
+
+_MARKED = r"(?i) {0,3}##(decision|pattern|lesson|note):\s*(\S.*)"
+# People also open a fence at the end of a sentence.
+_FENCE = r"(?:\s*(~{3,}).*|[^`]*(`{3,})[^`]*)"
+_TAG = r"\s*<([A-Za-z][\w:-]*)(?:\s[^>]*)?>"
+_TITLE_WIDTH = 120
+_MOST = 10
+
+
+class Capture(NamedTuple):
+    kind: str
+    text: str
+
+
+def captures_in(prompt: str) -> list[Capture]:
+    """The marked lines outside code fences and tags, which hold what was pasted or passed on."""
+    lines = _own_lines(prompt) if "##" in prompt else ()
+    found = (re.fullmatch(_MARKED, line) for line in lines)
+    return [Capture(match[1].lower(), match[2].strip()) for match in found if match]
+
+
+def request_in(prompt: str) -> str:
+    """What a prompt asks for: not its marked lines, and nothing if the client itself sent it."""
+    if re.match(_TAG, prompt) and not any(map(str.strip, _own_lines(prompt))):
+        return ""
+    lines = re.split(r"\r?\n", prompt)
+    return "\n".join(line for line in lines if not re.fullmatch(_MARKED, line)).strip()
+
+
+def save_captures(store: Store, captures: list[Capture]) -> Iterator[str]:
+    """Add each as an entry, and say what became of it."""
+    from memkit.model.guards.secrets import redact
+
+    for kind, text in captures[:_MOST]:
+        # Cutting first could leave part of a secret that no scanner knows.
+        title = one_line(redact(text), _TITLE_WIDTH)
+        is_whole = len(text) <= _TITLE_WIDTH
+        try:
+            written = store.add(
+                text if is_whole else title, "" if is_whole else text, kind=kind, redact=True
+            )
+        except MemkitError as error:
+            yield f"did not save the {kind}: {error.message}"
+            continue
+        if written.proposal:
+            yield f"the {kind} waits for approval in proposal {written.proposal}: {title}"
+        else:
+            mark = " (unreviewed: memkit cannot tell that a person typed it)" * store.is_agent
+            yield f"saved {kind} {written.id}: {title}{mark}"
+    if captures[_MOST:]:
+        yield f"saved only the first {_MOST} of {len(captures)} marked lines"
+
+
+def _own_lines(prompt: str) -> Iterator[str]:
+    closing = None
+    for line in re.split(r"\r?\n", prompt):
+        if closing:
+            closing = None if re.search(closing, line) else closing
+        elif fence := re.fullmatch(_FENCE, line):
+            closing = rf"^\s*{fence[1] or fence[2]}+\s*$"
+        elif (tag := re.match(_TAG, line)) and f"</{tag[1]}" not in line:
+            closing = f"</{tag[1]}"
+        else:
+            yield line

@@ -1,0 +1,1 @@
+"""`memkit mcp`: the server and its tools."""

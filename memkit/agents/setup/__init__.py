@@ -1,0 +1,1 @@
+"""`memkit setup`: connecting a client."""

@@ -1,0 +1,186 @@
+"""What each client needs in order to use memkit, and where it keeps that."""
+
+import json
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memkit.agents.setup.config_edits import (
+    MARK,
+    Denials,
+    Hooks,
+    OwnFile,
+    Part,
+    Permissions,
+    Server,
+)
+from memkit.repo.files import bundled
+
+_FOR_PEOPLE = ("approve", "review")
+_WHY = "Only a person decides on proposals. Ask the user to run: memkit review"
+_DENIAL = "forbids approve and review"
+_SERVER = "MCP server"
+# How a set-up may have named memkit: bare, or by an absolute path of its own or of Python.
+_SPELLING = r"(?:memkit|'?(?:/|\w:/).*memkit(?:\.exe)?'?)"
+
+
+class Target(NamedTuple):
+    """`program` starts memkit. `root` is the project's top, or None for the user's own settings."""
+
+    client: str
+    program: Sequence[str]
+    store: str | None = None
+    root: Path | None = None
+
+    @property
+    def server(self) -> list[str]:
+        return [*self.program, "mcp", "--actor", f"agent:{self.client}", *self.store_option]
+
+    @property
+    def store_option(self) -> list[str]:
+        return ["--store", self.store] if self.store else []
+
+    @property
+    def spellings(self) -> list[str]:
+        """How an agent might call memkit in a shell."""
+        return list(dict.fromkeys(["memkit", shlex.join(self.program)]))
+
+    def folder(self, name: str, variable: str = "") -> Path:
+        """The client's folder of settings, which for the user a variable may move."""
+        if self.root:
+            return self.root / name
+        return Path(os.environ.get(variable) or Path.home() / name).expanduser()
+
+
+class Recipe(NamedTuple):
+    """`notes` say what the user has still to do, or what this client cannot."""
+
+    server: Server
+    others: Sequence[Part]
+    notes: Sequence[str] = ()
+
+    @property
+    def parts(self) -> list[Part]:
+        return [self.server, *self.others]
+
+
+def _claude_code(target: Target) -> Recipe:
+    folder = target.folder(".claude", "CLAUDE_CONFIG_DIR")
+    settings = folder / ("settings.local.json" if target.root else "settings.json")
+    servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+    denied = [f"Bash({name} {word}:*)" for name in target.spellings for word in _FOR_PEOPLE]
+    ours = rf"Bash\({_SPELLING} (approve|review):\*\)"
+    tools = "mcp__memkit"
+    return Recipe(
+        _server(target, target.root / ".mcp.json" if target.root else servers, "mcpServers"),
+        [
+            _hooks(target, settings),
+            Permissions("allows its tools", settings, ["permissions", "allow"], [tools], tools),
+            Permissions(_DENIAL, settings, ["permissions", "deny"], denied, ours),
+            _skill(folder),
+        ],
+    )
+
+
+def _codex(target: Target) -> Recipe:
+    folder = target.folder(".codex", "CODEX_HOME")
+    rules = [
+        f"prefix_rule(\n    pattern = {json.dumps([*name, _FOR_PEOPLE], ensure_ascii=False)},\n"
+        f'    decision = "forbidden",\n    justification = "{_WHY}",\n)\n'
+        for name in map(shlex.split, target.spellings)
+    ]
+    trust = ", and reads a project's settings only if you trust the project" * bool(target.root)
+    return Recipe(
+        _server(target, folder / "config.toml", "mcp_servers"),
+        [
+            _hooks(target, folder / "hooks.json"),
+            OwnFile(_DENIAL, folder / "rules" / "memkit.rules", f"# {MARK}.\n" + "".join(rules)),
+            _skill(target.folder(".agents")),
+        ],
+        [f"Codex runs new hooks once you have accepted them with /hooks{trust}"],
+    )
+
+
+def _cursor(target: Target) -> Recipe:
+    folder = target.folder(".cursor")
+    permissions = folder / ("cli.json" if target.root else "cli-config.json")
+    denials = Permissions(
+        _DENIAL,
+        permissions,
+        ["permissions", "deny"],
+        [f"Shell(memkit:{word}*)" for word in _FOR_PEOPLE],
+        r"Shell\(memkit:(approve|review)\*\)",
+        skeleton={"permissions": {"allow": [], "deny": []}},
+    )
+    # The user's file has more in it that is required, so it is Cursor's to create.
+    forbids = bool(target.root) or permissions.exists()
+    return Recipe(
+        _server(target, folder / "mcp.json", "mcpServers"),
+        [_hooks(target, folder / "hooks.json"), *([denials] * forbids), _skill(folder)],
+        ["only Cursor's command line can be forbidden memkit approve, not its editor"],
+    )
+
+
+def _gemini(target: Target) -> Recipe:
+    folder = target.folder(".gemini")
+    prefixes = [f"{name} {word}" for name in target.spellings for word in _FOR_PEOPLE]
+    policy = (
+        f'# {MARK}.\n[[rule]]\ntoolName = "run_shell_command"\n'
+        f"commandPrefix = {json.dumps(prefixes, ensure_ascii=False)}\n"
+        'decision = "deny"\npriority = 900\n'
+    )
+    server = _server(target, folder / "settings.json", "mcpServers")
+    parts = [_hooks(target, folder / "settings.json"), _skill(folder)]
+    if target.root:
+        note = "Gemini ignores a project's policies; to forbid memkit approve: memkit setup gemini"
+        return Recipe(server, parts, [note])
+    return Recipe(server, [*parts, OwnFile(_DENIAL, folder / "policies" / "memkit.toml", policy)])
+
+
+def _opencode(target: Target) -> Recipe:
+    folder = target.root or target.folder(".config", "XDG_CONFIG_HOME") / "opencode"
+    commented = folder / "opencode.jsonc"
+    settings = commented if commented.exists() else folder / "opencode.json"
+    denied = [f"{name} {word}*" for name in target.spellings for word in _FOR_PEOPLE]
+    ours = rf"{_SPELLING} (approve|review)\*"
+    return Recipe(
+        Server(_SERVER, settings, ["mcp", "memkit"], {"type": "local", "command": target.server}),
+        [
+            Denials(_DENIAL, settings, ["permission", "bash"], denied, ours),
+            _skill(folder / ".opencode" if target.root else folder),
+        ],
+        ["OpenCode has no command hooks, so its agent asks for the briefing itself"],
+    )
+
+
+def _server(target: Target, file: Path, key: str) -> Server:
+    command, *arguments = target.server
+    return Server(_SERVER, file, [key, "memkit"], {"command": command, "args": arguments})
+
+
+def _hooks(target: Target, file: Path) -> Hooks:
+    def located(hook: dict[str, Any]) -> dict[str, Any]:
+        if "command" in hook:
+            arguments = hook["command"].split()[1:]
+            hook["command"] = shlex.join([*target.program, *arguments, *target.store_option])
+        return hook
+
+    settings = json.loads(bundled(f"hooks/{target.client}.json").read_bytes(), object_hook=located)
+    events = settings.pop("hooks")
+    return Hooks("hooks", file, ["hooks"], events, skeleton=settings)
+
+
+def _skill(folder: Path) -> OwnFile:
+    text = bundled("templates/skill/SKILL.md").read_text("utf-8")
+    return OwnFile("skill", folder / "skills" / "memkit" / "SKILL.md", text)
+
+
+RECIPES: dict[str, Callable[[Target], Recipe]] = {
+    "claude-code": _claude_code,
+    "codex": _codex,
+    "cursor": _cursor,
+    "gemini": _gemini,
+    "opencode": _opencode,
+}

@@ -1,0 +1,237 @@
+"""The pieces of a client's set-up. Each can be put into a file's text, and taken out again."""
+
+import copy
+import re
+import shlex
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from memkit.agents.setup.jsonc import comments_in, read_json, rewrite_json
+from memkit.agents.setup.toml import read_toml, rewrite_toml
+
+MARK = "Written by `memkit setup`"
+
+_Data = MutableMapping[str, Any]
+_READ_ONLY = "--read-only"
+
+
+@dataclass(frozen=True)
+class Part:
+    """No file is the empty text. A text that the part cannot go into raises `ValueError`."""
+
+    what: str
+    file: Path
+
+    def added_to(self, text: str) -> str:
+        raise NotImplementedError
+
+    def removed_from(self, text: str) -> str:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class OwnFile(Part):
+    """A whole file. It is memkit's to replace or remove for as long as it holds `MARK`."""
+
+    content: str
+
+    def added_to(self, text: str) -> str:
+        return text if self.is_the_users(text) else self.content
+
+    def removed_from(self, text: str) -> str:
+        return text if self.is_the_users(text) else ""
+
+    def is_the_users(self, text: str) -> bool:
+        return bool(text) and MARK not in text
+
+
+@dataclass(frozen=True)
+class _Setting(Part):
+    """Something under `keys` in a JSON or TOML file, which needs at least `skeleton` in it."""
+
+    keys: Sequence[str]
+    skeleton: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+
+    def added_to(self, text: str) -> str:
+        return self._edited(text, self._add)
+
+    def removed_from(self, text: str) -> str:
+        if self.found_in(text) is None or (new := self._edited(text, self._remove)) == text:
+            return text
+        for depth in range(len(self.keys), 0, -1):
+            new = self._pruned(new, self.keys[:depth])
+        return new
+
+    def found_in(self, text: str) -> Any:
+        return _at(self._read(text), self.keys)
+
+    def _add(self, data: _Data) -> None:
+        raise NotImplementedError
+
+    def _remove(self, data: _Data) -> None:
+        raise NotImplementedError
+
+    def _read(self, text: str) -> _Data:
+        if not text.strip():
+            return copy.deepcopy(dict(self.skeleton))
+        if self.file.suffix == ".toml":
+            return read_toml(text)
+        if not isinstance(data := read_json(text), dict):
+            raise ValueError("it is not a JSON object")
+        return data
+
+    def _edited(self, text: str, change: Callable[[_Data], None]) -> str:
+        data = self._read(text)
+        change(data)
+        if data == self._read(text):
+            return text
+        if self.file.suffix == ".toml":
+            return rewrite_toml(text, data)
+        new = rewrite_json(text if text.strip() else "{}\n", data)
+        return "" if data == self.skeleton and not comments_in(new) else new
+
+    def _reach(self, data: _Data, empty: Any) -> Any:
+        """What is under `keys`, made if it is missing."""
+        for key in self.keys:
+            wanted = empty if key == self.keys[-1] else {}
+            data.setdefault(key, wanted)
+            if not isinstance(data := data[key], type(wanted)):
+                raise ValueError(f"'{key}' has a form that memkit does not know")
+        return data
+
+    def _pruned(self, text: str, keys: Sequence[str]) -> str:
+        """The text without a container that is left empty, unless a comment stands in it."""
+        if _at(self._read(text), keys) not in ({}, []) or _at(self.skeleton, keys) is not None:
+            return text
+        if re.search(rf'"{re.escape(keys[-1])}"\s*:\s*[\[{{]\s*/', text):
+            return text
+        return self._edited(text, lambda data: _at(data, keys[:-1]).pop(keys[-1]))
+
+
+@dataclass(frozen=True)
+class Server(_Setting):
+    """The MCP server's entry. What the user gave it, such as `env` or `--read-only`, stays."""
+
+    fields: Mapping[str, Any]
+
+    def _add(self, data: _Data) -> None:
+        entry = self._reach(data, {})
+        for key, value in self.fields.items():
+            found = entry.get(key)
+            if isinstance(value, list) and isinstance(found, list) and _READ_ONLY in found:
+                is_current = [word for word in found if word != _READ_ONLY] == value
+                value = found if is_current else [*value, _READ_ONLY]
+            entry[key] = value
+
+    def _remove(self, data: _Data) -> None:
+        del _at(data, self.keys[:-1])[self.keys[-1]]
+
+
+@dataclass(frozen=True)
+class Permissions(_Setting):
+    """Rules in a list. `ours` also matches those that name an earlier place of memkit.
+
+    `users` has such rules that the user wrote before the set-up, each with its verdict if any.
+    """
+
+    rules: Sequence[str]
+    ours: str
+    users: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+
+    def lookalikes_in(self, text: str) -> dict[str, Any]:
+        found = self.found_in(text)
+        rules = dict.fromkeys(map(str, found)) if isinstance(found, list) else found
+        pairs = rules.items() if isinstance(rules, dict) else ()
+        return {rule: verdict for rule, verdict in pairs if re.fullmatch(self.ours, rule)}
+
+    def _add(self, data: _Data) -> None:
+        found = self._reach(data, [])
+        found[:] = [rule for rule in found if rule in self.rules or not self._is_ours(rule)]
+        found += [rule for rule in self.rules if rule not in found]
+
+    def _remove(self, data: _Data) -> None:
+        found = self._reach(data, [])
+        if any(map(self._is_ours, found)):
+            found[:] = [rule for rule in found if not self._is_ours(rule)]
+
+    def _is_ours(self, rule: Any) -> bool:
+        return str(rule) not in self.users and bool(re.fullmatch(self.ours, str(rule)))
+
+
+@dataclass(frozen=True)
+class Denials(Permissions):
+    """Rules as OpenCode has them: patterns with a verdict each, or one verdict for all."""
+
+    def _add(self, data: _Data) -> None:
+        for depth, key in enumerate(self.keys):
+            parent = _at(data, self.keys[:depth]) or {}
+            if isinstance(parent, dict) and isinstance(parent.get(key), str):
+                parent[key] = {"*": parent[key]}
+        found = self._reach(data, {})
+        for rule in [rule for rule in found if self._is_ours(rule) and rule not in self.rules]:
+            del found[rule]
+        found.update(dict.fromkeys(self.rules, "deny"))
+
+    def _remove(self, data: _Data) -> None:
+        found = _at(data, self.keys)
+        if isinstance(found, dict):
+            for rule in list(filter(self._is_ours, found)):
+                del found[rule]
+            found.update({rule: self.users[rule] for rule in found if rule in self.users})
+
+
+@dataclass(frozen=True)
+class Hooks(_Setting):
+    """For each event, a hook or a group of hooks."""
+
+    events: Mapping[str, Sequence[Any]]
+
+    def _add(self, data: _Data) -> None:
+        found = self._reach(data, {})
+        for event, hooks in self.events.items():
+            present = found.setdefault(event, [])
+            if not isinstance(present, list):
+                raise ValueError(f"'{event}' has a form that memkit does not know")
+            if any(hook not in present for hook in hooks):
+                found[event] = [*_others(present), *hooks]
+
+    def _remove(self, data: _Data) -> None:
+        found = self._reach(data, {})
+        for event, present in list(found.items()):
+            if isinstance(present, list) and _others(present) != present:
+                found[event] = _others(present)
+                if not found[event]:
+                    del found[event]
+
+
+def _others(hooks: list[Any]) -> list[Any]:
+    """The hooks that are not memkit's, also where they share a group with one."""
+    kept = []
+    for hook in hooks:
+        group = _at(hook, ["hooks"])
+        if group and isinstance(group, list):
+            kept += [hook | {"hooks": rest}] if (rest := _others(group)) else []
+        elif not _is_memkits(str(_at(hook, ["command"]))):
+            kept.append(hook)
+    return kept
+
+
+def _is_memkits(command: str) -> bool:
+    """Whether a command runs `memkit hook` and nothing else. One that does more is the user's."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars="();<>|&\n")
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
+    try:
+        words = list(lexer)
+    except ValueError:
+        return False
+    program, *rest = (words[3:] if words[1:3] == ["-P", "-m"] else words) or [""]
+    is_alone = all(word.strip(lexer.punctuation_chars) for word in words)
+    return is_alone and Path(program).stem == "memkit" and rest[:1] == ["hook"]
+
+
+def _at(data: Any, keys: Sequence[str]) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, Mapping) else None
+    return data

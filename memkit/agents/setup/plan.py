@@ -1,0 +1,159 @@
+"""Connecting a client to memkit, and undoing that."""
+
+import shutil
+import sys
+import sysconfig
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memkit.agents.setup.clients import RECIPES, Recipe, Target
+from memkit.agents.setup.config_edits import OwnFile, Permissions
+from memkit.git.locate import checkout_around
+from memkit.model.errors import InvalidInput, Refused
+from memkit.model.names import nearest
+from memkit.read.handle import stated_actor
+from memkit.repo.repository import default_path, repository_at, store_path
+from memkit.store import PathLike, Store
+from memkit.upkeep.file_edits import FileEdit, apply_edits, read_text, why_outside
+
+_USERS_RULES = "users-rules"
+
+
+class SetupPlan(NamedTuple):
+    """`parts` says what each file's edit is for. `new_store` is set if there is no store yet.
+
+    The `store` keeps `users_rules`: by file, the user's own rules that look like memkit's.
+    """
+
+    client: str
+    edits: list[FileEdit]
+    parts: dict[Path, list[str]]
+    notes: list[str]
+    new_store: Path | None = None
+    store: Path | None = None
+    users_rules: dict[str, Any] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "agent": self.client,
+            "files": [edit.to_json() | {"parts": self.parts[edit.path]} for edit in self.edits],
+            "new_store": self.new_store and str(self.new_store),
+        }
+
+
+def plan_setup(
+    client: str,
+    *,
+    here: PathLike | None = None,
+    remove: bool = False,
+    store: PathLike | None = None,
+    actor: str | None = None,
+) -> SetupPlan:
+    """What setting a client up would change: for the user, or for the project around `here`."""
+    if (caller := stated_actor(actor)) and caller.is_agent:
+        raise Refused(
+            f"only a person can change what an agent may do, and this is {caller}",
+            hint="ask the user to run it in a terminal of their own",
+        )
+    if client not in RECIPES:
+        guess = "claude-code" if client == "claude" else nearest(client, RECIPES)
+        raise InvalidInput(
+            f"unknown agent '{client}'" + (f" (did you mean {guess}?)" if guess else ""),
+            hint=f"use one of {', '.join(RECIPES)}; any other can run: memkit mcp",
+        )
+    path = store_path(store, Path.home())
+    # A client may not pass MEMKIT_STORE on, so any other store is named outright.
+    named = None if path == default_path() else path.as_posix()
+    root = project_root(here) if here else None
+    recipe = RECIPES[client](Target(client, _program(), named, root))
+    repository = repository_at(path)
+    recipe, users_rules = _sparing(
+        recipe, repository.local.read(_USERS_RULES) if repository else {}
+    )
+    edits, parts = edits_for(recipe, remove=remove)
+    if root:
+        edits = [edit.warned(why_outside(edit.path, [root])) for edit in edits]
+    if remove:
+        return SetupPlan(client, edits, parts, [])
+    if named:
+        Store.open(path).close()
+    notes = [
+        f"kept {part.file} as it is, since memkit did not write it"
+        for part in recipe.parts
+        if isinstance(part, OwnFile) and part.is_the_users(read_text(part.file) or "")
+    ]
+    if root:
+        notes.append("these files name a path on this machine, so think before you commit them")
+    new_store = None if repository else path
+    return SetupPlan(client, edits, parts, [*notes, *recipe.notes], new_store, path, users_rules)
+
+
+def apply_setup(plan: SetupPlan) -> None:
+    """Carry a plan out, unless a file has changed since it was made."""
+    apply_edits(plan.edits, retry=f"close {plan.client} and run this again")
+    if plan.new_store:
+        Store.init(plan.new_store).close()
+    if plan.store and plan.users_rules and (repository := repository_at(plan.store)):
+        repository.local.remember(_USERS_RULES, plan.users_rules)
+
+
+def _sparing(recipe: Recipe, known: dict[str, Any]) -> tuple[Recipe, dict[str, Any]]:
+    """The recipe, told which rules are the user's: before the first set-up, all that are there."""
+    others = [part for part in recipe.others if not isinstance(part, Permissions)]
+    is_set_up = bool(edits_for(recipe._replace(others=others), remove=True)[0])
+    users = {}
+    for part in recipe.others:
+        if isinstance(part, Permissions):
+            key = f"{part.file}:{'.'.join(part.keys)}"
+            try:
+                found = part.lookalikes_in(read_text(part.file) or "")
+            except ValueError as error:
+                raise unusable(part.file, error) from None
+            users[key] = known.get(key, {}) if is_set_up else found
+            others.append(replace(part, users=users[key]))
+    order = [part.what for part in recipe.others]
+    return recipe._replace(others=sorted(others, key=lambda part: order.index(part.what))), users
+
+
+def edits_for(recipe: Recipe, *, remove: bool) -> tuple[list[FileEdit], dict[Path, list[str]]]:
+    """The files that would change, and the parts that each would gain or lose."""
+    olds = {part.file: read_text(part.file) for part in recipe.parts}
+    texts = {file: old or "" for file, old in olds.items()}
+    parts: dict[Path, list[str]] = {}
+    for part in recipe.parts:
+        text = texts[part.file]
+        try:
+            texts[part.file] = part.removed_from(text) if remove else part.added_to(text)
+        except ValueError as error:
+            raise unusable(part.file, error) from None
+        if texts[part.file] != text:
+            parts.setdefault(part.file, []).append(part.what)
+    return [FileEdit(file, olds[file], texts[file] or _emptied(file)) for file in parts], parts
+
+
+def unusable(file: Path, cause: object) -> InvalidInput:
+    return InvalidInput(
+        f"{file}: {cause}", hint="mend the file or move it away, and run this again"
+    )
+
+
+def project_root(folder: PathLike) -> Path:
+    path = Path(folder).resolve()
+    checkout = checkout_around(path)
+    return checkout.root if checkout else path
+
+
+def _program() -> list[str]:
+    """How to start this memkit from a client whose PATH may not have it."""
+    script = shutil.which("memkit", path=sysconfig.get_path("scripts"))
+    if script:
+        return [Path(script).as_posix()]
+    return [Path(sys.executable).as_posix(), "-P", "-m", "memkit"]
+
+
+def _emptied(file: Path) -> str | None:
+    """A file with nothing left in it is removed, unless it is a link that the user made."""
+    if not file.is_symlink():
+        return None
+    return "{}\n" if file.suffix.startswith(".json") else ""

@@ -1,0 +1,1 @@
+"""The SQLite copy of `main`. All SQL on its tables is here."""

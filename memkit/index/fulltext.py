@@ -1,0 +1,148 @@
+"""The terms of every entry, in SQLite's FTS5."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import NamedTuple
+
+from memkit.index import vocabulary
+from memkit.index.catalog import Filter
+from memkit.index.dates import entry_dates
+from memkit.index.vocabulary import Counts, Vocabulary
+from memkit.index.words import stem, terms_of
+from memkit.model.entry import Entry
+from memkit.model.fields import ORDER
+from memkit.model.layout import area_of
+
+TITLE_WEIGHT = 3
+LABEL_WEIGHT = 2
+
+_PENDING_BYTES = 16 << 20
+_COMPARED_TERMS = 500
+_RAREST_TERMS = 12
+_ROWS_READ = 1000
+
+
+class Document(NamedTuple):
+    """An entry's terms, each between spaces. `marks` are its scope, dates and id."""
+
+    title: str
+    labels: str
+    body: str
+    marks: str
+
+
+def create(db: sqlite3.Connection) -> None:
+    # The text arrives already cut into terms, so the tokenizer need only split at spaces.
+    db.execute(
+        """CREATE VIRTUAL TABLE words USING fts5(
+           title, labels, body, marks, tokenize="ascii tokenchars '+#@'''")"""
+    )
+    db.execute("INSERT INTO words (words, rank) VALUES ('hashsize', ?)", (_PENDING_BYTES,))
+    vocabulary.create(db)
+
+
+class Words:
+    """Adds and removes entries' words within one transaction. Call `finish` before it ends."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._counts = Counts()
+
+    def add(self, entries: Mapping[int, Entry]) -> None:
+        scopes = list(map(self._scope, entries.values()))
+        made = list(map(_document, entries.values(), scopes))
+        self._db.executemany(
+            "INSERT INTO words (rowid, title, labels, body, marks) VALUES (?, ?, ?, ?, ?)",
+            [(rowid, *document) for rowid, document in zip(entries, made, strict=True)],
+        )
+        for scope, document in zip(scopes, made, strict=True):
+            self._counts.add(scope, set("".join(document).split()), len(document.body))
+
+    def remove(self, rowid: int, entry: Entry) -> None:
+        document = documents(self._db, [rowid])[rowid]
+        self._db.execute("DELETE FROM words WHERE rowid = ?", (rowid,))
+        self._counts.remove(self._scope(entry), set("".join(document).split()), len(document.body))
+
+    def finish(self) -> None:
+        self._counts.write(self._db)
+
+    def _scope(self, entry: Entry) -> int:
+        return self._counts.scope(self._db, area_of(entry.path), entry.project)
+
+
+def compact(db: sqlite3.Connection) -> None:
+    """Merge the pieces that many additions leave, so that a term is found in one place."""
+    db.execute("INSERT INTO words (words) VALUES ('optimize')")
+
+
+def documents(db: sqlite3.Connection, rowids: Iterable[int]) -> dict[int, Document]:
+    query = """SELECT words.rowid, title, labels, body, marks
+        FROM json_each(?) wanted CROSS JOIN words ON words.rowid = wanted.value"""
+    return {row[0]: Document(*row[1:]) for row in db.execute(query, (json.dumps(list(rowids)),))}
+
+
+def scope_term(scope: int) -> str:
+    return f"@s{scope}"
+
+
+def any_of(terms: Iterable[str]) -> str:
+    """An FTS5 expression. No term holds a double quote; one with spaces is a phrase."""
+    return "(" + " OR ".join(f'"{term}"' for term in terms) + ")"
+
+
+def within(expression: str, words: Vocabulary) -> str:
+    """An expression that skips other projects' rows, where they are most of the store."""
+    if words.entries * 2 > words.entries_in_store:
+        return expression
+    return f"({expression}) AND {any_of(map(scope_term, words.scopes))}"
+
+
+def newest(db: sqlite3.Connection, expression: str, where: Filter, limit: int) -> list[int]:
+    """The rows last indexed that match an expression, unranked and so found quickly."""
+    condition, values = where.sql()
+    query = f"""SELECT e.rowid FROM words CROSS JOIN entries e NOT INDEXED ON e.rowid = words.rowid
+        WHERE words MATCH ? AND {condition} ORDER BY words.rowid DESC LIMIT ?"""
+    return [rowid for (rowid,) in db.execute(query, (expression, *values, limit))]
+
+
+def candidates(db: sqlite3.Connection, like: Entry | str, where: Filter, limit: int) -> list[int]:
+    """Row ids of the entries that share the rarest words of an entry or a text, best first."""
+    text = like if isinstance(like, str) else f"{like.title} {like.body}"
+    words = Vocabulary(db, where)
+    holders = words.holders(islice(dict.fromkeys(terms_of(text).split()), _COMPARED_TERMS))
+    rarest = sorted((count, term) for term, count in holders.items() if count)
+    # Terms that one entry alone holds are cheap, and that one may be the entry itself.
+    unique = sum(count == 1 for count, _ in rarest)
+    chosen = rarest[: min(unique, _RAREST_TERMS)] + rarest[unique : unique + _RAREST_TERMS]
+    shared: dict[int, float] = {}
+    left = max(_ROWS_READ, limit)
+    for count, term in chosen:
+        if count > left and shared:
+            break
+        rarity = words.rarity(count)
+        for rowid in newest(db, within(any_of([term]), words), where, left):
+            shared[rowid] = shared.get(rowid, 0) + rarity
+        left = max(left - count, 0)
+    return sorted(shared, key=shared.__getitem__, reverse=True)[:limit]
+
+
+def _document(entry: Entry, scope: int) -> Document:
+    marks = [scope_term(scope), *entry_dates(entry), stem(entry.id.lower())]
+    return Document(
+        " " + terms_of(entry.title),
+        " " + terms_of(" ".join([*entry.tags, entry.applies_when or ""])),
+        " " + terms_of(entry.body) + terms_of(_details(entry)),
+        f" {' '.join(marks)} ",
+    )
+
+
+def _details(entry: Entry) -> str:
+    """The files that an entry is about, and the text in fields of the user's own."""
+    texts = list(entry.files)
+    for name in sorted(entry.fields.keys() - ORDER):
+        value = entry.fields[name]
+        items = value if isinstance(value, list) else [value]
+        texts += (item for item in items if isinstance(item, str))
+    return " ".join(texts)

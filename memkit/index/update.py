@@ -1,0 +1,115 @@
+"""Putting a commit's files into the index."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+
+from memkit.git.objects import Delta, blob_id, diff_trees, read_blobs
+from memkit.git.runner import Git
+from memkit.index import fulltext, tables
+from memkit.index.catalog import storable
+from memkit.index.database import Index
+from memkit.model.change import FileChange
+from memkit.model.errors import BadFile, GitError
+from memkit.model.layout import area_of, size_limit
+from memkit.model.validate import validate_file
+
+_MANY = 1000
+
+# A path, its blob id and its content; both None for a removal, the content alone for a symlink.
+Update = tuple[str, str | None, bytes | None]
+
+
+def advance(index: Index, git: Git, commit: str) -> None:
+    """Make the index reflect a commit, whichever it reflects now. Call it inside `index.change`."""
+    old = index.mark("commit")
+    if old == commit:
+        return
+    if old is None:
+        tables.create(index.db)
+    try:
+        deltas = diff_trees(git, old, commit)
+    except GitError:
+        if old is None:
+            raise
+        # History was rewritten and the old commit is gone.
+        paths = index.db.execute("SELECT path FROM entries UNION SELECT path FROM files").fetchall()
+        deltas = [Delta(path, None, None) for (path,) in paths] + diff_trees(git, None, commit)
+    apply(index, commit, _read(git, deltas), fresh=old is None)
+
+
+def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool = False) -> None:
+    """Take in files whose content the caller has at hand."""
+    db = index.db
+    ids = set()
+    writer = tables.Writer(db)
+    for path, version, data in updates:
+        if not fresh:
+            ids.update(writer.remove(storable(path)))
+        if version is not None:
+            ids.update(_add(db, path, version, data, writer))
+    writer.finish()
+    if len(ids) >= _MANY:
+        fulltext.compact(db)
+    if fresh:
+        tables.create_lookups(db)
+    if fresh or len(ids) >= _MANY:
+        contested = "SELECT id FROM entries GROUP BY id HAVING count(*) > 1"
+        lost = "SELECT id FROM entries WHERE shadowed = 1"
+        ids = {id_ for (id_,) in db.execute(f"{contested} UNION {lost}")}
+    # A record outranks a copy of its id elsewhere, so that no write can hide a decision.
+    db.executemany(
+        """UPDATE entries SET shadowed = rowid != (SELECT rowid FROM entries WHERE id = ?1
+           ORDER BY area = 'proposals' DESC, updated DESC, path LIMIT 1) WHERE id = ?1""",
+        ((id_,) for id_ in ids),
+    )
+    index.set_mark("commit", commit)
+
+
+def apply_changes(index: Index, commit: str, changes: Iterable[FileChange]) -> None:
+    updates = (
+        (path, None if new is None else blob_id(new, commit), new) for path, _, new in changes
+    )
+    apply(index, commit, updates)
+
+
+def _read(git: Git, deltas: list[Delta]) -> Iterator[Update]:
+    wanted = []
+    for path, _, new in deltas:
+        if new and new.is_plain and area_of(path) != "other":
+            wanted.append((path, new.id))
+        else:
+            yield path, new.id if new else None, b"" if new and new.is_plain else None
+    contents = read_blobs(git, ((version, size_limit(path)) for path, version in wanted))
+    for (path, version), data in zip(wanted, contents, strict=True):
+        if data is None:
+            raise GitError(f"the repository lacks the content of {path}", hint="run: git fsck")
+        yield path, version, data
+
+
+def _add(
+    db: sqlite3.Connection, path: str, version: str, data: bytes | None, writer: tables.Writer
+) -> list[str]:
+    parsed = problem = None
+    area = area_of(path)
+    try:
+        if data is None:
+            raise BadFile("symlinks and submodules are not allowed", path=path)
+        if area == "settings":
+            from memkit.model.settings_text import parse_settings
+
+            parsed = json.dumps(parse_settings(data))
+        elif area == "projects":
+            from memkit.model.project import parse_project
+
+            parsed = json.dumps(parse_project(path, data))
+        elif entry := validate_file(path, data):
+            writer.add(entry, version)
+            return [entry.id]
+    except BadFile as error:
+        problem = storable(error.message)
+    db.execute(
+        "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)",
+        (storable(path), version, parsed, problem),
+    )
+    return []

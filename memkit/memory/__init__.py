@@ -1,0 +1,1 @@
+"""What a user does to memory: add, edit, save, undo and configure."""

@@ -1,0 +1,117 @@
+"""Entries as they were, and what has changed since."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memkit.git.log import Commit, read_commits
+from memkit.git.objects import Delta, diff_trees, list_tree, read_deltas, read_file
+from memkit.git.refs import resolve as resolve_commit
+from memkit.memory.hand_edits import unsaved_paths
+from memkit.model.change import FileChange
+from memkit.model.entry import Entry
+from memkit.model.entry_text import parse_entry
+from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.layout import area_of
+from memkit.model.policy import Revision, pair_entries, why_entry_gated
+from memkit.model.times import parse_since, stamp
+from memkit.read.difference import Difference, describe
+from memkit.read.handle import require_person
+from memkit.read.log import keys_of, log, with_history
+from memkit.repo.checkout import read_working_file
+
+if TYPE_CHECKING:
+    from memkit.store import Store
+
+
+def entry_at(store: "Store", ref: str, when: str) -> Entry:
+    """An entry as it was at a commit or a date. A date alone means the end of that day."""
+    snapshot = with_history(store.snapshot())
+    commit = _commit_at(store, when, end_of_day=True)
+    paths = [key for key in keys_of(store, snapshot, ref) if "/" in key]
+    for path, blob in list_tree(store.git, commit, paths).items() if commit and paths else ():
+        entry = parse_entry(path, read_file(store.git, commit or "", path) or b"", blob.id)
+        if (
+            snapshot.is_signed
+            and entry != snapshot.get(entry.id)
+            and why_entry_gated(Revision(None, entry), snapshot.settings)
+        ):
+            require_person(store, "read gated content that is not as last signed", "show --at")
+            store.note("this is not the version that an approver last signed")
+        return entry
+    raise NotFound(
+        f"'{ref}' did not exist at {when}", hint=f"see its history with: memkit log {ref}"
+    )
+
+
+def find_commit(store: "Store", revision: str) -> Commit:
+    """A commit with its `deltas`; for a merge, those that it brought to its first parent."""
+    id_ = resolve_commit(store.git, revision)
+    if id_ is None:
+        raise NotFound(f"no commit matches '{revision}'", hint="look in: memkit log")
+    (commit,) = read_commits(store.git, "-1", id_)
+    return commit._replace(deltas=diff_trees(store.git, next(iter(commit.parents), None), id_))
+
+
+def diff_commit(store: "Store", revision: str) -> list[Difference]:
+    return diff_deltas(store, find_commit(store, revision).deltas)
+
+
+def diff_deltas(store: "Store", deltas: Sequence[Delta]) -> list[Difference]:
+    """Some of a commit's changes, so that a large one need not be read whole."""
+    return describe(read_deltas(store.git, deltas))
+
+
+def diff_entry(store: "Store", ref: str, since: str | None = None) -> list[Difference]:
+    """An entry's unsaved edit, else its last change; with `since`, all that changed since."""
+    snapshot = with_history(store.snapshot())
+    paths = [key for key in keys_of(store, snapshot, ref) if "/" in key]
+    if since:
+        old, new = _commit_at(store, since), snapshot.commit
+    elif unsaved := _unsaved(store, [path for path in unsaved_paths(store) if path in paths]):
+        return describe(unsaved)
+    else:
+        new = (log(store, ref) or log(store, ref, bookkeeping=True))[0].commit
+        old = _parent(store, new)
+    return describe(read_deltas(store.git, diff_trees(store.git, old, new, paths)))
+
+
+def diff_since(store: "Store", since: str) -> list[Difference]:
+    """What memory has gained and lost since a time, without the bookkeeping."""
+    deltas = diff_trees(store.git, _commit_at(store, since), store.snapshot().commit)
+    changes = read_deltas(store.git, [delta for delta in deltas if area_of(delta.path) == "memory"])
+    sighted = {r.entry.path for r in pair_entries(changes)[0] if r.is_sighting}
+    return describe(change for change in changes if change.path not in sighted)
+
+
+def diff_unsaved(store: "Store") -> list[Difference]:
+    return describe(_unsaved(store, unsaved_paths(store)))
+
+
+def _unsaved(store: "Store", paths: Sequence[str]) -> list[FileChange]:
+    snapshot = store.snapshot()
+    changes = (FileChange(p, snapshot.read(p), read_working_file(store.path, p)) for p in paths)
+    return [change for change in changes if change.old != change.new]
+
+
+def _parent(store: "Store", commit: str) -> str | None:
+    return next(iter(read_commits(store.git, "-1", commit)[0].parents), None)
+
+
+def _commit_at(store: "Store", when: str, *, end_of_day: bool = False) -> str | None:
+    """A commit, or where `main` stood at a time; None if that was before the store began."""
+    if commit := resolve_commit(store.git, when):
+        return commit
+    try:
+        time = stamp(parse_since(when))
+    except InvalidInput as error:
+        raise InvalidInput(
+            error.message, hint="give a commit, a date, or a span such as 7d"
+        ) from None
+    if end_of_day and time.endswith("T00:00:00Z") and ":" not in when:
+        time = time[:11] + "23:59:59Z"
+    return (
+        store.git.text(
+            "rev-list", "-1", "--first-parent", f"--before={time}", store.repository.main()
+        )
+        or None
+    )

@@ -1,0 +1,213 @@
+"""Adding, changing and removing single entries."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.index.catalog import Filter
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput, Outdated, Refused
+from memkit.model.fields import PROVENANCE, SIGHTING, field_name, read_field, read_list
+from memkit.model.layout import area_of, forgotten_path, rejected_text_path
+from memkit.model.names import GLOBAL
+from memkit.model.policy import Revision, why_entry_gated
+from memkit.model.times import stamp
+from memkit.model.written import Written
+from memkit.read import anchors
+from memkit.read.kinds import memory_kind, template
+from memkit.read.queries import note_unknown_project, resolve
+
+if TYPE_CHECKING:
+    from memkit.model.written import WriteOptions
+    from memkit.store import Store
+    from memkit.write.transaction import Transaction
+
+_EARNED = ("frequency", "created", "updated")
+_COMPUTED = ("path", "version", "body", "stale")
+
+
+class Edit(NamedTuple):
+    fields: Mapping[str, Any]
+    body: str | None
+    append: str | None
+    tags: Sequence[str]
+    untags: Sequence[str]
+    files: Sequence[str]
+
+
+def add(
+    store: "Store",
+    given: Mapping[str, Any],
+    body: str | None,
+    files: Sequence[str],
+    options: "WriteOptions",
+) -> Written:
+    with store.transaction("add", **options) as tx:
+        fields = _checked(tx, given)
+        if files:
+            fields["files"] = anchors.anchor(store, tx.snapshot, files)
+        text = template(tx.snapshot, fields["kind"]) if body is None else body
+        projects = tx.snapshot.projects.names_of(
+            store.place(tx.snapshot, fields["project"]).project
+        )
+        titled = tx.snapshot.titled(fields["title"])
+        namesakes = [e for e in titled if e.project in projects and area_of(e.path) == "memory"]
+        same = [
+            e for e in namesakes if e.kind == fields["kind"] and _wording(e.body) == _wording(text)
+        ]
+        if twin := next((entry for entry in same if not entry.archived), None):
+            _count_repeat(tx, twin, fields)
+        else:
+            if named := fields["project"] or store.named_project:
+                note_unknown_project(store, tx.snapshot, named, "this starts the project")
+            entry = tx.create(fields, text)
+            tx.subject = subject_for("Add", entry)
+            tx.remark = partial(_point_out_likeness, tx, entry, namesakes, projects)
+    return tx.result
+
+
+def edit(
+    store: "Store", ref: str, change: Edit, if_version: str | None, options: "WriteOptions"
+) -> Written:
+    with store.transaction("edit", **options) as tx:
+        entry = tx.resolve(ref)
+        refuse_other_version(entry, if_version)
+        fields = _checked(tx, change.fields)
+        if change.tags or change.untags:
+            gone = {tag.casefold() for tag in read_field("tags", change.untags) or ()}
+            tags = [
+                *(fields.get("tags", entry.tags) or ()),
+                *(read_field("tags", change.tags) or ()),
+            ]
+            fields["tags"] = [tag for tag in tags if tag.casefold() not in gone]
+        if change.files:
+            fields["files"] = entry.files | anchors.anchor(store, tx.snapshot, change.files)
+        if "project" in fields:
+            fields["project"] = tx.note_project(fields["project"])
+        body = entry.body if change.body is None else change.body
+        if body != entry.body and not tx.caller.actor.is_agent:
+            fields["unreviewed"] = None  # The text is a person's now.
+        if change.append:
+            body = body + ("\n" if body.endswith("\n") else "\n\n" if body else "") + change.append
+        tx.touched[entry.id] = tx.update(entry, fields, body=body)
+        tx.subject = subject_for("Edit", tx.touched[entry.id])
+        if tx.changes and tx.touched[entry.id].unreviewed and not tx.caller.actor.is_agent:
+            store.note(
+                "it stays unreviewed, so agents can change or remove it, your part too; "
+                f"to end that: memkit approve {entry.id}"
+            )
+    return tx.result
+
+
+def seen(store: "Store", ref: str, options: "WriteOptions") -> Written:
+    with store.transaction("seen", **options) as tx:
+        _count_sighting(tx, resolve(store, tx.snapshot, ref))
+    return tx.result
+
+
+def set_archived(store: "Store", ref: str, archived: bool, options: "WriteOptions") -> Written:
+    with store.transaction("archive" if archived else "restore", **options) as tx:
+        entry = tx.resolve(ref)
+        time = entry.archived or stamp() if archived else None
+        tx.touched[entry.id] = tx.update(entry, {"archived": time})
+        tx.subject = subject_for(tx.op.capitalize(), entry)
+    return tx.result
+
+
+def forget(store: "Store", ref: str, options: "WriteOptions") -> Written:
+    with store.transaction("forget", **options) as tx:
+        entry = tx.resolve(ref)
+        tx.remove(entry)
+        if tx.snapshot.claiming(entry.id) and not tx.snapshot.claiming(entry.id)[1:]:
+            tx.put(forgotten_path(entry.id), b"")
+        remember_rejection(tx, entry)
+        tx.subject = subject_for("Forget", entry)
+    return tx.result
+
+
+def remember_rejection(tx: "Transaction", entry: Entry) -> None:
+    """A person who removes an agent's unreviewed entry has rejected its words."""
+    if entry.unreviewed and not tx.caller.actor.is_agent and not tx.options.get("propose"):
+        from memkit.write.fingerprint import text_digests
+
+        for digest in text_digests(entry):
+            tx.put(rejected_text_path(digest), b"")
+
+
+def subject_for(verb: str, entry: Entry) -> str:
+    return f"{verb} {entry.kind}: {entry.title}"
+
+
+def refuse_other_version(entry: Entry, version: str | None) -> None:
+    if version is not None and (len(version) < 4 or not entry.version.startswith(version)):
+        raise Outdated(
+            f"{entry.id} has changed since version {version[:12]} was read; nothing was written",
+            hint=f"read it again with: memkit show {entry.id}",
+        )
+
+
+def _wording(body: str) -> list[tuple[int, list[str]]]:
+    """The words of each line, and its indentation, which in code has a meaning."""
+    lines = (line for line in body.splitlines() if line.strip())
+    return [(len(line) - len(line.lstrip()), line.split()) for line in lines]
+
+
+def _count_repeat(tx: "Transaction", twin: Entry, fields: Mapping[str, Any]) -> None:
+    tx.op, tx.options["propose"] = "seen", False
+    _count_sighting(tx, twin)
+    tx.store.note(f"{twin.id} says this already, so it was counted as seen again")
+    differing = [name for name, value in fields.items() if value and value != twin.fields.get(name)]
+    if left := [name for name in differing if name not in ("project", "files")]:
+        tx.store.note(f"its {', '.join(left)} stayed as before; change that with: memkit edit")
+
+
+def _point_out_likeness(
+    tx: "Transaction", entry: Entry, namesakes: list[Entry], projects: Sequence[str]
+) -> None:
+    from memkit.search.duplicates.compare import look_alikes
+
+    for other in namesakes[:3]:
+        archived = " (archived)" if other.archived else ""
+        tx.store.note(f"{other.id}{archived} has the same title; both are kept")
+    near = Filter(projects=[*projects, GLOBAL])
+    for other, match in tx.snapshot.query(lambda db: look_alikes(db, entry, near))[:3]:
+        if match.conflict:
+            tx.store.note(f"this may contradict {other.id} ({match.conflict}): {other.title}")
+        elif other not in namesakes:
+            tx.store.note(
+                f"{other.id} seems to say the same: {other.title}; see: memkit consolidate"
+            )
+
+
+def _count_sighting(tx: "Transaction", entry: Entry) -> None:
+    clone = tx.store.local.clone
+    sightings = entry.sightings | {clone: entry.sightings.get(clone, 0) + 1}
+    last_seen = max(stamp(), entry.last_seen or "")
+    # A path is text, and an agent's sighting or one of gated content may not change any.
+    is_fixed = tx.caller.actor.is_agent or why_entry_gated(
+        Revision(None, entry), tx.snapshot.settings
+    )
+    files = anchors.moved(tx.store, tx.snapshot, entry, rename=not is_fixed)
+    tx.update(entry, {"sightings": sightings, "last_seen": last_seen, "files": files}, dated=False)
+    tx.subject = subject_for("Confirm", entry)
+    if entry.archived:
+        tx.store.note(f"it stays archived; bring it back with: memkit restore {entry.id}")
+
+
+def _checked(tx: "Transaction", given: Mapping[str, Any]) -> dict[str, Any]:
+    """A caller's fields in their stored form, with links resolved to ids."""
+    fields = {}
+    for key, value in given.items():
+        name = field_name(key)
+        if name in PROVENANCE or (name in _EARNED and tx.caller.actor.is_agent):
+            raise Refused(f"only memkit sets '{name}', and this is {tx.caller.actor}")
+        if name in ("id", *SIGHTING, *_COMPUTED) or not name.strip():
+            raise InvalidInput(f"'{name}' is not a field that can be set")
+        if name in ("supersedes", "related") and value:
+            value = [resolve(tx.store, tx.snapshot, ref).id for ref in read_list(value)]
+        fields[name] = read_field(name, value)
+    if fields.get("title", "set") is None:
+        raise InvalidInput("an entry needs a title")
+    if "kind" in fields:
+        fields["kind"] = memory_kind(tx.snapshot, fields["kind"] or "note")
+    return fields

@@ -1,0 +1,68 @@
+"""Opting out and in again, and who else can see the records."""
+
+from typing import TYPE_CHECKING
+
+from memkit.model.actor import person
+from memkit.read.handle import require_person
+from memkit.read.log import git_authors
+from memkit.read.opt_out import MARKER, STATE, engaged, marked_folder, markers
+
+if TYPE_CHECKING:
+    from memkit.store import Store
+
+_EXPLANATION = "memkit records nothing here while this file exists.\n"
+
+
+def opt_out(store: "Store", *, here: bool = False) -> str:
+    """Stop recording, and say where: on this machine, `here`, or for the project that is named.
+
+    `here` leaves a marker file at the top of the project, which holds for all who check it out.
+    """
+    snapshot = store.snapshot()
+    place = store.place(snapshot)
+    with store.local.editing(STATE) as state:
+        if store.named_project:
+            state["projects"] = sorted({*state.get("projects", []), place.project})
+            return f"for {place.project}"
+        if not here:
+            state["machine"] = True
+            return "on this machine"
+        folder = place.root or store.folder
+        if marked_folder(folder) != folder:
+            (folder / MARKER).write_text(_EXPLANATION)
+        state["folders"] = sorted({*state.get("folders", []), str(folder)})
+        return f"in {folder}"
+
+
+def opt_in(store: "Store", *, here: bool = False) -> list[str]:
+    """Undo an opt-out, and say where. Only a person can.
+
+    With neither `here` nor a named project, that is the machine's if there is one, else this
+    project's.
+    """
+    require_person(store, "undo an opt-out", "opt-out --undo")
+    snapshot = store.snapshot()
+    project = store.place(snapshot).project
+    folders = {root for root, name in markers(store, snapshot).items() if name == project}
+    if not store.named_project and (nearest := marked_folder(store.folder)):
+        folders.add(nearest)
+    with store.local.editing(STATE) as state:
+        if not here and not store.named_project and state.pop("machine", None):
+            lifted = ["on this machine"]
+        else:
+            for folder in folders:
+                (folder / MARKER).unlink()
+            names = {*state.get("projects", [])}
+            own = names.intersection(snapshot.projects.names_of(project))
+            state["projects"] = sorted(names - own)
+            state["folders"] = sorted({*state.get("folders", [])} - {*map(str, folders)})
+            lifted = [f"in {folder}" for folder in sorted(folders)] + [f"for {project}"] * bool(own)
+    if where := engaged(store, snapshot):
+        store.note(f"opt-out is still engaged {where}")
+    return lifted
+
+
+def other_authors(store: "Store") -> list[str]:
+    """The other people who have committed to the store, and so can read its sessions and costs."""
+    own = person(store.identity.name)
+    return sorted(name for name in git_authors(store) if person(name) != own)

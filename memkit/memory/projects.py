@@ -1,0 +1,112 @@
+"""Listing, renaming and merging projects."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from memkit.index.catalog import Filter
+from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.ids import derived_id
+from memkit.model.names import GLOBAL, nearest, project_name
+from memkit.model.project import Project, render_project
+from memkit.read.opt_out import hidden_projects
+
+if TYPE_CHECKING:
+    from memkit.model.written import WriteOptions, Written
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+    from memkit.write.transaction import Transaction
+
+_EVERYTHING = Filter(areas=["memory", "work"], archived=None)
+
+
+class ProjectSummary(NamedTuple):
+    name: str
+    entries: int
+    aliases: tuple[str, ...]
+    remotes: tuple[str, ...]
+    current: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+def list_projects(store: "Store") -> list[ProjectSummary]:
+    snapshot = store.snapshot()
+    counts: Counter[str] = Counter()
+    for (name,), count in snapshot.tally(Filter(), "project").items():
+        counts[snapshot.projects.canonical(name)] += count
+    current = store.place(snapshot).project
+    names = _known(snapshot) - set(hidden_projects(store, snapshot))
+    records = (snapshot.projects.named(name) or Project("", name) for name in sorted(names))
+    return [
+        ProjectSummary(r.name, counts[r.name], r.aliases, r.remotes, r.name == current)
+        for r in records
+    ]
+
+
+def rename_project(
+    store: "Store", old: str, new: str, **options: "Unpack[WriteOptions]"
+) -> "Written":
+    """Give a project another name. The old one stays as an alias."""
+    with store.transaction("project", **options) as tx:
+        record, name = _record(tx.snapshot, old), project_name(new)
+        if name == GLOBAL or (
+            tx.snapshot.projects.canonical(name) in _known(tx.snapshot) - {record.name}
+        ):
+            raise InvalidInput(
+                f"{name} is taken", hint=f"join the two with: memkit project merge {old} {name}"
+            )
+        _gather(tx, record._replace(name=name).absorbing(record))
+        tx.subject = f"Rename project {record.name} to {name}"
+    return tx.result
+
+
+def merge_projects(
+    store: "Store", source: str, into: str, **options: "Unpack[WriteOptions]"
+) -> "Written":
+    """Make two projects one, under the second one's name."""
+    with store.transaction("project", **options) as tx:
+        gone, kept = _record(tx.snapshot, source), _record(tx.snapshot, into)
+        if gone == kept:
+            raise InvalidInput(f"{source} and {into} are one project already")
+        for name in sorted(_jobs(tx.snapshot, gone) & _jobs(tx.snapshot, kept)):
+            store.note(
+                f"both have a job {name}, of which only the later one is listed now; "
+                f"see both with: memkit list --kind job --project {kept.name}"
+            )
+        tx.put(gone.path, None)
+        _gather(tx, kept.absorbing(gone))
+        tx.subject = f"Merge project {gone.name} into {kept.name}"
+    return tx.result
+
+
+def _jobs(snapshot: "Snapshot", record: Project) -> set[str]:
+    return {job.title for job in snapshot.select(Filter(["work"], record.names, kinds=["job"]))}
+
+
+def _known(snapshot: "Snapshot") -> set[str]:
+    used = (snapshot.projects.canonical(name) for (name,) in snapshot.tally(_EVERYTHING, "project"))
+    return {*used, *(record.name for record in snapshot.projects.records)}
+
+
+def _record(snapshot: "Snapshot", text: str) -> Project:
+    name = snapshot.projects.canonical(project_name(text))
+    if name == GLOBAL:
+        raise InvalidInput(
+            "global is not a project of its own",
+            hint="move an entry with: memkit edit --set project=NAME",
+        )
+    if name not in _known(snapshot):
+        guess = nearest(name, _known(snapshot))
+        raise NotFound(
+            f"no project is called {name}" + (f" (did you mean {guess}?)" if guess else ""),
+            hint="see them with: memkit project list",
+        )
+    return snapshot.projects.named(name) or Project(derived_id("project", name), name)
+
+
+def _gather(tx: "Transaction", record: Project) -> None:
+    tx.put(record.path, render_project(record, tx.read(record.path)))
+    if record.aliases:
+        for entry in tx.snapshot.select(_EVERYTHING._replace(projects=record.aliases)):
+            tx.update(entry, {"project": record.name}, dated=False)

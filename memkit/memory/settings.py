@@ -1,0 +1,54 @@
+"""Reading and changing settings."""
+
+import os
+from typing import TYPE_CHECKING, Any, Unpack
+
+from memkit.model.errors import InvalidInput
+from memkit.model.fields import read_list
+from memkit.model.layout import SETTINGS as PATH
+from memkit.model.settings import SETTINGS
+from memkit.model.settings_text import split_key, with_setting
+from memkit.model.text import decode
+from memkit.read.kinds import memory_kind
+
+if TYPE_CHECKING:
+    from memkit.model.written import WriteOptions, Written
+    from memkit.store import Store
+
+
+def get_settings(store: "Store") -> dict[str, Any]:
+    """Every setting by its dotted key, with defaults filled in."""
+    settings = store.snapshot().settings
+    for problem in settings.problems:
+        store.note(problem)
+    return {key: settings.get(key) for key in SETTINGS}
+
+
+def get_setting(store: "Store", key: str) -> Any:
+    known, below = split_key(key)
+    value = get_settings(store)[known]
+    for name in below:
+        value = (value or {}).get(name)
+    return value
+
+
+def set_setting(
+    store: "Store", key: str, value: Any, **options: "Unpack[WriteOptions]"
+) -> "Written":
+    """Set a key in `memkit.yaml`; None returns it to its default.
+
+    An approver's key may be given as the path of its `.pub` file.
+    """
+    if split_key(key)[0] == "format":
+        raise InvalidInput("the format is not a choice", hint="a newer memkit migrates the store")
+    if split_key(key)[0] == "policy.approvers" and str(value).endswith(".pub"):
+        value = decode((store.folder / os.path.expanduser(value)).read_bytes()[:16384])
+    with store.transaction(
+        "config", f"{'Unset' if value is None else 'Set'} {key}", **options
+    ) as tx:
+        if split_key(key)[0] in ("policy.gated", "prune.kinds") and value is not None:
+            value = [memory_kind(tx.snapshot, kind) for kind in read_list(value)]
+        tx.put(PATH, with_setting(tx.read(PATH) or b"", key, value))
+        if value is not None and len(str(value)) <= 30:
+            tx.subject += f" to {value}"
+    return tx.result

@@ -1,0 +1,216 @@
+"""Taking a commit back with a new one."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import TYPE_CHECKING, Unpack
+
+from memkit.git.log import Commit, read_commits
+from memkit.git.objects import changes_between, diff_trees, read_file
+from memkit.git.refs import is_ancestor, resolve
+from memkit.merge.trees import merge_trees
+from memkit.model.change import FileChange
+from memkit.model.entry import Entry
+from memkit.model.entry_text import revise, try_entry
+from memkit.model.errors import InvalidInput, NotFound, Outdated
+from memkit.model.ids import derived_id
+from memkit.model.layout import area_of
+from memkit.model.policy import by_entry, content_of
+from memkit.read.log import is_bookkeeping
+from memkit.read.open_proposals import pending_proposals
+from memkit.read.proposal_branches import RECORDS, SYNC_AUTHOR, merged_span
+from memkit.write.decisions import branch_removal, covers, fork_point, write_decision
+from memkit.write.signature import refuse_unsigned_paths
+from memkit.write.to_proposal import propose_again
+
+if TYPE_CHECKING:
+    from memkit.model.written import WriteOptions, Written
+    from memkit.store import Store
+    from memkit.write.transaction import Transaction
+
+_UNDOES = "Memkit-Undoes"
+_LOOK_BACK = 2000
+
+
+def undo(
+    store: "Store",
+    commit: str | None = None,
+    *,
+    reopen: bool = False,
+    **options: "Unpack[WriteOptions]",
+) -> "Written":
+    """Take back a commit, keeping what came after it. By default, the last one not undone.
+
+    After a rejection or a conflict's approval is undone, the proposal waits again. With `reopen`
+    that is so after any approval.
+    """
+    with store.transaction("undo", **options) as tx:
+        latest = _latest_first(tx)
+        target = _named(tx, commit) if commit else next(latest, None)
+        if target is None:
+            actor = tx.caller.actor
+            what = f"no change by {actor.name}" if actor.is_agent else "nothing"
+            raise NotFound(f"there is {what} to undo")
+        _take_back(tx, target, reopen)
+        if not tx.changes and not commit:
+            # To go on by itself would take back a change that the caller did not mean.
+            earlier = next(latest, None)
+            raise Outdated(
+                f"nothing of {_described(target)} can be taken back any more",
+                hint=earlier and f"before it came {_described(earlier)}; name it to undo that",
+            )
+        subject = target.message.subject
+        tx.subject = f"Redo: {subject[6:]}" if subject.startswith("Undo: ") else f"Undo: {subject}"
+        tx.trailers.append((_UNDOES, target.id))
+    if tx.result.commit and not tx.result.proposal:
+        store.note(f"took back {target.id[:8]}{_by_another(tx, target)}: {target.message.subject}")
+    return tx.result
+
+
+def _by_another(tx: "Transaction", commit: Commit) -> str:
+    """Who made a commit, unless it was the caller."""
+    if commit.actor == tx.caller.actor.name:
+        return ""
+    is_own_agent = commit.author == tx.store.identity.name or not commit.actor.startswith("agent:")
+    return f", by {commit.actor}" + ("" if is_own_agent else f" for {commit.author}")
+
+
+def _take_back(tx: "Transaction", target: Commit, reopen: bool) -> None:
+    op = target.message.value("Memkit-Op")
+    record = _record_decided_by(tx, target)
+    before, after = target.parents[0], target.id
+    if record and record.status == "approved" and (span := merged_span(record)):
+        before, after = span
+    # A project's record outlives the entry it came with; a proposal's is marked.
+    areas = {area_of(delta.path) for delta in diff_trees(tx.store.git, before, after)}
+    stays = ["proposals"] + ["projects"] * (op != "project" and areas != {"projects"})
+    changes = _reversal(tx, before, after)
+    refuse_unsigned_paths(tx.snapshot, changes)
+    for change in changes:
+        if area_of(change.path) not in stays:
+            tx.put(change.path, change.new)
+    if record:
+        is_redo = op == "undo" and record.status == "reverted"
+        _mark(tx, record, redo=is_redo)
+        if is_redo:
+            _close_again(tx, record)
+        elif reopen or not record.approved_by or record.author == SYNC_AUTHOR:
+            _open_again(tx, record)
+
+
+def _again_ids(record: Entry) -> Iterator[str]:
+    return (derived_id("again", record.id, str(number)) for number in count())
+
+
+def _open_again(tx: "Transaction", record: Entry) -> None:
+    """Let what a decision was about wait again, from the same commit as the undo."""
+    git, base = tx.store.git, None
+    if record.approved_by:
+        undone = [c for c in tx.changes if area_of(c.path) != "proposals"]
+        changes = [FileChange(path, new, _unapproved(path, old)) for path, old, new in undone]
+    else:
+        tip = str(record.fields.get("tip"))
+        if not (base := fork_point(git, record, tip, tx.snapshot.commit)):
+            tx.store.note("its branch is not on this machine, so it must be proposed anew")
+            return
+        groups = by_entry(
+            c for c in changes_between(git, base, tip) if area_of(c.path) != "proposals"
+        )
+        changes = [change for key in groups if covers(record, key) for change in groups[key]]
+    id_ = next(id_ for id_ in _again_ids(record) if not tx.snapshot.get(id_))
+    fields = {"id": id_, **{name: record.fields.get(name) for name in ("merges", "promotes")}}
+    tx.proposals_after = lambda commit: [
+        propose_again(tx.store, tx.snapshot, record, fields, base or commit, changes)
+    ]
+    tx.store.note(f"it waits again, as proposal {id_}")
+
+
+def _close_again(tx: "Transaction", record: Entry) -> None:
+    """A redo withdraws the proposal that the undo opened, unless that was revised since."""
+    id_ = next(id_ for id_ in _again_ids(record) if not tx.snapshot.get(id_))
+    proposal = next((p for p in pending_proposals(tx.snapshot) if p.id == id_), None)
+    if proposal and len(proposal.commits) == 1:
+        write_decision(tx, proposal, "withdrawn", reason="the decision on it was redone")
+        tx.proposals_after = lambda _: branch_removal(tx.store, proposal.branch, proposal.tip)
+
+
+def _unapproved(path: str, content: bytes | None) -> bytes | None:
+    entry = try_entry(path, content) if area_of(path) == "memory" else None
+    return revise(entry, {"approved_by": None}).text.encode() if entry else content
+
+
+def _reversal(tx: "Transaction", before: str, after: str) -> list[FileChange]:
+    git = tx.store.git
+    merged = merge_trees(git, after, tx.snapshot.commit, before)
+    for conflict in merged.conflicts:
+        contents = (read_file(git, after, conflict.path), conflict.ours)
+        then, now = (try_entry(conflict.path, content) for content in contents)
+        # To be approved since is no reason for an entry to stay.
+        is_same = then and now and (content_of(then), then.body) == (content_of(now), now.body)
+        if not is_same and area_of(conflict.path) != "proposals":
+            name = conflict.id or conflict.path
+            raise Outdated(
+                f"{name} has changed since {after[:8]}: {conflict.reason}",
+                hint=f"undo the later change first; see: memkit log {conflict.id or ''}".strip(),
+            )
+    return merged.preferring("theirs")
+
+
+def _named(tx: "Transaction", revision: str) -> Commit:
+    git = tx.store.git
+    id_ = resolve(git, revision)
+    if id_ is None or not is_ancestor(git, id_, tx.snapshot.commit):
+        raise NotFound(f"main has no commit '{revision}'", hint="look in: memkit log")
+    (commit,) = read_commits(git, "-1", id_)
+    if not commit.parents:
+        raise InvalidInput("the store's first commit cannot be undone")
+    if commit.message.value("Memkit-Op") == "sync" and commit.parents[1:]:
+        raise InvalidInput("a sync cannot be undone whole", hint="undo the commit that it brought")
+    return commit
+
+
+def _latest_first(tx: "Transaction") -> Iterator[Commit]:
+    """The commits that a bare undo may mean."""
+    actor = tx.caller.actor
+    undone: set[str | None] = set()
+    for commit in read_commits(
+        tx.store.git, f"-{_LOOK_BACK}", "--date-order", tx.snapshot.commit, deltas=True
+    ):
+        op = commit.message.value("Memkit-Op")
+        if commit.id in undone:
+            continue
+        undone.add(commit.message.value(_UNDOES))
+        # An agent's bookkeeping comes unasked, so it is not what a person means by the last change.
+        is_meant = commit.actor == actor.name or not (actor.is_agent or is_bookkeeping(commit))
+        if is_meant and commit.parents and op not in ("undo", "propose", "sync"):
+            yield commit
+
+
+def _described(commit: Commit) -> str:
+    return f"{commit.id[:8]} ({commit.message.subject})"
+
+
+def _record_decided_by(tx: "Transaction", commit: Commit) -> Entry | None:
+    id_ = commit.message.value("Memkit-Proposal")
+    if id_ and commit.message.value("Memkit-Op") != "propose":
+        # Where another machine decided first, this decision has a record of its own, or none.
+        verdict = "rejected_by" if commit.message.value("Rejected-By") else "approved_by"
+        records = tx.snapshot.select(RECORDS)
+        own = (
+            r
+            for r in records
+            if r.fields.get("was") == id_ and r.fields.get(verdict) == commit.actor
+        )
+        return next(own, None) or tx.snapshot.get(id_)
+    merged_here = (
+        r for r in tx.snapshot.select(RECORDS) if str(r.fields.get("merged")).endswith(commit.id)
+    )
+    return next(merged_here, None)
+
+
+def _mark(tx: "Transaction", record: Entry, *, redo: bool) -> None:
+    if record.status == "withdrawn":
+        raise InvalidInput("a withdrawal cannot be undone", hint="propose the change again")
+    decided = "approved" if record.approved_by else "rejected"
+    status = decided if redo else "reverted"
+    tx.update(record, {"status": status})
+    tx.trailers.append(("Memkit-Proposal", record.id))

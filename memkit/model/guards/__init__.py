@@ -1,0 +1,1 @@
+"""Finding secrets, and attempts to instruct later agents, in text."""

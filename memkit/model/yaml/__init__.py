@@ -1,0 +1,1 @@
+"""Reading YAML, and changing it without restyling it."""

@@ -1,0 +1,98 @@
+"""Finding proposals, and what waits in them."""
+
+from typing import TYPE_CHECKING, Unpack
+
+from memkit.model.entry import Entry
+from memkit.model.entry_text import revise
+from memkit.model.errors import Ambiguous, InvalidInput, NotFound
+from memkit.read.open_proposals import pending_proposals
+from memkit.read.proposal_branches import RECORDS, Proposal
+from memkit.read.queries import Scope, checked_limit, filter_for
+
+if TYPE_CHECKING:
+    from memkit.read.snapshot import Snapshot
+    from memkit.search.query import Hit
+    from memkit.store import Store
+
+
+def list_proposals(store: "Store", project: str | None = None) -> list[Proposal]:
+    """The proposals that wait for a decision, oldest first: of one project, or of all."""
+    snapshot = store.snapshot()
+    names = _names_of(store, snapshot, project)
+    return [p for p in pending_proposals(snapshot) if not names or p.record.project in names]
+
+
+def list_decisions(store: "Store", project: str | None = None) -> list[Entry]:
+    """The records of decided proposals, newest first."""
+    snapshot = store.snapshot()
+    records = snapshot.select(RECORDS._replace(projects=_names_of(store, snapshot, project)))
+    # One that is on `main` undecided was merged with git, and the next write will say so.
+    return [revise(r, {"status": "approved"}) if r.status == "pending" else r for r in records]
+
+
+def match_proposal(snapshot: "Snapshot", ref: str) -> Proposal | None:
+    """The pending proposal that an id, its prefix, a branch, a title or an entry in it names."""
+    waiting = pending_proposals(snapshot) if ref else []
+    branch = "proposal/" + ref.removeprefix("refs/heads/").removeprefix("proposal/")
+    by_name = [
+        p for p in waiting if ref in (p.id, p.record.title, p.record.path) or p.branch == branch
+    ]
+    found = by_name or [proposal for proposal in waiting if proposal.id.startswith(ref)]
+    found = found or [p for p in waiting if any(names(ref, r.entry) for r in p.revisions)]
+    if found[1:]:
+        raise Ambiguous(ref, [(proposal.id, proposal.record.title) for proposal in found])
+    return found[0] if found else None
+
+
+def find_proposal(snapshot: "Snapshot", ref: str, *, rejecting: bool = False) -> Proposal:
+    if proposal := match_proposal(snapshot, ref):
+        return proposal
+    for record in snapshot.select(RECORDS) if ref else ():
+        if names(ref, record) or record.fields.get("branch") == ref:
+            status = "approved" if record.status == "pending" else record.status
+            raise InvalidInput(
+                f"proposal {record.id} is {status} already", hint="see: memkit proposals --all"
+            )
+    for entry in filter(None, [snapshot.get(ref), *snapshot.titled(ref)]):
+        advice = "remove it with: memkit forget" if rejecting else "see it with: memkit show"
+        raise NotFound(f"'{ref}' is in memory, and in no proposal", hint=f"{advice} {entry.id}")
+    raise NotFound(f"no pending proposal matches '{ref}'", hint="see them with: memkit proposals")
+
+
+def search_pending(
+    store: "Store", query: str, *, limit: int = 10, **scope: "Unpack[Scope]"
+) -> "list[tuple[Hit, Proposal]]":
+    """Matches among changes that are not memory yet, each with the proposal that it waits in."""
+    from memkit.search.query import search_among
+
+    snapshot = store.snapshot()
+    where = filter_for(store, snapshot, scope)
+    waiting = {
+        snapshot.versioned(entry): proposal
+        for proposal in pending_proposals(snapshot)
+        for entry in [new for _, new in proposal.revisions if new] or [proposal.record]
+        if (not where.projects or entry.project in where.projects)
+        and entry.project not in where.excluded_projects
+        and (not where.kinds or entry.kind in where.kinds)
+        and {tag.casefold() for tag in where.tags} <= {tag.casefold() for tag in entry.tags}
+        and (entry.last_active or "") >= (where.since or "")
+    }
+    hits = search_among(list(waiting), query, limit=checked_limit(limit))
+    return [(hit, waiting[hit.entry]) for hit in hits]
+
+
+def names(ref: str, entry: Entry) -> bool:
+    return ref in (entry.title, entry.path) or entry.id.startswith(ref)
+
+
+def part_named(proposal: Proposal, ref: str) -> list[str]:
+    """The ids that a REF picks, if it names an entry among others and not the whole proposal."""
+    entries = [revision.entry for revision in proposal.revisions]
+    named = [] if names(ref, proposal.record) else [e for e in entries if names(ref, e)]
+    ids = {id_ for entry in named for id_ in (entry.id, *entry.supersedes)}
+    part = [entry.id for entry in entries if entry.id in ids]
+    return part if len(part) < len(entries) else []
+
+
+def _names_of(store: "Store", snapshot: "Snapshot", project: str | None) -> tuple[str, ...]:
+    return snapshot.projects.names_of(store.place(snapshot, project).project) if project else ()

@@ -1,0 +1,143 @@
+"""What a person is shown of a proposal, and making sure that this is what they approve."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.git.objects import changes_between, read_file
+from memkit.git.refs import resolve
+from memkit.merge.entry import says_the_same
+from memkit.merge.result import Conflict
+from memkit.model.entry_text import try_entry
+from memkit.model.errors import Outdated
+from memkit.model.ids import digest
+from memkit.model.layout import area_of
+from memkit.model.policy import pair_entries
+from memkit.proposals.find import find_proposal
+from memkit.proposals.viewed import entry_version, last_look, note_look
+from memkit.read.difference import Difference, describe
+from memkit.read.proposal_branches import Proposal
+from memkit.write.to_proposal import on_main
+
+if TYPE_CHECKING:
+    from memkit.model.change import FileChange
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+
+# Fields of a record. The first id names the entry that stays, or that the rule is worded after.
+MERGES, PROMOTES = "merges", "promotes"
+
+
+class Preview(NamedTuple):
+    """What approving a proposal would do to `main` now, with conflicts taken the proposal's way.
+
+    `version` stands for all that is shown: hand it to `approve`, and nothing else is approved.
+    """
+
+    proposal: Proposal
+    changes: "list[FileChange]"
+    conflicts: list[Conflict]
+    version: str
+
+    @property
+    def differences(self) -> list[Difference]:
+        return describe(self.changes)
+
+    @property
+    def cautions(self) -> list[str]:
+        """What the differences do not show: that an entry to be archived was edited meanwhile."""
+        at_base = {change.path: change.old for change in self.proposal.changes}
+        edited = (c for c in self.changes if at_base.get(c.path, c.old) != c.old)
+        return [
+            f"{old.id} was edited after this was proposed, and is archived with that edit"
+            for old, new in pair_entries(edited)[0]
+            if old and new and new.archived and not old.archived
+            if (then := try_entry(old.path, at_base.get(old.path))) and not says_the_same(then, old)
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.proposal.to_json() | {
+            "version": self.version,
+            "changes": [difference.to_json() for difference in self.differences],
+            "conflicts": [{"id": c.id, "path": c.path, "reason": c.reason} for c in self.conflicts],
+            "cautions": self.cautions,
+        }
+
+
+class Moved(Outdated):
+    """`differences` has what is new since the person looked."""
+
+    def __init__(self, what: str, differences: list[Difference]) -> None:
+        super().__init__(
+            f"{what} has changed since you looked at it; nothing was decided",
+            hint="read what is new, then decide again",
+        )
+        self.differences = differences
+
+
+def preview(store: "Store", ref: str) -> Preview:
+    """A proposal as a person should see it. That they have seen it is remembered."""
+    snapshot = store.snapshot()
+    shown = preview_of(snapshot, find_proposal(snapshot, ref))
+    note_look(store, shown.proposal.id, shown.version)
+    return shown
+
+
+def preview_of(snapshot: "Snapshot", proposal: Proposal) -> Preview:
+    merged = on_main(snapshot, proposal)
+    changes = merged.preferring("theirs")
+    # An agent may still rewrite these on `main`, and approval would take that text in too.
+    loose = [entry_version(old) for old, _ in pair_entries(changes)[0] if old and old.unreviewed]
+    # An edit replaces a whole file, so for that, `main`'s side must be as it was shown too.
+    basis = digest(*((change.old or b"").hex() for change in changes))
+    version = ".".join([proposal.tip, digest(*loose), basis])
+    return Preview(proposal, changes, merged.conflicts, version)
+
+
+def refuse_unseen(store: "Store", current: Preview, version: str | None, *, edited: bool) -> None:
+    proposal = current.proposal
+    seen = (last_look(store, proposal.id) or current.version) if version is None else version
+    # A glance at the list knows the tip alone.
+    parts = seen.split(".")[: 3 if edited else 2]
+    if parts == current.version.split(".")[: len(parts)]:
+        return
+    old_tip = resolve(store.git, seen.partition(".")[0])
+    news = current.differences
+    if old_tip and old_tip != proposal.tip:
+        paths = {
+            change.path
+            for change in (*proposal.changes, *changes_between(store.git, proposal.base, old_tip))
+        }
+        since = changes_between(store.git, old_tip, proposal.tip)
+        own = (c for c in since if c.path in paths and area_of(c.path) != "proposals")
+        record = (c for c in since if c.path == proposal.record.path)
+        news = describe([*record, *own])
+    note_look(store, proposal.id, current.version)
+    raise Moved(f"proposal {proposal.id}", news)
+
+
+def why_outdated(snapshot: "Snapshot", proposal: Proposal) -> str | None:
+    merged = proposal.record.texts(MERGES)
+    for old, _ in proposal.revisions if merged else ():
+        if not (old and old.id in merged and (now := snapshot.get(old.id))):
+            continue
+        if old.id == merged[0] and now.archived:
+            return f"{old.id} was archived"
+        if old.id != merged[0] and not says_the_same(old, now):
+            return f"{old.id} has changed"
+    for number, id_ in enumerate(proposal.record.texts(PROMOTES)):
+        if (now := snapshot.get(id_)) is None:
+            return f"{id_} is gone"
+        if number == 0 and proposal.base:
+            old = try_entry(now.path, read_file(snapshot.repository.git, proposal.base, now.path))
+            if old and (old.title, old.body) != (now.title, now.body):
+                return f"{id_} has changed"
+    return None
+
+
+def refuse_outdated(snapshot: "Snapshot", proposal: Proposal) -> None:
+    if why := why_outdated(snapshot, proposal):
+        lead = next(iter(proposal.record.texts(PROMOTES)), None)
+        command = f"promote {lead if snapshot.get(lead) else ''}" if lead else "consolidate"
+        raise Outdated(
+            f"this proposal is out of date, since {why}; nothing was decided",
+            hint=f"bring it up to date with: memkit {command}".strip(),
+        )

@@ -1,0 +1,72 @@
+"""Accepting what agents wrote directly."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Unpack
+
+from memkit.memory.entries import subject_for
+from memkit.model.change import FileChange
+from memkit.model.entry import Entry
+from memkit.model.errors import NotFound
+from memkit.model.text import counted, listed
+from memkit.proposals.find import find_proposal, match_proposal, names
+from memkit.proposals.preview import Moved
+from memkit.proposals.unsigned import Unsigned, match_unsigned
+from memkit.proposals.viewed import entry_version, forget_look, last_look, note_entries_seen
+from memkit.read.difference import describe
+from memkit.read.handle import require_person
+from memkit.read.proposal_branches import Proposal
+from memkit.read.queries import resolve
+
+if TYPE_CHECKING:
+    from memkit.model.written import WriteOptions, Written
+    from memkit.store import Store
+
+
+def mark_reviewed(
+    store: "Store",
+    refs: Sequence[str],
+    *,
+    versions: Mapping[str, str] | None = None,
+    **options: "Unpack[WriteOptions]",
+) -> "Written":
+    """Approve unreviewed entries, in one commit.
+
+    `versions` has, by id, the `version` that the person saw; by default, that of their last look.
+    An `entry_version` serves too, and outlasts a sighting.
+    """
+    require_person(store, "approve")
+    with store.transaction("approve", **options) as tx:
+        for entry in [resolve(store, tx.snapshot, ref) for ref in listed(refs)]:
+            if not entry.unreviewed:
+                store.note(f"{entry.id} needs no review")
+                continue
+            seen = (versions or {}).get(entry.id, last_look(store, entry.id))
+            if seen not in (None, entry.version, entry_version(entry)):
+                note_entries_seen(store, [entry])
+                raise Moved(entry.id, describe([FileChange(entry.path, None, entry.text.encode())]))
+            tx.update(entry, {"unreviewed": None, "approved_by": store.actor.name}, dated=False)
+        entries = list(tx.touched.values())
+        tx.subject = (
+            subject_for("Approve", entries[0])
+            if len(entries) == 1
+            else f"Approve {counted(len(entries), 'entry')}"
+        )
+        tx.trailers.append(("Approved-By", store.actor.name))
+    for entry in entries:
+        forget_look(store, entry.id)
+    return tx.result
+
+
+def awaiting_approval(store: "Store", ref: str) -> Proposal | Entry | Unsigned:
+    """What `approve` takes a REF for: an unsigned change, an unreviewed entry or a proposal."""
+    snapshot = store.snapshot()
+    if unsigned := match_unsigned(snapshot, ref):
+        return unsigned
+    proposal = match_proposal(snapshot, ref)
+    if not (proposal and names(ref, proposal.record)):
+        with suppress(NotFound):
+            entry = resolve(store, snapshot, ref)
+            if entry.unreviewed or (not proposal and entry.kind != "proposal"):
+                return entry
+    return proposal or find_proposal(snapshot, ref)

@@ -1,0 +1,122 @@
+"""Entries that are about a project's files, and whether those files have changed since."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memkit.git.locate import checkout_at
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput
+from memkit.model.names import GLOBAL
+from memkit.model.text import listed
+from memkit.read.current_project import place_at
+from memkit.read.project_files import Drift, ProjectTree
+
+if TYPE_CHECKING:
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+
+__all__ = ["Drift", "about_file", "anchor", "moved", "staleness"]
+
+
+def anchor(store: "Store", snapshot: "Snapshot", names: Iterable[str]) -> dict[str, str]:
+    """The field `files` for paths as a caller gives them."""
+    tree = _required_tree(store, snapshot)
+    files = {}
+    for name in listed(names):
+        path = tree.paths_for(store.folder, name)[0]
+        if (content := tree.read(path)) is None:
+            raise InvalidInput(
+                f"{name} is not a file of this project",
+                hint="name the files in it" if (tree.root / path).is_dir() else None,
+            )
+        files[path] = tree.mark(content)
+    if store.place(snapshot).project == GLOBAL:
+        store.note("a global entry belongs to no project, so its files are not watched")
+    return files
+
+
+def staleness(store: "Store", entries: Iterable[Entry]) -> dict[str, list[Drift]]:
+    """By id, the entries whose files have changed or gone. Only this project's can be judged."""
+    anchored = [entry for entry in entries if entry.files and entry.project != GLOBAL]
+    if not anchored:
+        return {}
+    tree, names = _within_reach(store, store.snapshot())
+    if others := sorted({entry.project for entry in anchored} - names):
+        store.note(f"files of {', '.join(others[:5])} are checked only inside that project")
+    if tree is None:
+        return {}
+    anchors = {pair for entry in anchored if entry.project in names for pair in entry.files.items()}
+    drifts = tree.drifts(anchors)
+    stale = {
+        entry.id: [drifts[pair] for pair in entry.files.items() if pair in drifts]
+        for entry in anchored
+        if entry.project in names
+    }
+    return {id_: found for id_, found in stale.items() if found}
+
+
+def moved(store: "Store", snapshot: "Snapshot", entry: Entry, *, rename: bool) -> dict[str, str]:
+    """An entry's anchors, set to its files as they are now; with `rename`, by their new names."""
+    if not entry.files or entry.project == GLOBAL:
+        return entry.files
+    tree, names = _within_reach(store, snapshot)
+    if tree is None or entry.project not in names:
+        store.note(f"its anchors stay as they were: they move only inside {entry.project}")
+        return entry.files
+    files = {}
+    for path, hash_ in entry.files.items():
+        now = tree.follow(path)
+        if now is None or (content := tree.read(now)) is None:
+            store.note(
+                f"{path} is gone; drop the anchors with: memkit edit {entry.id} --set files="
+            )
+            files[path] = hash_
+        else:
+            files[now if rename else path] = tree.mark(content)
+    return files
+
+
+def about_file(
+    store: "Store", snapshot: "Snapshot", entries: Sequence[Entry], name: str
+) -> list[Entry]:
+    """Those of the entries that are anchored to a file, or within a folder, by any of its names."""
+    tree = _required_tree(store, snapshot)
+    asked = tree.paths_for(store.folder, name)
+    wanted = {*asked, *(tree.follow(path) or path for path in asked if not tree.has(path))}
+
+    def is_wanted(path: str) -> bool:
+        return any(Path(path).is_relative_to(place) for place in wanted)
+
+    return [
+        entry
+        for entry in entries
+        if any(is_wanted(path) or is_wanted(tree.follow(path) or path) for path in entry.files)
+    ]
+
+
+def _required_tree(store: "Store", snapshot: "Snapshot") -> ProjectTree:
+    tree = _tree(store, snapshot)
+    if tree is None:
+        raise InvalidInput(
+            "files belong to a project", hint="run this inside the project's repository"
+        )
+    return tree
+
+
+def _within_reach(store: "Store", snapshot: "Snapshot") -> tuple[ProjectTree | None, set[str]]:
+    """The checkout that the caller is in, and the names of its project."""
+    tree = _tree(store, snapshot)
+    return tree, set(snapshot.projects.names_of(store.place(snapshot).project) if tree else ())
+
+
+def _tree(store: "Store", snapshot: "Snapshot") -> ProjectTree | None:
+    """None outside a repository, and where the caller named the project of another one."""
+    place = store.place(snapshot)
+    checkout = checkout_at(place.root) if place.root else None
+    if checkout is None:
+        return None
+    record = snapshot.projects.named(place.project)
+    has_repository = record and (record.remotes or record.roots)
+    own = place_at(checkout, store.repository, snapshot.projects).project
+    return None if has_repository and own != place.project else ProjectTree(checkout, store.local)

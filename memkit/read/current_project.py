@@ -1,0 +1,95 @@
+"""Which project a folder belongs to."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.git.locate import Checkout, checkout_around
+from memkit.model.ids import derived_id, new_id
+from memkit.model.names import GLOBAL, project_name, project_name_from
+from memkit.model.project import Project, Projects
+
+if TYPE_CHECKING:
+    from memkit.repo.repository import Repository
+
+
+class Place(NamedTuple):
+    """`root` is the top of the project's checkout, where the caller is in one. `record` is set
+    while the store has yet to learn of this repository; it rides in the project's next commit."""
+
+    project: str
+    root: Path | None = None
+    record: Project | None = None
+
+
+def place_of(folder: Path, store: "Repository", projects: Projects, named: str | None) -> Place:
+    named = named or os.environ.get("MEMKIT_PROJECT")
+    checkout = checkout_around(folder)
+    if checkout is None or checkout.common_dir == store.common_dir:
+        return Place(projects.canonical(project_name(named or GLOBAL)))
+    here = place_at(checkout, store, projects)
+    name = projects.canonical(project_name(named)) if named else here.project
+    return here if name == here.project else Place(name, checkout.root)
+
+
+def place_at(checkout: Checkout, store: "Repository", projects: Projects) -> Place:
+    """The project that a checkout is, whatever the caller has named."""
+    facts = _facts(checkout, store)
+    if facts["named"]:
+        return Place(projects.canonical(project_name(facts["named"])), checkout.root)
+    return _match(checkout, facts, projects)
+
+
+def known_repositories(store: "Repository") -> list[Path]:
+    """The `.git` folders of the projects that this clone has been used from."""
+    return [Path(name) for name in store.local.read("repositories")]
+
+
+def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> Place:
+    found = Project(facts["key"], "", (), tuple(facts["remotes"]), tuple(facts["roots"]))
+    matches = [record for record in projects.records if record.matches(found)]
+    # The key, kept from when this checkout was first seen, outlasts a change of its remote.
+    known = [record for record in projects.records if record.key in (found.key, facts.get("was"))]
+    if record := next(iter(sorted(matches, key=lambda record: not record.remotes) + known), None):
+        grown = record.absorbing(found._replace(name=record.name))
+        learned = {*grown.remotes, *grown.roots} != {*record.remotes, *record.roots}
+        return Place(record.name, checkout.root, grown if learned else None)
+    common = checkout.common_dir
+    folder = common.parent.name if common.name == ".git" else common.name.removesuffix(".git")
+    name = project_name_from(_owner_and_name(found.remotes[0]) if found.remotes else folder)
+    if name == GLOBAL or projects.named(name):
+        name = f"{name[:50]}-{found.key[:4]}"
+    return Place(name, checkout.root, found._replace(name=name))
+
+
+def _owner_and_name(remote: str) -> str:
+    _host, *path = remote.split("/")
+    return "-".join(path[-2:]) or remote
+
+
+def _facts(checkout: Checkout, store: "Repository") -> dict[str, Any]:
+    """The repository's remote and root commit, asked of git only when its settings have changed."""
+    name = str(checkout.common_dir)
+    try:
+        status = (checkout.common_dir / "config").stat()
+        stamp = [status.st_ino, status.st_mtime_ns]
+    except OSError:
+        stamp = []
+    cached: dict[str, Any] = store.local.read("repositories").get(name, {})
+    if cached.get("stamp") == stamp and (cached["roots"] or cached["remotes"]):
+        return cached
+    from memkit.git.facts import read_facts
+    from memkit.git.runner import Git
+
+    facts = read_facts(Git(checkout.root), shallow=(checkout.common_dir / "shallow").exists())
+    marks = facts.remotes or facts.roots
+    # Another repository may since have taken the folder.
+    continues = (
+        cached and cached["roots"] in ([], facts.roots) and (facts.roots or not cached["remotes"])
+    )
+    was = cached.get("was") or cached["key"] if continues else None
+    key = derived_id("project", marks[0]) if marks else was or new_id()
+    fresh = facts._asdict() | {"stamp": stamp, "key": key, "was": was}
+    if fresh != cached:
+        store.local.remember("repositories", {name: fresh})
+    return fresh

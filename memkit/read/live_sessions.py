@@ -1,0 +1,147 @@
+"""The sessions that are open on this clone, and which of them a write belongs to."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from memkit.index.catalog import Filter
+from memkit.model.errors import Ambiguous
+from memkit.model.layout import forgotten_path
+from memkit.model.names import GLOBAL
+from memkit.model.text import one_line
+from memkit.model.times import now, stamp
+
+if TYPE_CHECKING:
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+
+SESSIONS = Filter(areas=["work"], kinds=["session"], archived=None)
+UNTITLED = "Untitled session"
+
+# A session's uncommitted side: `project`, `active` (its last sign of life) and `pending` (the
+# fields and notes that the next checkpoint writes). It may have `client`, `hooked` (hooks will see
+# to its checkpoints), `named`, `prompts`, `marks` and `reopens` (the end that it has outlived).
+Live = dict[str, Any]
+_SHAPE = {"project": str, "active": str, "pending": dict}
+
+
+def live_sessions(store: "Store") -> dict[str, Live]:
+    """By id, in the order in which they were opened."""
+    return {id_: live for id_, live in store.local.read("sessions").items() if _is_whole(live)}
+
+
+@contextmanager
+def editing_live(store: "Store") -> Iterator[dict[str, Live]]:
+    with store.local.editing("sessions") as sessions:
+        for id_ in [id_ for id_, live in sessions.items() if not _is_whole(live)]:
+            del sessions[id_]
+        yield sessions
+
+
+def is_over(snapshot: "Snapshot", id_: str, live: Live) -> bool:
+    """Whether the session was ended, taken over or forgotten, perhaps on another machine."""
+    entry = snapshot.get(id_)
+    if entry is None:
+        return snapshot.has_file(forgotten_path(id_))
+    is_closed = entry.status != "active" and entry.fields.get("ended") != live.get("reopens", "")
+    return is_closed or "continued_by" in entry.fields
+
+
+def quiet_before(snapshot: "Snapshot") -> str:
+    """A session with no sign of life since this time counts as interrupted."""
+    return stamp(now() - timedelta(hours=snapshot.settings.get("sessions.quiet_hours")))
+
+
+def client_session_id(
+    store: "Store", snapshot: "Snapshot", sessions: dict[str, Live]
+) -> str | None:
+    """The newest live session of the caller's agent client."""
+    own = (i for i in reversed(sessions) if sessions[i].get("client", "") == store.client_session)
+    return next((id_ for id_ in own if not is_over(snapshot, id_, sessions[id_])), None)
+
+
+def open_session_ids(snapshot: "Snapshot", sessions: dict[str, Live], project: str) -> list[str]:
+    """The project's open sessions; with none, those that `global` shares with it."""
+    cutoff = quiet_before(snapshot)
+    projects = {
+        id_: snapshot.projects.canonical(live["project"])
+        for id_, live in sessions.items()
+        if live["active"] > cutoff and not is_over(snapshot, id_, live)
+    }
+    own = [id_ for id_, name in projects.items() if name == project]
+    return own or [id_ for id_, name in projects.items() if GLOBAL in (name, project)]
+
+
+def session_id(store: "Store", snapshot: "Snapshot", project: str) -> str | None:
+    """The session that is named, else that of the agent client, else the only open one."""
+    sessions = live_sessions(store)
+    if ref := store.named_session:
+        is_id = ref in sessions or snapshot.get(ref)
+        # What is unknown is taken at its word.
+        return ref if is_id else session_named(store, snapshot, ref, project) or ref
+    if own := client_session_id(store, snapshot, sessions):
+        return own
+    candidates = open_session_ids(snapshot, sessions, project)
+    # What hooks opened belongs to its client, and is no rival to a session that a person started.
+    candidates = [id_ for id_ in candidates if not sessions[id_].get("hooked")] or candidates
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def session_of(store: "Store", snapshot: "Snapshot", project: str) -> str | None:
+    """The session of a write, for which that write is a sign of life."""
+    id_ = session_id(store, snapshot, project)
+    if (
+        id_
+        and id_ == store.named_session
+        and not (id_ in live_sessions(store) or snapshot.get(id_))
+    ):
+        store.note(f"no session is called '{id_}' here; the name is recorded as given")
+    if id_ and live_sessions(store).get(id_, {}).get("active", "~") < stamp():
+        with suppress(OSError), editing_live(store) as sessions:
+            if id_ in sessions:
+                sessions[id_]["active"] = stamp()
+    return id_
+
+
+def session_named(store: "Store", snapshot: "Snapshot", ref: str, project: str) -> str | None:
+    """The id that a label, title, path or prefix of an id stands for.
+
+    A label or title that recurs means the latest such session, first of all in the project.
+    """
+    known = _known_sessions(store, snapshot)
+    labelled = (i for i in known if str(known[i].get("label", "")).casefold() == ref.casefold())
+    titled = (i for i in known if ref in (title_of(known[i]), known[i].get("path")))
+    if named := [*labelled] or [*titled]:
+        near = [i for i in named if snapshot.projects.canonical(known[i]["project"]) == project]
+        going = [id_ for id_ in named if "continued_by" not in known[id_]]
+        latest = next((id_ for id_ in near or named if id_ in going), (near or named)[0])
+        if others := [id_ for id_ in going if id_ != latest]:
+            store.note(f"'{ref}' also names {', '.join(others[:5])}; this is {latest}")
+        return latest
+    prefixed = [id_ for id_ in known if id_.startswith(ref.lower())]
+    if prefixed[1:]:
+        raise Ambiguous(ref, [(id_, title_of(known[id_])) for id_ in prefixed])
+    return next(iter(prefixed), None)
+
+
+def title_of(fields: dict[str, Any]) -> str:
+    """Until a session has a title, its task stands in."""
+    return fields.get("title") or one_line(fields.get("task", ""), 72) or UNTITLED
+
+
+def _known_sessions(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, Any]]:
+    """The fields of each session, committed or not, the last to be active first."""
+    known = {
+        entry.id: {**entry.fields, "path": entry.path, "active": entry.last_active or ""}
+        for entry in snapshot.select(SESSIONS)
+    }
+    for id_, live in live_sessions(store).items():
+        if not is_over(snapshot, id_, live):
+            fields = {"project": live["project"], **known.pop(id_, {}), **live["pending"]}
+            known = {id_: fields | {"active": live["active"]}, **known}
+    return dict(sorted(known.items(), key=lambda item: item[1]["active"], reverse=True))
+
+
+def _is_whole(live: object) -> bool:
+    return isinstance(live, dict) and all(isinstance(live.get(k), t) for k, t in _SHAPE.items())

@@ -1,0 +1,234 @@
+"""`get`, `list` and `search`: what they cover, and what they say about what they leave out."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypedDict
+
+from memkit.index.catalog import Filter
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput, MemkitError
+from memkit.model.layout import MAIN
+from memkit.model.names import GLOBAL, KINDS, kind_name, nearest
+from memkit.model.text import counted, decode, listed
+from memkit.model.times import parse_since, stamp
+from memkit.read.opt_out import engaged, hidden_projects
+
+if TYPE_CHECKING:
+    from memkit.read.snapshot import Snapshot
+    from memkit.search.query import Hit
+    from memkit.store import Store
+
+_AREAS = {"job": "work", "session": "work", "proposal": "proposals"}
+_CHECKED_FILES = 200
+_MOST = 10**9
+
+
+class Scope(TypedDict, total=False):
+    """What `list` and `search` cover. By default: live memory of the project and of `global`."""
+
+    project: str | None
+    all_projects: bool
+    kind: str | Sequence[str] | None
+    tags: Sequence[str]
+    since: str | None
+    archived: bool
+    unreviewed: bool
+    file: str | None
+    stale: bool
+
+
+def filter_for(store: "Store", snapshot: "Snapshot", scope: Scope) -> Filter:
+    if unknown := scope.keys() - Scope.__annotations__.keys():
+        raise TypeError(f"unexpected argument '{min(unknown)}'")
+    kinds = [kind_name(kind) for kind in listed(scope.get("kind") or ())]
+    since = scope.get("since")
+    everywhere = scope.get("all_projects")
+    if named := scope.get("project") or store.named_project:
+        note_unknown_project(store, snapshot, named, "there is no project")
+    for kind in set(kinds) - set(KINDS):
+        if not snapshot.has_file(f"templates/{kind}.md") and (guess := nearest(kind, KINDS)):
+            store.note(f"there is no kind '{kind}' (did you mean {guess}?)")
+    return Filter(
+        areas=sorted({_AREAS.get(kind, "memory") for kind in kinds}) or ["memory"],
+        projects=() if everywhere else near_projects(store, snapshot, scope.get("project")),
+        excluded_projects=hidden_projects(store, snapshot) if everywhere else (),
+        kinds=kinds,
+        tags=listed(scope.get("tags") or ()),
+        since=stamp(parse_since(since)) if since else None,
+        archived=None if scope.get("archived") else False,
+        unreviewed=scope.get("unreviewed") or None,
+    )
+
+
+def near_projects(store: "Store", snapshot: "Snapshot", project: str | None = None) -> list[str]:
+    """The project under all its names, and `global`."""
+    names = snapshot.projects.names_of(store.place(snapshot, project).project)
+    return list(dict.fromkeys([*names, GLOBAL]))
+
+
+def note_unknown_project(store: "Store", snapshot: "Snapshot", name: str, saying: str) -> None:
+    """Say so if a project that the caller named has nothing yet, since that may be a slip."""
+    place = store.place(snapshot, name)
+    if place.project == GLOBAL or place.record or snapshot.projects.named(place.project):
+        return
+    if not any(
+        snapshot.select(Filter([area], [place.project], archived=None), limit=1)
+        for area in ("memory", "work")
+    ):
+        known = [name for (name,) in snapshot.tally(Filter(), "project")]
+        guess = next((k for k in known if place.project in k), None) or nearest(
+            place.project, known
+        )
+        store.note(f"{saying} '{place.project}'" + (f" (did you mean {guess}?)" if guess else ""))
+
+
+def resolve(store: "Store", snapshot: "Snapshot", ref: str) -> Entry:
+    """The entry that a REF names. A path may also be absolute, or from the current folder."""
+    if ref.lower().endswith(".md"):
+        with suppress(ValueError, OSError):
+            ref = (store.folder / ref).resolve().relative_to(store.path).as_posix()
+    return snapshot.resolve(ref, lambda: near_projects(store, snapshot))
+
+
+def get(store: "Store", ref: str) -> Entry:
+    snapshot = store.snapshot()
+    entry = resolve(store, snapshot, ref)
+    note_caveats(store, snapshot, [entry])
+    return entry
+
+
+def listing(store: "Store", limit: int | None, scope: Scope) -> list[Entry]:
+    snapshot = store.snapshot()
+    where = filter_for(store, snapshot, scope)
+    limit = limit if limit is None else checked_limit(limit)
+    if scope.get("stale") or scope.get("file"):
+        where = where._replace(anchored=True)
+        found = _by_anchor(store, snapshot, snapshot.select(where), scope)
+        entries, more = found[:limit], len(found) - len(found[:limit])
+    else:
+        entries = snapshot.select(where, limit=limit)
+        more = snapshot.count(where) - len(entries) if len(entries) == limit else 0
+    if more:
+        store.note(f"{more:,} more not shown; raise --limit to see them")
+    if (
+        not entries
+        and where.projects
+        and (other := snapshot.count(_elsewhere(store, snapshot, where)))
+    ):
+        store.note(
+            f"none here, but {counted(other, 'entry')} in other projects; add --all-projects"
+        )
+    note_caveats(store, snapshot, entries)
+    return entries
+
+
+def search(
+    store: "Store",
+    query: str,
+    limit: int,
+    scope: Scope,
+    *,
+    semantic: bool | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> "list[Hit]":
+    from memkit.search.query import search as ranked
+
+    snapshot = store.snapshot()
+    where = filter_for(store, snapshot, scope)
+    by_meaning = snapshot.settings.get("search.semantic") if semantic is None else semantic
+    model = snapshot.settings.get("search.model") if by_meaning else None
+    most = checked_limit(limit) + 1
+    if scope.get("file") or scope.get("stale"):
+        raise InvalidInput("only a list can be narrowed by file or staleness")
+    hits = snapshot.query(
+        lambda _: ranked(
+            snapshot.index,
+            query,
+            where,
+            limit=most,
+            model=model,
+            note=store.note,
+            progress=progress,
+        )
+    )
+    if len(hits) > limit:
+        store.note("there are more matches; raise --limit to see them")
+    if not hits and where.projects:
+        beyond = _elsewhere(store, snapshot, where)
+        others = snapshot.query(
+            lambda _: ranked(snapshot.index, query, beyond, note=lambda _: None)
+        )
+        if names := sorted({hit.entry.project for hit in others}):
+            store.note(
+                f"nothing here, but there are matches in {', '.join(names)}; add --all-projects"
+            )
+    note_caveats(store, snapshot, [hit.entry for hit in hits[:limit]])
+    return hits[:limit]
+
+
+def unasked_search(
+    store: "Store", text: str, limit: int, project: str | None = None
+) -> "list[Hit]":
+    """A search that nobody waits for: no model is loaded, and its notes are dropped."""
+    earlier = store.take_notes()
+    hits = search(store, text, limit, {"project": project}, semantic=False)
+    store.take_notes()
+    for note in earlier:
+        store.note(note)
+    return hits
+
+
+def checked_limit(limit: int) -> int:
+    if limit < 1:
+        raise InvalidInput("the limit must be 1 or more")
+    return min(limit, _MOST)
+
+
+def note_caveats(store: "Store", snapshot: "Snapshot", entries: Sequence[Entry]) -> None:
+    """Say what a reader of these entries would otherwise not know."""
+    as_committed = [e for e in entries[:_CHECKED_FILES] if e.path not in snapshot.unsigned]
+    if edited := list(_with_unsaved_edits(store, as_committed)):
+        more = f" and {len(edited) - 1} more" if edited[1:] else ""
+        store.note(
+            f"{edited[0]}{more} has unsaved edits, not shown here; keep them with: memkit save"
+        )
+    if problems := snapshot.problems():
+        more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
+        store.note(f"skipped {problems[0]}{more}; see: memkit check")
+    if where := engaged(store, snapshot):
+        store.note(f"opt-out engaged {where}: nothing new is recorded")
+
+
+def _by_anchor(
+    store: "Store", snapshot: "Snapshot", entries: list[Entry], scope: Scope
+) -> list[Entry]:
+    from memkit.read import anchors
+
+    if file := scope.get("file"):
+        entries = anchors.about_file(store, snapshot, entries, file)
+    if scope.get("stale"):
+        stale = anchors.staleness(store, entries)
+        entries = [entry for entry in entries if entry.id in stale]
+    return entries
+
+
+def _elsewhere(store: "Store", snapshot: "Snapshot", where: Filter) -> Filter:
+    hidden = hidden_projects(store, snapshot)
+    return where._replace(projects=(), excluded_projects=[*where.projects, *hidden])
+
+
+def _with_unsaved_edits(store: "Store", entries: Sequence[Entry]) -> Iterable[str]:
+    if not entries or store.repository.checked_out() != MAIN or store.repository.intent.exists():
+        return
+    for entry in entries:
+        file = os.path.join(store.path, entry.path)
+        try:
+            # The size bounds what is read: UTF-32 takes at most four bytes for one of UTF-8.
+            size = os.path.getsize(file)
+            with open(file, "rb", buffering=0) as opened:
+                text = decode(opened.read(size)) if size <= 4 * len(entry.text.encode()) + 4 else ""
+        except (OSError, MemkitError):
+            text = ""
+        if text.replace("\r\n", "\n") != entry.text.replace("\r\n", "\n"):
+            yield entry.path

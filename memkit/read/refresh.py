@@ -1,0 +1,63 @@
+"""Bringing the index to what `main` serves: its files, less what no approver has signed."""
+
+import json
+from collections.abc import Sequence
+
+from memkit.git.objects import read_blobs
+from memkit.index import catalog
+from memkit.index.database import Index
+from memkit.index.update import advance, apply, apply_changes
+from memkit.model.change import FileChange
+from memkit.model.layout import size_limit
+from memkit.model.policy import Revision, why_entry_gated
+from memkit.model.settings import Settings
+from memkit.read.trust import trust_at, trust_past, versions_at
+from memkit.repo.repository import Repository
+
+
+def serve_main(repository: Repository, index: Index) -> str:
+    """Returns the commit. Call it inside `index.change`, so that the index never moves backwards.
+
+    In a store with approvers, the mark `unsigned` has each path that is served otherwise than
+    `main` has it, with the commit to blame.
+    """
+    git, main = repository.git, repository.main()
+    if index.mark("commit") == main:
+        return main
+    trust = trust_at(git, repository.local, main)
+    advance(index, git, main)
+    held_before = list(json.loads(index.mark("unsigned") or "{}"))
+    versions = versions_at(git, main, held_before) | trust.instead
+    wanted = {path: version for path, version in versions.items() if version}
+    blobs = read_blobs(git, ((version, size_limit(path)) for path, version in wanted.items()))
+    contents = dict(zip(wanted, blobs, strict=True))
+    apply(index, main, ((path, versions[path], contents.get(path)) for path in versions))
+    index.set_mark("unsigned", json.dumps(trust.blame) if trust.anchor else "")
+    if trust.anchor:
+        _prefer_signed(index, Settings(trust.settings))
+    return main
+
+
+def serve_unsigned_child(
+    repository: Repository, index: Index, old: str, new: str, changes: Sequence[FileChange]
+) -> None:
+    """`serve_main` for a store with approvers whose index is at `old`, if need be through git."""
+    if trust := trust_past(repository.local, old, new, changes):
+        apply_changes(index, new, changes)
+        _prefer_signed(index, Settings(trust.settings))
+    else:
+        serve_main(repository, index)
+
+
+def _prefer_signed(index: Index, settings: Settings) -> None:
+    """An unsigned file must not hide a gated entry by claiming its id."""
+    hidden = sorted(
+        catalog.matching(index.db, "shadowed = 1"), key=lambda entry: entry.updated or ""
+    )
+    for entry in hidden:
+        (served,) = catalog.matching(index.db, "id = ? AND NOT shadowed", entry.id)
+        is_gated = [why_entry_gated(Revision(None, one), settings) for one in (entry, served)]
+        if is_gated[0] and not is_gated[1]:
+            index.db.execute(
+                "UPDATE entries SET shadowed = path != ? WHERE id = ?", (entry.path, entry.id)
+            )

@@ -1,0 +1,1 @@
+"""What an agent is told: choosing it, wording it and keeping a record of it."""

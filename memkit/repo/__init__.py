@@ -1,0 +1,1 @@
+"""This clone on disk: locks, refs, the checkout and recovery."""

@@ -1,0 +1,97 @@
+"""Writing a file atomically, locking one, and finding those that ship with memkit."""
+
+import errno
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from memkit.model.errors import StateError
+
+
+def replace_file(
+    path: Path, data: bytes, *, scratch: Path | None = None, flush: bool = False
+) -> None:
+    """Write beside the file, or to `scratch` on the same disk, and rename."""
+    scratch = scratch or path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with scratch.open("wb") as file:
+            file.write(data)
+            if flush:
+                file.flush()
+                os.fsync(file.fileno())
+        scratch.replace(path)
+    except BaseException:
+        with suppress(OSError):
+            scratch.unlink()
+        raise
+
+
+def flush_folder(folder: Path) -> None:
+    """Make a rename in this folder survive a power cut, which git leaves undone."""
+    if sys.platform != "win32":
+        with suppress(OSError):  # Some file systems cannot.
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+def disk_error(error: OSError, root: Path | None = None) -> StateError:
+    """An operating system's error, with the remedy."""
+    place = root or error.filename
+    if root and error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return StateError(
+            f"the store at {root} is read-only here",
+            hint="in an agent's sandbox, write through memkit's MCP tools or add the store to the "
+            "writable folders (Codex: writable_roots; Claude Code: sandbox.filesystem.allowWrite)",
+        )
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return StateError(
+        f"{place}: {error.strerror or error}" if place else str(error.strerror or error),
+        hint="free some disk space and try again" if full else None,
+    )
+
+
+class Busy(StateError):
+    code = "busy"
+
+
+@contextmanager
+def file_lock(path: Path, wait_seconds: float) -> Iterator[int]:
+    """Hold the lock and give its descriptor, or raise `Busy` after the wait."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        deadline = time.monotonic() + wait_seconds
+        while not _try_lock(descriptor):
+            if time.monotonic() >= deadline:
+                raise Busy("another memkit is writing to this store", hint="try again in a moment")
+            time.sleep(0.004)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    # Not the filelock package: importing it would add a third to the time of a write.
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def bundled(path: str) -> Path:
+    """A file under `templates/` or `hooks/`: in the wheel, or else beside an editable install."""
+    package = Path(__file__).resolve().parent.parent
+    return (package if (package / "templates").is_dir() else package.parent) / path

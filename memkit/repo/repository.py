@@ -1,0 +1,111 @@
+"""A store's repository: where it is, where `main` stands, and who may write now."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from memkit.git.locate import Checkout, checkout_around, checkout_at
+from memkit.git.refs import current_branch, read_ref
+from memkit.git.runner import Git
+from memkit.model.errors import NoStore
+from memkit.model.layout import MAIN, SETTINGS
+from memkit.repo.files import file_lock
+from memkit.repo.local_state import LocalState
+
+SET_UP = "set-up"
+
+
+class Repository:
+    def __init__(self, checkout: Checkout) -> None:
+        self.root, self.git_dir, self.common_dir = checkout
+        self.git = Git(self.root)
+        self.local = LocalState(self.common_dir / "memkit")
+        self.intent = self.local.folder / "intent"
+
+    def main(self) -> str:
+        commit = read_ref(self.git, self.common_dir, MAIN)
+        if commit is None:
+            raise NoStore(
+                f"{self.root} has no branch main",
+                hint="if it was renamed, rename it back: git branch -m NAME main",
+            )
+        return commit
+
+    def checked_out(self) -> str | None:
+        return current_branch(self.git, self.git_dir)
+
+    @property
+    def is_set_up_by_person(self) -> bool:
+        """`init` and `clone` leave the merge driver in git's settings, which no clone copies."""
+        with suppress(OSError):
+            has_driver = b'[merge "memkit"]' in (self.common_dir / "config").read_bytes()
+            return has_driver and not self.local.read(SET_UP).get("by_agent")
+        return False
+
+    @property
+    def is_locked(self) -> bool:
+        """Whether this object holds the write lock."""
+        return bool(self.git.held_descriptors)
+
+    @contextmanager
+    def locked(self, wait_seconds: float = 120) -> Iterator[None]:
+        """Hold the write lock, with any crashed write finished first. It can be nested."""
+        if self.is_locked:
+            yield
+            return
+        self.local.folder.mkdir(exist_ok=True)
+        with file_lock(self.local.folder / "write.lock", wait_seconds) as descriptor:
+            self.git.held_descriptors = (descriptor,)
+            try:
+                if self.intent.exists():
+                    from memkit.repo.ref_update import recover
+
+                    recover(self)
+                yield
+            finally:
+                self.git.held_descriptors = ()
+
+
+def default_path() -> Path:
+    return (Path.home() / ".memkit").resolve()
+
+
+def store_path(
+    path: str | os.PathLike[str] | None, folder: Path, *, for_agent: bool = False
+) -> Path:
+    """The store that is named, or in `MEMKIT_STORE`, or around the folder, or else the default.
+
+    Any repository can hold a `memkit.yaml`, so an agent gets only one that a person set up.
+    """
+    if named := path or os.environ.get("MEMKIT_STORE"):
+        return Path(os.path.expanduser(named)).resolve()
+    around = store_around(folder)
+    if around and (not for_agent or around.is_set_up_by_person):
+        return around.root
+    return default_path()
+
+
+def store_around(folder: Path) -> Repository | None:
+    around = checkout_around(folder)
+    # Most repositories show at a glance that they are no store, which spares a run of git.
+    if around and ((around.root / SETTINGS).exists() or (around.common_dir / "memkit").exists()):
+        return repository_at(around.root)
+    return None
+
+
+def repository_at(root: Path) -> Repository | None:
+    """The store whose top level is this folder, if it is one."""
+    checkout = checkout_at(root)
+    if checkout and checkout.git_dir != checkout.common_dir:
+        # A linked worktree is somebody's look at a proposal; `main` lives in the first one.
+        checkout = checkout_at(checkout.common_dir.parent) or checkout
+    if checkout is None:
+        return None
+    repository = Repository(checkout)
+    known = (repository.local.folder / "clone.json").exists() and (
+        checkout.common_dir / MAIN
+    ).exists()
+    if known or repository.git.attempt("cat-file", "-e", f"{MAIN}:{SETTINGS}")[0] == 0:
+        return repository
+    return None

@@ -1,0 +1,1 @@
+"""Entries that say the same, or look alike and disagree."""

@@ -1,0 +1,200 @@
+"""The second pass: scoring each candidate's text, and putting them in their final order."""
+
+import json
+import math
+import sqlite3
+from collections.abc import Mapping
+from datetime import datetime
+from itertools import pairwise
+from typing import NamedTuple
+
+from memkit.index import fulltext
+from memkit.index.catalog import load
+from memkit.index.database import Damaged
+from memkit.index.fulltext import LABEL_WEIGHT, TITLE_WEIGHT, Document
+from memkit.model.times import now
+from memkit.search.parse import Plan, exactness
+
+# BM25, as commonly set for passages: how soon repeats stop counting, and how much length does.
+_SATURATION = 0.9
+_LENGTH_EFFECT = 0.4
+# Lengths are in characters of terms, about five to a word.
+_HALF_PASSAGE = 250
+_USUAL_TITLE = 30
+_NEAR = 20
+_NEARNESS = 0.1
+_WORDING = 0.1
+_PLACES = 500
+# Candidates are scored a block at a time, so that later pages never reshuffle earlier ones.
+BLOCK = 30
+_MEANING = 0.5
+# The most that being reviewed, frequent or recent adds, as a share: enough to settle near ties.
+_REVIEWED = 0.02
+_FREQUENT = 0.02
+_RECENT = 0.01
+_RECENT_DAYS = 90
+
+
+class Match(NamedTuple):
+    """`parts` add up to the score. `words` has what each clue gave to the entry as a whole."""
+
+    parts: dict[str, float]
+    words: dict[str, float]
+    matched: float
+
+
+class _Found(NamedTuple):
+    """A clue in one entry: its weighted count outside the body, and its places in the body."""
+
+    weight: float
+    head: float
+    places: list[int]
+
+
+def match(document: Document, plan: Plan, mean_length: float) -> Match:
+    total = plan.word_weight + sum(clue.weight for clue in plan.clues if not clue.is_word)
+    length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(document.body) / max(mean_length, 1)
+    whole = "".join(document)
+    found: list[_Found] = []
+    words = {}
+    held = 0.0
+    for clue in plan.clues:
+        terms = [term for term in clue.terms if f" {term} " in whole]
+        if not terms:
+            continue
+        degree = max(map(clue.terms.__getitem__, terms))
+        one = _find(document, terms, degree * clue.weight / total)
+        found.append(one)
+        words[clue.label] = one.weight * _saturated(one.head + len(one.places) / length)
+        held += degree * clue.weight * clue.is_word
+    parts = {
+        "entry": sum(words.values()) / 2,
+        "passage": _best_passage(found, len(document.body)) / 2,
+        "nearness": _NEARNESS * _nearness(found),
+        "wording": _WORDING * bool(plan.wording and plan.wording in whole),
+    }
+    return Match(
+        parts, words, min(held / plan.word_weight, 1) if held and not plan.only_stop_words else 0
+    )
+
+
+def _find(document: Document, terms: list[str], weight: float) -> _Found:
+    head = 0.0
+    places: list[int] = []
+    for term in terms:
+        needle = f" {term} "
+        if needle in document.title:
+            head += TITLE_WEIGHT / (0.75 + 0.25 * len(document.title) / _USUAL_TITLE)
+        head += LABEL_WEIGHT * (needle in document.labels) + (needle in document.marks)
+        place = document.body.find(needle)
+        while place >= 0 and len(places) < _PLACES:
+            places.append(place)
+            place = document.body.find(needle, place + 1)
+    return _Found(weight, head, places)
+
+
+def _saturated(count: float) -> float:
+    return count / (count + _SATURATION)
+
+
+def _best_passage(found: list[_Found], length: int) -> float:
+    """The score of the best hundred words or so. Passages overlap by half and share the head."""
+    if length <= 3 * _HALF_PASSAGE:
+        return sum(one.weight * _saturated(one.head + len(one.places)) for one in found)
+    base = 0.0
+    gains: dict[int, float] = {}
+    for weight, head, places in found:
+        counts: dict[int, int] = {}
+        for place in places:
+            half = place // _HALF_PASSAGE
+            counts[half] = counts.get(half, 0) + 1
+            counts[half - 1] = counts.get(half - 1, 0) + 1
+        alone = _saturated(head)
+        base += weight * alone
+        for passage, count in counts.items():
+            gains[passage] = gains.get(passage, 0) + weight * (_saturated(head + count) - alone)
+    return base + max(gains.values(), default=0)
+
+
+def _nearness(found: list[_Found]) -> float:
+    """The weight of the query's neighbouring words that are neighbours in the entry too."""
+    return sum(
+        (first.weight + second.weight) / 2
+        for first, second in pairwise(found)
+        if (first.head and second.head) or _adjoin(first.places, second.places)
+    )
+
+
+def _adjoin(first: list[int], second: list[int]) -> bool:
+    merged = sorted([*((place, 0) for place in first), *((place, 1) for place in second)])
+    return any(a[1] != b[1] and b[0] - a[0] <= _NEAR for a, b in pairwise(merged))
+
+
+class Ranked(NamedTuple):
+    rowid: int
+    score: float
+    match: Match
+
+
+def rank(
+    db: sqlite3.Connection,
+    rowids: list[int],
+    plan: Plan,
+    mean_length: float,
+    meaning: Mapping[int, float] | None = None,
+) -> list[Ranked]:
+    """Score candidates, best first. `meaning` has each row's semantic score, from 0 to 1."""
+    documents = fulltext.documents(db, rowids)
+    if len(documents) < len(rowids):
+        raise Damaged("the index lacks the words of an entry")
+    matches = {rowid: match(documents[rowid], plan, mean_length) for rowid in rowids}
+    _add_exactness(db, matches, plan)
+    if meaning is not None:
+        _fuse(matches, meaning, rowids[:BLOCK])
+    _add_standing(db, matches)
+    ranked: list[Ranked] = []
+    for start in range(0, len(rowids), BLOCK):
+        block = [
+            Ranked(rowid, sum(matches[rowid].parts.values()), matches[rowid])
+            for rowid in rowids[start : start + BLOCK]
+        ]
+        block.sort(key=lambda one: -one.score)
+        ranked += [_capped(one, ranked[-1].score) for one in block] if ranked else block
+    return ranked
+
+
+def _add_exactness(db: sqlite3.Connection, matches: dict[int, Match], plan: Plan) -> None:
+    if not plan.literals:
+        return
+    for rowid, entry in load(db, matches).items():
+        if bonus := exactness(entry, plan.literals):
+            matches[rowid].parts["exact"] = bonus
+
+
+def _fuse(matches: dict[int, Match], meaning: Mapping[int, float], first: list[int]) -> None:
+    best = max((sum(matches[rowid].parts.values()) for rowid in first), default=0) or 1
+    for rowid, (parts, *_) in matches.items():
+        for name in parts.keys() - {"exact"}:
+            parts[name] *= (1 - _MEANING) / best
+        parts["meaning"] = _MEANING * meaning.get(rowid, 0)
+
+
+def _add_standing(db: sqlite3.Connection, matches: dict[int, Match]) -> None:
+    query = """SELECT e.rowid, e.unreviewed, e.frequency, e.active
+        FROM json_each(?) wanted CROSS JOIN entries e ON e.rowid = wanted.value"""
+    present = now()
+    for rowid, unreviewed, frequency, active in db.execute(query, (json.dumps(list(matches)),)):
+        parts = matches[rowid].parts
+        relevance = sum(parts.values())
+        age = (present - datetime.fromisoformat(active)).total_seconds() if active else math.inf
+        parts["reviewed"] = relevance * _REVIEWED * (not unreviewed)
+        parts["frequent"] = relevance * _FREQUENT * (1 - 1 / max(frequency, 1))
+        parts["recent"] = relevance * _RECENT / (1 + max(age, 0) / 86400 / _RECENT_DAYS)
+
+
+def _capped(one: Ranked, ceiling: float) -> Ranked:
+    """Scores fall down the list, even where the first pass placed a row too low."""
+    if one.score <= ceiling:
+        return one
+    one.match.parts["depth"] = ceiling - one.score
+    return one._replace(score=ceiling)

@@ -1,1 +1,0 @@
-"""A store: its snapshots, its one write path, and its history."""

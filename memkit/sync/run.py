@@ -1,0 +1,285 @@
+"""`sync`: fetch, check, merge, push, and start over if another machine got there first."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memkit.git.log import Commit
+from memkit.git.objects import changes_between
+from memkit.git.refs import RefMove, is_ancestor
+from memkit.git.remotes import Declined, Raced
+from memkit.git.transport import Progress
+from memkit.memory.hand_edits import CLASHES, forget_clashes, unsaved_paths
+from memkit.model.errors import MemkitError
+from memkit.model.layout import MAIN
+from memkit.model.text import counted, some_of
+from memkit.model.times import stamp
+from memkit.read.handle import require_person
+from memkit.read.proposal_branches import RECORDS, branch_tips, decided_commits, read_proposals
+from memkit.sync.branches import Branches, remote_moves
+from memkit.sync.receive import Plan, land_plan, plan
+from memkit.sync.remote import STATE, TRACKING, Meeting, Tips, tips_under
+from memkit.sync.report import Carried, Conflicted, SyncReport, carried
+from memkit.sync.secrets import find_leaks, outgoing_commits, refusal
+from memkit.write.background import keep_packed, syncing
+from memkit.write.external_merges import settle
+
+if TYPE_CHECKING:
+    from memkit.store import Store
+
+_ROUNDS = 10
+
+
+def sync_store(
+    store: "Store",
+    *,
+    remote: str | None = None,
+    dry_run: bool = False,
+    rejoin: bool = False,
+    redact: bool = False,
+    allow_secret: bool = False,
+    prompts: bool = False,
+    progress: Progress | None = None,
+    unattended: bool = False,
+) -> SyncReport:
+    """Exchange memory and proposals with the remote. `remote` sets one, and joins its store.
+
+    `rejoin` merges with a remote whose history was rewritten. `redact` drops secrets from unpushed
+    history, and `allow_secret` sends them. Those are for people. `prompts` lets git ask for a login
+    on the terminal. Notices are kept until a person has them, which `unattended` rules out.
+    """
+    if rejoin:
+        require_person(store, "join a remote", "sync --rejoin")
+    if redact:
+        require_person(store, "rewrite history", "sync --redact")
+    if allow_secret:
+        require_person(store, "allow a secret", "sync --allow-secret")
+    with syncing(store):
+        meeting = Meeting(
+            store, remote, rejoin=rejoin, unattended=unattended, prompts=prompts, progress=progress
+        )
+        run = _Run(meeting, redact, allow_secret)
+        try:
+            report = run.preview() if dry_run else run.until_sent()
+        finally:
+            meeting.close()
+        # Only now: after a failure, such as a half-finished git merge, saving may be bad advice.
+        if not unattended and (edited := _unsaved(store)):
+            store.note(
+                f"unsaved edits to {counted(len(edited), 'file')} stay on this machine; "
+                "keep them with: memkit save"
+            )
+        return report
+
+
+def _unsaved(store: "Store") -> list[str]:
+    edited = unsaved_paths(store)
+    forget_clashes(store, store.local.read(CLASHES).keys() - set(edited))
+    return edited
+
+
+def take_in_clone(store: "Store", notices: Sequence[str]) -> SyncReport:
+    """Finish a new clone with what git has fetched, without asking the remote again."""
+    with syncing(store):
+        run = _Run(Meeting(store))
+        run.tell(notices)
+        run.receive(tips_under(store.git, TRACKING))
+        return run.finish([], set())
+
+
+class _Run:
+    def __init__(self, meeting: Meeting, redact: bool = False, allow_secret: bool = False) -> None:
+        self.meeting = meeting
+        self.store = meeting.store
+        self.redact = redact
+        self.allow_secret = allow_secret
+        self.received: list[Carried] = []
+        self.conflicts: list[Conflicted] = []
+
+    def preview(self) -> SyncReport:
+        there = self.meeting.fetch()
+        planned = plan(self.store, there, self.meeting.last)
+        self._count(planned, there)
+        deleted = self.meeting.deleted_branches(there, planned.branches)
+        staying = {name: tip for name, tip in planned.branches.items() if name not in deleted}
+        pushes = _pushes(planned, planned.main, staying, there, planned.decided)
+        notices = planned.bench.notices + [
+            f"{name} was deleted on the remote, and counts as withdrawn unless it was merged there"
+            for name, tip in deleted.items()
+            if tip not in planned.decided and not is_ancestor(self.store.git, tip, planned.main)
+        ]
+        if leaks := find_leaks(self.store.git, self._outgoing(pushes, there)):
+            notices += [f"this looks like a secret, and holds up the push: {x!r}" for x in leaks]
+        report = self._report(planned.main, self._sent(pushes), notices)
+        return report._replace(dry_run=True)
+
+    def until_sent(self) -> SyncReport:
+        known_problems = set(self.store.snapshot().problems())
+        try:
+            sent = self._exchange_in_rounds()
+        except MemkitError:
+            # The next sync will not receive this again, so its report cannot tell of it.
+            if self.received:
+                self.store.note(f"received {counted(len(self.received), 'change')} all the same")
+                for problem in self._problems(known_problems):
+                    self.store.note(f"not served: {problem}")
+            for conflict in self.conflicts:
+                self.store.note(str(conflict))
+            raise
+        return self.finish(sent, known_problems)
+
+    def finish(self, sent: list[Carried], known_problems: set[str]) -> SyncReport:
+        store = self.store
+        snapshot = store.snapshot()
+        problems = self._problems(known_problems)
+        with store.local.editing(STATE) as state:
+            notices = state.pop("notices", [])
+            state.pop("failure", None)
+            state["time"] = stamp()
+            if notices and (self.meeting.unattended or store.is_agent):
+                state["notices"] = notices
+        keep_packed(store)
+        return self._report(snapshot.commit, sent, notices)._replace(problems=problems)
+
+    def _problems(self, known: set[str]) -> list[str]:
+        return [problem for problem in self.store.snapshot().problems() if problem not in known]
+
+    def _exchange_in_rounds(self) -> list[Carried]:
+        for round_ in range(1, _ROUNDS):
+            try:
+                return self._exchange()
+            except Raced:
+                import random
+
+                time.sleep(random.uniform(0, 0.05 * round_))
+        return self._exchange()
+
+    def _exchange(self) -> list[Carried]:
+        there = self.meeting.fetch()
+        planned = self.receive(there)
+        pushes = self._due(planned, there)
+        commits = self._outgoing(pushes, there)
+        if leaks := find_leaks(self.store.git, commits):
+            from memkit.sync.secrets import allow_secrets, drop_secrets
+
+            if self.redact:
+                self.tell(drop_secrets(self.store, there, leaks))
+            elif self.allow_secret:
+                allow_secrets(self.store, leaks)
+            pushes = self._due(planned, there)
+            if leaks := find_leaks(self.store.git, self._outgoing(pushes, there)):
+                raise refusal(self.store, leaks)
+        refused = self._push(pushes) if pushes else {}
+        pushes = [move for move in pushes if move not in refused]
+        self.meeting.pushed(there, pushes)
+        sent = self._sent(pushes)
+        self._report_refusals(refused, sent)
+        return sent
+
+    def receive(self, there: Tips) -> Plan:
+        store, meeting = self.store, self.meeting
+        with store.writing():
+            pass  # Merges made here with plain git get their records before they travel.
+        # Planned without the lock, so that a write is not kept waiting.
+        planned = plan(store, there, meeting.last)
+        with store.writing():
+            if not planned.is_current():
+                planned = plan(store, there, meeting.last)
+            deleted = meeting.deleted_branches(there, planned.branches)
+            self.tell(planned.bench.notices)
+            self.tell(land_plan(planned, meeting.adoption(there)))
+            self._count(planned, there)
+            settle(store)
+            if deleted:
+                from memkit.sync.branches import withdraw_deleted
+
+                self.tell(withdraw_deleted(store, deleted))
+        meeting.met(there)
+        return planned
+
+    def _due(self, planned: Plan, there: Tips) -> list[RefMove]:
+        # Under the lock, so that no decision falls between reading main and reading the branches.
+        with self.store.writing() as snapshot:
+            here = branch_tips(snapshot)
+            decided = decided_commits(snapshot.select(RECORDS)) if here or there.branches else set()
+        return _pushes(planned, snapshot.commit, here, there, decided)
+
+    def _push(self, pushes: list[RefMove]) -> dict[RefMove, Declined]:
+        """Send what the remote takes. The result is what it did not take, and why."""
+        if not (error := self._refusal(pushes)):
+            return {}
+        if len(pushes) == 1:
+            return {pushes[0]: error}
+        if pushes[0].ref != MAIN:
+            middle = len(pushes) // 2
+            return self._push(pushes[:middle]) | self._push(pushes[middle:])
+        refused = self._push(pushes[:1])
+        # A branch must not go before the decision on it has arrived.
+        held_back = {move: error for move in pushes[1:] if refused and not move.new}
+        branches = [move for move in pushes[1:] if move not in held_back]
+        return refused | held_back | (self._push(branches) if branches else {})
+
+    def _refusal(self, pushes: list[RefMove]) -> Declined | None:
+        try:
+            self.meeting.remote.push(pushes)
+        except Declined as error:
+            return error
+        return None
+
+    def _report_refusals(self, refused: dict[RefMove, Declined], sent: list[Carried]) -> None:
+        unsent = {
+            move.ref.removeprefix("refs/heads/"): refused[move] for move in refused if move.new
+        }
+        if unsent or self.store.local.read(STATE).get("refused"):
+            with self.store.local.editing(STATE) as state:
+                state["refused"] = list(unsent)
+        if unsent:
+            if sent:
+                self.store.note(f"sent {counted(len(sent), 'change')} all the same")
+            first = next(iter(unsent.values()))
+            raise Declined(
+                f"did not send {some_of(list(unsent))}: {first.message}", hint=first.hint
+            )
+        for error in list(refused.values())[:1]:  # No harm: the decisions are on main.
+            self.store.note(f"decided branches stay on the remote: {error.message}")
+
+    def _outgoing(self, pushes: Sequence[RefMove], there: Tips) -> list[Commit]:
+        tips = [move.new for move in pushes if move.new]
+        return outgoing_commits(self.store.git, tips, there.commits)
+
+    def _count(self, planned: Plan, there: Tips) -> None:
+        fetched = [m for m in planned.moves if m.ref.removeprefix("refs/heads/") in there.branches]
+        self.received += carried(planned.changes) + self._proposals(fetched)
+        self.conflicts += planned.conflicts
+
+    def _sent(self, pushes: Sequence[RefMove]) -> list[Carried]:
+        main = next((move for move in pushes if move.ref == MAIN), None)
+        changes = changes_between(self.store.git, main.old, str(main.new)) if main else []
+        return carried(changes) + self._proposals([move for move in pushes if move != main])
+
+    def _proposals(self, moves: Sequence[RefMove]) -> list[Carried]:
+        by_name = {move.ref.removeprefix("refs/heads/"): move for move in moves if move.new}
+        tips = {name: str(move.new) for name, move in by_name.items()}
+        return [
+            Carried(
+                "revised" if by_name[p.branch].old else "proposed", "proposal", p.id, p.record.title
+            )
+            for p in (read_proposals(self.store.snapshot(), tips) if tips else ())
+        ]
+
+    def tell(self, notices: Sequence[str]) -> None:
+        """Keep notices until a report has them: this sync may yet fail or be killed."""
+        if notices:
+            with self.store.local.editing(STATE) as state:
+                state["notices"] = list(dict.fromkeys([*state.get("notices", ()), *notices]))
+
+    def _report(self, main: str, sent: list[Carried], notices: list[str]) -> SyncReport:
+        shown, joined = self.meeting.remote.shown, self.meeting.joins
+        return SyncReport(shown, main, self.received, sent, self.conflicts, notices, (), joined)
+
+
+def _pushes(
+    planned: Plan, main: str, here: Branches, there: Tips, decided: set[str]
+) -> list[RefMove]:
+    branches = remote_moves(planned.bench, main, here, there.branches, decided)
+    return [RefMove(MAIN, there.main, main)] * (main != there.main) + list(branches)

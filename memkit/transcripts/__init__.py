@@ -1,0 +1,1 @@
+"""The formats in which clients keep their transcripts."""

@@ -1,0 +1,1 @@
+"""What work cost: prices, usage, reports and budgets."""

@@ -1,0 +1,65 @@
+"""Recording what work cost."""
+
+from typing import TYPE_CHECKING, Any, Unpack
+
+from memkit.model.errors import InvalidInput
+from memkit.model.ids import new_id
+from memkit.model.ledger import Tokens
+from memkit.model.times import stamp
+from memkit.model.written import Written
+from memkit.read.opt_out import refuse_if_engaged
+from memkit.work.costs.prices import price_sum
+from memkit.work.costs.report import _COUNTS, Cost, _cost
+from memkit.work.ledger import put_rows
+from memkit.work.sessions import (
+    current_session,
+    find_session,
+)
+
+if TYPE_CHECKING:
+    from memkit.model.written import WriteOptions
+    from memkit.store import Store
+
+
+def add_cost(
+    store: "Store",
+    *,
+    input: int = 0,
+    output: int = 0,
+    cache_read: int = 0,
+    cache_write: int = 0,
+    turns: int = 0,
+    model: str | None = None,
+    usd: float | None = None,
+    note: str | None = None,
+    **options: "Unpack[WriteOptions]",
+) -> tuple[Written, Cost]:
+    """Record usage in the caller's session. Without `usd`, it is priced by its model."""
+    from memkit.work.costs.budgets import note_budgets
+
+    tokens = Tokens(input, output, cache_read, cache_write)
+    if not all(0 <= figure < 1e15 for figure in (*tokens, turns, usd or 0)):
+        raise InvalidInput("tokens, turns and dollars must be 0 or more, and finite")
+    if not tokens.total and not turns and usd is None:
+        raise InvalidInput("there is nothing to record", hint="see: memkit cost add --help")
+    model = (model or "").strip() or "unknown"
+    with store.transaction("cost", **options) as tx:
+        if usd is None:
+            usd = price_sum(tx.snapshot.settings.get("prices"), model, tokens, stamp())
+        session = store.named_session and find_session(store, tx.snapshot, store.named_session)
+        session = session or current_session(store, tx.snapshot)
+        row: dict[str, Any] = {
+            "source": f"manual:{new_id()}",
+            "day": stamp()[:10],
+            "model": model,
+            "project": tx.note_project(session.project if session else None),
+            "session": session.id if session else None,
+            **dict(zip(_COUNTS, (*tokens[:4], turns), strict=True)),
+            "usd": usd and round(usd, 9),
+        }
+        refuse_if_engaged(store, tx.snapshot, [row["project"]])
+        put_rows(tx, [row | ({"note": note} if note else {})])
+        cost = _cost(row, model, {})
+        tx.subject = f"Record cost: {cost.dollars}" + (f" for {session.title}" if session else "")
+    note_budgets(store)
+    return tx.result, cost

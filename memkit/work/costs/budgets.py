@@ -1,0 +1,84 @@
+"""Budgets for a session, a day and a month. Days and months are those of UTC."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.model.errors import Refused
+from memkit.model.times import stamp
+from memkit.work.costs.report import Cost, charges, dollars, total
+from memkit.work.sessions import latest_session
+
+if TYPE_CHECKING:
+    from memkit.store import Store
+
+_REMEMBERED = 100
+
+
+class OverBudget(Refused):
+    code = "budget"
+
+
+class Budget(NamedTuple):
+    """`scope` is `session`, `day` or `month`, and `key` says which one."""
+
+    scope: str
+    key: str
+    limit: float
+    spent: Cost
+
+    @property
+    def is_exceeded(self) -> bool:
+        return round(self.spent.usd, 6) > self.limit
+
+    def __str__(self) -> str:
+        relation = "over" if self.is_exceeded else "within"
+        cost = f"{self.scope} {self.key} has cost {self.spent.dollars}"
+        if self.spent.known_usd is None:
+            cost = f"{self.scope} {self.key} has only unpriced usage"
+        return f"{cost}, {relation} its budget of {dollars(self.limit)}"
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"spent": self.spent.to_json(), "exceeded": self.is_exceeded}
+
+
+def budgets(store: "Store") -> list[Budget]:
+    """The budgets that are set, with what today, this month and the latest session have cost."""
+    snapshot = store.snapshot()
+    limits = {s: snapshot.settings.get(f"budgets.{s}") for s in ("session", "day", "month")}
+    if all(limit is None for limit in limits.values()):
+        return []
+    session = latest_session(store, snapshot) if limits["session"] is not None else None
+    today = stamp()[:10]
+    keys = {"session": session.id if session else None, "day": today, "month": today[:7]}
+    spent = charges(store, snapshot, min(today[:7], (session.started or "") if session else today))
+    return [
+        Budget(
+            scope, key, limit, total(c.cost for c in spent if key in (c.session, c.day, c.day[:7]))
+        )
+        for scope, limit in limits.items()
+        if limit is not None and (key := keys[scope])
+    ]
+
+
+def budget_warnings(store: "Store") -> list[str]:
+    """The overruns that this clone has not yet warned of."""
+    over = {f"{b.key} {b.limit}": str(b) for b in budgets(store) if b.is_exceeded}
+    if over:
+        with suppress(OSError), store.local.editing("budgets") as state:
+            warned = state.get("warned", [])
+            over = {mark: text for mark, text in over.items() if mark not in warned}
+            state["warned"] = [*warned, *over][-_REMEMBERED:]
+    return list(over.values())
+
+
+def note_budgets(store: "Store") -> None:
+    for warning in budget_warnings(store):
+        store.note(warning)
+
+
+def check_budgets(store: "Store") -> list[Budget]:
+    """The budgets, or `OverBudget` if one is exceeded."""
+    found = budgets(store)
+    if over := [str(budget) for budget in found if budget.is_exceeded]:
+        raise OverBudget("; ".join(over), hint="see where it went: memkit cost --by session")
+    return found

@@ -1,0 +1,227 @@
+"""Recording what work cost, and adding it up."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.model.ledger import TOKENS, Tokens
+from memkit.model.names import GLOBAL
+from memkit.model.times import parse_since, stamp
+from memkit.read.live_sessions import SESSIONS
+from memkit.read.queries import note_caveats
+from memkit.work.costs.prices import price_by_override
+from memkit.work.ledger import ledger_rows
+from memkit.work.record_text import one_of
+from memkit.work.sessions import (
+    Session,
+    get_session,
+    latest_session,
+    scoped,
+)
+
+if TYPE_CHECKING:
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+
+GROUPINGS = ("day", "month", "project", "job", "model", "session")
+_COUNTS = (*TOKENS, "turns")
+
+
+class Cost(NamedTuple):
+    """`usd` is the part that has a price, and `unpriced` names the models of the rest."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    turns: int = 0
+    usd: float = 0.0
+    unpriced: tuple[str, ...] = ()
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+    @property
+    def known_usd(self) -> float | None:
+        """None where nothing had a price, which is not the same as free."""
+        return None if self.unpriced and not self.usd else round(self.usd, 6)
+
+    @property
+    def dollars(self) -> str:
+        if self.known_usd is None:
+            return "unpriced"
+        return dollars(self.usd) + (" + unpriced" if self.unpriced else "")
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"usd": self.known_usd, "unpriced": list(self.unpriced)}
+
+
+class Charge(NamedTuple):
+    """A row of the ledger, or one session's share of it."""
+
+    day: str
+    project: str
+    session: str | None
+    model: str
+    cost: Cost
+    note: str | None
+
+
+class CostRow(NamedTuple):
+    """`started` is set where the row is a session."""
+
+    key: str | None
+    label: str
+    cost: Cost
+    started: str | None = None
+
+
+class CostReport(NamedTuple):
+    """`about` is the session or job that is broken down, if it is one."""
+
+    by: str
+    rows: list[CostRow]
+    total: Cost
+    about: dict[str, str] | None = None
+    notes: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        rows = [{self.by: r.key, "label": r.label, **r.cost.to_json()} for r in self.rows]
+        about = {**self.about, "notes": list(self.notes)} if self.about else {}
+        return {**about, "by": self.by, "rows": rows, "total": self.total.to_json()}
+
+
+def dollars(usd: float) -> str:
+    """To the cent, except that a small cost is not shown as none."""
+    return f"${max(usd, 0.0001):.4f}" if 0 < usd < 0.005 else f"${usd:,.2f}"
+
+
+def total(costs: Iterable[Cost]) -> Cost:
+    costs = list(costs)
+    counts = {name: sum(getattr(cost, name) for cost in costs) for name in _COUNTS}
+    unpriced = tuple(sorted({model for cost in costs for model in cost.unpriced}))
+    return Cost(**counts, usd=round(math.fsum(cost.usd for cost in costs), 9), unpriced=unpriced)
+
+
+def charges(store: "Store", snapshot: "Snapshot", since: str | None = None) -> list[Charge]:
+    """All usage from a day on, committed or pending."""
+    prices = snapshot.settings.get("prices")
+    return [
+        Charge(
+            row["day"],
+            snapshot.projects.canonical(row["project"] or GLOBAL),
+            session,
+            row["model"],
+            _cost(figures, row["model"], prices),
+            str(row["note"]) if row.get("note") else None,
+        )
+        for row in ledger_rows(store, snapshot, since)
+        for session, figures in _shares(row)
+    ]
+
+
+def session_costs(store: "Store", sessions: Sequence[Session]) -> dict[str, Cost]:
+    """What each session cost, by id."""
+    if not sessions:
+        return {}
+    spent: dict[str | None, list[Cost]] = {}
+    since = min(session.started or "" for session in sessions)
+    for charge in charges(store, store.snapshot(), since):
+        spent.setdefault(charge.session, []).append(charge.cost)
+    return {session.id: total(spent.get(session.id, ())) for session in sessions}
+
+
+def cost_of(
+    store: "Store", ref: str | None = None, *, by: str | None = None, since: str | None = None
+) -> CostReport:
+    """One session by model, or one job by session. By default the open session, else the latest."""
+    from memkit.work.resume import find_work, sessions_of
+
+    snapshot = store.snapshot()
+    ref = ref or store.named_session
+    subject = find_work(store, snapshot, ref) if ref else latest_session(store, snapshot)
+    if subject is None:
+        store.note("there is no session yet, so this is all usage")
+        return cost_report(store, by or "day", since=since)
+    if isinstance(subject, Session):
+        ids, about = {subject.id}, {"kind": "session", "title": subject.title}
+    else:
+        ids = {session.id for session in sessions_of(store, snapshot, subject)}
+        about = {"kind": "job", "title": subject.name}
+    own = [c for c in charges(store, snapshot, _day(since)) if c.session in ids]
+    report = _report(store, snapshot, own, by or ("session" if about["kind"] == "job" else "model"))
+    notes = tuple(f"{c.day}, {c.cost.dollars}: {c.note}" for c in own if c.note)
+    return report._replace(about={"id": subject.id, **about}, notes=notes)
+
+
+def cost_report(store: "Store", by: str, *, since: str | None = None) -> CostReport:
+    """All usage by day, month, project, job, model or session; of one project if that is named."""
+    snapshot = store.snapshot()
+    where = scoped(store, snapshot, SESSIONS, not store.named_project)
+    covered = [c for c in charges(store, snapshot, _day(since)) if where.covers("work", c.project)]
+    return _report(store, snapshot, covered, by)
+
+
+def _report(store: "Store", snapshot: "Snapshot", spent: list[Charge], by: str) -> CostReport:
+    by = one_of(by, GROUPINGS, "a way to group costs")
+    ids = {c.session for c in spent if c.session} if by in ("job", "session") else set()
+    sessions = {id_: session for id_ in ids if (session := get_session(store, snapshot, id_))}
+    groups: dict[tuple[str | None, str], list[Cost]] = {}
+    for charge in spent:
+        key = _group(charge, by, sessions.get(charge.session or ""))
+        groups.setdefault(key, []).append(charge.cost)
+    starts = {id_: session.started for id_, session in sessions.items() if by == "session"}
+    rows = [
+        CostRow(key, label, total(costs), starts.get(key or ""))
+        for (key, label), costs in groups.items()
+    ]
+    if by not in ("day", "month"):
+        rows.sort(key=lambda row: (-row.cost.usd, -row.cost.tokens, row.label))
+    whole = total(charge.cost for charge in spent)
+    if named := [model for model in whole.unpriced if model != "unknown"]:
+        store.note(f"no price is known for {', '.join(named)}; set one under prices in memkit.yaml")
+    note_caveats(store, snapshot, [])
+    return CostReport(by, rows, whole)
+
+
+def _group(charge: Charge, by: str, session: Session | None) -> tuple[str | None, str]:
+    if by == "session":
+        title = f"{session.id} {session.title}" if session else charge.session
+        return charge.session, title or "(no session)"
+    if by == "job":
+        return (session.job, session.job) if session and session.job else (None, "(no job)")
+    key = charge.day[:7] if by == "month" else getattr(charge, by)
+    return key, key
+
+
+def _shares(row: Mapping[str, Any]) -> list[tuple[str | None, Mapping[str, Any]]]:
+    """A row's figures by session. Shares that do not fit in the row are not believed."""
+    whole = [(row["session"], row)]
+    if "shares" not in row:
+        return whole
+    try:
+        shares = {session or None: share for session, share in row["shares"].items()}
+        rest = {name: row[name] - sum(s[name] for s in shares.values()) for name in _COUNTS}
+        usd = row["usd"] and max(row["usd"] - sum(s["usd"] for s in shares.values()), 0)
+        fits = min(rest.values()) >= 0 and all(map(_is_sound, shares.values()))
+    except (AttributeError, KeyError, TypeError):
+        fits = False
+    return [(row["session"], rest | {"usd": usd}), *shares.items()] if fits else whole
+
+
+def _is_sound(share: Mapping[str, Any]) -> bool:
+    counts_are = all(type(share[name]) is int and share[name] >= 0 for name in _COUNTS)
+    return counts_are and (share["usd"] is None or 0 <= share["usd"] < math.inf)
+
+
+def _cost(figures: Mapping[str, Any], model: str, prices: Mapping[str, Any]) -> Cost:
+    counts = {name: figures[name] for name in _COUNTS}
+    usd = figures["usd"]
+    if usd is None and prices:
+        usd = price_by_override(prices, model, Tokens(*(counts[name] for name in TOKENS)))
+    return Cost(**counts, usd=usd or 0.0, unpriced=(model,) if usd is None else ())
+
+
+def _day(since: str | None) -> str | None:
+    return stamp(parse_since(since))[:10] if since else None

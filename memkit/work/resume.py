@@ -1,0 +1,163 @@
+"""What can be resumed, in any project, and taking it up."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memkit.model.entry import Entry
+from memkit.model.errors import Ambiguous, InvalidInput, NotFound
+from memkit.model.names import nearest
+from memkit.model.times import days_ago, stamp
+from memkit.read.live_sessions import SESSIONS
+from memkit.read.queries import note_caveats, unasked_search
+from memkit.work.checkpoints import checkpointing, closing
+from memkit.work.handoff import Handoff, job_of
+from memkit.work.job_changes import focus_on, park_idle_jobs
+from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
+from memkit.work.sessions import Session, find_session, get_session, scoped, select_sessions
+
+if TYPE_CHECKING:
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+
+_RELATED = 5
+_MOST_DAYS = 36500
+
+
+class Resumable(NamedTuple):
+    """`older` counts what lies further back than `days`, and `parked` the jobs set aside."""
+
+    items: list[Handoff]
+    older: int
+    parked: int
+    days: int
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"items": [item.to_json() for item in self.items]}
+
+
+def resumable(store: "Store", *, days: int | None = None) -> Resumable:
+    """Unfinished sessions, and jobs in flight that have none, of all projects, newest first."""
+    snapshot = store.snapshot()
+    days = snapshot.settings.get("sessions.resume_days") if days is None else days
+    if days < 0:
+        raise InvalidInput("the days cannot be negative")
+    jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
+    by_name = {(job.project, job.name): job for job in jobs}
+    where = scoped(store, snapshot, SESSIONS, True)._replace(statuses=["active", "interrupted"])
+    items = [
+        Handoff(session, by_name.get((session.project, session.job or "")))
+        for session in select_sessions(store, snapshot, where)
+        if session.is_unfinished
+    ]
+    items = [item for item in items if not _job_is_done(item)]
+    covered = {item.job.id for item in items if item.job}
+    items += [Handoff(None, j) for j in jobs if j.status == "in_flight" and j.id not in covered]
+    items.sort(key=lambda item: item.last_active, reverse=True)
+    since = days_ago(min(days, _MOST_DAYS))
+    recent = [item for item in items if item.last_active >= since]
+    parked = sum(job.status == "parked" and job.id not in covered for job in jobs)
+    note_caveats(store, snapshot, [])
+    return Resumable(recent, len(items) - len(recent), parked, days)
+
+
+def handoff_of(store: "Store", ref: str) -> Handoff:
+    """The hand-off of a session, or of a job's last one, with related memory. Nothing changes."""
+    snapshot = store.snapshot()
+    subject = find_work(store, snapshot, ref)
+    if isinstance(subject, Job):
+        sessions = sessions_of(store, snapshot, subject)
+        sessions.sort(key=lambda session: (bool(session.continued_by), not session.notes))
+        handoff = Handoff(next(iter(sessions), None), subject)
+    else:
+        subject = _last_in_line(store, snapshot, subject)
+        handoff = Handoff(subject, job_of(store, snapshot, subject))
+    return handoff._replace(related=_related(store, handoff))
+
+
+def resume(store: "Store", ref: str) -> Handoff:
+    """Take up a session or a job in a new session, which inherits the hand-off.
+
+    The job is put in flight and made current, and the old session leaves the list.
+    """
+    from memkit.work.session_changes import open_session
+
+    old = handoff_of(store, ref)
+    previous, project = old.session, old.subject.project
+    job = old.job.name if old.job else None
+    park_idle_jobs(store, but=job or "")
+    with checkpointing(store, "resume") as point:
+        fields: dict[str, Any] = {"title": old.title, **old.notes}
+        if previous:
+            carried = {"label": previous.label, "touched": previous.touched, "job": previous.job}
+            fields |= {name: value for name, value in carried.items() if value}
+            fields |= {"branch": previous.branch} if previous.branch else {}
+        id_ = open_session(point, fields, job, project)
+        if previous and previous.id != id_:
+            status = "completed" if previous.status == "completed" else "interrupted"
+            state = closing(status, previous.last_active) | {"updated": stamp()}
+            point.save(previous.id, state | {"continued_by": id_})
+            point.tx.update(point.tx.touched[id_], {"continues": previous.id})
+        point.tx.subject = f"Resume session: {old.title}"
+    if proposal := point.tx.result.proposal:
+        store.note(f"taking it up waits in proposal {proposal}: {point.tx.result.held}")
+        return old
+    if project != store.place(store.snapshot()).project:
+        store.note(f"this is work in {project}: go to its folder, or pass --session {id_}")
+    return Handoff(
+        get_session(store, store.snapshot(), id_),
+        focus_on(store, job, "it was resumed", project) if job else None,
+        old.related,
+        old.job.reason if old.job and old.job.status == "parked" else None,
+    )
+
+
+def find_work(store: "Store", snapshot: "Snapshot", ref: str) -> Session | Job:
+    """The job or session that a REF names. A job of the caller's project comes first."""
+    if own := matching_jobs(project_jobs(store, snapshot), ref):
+        return own[0]
+    jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
+    found = matching_jobs(jobs, ref)
+    if not found:
+        try:
+            return find_session(store, snapshot, ref)
+        except NotFound:
+            found = [job for job in jobs if ref and job.id.startswith(ref.lower())]
+    found = [job for job in found if job.status != "completed"] or found
+    if found[1:]:
+        raise Ambiguous(ref, [(job.id, f"{job.project}: {job.name}") for job in found])
+    if not found:
+        guess = nearest(ref.lower(), {job.name for job in jobs})
+        raise NotFound(
+            f"no job or session matches '{ref}'" + (f" (did you mean {guess}?)" if guess else ""),
+            hint="see: memkit session list, or memkit job list",
+        )
+    return found[0]
+
+
+def sessions_of(store: "Store", snapshot: "Snapshot", job: Job) -> list[Session]:
+    """A job's sessions, newest first."""
+    where = SESSIONS._replace(projects=snapshot.projects.names_of(job.project))
+    return [s for s in select_sessions(store, snapshot, where) if s.job == job.name]
+
+
+def _job_is_done(item: Handoff) -> bool:
+    """A session is not worth resuming if its job was completed after it."""
+    completed = item.job.completed if item.job else None
+    is_left = item.session and item.session.status != "active"
+    return bool(completed and is_left and completed >= (item.subject.last_active or ""))
+
+
+def _last_in_line(store: "Store", snapshot: "Snapshot", session: Session) -> Session:
+    seen = {session.id}
+    while session.continued_by and session.continued_by not in seen:
+        seen.add(session.continued_by)
+        session = get_session(store, snapshot, session.continued_by) or session
+    if seen - {session.id}:
+        store.note(f"session {session.id} has since taken over from that one")
+    return session
+
+
+def _related(store: "Store", handoff: Handoff) -> tuple[Entry, ...]:
+    query = " ".join([handoff.title, handoff.job.name if handoff.job else ""])
+    query += " " + " ".join(text[:200] for text in handoff.notes.values())
+    hits = unasked_search(store, query, _RELATED, handoff.subject.project)
+    return tuple(hit.entry for hit in hits)

@@ -1,0 +1,135 @@
+"""What hooks do on every turn: keep the live session up to date, without a commit."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memkit.model.ids import new_id
+from memkit.model.text import one_line
+from memkit.model.times import stamp
+from memkit.read.live_sessions import (
+    SESSIONS,
+    Live,
+    client_session_id,
+    editing_live,
+    live_sessions,
+    session_id,
+)
+from memkit.read.opt_out import engaged, marked_folder
+from memkit.work.current_job import branch_of, current_job
+from memkit.work.record_text import texts_in
+from memkit.work.sessions import Session, get_session, scoped
+
+if TYPE_CHECKING:
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+
+_TASK_CHARACTERS = 400
+_TOUCHED_FILES = 40
+
+
+def touch(
+    store: "Store", snapshot: "Snapshot", *, prompt: str | None = None, file: str | None = None
+) -> Session | None:
+    """Open or update the live session of the caller's agent client.
+
+    The first prompt becomes its task, and `file` is a path that was written. Nothing is kept, and
+    None returned, under opt-out, for an agent that may not write, or with no client session.
+    """
+    if not store.client_session or not may_record(store, snapshot):
+        return None
+    focus = current_job(store, snapshot, prompt)
+    project, branch = store.place(snapshot).project, branch_of(store, snapshot)
+    path = _recordable_path(store, snapshot, file) if file else None
+    with editing_live(store) as sessions:
+        id_ = _own_id(store, snapshot, sessions) or _open(store, snapshot, sessions)
+        live = sessions[id_]
+        live |= {"hooked": True, "active": stamp(), "client": store.client_session}
+        live["prompts"] = live.get("prompts", 0) + (prompt is not None)
+        known = snapshot.get(id_)
+        fields = {**(known.fields if known else {}), **live["pending"]}
+        news: dict[str, Any] = {"client": store.client_session, "branch": branch}
+        if focus and not (live.get("named") and fields.get("job")):
+            news["job"] = focus.job.name
+        if path and path not in (touched := texts_in(fields.get("touched"))):
+            news["touched"] = [*touched, path][-_TOUCHED_FILES:]
+        if snapshot.projects.canonical(live["project"]) != project:
+            news = {}  # The client has strayed into another project.
+        live["pending"] |= {k: v for k, v in news.items() if v and v != fields.get(k)}
+    session = get_session(store, snapshot, id_)
+    if session and prompt and not session.task and (task := _task_from(prompt)):
+        with editing_live(store) as sessions:
+            sessions.get(id_, live)["pending"]["task"] = task
+        return get_session(store, snapshot, id_)
+    return session
+
+
+def may_record(store: "Store", snapshot: "Snapshot") -> bool:
+    """Whether what memkit records of its own accord would be let through."""
+    if store.is_agent and snapshot.settings.mode_of(store.actor.name) == "deny":
+        return False
+    return not engaged(store, snapshot)
+
+
+def first_time(store: "Store", snapshot: "Snapshot", mark: str) -> bool:
+    """True once for each mark in the caller's live session, and never outside one."""
+    id_ = session_id(store, snapshot, store.place(snapshot).project)
+    if id_ not in live_sessions(store):
+        return False
+    with editing_live(store) as sessions:
+        marks = sessions.get(id_, {"marks": [mark]}).setdefault("marks", [])
+        if is_new := mark not in marks:
+            marks.append(mark)
+    return is_new
+
+
+def new_live(store: "Store", project: str) -> Live:
+    pending = {"created": stamp(), "author": store.actor.name, "client": store.client_session}
+    client = {"client": store.client_session} if store.client_session else {}
+    return {"project": project, "active": stamp(), "pending": pending, **client}
+
+
+def project_path(store: "Store", snapshot: "Snapshot", file: str) -> str | None:
+    """A file's path from the top of the project; None if it lies outside."""
+    try:
+        root = store.place(snapshot).root or store.folder
+        return Path(store.folder, file).resolve().relative_to(root).as_posix()
+    except (ValueError, OSError):
+        return None
+
+
+def _recordable_path(store: "Store", snapshot: "Snapshot", file: str) -> str | None:
+    """None in a folder that opted out, and for a name that would hold up the checkpoint."""
+    path = project_path(store, snapshot, file)
+    if not path or not path.isprintable():
+        return None
+    return None if marked_folder(Path(store.folder, file).resolve().parent) else path
+
+
+def _own_id(store: "Store", snapshot: "Snapshot", sessions: dict[str, Live]) -> str | None:
+    named = store.named_session and session_id(store, snapshot, store.place(snapshot).project)
+    return named if named in sessions else client_session_id(store, snapshot, sessions)
+
+
+def _open(store: "Store", snapshot: "Snapshot", sessions: dict[str, Live]) -> str:
+    """A new session, or the one that was closed as interrupted while its client was away."""
+    live = new_live(store, store.place(snapshot).project)
+    where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["interrupted"])
+    for entry in snapshot.select(where, limit=20):
+        if entry.fields.get("client") == store.client_session and not (
+            "continued_by" in entry.fields or entry.archived
+        ):
+            sessions[entry.id] = live | {"pending": {}, "reopens": entry.fields.get("ended")}
+            return entry.id
+    id_ = new_id()
+    sessions[id_] = live
+    return id_
+
+
+def _task_from(prompt: str) -> str | None:
+    """What of a prompt can be handed to a later agent without anybody reviewing it."""
+    from memkit.model.guards.injection import instruction_in
+    from memkit.model.guards.secrets import redact
+
+    task = one_line(redact(prompt[:10_000]), _TASK_CHARACTERS)
+    is_command = task.startswith("/") and " " not in task
+    return None if is_command or instruction_in(task) else task

@@ -1,0 +1,1 @@
+"""How a change becomes a commit or a proposal. Start with `pipeline`."""

@@ -1,0 +1,78 @@
+"""Work that follows a write and must never delay it."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from memkit.repo.files import Busy, file_lock
+
+if TYPE_CHECKING:
+    from memkit.model.settings import Settings
+    from memkit.store import Store
+
+# Each write adds a small pack, and git looks through all of them.
+_MOST_PACKS = 32
+_SYNC_WAIT_SECONDS = 180
+QUEUE_LOCK = "sync-queue.lock"
+
+_syncing: "set[Store]" = set()
+
+
+def after_write(store: "Store", settings: "Settings") -> None:
+    keep_packed(store)
+    start_sync(store, settings)
+
+
+def start_sync(store: "Store", settings: "Settings") -> None:
+    """Start a detached one-shot sync, if `sync.auto` is on and none is waiting already."""
+    if not settings.get("sync.auto") or store in _syncing:
+        return
+    with suppress(OSError, Busy):
+        with file_lock(store.local.folder / QUEUE_LOCK, 0):
+            pass
+        command = [sys.executable, "-P", "-m", "memkit.sync.auto", str(store.path)]
+        start_detached(command, store.git.environment() | {"MEMKIT_ACTOR": store.actor.name})
+
+
+@contextmanager
+def syncing(store: "Store") -> Iterator[None]:
+    """Be the store's one sync, whose own writes start no other. It can be nested."""
+    if store in _syncing:
+        yield
+        return
+    store.local.folder.mkdir(exist_ok=True)
+    with file_lock(store.local.folder / "sync.lock", _SYNC_WAIT_SECONDS):
+        _syncing.add(store)
+        try:
+            yield
+        finally:
+            _syncing.remove(store)
+
+
+def keep_packed(store: "Store") -> None:
+    with suppress(OSError, Busy):
+        names = os.listdir(store.repository.common_dir / "objects" / "pack")
+        if sum(name.endswith(".pack") for name in names) > _MOST_PACKS:
+            with file_lock(store.local.folder / "pack.lock", 0) as lock:
+                repack = store.git.command("repack", "-d", "-q", "-n", "--geometric=2")
+                start_detached(repack, store.git.environment(), inherit=[lock])
+
+
+def start_detached(
+    command: Sequence[str], env: dict[str, str], inherit: Sequence[int] = ()
+) -> None:
+    """Start a program that outlives this one and shares none of its streams."""
+    child = subprocess.Popen(
+        command,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        pass_fds=inherit if sys.platform != "win32" else (),
+    )
+    threading.Thread(target=child.wait, daemon=True).start()  # A server must not gather zombies.

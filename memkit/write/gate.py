@@ -1,0 +1,176 @@
+"""The policy, applied to what a change really touches."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memkit.model.change import FileChange
+from memkit.model.entry import Entry
+from memkit.model.errors import Refused
+from memkit.model.layout import area_of
+from memkit.model.policy import OFFERED, Revision, pair_entries, why_entry_gated
+from memkit.read.opt_out import refuse_if_engaged
+from memkit.read.snapshot import REJECTIONS
+
+if TYPE_CHECKING:
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+    from memkit.write.transaction import Transaction
+
+
+class AlreadyRejected(Refused):
+    code = "rejected"
+
+
+def judge(tx: "Transaction") -> str | None:
+    """Why the change must wait for approval, or None if it goes to `main`. It may be refused."""
+    actor = tx.caller.actor
+    revisions, others = pair_entries(tx.changes)
+    if not _only_removes(tx, revisions, others):
+        refuse_if_engaged(tx.store, tx.snapshot, {r.new.project for r in revisions if r.new})
+    held = None
+    if actor.is_agent:
+        refuse_denied(tx.store, tx.snapshot)
+        said = [tx.subject if tx.record is not None else "", tx.rationale or "", tx.reason or ""]
+        held = _judge_agent(tx, revisions, others) or _instruction_between("", "\n".join(said))
+    if tx.options.get("propose") or tx.record is not None or tx.onto:
+        held = held or OFFERED
+    if (held or actor.is_agent) and any(area_of(c.path) == "proposals" for c in tx.changes):
+        raise Refused(
+            f"a proposal's record changes only by a person's decision, and this is {actor}",
+            hint="a person decides with: memkit review",
+        )
+    if held or actor.is_agent:
+        _refuse_rejected(tx)
+    return held
+
+
+def why_held(tx: "Transaction", revision: Revision) -> str | None:
+    """Why this one entry would have to wait for approval, if it would."""
+    actor, settings = tx.caller.actor, tx.snapshot.settings
+    if not actor.is_agent:
+        return None
+    # This agent's own mode counts, which may be stricter or looser than that for all agents.
+    own = settings._replace(given={**settings.given, "policy.agents": settings.mode_of(actor.name)})
+    reviewed = _judge_entry(tx, revision)
+    # An attempt to instruct is the reason that a reviewer most needs to hear.
+    gated = _instruction(revision) or why_entry_gated(revision, own) or reviewed
+    return gated or _rejected_text(tx, revision)
+
+
+def refuse_denied(store: "Store", snapshot: "Snapshot") -> None:
+    if store.actor.is_agent and snapshot.settings.mode_of(store.actor.name) == "deny":
+        raise Refused(
+            f"the policy denies writes by {store.actor}",
+            hint="a person can change policy.agents or policy.actors with: memkit config",
+        )
+
+
+def rejection_of(
+    snapshot: "Snapshot", changes: Sequence[FileChange], title: str = "", rationale: str = ""
+) -> Entry | None:
+    """The record of the proposal in which a person rejected this change, if one did."""
+    records = snapshot.select(REJECTIONS)
+    if not records:
+        return None
+    from memkit.write.fingerprint import offer_of
+
+    offer = offer_of(changes, title, rationale)
+    return next((r for r in records if offer.repeats(r.texts("parts"))), None)
+
+
+def _rejected_text(tx: "Transaction", revision: Revision) -> str | None:
+    """Words that a person rejected need consent again, as whatever kind they come back."""
+    entry = revision.new_text
+    if not entry or area_of(entry.path) != "memory" or not tx.snapshot.rejected_digests:
+        return None
+    from memkit.write.fingerprint import digests_as_other_kinds, text_digests
+
+    if tx.snapshot.rejected_digests.isdisjoint(text_digests(entry) | digests_as_other_kinds(entry)):
+        return None
+    return "a person rejected this text before"
+
+
+def _refuse_rejected(tx: "Transaction") -> None:
+    earlier = {change.path: change.new for change in tx.onto.changes} if tx.onto else {}
+    changes = [change for change in tx.changes if earlier.get(change.path, b"") != change.new]
+    title = tx.subject if tx.record is not None else ""
+    if record := rejection_of(tx.snapshot, changes, title, tx.rationale or ""):
+        who = record.fields.get("rejected_by", "a person")
+        raise AlreadyRejected(
+            f"{who} rejected this change in proposal {record.id}: {record.fields.get('reason')}",
+            hint="offer something that answers that reason",
+        )
+
+
+def _only_removes(tx: "Transaction", revisions: list[Revision], others: list[FileChange]) -> bool:
+    removes = all(r.new is None for r in revisions) and not any(change.new for change in others)
+    return removes and tx.record is None
+
+
+def _judge_agent(
+    tx: "Transaction", revisions: list[Revision], others: list[FileChange]
+) -> str | None:
+    moved = {r.entry.id: r for r in revisions if not r.old or not r.new}
+    reasons = [why_held(tx, revision) for revision in revisions]
+    reasons += [_judge_file(tx, change, moved) for change in others]
+    return "; ".join(list(dict.fromkeys(filter(None, reasons)))[:3]) or None
+
+
+def _judge_entry(tx: "Transaction", revision: Revision) -> str | None:
+    old, new = revision
+    if new and any(area_of(entry.path) == "work" for entry in filter(None, revision)):
+        before = (old.kind, old.pinned, old.supersedes) if old else (new.kind, False, [])
+        if (new.kind, new.pinned, new.supersedes) != before:
+            raise Refused(
+                "an agent's job or session cannot pin, supersede or change kind, "
+                f"and this is {tx.caller.actor}",
+                hint="add what was learned as an entry of its own",
+            )
+    if old is None or revision.is_sighting:
+        return None
+    if len(tx.snapshot.claiming(old.id)) > 1:
+        return f"two files have the id {old.id}"
+    if area_of(old.path) == "memory" and not old.unreviewed:
+        return f"it {'changes' if new else 'removes'} a reviewed entry"
+    return None
+
+
+def _judge_file(
+    tx: "Transaction", change: FileChange, added_or_removed: dict[str, Revision]
+) -> str | None:
+    path, old, new = change
+    area = area_of(path)
+    if area == "costs" or (area == "projects" and new in tx.project_records):
+        return _instruction_between(
+            *((data or b"").decode(errors="replace") for data in (old, new))
+        )
+    if area == "forgotten" and not new:
+        revision = added_or_removed.get(path.partition("/")[2])
+        if revision and (revision.new is None) == (new is not None):
+            return None
+    return f"it changes {path}"
+
+
+def _instruction(revision: Revision) -> str | None:
+    return _instruction_between(*(_readable(entry) if entry else "" for entry in revision))
+
+
+def _instruction_between(old: str, new: str) -> str | None:
+    from memkit.model.guards.injection import instruction_in
+
+    reason = instruction_in(new)
+    if reason and instruction_in(old):  # A person has let that stand; only what is new counts.
+        known = set(old.split("\n"))
+        return instruction_in("\n".join(line for line in new.split("\n") if line not in known))
+    return reason
+
+
+def _readable(entry: Entry) -> str:
+    """The file, and what escapes in its header stand for."""
+    if "\\" not in entry.text:
+        return entry.text
+    values: list[object] = [dict(entry.fields)]
+    for value in values:
+        if isinstance(value, dict | list):
+            values += [*value, *value.values()] if isinstance(value, dict) else value
+    return "\n".join([entry.text, *(value for value in values if isinstance(value, str))])

@@ -1,0 +1,89 @@
+"""The secret guard of the write path."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from memkit.model.change import FileChange
+from memkit.model.document import split_document
+from memkit.model.errors import BadFile, Refused, SecretFound
+from memkit.model.guards.secrets import Secret, find_secrets, redact
+from memkit.model.layout import area_of
+from memkit.model.text import decode
+
+if TYPE_CHECKING:
+    from memkit.write.transaction import Transaction
+
+ALLOWANCE = "Memkit-Allow-Secret"
+
+
+def redacted(tx: "Transaction", text: str) -> str:
+    """The text without its secrets, if the caller asked for that."""
+    if not tx.options.get("redact") or not (secrets := find_secrets(text)):
+        return text
+    tx.store.note(f"redacted: {', '.join(sorted({secret.kind for secret in secrets}))}")
+    return redact(text)
+
+
+def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]]:
+    """The secrets that changes bring in. One that was there before has been dealt with."""
+    found = ((change, text_of(change.new)) for change in changes if change.new)
+    hits = [(change, text, secret) for change, text in found for secret in find_secrets(text)]
+    before = "\n".join(text_of(change.old) for change in changes) if hits else ""
+    return [
+        (c, secret) for c, text, secret in hits if text[secret.start : secret.end] not in before
+    ]
+
+
+def screen_secrets(tx: "Transaction") -> None:
+    if tx.options.get("allow_secret") and tx.caller.actor.is_agent:
+        raise Refused(
+            f"only a person can allow a secret, and this is {tx.caller.actor}",
+            hint="store the text without it: --redact",
+        )
+    found = new_secrets(tx.changes)
+    if tx.options.get("redact"):
+        for change in {change for change, _ in found}:
+            tx.put(change.path, redacted(tx, text_of(change.new)))
+        found = found and new_secrets(tx.changes)
+        tx.subject = redacted(tx, tx.subject)
+        tx.reason = tx.reason and redacted(tx, tx.reason)
+        tx.rationale = tx.rationale and redacted(tx, tx.rationale)
+        if tx.record and "title" in tx.record:
+            tx.record["title"] = redacted(tx, tx.record["title"])
+    # A subject only repeats a title, in which a secret is refused or allowed as part of the entry.
+    title, tx.subject = tx.subject, redact(tx.subject)
+    places = [(secret, _place(tx, change, secret)) for change, secret in found]
+    texts = {"the reason": tx.reason, "the rationale": tx.rationale}
+    if tx.record is not None:
+        texts["the title"] = title
+    for name, text in texts.items():
+        places += [(secret, f"line {secret.line} of {name}") for secret in find_secrets(text or "")]
+    if places and not tx.options.get("allow_secret"):
+        listed = "; ".join(f"{secret.kind} in {place}" for secret, place in places[:5])
+        remedy = "" if tx.caller.actor.is_agent else ", or keep it with --allow-secret"
+        raise SecretFound(
+            f"this looks like a secret, so nothing was stored: {listed}",
+            hint=f"store the text without it with --redact{remedy}",
+        )
+    if places:
+        tx.trailers.append((ALLOWANCE, tx.caller.actor.name))
+
+
+def _place(tx: "Transaction", change: FileChange, secret: Secret) -> str:
+    if change.path in tx.replaces or area_of(change.path) not in ("memory", "work"):
+        return f"{change.path}:{secret.line}"
+    with suppress(BadFile):
+        document = split_document(text_of(change.new))
+        before = document.text.count("\n", 0, document.text.rindex(document.body))
+        if secret.line > before:
+            return f"line {secret.line - before} of the body"
+    return "the title or a field"
+
+
+def text_of(data: bytes | None) -> str:
+    """Any file as the text that is scanned, and that a `Secret`'s offsets refer to."""
+    try:
+        return decode(data or b"")
+    except BadFile:
+        return (data or b"").decode("latin-1")

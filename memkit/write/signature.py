@@ -1,0 +1,95 @@
+"""When a write must be signed, and making sure that its signature will be accepted."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from memkit.git.commits import read_config
+from memkit.model.change import FileChange
+from memkit.model.commit_message import Message
+from memkit.model.errors import GitError, Refused, StateError
+from memkit.model.layout import SETTINGS
+from memkit.model.policy import why_gated
+
+if TYPE_CHECKING:
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+
+NO_KEY = "it must be signed, and no approver's key is set here"
+
+
+class CannotSign(Refused):
+    code = "cannot_sign"
+
+
+def lacks_key(store: "Store", snapshot: "Snapshot") -> bool:
+    """Whether a signature would be needed and is sure to fail. To try may ask for a touch."""
+    if not snapshot.is_signed:
+        return False
+    named = _named_key(store)
+    file = store.path / os.path.expanduser(named)
+    for public in (file.with_name(f"{file.name}.pub"), file) if named else ():
+        with suppress(OSError):
+            named = public.read_text("ascii", "replace")
+            break
+    keys = snapshot.settings.get("policy.approvers").values()
+    return "PRIVATE KEY" not in named and not any(key.split()[1] in named for key in keys)
+
+
+def needs_signature(snapshot: "Snapshot", changes: Sequence[FileChange], op: str) -> bool:
+    if not snapshot.is_signed:
+        return bool(_approvers_after(changes))
+    return op == "approve" or any(why_gated(change, snapshot.settings) for change in changes)
+
+
+def refuse_unsigned_paths(snapshot: "Snapshot", changes: Sequence[FileChange]) -> None:
+    """A write there would overwrite the unsigned change, or pass it off as its own."""
+    for path in (change.path for change in changes if change.path in snapshot.unsigned):
+        raise StateError(
+            f"{path} has an unsigned change, which must be adopted or reverted first",
+            hint="an approver decides with: memkit review",
+        )
+
+
+def signed(
+    store: "Store",
+    snapshot: "Snapshot",
+    commit: str,
+    message: Message,
+    changes: Sequence[FileChange],
+) -> str:
+    """The commit, signed with a key that is an approver's both before it and after it."""
+    from memkit.git.signing import sign_commit, signer_of
+
+    hint = f"set an approver's key with: git -C {store.path} config user.signingkey PATH"
+    if store.is_agent:
+        raise CannotSign("it must be signed by an approver")
+    if not _named_key(store):
+        raise CannotSign("it must be signed by an approver, and no key is set here", hint=hint)
+    try:
+        commit = sign_commit(store.git, commit, store.identity, message.render())
+    except GitError as error:
+        raise CannotSign(f"it could not be signed: {error.message}", hint=hint) from None
+    before = snapshot.settings.get("policy.approvers")
+    if snapshot.is_signed and not signer_of(store.git, commit, before):
+        raise CannotSign("it must be signed by an approver, and your key is not one's", hint=hint)
+    if (after := _approvers_after(changes)) and not signer_of(store.git, commit, after):
+        raise CannotSign(
+            "this would lock you out: your signing key would not be an approver's",
+            hint="list the public half of user.signingkey first",
+        )
+    return commit
+
+
+def _named_key(store: "Store") -> str:
+    return read_config(store.git, r"^user\.signingkey$").get("user.signingkey", "")
+
+
+def _approvers_after(changes: Sequence[FileChange]) -> dict[str, str]:
+    for path, _, new in changes:
+        if path == SETTINGS and new:
+            from memkit.model.settings_text import parse_settings
+
+            return dict(parse_settings(new).get("policy.approvers"))
+    return {}

@@ -1,0 +1,295 @@
+"""Opening a proposal, and adding to one."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from memkit.git.commits import build_commit
+from memkit.git.objects import read_files
+from memkit.git.refs import RefMove
+from memkit.model.change import FileChange
+from memkit.model.commit_message import Message, standard_trailers
+from memkit.model.entry import Entry
+from memkit.model.entry_text import revise
+from memkit.model.errors import Ambiguous, BadFile, Outdated, Refused
+from memkit.model.ids import derived_id, new_id
+from memkit.model.layout import area_of
+from memkit.model.limits import TITLE_CHARACTERS
+from memkit.model.policy import Revision, content_of, pair_entries
+from memkit.model.project import parse_project, render_project
+from memkit.model.times import stamp
+from memkit.read.open_proposals import pending_proposals
+from memkit.read.proposal_branches import HELD_BY_SYNC, SYNC_AUTHOR, Proposal
+from memkit.repo.ref_update import land
+from memkit.write.background import after_write
+from memkit.write.transaction import Draft
+
+if TYPE_CHECKING:
+    from memkit.merge.result import Merged
+    from memkit.read.snapshot import Snapshot
+    from memkit.store import Store
+    from memkit.write.transaction import Transaction
+
+_KEPT_WHEN_PROPOSED_AGAIN = ("title", "project", "author", "session", "held")
+
+
+def propose(tx: "Transaction", held: str) -> tuple[str, str | None]:
+    """Put a transaction on a branch. The result is the proposal's id, and the commit if any."""
+    if tx.onto:
+        return tx.onto.id, _append(tx, tx.onto, tx.changes, held)
+    waiting = pending_proposals(tx.snapshot)
+    said = _said(tx.changes) or {(tx.subject, tx.rationale)}
+    for other in waiting:
+        if said <= (_said(other.changes) or {(other.record.title, other.record.body)}):
+            tx.store.note(f"this change already waits in proposal {other.id}")
+            tx.touched = {
+                r.entry.id: r.entry for r in other.revisions if r.entry.title in _titles(tx)
+            }
+            return other.id, None
+    id_ = _gathering_id(tx, waiting)
+    if gathering := next((proposal for proposal in waiting if proposal.id == id_), None):
+        from memkit.merge.trees import merge_changes
+
+        # Where the session has changed its mind, the later write holds.
+        merged = merge_changes(tx.changes, on_main(tx.snapshot, gathering).changes)
+        for change in merged.changes:
+            tx.put(change.path, change.new)
+        return id_, _append(tx, gathering, tx.changes, held)
+    caller = tx.caller
+    projects = {entry.project for entry in tx.touched.values()}
+    fields = {
+        "id": id_,
+        "title": tx.subject[:TITLE_CHARACTERS],
+        "project": projects.pop() if len(projects) == 1 else caller.project,
+        "author": caller.actor.name,
+        "session": caller.session,
+        "held": held.split("; "),
+        **(tx.record or {}),
+    }
+    record = new_record(tx.snapshot, fields, tx.rationale or tx.reason or "")
+    move = build_proposal(tx.store, tx.snapshot.commit, record, tx.changes, _message(tx, record))
+    if tx.record is not None:
+        tx.touched = {record.id: record} | tx.touched
+    return record.id, _land(tx, move)
+
+
+def new_record(snapshot: "Snapshot", fields: Mapping[str, Any], rationale: str) -> Entry:
+    """The record of a new proposal. `fields` has at least its title, project and author."""
+    return Draft(snapshot).create({**fields, "kind": "proposal", "status": "pending"}, rationale)
+
+
+def propose_again(
+    store: "Store",
+    snapshot: "Snapshot",
+    old: Entry,
+    fields: Mapping[str, Any],
+    base: str,
+    changes: list[FileChange],
+) -> RefMove:
+    """The move that opens a proposal with changes of an earlier one, whose record is `old`."""
+    revisions = pair_entries(changes)[0]
+    kept = {name: old.fields.get(name) for name in _KEPT_WHEN_PROPOSED_AGAIN}
+    record = new_record(snapshot, {**kept, **fields}, old.body)
+    ids = [revision.entry.id for revision in revisions]
+    trailers = [
+        *standard_trailers("propose", ids, store.actor.name, None),
+        ("Memkit-Proposal", record.id),
+        ("Proposed-By", record.author),
+    ]
+    if record.author == SYNC_AUTHOR:
+        trailers.append((HELD_BY_SYNC, next(iter(ids), record.id)))
+    message = Message(f"Propose: {record.title}", None, trailers)
+    return build_proposal(store, base, record, changes, message)
+
+
+def build_proposal(
+    store: "Store", base: str, record: Entry, changes: Sequence[FileChange], message: Message
+) -> RefMove:
+    """A proposal's first commit, and the move that would create its branch."""
+    files = {change.path: change.new for change in changes} | {record.path: record.text.encode()}
+    commit = build_commit(store.git, store.identity, message.render(), files, [base])
+    return RefMove(f"refs/heads/proposal/{record.path.rpartition('/')[2][:-3]}", None, commit)
+
+
+def on_main(snapshot: "Snapshot", proposal: Proposal) -> "Merged":
+    """What a proposal would change in `main` as that is now."""
+    from memkit.merge.trees import merge_trees
+
+    merged = merge_trees(snapshot.repository.git, proposal.base, snapshot.commit, proposal.tip)
+    # Only a decision writes records, whatever the branch has done to them.
+    changes = [c for c in merged.changes if not c.path.startswith("proposals/")]
+    return merged._replace(
+        changes=_with_known_projects(snapshot, proposal, changes),
+        conflicts=[c for c in merged.conflicts if not c.path.startswith("proposals/")],
+    )
+
+
+def _with_known_projects(
+    snapshot: "Snapshot", proposal: Proposal, changes: list[FileChange]
+) -> list[FileChange]:
+    """A new project's record rides along. If `main` has one by now, that keeps its name."""
+    for path, old, new in proposal.changes:
+        if area_of(path) != "projects" or old or not new:
+            continue
+        with suppress(BadFile):
+            record = parse_project(path, new)
+            same = (
+                r for r in snapshot.projects.records if r.key == record.key or r.matches(record)
+            )
+            if known := next(same, None):
+                changes = [change for change in changes if change.path not in (path, known.path)]
+                if (grown := known.absorbing(record)) != known:
+                    text = snapshot.read(known.path)
+                    changes.append(
+                        FileChange(known.path, text, render_project(grown, text).encode())
+                    )
+    return changes
+
+
+def revise_proposal(tx: "Transaction", proposal: Proposal) -> None:
+    """Make a transaction start from a proposal's changes, and end on its branch."""
+    actor = tx.caller.actor
+    if actor.is_agent and proposal.record.author != actor.name:
+        raise Refused(
+            f"proposal {proposal.id} is by {proposal.record.author}, and this is {actor}",
+            hint="make a proposal of your own",
+        )
+    merged = on_main(tx.snapshot, proposal)
+    if merged.conflicts:
+        raise Outdated(
+            f"proposal {proposal.id} conflicts with main: {merged.conflicts[0].reason}",
+            hint=f"propose it anew, after: memkit propose --withdraw {proposal.id}",
+        )
+    for change in merged.changes:
+        tx.put(change.path, change.new)
+    tx.onto = proposal
+
+
+def pending_version(tx: "Transaction", ref: str, committed: Entry | None) -> Entry | None:
+    """The entry as a proposal has it, if the caller's write should revise that proposal.
+
+    That is so for an entry that exists nowhere else, and for one that this session has changed.
+    """
+    if committed and not _session_key(tx):
+        return None
+    waiting = pending_proposals(tx.snapshot)
+    if committed:
+        gathering = _gathering_id(tx, waiting)
+        waiting, ref = [proposal for proposal in waiting if proposal.id == gathering], committed.id
+    found = [
+        (proposal, new)
+        for proposal in waiting
+        for _, new in proposal.revisions
+        if new and (ref in (new.title, new.path) or (ref and new.id.startswith(ref)))
+    ]
+    if found[1:]:
+        raise Ambiguous(ref, [(new.id, f"{new.title}, in proposal {p.id}") for p, new in found])
+    for proposal, new in found:
+        revise_proposal(tx, proposal)
+        return next((e for _, e in pair_entries(tx.changes)[0] if e and e.id == new.id), None)
+    return None
+
+
+def _said(changes: Sequence[FileChange]) -> set[object]:
+    """All that changes say, without the ids and dates that differ each time they are made."""
+    revisions, others = pair_entries(changes)
+    return {
+        *(
+            (
+                old and old.id,
+                new and (repr(content_of(new) | {"archived": bool(new.archived)}), new.body),
+            )
+            for old, new in revisions
+        ),
+        *((path, new) for path, _, new in others if not path.startswith("projects/")),
+    }
+
+
+def _titles(tx: "Transaction") -> set[str]:
+    return {entry.title for entry in tx.touched.values()}
+
+
+def _session_key(tx: "Transaction") -> str | None:
+    gathers = tx.caller.actor.is_agent and tx.record is None
+    return tx.caller.client_session or tx.caller.session if gathers else None
+
+
+def _gathering_id(tx: "Transaction", waiting: list[Proposal]) -> str:
+    """The id of the proposal on which this agent's session gathers its writes, open or not."""
+    key = _session_key(tx)
+    if key is None:
+        return new_id()
+    by_id = {proposal.id: proposal for proposal in waiting}
+    ids = (
+        derived_id("gather", tx.store.local.clone, tx.caller.actor.name, key, str(n))
+        for n in count()
+    )
+    return next(
+        id_
+        for id_ in ids
+        if not tx.snapshot.get(id_)
+        and not (id_ in by_id and on_main(tx.snapshot, by_id[id_]).conflicts)
+    )
+
+
+def _append(
+    tx: "Transaction", proposal: Proposal, changes: list[FileChange], held: str
+) -> str | None:
+    """Add the commit after which the proposal makes exactly these changes to `main`."""
+    earlier = {change.path: change for change in proposal.changes}
+    record = _revised_record(tx, proposal, changes, held)
+    if {change.path: change for change in changes} == earlier and record == proposal.record:
+        return None
+    record = revise(record, {"updated": stamp()})
+    snapshot = tx.snapshot
+    files = {path: snapshot.read(path) for path in earlier} | {c.path: c.new for c in changes}
+    # The branch takes `main` in only where the two have parted on a file that it touches.
+    at_base = read_files(tx.store.git, proposal.base, list(files)) if proposal.base else None
+    parted = at_base != {path: snapshot.read(path) for path in files}
+    commit = build_commit(
+        tx.store.git,
+        tx.store.identity,
+        _message(tx, record).render(),
+        files | {record.path: record.text.encode()},
+        [proposal.tip, snapshot.commit] if parted else [proposal.tip],
+        start_from=snapshot.commit if parted else None,
+    )
+    return _land(tx, RefMove(proposal.ref, proposal.tip, commit))
+
+
+def _revised_record(
+    tx: "Transaction", proposal: Proposal, changes: list[FileChange], held: str
+) -> Entry:
+    record = proposal.record
+    reasons = (one for text in (*record.texts("held"), held) for one in text.split("; "))
+    fields: dict[str, Any] = {"held": list(dict.fromkeys(reasons))}
+    if tx.record is not None:
+        return revise(record, fields | tx.record, body=tx.rationale)
+    revisions = pair_entries(changes)[0]
+    if _session_key(tx) and len(revisions) != len(proposal.revisions):
+        fields["title"] = title_for(revisions)
+    why = f"{record.body}\n\n{tx.subject}: {tx.reason}".strip() if tx.reason else None
+    return revise(record, fields, body=why)
+
+
+def title_for(revisions: list[Revision]) -> str:
+    if not revisions:
+        return "No changes left"
+    old, new = first = min(revisions, key=lambda revision: revision.entry.last_active or "")
+    verb = "Add" if old is None else "Edit" if new else "Forget"
+    more = f" (and {len(revisions) - 1} more)" if revisions[1:] else ""
+    return f"{verb} {first.entry.kind}: {first.entry.title[:200]}{more}"
+
+
+def _message(tx: "Transaction", record: Entry) -> Message:
+    message = tx.message(f"Propose: {tx.subject}", "propose")
+    about = [("Memkit-Proposal", record.id), ("Proposed-By", record.author)]
+    return message._replace(trailers=[*message.trailers, *about])
+
+
+def _land(tx: "Transaction", move: RefMove) -> str | None:
+    if warning := land(tx.store.repository, [move]):
+        tx.store.note(warning)
+    after_write(tx.store, tx.snapshot.settings)
+    return move.new

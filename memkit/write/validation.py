@@ -1,0 +1,96 @@
+"""Whether a change leaves the store sound: valid files, and no id or name taken twice."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memkit.model.change import FileChange
+from memkit.model.entry import Entry
+from memkit.model.entry_text import try_entry
+from memkit.model.errors import InvalidInput
+from memkit.model.layout import SETTINGS, area_of, folded, is_entry_path
+from memkit.model.superseding import archived_circle
+from memkit.model.validate import validate_file
+from memkit.read.proposal_branches import branch_tips
+from memkit.read.snapshot import Snapshot, refuse_newer_format
+
+if TYPE_CHECKING:
+    from memkit.write.transaction import Transaction
+
+
+def validate(tx: "Transaction") -> None:
+    """Check every new file, and bring `touched` up to date with what the files now say."""
+    written = validate_changes(tx.snapshot, tx.changes)
+    removed = (
+        try_entry(path, old) for path, old, new in tx.changes if new is None and is_entry_path(path)
+    )
+    # memkit's own ids are new, so only one from a file can be that of a pending proposal.
+    given = [e.id for e in written if e.id not in tx.touched and e.kind != "proposal"]
+    for branch in branch_tips(tx.snapshot) if given else ():
+        if branch[-10:] in given:
+            raise InvalidInput(f"the id {branch[-10:]} is that of a proposal")
+    for entry in (*filter(None, removed), *written):
+        tx.touched[entry.id] = entry
+
+
+def validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list[Entry]:
+    """The entries that the changes write, if every file is valid and no id or name is taken."""
+    touched = {change.path for change in changes}
+    entries: dict[str, Entry] = {}
+    for path, old, new in changes:
+        if new is None and (path == SETTINGS or area_of(path) == "proposals"):
+            raise InvalidInput(
+                f"{path} cannot be removed", hint=f"bring it back: git restore {path}"
+            )
+        if new is None or not (entry := validate_file(path, new, old)):
+            continue
+        claims = snapshot.claiming(entry.id)
+        rivals = [other.path for other in claims if other.path not in touched]
+        if entry.id in entries or (rivals and path not in [other.path for other in claims]):
+            copy, holder = path, entries[entry.id].path if entry.id in entries else rivals[0]
+            if path in [other.path for other in claims]:
+                copy, holder = holder, path
+            raise InvalidInput(
+                f"{copy} has the id {entry.id}, which is that of {holder}",
+                hint="a copy needs an id of its own: remove its id line",
+            )
+        entries[entry.id] = entry
+    _refuse_case_twins(snapshot, changes)
+    _refuse_new_circle(snapshot, entries)
+    if settings := next((change.new for change in changes if change.path == SETTINGS), None):
+        from memkit.model.settings_text import parse_settings
+
+        refuse_newer_format(parse_settings(settings), f"the new {SETTINGS}")
+    return list(entries.values())
+
+
+def _refuse_new_circle(snapshot: Snapshot, entries: dict[str, Entry]) -> None:
+    for entry in (entry for entry in entries.values() if entry.archived and entry.supersedes):
+        old = snapshot.get(entry.id)
+        if old is None or old.supersedes == entry.supersedes:
+            continue
+        if circle := archived_circle(entry, lambda id_: entries.get(id_) or snapshot.get(id_)):
+            raise InvalidInput(
+                f"{entry.id} and {circle[-1].id} would supersede each other, and both be archived",
+                hint=f"first bring one back: memkit restore {entry.id}",
+            )
+
+
+def _refuse_case_twins(snapshot: Snapshot, changes: Sequence[FileChange]) -> None:
+    # The names that memkit makes end in a new id, so only a name made by hand can have a twin.
+    added = [c.path for c in changes if c.old is None and not _is_generated_name(c.path)]
+    if not added:
+        return
+    sql = "SELECT path FROM entries UNION ALL SELECT path FROM files"
+    removed = {change.path for change in changes if change.new is None}
+    rows = snapshot.query(lambda db: db.execute(sql).fetchall())
+    taken = {folded(path): path for (path,) in rows if path not in removed}
+    for path in added:
+        if (twin := taken.setdefault(folded(path), path)) != path:
+            raise InvalidInput(
+                f"{path} and {twin} are one file on macOS and Windows", hint="rename it"
+            )
+
+
+def _is_generated_name(path: str) -> bool:
+    bookkeeping = area_of(path) in ("projects", "forgotten", "costs")
+    return path.islower() and (bookkeeping or (path[-14:-13] == "-" and path[-13:-3].isalnum()))
