@@ -35,7 +35,7 @@ from memkit.read.log import LogEntry, log
 from memkit.read.project_files import Drift
 from memkit.read.proposal_branches import Proposal
 from memkit.recall.briefing import Briefing, briefing
-from memkit.search.query import Hit
+from memkit.search.hit import Hit
 from memkit.store import Store
 from memkit.sync.clone import clone_store
 from memkit.sync.report import SyncReport

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from memkit.model.entry import Entry
     from memkit.model.written import WriteOptions
     from memkit.read.queries import Scope
-    from memkit.search.query import Hit
+    from memkit.search.hit import Hit
     from memkit.write.transaction import Transaction
 
 PathLike = str | os.PathLike[str]

@@ -1,11 +1,10 @@
 """Reading and moving refs."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.git.runner import Git, as_bytes
+from memkit.git.runner import Git
 
 
 class RefMove(NamedTuple):
@@ -61,16 +60,6 @@ def current_branch(git: Git, git_dir: Path) -> str | None:
     if head.endswith("/.invalid"):  # Reftable keeps the real one elsewhere.
         return git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)) or None
     return head.removeprefix("ref: ") if head.startswith("ref: ") else None
-
-
-def move_refs(git: Git, moves: Iterable[RefMove], note: str = "memkit") -> None:
-    """Move all of the refs or, if one has not its old value, none."""
-    orders = ["start\0"]
-    for ref, old, new in moves:
-        absent = "0" * len(old or new or "")
-        orders.append(f"update {ref}\0{new or absent}\0{old or absent}\0")
-    orders.append("commit\0")  # Input that is cut short is then aborted, not applied.
-    git.run("update-ref", "-m", note, "-z", "--stdin", input=as_bytes("".join(orders)))
 
 
 def merge_base(git: Git, one: str, other: str) -> str | None:

@@ -21,7 +21,7 @@ from memkit.model.yaml.read import read_yaml
 from memkit.read.kinds import memory_kind
 from memkit.read.proposal_branches import RECORDS
 from memkit.repo.checkout import read_working_file
-from memkit.repo.ref_update import reset_files
+from memkit.repo.journal import reset_files
 
 if TYPE_CHECKING:
     from memkit.model.written import WriteOptions

@@ -11,7 +11,7 @@ from memkit.read.queries import Scope, checked_limit, filter_for
 
 if TYPE_CHECKING:
     from memkit.read.snapshot import Snapshot
-    from memkit.search.query import Hit
+    from memkit.search.hit import Hit
     from memkit.store import Store
 
 

@@ -16,7 +16,7 @@ from memkit.read.opt_out import engaged, hidden_projects
 
 if TYPE_CHECKING:
     from memkit.read.snapshot import Snapshot
-    from memkit.search.query import Hit
+    from memkit.search.hit import Hit
     from memkit.store import Store
 
 _AREAS = {"job": "work", "session": "work", "proposal": "proposals"}

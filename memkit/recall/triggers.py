@@ -15,7 +15,7 @@ from memkit.work.session_tracker import project_path
 
 if TYPE_CHECKING:
     from memkit.read.snapshot import Snapshot
-    from memkit.search.query import Hit
+    from memkit.search.hit import Hit
     from memkit.store import Store
 
 _MOST = 3

@@ -10,13 +10,10 @@ Whoever next finds an intent finishes steps 3 to 5 if a ref has moved, and only 
 """
 
 import json
-import os
-import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
-from memkit.git.refs import RefMove, is_ancestor, move_refs, read_ref
+from memkit.git.refs import RefMove
 from memkit.git.runner import CorruptIndex
 from memkit.git.worktree import unfinished_operation
 from memkit.model.change import FileChange
@@ -30,10 +27,13 @@ from memkit.repo.checkout import (
     plan_between,
 )
 from memkit.repo.files import flush_folder, replace_file
+from memkit.repo.journal import (
+    _lock_index,
+    _move,
+    _release,
+    recover,
+)
 from memkit.repo.repository import Repository
-
-GIT_LOCK_WAIT_SECONDS = 2.0
-_SIGNATURE = b'{"memkit": "intent"'
 
 
 def land(
@@ -96,126 +96,9 @@ def land(
     return None
 
 
-def reset_files(repository: Repository, changes: Sequence[FileChange]) -> None:
-    """Change files of the checkout from `old` to `new`, as they are on `main`, moving no ref."""
-    intent = {"memkit": "intent", "moves": ()}
-    replace_file(repository.intent, json.dumps(intent).encode())
-    try:
-        _lock_index(repository)
-        bring_forward(repository, Plan(list(changes), []), {}, repository.main())
-    finally:
-        _release(repository)
-
-
-def recover(repository: Repository, *, crashed: bool = True) -> None:
-    """Finish or drop the write that an intent tells of. The caller holds the write lock."""
-    try:
-        intent = json.loads(repository.intent.read_bytes())
-    except (FileNotFoundError, ValueError):
-        return _release(repository)
-    git = repository.git
-    moves = [RefMove(*move) for move in intent["moves"]]
-    if crashed:
-        _remove_ref_locks(repository, moves)
-    now = {move.ref: read_ref(git, repository.common_dir, move.ref) for move in moves}
-    done = [m for m in moves if m.old != m.new and _has_happened(repository, m, now[m.ref])]
-    if done:
-        if left := [move for move in moves if now[move.ref] == move.old != move.new]:
-            _move(repository, left)
-        shown = RefMove(*intent["shown"]) if intent["shown"] else None
-        if shown and shown.ref == repository.checked_out():
-            _lock_index(repository)
-            if tip := read_ref(git, repository.common_dir, shown.ref):
-                with suppress(CorruptIndex):
-                    plan = plan_between(repository, shown.old, tip)
-                    bring_forward(repository, plan, intent["replaces"], tip)
-    return _release(repository)
-
-
-def _has_happened(repository: Repository, move: RefMove, now: str | None) -> bool:
-    if now in (move.old, move.new) or not now or not move.new:
-        return now == move.new
-    return is_ancestor(repository.git, move.new, now)
-
-
-def _move(repository: Repository, moves: Sequence[RefMove]) -> None:
-    try:
-        move_refs(repository.git, moves)
-    except GitError as error:
-        if ".lock'" in error.message and "File exists" in error.message:
-            raise _held(Path(error.message.split("'")[-2])) from None
-        if "cannot lock ref" in error.message and "expected" in error.message:
-            raise StateError(
-                "a plain git command changed the store meanwhile; nothing was written",
-                hint="try again",
-            ) from None
-        raise
-    for folder in {(repository.common_dir / move.ref).parent for move in moves}:
-        flush_folder(folder)
-
-
 def _refuse_unfinished(repository: Repository, ref: str, *, checked_out: bool) -> None:
     if command := unfinished_operation(repository.git_dir, ref, checked_out=checked_out):
         raise StateError(
             f"a git {command} is half-finished in {repository.root}",
             hint=f"finish it there, or run: git {command} --abort",
         )
-
-
-def _lock_index(repository: Repository) -> None:
-    """Keep plain `git commit` out, which would take a file that is not yet there as removed."""
-    lock = repository.git_dir / "index.lock"
-    deadline = time.monotonic() + GIT_LOCK_WAIT_SECONDS
-    while True:
-        try:
-            try:
-                os.link(repository.intent, lock)  # It appears whole, so recovery knows it as ours.
-            except FileExistsError:
-                raise
-            except OSError:
-                with lock.open("xb") as file:
-                    file.write(_SIGNATURE)
-            return
-        except FileExistsError:
-            if _is_ours(lock):
-                return
-            if time.monotonic() > deadline:
-                raise _held(lock) from None
-            time.sleep(0.02)
-
-
-def _is_ours(lock: Path) -> bool:
-    with suppress(FileNotFoundError), lock.open("rb") as file:
-        return file.read(len(_SIGNATURE)) == _SIGNATURE
-    return False
-
-
-def _held(lock: Path) -> StateError:
-    return StateError(
-        f"another git command holds {lock}; nothing was written",
-        hint="if no git is running in the store, remove that file",
-    )
-
-
-def _release(repository: Repository) -> None:
-    lock = repository.git_dir / "index.lock"
-    if _is_ours(lock):
-        lock.unlink()
-    repository.intent.unlink(missing_ok=True)
-
-
-def _remove_ref_locks(repository: Repository, moves: Sequence[RefMove]) -> None:
-    """Remove the locks of a killed `update-ref`: made after the intent, and empty or with its id.
-
-    That process has ended, or it would still hold the write lock, which it inherited.
-    """
-    common = repository.common_dir
-    locks = {common / f"{move.ref}.lock": move.new or "" for move in moves}
-    locks |= {repository.git_dir / "HEAD.lock": "", common / "packed-refs.lock": ""}
-    since = repository.intent.stat().st_mtime_ns
-    for lock, new in locks.items():
-        with suppress(FileNotFoundError):
-            if lock.stat().st_mtime_ns >= since and lock.read_text().strip() in ("", new):
-                lock.unlink()
-                if lock.name == "packed-refs.lock":
-                    (common / "packed-refs.new").unlink()

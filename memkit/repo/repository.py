@@ -59,7 +59,7 @@ class Repository:
             self.git.held_descriptors = (descriptor,)
             try:
                 if self.intent.exists():
-                    from memkit.repo.ref_update import recover
+                    from memkit.repo.journal import recover
 
                     recover(self)
                 yield

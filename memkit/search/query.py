@@ -4,36 +4,18 @@ import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from itertools import chain, islice, zip_longest
-from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter, load
 from memkit.index.database import Index
 from memkit.index.vocabulary import Vocabulary
 from memkit.model.entry import Entry
+from memkit.search.hit import Hit
 from memkit.search.parse import Plan, bounded, make_plan
 from memkit.search.rank import BLOCK, Ranked, rank
 from memkit.search.shortlist import shortlist
 from memkit.search.snippet import snippet
 
 _MOST_ROWS = 2**31
-
-
-class Hit(NamedTuple):
-    """An entry that was found.
-
-    `matched` is the share of the query's words that it holds, from 0 to 1, where rare words count
-    for more and stop words for nothing. `why` has the `parts` that add up to `score`, what each
-    of the query's `terms` gave, and any `corrections` of spelling.
-    """
-
-    entry: Entry
-    score: float
-    snippet: str
-    matched: float
-    why: dict[str, Any]
-
-    def to_json(self) -> dict[str, Any]:
-        return {**self.entry.to_json(), "score": self.score, "snippet": self.snippet}
 
 
 def search(

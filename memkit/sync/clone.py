@@ -8,10 +8,11 @@ from pathlib import Path
 
 from memkit.git.commits import build_commit, identity
 from memkit.git.objects import diff_trees
-from memkit.git.refs import RefMove, list_refs, move_refs
+from memkit.git.refs import RefMove, list_refs
 from memkit.git.remotes import Remote
 from memkit.git.runner import Git
 from memkit.git.transport import Progress
+from memkit.git.update_ref import move_refs
 from memkit.model.actor import person
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import InvalidInput, Refused

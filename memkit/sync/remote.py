@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from memkit.git.objects import list_tree, read_file
-from memkit.git.refs import RefMove, is_ancestor, list_refs, merge_base, move_refs
+from memkit.git.refs import RefMove, is_ancestor, list_refs, merge_base
 from memkit.git.remotes import Remote, RemoteError
 from memkit.git.runner import Git
 from memkit.git.transport import Progress
+from memkit.git.update_ref import move_refs
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.ids import digest
 from memkit.model.layout import MAIN, SETTINGS

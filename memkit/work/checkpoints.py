@@ -4,9 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Unpack
 
-from memkit.model.text import counted, one_line
-from memkit.model.times import stamp
-from memkit.model.written import Written
+from memkit.model.text import one_line
 from memkit.read.live_sessions import (
     UNTITLED,
     Live,
@@ -19,8 +17,7 @@ from memkit.read.live_sessions import (
 from memkit.read.opt_out import hidden_projects
 from memkit.work.ledger import drop_pending, pending_rows, put_pending
 from memkit.work.record_text import HEADINGS
-from memkit.work.session_tracker import may_record
-from memkit.work.sessions import Session, current_session, get_session
+from memkit.work.sessions import Session, get_session
 
 if TYPE_CHECKING:
     from memkit.model.entry import Entry
@@ -89,68 +86,6 @@ def checkpointing(
         _settle(store, point)
 
 
-def checkpoint(store: "Store", *, end: bool = False) -> Written | None:
-    """Commit the caller's live session and the pending usage; None if nothing has happened.
-
-    With `end` the session is closed: as interrupted if its notes leave work open, else completed.
-    """
-    from memkit.work.job_changes import complete_finished_jobs
-
-    snapshot = store.snapshot()
-    sessions = live_sessions(store)
-    session = current_session(store, snapshot)
-    live = sessions.get(session.id) if session else None
-    if live and store.client_session and live.get("client") != store.client_session:
-        session = live = None
-    if live and live.get("named") and store.named_session:
-        end = False  # Whoever named it for this client will end it.
-    is_due = session and live and _happened(store, session, live) and (end or _has_news(live))
-    if not may_record(store, snapshot):
-        return None
-    if end:
-        complete_finished_jobs(store)
-    if not is_due and not pending_rows(store):
-        if end and session:
-            _discard(store, [session.id])
-        return None
-    with checkpointing(store, "checkpoint", redact=True) as point:
-        point.tx.subject = "Record usage"
-        if is_due and session and session.id in live_sessions(store):
-            is_open = session.in_progress or session.next_steps
-            state = closing("interrupted" if is_open else "completed", stamp()) if end else {}
-            entry = point.save(session.id, state)
-            point.tx.subject = f"{'End' if end else 'Checkpoint'} session: {entry.title}"
-    if end and session:
-        _discard(store, [session.id])
-    return point.tx.result if point.tx.result.commit else None
-
-
-def pick_up(store: "Store") -> Written | None:
-    """Commit what other sessions have left, close the quiet ones, and park idle jobs.
-
-    A session that was killed cannot be told from one that runs in another window, so it stays
-    open until it has been quiet for long enough.
-    """
-    from memkit.work.job_changes import park_idle_jobs
-
-    snapshot = store.snapshot()
-    if not may_record(store, snapshot):
-        return None
-    parked = park_idle_jobs(store)
-    if not _left_behind(store, store.snapshot()):
-        return parked
-    with checkpointing(store, "checkpoint", redact=True) as point:
-        left = _left_behind(store, point.tx.snapshot)
-        titles = [point.save(id_, state).title for id_, state in left.items()]
-        point.belongs_to(next(iter(left)) if len(left) == 1 else None)
-        point.tx.subject = (
-            f"Checkpoint session: {titles[0]}"
-            if len(left) == 1
-            else f"Checkpoint {counted(len(left), 'session')}"
-        )
-    return point.tx.result if point.tx.result.commit else parked
-
-
 def closing(status: str, time: str | None) -> dict[str, Any]:
     """The fields that end a session."""
     return {"status": status, "ended": time}
@@ -187,10 +122,6 @@ def _happened(store: "Store", session: Session, live: Live) -> bool:
     from memkit.work.session_log import session_writes
 
     return any(write.basis == "trailer" for write in session_writes(store, session))
-
-
-def _has_news(live: Live) -> bool:
-    return bool(live["pending"]) or "reopens" in live
 
 
 def _title(session: Session | None, values: Mapping[str, Any]) -> str:

@@ -10,7 +10,6 @@ from memkit import Store
 from memkit.git.refs import RefMove
 from memkit.memory.hand_edits import save
 from memkit.model.errors import InvalidInput, NoStore, StateError
-from memkit.repo import ref_update
 from memkit.repo.checkout import UnsavedEdit
 from memkit.repo.ref_update import land
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files

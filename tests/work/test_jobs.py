@@ -3,12 +3,12 @@ import pytest
 from memkit.memory.projects import rename_project
 from memkit.model.errors import InvalidInput, NotFound, SecretFound
 from memkit.sync.run import sync_store
-from memkit.work.checkpoints import pick_up
 from memkit.work.current_job import clear_focus, current_job, focus_changes
 from memkit.work.handoff import nudge
 from memkit.work.job_changes import complete_job, file_written, park_job, start_job
 from memkit.work.jobs import jobs_named, list_jobs, successions
 from memkit.work.session_changes import end_session, start_session
+from memkit.work.session_lifecycle import pick_up
 from tests.support.room import git, write_files
 from tests.support.secrets import fake_token
 from tests.support.sync import sync_all, waiting

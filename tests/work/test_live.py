@@ -4,11 +4,11 @@ import sys
 import pytest
 
 from memkit.model.errors import SecretFound
-from memkit.work.checkpoints import checkpoint, pick_up
 from memkit.work.costs.report import cost_of, session_costs
 from memkit.work.costs.usage import read_usage
 from memkit.work.handoff import latest_handoff
 from memkit.work.session_changes import end_session, start_session, update_session
+from memkit.work.session_lifecycle import checkpoint, pick_up
 from memkit.work.session_tracker import first_time
 from memkit.work.sessions import list_sessions
 from tests.support.room import assert_sound, git

@@ -3,7 +3,6 @@ import pytest
 from memkit.memory.opt_out import opt_in, opt_out
 from memkit.model.errors import Refused
 from memkit.read.opt_out import MARKER, OptedOut
-from memkit.work.checkpoints import checkpoint, pick_up
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.report import cost_report
 from memkit.work.costs.usage import import_costs, read_usage
@@ -12,6 +11,7 @@ from memkit.work.job_changes import start_job
 from memkit.work.jobs import list_jobs
 from memkit.work.resume import resumable
 from memkit.work.session_changes import start_session, update_session
+from memkit.work.session_lifecycle import checkpoint, pick_up
 from memkit.work.sessions import list_sessions
 from tests.support.room import git, make_repository, write_files
 from tests.support.work import append_lines, claude_line, subjects, turn

@@ -102,7 +102,7 @@ class Reaction:
         touch(self.store, snapshot)
 
     def _pick_up(self, _: "Snapshot") -> None:
-        from memkit.work.checkpoints import pick_up
+        from memkit.work.session_lifecycle import pick_up
 
         pick_up(self.store)
 
@@ -185,7 +185,7 @@ class Reaction:
             self.follow_up = _REMINDER
 
     def _checkpoint(self, _: "Snapshot") -> None:
-        from memkit.work.checkpoints import checkpoint
+        from memkit.work.session_lifecycle import checkpoint
 
         checkpoint(self.store, end=self.event.name == "session-end")
         self._recall.start_from([])

@@ -6,7 +6,7 @@ from memkit.cli.app import App
 from memkit.cli.entries import entry_json, marks, spelled, stale_among
 from memkit.cli.options import Command, limit_option, scope_options
 from memkit.model.text import one_line
-from memkit.search.query import Hit
+from memkit.search.hit import Hit
 
 
 @click.command("search", cls=Command)
