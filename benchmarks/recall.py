@@ -44,7 +44,7 @@ def recall(store: Store, task: Task, keys: dict[str, str], *, semantic: bool) ->
 
 def report(name: str, task: Task, limits: dict[str, float]) -> bool:
     """Print a task's rows, and say whether all met their limits."""
-    met = True
+    remember = True
     with tempfile.TemporaryDirectory() as folder, Store.init(folder, actor="human:bench") as store:
         keys = fill(store, task)
         for mode, limit in limits.items():
@@ -53,11 +53,11 @@ def report(name: str, task: Task, limits: dict[str, float]) -> bool:
                 value = recall(store, task, keys, semantic=mode == "semantic")
             except Unavailable as error:
                 print(f"{row}  not measured: {error}")
-                met = False
+                remember = False
                 continue
             print(f"{row}{value:>10.3f}{'' if value >= limit else '  below the limit'}", flush=True)
-            met &= value >= limit
-    return met
+            remember &= value >= limit
+    return remember
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -71,7 +71,7 @@ def main(arguments: list[str] | None = None) -> int:
     if not conversations or not (options.data / "devmembench").is_dir():
         parser.error(f"{options.data} needs locomo/*.json and devmembench/")
     print(f"{'':<24}{'entries':>8}{'questions':>11}{'limit':>7}{'recall@5':>10}")
-    met = [
+    remember = [
         report(name, task, {"text": text} | ({} if options.text_only else {"semantic": semantic}))
         for name, task, text, semantic in (
             ("Sessions", locomo(conversations, turns=False), 0.86, 0.885),
@@ -79,7 +79,7 @@ def main(arguments: list[str] | None = None) -> int:
             ("DevMemBench", devmembench(options.data / "devmembench"), 0.91, 0.91),
         )
     ]
-    return 0 if all(met) else 1
+    return 0 if all(remember) else 1
 
 
 if __name__ == "__main__":

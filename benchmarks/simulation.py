@@ -29,11 +29,11 @@ from memkit.memory.settings import set_setting
 from memkit.model import ids
 from memkit.model.errors import InvalidInput, Outdated, Refused
 from memkit.model.times import parse_time, stamp
-from memkit.proposals.decide import ProposalConflict, approve, parted, reject
+from memkit.proposals.decide import ProposalConflict, approve, reject, split_changes
 from memkit.proposals.find import find_proposal
 from memkit.proposals.unsigned import adopt, list_unsigned
 from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import RECORDS
+from memkit.read.proposal_branches import PROPOSAL_RECORDS
 from memkit.sync.clone import clone_store
 from memkit.sync.run import sync_store
 from memkit.write.gate import AlreadyRejected
@@ -307,7 +307,7 @@ class Simulation:
         self.doubted |= {new.id for old, new in revisions if not old or old.archived}
 
     def approve(self, store, proposal, only, *, edits):
-        changes = parted(preview(store, proposal.id).changes, only)[0]
+        changes = split_changes(preview(store, proposal.id).changes, only)[0]
         entries = [c for c in changes if c.new and c.path.startswith("memory/")]
         if not edits or not entries or b"archived" in entries[0].new:
             return approve(store, proposal.id, only=only)
@@ -413,7 +413,7 @@ class Simulation:
             snapshot = store.snapshot()
             entries = {entry.id: entry for entry in store.list()}
             waiting = pending_proposals(snapshot)
-            records = [record for record in snapshot.select(RECORDS) if record.approved_by]
+            records = [record for record in snapshot.select(PROPOSAL_RECORDS) if record.approved_by]
         assert len(waiting) == heads.pop().count("/proposal/"), "a decided branch is left"
         texts = [entry.text.encode() for entry in entries.values()]
         texts += [change.new or b"" for proposal in waiting for change in proposal.changes]

@@ -15,7 +15,7 @@ from memkit.index.database import Index
 from memkit.model.actor import Actor, client_session_in, person
 from memkit.model.errors import NoStore, NoStoreYet, StateError
 from memkit.model.written import Written
-from memkit.read.current_project import Place, place_of
+from memkit.read.current_project import CurrentProject, project_of_folder
 from memkit.read.handle import Caller, stated_actor
 from memkit.read.queries import get, listing, search
 from memkit.read.snapshot import Snapshot
@@ -106,11 +106,11 @@ class Store:
     @classmethod
     def init(cls, path: PathLike | None = None, *, actor: str | None = None) -> Self:
         """Create a store, unless one is there, and open it."""
-        from memkit.write.create_store import create_store, fit_out
+        from memkit.write.create_store import create_store, install_git_hooks
 
         repository, is_new = create_store(store_path(path, _folder(None)), actor)
         store = cls(repository, actor=actor)
-        for note in ["it was there already"] * (not is_new) + fit_out(repository, actor):
+        for note in ["it was there already"] * (not is_new) + install_git_hooks(repository, actor):
             store.note(note)
         return store
 
@@ -153,21 +153,21 @@ class Store:
         """Known without asking git for a name, which a read cannot afford."""
         return bool(self._stated_actor and self._stated_actor.is_agent)
 
-    def place(self, snapshot: Snapshot, project: str | None = None) -> Place:
+    def current_project(self, snapshot: Snapshot, project: str | None = None) -> CurrentProject:
         """The project that is named here, or was at opening, or is that of the folder."""
-        return place_of(
+        return project_of_folder(
             self.folder, self.repository, snapshot.projects, project or self.named_project
         )
 
     def caller(self, snapshot: Snapshot) -> Caller:
         from memkit.read.live_sessions import session_of
 
-        project = self.place(snapshot).project
+        project = self.current_project(snapshot).name
         return Caller(self.actor, project, session_of(self, snapshot, project), self.client_session)
 
     def snapshot(self) -> Snapshot:
         """The store as it is committed now."""
-        if not self.repository.is_locked and self.repository.intent.exists():
+        if not self.repository.is_locked and self.repository.journal.exists():
             # A write is under way, or crashed. Either way, what is committed can be read.
             with suppress(OSError, StateError), self.repository.locked(wait_seconds=0):
                 pass
@@ -176,14 +176,14 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Snapshot]:
         """Hold the write lock, and give a snapshot that no other memkit can outdate."""
-        from memkit.write.external_merges import settle
+        from memkit.write.external_merges import record_external_merges
 
         outermost = not self.repository.is_locked
         try:
             with self.repository.locked():
                 if outermost:
                     self.check_cancelled()
-                    settle(self)
+                    record_external_merges(self)
                 yield self.snapshot()
         except OSError as error:
             raise disk_error(error, self.path) from error

@@ -21,7 +21,7 @@ import memkit
 from memkit.agents.mcp.server import MemoryServer
 from memkit.cli import main
 from memkit.cli.options import COMMON
-from memkit.model.settings import SETTINGS
+from memkit.model.settings import SETTING_SPECS
 from memkit.web import app
 from scripts.reference import walk
 
@@ -54,7 +54,7 @@ def command_lines():
         yield from (f"command {name} argument {n}" for n, _ in enumerate(arguments, 1))
         options = [p for p in context.command.params if p not in (*COMMON, *arguments)]
         yield from (f"command {name} {flag}" for p in options for flag in p.opts + p.secondary_opts)
-    yield from (f"setting {key}" for key in SETTINGS)
+    yield from (f"setting {key}" for key in SETTING_SPECS)
 
 
 def error_lines(kind=memkit.MemkitError):

@@ -8,7 +8,7 @@ import click
 
 from memkit.cli.main import SECTIONS, root
 from memkit.cli.options import COMMON
-from memkit.model.settings import SETTINGS
+from memkit.model.settings import SETTING_SPECS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
 OPENING = """\
@@ -62,7 +62,9 @@ def render():
             usage = [context.command_path, *command.collect_usage_pieces(context)[1:]]
             own = [p for p in command.params if isinstance(p, click.Option) and p not in COMMON]
             parts += [f"### `{' '.join(usage)}`", *help_text(command), options_table(context, own)]
-    rows = [(f"`{key}`", f"`{json.dumps(s.default)}`", s.meaning) for key, s in SETTINGS.items()]
+    rows = [
+        (f"`{key}`", f"`{json.dumps(s.default)}`", s.meaning) for key, s in SETTING_SPECS.items()
+    ]
     parts += ["## Settings", "Set one with `memkit config KEY VALUE`, or in `memkit.yaml`."]
     parts.append(table(["Key", "Default", "Meaning"], rows))
     return "\n\n".join(filter(None, parts)) + "\n"

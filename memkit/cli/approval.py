@@ -7,7 +7,7 @@ from memkit.cli.editor import with_edited
 from memkit.model.layout import area_of
 from memkit.model.text import decode, one_line
 from memkit.model.written import WriteOptions, Written
-from memkit.proposals.decide import approve, parted
+from memkit.proposals.decide import approve, split_changes
 from memkit.proposals.preview import Preview
 
 
@@ -15,7 +15,7 @@ def approve_edited(
     app: App, preview: Preview, only: Sequence[str], options: WriteOptions
 ) -> Written:
     """Open the proposal's files in the editor, conflicts marked, and approve what comes back."""
-    taken = parted(preview.changes, only)[0]
+    taken = split_changes(preview.changes, only)[0]
     contents = {c.path: c.new for c in taken if c.new and area_of(c.path) != "projects"}
     paths = {change.path for change in taken}
     for conflict in preview.conflicts:

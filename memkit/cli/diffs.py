@@ -15,7 +15,7 @@ from memkit.cli.entries import spelled_field
 from memkit.cli.tables import labelled, width_of
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
-from memkit.model.policy import OFFERED
+from memkit.model.policy import PROPOSED_ON_PURPOSE
 from memkit.model.text import one_line, visible
 from memkit.model.times import ago
 from memkit.read.difference import Difference, Piece, describe
@@ -42,7 +42,7 @@ def proposal_view(preview: "Preview", only: Sequence[str] = ()) -> str:
         ("with", ", ".join(sorted(others))),
         ("project", record.project),
         ("session", record.session),
-        ("held", "; ".join(why for why in record.texts("held") if why != OFFERED)),
+        ("held", "; ".join(why for why in record.texts("held") if why != PROPOSED_ON_PURPOSE)),
         ("taking only", ", ".join(only)),
         ("branch", preview.proposal.branch),
         *(("conflict", f"{c.id or c.path}: {c.reason}") for c in preview.conflicts),

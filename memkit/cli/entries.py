@@ -13,7 +13,7 @@ from memkit.model.text import one_line, visible
 
 if TYPE_CHECKING:
     from memkit.model.written import Written
-    from memkit.read.anchors import Drift
+    from memkit.read.project_files import Drift
 
 Staleness = Mapping[str, "Sequence[Drift]"]
 

@@ -36,14 +36,14 @@ def staged_files(git: Git) -> dict[str, Blob]:
 
 
 def stage_from_disk(
-    git: Git, index: Path, paths: Sequence[str], meanwhile: Callable[[], None] | None = None
+    git: Git, index: Path, paths: Sequence[str], while_git_runs: Callable[[], None] | None = None
 ) -> None:
     """Record files as they are on disk, with the times that keep `git status` quick."""
     options = ("--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
     if paths:
         with git.stream("update-index", *options, input=_ended(paths), env=_using(index)):
-            if meanwhile:
-                meanwhile()
+            if while_git_runs:
+                while_git_runs()
 
 
 def stage_blobs(git: Git, index: Path, blobs: Mapping[str, Blob | None], width: int) -> None:

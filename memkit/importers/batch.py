@@ -13,14 +13,14 @@ from memkit.importers.files import key_of
 from memkit.importers.items import Copy, Cost, Item, Record, Skip, Source
 from memkit.importers.origins import Origins
 from memkit.importers.places import place_for
-from memkit.importers.planning import Plan
+from memkit.importers.planning import ImportPlan
 from memkit.importers.report import Outcome
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.guards.secrets import redact
 from memkit.model.ids import derived_id, text_hash
 from memkit.model.text import counted
-from memkit.read.current_project import Place
-from memkit.read.opt_out import MARKER, OptedOut, engaged
+from memkit.read.current_project import CurrentProject
+from memkit.read.opt_out import MARKER, OptedOut, opt_out_reason
 
 if TYPE_CHECKING:
     from memkit.write.transaction import Transaction
@@ -69,18 +69,18 @@ class Batch:
     """
 
     def __init__(self, probe: "Transaction", *, name: str | None, overwrite: bool) -> None:
-        self.plan = Plan(probe, overwrite=overwrite)
+        self.plan = ImportPlan(probe, overwrite=overwrite)
         self.origins = Origins(probe.store, probe.snapshot, self.plan.waiting)
         self.projects: dict[str, None] = {}
-        self._places: list[Place] = []
+        self._places: list[CurrentProject] = []
         self.came_from: list[str] = []
         self._probe = probe
         self._name = name
         self._refusals: dict[str, str | None] = {}
 
     @property
-    def places(self) -> list[Place]:
-        return [place for place in self._places if place.project in self.projects]
+    def places(self) -> list[CurrentProject]:
+        return [place for place in self._places if place.name in self.projects]
 
     def add(self, source: Source, items: deque[Item]) -> Iterator[Outcome]:
         """Plan a source's items. Each is taken off as it is done, to make room for its entry."""
@@ -102,25 +102,25 @@ class Batch:
             yield outcome
 
     def _identify(
-        self, source: Source, items: deque[Item], place: Place
+        self, source: Source, items: deque[Item], place: CurrentProject
     ) -> tuple[str, dict[str, str]]:
         """A source's origin and the id of each record. Links are filled in on the way."""
         records = [item for item in items if isinstance(item, Record)]
         if not records:
             return source.format.name, {}
         hashes = {record.key: text_hash(record.fields, record.body) for record in records}
-        origin = self.origins.choose(source, place.project, hashes, self._name)
+        origin = self.origins.choose(source, place.name, hashes, self._name)
         ids = {record.key: self._id(record, place, origin) for record in records}
         links = Links(records)
         for record in records:
             _link(record, links, ids)
-        gone = self.origins.known(place.project).get(origin, {}).keys() - {i.key for i in items}
+        gone = self.origins.known(place.name).get(origin, {}).keys() - {i.key for i in items}
         named = set(source.files)
         if gone := {key for key in gone if source.is_whole or key.partition("#")[0] in named}:
             self._probe.store.note(f"kept, though no longer in {origin}: {_some(sorted(gone))}")
         return origin, ids
 
-    def _record(self, record: Record, id_: str, place: Place, origin: str) -> Outcome:
+    def _record(self, record: Record, id_: str, place: CurrentProject, origin: str) -> Outcome:
         project = self._project(record, place)
         self._admit(project)
         fields = {"kind": "note", **record.fields, "id": id_, "project": project}
@@ -132,20 +132,22 @@ class Batch:
         }
         return self.plan.add(record._replace(fields=fields))
 
-    def _other(self, item: Cost | Copy | Skip, ids: dict[str, str], place: Place) -> Outcome:
+    def _other(
+        self, item: Cost | Copy | Skip, ids: dict[str, str], place: CurrentProject
+    ) -> Outcome:
         if isinstance(item, Skip):
             return Outcome(item.key, "skipped", reason=item.reason, failed=item.failed)
         if isinstance(item, Copy):
             return self._copier.add(item)
-        self._admit(place.project)
-        row = item.row | {"project": place.project, "session": ids.get(item.session or "")}
+        self._admit(place.name)
+        row = item.row | {"project": place.name, "session": ids.get(item.session or "")}
         return self.plan.add_cost(item._replace(row=row))
 
-    def _project(self, record: Record, place: Place) -> str:
+    def _project(self, record: Record, place: CurrentProject) -> str:
         own = record.fields.get("project")
-        return self._probe.snapshot.projects.canonical(own) if own else place.project
+        return self._probe.snapshot.projects.canonical(own) if own else place.name
 
-    def _id(self, record: Record, place: Place, origin: str) -> str:
+    def _id(self, record: Record, place: CurrentProject, origin: str) -> str:
         """Derived from the project's name, or from the one it had when this was first imported."""
         project = self._project(record, place)
         names = self._probe.snapshot.projects.names_of(project)
@@ -154,7 +156,9 @@ class Batch:
 
     def _admit(self, project: str) -> None:
         if project not in self._refusals:
-            self._refusals[project] = engaged(self._probe.store, self._probe.snapshot, [project])
+            self._refusals[project] = opt_out_reason(
+                self._probe.store, self._probe.snapshot, [project]
+            )
         if where := self._refusals[project]:
             raise Refused(f"opt-out engaged {where}")
         self.projects[project] = None
@@ -184,7 +188,7 @@ def _link(record: Record, links: Links, ids: dict[str, str]) -> None:
             record.fields[name] = [ids[key] for key in keys]
 
 
-def _refuse_marked(place: Place) -> None:
+def _refuse_marked(place: CurrentProject) -> None:
     if place.root and (place.root / MARKER).exists():
         raise OptedOut(
             f"opt-out engaged in {place.root}", hint="to record again: memkit opt-out --undo"

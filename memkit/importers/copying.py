@@ -3,13 +3,13 @@
 from memkit.git.log import read_commits
 from memkit.importers.content import grown_sightings
 from memkit.importers.items import Copy
-from memkit.importers.planning import DECISION, EDITED, FORGOTTEN, Plan
+from memkit.importers.planning import DECISION, EDITED, FORGOTTEN, ImportPlan
 from memkit.importers.report import Outcome
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
 from memkit.model.errors import InvalidInput
-from memkit.model.layout import SETTINGS, area_of, folded
+from memkit.model.layout import SETTINGS_PATH, area_of, folded
 from memkit.model.ledger import largest_rows, parse_ledger, render_ledger
 from memkit.model.names import INSTRUCTIONS
 from memkit.model.policy import content_of, why_gated
@@ -20,7 +20,7 @@ _AREAS = ("memory", "work", "proposals", "costs", "projects", "forgotten", "temp
 
 
 class Copier:
-    def __init__(self, plan: Plan, *, proposing: bool) -> None:
+    def __init__(self, plan: ImportPlan, *, proposing: bool) -> None:
         self._plan = plan
         self._snapshot = plan.snapshot
         self._is_reviewed = plan.is_agent or proposing
@@ -32,7 +32,7 @@ class Copier:
 
     def add(self, copy: Copy) -> Outcome:
         # As the write path will judge it, where one bad file would stop the whole import.
-        own = self._snapshot.read(SETTINGS) if copy.key == SETTINGS else None
+        own = self._snapshot.read(SETTINGS_PATH) if copy.key == SETTINGS_PATH else None
         entry = validate_file(copy.key, copy.data, own)
         self._claim(copy.key)
         outcome = Outcome(copy.key, "skipped", entry.id if entry else None, notes=tuple(copy.notes))

@@ -19,7 +19,7 @@ from memkit.model.errors import InvalidInput
 from memkit.model.text import some_of
 from memkit.model.written import WriteOptions
 from memkit.read.handle import require_person
-from memkit.read.opt_out import refuse_if_engaged
+from memkit.read.opt_out import refuse_if_opted_out
 from memkit.write.gate import refuse_denied
 from memkit.write.transaction import Transaction
 
@@ -79,7 +79,7 @@ def import_sources(
         _note_encodings(store, source, items)
     with store.writing() as snapshot:
         refuse_denied(store, snapshot)
-        refuse_if_engaged(store, snapshot)
+        refuse_if_opted_out(store, snapshot)
         batch = Batch(
             Transaction(store, snapshot, "import", "", options), name=name, overwrite=overwrite
         )

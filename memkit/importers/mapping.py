@@ -11,7 +11,7 @@ from memkit.importers.items import Record
 from memkit.model import limits
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.fields import ORDER, TIMES, field_name, read_field
-from memkit.model.names import KNOWLEDGE, RECORDS
+from memkit.model.names import KNOWLEDGE, RECORD_KINDS
 from memkit.model.times import parse_time, stamp
 from memkit.model.yaml.tree import is_null, typed
 
@@ -135,7 +135,9 @@ class Foreign:
         fields = {name: value for name, value in self.fields.items() if value is not None}
         if (frequency := fields.pop("frequency", 1)) > 1:
             fields["sightings"] = {"import": frequency - 1}
-        is_record = fields.get("kind") in RECORDS  # Each of those has further fields of its own.
+        is_record = (
+            fields.get("kind") in RECORD_KINDS
+        )  # Each of those has further fields of its own.
         for name, value in self.rest.items():
             if is_record or field_name(name).lower() in _RESERVED or not name.strip():
                 fields.setdefault(ORIGINAL, {})[name] = typed(value)

@@ -21,7 +21,7 @@ from memkit.importers.formats import (
 from memkit.importers.items import Source
 from memkit.model.errors import BadFile
 from memkit.model.names import GLOBAL
-from memkit.read.current_project import Place, place_at
+from memkit.read.current_project import CurrentProject, project_of_checkout
 
 if TYPE_CHECKING:
     from memkit.read.snapshot import Snapshot
@@ -59,21 +59,21 @@ def find_sources(folder: Path) -> list[Source]:
     return sources_of(found)
 
 
-def place_for(store: "Store", snapshot: "Snapshot", source: Source) -> Place:
+def place_for(store: "Store", snapshot: "Snapshot", source: Source) -> CurrentProject:
     """The project that the caller named, else the one the source is about, else the caller's."""
     if store.named_project or os.environ.get("MEMKIT_PROJECT"):
-        return store.place(snapshot)
+        return store.current_project(snapshot)
     personal = (_claude_home(), _codex_home(), Path.home() / ".serena/memories")
     if any(source.root == folder.resolve() for folder in personal):
-        return Place(GLOBAL)
+        return CurrentProject(GLOBAL)
     is_auto = source.format is claude_memory.FORMAT
     worked_in = claude_memory.working_folder(source.root) if is_auto else None
     checkout = checkout_around(worked_in or source.root)
     if checkout and checkout.common_dir != store.repository.common_dir:
         homes = (checkout.root / home for home in source.format.homes)
         if worked_in or any(source.root in (home, home.parent) for home in homes):
-            return place_at(checkout, store.repository, snapshot.projects)
-    return store.place(snapshot)
+            return project_of_checkout(checkout, store.repository, snapshot.projects)
+    return store.current_project(snapshot)
 
 
 def _auto_memory(project: Path) -> list[Path]:

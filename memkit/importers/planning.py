@@ -14,10 +14,10 @@ from memkit.model.errors import InvalidInput, Refused
 from memkit.model.ids import text_hash
 from memkit.model.layout import forgotten_path
 from memkit.model.ledger import TOKENS, Row, parse_ledger, row_key
-from memkit.model.names import INSTRUCTIONS, RECORDS
+from memkit.model.names import INSTRUCTIONS, RECORD_KINDS
 from memkit.model.policy import Revision, why_entry_gated
 from memkit.read.open_proposals import pending_proposals
-from memkit.write.gate import rejection_of, why_held
+from memkit.write.gate import reason_for_review, rejection_of
 from memkit.write.signature import NO_KEY, lacks_key
 from memkit.write.transaction import Draft
 
@@ -30,7 +30,7 @@ EDITED = "memkit's copy was edited, and is kept; --overwrite takes the source's"
 _UNDATED: dict[str, Any] = {"created": None, "updated": None}
 
 
-class Plan:
+class ImportPlan:
     """`direct` has the changes for `main`, and `held` those for review, with why in `reasons`.
 
     `offers` are the source's own open proposals. `probe` is a transaction that is never finished.
@@ -128,7 +128,7 @@ class Plan:
 
     def _defaults(self, fields: dict[str, Any]) -> dict[str, Any]:
         """No date, and for a person no author, so that every machine writes the same bytes."""
-        if not self.is_agent or fields["kind"] in RECORDS:
+        if not self.is_agent or fields["kind"] in RECORD_KINDS:
             return _UNDATED
         # The write path sees to these. Giving them now spares it a rewrite of every entry.
         actor, _, session, _ = self._probe.caller
@@ -194,7 +194,7 @@ class Plan:
 
     def _why_held(self, old: Entry | None, new: Entry, trusted: bool) -> str | None:
         revision = Revision(old, new)
-        if held := why_held(self._probe, revision):
+        if held := reason_for_review(self._probe, revision):
             return held
         if new.kind in INSTRUCTIONS and not trusted and not revision.is_sighting:
             return f"an imported {new.kind} is reviewed first"

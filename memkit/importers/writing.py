@@ -57,7 +57,7 @@ def _subject(outcomes: Sequence[tuple[Outcome, str]]) -> str:
 
 def _put(tx: Transaction, batch: Batch, changes: Sequence[FileChange]) -> None:
     for place in batch.places:
-        tx.note_place(place)
+        tx.use_current_project(place)
     tx.take(changes, batch.plan.snapshot)
 
 

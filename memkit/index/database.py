@@ -44,7 +44,7 @@ class Index:
     def close(self) -> None:
         self.db.close()
 
-    def mark(self, name: str) -> str | None:
+    def metadata(self, name: str) -> str | None:
         """A named value kept beside the tables. `commit` is the one that they reflect."""
         try:
             row = self.db.execute("SELECT value FROM marks WHERE name = ?", (name,)).fetchone()
@@ -54,7 +54,7 @@ class Index:
             return None
         return row[0] if row else None
 
-    def set_mark(self, name: str, value: str) -> None:
+    def set_metadata(self, name: str, value: str) -> None:
         self.db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", (name, value))
 
     @contextmanager

@@ -111,8 +111,10 @@ def candidates(db: sqlite3.Connection, like: Entry | str, where: Filter, limit: 
     """Row ids of the entries that share the rarest words of an entry or a text, best first."""
     text = like if isinstance(like, str) else f"{like.title} {like.body}"
     words = Vocabulary(db, where)
-    holders = words.holders(islice(dict.fromkeys(terms_of(text).split()), _COMPARED_TERMS))
-    rarest = sorted((count, term) for term, count in holders.items() if count)
+    document_frequencies = words.document_frequencies(
+        islice(dict.fromkeys(terms_of(text).split()), _COMPARED_TERMS)
+    )
+    rarest = sorted((count, term) for term, count in document_frequencies.items() if count)
     # Terms that one entry alone holds are cheap, and that one may be the entry itself.
     unique = sum(count == 1 for count, _ in rarest)
     chosen = rarest[: min(unique, _RAREST_TERMS)] + rarest[unique : unique + _RAREST_TERMS]

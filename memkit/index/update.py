@@ -22,7 +22,7 @@ Update = tuple[str, str | None, bytes | None]
 
 def advance(index: Index, git: Git, commit: str) -> None:
     """Make the index reflect a commit, whichever it reflects now. Call it inside `index.change`."""
-    old = index.mark("commit")
+    old = index.metadata("commit")
     if old == commit:
         return
     if old is None:
@@ -63,7 +63,7 @@ def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool =
            ORDER BY area = 'proposals' DESC, updated DESC, path LIMIT 1) WHERE id = ?1""",
         ((id_,) for id_ in ids),
     )
-    index.set_mark("commit", commit)
+    index.set_metadata("commit", commit)
 
 
 def apply_changes(index: Index, commit: str, changes: Iterable[FileChange]) -> None:

@@ -83,7 +83,7 @@ class Vocabulary:
         self.mean_length: float = sum(length for *_, length in covered) / max(self.entries, 1)
         self._here = f"sum(entries * (scope IN ({', '.join(map(str, self.scopes))})))"
 
-    def holders(self, terms: Iterable[str]) -> dict[str, int]:
+    def document_frequencies(self, terms: Iterable[str]) -> dict[str, int]:
         """How many entries hold each term: 0 if only other scopes do, left out if none does."""
         query = f"""SELECT term, {self._here} FROM terms
             WHERE term IN (SELECT value FROM json_each(?)) GROUP BY term"""
@@ -95,7 +95,9 @@ class Vocabulary:
             GROUP BY term HAVING holders ORDER BY holders DESC, term LIMIT ?"""
         return dict(self._db.execute(query, (prefix, prefix + _LAST_CHARACTER, limit)))
 
-    def rarity(self, holders: int) -> float:
+    def rarity(self, document_frequencies: int) -> float:
         """BM25's inverse document frequency. An unknown term is as rare as the rarest known."""
-        holders = min(max(holders, 1), self.entries)
-        return math.log(1 + (self.entries - holders + 0.5) / (holders + 0.5))
+        document_frequencies = min(max(document_frequencies, 1), self.entries)
+        return math.log(
+            1 + (self.entries - document_frequencies + 0.5) / (document_frequencies + 0.5)
+        )

@@ -48,7 +48,7 @@ def add(
             fields["files"] = anchors.anchor(store, tx.snapshot, files)
         text = template(tx.snapshot, fields["kind"]) if body is None else body
         projects = tx.snapshot.projects.names_of(
-            store.place(tx.snapshot, fields["project"]).project
+            store.current_project(tx.snapshot, fields["project"]).name
         )
         titled = tx.snapshot.titled(fields["title"])
         namesakes = [e for e in titled if e.project in projects and area_of(e.path) == "memory"]
@@ -83,7 +83,7 @@ def edit(
         if change.files:
             fields["files"] = entry.files | anchors.anchor(store, tx.snapshot, change.files)
         if "project" in fields:
-            fields["project"] = tx.note_project(fields["project"])
+            fields["project"] = tx.use_project(fields["project"])
         body = entry.body if change.body is None else change.body
         if body != entry.body and not tx.caller.actor.is_agent:
             fields["unreviewed"] = None  # The text is a person's now.
@@ -187,7 +187,7 @@ def _count_sighting(tx: "Transaction", entry: Entry) -> None:
     is_fixed = tx.caller.actor.is_agent or why_entry_gated(
         Revision(None, entry), tx.snapshot.settings
     )
-    files = anchors.moved(tx.store, tx.snapshot, entry, rename=not is_fixed)
+    files = anchors.renew_anchors(tx.store, tx.snapshot, entry, rename=not is_fixed)
     tx.update(entry, {"sightings": sightings, "last_seen": last_seen, "files": files}, dated=False)
     tx.subject = subject_for("Confirm", entry)
     if entry.archived:

@@ -19,7 +19,7 @@ from memkit.model.times import stamp
 from memkit.model.written import Written
 from memkit.model.yaml.read import read_yaml
 from memkit.read.kinds import memory_kind
-from memkit.read.proposal_branches import RECORDS
+from memkit.read.proposal_branches import PROPOSAL_RECORDS
 from memkit.repo.checkout import read_working_file
 from memkit.repo.journal import reset_files
 
@@ -49,7 +49,7 @@ def save(store: "Store", paths: Sequence[str] = (), **options: "Unpack[WriteOpti
                 if (store.path / path).is_symlink():
                     raise BadFile("symlinks are not allowed", path=path)
                 found = tx.replaces[path] = read_working_file(store.path, path)
-                tx.put(path, found and tidied(path, found, tx.snapshot.read(path), store.note))
+                tx.put(path, found and normalise(path, found, tx.snapshot.read(path), store.note))
             complete_hand_edits(tx, "Save")
             _keep_clashing_text(tx)
         _put_back(tx)
@@ -69,7 +69,7 @@ def rewrite(
     with store.transaction("edit", **options) as tx:
         entry = tx.resolve(ref)
         refuse_other_version(entry, if_version)
-        data = tidied(entry.path, text.encode(errors="replace"), entry.text.encode())
+        data = normalise(entry.path, text.encode(errors="replace"), entry.text.encode())
         new = parse_entry(entry.path, data)
         if new.id != entry.id:
             raise InvalidInput(f"the id must stay {entry.id}")
@@ -81,7 +81,7 @@ def rewrite(
     return tx.result
 
 
-def tidied(
+def normalise(
     path: str, data: bytes, old: bytes | None, note: Callable[[str], None] | None = None
 ) -> bytes:
     """A file as a person saved it, in the form that every reader takes: UTF-8, LF, valid YAML.
@@ -154,13 +154,13 @@ def _keep_clashing_text(tx: "Transaction") -> None:
     """Where a sync clashed with an edit that is now saved, propose what the sync had brought."""
     if not (clashes := tx.store.local.read(CLASHES)):
         return
-    from memkit.write.conflicts import overwritten, propose_held
+    from memkit.write.conflicts import overwritten, propose_unmerged
 
     def propose(commit: str) -> list[RefMove]:
         moves = []
-        decided = [record.id for record in tx.snapshot.select(RECORDS)]
+        decided = [record.id for record in tx.snapshot.select(PROPOSAL_RECORDS)]
         for held in overwritten(tx, clashes):
-            record, move = propose_held(tx.store, tx.snapshot, commit, held, decided)
+            record, move = propose_unmerged(tx.store, tx.snapshot, commit, held, decided)
             tx.store.note(f"{held.reason}, and waits in proposal {record.id}")
             moves.append(move)
         return moves

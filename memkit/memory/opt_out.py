@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from memkit.model.actor import person
 from memkit.read.handle import require_person
 from memkit.read.log import git_authors
-from memkit.read.opt_out import MARKER, STATE, engaged, marked_folder, markers
+from memkit.read.opt_out import MARKER, STATE, marked_folder, markers, opt_out_reason
 
 if TYPE_CHECKING:
     from memkit.store import Store
@@ -19,11 +19,11 @@ def opt_out(store: "Store", *, here: bool = False) -> str:
     `here` leaves a marker file at the top of the project, which holds for all who check it out.
     """
     snapshot = store.snapshot()
-    place = store.place(snapshot)
+    place = store.current_project(snapshot)
     with store.local.editing(STATE) as state:
         if store.named_project:
-            state["projects"] = sorted({*state.get("projects", []), place.project})
-            return f"for {place.project}"
+            state["projects"] = sorted({*state.get("projects", []), place.name})
+            return f"for {place.name}"
         if not here:
             state["machine"] = True
             return "on this machine"
@@ -42,7 +42,7 @@ def opt_in(store: "Store", *, here: bool = False) -> list[str]:
     """
     require_person(store, "undo an opt-out", "opt-out --undo")
     snapshot = store.snapshot()
-    project = store.place(snapshot).project
+    project = store.current_project(snapshot).name
     folders = {root for root, name in markers(store, snapshot).items() if name == project}
     if not store.named_project and (nearest := marked_folder(store.folder)):
         folders.add(nearest)
@@ -57,7 +57,7 @@ def opt_in(store: "Store", *, here: bool = False) -> list[str]:
             state["projects"] = sorted(names - own)
             state["folders"] = sorted({*state.get("folders", [])} - {*map(str, folders)})
             lifted = [f"in {folder}" for folder in sorted(folders)] + [f"for {project}"] * bool(own)
-    if where := engaged(store, snapshot):
+    if where := opt_out_reason(store, snapshot):
         store.note(f"opt-out is still engaged {where}")
     return lifted
 

@@ -35,7 +35,7 @@ def list_projects(store: "Store") -> list[ProjectSummary]:
     counts: Counter[str] = Counter()
     for (name,), count in snapshot.tally(Filter(), "project").items():
         counts[snapshot.projects.canonical(name)] += count
-    current = store.place(snapshot).project
+    current = store.current_project(snapshot).name
     names = _known(snapshot) - set(hidden_projects(store, snapshot))
     records = (snapshot.projects.named(name) or Project("", name) for name in sorted(names))
     return [

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from memkit.model.errors import InvalidInput
 from memkit.model.fields import read_list
-from memkit.model.layout import SETTINGS as PATH
-from memkit.model.settings import SETTINGS
+from memkit.model.layout import SETTINGS_PATH
+from memkit.model.settings import SETTING_SPECS
 from memkit.model.settings_text import split_key, with_setting
 from memkit.model.text import decode
 from memkit.read.kinds import memory_kind
@@ -21,7 +21,7 @@ def get_settings(store: "Store") -> dict[str, Any]:
     settings = store.snapshot().settings
     for problem in settings.problems:
         store.note(problem)
-    return {key: settings.get(key) for key in SETTINGS}
+    return {key: settings.get(key) for key in SETTING_SPECS}
 
 
 def get_setting(store: "Store", key: str) -> Any:
@@ -48,7 +48,7 @@ def set_setting(
     ) as tx:
         if split_key(key)[0] in ("policy.gated", "prune.kinds") and value is not None:
             value = [memory_kind(tx.snapshot, kind) for kind in read_list(value)]
-        tx.put(PATH, with_setting(tx.read(PATH) or b"", key, value))
+        tx.put(SETTINGS_PATH, with_setting(tx.read(SETTINGS_PATH) or b"", key, value))
         if value is not None and len(str(value)) <= 30:
             tx.subject += f" to {value}"
     return tx.result

@@ -17,7 +17,7 @@ from memkit.model.layout import area_of
 from memkit.model.policy import by_entry, content_of
 from memkit.read.log import is_bookkeeping
 from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import RECORDS, SYNC_AUTHOR, merged_span
+from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR, merged_span
 from memkit.write.decisions import branch_removal, covers, fork_point, write_decision
 from memkit.write.signature import refuse_unsigned_paths
 from memkit.write.to_proposal import propose_again
@@ -194,7 +194,7 @@ def _record_decided_by(tx: "Transaction", commit: Commit) -> Entry | None:
     if id_ and commit.message.value("Memkit-Op") != "propose":
         # Where another machine decided first, this decision has a record of its own, or none.
         verdict = "rejected_by" if commit.message.value("Rejected-By") else "approved_by"
-        records = tx.snapshot.select(RECORDS)
+        records = tx.snapshot.select(PROPOSAL_RECORDS)
         own = (
             r
             for r in records
@@ -202,7 +202,9 @@ def _record_decided_by(tx: "Transaction", commit: Commit) -> Entry | None:
         )
         return next(own, None) or tx.snapshot.get(id_)
     merged_here = (
-        r for r in tx.snapshot.select(RECORDS) if str(r.fields.get("merged")).endswith(commit.id)
+        r
+        for r in tx.snapshot.select(PROPOSAL_RECORDS)
+        if str(r.fields.get("merged")).endswith(commit.id)
     )
     return next(merged_here, None)
 

@@ -12,7 +12,7 @@ from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.fields import ORDER, TIMES, field_name, read_field
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
-from memkit.model.names import GLOBAL, RECORDS, kind_name, project_name_from
+from memkit.model.names import GLOBAL, RECORD_KINDS, kind_name, project_name_from
 from memkit.model.text import decode, encode
 from memkit.model.yaml.read import read_yaml
 from memkit.model.yaml.tree import Bare, Tree
@@ -128,10 +128,10 @@ def _with_identity(fields: dict[str, Any], path: str, body: str) -> dict[str, An
         fields = {
             "id": derived_id("path", path),
             "title": (first_heading(body) or name.rpartition(".")[0])[: limits.TITLE_CHARACTERS],
-            "kind": "note" if area == "memory" and kind in RECORDS else kind,
+            "kind": "note" if area == "memory" and kind in RECORD_KINDS else kind,
             "project": project_name_from(folders[0]) if in_project else GLOBAL,
         } | fields
     allowed = _KINDS_BY_AREA.get(area)
-    if fields["kind"] not in allowed if allowed else fields["kind"] in RECORDS:
+    if fields["kind"] not in allowed if allowed else fields["kind"] in RECORD_KINDS:
         raise BadFile(f"a {fields['kind']} does not belong under {path.partition('/')[0]}/")
     return fields

@@ -8,7 +8,7 @@ from typing import Literal, cast
 from memkit.model import limits
 from memkit.model.names import is_reserved, slug
 
-SETTINGS = "memkit.yaml"
+SETTINGS_PATH = "memkit.yaml"
 MAIN = "refs/heads/main"
 PROPOSAL_REFS = "refs/heads/proposal/"
 REJECTED_TEXT = "forgotten/text-"
@@ -38,7 +38,7 @@ _SUFFIXES: dict[str, str] = {
 
 def area_of(path: str) -> Area:
     """What kind of file a path holds. What this version does not know is `other`."""
-    if path == SETTINGS:
+    if path == SETTINGS_PATH:
         return "settings"
     top, slash, rest = path.partition("/")
     if not slash or top not in _SUFFIXES or "/." in path:

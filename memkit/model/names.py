@@ -10,8 +10,8 @@ from memkit.model.errors import InvalidInput
 GLOBAL = "global"
 KNOWLEDGE = ("decision", "lesson", "failure", "pattern", "architecture", "preference", "note")
 INSTRUCTIONS = ("rule", "skill")
-RECORDS = ("job", "session", "proposal")
-KINDS = KNOWLEDGE + INSTRUCTIONS + RECORDS
+RECORD_KINDS = ("job", "session", "proposal")
+KINDS = KNOWLEDGE + INSTRUCTIONS + RECORD_KINDS
 
 _RESERVED_ON_WINDOWS = {"con", "prn", "aux", "nul"} | {
     f"{port}{number}" for port in ("com", "lpt") for number in range(10)

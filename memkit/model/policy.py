@@ -11,7 +11,7 @@ from memkit.model.fields import PROVENANCE, SIGHTING
 from memkit.model.layout import area_of, is_entry_path
 from memkit.model.settings import Settings
 
-OFFERED = "it was offered for review"
+PROPOSED_ON_PURPOSE = "it was offered for review"
 _NOT_CONTENT = {"id", "created", "updated", *SIGHTING, *PROVENANCE}
 
 

@@ -86,7 +86,7 @@ class Setting(NamedTuple):
 
 _PRUNED = ["decision", "lesson", "failure", "pattern", "note"]
 
-SETTINGS = {
+SETTING_SPECS = {
     "format": Setting(1, _whole, "The store format"),
     "policy.agents": Setting("direct", _mode, "What becomes of an agent's write"),
     "policy.actors": Setting({}, _actors, "The same, for each agent"),
@@ -132,7 +132,7 @@ class Settings(NamedTuple):
     problems: tuple[str, ...] = ()
 
     def get(self, key: str) -> Any:
-        return self.given.get(key, SETTINGS[key].default)
+        return self.given.get(key, SETTING_SPECS[key].default)
 
     def mode_of(self, agent: str) -> str:
         """What becomes of this agent's writes: `direct`, `propose` or `deny`."""

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.layout import SETTINGS as PATH
+from memkit.model.layout import SETTINGS_PATH
 from memkit.model.names import nearest
-from memkit.model.settings import PRICE_KEYS, SETTINGS, Settings
+from memkit.model.settings import PRICE_KEYS, SETTING_SPECS, Settings
 from memkit.model.text import decode
 from memkit.model.yaml.read import read_yaml
 from memkit.model.yaml.tree import Tree, is_null
 from memkit.model.yaml.write import splice
 
-_SECTIONS = {key.partition(".")[0] for key in SETTINGS if "." in key}
+_SECTIONS = {key.partition(".")[0] for key in SETTING_SPECS if "." in key}
 
 
 def parse_settings(data: bytes) -> Settings:
@@ -28,18 +28,18 @@ def parse_settings(data: bytes) -> Settings:
     seen = set()
     for key, value in pairs:
         try:
-            if key not in SETTINGS:
-                guess = nearest(key, SETTINGS)
+            if key not in SETTING_SPECS:
+                guess = nearest(key, SETTING_SPECS)
                 advice = f"did you mean {guess}?" if guess else "a newer memkit may know it"
                 raise InvalidInput(f"unknown key ({advice})")
             if key in seen:
                 raise InvalidInput("it stands twice")
             seen.add(key)
             if not is_null(value):
-                given[key] = SETTINGS[key].read(value)
+                given[key] = SETTING_SPECS[key].read(value)
         except InvalidInput as error:
-            problems.append(f"{key} in {PATH}: {error.message}")
-            in_doubt |= (nearest(key, SETTINGS) or key).startswith("policy")
+            problems.append(f"{key} in {SETTINGS_PATH}: {error.message}")
+            in_doubt |= (nearest(key, SETTING_SPECS) or key).startswith("policy")
     if in_doubt and given.get("policy.agents") != "deny":
         given["policy.agents"] = "propose"
     return Settings(given, tuple(problems))
@@ -47,7 +47,7 @@ def parse_settings(data: bytes) -> Settings:
 
 def split_key(key: str) -> tuple[str, list[str]]:
     """A setting's key, and the names below it: `policy.approvers.ada` has one."""
-    for known, setting in SETTINGS.items():
+    for known, setting in SETTING_SPECS.items():
         if _spelled(key) == known:
             return known, []
         if setting.default == {} and _spelled(key).startswith(known + "."):
@@ -65,7 +65,7 @@ def with_setting(data: bytes, key: str, value: Any) -> str:
         for name in reversed(below):
             value = {name: value}
         try:
-            value = SETTINGS[known].read(value)
+            value = SETTING_SPECS[known].read(value)
         except InvalidInput as error:
             raise InvalidInput(f"{key}: {error.message}", hint=error.hint) from None
         for depth in range(len(below)):
@@ -77,7 +77,7 @@ def with_setting(data: bytes, key: str, value: Any) -> str:
 
 
 def unknown_key(key: str) -> InvalidInput:
-    guess = nearest(key, SETTINGS)
+    guess = nearest(key, SETTING_SPECS)
     return InvalidInput(
         f"unknown key '{key}'" + (f" (did you mean {guess}?)" if guess else ""),
         hint="list the keys with: memkit config",
@@ -88,7 +88,7 @@ def _tree(data: bytes) -> Tree:
     try:
         return read_yaml(decode(data))
     except BadFile as error:
-        raise error.within(PATH) from None
+        raise error.within(SETTINGS_PATH) from None
 
 
 def _spelled(key: str) -> str:
@@ -98,7 +98,7 @@ def _spelled(key: str) -> str:
 def _flatten(values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
         name = _spelled(key)
-        if isinstance(value, dict) and name not in SETTINGS:
+        if isinstance(value, dict) and name not in SETTING_SPECS:
             yield from ((f"{name}.{_spelled(inner)}", item) for inner, item in value.items())
         elif not (name in _SECTIONS and is_null(value)):
             yield name, value

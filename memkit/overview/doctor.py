@@ -16,9 +16,9 @@ from memkit.git.runner import Git
 from memkit.git.worktree import staged_versions
 from memkit.index.catalog import Filter
 from memkit.model.errors import MemkitError, NoStoreYet
-from memkit.model.layout import MAIN, SETTINGS
+from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.model.text import counted
-from memkit.read.opt_out import engaged
+from memkit.read.opt_out import opt_out_reason
 from memkit.repo.files import disk_error
 from memkit.store import PathLike, Store
 from memkit.sync.status import probe_remote, sync_state
@@ -100,7 +100,7 @@ def _store(store: Store) -> Iterator[Diagnosis]:
     if problems := snapshot.problems():
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         yield Diagnosis("store", "warning", f"skipped {problems[0]}{more}", "run: memkit check")
-    staged_versions(store.git, [SETTINGS])  # This raises if git's index is corrupt.
+    staged_versions(store.git, [SETTINGS_PATH])  # This raises if git's index is corrupt.
     if (lock := store.repository.git_dir / "index.lock").exists():
         fix = "if no git or memkit is running in the store, remove that file"
         yield Diagnosis("store", "warning", f"{lock} keeps writes out", fix)
@@ -113,7 +113,7 @@ def _store(store: Store) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "store", "warning", message, f"run: memkit init {shlex.quote(str(store.path))}"
         )
-    if where := engaged(store, snapshot):
+    if where := opt_out_reason(store, snapshot):
         message = f"opt-out engaged {where}: nothing is recorded"
         yield Diagnosis("store", "warning", message, "to record again: memkit opt-out --undo")
     if snapshot.settings.get("search.semantic") and not find_spec("onnxruntime"):

@@ -14,7 +14,7 @@ from memkit.model.actor import Actor
 from memkit.model.errors import MemkitError
 from memkit.read.live_sessions import live_sessions, open_session_ids
 from memkit.read.open_proposals import pending_proposals
-from memkit.read.opt_out import engaged
+from memkit.read.opt_out import opt_out_reason
 from memkit.read.queries import near_projects
 from memkit.sync.status import SyncState, sync_state
 from memkit.upkeep.due import upkeep_due
@@ -97,7 +97,7 @@ def status(store: "Store") -> Status:
     """Everything that `memkit status` shows. It commits nothing and uses no network."""
     snapshot = store.snapshot()
     unsaved = _begin_scan(store)
-    project = store.place(snapshot).project
+    project = store.current_project(snapshot).name
     near = Filter(projects=near_projects(store, snapshot))
     jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
     here = [job for job in jobs if job.project == project]
@@ -109,7 +109,7 @@ def status(store: "Store") -> Status:
         store=store.path,
         project=project,
         actor=store.actor,
-        opt_out=engaged(store, snapshot),
+        opt_out=opt_out_reason(store, snapshot),
         entries=snapshot.count(near),
         all_entries=snapshot.count(scoped(store, snapshot, Filter(), True)),
         unreviewed=snapshot.count(near._replace(unreviewed=True)),

@@ -33,7 +33,7 @@ def propose(
     with store.transaction("propose", **options) as tx:
         if patch is not None:
             _apply(tx, patch)
-        tx.record = {"project": tx.note_project()} if patch is not None else {}
+        tx.record = {"project": tx.use_project()} if patch is not None else {}
         tx.subject = title
         tx.rationale = body if body is not None else tx.reason or template(tx.snapshot, "proposal")
     return tx.result

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from memkit.git.commits import build_commit
 from memkit.git.refs import is_ancestor
-from memkit.memory.hand_edits import tidied
+from memkit.memory.hand_edits import normalise
 from memkit.merge.result import Conflict
 from memkit.model.change import FileChange
 from memkit.model.entry_text import revise, try_entry
@@ -17,9 +17,9 @@ from memkit.model.text import listed
 from memkit.model.written import Written
 from memkit.proposals.find import find_proposal, names, part_named
 from memkit.proposals.preview import Preview, preview_of, refuse_outdated, refuse_unseen
-from memkit.proposals.viewed import forget_look
+from memkit.proposals.viewed import forget_viewed
 from memkit.read.handle import require_person
-from memkit.read.opt_out import refuse_if_engaged
+from memkit.read.opt_out import refuse_if_opted_out
 from memkit.read.proposal_branches import Proposal
 from memkit.write.decisions import (
     MOST_LISTED,
@@ -31,9 +31,9 @@ from memkit.write.decisions import (
 )
 from memkit.write.gate import refuse_denied
 from memkit.write.provenance import archive_superseded
-from memkit.write.secret_guard import ALLOWANCE, screen_secrets
+from memkit.write.secret_guard import ALLOWANCE, refuse_secrets
 from memkit.write.signature import needs_signature
-from memkit.write.to_main import build_on_main, land_on_main
+from memkit.write.to_main import build_commit_on_main, update_main
 from memkit.write.to_proposal import propose_again, title_for
 from memkit.write.transaction import Transaction
 from memkit.write.validation import validate
@@ -85,13 +85,13 @@ def approve(
         refuse_outdated(snapshot, proposal)
         for caution in shown.cautions:
             store.note(caution)
-        refuse_if_engaged(store, snapshot)
-        taken = parted(shown.changes, only)[0]
+        refuse_if_opted_out(store, snapshot)
+        taken = split_changes(shown.changes, only)[0]
         tx = Transaction(store, snapshot, "approve", "", options)
         _draft(tx, shown, taken, edits or {})
         if any(commit.message.value(ALLOWANCE) for commit in proposal.commits):
             options["allow_secret"] = True
-        screen_secrets(tx)
+        refuse_secrets(tx)
         validate(tx)
         approved = tx.changes
         edited = _edited_files(tx, shown, taken)
@@ -108,7 +108,7 @@ def reject(store: "Store", ref: str, reason: str, *, only: Sequence[str] = ()) -
     with store.writing() as snapshot:
         proposal = find_proposal(snapshot, ref, rejecting=True)
         tx = Transaction(store, snapshot, "reject", "", {"reason": reason})
-        screen_secrets(tx)
+        refuse_secrets(tx)
         return _decide(
             tx,
             proposal,
@@ -129,7 +129,7 @@ def withdraw(store: "Store", ref: str, reason: str | None = None) -> Written:
                 hint="only its proposer or a person can withdraw it",
             )
         tx = Transaction(store, snapshot, "withdraw", "", {"reason": reason})
-        screen_secrets(tx)
+        refuse_secrets(tx)
         if store.is_agent:
             # The record goes to `main`, and no person has read the agent's words in it.
             title = "(withheld)" if instruction_in(proposal.record.title) else proposal.record.title
@@ -156,7 +156,9 @@ def _draft(
     for change in taken:
         tx.put(change.path, change.new)
     for path, text in edits.items():
-        data = None if text is None else tidied(path, text.encode(errors="replace"), tx.read(path))
+        data = (
+            None if text is None else normalise(path, text.encode(errors="replace"), tx.read(path))
+        )
         if data and _MARKER in b"\n" + data and _MARKER not in (tx.read(path) or b""):
             hint = "leave what should stand, without the markers"
             raise InvalidInput(f"{path}: a conflict marker is still in it", hint=hint)
@@ -172,7 +174,7 @@ def _draft(
             tx.put(change.path, None)
 
 
-def parted(
+def split_changes(
     changes: list[FileChange], only: Sequence[str]
 ) -> tuple[list[FileChange], list[FileChange]]:
     """The changes to the named entries or files, and the others."""
@@ -224,7 +226,7 @@ def _decide(
 ) -> Written:
     store, snapshot = tx.store, tx.snapshot
     entries = tuple(tx.touched.values())
-    taken, rest = parted(proposal.changes, only)
+    taken, rest = split_changes(proposal.changes, only)
     proposal = proposal._replace(changes=taken)
     if rest:
         revisions, others = pair_entries(taken)
@@ -239,7 +241,7 @@ def _decide(
     if status == "approved" and not rest and _replays_alike(snapshot, proposal):
         merged = [_edit_commit(tx, proposal, edited) if edited else proposal.tip]
     sign = needs_signature(snapshot, tx.changes, tx.op)
-    commit = build_on_main(store, snapshot, message, tx.changes, merged, sign=sign)
+    commit = build_commit_on_main(store, snapshot, message, tx.changes, merged, sign=sign)
     moves = branch_removal(store, proposal.branch, proposal.tip)
     if rest:
         revisions = pair_entries(rest)[0]
@@ -252,8 +254,8 @@ def _decide(
         base = proposal.base or commit
         moves.append(propose_again(store, snapshot, proposal.record, about, base, rest))
         store.note(f"the rest waits in proposal {rest_id(proposal.id)}")
-    land_on_main(store, snapshot, commit, tx.changes, moves=moves)
-    forget_look(store, proposal.id)
+    update_main(store, snapshot, commit, tx.changes, moves=moves)
+    forget_viewed(store, proposal.id)
     return Written(tx.op, (record, *entries), commit)
 
 

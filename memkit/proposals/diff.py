@@ -8,7 +8,7 @@ from memkit.memory.diffs import diff_commit, diff_entry, diff_since, diff_unsave
 from memkit.model.errors import NotFound
 from memkit.proposals.find import match_proposal
 from memkit.proposals.preview import Preview, preview
-from memkit.proposals.viewed import note_entries_seen
+from memkit.proposals.viewed import mark_entries_viewed
 from memkit.read.difference import Difference
 from memkit.read.log import log
 from memkit.read.queries import resolve
@@ -32,7 +32,7 @@ def diff_or_preview(
     with suppress(NotFound):
         entry = resolve(store, snapshot, ref)
         if entry.kind != "proposal":
-            note_entries_seen(store, [entry], glance=True)
+            mark_entries_viewed(store, [entry], listed_only=True)
             return diff_entry(store, ref, since)
         approvals = [commit for commit in log(store, op="approve") if commit.proposal == entry.id]
         return diff_commit(store, approvals[-1].commit) if approvals else diff_entry(store, ref)

@@ -6,7 +6,7 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound
 from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import RECORDS, Proposal
+from memkit.read.proposal_branches import PROPOSAL_RECORDS, Proposal
 from memkit.read.queries import Scope, checked_limit, filter_for
 
 if TYPE_CHECKING:
@@ -25,7 +25,9 @@ def list_proposals(store: "Store", project: str | None = None) -> list[Proposal]
 def list_decisions(store: "Store", project: str | None = None) -> list[Entry]:
     """The records of decided proposals, newest first."""
     snapshot = store.snapshot()
-    records = snapshot.select(RECORDS._replace(projects=_names_of(store, snapshot, project)))
+    records = snapshot.select(
+        PROPOSAL_RECORDS._replace(projects=_names_of(store, snapshot, project))
+    )
     # One that is on `main` undecided was merged with git, and the next write will say so.
     return [revise(r, {"status": "approved"}) if r.status == "pending" else r for r in records]
 
@@ -47,7 +49,7 @@ def match_proposal(snapshot: "Snapshot", ref: str) -> Proposal | None:
 def find_proposal(snapshot: "Snapshot", ref: str, *, rejecting: bool = False) -> Proposal:
     if proposal := match_proposal(snapshot, ref):
         return proposal
-    for record in snapshot.select(RECORDS) if ref else ():
+    for record in snapshot.select(PROPOSAL_RECORDS) if ref else ():
         if names(ref, record) or record.fields.get("branch") == ref:
             status = "approved" if record.status == "pending" else record.status
             raise InvalidInput(
@@ -95,4 +97,6 @@ def part_named(proposal: Proposal, ref: str) -> list[str]:
 
 
 def _names_of(store: "Store", snapshot: "Snapshot", project: str | None) -> tuple[str, ...]:
-    return snapshot.projects.names_of(store.place(snapshot, project).project) if project else ()
+    return (
+        snapshot.projects.names_of(store.current_project(snapshot, project).name) if project else ()
+    )

@@ -12,7 +12,7 @@ from memkit.model.ids import digest
 from memkit.model.layout import area_of
 from memkit.model.policy import pair_entries
 from memkit.proposals.find import find_proposal
-from memkit.proposals.viewed import entry_version, last_look, note_look
+from memkit.proposals.viewed import entry_version, mark_viewed, viewed_version
 from memkit.read.difference import Difference, describe
 from memkit.read.proposal_branches import Proposal
 from memkit.write.to_proposal import on_main
@@ -77,7 +77,7 @@ def preview(store: "Store", ref: str) -> Preview:
     """A proposal as a person should see it. That they have seen it is remembered."""
     snapshot = store.snapshot()
     shown = preview_of(snapshot, find_proposal(snapshot, ref))
-    note_look(store, shown.proposal.id, shown.version)
+    mark_viewed(store, shown.proposal.id, shown.version)
     return shown
 
 
@@ -94,7 +94,7 @@ def preview_of(snapshot: "Snapshot", proposal: Proposal) -> Preview:
 
 def refuse_unseen(store: "Store", current: Preview, version: str | None, *, edited: bool) -> None:
     proposal = current.proposal
-    seen = (last_look(store, proposal.id) or current.version) if version is None else version
+    seen = (viewed_version(store, proposal.id) or current.version) if version is None else version
     # A glance at the list knows the tip alone.
     parts = seen.split(".")[: 3 if edited else 2]
     if parts == current.version.split(".")[: len(parts)]:
@@ -110,7 +110,7 @@ def refuse_unseen(store: "Store", current: Preview, version: str | None, *, edit
         own = (c for c in since if c.path in paths and area_of(c.path) != "proposals")
         record = (c for c in since if c.path == proposal.record.path)
         news = describe([*record, *own])
-    note_look(store, proposal.id, current.version)
+    mark_viewed(store, proposal.id, current.version)
     raise Moved(f"proposal {proposal.id}", news)
 
 

@@ -12,7 +12,12 @@ from memkit.model.text import counted, listed
 from memkit.proposals.find import find_proposal, match_proposal, names
 from memkit.proposals.preview import Moved
 from memkit.proposals.unsigned import Unsigned, match_unsigned
-from memkit.proposals.viewed import entry_version, forget_look, last_look, note_entries_seen
+from memkit.proposals.viewed import (
+    entry_version,
+    forget_viewed,
+    mark_entries_viewed,
+    viewed_version,
+)
 from memkit.read.difference import describe
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import Proposal
@@ -41,9 +46,9 @@ def mark_reviewed(
             if not entry.unreviewed:
                 store.note(f"{entry.id} needs no review")
                 continue
-            seen = (versions or {}).get(entry.id, last_look(store, entry.id))
+            seen = (versions or {}).get(entry.id, viewed_version(store, entry.id))
             if seen not in (None, entry.version, entry_version(entry)):
-                note_entries_seen(store, [entry])
+                mark_entries_viewed(store, [entry])
                 raise Moved(entry.id, describe([FileChange(entry.path, None, entry.text.encode())]))
             tx.update(entry, {"unreviewed": None, "approved_by": store.actor.name}, dated=False)
         entries = list(tx.touched.values())
@@ -54,7 +59,7 @@ def mark_reviewed(
         )
         tx.trailers.append(("Approved-By", store.actor.name))
     for entry in entries:
-        forget_look(store, entry.id)
+        forget_viewed(store, entry.id)
     return tx.result
 
 

@@ -15,12 +15,12 @@ from memkit.model.layout import is_entry_path
 from memkit.model.policy import pair_entries
 from memkit.model.written import Written
 from memkit.proposals.preview import Moved
-from memkit.proposals.viewed import forget_look, last_look, note_look
+from memkit.proposals.viewed import forget_viewed, mark_viewed, viewed_version
 from memkit.read.difference import Difference, describe
 from memkit.read.handle import require_person
-from memkit.read.trust import adoption
-from memkit.write.signature import signed
-from memkit.write.to_main import land_on_main
+from memkit.read.trust import adoption_trailer
+from memkit.write.signature import sign_as_approver
+from memkit.write.to_main import update_main
 from memkit.write.validation import validate_changes
 
 if TYPE_CHECKING:
@@ -74,8 +74,8 @@ def match_unsigned(snapshot: "Snapshot", ref: str) -> Unsigned | None:
     return min(found, key=lambda change: not change.commit.id.startswith(ref), default=None)
 
 
-def note_unsigned_seen(store: "Store", change: Unsigned) -> None:
-    note_look(store, _look_key(change), change.version)
+def mark_unsigned_viewed(store: "Store", change: Unsigned) -> None:
+    mark_viewed(store, _viewed_key(change), change.version)
 
 
 def adopt(
@@ -101,9 +101,9 @@ def _decide(store: "Store", ref: str, op: str, version: str | None, reason: str 
                 f"no unsigned change matches '{ref}'", hint="see them with: memkit review"
             )
         if op == "adopt":
-            version = version or last_look(store, _look_key(found))
+            version = version or viewed_version(store, _viewed_key(found))
         if version not in (None, found.version):
-            note_unsigned_seen(store, found)
+            mark_unsigned_viewed(store, found)
             raise Moved(f"the change in {found.id}", found.differences)
         changes: list[FileChange] = []
         if op == "adopt":
@@ -113,15 +113,15 @@ def _decide(store: "Store", ref: str, op: str, version: str | None, reason: str 
         entries = tuple(revision.entry for revision in pair_entries(found.changes)[0])
         trailers = [
             *standard_trailers(op, [entry.id for entry in entries], store.actor.name, None),
-            *(adoption(change.path) for change in found.changes),
+            *(adoption_trailer(change.path) for change in found.changes),
         ]
         subject = f"{op.capitalize()} unsigned change: {found.commit.message.subject}"
         message = Message(subject, reason and redact(reason), trailers)
         files = {change.path: change.new for change in changes}
         commit = build_commit(store.git, store.identity, message.render(), files, [snapshot.commit])
-        commit = signed(store, snapshot, commit, message, changes or found.changes)
-        land_on_main(store, snapshot, commit, changes)
-        forget_look(store, _look_key(found))
+        commit = sign_as_approver(store, snapshot, commit, message, changes or found.changes)
+        update_main(store, snapshot, commit, changes)
+        forget_viewed(store, _viewed_key(found))
     return Written(op, entries, commit)
 
 
@@ -141,6 +141,6 @@ def _unsigned(snapshot: "Snapshot") -> list[Unsigned]:
     ]
 
 
-def _look_key(change: Unsigned) -> str:
+def _viewed_key(change: Unsigned) -> str:
     # By path, since a further change to the file moves the blame to another commit.
     return derived_id("unsigned", change.changes[0].path)

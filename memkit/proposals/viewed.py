@@ -20,22 +20,24 @@ def entry_version(entry: Entry) -> str:
     return digest(repr(fields), entry.body)
 
 
-def note_look(store: "Store", id_: str, version: str, *, glance: bool = False) -> None:
+def mark_viewed(store: "Store", id_: str, version: str, *, listed_only: bool = False) -> None:
     """A glance, as at a list, never replaces a closer look."""
-    seen = last_look(store, id_)
-    if not store.is_agent and seen != version and not (glance and seen):
+    seen = viewed_version(store, id_)
+    if not store.is_agent and seen != version and not (listed_only and seen):
         store.local.remember(f"looked/{id_}", {"version": version})
 
 
-def note_entries_seen(store: "Store", entries: Sequence[Entry], *, glance: bool = False) -> None:
+def mark_entries_viewed(
+    store: "Store", entries: Sequence[Entry], *, listed_only: bool = False
+) -> None:
     for entry in entries:
         if entry.unreviewed:
-            note_look(store, entry.id, entry_version(entry), glance=glance)
+            mark_viewed(store, entry.id, entry_version(entry), listed_only=listed_only)
 
 
-def last_look(store: "Store", id_: str) -> str | None:
+def viewed_version(store: "Store", id_: str) -> str | None:
     return store.local.read(f"looked/{id_}").get("version")
 
 
-def forget_look(store: "Store", id_: str) -> None:
+def forget_viewed(store: "Store", id_: str) -> None:
     store.local.write(f"looked/{id_}", {})

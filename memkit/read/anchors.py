@@ -9,14 +9,12 @@ from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.names import GLOBAL
 from memkit.model.text import listed
-from memkit.read.current_project import place_at
+from memkit.read.current_project import project_of_checkout
 from memkit.read.project_files import Drift, ProjectTree
 
 if TYPE_CHECKING:
     from memkit.read.snapshot import Snapshot
     from memkit.store import Store
-
-__all__ = ["Drift", "about_file", "anchor", "moved", "staleness"]
 
 
 def anchor(store: "Store", snapshot: "Snapshot", names: Iterable[str]) -> dict[str, str]:
@@ -30,8 +28,8 @@ def anchor(store: "Store", snapshot: "Snapshot", names: Iterable[str]) -> dict[s
                 f"{name} is not a file of this project",
                 hint="name the files in it" if (tree.root / path).is_dir() else None,
             )
-        files[path] = tree.mark(content)
-    if store.place(snapshot).project == GLOBAL:
+        files[path] = tree.hash_of(content)
+    if store.current_project(snapshot).name == GLOBAL:
         store.note("a global entry belongs to no project, so its files are not watched")
     return files
 
@@ -56,7 +54,9 @@ def staleness(store: "Store", entries: Iterable[Entry]) -> dict[str, list[Drift]
     return {id_: found for id_, found in stale.items() if found}
 
 
-def moved(store: "Store", snapshot: "Snapshot", entry: Entry, *, rename: bool) -> dict[str, str]:
+def renew_anchors(
+    store: "Store", snapshot: "Snapshot", entry: Entry, *, rename: bool
+) -> dict[str, str]:
     """An entry's anchors, set to its files as they are now; with `rename`, by their new names."""
     if not entry.files or entry.project == GLOBAL:
         return entry.files
@@ -73,7 +73,7 @@ def moved(store: "Store", snapshot: "Snapshot", entry: Entry, *, rename: bool) -
             )
             files[path] = hash_
         else:
-            files[now if rename else path] = tree.mark(content)
+            files[now if rename else path] = tree.hash_of(content)
     return files
 
 
@@ -107,16 +107,18 @@ def _required_tree(store: "Store", snapshot: "Snapshot") -> ProjectTree:
 def _within_reach(store: "Store", snapshot: "Snapshot") -> tuple[ProjectTree | None, set[str]]:
     """The checkout that the caller is in, and the names of its project."""
     tree = _tree(store, snapshot)
-    return tree, set(snapshot.projects.names_of(store.place(snapshot).project) if tree else ())
+    return tree, set(
+        snapshot.projects.names_of(store.current_project(snapshot).name) if tree else ()
+    )
 
 
 def _tree(store: "Store", snapshot: "Snapshot") -> ProjectTree | None:
     """None outside a repository, and where the caller named the project of another one."""
-    place = store.place(snapshot)
+    place = store.current_project(snapshot)
     checkout = checkout_at(place.root) if place.root else None
     if checkout is None:
         return None
-    record = snapshot.projects.named(place.project)
+    record = snapshot.projects.named(place.name)
     has_repository = record and (record.remotes or record.roots)
-    own = place_at(checkout, store.repository, snapshot.projects).project
-    return None if has_repository and own != place.project else ProjectTree(checkout, store.local)
+    own = project_of_checkout(checkout, store.repository, snapshot.projects).name
+    return None if has_repository and own != place.name else ProjectTree(checkout, store.local)

@@ -13,30 +13,34 @@ if TYPE_CHECKING:
     from memkit.repo.repository import Repository
 
 
-class Place(NamedTuple):
+class CurrentProject(NamedTuple):
     """`root` is the top of the project's checkout, where the caller is in one. `record` is set
     while the store has yet to learn of this repository; it rides in the project's next commit."""
 
-    project: str
+    name: str
     root: Path | None = None
     record: Project | None = None
 
 
-def place_of(folder: Path, store: "Repository", projects: Projects, named: str | None) -> Place:
+def project_of_folder(
+    folder: Path, store: "Repository", projects: Projects, named: str | None
+) -> CurrentProject:
     named = named or os.environ.get("MEMKIT_PROJECT")
     checkout = checkout_around(folder)
     if checkout is None or checkout.common_dir == store.common_dir:
-        return Place(projects.canonical(project_name(named or GLOBAL)))
-    here = place_at(checkout, store, projects)
-    name = projects.canonical(project_name(named)) if named else here.project
-    return here if name == here.project else Place(name, checkout.root)
+        return CurrentProject(projects.canonical(project_name(named or GLOBAL)))
+    here = project_of_checkout(checkout, store, projects)
+    name = projects.canonical(project_name(named)) if named else here.name
+    return here if name == here.name else CurrentProject(name, checkout.root)
 
 
-def place_at(checkout: Checkout, store: "Repository", projects: Projects) -> Place:
+def project_of_checkout(
+    checkout: Checkout, store: "Repository", projects: Projects
+) -> CurrentProject:
     """The project that a checkout is, whatever the caller has named."""
     facts = _facts(checkout, store)
     if facts["named"]:
-        return Place(projects.canonical(project_name(facts["named"])), checkout.root)
+        return CurrentProject(projects.canonical(project_name(facts["named"])), checkout.root)
     return _match(checkout, facts, projects)
 
 
@@ -45,7 +49,7 @@ def known_repositories(store: "Repository") -> list[Path]:
     return [Path(name) for name in store.local.read("repositories")]
 
 
-def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> Place:
+def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> CurrentProject:
     found = Project(facts["key"], "", (), tuple(facts["remotes"]), tuple(facts["roots"]))
     matches = [record for record in projects.records if record.matches(found)]
     # The key, kept from when this checkout was first seen, outlasts a change of its remote.
@@ -53,13 +57,13 @@ def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> Pla
     if record := next(iter(sorted(matches, key=lambda record: not record.remotes) + known), None):
         grown = record.absorbing(found._replace(name=record.name))
         learned = {*grown.remotes, *grown.roots} != {*record.remotes, *record.roots}
-        return Place(record.name, checkout.root, grown if learned else None)
+        return CurrentProject(record.name, checkout.root, grown if learned else None)
     common = checkout.common_dir
     folder = common.parent.name if common.name == ".git" else common.name.removesuffix(".git")
     name = project_name_from(_owner_and_name(found.remotes[0]) if found.remotes else folder)
     if name == GLOBAL or projects.named(name):
         name = f"{name[:50]}-{found.key[:4]}"
-    return Place(name, checkout.root, found._replace(name=name))
+    return CurrentProject(name, checkout.root, found._replace(name=name))
 
 
 def _owner_and_name(remote: str) -> str:

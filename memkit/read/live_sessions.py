@@ -22,24 +22,24 @@ UNTITLED = "Untitled session"
 # A session's uncommitted side: `project`, `active` (its last sign of life) and `pending` (the
 # fields and notes that the next checkpoint writes). It may have `client`, `hooked` (hooks will see
 # to its checkpoints), `named`, `prompts`, `marks` and `reopens` (the end that it has outlived).
-Live = dict[str, Any]
+LiveSession = dict[str, Any]
 _SHAPE = {"project": str, "active": str, "pending": dict}
 
 
-def live_sessions(store: "Store") -> dict[str, Live]:
+def live_sessions(store: "Store") -> dict[str, LiveSession]:
     """By id, in the order in which they were opened."""
     return {id_: live for id_, live in store.local.read("sessions").items() if _is_whole(live)}
 
 
 @contextmanager
-def editing_live(store: "Store") -> Iterator[dict[str, Live]]:
+def editing_live(store: "Store") -> Iterator[dict[str, LiveSession]]:
     with store.local.editing("sessions") as sessions:
         for id_ in [id_ for id_, live in sessions.items() if not _is_whole(live)]:
             del sessions[id_]
         yield sessions
 
 
-def is_over(snapshot: "Snapshot", id_: str, live: Live) -> bool:
+def is_over(snapshot: "Snapshot", id_: str, live: LiveSession) -> bool:
     """Whether the session was ended, taken over or forgotten, perhaps on another machine."""
     entry = snapshot.get(id_)
     if entry is None:
@@ -54,14 +54,16 @@ def quiet_before(snapshot: "Snapshot") -> str:
 
 
 def client_session_id(
-    store: "Store", snapshot: "Snapshot", sessions: dict[str, Live]
+    store: "Store", snapshot: "Snapshot", sessions: dict[str, LiveSession]
 ) -> str | None:
     """The newest live session of the caller's agent client."""
     own = (i for i in reversed(sessions) if sessions[i].get("client", "") == store.client_session)
     return next((id_ for id_ in own if not is_over(snapshot, id_, sessions[id_])), None)
 
 
-def open_session_ids(snapshot: "Snapshot", sessions: dict[str, Live], project: str) -> list[str]:
+def open_session_ids(
+    snapshot: "Snapshot", sessions: dict[str, LiveSession], project: str
+) -> list[str]:
     """The project's open sessions; with none, those that `global` shares with it."""
     cutoff = quiet_before(snapshot)
     projects = {

@@ -83,7 +83,7 @@ def log(
         touching = "SELECT number FROM touches WHERE key IN (SELECT value FROM json_each(?))"
         terms.append((f"number IN ({touching})", json.dumps(keys)))
     if project:
-        names = snapshot.projects.names_of(store.place(snapshot, project).project)
+        names = snapshot.projects.names_of(store.current_project(snapshot, project).name)
         among = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(' ' || projects || ' ', value))"
         terms.append((among, json.dumps([f" {name} " for name in names])))
     terms += [
@@ -138,7 +138,7 @@ def keys_of(store: "Store", snapshot: "Snapshot", ref: str) -> list[str]:
 def with_history(snapshot: "Snapshot") -> "Snapshot":
     """The snapshot, with the tables of history brought up to it."""
     index = snapshot.index
-    if snapshot.query(lambda _: index.mark("log")) != snapshot.commit:
+    if snapshot.query(lambda _: index.metadata("log")) != snapshot.commit:
         snapshot.query(lambda _: index.change(lambda: _catch_up(snapshot)))
     return snapshot
 
@@ -169,7 +169,7 @@ def _catch_up(snapshot: "Snapshot") -> None:
     from memkit.git.refs import is_ancestor
 
     index, git = snapshot.index, snapshot.repository.git
-    known = index.mark("log")
+    known = index.metadata("log")
     main = snapshot.repository.main()
     for statement in _TABLES.split(";"):
         index.db.execute(statement)
@@ -178,7 +178,7 @@ def _catch_up(snapshot: "Snapshot") -> None:
         index.db.execute("DELETE FROM log")
         index.db.execute("DELETE FROM touches")
     _insert(index.db, read_commits(git, main, *([f"^{known}"] if known else []), deltas=True))
-    index.set_mark("log", main)
+    index.set_metadata("log", main)
 
 
 def _projects_of(db: sqlite3.Connection, commit: "Commit") -> set[str]:

@@ -12,7 +12,7 @@ from memkit.model.actor import person
 from memkit.model.entry import Entry
 from memkit.model.layout import area_of
 from memkit.read.proposal_branches import (
-    RECORDS,
+    PROPOSAL_RECORDS,
     Proposal,
     branch_tips,
     decided_commits,
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from memkit.read.snapshot import Snapshot
 
 
-class Arrival(NamedTuple):
+class ExternalMerge(NamedTuple):
     """`proposal` has the part of a branch that `main` took in, between `before` and `after`."""
 
     proposal: Proposal
@@ -43,29 +43,31 @@ def pending_proposals(snapshot: "Snapshot") -> list[Proposal]:
     """The proposals that wait for a decision, oldest first."""
     proposals = read_proposals(snapshot, branch_tips(snapshot))
     arrived = (_by_content(snapshot, proposal) for proposal in _suspects(snapshot, proposals))
-    taken = {arrival.proposal.tip for arrival in arrived if arrival}
+    taken = {merge.proposal.tip for merge in arrived if merge}
     return [proposal for proposal in proposals if proposal.tip not in taken]
 
 
-def arrivals(snapshot: "Snapshot") -> Iterator[Arrival]:
+def external_merges(snapshot: "Snapshot") -> Iterator[ExternalMerge]:
     """The proposals that are in `main` while no record says so. One may come up twice."""
     tips = branch_tips(snapshot)
-    records = snapshot.select(RECORDS)
+    records = snapshot.select(PROPOSAL_RECORDS)
     decided = decided_commits(records)
     proposals = read_proposals(snapshot, tips)
     beyond = {proposal.branch for proposal in proposals}
     suspects = {proposal.branch: proposal for proposal in _suspects(snapshot, proposals)}
     for branch, tip in tips.items():
         if branch in beyond:
-            arrival = _by_content(snapshot, suspects[branch]) if branch in suspects else None
+            merge = _by_content(snapshot, suspects[branch]) if branch in suspects else None
         else:
-            arrival = None if tip in decided else _by_ancestry(snapshot, branch, tip)
-        if arrival:
-            yield arrival
+            merge = None if tip in decided else _by_ancestry(snapshot, branch, tip)
+        if merge:
+            yield merge
     for record in records:
         git = snapshot.repository.git
-        if record.status == "pending" and (arrival := arrival_of(git, snapshot.commit, record)):
-            yield arrival
+        if record.status == "pending" and (
+            merge := external_merge_of(git, snapshot.commit, record)
+        ):
+            yield merge
 
 
 def _suspects(snapshot: "Snapshot", proposals: list[Proposal]) -> list[Proposal]:
@@ -81,7 +83,7 @@ def _suspects(snapshot: "Snapshot", proposals: list[Proposal]) -> list[Proposal]
     fork = git.text("merge-base", "--octopus", *{str(p.base) for p in unrecorded}, ok=(0, 1))
     since = [f"^{fork}"] if fork else []
     line = read_commits(git, "--first-parent", snapshot.commit, *since, deltas=True)
-    touched = {delta.path for commit in filter(_is_foreign, line) for delta in commit.deltas}
+    touched = {delta.path for commit in filter(_is_external, line) for delta in commit.deltas}
     return arrived + [p for p in unrecorded if touched & _paths_of(p)]
 
 
@@ -89,12 +91,12 @@ def _paths_of(proposal: Proposal) -> set[str]:
     return {delta.path for commit in proposal.commits for delta in commit.deltas}
 
 
-def _is_foreign(commit: Commit) -> bool:
+def _is_external(commit: Commit) -> bool:
     """Whether something other than memkit put this commit on `main`."""
     return commit.message.value("Memkit-Op") in (None, "propose")
 
 
-def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> Arrival | None:
+def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> ExternalMerge | None:
     """A branch whose tip is in `main`: merged, fast-forwarded, or just never committed to."""
     git = snapshot.repository.git
     line = read_commits(git, "--first-parent", f"{tip}..{snapshot.commit}")
@@ -112,10 +114,10 @@ def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> Arrival | None:
     # Sync commits to a branch too, when it brings two machines' revisions together.
     is_proposed = commits and commits[-1].message.value("Memkit-Op") == "propose"
     own = [c for c in commits if not (is_proposed and c.message.value("Memkit-Op") == "sync")]
-    if not own or not all(map(_is_foreign, own)):
+    if not own or not all(map(_is_external, own)):
         return None
     proposal = proposal_from(snapshot, branch, base, commits, changes_between(git, base, tip))
-    return Arrival(proposal, before, after)
+    return ExternalMerge(proposal, before, after)
 
 
 def _made_on(git: Git, branch: str, tip: str) -> list[Commit]:
@@ -134,7 +136,7 @@ def _made_on(git: Git, branch: str, tip: str) -> list[Commit]:
     return list(takewhile(is_own, read_commits(git, f"-{len(steps)}", "--first-parent", tip)))
 
 
-def _by_content(snapshot: "Snapshot", proposal: Proposal) -> Arrival | None:
+def _by_content(snapshot: "Snapshot", proposal: Proposal) -> ExternalMerge | None:
     """The latest state of a branch that some commit of `main` has taken over whole."""
     git = snapshot.repository.git
     if proposal.base is None:
@@ -142,7 +144,7 @@ def _by_content(snapshot: "Snapshot", proposal: Proposal) -> Arrival | None:
     paths = _paths_of(proposal)
     line = read_commits(git, "--first-parent", snapshot.commit, "^" + proposal.base, deltas=True)
     touching = [commit for commit in reversed(line) if any(d.path in paths for d in commit.deltas)]
-    foreign = list(filter(_is_foreign, touching))
+    foreign = list(filter(_is_external, touching))
     if not foreign:
         return None
     found = _taken_whole(snapshot, proposal, foreign)
@@ -163,7 +165,7 @@ def _by_content(snapshot: "Snapshot", proposal: Proposal) -> Arrival | None:
     commits = proposal.commits[proposal.commits.index(state) :]
     changes = changes_between(git, proposal.base, state.id)
     taken = proposal_from(snapshot, proposal.branch, proposal.base, commits, changes)
-    return Arrival(taken, _start_of_run(line, commit, commits), commit)
+    return ExternalMerge(taken, _start_of_run(line, commit, commits), commit)
 
 
 def _taken_whole(
@@ -201,7 +203,7 @@ def _start_of_run(line: list[Commit], last: Commit, originals: list[Commit]) -> 
     return last.parents[0]
 
 
-def arrival_of(git: Git, main: str, record: Entry) -> Arrival | None:
+def external_merge_of(git: Git, main: str, record: Entry) -> ExternalMerge | None:
     """How a record came to `main` undecided, as far as that shows without its branch."""
     touched = git.text("rev-list", "--first-parent", main, "--", record.path).split()
     line = read_commits(git, "--first-parent", main, f"^{touched[-1]}^@")
@@ -215,4 +217,6 @@ def arrival_of(git: Git, main: str, record: Entry) -> Arrival | None:
     )
     changes = [c for c in changes_between(git, before, after.id) if area_of(c.path) != "proposals"]
     branch = "proposal/" + record.path.rpartition("/")[2].removesuffix(".md")
-    return Arrival(Proposal(record, branch, commits[0].id, before, commits, changes), before, after)
+    return ExternalMerge(
+        Proposal(record, branch, commits[0].id, before, commits, changes), before, after
+    )

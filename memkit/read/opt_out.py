@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from memkit.git.locate import checkout_around, checkout_at
 from memkit.model.errors import Refused
-from memkit.read.current_project import known_repositories, place_at
+from memkit.read.current_project import known_repositories, project_of_checkout
 
 if TYPE_CHECKING:
     from memkit.read.snapshot import Snapshot
@@ -22,7 +22,9 @@ class OptedOut(Refused):
     code = "opt_out"
 
 
-def engaged(store: "Store", snapshot: "Snapshot", projects: Iterable[str] = ()) -> str | None:
+def opt_out_reason(
+    store: "Store", snapshot: "Snapshot", projects: Iterable[str] = ()
+) -> str | None:
     """Where opt-out holds for this caller, or for one of these projects; None if nowhere."""
     if store.local.read(STATE).get("machine"):
         return "on this machine"
@@ -31,13 +33,13 @@ def engaged(store: "Store", snapshot: "Snapshot", projects: Iterable[str] = ()) 
     if hidden := hidden_projects(store, snapshot):
         # Naming another project, or `global`, is no way to record what is done in this one.
         own = _own_project(store, snapshot)
-        concerned = {*projects, store.place(snapshot).project, own}.intersection(hidden)
+        concerned = {*projects, store.current_project(snapshot).name, own}.intersection(hidden)
         return f"for {min(concerned)}" if concerned else None
     return None
 
 
-def refuse_if_engaged(store: "Store", snapshot: "Snapshot", projects: Iterable[str] = ()) -> None:
-    if where := engaged(store, snapshot, projects):
+def refuse_if_opted_out(store: "Store", snapshot: "Snapshot", projects: Iterable[str] = ()) -> None:
+    if where := opt_out_reason(store, snapshot, projects):
         undo = "memkit opt-out --undo"
         if where.startswith("for "):
             undo += f" --project {where.removeprefix('for ')}"
@@ -58,7 +60,7 @@ def markers(store: "Store", snapshot: "Snapshot") -> dict[Path, str]:
     roots |= {here.root, here.common_dir.parent} if here else set()
     marked = (checkout_at(root) for root in sorted(roots) if os.path.lexists(root / MARKER))
     return {
-        checkout.root: place_at(checkout, store.repository, snapshot.projects).project
+        checkout.root: project_of_checkout(checkout, store.repository, snapshot.projects).name
         for checkout in marked
         if checkout and checkout.common_dir != store.repository.common_dir
     }
@@ -75,4 +77,4 @@ def _own_project(store: "Store", snapshot: "Snapshot") -> str:
     here = checkout_around(store.folder)
     if here is None or here.common_dir == store.repository.common_dir:
         return ""
-    return place_at(here, store.repository, snapshot.projects).project
+    return project_of_checkout(here, store.repository, snapshot.projects).name

@@ -95,7 +95,7 @@ class ProjectTree:
             path = self._renames[path]
         return path
 
-    def mark(self, content: bytes) -> str:
+    def hash_of(self, content: bytes) -> str:
         """The hash that anchors to this content."""
         hash_ = _hash(content)
         if content.count(b"\n") <= _MOST_LINES:

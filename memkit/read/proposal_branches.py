@@ -20,7 +20,7 @@ from memkit.model.policy import Revision, pair_entries
 if TYPE_CHECKING:
     from memkit.read.snapshot import Snapshot
 
-RECORDS = Filter(areas=["proposals"], archived=None)
+PROPOSAL_RECORDS = Filter(areas=["proposals"], archived=None)
 # The author of a conflict's proposal: nobody's agent, so that no agent can revise or withdraw
 # what may be a person's text.
 SYNC_AUTHOR = "agent:memkit-sync"
@@ -86,7 +86,7 @@ def read_proposals(snapshot: "Snapshot", tips: dict[str, str]) -> list[Proposal]
         return []
     git = snapshot.repository.git
     graph = {c.id: c for c in read_commits(git, *tips.values(), "^" + snapshot.commit, deltas=True)}
-    decided = decided_commits(snapshot.select(RECORDS))
+    decided = decided_commits(snapshot.select(PROPOSAL_RECORDS))
     ranges = {}
     for branch, tip in tips.items():
         if commits := _undecided(graph, tip, decided):

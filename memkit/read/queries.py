@@ -12,7 +12,7 @@ from memkit.model.layout import MAIN
 from memkit.model.names import GLOBAL, KINDS, kind_name, nearest
 from memkit.model.text import counted, decode, listed
 from memkit.model.times import parse_since, stamp
-from memkit.read.opt_out import engaged, hidden_projects
+from memkit.read.opt_out import hidden_projects, opt_out_reason
 
 if TYPE_CHECKING:
     from memkit.read.snapshot import Snapshot
@@ -63,24 +63,22 @@ def filter_for(store: "Store", snapshot: "Snapshot", scope: Scope) -> Filter:
 
 def near_projects(store: "Store", snapshot: "Snapshot", project: str | None = None) -> list[str]:
     """The project under all its names, and `global`."""
-    names = snapshot.projects.names_of(store.place(snapshot, project).project)
+    names = snapshot.projects.names_of(store.current_project(snapshot, project).name)
     return list(dict.fromkeys([*names, GLOBAL]))
 
 
 def note_unknown_project(store: "Store", snapshot: "Snapshot", name: str, saying: str) -> None:
     """Say so if a project that the caller named has nothing yet, since that may be a slip."""
-    place = store.place(snapshot, name)
-    if place.project == GLOBAL or place.record or snapshot.projects.named(place.project):
+    place = store.current_project(snapshot, name)
+    if place.name == GLOBAL or place.record or snapshot.projects.named(place.name):
         return
     if not any(
-        snapshot.select(Filter([area], [place.project], archived=None), limit=1)
+        snapshot.select(Filter([area], [place.name], archived=None), limit=1)
         for area in ("memory", "work")
     ):
         known = [name for (name,) in snapshot.tally(Filter(), "project")]
-        guess = next((k for k in known if place.project in k), None) or nearest(
-            place.project, known
-        )
-        store.note(f"{saying} '{place.project}'" + (f" (did you mean {guess}?)" if guess else ""))
+        guess = next((k for k in known if place.name in k), None) or nearest(place.name, known)
+        store.note(f"{saying} '{place.name}'" + (f" (did you mean {guess}?)" if guess else ""))
 
 
 def resolve(store: "Store", snapshot: "Snapshot", ref: str) -> Entry:
@@ -196,7 +194,7 @@ def note_caveats(store: "Store", snapshot: "Snapshot", entries: Sequence[Entry])
     if problems := snapshot.problems():
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         store.note(f"skipped {problems[0]}{more}; see: memkit check")
-    if where := engaged(store, snapshot):
+    if where := opt_out_reason(store, snapshot):
         store.note(f"opt-out engaged {where}: nothing new is recorded")
 
 
@@ -219,7 +217,7 @@ def _elsewhere(store: "Store", snapshot: "Snapshot", where: Filter) -> Filter:
 
 
 def _with_unsaved_edits(store: "Store", entries: Sequence[Entry]) -> Iterable[str]:
-    if not entries or store.repository.checked_out() != MAIN or store.repository.intent.exists():
+    if not entries or store.repository.checked_out() != MAIN or store.repository.journal.exists():
         return
     for entry in entries:
         file = os.path.join(store.path, entry.path)

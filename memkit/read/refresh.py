@@ -15,38 +15,38 @@ from memkit.read.trust import trust_at, trust_past, versions_at
 from memkit.repo.repository import Repository
 
 
-def serve_main(repository: Repository, index: Index) -> str:
+def update_index(repository: Repository, index: Index) -> str:
     """Returns the commit. Call it inside `index.change`, so that the index never moves backwards.
 
     In a store with approvers, the mark `unsigned` has each path that is served otherwise than
     `main` has it, with the commit to blame.
     """
     git, main = repository.git, repository.main()
-    if index.mark("commit") == main:
+    if index.metadata("commit") == main:
         return main
     trust = trust_at(git, repository.local, main)
     advance(index, git, main)
-    held_before = list(json.loads(index.mark("unsigned") or "{}"))
+    held_before = list(json.loads(index.metadata("unsigned") or "{}"))
     versions = versions_at(git, main, held_before) | trust.instead
     wanted = {path: version for path, version in versions.items() if version}
     blobs = read_blobs(git, ((version, size_limit(path)) for path, version in wanted.items()))
     contents = dict(zip(wanted, blobs, strict=True))
     apply(index, main, ((path, versions[path], contents.get(path)) for path in versions))
-    index.set_mark("unsigned", json.dumps(trust.blame) if trust.anchor else "")
+    index.set_metadata("unsigned", json.dumps(trust.blame) if trust.anchor else "")
     if trust.anchor:
         _prefer_signed(index, Settings(trust.settings))
     return main
 
 
-def serve_unsigned_child(
+def update_index_without_git(
     repository: Repository, index: Index, old: str, new: str, changes: Sequence[FileChange]
 ) -> None:
-    """`serve_main` for a store with approvers whose index is at `old`, if need be through git."""
+    """`update_index` for a store with approvers whose index is at `old`, if need be through git."""
     if trust := trust_past(repository.local, old, new, changes):
         apply_changes(index, new, changes)
         _prefer_signed(index, Settings(trust.settings))
     else:
-        serve_main(repository, index)
+        update_index(repository, index)
 
 
 def _prefer_signed(index: Index, settings: Settings) -> None:

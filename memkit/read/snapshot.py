@@ -13,7 +13,7 @@ from memkit.index.database import Index, is_damage
 from memkit.model import limits
 from memkit.model.entry import Entry
 from memkit.model.errors import Ambiguous, InvalidInput, NoStore, NotFound, StateError
-from memkit.model.layout import REJECTED_TEXT, SETTINGS, size_limit
+from memkit.model.layout import REJECTED_TEXT, SETTINGS_PATH, size_limit
 from memkit.model.names import KINDS
 from memkit.model.project import Project, Projects
 from memkit.model.settings import Settings
@@ -35,10 +35,10 @@ class Snapshot:
         self.repository = repository
         self.index = index
         self.commit = repository.main()
-        if self.query(lambda _: index.mark("commit")) != self.commit:
+        if self.query(lambda _: index.metadata("commit")) != self.commit:
             self.query(lambda _: index.change(self._advance))
         self.settings = self._read_settings()
-        unsigned = self.query(lambda _: index.mark("unsigned"))
+        unsigned = self.query(lambda _: index.metadata("unsigned"))
         self.is_signed = bool(unsigned)
         self.unsigned: dict[str, str] = json.loads(unsigned or "{}")
 
@@ -166,25 +166,25 @@ class Snapshot:
                 )
         for kind in self.settings.get("policy.gated"):
             if kind not in KINDS and not self.has_file(f"templates/{kind}.md"):
-                found.append(f"{SETTINGS}: policy.gated: there is no kind '{kind}'")
+                found.append(f"{SETTINGS_PATH}: policy.gated: there is no kind '{kind}'")
         for path, commit in self.unsigned.items():
             found.append(f"{path}: an unsigned change in {commit[:12]} waits for memkit review")
         if self.settings.get("policy.approvers") and not self.is_signed:
             found.append(
-                f"{SETTINGS}: its approvers were never signed for; unset and set them again"
+                f"{SETTINGS_PATH}: its approvers were never signed for; unset and set them again"
             )
         return [*self.settings.problems, *found]
 
     def _advance(self) -> None:
-        from memkit.read.refresh import serve_main
+        from memkit.read.refresh import update_index
 
-        self.commit = serve_main(self.repository, self.index)
+        self.commit = update_index(self.repository, self.index)
 
     def _read_settings(self) -> Settings:
-        data = self._files(SETTINGS, "data").get(SETTINGS)
+        data = self._files(SETTINGS_PATH, "data").get(SETTINGS_PATH)
         if not data:
             raise NoStore(
-                f"main in {self.repository.root} has no {SETTINGS}",
+                f"main in {self.repository.root} has no {SETTINGS_PATH}",
                 hint="bring it back with git revert",
             )
         given, problems = json.loads(data)

@@ -17,7 +17,7 @@ from memkit.git.runner import Git, as_bytes
 from memkit.git.signing import signed_commits, signer_of
 from memkit.model.change import FileChange
 from memkit.model.errors import StateError
-from memkit.model.layout import SETTINGS, size_limit
+from memkit.model.layout import SETTINGS_PATH, size_limit
 from memkit.model.policy import why_gated
 from memkit.model.settings import Settings
 from memkit.repo.local_state import LocalState
@@ -72,7 +72,7 @@ def trust_at(git: Git, local: LocalState, main: str, *, keep: bool = True) -> Tr
         else:
             trust, vouches = _anchored(git, commit), {}
     for path, versions in vouches.items() if trust.anchor else ():
-        if path != SETTINGS and (winner := _winner(git, trust, path, versions, main)):
+        if path != SETTINGS_PATH and (winner := _winner(git, trust, path, versions, main)):
             trust.instead[path], trust.vouchers[path] = versions[winner], winner
     if trust.anchor:
         _move(git, trust, main)
@@ -99,7 +99,7 @@ def trust_past(
     return trust
 
 
-def adoption(path: str) -> tuple[str, str]:
+def adoption_trailer(path: str) -> tuple[str, str]:
     """The trailer by which a signed commit vouches for a file whole, whoever changed it before."""
     return _ADOPTS, quote(as_bytes(path))
 
@@ -116,14 +116,14 @@ def _in_order(git: Git, ids: list[str]) -> Iterator[Commit]:
     """
     waiting = {id_: read_commits(git, "-1", "--first-parent", id_, deltas=True)[0] for id_ in ids}
     for id_, commit in list(waiting.items()):
-        if any(delta.path == SETTINGS for delta in commit.deltas):
+        if any(delta.path == SETTINGS_PATH for delta in commit.deltas):
             ancestors = set(commits_in(git, id_))
             yield from [waiting.pop(other) for other in list(waiting) if other in ancestors]
     yield from waiting.values()
 
 
 def _anchored(git: Git, commit: Commit) -> Trust:
-    trust = Trust(commit.id, commit.id, _settings_in(read_file(git, commit.id, SETTINGS)))
+    trust = Trust(commit.id, commit.id, _settings_in(read_file(git, commit.id, SETTINGS_PATH)))
     return trust if trust.approvers and signer_of(git, commit.id, trust.approvers) else Trust()
 
 
@@ -149,10 +149,10 @@ def _take_in(git: Git, trust: Trust, commit: Commit, main: str, vouches: _Vouche
         is_later = path not in trust.vouchers or is_ancestor(git, trust.vouchers[path], commit.id)
         if is_later or not _gated(git, trust, [(path, version, on_main[path])]):
             trust.instead[path], trust.vouchers[path] = version, commit.id
-    if trust.vouchers.get(SETTINGS) == commit.id:
+    if trust.vouchers.get(SETTINGS_PATH) == commit.id:
         if is_ancestor(git, trust.main, commit.id):
             _move(git, trust, commit.id)  # What came before is judged by the policy of its time.
-        trust.settings = _settings_in(read_file(git, commit.id, SETTINGS))
+        trust.settings = _settings_in(read_file(git, commit.id, SETTINGS_PATH))
     return trust if trust.approvers else Trust()
 
 

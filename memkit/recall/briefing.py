@@ -90,7 +90,7 @@ def briefing(store: "Store", query: str | None = None, *, budget: int | None = N
         budget = max(snapshot.settings.get("context.budget"), SMALLEST_BUDGET)
     if budget < SMALLEST_BUDGET:
         raise InvalidInput(f"a briefing needs a budget of {SMALLEST_BUDGET} tokens or more")
-    project = store.place(snapshot).project
+    project = store.current_project(snapshot).name
     where = filter_for(store, snapshot, {})
     handoff = latest_handoff(store, snapshot)
     standing = standing_entries(snapshot, where)

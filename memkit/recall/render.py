@@ -39,10 +39,10 @@ def entry_lines(entry: Entry, stale: Collection[str], *widths: int) -> list[str]
     about = ", ".join(mark for mark, holds in marks.items() if holds)
     line = f"- {entry.id} [{about}] {inert(entry.title, _TITLE_WIDTH)}"
     when = f"(When {entry.applies_when}) " if entry.applies_when else ""
-    gist = inert(when + _prose(entry), max(widths))
-    if not gist:
+    word_set = inert(when + _prose(entry), max(widths))
+    if not word_set:
         return [line] * len(widths)
-    return [f"{line}: {one_line(gist, width)}" if width else f"{line} …" for width in widths]
+    return [f"{line}: {one_line(word_set, width)}" if width else f"{line} …" for width in widths]
 
 
 def size_of(text: str) -> int:

@@ -75,7 +75,7 @@ class Recall:
         lines += [entry_lines(entry, stale, _WIDTH)[0] for entry in offered]
         if fresh != offered:
             lines.append(f"Left out: {len(fresh) - _MOST} more; memory_search finds them.")
-        return framed(self.store.place(snapshot).project, lines)
+        return framed(self.store.current_project(snapshot).name, lines)
 
     def _keep(self, ids: Iterable[str]) -> None:
         if self._state:

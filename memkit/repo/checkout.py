@@ -27,7 +27,7 @@ _FLUSHED_FILES = 50
 _IN_THE_WAY = b"\0not a plain file"
 
 
-class Plan(NamedTuple):
+class CheckoutPlan(NamedTuple):
     """What a checkout must do. git writes the `bulky` files: too large to hold, or programs."""
 
     changes: list[FileChange]
@@ -90,9 +90,9 @@ def edited_among(
     return sorted(edited)
 
 
-def plan_between(repository: Repository, old: str | None, new: str) -> Plan:
+def plan_between(repository: Repository, old: str | None, new: str) -> CheckoutPlan:
     deltas = [d for d in diff_trees(repository.git, old, new) if not _is_off_limits(d.path, d.new)]
-    plan = Plan([], [])
+    plan = CheckoutPlan([], [])
     for delta, change in zip(deltas, read_deltas(repository.git, deltas), strict=True):
         is_large = any(len(side or b"") > size_limit(delta.path) for side in change[1:])
         if is_large or (delta.new and delta.new.mode == EXECUTABLE):
@@ -102,12 +102,12 @@ def plan_between(repository: Repository, old: str | None, new: str) -> Plan:
     return plan
 
 
-def bring_forward(
+def update_checkout(
     repository: Repository,
-    plan: Plan,
+    plan: CheckoutPlan,
     replaces: Mapping[str, str],
     commit: str,
-    meanwhile: Callable[[], None] | None = None,
+    while_git_runs: Callable[[], None] | None = None,
 ) -> None:
     """Write the changes to disk and to git's index. The caller holds `index.lock`.
 
@@ -134,7 +134,7 @@ def bring_forward(
         leftover.unlink(missing_ok=True)
     if index.exists():
         _link_or_copy(index, copy)
-    stage_from_disk(git, copy, as_on_disk, meanwhile)
+    stage_from_disk(git, copy, as_on_disk, while_git_runs)
     stage_blobs(git, copy, as_blobs, len(commit))
     if plan.bulky:
         _check_out_with_git(repository, copy, plan.bulky, len(commit))

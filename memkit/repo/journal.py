@@ -13,51 +13,51 @@ from memkit.git.update_ref import move_refs
 from memkit.model.change import FileChange
 from memkit.model.errors import GitError, StateError
 from memkit.repo.checkout import (
-    Plan,
-    bring_forward,
+    CheckoutPlan,
     plan_between,
+    update_checkout,
 )
 from memkit.repo.files import flush_folder, replace_file
 from memkit.repo.repository import Repository
 
 GIT_LOCK_WAIT_SECONDS = 2.0
-_SIGNATURE = b'{"memkit": "intent"'
+JOURNAL_START = b'{"memkit": "intent"'
 
 
 def reset_files(repository: Repository, changes: Sequence[FileChange]) -> None:
     """Change files of the checkout from `old` to `new`, as they are on `main`, moving no ref."""
-    intent = {"memkit": "intent", "moves": ()}
-    replace_file(repository.intent, json.dumps(intent).encode())
+    journal = {"memkit": "intent", "moves": ()}
+    replace_file(repository.journal, json.dumps(journal).encode())
     try:
-        _lock_index(repository)
-        bring_forward(repository, Plan(list(changes), []), {}, repository.main())
+        lock_index(repository)
+        update_checkout(repository, CheckoutPlan(list(changes), []), {}, repository.main())
     finally:
-        _release(repository)
+        release(repository)
 
 
 def recover(repository: Repository, *, crashed: bool = True) -> None:
     """Finish or drop the write that an intent tells of. The caller holds the write lock."""
     try:
-        intent = json.loads(repository.intent.read_bytes())
+        journal = json.loads(repository.journal.read_bytes())
     except (FileNotFoundError, ValueError):
-        return _release(repository)
+        return release(repository)
     git = repository.git
-    moves = [RefMove(*move) for move in intent["moves"]]
+    moves = [RefMove(*move) for move in journal["moves"]]
     if crashed:
         _remove_ref_locks(repository, moves)
     now = {move.ref: read_ref(git, repository.common_dir, move.ref) for move in moves}
     done = [m for m in moves if m.old != m.new and _has_happened(repository, m, now[m.ref])]
     if done:
         if left := [move for move in moves if now[move.ref] == move.old != move.new]:
-            _move(repository, left)
-        shown = RefMove(*intent["shown"]) if intent["shown"] else None
+            move_durably(repository, left)
+        shown = RefMove(*journal["shown"]) if journal["shown"] else None
         if shown and shown.ref == repository.checked_out():
-            _lock_index(repository)
+            lock_index(repository)
             if tip := read_ref(git, repository.common_dir, shown.ref):
                 with suppress(CorruptIndex):
                     plan = plan_between(repository, shown.old, tip)
-                    bring_forward(repository, plan, intent["replaces"], tip)
-    return _release(repository)
+                    update_checkout(repository, plan, journal["replaces"], tip)
+    return release(repository)
 
 
 def _has_happened(repository: Repository, move: RefMove, now: str | None) -> bool:
@@ -66,12 +66,12 @@ def _has_happened(repository: Repository, move: RefMove, now: str | None) -> boo
     return is_ancestor(repository.git, move.new, now)
 
 
-def _move(repository: Repository, moves: Sequence[RefMove]) -> None:
+def move_durably(repository: Repository, moves: Sequence[RefMove]) -> None:
     try:
         move_refs(repository.git, moves)
     except GitError as error:
         if ".lock'" in error.message and "File exists" in error.message:
-            raise _held(Path(error.message.split("'")[-2])) from None
+            raise _lock_error(Path(error.message.split("'")[-2])) from None
         if "cannot lock ref" in error.message and "expected" in error.message:
             raise StateError(
                 "a plain git command changed the store meanwhile; nothing was written",
@@ -82,46 +82,46 @@ def _move(repository: Repository, moves: Sequence[RefMove]) -> None:
         flush_folder(folder)
 
 
-def _lock_index(repository: Repository) -> None:
+def lock_index(repository: Repository) -> None:
     """Keep plain `git commit` out, which would take a file that is not yet there as removed."""
     lock = repository.git_dir / "index.lock"
     deadline = time.monotonic() + GIT_LOCK_WAIT_SECONDS
     while True:
         try:
             try:
-                os.link(repository.intent, lock)  # It appears whole, so recovery knows it as ours.
+                os.link(repository.journal, lock)  # It appears whole, so recovery knows it as ours.
             except FileExistsError:
                 raise
             except OSError:
                 with lock.open("xb") as file:
-                    file.write(_SIGNATURE)
+                    file.write(JOURNAL_START)
             return
         except FileExistsError:
             if _is_ours(lock):
                 return
             if time.monotonic() > deadline:
-                raise _held(lock) from None
+                raise _lock_error(lock) from None
             time.sleep(0.02)
 
 
 def _is_ours(lock: Path) -> bool:
     with suppress(FileNotFoundError), lock.open("rb") as file:
-        return file.read(len(_SIGNATURE)) == _SIGNATURE
+        return file.read(len(JOURNAL_START)) == JOURNAL_START
     return False
 
 
-def _held(lock: Path) -> StateError:
+def _lock_error(lock: Path) -> StateError:
     return StateError(
         f"another git command holds {lock}; nothing was written",
         hint="if no git is running in the store, remove that file",
     )
 
 
-def _release(repository: Repository) -> None:
+def release(repository: Repository) -> None:
     lock = repository.git_dir / "index.lock"
     if _is_ours(lock):
         lock.unlink()
-    repository.intent.unlink(missing_ok=True)
+    repository.journal.unlink(missing_ok=True)
 
 
 def _remove_ref_locks(repository: Repository, moves: Sequence[RefMove]) -> None:
@@ -132,7 +132,7 @@ def _remove_ref_locks(repository: Repository, moves: Sequence[RefMove]) -> None:
     common = repository.common_dir
     locks = {common / f"{move.ref}.lock": move.new or "" for move in moves}
     locks |= {repository.git_dir / "HEAD.lock": "", common / "packed-refs.lock": ""}
-    since = repository.intent.stat().st_mtime_ns
+    since = repository.journal.stat().st_mtime_ns
     for lock, new in locks.items():
         with suppress(FileNotFoundError):
             if lock.stat().st_mtime_ns >= since and lock.read_text().strip() in ("", new):

@@ -19,37 +19,37 @@ from memkit.git.worktree import unfinished_operation
 from memkit.model.change import FileChange
 from memkit.model.errors import GitError, StateError
 from memkit.repo.checkout import (
-    Plan,
+    CheckoutPlan,
     UnsavedEdit,
-    bring_forward,
     edited_among,
     fingerprint,
     plan_between,
+    update_checkout,
 )
 from memkit.repo.files import flush_folder, replace_file
 from memkit.repo.journal import (
-    _lock_index,
-    _move,
-    _release,
+    lock_index,
+    move_durably,
     recover,
+    release,
 )
 from memkit.repo.repository import Repository
 
 
-def land(
+def update_refs(
     repository: Repository,
     moves: Sequence[RefMove],
     *,
     known: Mapping[str, Sequence[FileChange]] | None = None,
     replaces: Mapping[str, bytes | None] | None = None,
     spared: Collection[str] = (),
-    meanwhile: Callable[[], None] | None = None,
+    while_git_runs: Callable[[], None] | None = None,
 ) -> str | None:
     """Move refs, all or none, and the checkout with them. The caller holds the write lock.
 
     `known` has the changes that a ref's move makes, where the caller has them at hand. `replaces`
     has hand edits that the caller has taken care of, which may be overwritten, and `spared` those
-    that stay on disk. `meanwhile` is work to do if there is a wait for git after the refs have
+    that stay on disk. `while_git_runs` is work to do if there is a wait for git after the refs have
     moved. The result is a warning, if the write holds but the checkout lags.
     """
     assert repository.is_locked
@@ -58,35 +58,35 @@ def land(
         _refuse_unfinished(repository, move.ref, checked_out=move.ref == branch)
     shown = next((move for move in moves if move.ref == branch and move.new), None)
     prints = {path: fingerprint(content) for path, content in (replaces or {}).items()}
-    intent = {"memkit": "intent", "moves": moves, "shown": shown, "replaces": prints}
-    plan = Plan([], [])
+    journal = {"memkit": "intent", "moves": moves, "shown": shown, "replaces": prints}
+    plan = CheckoutPlan([], [])
     try:
         scratch = repository.local.folder / "intent.tmp"
-        replace_file(repository.intent, json.dumps(intent).encode(), scratch=scratch, flush=True)
+        replace_file(repository.journal, json.dumps(journal).encode(), scratch=scratch, flush=True)
         for folder in (repository.local.folder, repository.common_dir / "objects" / "pack"):
             flush_folder(folder)
         if shown and shown.new:
-            _lock_index(repository)
+            lock_index(repository)
             changes = (known or {}).get(shown.ref)
             plan = (
-                Plan(list(changes), [])
+                CheckoutPlan(list(changes), [])
                 if changes
                 else plan_between(repository, shown.old, shown.new)
             )
             edited = edited_among(repository, plan.changes, prints, shown.new)
             if in_the_way := [path for path in edited if path not in spared]:
                 raise UnsavedEdit(in_the_way)
-        _move(repository, moves)
+        move_durably(repository, moves)
     except BaseException:
         with suppress(OSError, StateError):  # The intent then stays for the next command.
             recover(repository, crashed=False)
         raise
     try:
         if shown and shown.new:
-            bring_forward(repository, plan, prints, shown.new, meanwhile)
-        _release(repository)
+            update_checkout(repository, plan, prints, shown.new, while_git_runs)
+        release(repository)
     except CorruptIndex as error:
-        _release(repository)  # No plain commit can be made now, and the repair needs the lock.
+        release(repository)  # No plain commit can be made now, and the repair needs the lock.
         return f"this is committed, but {error.message}; {error.hint}"
     except (OSError, GitError) as error:
         return f"this is committed, but the files lag behind until the next command: {error}"

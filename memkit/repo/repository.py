@@ -9,7 +9,7 @@ from memkit.git.locate import Checkout, checkout_around, checkout_at
 from memkit.git.refs import current_branch, read_ref
 from memkit.git.runner import Git
 from memkit.model.errors import NoStore
-from memkit.model.layout import MAIN, SETTINGS
+from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.repo.files import file_lock
 from memkit.repo.local_state import LocalState
 
@@ -21,7 +21,7 @@ class Repository:
         self.root, self.git_dir, self.common_dir = checkout
         self.git = Git(self.root)
         self.local = LocalState(self.common_dir / "memkit")
-        self.intent = self.local.folder / "intent"
+        self.journal = self.local.folder / "intent"
 
     def main(self) -> str:
         commit = read_ref(self.git, self.common_dir, MAIN)
@@ -58,7 +58,7 @@ class Repository:
         with file_lock(self.local.folder / "write.lock", wait_seconds) as descriptor:
             self.git.held_descriptors = (descriptor,)
             try:
-                if self.intent.exists():
+                if self.journal.exists():
                     from memkit.repo.journal import recover
 
                     recover(self)
@@ -89,7 +89,9 @@ def store_path(
 def store_around(folder: Path) -> Repository | None:
     around = checkout_around(folder)
     # Most repositories show at a glance that they are no store, which spares a run of git.
-    if around and ((around.root / SETTINGS).exists() or (around.common_dir / "memkit").exists()):
+    if around and (
+        (around.root / SETTINGS_PATH).exists() or (around.common_dir / "memkit").exists()
+    ):
         return repository_at(around.root)
     return None
 
@@ -106,6 +108,6 @@ def repository_at(root: Path) -> Repository | None:
     known = (repository.local.folder / "clone.json").exists() and (
         checkout.common_dir / MAIN
     ).exists()
-    if known or repository.git.attempt("cat-file", "-e", f"{MAIN}:{SETTINGS}")[0] == 0:
+    if known or repository.git.attempt("cat-file", "-e", f"{MAIN}:{SETTINGS_PATH}")[0] == 0:
         return repository
     return None

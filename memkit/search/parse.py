@@ -101,8 +101,12 @@ def correct(word: str, words: Vocabulary) -> dict[str, int]:
 
 def _known(guesses: list[str], words: Vocabulary) -> dict[str, int]:
     stems = {guess: stem(guess) for guess in guesses}
-    holders = words.holders(set(stems.values()) - STOP_WORDS)
-    return {guess: holders[term] for guess, term in stems.items() if holders.get(term)}
+    document_frequencies = words.document_frequencies(set(stems.values()) - STOP_WORDS)
+    return {
+        guess: document_frequencies[term]
+        for guess, term in stems.items()
+        if document_frequencies.get(term)
+    }
 
 
 def _swapped(word: str) -> list[str]:
@@ -122,23 +126,23 @@ def _replaced(word: str) -> list[str]:
     return [word[:i] + letter + word[i + 1 :] for i in range(1, len(word)) for letter in _LETTERS]
 
 
-class Clue(NamedTuple):
+class QueryTerm(NamedTuple):
     """One thing asked for. Any of `terms` meets it, to the degree given there."""
 
     label: str
     terms: dict[str, float]
-    holders: int
+    document_frequencies: int
     weight: float
     is_word: bool = True
 
 
-class Plan(NamedTuple):
-    """`clues` are those that some entry meets; `word_weight` counts the unmet words too.
+class ParsedQuery(NamedTuple):
+    """`query_terms` are those that some entry meets; `word_weight` counts the unmet words too.
 
     `wording` is all the query's terms in order, stop words included.
     """
 
-    clues: list[Clue]
+    query_terms: list[QueryTerm]
     literals: list[Literal]
     corrections: dict[str, str]
     word_weight: float
@@ -154,18 +158,25 @@ def bounded(text: str) -> str:
     return f"{text[: _CHARACTERS // 2]} {text[-_CHARACTERS // 2 :]}"
 
 
-def make_plan(text: str, words: Vocabulary) -> Plan:
+def parse_query(text: str, words: Vocabulary) -> ParsedQuery:
     text = unaccented(bounded(text))
     typed = list(dict.fromkeys(split_words(text)))
     reader = _Reader(words, typed, _prefixes(text))
-    clues = [*reader.clues.values(), *_date_clues(text, words)]
-    met = [clue for clue in clues if clue.holders]
-    kept = {clue.label for clue in sorted(met, key=lambda clue: -clue.weight)[:_CLUES]}
-    counted = [clue for clue in clues if clue.is_word and (clue.label in kept or not clue.holders)]
-    word_weight = sum(clue.weight for clue in counted)
-    shares = {stem(clue.label): clue.weight / word_weight for clue in counted}
-    return Plan(
-        [clue for clue in met if clue.label in kept],
+    query_terms = [*reader.query_terms.values(), *_date_clues(text, words)]
+    remember = [query_term for query_term in query_terms if query_term.document_frequencies]
+    kept = {
+        query_term.label
+        for query_term in sorted(remember, key=lambda query_term: -query_term.weight)[:_CLUES]
+    }
+    counted = [
+        query_term
+        for query_term in query_terms
+        if query_term.is_word and (query_term.label in kept or not query_term.document_frequencies)
+    ]
+    word_weight = sum(query_term.weight for query_term in counted)
+    shares = {stem(query_term.label): query_term.weight / word_weight for query_term in counted}
+    return ParsedQuery(
+        [query_term for query_term in remember if query_term.label in kept],
         find_literals(text, shares, quote_all=len(typed) > 1 and reader.only_stop_words),
         reader.corrections,
         word_weight,
@@ -176,10 +187,10 @@ def make_plan(text: str, words: Vocabulary) -> Plan:
 
 
 class _Reader:
-    """Turns a query's words into `clues`, which are keyed by term and in the query's order."""
+    """Turns a query's words into `query_terms`, keyed by term and in the query's order."""
 
     def __init__(self, words: Vocabulary, typed: list[Word], prefixes: set[str]) -> None:
-        self.clues: dict[str, Clue] = {}
+        self.query_terms: dict[str, QueryTerm] = {}
         self.corrections: dict[str, str] = {}
         self._words = words
         self._prefixes = prefixes
@@ -189,7 +200,7 @@ class _Reader:
         self._guessing = 0 < len(telling) <= _SHORT
         self._joined = _joined(typed) if self._guessing else {}
         terms = {stem(text) for word in telling or typed for text in (word.text, *word.parts)}
-        self._holders = words.holders(terms.union(*self._joined.values()))
+        self._holders = words.document_frequencies(terms.union(*self._joined.values()))
         for word in telling or typed:
             self._read(word)
 
@@ -212,14 +223,18 @@ class _Reader:
         term = stem(word)
         own = self._held([term])
         terms = dict.fromkeys(others, degree) | dict.fromkeys(own, 1.0)
-        holders = sum((others | own).values())
-        self.clues[term] = Clue(word, terms, holders, self._words.rarity(holders))
+        document_frequencies = sum((others | own).values())
+        self.query_terms[term] = QueryTerm(
+            word, terms, document_frequencies, self._words.rarity(document_frequencies)
+        )
 
     def _add_part(self, part: str) -> None:
         term = stem(part)
-        holders = self._holders.get(term, 0)
-        weight = _PART * self._words.rarity(holders)
-        self.clues.setdefault(term, Clue(part, {term: 1}, holders, weight, is_word=False))
+        document_frequencies = self._holders.get(term, 0)
+        weight = _PART * self._words.rarity(document_frequencies)
+        self.query_terms.setdefault(
+            term, QueryTerm(part, {term: 1}, document_frequencies, weight, is_word=False)
+        )
 
     def _held(self, terms: Iterable[str]) -> dict[str, int]:
         return {term: self._holders[term] for term in terms if self._holders.get(term)}
@@ -231,17 +246,21 @@ class _Reader:
             return True
         self._tries -= 1
         meant = correct(word, self._words) if self._tries >= 0 else {}
-        for one, holders in meant.items():
+        for one, document_frequencies in meant.items():
             self.corrections[word] = " ".join(meant)
-            self._add(one, {stem(one): holders})
+            self._add(one, {stem(one): document_frequencies})
         return bool(meant)
 
     def _completions(self, prefix: str) -> dict[str, int]:
         # `configura` runs past `configur`, the stem of the word that it starts.
         endings = ("ion", "tion", "ation", "on", "n", "g", "ng", "ent", "nt", "t", "ty", "y")
-        shorter = self._words.holders({stem(prefix + ending) for ending in endings})
+        shorter = self._words.document_frequencies({stem(prefix + ending) for ending in endings})
         found = shorter | self._words.starting_with(prefix, _COMPLETIONS)
-        return {term: holders for term, holders in found.items() if holders}
+        return {
+            term: document_frequencies
+            for term, document_frequencies in found.items()
+            if document_frequencies
+        }
 
 
 def _joined(typed: list[Word]) -> dict[str, list[str]]:
@@ -260,10 +279,18 @@ def _prefixes(text: str) -> set[str]:
     return {word.text for one in starred for word in list(split_words(one))[-1:]}
 
 
-def _date_clues(text: str, words: Vocabulary) -> list[Clue]:
-    clues = []
+def _date_clues(text: str, words: Vocabulary) -> list[QueryTerm]:
+    query_terms = []
     for label, terms in list(query_dates(text.lower()).items())[:_OF_A_KIND]:
-        holders = sum(words.holders(terms).values())
+        document_frequencies = sum(words.document_frequencies(terms).values())
         degrees = dict.fromkeys(terms, 1.0)
-        clues.append(Clue(f"date {label}", degrees, holders, words.rarity(holders), is_word=False))
-    return clues
+        query_terms.append(
+            QueryTerm(
+                f"date {label}",
+                degrees,
+                document_frequencies,
+                words.rarity(document_frequencies),
+                is_word=False,
+            )
+        )
+    return query_terms

@@ -10,7 +10,7 @@ from memkit.index.database import Index
 from memkit.index.vocabulary import Vocabulary
 from memkit.model.entry import Entry
 from memkit.search.hit import Hit
-from memkit.search.parse import Plan, bounded, make_plan
+from memkit.search.parse import ParsedQuery, bounded, parse_query
 from memkit.search.rank import BLOCK, Ranked, rank
 from memkit.search.shortlist import shortlist
 from memkit.search.snippet import snippet
@@ -68,7 +68,7 @@ def _search(
     words = Vocabulary(db, where)
     if not words.entries or page.stop <= page.start:
         return []
-    plan = make_plan(text, words)
+    plan = parse_query(text, words)
     size = min(page.stop + -page.stop % BLOCK, _MOST_ROWS)
     rowids = shortlist(db, plan, where, words, size)
     if meaning is not None:
@@ -86,7 +86,7 @@ def _search(
     return [_hit(entries[one.rowid], one, plan) for one in ranked[page]]
 
 
-def _hit(entry: Entry, ranked: Ranked, plan: Plan) -> Hit:
+def _hit(entry: Entry, ranked: Ranked, plan: ParsedQuery) -> Hit:
     parts, words, matched = ranked.match
     why = {"parts": _rounded(parts), "terms": _rounded(words), "corrections": plan.corrections}
     return Hit(entry, round(ranked.score, 6), snippet(entry, plan), round(matched, 6), why)

@@ -13,7 +13,7 @@ from memkit.index.catalog import load
 from memkit.index.database import Damaged
 from memkit.index.fulltext import LABEL_WEIGHT, TITLE_WEIGHT, Document
 from memkit.model.times import now
-from memkit.search.parse import Plan, exactness
+from memkit.search.parse import ParsedQuery, exactness
 
 # BM25, as commonly set for passages: how soon repeats stop counting, and how much length does.
 _SATURATION = 0.9
@@ -51,22 +51,24 @@ class _Found(NamedTuple):
     places: list[int]
 
 
-def match(document: Document, plan: Plan, mean_length: float) -> Match:
-    total = plan.word_weight + sum(clue.weight for clue in plan.clues if not clue.is_word)
+def match(document: Document, plan: ParsedQuery, mean_length: float) -> Match:
+    total = plan.word_weight + sum(
+        query_term.weight for query_term in plan.query_terms if not query_term.is_word
+    )
     length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(document.body) / max(mean_length, 1)
     whole = "".join(document)
     found: list[_Found] = []
     words = {}
     held = 0.0
-    for clue in plan.clues:
-        terms = [term for term in clue.terms if f" {term} " in whole]
+    for query_term in plan.query_terms:
+        terms = [term for term in query_term.terms if f" {term} " in whole]
         if not terms:
             continue
-        degree = max(map(clue.terms.__getitem__, terms))
-        one = _find(document, terms, degree * clue.weight / total)
+        degree = max(map(query_term.terms.__getitem__, terms))
+        one = _find(document, terms, degree * query_term.weight / total)
         found.append(one)
-        words[clue.label] = one.weight * _saturated(one.head + len(one.places) / length)
-        held += degree * clue.weight * clue.is_word
+        words[query_term.label] = one.weight * _saturated(one.head + len(one.places) / length)
+        held += degree * query_term.weight * query_term.is_word
     parts = {
         "entry": sum(words.values()) / 2,
         "passage": _best_passage(found, len(document.body)) / 2,
@@ -139,7 +141,7 @@ class Ranked(NamedTuple):
 def rank(
     db: sqlite3.Connection,
     rowids: list[int],
-    plan: Plan,
+    plan: ParsedQuery,
     mean_length: float,
     meaning: Mapping[int, float] | None = None,
 ) -> list[Ranked]:
@@ -163,7 +165,7 @@ def rank(
     return ranked
 
 
-def _add_exactness(db: sqlite3.Connection, matches: dict[int, Match], plan: Plan) -> None:
+def _add_exactness(db: sqlite3.Connection, matches: dict[int, Match], plan: ParsedQuery) -> None:
     if not plan.literals:
         return
     for rowid, entry in load(db, matches).items():

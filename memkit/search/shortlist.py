@@ -9,7 +9,7 @@ from typing import Any
 from memkit.index.catalog import Filter, storable
 from memkit.index.fulltext import LABEL_WEIGHT, TITLE_WEIGHT, any_of, newest, within
 from memkit.index.vocabulary import Vocabulary
-from memkit.search.parse import Clue, Plan, stands_in
+from memkit.search.parse import ParsedQuery, QueryTerm, stands_in
 
 # Ranking costs microseconds a row, so common words must not bring in half a large store.
 _RANKED_ROWS = 500
@@ -22,14 +22,14 @@ _Condition = tuple[str, list[Any]]
 
 
 def shortlist(
-    db: sqlite3.Connection, plan: Plan, where: Filter, words: Vocabulary, size: int
+    db: sqlite3.Connection, plan: ParsedQuery, where: Filter, words: Vocabulary, size: int
 ) -> list[int]:
     """Up to `size` row ids. A longer list always starts with the shorter one."""
-    if not plan.clues:
+    if not plan.query_terms:
         return []
     phrases = [literal.terms for literal in plan.literals if " " in literal.terms]
     rows = max(_RANKED_ROWS, int(words.entries * _RANKED_SHARE))
-    rare, common = _by_rarity(plan.clues, rows)
+    rare, common = _by_rarity(plan.query_terms, rows)
     few = _few_covered(db, where, rows) if common else None
     common = common[:_COMMON_CLUES]
     telling = within(any_of(phrases + _terms(rare + common)), words)
@@ -40,7 +40,7 @@ def shortlist(
         likely = _likeliest(db, phrases, common, where, words)
         found += _ranked(db, telling, _narrowed(where, likely, rare), size)
     if len(set(found)) < size and few != set():
-        every = within(any_of(phrases + _terms(plan.clues)), words)
+        every = within(any_of(phrases + _terms(plan.query_terms)), words)
         found += _ranked(db, every, _narrowed(where, few, []) if few else where.sql(), size)
     return list(dict.fromkeys(found))[:size]
 
@@ -55,17 +55,19 @@ def _few_covered(db: sqlite3.Connection, where: Filter, rows: int) -> set[int] |
     return covered if len(covered) <= rows else None
 
 
-def _by_rarity(clues: list[Clue], rows: int) -> tuple[list[Clue], list[Clue]]:
+def _by_rarity(query_terms: list[QueryTerm], rows: int) -> tuple[list[QueryTerm], list[QueryTerm]]:
     """The clues whose holders fit in so many rows, and the rest."""
-    ordered = sorted(clues, key=lambda clue: clue.holders)
-    for place, clue in enumerate(ordered):
-        rows -= clue.holders
+    ordered = sorted(query_terms, key=lambda query_term: query_term.document_frequencies)
+    for place, query_term in enumerate(ordered):
+        rows -= query_term.document_frequencies
         if rows < 0:
             return ordered[:place], ordered[place:]
     return ordered, []
 
 
-def _as_typed(db: sqlite3.Connection, plan: Plan, where: Filter, words: Vocabulary) -> set[int]:
+def _as_typed(
+    db: sqlite3.Connection, plan: ParsedQuery, where: Filter, words: Vocabulary
+) -> set[int]:
     """Rows with a literal that is most of the query: terms alone cannot tell `.env` from `env`."""
     if not plan.literals or (literal := plan.literals[0]).bonus < _DECISIVE:
         return set()
@@ -77,7 +79,11 @@ def _as_typed(db: sqlite3.Connection, plan: Plan, where: Filter, words: Vocabula
 
 
 def _likeliest(
-    db: sqlite3.Connection, phrases: list[str], common: list[Clue], where: Filter, words: Vocabulary
+    db: sqlite3.Connection,
+    phrases: list[str],
+    common: list[QueryTerm],
+    where: Filter,
+    words: Vocabulary,
 ) -> set[int]:
     """Of the many rows with a common clue: those with a phrase, several clues or a fit title."""
     exact = newest(db, within(any_of(phrases), words), where, _RANKED_ROWS) if phrases else []
@@ -88,7 +94,7 @@ def _likeliest(
     return likely.union(exact)
 
 
-def _narrowed(where: Filter, likely: set[int], rare: list[Clue]) -> _Condition:
+def _narrowed(where: Filter, likely: set[int], rare: list[QueryTerm]) -> _Condition:
     condition, values = where.sql()
     pool = "SELECT value FROM json_each(?)"
     if likely and not rare:
@@ -102,8 +108,10 @@ def _narrowed(where: Filter, likely: set[int], rare: list[Clue]) -> _Condition:
     return f"{condition} AND +words.rowid IN ({pool})", values
 
 
-def _narrowest_first(common: list[Clue], find: Callable[[str], list[int]]) -> Iterator[list[int]]:
-    each = [any_of(clue.terms) for clue in common]
+def _narrowest_first(
+    common: list[QueryTerm], find: Callable[[str], list[int]]
+) -> Iterator[list[int]]:
+    each = [any_of(query_term.terms) for query_term in common]
     every, some = " AND ".join(each), " OR ".join(each)
     with_every = find(every)
     if len(with_every) == _COMMON_ROWS:  # Otherwise it holds all that these two would find.
@@ -118,8 +126,8 @@ def _narrowest_first(common: list[Clue], find: Callable[[str], list[int]]) -> It
         yield find(each[0])
 
 
-def _terms(clues: list[Clue]) -> list[str]:
-    return list(dict.fromkeys(term for clue in clues for term in clue.terms))
+def _terms(query_terms: list[QueryTerm]) -> list[str]:
+    return list(dict.fromkeys(term for query_term in query_terms for term in query_term.terms))
 
 
 def _ranked(db: sqlite3.Connection, expression: str, where: _Condition, size: int) -> list[int]:

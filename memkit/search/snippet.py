@@ -7,14 +7,14 @@ from itertools import islice
 from memkit.index.words import fold
 from memkit.model.entry import Entry
 from memkit.model.text import visible
-from memkit.search.parse import Plan
+from memkit.search.parse import ParsedQuery
 
 _WIDTH = 200
 _LEAD = 40
 _PLACES = 50
 
 
-def snippet(entry: Entry, plan: Plan) -> str:
+def snippet(entry: Entry, plan: ParsedQuery) -> str:
     text = _prose(entry)
     if len(text) <= _WIDTH:
         return visible(text)
@@ -32,12 +32,15 @@ def _prose(entry: Entry) -> str:
     return " ".join((rest if repeats else entry.body).split()) or entry.applies_when or ""
 
 
-def _densest(text: str, plan: Plan) -> int:
+def _densest(text: str, plan: ParsedQuery) -> int:
     """Where the stretch with the most of the query begins."""
     # Folded character by character, so that places in it are places in the text.
     table = {} if text.isascii() else {ord(char): (fold(char) or char)[0] for char in set(text)}
     folded = text.translate(table) if table else text.lower()
-    wanted = [(clue.weight, list(map(_spelled, clue.terms))) for clue in plan.clues]
+    wanted = [
+        (query_term.weight, list(map(_spelled, query_term.terms)))
+        for query_term in plan.query_terms
+    ]
     wanted += [(plan.word_weight, [literal.text]) for literal in plan.literals]
     hits = sorted(
         (place, number)

@@ -85,7 +85,7 @@ def _complete(
     condition, values = where.sql()
     query = f"SELECT e.rowid, e.version FROM entries e WHERE {condition}"
     versions = dict(index.db.execute(query, values))
-    if not cache.mark("ready"):
+    if not cache.metadata("ready"):
         cache.change(partial(_create, cache))
     known = {version for (version,) in cache.db.execute("SELECT version FROM versions")}
     missing = [rowid for rowid, version in versions.items() if version not in known]
@@ -107,7 +107,7 @@ def _complete(
 def _create(cache: Index) -> None:
     for statement in _TABLES:
         cache.db.execute(statement)
-    cache.set_mark("ready", "yes")
+    cache.set_metadata("ready", "yes")
 
 
 def _embed(cache: Index, model: Model, entry: Entry) -> tuple[bytes, bytes]:

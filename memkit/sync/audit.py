@@ -25,8 +25,8 @@ from memkit.model.layout import area_of, forgotten_path
 from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import decode
 from memkit.model.yaml.read import read_yaml
-from memkit.sync.merge_context import Workbench
-from memkit.write.conflicts import Held
+from memkit.sync.merge_context import MergeContext
+from memkit.write.conflicts import Unmerged
 
 # A field's name and one of its values; for a line of text, no name.
 Pieces = Counter[tuple[str, str]]
@@ -44,16 +44,16 @@ _UNAUDITED = ("proposals", "costs", "projects", "forgotten")
 
 
 def audit(
-    bench: Workbench,
+    context: MergeContext,
     base: str | None,
     local: str,
     main: str,
-    held: Sequence[Held],
+    held: Sequence[Unmerged],
     covered: Sequence[FileChange],
-) -> list[Held]:
+) -> list[Unmerged]:
     """The proposals, beside those `held`, that it takes for `main` to lose nothing."""
-    tips = (local, bench.remote_main, main)
-    deltas = [{d.path: d for d in diff_trees(bench.git, base, tip)} for tip in tips]
+    tips = (local, context.remote_main, main)
+    deltas = [{d.path: d for d in diff_trees(context.git, base, tip)} for tip in tips]
     old = {path: delta.old for side in deltas for path, delta in side.items()}
     blobs = {
         path: [blob, *(side[path].new if path in side else blob for side in deltas)]
@@ -63,8 +63,8 @@ def audit(
     }
     forgotten = {path for path, delta in deltas[2].items() if delta.new}
 
-    def remainder(paths: Iterable[str]) -> list[Held]:
-        files = _read(bench, {path: blobs[path] for path in paths})
+    def remainder(paths: Iterable[str]) -> list[Unmerged]:
+        files = _read(context, {path: blobs[path] for path in paths})
         return list(_Audit(files, held, covered, forgotten).remainder())
 
     # A file that came whole from the side that changed it is read only to explain a find.
@@ -76,10 +76,10 @@ def _is_trivial(*blobs: Blob | None) -> bool:
     return main == local if remote in (base, local) else local == base and main == remote
 
 
-def _read(bench: Workbench, blobs: Mapping[str, list[Blob | None]]) -> list[Files]:
+def _read(context: MergeContext, blobs: Mapping[str, list[Blob | None]]) -> list[Files]:
     wanted = [(n, Delta(path, None, blob)) for path in blobs for n, blob in enumerate(blobs[path])]
     commits: list[Files] = [{}, {}, {}, {}]
-    contents = read_whole(bench.git, [delta for _, delta in wanted])
+    contents = read_whole(context.git, [delta for _, delta in wanted])
     for (number, _), (path, _, data) in zip(wanted, contents, strict=True):
         _add_file(commits[number], path, data)
     return commits
@@ -102,7 +102,7 @@ class _Audit:
     def __init__(
         self,
         commits: list[Files],
-        held: Sequence[Held],
+        held: Sequence[Unmerged],
         covered: Sequence[FileChange],
         forgotten: set[str],
     ) -> None:
@@ -112,13 +112,13 @@ class _Audit:
         self.decided = _files_of((change.path, change.new) for change in covered)
         self.forgotten = forgotten
 
-    def remainder(self) -> Iterator[Held]:
+    def remainder(self) -> Iterator[Unmerged]:
         for side, other in ((self.local, self.remote), (self.remote, self.local)):
             for key, versions in side.items():
                 if found := self._check(key, versions, other):
                     yield found
 
-    def _check(self, key: str, versions: list[Version], other: Files) -> Held | None:
+    def _check(self, key: str, versions: list[Version], other: Files) -> Unmerged | None:
         version = versions[0]
         kept = self._versions(self.main, key, version)
         old = self._versions(self.base, key, version)
@@ -156,7 +156,7 @@ class _Audit:
 
     def _restoring(
         self, key: str, side: Version, old: list[Version], kept: list[Version], missing: Pieces
-    ) -> Held:
+    ) -> Unmerged:
         changes = [FileChange(side.path, None, side.data)]
         if kept and kept[0].entry and side.entry:
             entry = _with_pieces(kept[0].entry, side.entry, old[0].entry if old else None, missing)
@@ -168,12 +168,12 @@ class _Audit:
         name = side.entry.title if side.entry else side.path
         if key in self.decided:
             reason = "another machine decided on its proposal first, without this"
-            return Held(key, f"Again: {name}", reason, changes)
+            return Unmerged(key, f"Again: {name}", reason, changes)
         what = sorted({"text" if n in (_LINE, _COMMENT) else f"'{n}'" for n, _ in missing})
         reason = f"the merge left out its {' and '.join(what) if kept else 'file'}"
-        return Held(key, f"Other version of: {name}", reason, changes)
+        return Unmerged(key, f"Other version of: {name}", reason, changes)
 
-    def _unburying(self, edited: Entry | None, kept: Version, added: Pieces) -> Held | None:
+    def _unburying(self, edited: Entry | None, kept: Version, added: Pieces) -> Unmerged | None:
         """An edit to an entry that the other side archived is on `main`, but out of all reads."""
         entry = kept.entry
         if not edited or edited.archived or not entry or not entry.archived:
@@ -187,7 +187,7 @@ class _Audit:
         restored = revise(entry, {"archived": None}).text.encode()
         reason = "one side edited it and the other archived it or merged it away"
         change = FileChange(entry.path, kept.data, restored)
-        return Held(entry.id, f"Restore: {entry.title}", reason, [change])
+        return Unmerged(entry.id, f"Restore: {entry.title}", reason, [change])
 
 
 def _pieces(versions: Iterable[Version] | None) -> Pieces:

@@ -8,9 +8,9 @@ from memkit.git.refs import RefMove, is_ancestor, merge_base
 from memkit.merge.paths import folders_of
 from memkit.model.layout import area_of, folded, unportable
 from memkit.read.open_proposals import pending_proposals
-from memkit.sync.merge_context import Workbench, files_of
+from memkit.sync.merge_context import MergeContext, files_of
 from memkit.write.decisions import branch_removal, decision_message, write_decision
-from memkit.write.to_main import build_on_main, land_on_main
+from memkit.write.to_main import build_commit_on_main, update_main
 from memkit.write.transaction import Draft
 
 if TYPE_CHECKING:
@@ -20,7 +20,12 @@ Branches = Mapping[str, str]
 
 
 def gather_branches(
-    bench: Workbench, main: str, here: Branches, there: Branches, last: Branches, decided: set[str]
+    context: MergeContext,
+    main: str,
+    here: Branches,
+    there: Branches,
+    last: Branches,
+    decided: set[str],
 ) -> dict[str, str]:
     """The branches to have here. `last` is what the remote had at the last sync."""
     wanted = dict(here)
@@ -29,56 +34,60 @@ def gather_branches(
         if theirs in decided or theirs == mine:
             continue
         if mine is None and (why := _unfit(name, wanted)):
-            bench.notices.append(f"left {name} on the remote: {why}")
+            context.notices.append(f"left {name} on the remote: {why}")
         elif mine is None or mine in decided or mine == last.get(name):
             wanted[name] = theirs
         else:
-            wanted |= _combined(bench, main, name, mine, theirs)
+            wanted |= _combined(context, main, name, mine, theirs)
     return wanted
 
 
-def local_moves(bench: Workbench, here: Branches, wanted: Branches) -> Iterator[RefMove]:
+def local_moves(context: MergeContext, here: Branches, wanted: Branches) -> Iterator[RefMove]:
     for name, tip in wanted.items():
         ref = f"refs/heads/{name}"
         if tip == here.get(name):
             continue
-        if name in here and bench.git.text("for-each-ref", "--format=%(worktreepath)", ref):
-            bench.notices.append(f"{name} has news, and follows once it is not checked out")
+        if name in here and context.git.text("for-each-ref", "--format=%(worktreepath)", ref):
+            context.notices.append(f"{name} has news, and follows once it is not checked out")
         else:
             yield RefMove(ref, here.get(name), tip)
 
 
 def remote_moves(
-    bench: Workbench, main: str, here: Branches, there: Branches, decided: set[str]
+    context: MergeContext, main: str, here: Branches, there: Branches, decided: set[str]
 ) -> Iterator[RefMove]:
     """The pushes that make the remote's branches these. None drops an undecided commit."""
     for name in sorted({*here, *there}):
         mine = here[name] if name in here and here[name] not in decided else None
         theirs = there.get(name)
-        if mine == theirs or (mine and not theirs and is_ancestor(bench.git, mine, main)):
+        if mine == theirs or (mine and not theirs and is_ancestor(context.git, mine, main)):
             continue
-        if not theirs or theirs in decided or (mine and is_ancestor(bench.git, theirs, mine)):
+        if not theirs or theirs in decided or (mine and is_ancestor(context.git, theirs, mine)):
             yield RefMove(f"refs/heads/{name}", theirs, mine)
 
 
-def _combined(bench: Workbench, main: str, name: str, mine: str, theirs: str) -> dict[str, str]:
-    base = merge_base(bench.git, mine, theirs)
+def _combined(
+    context: MergeContext, main: str, name: str, mine: str, theirs: str
+) -> dict[str, str]:
+    base = merge_base(context.git, mine, theirs)
     if base in (mine, theirs):
         return {name: theirs if base == mine else mine}
-    if base and not is_ancestor(bench.git, base, main):
-        merged = bench.merge(base, theirs, mine)
+    if base and not is_ancestor(context.git, base, main):
+        merged = context.merge(base, theirs, mine)
         if not merged.conflicts:
             subject = f"Sync: merge two revisions of {name}"
-            return {name: bench.commit(subject, files_of(merged.changes), [theirs, mine])}
-    elif _written(bench, main, mine) == _written(bench, main, theirs):
+            return {name: context.commit(subject, files_of(merged.changes), [theirs, mine])}
+    elif _written(context, main, mine) == _written(context, main, theirs):
         return {name: theirs}  # Two machines lost the same text, and each proposed it.
     other = f"{name}-{mine[:6]}"
-    bench.notices.append(f"two machines revised {name} at odds; this one's revision is now {other}")
+    context.notices.append(
+        f"two machines revised {name} at odds; this one's revision is now {other}"
+    )
     return {name: theirs, other: mine}
 
 
-def _written(bench: Workbench, main: str, tip: str) -> dict[str, bytes | None]:
-    changes = changes_between(bench.git, merge_base(bench.git, main, tip), tip)
+def _written(context: MergeContext, main: str, tip: str) -> dict[str, bytes | None]:
+    changes = changes_between(context.git, merge_base(context.git, main, tip), tip)
     return files_of(change for change in changes if area_of(change.path) != "proposals")
 
 
@@ -102,9 +111,9 @@ def withdraw_deleted(store: "Store", deleted: Mapping[str, str]) -> list[str]:
         reason = "its branch was deleted on the remote"
         record = write_decision(draft, proposal, "withdrawn", reason=reason)
         message = decision_message(store, "withdraw", record)
-        commit = build_on_main(store, snapshot, message, draft.changes)
+        commit = build_commit_on_main(store, snapshot, message, draft.changes)
         moves = branch_removal(store, proposal.branch, proposal.tip)
-        land_on_main(store, snapshot, commit, draft.changes, moves=moves)
+        update_main(store, snapshot, commit, draft.changes, moves=moves)
         notices.append(
             f"proposal {record.id} ({record.title}) is withdrawn, since {reason}; "
             f"to see what it held: git show {proposal.tip[:10]}"

@@ -17,7 +17,7 @@ from memkit.model.actor import person
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.layout import MAIN
-from memkit.model.settings import SETTINGS
+from memkit.model.settings import SETTING_SPECS
 from memkit.read.handle import stated_actor
 from memkit.repo.files import disk_error
 from memkit.repo.repository import repository_at, store_path
@@ -25,8 +25,8 @@ from memkit.store import PathLike, Store
 from memkit.sync.remote import TRACKING, NotAStore, address, configure, refuse_foreign, tips_under
 from memkit.sync.report import SyncReport
 from memkit.sync.run import sync_store, take_in_clone
-from memkit.sync.safe_paths import mend_names
-from memkit.write.create_store import fit_out
+from memkit.sync.safe_paths import repair_paths
+from memkit.write.create_store import install_git_hooks
 
 
 def clone_store(
@@ -47,7 +47,7 @@ def clone_store(
     with ExitStack() as on_failure:
         start = Store.open if repository_at(root) else Store.init
         store = on_failure.enter_context(start(root, actor=actor))
-        for note in fit_out(store.repository, actor):
+        for note in install_git_hooks(store.repository, actor):
             store.note(note)
         if notices is None:
             report = sync_store(store, remote=url, prompts=prompts, progress=progress)
@@ -71,7 +71,7 @@ def _fetch_new(
             f"{root} is not empty, and not a store",
             hint="name another folder: memkit clone URL PATH",
         )
-    silence = SETTINGS["sync.timeout_seconds"].default
+    silence = SETTING_SPECS["sync.timeout_seconds"].default
     remote = Remote(Git(root.parent), url, silence=silence, prompts=prompts, progress=progress)
     try:
         root.parent.mkdir(parents=True, exist_ok=True)
@@ -106,7 +106,7 @@ def _download(remote: Remote, root: Path, actor: str | None) -> list[str] | None
 
 
 def _check_out(git: Git, main: str, actor: str | None) -> list[str]:
-    files, notices = mend_names(git, None, diff_trees(git, None, main))
+    files, notices = repair_paths(git, None, diff_trees(git, None, main))
     if files:
         author = identity(git)
         trailers = standard_trailers("sync", (), actor or person(author.name), None)

@@ -22,10 +22,10 @@ from memkit.model.entry_text import revise, try_entry
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.policy import by_entry, pair_entries
-from memkit.read.open_proposals import arrival_of
+from memkit.read.open_proposals import external_merge_of
 from memkit.read.proposal_branches import decided_commits, merged_span, read_proposals
 from memkit.sync.branches import Branches
-from memkit.sync.merge_context import Workbench
+from memkit.sync.merge_context import MergeContext
 from memkit.write.decisions import MOST_LISTED, covers, fork_point, rest_id
 from memkit.write.to_proposal import title_for
 
@@ -38,9 +38,9 @@ class Reconciliation:
     """
 
     def __init__(
-        self, bench: Workbench, base: str | None, local: str, here: Branches, there: Branches
+        self, context: MergeContext, base: str | None, local: str, here: Branches, there: Branches
     ) -> None:
-        self.bench = bench
+        self.context = context
         self.base = base
         self.local = local
         self.here, self.there = dict(here), dict(there)
@@ -48,12 +48,12 @@ class Reconciliation:
         self.covered: list[FileChange] = []
 
     def run(self) -> None:
-        bench, true_base = self.bench, self.base
-        mine = _changed_records(bench, true_base, bench.local)
+        context, true_base = self.context, self.base
+        mine = _changed_records(context, true_base, context.local)
         if not mine or not true_base:
             return
-        theirs = _changed_records(bench, true_base, bench.remote_main)
-        commits = read_commits(bench.git, bench.local, f"^{bench.remote_main}")
+        theirs = _changed_records(context, true_base, context.remote_main)
+        commits = read_commits(context.git, context.local, f"^{context.remote_main}")
         order = [commit.message.value("Memkit-Proposal") for commit in commits]
         families: dict[str, list[Entry]] = {}
         # Latest first, since one approval may build on another.
@@ -67,8 +67,8 @@ class Reconciliation:
         for ours in families.values():
             if rivals := [record for record in new_there if _are_related(record, ours)]:
                 self._reconcile(
-                    [self._completed(record, bench.local) for record in ours],
-                    [self._completed(record, bench.remote_main) for record in rivals],
+                    [self._completed(record, context.local) for record in ours],
+                    [self._completed(record, context.remote_main) for record in rivals],
                     commits,
                     true_base,
                 )
@@ -78,19 +78,19 @@ class Reconciliation:
     def _reconcile(
         self, ours: list[Entry], rivals: list[Entry], commits: list[Commit], true_base: str
     ) -> None:
-        fork, shared = _shared_version(self.bench, ours, rivals, true_base)
-        proposed = _content(changes_between(self.bench.git, fork, shared)) if shared else []
+        fork, shared = _shared_version(self.context, ours, rivals, true_base)
+        proposed = _content(changes_between(self.context.git, fork, shared)) if shared else []
         self.covered += _within(proposed, rivals)
         approving = [rival for rival in rivals if rival.approved_by]
         for record in ours:
             if record.status == "approved":
                 self._take_back(record, rivals, commits, true_base)
             if shared and record.approved_by:
-                merged = self.bench.merge(fork, str(self.base), shared)
+                merged = self.context.merge(fork, str(self.base), shared)
                 unclear = {conflict.id or f"/{conflict.path}" for conflict in merged.conflicts}
                 both = _within(_within(_content(merged.changes), [record]), approving)
                 clear = [c for key, cs in by_entry(both).items() if key not in unclear for c in cs]
-                self.base = self.bench.changed(str(self.base), clear)
+                self.base = self.context.changed(str(self.base), clear)
             self._file(record, rivals)
         emptied = self._trim_rests([*ours, *rivals], _within(proposed, [*ours, *rivals]))
         for rival in rivals:
@@ -105,10 +105,10 @@ class Reconciliation:
             return
         # Where a rebase has left no trace of it, all that was done to these entries here goes.
         for before, after in _approval_spans(record, commits) or [(true_base, self.local)]:
-            undone = _content(self.bench.merge(after, self.local, before).preferring("theirs"))
+            undone = _content(self.context.merge(after, self.local, before).preferring("theirs"))
             upheld = _within(undone, approving)
             lost = [c for c in _within(_within(undone, [record]), rivals) if c not in upheld]
-            self.local = self.bench.changed(self.local, lost)
+            self.local = self.context.changed(self.local, lost)
 
     def _file(self, record: Entry, rivals: list[Entry]) -> None:
         """Narrow a local record to what only it decided, and say where it was overruled."""
@@ -117,7 +117,7 @@ class Reconciliation:
             overlaps = not keys or any(covers(rival, key) for key in keys)
             if overlaps and bool(rival.approved_by) != bool(record.approved_by):
                 is_partly = not all(covers(rival, key) for key in keys)
-                self.bench.notices.append(_overruled(record, rival, is_partly))
+                self.context.notices.append(_overruled(record, rival, is_partly))
         self.records[record.path] = None
         if own := [key for key in keys if not any(covers(rival, key) for rival in rivals)]:
             id_ = derived_id("part", record.id, str(record.fields.get("tip")), *own)
@@ -149,11 +149,11 @@ class Reconciliation:
         if record.status != "pending":
             return record
         fields: dict[str, object] = {"status": "approved", "approved_by": "human:unknown"}
-        if arrival := arrival_of(self.bench.git, main, record):
-            taken = arrival.proposal
+        if merge := external_merge_of(self.context.git, main, record):
+            taken = merge.proposal
             fields |= {
-                "approved_by": arrival.approver,
-                "merged": f"{arrival.before}..{arrival.after.id}",
+                "approved_by": merge.approver,
+                "merged": f"{merge.before}..{merge.after.id}",
                 "branch": taken.branch,
                 "tip": taken.tip,
                 "commits": [commit.id for commit in taken.commits[1:]] or None,
@@ -165,10 +165,12 @@ class Reconciliation:
         """The remote may have merged, with plain git, a branch that has no record of its own."""
         for record in ours:
             tip = str(record.fields.get("tip"))
-            if not record.approved_by and is_ancestor(self.bench.git, tip, self.bench.remote_main):
+            if not record.approved_by and is_ancestor(
+                self.context.git, tip, self.context.remote_main
+            ):
                 self.records[record.path] = None
-                self.local = self.bench.changed(self.local, [FileChange(record.path, None, None)])
-                self.bench.notices.append(_overruled(record, None, False))
+                self.local = self.context.changed(self.local, [FileChange(record.path, None, None)])
+                self.context.notices.append(_overruled(record, None, False))
 
     def _trim_rests(self, family: list[Entry], decided: list[FileChange]) -> list[str]:
         """Take what is decided out of the rests that wait. Gives the tips with nothing left."""
@@ -182,7 +184,7 @@ class Reconciliation:
                 for name, tip in branches.items()
                 if name.rpartition("-")[2] in ids and tip not in done
             }
-            for rest in read_proposals(self.bench.snapshot, rests):
+            for rest in read_proposals(self.context.snapshot, rests):
                 stale = [c for c in rest.changes if (c.path, c.new) in settled]
                 left = _content(c for c in rest.changes if c not in stale)
                 if not left:
@@ -193,16 +195,16 @@ class Reconciliation:
                         record = revise(rest.record, {"title": title_for(revisions)})
                         files[record.path] = record.text.encode()
                     subject = "Sync: leave out what another machine decided"
-                    branches[rest.branch] = self.bench.commit(subject, files, [rest.tip])
+                    branches[rest.branch] = self.context.commit(subject, files, [rest.tip])
                 settled |= {(change.path, change.new) for change in left}
         return emptied
 
 
 def _changed_records(
-    bench: Workbench, base: str | None, tip: str
+    context: MergeContext, base: str | None, tip: str
 ) -> dict[str, tuple[Entry | None, Entry]]:
     """The records that one side wrote, each with what the base had."""
-    changes = read_deltas(bench.git, diff_trees(bench.git, base, tip, ["proposals/"]))
+    changes = read_deltas(context.git, diff_trees(context.git, base, tip, ["proposals/"]))
     pairs = ((try_entry(c.path, c.old), try_entry(c.path, c.new)) for c in changes)
     return {new.id: (old, new) for old, new in pairs if new}
 
@@ -222,23 +224,23 @@ def _are_related(record: Entry, others: list[Entry]) -> bool:
 
 
 def _shared_version(
-    bench: Workbench, ours: list[Entry], rivals: list[Entry], base: str
+    context: MergeContext, ours: list[Entry], rivals: list[Entry], base: str
 ) -> tuple[str | None, str | None]:
     """Where the branch began, and its last commit that both sides decided on, if git has them."""
-    git, theirs = bench.git, decided_commits(rivals)
+    git, theirs = context.git, decided_commits(rivals)
     squashes = [span[1] for rival in rivals if (span := merged_span(rival))]
     for record in reversed(ours):
         for state in [*record.texts("tip"), *record.texts("commits")]:
             fork = fork_point(git, record, state, base)
-            if fork and (state in theirs or any(_holds(bench, c, fork, state) for c in squashes)):
+            if fork and (state in theirs or any(_holds(context, c, fork, state) for c in squashes)):
                 return fork, state
     return None, None
 
 
-def _holds(bench: Workbench, commit: str, fork: str, state: str) -> bool:
+def _holds(context: MergeContext, commit: str, fork: str, state: str) -> bool:
     """Whether a commit has every file as a branch had changed it."""
-    changed = {delta.path for delta in diff_trees(bench.git, fork, state)}
-    return changed.isdisjoint(delta.path for delta in diff_trees(bench.git, state, commit))
+    changed = {delta.path for delta in diff_trees(context.git, fork, state)}
+    return changed.isdisjoint(delta.path for delta in diff_trees(context.git, state, commit))
 
 
 def _approval_spans(record: Entry, commits: list[Commit]) -> list[tuple[str, str]]:

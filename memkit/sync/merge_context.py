@@ -11,7 +11,7 @@ from memkit.merge.result import Merged
 from memkit.model.change import FileChange
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry_text import try_entry
-from memkit.model.layout import SETTINGS, is_entry_path
+from memkit.model.layout import SETTINGS_PATH, is_entry_path
 from memkit.model.policy import why_gated
 from memkit.model.settings import Settings
 
@@ -64,11 +64,11 @@ class Policies:
     def _all(self) -> Sequence[Settings]:
         from memkit.model.settings_text import parse_settings
 
-        texts = {read_file(self._git, tip, SETTINGS) for tip in self._tips}
+        texts = {read_file(self._git, tip, SETTINGS_PATH) for tip in self._tips}
         return [*self._others, *(parse_settings(text) for text in texts if text)]
 
 
-class Workbench:
+class MergeContext:
     """`local` and `remote` are the two tips of `main`. `notices` are for a person to read."""
 
     def __init__(self, store: "Store", snapshot: "Snapshot", remote: str | None) -> None:

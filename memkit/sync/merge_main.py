@@ -7,21 +7,21 @@ from memkit.git.objects import Blob, blob_id, list_tree, read_file
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
-from memkit.model.layout import SETTINGS, area_of
+from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.policy import pair_entries
 from memkit.model.superseding import archived_circle, opened
 from memkit.model.text import counted
-from memkit.read.proposal_branches import RECORDS, decided_commits, merged_span
+from memkit.read.proposal_branches import PROPOSAL_RECORDS, decided_commits, merged_span
 from memkit.repo.files import bundled
 from memkit.sync.audit import audit
 from memkit.sync.branches import Branches
 from memkit.sync.double_decisions import Reconciliation
-from memkit.sync.merge_context import Workbench, files_of
-from memkit.sync.project_clashes import Renames, part_namesakes
-from memkit.write.conflicts import Held, held_conflict
+from memkit.sync.merge_context import MergeContext, files_of
+from memkit.sync.project_clashes import Renames, rename_clashing_projects
+from memkit.write.conflicts import Unmerged, losing_side
 
 
-class United(NamedTuple):
+class MergeResult(NamedTuple):
     """The new `main`, what it could not take, and the projects that got another name.
 
     `here` and `there` are the two sides' branches, less what has been decided.
@@ -30,48 +30,51 @@ class United(NamedTuple):
     commit: str
     here: Branches
     there: Branches
-    held: Sequence[Held] = ()
+    held: Sequence[Unmerged] = ()
     renames: Renames | None = None
 
 
-def unite(bench: Workbench, here: Branches, there: Branches, synced: str | None) -> United:
+def merge_main(
+    context: MergeContext, here: Branches, there: Branches, synced: str | None
+) -> MergeResult:
     """`synced` is the remote's `main` at the last sync."""
-    local, remote = bench.local, bench.remote
-    bases = merge_bases(bench, local, remote) if remote else []
+    local, remote = context.local, context.remote
+    bases = merge_bases(context, local, remote) if remote else []
     if remote is None or bases == [remote]:
-        return United(local, here, there)
+        return MergeResult(local, here, there)
     if bases == [local]:
-        return United(remote, here, there)
-    base = _one_base(bench, _on_main(bench, bases, synced))
-    renamed, renames = part_namesakes(bench, base, local)
-    sides = Reconciliation(bench, base, renamed, here, there)
+        return MergeResult(remote, here, there)
+    base = _one_base(context, _on_main(context, bases, synced))
+    renamed, renames = rename_clashing_projects(context, base, local)
+    sides = Reconciliation(context, base, renamed, here, there)
     sides.run()
-    merged = bench.merge(sides.base, remote, sides.local)
+    merged = context.merge(sides.base, remote, sides.local)
     held = []
     for conflict in merged.conflicts:
         if conflict.loser:
-            held.append(held_conflict(conflict))
+            held.append(losing_side(conflict))
         else:
-            bench.notices.append(f"left out {conflict.path}: {conflict.reason}")
-    if base is None and _had_own_settings(bench):
-        bench.notices.append(
-            f"the remote's settings now hold; to see this store's: git show {local[:10]}:{SETTINGS}"
+            context.notices.append(f"left out {conflict.path}: {conflict.reason}")
+    if base is None and _had_own_settings(context):
+        context.notices.append(
+            "the remote's settings now hold; to see this store's: "
+            f"git show {local[:10]}:{SETTINGS_PATH}"
         )
     subject = "Sync: merge changes from two machines" if base else "Sync: join two stores"
     subject += f", with {counted(len(held), 'conflict')}" if held else ""
     files = {
         **files_of(merged.changes),
-        **_programs(bench, merged.changes),
-        **_without_circles(bench, merged.changes),
+        **_programs(context, merged.changes),
+        **_without_circles(context, merged.changes),
         **sides.records,
     }
     # With the remote as first parent, the line that hosts and other clones follow never changes.
-    commit = bench.commit(subject, files, [remote, local], "; ".join(bench.notices) or None)
-    held += audit(bench, base, renamed, commit, held, sides.covered)
-    return United(commit, sides.here, sides.there, held, renames)
+    commit = context.commit(subject, files, [remote, local], "; ".join(context.notices) or None)
+    held += audit(context, base, renamed, commit, held, sides.covered)
+    return MergeResult(commit, sides.here, sides.there, held, renames)
 
 
-def _without_circles(bench: Workbench, changes: Sequence[FileChange]) -> dict[str, bytes]:
+def _without_circles(context: MergeContext, changes: Sequence[FileChange]) -> dict[str, bytes]:
     """Where each side let another entry supersede the rest, the remote's choice stays live."""
     archived = [c for c in changes if area_of(c.path) == "memory" and b"archived" in (c.new or b"")]
     revisions = pair_entries(archived)[0]
@@ -79,10 +82,14 @@ def _without_circles(bench: Workbench, changes: Sequence[FileChange]) -> dict[st
     contents = files_of(changes)
 
     def get(id_: str) -> Entry | None:
-        if id_ in merged or not (known := bench.snapshot.get(id_)):
+        if id_ in merged or not (known := context.snapshot.get(id_)):
             return merged.get(id_)
         path = known.path
-        data = contents[path] if path in contents else read_file(bench.git, bench.remote_main, path)
+        data = (
+            contents[path]
+            if path in contents
+            else read_file(context.git, context.remote_main, path)
+        )
         return try_entry(path, data)
 
     mended = {}
@@ -91,51 +98,53 @@ def _without_circles(bench: Workbench, changes: Sequence[FileChange]) -> dict[st
             live, last = circle[0], circle[-1]
             for entry in opened(circle):
                 merged[entry.id], mended[entry.path] = entry, entry.text.encode()
-            bench.notices.append(
+            context.notices.append(
                 f"{live.id} and {last.id} each superseded the other; {live.id} stays: {live.title}"
             )
     return mended
 
 
-def _programs(bench: Workbench, changes: Sequence[FileChange]) -> dict[str, Blob]:
+def _programs(context: MergeContext, changes: Sequence[FileChange]) -> dict[str, Blob]:
     """The files that come from this side as they are, and must stay executable."""
     others = {path: new for path, _, new in changes if new and area_of(path) == "other"}
-    blobs = list_tree(bench.git, bench.local) if others else {}
+    blobs = list_tree(context.git, context.local) if others else {}
     return {
         path: blobs[path]
         for path, content in others.items()
-        if blobs.get(path) == Blob("100755", blob_id(content, bench.local))
+        if blobs.get(path) == Blob("100755", blob_id(content, context.local))
     }
 
 
-def _had_own_settings(bench: Workbench) -> bool:
-    mine, theirs = (read_file(bench.git, str(tip), SETTINGS) for tip in (bench.local, bench.remote))
-    return mine not in (theirs, bundled(f"templates/store/{SETTINGS}").read_bytes())
+def _had_own_settings(context: MergeContext) -> bool:
+    mine, theirs = (
+        read_file(context.git, str(tip), SETTINGS_PATH) for tip in (context.local, context.remote)
+    )
+    return mine not in (theirs, bundled(f"templates/store/{SETTINGS_PATH}").read_bytes())
 
 
-def _on_main(bench: Workbench, bases: list[str], synced: str | None) -> list[str]:
+def _on_main(context: MergeContext, bases: list[str], synced: str | None) -> list[str]:
     """Step back from proposals that both sides merged, whose trees were never a state of `main`."""
     if bases in ([], [synced]):
         return bases
-    records = bench.snapshot.select(RECORDS)
+    records = context.snapshot.select(PROPOSAL_RECORDS)
     on_main = {span[1] for record in records if (span := merged_span(record))}
     proposed = decided_commits(records) - on_main - {synced}
     while steps := [f"{base}^@" for base in bases if base in proposed]:
-        parents = bench.git.text("rev-parse", *steps).split()
+        parents = context.git.text("rev-parse", *steps).split()
         bases = list(dict.fromkeys([*(base for base in bases if base not in proposed), *parents]))
-    return bench.git.text("merge-base", "--independent", *bases).split() if bases[1:] else bases
+    return context.git.text("merge-base", "--independent", *bases).split() if bases[1:] else bases
 
 
-def _one_base(bench: Workbench, bases: list[str]) -> str | None:
+def _one_base(context: MergeContext, bases: list[str]) -> str | None:
     """Several bases are merged into one, as git does: any single one could undo a change."""
     if not bases:
         return None
     base, *others = bases
     for other in others:
-        merged = bench.merge(_one_base(bench, merge_bases(bench, base, other)), base, other)
-        base = bench.commit("Step of a merge", files_of(merged.changes), [base, other])
+        merged = context.merge(_one_base(context, merge_bases(context, base, other)), base, other)
+        base = context.commit("Step of a merge", files_of(merged.changes), [base, other])
     return base
 
 
-def merge_bases(bench: Workbench, one: str, other: str) -> list[str]:
-    return bench.git.text("merge-base", "--all", one, other, ok=(0, 1)).split()
+def merge_bases(context: MergeContext, one: str, other: str) -> list[str]:
+    return context.git.text("merge-base", "--all", one, other, ok=(0, 1)).split()

@@ -13,20 +13,22 @@ from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.ledger import Row, parse_ledger, render_ledger
 from memkit.model.project import Project, parse_project, render_project
-from memkit.sync.merge_context import Workbench
+from memkit.sync.merge_context import MergeContext
 
 Renames = Mapping[str, str]
 
 
-def part_namesakes(bench: Workbench, base: str | None, local: str) -> tuple[str, Renames]:
+def rename_clashing_projects(
+    context: MergeContext, base: str | None, local: str
+) -> tuple[str, Renames]:
     """The local side, with another name for each project whose name the remote gave to another.
 
     This comes before the merge, since afterwards nothing tells whose entries are whose.
     """
-    if not diff_trees(bench.git, base, local, ["projects/"]):
+    if not diff_trees(context.git, base, local, ["projects/"]):
         return local, {}
-    mine, theirs = _records(bench, local), _records(bench, str(bench.remote))
-    shared = {(r.key, name) for r in _records(bench, base) for name in r.names} if base else set()
+    mine, theirs = _records(context, local), _records(context, str(context.remote))
+    shared = {(r.key, name) for r in _records(context, base) for name in r.names} if base else set()
     renames: dict[str, str] = {}
     changes = []
     for record, text in mine.items():
@@ -38,13 +40,13 @@ def part_namesakes(bench: Workbench, base: str | None, local: str) -> tuple[str,
             aliases = tuple(alias for alias in record.aliases if alias not in taken)
             renamed = render_project(record._replace(name=name, aliases=aliases), text)
             changes.append(FileChange(record.path, text, renamed.encode()))
-            bench.notices.append(
+            context.notices.append(
                 f"another machine calls a different repository {min(clashing)}, so this one's is "
                 f"now {name}; if they are one: memkit project merge {name} {min(clashing)}"
             )
     if renames:
-        changes += with_renames(changes_between(bench.git, base, local), renames)
-    return bench.changed(local, changes), renames
+        changes += with_renames(changes_between(context.git, base, local), renames)
+    return context.changed(local, changes), renames
 
 
 def with_renames(changes: Iterable[FileChange], renames: Renames) -> list[FileChange]:
@@ -104,12 +106,12 @@ def _row_under(row: Row, renames: Renames, ids: Mapping[str, str]) -> Row:
     return row | {key: new[row[key]] for key, new in names.items() if row.get(key) in new}
 
 
-def alias_twins(bench: Workbench, main: str) -> dict[str, bytes | None]:
+def join_duplicate_records(context: MergeContext, main: str) -> dict[str, bytes | None]:
     """The files that make records of one repository one. The remote's name holds."""
-    texts = _records(bench, main)
+    texts = _records(context, main)
     if not any(one.matches(other) for one, other in combinations(texts, 2)):
         return {}
-    first = {record.key for record in _records(bench, bench.remote or main)}
+    first = {record.key for record in _records(context, context.remote or main)}
     kept: dict[Project, Project] = {}
     files: dict[str, bytes | None] = {}
     for record in sorted(texts, key=lambda record: (record.key not in first, record)):
@@ -120,7 +122,7 @@ def alias_twins(bench: Workbench, main: str) -> dict[str, bytes | None]:
         kept[twin] = kept[twin].absorbing(record)
         files |= {record.path: None, twin.path: render_project(kept[twin], texts[twin]).encode()}
         if record.name != twin.name:
-            bench.notices.append(f"project {record.name} is {twin.name}, and now an alias of it")
+            context.notices.append(f"project {record.name} is {twin.name}, and now an alias of it")
     return files
 
 
@@ -129,9 +131,11 @@ def _are_apart(one: Project, other: Project) -> bool:
     return all(record.remotes or record.roots for record in (one, other)) and not one.matches(other)
 
 
-def _records(bench: Workbench, commit: str) -> dict[Project, bytes]:
+def _records(context: MergeContext, commit: str) -> dict[Project, bytes]:
     records = {}
-    for path, _, text in read_deltas(bench.git, diff_trees(bench.git, None, commit, ["projects/"])):
+    for path, _, text in read_deltas(
+        context.git, diff_trees(context.git, None, commit, ["projects/"])
+    ):
         if text and area_of(path) == "projects":
             with suppress(BadFile):  # The snapshot reports it.
                 records[parse_project(path, text)] = text

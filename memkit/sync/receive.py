@@ -9,26 +9,26 @@ from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.layout import MAIN, area_of
-from memkit.read.proposal_branches import RECORDS, branch_tips, decided_commits
+from memkit.read.proposal_branches import PROPOSAL_RECORDS, branch_tips, decided_commits
 from memkit.repo.checkout import UnsavedEdit
-from memkit.repo.ref_update import land
+from memkit.repo.ref_update import update_refs
 from memkit.sync.branches import Branches, gather_branches, local_moves
-from memkit.sync.merge_context import Workbench, files_of
-from memkit.sync.merge_main import United, unite
-from memkit.sync.project_clashes import alias_twins, with_renames
+from memkit.sync.merge_context import MergeContext, files_of
+from memkit.sync.merge_main import MergeResult, merge_main
+from memkit.sync.project_clashes import join_duplicate_records, with_renames
 from memkit.sync.remote import Tips
 from memkit.sync.report import Conflicted
-from memkit.sync.safe_paths import mend_names
-from memkit.write.conflicts import propose_held
+from memkit.sync.safe_paths import repair_paths
+from memkit.write.conflicts import propose_unmerged
 
 if TYPE_CHECKING:
     from memkit.store import Store
 
 
-class Plan(NamedTuple):
+class SyncPlan(NamedTuple):
     """`changes` lead to the new `main`, and `moves` from the branches `found` to `branches`."""
 
-    bench: Workbench
+    context: MergeContext
     main: str
     changes: list[FileChange]
     found: Branches
@@ -43,43 +43,43 @@ class Plan(NamedTuple):
 
     def is_current(self) -> bool:
         """Whether nothing was written since this was planned."""
-        main = self.bench.store.repository.main()
-        return main == self.bench.local and branch_tips(self.bench.snapshot) == self.found
+        main = self.context.store.repository.main()
+        return main == self.context.local and branch_tips(self.context.snapshot) == self.found
 
 
-def plan(store: "Store", there: Tips, last: Tips) -> Plan:
+def plan(store: "Store", there: Tips, last: Tips) -> SyncPlan:
     """`last` is how the remote stood at the last sync."""
-    bench = Workbench(store, store.snapshot(), there.main)
-    found = branch_tips(bench.snapshot)
-    united = unite(bench, found, there.branches, last.main)
-    main, deltas = _tidied(bench, united.commit)
-    changes = [change for change in read_deltas(bench.git, deltas) if change.old != change.new]
-    records = _records(bench, changes) if found or there.branches or united.held else {}
+    context = MergeContext(store, store.snapshot(), there.main)
+    found = branch_tips(context.snapshot)
+    result = merge_main(context, found, there.branches, last.main)
+    main, deltas = _made_safe(context, result.commit)
+    changes = [change for change in read_deltas(context.git, deltas) if change.old != change.new]
+    records = _records(context, changes) if found or there.branches or result.held else {}
     decided = decided_commits(records.values())
-    wanted = _renamed(bench, united, united.here, there.branches)
-    wanted = gather_branches(bench, main, wanted, united.there, last.branches, decided)
+    wanted = _renamed(context, result, result.here, there.branches)
+    wanted = gather_branches(context, main, wanted, result.there, last.branches, decided)
     conflicts = []
-    for held in united.held:
-        record, move = propose_held(store, bench.snapshot, main, held, records)
+    for held in result.held:
+        record, move = propose_unmerged(store, context.snapshot, main, held, records)
         wanted.setdefault(move.ref.removeprefix("refs/heads/"), str(move.new))
         conflicts.append(Conflicted(record.id, record.title, held.reason))
-    moves = list(local_moves(bench, found, wanted))
-    return Plan(bench, main, changes, found, moves, decided, conflicts)
+    moves = list(local_moves(context, found, wanted))
+    return SyncPlan(context, main, changes, found, moves, decided, conflicts)
 
 
-def land_plan(planned: Plan, more: Sequence[RefMove]) -> list[str]:
+def apply_plan(planned: SyncPlan, more: Sequence[RefMove]) -> list[str]:
     """Make a plan true, and move `more` refs with it. The result is about hand edits."""
-    store, local = planned.bench.store, planned.bench.local
+    store, local = planned.context.store, planned.context.local
     moves = [RefMove(MAIN, local, planned.main), *planned.moves, *more]
     moves = [move for move in moves if move.old != move.new]
     notices: list[str] = []
     try:
-        warning = land(store.repository, moves) if moves else None
+        warning = update_refs(store.repository, moves) if moves else None
     except UnsavedEdit as error:
         from memkit.sync.unsaved_edits import carry_edits
 
-        spared, notices = carry_edits(planned.bench, planned.changes, error.paths)
-        warning = land(store.repository, moves, spared=spared)
+        spared, notices = carry_edits(planned.context, planned.changes, error.paths)
+        warning = update_refs(store.repository, moves, spared=spared)
     if warning:
         store.note(warning)
     if local != planned.main and store.repository.checked_out() != MAIN:
@@ -87,36 +87,40 @@ def land_plan(planned: Plan, more: Sequence[RefMove]) -> list[str]:
     return notices
 
 
-def _tidied(bench: Workbench, main: str) -> tuple[str, list[Delta]]:
+def _made_safe(context: MergeContext, main: str) -> tuple[str, list[Delta]]:
     """A `main` that is fit to check out, and how it differs from the local one."""
-    if main == bench.local:
+    if main == context.local:
         return main, []
-    deltas = diff_trees(bench.git, bench.local, main)
+    deltas = diff_trees(context.git, context.local, main)
     start = main
-    files, notices = mend_names(bench.git, bench.local, deltas)
+    files, notices = repair_paths(context.git, context.local, deltas)
     if files:
-        bench.notices += notices
-        main = bench.commit("Sync: make fetched files safe", files, [main], "; ".join(notices))
+        context.notices += notices
+        main = context.commit("Sync: make fetched files safe", files, [main], "; ".join(notices))
     has_projects = any(area_of(delta.path) == "projects" for delta in deltas)
-    if has_projects and (records := alias_twins(bench, main)):
-        main = bench.commit("Sync: unite the records of one project", records, [main])
-    return main, deltas if main == start else diff_trees(bench.git, bench.local, main)
+    if has_projects and (records := join_duplicate_records(context, main)):
+        main = context.commit("Sync: unite the records of one project", records, [main])
+    return main, deltas if main == start else diff_trees(context.git, context.local, main)
 
 
-def _records(bench: Workbench, changes: Sequence[FileChange]) -> dict[str, Entry]:
+def _records(context: MergeContext, changes: Sequence[FileChange]) -> dict[str, Entry]:
     """The proposal records that the new `main` holds, by id."""
     coming = {c.path: try_entry(c.path, c.new) for c in changes if area_of(c.path) == "proposals"}
-    records = {record.path: record for record in bench.snapshot.select(RECORDS)} | coming
+    records = {record.path: record for record in context.snapshot.select(PROPOSAL_RECORDS)} | coming
     return {record.id: record for record in records.values() if record}
 
 
-def _renamed(bench: Workbench, united: United, here: Branches, there: Branches) -> Branches:
+def _renamed(
+    context: MergeContext, result: MergeResult, here: Branches, there: Branches
+) -> Branches:
     """The branches, with what unsent ones add to a renamed project put under its new name."""
-    if not united.renames:
+    if not result.renames:
         return here
     branches = dict(here)
     for name, tip in here.items():
-        changes = changes_between(bench.git, merge_base(bench.git, bench.local, tip), tip)
-        if name not in there and (further := with_renames(changes, united.renames)):
-            branches[name] = bench.commit("Sync: follow a project's name", files_of(further), [tip])
+        changes = changes_between(context.git, merge_base(context.git, context.local, tip), tip)
+        if name not in there and (further := with_renames(changes, result.renames)):
+            branches[name] = context.commit(
+                "Sync: follow a project's name", files_of(further), [tip]
+            )
     return branches

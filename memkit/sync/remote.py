@@ -14,10 +14,10 @@ from memkit.git.transport import Progress
 from memkit.git.update_ref import move_refs
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.ids import digest
-from memkit.model.layout import MAIN, SETTINGS
+from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.model.project import normalise_remote
 from memkit.read.snapshot import refuse_newer_format
-from memkit.repo.ref_update import land
+from memkit.repo.ref_update import update_refs
 
 if TYPE_CHECKING:
     from memkit.store import Store
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 ORIGIN = "origin"
 TRACKING = f"refs/remotes/{ORIGIN}/"
 # A remote that is not yet the store's own is fetched to here, so that a refusal changes nothing.
-OFFERED = "refs/memkit/offered/"
+INCOMING_REFS = "refs/memkit/offered/"
 SYNCED = "refs/memkit/synced/"
 STATE = "sync"
 
@@ -102,7 +102,7 @@ class Rewritten(RemoteError):
         )
 
 
-class Meeting:
+class RemoteState:
     """`last` is how the remote stood at the last sync; its `main` is None if there was none."""
 
     def __init__(
@@ -151,7 +151,7 @@ class Meeting:
 
     def fetch(self) -> Tips:
         git, remote = self.store.git, self.remote
-        prefix = TRACKING if remote.name else OFFERED
+        prefix = TRACKING if remote.name else INCOMING_REFS
         remote.fetch(prefix)
         there = tips_under(git, prefix)
         synced = self.last.main
@@ -168,7 +168,7 @@ class Meeting:
             self.joins |= merge_base(git, there.main, MAIN) is None
         return there
 
-    def adoption(self, there: Tips) -> list[RefMove]:
+    def tracking_moves(self, there: Tips) -> list[RefMove]:
         """The moves that go with the merge. A new remote becomes the store's own."""
         if self.remote.name is None:
             self._adopt(there)
@@ -179,7 +179,7 @@ class Meeting:
         gone = {name: tip for name, tip in self.last.branches.items() if name not in there.branches}
         return {} if self._rejoin else dict(gone.items() & here.items())
 
-    def met(self, there: Tips) -> None:
+    def remember(self, there: Tips) -> None:
         if there.branches != self.last.branches:
             with self.store.local.editing(STATE) as state:
                 state[self._ref] = there.branches
@@ -190,12 +190,12 @@ class Meeting:
         main = tips.pop("main", there.main)
         if main != self.last.main:
             with self.store.repository.locked():
-                land(self.store.repository, [RefMove(self._ref, self.last.main, main)])
-        self.met(Tips(main, {name: tip for name, tip in tips.items() if tip}))
+                update_refs(self.store.repository, [RefMove(self._ref, self.last.main, main)])
+        self.remember(Tips(main, {name: tip for name, tip in tips.items() if tip}))
 
     def close(self) -> None:
         if self._is_new:
-            offered = list_refs(self.store.git, OFFERED)
+            offered = list_refs(self.store.git, INCOMING_REFS)
             move_refs(self.store.git, [RefMove(ref, tip, None) for ref, tip in offered.items()])
 
     def _last_main(self) -> str | None:
@@ -223,10 +223,12 @@ class Meeting:
 
 def refuse_foreign(git: Git, remote: Remote, main: str, local: str | None = None) -> None:
     """Raise unless the remote's `main` is a store that this version can read."""
-    blob = list_tree(git, main, [SETTINGS]).get(SETTINGS)
+    blob = list_tree(git, main, [SETTINGS_PATH]).get(SETTINGS_PATH)
     if blob is None or not blob.is_plain:
-        raise NotAStore(remote, f"its main has no {SETTINGS}")
-    if not local or blob != list_tree(git, local, [SETTINGS]).get(SETTINGS):
+        raise NotAStore(remote, f"its main has no {SETTINGS_PATH}")
+    if not local or blob != list_tree(git, local, [SETTINGS_PATH]).get(SETTINGS_PATH):
         from memkit.model.settings_text import parse_settings
 
-        refuse_newer_format(parse_settings(read_file(git, main, SETTINGS) or b""), remote.shown)
+        refuse_newer_format(
+            parse_settings(read_file(git, main, SETTINGS_PATH) or b""), remote.shown
+        )

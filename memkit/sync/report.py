@@ -10,7 +10,7 @@ from memkit.model.layout import area_of
 from memkit.model.policy import Revision, pair_entries
 
 
-class Carried(NamedTuple):
+class SyncedItem(NamedTuple):
     """One entry, proposal or other file that travelled. Only a file has no `id`.
 
     `action` is added, changed, seen, archived, restored or removed. For a proposal it is proposed,
@@ -45,8 +45,8 @@ class SyncReport(NamedTuple):
 
     remote: str
     commit: str
-    received: Sequence[Carried] = ()
-    sent: Sequence[Carried] = ()
+    received: Sequence[SyncedItem] = ()
+    sent: Sequence[SyncedItem] = ()
     conflicts: Sequence[Conflicted] = ()
     notices: Sequence[str] = ()
     problems: Sequence[str] = ()
@@ -60,15 +60,15 @@ class SyncReport(NamedTuple):
         }
 
 
-def carried(changes: Sequence[FileChange]) -> list[Carried]:
+def synced_items(changes: Sequence[FileChange]) -> list[SyncedItem]:
     revisions, others = pair_entries(changes)
     entries = (
-        Carried(_action(r), r.entry.kind, r.entry.id, r.entry.title)
+        SyncedItem(_action(r), r.entry.kind, r.entry.id, r.entry.title)
         for r in map(_without_stamps, revisions)
         if r.old != r.new
     )
     files = (
-        Carried(_verb(old, new), "file", None, path)
+        SyncedItem(_verb(old, new), "file", None, path)
         for path, old, new in others
         if area_of(path) != "forgotten"
     )

@@ -15,14 +15,19 @@ from memkit.model.layout import MAIN
 from memkit.model.text import counted, some_of
 from memkit.model.times import stamp
 from memkit.read.handle import require_person
-from memkit.read.proposal_branches import RECORDS, branch_tips, decided_commits, read_proposals
+from memkit.read.proposal_branches import (
+    PROPOSAL_RECORDS,
+    branch_tips,
+    decided_commits,
+    read_proposals,
+)
 from memkit.sync.branches import Branches, remote_moves
-from memkit.sync.receive import Plan, land_plan, plan
-from memkit.sync.remote import STATE, TRACKING, Meeting, Tips, tips_under
-from memkit.sync.report import Carried, Conflicted, SyncReport, carried
+from memkit.sync.receive import SyncPlan, apply_plan, plan
+from memkit.sync.remote import STATE, TRACKING, RemoteState, Tips, tips_under
+from memkit.sync.report import Conflicted, SyncedItem, SyncReport, synced_items
 from memkit.sync.secrets import find_leaks, outgoing_commits, refusal
 from memkit.write.background import keep_packed, syncing
-from memkit.write.external_merges import settle
+from memkit.write.external_merges import record_external_merges
 
 if TYPE_CHECKING:
     from memkit.store import Store
@@ -55,14 +60,14 @@ def sync_store(
     if allow_secret:
         require_person(store, "allow a secret", "sync --allow-secret")
     with syncing(store):
-        meeting = Meeting(
+        remote_state = RemoteState(
             store, remote, rejoin=rejoin, unattended=unattended, prompts=prompts, progress=progress
         )
-        run = _Run(meeting, redact, allow_secret)
+        run = _Run(remote_state, redact, allow_secret)
         try:
             report = run.preview() if dry_run else run.until_sent()
         finally:
-            meeting.close()
+            remote_state.close()
         # Only now: after a failure, such as a half-finished git merge, saving may be bad advice.
         if not unattended and (edited := _unsaved(store)):
             store.note(
@@ -81,29 +86,31 @@ def _unsaved(store: "Store") -> list[str]:
 def take_in_clone(store: "Store", notices: Sequence[str]) -> SyncReport:
     """Finish a new clone with what git has fetched, without asking the remote again."""
     with syncing(store):
-        run = _Run(Meeting(store))
+        run = _Run(RemoteState(store))
         run.tell(notices)
         run.receive(tips_under(store.git, TRACKING))
         return run.finish([], set())
 
 
 class _Run:
-    def __init__(self, meeting: Meeting, redact: bool = False, allow_secret: bool = False) -> None:
-        self.meeting = meeting
-        self.store = meeting.store
+    def __init__(
+        self, remote_state: RemoteState, redact: bool = False, allow_secret: bool = False
+    ) -> None:
+        self.remote_state = remote_state
+        self.store = remote_state.store
         self.redact = redact
         self.allow_secret = allow_secret
-        self.received: list[Carried] = []
+        self.received: list[SyncedItem] = []
         self.conflicts: list[Conflicted] = []
 
     def preview(self) -> SyncReport:
-        there = self.meeting.fetch()
-        planned = plan(self.store, there, self.meeting.last)
+        there = self.remote_state.fetch()
+        planned = plan(self.store, there, self.remote_state.last)
         self._count(planned, there)
-        deleted = self.meeting.deleted_branches(there, planned.branches)
+        deleted = self.remote_state.deleted_branches(there, planned.branches)
         staying = {name: tip for name, tip in planned.branches.items() if name not in deleted}
         pushes = _pushes(planned, planned.main, staying, there, planned.decided)
-        notices = planned.bench.notices + [
+        notices = planned.context.notices + [
             f"{name} was deleted on the remote, and counts as withdrawn unless it was merged there"
             for name, tip in deleted.items()
             if tip not in planned.decided and not is_ancestor(self.store.git, tip, planned.main)
@@ -128,7 +135,7 @@ class _Run:
             raise
         return self.finish(sent, known_problems)
 
-    def finish(self, sent: list[Carried], known_problems: set[str]) -> SyncReport:
+    def finish(self, sent: list[SyncedItem], known_problems: set[str]) -> SyncReport:
         store = self.store
         snapshot = store.snapshot()
         problems = self._problems(known_problems)
@@ -136,7 +143,7 @@ class _Run:
             notices = state.pop("notices", [])
             state.pop("failure", None)
             state["time"] = stamp()
-            if notices and (self.meeting.unattended or store.is_agent):
+            if notices and (self.remote_state.unattended or store.is_agent):
                 state["notices"] = notices
         keep_packed(store)
         return self._report(snapshot.commit, sent, notices)._replace(problems=problems)
@@ -144,7 +151,7 @@ class _Run:
     def _problems(self, known: set[str]) -> list[str]:
         return [problem for problem in self.store.snapshot().problems() if problem not in known]
 
-    def _exchange_in_rounds(self) -> list[Carried]:
+    def _exchange_in_rounds(self) -> list[SyncedItem]:
         for round_ in range(1, _ROUNDS):
             try:
                 return self._exchange()
@@ -154,8 +161,8 @@ class _Run:
                 time.sleep(random.uniform(0, 0.05 * round_))
         return self._exchange()
 
-    def _exchange(self) -> list[Carried]:
-        there = self.meeting.fetch()
+    def _exchange(self) -> list[SyncedItem]:
+        there = self.remote_state.fetch()
         planned = self.receive(there)
         pushes = self._due(planned, there)
         commits = self._outgoing(pushes, there)
@@ -171,37 +178,41 @@ class _Run:
                 raise refusal(self.store, leaks)
         refused = self._push(pushes) if pushes else {}
         pushes = [move for move in pushes if move not in refused]
-        self.meeting.pushed(there, pushes)
+        self.remote_state.pushed(there, pushes)
         sent = self._sent(pushes)
         self._report_refusals(refused, sent)
         return sent
 
-    def receive(self, there: Tips) -> Plan:
-        store, meeting = self.store, self.meeting
+    def receive(self, there: Tips) -> SyncPlan:
+        store, remote_state = self.store, self.remote_state
         with store.writing():
             pass  # Merges made here with plain git get their records before they travel.
         # Planned without the lock, so that a write is not kept waiting.
-        planned = plan(store, there, meeting.last)
+        planned = plan(store, there, remote_state.last)
         with store.writing():
             if not planned.is_current():
-                planned = plan(store, there, meeting.last)
-            deleted = meeting.deleted_branches(there, planned.branches)
-            self.tell(planned.bench.notices)
-            self.tell(land_plan(planned, meeting.adoption(there)))
+                planned = plan(store, there, remote_state.last)
+            deleted = remote_state.deleted_branches(there, planned.branches)
+            self.tell(planned.context.notices)
+            self.tell(apply_plan(planned, remote_state.tracking_moves(there)))
             self._count(planned, there)
-            settle(store)
+            record_external_merges(store)
             if deleted:
                 from memkit.sync.branches import withdraw_deleted
 
                 self.tell(withdraw_deleted(store, deleted))
-        meeting.met(there)
+        remote_state.remember(there)
         return planned
 
-    def _due(self, planned: Plan, there: Tips) -> list[RefMove]:
+    def _due(self, planned: SyncPlan, there: Tips) -> list[RefMove]:
         # Under the lock, so that no decision falls between reading main and reading the branches.
         with self.store.writing() as snapshot:
             here = branch_tips(snapshot)
-            decided = decided_commits(snapshot.select(RECORDS)) if here or there.branches else set()
+            decided = (
+                decided_commits(snapshot.select(PROPOSAL_RECORDS))
+                if here or there.branches
+                else set()
+            )
         return _pushes(planned, snapshot.commit, here, there, decided)
 
     def _push(self, pushes: list[RefMove]) -> dict[RefMove, Declined]:
@@ -221,12 +232,12 @@ class _Run:
 
     def _refusal(self, pushes: list[RefMove]) -> Declined | None:
         try:
-            self.meeting.remote.push(pushes)
+            self.remote_state.remote.push(pushes)
         except Declined as error:
             return error
         return None
 
-    def _report_refusals(self, refused: dict[RefMove, Declined], sent: list[Carried]) -> None:
+    def _report_refusals(self, refused: dict[RefMove, Declined], sent: list[SyncedItem]) -> None:
         unsent = {
             move.ref.removeprefix("refs/heads/"): refused[move] for move in refused if move.new
         }
@@ -247,21 +258,21 @@ class _Run:
         tips = [move.new for move in pushes if move.new]
         return outgoing_commits(self.store.git, tips, there.commits)
 
-    def _count(self, planned: Plan, there: Tips) -> None:
+    def _count(self, planned: SyncPlan, there: Tips) -> None:
         fetched = [m for m in planned.moves if m.ref.removeprefix("refs/heads/") in there.branches]
-        self.received += carried(planned.changes) + self._proposals(fetched)
+        self.received += synced_items(planned.changes) + self._proposals(fetched)
         self.conflicts += planned.conflicts
 
-    def _sent(self, pushes: Sequence[RefMove]) -> list[Carried]:
+    def _sent(self, pushes: Sequence[RefMove]) -> list[SyncedItem]:
         main = next((move for move in pushes if move.ref == MAIN), None)
         changes = changes_between(self.store.git, main.old, str(main.new)) if main else []
-        return carried(changes) + self._proposals([move for move in pushes if move != main])
+        return synced_items(changes) + self._proposals([move for move in pushes if move != main])
 
-    def _proposals(self, moves: Sequence[RefMove]) -> list[Carried]:
+    def _proposals(self, moves: Sequence[RefMove]) -> list[SyncedItem]:
         by_name = {move.ref.removeprefix("refs/heads/"): move for move in moves if move.new}
         tips = {name: str(move.new) for name, move in by_name.items()}
         return [
-            Carried(
+            SyncedItem(
                 "revised" if by_name[p.branch].old else "proposed", "proposal", p.id, p.record.title
             )
             for p in (read_proposals(self.store.snapshot(), tips) if tips else ())
@@ -273,13 +284,13 @@ class _Run:
             with self.store.local.editing(STATE) as state:
                 state["notices"] = list(dict.fromkeys([*state.get("notices", ()), *notices]))
 
-    def _report(self, main: str, sent: list[Carried], notices: list[str]) -> SyncReport:
-        shown, joined = self.meeting.remote.shown, self.meeting.joins
+    def _report(self, main: str, sent: list[SyncedItem], notices: list[str]) -> SyncReport:
+        shown, joined = self.remote_state.remote.shown, self.remote_state.joins
         return SyncReport(shown, main, self.received, sent, self.conflicts, notices, (), joined)
 
 
 def _pushes(
-    planned: Plan, main: str, here: Branches, there: Tips, decided: set[str]
+    planned: SyncPlan, main: str, here: Branches, there: Tips, decided: set[str]
 ) -> list[RefMove]:
-    branches = remote_moves(planned.bench, main, here, there.branches, decided)
+    branches = remote_moves(planned.context, main, here, there.branches, decided)
     return [RefMove(MAIN, there.main, main)] * (main != there.main) + list(branches)

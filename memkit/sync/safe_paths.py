@@ -16,14 +16,14 @@ from memkit.model.layout import folded, unportable
 _FOLDERS_AS_ARGUMENTS = 200
 
 
-class Mending(NamedTuple):
+class PathRepairs(NamedTuple):
     files: dict[str, Blob | None]
     notices: list[str]
 
 
-def mend_names(git: Git, before: str | None, deltas: Sequence[Delta]) -> Mending:
+def repair_paths(git: Git, before: str | None, deltas: Sequence[Delta]) -> PathRepairs:
     """What to lay over a tree that differs by `deltas` from the one that is checked out."""
-    mending = Mending({}, [])
+    mending = PathRepairs({}, [])
     added = {}
     for path, old, new in deltas:
         if new and not new.is_plain:

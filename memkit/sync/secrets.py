@@ -16,7 +16,7 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import MAIN, area_of
 from memkit.model.text import counted
 from memkit.read.proposal_branches import HELD_BY_SYNC, branch_tips
-from memkit.repo.ref_update import land
+from memkit.repo.ref_update import update_refs
 from memkit.sync.remote import Tips
 from memkit.write.secret_guard import ALLOWANCE, new_secrets, text_of
 
@@ -104,7 +104,7 @@ def allow_secrets(store: "Store", leaks: Sequence[Leak]) -> None:
     )
     with store.writing() as snapshot:
         commit = build_commit(store.git, store.identity, message.render(), {}, [snapshot.commit])
-        land(store.repository, [RefMove(MAIN, snapshot.commit, commit)])
+        update_refs(store.repository, [RefMove(MAIN, snapshot.commit, commit)])
 
 
 def drop_secrets(store: "Store", there: Tips, leaks: Sequence[Leak]) -> list[str]:
@@ -113,9 +113,9 @@ def drop_secrets(store: "Store", there: Tips, leaks: Sequence[Leak]) -> list[str
         tips = {f"refs/heads/{name}": tip for name, tip in branch_tips(snapshot).items()}
         tips[MAIN] = snapshot.commit
         commits = outgoing_commits(store.git, list(tips.values()), there.commits)
-        copies = _Scrubber(store.git, commits, leaks).copies()
+        copies = _Redactor(store.git, commits, leaks).copies()
         moves = [RefMove(ref, tip, copies[tip]) for ref, tip in tips.items() if tip in copies]
-        if warning := land(store.repository, moves):
+        if warning := update_refs(store.repository, moves):
             store.note(warning)
     kinds = ", ".join(sorted({leak.kind for leak in leaks}))
     notices = [
@@ -127,7 +127,7 @@ def drop_secrets(store: "Store", there: Tips, leaks: Sequence[Leak]) -> list[str
     return notices
 
 
-class _Scrubber:
+class _Redactor:
     """Replaces secrets, and the ids of rewritten commits, which records and trailers name."""
 
     def __init__(self, git: Git, commits: Sequence[Commit], leaks: Sequence[Leak]) -> None:

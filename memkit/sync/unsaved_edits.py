@@ -13,14 +13,14 @@ from memkit.model.layout import area_of, size_limit
 from memkit.model.policy import by_entry
 from memkit.repo.checkout import read_working_file
 from memkit.repo.files import replace_file
-from memkit.sync.merge_context import Workbench
+from memkit.sync.merge_context import MergeContext
 
 if TYPE_CHECKING:
     from memkit.store import Store
 
 
 def carry_edits(
-    bench: Workbench, incoming: Sequence[FileChange], in_the_way: Sequence[str]
+    context: MergeContext, incoming: Sequence[FileChange], in_the_way: Sequence[str]
 ) -> tuple[set[str], list[str]]:
     """Merge what comes into the edited files, so that saving them later does not undo it.
 
@@ -28,10 +28,10 @@ def carry_edits(
     Where both changed a line, the file keeps the hand edit and `main` has the other, which `save`
     then turns into a proposal.
     """
-    store, main = bench.store, bench.local
+    store, main = context.store, context.local
     edits = _hand_edits(store, main, in_the_way)
     _refuse_staged_only(store, main, incoming, in_the_way)
-    merged = bench.policies.merge(lambda whole: merge_changes(edits, incoming, whole=whole))
+    merged = context.policies.merge(lambda whole: merge_changes(edits, incoming, whole=whole))
     began_from = {key: group[0].old for key, group in by_entry(edits).items()}
     with store.local.editing(CLASHES) as clashes:
         for conflict in merged.conflicts:

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 from memkit.git.locate import checkout_around, checkout_at
 from memkit.git.refs import resolve
 from memkit.git.runner import Git
-from memkit.memory.hand_edits import tidied, unsaved_paths
+from memkit.memory.hand_edits import normalise, unsaved_paths
 from memkit.model.errors import BadFile, NoStore
-from memkit.model.layout import SETTINGS, area_of
+from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.text import counted
 from memkit.model.validate import validate_file
 from memkit.model.written import Written
 from memkit.repo.checkout import read_working_file
 from memkit.repo.repository import repository_at
 from memkit.upkeep.inspection import Inspection, Problem
-from memkit.upkeep.mending import mend
+from memkit.upkeep.repair import repair
 
 if TYPE_CHECKING:
     from memkit.model.written import WriteOptions
@@ -77,7 +77,7 @@ def fix(store: "Store", *, dry_run: bool = False, **options: "Unpack[WriteOption
                 and p.path not in tx.snapshot.unsigned
             )
             if not dry_run:
-                mend(tx, inspection)
+                repair(tx, inspection)
             tx.subject = f"Fix {counted(len(fixed), 'problem')} that check found"
         after = check(store)
     if tx.result.commit and not tx.result.proposal:
@@ -88,7 +88,7 @@ def fix(store: "Store", *, dry_run: bool = False, **options: "Unpack[WriteOption
 def clone_without_main(path: Path, *, exact: bool) -> Path | None:
     """The checkout of a store that lacks `main`, as a git host's CI makes for a pull request."""
     checkout = checkout_at(path) if exact else checkout_around(path)
-    if checkout and (checkout.root / SETTINGS).is_file() and not repository_at(checkout.root):
+    if checkout and (checkout.root / SETTINGS_PATH).is_file() and not repository_at(checkout.root):
         return checkout.root
     return None
 
@@ -112,7 +112,7 @@ def _unsaved(store: "Store", said: set[str]) -> Iterator[Problem]:
     for path in edited:
         try:
             if data := read_working_file(store.path, path):
-                validate_file(path, tidied(path, data, None))
+                validate_file(path, normalise(path, data, None))
         except BadFile as error:
             if error.message not in said:
                 yield Problem("unreadable", path, f"{error.message} (not saved yet)")

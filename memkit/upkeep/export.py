@@ -55,7 +55,7 @@ def _records(store: "Store", snapshot: "Snapshot") -> Iterator[Record]:
     entries = snapshot.query(lambda db: catalog.matching(db, "1"))
     files = snapshot.files("")
     if store.named_project:
-        project = store.place(snapshot).project
+        project = store.current_project(snapshot).name
         entries = [e for e in entries if e.project in snapshot.projects.names_of(project)]
         record = snapshot.projects.named(project)
         files = {record.path: files[record.path]} if record else {}

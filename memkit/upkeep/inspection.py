@@ -12,7 +12,14 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import BadFile
 from memkit.model.guards.secrets import find_secrets
-from memkit.model.layout import SETTINGS, area_of, folded, is_entry_path, size_limit, unportable
+from memkit.model.layout import (
+    SETTINGS_PATH,
+    area_of,
+    folded,
+    is_entry_path,
+    size_limit,
+    unportable,
+)
 from memkit.model.settings_text import parse_settings
 from memkit.model.superseding import archived_circle
 from memkit.model.text import decode
@@ -60,8 +67,8 @@ class Inspection:
         plain = {path: blob.id for path, blob in self._tree.items() if blob.is_plain}
         for path in sorted(self._tree.keys() - plain.keys()):
             yield _problem("unreadable", path, f"{path}: symlinks and submodules are not allowed")
-        if SETTINGS not in self._tree:
-            yield _problem("unreadable", SETTINGS, f"{SETTINGS}: it is missing")
+        if SETTINGS_PATH not in self._tree:
+            yield _problem("unreadable", SETTINGS_PATH, f"{SETTINGS_PATH}: it is missing")
         contents = read_blobs(self._git, ((id_, size_limit(path)) for path, id_ in plain.items()))
         for path, data in zip(plain, contents, strict=True):
             if data is None:
@@ -71,7 +78,7 @@ class Inspection:
             yield from self._validated(path, data)
 
     def _validated(self, path: str, data: bytes) -> Iterator[Problem]:
-        if path == SETTINGS:
+        if path == SETTINGS_PATH:
             settings = parse_settings(data)
             refuse_newer_format(settings, "this store")
             yield from (_problem("unreadable", path, line) for line in settings.problems)

@@ -7,7 +7,7 @@ from memkit.model.entry import Entry
 from memkit.proposals.decide import withdraw
 from memkit.proposals.preview import why_outdated
 from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import RECORDS
+from memkit.read.proposal_branches import PROPOSAL_RECORDS
 
 if TYPE_CHECKING:
     from memkit.store import Store
@@ -40,7 +40,7 @@ def offers(store: "Store", field: str, *, dry_run: bool) -> list[Offered]:
             store.note(f"{'would withdraw' if dry_run else 'withdrew'} {proposal.id}: {why}")
         else:
             pending.append(proposal.record)
-    return list(_standing([*store.snapshot().select(RECORDS), *pending], field))
+    return list(_standing([*store.snapshot().select(PROPOSAL_RECORDS), *pending], field))
 
 
 def _standing(records: list[Entry], field: str) -> Iterator[Offered]:

@@ -75,7 +75,7 @@ def promote_entry(
     source = resolve(store, snapshot, ref)
     if area_of(source.path) != "memory" or source.kind in INSTRUCTIONS:
         raise InvalidInput(f"{source.id} is a {source.kind}, and only knowledge becomes a rule")
-    project = store.place(snapshot, store.named_project or source.project).project
+    project = store.current_project(snapshot, store.named_project or source.project).name
     promotion = Promotion(title or source.title, project, [source])
     earlier = offers(store, PROMOTES, dry_run=dry_run)
     if obstacle := _obstacle(store.snapshot(), promotion, earlier):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
-from memkit.model.settings import SETTINGS
+from memkit.model.settings import SETTING_SPECS
 from memkit.model.text import counted
 from memkit.model.times import days_ago, stamp
 from memkit.model.written import Written
@@ -74,7 +74,7 @@ def prunable(store: "Store", snapshot: "Snapshot", days: int) -> list[Filter]:
 
 def _plan(store: "Store", snapshot: "Snapshot", days: int | None) -> Pruning:
     try:
-        age = SETTINGS["prune.days"].read(
+        age = SETTING_SPECS["prune.days"].read(
             snapshot.settings.get("prune.days") if days is None else days
         )
     except InvalidInput as error:

@@ -50,8 +50,8 @@ def plan_publication(
 ) -> Publication:
     """What publishing would change. Nothing is written."""
     snapshot = store.snapshot()
-    place = store.place(snapshot)
-    if place.project == GLOBAL and not file:
+    place = store.current_project(snapshot)
+    if place.name == GLOBAL and not file:
         raise InvalidInput(
             "global rules have no file of their own"
             if place.root
@@ -59,11 +59,11 @@ def plan_publication(
             hint="publish in a project, where --with-global adds global rules; or name a --file",
         )
     root = place.root or store.folder
-    projects = [*snapshot.projects.names_of(place.project), *[GLOBAL] * with_global]
+    projects = [*snapshot.projects.names_of(place.name), *[GLOBAL] * with_global]
     rules, skills = (_approved(store, snapshot, projects, kind) for kind in ("rule", "skill"))
     files = [_named(store, file)] if file else _instruction_files(store, root)
     folders = [_named(store, skills_folder)] if skills_folder else _skill_folders(root, files)
-    if place.project == GLOBAL and not skills_folder:
+    if place.name == GLOBAL and not skills_folder:
         if skills:
             store.note(f"left out {counted(len(skills), 'skill')}; name a folder with --skills")
         skills, folders = [], []
@@ -75,7 +75,7 @@ def plan_publication(
     edits += [edit for folder in folders for edit in skill_edits(folder, skills, is_ours)]
     allowed = [root, *(real_path(_named(store, name)) for name in (file, skills_folder) if name)]
     changed = [_guarded(edit, allowed) for edit in edits if edit.old != edit.new]
-    return Publication(place.project, rules, skills, changed)
+    return Publication(place.name, rules, skills, changed)
 
 
 def publish(publication: Publication, *, overwrite: bool = False) -> None:

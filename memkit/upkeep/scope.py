@@ -13,5 +13,5 @@ if TYPE_CHECKING:
 def covered(store: "Store", snapshot: "Snapshot") -> Filter:
     """Live memory of the project that the caller named, else of all that are not opted out."""
     if store.named_project:
-        return Filter(projects=snapshot.projects.names_of(store.place(snapshot).project))
+        return Filter(projects=snapshot.projects.names_of(store.current_project(snapshot).name))
     return Filter(excluded_projects=hidden_projects(store, snapshot))

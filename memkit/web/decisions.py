@@ -11,7 +11,7 @@ from memkit.model.entry_text import parse_entry, revise
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted
 from memkit.model.written import Written
-from memkit.proposals.decide import approve, parted, reject
+from memkit.proposals.decide import approve, reject, split_changes
 from memkit.proposals.find import find_proposal
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen
 from memkit.proposals.unreviewed import mark_reviewed
@@ -155,7 +155,7 @@ def _ticked(visit: Visit, shown: Preview) -> list[str]:
 
 
 def _chosen_sides(visit: Visit, shown: Preview, only: list[str]) -> dict[str, str | None]:
-    taken = {change.path for change in parted(shown.changes, only)[0]}
+    taken = {change.path for change in split_changes(shown.changes, only)[0]}
     edits = {}
     for conflict in (conflict for conflict in shown.conflicts if conflict.path in taken):
         sides = {"ours": conflict.ours, "theirs": conflict.theirs}

@@ -33,7 +33,7 @@ def form(visit: Visit, error: MemkitError | None = None) -> Response:
         values=_form_values(entry) | (_changed(visit, opened) if error else {}),
         kinds=list(dict.fromkeys([*memory_kinds(visit.store.snapshot()), entry.kind])),
         severities=SEVERITIES,
-        meanwhile=describe([since]) if entry_version(opened) != entry_version(entry) else [],
+        while_git_runs=describe([since]) if entry_version(opened) != entry_version(entry) else [],
         error=error,
     )
 

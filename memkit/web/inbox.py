@@ -8,8 +8,8 @@ from starlette.responses import RedirectResponse, Response
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, MemkitError, Outdated
 from memkit.proposals.preview import Preview, preview
-from memkit.proposals.unsigned import Unsigned, match_unsigned, note_unsigned_seen
-from memkit.proposals.viewed import entry_version, note_entries_seen
+from memkit.proposals.unsigned import Unsigned, mark_unsigned_viewed, match_unsigned
+from memkit.proposals.viewed import entry_version, mark_entries_viewed
 from memkit.read.anchors import staleness
 from memkit.read.log import log
 from memkit.read.proposal_branches import HELD_BY_SYNC
@@ -28,11 +28,11 @@ def show(visit: Visit, error: MemkitError | None = None) -> Response:
     if isinstance(item, Preview):
         template, values = "proposal.html", _proposal_values(visit, item)
     elif isinstance(item, Unsigned):
-        note_unsigned_seen(visit.store, item)
+        mark_unsigned_viewed(visit.store, item)
         changes = page_of(item.differences, visit.number("page", 1))
         template, values = "unsigned.html", {"change": item, "changes": changes}
     else:
-        note_entries_seen(visit.store, [item])
+        mark_entries_viewed(visit.store, [item])
         template, values = "unreviewed.html", _entry_values(visit, item)
     at = visit.queue.position_of(visit.id, visit.number("at"))
     return visit.page(template, at=at, listed=visit.queue.around(at), error=error, **values)

@@ -73,7 +73,7 @@ def entry(visit: Visit) -> Response:
         backlinks=snapshot.select(linking, limit=SIZE),
         backlink_count=snapshot.count(linking),
         drifts=staleness(store, [shown]).get(shown.id, []),
-        is_here=shown.project in snapshot.projects.names_of(store.place(snapshot).project),
+        is_here=shown.project in snapshot.projects.names_of(store.current_project(snapshot).name),
         history=_history(visit, shown.id),
     )
 

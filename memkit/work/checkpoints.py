@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from memkit.model.text import one_line
 from memkit.read.live_sessions import (
     UNTITLED,
-    Live,
+    LiveSession,
     client_session_id,
     editing_live,
     is_over,
@@ -32,11 +32,11 @@ class Checkpoint:
 
     def __init__(self, tx: "Transaction") -> None:
         self.tx = tx
-        self.saved: dict[str, Live] = {}
+        self.saved: dict[str, LiveSession] = {}
         self.closed: set[str] = set()
 
     def save(
-        self, id_: str, changes: Mapping[str, Any] | None = None, *, live: Live | None = None
+        self, id_: str, changes: Mapping[str, Any] | None = None, *, live: LiveSession | None = None
     ) -> "Entry":
         """Write a session with what is pending and these changes. `live` is for a new one."""
         from memkit.work.records import put_record
@@ -63,7 +63,7 @@ class Checkpoint:
 
     def close_quiet(self) -> None:
         """Record as interrupted the other sessions that reads already show so."""
-        for id_, state in _left_behind(self.tx.store, self.tx.snapshot).items():
+        for id_, state in left_behind(self.tx.store, self.tx.snapshot).items():
             if state:
                 self.save(id_, state)
 
@@ -83,7 +83,7 @@ def checkpointing(
             rows = put_pending(tx)[0] if point.saved or op == "checkpoint" else []
         if tx.result.proposal is None:
             drop_pending(store, rows)
-        _settle(store, point)
+        _drop_committed(store, point)
 
 
 def closing(status: str, time: str | None) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def closing(status: str, time: str | None) -> dict[str, Any]:
     return {"status": status, "ended": time}
 
 
-def _left_behind(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, Any]]:
+def left_behind(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, Any]]:
     """The other live sessions that need a commit, each with its change of state.
 
     Those that are over and have nothing to record are dropped on the way.
@@ -106,15 +106,15 @@ def _left_behind(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, An
         is_due = live["pending"] or (quiet and not over)
         if live["project"] in hidden:
             continue
-        if is_due and session and _happened(store, session, live):
+        if is_due and session and has_content(store, session, live):
             left[id_] = closing("interrupted", live["active"]) if quiet and not over else {}
         elif over or quiet:
             spent.append(id_)
-    _discard(store, spent)
+    discard_live(store, spent)
     return left
 
 
-def _happened(store: "Store", session: Session, live: Live) -> bool:
+def has_content(store: "Store", session: Session, live: LiveSession) -> bool:
     if "reopens" in live:
         return bool(live["pending"] or live.get("prompts"))
     if not session.is_blank or any(row["session"] == session.id for row in pending_rows(store)):
@@ -128,7 +128,7 @@ def _title(session: Session | None, values: Mapping[str, Any]) -> str:
     return one_line(values.get("task") or "", 72) or (session.title if session else UNTITLED)
 
 
-def _settle(store: "Store", point: Checkpoint) -> None:
+def _drop_committed(store: "Store", point: Checkpoint) -> None:
     """Take what was committed out of the live state, and keep what hooks have added since."""
     if not point.saved:
         return
@@ -145,7 +145,7 @@ def _settle(store: "Store", point: Checkpoint) -> None:
                 del sessions[id_]
 
 
-def _discard(store: "Store", ids: list[str]) -> None:
+def discard_live(store: "Store", ids: list[str]) -> None:
     if ids:
         with editing_live(store) as sessions:
             for id_ in ids:

@@ -10,7 +10,7 @@ from memkit.git.refs import current_branch
 from memkit.git.runner import Git
 from memkit.model.text import counted
 from memkit.model.times import now, stamp
-from memkit.read.opt_out import engaged
+from memkit.read.opt_out import opt_out_reason
 from memkit.work.jobs import Job, project_jobs
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def current_job(store: "Store", snapshot: "Snapshot", prompt: str | None = None)
         or _by_branch(jobs, branch)
         or _by_cues(jobs, cued + heard, needed)
     )
-    if (heard or (focus and _is_news(state, focus))) and not engaged(store, snapshot):
+    if (heard or (focus and _is_news(state, focus))) and not opt_out_reason(store, snapshot):
         with suppress(OSError), store.local.editing("focus") as state:
             state["cued"] = (cued + heard)[-_KEPT_CHANGES:]
             if focus:
@@ -87,7 +87,7 @@ def set_focus(store: "Store", job: Job, evidence: str) -> None:
 
 def clear_focus(store: "Store") -> None:
     """Leave the project's current job to inference again."""
-    project = store.place(store.snapshot()).project
+    project = store.current_project(store.snapshot()).name
     with store.local.editing("focus") as state:
         state.get("hand", {}).pop(project, None)
 
@@ -95,14 +95,14 @@ def clear_focus(store: "Store") -> None:
 def focus_changes(store: "Store") -> list[FocusChange]:
     """The project's recent changes of focus, newest first."""
     snapshot = store.snapshot()
-    names = snapshot.projects.names_of(store.place(snapshot).project)
+    names = snapshot.projects.names_of(store.current_project(snapshot).name)
     changes = map(FocusChange._make, store.local.read("focus").get("changes", []))
     return [change for change in changes if change.project in names][::-1]
 
 
 def branch_of(store: "Store", snapshot: "Snapshot") -> str | None:
     """The branch that is checked out in the caller's project."""
-    root = store.place(snapshot).root
+    root = store.current_project(snapshot).root
     checkout = checkout_at(root) if root else None
     ref = current_branch(Git(checkout.root), checkout.git_dir) if checkout else None
     return ref.removeprefix("refs/heads/") if ref else None

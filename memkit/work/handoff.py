@@ -95,7 +95,7 @@ def latest_handoff(store: "Store", snapshot: "Snapshot") -> Handoff | None:
 
 def nudge(store: "Store", snapshot: "Snapshot") -> Nudge | None:
     """The job in flight in another project that was worked on last, if that was lately."""
-    here = store.place(snapshot).project
+    here = store.current_project(snapshot).name
     where = scoped(store, snapshot, JOBS, True)._replace(statuses=["in_flight"])
     jobs = select_jobs(store, snapshot, where)
     job = next((j for j in jobs if j.project != here and j.status == "in_flight"), None)

@@ -10,9 +10,9 @@ from memkit.model.fields import read_list
 from memkit.model.text import counted
 from memkit.model.times import stamp
 from memkit.model.written import Written
-from memkit.read.current_project import place_at
+from memkit.read.current_project import project_of_checkout
 from memkit.read.live_sessions import live_sessions
-from memkit.read.opt_out import refuse_if_engaged
+from memkit.read.opt_out import refuse_if_opted_out
 from memkit.work.checkpoints import Checkpoint, checkpointing
 from memkit.work.current_job import set_focus
 from memkit.work.done_when import checked_glob, matches, new_match
@@ -90,7 +90,7 @@ def focus_on(
     """Make a job that is in flight the project's current one, without a commit."""
     snapshot = store.snapshot()
     job = find_job(project_jobs(store, snapshot, project), name)
-    refuse_if_engaged(store, snapshot, [job.project])
+    refuse_if_opted_out(store, snapshot, [job.project])
     if job.status != "in_flight":
         raise InvalidInput(
             f"{job.name} is {job.status}", hint=f"take it up with: memkit job start {job.name}"
@@ -154,7 +154,7 @@ def put_in_flight(
     from memkit.work.records import free_job_id, job_state, put_record
     from memkit.write.secret_guard import redacted
 
-    project = tx.note_project(project)
+    project = tx.use_project(project)
     values = job_state("in_flight", None) | {"archived": None, **(fields or {})}
     sections = {} if goal is None else {"goal": as_markdown(goal)}
     if known := matching_jobs(project_jobs(tx.store, tx.snapshot, project), name):
@@ -219,7 +219,7 @@ def _own_job(store: "Store", snapshot: "Snapshot", name: str) -> Job:
     if job.id == name:
         return job
     raise NotFound(
-        f"{store.place(snapshot).project} has no job '{job.name}', but {job.project} has",
+        f"{store.current_project(snapshot).name} has no job '{job.name}', but {job.project} has",
         hint=f"add --project {job.project}",
     )
 
@@ -250,6 +250,9 @@ def _own_root(store: "Store") -> Path | None:
     """The top of the caller's checkout, unless another project is named."""
     snapshot = store.snapshot()
     checkout = checkout_around(store.folder)
-    place = store.place(snapshot)
-    is_own = checkout and place_at(checkout, store.repository, snapshot.projects)[:2] == place[:2]
+    place = store.current_project(snapshot)
+    is_own = (
+        checkout
+        and project_of_checkout(checkout, store.repository, snapshot.projects)[:2] == place[:2]
+    )
     return place.root if is_own else None

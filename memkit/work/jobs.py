@@ -104,7 +104,7 @@ def select_jobs(store: "Store", snapshot: "Snapshot", where: Filter = JOBS) -> l
 
 def project_jobs(store: "Store", snapshot: "Snapshot", project: str | None = None) -> list[Job]:
     """All jobs of one project, by default the caller's, archived ones included."""
-    names = snapshot.projects.names_of(store.place(snapshot, project).project)
+    names = snapshot.projects.names_of(store.current_project(snapshot, project).name)
     return select_jobs(store, snapshot, JOBS._replace(projects=names, archived=None))
 
 

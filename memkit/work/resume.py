@@ -100,7 +100,7 @@ def resume(store: "Store", ref: str) -> Handoff:
     if proposal := point.tx.result.proposal:
         store.note(f"taking it up waits in proposal {proposal}: {point.tx.result.held}")
         return old
-    if project != store.place(store.snapshot()).project:
+    if project != store.current_project(store.snapshot()).name:
         store.note(f"this is work in {project}: go to its folder, or pass --session {id_}")
     return Handoff(
         get_session(store, store.snapshot(), id_),

@@ -20,7 +20,7 @@ from memkit.read.live_sessions import (
     live_sessions,
     open_session_ids,
 )
-from memkit.read.opt_out import refuse_if_engaged
+from memkit.read.opt_out import refuse_if_opted_out
 from memkit.work.checkpoints import Checkpoint, checkpointing, closing
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.job_changes import complete_finished_jobs, focus_on, park_idle_jobs, put_in_flight
@@ -136,14 +136,14 @@ def open_session(
     """Write a new session, or name the one that hooks have opened, and return its id."""
     tx = point.tx
     store, snapshot = tx.store, tx.snapshot
-    project = tx.note_project(project)
+    project = tx.use_project(project)
     own = _unnamed_own(store, snapshot)
     own = own if own and own.project == project else None
     id_ = own.id if own else new_id()
     live = live_sessions(store)[id_] if own else new_live(store, project)
     if sibling := client_session_id(store, snapshot, live_sessions(store)):
         live["hooked"] = live_sessions(store)[sibling].get("hooked")
-    here = project == store.place(snapshot).project
+    here = project == store.current_project(snapshot).name
     values = {"branch": branch_of(store, snapshot) if here else None, **changes}
     if own and own.touched:
         values["touched"] = list(dict.fromkeys([*values.get("touched", ()), *own.touched]))
@@ -166,7 +166,7 @@ def _meant(store: "Store", snapshot: "Snapshot", ref: str | None) -> Session:
         return find_session(store, snapshot, ref)
     if session := current_session(store, snapshot):
         return session
-    ids = open_session_ids(snapshot, live_sessions(store), store.place(snapshot).project)
+    ids = open_session_ids(snapshot, live_sessions(store), store.current_project(snapshot).name)
     found = [session for id_ in ids if (session := get_session(store, snapshot, id_))]
     if not found:
         where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["active"])
@@ -205,7 +205,7 @@ def _keep_live(
     is_special = any(value for name, value in _options(given).items() if name != "redact")
     if is_special or len(encode(text)) > _LIVE_BYTES or find_secrets(text) or instruction_in(text):
         return None
-    refuse_if_engaged(store, snapshot, [session.project])
+    refuse_if_opted_out(store, snapshot, [session.project])
     refuse_denied(store, snapshot)
     with editing_live(store) as sessions:
         live = sessions.setdefault(session.id, live)

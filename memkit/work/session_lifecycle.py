@@ -6,10 +6,10 @@ from memkit.model.text import counted
 from memkit.model.times import stamp
 from memkit.model.written import Written
 from memkit.read.live_sessions import (
-    Live,
+    LiveSession,
     live_sessions,
 )
-from memkit.work.checkpoints import _discard, _happened, _left_behind, checkpointing, closing
+from memkit.work.checkpoints import checkpointing, closing, discard_live, has_content, left_behind
 from memkit.work.ledger import pending_rows
 from memkit.work.session_tracker import may_record
 from memkit.work.sessions import current_session
@@ -33,14 +33,14 @@ def checkpoint(store: "Store", *, end: bool = False) -> Written | None:
         session = live = None
     if live and live.get("named") and store.named_session:
         end = False  # Whoever named it for this client will end it.
-    is_due = session and live and _happened(store, session, live) and (end or _has_news(live))
+    is_due = session and live and has_content(store, session, live) and (end or _has_news(live))
     if not may_record(store, snapshot):
         return None
     if end:
         complete_finished_jobs(store)
     if not is_due and not pending_rows(store):
         if end and session:
-            _discard(store, [session.id])
+            discard_live(store, [session.id])
         return None
     with checkpointing(store, "checkpoint", redact=True) as point:
         point.tx.subject = "Record usage"
@@ -50,7 +50,7 @@ def checkpoint(store: "Store", *, end: bool = False) -> Written | None:
             entry = point.save(session.id, state)
             point.tx.subject = f"{'End' if end else 'Checkpoint'} session: {entry.title}"
     if end and session:
-        _discard(store, [session.id])
+        discard_live(store, [session.id])
     return point.tx.result if point.tx.result.commit else None
 
 
@@ -66,10 +66,10 @@ def pick_up(store: "Store") -> Written | None:
     if not may_record(store, snapshot):
         return None
     parked = park_idle_jobs(store)
-    if not _left_behind(store, store.snapshot()):
+    if not left_behind(store, store.snapshot()):
         return parked
     with checkpointing(store, "checkpoint", redact=True) as point:
-        left = _left_behind(store, point.tx.snapshot)
+        left = left_behind(store, point.tx.snapshot)
         titles = [point.save(id_, state).title for id_, state in left.items()]
         point.belongs_to(next(iter(left)) if len(left) == 1 else None)
         point.tx.subject = (
@@ -80,5 +80,5 @@ def pick_up(store: "Store") -> Written | None:
     return point.tx.result if point.tx.result.commit else parked
 
 
-def _has_news(live: Live) -> bool:
+def _has_news(live: LiveSession) -> bool:
     return bool(live["pending"]) or "reopens" in live

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from memkit.model.times import parse_time, stamp
 from memkit.read.log import log
 from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import RECORDS
+from memkit.read.proposal_branches import PROPOSAL_RECORDS
 from memkit.work.sessions import Session
 
 if TYPE_CHECKING:
@@ -52,7 +52,9 @@ def session_writes(store: "Store", session: Session) -> list[SessionWrite]:
         if (not c.bookkeeping or c.op in ("seen", "propose")) and c.op != "init"
     ]
     merged = {c.proposal for c in commits if c.op not in ("approve", "reject", "withdraw")}
-    offers = [(record, record.session, record.created) for record in snapshot.select(RECORDS)]
+    offers = [
+        (record, record.session, record.created) for record in snapshot.select(PROPOSAL_RECORDS)
+    ]
     for proposal in pending_proposals(snapshot):
         offers += [
             (proposal.record, commit.message.value("Memkit-Session"), commit.time)

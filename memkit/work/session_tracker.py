@@ -8,13 +8,13 @@ from memkit.model.text import one_line
 from memkit.model.times import stamp
 from memkit.read.live_sessions import (
     SESSIONS,
-    Live,
+    LiveSession,
     client_session_id,
     editing_live,
     live_sessions,
     session_id,
 )
-from memkit.read.opt_out import engaged, marked_folder
+from memkit.read.opt_out import marked_folder, opt_out_reason
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.record_text import texts_in
 from memkit.work.sessions import Session, get_session, scoped
@@ -38,7 +38,7 @@ def touch(
     if not store.client_session or not may_record(store, snapshot):
         return None
     focus = current_job(store, snapshot, prompt)
-    project, branch = store.place(snapshot).project, branch_of(store, snapshot)
+    project, branch = store.current_project(snapshot).name, branch_of(store, snapshot)
     path = _recordable_path(store, snapshot, file) if file else None
     with editing_live(store) as sessions:
         id_ = _own_id(store, snapshot, sessions) or _open(store, snapshot, sessions)
@@ -67,12 +67,12 @@ def may_record(store: "Store", snapshot: "Snapshot") -> bool:
     """Whether what memkit records of its own accord would be let through."""
     if store.is_agent and snapshot.settings.mode_of(store.actor.name) == "deny":
         return False
-    return not engaged(store, snapshot)
+    return not opt_out_reason(store, snapshot)
 
 
 def first_time(store: "Store", snapshot: "Snapshot", mark: str) -> bool:
     """True once for each mark in the caller's live session, and never outside one."""
-    id_ = session_id(store, snapshot, store.place(snapshot).project)
+    id_ = session_id(store, snapshot, store.current_project(snapshot).name)
     if id_ not in live_sessions(store):
         return False
     with editing_live(store) as sessions:
@@ -82,7 +82,7 @@ def first_time(store: "Store", snapshot: "Snapshot", mark: str) -> bool:
     return is_new
 
 
-def new_live(store: "Store", project: str) -> Live:
+def new_live(store: "Store", project: str) -> LiveSession:
     pending = {"created": stamp(), "author": store.actor.name, "client": store.client_session}
     client = {"client": store.client_session} if store.client_session else {}
     return {"project": project, "active": stamp(), "pending": pending, **client}
@@ -91,7 +91,7 @@ def new_live(store: "Store", project: str) -> Live:
 def project_path(store: "Store", snapshot: "Snapshot", file: str) -> str | None:
     """A file's path from the top of the project; None if it lies outside."""
     try:
-        root = store.place(snapshot).root or store.folder
+        root = store.current_project(snapshot).root or store.folder
         return Path(store.folder, file).resolve().relative_to(root).as_posix()
     except (ValueError, OSError):
         return None
@@ -105,14 +105,16 @@ def _recordable_path(store: "Store", snapshot: "Snapshot", file: str) -> str | N
     return None if marked_folder(Path(store.folder, file).resolve().parent) else path
 
 
-def _own_id(store: "Store", snapshot: "Snapshot", sessions: dict[str, Live]) -> str | None:
-    named = store.named_session and session_id(store, snapshot, store.place(snapshot).project)
+def _own_id(store: "Store", snapshot: "Snapshot", sessions: dict[str, LiveSession]) -> str | None:
+    named = store.named_session and session_id(
+        store, snapshot, store.current_project(snapshot).name
+    )
     return named if named in sessions else client_session_id(store, snapshot, sessions)
 
 
-def _open(store: "Store", snapshot: "Snapshot", sessions: dict[str, Live]) -> str:
+def _open(store: "Store", snapshot: "Snapshot", sessions: dict[str, LiveSession]) -> str:
     """A new session, or the one that was closed as interrupted while its client was away."""
-    live = new_live(store, store.place(snapshot).project)
+    live = new_live(store, store.current_project(snapshot).name)
     where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["interrupted"])
     for entry in snapshot.select(where, limit=20):
         if entry.fields.get("client") == store.client_session and not (

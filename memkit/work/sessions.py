@@ -9,7 +9,7 @@ from memkit.model.text import counted
 from memkit.read.live_sessions import (
     SESSIONS,
     UNTITLED,
-    Live,
+    LiveSession,
     is_over,
     live_sessions,
     quiet_before,
@@ -101,7 +101,7 @@ def scoped(store: "Store", snapshot: "Snapshot", where: Filter, all_projects: bo
     """A filter narrowed to the caller's project, or to all that have not opted out."""
     if all_projects:
         return where._replace(excluded_projects=hidden_projects(store, snapshot))
-    return where._replace(projects=snapshot.projects.names_of(store.place(snapshot).project))
+    return where._replace(projects=snapshot.projects.names_of(store.current_project(snapshot).name))
 
 
 def select_sessions(
@@ -122,7 +122,7 @@ def get_session(store: "Store", snapshot: "Snapshot", id_: str) -> Session | Non
 
 def current_session(store: "Store", snapshot: "Snapshot") -> Session | None:
     """The session that the caller's writes belong to."""
-    id_ = session_id(store, snapshot, store.place(snapshot).project)
+    id_ = session_id(store, snapshot, store.current_project(snapshot).name)
     return get_session(store, snapshot, id_) if id_ else None
 
 
@@ -159,7 +159,7 @@ def find_session(store: "Store", snapshot: "Snapshot", ref: str) -> Session:
     """The session with this id, label, title, path or prefix of an id."""
     session = get_session(store, snapshot, ref)
     if ref and not session:
-        id_ = session_named(store, snapshot, ref, store.place(snapshot).project)
+        id_ = session_named(store, snapshot, ref, store.current_project(snapshot).name)
         session = get_session(store, snapshot, id_) if id_ else None
     if session is None:
         raise NotFound(f"no session matches '{ref}'", hint="see: memkit session list")
@@ -167,7 +167,7 @@ def find_session(store: "Store", snapshot: "Snapshot", ref: str) -> Session:
 
 
 def _session(
-    snapshot: "Snapshot", id_: str, entry: Entry | None, live: Live | None
+    snapshot: "Snapshot", id_: str, entry: Entry | None, live: LiveSession | None
 ) -> Session | None:
     over = live is not None and is_over(snapshot, id_, live)
     if (entry is None and (live is None or over)) or (entry and entry.kind != "session"):

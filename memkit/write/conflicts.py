@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from memkit.store import Store
 
 
-class Held(NamedTuple):
+class Unmerged(NamedTuple):
     """Changes to the merged `main` that wait for a person. `about` is an id or a path."""
 
     about: str
@@ -37,15 +37,15 @@ class Held(NamedTuple):
     changes: Sequence[FileChange]
 
 
-def held_conflict(conflict: Conflict) -> Held:
+def losing_side(conflict: Conflict) -> Unmerged:
     revisions = pair_entries(conflict.loser)[0]
     name = revisions[0].entry.title if revisions else conflict.path
     is_removal = None in (conflict.ours, conflict.theirs) and conflict.loser[0].new is None
     title = f"{'Remove' if is_removal else 'Other version of'}: {name}"
-    return Held(conflict.id or conflict.path, title, conflict.reason, conflict.loser)
+    return Unmerged(conflict.id or conflict.path, title, conflict.reason, conflict.loser)
 
 
-def overwritten(draft: Draft, bases: Mapping[str, str]) -> Iterator[Held]:
+def overwritten(draft: Draft, bases: Mapping[str, str]) -> Iterator[Unmerged]:
     """What these saved edits would drop from `main`. `bases` has the blob that each began from."""
     for path, theirs, saved in draft.changes:
         if path not in bases or theirs is None:
@@ -61,11 +61,11 @@ def overwritten(draft: Draft, bases: Mapping[str, str]) -> Iterator[Held]:
             changes.append(FileChange(forgotten_path(after.id), b"", None))
         reason = "another machine's change came while this edit was unsaved"
         name = after.title if after else path
-        yield Held(after.id if after else path, f"Other version of: {name}", reason, changes)
+        yield Unmerged(after.id if after else path, f"Other version of: {name}", reason, changes)
 
 
-def propose_held(
-    store: "Store", snapshot: "Snapshot", main: str, held: Held, decided: Collection[str]
+def propose_unmerged(
+    store: "Store", snapshot: "Snapshot", main: str, held: Unmerged, decided: Collection[str]
 ) -> tuple[Entry, RefMove]:
     """A proposal on top of the merge: at the losing commit itself, it would show no change.
 

@@ -13,16 +13,16 @@ from memkit.model.actor import person
 from memkit.model.change import FileChange
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import InvalidInput
-from memkit.model.layout import MAIN, SETTINGS
+from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.model.validate import validate_file
 from memkit.read.handle import stated_actor
 from memkit.repo.checkout import read_working_file
 from memkit.repo.files import bundled, disk_error, file_lock
-from memkit.repo.ref_update import land
+from memkit.repo.ref_update import update_refs
 from memkit.repo.repository import SET_UP, Repository, repository_at
 
 _FIRST_FILES = {
-    SETTINGS: SETTINGS,
+    SETTINGS_PATH: SETTINGS_PATH,
     "README.md": "README.md",
     ".gitattributes": "gitattributes",
     ".gitignore": "gitignore",
@@ -45,7 +45,7 @@ def create_store(root: Path, actor: str | None = None) -> tuple[Repository, bool
         raise disk_error(error, root) from error
 
 
-def fit_out(repository: Repository, actor: str | None) -> list[str]:
+def install_git_hooks(repository: Repository, actor: str | None) -> list[str]:
     """Install what git does not clone. The result says what had to be left as it was."""
     assert repository.local.clone
     caller = stated_actor(actor)
@@ -105,9 +105,9 @@ def _create(root: Path, actor: str | None) -> Repository:
     trailers = standard_trailers("init", (), known.name if known else person(author.name), None)
     # The clone's name makes the root commit differ from that of any other store.
     message = Message("Start a memory", None, [*trailers, ("Memkit-Clone", repository.local.clone)])
-    fit_out(repository, actor)
+    install_git_hooks(repository, actor)
     with repository.locked():
         commit = build_commit(repository.git, author, message.render(), files, [])
         changes = [FileChange(path, None, content) for path, content in files.items()]
-        land(repository, [RefMove(MAIN, None, commit)], known={MAIN: changes})
+        update_refs(repository, [RefMove(MAIN, None, commit)], known={MAIN: changes})
     return repository

@@ -13,7 +13,7 @@ from memkit.model.ids import derived_id
 from memkit.model.policy import pair_entries
 from memkit.model.times import stamp
 from memkit.read.proposal_branches import Proposal
-from memkit.write.fingerprint import offer_of, text_digests
+from memkit.write.fingerprint import fingerprint_of, text_digests
 
 if TYPE_CHECKING:
     from memkit.store import Store
@@ -30,7 +30,7 @@ MOST_LISTED = 1000
 
 def write_decision(draft: "Draft", proposal: Proposal, status: str, **fields: Any) -> Entry:
     """Put the proposal's record into the draft, decided."""
-    offer = offer_of(proposal.changes, proposal.record.title, proposal.record.body)
+    offer = fingerprint_of(proposal.changes, proposal.record.title, proposal.record.body)
     texts = (text_digests(r.new_text) for r in proposal.revisions if r.new_text)
     parts = [*sorted(offer.parts), *sorted(set().union(*texts))]
     verdict = dict.fromkeys(_VERDICT) | {

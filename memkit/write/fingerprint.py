@@ -16,7 +16,7 @@ from memkit.model.policy import Revision, content_of, pair_entries
 _WORDS_IN_A_DISTINCT_BODY = 3
 
 
-class Offer(NamedTuple):
+class ChangeFingerprint(NamedTuple):
     """`parts` has a digest for each entry or file; `additions` are those of new entries."""
 
     parts: frozenset[str]
@@ -32,7 +32,9 @@ class Offer(NamedTuple):
         return bool(self.parts and self.parts <= earlier) or bool(self.additions & earlier)
 
 
-def offer_of(changes: Iterable[FileChange], title: str = "", rationale: str = "") -> Offer:
+def fingerprint_of(
+    changes: Iterable[FileChange], title: str = "", rationale: str = ""
+) -> ChangeFingerprint:
     """The offer that changes make. A proposal that changes no file is known by its words."""
     revisions, others = pair_entries(changes)
     parts = {_part(revision): revision.old is None for revision in revisions}
@@ -41,7 +43,9 @@ def offer_of(changes: Iterable[FileChange], title: str = "", rationale: str = ""
             parts[digest(path, "-" if new is None else new.hex())] = False
     if not parts and title:
         parts[digest(_words(title), _words(rationale))] = False
-    return Offer(frozenset(parts), frozenset(part for part, is_new in parts.items() if is_new))
+    return ChangeFingerprint(
+        frozenset(parts), frozenset(part for part, is_new in parts.items() if is_new)
+    )
 
 
 def text_digests(entry: Entry) -> set[str]:

@@ -7,8 +7,8 @@ from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import Refused
 from memkit.model.layout import area_of
-from memkit.model.policy import OFFERED, Revision, pair_entries, why_entry_gated
-from memkit.read.opt_out import refuse_if_engaged
+from memkit.model.policy import PROPOSED_ON_PURPOSE, Revision, pair_entries, why_entry_gated
+from memkit.read.opt_out import refuse_if_opted_out
 from memkit.read.snapshot import REJECTIONS
 
 if TYPE_CHECKING:
@@ -21,19 +21,21 @@ class AlreadyRejected(Refused):
     code = "rejected"
 
 
-def judge(tx: "Transaction") -> str | None:
+def reasons_for_review(tx: "Transaction") -> str | None:
     """Why the change must wait for approval, or None if it goes to `main`. It may be refused."""
     actor = tx.caller.actor
     revisions, others = pair_entries(tx.changes)
     if not _only_removes(tx, revisions, others):
-        refuse_if_engaged(tx.store, tx.snapshot, {r.new.project for r in revisions if r.new})
+        refuse_if_opted_out(tx.store, tx.snapshot, {r.new.project for r in revisions if r.new})
     held = None
     if actor.is_agent:
         refuse_denied(tx.store, tx.snapshot)
         said = [tx.subject if tx.record is not None else "", tx.rationale or "", tx.reason or ""]
-        held = _judge_agent(tx, revisions, others) or _instruction_between("", "\n".join(said))
+        held = _reasons_for_agent(tx, revisions, others) or _instruction_between(
+            "", "\n".join(said)
+        )
     if tx.options.get("propose") or tx.record is not None or tx.onto:
-        held = held or OFFERED
+        held = held or PROPOSED_ON_PURPOSE
     if (held or actor.is_agent) and any(area_of(c.path) == "proposals" for c in tx.changes):
         raise Refused(
             f"a proposal's record changes only by a person's decision, and this is {actor}",
@@ -44,14 +46,14 @@ def judge(tx: "Transaction") -> str | None:
     return held
 
 
-def why_held(tx: "Transaction", revision: Revision) -> str | None:
+def reason_for_review(tx: "Transaction", revision: Revision) -> str | None:
     """Why this one entry would have to wait for approval, if it would."""
     actor, settings = tx.caller.actor, tx.snapshot.settings
     if not actor.is_agent:
         return None
     # This agent's own mode counts, which may be stricter or looser than that for all agents.
     own = settings._replace(given={**settings.given, "policy.agents": settings.mode_of(actor.name)})
-    reviewed = _judge_entry(tx, revision)
+    reviewed = _reason_for_entry(tx, revision)
     # An attempt to instruct is the reason that a reviewer most needs to hear.
     gated = _instruction(revision) or why_entry_gated(revision, own) or reviewed
     return gated or _rejected_text(tx, revision)
@@ -72,9 +74,9 @@ def rejection_of(
     records = snapshot.select(REJECTIONS)
     if not records:
         return None
-    from memkit.write.fingerprint import offer_of
+    from memkit.write.fingerprint import fingerprint_of
 
-    offer = offer_of(changes, title, rationale)
+    offer = fingerprint_of(changes, title, rationale)
     return next((r for r in records if offer.repeats(r.texts("parts"))), None)
 
 
@@ -107,16 +109,16 @@ def _only_removes(tx: "Transaction", revisions: list[Revision], others: list[Fil
     return removes and tx.record is None
 
 
-def _judge_agent(
+def _reasons_for_agent(
     tx: "Transaction", revisions: list[Revision], others: list[FileChange]
 ) -> str | None:
     moved = {r.entry.id: r for r in revisions if not r.old or not r.new}
-    reasons = [why_held(tx, revision) for revision in revisions]
-    reasons += [_judge_file(tx, change, moved) for change in others]
+    reasons = [reason_for_review(tx, revision) for revision in revisions]
+    reasons += [_reason_for_file(tx, change, moved) for change in others]
     return "; ".join(list(dict.fromkeys(filter(None, reasons)))[:3]) or None
 
 
-def _judge_entry(tx: "Transaction", revision: Revision) -> str | None:
+def _reason_for_entry(tx: "Transaction", revision: Revision) -> str | None:
     old, new = revision
     if new and any(area_of(entry.path) == "work" for entry in filter(None, revision)):
         before = (old.kind, old.pinned, old.supersedes) if old else (new.kind, False, [])
@@ -135,7 +137,7 @@ def _judge_entry(tx: "Transaction", revision: Revision) -> str | None:
     return None
 
 
-def _judge_file(
+def _reason_for_file(
     tx: "Transaction", change: FileChange, added_or_removed: dict[str, Revision]
 ) -> str | None:
     path, old, new = change

@@ -35,7 +35,7 @@ def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]
     ]
 
 
-def screen_secrets(tx: "Transaction") -> None:
+def refuse_secrets(tx: "Transaction") -> None:
     if tx.options.get("allow_secret") and tx.caller.actor.is_agent:
         raise Refused(
             f"only a person can allow a secret, and this is {tx.caller.actor}",

@@ -9,7 +9,7 @@ from memkit.git.commits import read_config
 from memkit.model.change import FileChange
 from memkit.model.commit_message import Message
 from memkit.model.errors import GitError, Refused, StateError
-from memkit.model.layout import SETTINGS
+from memkit.model.layout import SETTINGS_PATH
 from memkit.model.policy import why_gated
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def refuse_unsigned_paths(snapshot: "Snapshot", changes: Sequence[FileChange]) -
         )
 
 
-def signed(
+def sign_as_approver(
     store: "Store",
     snapshot: "Snapshot",
     commit: str,
@@ -88,7 +88,7 @@ def _named_key(store: "Store") -> str:
 
 def _approvers_after(changes: Sequence[FileChange]) -> dict[str, str]:
     for path, _, new in changes:
-        if path == SETTINGS and new:
+        if path == SETTINGS_PATH and new:
             from memkit.model.settings_text import parse_settings
 
             return dict(parse_settings(new).get("policy.approvers"))

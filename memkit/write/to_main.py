@@ -11,17 +11,17 @@ from memkit.git.refs import RefMove
 from memkit.index.update import apply_changes
 from memkit.model.change import FileChange
 from memkit.model.commit_message import Message
-from memkit.model.layout import MAIN, SETTINGS
-from memkit.repo.ref_update import land
+from memkit.model.layout import MAIN, SETTINGS_PATH
+from memkit.repo.ref_update import update_refs
 from memkit.write.background import after_write
-from memkit.write.signature import refuse_unsigned_paths, signed
+from memkit.write.signature import refuse_unsigned_paths, sign_as_approver
 
 if TYPE_CHECKING:
     from memkit.read.snapshot import Snapshot
     from memkit.store import Store
 
 
-def build_on_main(
+def build_commit_on_main(
     store: "Store",
     snapshot: "Snapshot",
     message: Message,
@@ -37,10 +37,10 @@ def build_on_main(
         store.git, store.identity, message.render(), files, [snapshot.commit, *merged]
     )
 
-    return signed(store, snapshot, commit, message, changes) if sign else commit
+    return sign_as_approver(store, snapshot, commit, message, changes) if sign else commit
 
 
-def land_on_main(
+def update_main(
     store: "Store",
     snapshot: "Snapshot",
     commit: str,
@@ -51,12 +51,12 @@ def land_on_main(
     remark: Callable[[], None] = lambda: None,
     is_plain: bool = False,
 ) -> None:
-    """Move `main` to a commit of `build_on_main`, and other refs with it.
+    """Move `main` to a commit of `build_commit_on_main`, and other refs with it.
 
     `remark` reads the index as it was. It runs, and the index follows, while git is waited for.
     `is_plain` promises a commit with one parent and no signature, which spares asking git.
     """
-    changes_settings = any(change.path == SETTINGS for change in changes)
+    changes_settings = any(change.path == SETTINGS_PATH for change in changes)
 
     @cache
     def update_index() -> None:
@@ -66,11 +66,15 @@ def land_on_main(
             if changes_settings or (snapshot.is_signed and not is_plain):
                 store.snapshot()  # What is served may hang on a signature.
             else:
-                store.index.change(lambda: _tell_index(store, snapshot, commit, changes))
+                store.index.change(lambda: _apply_to_index(store, snapshot, commit, changes))
 
     every = [RefMove(MAIN, snapshot.commit, commit), *moves]
-    if warning := land(
-        store.repository, every, known={MAIN: changes}, replaces=replaces, meanwhile=update_index
+    if warning := update_refs(
+        store.repository,
+        every,
+        known={MAIN: changes},
+        replaces=replaces,
+        while_git_runs=update_index,
     ):
         store.note(warning)
     if store.repository.checked_out() != MAIN:
@@ -81,14 +85,14 @@ def land_on_main(
     after_write(store, (store.snapshot() if changes_settings else snapshot).settings)
 
 
-def _tell_index(
+def _apply_to_index(
     store: "Store", snapshot: "Snapshot", commit: str, changes: Sequence[FileChange]
 ) -> None:
-    if store.index.mark("commit") != snapshot.commit:
+    if store.index.metadata("commit") != snapshot.commit:
         return
     if snapshot.is_signed:
-        from memkit.read.refresh import serve_unsigned_child
+        from memkit.read.refresh import update_index_without_git
 
-        serve_unsigned_child(store.repository, store.index, snapshot.commit, commit, changes)
+        update_index_without_git(store.repository, store.index, snapshot.commit, commit, changes)
     else:
         apply_changes(store.index, commit, changes)

@@ -21,7 +21,7 @@ from memkit.model.project import parse_project, render_project
 from memkit.model.times import stamp
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import HELD_BY_SYNC, SYNC_AUTHOR, Proposal
-from memkit.repo.ref_update import land
+from memkit.repo.ref_update import update_refs
 from memkit.write.background import after_write
 from memkit.write.transaction import Draft
 
@@ -289,7 +289,7 @@ def _message(tx: "Transaction", record: Entry) -> Message:
 
 
 def _land(tx: "Transaction", move: RefMove) -> str | None:
-    if warning := land(tx.store.repository, [move]):
+    if warning := update_refs(tx.store.repository, [move]):
         tx.store.note(warning)
     after_write(tx.store, tx.snapshot.settings)
     return move.new

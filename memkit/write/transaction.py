@@ -19,13 +19,13 @@ from memkit.model.project import Project, render_project
 from memkit.model.text import decoded, encode, is_utf8
 from memkit.model.times import stamp
 from memkit.model.written import WriteOptions, Written
-from memkit.read.current_project import Place
+from memkit.read.current_project import CurrentProject
 from memkit.read.queries import resolve
-from memkit.write.gate import judge
+from memkit.write.gate import reasons_for_review
 from memkit.write.provenance import archive_superseded, stamp_provenance
-from memkit.write.secret_guard import redacted, screen_secrets
+from memkit.write.secret_guard import redacted, refuse_secrets
 from memkit.write.signature import CannotSign, needs_signature, refuse_unsigned_paths
-from memkit.write.to_main import build_on_main, land_on_main
+from memkit.write.to_main import build_commit_on_main, update_main
 from memkit.write.validation import validate
 
 if TYPE_CHECKING:
@@ -169,7 +169,7 @@ class Transaction(Draft):
 
     def create(self, fields: Mapping[str, Any], body: str) -> Entry:
         """Add an entry, by default in the caller's project and by the caller."""
-        project = self.note_project(fields.get("project"))
+        project = self.use_project(fields.get("project"))
         given = {"author": self.caller.actor.name, "session": self.caller.session, **fields}
         # The title becomes the file's name, which redaction of the text would not reach.
         title = redacted(self, str(given.get("title") or ""))
@@ -187,14 +187,14 @@ class Transaction(Draft):
             fields = {**fields, "title": redacted(self, fields["title"])}
         return super().update(entry, fields, body=body, dated=dated)
 
-    def note_project(self, project: str | None = None) -> str:
+    def use_project(self, project: str | None = None) -> str:
         """A project's name, by default the caller's. Its record rides along if that is new."""
-        return self.note_place(self.store.place(self.snapshot, project))
+        return self.use_current_project(self.store.current_project(self.snapshot, project))
 
-    def note_place(self, place: Place) -> str:
+    def use_current_project(self, place: CurrentProject) -> str:
         if record := place.record:
             self.put_project(record)
-        return place.project
+        return place.name
 
     def put_project(self, record: Project) -> None:
         """Write a record that memkit made from a checkout. Any other from an agent is gated."""
@@ -226,11 +226,11 @@ class Transaction(Draft):
     def finish(self) -> Written:
         if not self.changes and self.record is None and self.onto is None:
             return self._written()
-        screen_secrets(self)
+        refuse_secrets(self)
         validate(self)
         self._note_encodings()
         archive_superseded(self)
-        held = judge(self)
+        held = reasons_for_review(self)
         stamp_provenance(self, held=held is not None)
         refuse_unsigned_paths(self.snapshot, self.changes)
         try:
@@ -256,8 +256,10 @@ class Transaction(Draft):
         commit = None
         if changes := self.changes:
             sign = needs_signature(self.snapshot, changes, self.op)
-            commit = build_on_main(self.store, self.snapshot, self.message(), changes, sign=sign)
-            land_on_main(
+            commit = build_commit_on_main(
+                self.store, self.snapshot, self.message(), changes, sign=sign
+            )
+            update_main(
                 self.store,
                 self.snapshot,
                 commit,

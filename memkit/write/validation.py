@@ -7,7 +7,7 @@ from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import InvalidInput
-from memkit.model.layout import SETTINGS, area_of, folded, is_entry_path
+from memkit.model.layout import SETTINGS_PATH, area_of, folded, is_entry_path
 from memkit.model.superseding import archived_circle
 from memkit.model.validate import validate_file
 from memkit.read.proposal_branches import branch_tips
@@ -37,7 +37,7 @@ def validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list[
     touched = {change.path for change in changes}
     entries: dict[str, Entry] = {}
     for path, old, new in changes:
-        if new is None and (path == SETTINGS or area_of(path) == "proposals"):
+        if new is None and (path == SETTINGS_PATH or area_of(path) == "proposals"):
             raise InvalidInput(
                 f"{path} cannot be removed", hint=f"bring it back: git restore {path}"
             )
@@ -56,10 +56,10 @@ def validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list[
         entries[entry.id] = entry
     _refuse_case_twins(snapshot, changes)
     _refuse_new_circle(snapshot, entries)
-    if settings := next((change.new for change in changes if change.path == SETTINGS), None):
+    if settings := next((change.new for change in changes if change.path == SETTINGS_PATH), None):
         from memkit.model.settings_text import parse_settings
 
-        refuse_newer_format(parse_settings(settings), f"the new {SETTINGS}")
+        refuse_newer_format(parse_settings(settings), f"the new {SETTINGS_PATH}")
     return list(entries.values())
 
 

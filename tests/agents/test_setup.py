@@ -7,7 +7,7 @@ from pathlib import Path
 import frontmatter
 import pytest
 
-from memkit.agents.setup.clients import RECIPES
+from memkit.agents.setup.clients import CLIENT_SETUPS
 from memkit.agents.setup.jsonc import read_json
 from memkit.agents.setup.plan import apply_setup, plan_setup
 from memkit.model.errors import Outdated
@@ -42,7 +42,7 @@ def read(path):
     return read_json(path.read_text())
 
 
-@pytest.mark.parametrize("client", RECIPES)
+@pytest.mark.parametrize("client", CLIENT_SETUPS)
 @pytest.mark.parametrize("theirs", [{}, THEIRS], ids=["new", "used"])
 def test_setup_can_be_repeated_and_undone_to_the_byte(run, store, home, client, theirs):
     write_files(home, theirs)
@@ -56,7 +56,7 @@ def test_setup_can_be_repeated_and_undone_to_the_byte(run, store, home, client, 
     assert "is not set up" in run.ok("setup", client, "--remove")
 
 
-@pytest.mark.parametrize("client", RECIPES)
+@pytest.mark.parametrize("client", CLIENT_SETUPS)
 def test_here_writes_only_at_the_projects_top(run, store, home, monkeypatch, client):
     project = make_repository(home.parent / "shop")
     (project / "src").mkdir()
@@ -88,7 +88,7 @@ def test_the_installed_hook_names_memkit_by_its_path_and_runs(run, home):
 
 def test_every_client_is_forbidden_to_approve_and_review(run, store, home):
     write_files(home, THEIRS)
-    for client in RECIPES:
+    for client in CLIENT_SETUPS:
         run.ok("setup", client, "--yes")
     claude = read(home / ".claude/settings.json")["permissions"]["deny"]
     cursor = read(home / ".cursor/cli-config.json")["permissions"]["deny"]

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from memkit.agents.setup.clients import RECIPES
+from memkit.agents.setup.clients import CLIENT_SETUPS
 from tests.support.room import commit_files, git, make_repository, write_files
 
 
@@ -25,7 +25,7 @@ def test_a_sound_set_up_has_only_good_news(run, store, home, monkeypatch):
     git(home, "init", "--quiet", "--bare", "remote.git")
     run.ok("sync", "--remote", home / "remote.git")
     monkeypatch.chdir(make_repository(home / "shop"))
-    for client in RECIPES:
+    for client in CLIENT_SETUPS:
         run.ok("setup", client, "--yes")
         run.ok("setup", client, "--here", "--yes")
     findings = run.json("doctor")

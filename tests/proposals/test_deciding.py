@@ -8,7 +8,7 @@ from memkit.proposals.decide import ProposalConflict, approve, reject, withdraw
 from memkit.proposals.find import list_decisions, list_proposals, search_pending
 from memkit.proposals.preview import Moved, preview
 from memkit.proposals.unreviewed import mark_reviewed
-from memkit.proposals.viewed import note_entries_seen
+from memkit.proposals.viewed import mark_entries_viewed
 from memkit.write.gate import AlreadyRejected
 from tests.support.room import assert_sound, commit_files, git, write_files
 
@@ -218,7 +218,7 @@ def test_text_slipped_in_under_a_proposal_is_not_approved_with_it(store, agent):
 
 def test_marking_as_reviewed_covers_only_the_text_that_was_seen(store, agent):
     ids = [agent.add(title, "").id for title in "AB"]
-    note_entries_seen(store, store.list(unreviewed=True))
+    mark_entries_viewed(store, store.list(unreviewed=True))
     agent.seen("A")
     agent.edit("B", body="Changed")
     with pytest.raises(Moved):

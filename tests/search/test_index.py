@@ -77,7 +77,7 @@ def test_an_index_brought_forward_equals_one_built_anew(repository, tmp_path):
 
 def test_an_index_of_a_commit_that_is_gone_is_mended(repository, tmp_path):
     with closing(current(repository, tmp_path / "cache")) as index:
-        index.change(lambda: index.set_mark("commit", "1" * 40))
+        index.change(lambda: index.set_metadata("commit", "1" * 40))
         commit_files(repository, {"memory/shop/note/1.md": None})
         bring_forward(index, repository)
         assert len(answers(index)) == 39
@@ -95,14 +95,14 @@ def test_many_first_opens_at_once_share_one_file(tmp_path):
     def first_open(folder, barrier, name):
         barrier.wait()
         with closing(Index(folder)) as index:
-            index.change(lambda: index.set_mark(name, "here"))
+            index.change(lambda: index.set_metadata(name, "here"))
 
     for attempt in range(15):
         folder, barrier = tmp_path / str(attempt), Barrier(6)
         with ThreadPoolExecutor(6) as pool:
             list(pool.map(first_open, [folder] * 6, [barrier] * 6, "abcdef"))
         with closing(Index(folder)) as index:
-            assert [index.mark(name) for name in "abcdef"] == ["here"] * 6
+            assert [index.metadata(name) for name in "abcdef"] == ["here"] * 6
 
 
 @pytest.mark.skipif(os.name == "nt", reason="an open file cannot be deleted there")

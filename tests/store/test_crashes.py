@@ -101,8 +101,8 @@ def test_the_locks_of_a_killed_update_ref_are_removed(store):
     tip = git(store.path, "rev-parse", "main")
     new = git(store.path, "commit-tree", "-p", tip, "-m", "New", "main^{tree}")
     move = ["refs/heads/main", tip, new]
-    intent = {"memkit": "intent", "moves": [move], "shown": move, "replaces": {}}
-    store.repository.intent.write_text(json.dumps(intent))
+    journal = {"memkit": "intent", "moves": [move], "shown": move, "replaces": {}}
+    store.repository.journal.write_text(json.dumps(journal))
     command = ["git", "-C", store.path, "update-ref", "--stdin"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         child.stdin.write(f"start\nupdate {move[0]} {new} {tip}\nprepare\n".encode())

@@ -14,7 +14,7 @@ from memkit.model.errors import Refused, StateError
 from memkit.proposals.decide import approve
 from memkit.proposals.find import list_proposals
 from memkit.proposals.preview import Moved
-from memkit.proposals.unsigned import adopt, list_unsigned, note_unsigned_seen, revert
+from memkit.proposals.unsigned import adopt, list_unsigned, mark_unsigned_viewed, revert
 from memkit.repo.files import bundled
 from memkit.sync.run import sync_store
 from memkit.write.signature import CannotSign
@@ -312,7 +312,7 @@ def test_an_approver_adopts_exactly_what_they_saw(ada, agent, clone):
     commit_files(ada.path, {RULE: rule("Fine")})
     (change,) = list_unsigned(ada)
     assert change.commit.id == git(ada.path, "rev-parse", "main")
-    note_unsigned_seen(ada, change)
+    mark_unsigned_viewed(ada, change)
     with pytest.raises(Refused):
         adopt(agent, RULE)
     commit_files(ada.path, {RULE: rule("Finer")})

@@ -10,8 +10,9 @@ from memkit import Store
 from memkit.git.refs import RefMove
 from memkit.memory.hand_edits import save
 from memkit.model.errors import InvalidInput, NoStore, StateError
+from memkit.repo import journal
 from memkit.repo.checkout import UnsavedEdit
-from memkit.repo.ref_update import land
+from memkit.repo.ref_update import update_refs
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 from tests.support.secrets import fake_token
 
@@ -84,7 +85,7 @@ def test_the_git_author_is_the_person_whoever_acts(store, open_store):
 
 @pytest.mark.parametrize("lock", ["index.lock", "refs/heads/main.lock"])
 def test_a_left_over_git_lock_is_named_and_left(store, monkeypatch, lock):
-    monkeypatch.setattr(ref_update, "GIT_LOCK_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(journal, "GIT_LOCK_WAIT_SECONDS", 0.05)
     file = store.path / ".git" / lock
     file.touch()
     with pytest.raises(StateError, match=f"holds {file}; nothing was written"):
@@ -280,6 +281,6 @@ def test_large_files_and_programs_reach_the_checkout_too(store):
     tip = commit_files(store.path, {"run.sh": "true\n", "picture.png": b"\0" * (2 << 20)})
     git(store.path, "switch", "main")
     with store.writing() as snapshot:
-        land(store.repository, [RefMove("refs/heads/main", snapshot.commit, tip)])
+        update_refs(store.repository, [RefMove("refs/heads/main", snapshot.commit, tip)])
     assert (store.path / "picture.png").stat().st_size == 2 << 20
     assert git(store.path, "status", "--porcelain") == ""

@@ -5,7 +5,7 @@ import pytest
 from memkit.memory.undo import undo
 from memkit.proposals.decide import approve, reject
 from memkit.sync import merge_main
-from memkit.sync.merge_context import Workbench
+from memkit.sync.merge_context import MergeContext
 from memkit.sync.run import sync_store
 from tests.support.room import assert_sound, commit_files, git
 from tests.support.sync import branches, proposed_text, sync_all, titles, waiting
@@ -198,11 +198,11 @@ def test_a_rebase_stops_at_an_approval_of_what_the_remote_rejected(laptop, deskt
     assert "AA proposals/" in git(desktop.path, "status", "--porcelain")
 
 
-def drop_everything(self, base, ours, theirs, merge=Workbench.merge):
+def drop_everything(self, base, ours, theirs, merge=MergeContext.merge):
     return merge(self, base, ours, theirs)._replace(changes=[], conflicts=[])
 
 
-def overwrite_the_remote(self, base, ours, theirs, merge=Workbench.merge):
+def overwrite_the_remote(self, base, ours, theirs, merge=MergeContext.merge):
     return merge(self, ours, ours, theirs)
 
 
@@ -215,7 +215,7 @@ def test_a_loss_planted_in_the_merge_becomes_a_proposal(laptop, desktop, monkeyp
         store.add(word, "New.")
     sync_store(laptop)
     with monkeypatch.context() as patched:
-        patched.setattr(Workbench, "merge", fault)
+        patched.setattr(MergeContext, "merge", fault)
         report = sync_store(desktop)
     assert sorted(conflict.reason for conflict in report.conflicts) == [
         "the merge left out its 'tags' and text",
@@ -233,8 +233,8 @@ def test_a_conflict_that_lost_its_proposal_gets_another(laptop, desktop, monkeyp
     sync_all(laptop, desktop)
     laptop.edit(entry, body="Green.")
     desktop.edit(entry, body="Black.")
-    held = merge_main.held_conflict
-    monkeypatch.setattr(merge_main, "held_conflict", lambda lost: held(lost)._replace(changes=[]))
+    held = merge_main.losing_side
+    monkeypatch.setattr(merge_main, "losing_side", lambda lost: held(lost)._replace(changes=[]))
     sync_all(laptop, desktop)
     assert any("Black." in proposed_text(proposal) for proposal in waiting(laptop))
 

@@ -6,7 +6,7 @@ from memkit.cli.commands.sync import report_view
 from memkit.git.remotes import Declined
 from memkit.model.errors import StateError
 from memkit.proposals.decide import approve
-from memkit.sync.report import Carried, SyncReport
+from memkit.sync.report import SyncedItem, SyncReport
 from memkit.sync.run import sync_store
 from tests.support.room import commit_files, git, write_files
 from tests.support.sync import branches, sync_all, waiting
@@ -81,7 +81,7 @@ def test_a_preview_would_not_send_back_a_deleted_branch(laptop, agent, remote):
 
 
 def test_open_proposals_head_a_list_that_is_cut_short():
-    decided = [Carried("approved", "proposal", f"p{n}", "Old") for n in range(10)]
-    report = SyncReport("remote", "", [*decided, Carried("proposed", "proposal", "q", "New")])
+    decided = [SyncedItem("approved", "proposal", f"p{n}", "Old") for n in range(10)]
+    report = SyncReport("remote", "", [*decided, SyncedItem("proposed", "proposal", "q", "New")])
     lines = report_view(report).splitlines()
     assert (lines[2], lines[-1]) == ("  proposed  q: New", "  and 1 more approved")

@@ -35,8 +35,8 @@ def test_a_seed_gives_the_same_ids_again(home):
 
 @pytest.mark.parametrize("is_audited", [True, False])
 def test_a_planted_loss_is_noticed_unless_the_audit_makes_up_for_it(home, monkeypatch, is_audited):
-    held = merge_main.held_conflict
-    monkeypatch.setattr(merge_main, "held_conflict", lambda lost: held(lost)._replace(changes=[]))
+    held = merge_main.losing_side
+    monkeypatch.setattr(merge_main, "losing_side", lambda lost: held(lost)._replace(changes=[]))
     simulation = Simulation(home, 1)
     with simulation.open(simulation.machines[0]) as store:
         simulation.add(store)

@@ -32,7 +32,7 @@ _REMINDER = (
 )
 
 
-class Reaction:
+class HookHandler:
     """One event. Its steps fail alone, so that a store that cannot be written still briefs."""
 
     store: Store

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memkit.agents.hooks.events import read_event
 from memkit.agents.hooks.failures import log_failure
-from memkit.agents.hooks.handlers import Reaction
+from memkit.agents.hooks.handlers import HookHandler
 from memkit.model.errors import InvalidInput, StateError
 from memkit.model.names import GLOBAL
 from memkit.repo.repository import Repository, repository_at, store_path
@@ -26,7 +26,7 @@ def run_hook(arguments: Sequence[str]) -> int:
     options, unknown = _parse(arguments)
     is_hurried = (options["client"], options["event"]) == ("codex", "session-end")
     seconds = _CODEX_END_SECONDS if is_hurried else _SECONDS
-    running: list[Reaction] = []
+    running: list[HookHandler] = []
     watchdog = threading.Timer(seconds, _give_up, [options, seconds, running])
     watchdog.daemon = True
     watchdog.start()
@@ -35,7 +35,7 @@ def run_hook(arguments: Sequence[str]) -> int:
         if unknown:
             raise InvalidInput(f"unknown argument '{unknown[0]}'", hint="see: memkit hook --help")
         event = read_event(options["event"], options["client"], data)
-        running.append(Reaction(event, options))
+        running.append(HookHandler(event, options))
         reply = running[0].run()
         watchdog.cancel()
         _print(event.answer(reply))
@@ -68,7 +68,7 @@ def _repository(options: dict[str, str]) -> Repository | None:
     return None
 
 
-def _give_up(options: dict[str, str], seconds: float, running: list[Reaction]) -> None:
+def _give_up(options: dict[str, str], seconds: float, running: list[HookHandler]) -> None:
     """Answer with what there is, and end before the client's limit. No write can be torn."""
     try:
         repository = _repository(options)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from memkit.agents.hooks.failures import read_failures
-from memkit.agents.setup.clients import RECIPES, Recipe, Target
+from memkit.agents.setup.clients import CLIENT_SETUPS, ClientSetup, Target
 from memkit.agents.setup.plan import edits_for, project_root, unusable
 from memkit.model.errors import MemkitError
 from memkit.model.times import ago, days_ago
@@ -34,7 +34,7 @@ def _clients() -> list[Diagnosis]:
     root = project_root(Path.cwd())
     places = [None] if root == Path.home().resolve() else [None, root]
     diagnoses, absent = [], []
-    for client in RECIPES:
+    for client in CLIENT_SETUPS:
         found = [diagnosis for place in places if (diagnosis := _client(client, place))]
         diagnoses += found
         absent += [] if found else [client]
@@ -51,11 +51,11 @@ def _client(client: str, root: Path | None) -> Diagnosis | None:
     scope = "for this project" if root else "for this user"
     try:
         plain = Target(client, ["memkit"], None, root)
-        target = _as_configured(plain, RECIPES[client](plain))
-        recipe = RECIPES[client](target)
-        if not edits_for(recipe, remove=True)[0]:
+        target = _as_configured(plain, CLIENT_SETUPS[client](plain))
+        setup = CLIENT_SETUPS[client](target)
+        if not edits_for(setup, remove=True)[0]:
             return None
-        lacking = [part for parts in edits_for(recipe, remove=False)[1].values() for part in parts]
+        lacking = [part for parts in edits_for(setup, remove=False)[1].values() for part in parts]
     except (MemkitError, OSError) as error:
         return failed(client, error)
     if not shutil.which(target.program[0]):
@@ -72,12 +72,12 @@ def _client(client: str, root: Path | None) -> Diagnosis | None:
     return Diagnosis(client, "ok", f"set up {scope}{store}")
 
 
-def _as_configured(target: Target, recipe: Recipe) -> Target:
+def _as_configured(target: Target, setup: ClientSetup) -> Target:
     """The program and store that the client's entry names, which need not be this memkit's."""
     try:
-        entry = recipe.server.found_in(read_text(recipe.server.file) or "")
+        entry = setup.server.found_in(read_text(setup.server.file) or "")
     except ValueError as error:
-        raise unusable(recipe.server.file, error) from None
+        raise unusable(setup.server.file, error) from None
     given = [entry.get("command"), entry.get("args")] if isinstance(entry, dict) else []
     words = [
         str(word) for one in given for word in (one if isinstance(one, list) else [one]) if one

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from memkit.agents.setup.config_edits import (
     MARK,
+    ConfigEdit,
     Denials,
     Hooks,
     OwnFile,
-    Part,
     Permissions,
     Server,
 )
@@ -54,26 +54,26 @@ class Target(NamedTuple):
         return Path(os.environ.get(variable) or Path.home() / name).expanduser()
 
 
-class Recipe(NamedTuple):
+class ClientSetup(NamedTuple):
     """`notes` say what the user has still to do, or what this client cannot."""
 
     server: Server
-    others: Sequence[Part]
+    others: Sequence[ConfigEdit]
     notes: Sequence[str] = ()
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ConfigEdit]:
         return [self.server, *self.others]
 
 
-def _claude_code(target: Target) -> Recipe:
+def _claude_code(target: Target) -> ClientSetup:
     folder = target.folder(".claude", "CLAUDE_CONFIG_DIR")
     settings = folder / ("settings.local.json" if target.root else "settings.json")
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     denied = [f"Bash({name} {word}:*)" for name in target.spellings for word in _FOR_PEOPLE]
     ours = rf"Bash\({_SPELLING} (approve|review):\*\)"
     tools = "mcp__memkit"
-    return Recipe(
+    return ClientSetup(
         _server(target, target.root / ".mcp.json" if target.root else servers, "mcpServers"),
         [
             _hooks(target, settings),
@@ -84,7 +84,7 @@ def _claude_code(target: Target) -> Recipe:
     )
 
 
-def _codex(target: Target) -> Recipe:
+def _codex(target: Target) -> ClientSetup:
     folder = target.folder(".codex", "CODEX_HOME")
     rules = [
         f"prefix_rule(\n    pattern = {json.dumps([*name, _FOR_PEOPLE], ensure_ascii=False)},\n"
@@ -92,7 +92,7 @@ def _codex(target: Target) -> Recipe:
         for name in map(shlex.split, target.spellings)
     ]
     trust = ", and reads a project's settings only if you trust the project" * bool(target.root)
-    return Recipe(
+    return ClientSetup(
         _server(target, folder / "config.toml", "mcp_servers"),
         [
             _hooks(target, folder / "hooks.json"),
@@ -103,7 +103,7 @@ def _codex(target: Target) -> Recipe:
     )
 
 
-def _cursor(target: Target) -> Recipe:
+def _cursor(target: Target) -> ClientSetup:
     folder = target.folder(".cursor")
     permissions = folder / ("cli.json" if target.root else "cli-config.json")
     denials = Permissions(
@@ -116,14 +116,14 @@ def _cursor(target: Target) -> Recipe:
     )
     # The user's file has more in it that is required, so it is Cursor's to create.
     forbids = bool(target.root) or permissions.exists()
-    return Recipe(
+    return ClientSetup(
         _server(target, folder / "mcp.json", "mcpServers"),
         [_hooks(target, folder / "hooks.json"), *([denials] * forbids), _skill(folder)],
         ["only Cursor's command line can be forbidden memkit approve, not its editor"],
     )
 
 
-def _gemini(target: Target) -> Recipe:
+def _gemini(target: Target) -> ClientSetup:
     folder = target.folder(".gemini")
     prefixes = [f"{name} {word}" for name in target.spellings for word in _FOR_PEOPLE]
     policy = (
@@ -135,17 +135,19 @@ def _gemini(target: Target) -> Recipe:
     parts = [_hooks(target, folder / "settings.json"), _skill(folder)]
     if target.root:
         note = "Gemini ignores a project's policies; to forbid memkit approve: memkit setup gemini"
-        return Recipe(server, parts, [note])
-    return Recipe(server, [*parts, OwnFile(_DENIAL, folder / "policies" / "memkit.toml", policy)])
+        return ClientSetup(server, parts, [note])
+    return ClientSetup(
+        server, [*parts, OwnFile(_DENIAL, folder / "policies" / "memkit.toml", policy)]
+    )
 
 
-def _opencode(target: Target) -> Recipe:
+def _opencode(target: Target) -> ClientSetup:
     folder = target.root or target.folder(".config", "XDG_CONFIG_HOME") / "opencode"
     commented = folder / "opencode.jsonc"
     settings = commented if commented.exists() else folder / "opencode.json"
     denied = [f"{name} {word}*" for name in target.spellings for word in _FOR_PEOPLE]
     ours = rf"{_SPELLING} (approve|review)\*"
-    return Recipe(
+    return ClientSetup(
         Server(_SERVER, settings, ["mcp", "memkit"], {"type": "local", "command": target.server}),
         [
             Denials(_DENIAL, settings, ["permission", "bash"], denied, ours),
@@ -177,7 +179,7 @@ def _skill(folder: Path) -> OwnFile:
     return OwnFile("skill", folder / "skills" / "memkit" / "SKILL.md", text)
 
 
-RECIPES: dict[str, Callable[[Target], Recipe]] = {
+CLIENT_SETUPS: dict[str, Callable[[Target], ClientSetup]] = {
     "claude-code": _claude_code,
     "codex": _codex,
     "cursor": _cursor,

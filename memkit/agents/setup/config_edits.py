@@ -18,7 +18,7 @@ _READ_ONLY = "--read-only"
 
 
 @dataclass(frozen=True)
-class Part:
+class ConfigEdit:
     """No file is the empty text. A text that the part cannot go into raises `ValueError`."""
 
     what: str
@@ -32,7 +32,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class OwnFile(Part):
+class OwnFile(ConfigEdit):
     """A whole file. It is memkit's to replace or remove for as long as it holds `MARK`."""
 
     content: str
@@ -48,7 +48,7 @@ class OwnFile(Part):
 
 
 @dataclass(frozen=True)
-class _Setting(Part):
+class _Setting(ConfigEdit):
     """Something under `keys` in a JSON or TOML file, which needs at least `skeleton` in it."""
 
     keys: Sequence[str]

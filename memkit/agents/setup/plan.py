@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.agents.setup.clients import RECIPES, Recipe, Target
+from memkit.agents.setup.clients import CLIENT_SETUPS, ClientSetup, Target
 from memkit.agents.setup.config_edits import OwnFile, Permissions
 from memkit.git.locate import checkout_around
 from memkit.model.errors import InvalidInput, Refused
@@ -56,22 +56,20 @@ def plan_setup(
             f"only a person can change what an agent may do, and this is {caller}",
             hint="ask the user to run it in a terminal of their own",
         )
-    if client not in RECIPES:
-        guess = "claude-code" if client == "claude" else nearest(client, RECIPES)
+    if client not in CLIENT_SETUPS:
+        guess = "claude-code" if client == "claude" else nearest(client, CLIENT_SETUPS)
         raise InvalidInput(
             f"unknown agent '{client}'" + (f" (did you mean {guess}?)" if guess else ""),
-            hint=f"use one of {', '.join(RECIPES)}; any other can run: memkit mcp",
+            hint=f"use one of {', '.join(CLIENT_SETUPS)}; any other can run: memkit mcp",
         )
     path = store_path(store, Path.home())
     # A client may not pass MEMKIT_STORE on, so any other store is named outright.
     named = None if path == default_path() else path.as_posix()
     root = project_root(here) if here else None
-    recipe = RECIPES[client](Target(client, _program(), named, root))
+    setup = CLIENT_SETUPS[client](Target(client, _program(), named, root))
     repository = repository_at(path)
-    recipe, users_rules = _sparing(
-        recipe, repository.local.read(_USERS_RULES) if repository else {}
-    )
-    edits, parts = edits_for(recipe, remove=remove)
+    setup, users_rules = _sparing(setup, repository.local.read(_USERS_RULES) if repository else {})
+    edits, parts = edits_for(setup, remove=remove)
     if root:
         edits = [edit.warned(why_outside(edit.path, [root])) for edit in edits]
     if remove:
@@ -80,13 +78,13 @@ def plan_setup(
         Store.open(path).close()
     notes = [
         f"kept {part.file} as it is, since memkit did not write it"
-        for part in recipe.parts
+        for part in setup.parts
         if isinstance(part, OwnFile) and part.is_the_users(read_text(part.file) or "")
     ]
     if root:
         notes.append("these files name a path on this machine, so think before you commit them")
     new_store = None if repository else path
-    return SetupPlan(client, edits, parts, [*notes, *recipe.notes], new_store, path, users_rules)
+    return SetupPlan(client, edits, parts, [*notes, *setup.notes], new_store, path, users_rules)
 
 
 def apply_setup(plan: SetupPlan) -> None:
@@ -98,12 +96,12 @@ def apply_setup(plan: SetupPlan) -> None:
         repository.local.remember(_USERS_RULES, plan.users_rules)
 
 
-def _sparing(recipe: Recipe, known: dict[str, Any]) -> tuple[Recipe, dict[str, Any]]:
+def _sparing(setup: ClientSetup, known: dict[str, Any]) -> tuple[ClientSetup, dict[str, Any]]:
     """The recipe, told which rules are the user's: before the first set-up, all that are there."""
-    others = [part for part in recipe.others if not isinstance(part, Permissions)]
-    is_set_up = bool(edits_for(recipe._replace(others=others), remove=True)[0])
+    others = [part for part in setup.others if not isinstance(part, Permissions)]
+    is_set_up = bool(edits_for(setup._replace(others=others), remove=True)[0])
     users = {}
-    for part in recipe.others:
+    for part in setup.others:
         if isinstance(part, Permissions):
             key = f"{part.file}:{'.'.join(part.keys)}"
             try:
@@ -112,16 +110,16 @@ def _sparing(recipe: Recipe, known: dict[str, Any]) -> tuple[Recipe, dict[str, A
                 raise unusable(part.file, error) from None
             users[key] = known.get(key, {}) if is_set_up else found
             others.append(replace(part, users=users[key]))
-    order = [part.what for part in recipe.others]
-    return recipe._replace(others=sorted(others, key=lambda part: order.index(part.what))), users
+    order = [part.what for part in setup.others]
+    return setup._replace(others=sorted(others, key=lambda part: order.index(part.what))), users
 
 
-def edits_for(recipe: Recipe, *, remove: bool) -> tuple[list[FileEdit], dict[Path, list[str]]]:
+def edits_for(setup: ClientSetup, *, remove: bool) -> tuple[list[FileEdit], dict[Path, list[str]]]:
     """The files that would change, and the parts that each would gain or lose."""
-    olds = {part.file: read_text(part.file) for part in recipe.parts}
+    olds = {part.file: read_text(part.file) for part in setup.parts}
     texts = {file: old or "" for file, old in olds.items()}
     parts: dict[Path, list[str]] = {}
-    for part in recipe.parts:
+    for part in setup.parts:
         text = texts[part.file]
         try:
             texts[part.file] = part.removed_from(text) if remove else part.added_to(text)

@@ -14,8 +14,8 @@ from memkit.proposals.decide import approve
 from memkit.proposals.find import part_named
 from memkit.proposals.preview import Moved, preview
 from memkit.proposals.unreviewed import awaiting_approval, mark_reviewed
-from memkit.proposals.unsigned import Unsigned, adopt, note_unsigned_seen
-from memkit.proposals.viewed import note_entries_seen
+from memkit.proposals.unsigned import Unsigned, adopt, mark_unsigned_viewed
+from memkit.proposals.viewed import mark_entries_viewed
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import Proposal
 
@@ -50,9 +50,9 @@ def command(
     if not i_approve:
         views = [proposal_view(preview(store, id_), part) for id_, part in proposals.items()]
         views += map(unsigned_view, unsigned)
-        note_entries_seen(store, entries)
+        mark_entries_viewed(store, entries)
         for change in unsigned:
-            note_unsigned_seen(store, change)
+            mark_unsigned_viewed(store, change)
         if not app.json:
             click.echo("\n\n".join([*views, *map(unreviewed_view, entries)]))
         app.confirm("Approve?", given=False, flag="--i-approve")

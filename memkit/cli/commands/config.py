@@ -7,7 +7,7 @@ from memkit.cli.entries import show_written, spelled
 from memkit.cli.options import Command, value_argument, write_options
 from memkit.cli.tables import table
 from memkit.memory.settings import get_setting, get_settings, set_setting
-from memkit.model.settings import SETTINGS
+from memkit.model.settings import SETTING_SPECS
 
 
 @click.command("config", cls=Command)
@@ -26,7 +26,8 @@ def command(app: App, /, key: str | None, value: str | None, unset: bool, **opti
     if key is None:
         settings = get_settings(app.store)
         rows = [
-            [name, spelled(settings[name]), setting.meaning] for name, setting in SETTINGS.items()
+            [name, spelled(settings[name]), setting.meaning]
+            for name, setting in SETTING_SPECS.items()
         ]
         app.show(settings, table(["key", "value", "meaning"], rows))
     elif value is None and not unset:

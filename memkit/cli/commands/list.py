@@ -18,9 +18,9 @@ def command(app: App, /, **options: Any) -> None:
     """List the entries of this project and global ones, newest first."""
     entries = app.store.list(**options)
     if options["unreviewed"]:
-        from memkit.proposals.viewed import note_entries_seen
+        from memkit.proposals.viewed import mark_entries_viewed
 
-        note_entries_seen(app.store, entries, glance=True)
+        mark_entries_viewed(app.store, entries, listed_only=True)
     stale = stale_among(app, entries)
     header = ["id", "kind", "project", "date", "title"]
     rows = [

@@ -4,7 +4,7 @@ from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.cli.tables import table
 from memkit.proposals.find import list_decisions, list_proposals
-from memkit.proposals.viewed import note_look
+from memkit.proposals.viewed import mark_viewed
 
 
 @click.command("proposals", cls=Command)
@@ -17,7 +17,7 @@ def command(app: App, decided: bool) -> None:
     """
     waiting = list_proposals(app.store, app.project)
     for proposal in waiting:
-        note_look(app.store, proposal.id, proposal.tip, glance=True)
+        mark_viewed(app.store, proposal.id, proposal.tip, listed_only=True)
     past = list_decisions(app.store, app.project) if decided else []
     rows = [
         [

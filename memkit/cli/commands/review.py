@@ -25,11 +25,11 @@ from memkit.proposals.unreviewed import mark_reviewed
 from memkit.proposals.unsigned import (
     adopt,
     list_unsigned,
+    mark_unsigned_viewed,
     match_unsigned,
-    note_unsigned_seen,
     revert,
 )
-from memkit.proposals.viewed import entry_version, note_entries_seen
+from memkit.proposals.viewed import entry_version, mark_entries_viewed
 from memkit.read.handle import require_person
 from memkit.write.decisions import rest_id
 
@@ -76,7 +76,7 @@ def _preview_only(app: App, waiting: list[str]) -> None:
     previews, entries = [preview(app.store, id_) for id_ in waiting], _unreviewed(app)
     unsigned = list_unsigned(app.store)
     for change in unsigned:
-        note_unsigned_seen(app.store, change)
+        mark_unsigned_viewed(app.store, change)
     data = {
         "unsigned": [change.to_json() for change in unsigned],
         "proposals": [shown.to_json() for shown in previews],
@@ -94,7 +94,7 @@ def _preview_only(app: App, waiting: list[str]) -> None:
 
 def _unreviewed(app: App) -> list[Entry]:
     entries = app.store.list(unreviewed=True, all_projects=not app.project)[::-1]
-    note_entries_seen(app.store, entries)
+    mark_entries_viewed(app.store, entries)
     return entries
 
 

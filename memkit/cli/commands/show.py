@@ -25,9 +25,9 @@ def command(app: App, ref: str, at: str | None, raw: bool) -> None:
                 return
             raise
         if entry.unreviewed and not app.store.is_agent:
-            from memkit.proposals.viewed import note_entries_seen
+            from memkit.proposals.viewed import mark_entries_viewed
 
-            note_entries_seen(app.store, [entry])
+            mark_entries_viewed(app.store, [entry])
     if raw and not app.json:
         click.echo(entry.text.encode(), nl=False)
     else:

@@ -9,7 +9,7 @@ from memkit.cli.options import Command
 from memkit.model.text import counted, one_line
 
 if TYPE_CHECKING:
-    from memkit.sync.report import Carried, SyncReport
+    from memkit.sync.report import SyncedItem, SyncReport
 
 _LISTED = 10
 _OPEN = ("proposed", "revised")
@@ -67,7 +67,7 @@ def _headline(report: "SyncReport") -> str:
     return f"{'Joined the store at' if report.joined else 'Synced with'} {report.remote}"
 
 
-def _carried(label: str, items: "Sequence[Carried]") -> list[str]:
+def _carried(label: str, items: "Sequence[SyncedItem]") -> list[str]:
     if not items:
         return []
     lines = [click.style(f"{label} {counted(len(items), 'change')}", bold=True)]

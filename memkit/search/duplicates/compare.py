@@ -18,19 +18,19 @@ _CANDIDATES = 8
 _LONGEST_BODY = 20_000
 
 
-class Gist(NamedTuple):
+class WordSet(NamedTuple):
     """The words of an entry that carry its meaning, sorted."""
 
     title: tuple[str, ...]
     words: tuple[str, ...]
 
     @classmethod
-    def of(cls, entry: Entry) -> "Gist":
+    def of(cls, entry: Entry) -> "WordSet":
         title = frozenset(tokens_of(entry.title))
         words = title.union(tokens_of(_prose(entry)))
         return cls(_packed(title - EMPTY), _packed(words - EMPTY or words))
 
-    def likeness(self, other: "Gist") -> float:
+    def likeness(self, other: "WordSet") -> float:
         """From 0 to 1: the share of words in common, which agreeing titles can raise."""
         whole = _shared(self.words, other.words)
         return max(whole, (2 * whole + _shared(self.title, other.title)) / 3)
@@ -45,7 +45,7 @@ class Match(NamedTuple):
 
 def compare(one: Entry, other: Entry) -> Match | None:
     """How two entries match, or None if each says something of its own."""
-    likeness = Gist.of(one).likeness(Gist.of(other))
+    likeness = WordSet.of(one).likeness(WordSet.of(other))
     if likeness < ALIKE:
         return None
     from memkit.search.duplicates.contradictions import (
@@ -72,8 +72,8 @@ def look_alikes(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[tup
     others = (
         other for other in loaded if other.id != entry.id and len(other.body) <= _LONGEST_BODY
     )
-    gist = Gist.of(entry)
-    alike = (other for other in others if gist.likeness(Gist.of(other)) >= ALIKE)
+    word_set = WordSet.of(entry)
+    alike = (other for other in others if word_set.likeness(WordSet.of(other)) >= ALIKE)
     found = [(other, match) for other in alike if (match := compare(entry, other))]
     return sorted(found, key=lambda pair: -pair[1].likeness)
 

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.search.duplicates.compare import ALIKE, Gist, compare
+from memkit.search.duplicates.compare import ALIKE, WordSet, compare
 
 _RAREST_WORDS = 12
 _HOLDERS_READ = 40
@@ -71,20 +71,20 @@ def _fits(group: list[Entry], entry: Entry) -> bool:
 
 def _closest_earlier(entries: Sequence[Entry]) -> Iterator[list[tuple[float, int]]]:
     """For each entry, likeness and place of the few earlier ones that share its rarest words."""
-    gists = [Gist.of(entry) for entry in entries]
-    holders = Counter(chain.from_iterable(gist.words for gist in gists))
-    shared = sorted((count, word) for word, count in holders.items() if count > 1)
+    word_sets = [WordSet.of(entry) for entry in entries]
+    document_frequencies = Counter(chain.from_iterable(word_set.words for word_set in word_sets))
+    shared = sorted((count, word) for word, count in document_frequencies.items() if count > 1)
     rank = {word: place for place, (_, word) in enumerate(shared)}
     seen: defaultdict[Hashable, list[int]] = defaultdict(list)
-    for number, gist in enumerate(gists):
-        rarest = sorted(rank[word] for word in gist.words if word in rank)[:_RAREST_WORDS]
+    for number, word_set in enumerate(word_sets):
+        rarest = sorted(rank[word] for word in word_set.words if word in rank)[:_RAREST_WORDS]
         votes = Counter(chain.from_iterable(seen[key][-_HOLDERS_READ:] for key in rarest))
         near = {earlier for earlier, _ in votes.most_common(_NEIGHBOURS)}
         # Where every word is common, an equal title or text still finds its twin.
-        near.update(seen[gist.title][-_NEIGHBOURS:], seen[gist][-1:])
+        near.update(seen[word_set.title][-_NEIGHBOURS:], seen[word_set][-1:])
         scored = sorted(
-            ((gist.likeness(gists[earlier]), earlier) for earlier in near), reverse=True
+            ((word_set.likeness(word_sets[earlier]), earlier) for earlier in near), reverse=True
         )
         yield [(score, earlier) for score, earlier in scored[:_CLOSEST] if score >= ALIKE]
-        for key in (*rarest, gist.title, gist):
+        for key in (*rarest, word_set.title, word_set):
             seen[key].append(number)

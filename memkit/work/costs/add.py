@@ -7,9 +7,9 @@ from memkit.model.ids import new_id
 from memkit.model.ledger import Tokens
 from memkit.model.times import stamp
 from memkit.model.written import Written
-from memkit.read.opt_out import refuse_if_engaged
+from memkit.read.opt_out import refuse_if_opted_out
 from memkit.work.costs.prices import price_sum
-from memkit.work.costs.report import _COUNTS, Cost, _cost
+from memkit.work.costs.report import COUNTS, Cost, cost_of_row
 from memkit.work.ledger import put_rows
 from memkit.work.sessions import (
     current_session,
@@ -52,14 +52,14 @@ def add_cost(
             "source": f"manual:{new_id()}",
             "day": stamp()[:10],
             "model": model,
-            "project": tx.note_project(session.project if session else None),
+            "project": tx.use_project(session.project if session else None),
             "session": session.id if session else None,
-            **dict(zip(_COUNTS, (*tokens[:4], turns), strict=True)),
+            **dict(zip(COUNTS, (*tokens[:4], turns), strict=True)),
             "usd": usd and round(usd, 9),
         }
-        refuse_if_engaged(store, tx.snapshot, [row["project"]])
+        refuse_if_opted_out(store, tx.snapshot, [row["project"]])
         put_rows(tx, [row | ({"note": note} if note else {})])
-        cost = _cost(row, model, {})
+        cost = cost_of_row(row, model, {})
         tx.subject = f"Record cost: {cost.dollars}" + (f" for {session.title}" if session else "")
     note_budgets(store)
     return tx.result, cost

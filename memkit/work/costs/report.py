@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from memkit.store import Store
 
 GROUPINGS = ("day", "month", "project", "job", "model", "session")
-_COUNTS = (*TOKENS, "turns")
+COUNTS = (*TOKENS, "turns")
 
 
 class Cost(NamedTuple):
@@ -99,7 +99,7 @@ def dollars(usd: float) -> str:
 
 def total(costs: Iterable[Cost]) -> Cost:
     costs = list(costs)
-    counts = {name: sum(getattr(cost, name) for cost in costs) for name in _COUNTS}
+    counts = {name: sum(getattr(cost, name) for cost in costs) for name in COUNTS}
     unpriced = tuple(sorted({model for cost in costs for model in cost.unpriced}))
     return Cost(**counts, usd=round(math.fsum(cost.usd for cost in costs), 9), unpriced=unpriced)
 
@@ -113,7 +113,7 @@ def charges(store: "Store", snapshot: "Snapshot", since: str | None = None) -> l
             snapshot.projects.canonical(row["project"] or GLOBAL),
             session,
             row["model"],
-            _cost(figures, row["model"], prices),
+            cost_of_row(figures, row["model"], prices),
             str(row["note"]) if row.get("note") else None,
         )
         for row in ledger_rows(store, snapshot, since)
@@ -202,7 +202,7 @@ def _shares(row: Mapping[str, Any]) -> list[tuple[str | None, Mapping[str, Any]]
         return whole
     try:
         shares = {session or None: share for session, share in row["shares"].items()}
-        rest = {name: row[name] - sum(s[name] for s in shares.values()) for name in _COUNTS}
+        rest = {name: row[name] - sum(s[name] for s in shares.values()) for name in COUNTS}
         usd = row["usd"] and max(row["usd"] - sum(s["usd"] for s in shares.values()), 0)
         fits = min(rest.values()) >= 0 and all(map(_is_sound, shares.values()))
     except (AttributeError, KeyError, TypeError):
@@ -211,12 +211,12 @@ def _shares(row: Mapping[str, Any]) -> list[tuple[str | None, Mapping[str, Any]]
 
 
 def _is_sound(share: Mapping[str, Any]) -> bool:
-    counts_are = all(type(share[name]) is int and share[name] >= 0 for name in _COUNTS)
+    counts_are = all(type(share[name]) is int and share[name] >= 0 for name in COUNTS)
     return counts_are and (share["usd"] is None or 0 <= share["usd"] < math.inf)
 
 
-def _cost(figures: Mapping[str, Any], model: str, prices: Mapping[str, Any]) -> Cost:
-    counts = {name: figures[name] for name in _COUNTS}
+def cost_of_row(figures: Mapping[str, Any], model: str, prices: Mapping[str, Any]) -> Cost:
+    counts = {name: figures[name] for name in COUNTS}
     usd = figures["usd"]
     if usd is None and prices:
         usd = price_by_override(prices, model, Tokens(*(counts[name] for name in TOKENS)))

@@ -10,9 +10,9 @@ from memkit.model.ledger import TOKENS, Row
 from memkit.model.names import GLOBAL, project_name_from
 from memkit.model.project import Projects
 from memkit.model.text import counted
-from memkit.read.current_project import place_of
+from memkit.read.current_project import project_of_folder
 from memkit.read.live_sessions import SESSIONS, live_sessions
-from memkit.read.opt_out import engaged, hidden_projects, marked_folder, refuse_if_engaged
+from memkit.read.opt_out import hidden_projects, marked_folder, opt_out_reason, refuse_if_opted_out
 from memkit.transcripts.usage import Request
 from memkit.work.costs.usage_cache import Tally, opened_tally
 from memkit.work.ledger import add_pending, drop_pending, pending_projects, put_pending
@@ -44,7 +44,7 @@ def read_usage(store: "Store", path: "PathLike") -> UsageRead:
     Costs and budgets count it at once, and the next checkpoint commits it.
     """
     snapshot = store.snapshot()
-    if engaged(store, snapshot):
+    if opt_out_reason(store, snapshot):
         return UsageRead(0, 0, 0)
     return _read(store, snapshot, list(_transcripts_at(store.folder / path)))
 
@@ -57,7 +57,7 @@ def import_costs(
     from memkit.write.gate import refuse_denied
 
     snapshot = store.snapshot()
-    refuse_if_engaged(store, snapshot)
+    refuse_if_opted_out(store, snapshot)
     refuse_denied(store, snapshot)
     places = [store.folder / os.path.expanduser(path)] if path else client_folders()
     if path and not places[0].exists():
@@ -170,10 +170,10 @@ class _Places:
             # The folder is gone or on another machine, and its name is all that is left.
             last = PureWindowsPath(name).name
             return projects.canonical(project_name_from(last)) if last else GLOBAL
-        place = place_of(folder or self.store.path, self.store.repository, projects, named)
-        if place.record and not projects.named(place.project):
+        place = project_of_folder(folder or self.store.path, self.store.repository, projects, named)
+        if place.record and not projects.named(place.name):
             self.new.append(place.record)
-        return place.project
+        return place.name
 
 
 def _rows(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from memkit.write.transaction import Transaction
 
 
-def mend(tx: "Transaction", inspection: "Inspection") -> None:
+def repair(tx: "Transaction", inspection: "Inspection") -> None:
     """Draft every repair. Text comes first, while each file is still where it was found."""
     if tx.options.get("redact"):
         _redact(tx, {problem.path for problem in inspection.problems if problem.fault == "secret"})
