@@ -16,7 +16,7 @@ def main() -> None:
 
 def _run(arguments: list[str]) -> int:
     # An agent's hooks run on every prompt, and cannot afford to import the command line.
-    if arguments[:1] == ["hook"] and arguments[1:] and not {"-h", "--help"} & set(arguments):
+    if len(arguments) > 1 and arguments[0] == "hook" and not {"-h", "--help"} & set(arguments):
         from memkit.agents.hooks.main import run_hook
 
         return run_hook(arguments[1:])

@@ -1,63 +1,25 @@
-"""`Store`: opening one, reading it, and the everyday writes. Larger features take a store."""
-
-from __future__ import annotations
+"""`Store`, the public facade. It imports what writes only when called, so that reads start fast."""
 
 import builtins
-import os
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from memkit.index.database import Index
-from memkit.model.actor import Actor, client_session_in, person
-from memkit.model.errors import NoStore, NoStoreYet, StateError
-from memkit.model.written import Written
-from memkit.read.current_project import CurrentProject, project_of_folder
-from memkit.read.handle import Caller, stated_actor
-from memkit.read.queries import get, listing, search
+from memkit.model.entry import Entry
+from memkit.model.errors import NoStore, NoStoreYet
+from memkit.model.written import WriteOptions, Written
+from memkit.read.handle import PathLike, StoreHandle, resolved_folder, stated_actor
+from memkit.read.queries import Scope, get, listing, search
 from memkit.read.snapshot import Snapshot
-from memkit.repo.files import disk_error
-from memkit.repo.repository import Repository, default_path, repository_at, store_path
+from memkit.repo.repository import default_path, repository_at, store_path
+from memkit.search.hit import Hit
 
 if TYPE_CHECKING:
-    from memkit.git.commits import Identity
-    from memkit.model.entry import Entry
-    from memkit.model.written import WriteOptions
-    from memkit.read.queries import Scope
-    from memkit.search.hit import Hit
     from memkit.write.transaction import Transaction
 
-PathLike = str | os.PathLike[str]
 
-
-class Store:
+class Store(StoreHandle):
     """A store, as one caller sees it. It is cheap to open; use one for each thread."""
-
-    def __init__(
-        self,
-        repository: Repository,
-        *,
-        actor: str | None = None,
-        project: str | None = None,
-        session: str | None = None,
-        client_session: str | None = None,
-        folder: PathLike | None = None,
-    ) -> None:
-        self.repository = repository
-        self.path = repository.root
-        self.git = repository.git
-        self.local = repository.local
-        self.folder = _folder(folder)
-        self.named_project = project
-        self.named_session = session or os.environ.get("MEMKIT_SESSION") or None
-        self.client_session = client_session or client_session_in(os.environ)
-        self._stated_actor = stated_actor(actor)
-        # Called once the write lock is held. It raises if the caller has stopped waiting.
-        self.check_cancelled: Callable[[], None] = lambda: None
-        self._notes: deque[str] = deque(maxlen=200)
 
     @classmethod
     def open(
@@ -76,7 +38,7 @@ class Store:
         `folder` stands in for the current folder. `create` makes a missing default store.
         """
         stated = stated_actor(actor)
-        root = store_path(path, _folder(folder), for_agent=bool(stated and stated.is_agent))
+        root = store_path(path, resolved_folder(folder), for_agent=bool(stated and stated.is_agent))
         repository = repository_at(root)
         is_default = repository is None and root == default_path()
         is_new = False
@@ -100,7 +62,7 @@ class Store:
             folder=folder,
         )
         if is_new:
-            store.note(f"created a store at {root}")
+            store.note("done", f"created a store at {root}")
         return store
 
     @classmethod
@@ -108,93 +70,25 @@ class Store:
         """Create a store, unless one is there, and open it."""
         from memkit.write.create_store import create_store, install_git_hooks
 
-        repository, is_new = create_store(store_path(path, _folder(None)), actor)
+        repository, is_new = create_store(store_path(path, resolved_folder(None)), actor)
         store = cls(repository, actor=actor)
-        for note in ["it was there already"] * (not is_new) + install_git_hooks(repository, actor):
-            store.note(note)
+        for note in (["it was there already"] if not is_new else []) + install_git_hooks(
+            repository, actor
+        ):
+            store.note("caution", note)
         return store
 
-    def close(self) -> None:
-        if index := self.__dict__.pop("index", None):
-            index.close()
+    def writing(self) -> AbstractContextManager[Snapshot]:
+        from memkit.write.pipeline import writing
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def note(self, text: str) -> None:
-        """Leave word of something skipped, cut or worth knowing, for the front end to show."""
-        if text not in self._notes:
-            self._notes.append(text)
-
-    def take_notes(self) -> builtins.list[str]:
-        """What there is to say about the calls since the last time this was asked."""
-        return [self._notes.popleft() for _ in range(len(self._notes))]
-
-    @cached_property
-    def index(self) -> Index:
-        return Index(self.local.folder)
-
-    @cached_property
-    def identity(self) -> Identity:
-        """The git author: the person whose machine this is."""
-        from memkit.git.commits import identity
-
-        return identity(self.git)
-
-    @cached_property
-    def actor(self) -> Actor:
-        return self._stated_actor or Actor(person(self.identity.name), "the git user")
-
-    @property
-    def is_agent(self) -> bool:
-        """Known without asking git for a name, which a read cannot afford."""
-        return bool(self._stated_actor and self._stated_actor.is_agent)
-
-    def current_project(self, snapshot: Snapshot, project: str | None = None) -> CurrentProject:
-        """The project that is named here, or was at opening, or is that of the folder."""
-        return project_of_folder(
-            self.folder, self.repository, snapshot.projects, project or self.named_project
-        )
-
-    def caller(self, snapshot: Snapshot) -> Caller:
-        from memkit.read.live_sessions import session_of
-
-        project = self.current_project(snapshot).name
-        return Caller(self.actor, project, session_of(self, snapshot, project), self.client_session)
-
-    def snapshot(self) -> Snapshot:
-        """The store as it is committed now."""
-        if not self.repository.is_locked and self.repository.journal.exists():
-            # A write is under way, or crashed. Either way, what is committed can be read.
-            with suppress(OSError, StateError), self.repository.locked(wait_seconds=0):
-                pass
-        return Snapshot(self.repository, self.index)
-
-    @contextmanager
-    def writing(self) -> Iterator[Snapshot]:
-        """Hold the write lock, and give a snapshot that no other memkit can outdate."""
-        from memkit.write.external_merges import record_external_merges
-
-        outermost = not self.repository.is_locked
-        try:
-            with self.repository.locked():
-                if outermost:
-                    self.check_cancelled()
-                    record_external_merges(self)
-                yield self.snapshot()
-        except OSError as error:
-            raise disk_error(error, self.path) from error
+        return writing(self)
 
     def transaction(
         self, op: str, subject: str = "", **options: Unpack[WriteOptions]
-    ) -> AbstractContextManager[Transaction]:
-        """The one write path: what is done in the block becomes one commit, or a proposal."""
-        from memkit.write.transaction import transaction
+    ) -> "AbstractContextManager[Transaction]":
+        from memkit.write.pipeline import transaction
 
-        return transaction(self, op, subject, options)
+        return transaction(self, op, subject, **options)
 
     def get(self, ref: str) -> Entry:
         """The entry with this id, unique prefix of an id, path or exact title."""
@@ -289,10 +183,3 @@ class Store:
         from memkit.memory.entries import forget
 
         return forget(self, ref, options)
-
-
-def _folder(folder: PathLike | None) -> Path:
-    try:
-        return Path(folder or ".").resolve()
-    except FileNotFoundError:  # The current folder was deleted.
-        return Path(os.sep)

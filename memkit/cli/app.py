@@ -59,8 +59,9 @@ class App:
 
         if (around := store_around(store.folder)) and around.root != store.path:
             store.note(
+                "caution",
                 f"{around.root} looks like a store, but no person has run memkit init there; "
-                f"this is {store.path}"
+                f"this is {store.path}",
             )
 
     def show(self, data: Any, text: str | Callable[[], str]) -> None:

@@ -39,5 +39,5 @@ def decision_line(written: Written) -> str:
     lines = [f"{entry.kind} {entry.id}: {one_line(entry.title)}" for entry in written.entries]
     if lines and written.entries[0].kind == "proposal":
         # Its record comes first, then the entries in it.
-        return "\n  ".join([f"{done} {lines[0]}", *(lines[1:21] if lines[2:] else ())])
+        return "\n  ".join([f"{done} {lines[0]}", *(lines[1:21] if len(lines) > 2 else ())])
     return "\n".join(f"{done} {line}" for line in lines)

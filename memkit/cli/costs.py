@@ -14,13 +14,13 @@ _BAR = 12
 
 def report_view(report: CostReport) -> str:
     most = max((row.cost.usd for row in report.rows), default=0)
-    bars = [""] * bool(most and sys.stdout.isatty())
+    bars = [""] if most and sys.stdout.isatty() else []
     rows = [
         [_label(row), *_cells(row.cost), *(_bar(row.cost.usd / most) for _ in bars)]
         for row in report.rows
     ]
     header = [report.by, *(name.replace("_", " ") for name in _FIGURES), "cost", *bars]
-    total = ["total:", *_cells(report.total), *bars] if rows[1:] else None
+    total = ["total:", *_cells(report.total), *bars] if len(rows) > 1 else None
     text = table(header, rows, numbers=range(1, 7), total=total)
     parts = [text or "No usage is recorded.", "\n".join(map(one_line, report.notes))]
     if about := report.about:
@@ -36,7 +36,7 @@ def report_csv(report: CostReport) -> str:
 
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
-    titled = ["title"] * (report.by == "session")
+    titled = ["title"] if report.by == "session" else []
     writer.writerow([report.by, *titled, *_FIGURES, "usd", "unpriced"])
     for key, label, cost, _ in report.rows:
         title = [_inert(label.removeprefix(key).strip()) if key else ""] * len(titled)

@@ -28,7 +28,10 @@ def with_edited(app: App, texts: Mapping[str, str], use: Callable[[dict[str, str
         for file in files.values():
             _run_editor(app, file)
         result = use(
-            {name: decode_input(file.read_bytes(), name, app.note) for name, file in files.items()}
+            {
+                name: decode_input(file.read_bytes(), name, app.store.note)
+                for name, file in files.items()
+            }
         )
     except MemkitError as error:
         if kept := [

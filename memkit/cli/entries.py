@@ -10,9 +10,9 @@ from memkit.cli.app import App
 from memkit.cli.tables import labelled
 from memkit.model.entry import Entry
 from memkit.model.text import one_line, visible
+from memkit.model.written import Written
 
 if TYPE_CHECKING:
-    from memkit.model.written import Written
     from memkit.read.project_files import Drift
 
 Staleness = Mapping[str, "Sequence[Drift]"]
@@ -86,7 +86,7 @@ def spelled_field(name: str, value: object) -> str:
     return spelled(value)
 
 
-def show_written(app: App, written: "Written", done: str | None = None) -> None:
+def show_written(app: App, written: Written, done: str | None = None) -> None:
     """Report a write. `done` says what it did, where it is not about one entry."""
     entry = written.entries[0] if written.entries else None
     place = f" in {entry.project}" if entry and written.op == "add" else ""
@@ -106,4 +106,6 @@ def show_written(app: App, written: "Written", done: str | None = None) -> None:
 
 
 def note_review(app: App) -> None:
-    app.store.note(f"{'a person decides' if app.store.is_agent else 'decide'} with: memkit review")
+    app.store.note(
+        "waiting", f"{'a person decides' if app.store.is_agent else 'decide'} with: memkit review"
+    )

@@ -13,6 +13,7 @@ from memkit import __version__
 from memkit.cli.app import App
 from memkit.cli.options import Group
 from memkit.model.errors import InvalidInput, MemkitError, StateError
+from memkit.model.names import did_you_mean
 from memkit.model.text import one_line
 
 SECTIONS = {
@@ -50,12 +51,8 @@ class Root(Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if not ctx.resilient_parsing and not self.get_command(ctx, args[0]):
-            from memkit.model.names import nearest
-
-            guess = nearest(args[0], _LISTED)
-            ctx.fail(
-                f"there is no command '{args[0]}'" + (f" (did you mean {guess}?)" if guess else "")
-            )
+            guess = did_you_mean(args[0], _LISTED)
+            ctx.fail(f"there is no command '{args[0]}'{guess}")
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -130,7 +130,8 @@ def text_argument(value: str | None) -> str | None:
     data = sys.stdin.buffer.read(limits.ENTRY_BYTES + 1)
     if len(data) > limits.ENTRY_BYTES:
         raise InvalidInput("an entry cannot be larger than 1 MiB")
-    return decode_input(data, note=click.get_current_context().ensure_object(App).note)
+    app = click.get_current_context().ensure_object(App)
+    return decode_input(data, note=lambda _, text: app.note(text))
 
 
 def tag_arguments(values: Sequence[str]) -> list[str]:

@@ -61,7 +61,7 @@ def _waiting(status: Status) -> _Pairs:
         yield "unsaved", f"hand edits to {_some(status.unsaved)}"
     for number, problem in enumerate(status.problems[:_NAMED]):
         yield "" if number else "skipped", problem
-    if status.problems[_NAMED:]:
+    if len(status.problems) > _NAMED:
         yield "", f"and {len(status.problems) - _NAMED:,} more"
     yield "sync", status.sync
     for number, line in enumerate(status.upkeep):
@@ -69,5 +69,5 @@ def _waiting(status: Status) -> _Pairs:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return ", ".join(names[:_NAMED]) + more

@@ -41,7 +41,7 @@ def session_table(sessions: Sequence[Session], costs: Mapping[str, Cost], *, pro
     rows = [
         [
             s.id,
-            *[s.project] * projects,
+            *([s.project] if projects else []),
             minute(s.started),
             _duration(s),
             s.status,
@@ -51,10 +51,18 @@ def session_table(sessions: Sequence[Session], costs: Mapping[str, Cost], *, pro
         ]
         for s in sessions
     ]
-    header = ["id", *["project"] * projects, "started (utc)", "took", "status", "outcome", "cost"]
+    header = [
+        "id",
+        *(["project"] if projects else []),
+        "started (utc)",
+        "took",
+        "status",
+        "outcome",
+        "cost",
+    ]
     last = ["total:", *[""] * (len(header) - 2), total(costs.values()).dollars, ""]
     numbers = [2 + projects, 5 + projects]
-    return table([*header, "title"], rows, numbers=numbers, total=last if rows[1:] else None)
+    return table([*header, "title"], rows, numbers=numbers, total=last if len(rows) > 1 else None)
 
 
 def session_view(session: Session, cost: Cost, writes: "Sequence[SessionWrite]") -> str:
@@ -73,7 +81,7 @@ def session_view(session: Session, cost: Cost, writes: "Sequence[SessionWrite]")
     for actor in dict.fromkeys(write.actor for write in writes):
         lines = [
             f"{(w.commit or '')[:8] or w.proposal:10}  {minute(w.time)}  {one_line(w.subject)}"
-            + " (by its time)" * (w.basis == "time")
+            + (" (by its time)" if w.basis == "time" else "")
             for w in writes
             if w.actor == actor
         ]
@@ -86,7 +94,7 @@ def job_table(jobs: Sequence[Job], *, columns: Sequence[str], current: str | Non
     rows = [
         [
             *(
-                job.name + " *" * (job.id == current) if c == "job" else job.project
+                job.name + (" *" if job.id == current else "") if c == "job" else job.project
                 for c in columns
             ),
             state(job.status),
@@ -104,7 +112,7 @@ def job_table(jobs: Sequence[Job], *, columns: Sequence[str], current: str | Non
 def handoff_table(items: "Sequence[Handoff]", *, numbered: bool) -> str:
     rows = [
         [
-            *[number] * numbered,
+            *([number] if numbered else []),
             item.subject.id,
             item.subject.project,
             item.last_active and ago(item.last_active),
@@ -114,8 +122,8 @@ def handoff_table(items: "Sequence[Handoff]", *, numbered: bool) -> str:
         ]
         for number, item in enumerate(items, 1)
     ]
-    header = [*["#"] * numbered, "id", "project", "active", "status", "job", "session"]
-    return table(header, rows, numbers=[0] * numbered)
+    header = [*(["#"] if numbered else []), "id", "project", "active", "status", "job", "session"]
+    return table(header, rows, numbers=([0] if numbered else []))
 
 
 def handoff_view(handoff: "Handoff") -> str:
@@ -133,7 +141,7 @@ def handoff_view(handoff: "Handoff") -> str:
     parts += _notes(handoff.notes, session.touched if session else []) or ["No notes were left."]
     if handoff.related:
         lines = (
-            f"{e.id}  {e.kind}: {'[unreviewed] ' * e.unreviewed}{one_line(e.title)}"
+            f"{e.id}  {e.kind}: {'[unreviewed] ' if e.unreviewed else ''}{one_line(e.title)}"
             for e in handoff.related
         )
         parts.append(_section("Related memory", "\n".join(lines)))

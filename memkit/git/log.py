@@ -7,6 +7,7 @@ from memkit.git.objects import Delta, parse_delta
 from memkit.git.runner import Git, as_text
 from memkit.model.actor import person
 from memkit.model.commit_message import Message, parse_message
+from memkit.model.layout import area_of
 from memkit.model.times import stamp
 
 _LATEST_SECOND = 253402300799
@@ -20,6 +21,19 @@ class Commit(NamedTuple):
     committer: str
     message: Message
     deltas: list[Delta]
+
+    @property
+    def op(self) -> str | None:
+        """The operation that made it; None for a commit made with plain git."""
+        return self.message.value("Memkit-Op")
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        """Whether it changes nothing that a person would call memory. It needs its `deltas`."""
+        if self.op in ("seen", "sync", "propose") or (len(self.parents) > 1 and self.op is None):
+            return True
+        areas = {area_of(delta.path) for delta in self.deltas}
+        return self.op != "project" and bool(areas) and areas <= {"work", "costs", "projects"}
 
     @property
     def actor(self) -> str:

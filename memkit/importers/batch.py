@@ -5,7 +5,6 @@ import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from memkit.importers.content import fields_hash
 from memkit.importers.copying import Copier
@@ -21,9 +20,7 @@ from memkit.model.ids import derived_id, text_hash
 from memkit.model.text import counted
 from memkit.read.current_project import CurrentProject
 from memkit.read.opt_out import MARKER, OptedOut, opt_out_reason
-
-if TYPE_CHECKING:
-    from memkit.write.transaction import Transaction
+from memkit.write.transaction import Transaction
 
 # A header has a size limit, and an index note may link to thousands. The body keeps them all.
 _MOST = 200
@@ -68,7 +65,7 @@ class Batch:
     `came_from` has the origin of each outcome so far, or its file if that was chosen singly.
     """
 
-    def __init__(self, probe: "Transaction", *, name: str | None, overwrite: bool) -> None:
+    def __init__(self, probe: Transaction, *, name: str | None, overwrite: bool) -> None:
         self.plan = ImportPlan(probe, overwrite=overwrite)
         self.origins = Origins(probe.store, probe.snapshot, self.plan.waiting)
         self.projects: dict[str, None] = {}
@@ -117,7 +114,9 @@ class Batch:
         gone = self.origins.known(place.name).get(origin, {}).keys() - {i.key for i in items}
         named = set(source.files)
         if gone := {key for key in gone if source.is_whole or key.partition("#")[0] in named}:
-            self._probe.store.note(f"kept, though no longer in {origin}: {_some(sorted(gone))}")
+            self._probe.store.note(
+                "caution", f"kept, though no longer in {origin}: {_some(sorted(gone))}"
+            )
         return origin, ids
 
     def _record(self, record: Record, id_: str, place: CurrentProject, origin: str) -> Outcome:
@@ -152,7 +151,7 @@ class Batch:
         project = self._project(record, place)
         names = self._probe.snapshot.projects.names_of(project)
         ids = [_derived(record, name, origin) for name in names]
-        return next(filter(self.plan.knows, ids), ids[0]) if ids[1:] else ids[0]
+        return next(filter(self.plan.knows, ids), ids[0]) if len(ids) > 1 else ids[0]
 
     def _admit(self, project: str) -> None:
         if project not in self._refusals:
@@ -196,4 +195,6 @@ def _refuse_marked(place: CurrentProject) -> None:
 
 
 def _some(keys: Sequence[str]) -> str:
-    return ", ".join(keys[:3]) + (f" and {counted(len(keys) - 3, 'other')}" if keys[3:] else "")
+    return ", ".join(keys[:3]) + (
+        f" and {counted(len(keys) - 3, 'other')}" if len(keys) > 3 else ""
+    )

@@ -5,6 +5,7 @@ from memkit.importers.content import grown_sightings
 from memkit.importers.items import Copy
 from memkit.importers.planning import DECISION, EDITED, FORGOTTEN, ImportPlan
 from memkit.importers.report import Outcome
+from memkit.index.catalog import every_path
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
@@ -24,9 +25,7 @@ class Copier:
         self._plan = plan
         self._snapshot = plan.snapshot
         self._is_reviewed = plan.is_agent or proposing
-        sql = "SELECT path FROM entries UNION ALL SELECT path FROM files"
-        rows = plan.snapshot.query(lambda db: db.execute(sql).fetchall())
-        self._files = {folded(path): path for (path,) in rows}
+        self._files = {folded(path): path for path in plan.snapshot.query(every_path)}
         self._folders = {*_AREAS, *(folder for path in self._files for folder in _folders_of(path))}
         self._seen: set[str] = set()
 
@@ -74,7 +73,7 @@ class Copier:
             return False
         git = self._snapshot.repository.git
         ids = git.text("rev-list", self._snapshot.commit, "--", old.path).split()
-        ops = (read_commits(git, "-1", id_)[0].message.value("Memkit-Op") for id_ in ids)
+        ops = (read_commits(git, "-1", id_)[0].op for id_ in ids)
         return next((op for op in ops if op != "seen"), None) == "import"
 
     def _file(self, copy: Copy, outcome: Outcome) -> Outcome:

@@ -24,7 +24,7 @@ from memkit.importers.formats import (
 from memkit.importers.items import Format, Skip, Source
 from memkit.importers.transcripts import has_transcript
 from memkit.model.errors import InvalidInput, NotFound
-from memkit.model.names import nearest
+from memkit.model.names import did_you_mean
 
 # The first to recognise a path has it, so the more telling signs come first.
 _TOOLS = tuple(
@@ -142,9 +142,9 @@ def _unknown(path: Path, files: Iterable[str], message: str) -> InvalidInput:
 def format_named(name: str) -> Format:
     word = name.strip().lower().replace("obsidian", "markdown")
     if word not in FORMATS:
-        guess = nearest(word, FORMATS)
+        guess = did_you_mean(word, FORMATS)
         raise InvalidInput(
-            f"unknown format '{name}'" + (f" (did you mean {guess}?)" if guess else ""),
+            f"unknown format '{name}'{guess}",
             hint=f"use one of: {', '.join(FORMATS)}",
         )
     return FORMATS[word]

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from memkit.importers.batch import Batch
 from memkit.importers.detecting import sources_at
@@ -20,17 +20,15 @@ from memkit.model.text import some_of
 from memkit.model.written import WriteOptions
 from memkit.read.handle import require_person
 from memkit.read.opt_out import refuse_if_opted_out
+from memkit.store import Store
 from memkit.write.gate import refuse_denied
 from memkit.write.transaction import Transaction
-
-if TYPE_CHECKING:
-    from memkit.store import Store
 
 Progress = Callable[[int, int], None]
 
 
 def import_path(
-    store: "Store",
+    store: Store,
     path: str | os.PathLike[str],
     *,
     format: str | None = None,
@@ -58,7 +56,7 @@ def import_path(
 
 
 def import_sources(
-    store: "Store",
+    store: Store,
     sources: Sequence[Source],
     *,
     dry_run: bool = False,
@@ -106,7 +104,7 @@ def import_sources(
     return report
 
 
-def _refuse_store(store: "Store", source: Source) -> None:
+def _refuse_store(store: Store, source: Source) -> None:
     root = source.root
     if root.is_relative_to(store.path.resolve()):
         raise InvalidInput("that is the store itself", hint="take in edits with: memkit save")
@@ -146,14 +144,14 @@ def _read(source: Source, steps: _Steps, *, redacting: bool) -> deque[Item]:
     return items
 
 
-def _note_encodings(store: "Store", source: Source, items: Iterable[Item]) -> None:
+def _note_encodings(store: Store, source: Source, items: Iterable[Item]) -> None:
     used = {item.key.partition("#")[0] for item in items if not isinstance(item, Skip)}
     by_encoding: dict[str, list[str]] = {}
     for name in source.files:
         if key_of(name) in used and (encoding := other_encoding(source.root / name)):
             by_encoding.setdefault(encoding, []).append(key_of(name))
     for encoding, names in by_encoding.items():
-        store.note(f"not UTF-8, and read as {encoding}: {some_of(names)}")
+        store.note("encoding", f"not UTF-8, and read as {encoding}: {some_of(names)}")
 
 
 def _prefixes(sources: Sequence[Source]) -> list[str]:
@@ -162,4 +160,6 @@ def _prefixes(sources: Sequence[Source]) -> list[str]:
         common = Path(os.path.commonpath([source.root for source in sources]))
     except ValueError:  # They lie on two drives.
         return [f"{source.root.as_posix()}/" for source in sources]
-    return [f"{s.root.relative_to(common).as_posix()}/" * (s.root != common) for s in sources]
+    return [
+        (f"{s.root.relative_to(common).as_posix()}/" if s.root != common else "") for s in sources
+    ]

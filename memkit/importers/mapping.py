@@ -105,7 +105,7 @@ class Foreign:
             self.fields[field] = value
             if is_exact:
                 del self.rest[key]
-        if field in TIMES and self._notes[notes:]:
+        if field in TIMES and len(self._notes) > notes:
             self.fields.setdefault(field, None)  # No lesser hint may stand in for an unclear date.
 
     def take_from(self, lines: Mapping[str, str], *fields: str) -> None:

@@ -12,9 +12,10 @@ from memkit.importers.items import Item, Record, Skip, Source
 from memkit.importers.mapping import Foreign, date_in
 from memkit.importers.transcripts import has_transcript
 from memkit.model import limits
+from memkit.model.document import prose_lines
 from memkit.model.generated_text import GENERATED, is_generated
 
-_CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]+`", re.MULTILINE | re.DOTALL)
+_CODE_SPAN = re.compile(r"`[^`\n]+`")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]+)[^\[\]\n]{0,300}\]\]")
 _FILE_LINK = re.compile(r"\]\(<?([^()<>:#\n]{1,300}\.md)[#>)]", re.IGNORECASE)
 # Models often wrap a whole file in a fence.
@@ -73,7 +74,7 @@ def note_item(key: str, path: str, convert: Callable[[Note], Item]) -> Item:
 
 
 def _without_code(body: str) -> str:
-    return _CODE.sub(" ", body) if "`" in body or "~~~" in body else body
+    return _CODE_SPAN.sub(" ", "".join(prose_lines(body))) if "`" in body or "~~~" in body else body
 
 
 def add_inline_tags(note: Note) -> None:

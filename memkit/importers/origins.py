@@ -3,37 +3,34 @@
 An origin is a name, never a path, so that it is the same on every machine.
 """
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from memkit.importers.files import folder_name
 from memkit.importers.items import Source
+from memkit.index.catalog import import_sources
 from memkit.model.entry import Entry
 from memkit.model.guards.secrets import redact
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.read.handle import StoreHandle
+from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import IMPORTS
 
 Hashes = Mapping[str, str]
-_STATE = "imports"
 
 
 class Origins:
     """`chosen` has, for each project, the origins of this import with the folder of each."""
 
     def __init__(
-        self, store: "Store", snapshot: "Snapshot", waiting: Mapping[str, tuple[Entry, str]]
+        self, store: StoreHandle, snapshot: Snapshot, waiting: Mapping[str, tuple[Entry, str]]
     ) -> None:
         self.chosen: dict[str, dict[str, str]] = defaultdict(dict)
         self._store = store
         self._snapshot = snapshot
         self._waiting = waiting
-        self._folders: dict[str, dict[str, str]] = store.local.read(_STATE)
+        self._folders: dict[str, dict[str, str]] = store.local.read(IMPORTS)
         self._known: dict[str, dict[str, dict[str, str]]] = {}
 
     def known(self, project: str) -> dict[str, dict[str, str]]:
@@ -44,7 +41,7 @@ class Origins:
             proposed = (
                 e.fields.get("source") for e, _ in self._waiting.values() if e.project in names
             )
-            for source in (*proposed, *_sources(self._snapshot, names)):
+            for source in (*proposed, *self._snapshot.query(lambda db: import_sources(db, names))):
                 if isinstance(source, dict) and {"origin", "record", "hash"} <= source.keys():
                     known.setdefault(str(source["origin"]), {})[str(source["record"])] = source[
                         "hash"
@@ -62,7 +59,7 @@ class Origins:
     def remember(self) -> None:
         """Note on this machine which folder each origin was."""
         folders = {p: self._folders.get(p, {}) | chosen for p, chosen in self.chosen.items()}
-        self._store.local.remember(_STATE, folders)
+        self._store.local.remember(IMPORTS, folders)
 
     def _renamed(self, project: str, hashes: Hashes, folder: str) -> str | None:
         """The origin that this folder had, or that has mostly the very same files."""
@@ -98,14 +95,3 @@ def _names(source: Source) -> Iterator[str]:
     if format.origin is folder_name:
         yield f"{redact(folder_name(root.parent))}/{usual}"
     yield from (f"{usual}-{number}" for number in count(2))
-
-
-def _sources(snapshot: "Snapshot", projects: Iterable[str]) -> list[Any]:
-    # Only this field is read, since whole entries would not fit the memory of a large import.
-    sql = """
-        SELECT json_extract(t.fields, '$.source') FROM entries e JOIN texts t ON t.entry = e.rowid
-        WHERE e.project IN (SELECT value FROM json_each(?))
-        AND json_type(t.fields, '$.source') = 'object'
-    """
-    names = (json.dumps(list(projects)),)
-    return snapshot.query(lambda db: [json.loads(text) for (text,) in db.execute(sql, names)])

@@ -4,7 +4,6 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from memkit.git.locate import checkout_around
 from memkit.importers.detecting import homes_in, located, sources_of
@@ -22,10 +21,8 @@ from memkit.importers.items import Source
 from memkit.model.errors import BadFile
 from memkit.model.names import GLOBAL
 from memkit.read.current_project import CurrentProject, project_of_checkout
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.read.handle import StoreHandle
+from memkit.read.snapshot import Snapshot
 
 _LONGEST_NAME = 200
 
@@ -59,7 +56,7 @@ def find_sources(folder: Path) -> list[Source]:
     return sources_of(found)
 
 
-def place_for(store: "Store", snapshot: "Snapshot", source: Source) -> CurrentProject:
+def place_for(store: StoreHandle, snapshot: Snapshot, source: Source) -> CurrentProject:
     """The project that the caller named, else the one the source is about, else the caller's."""
     if store.named_project or os.environ.get("MEMKIT_PROJECT"):
         return store.current_project(snapshot)

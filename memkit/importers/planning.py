@@ -2,12 +2,12 @@
 
 import json
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memkit.importers.content import compared, fields_hash, grown_sightings
 from memkit.importers.items import Cost, Record
 from memkit.importers.report import Outcome
-from memkit.index.catalog import Filter
+from memkit.index.catalog import Filter, every_id
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Refused
@@ -19,10 +19,7 @@ from memkit.model.policy import Revision, why_entry_gated
 from memkit.read.open_proposals import pending_proposals
 from memkit.write.gate import reason_for_review, rejection_of
 from memkit.write.signature import NO_KEY, lacks_key
-from memkit.write.transaction import Draft
-
-if TYPE_CHECKING:
-    from memkit.write.transaction import Transaction
+from memkit.write.transaction import Draft, Transaction
 
 DECISION = "only a person's direct import can record a decision"
 FORGOTTEN = "it was forgotten in memkit"
@@ -36,7 +33,7 @@ class ImportPlan:
     `offers` are the source's own open proposals. `probe` is a transaction that is never finished.
     """
 
-    def __init__(self, probe: "Transaction", *, overwrite: bool) -> None:
+    def __init__(self, probe: Transaction, *, overwrite: bool) -> None:
         self.snapshot = snapshot = probe.snapshot
         self.direct: list[FileChange] = []
         self.held: list[FileChange] = []
@@ -118,7 +115,7 @@ class ImportPlan:
 
     @cached_property
     def _ids(self) -> set[str]:
-        return self.snapshot.query(lambda db: {i for (i,) in db.execute("SELECT id FROM entries")})
+        return self.snapshot.query(every_id)
 
     @cached_property
     def _ledger(self) -> dict[tuple[str, str, str], Row]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memkit.importers.headers import trimmed
-from memkit.model.generated_text import fenced_lines
+from memkit.model.document import fenced_lines
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 

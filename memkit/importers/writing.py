@@ -1,7 +1,6 @@
 """Carrying out a plan: one commit on `main`, one proposal, and the source's own proposals."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from memkit.importers.batch import Batch
 from memkit.importers.items import Record
@@ -9,17 +8,13 @@ from memkit.importers.report import ImportReport, Outcome
 from memkit.model.change import FileChange
 from memkit.model.text import counted
 from memkit.model.written import WriteOptions, Written
-from memkit.write.transaction import Transaction
-
-if TYPE_CHECKING:
-    from memkit.store import Store
+from memkit.store import Store
+from memkit.write.transaction import ProposalRequest, Transaction
 
 _DIRECT = ("imported", "updated")
 
 
-def write(
-    store: "Store", batch: Batch, report: ImportReport, options: WriteOptions
-) -> ImportReport:
+def write(store: Store, batch: Batch, report: ImportReport, options: WriteOptions) -> ImportReport:
     plan = batch.plan
     outcomes = list(zip(report.outcomes, batch.came_from, strict=True))
     direct = proposed = Written("import")
@@ -37,7 +32,7 @@ def write(
         subject = _subject([(o, origin) for o, origin in held if o.id not in plan.offers])
         with store.transaction("import", subject, **options) as tx:
             _put(tx, batch, plan.held)
-            tx.record = {"held": list(plan.reasons)}
+            tx.request = ProposalRequest({"held": list(plan.reasons)})
         proposed = tx.result
     for record in plan.offers.values():
         _offer(store, record, options)
@@ -51,7 +46,7 @@ def write(
 def _subject(outcomes: Sequence[tuple[Outcome, str]]) -> str:
     noun = "entry" if all(outcome.id for outcome, _ in outcomes) else "record"
     origins = list(dict.fromkeys(origin for _, origin in outcomes))
-    named = counted(len(origins), "source") if origins[3:] else ", ".join(origins)
+    named = counted(len(origins), "source") if len(origins) > 3 else ", ".join(origins)
     return f"Import {counted(len(outcomes), noun)} from {named}"
 
 
@@ -61,10 +56,10 @@ def _put(tx: Transaction, batch: Batch, changes: Sequence[FileChange]) -> None:
     tx.take(changes, batch.plan.snapshot)
 
 
-def _offer(store: "Store", record: Record, options: WriteOptions) -> None:
+def _offer(store: Store, record: Record, options: WriteOptions) -> None:
     with store.transaction("import", record.fields["title"], **options) as tx:
-        tx.record = {"created": None, "updated": None, **record.fields}
-        tx.rationale = record.body
+        fields = {"created": None, "updated": None, **record.fields}
+        tx.request = ProposalRequest(fields, record.body)
 
 
 def _held_back(outcome: Outcome, written: Written) -> Outcome:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from memkit.index.database import Damaged
 from memkit.model.entry import Entry
@@ -110,8 +110,104 @@ def tally(db: sqlite3.Connection, where: Filter, *columns: str) -> dict[tuple[st
     return {row[:-1]: row[-1] for row in db.execute(query, values)}
 
 
-def matching(db: sqlite3.Connection, condition: str, *values: str) -> list[Entry]:
-    """The entries that meet a fixed SQL condition."""
+def claiming(db: sqlite3.Connection, id_: str) -> list[Entry]:
+    """Every file with this id, the one that is served first."""
+    return _matching(db, "id = ? ORDER BY shadowed", id_)
+
+
+def at_path(db: sqlite3.Connection, path: str) -> list[Entry]:
+    return _matching(db, "path = ?", path)
+
+
+def titled(db: sqlite3.Connection, title: str) -> list[Entry]:
+    return _matching(db, "title = ? AND NOT shadowed", title)
+
+
+def with_id_prefix(db: sqlite3.Connection, prefix: str) -> list[Entry]:
+    return _matching(db, "id >= ?1 AND id < ?1 || char(127) AND NOT shadowed LIMIT 50", prefix)
+
+
+def shadowed(db: sqlite3.Connection) -> list[Entry]:
+    """The files that are not served because another has their id."""
+    return _matching(db, "shadowed = 1")
+
+
+def every_entry(db: sqlite3.Connection) -> list[Entry]:
+    return _matching(db, "1")
+
+
+def every_id(db: sqlite3.Connection) -> set[str]:
+    return {id_ for (id_,) in db.execute("SELECT id FROM entries")}
+
+
+def every_path(db: sqlite3.Connection) -> list[str]:
+    rows = db.execute("SELECT path FROM entries UNION ALL SELECT path FROM files")
+    return [path for (path,) in rows]
+
+
+def files(
+    db: sqlite3.Connection, prefix: str, column: Literal["version", "data", "problem"]
+) -> dict[str, str]:
+    """By path, one column of the files under a prefix that are not entries, where it is set."""
+    under = "path >= ?1 AND path < ?1 || char(1114111)"
+    query = f"SELECT path, {column} FROM files WHERE {under} AND {column} IS NOT NULL ORDER BY path"
+    return dict(db.execute(query, (storable(prefix),)))
+
+
+def file_version(db: sqlite3.Connection, path: str) -> str | None:
+    row = db.execute("SELECT version FROM files WHERE path = ?", (storable(path),)).fetchone()
+    return row[0] if row else None
+
+
+def files_in_folder(db: sqlite3.Connection, folder: str) -> int:
+    row = db.execute("SELECT files FROM folders WHERE path = ?", (folder,)).fetchone()
+    return row[0] if row else 0
+
+
+def import_sources(db: sqlite3.Connection, projects: Iterable[str]) -> list[Any]:
+    """The field `source` alone, since whole entries would not fit the memory of a large import."""
+    query = """
+        SELECT json_extract(t.fields, '$.source') FROM entries e JOIN texts t ON t.entry = e.rowid
+        WHERE e.project IN (SELECT value FROM json_each(?))
+        AND json_type(t.fields, '$.source') = 'object'
+    """
+    return [json.loads(text) for (text,) in db.execute(query, (json.dumps(list(projects)),))]
+
+
+def standings(db: sqlite3.Connection, rowids: Iterable[int]) -> Iterable[tuple[int, int, int, str]]:
+    """For each row: its id, whether it is unreviewed, its frequency and when it was last active."""
+    query = """SELECT e.rowid, e.unreviewed, e.frequency, e.active
+        FROM json_each(?) wanted CROSS JOIN entries e ON e.rowid = wanted.value"""
+    return db.execute(query, (json.dumps(list(rowids)),))
+
+
+def versions(db: sqlite3.Connection, where: Filter) -> dict[int, str]:
+    """By row id, the version of each entry."""
+    condition, values = where.sql()
+    return dict(db.execute(f"SELECT e.rowid, e.version FROM entries e WHERE {condition}", values))
+
+
+def first_rows(db: sqlite3.Connection, where: Filter, limit: int) -> set[int]:
+    condition, values = where.sql()
+    rows = db.execute(f"SELECT e.rowid FROM entries e WHERE {condition} LIMIT ?", (*values, limit))
+    return {rowid for (rowid,) in rows}
+
+
+def texts_holding(
+    db: sqlite3.Connection, rowids: list[int], part: str
+) -> Iterable[tuple[int, str]]:
+    """Those of these rows whose text, in lower case, has `part` in it, each with its text."""
+    query = """SELECT entry, text FROM json_each(?) wanted CROSS JOIN texts ON entry = wanted.value
+        WHERE instr(lower(text), ?)"""
+    return db.execute(query, (json.dumps(rowids), storable(part)))
+
+
+def serve(db: sqlite3.Connection, entry: Entry) -> None:
+    """Let this file be the one that is served for its id."""
+    db.execute("UPDATE entries SET shadowed = path != ? WHERE id = ?", (entry.path, entry.id))
+
+
+def _matching(db: sqlite3.Connection, condition: str, *values: str) -> list[Entry]:
     query = f"SELECT rowid FROM entries WHERE {condition}"
     rowids = [row for (row,) in db.execute(query, [*map(storable, values)])]
     return list(load(db, rowids).values()) if rowids else []

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -104,6 +104,35 @@ def newest(db: sqlite3.Connection, expression: str, where: Filter, limit: int) -
     condition, values = where.sql()
     query = f"""SELECT e.rowid FROM words CROSS JOIN entries e NOT INDEXED ON e.rowid = words.rowid
         WHERE words MATCH ? AND {condition} ORDER BY words.rowid DESC LIMIT ?"""
+    return [rowid for (rowid,) in db.execute(query, (expression, *values, limit))]
+
+
+def best(
+    db: sqlite3.Connection,
+    expression: str,
+    where: Filter,
+    limit: int,
+    *,
+    among: set[int] | None = None,
+    or_with: Sequence[str] = (),
+) -> list[int]:
+    """Matching rows in BM25's order; with `among`, only those and the ones with these terms."""
+    condition, values = where.sql()
+    if among is not None:
+        pool = "SELECT value FROM json_each(?)"
+        if among and not or_with:
+            condition += " AND words.rowid >= ?"  # FTS5 then skips the older rows.
+            values.append(min(among))
+        values.append(json.dumps(list(among)))
+        if or_with:
+            pool += " UNION ALL SELECT rowid FROM words WHERE words MATCH ?"
+            values.append(any_of(or_with))
+        # The plus keeps SQLite from running the whole match once for every row of the pool.
+        condition += f" AND +words.rowid IN ({pool})"
+    query = f"""SELECT e.rowid FROM words CROSS JOIN entries e NOT INDEXED ON e.rowid = words.rowid
+        WHERE words MATCH ? AND {condition}
+        ORDER BY bm25(words, {TITLE_WEIGHT}, {LABEL_WEIGHT}, 1, 1),
+            e.unreviewed, e.frequency DESC, e.active DESC, e.path LIMIT ?"""
     return [rowid for (rowid,) in db.execute(query, (expression, *values, limit))]
 
 

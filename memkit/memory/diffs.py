@@ -1,7 +1,6 @@
 """Entries as they were, and what has changed since."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import Delta, diff_trees, list_tree, read_deltas, read_file
@@ -15,15 +14,12 @@ from memkit.model.layout import area_of
 from memkit.model.policy import Revision, pair_entries, why_entry_gated
 from memkit.model.times import parse_since, stamp
 from memkit.read.difference import Difference, describe
-from memkit.read.handle import require_person
+from memkit.read.handle import StoreHandle, require_person
 from memkit.read.log import keys_of, log, with_history
 from memkit.repo.checkout import read_working_file
 
-if TYPE_CHECKING:
-    from memkit.store import Store
 
-
-def entry_at(store: "Store", ref: str, when: str) -> Entry:
+def entry_at(store: StoreHandle, ref: str, when: str) -> Entry:
     """An entry as it was at a commit or a date. A date alone means the end of that day."""
     snapshot = with_history(store.snapshot())
     commit = _commit_at(store, when, end_of_day=True)
@@ -36,14 +32,14 @@ def entry_at(store: "Store", ref: str, when: str) -> Entry:
             and why_entry_gated(Revision(None, entry), snapshot.settings)
         ):
             require_person(store, "read gated content that is not as last signed", "show --at")
-            store.note("this is not the version that an approver last signed")
+            store.note("caution", "this is not the version that an approver last signed")
         return entry
     raise NotFound(
         f"'{ref}' did not exist at {when}", hint=f"see its history with: memkit log {ref}"
     )
 
 
-def find_commit(store: "Store", revision: str) -> Commit:
+def find_commit(store: StoreHandle, revision: str) -> Commit:
     """A commit with its `deltas`; for a merge, those that it brought to its first parent."""
     id_ = resolve_commit(store.git, revision)
     if id_ is None:
@@ -52,16 +48,16 @@ def find_commit(store: "Store", revision: str) -> Commit:
     return commit._replace(deltas=diff_trees(store.git, next(iter(commit.parents), None), id_))
 
 
-def diff_commit(store: "Store", revision: str) -> list[Difference]:
+def diff_commit(store: StoreHandle, revision: str) -> list[Difference]:
     return diff_deltas(store, find_commit(store, revision).deltas)
 
 
-def diff_deltas(store: "Store", deltas: Sequence[Delta]) -> list[Difference]:
+def diff_deltas(store: StoreHandle, deltas: Sequence[Delta]) -> list[Difference]:
     """Some of a commit's changes, so that a large one need not be read whole."""
     return describe(read_deltas(store.git, deltas))
 
 
-def diff_entry(store: "Store", ref: str, since: str | None = None) -> list[Difference]:
+def diff_entry(store: StoreHandle, ref: str, since: str | None = None) -> list[Difference]:
     """An entry's unsaved edit, else its last change; with `since`, all that changed since."""
     snapshot = with_history(store.snapshot())
     paths = [key for key in keys_of(store, snapshot, ref) if "/" in key]
@@ -75,7 +71,7 @@ def diff_entry(store: "Store", ref: str, since: str | None = None) -> list[Diffe
     return describe(read_deltas(store.git, diff_trees(store.git, old, new, paths)))
 
 
-def diff_since(store: "Store", since: str) -> list[Difference]:
+def diff_since(store: StoreHandle, since: str) -> list[Difference]:
     """What memory has gained and lost since a time, without the bookkeeping."""
     deltas = diff_trees(store.git, _commit_at(store, since), store.snapshot().commit)
     changes = read_deltas(store.git, [delta for delta in deltas if area_of(delta.path) == "memory"])
@@ -83,21 +79,21 @@ def diff_since(store: "Store", since: str) -> list[Difference]:
     return describe(change for change in changes if change.path not in sighted)
 
 
-def diff_unsaved(store: "Store") -> list[Difference]:
+def diff_unsaved(store: StoreHandle) -> list[Difference]:
     return describe(_unsaved(store, unsaved_paths(store)))
 
 
-def _unsaved(store: "Store", paths: Sequence[str]) -> list[FileChange]:
+def _unsaved(store: StoreHandle, paths: Sequence[str]) -> list[FileChange]:
     snapshot = store.snapshot()
     changes = (FileChange(p, snapshot.read(p), read_working_file(store.path, p)) for p in paths)
     return [change for change in changes if change.old != change.new]
 
 
-def _parent(store: "Store", commit: str) -> str | None:
+def _parent(store: StoreHandle, commit: str) -> str | None:
     return next(iter(read_commits(store.git, "-1", commit)[0].parents), None)
 
 
-def _commit_at(store: "Store", when: str, *, end_of_day: bool = False) -> str | None:
+def _commit_at(store: StoreHandle, when: str, *, end_of_day: bool = False) -> str | None:
     """A commit, or where `main` stood at a time; None if that was before the store began."""
     if commit := resolve_commit(store.git, when):
         return commit

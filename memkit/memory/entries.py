@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
@@ -12,15 +12,14 @@ from memkit.model.layout import area_of, forgotten_path, rejected_text_path
 from memkit.model.names import GLOBAL
 from memkit.model.policy import Revision, why_entry_gated
 from memkit.model.times import stamp
-from memkit.model.written import Written
+from memkit.model.written import WriteOptions, Written
 from memkit.read import anchors
+from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind, template
 from memkit.read.queries import note_unknown_project, resolve
-
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions
-    from memkit.store import Store
-    from memkit.write.transaction import Transaction
+from memkit.write.pipeline import transaction
+from memkit.write.to_proposal import entry_to_change
+from memkit.write.transaction import Transaction
 
 _EARNED = ("frequency", "created", "updated")
 _COMPUTED = ("path", "version", "body", "stale")
@@ -36,13 +35,13 @@ class Edit(NamedTuple):
 
 
 def add(
-    store: "Store",
+    store: StoreHandle,
     given: Mapping[str, Any],
     body: str | None,
     files: Sequence[str],
-    options: "WriteOptions",
+    options: WriteOptions,
 ) -> Written:
-    with store.transaction("add", **options) as tx:
+    with transaction(store, "add", **options) as tx:
         fields = _checked(tx, given)
         if files:
             fields["files"] = anchors.anchor(store, tx.snapshot, files)
@@ -62,15 +61,15 @@ def add(
                 note_unknown_project(store, tx.snapshot, named, "this starts the project")
             entry = tx.create(fields, text)
             tx.subject = subject_for("Add", entry)
-            tx.remark = partial(_point_out_likeness, tx, entry, namesakes, projects)
+            tx.add_hints = partial(_point_out_likeness, tx, entry, namesakes, projects)
     return tx.result
 
 
 def edit(
-    store: "Store", ref: str, change: Edit, if_version: str | None, options: "WriteOptions"
+    store: StoreHandle, ref: str, change: Edit, if_version: str | None, options: WriteOptions
 ) -> Written:
-    with store.transaction("edit", **options) as tx:
-        entry = tx.resolve(ref)
+    with transaction(store, "edit", **options) as tx:
+        entry = entry_to_change(tx, ref)
         refuse_other_version(entry, if_version)
         fields = _checked(tx, change.fields)
         if change.tags or change.untags:
@@ -93,30 +92,31 @@ def edit(
         tx.subject = subject_for("Edit", tx.touched[entry.id])
         if tx.changes and tx.touched[entry.id].unreviewed and not tx.caller.actor.is_agent:
             store.note(
-                "it stays unreviewed, so agents can change or remove it, your part too; "
-                f"to end that: memkit approve {entry.id}"
+                "caution",
+                "it stays unreviewed, so agents can change or remove it, your part too",
+                f"to end that: memkit approve {entry.id}",
             )
     return tx.result
 
 
-def seen(store: "Store", ref: str, options: "WriteOptions") -> Written:
-    with store.transaction("seen", **options) as tx:
+def seen(store: StoreHandle, ref: str, options: WriteOptions) -> Written:
+    with transaction(store, "seen", **options) as tx:
         _count_sighting(tx, resolve(store, tx.snapshot, ref))
     return tx.result
 
 
-def set_archived(store: "Store", ref: str, archived: bool, options: "WriteOptions") -> Written:
-    with store.transaction("archive" if archived else "restore", **options) as tx:
-        entry = tx.resolve(ref)
+def set_archived(store: StoreHandle, ref: str, archived: bool, options: WriteOptions) -> Written:
+    with transaction(store, "archive" if archived else "restore", **options) as tx:
+        entry = entry_to_change(tx, ref)
         time = entry.archived or stamp() if archived else None
         tx.touched[entry.id] = tx.update(entry, {"archived": time})
         tx.subject = subject_for(tx.op.capitalize(), entry)
     return tx.result
 
 
-def forget(store: "Store", ref: str, options: "WriteOptions") -> Written:
-    with store.transaction("forget", **options) as tx:
-        entry = tx.resolve(ref)
+def forget(store: StoreHandle, ref: str, options: WriteOptions) -> Written:
+    with transaction(store, "forget", **options) as tx:
+        entry = entry_to_change(tx, ref)
         tx.remove(entry)
         if tx.snapshot.claiming(entry.id) and not tx.snapshot.claiming(entry.id)[1:]:
             tx.put(forgotten_path(entry.id), b"")
@@ -125,7 +125,7 @@ def forget(store: "Store", ref: str, options: "WriteOptions") -> Written:
     return tx.result
 
 
-def remember_rejection(tx: "Transaction", entry: Entry) -> None:
+def remember_rejection(tx: Transaction, entry: Entry) -> None:
     """A person who removes an agent's unreviewed entry has rejected its words."""
     if entry.unreviewed and not tx.caller.actor.is_agent and not tx.options.get("propose"):
         from memkit.write.fingerprint import text_digests
@@ -152,34 +152,40 @@ def _wording(body: str) -> list[tuple[int, list[str]]]:
     return [(len(line) - len(line.lstrip()), line.split()) for line in lines]
 
 
-def _count_repeat(tx: "Transaction", twin: Entry, fields: Mapping[str, Any]) -> None:
+def _count_repeat(tx: Transaction, twin: Entry, fields: Mapping[str, Any]) -> None:
     tx.op, tx.options["propose"] = "seen", False
     _count_sighting(tx, twin)
-    tx.store.note(f"{twin.id} says this already, so it was counted as seen again")
+    tx.store.note("similar", f"{twin.id} says this already, so it was counted as seen again")
     differing = [name for name, value in fields.items() if value and value != twin.fields.get(name)]
     if left := [name for name in differing if name not in ("project", "files")]:
-        tx.store.note(f"its {', '.join(left)} stayed as before; change that with: memkit edit")
+        tx.store.note(
+            "caution", f"its {', '.join(left)} stayed as before", "change that with: memkit edit"
+        )
 
 
 def _point_out_likeness(
-    tx: "Transaction", entry: Entry, namesakes: list[Entry], projects: Sequence[str]
+    tx: Transaction, entry: Entry, namesakes: list[Entry], projects: Sequence[str]
 ) -> None:
     from memkit.search.duplicates.compare import look_alikes
 
     for other in namesakes[:3]:
         archived = " (archived)" if other.archived else ""
-        tx.store.note(f"{other.id}{archived} has the same title; both are kept")
+        tx.store.note("similar", f"{other.id}{archived} has the same title; both are kept")
     near = Filter(projects=[*projects, GLOBAL])
     for other, match in tx.snapshot.query(lambda db: look_alikes(db, entry, near))[:3]:
         if match.conflict:
-            tx.store.note(f"this may contradict {other.id} ({match.conflict}): {other.title}")
+            tx.store.note(
+                "similar", f"this may contradict {other.id} ({match.conflict}): {other.title}"
+            )
         elif other not in namesakes:
             tx.store.note(
-                f"{other.id} seems to say the same: {other.title}; see: memkit consolidate"
+                "similar",
+                f"{other.id} seems to say the same: {other.title}",
+                "see: memkit consolidate",
             )
 
 
-def _count_sighting(tx: "Transaction", entry: Entry) -> None:
+def _count_sighting(tx: Transaction, entry: Entry) -> None:
     clone = tx.store.local.clone
     sightings = entry.sightings | {clone: entry.sightings.get(clone, 0) + 1}
     last_seen = max(stamp(), entry.last_seen or "")
@@ -191,10 +197,12 @@ def _count_sighting(tx: "Transaction", entry: Entry) -> None:
     tx.update(entry, {"sightings": sightings, "last_seen": last_seen, "files": files}, dated=False)
     tx.subject = subject_for("Confirm", entry)
     if entry.archived:
-        tx.store.note(f"it stays archived; bring it back with: memkit restore {entry.id}")
+        tx.store.note(
+            "caution", "it stays archived", f"bring it back with: memkit restore {entry.id}"
+        )
 
 
-def _checked(tx: "Transaction", given: Mapping[str, Any]) -> dict[str, Any]:
+def _checked(tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
     """A caller's fields in their stored form, with links resolved to ids."""
     fields = {}
     for key, value in given.items():

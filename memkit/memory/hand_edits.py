@@ -1,8 +1,8 @@
 """Turning hand edits into memory."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from memkit.git.refs import RefMove
 from memkit.git.worktree import edited_paths
@@ -13,38 +13,36 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry
 from memkit.model.errors import BadFile, InvalidInput, StateError
 from memkit.model.layout import MAIN, area_of, forgotten_path, is_entry_path, size_limit
+from memkit.model.notices import Notify
 from memkit.model.policy import pair_entries
 from memkit.model.text import counted, decode_input, decoded, is_utf8, listed, unix_lines
 from memkit.model.times import stamp
-from memkit.model.written import Written
+from memkit.model.written import WriteOptions, Written
 from memkit.model.yaml.read import read_yaml
+from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind
 from memkit.read.proposal_branches import PROPOSAL_RECORDS
 from memkit.repo.checkout import read_working_file
 from memkit.repo.journal import reset_files
-
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions
-    from memkit.store import Store
-    from memkit.write.transaction import Transaction
-
-# By path, the blob that an unsaved edit began from, where a sync has clashed with that edit.
-CLASHES = "clashes"
+from memkit.repo.local_state import CLASHES
+from memkit.write.pipeline import transaction, writing
+from memkit.write.to_proposal import entry_to_change
+from memkit.write.transaction import Transaction
 
 
-def unsaved_paths(store: "Store") -> list[str]:
+def unsaved_paths(store: StoreHandle) -> list[str]:
     """The files that differ from `main`. There are none while something else is checked out."""
     return edited_paths(store.git) if store.repository.checked_out() == MAIN else []
 
 
-def save(store: "Store", paths: Sequence[str] = (), **options: "Unpack[WriteOptions]") -> Written:
+def save(store: StoreHandle, paths: Sequence[str] = (), **options: Unpack[WriteOptions]) -> Written:
     """Commit the hand edits to the store's own files, or to these paths, as one change."""
-    with store.writing():
+    with writing(store):
         if store.repository.checked_out() != MAIN:
             raise StateError(
                 "main is not checked out", hint="commit with git, or run: git switch main"
             )
-        with store.transaction("save", **options) as tx:
+        with transaction(store, "save", **options) as tx:
             for path in _chosen(tx, listed(paths)):
                 if (store.path / path).is_symlink():
                     raise BadFile("symlinks are not allowed", path=path)
@@ -58,16 +56,16 @@ def save(store: "Store", paths: Sequence[str] = (), **options: "Unpack[WriteOpti
 
 
 def rewrite(
-    store: "Store",
+    store: StoreHandle,
     ref: str,
     text: str,
     *,
     if_version: str | None = None,
-    **options: "Unpack[WriteOptions]",
+    **options: Unpack[WriteOptions],
 ) -> Written:
     """Replace an entry's whole file, as after a person edited a copy of it."""
-    with store.transaction("edit", **options) as tx:
-        entry = tx.resolve(ref)
+    with transaction(store, "edit", **options) as tx:
+        entry = entry_to_change(tx, ref)
         refuse_other_version(entry, if_version)
         data = normalise(entry.path, text.encode(errors="replace"), entry.text.encode())
         new = parse_entry(entry.path, data)
@@ -81,9 +79,7 @@ def rewrite(
     return tx.result
 
 
-def normalise(
-    path: str, data: bytes, old: bytes | None, note: Callable[[str], None] | None = None
-) -> bytes:
+def normalise(path: str, data: bytes, old: bytes | None, note: Notify | None = None) -> bytes:
     """A file as a person saved it, in the form that every reader takes: UTF-8, LF, valid YAML.
 
     That a file is Windows-1252 is only a guess, so its bytes stay as they are.
@@ -108,7 +104,7 @@ def normalise(
     return (text if text.endswith("\n") else text + "\n").encode()
 
 
-def complete_hand_edits(tx: "Transaction", verb: str) -> None:
+def complete_hand_edits(tx: Transaction, verb: str) -> None:
     """Do for edited files what memkit does for its own edits, and name the change."""
     revisions, others = pair_entries(tx.changes)
     moved = {new.text for old, new in revisions if new and not old}
@@ -127,18 +123,18 @@ def complete_hand_edits(tx: "Transaction", verb: str) -> None:
         tx.subject = f"{verb} {others[0].path if count == 1 else counted(count, 'file')}"
 
 
-def _is_utf8(tx: "Transaction", entry: Entry) -> bool:
+def _is_utf8(tx: Transaction, entry: Entry) -> bool:
     return is_utf8(tx.read(entry.path) or b"")
 
 
-def _chosen(tx: "Transaction", named: Sequence[str]) -> list[str]:
+def _chosen(tx: Transaction, named: Sequence[str]) -> list[str]:
     store = tx.store
     edited = edited_paths(store.git)
     if not named:
         # A stray file of another program is not memory, unless the store tracks it already.
         strays = [p for p in edited if area_of(p) == "other" and not tx.snapshot.has_file(p)]
         if strays:
-            store.note(f"left out {', '.join(strays[:5])}; to save such a file, name it")
+            store.note("skipped", f"left out {', '.join(strays[:5])}; to save such a file, name it")
         return [path for path in edited if path not in strays]
     chosen = []
     for name in named:
@@ -150,7 +146,7 @@ def _chosen(tx: "Transaction", named: Sequence[str]) -> list[str]:
     return chosen
 
 
-def _keep_clashing_text(tx: "Transaction") -> None:
+def _keep_clashing_text(tx: Transaction) -> None:
     """Where a sync clashed with an edit that is now saved, propose what the sync had brought."""
     if not (clashes := tx.store.local.read(CLASHES)):
         return
@@ -161,21 +157,21 @@ def _keep_clashing_text(tx: "Transaction") -> None:
         decided = [record.id for record in tx.snapshot.select(PROPOSAL_RECORDS)]
         for held in overwritten(tx, clashes):
             record, move = propose_unmerged(tx.store, tx.snapshot, commit, held, decided)
-            tx.store.note(f"{held.reason}, and waits in proposal {record.id}")
+            tx.store.note("waiting", f"{held.reason}, and waits in proposal {record.id}")
             moves.append(move)
         return moves
 
-    tx.proposals_after = propose
+    tx.branch_moves = propose
 
 
-def forget_clashes(store: "Store", paths: Collection[str]) -> None:
+def forget_clashes(store: StoreHandle, paths: Collection[str]) -> None:
     if store.local.read(CLASHES):
         with store.local.editing(CLASHES) as clashes:
             for path in paths:
                 clashes.pop(path, None)
 
 
-def _put_back(tx: "Transaction") -> None:
+def _put_back(tx: Transaction) -> None:
     """Make saved files match `main` where it did not take them, as when they became a proposal."""
     taken = {change.path for change in tx.changes} if tx.result.proposal is None else set()
     left = [
@@ -187,19 +183,22 @@ def _put_back(tx: "Transaction") -> None:
         # They may be a person's edits that an agent took along, and a branch can be withdrawn.
         copies = _set_aside(tx, [change.path for change in left])
         tx.store.note(
-            f"the files are as on main again; the edits are in the proposal, and in {copies}"
+            "done",
+            f"the files are as on main again; the edits are in the proposal, and in {copies}",
         )
     elif converted := [
         path
         for path, found in tx.replaces.items()
         if not is_utf8(found or b"") and found != tx.read(path)
     ]:
-        tx.store.note(f"stored as UTF-8; what you saved is in {_set_aside(tx, converted)}")
+        tx.store.note(
+            "encoding", f"stored as UTF-8; what you saved is in {_set_aside(tx, converted)}"
+        )
     if left:
         reset_files(tx.store.repository, left)
 
 
-def _set_aside(tx: "Transaction", paths: Sequence[str]) -> Path:
+def _set_aside(tx: Transaction, paths: Sequence[str]) -> Path:
     folder = tx.store.local.folder / "set-aside" / str(tx.result.commit or tx.result.proposal)[:12]
     for path in paths:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)

@@ -1,26 +1,22 @@
 """Opting out and in again, and who else can see the records."""
 
-from typing import TYPE_CHECKING
-
 from memkit.model.actor import person
-from memkit.read.handle import require_person
+from memkit.read.handle import StoreHandle, require_person
 from memkit.read.log import git_authors
-from memkit.read.opt_out import MARKER, STATE, marked_folder, markers, opt_out_reason
-
-if TYPE_CHECKING:
-    from memkit.store import Store
+from memkit.read.opt_out import MARKER, marked_folder, markers, opt_out_reason
+from memkit.repo.local_state import OPT_OUT
 
 _EXPLANATION = "memkit records nothing here while this file exists.\n"
 
 
-def opt_out(store: "Store", *, here: bool = False) -> str:
+def opt_out(store: StoreHandle, *, here: bool = False) -> str:
     """Stop recording, and say where: on this machine, `here`, or for the project that is named.
 
     `here` leaves a marker file at the top of the project, which holds for all who check it out.
     """
     snapshot = store.snapshot()
     place = store.current_project(snapshot)
-    with store.local.editing(STATE) as state:
+    with store.local.editing(OPT_OUT) as state:
         if store.named_project:
             state["projects"] = sorted({*state.get("projects", []), place.name})
             return f"for {place.name}"
@@ -34,7 +30,7 @@ def opt_out(store: "Store", *, here: bool = False) -> str:
         return f"in {folder}"
 
 
-def opt_in(store: "Store", *, here: bool = False) -> list[str]:
+def opt_in(store: StoreHandle, *, here: bool = False) -> list[str]:
     """Undo an opt-out, and say where. Only a person can.
 
     With neither `here` nor a named project, that is the machine's if there is one, else this
@@ -46,8 +42,8 @@ def opt_in(store: "Store", *, here: bool = False) -> list[str]:
     folders = {root for root, name in markers(store, snapshot).items() if name == project}
     if not store.named_project and (nearest := marked_folder(store.folder)):
         folders.add(nearest)
-    with store.local.editing(STATE) as state:
-        if not here and not store.named_project and state.pop("machine", None):
+    with store.local.editing(OPT_OUT) as state:
+        if not here and not store.named_project and state.pop("machine", False):
             lifted = ["on this machine"]
         else:
             for folder in folders:
@@ -56,13 +52,15 @@ def opt_in(store: "Store", *, here: bool = False) -> list[str]:
             own = names.intersection(snapshot.projects.names_of(project))
             state["projects"] = sorted(names - own)
             state["folders"] = sorted({*state.get("folders", [])} - {*map(str, folders)})
-            lifted = [f"in {folder}" for folder in sorted(folders)] + [f"for {project}"] * bool(own)
+            lifted = [f"in {folder}" for folder in sorted(folders)] + (
+                [f"for {project}"] if own else []
+            )
     if where := opt_out_reason(store, snapshot):
-        store.note(f"opt-out is still engaged {where}")
+        store.note("opt_out", f"opt-out is still engaged {where}")
     return lifted
 
 
-def other_authors(store: "Store") -> list[str]:
+def other_authors(store: StoreHandle) -> list[str]:
     """The other people who have committed to the store, and so can read its sessions and costs."""
     own = person(store.identity.name)
     return sorted(name for name in git_authors(store) if person(name) != own)

@@ -1,20 +1,19 @@
 """Listing, renaming and merging projects."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from memkit.index.catalog import Filter
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.ids import derived_id
-from memkit.model.names import GLOBAL, nearest, project_name
+from memkit.model.names import GLOBAL, did_you_mean, project_name
 from memkit.model.project import Project, render_project
+from memkit.model.written import WriteOptions, Written
+from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects
-
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions, Written
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
-    from memkit.write.transaction import Transaction
+from memkit.read.snapshot import Snapshot
+from memkit.write.pipeline import transaction
+from memkit.write.transaction import Transaction
 
 _EVERYTHING = Filter(areas=["memory", "work"], archived=None)
 
@@ -30,7 +29,7 @@ class ProjectSummary(NamedTuple):
         return self._asdict()
 
 
-def list_projects(store: "Store") -> list[ProjectSummary]:
+def list_projects(store: StoreHandle) -> list[ProjectSummary]:
     snapshot = store.snapshot()
     counts: Counter[str] = Counter()
     for (name,), count in snapshot.tally(Filter(), "project").items():
@@ -45,10 +44,10 @@ def list_projects(store: "Store") -> list[ProjectSummary]:
 
 
 def rename_project(
-    store: "Store", old: str, new: str, **options: "Unpack[WriteOptions]"
-) -> "Written":
+    store: StoreHandle, old: str, new: str, **options: Unpack[WriteOptions]
+) -> Written:
     """Give a project another name. The old one stays as an alias."""
-    with store.transaction("project", **options) as tx:
+    with transaction(store, "project", **options) as tx:
         record, name = _record(tx.snapshot, old), project_name(new)
         if name == GLOBAL or (
             tx.snapshot.projects.canonical(name) in _known(tx.snapshot) - {record.name}
@@ -62,17 +61,18 @@ def rename_project(
 
 
 def merge_projects(
-    store: "Store", source: str, into: str, **options: "Unpack[WriteOptions]"
-) -> "Written":
+    store: StoreHandle, source: str, into: str, **options: Unpack[WriteOptions]
+) -> Written:
     """Make two projects one, under the second one's name."""
-    with store.transaction("project", **options) as tx:
+    with transaction(store, "project", **options) as tx:
         gone, kept = _record(tx.snapshot, source), _record(tx.snapshot, into)
         if gone == kept:
             raise InvalidInput(f"{source} and {into} are one project already")
         for name in sorted(_jobs(tx.snapshot, gone) & _jobs(tx.snapshot, kept)):
             store.note(
-                f"both have a job {name}, of which only the later one is listed now; "
-                f"see both with: memkit list --kind job --project {kept.name}"
+                "caution",
+                f"both have a job {name}, of which only the later one is listed now",
+                f"see both with: memkit list --kind job --project {kept.name}",
             )
         tx.put(gone.path, None)
         _gather(tx, kept.absorbing(gone))
@@ -80,16 +80,16 @@ def merge_projects(
     return tx.result
 
 
-def _jobs(snapshot: "Snapshot", record: Project) -> set[str]:
+def _jobs(snapshot: Snapshot, record: Project) -> set[str]:
     return {job.title for job in snapshot.select(Filter(["work"], record.names, kinds=["job"]))}
 
 
-def _known(snapshot: "Snapshot") -> set[str]:
+def _known(snapshot: Snapshot) -> set[str]:
     used = (snapshot.projects.canonical(name) for (name,) in snapshot.tally(_EVERYTHING, "project"))
     return {*used, *(record.name for record in snapshot.projects.records)}
 
 
-def _record(snapshot: "Snapshot", text: str) -> Project:
+def _record(snapshot: Snapshot, text: str) -> Project:
     name = snapshot.projects.canonical(project_name(text))
     if name == GLOBAL:
         raise InvalidInput(
@@ -97,15 +97,15 @@ def _record(snapshot: "Snapshot", text: str) -> Project:
             hint="move an entry with: memkit edit --set project=NAME",
         )
     if name not in _known(snapshot):
-        guess = nearest(name, _known(snapshot))
+        guess = did_you_mean(name, _known(snapshot))
         raise NotFound(
-            f"no project is called {name}" + (f" (did you mean {guess}?)" if guess else ""),
+            f"no project is called {name}{guess}",
             hint="see them with: memkit project list",
         )
     return snapshot.projects.named(name) or Project(derived_id("project", name), name)
 
 
-def _gather(tx: "Transaction", record: Project) -> None:
+def _gather(tx: Transaction, record: Project) -> None:
     tx.put(record.path, render_project(record, tx.read(record.path)))
     if record.aliases:
         for entry in tx.snapshot.select(_EVERYTHING._replace(projects=record.aliases)):

@@ -1,7 +1,7 @@
 """Reading and changing settings."""
 
 import os
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from memkit.model.errors import InvalidInput
 from memkit.model.fields import read_list
@@ -9,22 +9,21 @@ from memkit.model.layout import SETTINGS_PATH
 from memkit.model.settings import SETTING_SPECS
 from memkit.model.settings_text import split_key, with_setting
 from memkit.model.text import decode
+from memkit.model.written import WriteOptions, Written
+from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind
-
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions, Written
-    from memkit.store import Store
+from memkit.write.pipeline import transaction
 
 
-def get_settings(store: "Store") -> dict[str, Any]:
+def get_settings(store: StoreHandle) -> dict[str, Any]:
     """Every setting by its dotted key, with defaults filled in."""
     settings = store.snapshot().settings
     for problem in settings.problems:
-        store.note(problem)
+        store.note("skipped", problem)
     return {key: settings.get(key) for key in SETTING_SPECS}
 
 
-def get_setting(store: "Store", key: str) -> Any:
+def get_setting(store: StoreHandle, key: str) -> Any:
     known, below = split_key(key)
     value = get_settings(store)[known]
     for name in below:
@@ -33,8 +32,8 @@ def get_setting(store: "Store", key: str) -> Any:
 
 
 def set_setting(
-    store: "Store", key: str, value: Any, **options: "Unpack[WriteOptions]"
-) -> "Written":
+    store: StoreHandle, key: str, value: Any, **options: Unpack[WriteOptions]
+) -> Written:
     """Set a key in `memkit.yaml`; None returns it to its default.
 
     An approver's key may be given as the path of its `.pub` file.
@@ -43,8 +42,8 @@ def set_setting(
         raise InvalidInput("the format is not a choice", hint="a newer memkit migrates the store")
     if split_key(key)[0] == "policy.approvers" and str(value).endswith(".pub"):
         value = decode((store.folder / os.path.expanduser(value)).read_bytes()[:16384])
-    with store.transaction(
-        "config", f"{'Unset' if value is None else 'Set'} {key}", **options
+    with transaction(
+        store, "config", f"{'Unset' if value is None else 'Set'} {key}", **options
     ) as tx:
         if split_key(key)[0] in ("policy.gated", "prune.kinds") and value is not None:
             value = [memory_kind(tx.snapshot, kind) for kind in read_list(value)]

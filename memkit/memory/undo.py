@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, read_file
@@ -15,35 +15,33 @@ from memkit.model.errors import InvalidInput, NotFound, Outdated
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.policy import by_entry, content_of
-from memkit.read.log import is_bookkeeping
+from memkit.model.written import WriteOptions, Written
+from memkit.read.handle import StoreHandle
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR, merged_span
 from memkit.write.decisions import branch_removal, covers, fork_point, write_decision
+from memkit.write.pipeline import transaction
 from memkit.write.signature import refuse_unsigned_paths
 from memkit.write.to_proposal import propose_again
-
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions, Written
-    from memkit.store import Store
-    from memkit.write.transaction import Transaction
+from memkit.write.transaction import Transaction
 
 _UNDOES = "Memkit-Undoes"
 _LOOK_BACK = 2000
 
 
 def undo(
-    store: "Store",
+    store: StoreHandle,
     commit: str | None = None,
     *,
     reopen: bool = False,
-    **options: "Unpack[WriteOptions]",
-) -> "Written":
+    **options: Unpack[WriteOptions],
+) -> Written:
     """Take back a commit, keeping what came after it. By default, the last one not undone.
 
     After a rejection or a conflict's approval is undone, the proposal waits again. With `reopen`
     that is so after any approval.
     """
-    with store.transaction("undo", **options) as tx:
+    with transaction(store, "undo", **options) as tx:
         latest = _latest_first(tx)
         target = _named(tx, commit) if commit else next(latest, None)
         if target is None:
@@ -62,11 +60,13 @@ def undo(
         tx.subject = f"Redo: {subject[6:]}" if subject.startswith("Undo: ") else f"Undo: {subject}"
         tx.trailers.append((_UNDOES, target.id))
     if tx.result.commit and not tx.result.proposal:
-        store.note(f"took back {target.id[:8]}{_by_another(tx, target)}: {target.message.subject}")
+        store.note(
+            "done", f"took back {target.id[:8]}{_by_another(tx, target)}: {target.message.subject}"
+        )
     return tx.result
 
 
-def _by_another(tx: "Transaction", commit: Commit) -> str:
+def _by_another(tx: Transaction, commit: Commit) -> str:
     """Who made a commit, unless it was the caller."""
     if commit.actor == tx.caller.actor.name:
         return ""
@@ -74,15 +74,15 @@ def _by_another(tx: "Transaction", commit: Commit) -> str:
     return f", by {commit.actor}" + ("" if is_own_agent else f" for {commit.author}")
 
 
-def _take_back(tx: "Transaction", target: Commit, reopen: bool) -> None:
-    op = target.message.value("Memkit-Op")
+def _take_back(tx: Transaction, target: Commit, reopen: bool) -> None:
+    op = target.op
     record = _record_decided_by(tx, target)
     before, after = target.parents[0], target.id
     if record and record.status == "approved" and (span := merged_span(record)):
         before, after = span
     # A project's record outlives the entry it came with; a proposal's is marked.
     areas = {area_of(delta.path) for delta in diff_trees(tx.store.git, before, after)}
-    stays = ["proposals"] + ["projects"] * (op != "project" and areas != {"projects"})
+    stays = ["proposals"] + (["projects"] if op != "project" and areas != {"projects"} else [])
     changes = _reversal(tx, before, after)
     refuse_unsigned_paths(tx.snapshot, changes)
     for change in changes:
@@ -101,7 +101,7 @@ def _again_ids(record: Entry) -> Iterator[str]:
     return (derived_id("again", record.id, str(number)) for number in count())
 
 
-def _open_again(tx: "Transaction", record: Entry) -> None:
+def _open_again(tx: Transaction, record: Entry) -> None:
     """Let what a decision was about wait again, from the same commit as the undo."""
     git, base = tx.store.git, None
     if record.approved_by:
@@ -110,7 +110,9 @@ def _open_again(tx: "Transaction", record: Entry) -> None:
     else:
         tip = str(record.fields.get("tip"))
         if not (base := fork_point(git, record, tip, tx.snapshot.commit)):
-            tx.store.note("its branch is not on this machine, so it must be proposed anew")
+            tx.store.note(
+                "caution", "its branch is not on this machine, so it must be proposed anew"
+            )
             return
         groups = by_entry(
             c for c in changes_between(git, base, tip) if area_of(c.path) != "proposals"
@@ -118,19 +120,17 @@ def _open_again(tx: "Transaction", record: Entry) -> None:
         changes = [change for key in groups if covers(record, key) for change in groups[key]]
     id_ = next(id_ for id_ in _again_ids(record) if not tx.snapshot.get(id_))
     fields = {"id": id_, **{name: record.fields.get(name) for name in ("merges", "promotes")}}
-    tx.proposals_after = lambda commit: [
-        propose_again(tx.store, tx.snapshot, record, fields, base or commit, changes)
-    ]
-    tx.store.note(f"it waits again, as proposal {id_}")
+    tx.branch_moves = lambda commit: [propose_again(tx, record, fields, base or commit, changes)]
+    tx.store.note("waiting", f"it waits again, as proposal {id_}")
 
 
-def _close_again(tx: "Transaction", record: Entry) -> None:
+def _close_again(tx: Transaction, record: Entry) -> None:
     """A redo withdraws the proposal that the undo opened, unless that was revised since."""
     id_ = next(id_ for id_ in _again_ids(record) if not tx.snapshot.get(id_))
     proposal = next((p for p in pending_proposals(tx.snapshot) if p.id == id_), None)
     if proposal and len(proposal.commits) == 1:
         write_decision(tx, proposal, "withdrawn", reason="the decision on it was redone")
-        tx.proposals_after = lambda _: branch_removal(tx.store, proposal.branch, proposal.tip)
+        tx.branch_moves = lambda _: branch_removal(tx.store, proposal.branch, proposal.tip)
 
 
 def _unapproved(path: str, content: bytes | None) -> bytes | None:
@@ -138,7 +138,7 @@ def _unapproved(path: str, content: bytes | None) -> bytes | None:
     return revise(entry, {"approved_by": None}).text.encode() if entry else content
 
 
-def _reversal(tx: "Transaction", before: str, after: str) -> list[FileChange]:
+def _reversal(tx: Transaction, before: str, after: str) -> list[FileChange]:
     git = tx.store.git
     merged = merge_trees(git, after, tx.snapshot.commit, before)
     for conflict in merged.conflicts:
@@ -155,7 +155,7 @@ def _reversal(tx: "Transaction", before: str, after: str) -> list[FileChange]:
     return merged.preferring("theirs")
 
 
-def _named(tx: "Transaction", revision: str) -> Commit:
+def _named(tx: Transaction, revision: str) -> Commit:
     git = tx.store.git
     id_ = resolve(git, revision)
     if id_ is None or not is_ancestor(git, id_, tx.snapshot.commit):
@@ -163,24 +163,24 @@ def _named(tx: "Transaction", revision: str) -> Commit:
     (commit,) = read_commits(git, "-1", id_)
     if not commit.parents:
         raise InvalidInput("the store's first commit cannot be undone")
-    if commit.message.value("Memkit-Op") == "sync" and commit.parents[1:]:
+    if commit.op == "sync" and len(commit.parents) > 1:
         raise InvalidInput("a sync cannot be undone whole", hint="undo the commit that it brought")
     return commit
 
 
-def _latest_first(tx: "Transaction") -> Iterator[Commit]:
+def _latest_first(tx: Transaction) -> Iterator[Commit]:
     """The commits that a bare undo may mean."""
     actor = tx.caller.actor
     undone: set[str | None] = set()
     for commit in read_commits(
         tx.store.git, f"-{_LOOK_BACK}", "--date-order", tx.snapshot.commit, deltas=True
     ):
-        op = commit.message.value("Memkit-Op")
+        op = commit.op
         if commit.id in undone:
             continue
         undone.add(commit.message.value(_UNDOES))
         # An agent's bookkeeping comes unasked, so it is not what a person means by the last change.
-        is_meant = commit.actor == actor.name or not (actor.is_agent or is_bookkeeping(commit))
+        is_meant = commit.actor == actor.name or not (actor.is_agent or commit.is_bookkeeping)
         if is_meant and commit.parents and op not in ("undo", "propose", "sync"):
             yield commit
 
@@ -189,9 +189,9 @@ def _described(commit: Commit) -> str:
     return f"{commit.id[:8]} ({commit.message.subject})"
 
 
-def _record_decided_by(tx: "Transaction", commit: Commit) -> Entry | None:
+def _record_decided_by(tx: Transaction, commit: Commit) -> Entry | None:
     id_ = commit.message.value("Memkit-Proposal")
-    if id_ and commit.message.value("Memkit-Op") != "propose":
+    if id_ and commit.op != "propose":
         # Where another machine decided first, this decision has a record of its own, or none.
         verdict = "rejected_by" if commit.message.value("Rejected-By") else "approved_by"
         records = tx.snapshot.select(PROPOSAL_RECORDS)
@@ -209,7 +209,7 @@ def _record_decided_by(tx: "Transaction", commit: Commit) -> Entry | None:
     return next(merged_here, None)
 
 
-def _mark(tx: "Transaction", record: Entry, *, redo: bool) -> None:
+def _mark(tx: Transaction, record: Entry, *, redo: bool) -> None:
     if record.status == "withdrawn":
         raise InvalidInput("a withdrawal cannot be undone", hint="propose the change again")
     decided = "approved" if record.approved_by else "rejected"

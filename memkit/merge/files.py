@@ -132,7 +132,7 @@ def _merge_parts(path: str, base: Version | None, ours: Version, theirs: Version
 def _merge_text(base: bytes, ours: bytes, theirs: bytes) -> Candidates:
     # Latin-1 gives every byte back, whatever the real encoding is.
     texts = [data.decode("latin-1") for data in (base, ours, theirs)]
-    ending = "\n" * merge_flag(*(text.endswith("\n") for text in texts))
+    ending = "\n" if merge_flag(*(text.endswith("\n") for text in texts)) else ""
     lines = [with_lf(text).removesuffix("\n").split("\n") if text else [] for text in texts]
     mine, other = (
         with_merged_line_ends("\n".join(side) + ending if side else "", *texts).encode("latin-1")

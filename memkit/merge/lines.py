@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memkit.git.hunks import Hunk, find_hunks
+from memkit.model.document import fenced_lines
 
 Lines = list[str]
 
@@ -130,12 +131,12 @@ def _both(ours: Lines, theirs: Lines) -> Lines:
     for longer, shorter in ((first, second), (second, first)):
         if _holds(longer, shorter):
             return longer
-    shared, fenced = 0, False
-    for count, (line, other) in enumerate(zip(first, second, strict=False), 1):
+    shared = 0
+    fences = (fence for _, fence in fenced_lines("".join(f"{line}\n" for line in first)))
+    for count, (line, other, fence) in enumerate(zip(first, second, fences, strict=False), 1):
         if line != other:
             break
-        fenced ^= line.lstrip().startswith(("```", "~~~"))
-        if line.strip() and not fenced:
+        if line.strip() and not fence:
             shared = count
     return first + second[shared:]
 

@@ -1,6 +1,7 @@
 """A Markdown file cut into header and body, such that the pieces join to the same text."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from memkit.model.errors import BadFile
@@ -10,6 +11,8 @@ _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _STARTS_WITH_KEY = (
     r"""(?:[ \t]*(?:#.*)?\r?\n)*+ *(?:\{|(?:"[^"\n]*"|'[^'\n]*'|[\w<$@][^\n:]*) *:\s)"""
 )
+_LINE = r"[^\n]*\n|[^\n]+"
+_FENCE = r"[ \t]*(`{3,}+(?!.*`)|~{3,})(.*)"
 
 
 class Document(NamedTuple):
@@ -68,16 +71,31 @@ def split_document(text: str) -> Document:
 
 def first_heading(body: str) -> str | None:
     """The text of the first heading outside code fences."""
-    fenced = False
-    for line in body.split("\n"):
-        if line.lstrip().startswith(("```", "~~~")):
-            fenced = not fenced
-        elif not fenced and (heading := re.match(r"#{1,6}[ \t]+(\S.*)", line)):
-            return heading[1].strip()
-    return None
+    headings = (re.match(r"#{1,6}[ \t]+(\S.*)", line) for line in prose_lines(body))
+    return next((heading[1].strip() for heading in headings if heading), None)
 
 
 def prose_of(body: str) -> str:
     """The body without headings and comments: empty for a template that nobody filled in."""
     lines = (line for line in body.split("\n") if not re.match(r"#{1,6} |<!--.*-->\s*$", line))
     return "\n".join(lines).strip()
+
+
+def prose_lines(text: str) -> Iterator[str]:
+    """The lines outside code fences, each with its end."""
+    before = ""
+    for line, fence in fenced_lines(text):
+        if not fence and not before:
+            yield line
+        before = fence
+
+
+def fenced_lines(text: str) -> list[tuple[str, str]]:
+    """Each line with its end, and the code fence that is open after it, if one is."""
+    lines, fence = [], ""
+    for line in re.findall(_LINE, text):
+        if found := re.match(_FENCE, line):
+            closes = found[1].startswith(fence) and not found[2].strip()
+            fence = found[1] if not fence else "" if closes else fence
+        lines.append((line, fence))
+    return lines

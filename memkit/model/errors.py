@@ -1,6 +1,8 @@
 """Every failure that memkit expects, each with a next step and an exit status."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+from memkit.model.notices import Advice
 
 
 class MemkitError(Exception):
@@ -9,13 +11,19 @@ class MemkitError(Exception):
     code = "error"
     exit_code = 2
 
-    def __init__(self, message: str, *, hint: str | None = None) -> None:
+    def __init__(self, message: str, *, hint: str | Advice | None = None) -> None:
         super().__init__(message)
         self.message = message
-        self.hint = hint
+        self._advice = hint if isinstance(hint, Advice) else None
+        self.hint = hint.worded() if isinstance(hint, Advice) else hint
 
     def to_json(self) -> dict[str, str | None]:
         return {"error": self.code, "message": self.message, "hint": self.hint}
+
+
+def worded_hint(error: MemkitError, spell: Callable[[str], str]) -> str | None:
+    """An error's hint for a front end that spells options in its own way."""
+    return error._advice.worded(spell) if error._advice else error.hint
 
 
 class InvalidInput(MemkitError):

@@ -67,6 +67,12 @@ def stem_for(title: str, id_: str) -> str:
     return f"{slug(title) or 'entry'}-{id_}"
 
 
+def id_in_name(name: str) -> str | None:
+    """The id that ends the name of a file or branch, if it is named as memkit names them."""
+    _, hyphen, id_ = name.removesuffix(".md").rpartition("-")
+    return id_ if hyphen and len(id_) == 10 and id_.isalnum() else None
+
+
 def forgotten_path(id_: str) -> str:
     return f"forgotten/{id_}"
 

@@ -71,3 +71,9 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     import difflib
 
     return next(iter(difflib.get_close_matches(word, list(known), n=1)), None)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word; empty if no known one is near."""
+    guess = nearest(word, known)
+    return f" (did you mean {guess}?)" if guess else ""

@@ -5,7 +5,7 @@ from typing import Any
 
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.layout import SETTINGS_PATH
-from memkit.model.names import nearest
+from memkit.model.names import did_you_mean, nearest
 from memkit.model.settings import PRICE_KEYS, SETTING_SPECS, Settings
 from memkit.model.text import decode
 from memkit.model.yaml.read import read_yaml
@@ -77,9 +77,9 @@ def with_setting(data: bytes, key: str, value: Any) -> str:
 
 
 def unknown_key(key: str) -> InvalidInput:
-    guess = nearest(key, SETTING_SPECS)
+    guess = did_you_mean(key, SETTING_SPECS)
     return InvalidInput(
-        f"unknown key '{key}'" + (f" (did you mean {guess}?)" if guess else ""),
+        f"unknown key '{key}'{guess}",
         hint="list the keys with: memkit config",
     )
 
@@ -107,7 +107,7 @@ def _flatten(values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 def _set(values: Any, route: list[str], value: Any) -> dict[str, Any]:
     result = dict(values) if isinstance(values, dict) else {}
     key = next((key for key in result if _spelled(key) == _spelled(route[0])), route[0])
-    if route[1:] and (value is not None or key in result):
+    if len(route) > 1 and (value is not None or key in result):
         result[key] = _set(result.get(key), route[1:], value)
     elif value is None:
         result.pop(key, None)

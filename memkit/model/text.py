@@ -1,10 +1,11 @@
 """Turning bytes into text, and other people's text into something safe to show."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.notices import Notify
 
 # Given more to choose from, the library takes short Western text for Central European or Chinese.
 _ENCODINGS = {"cp1252": "Windows-1252", "utf_16": "UTF-16", "utf_32": "UTF-32"}
@@ -42,7 +43,7 @@ def decode(data: bytes) -> str:
     return decoded(data).text
 
 
-def decode_input(data: bytes, name: str = "", note: Callable[[str], None] | None = None) -> str:
+def decode_input(data: bytes, name: str = "", note: Notify | None = None) -> str:
     """Text on its way into the store. UTF-8 with a stray byte is refused, not misread whole."""
     text, encoding = decoded(data)
     if encoding == "Windows-1252":
@@ -55,7 +56,7 @@ def decode_input(data: bytes, name: str = "", note: Callable[[str], None] | None
             )
             raise BadFile(cause, path=name, line=line)
     if note and encoding != "UTF-8":
-        note(f"{name or 'the text'} is not UTF-8, and was read as {encoding}")
+        note("encoding", f"{name or 'the text'} is not UTF-8, and was read as {encoding}")
     return text
 
 

@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from memkit.model.errors import InvalidInput
+from memkit.model.text import counted
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -65,8 +66,7 @@ def ago(time: str) -> str:
     seconds = (now() - parse_time(time)).total_seconds()
     for unit, length in (("year", 31536000), ("month", 2592000), ("day", 86400), ("hour", 3600)):
         if seconds >= length:
-            count = int(seconds // length)
-            return f"{count} {unit}{'s' * (count > 1)} ago"
+            return f"{counted(int(seconds // length), unit)} ago"
     return f"{int(seconds // 60)} min ago" if seconds >= 60 else "just now"
 
 

@@ -1,11 +1,8 @@
 """What a write takes, and what it gives back."""
 
-from typing import TYPE_CHECKING, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 from memkit.model.entry import Entry
-
-if TYPE_CHECKING:
-    pass
 
 
 class Written(NamedTuple):

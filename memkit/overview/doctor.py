@@ -18,9 +18,10 @@ from memkit.index.catalog import Filter
 from memkit.model.errors import MemkitError, NoStoreYet
 from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.model.text import counted
+from memkit.read.handle import PathLike
 from memkit.read.opt_out import opt_out_reason
 from memkit.repo.files import disk_error
-from memkit.store import PathLike, Store
+from memkit.store import Store
 from memkit.sync.status import probe_remote, sync_state
 
 _OLDEST_GIT = (2, 38)
@@ -98,7 +99,7 @@ def _store(store: Store) -> Iterator[Diagnosis]:
         error = disk_error(PermissionError(errno.EACCES, ""), store.path)
         yield Diagnosis("store", "warning", error.message, error.hint)
     if problems := snapshot.problems():
-        more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
+        more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
         yield Diagnosis("store", "warning", f"skipped {problems[0]}{more}", "run: memkit check")
     staged_versions(store.git, [SETTINGS_PATH])  # This raises if git's index is corrupt.
     if (lock := store.repository.git_dir / "index.lock").exists():

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
 from memkit.memory.hand_edits import unsaved_paths
@@ -16,6 +16,8 @@ from memkit.read.live_sessions import live_sessions, open_session_ids
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.opt_out import opt_out_reason
 from memkit.read.queries import near_projects
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.sync.status import SyncState, sync_state
 from memkit.upkeep.due import upkeep_due
 from memkit.work.costs.budgets import Budget, budgets
@@ -23,10 +25,6 @@ from memkit.work.costs.report import Cost, session_costs
 from memkit.work.current_job import Focus, current_job
 from memkit.work.jobs import JOBS, STATES, select_jobs
 from memkit.work.sessions import Session, current_session, get_session, recent_sessions, scoped
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 _RECENT = 3
 
@@ -93,7 +91,7 @@ class Status(NamedTuple):
         }
 
 
-def status(store: "Store") -> Status:
+def status(store: Store) -> Status:
     """Everything that `memkit status` shows. It commits nothing and uses no network."""
     snapshot = store.snapshot()
     unsaved = _begin_scan(store)
@@ -128,7 +126,7 @@ def status(store: "Store") -> Status:
     )
 
 
-def _begin_scan(store: "Store") -> Callable[[], list[str]]:
+def _begin_scan(store: Store) -> Callable[[], list[str]]:
     """Look for hand edits meanwhile: in a large store git takes longer for it than all the rest.
 
     A plain thread, because importing an executor would cost much of what this saves.
@@ -148,7 +146,7 @@ def _begin_scan(store: "Store") -> Callable[[], list[str]]:
     return result
 
 
-def _sessions(store: "Store", snapshot: "Snapshot", project: str) -> list[Session]:
+def _sessions(store: Store, snapshot: Snapshot, project: str) -> list[Session]:
     ids = open_session_ids(snapshot, live_sessions(store), project)
     found = [current_session(store, snapshot), *(get_session(store, snapshot, i) for i in ids)]
     if open_ := {session.id: session for session in found if session}:

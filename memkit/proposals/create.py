@@ -1,6 +1,6 @@
 """Making, revising and taking back a proposal."""
 
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Unpack
 
 from memkit.git.commits import build_commit
 from memkit.git.objects import read_deltas
@@ -8,24 +8,22 @@ from memkit.git.patches import apply_patch
 from memkit.memory.hand_edits import complete_hand_edits
 from memkit.model.errors import InvalidInput
 from memkit.model.text import decode_input, encode
+from memkit.model.written import WriteOptions, Written
 from memkit.proposals.find import find_proposal
 from memkit.read.kinds import template
+from memkit.store import Store
 from memkit.write.to_proposal import revise_proposal
-
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions, Written
-    from memkit.store import Store
-    from memkit.write.transaction import Transaction
+from memkit.write.transaction import ProposalRequest, Transaction
 
 
 def propose(
-    store: "Store",
+    store: Store,
     title: str,
     body: str | None = None,
     *,
     patch: str | bytes | None = None,
-    **options: "Unpack[WriteOptions]",
-) -> "Written":
+    **options: Unpack[WriteOptions],
+) -> Written:
     """Offer an improvement. `body` says why, and by default is the template for that.
 
     `patch` is a unified diff against the store. Without one, the proposal changes no file.
@@ -33,33 +31,33 @@ def propose(
     with store.transaction("propose", **options) as tx:
         if patch is not None:
             _apply(tx, patch)
-        tx.record = {"project": tx.use_project()} if patch is not None else {}
-        tx.subject = title
-        tx.rationale = body if body is not None else tx.reason or template(tx.snapshot, "proposal")
+        fields = {"project": tx.use_project()} if patch is not None else {}
+        rationale = body if body is not None else tx.reason or template(tx.snapshot, "proposal")
+        tx.subject, tx.request = title, ProposalRequest(fields, rationale)
     return tx.result
 
 
 def amend(
-    store: "Store",
+    store: Store,
     ref: str,
     *,
     title: str | None = None,
     body: str | None = None,
     patch: str | bytes | None = None,
-    **options: "Unpack[WriteOptions]",
-) -> "Written":
+    **options: Unpack[WriteOptions],
+) -> Written:
     """Revise a pending proposal. The patch applies on top of what it changes already."""
     with store.transaction("propose", **options) as tx:
         proposal = find_proposal(tx.snapshot, ref)
         revise_proposal(tx, proposal)
         if patch is not None:
             _apply(tx, patch)
-        fields: dict[str, Any] = {"title": title} if title else {}
-        tx.record, tx.subject, tx.rationale = fields, title or proposal.record.title, body
+        tx.subject = title or proposal.record.title
+        tx.request = ProposalRequest({"title": title} if title else {}, body)
     return tx.result
 
 
-def _apply(tx: "Transaction", patch: str | bytes) -> None:
+def _apply(tx: Transaction, patch: str | bytes) -> None:
     git = tx.store.git
     data = encode(patch if isinstance(patch, str) else decode_input(patch, note=tx.store.note))
     base = tx.snapshot.commit

@@ -1,10 +1,8 @@
 """Approving, rejecting and withdrawing."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Literal, Unpack
 
-from memkit.git.commits import build_commit
-from memkit.git.refs import is_ancestor
 from memkit.memory.hand_edits import normalise
 from memkit.merge.result import Conflict
 from memkit.model.change import FileChange
@@ -14,34 +12,16 @@ from memkit.model.guards.injection import instruction_in
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.policy import pair_entries
 from memkit.model.text import listed
-from memkit.model.written import Written
-from memkit.proposals.find import find_proposal, names, part_named
+from memkit.model.written import WriteOptions, Written
+from memkit.proposals.find import find_proposal, part_named
 from memkit.proposals.preview import Preview, preview_of, refuse_outdated, refuse_unseen
 from memkit.proposals.viewed import forget_viewed
 from memkit.read.handle import require_person
-from memkit.read.opt_out import refuse_if_opted_out
 from memkit.read.proposal_branches import Proposal
-from memkit.write.decisions import (
-    MOST_LISTED,
-    branch_removal,
-    decision_message,
-    mark_approved,
-    rest_id,
-    write_decision,
-)
-from memkit.write.gate import refuse_denied
-from memkit.write.provenance import archive_superseded
-from memkit.write.secret_guard import ALLOWANCE, refuse_secrets
-from memkit.write.signature import needs_signature
-from memkit.write.to_main import build_commit_on_main, update_main
-from memkit.write.to_proposal import propose_again, title_for
-from memkit.write.transaction import Transaction
-from memkit.write.validation import validate
-
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.read.refs import entry_names, named_by
+from memkit.store import Store
+from memkit.write.secret_guard import ALLOWANCE
+from memkit.write.transaction import Decision, Transaction
 
 _KEPT_ON_WITHDRAWAL = ("id", "kind", "project", "status", "author", "session", "created", "part_of")
 _MARKER = b"\n<<<<<<< "
@@ -61,13 +41,13 @@ class ProposalConflict(StateError):
 
 
 def approve(
-    store: "Store",
+    store: Store,
     ref: str,
     *,
     only: Sequence[str] = (),
     edits: Mapping[str, str | None] | None = None,
     version: str | None = None,
-    **options: "Unpack[WriteOptions]",
+    **options: Unpack[WriteOptions],
 ) -> Written:
     """Merge a proposal into `main`.
 
@@ -77,59 +57,46 @@ def approve(
     person saw; by default, of their last.
     """
     require_person(store, "approve")
-    with store.writing() as snapshot:
-        shown = preview_of(snapshot, find_proposal(snapshot, ref))
+    with store.transaction("approve", **options) as tx:
+        shown = preview_of(tx.snapshot, find_proposal(tx.snapshot, ref))
         proposal = shown.proposal
         only = only or part_named(proposal, ref)
         refuse_unseen(store, shown, version, edited=bool(edits))
-        refuse_outdated(snapshot, proposal)
+        refuse_outdated(tx.snapshot, proposal)
         for caution in shown.cautions:
-            store.note(caution)
-        refuse_if_opted_out(store, snapshot)
+            store.note("caution", caution)
         taken = split_changes(shown.changes, only)[0]
-        tx = Transaction(store, snapshot, "approve", "", options)
         _draft(tx, shown, taken, edits or {})
         if any(commit.message.value(ALLOWANCE) for commit in proposal.commits):
-            options["allow_secret"] = True
-        refuse_secrets(tx)
-        validate(tx)
-        approved = tx.changes
-        edited = _edited_files(tx, shown, taken)
-        archive_superseded(tx)
-        mark_approved(tx, approved, store.actor.name)
-        return _decide(tx, proposal, "approved", only, edited, approved_by=store.actor.name)
+            tx.options["allow_secret"] = True
+        settled = {conflict.path for conflict in shown.conflicts}
+        as_proposed = [change for change in taken if change.path not in settled]
+        tx.decision = _decision(tx, proposal, "approved", only)._replace(as_proposed=as_proposed)
+    forget_viewed(store, proposal.id)
+    return tx.result
 
 
-def reject(store: "Store", ref: str, reason: str, *, only: Sequence[str] = ()) -> Written:
+def reject(store: Store, ref: str, reason: str, *, only: Sequence[str] = ()) -> Written:
     """Turn a proposal down. Whoever offers the same change again is given the reason."""
     require_person(store, "reject")
     if not reason.strip():
         raise InvalidInput("a rejection needs a reason", hint="agents learn from it")
-    with store.writing() as snapshot:
-        proposal = find_proposal(snapshot, ref, rejecting=True)
-        tx = Transaction(store, snapshot, "reject", "", {"reason": reason})
-        refuse_secrets(tx)
-        return _decide(
-            tx,
-            proposal,
-            "rejected",
-            only or part_named(proposal, ref),
-            rejected_by=store.actor.name,
-        )
+    with store.transaction("reject", reason=reason) as tx:
+        proposal = find_proposal(tx.snapshot, ref, rejecting=True)
+        tx.decision = _decision(tx, proposal, "rejected", only or part_named(proposal, ref))
+    forget_viewed(store, proposal.id)
+    return tx.result
 
 
-def withdraw(store: "Store", ref: str, reason: str | None = None) -> Written:
+def withdraw(store: Store, ref: str, reason: str | None = None) -> Written:
     """Take back a proposal of one's own. It can be offered again."""
-    with store.writing() as snapshot:
-        proposal = find_proposal(snapshot, ref)
-        refuse_denied(store, snapshot)
+    with store.transaction("withdraw", reason=reason) as tx:
+        proposal = find_proposal(tx.snapshot, ref)
         if store.is_agent and proposal.record.author != store.actor.name:
             raise Refused(
                 f"proposal {proposal.id} is by {proposal.record.author}, and this is {store.actor}",
                 hint="only its proposer or a person can withdraw it",
             )
-        tx = Transaction(store, snapshot, "withdraw", "", {"reason": reason})
-        refuse_secrets(tx)
         if store.is_agent:
             # The record goes to `main`, and no person has read the agent's words in it.
             title = "(withheld)" if instruction_in(proposal.record.title) else proposal.record.title
@@ -140,7 +107,19 @@ def withdraw(store: "Store", ref: str, reason: str | None = None) -> Written:
                 record=revise(proposal.record, known | {"title": title}, body="")
             )
             tx.reason = None if instruction_in(reason or "") else reason
-        return _decide(tx, proposal, "withdrawn", [])
+        tx.decision = Decision(proposal, "withdrawn")
+    forget_viewed(store, proposal.id)
+    return tx.result
+
+
+def _decision(
+    tx: Transaction,
+    proposal: Proposal,
+    status: Literal["approved", "rejected"],
+    only: Sequence[str],
+) -> Decision:
+    taken, rest = split_changes(proposal.changes, only)
+    return Decision(proposal._replace(changes=taken), status, tx.caller.actor.name, rest)
 
 
 def _draft(
@@ -183,7 +162,7 @@ def split_changes(
     revisions = pair_entries(changes)[0]
     paths = {change.path for change in changes if area_of(change.path) == "projects"}
     for ref in listed(only):
-        found = [revision for revision in revisions if ref and names(ref, revision.entry)]
+        found = named_by(ref, revisions, lambda revision: entry_names(revision.entry))
         if len(found) != 1 and ref not in {change.path for change in changes}:
             raise NotFound(
                 f"'{ref}' does not name one entry of the proposal",
@@ -200,77 +179,3 @@ def split_changes(
                 )
     taken = [change for change in changes if change.path in paths]
     return taken, [change for change in changes if change.path not in paths]
-
-
-def _edited_files(
-    tx: Transaction, shown: Preview, taken: list[FileChange]
-) -> dict[str, bytes | None]:
-    """The files that the person changed, or settled a conflict in, on the way to approval."""
-    proposed = {change.path: change.new for change in taken}
-    settled = {conflict.path for conflict in shown.conflicts}
-    drafted = {path: tx.read(path) for path in [*proposed, *(c.path for c in tx.changes)]}
-    return {
-        path: new
-        for path, new in drafted.items()
-        if path in settled or new != proposed.get(path, b"")
-    }
-
-
-def _decide(
-    tx: Transaction,
-    proposal: Proposal,
-    status: str,
-    only: Sequence[str],
-    edited: Mapping[str, bytes | None] | None = None,
-    **fields: Any,
-) -> Written:
-    store, snapshot = tx.store, tx.snapshot
-    entries = tuple(tx.touched.values())
-    taken, rest = split_changes(proposal.changes, only)
-    proposal = proposal._replace(changes=taken)
-    if rest:
-        revisions, others = pair_entries(taken)
-        fields["title"] = title_for(revisions) if revisions else proposal.record.title
-        fields["rest"] = rest_id(proposal.id)
-        paths = [c.path for c in others if area_of(c.path) not in ("projects", "forgotten")]
-        fields["other_files"] = paths[:MOST_LISTED] or None
-    record = write_decision(tx, proposal, status, reason=tx.reason, **fields)
-    message = decision_message(store, tx.op, record, tx.caller.session)
-    message = message._replace(trailers=[*message.trailers, *tx.trailers])
-    merged = []
-    if status == "approved" and not rest and _replays_alike(snapshot, proposal):
-        merged = [_edit_commit(tx, proposal, edited) if edited else proposal.tip]
-    sign = needs_signature(snapshot, tx.changes, tx.op)
-    commit = build_commit_on_main(store, snapshot, message, tx.changes, merged, sign=sign)
-    moves = branch_removal(store, proposal.branch, proposal.tip)
-    if rest:
-        revisions = pair_entries(rest)[0]
-        about = {
-            "id": rest_id(proposal.id),
-            "title": title_for(revisions) if revisions else proposal.record.title,
-            "part_of": proposal.record.fields.get("part_of", proposal.id),
-        }
-        # From the old base, so that a conflict with `main` is still seen as one.
-        base = proposal.base or commit
-        moves.append(propose_again(store, snapshot, proposal.record, about, base, rest))
-        store.note(f"the rest waits in proposal {rest_id(proposal.id)}")
-    update_main(store, snapshot, commit, tx.changes, moves=moves)
-    forget_viewed(store, proposal.id)
-    return Written(tx.op, (record, *entries), commit)
-
-
-def _replays_alike(snapshot: "Snapshot", proposal: Proposal) -> bool:
-    """Whether an approval may be a merge. A rebase drops merges and replays what they merged.
-
-    So the branch must hold no merge, and no commit but those that are being approved.
-    """
-    is_linear = all(len(commit.parents) == 1 for commit in proposal.commits)
-    return is_linear and is_ancestor(snapshot.repository.git, str(proposal.base), snapshot.commit)
-
-
-def _edit_commit(tx: Transaction, proposal: Proposal, files: Mapping[str, bytes | None]) -> str:
-    """The person's edits as the branch's last commit, where a rebase keeps them."""
-    message = tx.message(f"Edit before approval: {proposal.record.title}", "propose")
-    about = [("Memkit-Proposal", proposal.id), ("Proposed-By", proposal.record.author)]
-    text = message._replace(trailers=[*message.trailers, *about]).render()
-    return build_commit(tx.store.git, tx.store.identity, text, files, [proposal.tip])

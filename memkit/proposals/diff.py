@@ -1,7 +1,6 @@
 """The difference that a REF of any sort stands for."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from memkit.git.refs import resolve as resolve_commit
 from memkit.memory.diffs import diff_commit, diff_entry, diff_since, diff_unsaved
@@ -12,20 +11,16 @@ from memkit.proposals.viewed import mark_entries_viewed
 from memkit.read.difference import Difference
 from memkit.read.log import log
 from memkit.read.queries import resolve
-
-if TYPE_CHECKING:
-    from memkit.store import Store
+from memkit.store import Store
 
 
-def diff(store: "Store", ref: str | None = None, *, since: str | None = None) -> list[Difference]:
+def diff(store: Store, ref: str | None = None, *, since: str | None = None) -> list[Difference]:
     """The change to an entry, in a proposal or in a commit; else since a time, or unsaved."""
     found = diff_or_preview(store, ref, since)
     return found.differences if isinstance(found, Preview) else found
 
 
-def diff_or_preview(
-    store: "Store", ref: str | None, since: str | None
-) -> list[Difference] | Preview:
+def diff_or_preview(store: Store, ref: str | None, since: str | None) -> list[Difference] | Preview:
     if ref is None:
         return diff_since(store, since) if since else diff_unsaved(store)
     snapshot = store.snapshot()

@@ -1,28 +1,27 @@
 """Finding proposals, and what waits in them."""
 
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
-from memkit.model.errors import Ambiguous, InvalidInput, NotFound
+from memkit.model.errors import InvalidInput, NotFound
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, Proposal
 from memkit.read.queries import Scope, checked_limit, filter_for
+from memkit.read.refs import entries_named, entry_names, named_by, the_one
+from memkit.read.snapshot import Snapshot
+from memkit.search.hit import Hit
+from memkit.store import Store
 
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.search.hit import Hit
-    from memkit.store import Store
 
-
-def list_proposals(store: "Store", project: str | None = None) -> list[Proposal]:
+def list_proposals(store: Store, project: str | None = None) -> list[Proposal]:
     """The proposals that wait for a decision, oldest first: of one project, or of all."""
     snapshot = store.snapshot()
     names = _names_of(store, snapshot, project)
     return [p for p in pending_proposals(snapshot) if not names or p.record.project in names]
 
 
-def list_decisions(store: "Store", project: str | None = None) -> list[Entry]:
+def list_decisions(store: Store, project: str | None = None) -> list[Entry]:
     """The records of decided proposals, newest first."""
     snapshot = store.snapshot()
     records = snapshot.select(
@@ -32,25 +31,31 @@ def list_decisions(store: "Store", project: str | None = None) -> list[Entry]:
     return [revise(r, {"status": "approved"}) if r.status == "pending" else r for r in records]
 
 
-def match_proposal(snapshot: "Snapshot", ref: str) -> Proposal | None:
+def match_proposal(snapshot: Snapshot, ref: str) -> Proposal | None:
     """The pending proposal that an id, its prefix, a branch, a title or an entry in it names."""
     waiting = pending_proposals(snapshot) if ref else []
-    branch = "proposal/" + ref.removeprefix("refs/heads/").removeprefix("proposal/")
-    by_name = [
-        p for p in waiting if ref in (p.id, p.record.title, p.record.path) or p.branch == branch
-    ]
-    found = by_name or [proposal for proposal in waiting if proposal.id.startswith(ref)]
-    found = found or [p for p in waiting if any(names(ref, r.entry) for r in p.revisions)]
-    if found[1:]:
-        raise Ambiguous(ref, [(proposal.id, proposal.record.title) for proposal in found])
-    return found[0] if found else None
+    found = named_by(ref, waiting, _proposal_names)
+    if not found:
+        named = entries_named(ref, (r.entry for p in waiting for r in p.revisions))
+        found = [p for p in waiting if any(r.entry in named for r in p.revisions)]
+    return the_one(ref, found, lambda proposal: (proposal.id, proposal.record.title))
 
 
-def find_proposal(snapshot: "Snapshot", ref: str, *, rejecting: bool = False) -> Proposal:
+def is_named(ref: str, proposal: Proposal) -> bool:
+    """Whether a REF names a proposal itself, and not just an entry in it."""
+    return bool(named_by(ref, [proposal], _proposal_names))
+
+
+def _proposal_names(proposal: Proposal) -> tuple[str, ...]:
+    branches = proposal.ref, proposal.branch, proposal.branch.removeprefix("proposal/")
+    return *entry_names(proposal.record), *branches
+
+
+def find_proposal(snapshot: Snapshot, ref: str, *, rejecting: bool = False) -> Proposal:
     if proposal := match_proposal(snapshot, ref):
         return proposal
     for record in snapshot.select(PROPOSAL_RECORDS) if ref else ():
-        if names(ref, record) or record.fields.get("branch") == ref:
+        if entries_named(ref, [record]) or record.fields.get("branch") == ref:
             status = "approved" if record.status == "pending" else record.status
             raise InvalidInput(
                 f"proposal {record.id} is {status} already", hint="see: memkit proposals --all"
@@ -62,8 +67,8 @@ def find_proposal(snapshot: "Snapshot", ref: str, *, rejecting: bool = False) ->
 
 
 def search_pending(
-    store: "Store", query: str, *, limit: int = 10, **scope: "Unpack[Scope]"
-) -> "list[tuple[Hit, Proposal]]":
+    store: Store, query: str, *, limit: int = 10, **scope: Unpack[Scope]
+) -> list[tuple[Hit, Proposal]]:
     """Matches among changes that are not memory yet, each with the proposal that it waits in."""
     from memkit.search.query import search_among
 
@@ -83,20 +88,16 @@ def search_pending(
     return [(hit, waiting[hit.entry]) for hit in hits]
 
 
-def names(ref: str, entry: Entry) -> bool:
-    return ref in (entry.title, entry.path) or entry.id.startswith(ref)
-
-
 def part_named(proposal: Proposal, ref: str) -> list[str]:
     """The ids that a REF picks, if it names an entry among others and not the whole proposal."""
     entries = [revision.entry for revision in proposal.revisions]
-    named = [] if names(ref, proposal.record) else [e for e in entries if names(ref, e)]
+    named = [] if is_named(ref, proposal) else entries_named(ref, entries)
     ids = {id_ for entry in named for id_ in (entry.id, *entry.supersedes)}
     part = [entry.id for entry in entries if entry.id in ids]
     return part if len(part) < len(entries) else []
 
 
-def _names_of(store: "Store", snapshot: "Snapshot", project: str | None) -> tuple[str, ...]:
+def _names_of(store: Store, snapshot: Snapshot, project: str | None) -> tuple[str, ...]:
     return (
         snapshot.projects.names_of(store.current_project(snapshot, project).name) if project else ()
     )

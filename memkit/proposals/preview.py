@@ -1,11 +1,12 @@
 """What a person is shown of a proposal, and making sure that this is what they approve."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.git.objects import changes_between, read_file
 from memkit.git.refs import resolve
 from memkit.merge.entry import says_the_same
 from memkit.merge.result import Conflict
+from memkit.model.change import FileChange
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import Outdated
 from memkit.model.ids import digest
@@ -15,12 +16,9 @@ from memkit.proposals.find import find_proposal
 from memkit.proposals.viewed import entry_version, mark_viewed, viewed_version
 from memkit.read.difference import Difference, describe
 from memkit.read.proposal_branches import Proposal
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.write.to_proposal import on_main
-
-if TYPE_CHECKING:
-    from memkit.model.change import FileChange
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 # Fields of a record. The first id names the entry that stays, or that the rule is worded after.
 MERGES, PROMOTES = "merges", "promotes"
@@ -33,7 +31,7 @@ class Preview(NamedTuple):
     """
 
     proposal: Proposal
-    changes: "list[FileChange]"
+    changes: list[FileChange]
     conflicts: list[Conflict]
     version: str
 
@@ -73,7 +71,7 @@ class Moved(Outdated):
         self.differences = differences
 
 
-def preview(store: "Store", ref: str) -> Preview:
+def preview(store: Store, ref: str) -> Preview:
     """A proposal as a person should see it. That they have seen it is remembered."""
     snapshot = store.snapshot()
     shown = preview_of(snapshot, find_proposal(snapshot, ref))
@@ -81,7 +79,7 @@ def preview(store: "Store", ref: str) -> Preview:
     return shown
 
 
-def preview_of(snapshot: "Snapshot", proposal: Proposal) -> Preview:
+def preview_of(snapshot: Snapshot, proposal: Proposal) -> Preview:
     merged = on_main(snapshot, proposal)
     changes = merged.preferring("theirs")
     # An agent may still rewrite these on `main`, and approval would take that text in too.
@@ -92,7 +90,7 @@ def preview_of(snapshot: "Snapshot", proposal: Proposal) -> Preview:
     return Preview(proposal, changes, merged.conflicts, version)
 
 
-def refuse_unseen(store: "Store", current: Preview, version: str | None, *, edited: bool) -> None:
+def refuse_unseen(store: Store, current: Preview, version: str | None, *, edited: bool) -> None:
     proposal = current.proposal
     seen = (viewed_version(store, proposal.id) or current.version) if version is None else version
     # A glance at the list knows the tip alone.
@@ -114,7 +112,7 @@ def refuse_unseen(store: "Store", current: Preview, version: str | None, *, edit
     raise Moved(f"proposal {proposal.id}", news)
 
 
-def why_outdated(snapshot: "Snapshot", proposal: Proposal) -> str | None:
+def why_outdated(snapshot: Snapshot, proposal: Proposal) -> str | None:
     merged = proposal.record.texts(MERGES)
     for old, _ in proposal.revisions if merged else ():
         if not (old and old.id in merged and (now := snapshot.get(old.id))):
@@ -133,7 +131,7 @@ def why_outdated(snapshot: "Snapshot", proposal: Proposal) -> str | None:
     return None
 
 
-def refuse_outdated(snapshot: "Snapshot", proposal: Proposal) -> None:
+def refuse_outdated(snapshot: Snapshot, proposal: Proposal) -> None:
     if why := why_outdated(snapshot, proposal):
         lead = next(iter(proposal.record.texts(PROMOTES)), None)
         command = f"promote {lead if snapshot.get(lead) else ''}" if lead else "consolidate"

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from memkit.memory.entries import subject_for
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
 from memkit.model.text import counted, listed
-from memkit.proposals.find import find_proposal, match_proposal, names
+from memkit.model.written import WriteOptions, Written
+from memkit.proposals.find import find_proposal, is_named, match_proposal
 from memkit.proposals.preview import Moved
 from memkit.proposals.unsigned import Unsigned, match_unsigned
 from memkit.proposals.viewed import (
@@ -22,19 +23,16 @@ from memkit.read.difference import describe
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import Proposal
 from memkit.read.queries import resolve
-
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions, Written
-    from memkit.store import Store
+from memkit.store import Store
 
 
 def mark_reviewed(
-    store: "Store",
+    store: Store,
     refs: Sequence[str],
     *,
     versions: Mapping[str, str] | None = None,
-    **options: "Unpack[WriteOptions]",
-) -> "Written":
+    **options: Unpack[WriteOptions],
+) -> Written:
     """Approve unreviewed entries, in one commit.
 
     `versions` has, by id, the `version` that the person saw; by default, that of their last look.
@@ -44,7 +42,7 @@ def mark_reviewed(
     with store.transaction("approve", **options) as tx:
         for entry in [resolve(store, tx.snapshot, ref) for ref in listed(refs)]:
             if not entry.unreviewed:
-                store.note(f"{entry.id} needs no review")
+                store.note("caution", f"{entry.id} needs no review")
                 continue
             seen = (versions or {}).get(entry.id, viewed_version(store, entry.id))
             if seen not in (None, entry.version, entry_version(entry)):
@@ -63,13 +61,13 @@ def mark_reviewed(
     return tx.result
 
 
-def awaiting_approval(store: "Store", ref: str) -> Proposal | Entry | Unsigned:
+def awaiting_approval(store: Store, ref: str) -> Proposal | Entry | Unsigned:
     """What `approve` takes a REF for: an unsigned change, an unreviewed entry or a proposal."""
     snapshot = store.snapshot()
     if unsigned := match_unsigned(snapshot, ref):
         return unsigned
     proposal = match_proposal(snapshot, ref)
-    if not (proposal and names(ref, proposal.record)):
+    if not (proposal and is_named(ref, proposal)):
         with suppress(NotFound):
             entry = resolve(store, snapshot, ref)
             if entry.unreviewed or (not proposal and entry.kind != "proposal"):

@@ -1,31 +1,24 @@
 """Changes to gated content that reached `main` without an approver's signature."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from memkit.git.commits import build_commit
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import read_files
 from memkit.model.change import FileChange
-from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import NotFound
 from memkit.model.guards.secrets import redact
 from memkit.model.ids import derived_id, digest
 from memkit.model.layout import is_entry_path
 from memkit.model.policy import pair_entries
-from memkit.model.written import Written
+from memkit.model.written import WriteOptions, Written
 from memkit.proposals.preview import Moved
 from memkit.proposals.viewed import forget_viewed, mark_viewed, viewed_version
 from memkit.read.difference import Difference, describe
 from memkit.read.handle import require_person
+from memkit.read.snapshot import Snapshot
 from memkit.read.trust import adoption_trailer
-from memkit.write.signature import sign_as_approver
-from memkit.write.to_main import update_main
-from memkit.write.validation import validate_changes
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.store import Store
 
 
 class Unsigned(NamedTuple):
@@ -63,39 +56,43 @@ class Unsigned(NamedTuple):
         }
 
 
-def list_unsigned(store: "Store") -> list[Unsigned]:
+def list_unsigned(store: Store) -> list[Unsigned]:
     return _unsigned(store.snapshot())
 
 
-def match_unsigned(snapshot: "Snapshot", ref: str) -> Unsigned | None:
+def match_unsigned(snapshot: Snapshot, ref: str) -> Unsigned | None:
     """The unsigned change that a prefix of its commit, or a path in it, names."""
-    paths = {p for p, commit in snapshot.unsigned.items() if ref[6:] and commit.startswith(ref)}
+    paths = {
+        p for p, commit in snapshot.unsigned.items() if len(ref) > 6 and commit.startswith(ref)
+    }
     found = [c for c in _unsigned(snapshot) if any(p == ref or p in paths for p, *_ in c.changes)]
     return min(found, key=lambda change: not change.commit.id.startswith(ref), default=None)
 
 
-def mark_unsigned_viewed(store: "Store", change: Unsigned) -> None:
+def mark_unsigned_viewed(store: Store, change: Unsigned) -> None:
     mark_viewed(store, _viewed_key(change), change.version)
 
 
 def adopt(
-    store: "Store", ref: str, *, version: str | None = None, reason: str | None = None
+    store: Store, ref: str, *, version: str | None = None, reason: str | None = None
 ) -> Written:
     """Sign for an unsigned change, so that it is served."""
     return _decide(store, ref, "adopt", version, reason)
 
 
 def revert(
-    store: "Store", ref: str, *, version: str | None = None, reason: str | None = None
+    store: Store, ref: str, *, version: str | None = None, reason: str | None = None
 ) -> Written:
     """Put the signed version back on `main`. History keeps the other."""
     return _decide(store, ref, "revert", version, reason)
 
 
-def _decide(store: "Store", ref: str, op: str, version: str | None, reason: str | None) -> Written:
+def _decide(store: Store, ref: str, op: str, version: str | None, reason: str | None) -> Written:
     require_person(store, f"{op} an unsigned change")
-    with store.writing() as snapshot:
-        found = match_unsigned(snapshot, ref)
+    # A secret in the signed text that a revert brings back was allowed when it was signed.
+    options = WriteOptions(reason=reason and redact(reason), allow_secret=op == "revert")
+    with store.transaction(op, **options) as tx:
+        found = match_unsigned(tx.snapshot, ref)
         if found is None:
             raise NotFound(
                 f"no unsigned change matches '{ref}'", hint="see them with: memkit review"
@@ -105,27 +102,19 @@ def _decide(store: "Store", ref: str, op: str, version: str | None, reason: str 
         if version not in (None, found.version):
             mark_unsigned_viewed(store, found)
             raise Moved(f"the change in {found.id}", found.differences)
-        changes: list[FileChange] = []
-        if op == "adopt":
-            validate_changes(snapshot, found.changes)
-        else:
-            changes = [FileChange(path, new, old) for path, old, new in found.changes]
-        entries = tuple(revision.entry for revision in pair_entries(found.changes)[0])
-        trailers = [
-            *standard_trailers(op, [entry.id for entry in entries], store.actor.name, None),
-            *(adoption_trailer(change.path) for change in found.changes),
-        ]
-        subject = f"{op.capitalize()} unsigned change: {found.commit.message.subject}"
-        message = Message(subject, reason and redact(reason), trailers)
-        files = {change.path: change.new for change in changes}
-        commit = build_commit(store.git, store.identity, message.render(), files, [snapshot.commit])
-        commit = sign_as_approver(store, snapshot, commit, message, changes or found.changes)
-        update_main(store, snapshot, commit, changes)
-        forget_viewed(store, _viewed_key(found))
-    return Written(op, entries, commit)
+        tx.vouches_for = found.changes
+        if op == "revert":
+            tx.vouches_for = [FileChange(path, new, old) for path, old, new in found.changes]
+            for change in tx.vouches_for:
+                tx.put_over(change)
+        tx.touched = {r.entry.id: r.entry for r in pair_entries(found.changes)[0]}
+        tx.subject = f"{op.capitalize()} unsigned change: {found.commit.message.subject}"
+        tx.trailers += [adoption_trailer(change.path) for change in found.changes]
+    forget_viewed(store, _viewed_key(found))
+    return tx.result
 
 
-def _unsigned(snapshot: "Snapshot") -> list[Unsigned]:
+def _unsigned(snapshot: Snapshot) -> list[Unsigned]:
     git = snapshot.repository.git
     on_main = read_files(git, snapshot.commit, list(snapshot.unsigned))
     by_commit: dict[str, list[FileChange]] = {}

@@ -1,13 +1,11 @@
 """What a person last saw of each thing that waits for their approval."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from memkit.model.entry import Entry
 from memkit.model.ids import digest
-
-if TYPE_CHECKING:
-    from memkit.store import Store
+from memkit.repo.local_state import VIEWED
+from memkit.store import Store
 
 _UNSEEN = ("sightings", "last_seen", "files")
 
@@ -20,24 +18,24 @@ def entry_version(entry: Entry) -> str:
     return digest(repr(fields), entry.body)
 
 
-def mark_viewed(store: "Store", id_: str, version: str, *, listed_only: bool = False) -> None:
+def mark_viewed(store: Store, id_: str, version: str, *, listed_only: bool = False) -> None:
     """A glance, as at a list, never replaces a closer look."""
     seen = viewed_version(store, id_)
     if not store.is_agent and seen != version and not (listed_only and seen):
-        store.local.remember(f"looked/{id_}", {"version": version})
+        store.local.remember(VIEWED / id_, {"version": version})
 
 
 def mark_entries_viewed(
-    store: "Store", entries: Sequence[Entry], *, listed_only: bool = False
+    store: Store, entries: Sequence[Entry], *, listed_only: bool = False
 ) -> None:
     for entry in entries:
         if entry.unreviewed:
             mark_viewed(store, entry.id, entry_version(entry), listed_only=listed_only)
 
 
-def viewed_version(store: "Store", id_: str) -> str | None:
-    return store.local.read(f"looked/{id_}").get("version")
+def viewed_version(store: Store, id_: str) -> str | None:
+    return store.local.read(VIEWED / id_).get("version")
 
 
-def forget_viewed(store: "Store", id_: str) -> None:
-    store.local.write(f"looked/{id_}", {})
+def forget_viewed(store: Store, id_: str) -> None:
+    store.local.write(VIEWED / id_, {})

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from memkit.git.locate import checkout_at
 from memkit.model.entry import Entry
@@ -10,14 +9,12 @@ from memkit.model.errors import InvalidInput
 from memkit.model.names import GLOBAL
 from memkit.model.text import listed
 from memkit.read.current_project import project_of_checkout
+from memkit.read.handle import StoreHandle
 from memkit.read.project_files import Drift, ProjectTree
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.read.snapshot import Snapshot
 
 
-def anchor(store: "Store", snapshot: "Snapshot", names: Iterable[str]) -> dict[str, str]:
+def anchor(store: StoreHandle, snapshot: Snapshot, names: Iterable[str]) -> dict[str, str]:
     """The field `files` for paths as a caller gives them."""
     tree = _required_tree(store, snapshot)
     files = {}
@@ -30,18 +27,20 @@ def anchor(store: "Store", snapshot: "Snapshot", names: Iterable[str]) -> dict[s
             )
         files[path] = tree.hash_of(content)
     if store.current_project(snapshot).name == GLOBAL:
-        store.note("a global entry belongs to no project, so its files are not watched")
+        store.note("caution", "a global entry belongs to no project, so its files are not watched")
     return files
 
 
-def staleness(store: "Store", entries: Iterable[Entry]) -> dict[str, list[Drift]]:
+def staleness(store: StoreHandle, entries: Iterable[Entry]) -> dict[str, list[Drift]]:
     """By id, the entries whose files have changed or gone. Only this project's can be judged."""
     anchored = [entry for entry in entries if entry.files and entry.project != GLOBAL]
     if not anchored:
         return {}
     tree, names = _within_reach(store, store.snapshot())
     if others := sorted({entry.project for entry in anchored} - names):
-        store.note(f"files of {', '.join(others[:5])} are checked only inside that project")
+        store.note(
+            "caution", f"files of {', '.join(others[:5])} are checked only inside that project"
+        )
     if tree is None:
         return {}
     anchors = {pair for entry in anchored if entry.project in names for pair in entry.files.items()}
@@ -55,21 +54,25 @@ def staleness(store: "Store", entries: Iterable[Entry]) -> dict[str, list[Drift]
 
 
 def renew_anchors(
-    store: "Store", snapshot: "Snapshot", entry: Entry, *, rename: bool
+    store: StoreHandle, snapshot: Snapshot, entry: Entry, *, rename: bool
 ) -> dict[str, str]:
     """An entry's anchors, set to its files as they are now; with `rename`, by their new names."""
     if not entry.files or entry.project == GLOBAL:
         return entry.files
     tree, names = _within_reach(store, snapshot)
     if tree is None or entry.project not in names:
-        store.note(f"its anchors stay as they were: they move only inside {entry.project}")
+        store.note(
+            "caution", f"its anchors stay as they were: they move only inside {entry.project}"
+        )
         return entry.files
     files = {}
     for path, hash_ in entry.files.items():
         now = tree.follow(path)
         if now is None or (content := tree.read(now)) is None:
             store.note(
-                f"{path} is gone; drop the anchors with: memkit edit {entry.id} --set files="
+                "caution",
+                f"{path} is gone",
+                f"drop the anchors with: memkit edit {entry.id} --set files=",
             )
             files[path] = hash_
         else:
@@ -78,7 +81,7 @@ def renew_anchors(
 
 
 def about_file(
-    store: "Store", snapshot: "Snapshot", entries: Sequence[Entry], name: str
+    store: StoreHandle, snapshot: Snapshot, entries: Sequence[Entry], name: str
 ) -> list[Entry]:
     """Those of the entries that are anchored to a file, or within a folder, by any of its names."""
     tree = _required_tree(store, snapshot)
@@ -95,7 +98,7 @@ def about_file(
     ]
 
 
-def _required_tree(store: "Store", snapshot: "Snapshot") -> ProjectTree:
+def _required_tree(store: StoreHandle, snapshot: Snapshot) -> ProjectTree:
     tree = _tree(store, snapshot)
     if tree is None:
         raise InvalidInput(
@@ -104,7 +107,7 @@ def _required_tree(store: "Store", snapshot: "Snapshot") -> ProjectTree:
     return tree
 
 
-def _within_reach(store: "Store", snapshot: "Snapshot") -> tuple[ProjectTree | None, set[str]]:
+def _within_reach(store: StoreHandle, snapshot: Snapshot) -> tuple[ProjectTree | None, set[str]]:
     """The checkout that the caller is in, and the names of its project."""
     tree = _tree(store, snapshot)
     return tree, set(
@@ -112,7 +115,7 @@ def _within_reach(store: "Store", snapshot: "Snapshot") -> tuple[ProjectTree | N
     )
 
 
-def _tree(store: "Store", snapshot: "Snapshot") -> ProjectTree | None:
+def _tree(store: StoreHandle, snapshot: Snapshot) -> ProjectTree | None:
     """None outside a repository, and where the caller named the project of another one."""
     place = store.current_project(snapshot)
     checkout = checkout_at(place.root) if place.root else None

@@ -2,15 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.git.locate import Checkout, checkout_around
 from memkit.model.ids import derived_id, new_id
 from memkit.model.names import GLOBAL, project_name, project_name_from
 from memkit.model.project import Project, Projects
-
-if TYPE_CHECKING:
-    from memkit.repo.repository import Repository
+from memkit.repo.local_state import REPOSITORIES
+from memkit.repo.repository import Repository
 
 
 class CurrentProject(NamedTuple):
@@ -23,7 +22,7 @@ class CurrentProject(NamedTuple):
 
 
 def project_of_folder(
-    folder: Path, store: "Repository", projects: Projects, named: str | None
+    folder: Path, store: Repository, projects: Projects, named: str | None
 ) -> CurrentProject:
     named = named or os.environ.get("MEMKIT_PROJECT")
     checkout = checkout_around(folder)
@@ -35,7 +34,7 @@ def project_of_folder(
 
 
 def project_of_checkout(
-    checkout: Checkout, store: "Repository", projects: Projects
+    checkout: Checkout, store: Repository, projects: Projects
 ) -> CurrentProject:
     """The project that a checkout is, whatever the caller has named."""
     facts = _facts(checkout, store)
@@ -44,9 +43,9 @@ def project_of_checkout(
     return _match(checkout, facts, projects)
 
 
-def known_repositories(store: "Repository") -> list[Path]:
+def known_repositories(store: Repository) -> list[Path]:
     """The `.git` folders of the projects that this clone has been used from."""
-    return [Path(name) for name in store.local.read("repositories")]
+    return [Path(name) for name in store.local.read(REPOSITORIES)]
 
 
 def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> CurrentProject:
@@ -71,7 +70,7 @@ def _owner_and_name(remote: str) -> str:
     return "-".join(path[-2:]) or remote
 
 
-def _facts(checkout: Checkout, store: "Repository") -> dict[str, Any]:
+def _facts(checkout: Checkout, store: Repository) -> dict[str, Any]:
     """The repository's remote and root commit, asked of git only when its settings have changed."""
     name = str(checkout.common_dir)
     try:
@@ -79,7 +78,7 @@ def _facts(checkout: Checkout, store: "Repository") -> dict[str, Any]:
         stamp = [status.st_ino, status.st_mtime_ns]
     except OSError:
         stamp = []
-    cached: dict[str, Any] = store.local.read("repositories").get(name, {})
+    cached: dict[str, Any] = store.local.read(REPOSITORIES).get(name, {})
     if cached.get("stamp") == stamp and (cached["roots"] or cached["remotes"]):
         return cached
     from memkit.git.facts import read_facts
@@ -95,5 +94,5 @@ def _facts(checkout: Checkout, store: "Repository") -> dict[str, Any]:
     key = derived_id("project", marks[0]) if marks else was or new_id()
     fresh = facts._asdict() | {"stamp": stamp, "key": key, "was": was}
     if fresh != cached:
-        store.local.remember("repositories", {name: fresh})
+        store.local.remember(REPOSITORIES, {name: fresh})
     return fresh

@@ -2,22 +2,118 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, NamedTuple
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
-from memkit.model.actor import Actor, actor_in, named_actor
-from memkit.model.errors import Refused
+from memkit.index.database import Index
+from memkit.model.actor import Actor, actor_in, client_session_in, named_actor, person
+from memkit.model.errors import Refused, StateError
+from memkit.model.notices import Advice, Notice, NoticeCode
+from memkit.read.current_project import CurrentProject, project_of_folder
+from memkit.read.snapshot import Snapshot
+from memkit.repo.repository import Repository
 
 if TYPE_CHECKING:
-    from memkit.store import Store
+    from memkit.git.commits import Identity
 
 
-class Caller(NamedTuple):
-    """Fixed for the length of one write. `client_session` is the agent client's own id."""
+PathLike = str | os.PathLike[str]
 
-    actor: Actor
-    project: str
-    session: str | None
-    client_session: str | None
+
+class StoreHandle:
+    """The repository, its index, and who is calling from where. `Store` adds the public methods."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        *,
+        actor: str | None = None,
+        project: str | None = None,
+        session: str | None = None,
+        client_session: str | None = None,
+        folder: PathLike | None = None,
+    ) -> None:
+        self.repository = repository
+        self.path = repository.root
+        self.git = repository.git
+        self.local = repository.local
+        self.folder = resolved_folder(folder)
+        self.named_project = project
+        self.named_session = session or os.environ.get("MEMKIT_SESSION") or None
+        self.client_session = client_session or client_session_in(os.environ)
+        self._stated_actor = stated_actor(actor)
+        # Called once the write lock is held. It raises if the caller has stopped waiting.
+        self.check_cancelled: Callable[[], None] = lambda: None
+        self._notices: deque[Notice] = deque(maxlen=200)
+
+    def close(self) -> None:
+        if index := self.__dict__.pop("index", None):
+            index.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.local.folder)
+
+    @cached_property
+    def identity(self) -> "Identity":
+        """The git author: the person whose machine this is."""
+        from memkit.git.commits import identity
+
+        return identity(self.git)
+
+    @cached_property
+    def actor(self) -> Actor:
+        return self._stated_actor or Actor(person(self.identity.name), "the git user")
+
+    @property
+    def is_agent(self) -> bool:
+        """Known without asking git for a name, which a read cannot afford."""
+        return bool(self._stated_actor and self._stated_actor.is_agent)
+
+    def current_project(self, snapshot: Snapshot, project: str | None = None) -> CurrentProject:
+        """The project that is named here, or was at opening, or is that of the folder."""
+        return project_of_folder(
+            self.folder, self.repository, snapshot.projects, project or self.named_project
+        )
+
+    def snapshot(self) -> Snapshot:
+        """The store as it is committed now."""
+        if not self.repository.is_locked and self.repository.journal.exists():
+            from memkit.repo.journal import write_lock
+
+            # A write is under way, or crashed. Either way, what is committed can be read.
+            with suppress(OSError, StateError), write_lock(self.repository, wait_seconds=0):
+                pass
+        return Snapshot(self.repository, self.index)
+
+    def note(self, code: NoticeCode, text: str, advice: str | Advice | None = None) -> None:
+        """Leave word of something skipped, cut or worth knowing, for the front end to show."""
+        if (notice := Notice(code, text, advice)) not in self._notices:
+            self._notices.append(notice)
+
+    def take_notices(self) -> list[Notice]:
+        return [self._notices.popleft() for _ in range(len(self._notices))]
+
+    def take_notes(self) -> list[str]:
+        """What there is to say about the calls since the last time this was asked."""
+        return [notice.worded() for notice in self.take_notices()]
+
+
+def resolved_folder(folder: PathLike | None) -> Path:
+    try:
+        return Path(folder or ".").resolve()
+    except FileNotFoundError:  # The current folder was deleted.
+        return Path(os.sep)
 
 
 def stated_actor(named: str | None = None) -> Actor | None:
@@ -28,7 +124,7 @@ def stated_actor(named: str | None = None) -> Actor | None:
     return actor_in(os.environ, on_terminal=on_terminal)
 
 
-def require_person(store: "Store", action: str, command: str = "review") -> None:
+def require_person(store: StoreHandle, action: str, command: str = "review") -> None:
     if store.actor.is_agent:
         raise Refused(
             f"only a person can {action}, and this is {store.actor}",

@@ -1,19 +1,15 @@
 """The kinds that a store knows, and the body that each starts with."""
 
-from typing import TYPE_CHECKING
-
 from memkit.model.errors import InvalidInput
-from memkit.model.names import INSTRUCTIONS, KNOWLEDGE, kind_name, nearest
+from memkit.model.names import INSTRUCTIONS, KNOWLEDGE, did_you_mean, kind_name
 from memkit.model.text import decode, unix_lines
+from memkit.read.snapshot import Snapshot
 from memkit.repo.files import bundled
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
 
 _OWN_COMMANDS = {"job": "job start", "session": "session start", "proposal": "propose"}
 
 
-def memory_kinds(snapshot: "Snapshot") -> list[str]:
+def memory_kinds(snapshot: Snapshot) -> list[str]:
     """The built-in kinds of memory, and those that the store's templates add."""
     own = (
         path.removeprefix("templates/").removesuffix(".md") for path in snapshot.files("templates/")
@@ -21,7 +17,7 @@ def memory_kinds(snapshot: "Snapshot") -> list[str]:
     return [k for k in dict.fromkeys([*KNOWLEDGE, *INSTRUCTIONS, *own]) if k not in _OWN_COMMANDS]
 
 
-def memory_kind(snapshot: "Snapshot", text: str) -> str:
+def memory_kind(snapshot: Snapshot, text: str) -> str:
     kind = kind_name(text)
     if kind in _OWN_COMMANDS:
         raise InvalidInput(
@@ -29,15 +25,15 @@ def memory_kind(snapshot: "Snapshot", text: str) -> str:
         )
     known = memory_kinds(snapshot)
     if kind not in known and kind.removesuffix("s") not in known:
-        guess = nearest(kind, known)
+        guess = did_you_mean(kind, known)
         raise InvalidInput(
-            f"unknown kind '{text}'" + (f" (did you mean {guess}?)" if guess else ""),
+            f"unknown kind '{text}'{guess}",
             hint=f"use one of {', '.join(known)}; or add templates/{kind}.md to the store",
         )
     return kind if kind in known else kind[:-1]
 
 
-def template(snapshot: "Snapshot", kind: str) -> str:
+def template(snapshot: Snapshot, kind: str) -> str:
     """The store's own template for a kind, else memkit's."""
     data = snapshot.read(f"templates/{kind}.md")
     if data is None:

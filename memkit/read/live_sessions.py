@@ -3,43 +3,38 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memkit.index.catalog import Filter
-from memkit.model.errors import Ambiguous
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
 from memkit.model.text import one_line
 from memkit.model.times import now, stamp
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.read.handle import StoreHandle
+from memkit.read.refs import named_by, the_one
+from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import LIVE_SESSIONS, LiveSession
 
 SESSIONS = Filter(areas=["work"], kinds=["session"], archived=None)
 UNTITLED = "Untitled session"
 
-# A session's uncommitted side: `project`, `active` (its last sign of life) and `pending` (the
-# fields and notes that the next checkpoint writes). It may have `client`, `hooked` (hooks will see
-# to its checkpoints), `named`, `prompts`, `marks` and `reopens` (the end that it has outlived).
-LiveSession = dict[str, Any]
 _SHAPE = {"project": str, "active": str, "pending": dict}
 
 
-def live_sessions(store: "Store") -> dict[str, LiveSession]:
+def live_sessions(store: StoreHandle) -> dict[str, LiveSession]:
     """By id, in the order in which they were opened."""
-    return {id_: live for id_, live in store.local.read("sessions").items() if _is_whole(live)}
+    return {id_: live for id_, live in store.local.read(LIVE_SESSIONS).items() if _is_whole(live)}
 
 
 @contextmanager
-def editing_live(store: "Store") -> Iterator[dict[str, LiveSession]]:
-    with store.local.editing("sessions") as sessions:
+def editing_live(store: StoreHandle) -> Iterator[dict[str, LiveSession]]:
+    with store.local.editing(LIVE_SESSIONS) as sessions:
         for id_ in [id_ for id_, live in sessions.items() if not _is_whole(live)]:
             del sessions[id_]
         yield sessions
 
 
-def is_over(snapshot: "Snapshot", id_: str, live: LiveSession) -> bool:
+def is_over(snapshot: Snapshot, id_: str, live: LiveSession) -> bool:
     """Whether the session was ended, taken over or forgotten, perhaps on another machine."""
     entry = snapshot.get(id_)
     if entry is None:
@@ -48,13 +43,13 @@ def is_over(snapshot: "Snapshot", id_: str, live: LiveSession) -> bool:
     return is_closed or "continued_by" in entry.fields
 
 
-def quiet_before(snapshot: "Snapshot") -> str:
+def quiet_before(snapshot: Snapshot) -> str:
     """A session with no sign of life since this time counts as interrupted."""
     return stamp(now() - timedelta(hours=snapshot.settings.get("sessions.quiet_hours")))
 
 
 def client_session_id(
-    store: "Store", snapshot: "Snapshot", sessions: dict[str, LiveSession]
+    store: StoreHandle, snapshot: Snapshot, sessions: dict[str, LiveSession]
 ) -> str | None:
     """The newest live session of the caller's agent client."""
     own = (i for i in reversed(sessions) if sessions[i].get("client", "") == store.client_session)
@@ -62,7 +57,7 @@ def client_session_id(
 
 
 def open_session_ids(
-    snapshot: "Snapshot", sessions: dict[str, LiveSession], project: str
+    snapshot: Snapshot, sessions: dict[str, LiveSession], project: str
 ) -> list[str]:
     """The project's open sessions; with none, those that `global` shares with it."""
     cutoff = quiet_before(snapshot)
@@ -75,7 +70,7 @@ def open_session_ids(
     return own or [id_ for id_, name in projects.items() if GLOBAL in (name, project)]
 
 
-def session_id(store: "Store", snapshot: "Snapshot", project: str) -> str | None:
+def session_id(store: StoreHandle, snapshot: Snapshot, project: str) -> str | None:
     """The session that is named, else that of the agent client, else the only open one."""
     sessions = live_sessions(store)
     if ref := store.named_session:
@@ -90,7 +85,7 @@ def session_id(store: "Store", snapshot: "Snapshot", project: str) -> str | None
     return candidates[0] if len(candidates) == 1 else None
 
 
-def session_of(store: "Store", snapshot: "Snapshot", project: str) -> str | None:
+def session_of(store: StoreHandle, snapshot: Snapshot, project: str) -> str | None:
     """The session of a write, for which that write is a sign of life."""
     id_ = session_id(store, snapshot, project)
     if (
@@ -98,33 +93,33 @@ def session_of(store: "Store", snapshot: "Snapshot", project: str) -> str | None
         and id_ == store.named_session
         and not (id_ in live_sessions(store) or snapshot.get(id_))
     ):
-        store.note(f"no session is called '{id_}' here; the name is recorded as given")
-    if id_ and live_sessions(store).get(id_, {}).get("active", "~") < stamp():
+        store.note(
+            "unknown_name", f"no session is called '{id_}' here; the name is recorded as given"
+        )
+    if id_ and (live := live_sessions(store).get(id_)) and live["active"] < stamp():
         with suppress(OSError), editing_live(store) as sessions:
             if id_ in sessions:
                 sessions[id_]["active"] = stamp()
     return id_
 
 
-def session_named(store: "Store", snapshot: "Snapshot", ref: str, project: str) -> str | None:
+def session_named(store: StoreHandle, snapshot: Snapshot, ref: str, project: str) -> str | None:
     """The id that a label, title, path or prefix of an id stands for.
 
     A label or title that recurs means the latest such session, first of all in the project.
     """
     known = _known_sessions(store, snapshot)
     labelled = (i for i in known if str(known[i].get("label", "")).casefold() == ref.casefold())
-    titled = (i for i in known if ref in (title_of(known[i]), known[i].get("path")))
-    if named := [*labelled] or [*titled]:
+    found = named_by(ref, known, lambda id_: (id_, title_of(known[id_]), known[id_].get("path")))
+    is_title = found and ref == title_of(known[found[0]])
+    if named := list(labelled) or (found if is_title else []):
         near = [i for i in named if snapshot.projects.canonical(known[i]["project"]) == project]
         going = [id_ for id_ in named if "continued_by" not in known[id_]]
         latest = next((id_ for id_ in near or named if id_ in going), (near or named)[0])
         if others := [id_ for id_ in going if id_ != latest]:
-            store.note(f"'{ref}' also names {', '.join(others[:5])}; this is {latest}")
+            store.note("caution", f"'{ref}' also names {', '.join(others[:5])}; this is {latest}")
         return latest
-    prefixed = [id_ for id_ in known if id_.startswith(ref.lower())]
-    if prefixed[1:]:
-        raise Ambiguous(ref, [(id_, title_of(known[id_])) for id_ in prefixed])
-    return next(iter(prefixed), None)
+    return the_one(ref, found, lambda id_: (id_, title_of(known[id_])))
 
 
 def title_of(fields: dict[str, Any]) -> str:
@@ -132,7 +127,7 @@ def title_of(fields: dict[str, Any]) -> str:
     return fields.get("title") or one_line(fields.get("task", ""), 72) or UNTITLED
 
 
-def _known_sessions(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, Any]]:
+def _known_sessions(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
     """The fields of each session, committed or not, the last to be active first."""
     known = {
         entry.id: {**entry.fields, "path": entry.path, "active": entry.last_active or ""}

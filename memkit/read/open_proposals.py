@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, list_tree
@@ -19,9 +19,8 @@ from memkit.read.proposal_branches import (
     proposal_from,
     read_proposals,
 )
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
+from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import RECORDED
 
 
 class ExternalMerge(NamedTuple):
@@ -39,7 +38,7 @@ class ExternalMerge(NamedTuple):
         return person(self.after.author if len(self.after.parents) > 1 else "unknown")
 
 
-def pending_proposals(snapshot: "Snapshot") -> list[Proposal]:
+def pending_proposals(snapshot: Snapshot) -> list[Proposal]:
     """The proposals that wait for a decision, oldest first."""
     proposals = read_proposals(snapshot, branch_tips(snapshot))
     arrived = (_by_content(snapshot, proposal) for proposal in _suspects(snapshot, proposals))
@@ -47,7 +46,7 @@ def pending_proposals(snapshot: "Snapshot") -> list[Proposal]:
     return [proposal for proposal in proposals if proposal.tip not in taken]
 
 
-def external_merges(snapshot: "Snapshot") -> Iterator[ExternalMerge]:
+def external_merges(snapshot: Snapshot) -> Iterator[ExternalMerge]:
     """The proposals that are in `main` while no record says so. One may come up twice."""
     tips = branch_tips(snapshot)
     records = snapshot.select(PROPOSAL_RECORDS)
@@ -70,9 +69,9 @@ def external_merges(snapshot: "Snapshot") -> Iterator[ExternalMerge]:
             yield merge
 
 
-def _suspects(snapshot: "Snapshot", proposals: list[Proposal]) -> list[Proposal]:
+def _suspects(snapshot: Snapshot, proposals: list[Proposal]) -> list[Proposal]:
     """Those that may have been squashed. To search history for each of the others would be slow."""
-    if not proposals or snapshot.repository.local.read("settled").get("main") == snapshot.commit:
+    if not proposals or snapshot.repository.local.read(RECORDED).get("main") == snapshot.commit:
         return []
     # A squash brings a branch's record along, so only a branch without one takes a search.
     arrived = [p for p in proposals if snapshot.get(p.id)]
@@ -93,10 +92,10 @@ def _paths_of(proposal: Proposal) -> set[str]:
 
 def _is_external(commit: Commit) -> bool:
     """Whether something other than memkit put this commit on `main`."""
-    return commit.message.value("Memkit-Op") in (None, "propose")
+    return commit.op in (None, "propose")
 
 
-def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> ExternalMerge | None:
+def _by_ancestry(snapshot: Snapshot, branch: str, tip: str) -> ExternalMerge | None:
     """A branch whose tip is in `main`: merged, fast-forwarded, or just never committed to."""
     git = snapshot.repository.git
     line = read_commits(git, "--first-parent", f"{tip}..{snapshot.commit}")
@@ -104,7 +103,7 @@ def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> ExternalMerge |
     joins = [commit for commit in line if commit.id in descendants]
     if joins and joins[-1].parents[0] != tip:
         after, before = joins[-1], joins[-1].parents[0]
-        if after.message.value("Memkit-Op") in ("approve", "sync"):
+        if after.op in ("approve", "sync"):
             return None
         commits = read_commits(git, tip, "^" + before)
         base = merge_base(git, before, tip)
@@ -112,8 +111,8 @@ def _by_ancestry(snapshot: "Snapshot", branch: str, tip: str) -> ExternalMerge |
         after = commits[0]
         base = before = commits[-1].parents[0]
     # Sync commits to a branch too, when it brings two machines' revisions together.
-    is_proposed = commits and commits[-1].message.value("Memkit-Op") == "propose"
-    own = [c for c in commits if not (is_proposed and c.message.value("Memkit-Op") == "sync")]
+    is_proposed = commits and commits[-1].op == "propose"
+    own = [c for c in commits if not (is_proposed and c.op == "sync")]
     if not own or not all(map(_is_external, own)):
         return None
     proposal = proposal_from(snapshot, branch, base, commits, changes_between(git, base, tip))
@@ -130,13 +129,13 @@ def _made_on(git: Git, branch: str, tip: str) -> list[Commit]:
     subjects = {subject for how, _, subject in steps if how.startswith(("commit", "cherry-pick"))}
 
     def is_own(commit: Commit) -> bool:
-        is_proposed = commit.message.value("Memkit-Op") == "propose" and steps[-1][0] == "memkit"
+        is_proposed = commit.op == "propose" and steps[-1][0] == "memkit"
         return bool(commit.parents) and (is_proposed or commit.message.subject in subjects)
 
     return list(takewhile(is_own, read_commits(git, f"-{len(steps)}", "--first-parent", tip)))
 
 
-def _by_content(snapshot: "Snapshot", proposal: Proposal) -> ExternalMerge | None:
+def _by_content(snapshot: Snapshot, proposal: Proposal) -> ExternalMerge | None:
     """The latest state of a branch that some commit of `main` has taken over whole."""
     git = snapshot.repository.git
     if proposal.base is None:
@@ -169,7 +168,7 @@ def _by_content(snapshot: "Snapshot", proposal: Proposal) -> ExternalMerge | Non
 
 
 def _taken_whole(
-    snapshot: "Snapshot", proposal: Proposal, candidates: list[Commit]
+    snapshot: Snapshot, proposal: Proposal, candidates: list[Commit]
 ) -> tuple[Commit, Commit] | None:
     """A commit of the branch, and the first of `main` that holds all its changes."""
     git = snapshot.repository.git
@@ -184,7 +183,7 @@ def _taken_whole(
 
 
 def _adds_nothing(
-    snapshot: "Snapshot", base: str | None, commit: str, state: str, but: Entry | None = None
+    snapshot: Snapshot, base: str | None, commit: str, state: str, but: Entry | None = None
 ) -> bool:
     """Whether a commit holds a branch's changes, mingled with others to the same files."""
     from memkit.merge.trees import merge_trees
@@ -213,7 +212,9 @@ def external_merge_of(git: Git, main: str, record: Entry) -> ExternalMerge | Non
         return None
     before = line[-1].parents[0]
     commits = (
-        read_commits(git, after.parents[1], "^" + before) if after.parents[1:] else own or [after]
+        read_commits(git, after.parents[1], "^" + before)
+        if len(after.parents) > 1
+        else own or [after]
     )
     changes = [c for c in changes_between(git, before, after.id) if area_of(c.path) != "proposals"]
     branch = "proposal/" + record.path.rpartition("/")[2].removesuffix(".md")

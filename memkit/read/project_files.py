@@ -21,7 +21,7 @@ from memkit.git.runner import Git
 from memkit.git.tracing import renames
 from memkit.model.errors import GitError, InvalidInput
 from memkit.model.text import counted
-from memkit.repo.local_state import LocalState
+from memkit.repo.local_state import ANCHORS, LocalState
 
 _HASH_LENGTH = 12
 _LARGEST_FILE = 16 << 20
@@ -99,7 +99,7 @@ class ProjectTree:
         """The hash that anchors to this content."""
         hash_ = _hash(content)
         if content.count(b"\n") <= _MOST_LINES:
-            self._local.remember(f"anchors/{hash_}", {"lines": _checksums(content)})
+            self._local.remember(ANCHORS / hash_, {"lines": _checksums(content)})
             self._drop_oldest()
         return hash_
 
@@ -124,15 +124,15 @@ class ProjectTree:
     def _drop_oldest(self) -> None:
         """Without its checksums an anchor still goes stale, and may only not say by how much."""
         with suppress(OSError):
-            files = list(os.scandir(self._local.folder / "anchors"))
-            if files[_MOST_KEPT:]:
+            files = list(os.scandir(self._local.folder / ANCHORS.name))
+            if len(files) > _MOST_KEPT:
                 files.sort(key=lambda file: -file.stat().st_mtime_ns)
                 for file in files[_MOST_KEPT:]:
                     os.unlink(file)
 
     def _old_lines(self, hashes: set[str]) -> dict[str, Counter[int]]:
         hashes = {hash_ for hash_ in hashes if re.fullmatch("[0-9a-f]{7,64}", hash_)}
-        kept = {hash_: self._local.read(f"anchors/{hash_}").get("lines") for hash_ in hashes}
+        kept = {hash_: self._local.read(ANCHORS / hash_).get("lines") for hash_ in hashes}
         olds = {hash_: Counter(lines) for hash_, lines in kept.items() if isinstance(lines, list)}
         wanted = sorted(hashes - olds.keys())
         with suppress(GitError):
@@ -149,7 +149,7 @@ class ProjectTree:
         except OSError:
             return {}
         stamp = [str(self.root), status.st_ino, status.st_mtime_ns, status.st_size]
-        name = f"anchors/renames-{zlib.crc32(os.fsencode(self.root)):08x}"
+        name = ANCHORS / f"renames-{zlib.crc32(os.fsencode(self.root)):08x}"
         known = self._local.read(name)
         if known.get("stamp") != stamp:
             known = {"stamp": stamp, "renames": renames(Git(self.root))}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import Delta, diff_trees, read_deltas
@@ -16,9 +16,7 @@ from memkit.model.layout import PROPOSAL_REFS, area_of, folder_for, stem_for
 from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.names import GLOBAL
 from memkit.model.policy import Revision, pair_entries
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
+from memkit.read.snapshot import Snapshot
 
 PROPOSAL_RECORDS = Filter(areas=["proposals"], archived=None)
 # The author of a conflict's proposal: nobody's agent, so that no agent can revise or withdraw
@@ -60,7 +58,7 @@ class Proposal(NamedTuple):
         return self.record.to_json() | about
 
 
-def branch_tips(snapshot: "Snapshot") -> dict[str, str]:
+def branch_tips(snapshot: Snapshot) -> dict[str, str]:
     """Every proposal branch, decided or not, by its short name."""
     if not may_have_refs(snapshot.repository.common_dir, PROPOSAL_REFS):
         return {}
@@ -80,7 +78,7 @@ def merged_span(record: Entry) -> tuple[str, str] | None:
     return (span[1], span[2]) if span else None
 
 
-def read_proposals(snapshot: "Snapshot", tips: dict[str, str]) -> list[Proposal]:
+def read_proposals(snapshot: Snapshot, tips: dict[str, str]) -> list[Proposal]:
     """Those of these branches that have commits beyond `main` and beyond every decided tip."""
     if not tips:
         return []
@@ -108,7 +106,7 @@ def read_proposals(snapshot: "Snapshot", tips: dict[str, str]) -> list[Proposal]
 
 
 def proposal_from(
-    snapshot: "Snapshot",
+    snapshot: Snapshot,
     branch: str,
     base: str | None,
     commits: list[Commit],
@@ -139,14 +137,14 @@ def _undecided(graph: dict[str, Commit], tip: str, decided: set[str]) -> list[Co
 
 def _starts_on_unsent_main(graph: dict[str, Commit], commit: Commit) -> bool:
     """A remote that refuses `main` still gets its commits, as the ancestors of a proposal."""
-    opens = commit.message.value("Memkit-Op") == "propose" and any(
+    opens = commit.op == "propose" and any(
         area_of(delta.path) == "proposals" and delta.old is None for delta in commit.deltas
     )
     parent = graph.get(commit.parents[0]) if opens and commit.parents else None
-    return parent is not None and parent.message.value("Memkit-Op") not in (None, "propose")
+    return parent is not None and parent.op not in (None, "propose")
 
 
-def _span(snapshot: "Snapshot", commits: list[Commit]) -> tuple[str | None, list[Delta]]:
+def _span(snapshot: Snapshot, commits: list[Commit]) -> tuple[str | None, list[Delta]]:
     """Where a branch's undecided commits start, and what they change in all."""
     if any(len(commit.parents) != 1 for commit in commits):
         git = snapshot.repository.git

@@ -3,21 +3,21 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
-from memkit.index.catalog import Filter
+from memkit.index.catalog import Filter, with_id_prefix
 from memkit.model.entry import Entry
-from memkit.model.errors import InvalidInput, MemkitError
+from memkit.model.errors import InvalidInput, MemkitError, NotFound
 from memkit.model.layout import MAIN
 from memkit.model.names import GLOBAL, KINDS, kind_name, nearest
+from memkit.model.notices import ALL_PROJECTS, RAISE_LIMIT
 from memkit.model.text import counted, decode, listed
 from memkit.model.times import parse_since, stamp
+from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects, opt_out_reason
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.search.hit import Hit
-    from memkit.store import Store
+from memkit.read.refs import entries_named, the_one
+from memkit.read.snapshot import Snapshot
+from memkit.search.hit import Hit
 
 _AREAS = {"job": "work", "session": "work", "proposal": "proposals"}
 _CHECKED_FILES = 200
@@ -38,7 +38,7 @@ class Scope(TypedDict, total=False):
     stale: bool
 
 
-def filter_for(store: "Store", snapshot: "Snapshot", scope: Scope) -> Filter:
+def filter_for(store: StoreHandle, snapshot: Snapshot, scope: Scope) -> Filter:
     if unknown := scope.keys() - Scope.__annotations__.keys():
         raise TypeError(f"unexpected argument '{min(unknown)}'")
     kinds = [kind_name(kind) for kind in listed(scope.get("kind") or ())]
@@ -48,7 +48,7 @@ def filter_for(store: "Store", snapshot: "Snapshot", scope: Scope) -> Filter:
         note_unknown_project(store, snapshot, named, "there is no project")
     for kind in set(kinds) - set(KINDS):
         if not snapshot.has_file(f"templates/{kind}.md") and (guess := nearest(kind, KINDS)):
-            store.note(f"there is no kind '{kind}' (did you mean {guess}?)")
+            store.note("unknown_name", f"there is no kind '{kind}' (did you mean {guess}?)")
     return Filter(
         areas=sorted({_AREAS.get(kind, "memory") for kind in kinds}) or ["memory"],
         projects=() if everywhere else near_projects(store, snapshot, scope.get("project")),
@@ -61,13 +61,13 @@ def filter_for(store: "Store", snapshot: "Snapshot", scope: Scope) -> Filter:
     )
 
 
-def near_projects(store: "Store", snapshot: "Snapshot", project: str | None = None) -> list[str]:
+def near_projects(store: StoreHandle, snapshot: Snapshot, project: str | None = None) -> list[str]:
     """The project under all its names, and `global`."""
     names = snapshot.projects.names_of(store.current_project(snapshot, project).name)
     return list(dict.fromkeys([*names, GLOBAL]))
 
 
-def note_unknown_project(store: "Store", snapshot: "Snapshot", name: str, saying: str) -> None:
+def note_unknown_project(store: StoreHandle, snapshot: Snapshot, name: str, saying: str) -> None:
     """Say so if a project that the caller named has nothing yet, since that may be a slip."""
     place = store.current_project(snapshot, name)
     if place.name == GLOBAL or place.record or snapshot.projects.named(place.name):
@@ -78,25 +78,45 @@ def note_unknown_project(store: "Store", snapshot: "Snapshot", name: str, saying
     ):
         known = [name for (name,) in snapshot.tally(Filter(), "project")]
         guess = next((k for k in known if place.name in k), None) or nearest(place.name, known)
-        store.note(f"{saying} '{place.name}'" + (f" (did you mean {guess}?)" if guess else ""))
+        store.note(
+            "unknown_name",
+            f"{saying} '{place.name}'" + (f" (did you mean {guess}?)" if guess else ""),
+        )
 
 
-def resolve(store: "Store", snapshot: "Snapshot", ref: str) -> Entry:
-    """The entry that a REF names. A path may also be absolute, or from the current folder."""
+def resolve(store: StoreHandle, snapshot: Snapshot, ref: str) -> Entry:
+    """The entry that a REF names. A path may also be absolute, or from the current folder.
+
+    Among equal titles, live memory of this project and of `global` is preferred.
+    """
     if ref.lower().endswith(".md"):
         with suppress(ValueError, OSError):
             ref = (store.folder / ref).resolve().relative_to(store.path).as_posix()
-    return snapshot.resolve(ref, lambda: near_projects(store, snapshot))
+    if entry := snapshot.get(ref) or snapshot.at_path(ref):
+        return entry
+    like = snapshot.titled(ref) or snapshot.query(lambda db: with_id_prefix(db, ref.lower()))
+    found = entries_named(ref, like)
+    if len(found) > 1 and found[0].title == ref:
+        projects = near_projects(store, snapshot)
+        found = [entry for entry in found if entry.kind != "proposal"] or found
+        found = [entry for entry in found if entry.project in projects] or found
+        found = [entry for entry in found if not entry.archived] or found
+    if entry := the_one(ref, found, lambda e: (e.id, f"{e.kind} in {e.project}: {e.title}")):
+        return entry
+    for path, problem in snapshot.unreadable().items():
+        if ref in (path, path.rpartition("/")[2][:-3]) or path.endswith(f"-{ref}.md"):
+            raise InvalidInput(problem, hint="mend the file in an editor, then run: memkit save")
+    raise NotFound(f"no entry matches '{ref}'", hint="find it with: memkit search WORDS")
 
 
-def get(store: "Store", ref: str) -> Entry:
+def get(store: StoreHandle, ref: str) -> Entry:
     snapshot = store.snapshot()
     entry = resolve(store, snapshot, ref)
     note_caveats(store, snapshot, [entry])
     return entry
 
 
-def listing(store: "Store", limit: int | None, scope: Scope) -> list[Entry]:
+def listing(store: StoreHandle, limit: int | None, scope: Scope) -> list[Entry]:
     snapshot = store.snapshot()
     where = filter_for(store, snapshot, scope)
     limit = limit if limit is None else checked_limit(limit)
@@ -108,28 +128,28 @@ def listing(store: "Store", limit: int | None, scope: Scope) -> list[Entry]:
         entries = snapshot.select(where, limit=limit)
         more = snapshot.count(where) - len(entries) if len(entries) == limit else 0
     if more:
-        store.note(f"{more:,} more not shown; raise --limit to see them")
+        store.note("more", f"{more:,} more not shown", RAISE_LIMIT)
     if (
         not entries
         and where.projects
         and (other := snapshot.count(_elsewhere(store, snapshot, where)))
     ):
         store.note(
-            f"none here, but {counted(other, 'entry')} in other projects; add --all-projects"
+            "next_step", f"none here, but {counted(other, 'entry')} in other projects", ALL_PROJECTS
         )
     note_caveats(store, snapshot, entries)
     return entries
 
 
 def search(
-    store: "Store",
+    store: StoreHandle,
     query: str,
     limit: int,
     scope: Scope,
     *,
     semantic: bool | None = None,
     progress: Callable[[int, int], None] | None = None,
-) -> "list[Hit]":
+) -> list[Hit]:
     from memkit.search.query import search as ranked
 
     snapshot = store.snapshot()
@@ -151,30 +171,33 @@ def search(
         )
     )
     if len(hits) > limit:
-        store.note("there are more matches; raise --limit to see them")
+        store.note("more", "there are more matches", RAISE_LIMIT)
     if not hits and where.projects:
         beyond = _elsewhere(store, snapshot, where)
         others = snapshot.query(
-            lambda _: ranked(snapshot.index, query, beyond, note=lambda _: None)
+            lambda _: ranked(snapshot.index, query, beyond, note=lambda *_: None)
         )
         if names := sorted({hit.entry.project for hit in others}):
             store.note(
-                f"nothing here, but there are matches in {', '.join(names)}; add --all-projects"
+                "next_step",
+                f"nothing here, but there are matches in {', '.join(names)}",
+                ALL_PROJECTS,
             )
     note_caveats(store, snapshot, [hit.entry for hit in hits[:limit]])
     return hits[:limit]
 
 
 def unasked_search(
-    store: "Store", text: str, limit: int, project: str | None = None
-) -> "list[Hit]":
+    store: StoreHandle, text: str, limit: int, project: str | None = None
+) -> list[Hit]:
     """A search that nobody waits for: no model is loaded, and its notes are dropped."""
-    earlier = store.take_notes()
-    hits = search(store, text, limit, {"project": project}, semantic=False)
-    store.take_notes()
-    for note in earlier:
-        store.note(note)
-    return hits
+    from memkit.search.query import search as ranked
+
+    snapshot = store.snapshot()
+    where = filter_for(store, snapshot, {"project": project})
+    return snapshot.query(
+        lambda _: ranked(snapshot.index, text, where, limit=limit, note=lambda *_: None)
+    )
 
 
 def checked_limit(limit: int) -> int:
@@ -183,23 +206,25 @@ def checked_limit(limit: int) -> int:
     return min(limit, _MOST)
 
 
-def note_caveats(store: "Store", snapshot: "Snapshot", entries: Sequence[Entry]) -> None:
+def note_caveats(store: StoreHandle, snapshot: Snapshot, entries: Sequence[Entry]) -> None:
     """Say what a reader of these entries would otherwise not know."""
     as_committed = [e for e in entries[:_CHECKED_FILES] if e.path not in snapshot.unsigned]
     if edited := list(_with_unsaved_edits(store, as_committed)):
-        more = f" and {len(edited) - 1} more" if edited[1:] else ""
+        more = f" and {len(edited) - 1} more" if len(edited) > 1 else ""
         store.note(
-            f"{edited[0]}{more} has unsaved edits, not shown here; keep them with: memkit save"
+            "unsaved",
+            f"{edited[0]}{more} has unsaved edits, not shown here",
+            "keep them with: memkit save",
         )
     if problems := snapshot.problems():
-        more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
-        store.note(f"skipped {problems[0]}{more}; see: memkit check")
+        more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+        store.note("skipped", f"skipped {problems[0]}{more}", "see: memkit check")
     if where := opt_out_reason(store, snapshot):
-        store.note(f"opt-out engaged {where}: nothing new is recorded")
+        store.note("opt_out", f"opt-out engaged {where}: nothing new is recorded")
 
 
 def _by_anchor(
-    store: "Store", snapshot: "Snapshot", entries: list[Entry], scope: Scope
+    store: StoreHandle, snapshot: Snapshot, entries: list[Entry], scope: Scope
 ) -> list[Entry]:
     from memkit.read import anchors
 
@@ -211,12 +236,12 @@ def _by_anchor(
     return entries
 
 
-def _elsewhere(store: "Store", snapshot: "Snapshot", where: Filter) -> Filter:
+def _elsewhere(store: StoreHandle, snapshot: Snapshot, where: Filter) -> Filter:
     hidden = hidden_projects(store, snapshot)
     return where._replace(projects=(), excluded_projects=[*where.projects, *hidden])
 
 
-def _with_unsaved_edits(store: "Store", entries: Sequence[Entry]) -> Iterable[str]:
+def _with_unsaved_edits(store: StoreHandle, entries: Sequence[Entry]) -> Iterable[str]:
     if not entries or store.repository.checked_out() != MAIN or store.repository.journal.exists():
         return
     for entry in entries:

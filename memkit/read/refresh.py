@@ -51,13 +51,9 @@ def update_index_without_git(
 
 def _prefer_signed(index: Index, settings: Settings) -> None:
     """An unsigned file must not hide a gated entry by claiming its id."""
-    hidden = sorted(
-        catalog.matching(index.db, "shadowed = 1"), key=lambda entry: entry.updated or ""
-    )
+    hidden = sorted(catalog.shadowed(index.db), key=lambda entry: entry.updated or "")
     for entry in hidden:
-        (served,) = catalog.matching(index.db, "id = ? AND NOT shadowed", entry.id)
+        served = catalog.claiming(index.db, entry.id)[0]
         is_gated = [why_entry_gated(Revision(None, one), settings) for one in (entry, served)]
         if is_gated[0] and not is_gated[1]:
-            index.db.execute(
-                "UPDATE entries SET shadowed = path != ? WHERE id = ?", (entry.path, entry.id)
-            )
+            catalog.serve(index.db, entry)

@@ -2,9 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from memkit.git.objects import blob_id, read_blobs
 from memkit.index import catalog
@@ -12,7 +12,7 @@ from memkit.index.catalog import Filter
 from memkit.index.database import Index, is_damage
 from memkit.model import limits
 from memkit.model.entry import Entry
-from memkit.model.errors import Ambiguous, InvalidInput, NoStore, NotFound, StateError
+from memkit.model.errors import NoStore, StateError
 from memkit.model.layout import REJECTED_TEXT, SETTINGS_PATH, size_limit
 from memkit.model.names import KINDS
 from memkit.model.project import Project, Projects
@@ -79,47 +79,17 @@ class Snapshot:
         return self.query(lambda db: catalog.tally(db, where, *columns))
 
     def get(self, id_: str) -> Entry | None:
-        return next(iter(self._matching("id = ? AND NOT shadowed", id_)), None)
+        return next(iter(self.claiming(id_)), None)
 
     def at_path(self, path: str) -> Entry | None:
-        return next(iter(self._matching("path = ?", path)), None)
+        return next(iter(self.query(lambda db: catalog.at_path(db, path))), None)
 
     def titled(self, title: str) -> list[Entry]:
-        return self._matching("title = ? AND NOT shadowed", title)
+        return self.query(lambda db: catalog.titled(db, title))
 
     def claiming(self, id_: str) -> list[Entry]:
         """Every file with this id: one, unless somebody committed a copy."""
-        return self._matching("id = ?", id_)
-
-    def resolve(self, ref: str, near: Callable[[], Sequence[str]] = tuple) -> Entry:
-        """The entry that an id, a path, an exact title or a prefix of an id names.
-
-        Among equal titles, live memory of the projects that `near` gives is preferred.
-        """
-        if entry := self.get(ref) or self.at_path(ref):
-            return entry
-        found = self.titled(ref)
-        if not found and ref:
-            prefix = "id >= ?1 AND id < ?1 || char(127) AND NOT shadowed LIMIT 50"
-            found = self._matching(prefix, ref.lower())
-        elif found[1:]:
-            projects = near()
-            found = [entry for entry in found if entry.kind != "proposal"] or found
-            found = [entry for entry in found if entry.project in projects] or found
-            found = [entry for entry in found if not entry.archived] or found
-        if found[1:]:
-            raise Ambiguous(
-                ref,
-                [(entry.id, f"{entry.kind} in {entry.project}: {entry.title}") for entry in found],
-            )
-        if found:
-            return found[0]
-        for path, problem in self._files("", "problem", "problem IS NOT NULL").items():
-            if ref in (path, path.rpartition("/")[2][:-3]) or path.endswith(f"-{ref}.md"):
-                raise InvalidInput(
-                    problem, hint="mend the file in an editor, then run: memkit save"
-                )
-        raise NotFound(f"no entry matches '{ref}'", hint="find it with: memkit search WORDS")
+        return self.query(lambda db: catalog.claiming(db, id_))
 
     def files(self, prefix: str) -> dict[str, str]:
         """Paths and blob ids of the files under a prefix that are not entries."""
@@ -145,35 +115,42 @@ class Snapshot:
         return Entry(entry.path, entry.fields, entry.body, entry.text, version)
 
     def files_in_folder(self, folder: str) -> int:
-        sql = "SELECT files FROM folders WHERE path = ?"
-        return int((self.query(lambda db: db.execute(sql, (folder,)).fetchone()) or [0])[0])
+        return self.query(lambda db: catalog.files_in_folder(db, folder))
+
+    def unreadable(self) -> dict[str, str]:
+        """By path, why each file that does not parse is not served."""
+        return self._files("", "problem")
 
     def problems(self) -> list[str]:
         """What is committed but cannot be served, each with its file."""
-        found = list(self._files("", "problem", "problem IS NOT NULL").values())
-        for loser in self._matching("shadowed = 1"):
-            served = self.get(loser.id)
-            assert served
-            if loser.path in self.unsigned or served.path in self.unsigned:
-                continue  # The unsigned move is the cause, and is reported below.
-            found.append(
-                f"{loser.path}: its id {loser.id} is also that of {served.path}, which is served"
-            )
+        return [message for _, message in self.problems_by_path()]
+
+    def problems_by_path(self) -> list[tuple[str, str]]:
+        found = []
+        for loser in self.query(catalog.shadowed):
+            served = self.claiming(loser.id)[0]
+            # Where an unsigned move is the cause, that is what is reported.
+            if loser.path not in self.unsigned and served.path not in self.unsigned:
+                why = f"its id {loser.id} is also that of {served.path}, which is served"
+                found.append((loser.path, why))
         for record in self.projects.records:
             if (other := self.projects.named(record.name)) and other != record:
                 found.append(
-                    f"{record.path}: {other.path} has its name too; rename one in its file"
+                    (record.path, f"{other.path} has its name too; rename one in its file")
                 )
         for kind in self.settings.get("policy.gated"):
             if kind not in KINDS and not self.has_file(f"templates/{kind}.md"):
-                found.append(f"{SETTINGS_PATH}: policy.gated: there is no kind '{kind}'")
+                found.append((SETTINGS_PATH, f"policy.gated: there is no kind '{kind}'"))
         for path, commit in self.unsigned.items():
-            found.append(f"{path}: an unsigned change in {commit[:12]} waits for memkit review")
+            found.append((path, f"an unsigned change in {commit[:12]} waits for memkit review"))
         if self.settings.get("policy.approvers") and not self.is_signed:
-            found.append(
-                f"{SETTINGS_PATH}: its approvers were never signed for; unset and set them again"
-            )
-        return [*self.settings.problems, *found]
+            why = "its approvers were never signed for; unset and set them again"
+            found.append((SETTINGS_PATH, why))
+        return [
+            *((SETTINGS_PATH, problem) for problem in self.settings.problems),
+            *self.unreadable().items(),
+            *((path, f"{path}: {why}") for path, why in found),
+        ]
 
     def _advance(self) -> None:
         from memkit.read.refresh import update_index
@@ -193,17 +170,10 @@ class Snapshot:
         return settings
 
     def _version(self, path: str) -> str | None:
-        sql = "SELECT version FROM files WHERE path = ?"
-        row = self.query(lambda db: db.execute(sql, (catalog.storable(path),)).fetchone())
-        return row[0] if row else None
+        return self.query(lambda db: catalog.file_version(db, path))
 
-    def _matching(self, condition: str, *values: str) -> list[Entry]:
-        return self.query(lambda db: catalog.matching(db, condition, *values))
-
-    def _files(self, prefix: str, column: str, condition: str = "1") -> dict[str, str]:
-        under = "path >= ?1 AND path < ?1 || char(1114111)"
-        sql = f"SELECT path, {column} FROM files WHERE {under} AND {condition} ORDER BY path"
-        return self.query(lambda db: dict(db.execute(sql, (catalog.storable(prefix),))))
+    def _files(self, prefix: str, column: Literal["version", "data", "problem"]) -> dict[str, str]:
+        return self.query(lambda db: catalog.files(db, prefix, column))
 
 
 def refuse_newer_format(settings: Settings, what: str) -> None:

@@ -20,7 +20,7 @@ from memkit.model.errors import StateError
 from memkit.model.layout import SETTINGS_PATH, size_limit
 from memkit.model.policy import why_gated
 from memkit.model.settings import Settings
-from memkit.repo.local_state import LocalState
+from memkit.repo.local_state import TRUST, LocalState
 
 _ADOPTS = "Memkit-Adopts"
 _BLAMED_PATHS = 50
@@ -54,14 +54,14 @@ class Trust:
 
 def trust_at(git: Git, local: LocalState, main: str, *, keep: bool = True) -> Trust:
     """Bring what this clone has verified up to a commit. Only new commits are checked."""
-    trust = Trust(**local.read("trust"))
+    trust = Trust(**local.read(TRUST))
     if trust.main == main:
         return trust
     if trust.main and not resolve(git, trust.main):
         if trust.anchor:
             raise StateError(
                 "the history that this clone trusted is gone",
-                hint=f"if you rewrote it yourself, remove {local.folder / 'trust.json'}",
+                hint=f"if you rewrote it yourself, remove {local.path(TRUST)}",
             )
         trust = Trust()
     known = [f"^{trust.main}"] if trust.main else []
@@ -79,7 +79,7 @@ def trust_at(git: Git, local: LocalState, main: str, *, keep: bool = True) -> Tr
         trust.blame = {path: _blame(git, trust, path, n) for n, path in enumerate(trust.instead)}
     trust.main = main
     if keep:
-        local.remember("trust", asdict(trust))
+        local.remember(TRUST, asdict(trust))
     return trust
 
 
@@ -90,12 +90,12 @@ def trust_past(
 
     None if they could change what is served in place of `main`.
     """
-    trust = Trust(**local.read("trust"))
+    trust = Trust(**local.read(TRUST))
     settings = Settings(trust.settings)
     if trust.main != old or any(c.path in trust.instead or why_gated(c, settings) for c in changes):
         return None
     trust.main = new
-    local.remember("trust", {"main": new})
+    local.remember(TRUST, {"main": new})
     return trust
 
 
@@ -131,7 +131,7 @@ def _take_in(git: Git, trust: Trust, commit: Commit, main: str, vouches: _Vouche
     assert trust.anchor
     assert trust.main
     # A plain `git pull` may be signed too, by a person who never saw what it brought.
-    if commit.parents[1:] and commit.message.value("Memkit-Op") != "approve":
+    if len(commit.parents) > 1 and commit.op != "approve":
         return trust
     if not is_ancestor(git, trust.anchor, commit.id) or not signer_of(
         git, commit.id, trust.approvers

@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
 from memkit.model.errors import InvalidInput
 from memkit.model.text import counted
 from memkit.model.times import ago, days_ago
 from memkit.read.queries import filter_for, note_caveats
+from memkit.read.snapshot import Snapshot
 from memkit.recall.render import BYTES_PER_TOKEN, entry_lines, framed, inert, size_of
 from memkit.recall.select import matching_entries, stale_ids, standing_entries, useful_entries
+from memkit.store import Store
 from memkit.work.current_job import current_job
 from memkit.work.handoff import Handoff, latest_handoff, nudge
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 SMALLEST_BUDGET = 100
 
@@ -83,7 +81,7 @@ class _Section:
         return next(iter(self._lines[len(self.shown) :]), None)
 
 
-def briefing(store: "Store", query: str | None = None, *, budget: int | None = None) -> Briefing:
+def briefing(store: Store, query: str | None = None, *, budget: int | None = None) -> Briefing:
     """The briefing for the store's project. With a `query`, its entries are the best matches."""
     snapshot = store.snapshot()
     if budget is None:
@@ -145,7 +143,9 @@ def _tokens(text: str) -> int:
 
 def _left_out(entries: int, standing: int, *, cut: bool) -> str:
     among = f" ({standing:,} of them rules or pinned)" if standing else ""
-    parts = [counted(entries, "entry") + among] * bool(entries) + ["notes on work"] * cut
+    parts = ([counted(entries, "entry") + among] if entries else []) + (
+        ["notes on work"] if cut else []
+    )
     how = "memory_search, `memkit search WORDS` or a larger budget"
     return f"Left out: {', and '.join(parts)}. For more: {how}." if parts else ""
 
@@ -155,7 +155,7 @@ def _topic(handoff: Handoff | None) -> str:
     return f"{session.title} {session.in_progress} {session.next_steps}" if session else ""
 
 
-def _handoff_section(store: "Store", snapshot: "Snapshot", handoff: Handoff | None) -> _Section:
+def _handoff_section(store: Store, snapshot: Snapshot, handoff: Handoff | None) -> _Section:
     session, job = (handoff.session, handoff.job) if handoff else (None, None)
     if not job and (focus := current_job(store, snapshot)):
         job = focus.job
@@ -191,7 +191,7 @@ def _run_in(text: str) -> str:
     return text.strip().removeprefix("- ").replace("\n- ", "; ")
 
 
-def _nudge_lines(store: "Store", snapshot: "Snapshot") -> Iterator[str]:
+def _nudge_lines(store: Store, snapshot: Snapshot) -> Iterator[str]:
     if found := nudge(store, snapshot):
         job = found.job
         when = f", last active {ago(job.last_active)}" if job.last_active else ""
@@ -201,7 +201,7 @@ def _nudge_lines(store: "Store", snapshot: "Snapshot") -> Iterator[str]:
         )
 
 
-def _rejections(snapshot: "Snapshot", where: Filter) -> Iterator[str]:
+def _rejections(snapshot: Snapshot, where: Filter) -> Iterator[str]:
     since = days_ago(_REJECTION_DAYS)
     recent = where._replace(areas=["proposals"], statuses=["rejected"], since=since)
     for record in snapshot.select(recent, limit=_REJECTIONS):

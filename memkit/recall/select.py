@@ -2,17 +2,14 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time
 from memkit.read.queries import unasked_search
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 
 _MOST_STANDING = 2000
 _CANDIDATES = 40
@@ -23,14 +20,14 @@ _HALVING_DAYS = 90
 _TOPIC = 6
 
 
-def standing_entries(snapshot: "Snapshot", where: Filter) -> list[Entry]:
+def standing_entries(snapshot: Snapshot, where: Filter) -> list[Entry]:
     """Approved rules, then pinned entries; the weightiest first."""
     wheres = (where._replace(kinds=["rule"], unreviewed=False), where._replace(pinned=True))
     found = [e for one in wheres for e in by_worth(snapshot.select(one, limit=_MOST_STANDING))]
     return list(dict.fromkeys(filter(may_be_offered, found)))
 
 
-def useful_entries(store: "Store", snapshot: "Snapshot", where: Filter, topic: str) -> list[Entry]:
+def useful_entries(store: Store, snapshot: Snapshot, where: Filter, topic: str) -> list[Entry]:
     """The best by severity, frequency and age, where bearing on the `topic` counts for most."""
     grave = where._replace(severities=list(_SEVERITY))
     worth = {
@@ -44,7 +41,7 @@ def useful_entries(store: "Store", snapshot: "Snapshot", where: Filter, topic: s
     return sorted(filter(may_be_offered, worth), key=lambda entry: -worth[entry])
 
 
-def matching_entries(store: "Store", query: str) -> list[Entry]:
+def matching_entries(store: Store, query: str) -> list[Entry]:
     """What a search finds, where worth settles the order of matches that are about as good."""
     hits = store.search(query, limit=_CANDIDATES)
     hits.sort(key=lambda hit: -hit.score * _worth(hit.entry) ** 0.2)
@@ -56,7 +53,7 @@ def may_be_offered(entry: Entry) -> bool:
     return not (entry.kind == "rule" and entry.unreviewed)
 
 
-def stale_ids(store: "Store", entries: Sequence[Entry]) -> Collection[str]:
+def stale_ids(store: Store, entries: Sequence[Entry]) -> Collection[str]:
     if not any(entry.files for entry in entries):
         return ()
     from memkit.read.anchors import staleness

@@ -5,37 +5,34 @@ import re
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from memkit.model.entry import Entry
 from memkit.read.queries import filter_for, unasked_search
+from memkit.read.snapshot import Snapshot
 from memkit.recall.render import entry_lines, framed, inert
 from memkit.recall.select import by_worth, may_be_offered, stale_ids
+from memkit.repo.local_state import SHOWN
+from memkit.search.hit import Hit
+from memkit.store import Store
 from memkit.work.session_tracker import project_path
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.search.hit import Hit
-    from memkit.store import Store
 
 _MOST = 3
 _CANDIDATES = 8
 _ANCHORED = 50
 _WIDTH = 400
 _STRONG = 0.6
-_FOLDER = "shown"
 _KEPT_SECONDS = 7 * 86400
 
 
 class Recall:
     """It keeps which entries a `conversation` has been shown, if that has a name."""
 
-    def __init__(self, store: "Store", conversation: str | None) -> None:
+    def __init__(self, store: Store, conversation: str | None) -> None:
         self.store = store
         name = re.sub("[^A-Za-z0-9]", "-", conversation or "")[:150]
-        self._state = name and f"{_FOLDER}/{name}"
+        self._state = SHOWN / name if name else None
 
-    def for_prompt(self, snapshot: "Snapshot", prompt: str) -> str:
+    def for_prompt(self, snapshot: Snapshot, prompt: str) -> str:
         from memkit.search.parse import bounded
 
         terms = _terms(bounded(prompt))
@@ -43,7 +40,7 @@ class Recall:
         fitting = [hit.entry for hit in hits if _is_strong(hit, terms)]
         return self._offer(snapshot, "that may bear on this prompt", fitting, mark_stale=True)
 
-    def for_files(self, snapshot: "Snapshot", files: Sequence[str]) -> str:
+    def for_files(self, snapshot: Snapshot, files: Sequence[str]) -> str:
         where = filter_for(self.store, snapshot, {})
         found = {
             entry: path
@@ -58,12 +55,12 @@ class Recall:
         """Begin a new context that holds these entries, and forget conversations long gone."""
         self._keep(ids)
         with suppress(OSError):
-            for file in list(os.scandir(self.store.local.folder / _FOLDER)):
+            for file in list(os.scandir(self.store.local.folder / SHOWN.name)):
                 if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     os.unlink(file)
 
     def _offer(
-        self, snapshot: "Snapshot", about: str, entries: Sequence[Entry], *, mark_stale: bool
+        self, snapshot: Snapshot, about: str, entries: Sequence[Entry], *, mark_stale: bool
     ) -> str:
         shown = self.store.local.read(self._state).get("ids", []) if self._state else []
         fresh = [entry for entry in entries if entry.id not in shown and may_be_offered(entry)]
@@ -82,7 +79,7 @@ class Recall:
             self.store.local.remember(self._state, {"ids": list(ids)})
 
 
-def _is_strong(hit: "Hit", prompt: set[str]) -> bool:
+def _is_strong(hit: Hit, prompt: set[str]) -> bool:
     """Whether the entry holds most of the prompt, or the prompt most of what the entry is about."""
     if hit.matched >= _STRONG and len(hit.why["terms"]) > 1:
         return True

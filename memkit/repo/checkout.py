@@ -38,7 +38,7 @@ class UnsavedEdit(StateError):
     code = "unsaved_edit"
 
     def __init__(self, paths: Sequence[str]) -> None:
-        more = f" and {len(paths) - 1} more" if paths[1:] else ""
+        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
         super().__init__(
             f"{paths[0]}{more} has an unsaved edit that this would overwrite",
             hint="keep it with: memkit save (off main: git commit); or drop it with git restore",

@@ -3,8 +3,8 @@
 import json
 import os
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memkit.git.refs import RefMove, is_ancestor, read_ref
@@ -17,11 +17,28 @@ from memkit.repo.checkout import (
     plan_between,
     update_checkout,
 )
-from memkit.repo.files import flush_folder, replace_file
+from memkit.repo.files import file_lock, flush_folder, replace_file
 from memkit.repo.repository import Repository
 
 GIT_LOCK_WAIT_SECONDS = 2.0
 JOURNAL_START = b'{"memkit": "intent"'
+
+
+@contextmanager
+def write_lock(repository: Repository, wait_seconds: float = 120) -> Iterator[None]:
+    """Hold the write lock, with any crashed write finished first. It can be nested."""
+    if repository.is_locked:
+        yield
+        return
+    repository.local.folder.mkdir(exist_ok=True)
+    with file_lock(repository.local.folder / "write.lock", wait_seconds) as descriptor:
+        repository.git.held_descriptors = (descriptor,)
+        try:
+            if repository.journal.exists():
+                recover(repository)
+            yield
+        finally:
+            repository.git.held_descriptors = ()
 
 
 def reset_files(repository: Repository, changes: Sequence[FileChange]) -> None:

@@ -1,49 +1,161 @@
-"""What belongs to this clone alone, as small JSON files under `.git/memkit/`."""
+"""What belongs to this clone alone. Everything under `.git/memkit/` is listed here.
+
+Beside the JSON files below there are:
+
+| Name | Holds |
+|---|---|
+| `index-*` | The search index and its embeddings; safe to delete |
+| `usage*` | The requests that were read from transcripts |
+| `intent` | The journal of the write under way |
+| `set-aside/` | Copies of hand edits that `save` replaced on disk |
+| `*.lock` | The write, sync, pack and state locks |
+| `*.tmp`, `git-index` | Files on their way to a rename |
+"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, NotRequired, TypedDict, TypeVar, cast
 
 from memkit.model.ids import new_id
 from memkit.repo.files import file_lock, replace_file
+
+_T = TypeVar("_T", bound=Mapping[str, Any])
+
+
+class StateFile(Generic[_T]):
+    """A JSON file and the type of what it holds. The names are stored, so none may change."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __truediv__(self, key: str) -> "StateFile[_T]":
+        """For a folder of such files, the one for a key."""
+        return StateFile(f"{self.name}/{key}")
+
+
+class LiveSession(TypedDict):
+    """The uncommitted side of a session."""
+
+    project: str
+    active: str  # Its last sign of life.
+    pending: dict[str, Any]  # The fields and notes that the next checkpoint writes.
+    client: NotRequired[str]  # The agent client's own session.
+    hooked: NotRequired[bool]  # Hooks see to its checkpoints.
+    named: NotRequired[bool]  # Somebody started it by name.
+    prompts: NotRequired[int]
+    marks: NotRequired[list[str]]  # What has been said once in it.
+    # The `ended` time of an interrupted session whose client has come back. While it equals the
+    # committed `ended`, the session counts as open.
+    reopens: NotRequired[str | None]
+
+
+class SyncFile(TypedDict, total=False):
+    time: str
+    failure: str
+    notices: list[str]
+    refused: list[str]
+
+
+class OptOutFile(TypedDict, total=False):
+    machine: bool
+    projects: list[str]
+    folders: list[str]  # Those that were given a marker from here.
+
+
+class CurrentJobFile(TypedDict, total=False):
+    hand: dict[str, dict[str, str]]  # By project, the job that was chosen.
+    chosen: dict[str, str]  # When each job was last chosen.
+    cued: list[dict[str, Any]]  # Prompts that had a job's cue words.
+    changes: list[Any]
+
+
+class PendingUsageFile(TypedDict, total=False):
+    rows: list[dict[str, Any]]
+    projects: list[Any]
+
+
+class CloneFile(TypedDict, total=False):
+    id: str
+    inode: int
+
+
+CLONE: StateFile[CloneFile] = StateFile("clone")
+# `by_agent`, if no person has run `init` or `clone` here.
+SET_UP: StateFile[dict[str, bool]] = StateFile("set-up")
+# The fields of `read.trust.Trust`.
+TRUST: StateFile[dict[str, Any]] = StateFile("trust")
+# `main`, the commit up to which merges made with plain git are recorded.
+RECORDED: StateFile[dict[str, str]] = StateFile("settled")
+SYNC: StateFile[SyncFile] = StateFile("sync")
+# In the same file, under each remote's `synced_ref`, its branches at the last sync.
+SYNCED_BRANCHES: StateFile[dict[str, dict[str, str]]] = StateFile("sync")
+# By path, the blob that an unsaved edit began from, where a sync has clashed with that edit.
+CLASHES: StateFile[dict[str, str]] = StateFile("clashes")
+# For each thing that waits for approval, the `version` that the person last saw.
+VIEWED: StateFile[dict[str, str]] = StateFile("looked")
+# By `.git` folder, the remote and root commit of each project that was seen from here.
+REPOSITORIES: StateFile[dict[str, dict[str, Any]]] = StateFile("repositories")
+# Line checksums of anchored files, and each project's renames.
+ANCHORS: StateFile[dict[str, Any]] = StateFile("anchors")
+OPT_OUT: StateFile[OptOutFile] = StateFile("opt-out")
+LIVE_SESSIONS: StateFile[dict[str, LiveSession]] = StateFile("sessions")
+CURRENT_JOB: StateFile[CurrentJobFile] = StateFile("focus")
+# By job, the files that matched its `done_when` when it started.
+DONE_WHEN: StateFile[dict[str, dict[str, Any]]] = StateFile("done-when")
+PENDING_USAGE: StateFile[PendingUsageFile] = StateFile("pending-usage")
+# `warned`, the overruns that have been announced.
+BUDGETS: StateFile[dict[str, list[str]]] = StateFile("budgets")
+# By project and origin, the folder that it was imported from.
+IMPORTS: StateFile[dict[str, dict[str, str]]] = StateFile("imports")
+# For each conversation, the `ids` of the entries in its context.
+SHOWN: StateFile[dict[str, list[str]]] = StateFile("shown")
+HOOK_FAILURES: StateFile[dict[str, list[Any]]] = StateFile("hook-failures")
+# By settings file, the user's own rules that look like those of `setup`.
+USERS_RULES: StateFile[dict[str, dict[str, Any]]] = StateFile("users-rules")
 
 
 class LocalState:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def read(self, name: str) -> dict[str, Any]:
-        """A file's content; empty if it is missing or damaged."""
-        # Without pathlib, which would take longer than the reading: every command asks often.
-        with suppress(OSError, ValueError), open(f"{self.folder}/{name}.json", "rb", 0) as file:
-            if isinstance(value := json.loads(file.read()), dict):
-                return value
-        return {}
+    def path(self, file: StateFile[Any]) -> Path:
+        return self.folder / f"{file.name}.json"
 
-    def write(self, name: str, value: dict[str, Any]) -> None:
+    def read(self, file: StateFile[_T]) -> _T:
+        """A file's content; empty if it is missing or damaged."""
+        value = {}
+        # Without pathlib, which would take longer than the reading: every command asks often.
+        with (
+            suppress(OSError, ValueError),
+            open(f"{self.folder}/{file.name}.json", "rb", 0) as data,
+        ):
+            value = json.loads(data.read())
+        return cast("_T", value if isinstance(value, dict) else {})
+
+    def write(self, file: StateFile[_T], value: _T) -> None:
         """Replace a file. An empty value removes it."""
-        path = self._path(name)
+        path = self.path(file)
         if not value:
             path.unlink(missing_ok=True)
             return
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, json.dumps(value).encode())
 
-    def remember(self, name: str, values: dict[str, Any]) -> None:
+    def remember(self, file: StateFile[_T], values: _T) -> None:
         """Set keys in a file that only saves work, so that a read-only store goes without."""
         with suppress(OSError):
-            self.write(name, self.read(name) | values)
+            self.write(file, cast("_T", {**self.read(file), **values}))
 
     @contextmanager
-    def editing(self, name: str) -> Iterator[dict[str, Any]]:
+    def editing(self, file: StateFile[_T]) -> Iterator[_T]:
         """Read, change and write a file, with other processes kept out. Do not nest it."""
         self.folder.mkdir(exist_ok=True)
         with file_lock(self.folder / "state.lock", 10):
-            value = self.read(name)
+            value = self.read(file)
             yield value
-            self.write(name, value)
+            self.write(file, value)
 
     @property
     def clone(self) -> str:
@@ -51,15 +163,12 @@ class LocalState:
 
         A copy of the folder takes a new one, or its counts and the original's would not add up.
         """
-        if (known := self.read("clone")).get("id") and self._is_here(known):
-            return str(known["id"])
-        with self.editing("clone") as clone:
-            if not (clone.get("id") and self._is_here(clone)):
-                clone.update(id=new_id()[:6], inode=self.folder.stat().st_ino)
-            return str(clone["id"])
+        if self._is_here(known := self.read(CLONE)):
+            return known["id"]
+        with self.editing(CLONE) as clone:
+            if not self._is_here(clone):
+                clone["id"], clone["inode"] = new_id()[:6], self.folder.stat().st_ino
+            return clone["id"]
 
-    def _is_here(self, clone: dict[str, Any]) -> bool:
-        return clone.get("inode") == self.folder.stat().st_ino
-
-    def _path(self, name: str) -> Path:
-        return self.folder / f"{name}.json"
+    def _is_here(self, clone: CloneFile) -> bool:
+        return bool(clone.get("id")) and clone.get("inode") == self.folder.stat().st_ino

@@ -1,8 +1,7 @@
 """A store's repository: where it is, where `main` stands, and who may write now."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from memkit.git.locate import Checkout, checkout_around, checkout_at
@@ -10,10 +9,7 @@ from memkit.git.refs import current_branch, read_ref
 from memkit.git.runner import Git
 from memkit.model.errors import NoStore
 from memkit.model.layout import MAIN, SETTINGS_PATH
-from memkit.repo.files import file_lock
-from memkit.repo.local_state import LocalState
-
-SET_UP = "set-up"
+from memkit.repo.local_state import CLONE, SET_UP, LocalState
 
 
 class Repository:
@@ -47,24 +43,6 @@ class Repository:
     def is_locked(self) -> bool:
         """Whether this object holds the write lock."""
         return bool(self.git.held_descriptors)
-
-    @contextmanager
-    def locked(self, wait_seconds: float = 120) -> Iterator[None]:
-        """Hold the write lock, with any crashed write finished first. It can be nested."""
-        if self.is_locked:
-            yield
-            return
-        self.local.folder.mkdir(exist_ok=True)
-        with file_lock(self.local.folder / "write.lock", wait_seconds) as descriptor:
-            self.git.held_descriptors = (descriptor,)
-            try:
-                if self.journal.exists():
-                    from memkit.repo.journal import recover
-
-                    recover(self)
-                yield
-            finally:
-                self.git.held_descriptors = ()
 
 
 def default_path() -> Path:
@@ -105,9 +83,7 @@ def repository_at(root: Path) -> Repository | None:
     if checkout is None:
         return None
     repository = Repository(checkout)
-    known = (repository.local.folder / "clone.json").exists() and (
-        checkout.common_dir / MAIN
-    ).exists()
+    known = repository.local.path(CLONE).exists() and (checkout.common_dir / MAIN).exists()
     if known or repository.git.attempt("cat-file", "-e", f"{MAIN}:{SETTINGS_PATH}")[0] == 0:
         return repository
     return None

@@ -42,7 +42,7 @@ class Literal(NamedTuple):
 
 def find_literals(text: str, shares: dict[str, float], *, quote_all: bool) -> list[Literal]:
     """A query's literals, weightiest first. `shares` has each term's share of the query."""
-    phrases = text.split('"')[1:-1:2] + [text] * quote_all
+    phrases = text.split('"')[1:-1:2] + ([text] if quote_all else [])
     found = []
     for typed in dict.fromkeys(phrases + _code(text)):
         if terms := terms_of(typed).split():
@@ -86,7 +86,7 @@ def _code(text: str) -> list[str]:
 
 
 def correct(word: str, words: Vocabulary) -> dict[str, int]:
-    """The commonest word one slip away, else two words run together, with their holders."""
+    """The commonest word one slip away, else two words run together, with their frequencies."""
     if len(word) not in _LENGTHS or not (word.isascii() and word.isalpha()):
         return {}
     for guesses in (_swapped(word), _shortened(word) + _lengthened(word), _replaced(word)):
@@ -101,12 +101,8 @@ def correct(word: str, words: Vocabulary) -> dict[str, int]:
 
 def _known(guesses: list[str], words: Vocabulary) -> dict[str, int]:
     stems = {guess: stem(guess) for guess in guesses}
-    document_frequencies = words.document_frequencies(set(stems.values()) - STOP_WORDS)
-    return {
-        guess: document_frequencies[term]
-        for guess, term in stems.items()
-        if document_frequencies.get(term)
-    }
+    frequencies = words.document_frequencies(set(stems.values()) - STOP_WORDS)
+    return {guess: frequencies[term] for guess, term in stems.items() if frequencies.get(term)}
 
 
 def _swapped(word: str) -> list[str]:
@@ -131,7 +127,7 @@ class QueryTerm(NamedTuple):
 
     label: str
     terms: dict[str, float]
-    document_frequencies: int
+    document_frequency: int
     weight: float
     is_word: bool = True
 
@@ -163,7 +159,7 @@ def parse_query(text: str, words: Vocabulary) -> ParsedQuery:
     typed = list(dict.fromkeys(split_words(text)))
     reader = _Reader(words, typed, _prefixes(text))
     query_terms = [*reader.query_terms.values(), *_date_clues(text, words)]
-    remember = [query_term for query_term in query_terms if query_term.document_frequencies]
+    remember = [query_term for query_term in query_terms if query_term.document_frequency]
     kept = {
         query_term.label
         for query_term in sorted(remember, key=lambda query_term: -query_term.weight)[:_CLUES]
@@ -171,7 +167,7 @@ def parse_query(text: str, words: Vocabulary) -> ParsedQuery:
     counted = [
         query_term
         for query_term in query_terms
-        if query_term.is_word and (query_term.label in kept or not query_term.document_frequencies)
+        if query_term.is_word and (query_term.label in kept or not query_term.document_frequency)
     ]
     word_weight = sum(query_term.weight for query_term in counted)
     shares = {stem(query_term.label): query_term.weight / word_weight for query_term in counted}
@@ -200,7 +196,7 @@ class _Reader:
         self._guessing = 0 < len(telling) <= _SHORT
         self._joined = _joined(typed) if self._guessing else {}
         terms = {stem(text) for word in telling or typed for text in (word.text, *word.parts)}
-        self._holders = words.document_frequencies(terms.union(*self._joined.values()))
+        self._frequencies = words.document_frequencies(terms.union(*self._joined.values()))
         for word in telling or typed:
             self._read(word)
 
@@ -209,7 +205,7 @@ class _Reader:
         joined = self._held(self._joined.get(word.text, ()))
         if word.text in self._prefixes:
             self._add(word.text, self._completions(word.text), degree=1)
-        elif stem(word.text) in self._holders or joined:
+        elif stem(word.text) in self._frequencies or joined:
             self._add(word.text, joined)
             for part in parts:
                 self._add_part(part)
@@ -223,21 +219,19 @@ class _Reader:
         term = stem(word)
         own = self._held([term])
         terms = dict.fromkeys(others, degree) | dict.fromkeys(own, 1.0)
-        document_frequencies = sum((others | own).values())
-        self.query_terms[term] = QueryTerm(
-            word, terms, document_frequencies, self._words.rarity(document_frequencies)
-        )
+        frequency = sum((others | own).values())
+        self.query_terms[term] = QueryTerm(word, terms, frequency, self._words.rarity(frequency))
 
     def _add_part(self, part: str) -> None:
         term = stem(part)
-        document_frequencies = self._holders.get(term, 0)
-        weight = _PART * self._words.rarity(document_frequencies)
+        frequency = self._frequencies.get(term, 0)
+        weight = _PART * self._words.rarity(frequency)
         self.query_terms.setdefault(
-            term, QueryTerm(part, {term: 1}, document_frequencies, weight, is_word=False)
+            term, QueryTerm(part, {term: 1}, frequency, weight, is_word=False)
         )
 
     def _held(self, terms: Iterable[str]) -> dict[str, int]:
-        return {term: self._holders[term] for term in terms if self._holders.get(term)}
+        return {term: self._frequencies[term] for term in terms if self._frequencies.get(term)}
 
     def _guess(self, word: str) -> bool:
         """Let others stand for a word that the store lacks: those it starts, or a near spelling."""
@@ -282,14 +276,14 @@ def _prefixes(text: str) -> set[str]:
 def _date_clues(text: str, words: Vocabulary) -> list[QueryTerm]:
     query_terms = []
     for label, terms in list(query_dates(text.lower()).items())[:_OF_A_KIND]:
-        document_frequencies = sum(words.document_frequencies(terms).values())
+        frequencies = sum(words.document_frequencies(terms).values())
         degrees = dict.fromkeys(terms, 1.0)
         query_terms.append(
             QueryTerm(
                 f"date {label}",
                 degrees,
-                document_frequencies,
-                words.rarity(document_frequencies),
+                frequencies,
+                words.rarity(frequencies),
                 is_word=False,
             )
         )

@@ -9,6 +9,7 @@ from memkit.index.catalog import Filter, load
 from memkit.index.database import Index
 from memkit.index.vocabulary import Vocabulary
 from memkit.model.entry import Entry
+from memkit.model.notices import Notify
 from memkit.search.hit import Hit
 from memkit.search.parse import ParsedQuery, bounded, parse_query
 from memkit.search.rank import BLOCK, Ranked, rank
@@ -26,7 +27,7 @@ def search(
     limit: int = 10,
     offset: int = 0,
     model: str | None = None,
-    note: Callable[[str], None],
+    note: Notify,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Hit]:
     """The entries that fit a text best. Any text is a valid query.
@@ -53,7 +54,7 @@ def search_among(entries: Sequence[Entry], text: str, *, limit: int) -> list[Hit
     given = {f"memory/{number}.md": entry for number, entry in enumerate(entries)}
     with closing(sqlite3.connect(":memory:")) as db:
         fill(db, (Entry(path, e.fields, e.body, e.body) for path, e in given.items()))
-        hits = _search(db, text, Filter(archived=None), slice(0, limit), None, lambda _: None)
+        hits = _search(db, text, Filter(archived=None), slice(0, limit), None, lambda *_: None)
     return [hit._replace(entry=given[hit.entry.path]) for hit in hits]
 
 
@@ -63,7 +64,7 @@ def _search(
     where: Filter,
     page: slice,
     meaning: Mapping[int, float] | None,
-    note: Callable[[str], None],
+    note: Notify,
 ) -> list[Hit]:
     words = Vocabulary(db, where)
     if not words.entries or page.stop <= page.start:
@@ -78,10 +79,10 @@ def _search(
     if plan.only_phrase and ranked:
         exact = [one for one in ranked if "exact" in one.match.parts]
         if not exact:
-            note("no entry has that exact phrase; these have some of its words")
+            note("unknown_name", "no entry has that exact phrase; these have some of its words")
         ranked = exact or ranked
     for typed, meant in plan.corrections.items() if ranked else ():
-        note(f"no entry has '{typed}'; searched for '{meant}'")
+        note("unknown_name", f"no entry has '{typed}'; searched for '{meant}'")
     entries = load(db, (one.rowid for one in ranked[page]))
     return [_hit(entries[one.rowid], one, plan) for one in ranked[page]]
 

@@ -1,6 +1,5 @@
 """The second pass: scoring each candidate's text, and putting them in their final order."""
 
-import json
 import math
 import sqlite3
 from collections.abc import Mapping
@@ -8,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from memkit.index import fulltext
+from memkit.index import catalog, fulltext
 from memkit.index.catalog import load
 from memkit.index.database import Damaged
 from memkit.index.fulltext import LABEL_WEIGHT, TITLE_WEIGHT, Document
@@ -36,7 +35,7 @@ _RECENT_DAYS = 90
 
 
 class Match(NamedTuple):
-    """`parts` add up to the score. `words` has what each clue gave to the entry as a whole."""
+    """`parts` add up to the score. `words` has what each term gave to the entry as a whole."""
 
     parts: dict[str, float]
     words: dict[str, float]
@@ -44,7 +43,7 @@ class Match(NamedTuple):
 
 
 class _Found(NamedTuple):
-    """A clue in one entry: its weighted count outside the body, and its places in the body."""
+    """A term in one entry: its weighted count outside the body, and its places in the body."""
 
     weight: float
     head: float
@@ -182,10 +181,8 @@ def _fuse(matches: dict[int, Match], meaning: Mapping[int, float], first: list[i
 
 
 def _add_standing(db: sqlite3.Connection, matches: dict[int, Match]) -> None:
-    query = """SELECT e.rowid, e.unreviewed, e.frequency, e.active
-        FROM json_each(?) wanted CROSS JOIN entries e ON e.rowid = wanted.value"""
     present = now()
-    for rowid, unreviewed, frequency, active in db.execute(query, (json.dumps(list(matches)),)):
+    for rowid, unreviewed, frequency, active in catalog.standings(db, matches):
         parts = matches[rowid].parts
         relevance = sum(parts.values())
         age = (present - datetime.fromisoformat(active)).total_seconds() if active else math.inf

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from memkit.index.catalog import Filter
 from memkit.index.database import Index
 from memkit.model.errors import StateError
+from memkit.model.notices import Notify
 
 # Texts that have nothing to do with each other mostly lie below this cosine.
 _UNRELATED = 0.15
@@ -15,7 +16,7 @@ def similarities(
     text: str,
     where: Filter,
     model: str,
-    note: Callable[[str], None],
+    note: Notify,
     progress: Callable[[int, int], None] | None,
 ) -> dict[int, float] | None:
     """Scores from 0 to 1 for the related rows, best first; None, and a note, without the model."""
@@ -26,12 +27,13 @@ def similarities(
         loaded = load_model(model)
     except ImportError as error:
         note(
+            "caution",
             f"searched by words alone: semantic search needs {error.name or 'its extra'}; "
-            'in memkit\'s source folder, run: pip install ".[semantic]"'
+            'in memkit\'s source folder, run: pip install ".[semantic]"',
         )
         return None
     except StateError as error:
-        note(f"searched by words alone: {error.message}; {error.hint}")
+        note("caution", f"searched by words alone: {error.message}; {error.hint}")
         return None
     found = cosines(index, loaded, text, where, progress)
     related = sorted(

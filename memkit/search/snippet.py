@@ -22,7 +22,7 @@ def snippet(entry: Entry, plan: ParsedQuery) -> str:
     end = start + _WIDTH
     if end < len(text) and (space := text.rfind(" ", end - _LEAD // 2, end + 1)) > 0:
         end = space
-    return visible("…" * (start > 0) + text[start:end] + "…" * (end < len(text)))
+    return visible(("…" if start > 0 else "") + text[start:end] + ("…" if end < len(text) else ""))
 
 
 def _prose(entry: Entry) -> str:

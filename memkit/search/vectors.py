@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from memkit.index import catalog
 from memkit.index.catalog import Filter, load, storable
 from memkit.index.database import Index, is_damage
 from memkit.model.entry import Entry
@@ -82,9 +83,7 @@ def _complete(
     cache: Index, index: Index, model: Model, where: Filter, progress: Progress | None
 ) -> dict[int, str]:
     """Embed what is missing, saving as it goes, and return each row's version."""
-    condition, values = where.sql()
-    query = f"SELECT e.rowid, e.version FROM entries e WHERE {condition}"
-    versions = dict(index.db.execute(query, values))
+    versions = catalog.versions(index.db, where)
     if not cache.metadata("ready"):
         cache.change(partial(_create, cache))
     known = {version for (version,) in cache.db.execute("SELECT version FROM versions")}
@@ -98,7 +97,7 @@ def _complete(
     if missing:
         if progress:
             progress(len(missing), len(missing))
-        current = {version for (version,) in index.db.execute("SELECT version FROM entries")}
+        current = set(catalog.versions(index.db, Filter(areas=(), archived=None)).values())
         if len(stale := known - current) > len(current):
             cache.change(partial(_drop, cache, stale))
     return versions

@@ -8,8 +8,8 @@ from contextlib import ExitStack, suppress
 
 from memkit.model.errors import MemkitError
 from memkit.repo.files import Busy, file_lock
+from memkit.repo.local_state import SYNC
 from memkit.store import Store
-from memkit.sync.remote import STATE
 from memkit.write.background import QUEUE_LOCK, syncing
 
 
@@ -23,7 +23,7 @@ def sync_in_turn(store: Store) -> None:
         try:
             sync_store(store, unattended=True)
         except Exception as error:
-            with store.local.editing(STATE) as state:
+            with store.local.editing(SYNC) as state:
                 state["failure"] = error.message if isinstance(error, MemkitError) else repr(error)
 
 

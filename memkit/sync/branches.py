@@ -1,20 +1,15 @@
 """Bringing proposal branches together. A decision lies on `main`, so a branch simply follows it."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 from memkit.git.objects import changes_between
 from memkit.git.refs import RefMove, is_ancestor, merge_base
 from memkit.merge.paths import folders_of
 from memkit.model.layout import area_of, folded, unportable
 from memkit.read.open_proposals import pending_proposals
+from memkit.store import Store
 from memkit.sync.merge_context import MergeContext, files_of
-from memkit.write.decisions import branch_removal, decision_message, write_decision
-from memkit.write.to_main import build_commit_on_main, update_main
-from memkit.write.transaction import Draft
-
-if TYPE_CHECKING:
-    from memkit.store import Store
+from memkit.write.transaction import Decision
 
 Branches = Mapping[str, str]
 
@@ -100,20 +95,16 @@ def _unfit(name: str, others: Branches) -> str | None:
     return unportable(name)
 
 
-def withdraw_deleted(store: "Store", deleted: Mapping[str, str]) -> list[str]:
+def withdraw_deleted(store: Store, deleted: Mapping[str, str]) -> list[str]:
     """Record them as withdrawn, or every clone would push them back. The caller holds the lock."""
     notices = []
     for proposal in pending_proposals(store.snapshot()):
         if deleted.get(proposal.branch) != proposal.tip:
             continue
-        snapshot = store.snapshot()
-        draft = Draft(snapshot)
         reason = "its branch was deleted on the remote"
-        record = write_decision(draft, proposal, "withdrawn", reason=reason)
-        message = decision_message(store, "withdraw", record)
-        commit = build_commit_on_main(store, snapshot, message, draft.changes)
-        moves = branch_removal(store, proposal.branch, proposal.tip)
-        update_main(store, snapshot, commit, draft.changes, moves=moves)
+        with store.transaction("withdraw", reason=reason) as tx:
+            tx.decision = Decision(proposal, "withdrawn", is_external=True)
+        record = proposal.record
         notices.append(
             f"proposal {record.id} ({record.title}) is withdrawn, since {reason}; "
             f"to see what it held: git show {proposal.tip[:10]}"

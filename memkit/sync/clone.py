@@ -18,10 +18,10 @@ from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.layout import MAIN
 from memkit.model.settings import SETTING_SPECS
-from memkit.read.handle import stated_actor
+from memkit.read.handle import PathLike, stated_actor
 from memkit.repo.files import disk_error
 from memkit.repo.repository import repository_at, store_path
-from memkit.store import PathLike, Store
+from memkit.store import Store
 from memkit.sync.remote import TRACKING, NotAStore, address, configure, refuse_foreign, tips_under
 from memkit.sync.report import SyncReport
 from memkit.sync.run import sync_store, take_in_clone
@@ -48,7 +48,7 @@ def clone_store(
         start = Store.open if repository_at(root) else Store.init
         store = on_failure.enter_context(start(root, actor=actor))
         for note in install_git_hooks(store.repository, actor):
-            store.note(note)
+            store.note("caution", note)
         if notices is None:
             report = sync_store(store, remote=url, prompts=prompts, progress=progress)
         else:

@@ -248,7 +248,7 @@ def _approval_spans(record: Entry, commits: list[Commit]) -> list[tuple[str, str
     spans = [
         (commit.parents[0], commit.id)
         for commit in commits
-        if commit.message.value("Memkit-Op") == "approve"
+        if commit.op == "approve"
         and commit.message.value("Memkit-Proposal") == record.fields.get("was", record.id)
     ]
     if span := merged_span(record):

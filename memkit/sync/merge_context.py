@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from memkit.git.commits import Files, build_commit
 from memkit.git.objects import read_file
@@ -14,10 +13,8 @@ from memkit.model.entry_text import try_entry
 from memkit.model.layout import SETTINGS_PATH, is_entry_path
 from memkit.model.policy import why_gated
 from memkit.model.settings import Settings
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 
 Whole = Callable[[FileChange], bool]
 
@@ -71,7 +68,7 @@ class Policies:
 class MergeContext:
     """`local` and `remote` are the two tips of `main`. `notices` are for a person to read."""
 
-    def __init__(self, store: "Store", snapshot: "Snapshot", remote: str | None) -> None:
+    def __init__(self, store: Store, snapshot: Snapshot, remote: str | None) -> None:
         self.store = store
         self.git = store.git
         self.snapshot = snapshot

@@ -132,7 +132,9 @@ def _on_main(context: MergeContext, bases: list[str], synced: str | None) -> lis
     while steps := [f"{base}^@" for base in bases if base in proposed]:
         parents = context.git.text("rev-parse", *steps).split()
         bases = list(dict.fromkeys([*(base for base in bases if base not in proposed), *parents]))
-    return context.git.text("merge-base", "--independent", *bases).split() if bases[1:] else bases
+    return (
+        context.git.text("merge-base", "--independent", *bases).split() if len(bases) > 1 else bases
+    )
 
 
 def _one_base(context: MergeContext, bases: list[str]) -> str | None:

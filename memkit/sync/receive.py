@@ -1,7 +1,7 @@
 """Taking in what was fetched: plan it all out of sight, then land it in one step."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memkit.git.objects import Delta, changes_between, diff_trees, read_deltas
 from memkit.git.refs import RefMove, merge_base
@@ -12,6 +12,7 @@ from memkit.model.layout import MAIN, area_of
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, branch_tips, decided_commits
 from memkit.repo.checkout import UnsavedEdit
 from memkit.repo.ref_update import update_refs
+from memkit.store import Store
 from memkit.sync.branches import Branches, gather_branches, local_moves
 from memkit.sync.merge_context import MergeContext, files_of
 from memkit.sync.merge_main import MergeResult, merge_main
@@ -20,9 +21,6 @@ from memkit.sync.remote import Tips
 from memkit.sync.report import Conflicted
 from memkit.sync.safe_paths import repair_paths
 from memkit.write.conflicts import propose_unmerged
-
-if TYPE_CHECKING:
-    from memkit.store import Store
 
 
 class SyncPlan(NamedTuple):
@@ -47,7 +45,7 @@ class SyncPlan(NamedTuple):
         return main == self.context.local and branch_tips(self.context.snapshot) == self.found
 
 
-def plan(store: "Store", there: Tips, last: Tips) -> SyncPlan:
+def plan(store: Store, there: Tips, last: Tips) -> SyncPlan:
     """`last` is how the remote stood at the last sync."""
     context = MergeContext(store, store.snapshot(), there.main)
     found = branch_tips(context.snapshot)
@@ -81,9 +79,11 @@ def apply_plan(planned: SyncPlan, more: Sequence[RefMove]) -> list[str]:
         spared, notices = carry_edits(planned.context, planned.changes, error.paths)
         warning = update_refs(store.repository, moves, spared=spared)
     if warning:
-        store.note(warning)
+        store.note("caution", warning)
     if local != planned.main and store.repository.checked_out() != MAIN:
-        store.note("main has moved; the checkout is on something else and was left alone")
+        store.note(
+            "caution", "main has moved; the checkout is on something else and was left alone"
+        )
     return notices
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memkit.git.objects import list_tree, read_file
 from memkit.git.refs import RefMove, is_ancestor, list_refs, merge_base
@@ -17,17 +17,16 @@ from memkit.model.ids import digest
 from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.model.project import normalise_remote
 from memkit.read.snapshot import refuse_newer_format
+from memkit.repo.journal import write_lock
+from memkit.repo.local_state import SYNCED_BRANCHES
 from memkit.repo.ref_update import update_refs
-
-if TYPE_CHECKING:
-    from memkit.store import Store
+from memkit.store import Store
 
 ORIGIN = "origin"
 TRACKING = f"refs/remotes/{ORIGIN}/"
 # A remote that is not yet the store's own is fetched to here, so that a refusal changes nothing.
 INCOMING_REFS = "refs/memkit/offered/"
 SYNCED = "refs/memkit/synced/"
-STATE = "sync"
 
 
 class Tips(NamedTuple):
@@ -107,7 +106,7 @@ class RemoteState:
 
     def __init__(
         self,
-        store: "Store",
+        store: Store,
         given: str | None = None,
         *,
         rejoin: bool = False,
@@ -141,12 +140,12 @@ class RemoteState:
         )
         self._ref = synced_ref(url)
         self._is_new = url != configured
-        self.last = Tips(self._last_main(), store.local.read(STATE).get(self._ref, {}))
+        self.last = Tips(self._last_main(), store.local.read(SYNCED_BRANCHES).get(self._ref, {}))
         if (self._is_new or not self.last.main) and (unattended or store.is_agent):
             who = "a background sync" if unattended else store.actor
             raise Refused(
                 f"only a person can join a remote, and this is {who}",
-                hint=f"ask the user to run: memkit sync{' --remote URL' * self._is_new}",
+                hint=f"ask the user to run: memkit sync{' --remote URL' if self._is_new else ''}",
             )
 
     def fetch(self) -> Tips:
@@ -181,7 +180,7 @@ class RemoteState:
 
     def remember(self, there: Tips) -> None:
         if there.branches != self.last.branches:
-            with self.store.local.editing(STATE) as state:
+            with self.store.local.editing(SYNCED_BRANCHES) as state:
                 state[self._ref] = there.branches
         self.last = there
 
@@ -189,7 +188,7 @@ class RemoteState:
         tips = there.branches | {move.ref.removeprefix("refs/heads/"): move.new for move in moves}
         main = tips.pop("main", there.main)
         if main != self.last.main:
-            with self.store.repository.locked():
+            with write_lock(self.store.repository):
                 update_refs(self.store.repository, [RefMove(self._ref, self.last.main, main)])
         self.remember(Tips(main, {name: tip for name, tip in tips.items() if tip}))
 

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from memkit.git.log import Commit
 from memkit.git.objects import changes_between
 from memkit.git.refs import RefMove, is_ancestor
 from memkit.git.remotes import Declined, Raced
 from memkit.git.transport import Progress
-from memkit.memory.hand_edits import CLASHES, forget_clashes, unsaved_paths
+from memkit.memory.hand_edits import forget_clashes, unsaved_paths
 from memkit.model.errors import MemkitError
 from memkit.model.layout import MAIN
 from memkit.model.text import counted, some_of
@@ -21,22 +20,21 @@ from memkit.read.proposal_branches import (
     decided_commits,
     read_proposals,
 )
+from memkit.repo.local_state import CLASHES, SYNC
+from memkit.store import Store
 from memkit.sync.branches import Branches, remote_moves
 from memkit.sync.receive import SyncPlan, apply_plan, plan
-from memkit.sync.remote import STATE, TRACKING, RemoteState, Tips, tips_under
+from memkit.sync.remote import TRACKING, RemoteState, Tips, tips_under
 from memkit.sync.report import Conflicted, SyncedItem, SyncReport, synced_items
 from memkit.sync.secrets import find_leaks, outgoing_commits, refusal
 from memkit.write.background import keep_packed, syncing
-from memkit.write.external_merges import record_external_merges
-
-if TYPE_CHECKING:
-    from memkit.store import Store
+from memkit.write.pipeline import record_external_merges
 
 _ROUNDS = 10
 
 
 def sync_store(
-    store: "Store",
+    store: Store,
     *,
     remote: str | None = None,
     dry_run: bool = False,
@@ -71,19 +69,20 @@ def sync_store(
         # Only now: after a failure, such as a half-finished git merge, saving may be bad advice.
         if not unattended and (edited := _unsaved(store)):
             store.note(
-                f"unsaved edits to {counted(len(edited), 'file')} stay on this machine; "
-                "keep them with: memkit save"
+                "unsaved",
+                f"unsaved edits to {counted(len(edited), 'file')} stay on this machine",
+                "keep them with: memkit save",
             )
         return report
 
 
-def _unsaved(store: "Store") -> list[str]:
+def _unsaved(store: Store) -> list[str]:
     edited = unsaved_paths(store)
     forget_clashes(store, store.local.read(CLASHES).keys() - set(edited))
     return edited
 
 
-def take_in_clone(store: "Store", notices: Sequence[str]) -> SyncReport:
+def take_in_clone(store: Store, notices: Sequence[str]) -> SyncReport:
     """Finish a new clone with what git has fetched, without asking the remote again."""
     with syncing(store):
         run = _Run(RemoteState(store))
@@ -127,11 +126,13 @@ class _Run:
         except MemkitError:
             # The next sync will not receive this again, so its report cannot tell of it.
             if self.received:
-                self.store.note(f"received {counted(len(self.received), 'change')} all the same")
+                self.store.note(
+                    "done", f"received {counted(len(self.received), 'change')} all the same"
+                )
                 for problem in self._problems(known_problems):
-                    self.store.note(f"not served: {problem}")
+                    self.store.note("skipped", f"not served: {problem}")
             for conflict in self.conflicts:
-                self.store.note(str(conflict))
+                self.store.note("waiting", str(conflict))
             raise
         return self.finish(sent, known_problems)
 
@@ -139,7 +140,7 @@ class _Run:
         store = self.store
         snapshot = store.snapshot()
         problems = self._problems(known_problems)
-        with store.local.editing(STATE) as state:
+        with store.local.editing(SYNC) as state:
             notices = state.pop("notices", [])
             state.pop("failure", None)
             state["time"] = stamp()
@@ -241,18 +242,18 @@ class _Run:
         unsent = {
             move.ref.removeprefix("refs/heads/"): refused[move] for move in refused if move.new
         }
-        if unsent or self.store.local.read(STATE).get("refused"):
-            with self.store.local.editing(STATE) as state:
+        if unsent or self.store.local.read(SYNC).get("refused"):
+            with self.store.local.editing(SYNC) as state:
                 state["refused"] = list(unsent)
         if unsent:
             if sent:
-                self.store.note(f"sent {counted(len(sent), 'change')} all the same")
+                self.store.note("done", f"sent {counted(len(sent), 'change')} all the same")
             first = next(iter(unsent.values()))
             raise Declined(
                 f"did not send {some_of(list(unsent))}: {first.message}", hint=first.hint
             )
         for error in list(refused.values())[:1]:  # No harm: the decisions are on main.
-            self.store.note(f"decided branches stay on the remote: {error.message}")
+            self.store.note("caution", f"decided branches stay on the remote: {error.message}")
 
     def _outgoing(self, pushes: Sequence[RefMove], there: Tips) -> list[Commit]:
         tips = [move.new for move in pushes if move.new]
@@ -281,7 +282,7 @@ class _Run:
     def tell(self, notices: Sequence[str]) -> None:
         """Keep notices until a report has them: this sync may yet fail or be killed."""
         if notices:
-            with self.store.local.editing(STATE) as state:
+            with self.store.local.editing(SYNC) as state:
                 state["notices"] = list(dict.fromkeys([*state.get("notices", ()), *notices]))
 
     def _report(self, main: str, sent: list[SyncedItem], notices: list[str]) -> SyncReport:
@@ -293,4 +294,4 @@ def _pushes(
     planned: SyncPlan, main: str, here: Branches, there: Tips, decided: set[str]
 ) -> list[RefMove]:
     branches = remote_moves(planned.context, main, here, there.branches, decided)
-    return [RefMove(MAIN, there.main, main)] * (main != there.main) + list(branches)
+    return ([RefMove(MAIN, there.main, main)] if main != there.main else []) + list(branches)

@@ -5,7 +5,7 @@ Skipped files would look removed to git and to `save`, so a commit puts them rig
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from memkit.git.objects import Blob, Delta
@@ -68,7 +68,8 @@ class _Names:
                 folder += "_"
             place = f"{place}{folder}/" if known == "/" else known
         stem, dot, suffix = name.rpartition(".") if "." in name[1:] else (name, "", "")
-        options = (f"{place}{stem}{f'-{n}' * (n > 1)}{dot}{suffix}" for n in count(1))
+        stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        options = (f"{place}{one}{dot}{suffix}" for one in stems)
         return next(option for option in options if self.claim(option))
 
 
@@ -93,4 +94,4 @@ def _neighbours(git: Git, tree: str, paths: Iterable[str]) -> set[str]:
 
 def _listed(git: Git, *args: str) -> set[str]:
     lines = as_text(git.run("ls-tree", "-t", "-z", *args)).split("\0")[:-1]
-    return {line.partition("\t")[2] + "/" * line.startswith("04") for line in lines}
+    return {line.partition("\t")[2] + ("/" if line.startswith("04") else "") for line in lines}

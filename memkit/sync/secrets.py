@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memkit.git.commits import build_commit, copy_commit, is_signed
 from memkit.git.log import Commit, read_commits
@@ -17,11 +17,9 @@ from memkit.model.layout import MAIN, area_of
 from memkit.model.text import counted
 from memkit.read.proposal_branches import HELD_BY_SYNC, branch_tips
 from memkit.repo.ref_update import update_refs
+from memkit.store import Store
 from memkit.sync.remote import Tips
 from memkit.write.secret_guard import ALLOWANCE, new_secrets, text_of
-
-if TYPE_CHECKING:
-    from memkit.store import Store
 
 # Names a commit that could not carry the allowance itself, since plain git made it.
 ALLOWS = "Memkit-Allows"
@@ -60,9 +58,9 @@ def find_leaks(git: Git, commits: Sequence[Commit]) -> list[Leak]:
     return [leak for leak in reversed(found) if leak.value not in harmless]
 
 
-def refusal(store: "Store", leaks: Sequence[Leak]) -> SecretFound:
+def refusal(store: Store, leaks: Sequence[Leak]) -> SecretFound:
     listed = "; ".join(map(repr, leaks[:3]))
-    more = f" and {len(leaks) - 3} more" if leaks[3:] else ""
+    more = f" and {len(leaks) - 3} more" if len(leaks) > 3 else ""
     remedy = "drop it from unpushed history with: memkit sync --redact; or send it: --allow-secret"
     return SecretFound(
         f"nothing was sent, since this looks like a secret: {listed}{more}",
@@ -93,7 +91,7 @@ def _came_by_merge(git: Git, commit: Commit, change: FileChange, value: str) -> 
     )
 
 
-def allow_secrets(store: "Store", leaks: Sequence[Leak]) -> None:
+def allow_secrets(store: Store, leaks: Sequence[Leak]) -> None:
     """Record the allowance in a commit of its own, which travels with those that it names."""
     actor = store.actor.name
     allowed = [(ALLOWS, commit) for commit in dict.fromkeys(leak.commit for leak in leaks)]
@@ -107,7 +105,7 @@ def allow_secrets(store: "Store", leaks: Sequence[Leak]) -> None:
         update_refs(store.repository, [RefMove(MAIN, snapshot.commit, commit)])
 
 
-def drop_secrets(store: "Store", there: Tips, leaks: Sequence[Leak]) -> list[str]:
+def drop_secrets(store: Store, there: Tips, leaks: Sequence[Leak]) -> list[str]:
     """Rewrite the commits that the remote lacks, as if each secret had been redacted at once."""
     with store.writing() as snapshot:
         tips = {f"refs/heads/{name}": tip for name, tip in branch_tips(snapshot).items()}
@@ -116,7 +114,7 @@ def drop_secrets(store: "Store", there: Tips, leaks: Sequence[Leak]) -> list[str
         copies = _Redactor(store.git, commits, leaks).copies()
         moves = [RefMove(ref, tip, copies[tip]) for ref, tip in tips.items() if tip in copies]
         if warning := update_refs(store.repository, moves):
-            store.note(warning)
+            store.note("caution", warning)
     kinds = ", ".join(sorted({leak.kind for leak in leaks}))
     notices = [
         f"redacted in {counted(len(copies), 'commit')}: {kinds}; "

@@ -1,14 +1,13 @@
 """How a store stands to its remote."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.git.addresses import without_credentials
 from memkit.model.text import counted, one_line, some_of
 from memkit.model.times import ago
-from memkit.sync.remote import ORIGIN, STATE, TRACKING, configured_url, tips_under
-
-if TYPE_CHECKING:
-    from memkit.store import Store
+from memkit.repo.local_state import SYNC
+from memkit.store import Store
+from memkit.sync.remote import ORIGIN, TRACKING, configured_url, tips_under
 
 
 class SyncState(NamedTuple):
@@ -51,7 +50,7 @@ class SyncState(NamedTuple):
         return one_line("; ".join(filter(None, parts)))
 
 
-def sync_state(store: "Store") -> SyncState:
+def sync_state(store: Store) -> SyncState:
     """What is known without the network."""
     git = store.git
     url = configured_url(git)
@@ -64,7 +63,7 @@ def sync_state(store: "Store") -> SyncState:
     elif there.main != here.main:
         counts = git.text("rev-list", "--left-right", "--count", f"{here.main}...{there.main}")
         ahead, behind = map(int, counts.split())
-    kept = store.local.read(STATE)
+    kept = store.local.read(SYNC)
     return SyncState(
         without_credentials(url),
         ahead,
@@ -77,7 +76,7 @@ def sync_state(store: "Store") -> SyncState:
     )
 
 
-def probe_remote(store: "Store", seconds: float = 10) -> str | None:
+def probe_remote(store: Store, seconds: float = 10) -> str | None:
     """Ask the remote for its branches, which changes nothing and never prompts.
 
     The result is its `main`, or None if it has none or there is no remote. Raises `RemoteError`.

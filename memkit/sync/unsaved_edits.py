@@ -1,11 +1,9 @@
 """Carrying unsaved hand edits over what a sync brings. They stay unsaved, and are never sent."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from memkit.git.objects import blob_id, read_files
 from memkit.git.worktree import edited_paths, staged_versions
-from memkit.memory.hand_edits import CLASHES
 from memkit.merge.trees import merge_changes
 from memkit.model.change import FileChange
 from memkit.model.errors import StateError
@@ -13,10 +11,9 @@ from memkit.model.layout import area_of, size_limit
 from memkit.model.policy import by_entry
 from memkit.repo.checkout import read_working_file
 from memkit.repo.files import replace_file
+from memkit.repo.local_state import CLASHES
+from memkit.store import Store
 from memkit.sync.merge_context import MergeContext
-
-if TYPE_CHECKING:
-    from memkit.store import Store
 
 
 def carry_edits(
@@ -53,7 +50,7 @@ def carry_edits(
     ]
 
 
-def _hand_edits(store: "Store", main: str, in_the_way: Sequence[str]) -> list[FileChange]:
+def _hand_edits(store: Store, main: str, in_the_way: Sequence[str]) -> list[FileChange]:
     """The edits that can be merged: not to links, folders or files too large to read whole."""
     edits = []
     paths = sorted({*edited_paths(store.git), *in_the_way})
@@ -65,7 +62,7 @@ def _hand_edits(store: "Store", main: str, in_the_way: Sequence[str]) -> list[Fi
 
 
 def _refuse_staged_only(
-    store: "Store", main: str, incoming: Sequence[FileChange], paths: Sequence[str]
+    store: Store, main: str, incoming: Sequence[FileChange], paths: Sequence[str]
 ) -> None:
     """git's index must follow `main`, which would drop a version that is nowhere else."""
     staged = staged_versions(store.git, paths)
@@ -79,7 +76,7 @@ def _refuse_staged_only(
                 )
 
 
-def _write(store: "Store", path: str, content: bytes | None) -> None:
+def _write(store: Store, path: str, content: bytes | None) -> None:
     file = store.path / path
     if content is None:
         file.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from memkit.git.locate import checkout_around, checkout_at
 from memkit.git.refs import resolve
@@ -12,15 +12,12 @@ from memkit.model.errors import BadFile, NoStore
 from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.text import counted
 from memkit.model.validate import validate_file
-from memkit.model.written import Written
+from memkit.model.written import WriteOptions, Written
 from memkit.repo.checkout import read_working_file
 from memkit.repo.repository import repository_at
+from memkit.store import Store
 from memkit.upkeep.inspection import Inspection, Problem
 from memkit.upkeep.repair import repair
-
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions
-    from memkit.store import Store
 
 
 class CheckReport(NamedTuple):
@@ -44,7 +41,7 @@ class CheckReport(NamedTuple):
         }
 
 
-def check(store: "Store") -> CheckReport:
+def check(store: Store) -> CheckReport:
     """What is wrong with `main`, with the checked-out commit, and with unsaved edits."""
     snapshot = store.snapshot()
     main = Inspection(store.git, store.repository.main())
@@ -52,19 +49,19 @@ def check(store: "Store") -> CheckReport:
         p._replace(fixable=False) if p.path in snapshot.unsigned else p for p in main.problems
     ]
     said = {problem.message for problem in problems}
-    for line in snapshot.problems():
-        if line not in said:
-            problems.append(Problem("not_served", line.partition(":")[0], line))
+    for path, message in snapshot.problems_by_path():
+        if message not in said:
+            problems.append(Problem("not_served", path, message))
     head = resolve(store.git, "HEAD")
     if head and head != main.commit:
-        store.note(f"checked main, and also {head[:8]}, which is checked out")
+        store.note("caution", f"checked main, and also {head[:8]}, which is checked out")
         others = Inspection(store.git, head).problems
         problems += [p._replace(fixable=False) for p in others if p.message not in said]
     problems += _unsaved(store, said)
     return CheckReport(main.commit, len(main.entries), problems)
 
 
-def fix(store: "Store", *, dry_run: bool = False, **options: "Unpack[WriteOptions]") -> CheckReport:
+def fix(store: Store, *, dry_run: bool = False, **options: Unpack[WriteOptions]) -> CheckReport:
     """Mend what is safe to mend in one commit, and check again. `redact` takes secrets out too."""
     with store.writing():
         with store.transaction("fix", **options) as tx:
@@ -104,11 +101,15 @@ def check_clone(root: Path) -> CheckReport:
     return CheckReport(head, len(inspection.entries), problems)
 
 
-def _unsaved(store: "Store", said: set[str]) -> Iterator[Problem]:
+def _unsaved(store: Store, said: set[str]) -> Iterator[Problem]:
     """Hand edits that `save` would refuse."""
     edited = [path for path in unsaved_paths(store) if area_of(path) != "other"]
     if edited:
-        store.note(f"unsaved edits in {counted(len(edited), 'file')}; keep them with: memkit save")
+        store.note(
+            "unsaved",
+            f"unsaved edits in {counted(len(edited), 'file')}",
+            "keep them with: memkit save",
+        )
     for path in edited:
         try:
             if data := read_working_file(store.path, path):

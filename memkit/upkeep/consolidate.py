@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, SecretFound
@@ -11,15 +11,14 @@ from memkit.model.text import counted, one_line
 from memkit.model.times import days_ago, stamp
 from memkit.proposals.preview import MERGES
 from memkit.read.queries import checked_limit
+from memkit.read.snapshot import Snapshot
 from memkit.search.duplicates.groups import Pair, alike_pairs, duplicate_groups
+from memkit.store import Store
 from memkit.upkeep.merging import merged_body, merged_fields
 from memkit.upkeep.offers import Offered, offers
 from memkit.upkeep.scope import covered
 from memkit.write.gate import AlreadyRejected
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.write.transaction import ProposalRequest
 
 
 class Merge(NamedTuple):
@@ -52,7 +51,7 @@ class Consolidation(NamedTuple):
         }
 
 
-def consolidate(store: "Store", *, dry_run: bool = False, limit: int = 20) -> Consolidation:
+def consolidate(store: Store, *, dry_run: bool = False, limit: int = 20) -> Consolidation:
     """Open a proposal for each of the first `limit` merges. A dry run lists them all."""
     limit = checked_limit(limit)
     earlier = offers(store, MERGES, dry_run=dry_run)
@@ -66,12 +65,14 @@ def consolidate(store: "Store", *, dry_run: bool = False, limit: int = 20) -> Co
 
 
 def _survey(
-    store: "Store", snapshot: "Snapshot", earlier: list[Offered]
+    store: Store, snapshot: Snapshot, earlier: list[Offered]
 ) -> tuple[list[Merge], list[Pair]]:
     pending = [offer for offer in earlier if offer.record.status == "pending"]
     waiting = {id_ for offer in pending for id_ in offer.ids}
     if pending:
-        store.note(f"{counted(len(pending), 'merge')} proposed earlier; see: memkit review")
+        store.note(
+            "waiting", f"{counted(len(pending), 'merge')} proposed earlier", "see: memkit review"
+        )
     declined = {frozenset(two) for o in earlier if o.is_declined for two in combinations(o.ids, 2)}
 
     def may_join(one: Entry, other: Entry) -> bool:
@@ -87,7 +88,7 @@ def _survey(
     return merges, contradictions
 
 
-def _by_project(store: "Store", snapshot: "Snapshot") -> Iterator[list[Entry]]:
+def _by_project(store: Store, snapshot: Snapshot) -> Iterator[list[Entry]]:
     """One project at a time, so that a large store is never held whole."""
     where = covered(store, snapshot)
     names = {snapshot.projects.canonical(name) for (name,) in snapshot.tally(where, "project")}
@@ -112,21 +113,21 @@ def _claim_to_stay(entry: Entry) -> tuple[object, ...]:
     return *standing, -entry.frequency, entry.created or "", entry.id
 
 
-def _propose_first(store: "Store", merges: Sequence[Merge], limit: int) -> list[Merge]:
+def _propose_first(store: Store, merges: Sequence[Merge], limit: int) -> list[Merge]:
     proposed: list[Merge] = []
     for number, merge in enumerate(merges):
         if len(proposed) == limit:
             left = counted(len(merges) - number, "more merge")
-            store.note(f"{left} not proposed; run it again, or raise --limit")
+            store.note("more", f"{left} not proposed", "run it again, or raise --limit")
             break
         try:
             proposed.append(merge._replace(proposal=_propose(store, merge)))
         except (AlreadyRejected, InvalidInput, SecretFound) as error:
-            store.note(f"skipped the merge into {merge.kept.id}: {error.message}")
+            store.note("skipped", f"skipped the merge into {merge.kept.id}: {error.message}")
     return proposed
 
 
-def _propose(store: "Store", merge: Merge) -> str | None:
+def _propose(store: Store, merge: Merge) -> str | None:
     kept, others, _ = merge
     subject = f"Merge {counted(len(others), 'duplicate')} into {kept.kind}: {kept.title}"
     with store.transaction("consolidate", subject) as tx:
@@ -135,12 +136,12 @@ def _propose(store: "Store", merge: Merge) -> str | None:
         tx.update(kept, merged_fields(kept, others), body=merged_body(kept, others))
         for other in others:
             tx.update(other, {"archived": stamp()})
-        tx.record = {MERGES: [entry.id for entry in (kept, *others)]}
         listed = "\n".join(f"- {e.id}: {one_line(e.title)}" for e in (kept, *others))
-        tx.rationale = (
+        rationale = (
             f"These seem to say the same:\n\n{listed}\n\n"
             "The first takes in the wording, tags and sightings of the rest, which are archived."
         )
+        tx.request = ProposalRequest({MERGES: [entry.id for entry in (kept, *others)]}, rationale)
     return tx.result.proposal
 
 

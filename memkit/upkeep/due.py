@@ -1,19 +1,16 @@
 """Whether upkeep is due, from counts alone, so that `status` stays quick."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from memkit.model.text import counted
+from memkit.store import Store
 from memkit.upkeep.prune import prunable
 from memkit.upkeep.scope import covered
-
-if TYPE_CHECKING:
-    from memkit.store import Store
 
 _NAMED = 3
 
 
-def upkeep_due(store: "Store") -> list[str]:
+def upkeep_due(store: Store) -> list[str]:
     """A line for each command that is worth running, with the reason."""
     snapshot = store.snapshot()
     due = []
@@ -34,6 +31,6 @@ def upkeep_due(store: "Store") -> list[str]:
         if size > snapshot.settings.get("consolidate.crowded")
     ]
     if crowded:
-        more = f" and {len(crowded) - _NAMED} more" if crowded[_NAMED:] else ""
+        more = f" and {len(crowded) - _NAMED} more" if len(crowded) > _NAMED else ""
         due.append(f"{', '.join(crowded[:_NAMED])}{more}; see: memkit consolidate --dry-run")
     return due

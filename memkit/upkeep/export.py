@@ -4,7 +4,7 @@ import base64
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memkit.git.objects import blob_id, list_tree, read_blobs
 from memkit.index import catalog
@@ -15,12 +15,10 @@ from memkit.model.layout import area_of
 from memkit.model.names import GLOBAL
 from memkit.model.text import counted, one_line
 from memkit.read.open_proposals import pending_proposals
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.upkeep.markdown import embedded, without_empty_sections
 from memkit.upkeep.scope import covered
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 FORMATS = ("markdown", "json", "jsonl")
 
@@ -29,18 +27,20 @@ _NO_LIMIT = 1 << 40
 Record = dict[str, Any]
 
 
-def export(store: "Store", format: str = "markdown") -> str:
+def export(store: Store, format: str = "markdown") -> str:
     """The whole store, or the project that the caller named. The same store gives the same text."""
     if format not in FORMATS:
         raise InvalidInput(f"'{format}' is not one of {', '.join(FORMATS)}")
     snapshot = store.snapshot()
     if snapshot.unsigned:
-        store.note(f"left out {counted(len(snapshot.unsigned), 'unsigned change')}")
+        store.note("skipped", f"left out {counted(len(snapshot.unsigned), 'unsigned change')}")
     if format == "markdown":
         return "\n\n".join(_digest(store, snapshot)) + "\n"
     records = sorted(_records(store, snapshot), key=lambda record: record["path"])
     if waiting := len(pending_proposals(snapshot)):
-        store.note(f"left out {counted(waiting, 'pending proposal')}, which only git carries")
+        store.note(
+            "skipped", f"left out {counted(waiting, 'pending proposal')}, which only git carries"
+        )
     head = {
         "memkit_export": snapshot.settings.get("format"),
         "commit": snapshot.commit,
@@ -51,8 +51,8 @@ def export(store: "Store", format: str = "markdown") -> str:
     return "".join(json.dumps(line) + "\n" for line in (head, *records))
 
 
-def _records(store: "Store", snapshot: "Snapshot") -> Iterator[Record]:
-    entries = snapshot.query(lambda db: catalog.matching(db, "1"))
+def _records(store: Store, snapshot: Snapshot) -> Iterator[Record]:
+    entries = snapshot.query(catalog.every_entry)
     files = snapshot.files("")
     if store.named_project:
         project = store.current_project(snapshot).name
@@ -61,7 +61,7 @@ def _records(store: "Store", snapshot: "Snapshot") -> Iterator[Record]:
         files = {record.path: files[record.path]} if record else {}
     plain = {path for path, blob in list_tree(store.git, snapshot.commit).items() if blob.is_plain}
     for path in sorted(files.keys() - plain - snapshot.unsigned.keys()):
-        store.note(f"left out {path}: it is a link, or its name is not UTF-8")
+        store.note("encoding", f"left out {path}: it is a link, or its name is not UTF-8")
         del files[path]
     by_path = {entry.path: entry for entry in entries}
     for entry in entries:
@@ -83,13 +83,15 @@ def _record(path: str, data: bytes, entry: Entry | None) -> Record:
     return record | ({"entry": entry.to_json()} if entry else {})
 
 
-def _digest(store: "Store", snapshot: "Snapshot") -> Iterator[str]:
+def _digest(store: Store, snapshot: Snapshot) -> Iterator[str]:
     """By project, then by topic: an entry's first tag, or else its kind."""
     where = covered(store, snapshot)
     if where.excluded_projects:
-        store.note(f"left out what is opted out: {', '.join(where.excluded_projects)}")
+        store.note("opt_out", f"left out what is opted out: {', '.join(where.excluded_projects)}")
     if problems := snapshot.problems():
-        store.note(f"the store has {counted(len(problems), 'problem')}; see: memkit check")
+        store.note(
+            "skipped", f"the store has {counted(len(problems), 'problem')}", "see: memkit check"
+        )
     projects: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     for entry in snapshot.select(where, order="path"):
         topic = one_line(next(iter(entry.tags), entry.kind)).casefold()

@@ -85,7 +85,9 @@ class Inspection:
             return
         try:
             # What memkit does not know is left alone, whatever its size.
-            self.entries += filter(None, [validate_file(path, data * (area_of(path) != "other"))])
+            self.entries += filter(
+                None, [validate_file(path, b"" if area_of(path) == "other" else data)]
+            )
         except BadFile as error:
             entry = try_entry(path, data) if is_entry_path(path) else None
             self.misnamed += filter(None, [entry])
@@ -110,11 +112,11 @@ class Inspection:
         claims = defaultdict(list)
         for entry in self.entries:
             claims[entry.id].append(entry)
-        for rivals in (rivals for rivals in claims.values() if rivals[1:]):
+        for rivals in (rivals for rivals in claims.values() if len(rivals) > 1):
             served = max(rivals, key=lambda e: (e.kind == "proposal", e.updated or e.created or ""))
             for copy in (entry for entry in rivals if entry is not served):
                 fixable = area_of(copy.path) == "memory" and copy not in self.misnamed
-                self.copies += [(copy, served)] * fixable
+                self.copies += [(copy, served)] if fixable else []
                 message = f"its id {copy.id} is also that of {served.path}, which is served"
                 yield _problem("duplicate_id", copy.path, f"{copy.path}: {message}", fixable)
 
@@ -123,7 +125,7 @@ class Inspection:
             # Its target may be a file that does not parse, and come back when that is mended.
             waits = any(link.target in text for text in self._unreadable)
             fixable = link.is_mendable and not waits
-            self.links += [link] * fixable
+            self.links += [link] if fixable else []
             yield _problem("broken_link", link.entry.path, str(link), fixable)
 
     def _circles(self) -> Iterator[Problem]:

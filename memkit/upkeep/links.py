@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from memkit.model.document import prose_lines
 from memkit.model.entry import Entry
-from memkit.model.generated_text import prose_lines
 
 FIELDS = ("related", "supersedes")
 

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from memkit.model.generated_text import fenced_lines
+from memkit.model.document import fenced_lines
 from memkit.model.text import visible
 from memkit.repo.files import bundled
 
@@ -59,7 +59,7 @@ def _is_doubtful(line: str, is_code: bool) -> bool:
 def _flat(line: str) -> str:
     """A heading as a bold line, so that it does not start a section of the document."""
     heading = _HEADING.match(line)
-    return f"**{heading[2]}**" + "\n" * line.endswith("\n") if heading else line
+    return f"**{heading[2]}**" + ("\n" if line.endswith("\n") else "") if heading else line
 
 
 def _outside_code_spans(line: str) -> str:

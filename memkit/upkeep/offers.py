@@ -1,16 +1,14 @@
 """What upkeep has offered before, as the proposals' records tell it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memkit.model.entry import Entry
 from memkit.proposals.decide import withdraw
 from memkit.proposals.preview import why_outdated
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS
-
-if TYPE_CHECKING:
-    from memkit.store import Store
+from memkit.store import Store
 
 
 class Offered(NamedTuple):
@@ -25,7 +23,7 @@ class Offered(NamedTuple):
         return self.record.status in ("rejected", "reverted")
 
 
-def offers(store: "Store", field: str, *, dry_run: bool) -> list[Offered]:
+def offers(store: Store, field: str, *, dry_run: bool) -> list[Offered]:
     """The proposals with ids in this field of their record, unless they may be made again.
 
     Those that are outdated are withdrawn, to make way for new ones.
@@ -37,7 +35,9 @@ def offers(store: "Store", field: str, *, dry_run: bool) -> list[Offered]:
         if is_own and is_of_kind and (why := why_outdated(store.snapshot(), proposal)):
             if not dry_run:
                 withdraw(store, proposal.id, why)
-            store.note(f"{'would withdraw' if dry_run else 'withdrew'} {proposal.id}: {why}")
+            store.note(
+                "done", f"{'would withdraw' if dry_run else 'withdrew'} {proposal.id}: {why}"
+            )
         else:
             pending.append(proposal.record)
     return list(_standing([*store.snapshot().select(PROPOSAL_RECORDS), *pending], field))

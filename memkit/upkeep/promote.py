@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
@@ -16,16 +16,15 @@ from memkit.model.text import counted, one_line
 from memkit.proposals.preview import PROMOTES
 from memkit.read.opt_out import hidden_projects
 from memkit.read.queries import resolve
+from memkit.read.snapshot import Snapshot
 from memkit.search.duplicates.compare import near_duplicates
 from memkit.search.duplicates.groups import alike_pairs, duplicate_groups
+from memkit.store import Store
 from memkit.upkeep.markdown import without_empty_sections
 from memkit.upkeep.offers import Offered, offers
 from memkit.upkeep.scope import covered
 from memkit.write.gate import AlreadyRejected
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.write.transaction import ProposalRequest
 
 _KINDS = ("lesson", "failure", "pattern")
 
@@ -41,7 +40,7 @@ class Promotion(NamedTuple):
     @property
     def rule(self) -> str:
         """The rule's id, on which two machines agree."""
-        return derived_id("rule", self.sources[0].id, *[GLOBAL] * (self.project == GLOBAL))
+        return derived_id("rule", self.sources[0].id, *([GLOBAL] if self.project == GLOBAL else []))
 
     @property
     def frequency(self) -> int:
@@ -52,23 +51,23 @@ class Promotion(NamedTuple):
         return self._asdict() | {"sources": sources, "rule": self.rule, "frequency": self.frequency}
 
 
-def promote(store: "Store", *, dry_run: bool = False) -> list[Promotion]:
+def promote(store: Store, *, dry_run: bool = False) -> list[Promotion]:
     """Propose a rule for each lesson, failure or pattern that has earned one."""
     earlier = offers(store, PROMOTES, dry_run=dry_run)
     snapshot = store.snapshot()
     if waiting := sum(offer.record.status == "pending" for offer in earlier):
-        store.note(f"{counted(waiting, 'rule')} proposed earlier; see: memkit review")
+        store.note("waiting", f"{counted(waiting, 'rule')} proposed earlier", "see: memkit review")
     promotions = []
     for promotion in list(_earned(store, snapshot, earlier)):
         try:
             promotions.append(promotion if dry_run else _propose(store, promotion))
         except (AlreadyRejected, InvalidInput, SecretFound) as error:
-            store.note(f"skipped {promotion.sources[0].id}: {error.message}")
+            store.note("skipped", f"skipped {promotion.sources[0].id}: {error.message}")
     return promotions
 
 
 def promote_entry(
-    store: "Store", ref: str, *, title: str | None = None, dry_run: bool = False
+    store: Store, ref: str, *, title: str | None = None, dry_run: bool = False
 ) -> Promotion:
     """Propose a rule for one entry, however seldom it was seen, in its project or a named one."""
     snapshot = store.snapshot()
@@ -83,7 +82,7 @@ def promote_entry(
     return promotion if dry_run else _propose(store, promotion)
 
 
-def _earned(store: "Store", snapshot: "Snapshot", earlier: list[Offered]) -> Iterator[Promotion]:
+def _earned(store: Store, snapshot: Snapshot, earlier: list[Offered]) -> Iterator[Promotion]:
     hidden = hidden_projects(store, snapshot)
     entries = snapshot.select(Filter(kinds=_KINDS, excluded_projects=hidden), order="path")
     entries.sort(key=lambda e: (not _is_proven(snapshot, e), -e.frequency, e.created or "", e.id))
@@ -95,10 +94,10 @@ def _earned(store: "Store", snapshot: "Snapshot", earlier: list[Offered]) -> Ite
         for promotion in _rules_for(snapshot, group, earlier):
             is_covered = any(where.covers("memory", e.project) for e in promotion.sources)
             if is_covered and not _obstacle(snapshot, promotion, earlier):
-                yield from [promotion] * (not _is_a_rule_already(snapshot, promotion))
+                yield from ([promotion] if not _is_a_rule_already(snapshot, promotion) else [])
 
 
-def _rules_for(snapshot: "Snapshot", group: list[Entry], earlier: list[Offered]) -> list[Promotion]:
+def _rules_for(snapshot: Snapshot, group: list[Entry], earlier: list[Offered]) -> list[Promotion]:
     """One global rule for entries that say the same in enough projects, else one a project."""
     by_project = defaultdict(list)
     for entry in group:
@@ -113,7 +112,7 @@ def _rules_for(snapshot: "Snapshot", group: list[Entry], earlier: list[Offered])
     return [Promotion(own[0].title, project, own) for project, own in proven.items()]
 
 
-def _is_proven(snapshot: "Snapshot", entry: Entry) -> bool:
+def _is_proven(snapshot: Snapshot, entry: Entry) -> bool:
     needed = [snapshot.settings.get("promote.frequency")]
     if entry.severity != "standard":
         needed.append(snapshot.settings.get("promote.critical_frequency"))
@@ -123,7 +122,7 @@ def _is_proven(snapshot: "Snapshot", entry: Entry) -> bool:
 
 
 def _obstacle(
-    snapshot: "Snapshot", promotion: Promotion, earlier: Sequence[Offered]
+    snapshot: Snapshot, promotion: Promotion, earlier: Sequence[Offered]
 ) -> AlreadyRejected | InvalidInput | None:
     """Why a rule is not offered. It goes by ids, so it outlasts rewording and merging."""
     ids = {id_ for source in promotion.sources for id_ in (source.id, *source.supersedes)}
@@ -148,13 +147,13 @@ def _obstacle(
     return None
 
 
-def _is_a_rule_already(snapshot: "Snapshot", promotion: Promotion) -> bool:
+def _is_a_rule_already(snapshot: Snapshot, promotion: Promotion) -> bool:
     projects = [*snapshot.projects.names_of(promotion.project), GLOBAL]
     rules = Filter(projects=projects, kinds=["rule"])
     return bool(snapshot.query(lambda db: near_duplicates(db, promotion.sources[0], rules)))
 
 
-def _propose(store: "Store", promotion: Promotion) -> Promotion:
+def _propose(store: Store, promotion: Promotion) -> Promotion:
     sources = promotion.sources
     ids = [source.id for source in sources]
     fields = {
@@ -170,8 +169,7 @@ def _propose(store: "Store", promotion: Promotion) -> Promotion:
     with store.transaction("promote", f"Add rule: {promotion.title}") as tx:
         text = sources[0].body.partition(MERGED_HEADING)[0]
         tx.create(fields, without_empty_sections(sources[0].kind, text))
-        tx.record = {PROMOTES: ids}
-        tx.rationale = _evidence(promotion)
+        tx.request = ProposalRequest({PROMOTES: ids}, _evidence(promotion))
     return promotion._replace(proposal=tx.result.proposal)
 
 

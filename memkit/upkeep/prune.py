@@ -1,7 +1,7 @@
 """Archiving what has gone unseen for long."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
@@ -9,13 +9,10 @@ from memkit.model.errors import InvalidInput
 from memkit.model.settings import SETTING_SPECS
 from memkit.model.text import counted
 from memkit.model.times import days_ago, stamp
-from memkit.model.written import Written
+from memkit.model.written import WriteOptions, Written
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.upkeep.scope import covered
-
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 
 class Pruning(NamedTuple):
@@ -41,11 +38,11 @@ class Pruning(NamedTuple):
 
 
 def prune(
-    store: "Store",
+    store: Store,
     days: int | None = None,
     *,
     dry_run: bool = False,
-    **options: "Unpack[WriteOptions]",
+    **options: Unpack[WriteOptions],
 ) -> Pruning:
     """Archive entries unseen for more than `days`, and old completed sessions, in one commit."""
     if dry_run:
@@ -59,7 +56,7 @@ def prune(
     return plan._replace(written=tx.result)
 
 
-def prunable(store: "Store", snapshot: "Snapshot", days: int) -> list[Filter]:
+def prunable(store: Store, snapshot: Snapshot, days: int) -> list[Filter]:
     """What a prune takes. An undated entry is before no time, so it stays."""
     ordinary = covered(store, snapshot)._replace(severities=["standard"], pinned=False)
     sessions = ordinary._replace(
@@ -69,10 +66,10 @@ def prunable(store: "Store", snapshot: "Snapshot", days: int) -> list[Filter]:
         before=days_ago(snapshot.settings.get("prune.session_days")),
     )
     kinds = snapshot.settings.get("prune.kinds")
-    return [ordinary._replace(kinds=kinds, before=days_ago(days))] * bool(kinds) + [sessions]
+    return ([ordinary._replace(kinds=kinds, before=days_ago(days))] if kinds else []) + [sessions]
 
 
-def _plan(store: "Store", snapshot: "Snapshot", days: int | None) -> Pruning:
+def _plan(store: Store, snapshot: Snapshot, days: int | None) -> Pruning:
     try:
         age = SETTING_SPECS["prune.days"].read(
             snapshot.settings.get("prune.days") if days is None else days

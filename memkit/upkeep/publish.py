@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
@@ -13,13 +13,12 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
 from memkit.model.text import counted
+from memkit.read.handle import PathLike
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.upkeep.file_edits import FileEdit, apply_edits, read_text, real_path, why_outside
 from memkit.upkeep.rules_block import has_block, rules_edit
 from memkit.upkeep.skill_files import skill_edits
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import PathLike, Store
 
 _AGENTS, _CLAUDE = "AGENTS.md", "CLAUDE.md"
 
@@ -42,10 +41,10 @@ class Publication(NamedTuple):
 
 
 def plan_publication(
-    store: "Store",
+    store: Store,
     *,
-    file: "PathLike | None" = None,
-    skills_folder: "PathLike | None" = None,
+    file: PathLike | None = None,
+    skills_folder: PathLike | None = None,
     with_global: bool = False,
 ) -> Publication:
     """What publishing would change. Nothing is written."""
@@ -59,13 +58,17 @@ def plan_publication(
             hint="publish in a project, where --with-global adds global rules; or name a --file",
         )
     root = place.root or store.folder
-    projects = [*snapshot.projects.names_of(place.name), *[GLOBAL] * with_global]
+    projects = [*snapshot.projects.names_of(place.name), *([GLOBAL] if with_global else [])]
     rules, skills = (_approved(store, snapshot, projects, kind) for kind in ("rule", "skill"))
     files = [_named(store, file)] if file else _instruction_files(store, root)
     folders = [_named(store, skills_folder)] if skills_folder else _skill_folders(root, files)
     if place.name == GLOBAL and not skills_folder:
         if skills:
-            store.note(f"left out {counted(len(skills), 'skill')}; name a folder with --skills")
+            store.note(
+                "skipped",
+                f"left out {counted(len(skills), 'skill')}",
+                "name a folder with --skills",
+            )
         skills, folders = [], []
 
     def is_ours(id_: str) -> bool:
@@ -86,32 +89,34 @@ def publish(publication: Publication, *, overwrite: bool = False) -> None:
     apply_edits(publication.edits, retry="try again")
 
 
-def _approved(store: "Store", snapshot: "Snapshot", projects: list[str], kind: str) -> list[Entry]:
+def _approved(store: Store, snapshot: Snapshot, projects: list[str], kind: str) -> list[Entry]:
     """The gravest first, then the oldest, so that a new one moves no other."""
     where = Filter(projects=projects, kinds=[kind])
     if unreviewed := snapshot.count(where._replace(unreviewed=True)):
-        store.note(f"left out {counted(unreviewed, 'unreviewed ' + kind)}; see: memkit review")
+        store.note(
+            "skipped", f"left out {counted(unreviewed, 'unreviewed ' + kind)}", "see: memkit review"
+        )
     everywhere = where._replace(projects=[GLOBAL], unreviewed=False)
     if GLOBAL not in projects and (others := snapshot.count(everywhere)):
-        store.note(f"left out {counted(others, 'global ' + kind)}; add --with-global")
+        store.note("skipped", f"left out {counted(others, 'global ' + kind)}", "add --with-global")
     entries = snapshot.select(where._replace(unreviewed=False))
     return sorted(entries, key=lambda e: (-SEVERITIES.index(e.severity), e.created or "", e.id))
 
 
-def _instruction_files(store: "Store", root: Path) -> list[Path]:
+def _instruction_files(store: Store, root: Path) -> list[Path]:
     """Those that have the block; else the first that is there; else a new AGENTS.md."""
     agents, claude = root / _AGENTS, root / _CLAUDE
     present = _distinct(path for path in (agents, claude) if os.path.lexists(path))
     files = [path for path in present if has_block(path)] or present[:1] or [agents]
     if claude in present and claude not in files and f"@{_AGENTS}" not in (read_text(claude) or ""):
-        store.note(f"Claude Code reads only {_CLAUDE}; add the line @{_AGENTS} to it")
+        store.note("next_step", f"Claude Code reads only {_CLAUDE}; add the line @{_AGENTS} to it")
     return files
 
 
 def _skill_folders(root: Path, files: list[Path]) -> list[Path]:
     names = {file.name for file in files}
     for_claude = _CLAUDE in names or (root / _CLAUDE).exists() or (root / ".claude").is_dir()
-    tops = [".agents"] * (names != {_CLAUDE}) + [".claude"] * for_claude
+    tops = ([".agents"] if names != {_CLAUDE} else []) + ([".claude"] if for_claude else [])
     return _distinct(root / top / "skills" for top in tops)
 
 
@@ -133,5 +138,5 @@ def _distinct(paths: Iterable[Path]) -> list[Path]:
     return list(first.values())
 
 
-def _named(store: "Store", name: "PathLike") -> Path:
+def _named(store: Store, name: PathLike) -> Path:
     return store.folder / os.path.expanduser(name)

@@ -11,14 +11,13 @@ from memkit.model.superseding import opened
 from memkit.model.text import decode
 from memkit.model.times import stamp
 from memkit.upkeep.links import FIELDS, BrokenLink
-from memkit.write.secret_guard import redacted
+from memkit.write.transaction import Transaction
 
 if TYPE_CHECKING:
     from memkit.upkeep.inspection import Inspection
-    from memkit.write.transaction import Transaction
 
 
-def repair(tx: "Transaction", inspection: "Inspection") -> None:
+def repair(tx: Transaction, inspection: "Inspection") -> None:
     """Draft every repair. Text comes first, while each file is still where it was found."""
     if tx.options.get("redact"):
         _redact(tx, {problem.path for problem in inspection.problems if problem.fault == "secret"})
@@ -39,22 +38,22 @@ def repair(tx: "Transaction", inspection: "Inspection") -> None:
             _move(tx, entry)
 
 
-def _current(tx: "Transaction", path: str) -> Entry | None:
+def _current(tx: Transaction, path: str) -> Entry | None:
     """None for an unsigned change, which a repair must not sign on the way."""
     is_open = is_entry_path(path) and path not in tx.snapshot.unsigned
     return try_entry(path, tx.read(path)) if is_open else None
 
 
-def _redact(tx: "Transaction", paths: set[str]) -> None:
+def _redact(tx: Transaction, paths: set[str]) -> None:
     for path in sorted(paths - tx.snapshot.unsigned.keys()):
         data = tx.read(path)
         if data and b"\0" not in data:  # Rewriting a binary file as text would ruin it.
-            tx.put(path, redacted(tx, decode(data)))
+            tx.put(path, tx.redacted(decode(data)))
     if paths:
-        tx.store.note("history still holds each secret, so revoke it")
+        tx.store.note("caution", "history still holds each secret, so revoke it")
 
 
-def _relink(tx: "Transaction", entry: Entry, link: BrokenLink) -> None:
+def _relink(tx: Transaction, entry: Entry, link: BrokenLink) -> None:
     if link.field in FIELDS:
         kept = [id_ for id_ in entry.fields.get(link.field, ()) if id_ != link.target]
         mended = revise(entry, {link.field: kept})
@@ -64,11 +63,11 @@ def _relink(tx: "Transaction", entry: Entry, link: BrokenLink) -> None:
     tx.put(entry.path, mended.text)
 
 
-def _move(tx: "Transaction", entry: Entry) -> None:
+def _move(tx: Transaction, entry: Entry) -> None:
     """Give an entry the name that memkit would have given it."""
     folder = folder_for(entry.kind, entry.project, entry.created or stamp())
     stem = stem_for(entry.title, entry.id.lower())
-    names = (f"{folder}/{stem}{f'-{n}' * (n > 1)}.md" for n in count(1))
+    names = (f"{folder}/{stem}-{n}.md" if n > 1 else f"{folder}/{stem}.md" for n in count(1))
     path = next(name for name in names if tx.read(name) is None)
     tx.put(entry.path, None)
     tx.put(path, revise(entry, {}, path=path).text)

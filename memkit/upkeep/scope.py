@@ -1,16 +1,12 @@
 """Which entries upkeep covers."""
 
-from typing import TYPE_CHECKING
-
 from memkit.index.catalog import Filter
 from memkit.read.opt_out import hidden_projects
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 
 
-def covered(store: "Store", snapshot: "Snapshot") -> Filter:
+def covered(store: Store, snapshot: Snapshot) -> Filter:
     """Live memory of the project that the caller named, else of all that are not opted out."""
     if store.named_project:
         return Filter(projects=snapshot.projects.names_of(store.current_project(snapshot).name))

@@ -14,6 +14,7 @@ from memkit.model.fields import SEVERITIES, read_list
 from memkit.proposals.viewed import entry_version
 from memkit.read.difference import describe
 from memkit.read.kinds import memory_kinds
+from memkit.read.queries import resolve
 from memkit.web.stamps import as_opened, stamped_page
 from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit
@@ -33,7 +34,7 @@ def form(visit: Visit, error: MemkitError | None = None) -> Response:
         values=_form_values(entry) | (_changed(visit, opened) if error else {}),
         kinds=list(dict.fromkeys([*memory_kinds(visit.store.snapshot()), entry.kind])),
         severities=SEVERITIES,
-        while_git_runs=describe([since]) if entry_version(opened) != entry_version(entry) else [],
+        meanwhile=describe([since]) if entry_version(opened) != entry_version(entry) else [],
         error=error,
     )
 
@@ -66,7 +67,7 @@ def restore(visit: Visit) -> Response:
 def entry_as_shown(visit: Visit) -> Iterator[Entry]:
     """The entry, with the store locked, if it is still as the form's page showed it."""
     with visit.store.writing() as snapshot:
-        entry = snapshot.resolve(visit.id)
+        entry = resolve(visit.store, snapshot, visit.id)
         if entry_version(entry) != visit.typed("version"):
             raise Outdated(
                 "this entry has changed since you opened it; nothing was written",

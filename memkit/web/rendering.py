@@ -32,8 +32,8 @@ def local(time: str) -> datetime:
 def _day(day: date) -> str:
     today = now().astimezone().date()
     near = {today: "Today", today - timedelta(days=1): "Yesterday"}
-    return near.get(day) or f"{day:%A} {day.day} {day:%B}" + f" {day.year}" * (
-        day.year != today.year
+    return near.get(day) or f"{day:%A} {day.day} {day:%B}" + (
+        f" {day.year}" if day.year != today.year else ""
     )
 
 

@@ -106,7 +106,7 @@ class Visit:
 
     def take_notes(self) -> list[str]:
         # That there is more than a limit let through is said by the links to further pages.
-        return [note for note in self.store.take_notes() if "raise --limit" not in note]
+        return [notice.worded() for notice in self.store.take_notices() if notice.code != "more"]
 
 
 def bare_error(error: MemkitError, status: int | None = None) -> Response:

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Unpack
 
+from memkit.model.entry import Entry
 from memkit.model.text import one_line
+from memkit.model.written import WriteOptions
+from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     UNTITLED,
-    LiveSession,
     client_session_id,
     editing_live,
     is_over,
@@ -15,15 +17,14 @@ from memkit.read.live_sessions import (
     quiet_before,
 )
 from memkit.read.opt_out import hidden_projects
+from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import LiveSession
+from memkit.store import Store
 from memkit.work.ledger import drop_pending, pending_rows, put_pending
 from memkit.work.record_text import HEADINGS
 from memkit.work.sessions import Session, get_session
 
 if TYPE_CHECKING:
-    from memkit.model.entry import Entry
-    from memkit.model.written import WriteOptions
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
     from memkit.write.transaction import Transaction
 
 
@@ -37,7 +38,7 @@ class Checkpoint:
 
     def save(
         self, id_: str, changes: Mapping[str, Any] | None = None, *, live: LiveSession | None = None
-    ) -> "Entry":
+    ) -> Entry:
         """Write a session with what is pending and these changes. `live` is for a new one."""
         from memkit.work.records import put_record
 
@@ -67,14 +68,9 @@ class Checkpoint:
             if state:
                 self.save(id_, state)
 
-    def belongs_to(self, session: str | None) -> None:
-        self.tx.caller = self.tx.caller._replace(session=session)
-
 
 @contextmanager
-def checkpointing(
-    store: "Store", op: str, **options: "Unpack[WriteOptions]"
-) -> Iterator[Checkpoint]:
+def checkpointing(store: Store, op: str, **options: Unpack[WriteOptions]) -> Iterator[Checkpoint]:
     """A transaction on work records. Pending usage rides along with any session that it saves."""
     with store.writing():
         with store.transaction(op, **options) as tx:
@@ -91,7 +87,7 @@ def closing(status: str, time: str | None) -> dict[str, Any]:
     return {"status": status, "ended": time}
 
 
-def left_behind(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, Any]]:
+def left_behind(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
     """The other live sessions that need a commit, each with its change of state.
 
     Those that are over and have nothing to record are dropped on the way.
@@ -114,7 +110,7 @@ def left_behind(store: "Store", snapshot: "Snapshot") -> dict[str, dict[str, Any
     return left
 
 
-def has_content(store: "Store", session: Session, live: LiveSession) -> bool:
+def has_content(store: StoreHandle, session: Session, live: LiveSession) -> bool:
     if "reopens" in live:
         return bool(live["pending"] or live.get("prompts"))
     if not session.is_blank or any(row["session"] == session.id for row in pending_rows(store)):
@@ -128,7 +124,7 @@ def _title(session: Session | None, values: Mapping[str, Any]) -> str:
     return one_line(values.get("task") or "", 72) or (session.title if session else UNTITLED)
 
 
-def _drop_committed(store: "Store", point: Checkpoint) -> None:
+def _drop_committed(store: Store, point: Checkpoint) -> None:
     """Take what was committed out of the live state, and keep what hooks have added since."""
     if not point.saved:
         return
@@ -139,13 +135,13 @@ def _drop_committed(store: "Store", point: Checkpoint) -> None:
             live = sessions.setdefault(id_, saved)
             done = saved["pending"]
             live["pending"] = {k: v for k, v in live["pending"].items() if v != done.get(k)}
-            live["named"] = live.get("named") or saved.get("named")
+            live["named"] = live.get("named") or saved.get("named", False)
             live.pop("reopens", None)
             if id_ in point.closed or point.tx.result.proposal:
                 del sessions[id_]
 
 
-def discard_live(store: "Store", ids: list[str]) -> None:
+def discard_live(store: StoreHandle, ids: list[str]) -> None:
     if ids:
         with editing_live(store) as sessions:
             for id_ in ids:

@@ -3,19 +3,18 @@
 import re
 from contextlib import suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.git.locate import checkout_at
 from memkit.git.refs import current_branch
 from memkit.git.runner import Git
 from memkit.model.text import counted
 from memkit.model.times import now, stamp
+from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import opt_out_reason
+from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import CURRENT_JOB, CurrentJobFile
 from memkit.work.jobs import Job, project_jobs
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 _KEPT_CHANGES = 100
 
@@ -42,7 +41,7 @@ class FocusChange(NamedTuple):
         return self._asdict()
 
 
-def current_job(store: "Store", snapshot: "Snapshot", prompt: str | None = None) -> Focus | None:
+def current_job(store: StoreHandle, snapshot: Snapshot, prompt: str | None = None) -> Focus | None:
     """The job set by hand, else the one that the branch or recent prompts point to.
 
     `prompt` is one more piece of evidence. Only its cue words are kept.
@@ -51,7 +50,7 @@ def current_job(store: "Store", snapshot: "Snapshot", prompt: str | None = None)
     jobs = [job for job in jobs if not job.entry.archived]
     if not jobs:
         return None
-    state = store.local.read("focus")
+    state = store.local.read(CURRENT_JOB)
     branch = branch_of(store, snapshot)
     cutoff = stamp(now() - timedelta(hours=snapshot.settings.get("jobs.focus_hours")))
     cued = [cue for cue in state.get("cued", []) if cue["time"] > cutoff]
@@ -70,37 +69,37 @@ def current_job(store: "Store", snapshot: "Snapshot", prompt: str | None = None)
         or _by_cues(jobs, cued + heard, needed)
     )
     if (heard or (focus and _is_news(state, focus))) and not opt_out_reason(store, snapshot):
-        with suppress(OSError), store.local.editing("focus") as state:
+        with suppress(OSError), store.local.editing(CURRENT_JOB) as state:
             state["cued"] = (cued + heard)[-_KEPT_CHANGES:]
             if focus:
                 _log(state, focus)
     return focus
 
 
-def set_focus(store: "Store", job: Job, evidence: str) -> None:
+def set_focus(store: StoreHandle, job: Job, evidence: str) -> None:
     """Make a job current by hand."""
-    with store.local.editing("focus") as state:
+    with store.local.editing(CURRENT_JOB) as state:
         state.setdefault("hand", {})[job.project] = {"job": job.id, "evidence": evidence}
         state["hand"][job.project]["time"] = state.setdefault("chosen", {})[job.id] = stamp()
         _log(state, Focus(job, "hand", evidence))
 
 
-def clear_focus(store: "Store") -> None:
+def clear_focus(store: StoreHandle) -> None:
     """Leave the project's current job to inference again."""
     project = store.current_project(store.snapshot()).name
-    with store.local.editing("focus") as state:
+    with store.local.editing(CURRENT_JOB) as state:
         state.get("hand", {}).pop(project, None)
 
 
-def focus_changes(store: "Store") -> list[FocusChange]:
+def focus_changes(store: StoreHandle) -> list[FocusChange]:
     """The project's recent changes of focus, newest first."""
     snapshot = store.snapshot()
     names = snapshot.projects.names_of(store.current_project(snapshot).name)
-    changes = map(FocusChange._make, store.local.read("focus").get("changes", []))
+    changes = map(FocusChange._make, store.local.read(CURRENT_JOB).get("changes", []))
     return [change for change in changes if change.project in names][::-1]
 
 
-def branch_of(store: "Store", snapshot: "Snapshot") -> str | None:
+def branch_of(store: StoreHandle, snapshot: Snapshot) -> str | None:
     """The branch that is checked out in the caller's project."""
     root = store.current_project(snapshot).root
     checkout = checkout_at(root) if root else None
@@ -155,12 +154,12 @@ def _has(words: str, phrase: str) -> bool:
     return wanted != " " and (wanted.strip() if is_unspaced else wanted) in words
 
 
-def _is_news(state: dict[str, Any], focus: Focus) -> bool:
+def _is_news(state: CurrentJobFile, focus: Focus) -> bool:
     own = [change for change in state.get("changes", []) if change[1] == focus.job.project]
     return not own or own[-1][2:4] != [focus.job.name, focus.basis]
 
 
-def _log(state: dict[str, Any], focus: Focus) -> None:
+def _log(state: CurrentJobFile, focus: Focus) -> None:
     if _is_news(state, focus):
         change = [stamp(), focus.job.project, focus.job.name, focus.basis, focus.evidence]
         state["changes"] = [*state.get("changes", []), change][-_KEPT_CHANGES:]

@@ -3,14 +3,12 @@
 import posixpath
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from memkit.git.runner import Git, as_text
 from memkit.model.errors import InvalidInput
+from memkit.read.handle import StoreHandle
+from memkit.repo.local_state import DONE_WHEN
 from memkit.work.jobs import Job
-
-if TYPE_CHECKING:
-    from memkit.store import Store
 
 
 def checked_glob(glob: str) -> str:
@@ -21,7 +19,7 @@ def checked_glob(glob: str) -> str:
         )
     if not (tidy := posixpath.normpath(plain).strip()).strip("."):
         raise InvalidInput(f"'{glob}' names no file", hint="write a pattern such as docs/*.pdf")
-    return tidy + "/" * plain.endswith("/")
+    return tidy + ("/" if plain.endswith("/") else "")
 
 
 def matches(glob: str, path: str) -> bool:
@@ -36,14 +34,14 @@ def matches(glob: str, path: str) -> bool:
     return len(names) in reached
 
 
-def new_match(store: "Store", job: Job, root: Path, *, afresh: bool = False) -> str | None:
+def new_match(store: StoreHandle, job: Job, root: Path, *, afresh: bool = False) -> str | None:
     """A matching file that was not there at the first look, or at the last one made `afresh`.
 
     File times would not do: a checkout sets them all.
     """
     found = _matching_files(root, job.done_when or "")
     look = [job.done_when, len(job.restarts), str(root)]
-    with store.local.editing("done-when") as looks:
+    with store.local.editing(DONE_WHEN) as looks:
         if afresh or looks.get(job.id, {}).get("look") != look:
             looks[job.id] = {"look": look, "files": sorted(found)}
         return min(found - {*looks[job.id]["files"]}, default=None)

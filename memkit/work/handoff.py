@@ -1,17 +1,15 @@
 """The hand-off as data, and the nudge about a job in another project."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.model.entry import Entry
 from memkit.model.times import days_ago
 from memkit.read.live_sessions import SESSIONS
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
 from memkit.work.record_text import HEADINGS, read_sections
 from memkit.work.sessions import Session, current_session, scoped, select_sessions
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 _LOOKED_AT = 30
 
@@ -73,7 +71,7 @@ class Nudge(NamedTuple):
         return self.job.to_json() | {"freshness": self.freshness}
 
 
-def latest_handoff(store: "Store", snapshot: "Snapshot") -> Handoff | None:
+def latest_handoff(store: Store, snapshot: Snapshot) -> Handoff | None:
     """What a session that starts here should know.
 
     That is the caller's own session once it has notes, as after compaction; else the project's
@@ -93,7 +91,7 @@ def latest_handoff(store: "Store", snapshot: "Snapshot") -> Handoff | None:
     return Handoff(session, job_of(store, snapshot, session)) if session else None
 
 
-def nudge(store: "Store", snapshot: "Snapshot") -> Nudge | None:
+def nudge(store: Store, snapshot: Snapshot) -> Nudge | None:
     """The job in flight in another project that was worked on last, if that was lately."""
     here = store.current_project(snapshot).name
     where = scoped(store, snapshot, JOBS, True)._replace(statuses=["in_flight"])
@@ -106,7 +104,7 @@ def nudge(store: "Store", snapshot: "Snapshot") -> Nudge | None:
     return None
 
 
-def job_of(store: "Store", snapshot: "Snapshot", session: Session) -> Job | None:
+def job_of(store: Store, snapshot: Snapshot, session: Session) -> Job | None:
     jobs = project_jobs(store, snapshot, session.project) if session.job else []
     return next(iter(matching_jobs(jobs, session.job or "")), None)
 

@@ -5,14 +5,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from memkit.git.locate import checkout_around
+from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.fields import read_list
 from memkit.model.text import counted
 from memkit.model.times import stamp
-from memkit.model.written import Written
+from memkit.model.written import WriteOptions, Written
 from memkit.read.current_project import project_of_checkout
 from memkit.read.live_sessions import live_sessions
 from memkit.read.opt_out import refuse_if_opted_out
+from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import SYNC
+from memkit.store import Store
 from memkit.work.checkpoints import Checkpoint, checkpointing
 from memkit.work.current_job import set_focus
 from memkit.work.done_when import checked_glob, matches, new_match
@@ -30,22 +34,18 @@ from memkit.work.session_tracker import may_record, project_path
 from memkit.work.sessions import current_session, get_session, scoped
 
 if TYPE_CHECKING:
-    from memkit.model.entry import Entry
-    from memkit.model.written import WriteOptions
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
     from memkit.write.transaction import Transaction
 
 
 def start_job(
-    store: "Store",
+    store: Store,
     name: str,
     *,
     goal: str | None = None,
     cues: Sequence[str] = (),
     done_when: str | None = None,
     branch: str | None = None,
-    **options: "Unpack[WriteOptions]",
+    **options: Unpack[WriteOptions],
 ) -> Written:
     """Put a job in flight, new or not, and make it the current one.
 
@@ -74,18 +74,18 @@ def start_job(
     return tx.result
 
 
-def park_job(store: "Store", name: str, **options: "Unpack[WriteOptions]") -> Written:
+def park_job(store: Store, name: str, **options: Unpack[WriteOptions]) -> Written:
     """Set a job aside, with its open sessions' hand-off. The `reason` stays in its record."""
     return _stop(store, name, "parked", options)
 
 
-def complete_job(store: "Store", name: str, **options: "Unpack[WriteOptions]") -> Written:
+def complete_job(store: Store, name: str, **options: Unpack[WriteOptions]) -> Written:
     """Mark a job as done."""
     return _stop(store, name, "completed", options)
 
 
 def focus_on(
-    store: "Store", name: str, evidence: str = "chosen by hand", project: str | None = None
+    store: Store, name: str, evidence: str = "chosen by hand", project: str | None = None
 ) -> Job:
     """Make a job that is in flight the project's current one, without a commit."""
     snapshot = store.snapshot()
@@ -99,28 +99,28 @@ def focus_on(
     return job
 
 
-def file_written(store: "Store", file: str) -> list[Job]:
+def file_written(store: Store, file: str) -> list[Job]:
     """Complete the project's jobs whose `done_when` matches a file that was just written."""
     path = project_path(store, store.snapshot(), file) or ""
     return _complete_by(store, lambda job: path if matches(job.done_when or "", path) else None)
 
 
-def complete_finished_jobs(store: "Store") -> list[Job]:
+def complete_finished_jobs(store: Store) -> list[Job]:
     """Complete the project's jobs whose file has appeared without any hook telling of it."""
     root = _own_root(store)
     done = _complete_by(store, lambda job: new_match(store, job, root)) if root else []
     for job in done:
-        store.note(f"completed the job {job.name}: {job.reason}")
+        store.note("done", f"completed the job {job.name}: {job.reason}")
     return done
 
 
-def park_idle_jobs(store: "Store", but: str = "") -> Written | None:
+def park_idle_jobs(store: Store, but: str = "") -> Written | None:
     """Record as parked the jobs that reads already show so.
 
     A clone that has not synced since a job fell idle cannot know that nobody worked on it.
     """
 
-    def idle(snapshot: "Snapshot") -> list[Job]:
+    def idle(snapshot: Snapshot) -> list[Job]:
         where = scoped(store, snapshot, JOBS, True)._replace(statuses=["in_flight"])
         jobs = [job for job in select_jobs(store, snapshot, where) if job.is_idle]
         spared = matching_jobs(jobs, but)
@@ -131,14 +131,14 @@ def park_idle_jobs(store: "Store", but: str = "") -> Written | None:
     from memkit.work.records import job_state
 
     with store.transaction("job") as tx:
-        tx.caller = tx.caller._replace(session=None)
+        tx.set_session(None)
         jobs = idle(tx.snapshot)
         for job in jobs:
             # Undated, so that any change on another machine wins a merge.
             tx.update(job.entry, job_state("parked", job.parked, job.reason), dated=False)
             tx.subject, tx.reason = f"Park job: {job.name}", job.reason
-            store.note(f"parked {job.name} in {job.project}: {job.reason}")
-        if jobs[1:]:
+            store.note("done", f"parked {job.name} in {job.project}: {job.reason}")
+        if len(jobs) > 1:
             tx.subject = f"Park {counted(len(jobs), 'job')}"
     return tx.result
 
@@ -149,10 +149,9 @@ def put_in_flight(
     fields: Mapping[str, Any] | None = None,
     goal: str | None = None,
     project: str | None = None,
-) -> "Entry":
+) -> Entry:
     """Create the project's job of this name, or take it up again."""
     from memkit.work.records import free_job_id, job_state, put_record
-    from memkit.write.secret_guard import redacted
 
     project = tx.use_project(project)
     values = job_state("in_flight", None) | {"archived": None, **(fields or {})}
@@ -164,7 +163,7 @@ def put_in_flight(
         if known[0].is_idle:
             values["updated"] = stamp()
     else:
-        title = job_name(redacted(tx, name))
+        title = job_name(tx.redacted(name))
         _refuse_hidden_secret(name, tx)
         id_ = free_job_id(tx, project, title)
         values |= {"title": title, "kind": "job", "project": project}
@@ -172,11 +171,10 @@ def put_in_flight(
     return entry
 
 
-def _has_synced_since(store: "Store", time: str | None) -> bool:
+def _has_synced_since(store: Store, time: str | None) -> bool:
     """True too for a store that never syncs."""
-    from memkit.sync.remote import STATE
 
-    synced = store.local.read(STATE).get("time")
+    synced = store.local.read(SYNC).get("time")
     return not synced or synced >= (time or "")
 
 
@@ -192,7 +190,7 @@ def _refuse_hidden_secret(name: str, tx: "Transaction") -> None:
         )
 
 
-def _stop(store: "Store", name: str, status: str, options: "WriteOptions") -> Written:
+def _stop(store: Store, name: str, status: str, options: WriteOptions) -> Written:
     from memkit.work.records import job_state
 
     park_idle_jobs(store, but=name)
@@ -211,7 +209,7 @@ def _stop(store: "Store", name: str, status: str, options: "WriteOptions") -> Wr
     return tx.result
 
 
-def _own_job(store: "Store", snapshot: "Snapshot", name: str) -> Job:
+def _own_job(store: Store, snapshot: Snapshot, name: str) -> Job:
     own = project_jobs(store, snapshot)
     if found := matching_jobs(own, name):
         return found[0]
@@ -233,7 +231,7 @@ def _save_sessions_of(point: Checkpoint, job: Job) -> None:
             point.save(id_)
 
 
-def _complete_by(store: "Store", file_of: Callable[[Job], str | None]) -> list[Job]:
+def _complete_by(store: Store, file_of: Callable[[Job], str | None]) -> list[Job]:
     snapshot = store.snapshot()
     waiting = [j for j in project_jobs(store, snapshot) if j.status != "completed" and j.done_when]
     if not (
@@ -246,7 +244,7 @@ def _complete_by(store: "Store", file_of: Callable[[Job], str | None]) -> list[J
     return [job for job in project_jobs(store, store.snapshot()) if job.id in done] if done else []
 
 
-def _own_root(store: "Store") -> Path | None:
+def _own_root(store: Store) -> Path | None:
     """The top of the caller's checkout, unless another project is named."""
     snapshot = store.snapshot()
     checkout = checkout_around(store.folder)

@@ -5,22 +5,21 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import timedelta
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
-from memkit.model.names import nearest
+from memkit.model.names import did_you_mean
 from memkit.model.text import counted
 from memkit.model.times import days_ago, parse_time, stamp
+from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import SESSIONS, live_sessions
 from memkit.read.queries import note_caveats
+from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import CURRENT_JOB
 from memkit.work.record_text import read_sections, status_in, text_in, texts_in, time_in
 from memkit.work.sessions import get_session, note_elsewhere, scoped
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 JOBS = Filter(areas=["work"], kinds=["job"])
 STATES = ("in_flight", "parked", "completed")
@@ -78,7 +77,7 @@ def job_name(text: str) -> str:
     raise InvalidInput("a job needs a name")
 
 
-def list_jobs(store: "Store", *, all_projects: bool = False) -> list[Job]:
+def list_jobs(store: StoreHandle, *, all_projects: bool = False) -> list[Job]:
     """Jobs in flight, then parked, then completed; of each, the newest first."""
     snapshot = store.snapshot()
     jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, all_projects))
@@ -88,7 +87,7 @@ def list_jobs(store: "Store", *, all_projects: bool = False) -> list[Job]:
     return sorted(jobs, key=lambda job: STATES.index(job.status))
 
 
-def select_jobs(store: "Store", snapshot: "Snapshot", where: Filter = JOBS) -> list[Job]:
+def select_jobs(store: StoreHandle, snapshot: Snapshot, where: Filter = JOBS) -> list[Job]:
     """The jobs that a filter covers, most recently worked on first."""
     jobs: dict[tuple[str, str], Job] = {}
     for job in (_job(snapshot, entry) for entry in snapshot.select(where)):
@@ -102,13 +101,13 @@ def select_jobs(store: "Store", snapshot: "Snapshot", where: Filter = JOBS) -> l
     return sorted(jobs.values(), key=lambda job: job.last_active or "", reverse=True)
 
 
-def project_jobs(store: "Store", snapshot: "Snapshot", project: str | None = None) -> list[Job]:
+def project_jobs(store: StoreHandle, snapshot: Snapshot, project: str | None = None) -> list[Job]:
     """All jobs of one project, by default the caller's, archived ones included."""
     names = snapshot.projects.names_of(store.current_project(snapshot, project).name)
     return select_jobs(store, snapshot, JOBS._replace(projects=names, archived=None))
 
 
-def jobs_named(store: "Store", name: str) -> list[Job]:
+def jobs_named(store: StoreHandle, name: str) -> list[Job]:
     """The job of this name or id in every project that has it."""
     snapshot = store.snapshot()
     jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
@@ -126,9 +125,9 @@ def find_job(jobs: list[Job], ref: str) -> Job:
     """The first of these jobs with this name or id; else an error that suggests the nearest."""
     if found := matching_jobs(jobs, ref):
         return found[0]
-    guess = nearest(_folded(ref), {job.name for job in jobs})
+    guess = did_you_mean(_folded(ref), {job.name for job in jobs})
     raise NotFound(
-        f"there is no job '{ref}'" + (f" (did you mean {guess}?)" if guess else ""),
+        f"there is no job '{ref}'{guess}",
         hint="see: memkit job list --all-projects",
     )
 
@@ -150,7 +149,7 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", "-".join(text.lower().split()))
 
 
-def _job(snapshot: "Snapshot", entry: Entry) -> Job:
+def _job(snapshot: Snapshot, entry: Entry) -> Job:
     fields = entry.fields
     status = status_in(entry.status, STATES)
     changed = time_in(fields.get(status)) or entry.updated
@@ -174,10 +173,10 @@ def _job(snapshot: "Snapshot", entry: Entry) -> Job:
 
 
 def _last_worked(
-    store: "Store", snapshot: "Snapshot", jobs: list[Job]
+    store: StoreHandle, snapshot: Snapshot, jobs: list[Job]
 ) -> dict[tuple[str, str], str]:
     """When each job was last changed, chosen by hand, or worked on in a session."""
-    chosen = store.local.read("focus").get("chosen", {})
+    chosen = store.local.read(CURRENT_JOB).get("chosen", {})
     worked = {(j.project, j.name): max(j.last_active or "", chosen.get(j.id, "")) for j in jobs}
 
     def count(project: str, job: object, time: str | None) -> None:
@@ -200,7 +199,7 @@ def _last_worked(
     return worked
 
 
-def _parked_if_idle(snapshot: "Snapshot", job: Job) -> Job:
+def _parked_if_idle(snapshot: Snapshot, job: Job) -> Job:
     if not job.last_active or not snapshot.settings.get("jobs.auto_park"):
         return job
     days = snapshot.settings.get("jobs.idle_days")

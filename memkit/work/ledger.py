@@ -17,29 +17,28 @@ from memkit.model.ledger import (
     row_key,
 )
 from memkit.model.project import Project
+from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects
+from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import PENDING_USAGE
 
 if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
     from memkit.write.transaction import Transaction
 
-_PENDING = "pending-usage"
 
-
-def ledger_rows(store: "Store", snapshot: "Snapshot", since: str | None = None) -> list[Row]:
+def ledger_rows(store: StoreHandle, snapshot: Snapshot, since: str | None = None) -> list[Row]:
     """One row for each key from the day `since` on, whether committed or pending."""
     since = (since or "")[:10]
     rows = [*_read_files(store, snapshot, since), *pending_rows(store)]
     return largest_rows(row for row in rows if row["day"] >= since)
 
 
-def committed_rows(store: "Store", snapshot: "Snapshot", since: str) -> list[Row]:
+def committed_rows(store: StoreHandle, snapshot: Snapshot, since: str) -> list[Row]:
     """The rows of the months from `since` on. A file that cannot be read is reported."""
     return largest_rows(_read_files(store, snapshot, since))
 
 
-def _read_files(store: "Store", snapshot: "Snapshot", since: str) -> list[Row]:
+def _read_files(store: StoreHandle, snapshot: Snapshot, since: str) -> list[Row]:
     paths = [
         path
         for path in snapshot.files("costs/")
@@ -50,7 +49,7 @@ def _read_files(store: "Store", snapshot: "Snapshot", since: str) -> list[Row]:
         try:
             rows += parse_ledger(path, data or b"")
         except BadFile as error:
-            store.note(f"these costs are not counted: {error.message}")
+            store.note("skipped", f"these costs are not counted: {error.message}")
     return rows
 
 
@@ -75,19 +74,19 @@ def put_rows(tx: "Transaction", given: Iterable[Mapping[str, Any]]) -> int:
     return count
 
 
-def pending_rows(store: "Store") -> list[Row]:
-    rows: list[Row] = store.local.read(_PENDING).get("rows", [])
+def pending_rows(store: StoreHandle) -> list[Row]:
+    rows: list[Row] = store.local.read(PENDING_USAGE).get("rows", [])
     return rows
 
 
-def pending_projects(store: "Store") -> list[Project]:
+def pending_projects(store: StoreHandle) -> list[Project]:
     """Projects that the store learns of with the pending rows."""
-    records = store.local.read(_PENDING).get("projects", [])
+    records = store.local.read(PENDING_USAGE).get("projects", [])
     return [Project(key, name, *map(tuple, lists)) for key, name, *lists in records]
 
 
-def add_pending(store: "Store", rows: Iterable[Row], projects: Iterable[Project]) -> None:
-    with store.local.editing(_PENDING) as pending:
+def add_pending(store: StoreHandle, rows: Iterable[Row], projects: Iterable[Project]) -> None:
+    with store.local.editing(PENDING_USAGE) as pending:
         merged = {row_key(row): row for row in (*pending.get("rows", []), *rows)}
         pending |= {"rows": list(merged.values()), "projects": list(projects)}
 
@@ -104,14 +103,15 @@ def put_pending(tx: "Transaction") -> tuple[list[Row], int]:
     return rows, count
 
 
-def drop_pending(store: "Store", rows: list[Row]) -> None:
+def drop_pending(store: StoreHandle, rows: list[Row]) -> None:
     if not rows:
         return
     done = {row_key(row): row for row in rows}
-    with store.local.editing(_PENDING) as pending:
+    with store.local.editing(PENDING_USAGE) as pending:
         pending["rows"] = [row for row in pending.get("rows", []) if row != done.get(row_key(row))]
         if not pending["rows"]:
-            pending.clear()
+            del pending["rows"]
+            pending.pop("projects", [])
 
 
 def _checked(rows: Iterable[Mapping[str, Any]]) -> list[Row]:

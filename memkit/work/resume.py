@@ -1,22 +1,21 @@
 """What can be resumed, in any project, and taking it up."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.model.errors import Ambiguous, InvalidInput, NotFound
-from memkit.model.names import nearest
+from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.names import did_you_mean
 from memkit.model.times import days_ago, stamp
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.queries import note_caveats, unasked_search
+from memkit.read.refs import named_by, the_one
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.work.checkpoints import checkpointing, closing
 from memkit.work.handoff import Handoff, job_of
 from memkit.work.job_changes import focus_on, park_idle_jobs
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
 from memkit.work.sessions import Session, find_session, get_session, scoped, select_sessions
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 _RELATED = 5
 _MOST_DAYS = 36500
@@ -34,7 +33,7 @@ class Resumable(NamedTuple):
         return self._asdict() | {"items": [item.to_json() for item in self.items]}
 
 
-def resumable(store: "Store", *, days: int | None = None) -> Resumable:
+def resumable(store: Store, *, days: int | None = None) -> Resumable:
     """Unfinished sessions, and jobs in flight that have none, of all projects, newest first."""
     snapshot = store.snapshot()
     days = snapshot.settings.get("sessions.resume_days") if days is None else days
@@ -59,7 +58,7 @@ def resumable(store: "Store", *, days: int | None = None) -> Resumable:
     return Resumable(recent, len(items) - len(recent), parked, days)
 
 
-def handoff_of(store: "Store", ref: str) -> Handoff:
+def handoff_of(store: Store, ref: str) -> Handoff:
     """The hand-off of a session, or of a job's last one, with related memory. Nothing changes."""
     snapshot = store.snapshot()
     subject = find_work(store, snapshot, ref)
@@ -73,7 +72,7 @@ def handoff_of(store: "Store", ref: str) -> Handoff:
     return handoff._replace(related=_related(store, handoff))
 
 
-def resume(store: "Store", ref: str) -> Handoff:
+def resume(store: Store, ref: str) -> Handoff:
     """Take up a session or a job in a new session, which inherits the hand-off.
 
     The job is put in flight and made current, and the old session leaves the list.
@@ -98,10 +97,12 @@ def resume(store: "Store", ref: str) -> Handoff:
             point.tx.update(point.tx.touched[id_], {"continues": previous.id})
         point.tx.subject = f"Resume session: {old.title}"
     if proposal := point.tx.result.proposal:
-        store.note(f"taking it up waits in proposal {proposal}: {point.tx.result.held}")
+        store.note("waiting", f"taking it up waits in proposal {proposal}: {point.tx.result.held}")
         return old
     if project != store.current_project(store.snapshot()).name:
-        store.note(f"this is work in {project}: go to its folder, or pass --session {id_}")
+        store.note(
+            "next_step", f"this is work in {project}: go to its folder, or pass --session {id_}"
+        )
     return Handoff(
         get_session(store, store.snapshot(), id_),
         focus_on(store, job, "it was resumed", project) if job else None,
@@ -110,7 +111,7 @@ def resume(store: "Store", ref: str) -> Handoff:
     )
 
 
-def find_work(store: "Store", snapshot: "Snapshot", ref: str) -> Session | Job:
+def find_work(store: Store, snapshot: Snapshot, ref: str) -> Session | Job:
     """The job or session that a REF names. A job of the caller's project comes first."""
     if own := matching_jobs(project_jobs(store, snapshot), ref):
         return own[0]
@@ -120,20 +121,18 @@ def find_work(store: "Store", snapshot: "Snapshot", ref: str) -> Session | Job:
         try:
             return find_session(store, snapshot, ref)
         except NotFound:
-            found = [job for job in jobs if ref and job.id.startswith(ref.lower())]
+            found = named_by(ref, jobs, lambda job: [job.id])
     found = [job for job in found if job.status != "completed"] or found
-    if found[1:]:
-        raise Ambiguous(ref, [(job.id, f"{job.project}: {job.name}") for job in found])
-    if not found:
-        guess = nearest(ref.lower(), {job.name for job in jobs})
-        raise NotFound(
-            f"no job or session matches '{ref}'" + (f" (did you mean {guess}?)" if guess else ""),
-            hint="see: memkit session list, or memkit job list",
-        )
-    return found[0]
+    if job := the_one(ref, found, lambda job: (job.id, f"{job.project}: {job.name}")):
+        return job
+    guess = did_you_mean(ref.lower(), {job.name for job in jobs})
+    raise NotFound(
+        f"no job or session matches '{ref}'{guess}",
+        hint="see: memkit session list, or memkit job list",
+    )
 
 
-def sessions_of(store: "Store", snapshot: "Snapshot", job: Job) -> list[Session]:
+def sessions_of(store: Store, snapshot: Snapshot, job: Job) -> list[Session]:
     """A job's sessions, newest first."""
     where = SESSIONS._replace(projects=snapshot.projects.names_of(job.project))
     return [s for s in select_sessions(store, snapshot, where) if s.job == job.name]
@@ -146,17 +145,17 @@ def _job_is_done(item: Handoff) -> bool:
     return bool(completed and is_left and completed >= (item.subject.last_active or ""))
 
 
-def _last_in_line(store: "Store", snapshot: "Snapshot", session: Session) -> Session:
+def _last_in_line(store: Store, snapshot: Snapshot, session: Session) -> Session:
     seen = {session.id}
     while session.continued_by and session.continued_by not in seen:
         seen.add(session.continued_by)
         session = get_session(store, snapshot, session.continued_by) or session
     if seen - {session.id}:
-        store.note(f"session {session.id} has since taken over from that one")
+        store.note("caution", f"session {session.id} has since taken over from that one")
     return session
 
 
-def _related(store: "Store", handoff: Handoff) -> tuple[Entry, ...]:
+def _related(store: Store, handoff: Handoff) -> tuple[Entry, ...]:
     query = " ".join([handoff.title, handoff.job.name if handoff.job else ""])
     query += " " + " ".join(text[:200] for text in handoff.notes.values())
     hits = unasked_search(store, query, _RELATED, handoff.subject.project)

@@ -1,7 +1,7 @@
 """Starting, updating and ending sessions."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import Any, Unpack, cast
 
 from memkit.model.entry import Entry
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound
@@ -12,6 +12,7 @@ from memkit.model.ids import new_id
 from memkit.model.text import encode
 from memkit.model.times import stamp
 from memkit.model.written import WriteOptions, Written
+from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     SESSIONS,
     client_session_id,
@@ -21,6 +22,8 @@ from memkit.read.live_sessions import (
     open_session_ids,
 )
 from memkit.read.opt_out import refuse_if_opted_out
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.work.checkpoints import Checkpoint, checkpointing, closing
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.job_changes import complete_finished_jobs, focus_on, park_idle_jobs, put_in_flight
@@ -37,10 +40,6 @@ from memkit.work.sessions import (
 )
 from memkit.write.gate import refuse_denied
 
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
-
 # More than this is committed at once, where the limits on an entry are checked.
 _LIVE_BYTES = 20_000
 
@@ -50,7 +49,7 @@ class SessionOptions(Notes, WriteOptions, total=False):
 
 
 def start_session(
-    store: "Store",
+    store: Store,
     title: str,
     *,
     job: str | None = None,
@@ -82,7 +81,7 @@ def start_session(
 
 
 def update_session(
-    store: "Store", ref: str | None = None, **given: Unpack[SessionOptions]
+    store: Store, ref: str | None = None, **given: Unpack[SessionOptions]
 ) -> Written:
     """Write a session's hand-off. `completed` is added to; the other notes are replaced.
 
@@ -96,7 +95,7 @@ def update_session(
         return kept
     with checkpointing(store, "session", **_options(given)) as point:
         session = find_session(store, point.tx.snapshot, session.id)
-        point.belongs_to(session.id)
+        point.tx.set_session(session.id)
         if session.id in live_sessions(store) and session.is_unfinished:
             _mark_active(store, session.id)
         entry = point.tx.touched[session.id] = point.save(session.id, _notes(session, given))
@@ -105,7 +104,7 @@ def update_session(
 
 
 def end_session(
-    store: "Store",
+    store: Store,
     ref: str | None = None,
     *,
     outcome: str | None = None,
@@ -122,7 +121,7 @@ def end_session(
         if session.status != "active" and not session.ended:
             state["updated"] = stamp()
         with checkpointing(store, "session", **_options(given)) as point:
-            point.belongs_to(session.id)
+            point.tx.set_session(session.id)
             changes = _notes(session, given) | state | result
             entry = point.tx.touched[session.id] = point.save(session.id, changes)
             point.tx.subject = f"End session: {entry.title}"
@@ -142,25 +141,25 @@ def open_session(
     id_ = own.id if own else new_id()
     live = live_sessions(store)[id_] if own else new_live(store, project)
     if sibling := client_session_id(store, snapshot, live_sessions(store)):
-        live["hooked"] = live_sessions(store)[sibling].get("hooked")
+        live["hooked"] = live_sessions(store)[sibling].get("hooked", False)
     here = project == store.current_project(snapshot).name
     values = {"branch": branch_of(store, snapshot) if here else None, **changes}
     if own and own.touched:
         values["touched"] = list(dict.fromkeys([*values.get("touched", ()), *own.touched]))
-    point.belongs_to(id_)
+    point.tx.set_session(id_)
     point.save(id_, values, live=live | {"named": True, "active": stamp()})
     if job:
         tx.update(tx.touched[id_], {"job": put_in_flight(tx, job, project=project).title})
     return id_
 
 
-def _unnamed_own(store: "Store", snapshot: "Snapshot") -> Session | None:
+def _unnamed_own(store: StoreHandle, snapshot: Snapshot) -> Session | None:
     sessions = live_sessions(store)
     id_ = client_session_id(store, snapshot, sessions)
     return get_session(store, snapshot, id_) if id_ and not sessions[id_].get("named") else None
 
 
-def _meant(store: "Store", snapshot: "Snapshot", ref: str | None) -> Session:
+def _meant(store: Store, snapshot: Snapshot, ref: str | None) -> Session:
     """The session that is named, or the caller's, or the only one here that was never ended."""
     if ref := ref or store.named_session:
         return find_session(store, snapshot, ref)
@@ -171,7 +170,7 @@ def _meant(store: "Store", snapshot: "Snapshot", ref: str | None) -> Session:
     if not found:
         where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["active"])
         found = [s for s in select_sessions(store, snapshot, where) if s.is_unfinished]
-    if found[1:]:
+    if len(found) > 1:
         raise Ambiguous("the open session", [(session.id, session.title) for session in found])
     if not found:
         raise NotFound("no session is open", hint="start one with: memkit session start TITLE")
@@ -191,8 +190,8 @@ def _options(given: Mapping[str, Any]) -> WriteOptions:
 
 
 def _keep_live(
-    store: "Store",
-    snapshot: "Snapshot",
+    store: Store,
+    snapshot: Snapshot,
     session: Session,
     changes: Mapping[str, Any],
     given: Mapping[str, Any],
@@ -211,16 +210,17 @@ def _keep_live(
         live = sessions.setdefault(session.id, live)
         live["pending"] |= changes
         live |= {"active": stamp(), "named": live.get("named") or "title" in changes}
-    store.note("kept in the live session; its next checkpoint commits it")
+    store.note("done", "kept in the live session; its next checkpoint commits it")
     return Written("live", (_preview(store, snapshot, session.id),))
 
 
-def _preview(store: "Store", snapshot: "Snapshot", id_: str) -> Entry:
+def _preview(store: Store, snapshot: Snapshot, id_: str) -> Entry:
     session = find_session(store, snapshot, id_)
     fields = {"id": id_, "title": session.title, "kind": "session", "project": session.project}
     return Entry(session.path or "", fields, "", "")
 
 
-def _mark_active(store: "Store", id_: str) -> None:
+def _mark_active(store: Store, id_: str) -> None:
     with editing_live(store) as sessions:
-        sessions.get(id_, {})["active"] = stamp()
+        if id_ in sessions:
+            sessions[id_]["active"] = stamp()

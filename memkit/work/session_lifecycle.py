@@ -1,24 +1,18 @@
 """Checkpoints that hooks ask for: when a session starts, compacts or ends."""
 
-from typing import TYPE_CHECKING
-
 from memkit.model.text import counted
 from memkit.model.times import stamp
 from memkit.model.written import Written
-from memkit.read.live_sessions import (
-    LiveSession,
-    live_sessions,
-)
+from memkit.read.live_sessions import live_sessions
+from memkit.repo.local_state import LiveSession
+from memkit.store import Store
 from memkit.work.checkpoints import checkpointing, closing, discard_live, has_content, left_behind
 from memkit.work.ledger import pending_rows
 from memkit.work.session_tracker import may_record
 from memkit.work.sessions import current_session
 
-if TYPE_CHECKING:
-    from memkit.store import Store
 
-
-def checkpoint(store: "Store", *, end: bool = False) -> Written | None:
+def checkpoint(store: Store, *, end: bool = False) -> Written | None:
     """Commit the caller's live session and the pending usage; None if nothing has happened.
 
     With `end` the session is closed: as interrupted if its notes leave work open, else completed.
@@ -54,7 +48,7 @@ def checkpoint(store: "Store", *, end: bool = False) -> Written | None:
     return point.tx.result if point.tx.result.commit else None
 
 
-def pick_up(store: "Store") -> Written | None:
+def pick_up(store: Store) -> Written | None:
     """Commit what other sessions have left, close the quiet ones, and park idle jobs.
 
     A session that was killed cannot be told from one that runs in another window, so it stays
@@ -71,7 +65,7 @@ def pick_up(store: "Store") -> Written | None:
     with checkpointing(store, "checkpoint", redact=True) as point:
         left = left_behind(store, point.tx.snapshot)
         titles = [point.save(id_, state).title for id_, state in left.items()]
-        point.belongs_to(next(iter(left)) if len(left) == 1 else None)
+        point.tx.set_session(next(iter(left)) if len(left) == 1 else None)
         point.tx.subject = (
             f"Checkpoint session: {titles[0]}"
             if len(left) == 1

@@ -1,17 +1,15 @@
 """What was written or proposed during a session."""
 
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.model.times import parse_time, stamp
+from memkit.read.handle import StoreHandle
 from memkit.read.log import log
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS
+from memkit.read.snapshot import Snapshot
 from memkit.work.sessions import Session
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 
 class SessionWrite(NamedTuple):
@@ -29,7 +27,7 @@ class SessionWrite(NamedTuple):
         return self._asdict()
 
 
-def session_writes(store: "Store", session: Session) -> list[SessionWrite]:
+def session_writes(store: StoreHandle, session: Session) -> list[SessionWrite]:
     """The session's writes in order of time, without the keeping of work records and costs."""
     snapshot = store.snapshot()
     start, end = _window(snapshot, session)
@@ -70,7 +68,7 @@ def session_writes(store: "Store", session: Session) -> list[SessionWrite]:
     return sorted(writes, key=lambda write: write.time)
 
 
-def _window(snapshot: "Snapshot", session: Session) -> tuple[str, str]:
+def _window(snapshot: Snapshot, session: Session) -> tuple[str, str]:
     if not session.started:
         return "~", ""
     grace = timedelta(seconds=snapshot.settings.get("sessions.grace_seconds"))

@@ -1,34 +1,32 @@
 """What hooks do on every turn: keep the live session up to date, without a commit."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memkit.model.ids import new_id
 from memkit.model.text import one_line
 from memkit.model.times import stamp
+from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     SESSIONS,
-    LiveSession,
     client_session_id,
     editing_live,
     live_sessions,
     session_id,
 )
 from memkit.read.opt_out import marked_folder, opt_out_reason
+from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import LiveSession
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.record_text import texts_in
 from memkit.work.sessions import Session, get_session, scoped
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 _TASK_CHARACTERS = 400
 _TOUCHED_FILES = 40
 
 
 def touch(
-    store: "Store", snapshot: "Snapshot", *, prompt: str | None = None, file: str | None = None
+    store: StoreHandle, snapshot: Snapshot, *, prompt: str | None = None, file: str | None = None
 ) -> Session | None:
     """Open or update the live session of the caller's agent client.
 
@@ -63,14 +61,14 @@ def touch(
     return session
 
 
-def may_record(store: "Store", snapshot: "Snapshot") -> bool:
+def may_record(store: StoreHandle, snapshot: Snapshot) -> bool:
     """Whether what memkit records of its own accord would be let through."""
     if store.is_agent and snapshot.settings.mode_of(store.actor.name) == "deny":
         return False
     return not opt_out_reason(store, snapshot)
 
 
-def first_time(store: "Store", snapshot: "Snapshot", mark: str) -> bool:
+def first_time(store: StoreHandle, snapshot: Snapshot, mark: str) -> bool:
     """True once for each mark in the caller's live session, and never outside one."""
     id_ = session_id(store, snapshot, store.current_project(snapshot).name)
     if id_ not in live_sessions(store):
@@ -82,13 +80,15 @@ def first_time(store: "Store", snapshot: "Snapshot", mark: str) -> bool:
     return is_new
 
 
-def new_live(store: "Store", project: str) -> LiveSession:
+def new_live(store: StoreHandle, project: str) -> LiveSession:
     pending = {"created": stamp(), "author": store.actor.name, "client": store.client_session}
-    client = {"client": store.client_session} if store.client_session else {}
-    return {"project": project, "active": stamp(), "pending": pending, **client}
+    live = LiveSession(project=project, active=stamp(), pending=pending)
+    if store.client_session:
+        live["client"] = store.client_session
+    return live
 
 
-def project_path(store: "Store", snapshot: "Snapshot", file: str) -> str | None:
+def project_path(store: StoreHandle, snapshot: Snapshot, file: str) -> str | None:
     """A file's path from the top of the project; None if it lies outside."""
     try:
         root = store.current_project(snapshot).root or store.folder
@@ -97,7 +97,7 @@ def project_path(store: "Store", snapshot: "Snapshot", file: str) -> str | None:
         return None
 
 
-def _recordable_path(store: "Store", snapshot: "Snapshot", file: str) -> str | None:
+def _recordable_path(store: StoreHandle, snapshot: Snapshot, file: str) -> str | None:
     """None in a folder that opted out, and for a name that would hold up the checkpoint."""
     path = project_path(store, snapshot, file)
     if not path or not path.isprintable():
@@ -105,14 +105,14 @@ def _recordable_path(store: "Store", snapshot: "Snapshot", file: str) -> str | N
     return None if marked_folder(Path(store.folder, file).resolve().parent) else path
 
 
-def _own_id(store: "Store", snapshot: "Snapshot", sessions: dict[str, LiveSession]) -> str | None:
+def _own_id(store: StoreHandle, snapshot: Snapshot, sessions: dict[str, LiveSession]) -> str | None:
     named = store.named_session and session_id(
         store, snapshot, store.current_project(snapshot).name
     )
     return named if named in sessions else client_session_id(store, snapshot, sessions)
 
 
-def _open(store: "Store", snapshot: "Snapshot", sessions: dict[str, LiveSession]) -> str:
+def _open(store: StoreHandle, snapshot: Snapshot, sessions: dict[str, LiveSession]) -> str:
     """A new session, or the one that was closed as interrupted while its client was away."""
     live = new_live(store, store.current_project(snapshot).name)
     where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["interrupted"])

@@ -1,15 +1,16 @@
 """Reading sessions: what is committed, with this clone's live state laid over it."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
+from memkit.model.notices import ALL_PROJECTS, RAISE_LIMIT
 from memkit.model.text import counted
+from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     SESSIONS,
     UNTITLED,
-    LiveSession,
     is_over,
     live_sessions,
     quiet_before,
@@ -19,11 +20,9 @@ from memkit.read.live_sessions import (
 )
 from memkit.read.opt_out import hidden_projects
 from memkit.read.queries import checked_limit, note_caveats
+from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import LiveSession
 from memkit.work.record_text import HEADINGS, read_sections, status_in, text_in, texts_in, time_in
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 STATES = ("interrupted", "active", "completed")
 OUTCOMES = ("pass", "fail", "abandoned")
@@ -77,27 +76,27 @@ class Session(NamedTuple):
 
 
 def list_sessions(
-    store: "Store", *, all_projects: bool = False, limit: int | None = 10
+    store: StoreHandle, *, all_projects: bool = False, limit: int | None = 10
 ) -> list[Session]:
     """The project's sessions, the latest to start first, archived ones included."""
     snapshot = store.snapshot()
     found = select_sessions(store, snapshot, scoped(store, snapshot, SESSIONS, all_projects))
     found.sort(key=lambda session: session.started or "", reverse=True)
-    if limit is not None and found[checked_limit(limit) :]:
-        store.note(f"{len(found) - limit:,} older not shown; raise --limit to see them")
+    if limit is not None and len(found) > checked_limit(limit):
+        store.note("more", f"{len(found) - limit:,} older not shown", RAISE_LIMIT)
     if not found and not all_projects:
         note_elsewhere(store, snapshot, SESSIONS)
     note_caveats(store, snapshot, [])
     return found[:limit]
 
 
-def note_elsewhere(store: "Store", snapshot: "Snapshot", where: Filter) -> None:
+def note_elsewhere(store: StoreHandle, snapshot: Snapshot, where: Filter) -> None:
     if count := snapshot.count(scoped(store, snapshot, where, True)):
         others = counted(count, where.kinds[0])
-        store.note(f"none here, but {others} in other projects; add --all-projects")
+        store.note("next_step", f"none here, but {others} in other projects", ALL_PROJECTS)
 
 
-def scoped(store: "Store", snapshot: "Snapshot", where: Filter, all_projects: bool) -> Filter:
+def scoped(store: StoreHandle, snapshot: Snapshot, where: Filter, all_projects: bool) -> Filter:
     """A filter narrowed to the caller's project, or to all that have not opted out."""
     if all_projects:
         return where._replace(excluded_projects=hidden_projects(store, snapshot))
@@ -105,7 +104,7 @@ def scoped(store: "Store", snapshot: "Snapshot", where: Filter, all_projects: bo
 
 
 def select_sessions(
-    store: "Store", snapshot: "Snapshot", where: Filter = SESSIONS, limit: int | None = None
+    store: StoreHandle, snapshot: Snapshot, where: Filter = SESSIONS, limit: int | None = None
 ) -> list[Session]:
     """The committed sessions that a filter covers and its projects' live ones, newest first."""
     live = {i: s for i, s in live_sessions(store).items() if where.covers("work", s["project"])}
@@ -116,27 +115,27 @@ def select_sessions(
     return sorted(kept, key=lambda session: session.last_active or "", reverse=True)[:limit]
 
 
-def get_session(store: "Store", snapshot: "Snapshot", id_: str) -> Session | None:
+def get_session(store: StoreHandle, snapshot: Snapshot, id_: str) -> Session | None:
     return _session(snapshot, id_, snapshot.get(id_), live_sessions(store).get(id_))
 
 
-def current_session(store: "Store", snapshot: "Snapshot") -> Session | None:
+def current_session(store: StoreHandle, snapshot: Snapshot) -> Session | None:
     """The session that the caller's writes belong to."""
     id_ = session_id(store, snapshot, store.current_project(snapshot).name)
     return get_session(store, snapshot, id_) if id_ else None
 
 
 def recent_sessions(
-    store: "Store", snapshot: "Snapshot", count: int, *, all_projects: bool = False
+    store: StoreHandle, snapshot: Snapshot, count: int, *, all_projects: bool = False
 ) -> list[Session]:
     """The last few sessions to be active, found without reading them all."""
     where = scoped(store, snapshot, SESSIONS, all_projects)
     # Archiving dates a record anew, so archived sessions may only fill up what is missing.
     found = select_sessions(store, snapshot, where._replace(archived=False), count + 10)
-    return (found if found[count - 1 :] else select_sessions(store, snapshot, where))[:count]
+    return (found if len(found) > count - 1 else select_sessions(store, snapshot, where))[:count]
 
 
-def latest_session(store: "Store", snapshot: "Snapshot") -> Session | None:
+def latest_session(store: StoreHandle, snapshot: Snapshot) -> Session | None:
     """The caller's open session, else the project's latest, else that of any project."""
     if session := current_session(store, snapshot):
         return session
@@ -144,7 +143,7 @@ def latest_session(store: "Store", snapshot: "Snapshot") -> Session | None:
     return next(iter(found or recent_sessions(store, snapshot, 1, all_projects=True)), None)
 
 
-def session_at(store: "Store", ref: str | None = None) -> Session:
+def session_at(store: StoreHandle, ref: str | None = None) -> Session:
     """The session that a REF names; by default the open one, else the latest."""
     snapshot = store.snapshot()
     ref = store.named_session if ref is None else ref
@@ -155,7 +154,7 @@ def session_at(store: "Store", ref: str | None = None) -> Session:
     return session
 
 
-def find_session(store: "Store", snapshot: "Snapshot", ref: str) -> Session:
+def find_session(store: StoreHandle, snapshot: Snapshot, ref: str) -> Session:
     """The session with this id, label, title, path or prefix of an id."""
     session = get_session(store, snapshot, ref)
     if ref and not session:
@@ -167,7 +166,7 @@ def find_session(store: "Store", snapshot: "Snapshot", ref: str) -> Session:
 
 
 def _session(
-    snapshot: "Snapshot", id_: str, entry: Entry | None, live: LiveSession | None
+    snapshot: Snapshot, id_: str, entry: Entry | None, live: LiveSession | None
 ) -> Session | None:
     over = live is not None and is_over(snapshot, id_, live)
     if (entry is None and (live is None or over)) or (entry and entry.kind != "session"):

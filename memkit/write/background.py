@@ -6,28 +6,25 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
+from memkit.model.settings import Settings
+from memkit.read.handle import StoreHandle
 from memkit.repo.files import Busy, file_lock
-
-if TYPE_CHECKING:
-    from memkit.model.settings import Settings
-    from memkit.store import Store
 
 # Each write adds a small pack, and git looks through all of them.
 _MOST_PACKS = 32
 _SYNC_WAIT_SECONDS = 180
 QUEUE_LOCK = "sync-queue.lock"
 
-_syncing: "set[Store]" = set()
+_syncing: set[StoreHandle] = set()
 
 
-def after_write(store: "Store", settings: "Settings") -> None:
+def after_write(store: StoreHandle, settings: Settings) -> None:
     keep_packed(store)
     start_sync(store, settings)
 
 
-def start_sync(store: "Store", settings: "Settings") -> None:
+def start_sync(store: StoreHandle, settings: Settings) -> None:
     """Start a detached one-shot sync, if `sync.auto` is on and none is waiting already."""
     if not settings.get("sync.auto") or store in _syncing:
         return
@@ -39,7 +36,7 @@ def start_sync(store: "Store", settings: "Settings") -> None:
 
 
 @contextmanager
-def syncing(store: "Store") -> Iterator[None]:
+def syncing(store: StoreHandle) -> Iterator[None]:
     """Be the store's one sync, whose own writes start no other. It can be nested."""
     if store in _syncing:
         yield
@@ -53,7 +50,7 @@ def syncing(store: "Store") -> Iterator[None]:
             _syncing.remove(store)
 
 
-def keep_packed(store: "Store") -> None:
+def keep_packed(store: StoreHandle) -> None:
     with suppress(OSError, Busy):
         names = os.listdir(store.repository.common_dir / "objects" / "pack")
         if sum(name.endswith(".pack") for name in names) > _MOST_PACKS:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memkit.git.objects import read_blobs
 from memkit.git.refs import RefMove
@@ -10,7 +10,6 @@ from memkit.merge.entry import says_the_same
 from memkit.merge.files import merge_file
 from memkit.merge.result import Conflict
 from memkit.model.change import FileChange
-from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.ids import derived_id, digest
@@ -19,13 +18,11 @@ from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.names import GLOBAL
 from memkit.model.policy import pair_entries
 from memkit.model.text import one_line
-from memkit.read.proposal_branches import HELD_BY_SYNC, SYNC_AUTHOR
+from memkit.read.handle import StoreHandle
+from memkit.read.proposal_branches import SYNC_AUTHOR
+from memkit.read.snapshot import Snapshot
 from memkit.write.to_proposal import build_proposal, new_record
 from memkit.write.transaction import Draft
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 
 class Unmerged(NamedTuple):
@@ -65,7 +62,7 @@ def overwritten(draft: Draft, bases: Mapping[str, str]) -> Iterator[Unmerged]:
 
 
 def propose_unmerged(
-    store: "Store", snapshot: "Snapshot", main: str, held: Unmerged, decided: Collection[str]
+    store: StoreHandle, snapshot: Snapshot, main: str, held: Unmerged, decided: Collection[str]
 ) -> tuple[Entry, RefMove]:
     """A proposal on top of the merge: at the losing commit itself, it would show no change.
 
@@ -75,7 +72,6 @@ def propose_unmerged(
     ids = (derived_id("conflict", held.about, content, str(n)) for n in count())
     entries = [revision.entry for revision in pair_entries(held.changes)[0]]
     projects = {entry.project for entry in entries}
-    actor = store.actor.name
     fields = {
         "id": next(id_ for id_ in ids if id_ not in decided),
         "title": one_line(held.title, TITLE_CHARACTERS),
@@ -89,11 +85,4 @@ def propose_unmerged(
         f"Either way, both stay in history: git log --full-history --patch {main[:10]} -- PATH"
     )
     record = new_record(snapshot, fields, rationale)
-    trailers = [
-        *standard_trailers("propose", (entry.id for entry in entries), actor, None),
-        ("Memkit-Proposal", record.id),
-        ("Proposed-By", record.author),
-        (HELD_BY_SYNC, held.about),
-    ]
-    message = Message(f"Propose: {record.title}", held.reason, trailers)
-    return record, build_proposal(store, main, record, held.changes, message)
+    return record, build_proposal(store, main, record, held.changes)

@@ -18,8 +18,10 @@ from memkit.model.validate import validate_file
 from memkit.read.handle import stated_actor
 from memkit.repo.checkout import read_working_file
 from memkit.repo.files import bundled, disk_error, file_lock
+from memkit.repo.journal import write_lock
+from memkit.repo.local_state import SET_UP
 from memkit.repo.ref_update import update_refs
-from memkit.repo.repository import SET_UP, Repository, repository_at
+from memkit.repo.repository import Repository, repository_at
 
 _FIRST_FILES = {
     SETTINGS_PATH: SETTINGS_PATH,
@@ -106,7 +108,7 @@ def _create(root: Path, actor: str | None) -> Repository:
     # The clone's name makes the root commit differ from that of any other store.
     message = Message("Start a memory", None, [*trailers, ("Memkit-Clone", repository.local.clone)])
     install_git_hooks(repository, actor)
-    with repository.locked():
+    with write_lock(repository):
         commit = build_commit(repository.git, author, message.render(), files, [])
         changes = [FileChange(path, None, content) for path, content in files.items()]
         update_refs(repository, [RefMove(MAIN, None, commit)], known={MAIN: changes})

@@ -1,23 +1,26 @@
 """What a decision on a proposal writes to `main`, and what becomes of its branch."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from memkit.git.commits import build_commit
 from memkit.git.log import read_commits
-from memkit.git.refs import RefMove, merge_base, resolve
+from memkit.git.refs import RefMove, is_ancestor, merge_base, resolve
 from memkit.git.runner import Git
-from memkit.model.change import FileChange
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
 from memkit.model.ids import derived_id
+from memkit.model.layout import area_of
 from memkit.model.policy import pair_entries
 from memkit.model.times import stamp
-from memkit.read.proposal_branches import Proposal
+from memkit.read.handle import StoreHandle
+from memkit.read.open_proposals import external_merges
+from memkit.read.proposal_branches import PROPOSAL_RECORDS, Proposal, branch_tips, decided_commits
+from memkit.repo.local_state import RECORDED
+from memkit.repo.ref_update import update_refs
 from memkit.write.fingerprint import fingerprint_of, text_digests
-
-if TYPE_CHECKING:
-    from memkit.store import Store
-    from memkit.write.transaction import Draft
+from memkit.write.to_proposal import proposal_message, propose_again, title_for
+from memkit.write.transaction import Decision, Draft, Transaction
 
 # A record on a branch is the proposer's word, so it cannot bring a verdict of its own.
 _VERDICT = (
@@ -28,7 +31,131 @@ _VERDICT = (
 MOST_LISTED = 1000
 
 
-def write_decision(draft: "Draft", proposal: Proposal, status: str, **fields: Any) -> Entry:
+def record_decision(tx: Transaction, decision: Decision) -> tuple[Message, list[str]]:
+    """Add the decided record to a checked transaction, and see to the proposal's branch.
+
+    The result is the commit's message, and its parents after the first.
+    """
+    proposal, store = decision.proposal, tx.store
+    fields: dict[str, Any] = {"merged": decision.merged, **_partial_fields(decision)}
+    merged = []
+    if decision.status == "approved":
+        if not decision.rest and not decision.is_external and _replays_alike(tx, proposal):
+            merged = [_with_edits(tx, decision)]
+        _mark_approved(tx, decision)
+    if not decision.merged:
+        fields["reason"] = tx.reason
+    if decision.by:
+        fields[f"{decision.status}_by"] = decision.by
+    record = write_decision(tx, proposal, decision.status, **fields)
+    tx.touched = {record.id: record} | tx.touched
+
+    def branch_moves(commit: str) -> list[RefMove]:
+        moves = [] if decision.merged else branch_removal(store, proposal.branch, proposal.tip)
+        return [*moves, _propose_rest(tx, decision, commit)] if decision.rest else moves
+
+    tx.branch_moves = branch_moves
+    ids = record.texts("entries") if decision.status == "approved" else ()
+    trailers = [
+        *standard_trailers(tx.op, ids, store.actor.name, tx.caller.session),
+        ("Memkit-Proposal", record.id),
+        ("Proposed-By", record.author),
+        ("Approved-By", record.approved_by),
+        ("Rejected-By", record.fields.get("rejected_by")),
+        *tx.trailers,
+    ]
+    return Message(f"{tx.op.capitalize()}: {record.title}", tx.reason, trailers), merged
+
+
+def _partial_fields(decision: Decision) -> dict[str, Any]:
+    if not decision.rest:
+        return {}
+    revisions, others = pair_entries(decision.proposal.changes)
+    paths = [c.path for c in others if area_of(c.path) not in ("projects", "forgotten")]
+    return {
+        "title": title_for(revisions) if revisions else decision.proposal.record.title,
+        "rest": rest_id(decision.proposal.id),
+        "other_files": paths[:MOST_LISTED] or None,
+    }
+
+
+def _propose_rest(tx: Transaction, decision: Decision, commit: str) -> RefMove:
+    proposal, revisions = decision.proposal, pair_entries(decision.rest)[0]
+    fields = {
+        "id": rest_id(proposal.id),
+        "title": title_for(revisions) if revisions else proposal.record.title,
+        "part_of": proposal.record.fields.get("part_of", proposal.id),
+    }
+    tx.store.note("waiting", f"the rest waits in proposal {rest_id(proposal.id)}")
+    # From the old base, so that a conflict with `main` is still seen as one.
+    return propose_again(tx, proposal.record, fields, proposal.base or commit, decision.rest)
+
+
+def _replays_alike(tx: Transaction, proposal: Proposal) -> bool:
+    """Whether an approval may be a merge. A rebase drops merges and replays what they merged.
+
+    So the branch must hold no merge, and no commit but those that are being approved.
+    """
+    is_linear = all(len(commit.parents) == 1 for commit in proposal.commits)
+    return is_linear and is_ancestor(tx.store.git, str(proposal.base), tx.snapshot.commit)
+
+
+def _with_edits(tx: Transaction, decision: Decision) -> str:
+    """The branch's tip, after a commit of the approver's edits if any: a rebase keeps that."""
+    proposal, proposed = decision.proposal, set(decision.as_proposed)
+    paths = [change.path for change in proposed.symmetric_difference(tx.changes)]
+    kept = {change.path for change in proposed}
+    paths += [c.path for c in proposal.changes if c.path not in kept and c.new != tx.read(c.path)]
+    if not (files := {path: tx.read(path) for path in paths if area_of(path) != "projects"}):
+        return proposal.tip
+    subject = f"Edit before approval: {proposal.record.title}"
+    message = proposal_message(tx, proposal.record, subject).render()
+    return build_commit(tx.store.git, tx.store.identity, message, files, [proposal.tip])
+
+
+def _mark_approved(tx: Transaction, decision: Decision) -> None:
+    """Say in each entry that was approved, and is still as it was then, who approved it."""
+    if decision.is_external and tx.snapshot.is_signed:
+        return  # There, only a signature says who approved.
+    proposed = {revision.entry.id for revision in decision.proposal.revisions}
+    for revision in pair_entries(decision.proposal.changes if decision.is_external else tx.changes)[
+        0
+    ]:
+        new = revision.new
+        if not new or area_of(new.path) != "memory" or revision.is_sighting:
+            continue
+        is_superseded = new.archived and new.id not in proposed
+        if tx.read(new.path) == new.text.encode() and not is_superseded:
+            tx.update(new, {"approved_by": decision.by, "unreviewed": None}, dated=False)
+
+
+def next_external_approval(store: StoreHandle) -> Transaction | None:
+    """A transaction that records a proposal which plain git merged, if one is unrecorded."""
+    snapshot = store.snapshot()
+    if (merge := next(external_merges(snapshot), None)) is None:
+        return None
+    reason = f"merged outside memkit in {merge.after.id[:8]}"
+    tx = Transaction(store, snapshot, "approve", "", {"reason": reason})
+    tx.set_session(None)
+    span = f"{merge.before}..{merge.after.id}"
+    tx.decision = Decision(
+        merge.proposal, "approved", merge.approver, is_external=True, merged=span
+    )
+    return tx
+
+
+def delete_decided_branches(store: StoreHandle) -> bool:
+    """Whether none is left."""
+    snapshot = store.snapshot()
+    tips = branch_tips(snapshot)
+    decided = decided_commits(snapshot.select(PROPOSAL_RECORDS)) if tips else set()
+    removals = [branch_removal(store, name, tip) for name, tip in tips.items() if tip in decided]
+    if moves := [move for removal in removals for move in removal]:
+        update_refs(store.repository, moves)
+    return all(removals)
+
+
+def write_decision(draft: Draft, proposal: Proposal, status: str, **fields: Any) -> Entry:
     """Put the proposal's record into the draft, decided."""
     offer = fingerprint_of(proposal.changes, proposal.record.title, proposal.record.body)
     texts = (text_digests(r.new_text) for r in proposal.revisions if r.new_text)
@@ -78,31 +205,7 @@ def fork_point(git: Git, record: Entry, state: str, main: str) -> str | None:
     return None
 
 
-def mark_approved(draft: "Draft", changes: list[FileChange], approver: str) -> None:
-    """Say in each entry that these changes wrote, and that the draft has, who approved it."""
-    for revision in pair_entries(changes)[0]:
-        new = revision.new
-        is_current = new and draft.read(new.path) == new.text.encode()
-        if new and is_current and new.path.startswith("memory/") and not revision.is_sighting:
-            draft.update(new, {"approved_by": approver, "unreviewed": None}, dated=False)
-
-
-def decision_message(store: "Store", op: str, record: Entry, session: str | None = None) -> Message:
-    ids = record.texts("entries") if op == "approve" else ()
-    return Message(
-        f"{op.capitalize()}: {record.title}",
-        record.fields.get("reason"),
-        [
-            *standard_trailers(op, ids, store.actor.name, session),
-            ("Memkit-Proposal", record.id),
-            ("Proposed-By", record.author),
-            ("Approved-By", record.approved_by),
-            ("Rejected-By", record.fields.get("rejected_by")),
-        ],
-    )
-
-
-def branch_removal(store: "Store", branch: str, tip: str) -> list[RefMove]:
+def branch_removal(store: StoreHandle, branch: str, tip: str) -> list[RefMove]:
     """The move that deletes a decided branch; none while somebody has it checked out."""
     ref = f"refs/heads/{branch}"
     heads = (store.repository.common_dir / "worktrees").glob("*/HEAD")
@@ -110,8 +213,9 @@ def branch_removal(store: "Store", branch: str, tip: str) -> list[RefMove]:
         h.read_text().strip() == f"ref: {ref}" for h in heads
     ):
         store.note(
-            f"{branch} is decided, and goes once it is no longer checked out: git switch main"
+            "caution",
+            f"{branch} is decided, and goes once it is no longer checked out: git switch main",
         )
-        store.local.write("settled", {})
+        store.local.write(RECORDED, {})
         return []
     return [RefMove(ref, tip, None)]

@@ -1,52 +1,61 @@
 """The policy, applied to what a change really touches."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import Refused
 from memkit.model.layout import area_of
 from memkit.model.policy import PROPOSED_ON_PURPOSE, Revision, pair_entries, why_entry_gated
+from memkit.read.handle import StoreHandle, require_person
 from memkit.read.opt_out import refuse_if_opted_out
-from memkit.read.snapshot import REJECTIONS
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
-    from memkit.write.transaction import Transaction
+from memkit.read.snapshot import REJECTIONS, Snapshot
+from memkit.write.transaction import Transaction
 
 
 class AlreadyRejected(Refused):
     code = "rejected"
 
 
-def reasons_for_review(tx: "Transaction") -> str | None:
-    """Why the change must wait for approval, or None if it goes to `main`. It may be refused."""
+def reasons_for_review(tx: Transaction) -> list[str]:
+    """Why the change must wait for approval; none if it goes to `main`. It may be refused."""
+    if tx.decision or tx.vouches_for:
+        _check_decision(tx)
+        return []
     actor = tx.caller.actor
     revisions, others = pair_entries(tx.changes)
     if not _only_removes(tx, revisions, others):
         refuse_if_opted_out(tx.store, tx.snapshot, {r.new.project for r in revisions if r.new})
-    held = None
+    reasons = []
     if actor.is_agent:
         refuse_denied(tx.store, tx.snapshot)
-        said = [tx.subject if tx.record is not None else "", tx.rationale or "", tx.reason or ""]
-        held = _reasons_for_agent(tx, revisions, others) or _instruction_between(
-            "", "\n".join(said)
-        )
-    if tx.options.get("propose") or tx.record is not None or tx.onto:
-        held = held or PROPOSED_ON_PURPOSE
-    if (held or actor.is_agent) and any(area_of(c.path) == "proposals" for c in tx.changes):
-        raise Refused(
-            f"a proposal's record changes only by a person's decision, and this is {actor}",
-            hint="a person decides with: memkit review",
-        )
-    if held or actor.is_agent:
+        reasons = _reasons_for_agent(tx, revisions, others)
+    if not reasons and (tx.options.get("propose") or tx.request or tx.revising):
+        reasons = [PROPOSED_ON_PURPOSE]
+    if reasons or actor.is_agent:
+        if any(area_of(change.path) == "proposals" for change in tx.changes):
+            raise Refused(
+                f"a proposal's record changes only by a person's decision, and this is {actor}",
+                hint="a person decides with: memkit review",
+            )
         _refuse_rejected(tx)
-    return held
+    return reasons
 
 
-def reason_for_review(tx: "Transaction", revision: Revision) -> str | None:
+def _check_decision(tx: Transaction) -> None:
+    """A decision is the review, so it never waits for one. Only a person may make most."""
+    decision = tx.decision
+    if decision and decision.is_external:
+        return
+    if decision and decision.status == "withdrawn":
+        refuse_denied(tx.store, tx.snapshot)
+        return
+    require_person(tx.store, tx.op)
+    if decision and decision.status == "approved":
+        refuse_if_opted_out(tx.store, tx.snapshot)
+
+
+def reason_for_review(tx: Transaction, revision: Revision) -> str | None:
     """Why this one entry would have to wait for approval, if it would."""
     actor, settings = tx.caller.actor, tx.snapshot.settings
     if not actor.is_agent:
@@ -59,7 +68,7 @@ def reason_for_review(tx: "Transaction", revision: Revision) -> str | None:
     return gated or _rejected_text(tx, revision)
 
 
-def refuse_denied(store: "Store", snapshot: "Snapshot") -> None:
+def refuse_denied(store: StoreHandle, snapshot: Snapshot) -> None:
     if store.actor.is_agent and snapshot.settings.mode_of(store.actor.name) == "deny":
         raise Refused(
             f"the policy denies writes by {store.actor}",
@@ -68,7 +77,7 @@ def refuse_denied(store: "Store", snapshot: "Snapshot") -> None:
 
 
 def rejection_of(
-    snapshot: "Snapshot", changes: Sequence[FileChange], title: str = "", rationale: str = ""
+    snapshot: Snapshot, changes: Sequence[FileChange], title: str = "", rationale: str = ""
 ) -> Entry | None:
     """The record of the proposal in which a person rejected this change, if one did."""
     records = snapshot.select(REJECTIONS)
@@ -80,7 +89,7 @@ def rejection_of(
     return next((r for r in records if offer.repeats(r.texts("parts"))), None)
 
 
-def _rejected_text(tx: "Transaction", revision: Revision) -> str | None:
+def _rejected_text(tx: Transaction, revision: Revision) -> str | None:
     """Words that a person rejected need consent again, as whatever kind they come back."""
     entry = revision.new_text
     if not entry or area_of(entry.path) != "memory" or not tx.snapshot.rejected_digests:
@@ -92,11 +101,11 @@ def _rejected_text(tx: "Transaction", revision: Revision) -> str | None:
     return "a person rejected this text before"
 
 
-def _refuse_rejected(tx: "Transaction") -> None:
-    earlier = {change.path: change.new for change in tx.onto.changes} if tx.onto else {}
+def _refuse_rejected(tx: Transaction) -> None:
+    earlier = {change.path: change.new for change in tx.revising.changes} if tx.revising else {}
     changes = [change for change in tx.changes if earlier.get(change.path, b"") != change.new]
-    title = tx.subject if tx.record is not None else ""
-    if record := rejection_of(tx.snapshot, changes, title, tx.rationale or ""):
+    words = (tx.subject, tx.request.rationale or "") if tx.request else ()
+    if record := rejection_of(tx.snapshot, changes, *words):
         who = record.fields.get("rejected_by", "a person")
         raise AlreadyRejected(
             f"{who} rejected this change in proposal {record.id}: {record.fields.get('reason')}",
@@ -104,21 +113,24 @@ def _refuse_rejected(tx: "Transaction") -> None:
         )
 
 
-def _only_removes(tx: "Transaction", revisions: list[Revision], others: list[FileChange]) -> bool:
+def _only_removes(tx: Transaction, revisions: list[Revision], others: list[FileChange]) -> bool:
     removes = all(r.new is None for r in revisions) and not any(change.new for change in others)
-    return removes and tx.record is None
+    return removes and not tx.request
 
 
 def _reasons_for_agent(
-    tx: "Transaction", revisions: list[Revision], others: list[FileChange]
-) -> str | None:
+    tx: Transaction, revisions: list[Revision], others: list[FileChange]
+) -> list[str]:
     moved = {r.entry.id: r for r in revisions if not r.old or not r.new}
     reasons = [reason_for_review(tx, revision) for revision in revisions]
     reasons += [_reason_for_file(tx, change, moved) for change in others]
-    return "; ".join(list(dict.fromkeys(filter(None, reasons)))[:3]) or None
+    if not any(reasons):
+        said = [tx.subject, tx.request.rationale] if tx.request else []
+        reasons = [_instruction_between("", "\n".join(filter(None, [*said, tx.reason])))]
+    return list(dict.fromkeys(filter(None, reasons)))[:3]
 
 
-def _reason_for_entry(tx: "Transaction", revision: Revision) -> str | None:
+def _reason_for_entry(tx: Transaction, revision: Revision) -> str | None:
     old, new = revision
     if new and any(area_of(entry.path) == "work" for entry in filter(None, revision)):
         before = (old.kind, old.pinned, old.supersedes) if old else (new.kind, False, [])
@@ -138,7 +150,7 @@ def _reason_for_entry(tx: "Transaction", revision: Revision) -> str | None:
 
 
 def _reason_for_file(
-    tx: "Transaction", change: FileChange, added_or_removed: dict[str, Revision]
+    tx: Transaction, change: FileChange, added_or_removed: dict[str, Revision]
 ) -> str | None:
     path, old, new = change
     area = area_of(path)

@@ -1,20 +1,18 @@
 """What memkit itself adds to a change: who wrote it, and what it supersedes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memkit.model.entry import Entry
 from memkit.model.layout import area_of
 from memkit.model.policy import Revision, pair_entries
 from memkit.model.times import stamp
-
-if TYPE_CHECKING:
-    from memkit.write.transaction import Transaction
+from memkit.write.transaction import Transaction
 
 # What these operations bring along is memkit's own word, not the caller's.
 _CARRIED = {"import": ("source",), "undo": ("author", "session", "source")}
 
 
-def archive_superseded(tx: "Transaction") -> None:
+def archive_superseded(tx: Transaction) -> None:
     for entry in [entry for entry in tx.touched.values() if entry.supersedes]:
         old = tx.snapshot.get(entry.id)
         for id_ in sorted({*entry.supersedes} - {*(old.supersedes if old else ()), entry.id}):
@@ -23,21 +21,23 @@ def archive_superseded(tx: "Transaction") -> None:
             if other and is_live and area_of(other.path) == "memory":
                 links = [link for link in other.supersedes if link != entry.id]
                 tx.update(other, {"archived": stamp(), "supersedes": links})
-                tx.store.note(f"this archives {id_}, which {entry.id} supersedes: {other.title}")
+                tx.store.note(
+                    "done", f"this archives {id_}, which {entry.id} supersedes: {other.title}"
+                )
 
 
-def stamp_provenance(tx: "Transaction", *, held: bool) -> None:
+def stamp_provenance(tx: Transaction, *, held: bool) -> None:
     """Overwrite whatever an agent's change says about its own origin."""
-    if not tx.caller.actor.is_agent:
+    if not tx.caller.actor.is_agent or tx.decision:
         return
-    earlier = {change.path: change.new for change in tx.onto.changes} if tx.onto else {}
+    earlier = {change.path: change.new for change in tx.revising.changes} if tx.revising else {}
     for revision in pair_entries(tx.changes)[0]:
         new = revision.new
         if new and earlier.get(new.path) != new.text.encode() and not revision.is_sighting:
             tx.update(new, _provenance(tx, revision, new, held=held), dated=False)
 
 
-def _provenance(tx: "Transaction", revision: Revision, new: Entry, *, held: bool) -> dict[str, Any]:
+def _provenance(tx: Transaction, revision: Revision, new: Entry, *, held: bool) -> dict[str, Any]:
     old = revision.old
     fields: dict[str, Any] = {"author": tx.caller.actor.name, "session": tx.caller.session}
     fields |= dict.fromkeys(("source", "approved_by", "unreviewed"))

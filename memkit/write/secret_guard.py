@@ -2,27 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from memkit.model.change import FileChange
 from memkit.model.document import split_document
 from memkit.model.errors import BadFile, Refused, SecretFound
 from memkit.model.guards.secrets import Secret, find_secrets, redact
 from memkit.model.layout import area_of
+from memkit.model.notices import Advice
 from memkit.model.text import decode
-
-if TYPE_CHECKING:
-    from memkit.write.transaction import Transaction
+from memkit.write.transaction import ProposalRequest, Transaction
 
 ALLOWANCE = "Memkit-Allow-Secret"
-
-
-def redacted(tx: "Transaction", text: str) -> str:
-    """The text without its secrets, if the caller asked for that."""
-    if not tx.options.get("redact") or not (secrets := find_secrets(text)):
-        return text
-    tx.store.note(f"redacted: {', '.join(sorted({secret.kind for secret in secrets}))}")
-    return redact(text)
 
 
 def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]]:
@@ -35,28 +25,30 @@ def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]
     ]
 
 
-def refuse_secrets(tx: "Transaction") -> None:
+def refuse_secrets(tx: Transaction) -> None:
     if tx.options.get("allow_secret") and tx.caller.actor.is_agent:
         raise Refused(
             f"only a person can allow a secret, and this is {tx.caller.actor}",
-            hint="store the text without it: --redact",
+            hint=Advice("store the text without it: {}", "redact"),
         )
     found = new_secrets(tx.changes)
     if tx.options.get("redact"):
         for change in {change for change, _ in found}:
-            tx.put(change.path, redacted(tx, text_of(change.new)))
+            tx.put(change.path, tx.redacted(text_of(change.new)))
         found = found and new_secrets(tx.changes)
-        tx.subject = redacted(tx, tx.subject)
-        tx.reason = tx.reason and redacted(tx, tx.reason)
-        tx.rationale = tx.rationale and redacted(tx, tx.rationale)
-        if tx.record and "title" in tx.record:
-            tx.record["title"] = redacted(tx, tx.record["title"])
+        tx.subject = tx.redacted(tx.subject)
+        tx.reason = tx.reason and tx.redacted(tx.reason)
+        if tx.request:
+            fields, rationale = tx.request
+            if "title" in fields:
+                fields = {**fields, "title": tx.redacted(fields["title"])}
+            tx.request = ProposalRequest(fields, rationale and tx.redacted(rationale))
     # A subject only repeats a title, in which a secret is refused or allowed as part of the entry.
     title, tx.subject = tx.subject, redact(tx.subject)
     places = [(secret, _place(tx, change, secret)) for change, secret in found]
-    texts = {"the reason": tx.reason, "the rationale": tx.rationale}
-    if tx.record is not None:
-        texts["the title"] = title
+    texts = {"the reason": tx.reason}
+    if tx.request:
+        texts |= {"the rationale": tx.request.rationale, "the title": title}
     for name, text in texts.items():
         places += [(secret, f"line {secret.line} of {name}") for secret in find_secrets(text or "")]
     if places and not tx.options.get("allow_secret"):
@@ -64,13 +56,13 @@ def refuse_secrets(tx: "Transaction") -> None:
         remedy = "" if tx.caller.actor.is_agent else ", or keep it with --allow-secret"
         raise SecretFound(
             f"this looks like a secret, so nothing was stored: {listed}",
-            hint=f"store the text without it with --redact{remedy}",
+            hint=Advice("store the text without it with {}" + remedy, "redact"),
         )
     if places:
         tx.trailers.append((ALLOWANCE, tx.caller.actor.name))
 
 
-def _place(tx: "Transaction", change: FileChange, secret: Secret) -> str:
+def _place(tx: Transaction, change: FileChange, secret: Secret) -> str:
     if change.path in tx.replaces or area_of(change.path) not in ("memory", "work"):
         return f"{change.path}:{secret.line}"
     with suppress(BadFile):

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from memkit.git.commits import read_config
 from memkit.model.change import FileChange
@@ -11,10 +10,9 @@ from memkit.model.commit_message import Message
 from memkit.model.errors import GitError, Refused, StateError
 from memkit.model.layout import SETTINGS_PATH
 from memkit.model.policy import why_gated
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.read.handle import StoreHandle
+from memkit.read.snapshot import Snapshot
+from memkit.write.transaction import Transaction
 
 NO_KEY = "it must be signed, and no approver's key is set here"
 
@@ -23,7 +21,7 @@ class CannotSign(Refused):
     code = "cannot_sign"
 
 
-def lacks_key(store: "Store", snapshot: "Snapshot") -> bool:
+def lacks_key(store: StoreHandle, snapshot: Snapshot) -> bool:
     """Whether a signature would be needed and is sure to fail. To try may ask for a touch."""
     if not snapshot.is_signed:
         return False
@@ -37,13 +35,16 @@ def lacks_key(store: "Store", snapshot: "Snapshot") -> bool:
     return "PRIVATE KEY" not in named and not any(key.split()[1] in named for key in keys)
 
 
-def needs_signature(snapshot: "Snapshot", changes: Sequence[FileChange], op: str) -> bool:
-    if not snapshot.is_signed:
-        return bool(_approvers_after(changes))
-    return op == "approve" or any(why_gated(change, snapshot.settings) for change in changes)
+def needs_signature(tx: Transaction) -> bool:
+    if tx.decision and tx.decision.is_external:
+        return False  # Whoever records it has not seen it.
+    if not tx.snapshot.is_signed:
+        return bool(_approvers_after(tx.changes))
+    is_gated = any(why_gated(change, tx.snapshot.settings) for change in tx.changes)
+    return is_gated or tx.op == "approve" or bool(tx.vouches_for)
 
 
-def refuse_unsigned_paths(snapshot: "Snapshot", changes: Sequence[FileChange]) -> None:
+def refuse_unsigned_paths(snapshot: Snapshot, changes: Sequence[FileChange]) -> None:
     """A write there would overwrite the unsigned change, or pass it off as its own."""
     for path in (change.path for change in changes if change.path in snapshot.unsigned):
         raise StateError(
@@ -53,8 +54,8 @@ def refuse_unsigned_paths(snapshot: "Snapshot", changes: Sequence[FileChange]) -
 
 
 def sign_as_approver(
-    store: "Store",
-    snapshot: "Snapshot",
+    store: StoreHandle,
+    snapshot: Snapshot,
     commit: str,
     message: Message,
     changes: Sequence[FileChange],
@@ -82,7 +83,7 @@ def sign_as_approver(
     return commit
 
 
-def _named_key(store: "Store") -> str:
+def _named_key(store: StoreHandle) -> str:
     return read_config(store.git, r"^user\.signingkey$").get("user.signingkey", "")
 
 

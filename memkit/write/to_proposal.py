@@ -12,37 +12,39 @@ from memkit.model.change import FileChange
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
-from memkit.model.errors import Ambiguous, BadFile, Outdated, Refused
+from memkit.model.errors import BadFile, NotFound, Outdated, Refused
 from memkit.model.ids import derived_id, new_id
 from memkit.model.layout import area_of
 from memkit.model.limits import TITLE_CHARACTERS
-from memkit.model.policy import Revision, content_of, pair_entries
+from memkit.model.policy import Revision, by_entry, content_of, pair_entries
 from memkit.model.project import parse_project, render_project
 from memkit.model.times import stamp
+from memkit.read.handle import StoreHandle
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import HELD_BY_SYNC, SYNC_AUTHOR, Proposal
+from memkit.read.queries import resolve
+from memkit.read.refs import entry_names, named_by, the_one
+from memkit.read.snapshot import Snapshot
 from memkit.repo.ref_update import update_refs
 from memkit.write.background import after_write
-from memkit.write.transaction import Draft
+from memkit.write.transaction import Draft, ProposalRequest, Transaction
 
 if TYPE_CHECKING:
     from memkit.merge.result import Merged
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
-    from memkit.write.transaction import Transaction
 
 _KEPT_WHEN_PROPOSED_AGAIN = ("title", "project", "author", "session", "held")
 
 
-def propose(tx: "Transaction", held: str) -> tuple[str, str | None]:
+def open_proposal(tx: Transaction, reasons: list[str]) -> tuple[str, str | None]:
     """Put a transaction on a branch. The result is the proposal's id, and the commit if any."""
-    if tx.onto:
-        return tx.onto.id, _append(tx, tx.onto, tx.changes, held)
+    if tx.revising:
+        return tx.revising.id, _append(tx, tx.revising, tx.changes, reasons)
+    request = tx.request or ProposalRequest()
     waiting = pending_proposals(tx.snapshot)
-    said = _said(tx.changes) or {(tx.subject, tx.rationale)}
+    said = _said(tx.changes) or {(tx.subject, request.rationale)}
     for other in waiting:
         if said <= (_said(other.changes) or {(other.record.title, other.record.body)}):
-            tx.store.note(f"this change already waits in proposal {other.id}")
+            tx.store.note("waiting", f"this change already waits in proposal {other.id}")
             tx.touched = {
                 r.entry.id: r.entry for r in other.revisions if r.entry.title in _titles(tx)
             }
@@ -55,7 +57,7 @@ def propose(tx: "Transaction", held: str) -> tuple[str, str | None]:
         merged = merge_changes(tx.changes, on_main(tx.snapshot, gathering).changes)
         for change in merged.changes:
             tx.put(change.path, change.new)
-        return id_, _append(tx, gathering, tx.changes, held)
+        return id_, _append(tx, gathering, tx.changes, reasons)
     caller = tx.caller
     projects = {entry.project for entry in tx.touched.values()}
     fields = {
@@ -64,55 +66,57 @@ def propose(tx: "Transaction", held: str) -> tuple[str, str | None]:
         "project": projects.pop() if len(projects) == 1 else caller.project,
         "author": caller.actor.name,
         "session": caller.session,
-        "held": held.split("; "),
-        **(tx.record or {}),
+        "held": reasons,
+        **request.fields,
     }
-    record = new_record(tx.snapshot, fields, tx.rationale or tx.reason or "")
-    move = build_proposal(tx.store, tx.snapshot.commit, record, tx.changes, _message(tx, record))
-    if tx.record is not None:
+    record = new_record(tx.snapshot, fields, request.rationale or tx.reason or "")
+    move = build_proposal(
+        tx.store, tx.snapshot.commit, record, tx.changes, proposal_message(tx, record)
+    )
+    if tx.request:
         tx.touched = {record.id: record} | tx.touched
-    return record.id, _land(tx, move)
+    return record.id, _move_branch(tx, move)
 
 
-def new_record(snapshot: "Snapshot", fields: Mapping[str, Any], rationale: str) -> Entry:
+def new_record(snapshot: Snapshot, fields: Mapping[str, Any], rationale: str) -> Entry:
     """The record of a new proposal. `fields` has at least its title, project and author."""
     return Draft(snapshot).create({**fields, "kind": "proposal", "status": "pending"}, rationale)
 
 
 def propose_again(
-    store: "Store",
-    snapshot: "Snapshot",
-    old: Entry,
-    fields: Mapping[str, Any],
-    base: str,
-    changes: list[FileChange],
+    tx: Transaction, old: Entry, fields: Mapping[str, Any], base: str, changes: Sequence[FileChange]
 ) -> RefMove:
     """The move that opens a proposal with changes of an earlier one, whose record is `old`."""
-    revisions = pair_entries(changes)[0]
     kept = {name: old.fields.get(name) for name in _KEPT_WHEN_PROPOSED_AGAIN}
-    record = new_record(snapshot, {**kept, **fields}, old.body)
-    ids = [revision.entry.id for revision in revisions]
-    trailers = [
-        *standard_trailers("propose", ids, store.actor.name, None),
-        ("Memkit-Proposal", record.id),
-        ("Proposed-By", record.author),
-    ]
-    if record.author == SYNC_AUTHOR:
-        trailers.append((HELD_BY_SYNC, next(iter(ids), record.id)))
-    message = Message(f"Propose: {record.title}", None, trailers)
-    return build_proposal(store, base, record, changes, message)
+    record = new_record(tx.snapshot, {**kept, **fields}, old.body)
+    return build_proposal(tx.store, base, record, changes)
 
 
 def build_proposal(
-    store: "Store", base: str, record: Entry, changes: Sequence[FileChange], message: Message
+    store: StoreHandle,
+    base: str,
+    record: Entry,
+    changes: Sequence[FileChange],
+    message: Message | None = None,
 ) -> RefMove:
     """A proposal's first commit, and the move that would create its branch."""
+    if message is None:
+        ids = [revision.entry.id for revision in pair_entries(changes)[0]]
+        is_conflict = record.author == SYNC_AUTHOR
+        trailers = [
+            *standard_trailers("propose", ids, store.actor.name, None),
+            ("Memkit-Proposal", record.id),
+            ("Proposed-By", record.author),
+            (HELD_BY_SYNC, next(iter(by_entry(changes)), record.id) if is_conflict else None),
+        ]
+        reason = "; ".join(record.texts("held")) if is_conflict else None
+        message = Message(f"Propose: {record.title}", reason, trailers)
     files = {change.path: change.new for change in changes} | {record.path: record.text.encode()}
     commit = build_commit(store.git, store.identity, message.render(), files, [base])
     return RefMove(f"refs/heads/proposal/{record.path.rpartition('/')[2][:-3]}", None, commit)
 
 
-def on_main(snapshot: "Snapshot", proposal: Proposal) -> "Merged":
+def on_main(snapshot: Snapshot, proposal: Proposal) -> "Merged":
     """What a proposal would change in `main` as that is now."""
     from memkit.merge.trees import merge_trees
 
@@ -126,7 +130,7 @@ def on_main(snapshot: "Snapshot", proposal: Proposal) -> "Merged":
 
 
 def _with_known_projects(
-    snapshot: "Snapshot", proposal: Proposal, changes: list[FileChange]
+    snapshot: Snapshot, proposal: Proposal, changes: list[FileChange]
 ) -> list[FileChange]:
     """A new project's record rides along. If `main` has one by now, that keeps its name."""
     for path, old, new in proposal.changes:
@@ -147,7 +151,7 @@ def _with_known_projects(
     return changes
 
 
-def revise_proposal(tx: "Transaction", proposal: Proposal) -> None:
+def revise_proposal(tx: Transaction, proposal: Proposal) -> None:
     """Make a transaction start from a proposal's changes, and end on its branch."""
     actor = tx.caller.actor
     if actor.is_agent and proposal.record.author != actor.name:
@@ -163,10 +167,22 @@ def revise_proposal(tx: "Transaction", proposal: Proposal) -> None:
         )
     for change in merged.changes:
         tx.put(change.path, change.new)
-    tx.onto = proposal
+    tx.revising = proposal
 
 
-def pending_version(tx: "Transaction", ref: str, committed: Entry | None) -> Entry | None:
+def entry_to_change(tx: Transaction, ref: str) -> Entry:
+    """The entry that a REF names. If it waits in the caller's proposal, this write revises that."""
+    try:
+        entry = resolve(tx.store, tx.snapshot, ref)
+    except NotFound:
+        if waiting := _pending_version(tx, ref, None):
+            return tx.snapshot.versioned(waiting)
+        raise
+    waiting = _pending_version(tx, ref, entry)
+    return tx.snapshot.versioned(waiting) if waiting else entry
+
+
+def _pending_version(tx: Transaction, ref: str, committed: Entry | None) -> Entry | None:
     """The entry as a proposal has it, if the caller's write should revise that proposal.
 
     That is so for an entry that exists nowhere else, and for one that this session has changed.
@@ -177,14 +193,9 @@ def pending_version(tx: "Transaction", ref: str, committed: Entry | None) -> Ent
     if committed:
         gathering = _gathering_id(tx, waiting)
         waiting, ref = [proposal for proposal in waiting if proposal.id == gathering], committed.id
-    found = [
-        (proposal, new)
-        for proposal in waiting
-        for _, new in proposal.revisions
-        if new and (ref in (new.title, new.path) or (ref and new.id.startswith(ref)))
-    ]
-    if found[1:]:
-        raise Ambiguous(ref, [(new.id, f"{new.title}, in proposal {p.id}") for p, new in found])
+    offered = [(p, new) for p in waiting for _, new in p.revisions if new]
+    found = named_by(ref, offered, lambda pair: entry_names(pair[1]))
+    the_one(ref, found, lambda pair: (pair[1].id, f"{pair[1].title}, in proposal {pair[0].id}"))
     for proposal, new in found:
         revise_proposal(tx, proposal)
         return next((e for _, e in pair_entries(tx.changes)[0] if e and e.id == new.id), None)
@@ -206,16 +217,16 @@ def _said(changes: Sequence[FileChange]) -> set[object]:
     }
 
 
-def _titles(tx: "Transaction") -> set[str]:
+def _titles(tx: Transaction) -> set[str]:
     return {entry.title for entry in tx.touched.values()}
 
 
-def _session_key(tx: "Transaction") -> str | None:
-    gathers = tx.caller.actor.is_agent and tx.record is None
+def _session_key(tx: Transaction) -> str | None:
+    gathers = tx.caller.actor.is_agent and not tx.request
     return tx.caller.client_session or tx.caller.session if gathers else None
 
 
-def _gathering_id(tx: "Transaction", waiting: list[Proposal]) -> str:
+def _gathering_id(tx: Transaction, waiting: list[Proposal]) -> str:
     """The id of the proposal on which this agent's session gathers its writes, open or not."""
     key = _session_key(tx)
     if key is None:
@@ -234,11 +245,11 @@ def _gathering_id(tx: "Transaction", waiting: list[Proposal]) -> str:
 
 
 def _append(
-    tx: "Transaction", proposal: Proposal, changes: list[FileChange], held: str
+    tx: Transaction, proposal: Proposal, changes: list[FileChange], reasons: list[str]
 ) -> str | None:
     """Add the commit after which the proposal makes exactly these changes to `main`."""
     earlier = {change.path: change for change in proposal.changes}
-    record = _revised_record(tx, proposal, changes, held)
+    record = _revised_record(tx, proposal, changes, reasons)
     if {change.path: change for change in changes} == earlier and record == proposal.record:
         return None
     record = revise(record, {"updated": stamp()})
@@ -250,22 +261,21 @@ def _append(
     commit = build_commit(
         tx.store.git,
         tx.store.identity,
-        _message(tx, record).render(),
+        proposal_message(tx, record).render(),
         files | {record.path: record.text.encode()},
         [proposal.tip, snapshot.commit] if parted else [proposal.tip],
         start_from=snapshot.commit if parted else None,
     )
-    return _land(tx, RefMove(proposal.ref, proposal.tip, commit))
+    return _move_branch(tx, RefMove(proposal.ref, proposal.tip, commit))
 
 
 def _revised_record(
-    tx: "Transaction", proposal: Proposal, changes: list[FileChange], held: str
+    tx: Transaction, proposal: Proposal, changes: list[FileChange], reasons: list[str]
 ) -> Entry:
     record = proposal.record
-    reasons = (one for text in (*record.texts("held"), held) for one in text.split("; "))
-    fields: dict[str, Any] = {"held": list(dict.fromkeys(reasons))}
-    if tx.record is not None:
-        return revise(record, fields | tx.record, body=tx.rationale)
+    fields: dict[str, Any] = {"held": list(dict.fromkeys([*record.texts("held"), *reasons]))}
+    if tx.request:
+        return revise(record, {**fields, **tx.request.fields}, body=tx.request.rationale)
     revisions = pair_entries(changes)[0]
     if _session_key(tx) and len(revisions) != len(proposal.revisions):
         fields["title"] = title_for(revisions)
@@ -278,18 +288,19 @@ def title_for(revisions: list[Revision]) -> str:
         return "No changes left"
     old, new = first = min(revisions, key=lambda revision: revision.entry.last_active or "")
     verb = "Add" if old is None else "Edit" if new else "Forget"
-    more = f" (and {len(revisions) - 1} more)" if revisions[1:] else ""
+    more = f" (and {len(revisions) - 1} more)" if len(revisions) > 1 else ""
     return f"{verb} {first.entry.kind}: {first.entry.title[:200]}{more}"
 
 
-def _message(tx: "Transaction", record: Entry) -> Message:
-    message = tx.message(f"Propose: {tx.subject}", "propose")
+def proposal_message(tx: Transaction, record: Entry, subject: str = "") -> Message:
+    """The message of a commit on a proposal's branch."""
+    message = tx.message(subject or f"Propose: {tx.subject}", "propose")
     about = [("Memkit-Proposal", record.id), ("Proposed-By", record.author)]
     return message._replace(trailers=[*message.trailers, *about])
 
 
-def _land(tx: "Transaction", move: RefMove) -> str | None:
+def _move_branch(tx: Transaction, move: RefMove) -> str | None:
     if warning := update_refs(tx.store.repository, [move]):
-        tx.store.note(warning)
+        tx.store.note("caution", warning)
     after_write(tx.store, tx.snapshot.settings)
     return move.new

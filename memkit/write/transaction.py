@@ -1,43 +1,36 @@
 """A change that is being drafted. It holds data and edits; `pipeline` checks and commits it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from memkit.git.refs import RefMove
 from memkit.model import limits
+from memkit.model.actor import Actor
 from memkit.model.change import FileChange
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, render_entry, revise
-from memkit.model.errors import BadFile, InvalidInput, NotFound
+from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.fields import read_field
+from memkit.model.guards.secrets import find_secrets, redact
 from memkit.model.ids import new_id
 from memkit.model.layout import area_of, folder_for, stem_for
 from memkit.model.project import Project, render_project
-from memkit.model.text import decoded, encode, is_utf8
+from memkit.model.text import encode
 from memkit.model.times import stamp
 from memkit.model.written import WriteOptions, Written
 from memkit.read.current_project import CurrentProject
-from memkit.read.queries import resolve
-from memkit.write.gate import reasons_for_review
-from memkit.write.provenance import archive_superseded, stamp_provenance
-from memkit.write.secret_guard import redacted, refuse_secrets
-from memkit.write.signature import CannotSign, needs_signature, refuse_unsigned_paths
-from memkit.write.to_main import build_commit_on_main, update_main
-from memkit.write.validation import validate
-
-if TYPE_CHECKING:
-    from memkit.read.proposal_branches import Proposal
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
+from memkit.read.handle import StoreHandle
+from memkit.read.live_sessions import session_of
+from memkit.read.proposal_branches import Proposal
+from memkit.read.snapshot import Snapshot
 
 
 class Draft:
-    """`touched` has the entries that were created, updated or removed, in that order."""
+    """Changes to a snapshot. `touched` has the entries that were created, updated or removed."""
 
-    def __init__(self, snapshot: "Snapshot") -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.touched: dict[str, Entry] = {}
         self._changes: dict[str, FileChange] = {}
@@ -56,7 +49,11 @@ class Draft:
         new = encode(content) if isinstance(content, str) else content
         self._changes[path] = FileChange(path, self._change(path).old, new)
 
-    def take(self, changes: Iterable[FileChange], base: "Snapshot") -> None:
+    def put_over(self, change: FileChange) -> None:
+        """Change a file from what `main` has, where that is not what is served."""
+        self._changes[change.path] = change
+
+    def take(self, changes: Iterable[FileChange], base: Snapshot) -> None:
         """Write changes that were drafted on `base`. Unless `main` moved, no file is read again."""
         for change in changes:
             if base.commit == self.snapshot.commit:
@@ -137,42 +134,97 @@ class Draft:
         return path
 
 
-class Transaction(Draft):
-    """A draft that knows its caller. After the `with` block, `result` says what became of it.
+class Caller(NamedTuple):
+    """Who writes, and from where. `client_session` is the agent client's own id."""
 
-    The block may set `op`, `subject` and `trailers`; `record`, for more fields of a proposal of
-    its own, whose text is then `rationale`; `replaces`, for the hand edits that it takes in;
-    `remark`, which leaves notes about the change at a moment when that costs no time; and
-    `proposals_after`, which is given the commit and builds the proposals that open with it.
+    actor: Actor
+    project: str
+    session: str | None
+    client_session: str | None
+
+
+class ProposalRequest(NamedTuple):
+    """Asks for a proposal of its own, with more `fields` in its record and a `rationale`."""
+
+    fields: Mapping[str, Any] = {}
+    rationale: str | None = None
+
+
+class Decision(NamedTuple):
+    """A verdict on a proposal. What an approval writes is in the transaction, like any change.
+
+    `proposal.changes` has what is decided, and `rest` what goes on waiting. `as_proposed` is what
+    an approval would write if the person edited nothing, less the files whose conflict they
+    settled. An external decision was made with plain git or on a host, and is only recorded.
     """
+
+    proposal: Proposal
+    status: Literal["approved", "rejected", "withdrawn"]
+    by: str | None = None
+    rest: Sequence[FileChange] = ()
+    as_proposed: Sequence[FileChange] = ()
+    is_external: bool = False
+    merged: str | None = None
+
+
+class Transaction(Draft):
+    """A draft that knows its caller. After the `with` block, `result` says what became of it."""
 
     result: Written
 
     def __init__(
-        self, store: "Store", snapshot: "Snapshot", op: str, subject: str, options: WriteOptions
+        self, store: StoreHandle, snapshot: Snapshot, op: str, subject: str, options: WriteOptions
     ) -> None:
         super().__init__(snapshot)
         self.store = store
-        self.caller = store.caller(snapshot)
+        project = store.current_project(snapshot).name
+        session = session_of(store, snapshot, project)
+        self.caller = Caller(store.actor, project, session, store.client_session)
+        self.options = options
+        # The commit message.
         self.op = op
         self.subject = subject
-        self.options = options
         self.reason = options.get("reason")
         self.trailers: list[tuple[str, str | None]] = []
+        # What else than an ordinary write this is, if anything.
+        self.request: ProposalRequest | None = None
+        self.revising: Proposal | None = None
+        self.decision: Decision | None = None
+        self.vouches_for: Sequence[FileChange] = ()  # Unsigned changes to adopt or to revert.
+        # Hand edits that it takes in, and may so overwrite on disk.
         self.replaces: dict[str, bytes | None] = {}
-        self.record: dict[str, Any] | None = None
-        self.rationale: str | None = None
-        self.onto: Proposal | None = None
-        self.remark: Callable[[], None] = lambda: None
-        self.proposals_after: Callable[[str], list[RefMove]] = lambda _: []
         self.project_records: set[bytes] = set()
+        # Adds hints, such as "looks like a duplicate". It runs while `git update-index` does, and
+        # sees the search index as it was before this write.
+        self.add_hints: Callable[[], None] = lambda: None
+        # Given the new commit, the proposal branches to open or delete together with it.
+        self.branch_moves: Callable[[str], list[RefMove]] = lambda _: []
+
+    @property
+    def is_empty(self) -> bool:
+        return not (
+            self.changes or self.request or self.revising or self.decision or self.vouches_for
+        )
+
+    def set_session(self, session: str | None) -> None:
+        """Say which session the commit belongs to, where that is not the caller's own."""
+        self.caller = self.caller._replace(session=session)
+
+    def redacted(self, text: str) -> str:
+        """The text without its secrets, if the caller asked for that."""
+        if not self.options.get("redact") or not (secrets := find_secrets(text)):
+            return text
+        self.store.note(
+            "done", f"redacted: {', '.join(sorted({secret.kind for secret in secrets}))}"
+        )
+        return redact(text)
 
     def create(self, fields: Mapping[str, Any], body: str) -> Entry:
         """Add an entry, by default in the caller's project and by the caller."""
         project = self.use_project(fields.get("project"))
         given = {"author": self.caller.actor.name, "session": self.caller.session, **fields}
         # The title becomes the file's name, which redaction of the text would not reach.
-        title = redacted(self, str(given.get("title") or ""))
+        title = self.redacted(str(given.get("title") or ""))
         return super().create(given | {"project": project, "title": title}, body)
 
     def update(
@@ -184,7 +236,7 @@ class Transaction(Draft):
         dated: bool = True,
     ) -> Entry:
         if fields.get("title"):
-            fields = {**fields, "title": redacted(self, fields["title"])}
+            fields = {**fields, "title": self.redacted(fields["title"])}
         return super().update(entry, fields, body=body, dated=dated)
 
     def use_project(self, project: str | None = None) -> str:
@@ -202,19 +254,6 @@ class Transaction(Draft):
         self.project_records.add(text)
         self.put(record.path, text)
 
-    def resolve(self, ref: str) -> Entry:
-        """The entry to change. If it waits in the caller's proposal, this write revises that."""
-        from memkit.write.to_proposal import pending_version
-
-        try:
-            entry = resolve(self.store, self.snapshot, ref)
-        except NotFound:
-            if waiting := pending_version(self, ref, None):
-                return self.snapshot.versioned(waiting)
-            raise
-        waiting = pending_version(self, ref, entry)
-        return self.snapshot.versioned(waiting) if waiting else entry
-
     def message(self, subject: str | None = None, op: str | None = None) -> Message:
         entries = self.touched.values()
         ids = [entry.id for entry in entries if entry.kind != "proposal"]
@@ -222,76 +261,3 @@ class Transaction(Draft):
             op or self.op, ids, self.caller.actor.name, self.caller.session
         )
         return Message(subject or self.subject, self.reason, [*trailers, *self.trailers])
-
-    def finish(self) -> Written:
-        if not self.changes and self.record is None and self.onto is None:
-            return self._written()
-        refuse_secrets(self)
-        validate(self)
-        self._note_encodings()
-        archive_superseded(self)
-        held = reasons_for_review(self)
-        stamp_provenance(self, held=held is not None)
-        refuse_unsigned_paths(self.snapshot, self.changes)
-        try:
-            return self._commit() if held is None else self._propose(held)
-        except CannotSign as error:
-            # Without a key, a person's change waits for an approver like an agent's.
-            areas = {area_of(change.path) for change in self.changes}
-            if self.op == "approve" or areas & {"settings", "proposals"}:
-                raise
-            return self._propose(error.message)
-
-    def _note_encodings(self) -> None:
-        for path, old, new in self.changes:
-            is_converted = old and new and not is_utf8(old) and is_utf8(new)
-            if old and is_converted and path not in self.replaces and area_of(path) != "other":
-                with suppress(BadFile):
-                    self.store.note(
-                        f"{path} was read as {decoded(old).encoding} and is now UTF-8; "
-                        "history has it as it was"
-                    )
-
-    def _commit(self) -> Written:
-        commit = None
-        if changes := self.changes:
-            sign = needs_signature(self.snapshot, changes, self.op)
-            commit = build_commit_on_main(
-                self.store, self.snapshot, self.message(), changes, sign=sign
-            )
-            update_main(
-                self.store,
-                self.snapshot,
-                commit,
-                changes,
-                moves=self.proposals_after(commit),
-                replaces=self.replaces,
-                remark=self.remark,
-                is_plain=not sign,
-            )
-        return self._written(commit)
-
-    def _propose(self, held: str) -> Written:
-        from memkit.write.to_proposal import propose
-
-        self.remark()
-        proposal, commit = propose(self, held)
-        return self._written(commit, proposal, held)
-
-    def _written(
-        self, commit: str | None = None, proposal: str | None = None, held: str | None = None
-    ) -> Written:
-        entries = tuple(map(self.snapshot.versioned, self.touched.values()))
-        return Written(self.op, entries, commit, proposal, held)
-
-
-@contextmanager
-def transaction(
-    store: "Store", op: str, subject: str, options: WriteOptions
-) -> Iterator[Transaction]:
-    if unknown := options.keys() - WriteOptions.__annotations__.keys():
-        raise TypeError(f"unexpected argument '{min(unknown)}'")
-    with store.writing() as snapshot:
-        draft = Transaction(store, snapshot, op, subject, options)
-        yield draft
-        draft.result = draft.finish()

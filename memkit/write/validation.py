@@ -1,38 +1,51 @@
 """Whether a change leaves the store sound: valid files, and no id or name taken twice."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from contextlib import suppress
 
+from memkit.index.catalog import every_path
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
-from memkit.model.errors import InvalidInput
-from memkit.model.layout import SETTINGS_PATH, area_of, folded, is_entry_path
+from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.layout import SETTINGS_PATH, area_of, folded, id_in_name, is_entry_path
 from memkit.model.superseding import archived_circle
+from memkit.model.text import decoded, is_utf8
 from memkit.model.validate import validate_file
 from memkit.read.proposal_branches import branch_tips
 from memkit.read.snapshot import Snapshot, refuse_newer_format
-
-if TYPE_CHECKING:
-    from memkit.write.transaction import Transaction
+from memkit.write.transaction import Transaction
 
 
-def validate(tx: "Transaction") -> None:
+def validate(tx: Transaction) -> None:
     """Check every new file, and bring `touched` up to date with what the files now say."""
-    written = validate_changes(tx.snapshot, tx.changes)
+    written = _validate_changes(tx.snapshot, tx.vouches_for or tx.changes)
+    _note_encodings(tx)
     removed = (
         try_entry(path, old) for path, old, new in tx.changes if new is None and is_entry_path(path)
     )
     # memkit's own ids are new, so only one from a file can be that of a pending proposal.
     given = [e.id for e in written if e.id not in tx.touched and e.kind != "proposal"]
     for branch in branch_tips(tx.snapshot) if given else ():
-        if branch[-10:] in given:
-            raise InvalidInput(f"the id {branch[-10:]} is that of a proposal")
+        if (id_ := id_in_name(branch)) in given:
+            raise InvalidInput(f"the id {id_} is that of a proposal")
     for entry in (*filter(None, removed), *written):
         tx.touched[entry.id] = entry
 
 
-def validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list[Entry]:
+def _note_encodings(tx: Transaction) -> None:
+    for path, old, new in tx.changes:
+        is_converted = old and new and not is_utf8(old) and is_utf8(new)
+        if old and is_converted and path not in tx.replaces and area_of(path) != "other":
+            with suppress(BadFile):
+                tx.store.note(
+                    "encoding",
+                    f"{path} was read as {decoded(old).encoding} and is now UTF-8; "
+                    "history has it as it was",
+                )
+
+
+def _validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list[Entry]:
     """The entries that the changes write, if every file is valid and no id or name is taken."""
     touched = {change.path for change in changes}
     entries: dict[str, Entry] = {}
@@ -80,10 +93,8 @@ def _refuse_case_twins(snapshot: Snapshot, changes: Sequence[FileChange]) -> Non
     added = [c.path for c in changes if c.old is None and not _is_generated_name(c.path)]
     if not added:
         return
-    sql = "SELECT path FROM entries UNION ALL SELECT path FROM files"
     removed = {change.path for change in changes if change.new is None}
-    rows = snapshot.query(lambda db: db.execute(sql).fetchall())
-    taken = {folded(path): path for (path,) in rows if path not in removed}
+    taken = {folded(path): path for path in snapshot.query(every_path) if path not in removed}
     for path in added:
         if (twin := taken.setdefault(folded(path), path)) != path:
             raise InvalidInput(
@@ -93,4 +104,4 @@ def _refuse_case_twins(snapshot: Snapshot, changes: Sequence[FileChange]) -> Non
 
 def _is_generated_name(path: str) -> bool:
     bookkeeping = area_of(path) in ("projects", "forgotten", "costs")
-    return path.islower() and (bookkeeping or (path[-14:-13] == "-" and path[-13:-3].isalnum()))
+    return path.islower() and (bookkeeping or bool(id_in_name(path)))

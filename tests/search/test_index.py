@@ -190,10 +190,10 @@ def test_a_read_only_index_is_read_in_place_and_changed_in_memory():
 @pytest.mark.parametrize(
     "ask",
     [
-        lambda db: catalog.matching(db, "id = ? AND NOT shadowed", "a"),
-        lambda db: catalog.matching(db, "id >= ?1 AND id < ?1 || char(127)", "a"),
-        lambda db: catalog.matching(db, "title = ? AND NOT shadowed", "a"),
-        lambda db: catalog.matching(db, "path = ?", "a"),
+        lambda db: catalog.claiming(db, "a"),
+        lambda db: catalog.with_id_prefix(db, "a"),
+        lambda db: catalog.titled(db, "a"),
+        lambda db: catalog.at_path(db, "a"),
         lambda db: catalog.select(db, Filter(projects=["a", "b"]), limit=5),
         lambda db: catalog.select(db, Filter(pinned=True)),
         lambda db: catalog.count(db, Filter(projects=["a", "b"], kinds=["rule"])),

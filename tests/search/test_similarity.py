@@ -77,8 +77,8 @@ def test_twins_are_found_in_a_crowd_with_few_comparisons(monkeypatch):
     entries += [
         entry(" ".join(t[4:8]), " ".join(t[:36]), f"twin {n}") for n, t in enumerate(texts[:50])
     ]
-    scored, likeness = [], groups.Gist.likeness
-    monkeypatch.setattr(groups.Gist, "likeness", lambda *a: scored.append(1) or likeness(*a))
+    scored, likeness = [], groups.WordSet.likeness
+    monkeypatch.setattr(groups.WordSet, "likeness", lambda *a: scored.append(1) or likeness(*a))
     found = {(one.id, other.id) for one, other, _ in alike_pairs(entries)}
     assert found == {(str(n), f"twin {n}") for n in range(50)}
     assert len(scored) < 20 * len(entries)

@@ -16,6 +16,7 @@ from memkit.proposals.find import list_proposals
 from memkit.proposals.preview import Moved
 from memkit.proposals.unsigned import adopt, list_unsigned, mark_unsigned_viewed, revert
 from memkit.repo.files import bundled
+from memkit.repo.local_state import TRUST
 from memkit.sync.run import sync_store
 from memkit.write.signature import CannotSign
 from tests.support.commands import Terminal
@@ -268,7 +269,7 @@ def test_a_note_cannot_hide_a_rule_by_taking_its_id(ada, agent):
 def test_ordinary_writes_leave_what_a_check_from_the_start_would_serve(ada, agent, open_store):
     def served(store):
         entries = [(entry.path, entry.text) for entry in store.list(all_projects=True)]
-        return sorted(entries), store.snapshot().unsigned, store.local.read("trust")
+        return sorted(entries), store.snapshot().unsigned, store.local.read(TRUST)
 
     commit_files(ada.path, {"memory/evil.md": rule("Evil", "evil")})
     agent.edit(agent.add("Note", "").id, body="More")

@@ -29,7 +29,10 @@ class Shelf:
         self._apply(path, None, None)
 
     def hits(self, text, where=None, **options):
-        return search(self.index, text, where or Filter(), note=self.notes.append, **options)
+        return search(self.index, text, where or Filter(), note=self._note, **options)
+
+    def _note(self, code, text, advice=None):
+        self.notes.append(text)
 
     def find(self, text, where=None, **options):
         return [hit.entry.title for hit in self.hits(text, where, **options)]

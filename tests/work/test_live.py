@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from memkit.model.errors import SecretFound
+from memkit.repo.local_state import LIVE_SESSIONS
 from memkit.work.costs.report import cost_of, session_costs
 from memkit.work.costs.usage import read_usage
 from memkit.work.handoff import latest_handoff
@@ -55,7 +56,7 @@ def test_a_session_in_which_nothing_happened_leaves_nothing(client, clock):
     turn(client("killed"))
     clock.advance(hours=5)
     assert pick_up(client("next")) is None
-    assert (subjects(client()), client().local.read("sessions")) == ([], {})
+    assert (subjects(client()), client().local.read(LIVE_SESSIONS)) == ([], {})
 
 
 def test_writes_are_tied_to_a_session_that_is_not_yet_committed(client):

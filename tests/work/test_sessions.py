@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound, SecretFound
 from memkit.proposals.decide import approve, reject
+from memkit.repo.local_state import LIVE_SESSIONS
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.report import session_costs
 from memkit.work.record_text import as_markdown, read_sections, with_sections
@@ -117,7 +118,7 @@ def test_the_next_start_records_a_quiet_session_as_interrupted(store, clock):
     old = start_session(store, "Forgotten").id
     clock.advance(days=1)
     new = start_session(store, "Today").id
-    assert (store.get(old).status, [*store.local.read("sessions")]) == ("interrupted", [new])
+    assert (store.get(old).status, [*store.local.read(LIVE_SESSIONS)]) == ("interrupted", [new])
     assert subjects(store) == ["Start session: Forgotten", "Start session: Today"]
 
 

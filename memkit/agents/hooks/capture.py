@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memkit.model.document import prose_lines
 from memkit.model.errors import MemkitError
 from memkit.model.text import one_line
 from memkit.store import Store
 
 _MARKED = r"(?i) {0,3}##(decision|pattern|lesson|note):\s*(\S.*)"
-# People also open a fence at the end of a sentence.
-_FENCE = r"(?:\s*(~{3,}).*|[^`]*(`{3,})[^`]*)"
+# People also open a fence at the end of a sentence. It gets a line, and a word so it closes none.
+_LATE_FENCE = r"(?m)^([ \t]*+[^`\n]++)(`{3,}[^`\n]*)$"
 _TAG = r"\s*<([A-Za-z][\w:-]*)(?:\s[^>]*)?>"
 _TITLE_WIDTH = 120
 _MOST = 10
@@ -54,19 +55,20 @@ def save_captures(store: Store, captures: list[Capture]) -> Iterator[str]:
         if written.proposal:
             yield f"the {kind} waits for approval in proposal {written.proposal}: {title}"
         else:
-            mark = " (unreviewed: memkit cannot tell that a person typed it)" * store.is_agent
+            mark = (
+                " (unreviewed: memkit cannot tell that a person typed it)" if store.is_agent else ""
+            )
             yield f"saved {kind} {written.id}: {title}{mark}"
-    if captures[_MOST:]:
+    if len(captures) > _MOST:
         yield f"saved only the first {_MOST} of {len(captures)} marked lines"
 
 
 def _own_lines(prompt: str) -> Iterator[str]:
     closing = None
-    for line in re.split(r"\r?\n", prompt):
+    text = re.sub(_LATE_FENCE, r"\1\n\2 opens", prompt) if "```" in prompt else prompt
+    for line in (line.rstrip("\r\n") for line in prose_lines(text)):
         if closing:
-            closing = None if re.search(closing, line) else closing
-        elif fence := re.fullmatch(_FENCE, line):
-            closing = rf"^\s*{fence[1] or fence[2]}+\s*$"
+            closing = None if closing in line else closing
         elif (tag := re.match(_TAG, line)) and f"</{tag[1]}" not in line:
             closing = f"</{tag[1]}"
         else:

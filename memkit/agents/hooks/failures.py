@@ -9,9 +9,8 @@ from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
 from memkit.model.times import stamp
 from memkit.repo.files import disk_error
-from memkit.repo.local_state import LocalState
+from memkit.repo.local_state import HOOK_FAILURES, LocalState
 
-_FILE = "hook-failures"
 _KEPT = 20
 
 
@@ -41,11 +40,11 @@ def log_failure(local: LocalState | None, event: str, error: Exception) -> None:
         hint = f"hint: {failure.hint}\n" if failure.hint else ""
         sys.stderr.write(f"memkit hook {failure.event}: {failure.message}\n{hint}")
     if local:
-        local.remember(_FILE, {"failures": [*read_failures(local), failure][-_KEPT:]})
+        local.remember(HOOK_FAILURES, {"failures": [*read_failures(local), failure][-_KEPT:]})
 
 
 def read_failures(local: LocalState) -> list[Failure]:
     """The latest failures, oldest first."""
     with suppress(TypeError):
-        return [Failure(*row) for row in local.read(_FILE).get("failures", ())]
+        return [Failure(*row) for row in local.read(HOOK_FAILURES).get("failures", ())]
     return []

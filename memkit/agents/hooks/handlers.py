@@ -12,14 +12,15 @@ from memkit.model.actor import person
 from memkit.model.errors import NoStoreYet, Refused
 from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
+from memkit.read.handle import PathLike
 from memkit.read.queries import filter_for
+from memkit.read.snapshot import Snapshot
 from memkit.recall.render import BYTES_PER_TOKEN, inert
 from memkit.recall.triggers import Recall
-from memkit.store import PathLike, Store
+from memkit.store import Store
 from memkit.work.session_tracker import first_time, may_record, touch
 
 if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
     from memkit.work.sessions import Session
 
 _SUBSTANTIAL_FILES = 4
@@ -98,15 +99,15 @@ class HookHandler:
     def _recall(self) -> Recall:
         return Recall(self.store, self.event.conversation)
 
-    def _note_start(self, snapshot: "Snapshot") -> None:
+    def _note_start(self, snapshot: Snapshot) -> None:
         touch(self.store, snapshot)
 
-    def _pick_up(self, _: "Snapshot") -> None:
+    def _pick_up(self, _: Snapshot) -> None:
         from memkit.work.session_lifecycle import pick_up
 
         pick_up(self.store)
 
-    def _brief(self, snapshot: "Snapshot") -> None:
+    def _brief(self, snapshot: Snapshot) -> None:
         from memkit.recall.briefing import SMALLEST_BUDGET, briefing
 
         most = int(MOST_CHARACTERS / BYTES_PER_TOKEN)
@@ -115,21 +116,21 @@ class HookHandler:
         self.context.append(result.text)
         self._recall.start_from(result.entries)
 
-    def _start_sync(self, snapshot: "Snapshot") -> None:
+    def _start_sync(self, snapshot: Snapshot) -> None:
         if snapshot.settings.get("sync.auto"):
             from memkit.write.background import start_sync
 
             start_sync(self.store, snapshot.settings)
 
-    def _note_prompt(self, snapshot: "Snapshot") -> None:
+    def _note_prompt(self, snapshot: Snapshot) -> None:
         if self.request and not self.event.is_subagent:
             touch(self.store, snapshot, prompt=self.request)
 
-    def _recall_request(self, snapshot: "Snapshot") -> None:
+    def _recall_request(self, snapshot: Snapshot) -> None:
         if self.event.takes_context:
             self.context.append(self._recall.for_prompt(snapshot, self.request))
 
-    def _capture(self, _: "Snapshot") -> None:
+    def _capture(self, _: Snapshot) -> None:
         if not self.captures:
             return
         is_typed = self.event.is_attended and self.event.text("source") in ("", "user")
@@ -140,15 +141,15 @@ class HookHandler:
         if self.event.takes_context:
             self.context += [f"memkit: {inert(outcome, 250)}" for outcome in outcomes]
 
-    def _note_files(self, snapshot: "Snapshot") -> None:
+    def _note_files(self, snapshot: Snapshot) -> None:
         for file in self.event.written_files:
             touch(self.store, snapshot, file=str(self.store.folder / file))
 
-    def _recall_files(self, snapshot: "Snapshot") -> None:
+    def _recall_files(self, snapshot: Snapshot) -> None:
         if self.event.takes_context:
             self.context.append(self._recall.for_files(snapshot, self.event.written_files))
 
-    def _complete_jobs(self, _: "Snapshot") -> None:
+    def _complete_jobs(self, _: Snapshot) -> None:
         from memkit.work.job_changes import file_written
 
         for file in self.event.written_files:
@@ -157,19 +158,19 @@ class HookHandler:
                     f"completed the job {job.name}, as {job.done_when} was written"
                 )
 
-    def _read_usage(self, _: "Snapshot") -> None:
+    def _read_usage(self, _: Snapshot) -> None:
         from memkit.work.costs.usage import read_usage
 
         transcript = self.store.folder / self.event.text("transcript_path")
         if self.event.client in ("claude-code", "codex") and transcript.is_file():
             read_usage(self.store, transcript)
 
-    def _warn_of_budgets(self, _: "Snapshot") -> None:
+    def _warn_of_budgets(self, _: Snapshot) -> None:
         from memkit.work.costs.budgets import budget_warnings
 
         self.messages += budget_warnings(self.store)
 
-    def _remind(self, snapshot: "Snapshot") -> None:
+    def _remind(self, snapshot: Snapshot) -> None:
         payload = self.event.payload
         is_free = not payload.get("stop_hook_active") and not payload.get("loop_count")
         # In a script, the answer to the reminder would take the place of the run's result.
@@ -184,7 +185,7 @@ class HookHandler:
         ):
             self.follow_up = _REMINDER
 
-    def _checkpoint(self, _: "Snapshot") -> None:
+    def _checkpoint(self, _: Snapshot) -> None:
         from memkit.work.session_lifecycle import checkpoint
 
         checkpoint(self.store, end=self.event.name == "session-end")
@@ -195,7 +196,7 @@ def _is_substantial(session: "Session") -> bool:
     return len(session.touched) >= _SUBSTANTIAL_FILES or session.prompts >= _SUBSTANTIAL_PROMPTS
 
 
-def _has_saved(store: Store, snapshot: "Snapshot", session: "Session") -> bool:
+def _has_saved(store: Store, snapshot: Snapshot, session: "Session") -> bool:
     """Judged by time, since not every client tells its MCP server which session it serves."""
     from memkit.read.open_proposals import pending_proposals
 

@@ -32,7 +32,7 @@ from memkit.agents.mcp.warm_index import WarmIndex
 from memkit.agents.mcp.work_tools import memory_job, memory_session
 from memkit.git.commits import Identity
 from memkit.model.actor import client_session_in, named_actor
-from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet
+from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet, worded_hint
 from memkit.model.ids import new_id
 from memkit.read.handle import stated_actor
 from memkit.recall.briefing import empty_briefing
@@ -182,14 +182,14 @@ class MemoryServer(MCPServer[None]):
                         result = tool.run(store, **given)
                     self._reads.remember(store, result)
                 finally:
-                    notes = store.take_notes()
+                    notes = [notice.worded(_argument) for notice in store.take_notices()]
         except NoStoreYet:
             if tool.blank is None:
                 raise ToolError(_NO_STORE) from None
             result, notes = tool.blank(), [_NO_STORE]
         except (MemkitError, OSError, sqlite3.OperationalError) as error:
-            raise ToolError(_as_arguments("\n".join([*_explained(error), *notes]))) from None
-        result.notes = [_as_arguments(note) for note in notes]
+            raise ToolError("\n".join([*_explained(error), *notes])) from None
+        result.notes = notes
         return result
 
 
@@ -219,11 +219,9 @@ def _project_folder() -> str | None:
 def _explained(error: Exception) -> list[str]:
     if isinstance(error, OSError):
         error = disk_error(error)
-    hint = error.hint if isinstance(error, MemkitError) else None
+    hint = worded_hint(error, _argument) if isinstance(error, MemkitError) else None
     return [str(error), *([f"hint: {hint}"] if hint else [])]
 
 
-def _as_arguments(text: str) -> str:
-    """The library names options as the command line does."""
-    options = r"(?<!\S)--(limit|redact|all-projects)\b"
-    return re.sub(options, lambda match: f"`{match[1].replace('-', '_')}`", text)
+def _argument(option: str) -> str:
+    return f"`{option}`"

@@ -94,8 +94,8 @@ def memory_job(
             jobs = list_jobs(store, all_projects=all_projects)
         else:
             jobs = jobs_named(store, _required("name", name))
-        if jobs[_LISTED:]:
-            store.note(f"{len(jobs) - _LISTED} more are not shown; see: memkit job list")
+        if len(jobs) > _LISTED:
+            store.note("more", f"{len(jobs) - _LISTED} more are not shown", "see: memkit job list")
         return Work(summary="The jobs", jobs=[job.to_json() for job in jobs[:_LISTED]])
     name = _required("name", name)
     options: dict[str, Any] = {"reason": reason, "redact": redact}

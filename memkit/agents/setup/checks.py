@@ -13,8 +13,8 @@ from memkit.agents.setup.plan import edits_for, project_root, unusable
 from memkit.model.errors import MemkitError
 from memkit.model.times import ago, days_ago
 from memkit.overview.doctor import Diagnosis, examine, failed
+from memkit.read.handle import PathLike
 from memkit.repo.repository import repository_at, store_path
-from memkit.store import PathLike
 from memkit.upkeep.file_edits import read_text
 
 _FAILURE_DAYS = 7
@@ -47,7 +47,7 @@ def _clients() -> list[Diagnosis]:
 
 def _client(client: str, root: Path | None) -> Diagnosis | None:
     """What there is to say of one set-up; None if there is none."""
-    fix = f"run: memkit setup {client}{' --here' * bool(root)}"
+    fix = f"run: memkit setup {client}{' --here' if root else ''}"
     scope = "for this project" if root else "for this user"
     try:
         plain = Target(client, ["memkit"], None, root)
@@ -96,7 +96,7 @@ def _hook_failures(path: Path) -> Iterator[Diagnosis]:
     counts = Counter(failure.message for failure in recent)
     latest = {failure.message: failure for failure in recent}
     for failure in sorted(latest.values(), key=lambda failure: failure.time)[-_FAILURES_SHOWN:]:
-        times = f" {counts[failure.message]} times, last" * (counts[failure.message] > 1)
+        times = f" {counts[failure.message]} times, last" if counts[failure.message] > 1 else ""
         message = f"{failure.event} failed{times} {ago(failure.time)}: {failure.message}"
         yield Diagnosis("hooks", "warning", message, failure.hint or "run: memkit setup AGENT")
     if not recent:

@@ -91,7 +91,7 @@ def _codex(target: Target) -> ClientSetup:
         f'    decision = "forbidden",\n    justification = "{_WHY}",\n)\n'
         for name in map(shlex.split, target.spellings)
     ]
-    trust = ", and reads a project's settings only if you trust the project" * bool(target.root)
+    trust = ", and reads a project's settings only if you trust the project" if target.root else ""
     return ClientSetup(
         _server(target, folder / "config.toml", "mcp_servers"),
         [
@@ -118,7 +118,7 @@ def _cursor(target: Target) -> ClientSetup:
     forbids = bool(target.root) or permissions.exists()
     return ClientSetup(
         _server(target, folder / "mcp.json", "mcpServers"),
-        [_hooks(target, folder / "hooks.json"), *([denials] * forbids), _skill(folder)],
+        [_hooks(target, folder / "hooks.json"), *([denials] if forbids else []), _skill(folder)],
         ["only Cursor's command line can be forbidden memkit approve, not its editor"],
     )
 

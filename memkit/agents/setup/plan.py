@@ -12,12 +12,11 @@ from memkit.agents.setup.config_edits import OwnFile, Permissions
 from memkit.git.locate import checkout_around
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.names import nearest
-from memkit.read.handle import stated_actor
+from memkit.read.handle import PathLike, stated_actor
+from memkit.repo.local_state import USERS_RULES
 from memkit.repo.repository import default_path, repository_at, store_path
-from memkit.store import PathLike, Store
+from memkit.store import Store
 from memkit.upkeep.file_edits import FileEdit, apply_edits, read_text, why_outside
-
-_USERS_RULES = "users-rules"
 
 
 class SetupPlan(NamedTuple):
@@ -68,7 +67,7 @@ def plan_setup(
     root = project_root(here) if here else None
     setup = CLIENT_SETUPS[client](Target(client, _program(), named, root))
     repository = repository_at(path)
-    setup, users_rules = _sparing(setup, repository.local.read(_USERS_RULES) if repository else {})
+    setup, users_rules = _sparing(setup, repository.local.read(USERS_RULES) if repository else {})
     edits, parts = edits_for(setup, remove=remove)
     if root:
         edits = [edit.warned(why_outside(edit.path, [root])) for edit in edits]
@@ -93,7 +92,7 @@ def apply_setup(plan: SetupPlan) -> None:
     if plan.new_store:
         Store.init(plan.new_store).close()
     if plan.store and plan.users_rules and (repository := repository_at(plan.store)):
-        repository.local.remember(_USERS_RULES, plan.users_rules)
+        repository.local.remember(USERS_RULES, plan.users_rules)
 
 
 def _sparing(setup: ClientSetup, known: dict[str, Any]) -> tuple[ClientSetup, dict[str, Any]]:

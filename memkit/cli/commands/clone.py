@@ -43,4 +43,4 @@ def command(app: App, url: str, path: str | None) -> None:
     data = {"path": str(store.path), "entries": entries, "approvers": approvers}
     app.show(report.to_json() | data, "\n".join(lines))
     if store.path != store_path(app.path, store.folder):
-        store.note(f"to use it from anywhere, set MEMKIT_STORE={store.path}")
+        store.note("next_step", f"to use it from anywhere, set MEMKIT_STORE={store.path}")

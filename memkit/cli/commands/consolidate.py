@@ -52,14 +52,16 @@ def _sections(found: Consolidation, limit: int) -> Iterator[str]:
 
 def _section(heading: str, items: Sequence[str], limit: int) -> str:
     more = (
-        [f"  and {len(items) - limit:,} more; raise --limit to see them"] if items[limit:] else []
+        [f"  and {len(items) - limit:,} more; raise --limit to see them"]
+        if len(items) > limit
+        else []
     )
     return "\n".join([click.style(heading, bold=True), *items[:limit], *more])
 
 
 def _merge(merge: Merge) -> str:
     lines = [f"  keep {_named(merge.kept)}", *(f"     + {_named(e)}" for e in merge.others)]
-    return "\n".join(lines + [f"       in proposal {merge.proposal}"] * bool(merge.proposal))
+    return "\n".join(lines + ([f"       in proposal {merge.proposal}"] if merge.proposal else []))
 
 
 def _named(entry: Entry) -> str:

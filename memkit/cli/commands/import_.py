@@ -12,11 +12,11 @@ from memkit.cli.options import Command, reason_option
 from memkit.cli.tables import table
 from memkit.model.errors import InvalidInput, NoStoreYet
 from memkit.model.text import counted, one_line
+from memkit.store import Store
 
 if TYPE_CHECKING:
     from memkit.importers.items import Source
     from memkit.importers.report import ImportReport, Outcome
-    from memkit.store import Store
 
 _ALIKE_SHOWN = 5
 _WOULD = {"imported": "import", "updated": "update", "proposed": "propose", "skipped": "skip"}
@@ -99,7 +99,7 @@ def _place(source: "Source") -> str:
 
 
 @contextmanager
-def _store(app: App, *, dry_run: bool) -> "Iterator[Store]":
+def _store(app: App, *, dry_run: bool) -> Iterator[Store]:
     """The store. A dry run creates none, so on a new machine it tries an empty one."""
     from tempfile import TemporaryDirectory
 
@@ -116,7 +116,7 @@ def _store(app: App, *, dry_run: bool) -> "Iterator[Store]":
         yield store
 
 
-def _note_old(store: "Store", report: "ImportReport") -> None:
+def _note_old(store: Store, report: "ImportReport") -> None:
     """Entries keep their source's dates, so the next prune may take what has only just come."""
     from memkit.upkeep.prune import prunable
 
@@ -125,8 +125,10 @@ def _note_old(store: "Store", report: "ImportReport") -> None:
     old = sum(snapshot.count(where._replace(projects=report.projects)) for where in filters)
     if old and report.projects:
         store.note(
+            "caution",
             f"an import keeps the source's dates, and {counted(old, 'old entry')} in "
-            f"{', '.join(report.projects)} can now be archived; see: memkit prune --dry-run"
+            f"{', '.join(report.projects)} can now be archived",
+            "see: memkit prune --dry-run",
         )
 
 
@@ -170,4 +172,4 @@ def _summary(report: "ImportReport") -> list[str]:
     lines = [one_line(f"From {named}{into}: {counts or 'nothing'}")]
     if report.proposal:
         lines.append(f"Waiting for approval in proposal {report.proposal}")
-    return lines + ["This was a dry run; nothing was written."] * report.dry_run
+    return lines + (["This was a dry run; nothing was written."] if report.dry_run else [])

@@ -24,4 +24,4 @@ def command(app: App, path: str | None) -> None:
     }
     app.show(data, f"The store at {one_line(str(store.path))} is ready")
     if store.path != default_path() and not app.path:
-        store.note(f"to use it from anywhere, set MEMKIT_STORE={store.path}")
+        store.note("next_step", f"to use it from anywhere, set MEMKIT_STORE={store.path}")

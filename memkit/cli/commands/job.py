@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -8,9 +8,7 @@ from memkit.cli.options import Group, reason_option, secret_options, tag_argumen
 from memkit.cli.tables import table
 from memkit.model.errors import InvalidInput
 from memkit.model.text import one_line
-
-if TYPE_CHECKING:
-    from memkit.model.written import Written
+from memkit.model.written import Written
 
 _SUCCESSIONS = 10
 
@@ -83,12 +81,12 @@ def list_(app: App, all_projects: bool) -> None:
     focus = current_job(app.store, app.store.snapshot())
     current = focus.job.id if focus else None
     following = successions(jobs) if all_projects else []
-    text = job_table(jobs, columns=["job", *["project"] * all_projects], current=current)
+    text = job_table(jobs, columns=["job", *(["project"] if all_projects else [])], current=current)
     if following:
         lines = (f"  {one_line(str(pair))}" for pair in following[:_SUCCESSIONS])
         text += "\n".join(["\n\nWhat tends to follow what:", *lines])
-    if following[_SUCCESSIONS:] and not app.json:
-        app.store.note(f"{len(following) - _SUCCESSIONS} rarer successions are in --json")
+    if len(following) > _SUCCESSIONS and not app.json:
+        app.store.note("more", f"{len(following) - _SUCCESSIONS} rarer successions are in --json")
     data = [job.to_json() | {"current": job.id == current} for job in jobs]
     for row in data if all_projects else ():
         row["followed_by"] = [pair.to_json() for pair in following if pair.first == row["name"]]
@@ -136,7 +134,7 @@ def focus(app: App, name: str | None, clear: bool) -> None:
     app.show(data, "\n\n".join(filter(None, parts)))
 
 
-def _show(app: App, written: "Written", verb: str, already: str) -> None:
+def _show(app: App, written: Written, verb: str, already: str) -> None:
     job = written.entries[0]
     if written.commit:
         show_written(app, written, one_line(f"{verb} job {job.title} in {job.project}"))

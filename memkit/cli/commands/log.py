@@ -29,7 +29,7 @@ def command(app: App, /, ref: str | None, **options: Any) -> None:
             c.commit[:8],
             c.time[:16].replace("T", " "),
             c.actor,
-            "several" if c.projects[1:] else "".join(c.projects),
+            "several" if len(c.projects) > 1 else "".join(c.projects),
             c.subject + (f" ({c.reason})" if c.reason else ""),
         ]
         for c in commits

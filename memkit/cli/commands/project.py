@@ -24,7 +24,12 @@ def list_(app: App) -> None:
     """List the projects; a star marks this folder's."""
     projects = list_projects(app.store)
     rows = [
-        [p.name + " *" * p.current, p.entries, ", ".join(p.aliases), ", ".join(p.remotes)]
+        [
+            p.name + (" *" if p.current else ""),
+            p.entries,
+            ", ".join(p.aliases),
+            ", ".join(p.remotes),
+        ]
         for p in projects
     ]
     total = ["total:", sum(project.entries for project in projects), "", ""]

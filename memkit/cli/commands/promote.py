@@ -47,4 +47,4 @@ def _report(promotions: list[Promotion], *, dry_run: bool) -> str:
 
 def _sources(promotion: Promotion) -> str:
     first, *others = promotion.sources
-    return first.id + f" and {len(others)} more" * bool(others)
+    return first.id + (f" and {len(others)} more" if others else "")

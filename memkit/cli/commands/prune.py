@@ -36,7 +36,7 @@ def _report(pruning: Pruning) -> str:
         return f"Nothing to prune at {counted(pruning.days, 'day')}"
     rows = [[e.id, e.kind, e.project, (e.last_active or "")[:10], e.title] for e in entries]
     listed = table(["id", "kind", "project", "last seen", "title"], rows[:_LISTED])
-    if rows[_LISTED:]:
+    if len(rows) > _LISTED:
         listed += f"\nand {len(rows) - _LISTED:,} more, which --json lists"
     total = ["total:", "", len(entries)]
     counts = table(["project", "kind", "entries"], pruning.counts, numbers=[2], total=total)

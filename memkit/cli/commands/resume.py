@@ -40,12 +40,12 @@ def _pick(app: App, days: int | None) -> str | None:
     if not items and not app.json:
         app.tell(f"Nothing to resume from the last {counted(found.days, 'day')}.")
     if found.older:
-        app.store.note(f"{found.older:,} older not shown; raise --days to see them")
+        app.store.note("more", f"{found.older:,} older not shown", "raise --days to see them")
     if found.parked:
         parked = counted(found.parked, "parked job")
-        app.store.note(f"{parked} not shown; see: memkit job list --all-projects")
+        app.store.note("more", f"{parked} not shown", "see: memkit job list --all-projects")
     if items and not app.json and not app.interactive:
-        app.store.note("take one up with: memkit resume ID")
+        app.store.note("next_step", "take one up with: memkit resume ID")
     app.flush_notes()
     while items and app.interactive:
         answer = click.prompt("Resume which? (Enter for none)", "", show_default=False, err=True)

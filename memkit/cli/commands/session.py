@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -6,9 +6,7 @@ from memkit.cli.app import App
 from memkit.cli.entries import show_written
 from memkit.cli.options import Group, limit_option, secret_options, stacked, text_argument
 from memkit.model.text import one_line
-
-if TYPE_CHECKING:
-    from memkit.model.written import Written
+from memkit.model.written import Written
 
 
 def _items(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -130,7 +128,7 @@ def show(app: App, ref: str | None) -> None:
     app.show(data, session_view(session, cost, writes))
 
 
-def _show(app: App, verb: str, written: "Written") -> None:
+def _show(app: App, verb: str, written: Written) -> None:
     entry = written.entries[0]
     done = f"{verb} session {entry.id}: {one_line(entry.title)}"
     if written.op == "live":

@@ -30,7 +30,7 @@ def command(app: App, /, agent: str, here: bool, remove: bool, diff: bool) -> No
     plan = plan_setup(agent, here=folder, remove=remove, store=app.path, actor=app.actor)
     if not plan.edits and not plan.new_store:
         state = "is not set up" if remove else "is set up already"
-        app.show(plan.to_json(), f"Nothing changed: {agent} {state}{' here' * here}")
+        app.show(plan.to_json(), f"Nothing changed: {agent} {state}{' here' if here else ''}")
         return
     if not app.json:
         app.tell("\n".join(_preview(plan, diff=diff)))

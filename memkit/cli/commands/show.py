@@ -38,11 +38,11 @@ def command(app: App, ref: str, at: str | None, raw: bool) -> None:
 def _show_proposal(app: App, ref: str) -> bool:
     """Show the proposal that REF names. An entry that only waits in one is not memory yet."""
     from memkit.cli.diffs import proposal_view
-    from memkit.proposals.find import match_proposal, names
+    from memkit.proposals.find import is_named, match_proposal
     from memkit.proposals.preview import preview
 
     proposal = match_proposal(app.store.snapshot(), ref)
-    if proposal and not names(ref, proposal.record) and not proposal.branch.endswith(ref):
+    if proposal and not is_named(ref, proposal):
         raise NotFound(
             f"'{ref}' is not memory yet: it waits in proposal {proposal.id}",
             hint=f"see it with: memkit show {proposal.id}",

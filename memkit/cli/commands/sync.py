@@ -40,9 +40,11 @@ def command(app: App, /, **options: Any) -> None:
         report = sync_store(store, prompts=app.interactive, progress=progress, **options)
     app.show(report.to_json(), lambda: report_view(report))
     if report.dry_run:
-        store.note("nothing changed: this was a dry run")
+        store.note("caution", "nothing changed: this was a dry run")
     elif report.conflicts:
-        store.note(f"{'a person decides' if store.is_agent else 'decide'} with: memkit review")
+        store.note(
+            "waiting", f"{'a person decides' if store.is_agent else 'decide'} with: memkit review"
+        )
 
 
 def report_view(report: "SyncReport", headline: str | None = None) -> str:

@@ -60,7 +60,7 @@ def duplicate_groups(
                 if is_free and all(may_join(e, other) for e in group) and _fits(group, other):
                     group.append(other)
                     taken.add(other.id)
-        groups += [group] if group[1:] else []
+        groups += [group] if len(group) > 1 else []
     return groups
 
 

@@ -1,13 +1,14 @@
 """Recording what work cost."""
 
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from memkit.model.errors import InvalidInput
 from memkit.model.ids import new_id
 from memkit.model.ledger import Tokens
 from memkit.model.times import stamp
-from memkit.model.written import Written
+from memkit.model.written import WriteOptions, Written
 from memkit.read.opt_out import refuse_if_opted_out
+from memkit.store import Store
 from memkit.work.costs.prices import price_sum
 from memkit.work.costs.report import COUNTS, Cost, cost_of_row
 from memkit.work.ledger import put_rows
@@ -16,13 +17,9 @@ from memkit.work.sessions import (
     find_session,
 )
 
-if TYPE_CHECKING:
-    from memkit.model.written import WriteOptions
-    from memkit.store import Store
-
 
 def add_cost(
-    store: "Store",
+    store: Store,
     *,
     input: int = 0,
     output: int = 0,
@@ -32,7 +29,7 @@ def add_cost(
     model: str | None = None,
     usd: float | None = None,
     note: str | None = None,
-    **options: "Unpack[WriteOptions]",
+    **options: Unpack[WriteOptions],
 ) -> tuple[Written, Cost]:
     """Record usage in the caller's session. Without `usd`, it is priced by its model."""
     from memkit.work.costs.budgets import note_budgets

@@ -1,15 +1,14 @@
 """Budgets for a session, a day and a month. Days and months are those of UTC."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.model.errors import Refused
 from memkit.model.times import stamp
+from memkit.repo.local_state import BUDGETS
+from memkit.store import Store
 from memkit.work.costs.report import Cost, charges, dollars, total
 from memkit.work.sessions import latest_session
-
-if TYPE_CHECKING:
-    from memkit.store import Store
 
 _REMEMBERED = 100
 
@@ -41,7 +40,7 @@ class Budget(NamedTuple):
         return self._asdict() | {"spent": self.spent.to_json(), "exceeded": self.is_exceeded}
 
 
-def budgets(store: "Store") -> list[Budget]:
+def budgets(store: Store) -> list[Budget]:
     """The budgets that are set, with what today, this month and the latest session have cost."""
     snapshot = store.snapshot()
     limits = {s: snapshot.settings.get(f"budgets.{s}") for s in ("session", "day", "month")}
@@ -60,23 +59,23 @@ def budgets(store: "Store") -> list[Budget]:
     ]
 
 
-def budget_warnings(store: "Store") -> list[str]:
+def budget_warnings(store: Store) -> list[str]:
     """The overruns that this clone has not yet warned of."""
     over = {f"{b.key} {b.limit}": str(b) for b in budgets(store) if b.is_exceeded}
     if over:
-        with suppress(OSError), store.local.editing("budgets") as state:
+        with suppress(OSError), store.local.editing(BUDGETS) as state:
             warned = state.get("warned", [])
             over = {mark: text for mark, text in over.items() if mark not in warned}
             state["warned"] = [*warned, *over][-_REMEMBERED:]
     return list(over.values())
 
 
-def note_budgets(store: "Store") -> None:
+def note_budgets(store: Store) -> None:
     for warning in budget_warnings(store):
-        store.note(warning)
+        store.note("caution", warning)
 
 
-def check_budgets(store: "Store") -> list[Budget]:
+def check_budgets(store: Store) -> list[Budget]:
     """The budgets, or `OverBudget` if one is exceeded."""
     found = budgets(store)
     if over := [str(budget) for budget in found if budget.is_exceeded]:

@@ -52,7 +52,7 @@ def price_by_override(overrides: Overrides, model: str, tokens: Tokens) -> float
     name = model.lower()
     stem, _, release = name.rpartition("-")
     known = {key.lower(): rates for key, rates in overrides.items()}
-    given = known.get(name) or (known.get(stem) if release.isdigit() and release[7:] else None)
+    given = known.get(name) or (known.get(stem) if release.isdigit() and len(release) > 7 else None)
     if not given:
         return None
     rates = {kind: given["input"] * n for kind, n in _OF_INPUT.items() if "input" in given}

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.model.ledger import TOKENS, Tokens
 from memkit.model.names import GLOBAL
 from memkit.model.times import parse_since, stamp
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.queries import note_caveats
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.work.costs.prices import price_by_override
 from memkit.work.ledger import ledger_rows
 from memkit.work.record_text import one_of
@@ -18,10 +20,6 @@ from memkit.work.sessions import (
     latest_session,
     scoped,
 )
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import Store
 
 GROUPINGS = ("day", "month", "project", "job", "model", "session")
 COUNTS = (*TOKENS, "turns")
@@ -104,7 +102,7 @@ def total(costs: Iterable[Cost]) -> Cost:
     return Cost(**counts, usd=round(math.fsum(cost.usd for cost in costs), 9), unpriced=unpriced)
 
 
-def charges(store: "Store", snapshot: "Snapshot", since: str | None = None) -> list[Charge]:
+def charges(store: Store, snapshot: Snapshot, since: str | None = None) -> list[Charge]:
     """All usage from a day on, committed or pending."""
     prices = snapshot.settings.get("prices")
     return [
@@ -121,7 +119,7 @@ def charges(store: "Store", snapshot: "Snapshot", since: str | None = None) -> l
     ]
 
 
-def session_costs(store: "Store", sessions: Sequence[Session]) -> dict[str, Cost]:
+def session_costs(store: Store, sessions: Sequence[Session]) -> dict[str, Cost]:
     """What each session cost, by id."""
     if not sessions:
         return {}
@@ -133,7 +131,7 @@ def session_costs(store: "Store", sessions: Sequence[Session]) -> dict[str, Cost
 
 
 def cost_of(
-    store: "Store", ref: str | None = None, *, by: str | None = None, since: str | None = None
+    store: Store, ref: str | None = None, *, by: str | None = None, since: str | None = None
 ) -> CostReport:
     """One session by model, or one job by session. By default the open session, else the latest."""
     from memkit.work.resume import find_work, sessions_of
@@ -142,7 +140,7 @@ def cost_of(
     ref = ref or store.named_session
     subject = find_work(store, snapshot, ref) if ref else latest_session(store, snapshot)
     if subject is None:
-        store.note("there is no session yet, so this is all usage")
+        store.note("caution", "there is no session yet, so this is all usage")
         return cost_report(store, by or "day", since=since)
     if isinstance(subject, Session):
         ids, about = {subject.id}, {"kind": "session", "title": subject.title}
@@ -155,7 +153,7 @@ def cost_of(
     return report._replace(about={"id": subject.id, **about}, notes=notes)
 
 
-def cost_report(store: "Store", by: str, *, since: str | None = None) -> CostReport:
+def cost_report(store: Store, by: str, *, since: str | None = None) -> CostReport:
     """All usage by day, month, project, job, model or session; of one project if that is named."""
     snapshot = store.snapshot()
     where = scoped(store, snapshot, SESSIONS, not store.named_project)
@@ -163,7 +161,7 @@ def cost_report(store: "Store", by: str, *, since: str | None = None) -> CostRep
     return _report(store, snapshot, covered, by)
 
 
-def _report(store: "Store", snapshot: "Snapshot", spent: list[Charge], by: str) -> CostReport:
+def _report(store: Store, snapshot: Snapshot, spent: list[Charge], by: str) -> CostReport:
     by = one_of(by, GROUPINGS, "a way to group costs")
     ids = {c.session for c in spent if c.session} if by in ("job", "session") else set()
     sessions = {id_: session for id_ in ids if (session := get_session(store, snapshot, id_))}
@@ -180,7 +178,10 @@ def _report(store: "Store", snapshot: "Snapshot", spent: list[Charge], by: str) 
         rows.sort(key=lambda row: (-row.cost.usd, -row.cost.tokens, row.label))
     whole = total(charge.cost for charge in spent)
     if named := [model for model in whole.unpriced if model != "unknown"]:
-        store.note(f"no price is known for {', '.join(named)}; set one under prices in memkit.yaml")
+        store.note(
+            "caution",
+            f"no price is known for {', '.join(named)}; set one under prices in memkit.yaml",
+        )
     note_caveats(store, snapshot, [])
     return CostReport(by, rows, whole)
 

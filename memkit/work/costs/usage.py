@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.model.errors import NotFound
 from memkit.model.ledger import TOKENS, Row
@@ -11,16 +11,15 @@ from memkit.model.names import GLOBAL, project_name_from
 from memkit.model.project import Projects
 from memkit.model.text import counted
 from memkit.read.current_project import project_of_folder
+from memkit.read.handle import PathLike
 from memkit.read.live_sessions import SESSIONS, live_sessions
 from memkit.read.opt_out import hidden_projects, marked_folder, opt_out_reason, refuse_if_opted_out
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
 from memkit.transcripts.usage import Request
 from memkit.work.costs.usage_cache import Tally, opened_tally
 from memkit.work.ledger import add_pending, drop_pending, pending_projects, put_pending
 from memkit.work.sessions import Session, get_session, select_sessions
-
-if TYPE_CHECKING:
-    from memkit.read.snapshot import Snapshot
-    from memkit.store import PathLike, Store
 
 Progress = Callable[[int, int], None]
 
@@ -38,7 +37,7 @@ class UsageRead(NamedTuple):
         return self._asdict()
 
 
-def read_usage(store: "Store", path: "PathLike") -> UsageRead:
+def read_usage(store: Store, path: PathLike) -> UsageRead:
     """Read what is new in a transcript and in its subagents', without a commit.
 
     Costs and budgets count it at once, and the next checkpoint commits it.
@@ -50,7 +49,7 @@ def read_usage(store: "Store", path: "PathLike") -> UsageRead:
 
 
 def import_costs(
-    store: "Store", path: "PathLike | None" = None, *, progress: Progress | None = None
+    store: Store, path: PathLike | None = None, *, progress: Progress | None = None
 ) -> UsageRead:
     """Commit the usage in a transcript, in a folder of them, or in the clients' own folders."""
     from memkit.work.costs.budgets import note_budgets
@@ -64,10 +63,10 @@ def import_costs(
         raise NotFound(f"there is nothing at {path}", hint="name a transcript or a folder of them")
     files = [file for place in places for file in _transcripts_at(place)]
     if not files:
-        store.note(f"found no transcripts in {', '.join(map(str, places))}")
+        store.note("skipped", f"found no transcripts in {', '.join(map(str, places))}")
     read = _read(store, snapshot, files, progress, retry=True)
     with store.transaction("cost", redact=True) as tx:
-        tx.caller = tx.caller._replace(session=None)
+        tx.set_session(None)
         rows, count = put_pending(tx)
         tx.subject = f"Import usage: {counted(count, 'row')}"
     drop_pending(store, rows)
@@ -95,8 +94,8 @@ def _transcripts_at(path: Path) -> Iterator[Path]:
 
 
 def _read(
-    store: "Store",
-    snapshot: "Snapshot",
+    store: Store,
+    snapshot: Snapshot,
     files: list[Path],
     progress: Progress | None = None,
     *,
@@ -105,12 +104,12 @@ def _read(
     bad = 0
     readable = [file for file in files if os.access(file, os.R_OK)]
     for file in sorted({*files} - {*readable}):
-        store.note(f"skipped {file}: it cannot be read")
+        store.note("skipped", f"skipped {file}: it cannot be read")
     with opened_tally(store.local.folder) as tally:
         unread = tally.unread(readable)
         for number, file in enumerate(unread, 1):
             if skipped := tally.read(file):
-                store.note(f"skipped {counted(skipped, 'unreadable line')} in {file}")
+                store.note("skipped", f"skipped {counted(skipped, 'unreadable line')} in {file}")
                 bad += skipped
             if progress:
                 progress(number, len(unread))
@@ -119,7 +118,7 @@ def _read(
     return UsageRead(len(files), tally.requests, bad)
 
 
-def _make_rows(store: "Store", snapshot: "Snapshot", tally: Tally) -> None:
+def _make_rows(store: Store, snapshot: Snapshot, tally: Tally) -> None:
     if not (days := tally.changed_days()):
         return
     sessions = select_sessions(store, snapshot, SESSIONS._replace(since=days[0][1]))[::-1]
@@ -141,7 +140,9 @@ def _make_rows(store: "Store", snapshot: "Snapshot", tally: Tally) -> None:
         rows += _rows(tally.day(source, day), project, own, near)
         tally.settle(source, day)
     if left_out:
-        store.note(f"left out {counted(len(left_out), 'transcript')} of projects that opted out")
+        store.note(
+            "opt_out", f"left out {counted(len(left_out), 'transcript')} of projects that opted out"
+        )
     if rows:
         add_pending(store, rows, places.new)
 
@@ -149,7 +150,7 @@ def _make_rows(store: "Store", snapshot: "Snapshot", tally: Tally) -> None:
 class _Places:
     """The projects of the folders that transcripts name."""
 
-    def __init__(self, store: "Store", snapshot: "Snapshot") -> None:
+    def __init__(self, store: Store, snapshot: Snapshot) -> None:
         self.store = store
         self.known = snapshot.projects
         self.new = pending_projects(store)
