@@ -9,6 +9,7 @@ from memkit.memory.opt_out import opt_in, opt_out
 from memkit.memory.projects import ProjectSummary, list_projects, merge_projects, rename_project
 from memkit.memory.settings import get_setting, set_setting
 from memkit.memory.undo import undo
+from memkit.model.change import Written
 from memkit.model.entry import Entry
 from memkit.model.errors import (
     Ambiguous,
@@ -20,7 +21,6 @@ from memkit.model.errors import (
     SecretFound,
     StateError,
 )
-from memkit.model.written import Written
 from memkit.overview.status import Status, status
 from memkit.proposals.create import amend, propose
 from memkit.proposals.decide import approve, reject, withdraw

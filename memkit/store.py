@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import NoStore, NoStoreYet
-from memkit.model.written import WriteOptions, Written
 from memkit.read.handle import PathLike, StoreHandle, resolved_folder, stated_actor
 from memkit.read.queries import Scope, get, listing, search
 from memkit.read.snapshot import Snapshot

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from memkit.cli.app import App
 from memkit.cli.editor import with_edited
+from memkit.model.change import WriteOptions, Written
 from memkit.model.layout import area_of
 from memkit.model.text import decode, one_line
-from memkit.model.written import WriteOptions, Written
 from memkit.proposals.decide import approve, split_changes
 from memkit.proposals.preview import Preview
 

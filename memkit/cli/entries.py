@@ -8,9 +8,9 @@ import click
 
 from memkit.cli.app import App
 from memkit.cli.tables import labelled
+from memkit.model.change import Written
 from memkit.model.entry import Entry
 from memkit.model.text import one_line, visible
-from memkit.model.written import Written
 
 if TYPE_CHECKING:
     from memkit.read.project_files import Drift

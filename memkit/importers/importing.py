@@ -15,9 +15,9 @@ from memkit.importers.items import Item, Skip, Source
 from memkit.importers.redacting import without_secrets
 from memkit.importers.report import ImportReport
 from memkit.importers.writing import write
+from memkit.model.change import WriteOptions
 from memkit.model.errors import InvalidInput
 from memkit.model.text import some_of
-from memkit.model.written import WriteOptions
 from memkit.read.handle import require_person
 from memkit.read.opt_out import refuse_if_opted_out
 from memkit.store import Store

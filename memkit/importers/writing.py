@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from memkit.importers.batch import Batch
 from memkit.importers.items import Record
 from memkit.importers.report import ImportReport, Outcome
-from memkit.model.change import FileChange
+from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.text import counted
-from memkit.model.written import WriteOptions, Written
 from memkit.store import Store
 from memkit.write.transaction import ProposalRequest, Transaction
 

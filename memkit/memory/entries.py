@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
+from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Outdated, Refused
 from memkit.model.fields import PROVENANCE, SIGHTING, field_name, read_field, read_list
@@ -12,7 +13,6 @@ from memkit.model.layout import area_of, forgotten_path, rejected_text_path
 from memkit.model.names import GLOBAL
 from memkit.model.policy import Revision, why_entry_gated
 from memkit.model.times import stamp
-from memkit.model.written import WriteOptions, Written
 from memkit.read import anchors
 from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind, template

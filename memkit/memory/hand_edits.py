@@ -7,7 +7,7 @@ from typing import Unpack
 from memkit.git.refs import RefMove
 from memkit.git.worktree import edited_paths
 from memkit.memory.entries import refuse_other_version, remember_rejection, subject_for
-from memkit.model.change import FileChange
+from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.document import split_document
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry
@@ -17,7 +17,6 @@ from memkit.model.notices import Notify
 from memkit.model.policy import pair_entries
 from memkit.model.text import counted, decode_input, decoded, is_utf8, listed, unix_lines
 from memkit.model.times import stamp
-from memkit.model.written import WriteOptions, Written
 from memkit.model.yaml.read import read_yaml
 from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind

@@ -3,13 +3,13 @@
 import os
 from typing import Any, Unpack
 
+from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import InvalidInput
 from memkit.model.fields import read_list
 from memkit.model.layout import SETTINGS_PATH
 from memkit.model.settings import SETTING_SPECS
 from memkit.model.settings_text import split_key, with_setting
 from memkit.model.text import decode
-from memkit.model.written import WriteOptions, Written
 from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind
 from memkit.write.pipeline import transaction

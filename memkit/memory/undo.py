@@ -8,14 +8,13 @@ from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, read_file
 from memkit.git.refs import is_ancestor, resolve
 from memkit.merge.trees import merge_trees
-from memkit.model.change import FileChange
+from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import InvalidInput, NotFound, Outdated
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.policy import by_entry, content_of
-from memkit.model.written import WriteOptions, Written
 from memkit.read.handle import StoreHandle
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR, merged_span

@@ -6,9 +6,9 @@ from memkit.git.commits import build_commit
 from memkit.git.objects import read_deltas
 from memkit.git.patches import apply_patch
 from memkit.memory.hand_edits import complete_hand_edits
+from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import InvalidInput
 from memkit.model.text import decode_input, encode
-from memkit.model.written import WriteOptions, Written
 from memkit.proposals.find import find_proposal
 from memkit.read.kinds import template
 from memkit.store import Store

@@ -5,14 +5,13 @@ from typing import Literal, Unpack
 
 from memkit.memory.hand_edits import normalise
 from memkit.merge.result import Conflict
-from memkit.model.change import FileChange
+from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import InvalidInput, NotFound, Refused, StateError
 from memkit.model.guards.injection import instruction_in
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.policy import pair_entries
 from memkit.model.text import listed
-from memkit.model.written import WriteOptions, Written
 from memkit.proposals.find import find_proposal, part_named
 from memkit.proposals.preview import Preview, preview_of, refuse_outdated, refuse_unseen
 from memkit.proposals.viewed import forget_viewed

@@ -5,11 +5,10 @@ from contextlib import suppress
 from typing import Unpack
 
 from memkit.memory.entries import subject_for
-from memkit.model.change import FileChange
+from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
 from memkit.model.text import counted, listed
-from memkit.model.written import WriteOptions, Written
 from memkit.proposals.find import find_proposal, is_named, match_proposal
 from memkit.proposals.preview import Moved
 from memkit.proposals.unsigned import Unsigned, match_unsigned

@@ -4,14 +4,13 @@ from typing import Any, NamedTuple
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import read_files
-from memkit.model.change import FileChange
+from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import NotFound
 from memkit.model.guards.secrets import redact
 from memkit.model.ids import derived_id, digest
 from memkit.model.layout import is_entry_path
 from memkit.model.policy import pair_entries
-from memkit.model.written import WriteOptions, Written
 from memkit.proposals.preview import Moved
 from memkit.proposals.viewed import forget_viewed, mark_viewed, viewed_version
 from memkit.read.difference import Difference, describe

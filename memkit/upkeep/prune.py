@@ -4,12 +4,12 @@ from collections import Counter
 from typing import Any, NamedTuple, Unpack
 
 from memkit.index.catalog import Filter
+from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.settings import SETTING_SPECS
 from memkit.model.text import counted
 from memkit.model.times import days_ago, stamp
-from memkit.model.written import WriteOptions, Written
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
 from memkit.upkeep.scope import covered

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from starlette.responses import Response
 
 from memkit.memory.hand_edits import rewrite
+from memkit.model.change import Written
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, revise
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted
-from memkit.model.written import Written
 from memkit.proposals.decide import approve, reject, split_changes
 from memkit.proposals.find import find_proposal
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen

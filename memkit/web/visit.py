@@ -10,9 +10,9 @@ from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, MemkitError, NotFound, Refused, SecretFound
 from memkit.model.text import unix_lines
-from memkit.model.written import Written
 from memkit.store import Store
 from memkit.web.guard import Guard
 from memkit.web.queue import Kept, Queue

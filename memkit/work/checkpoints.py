@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Unpack
 
+from memkit.model.change import WriteOptions
 from memkit.model.entry import Entry
 from memkit.model.text import one_line
-from memkit.model.written import WriteOptions
 from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     UNTITLED,

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from memkit.git.locate import checkout_around
+from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.fields import read_list
 from memkit.model.text import counted
 from memkit.model.times import stamp
-from memkit.model.written import WriteOptions, Written
 from memkit.read.current_project import project_of_checkout
 from memkit.read.live_sessions import live_sessions
 from memkit.read.opt_out import refuse_if_opted_out

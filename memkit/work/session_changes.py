@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Unpack, cast
 
+from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound
 from memkit.model.fields import read_field
@@ -11,7 +12,6 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.ids import new_id
 from memkit.model.text import encode
 from memkit.model.times import stamp
-from memkit.model.written import WriteOptions, Written
 from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     SESSIONS,

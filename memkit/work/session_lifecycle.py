@@ -1,8 +1,8 @@
 """Checkpoints that hooks ask for: when a session starts, compacts or ends."""
 
+from memkit.model.change import Written
 from memkit.model.text import counted
 from memkit.model.times import stamp
-from memkit.model.written import Written
 from memkit.read.live_sessions import live_sessions
 from memkit.repo.local_state import LiveSession
 from memkit.store import Store

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Unpack
 
+from memkit.model.change import WriteOptions, Written
 from memkit.model.layout import area_of
-from memkit.model.written import WriteOptions, Written
 from memkit.read.handle import StoreHandle
 from memkit.read.snapshot import Snapshot
 from memkit.repo.checkout import UnsavedEdit

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from memkit.git.refs import RefMove
 from memkit.model import limits
 from memkit.model.actor import Actor
-from memkit.model.change import FileChange
+from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, render_entry, revise
@@ -19,7 +19,6 @@ from memkit.model.layout import area_of, folder_for, stem_for
 from memkit.model.project import Project, render_project
 from memkit.model.text import encode
 from memkit.model.times import stamp
-from memkit.model.written import WriteOptions, Written
 from memkit.read.current_project import CurrentProject
 from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import session_of

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from memkit.model.change import Written
 from memkit.model.entry import Entry
-from memkit.model.written import Written
 
 
 class Result(BaseModel):

@@ -6,8 +6,8 @@ from pydantic import BeforeValidator, Field
 
 from memkit.agents.mcp.memory_tools import Reason, Redact, Words
 from memkit.agents.mcp.results import Work, change_of
+from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, NotFound
-from memkit.model.written import Written
 from memkit.store import Store
 from memkit.work.job_changes import complete_job, park_job, start_job
 from memkit.work.jobs import jobs_named, list_jobs

@@ -7,9 +7,9 @@ from memkit.cli.app import App
 from memkit.cli.approval import approve_edited, decision_line
 from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view, unsigned_view
 from memkit.cli.options import Command, reason_option, secret_options
+from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
-from memkit.model.written import WriteOptions, Written
 from memkit.proposals.decide import approve
 from memkit.proposals.find import part_named
 from memkit.proposals.preview import Moved, preview

@@ -12,7 +12,7 @@ from memkit.cli.options import (
     text_argument,
     write_options,
 )
-from memkit.model.written import Written
+from memkit.model.change import Written
 
 
 @click.command("edit", cls=Command)

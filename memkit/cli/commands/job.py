@@ -6,9 +6,9 @@ from memkit.cli.app import App
 from memkit.cli.entries import show_written
 from memkit.cli.options import Group, reason_option, secret_options, tag_arguments
 from memkit.cli.tables import table
+from memkit.model.change import Written
 from memkit.model.errors import InvalidInput
 from memkit.model.text import one_line
-from memkit.model.written import Written
 
 _SUCCESSIONS = 10
 

@@ -13,11 +13,11 @@ from memkit.cli.options import Command
 from memkit.cli.tables import table
 from memkit.memory.hand_edits import rewrite
 from memkit.memory.undo import undo
+from memkit.model.change import Written
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError
 from memkit.model.text import counted, one_line
-from memkit.model.written import Written
 from memkit.proposals.decide import approve, reject
 from memkit.proposals.find import list_proposals
 from memkit.proposals.preview import Moved, Preview, preview

@@ -5,8 +5,8 @@ import click
 from memkit.cli.app import App
 from memkit.cli.entries import show_written
 from memkit.cli.options import Group, limit_option, secret_options, stacked, text_argument
+from memkit.model.change import Written
 from memkit.model.text import one_line
-from memkit.model.written import Written
 
 
 def _items(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> Any:
