@@ -18,11 +18,11 @@ from memkit.model.text import one_line
 
 SECTIONS = {
     "Remember": "add show list search edit seen archive restore forget save",
-    "History": "log diff undo",
+    "History": "log diff undo purge",
     "Approve": "propose proposals review approve reject ui",
-    "Sync": "init clone sync",
-    "Work": "status context resume job session project cost opt-out",
-    "Upkeep": "prune consolidate promote publish check doctor config",
+    "Sync": "init clone sync team share",
+    "Work": "status context why resume job session project cost opt-out",
+    "Upkeep": "learn prune consolidate promote publish check doctor config",
     "Connect": "setup mcp hook import export",
 }
 _LISTED = " ".join(SECTIONS.values()).split()

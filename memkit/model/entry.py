@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
-from memkit.model.fields import DEFAULTS
+from memkit.model.fields import DEFAULTS, ENFORCE_MODES, patterns_in
 
 _T = TypeVar("_T")
 _MUTABLE = (list, dict)
@@ -69,6 +69,22 @@ class Entry:
         if isinstance(self._body, str):
             return self._body
         return self.text[self._body[0] : len(self.text) - self._body[1]]
+
+    @property
+    def paths(self) -> list[str]:
+        """Patterns for the files that it is about."""
+        return patterns_in(self.fields.get("paths"))
+
+    @property
+    def commands(self) -> list[str]:
+        """Patterns for the shell commands that it is about."""
+        return patterns_in(self.fields.get("commands"))
+
+    @property
+    def enforce(self) -> str | None:
+        """How a rule stops a matching tool call, once it is approved."""
+        mode = self.fields.get("enforce")
+        return mode if mode in ENFORCE_MODES else None
 
     @property
     def frequency(self) -> int:

@@ -13,6 +13,7 @@ from memkit.model.times import parse_time, stamp
 from memkit.model.yaml.tree import is_null, typed
 
 SEVERITIES = ("standard", "critical", "security")
+ENFORCE_MODES = ("remind", "ask", "block")
 TIMES = ("created", "updated", "last_seen", "archived")
 SIGHTING = ("sightings", "last_seen")
 PROVENANCE = ("author", "approved_by", "session", "source", "unreviewed")
@@ -66,6 +67,14 @@ def read_list(value: Any) -> list[str]:
         raise InvalidInput("expected a list")
     texts = (_text(item) for item in value if not is_null(item))
     return list(dict.fromkeys(text for text in texts if text))
+
+
+def patterns_in(value: Any) -> list[str]:
+    """`paths` or `commands`. A value of another shape is a field of the user's own, and stays."""
+    values = [value] if isinstance(value, str) else value
+    if isinstance(values, list) and all(isinstance(one, str) for one in values):
+        return [one.strip() for one in values if one.strip()]
+    return []
 
 
 def _text(value: Any) -> str:
