@@ -21,6 +21,8 @@ def validate(tx: Transaction) -> None:
     """Check every new file, and bring `touched` up to date with what the files now say."""
     written = _validate_changes(tx.snapshot, tx.vouches_for or tx.changes)
     _note_encodings(tx)
+    for entry in written:
+        _check_patterns(tx, entry)
     removed = (
         try_entry(path, old) for path, old, new in tx.changes if new is None and is_entry_path(path)
     )
@@ -31,6 +33,34 @@ def validate(tx: Transaction) -> None:
             raise InvalidInput(f"the id {id_} is that of a proposal")
     for entry in (*filter(None, removed), *written):
         tx.touched[entry.id] = entry
+
+
+def _check_patterns(tx: Transaction, entry: Entry) -> None:
+    """Only what is new is checked. A file from elsewhere may use these names for its own ends."""
+    old = tx.snapshot.get(entry.id) if entry.commands or entry.paths or entry.enforce else entry
+    if old and (old.commands, old.paths, old.enforce) == (
+        entry.commands,
+        entry.paths,
+        entry.enforce,
+    ):
+        return
+    if not (tx.op in ("add", "edit") or (tx.op == "save" and entry.enforce)):
+        return
+    from memkit.model.patterns import check_path_pattern, command_words
+
+    for pattern in entry.commands:
+        command_words(pattern)
+    for pattern in entry.paths:
+        check_path_pattern(pattern)
+    if entry.enforce and entry.kind != "rule":
+        raise InvalidInput(
+            f"only a rule is enforced, and this is a {entry.kind}", hint="make its kind rule"
+        )
+    if entry.enforce and not (entry.commands or entry.paths):
+        raise InvalidInput(
+            "a rule that is enforced needs a command or a path to match",
+            hint="give it commands or paths, such as: git push --force",
+        )
 
 
 def _note_encodings(tx: Transaction) -> None:

@@ -1,0 +1,105 @@
+"""The patterns in `commands` and `paths`: which are valid, and what they mean in words."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput
+from memkit.model.shell import program_of
+
+_NOT_ONE_COMMAND = r"^\^|\\[bdsw]|[;&|()<>\n]"
+_QUOTED = r"""'[^']*'|"[^"]*\""""
+_EFFECTS = {
+    "remind": "Stops the agent once in a conversation, to remind it, when it {}",
+    "ask": "Asks you, or stops the agent if nobody can answer, when it {}",
+    "block": "Stops the agent whenever it {}",
+}
+
+
+def command_words(pattern: str) -> list[str]:
+    """A valid command pattern's words."""
+    if fault := _command_fault(pattern):
+        raise InvalidInput(
+            f"the command pattern '{pattern}' {fault}",
+            hint="give a program and some of its words, such as: git push --force",
+        )
+    program, *arguments = shlex.split(pattern)
+    return [program_of(program), *arguments]
+
+
+def command_patterns(entry: Entry) -> dict[str, list[str]]:
+    """Each with its words. One that came in by hand or by sync and is not valid matches nothing."""
+    return {one: command_words(one) for one in entry.commands if not _command_fault(one)}
+
+
+def path_patterns(entry: Entry) -> list[str]:
+    return [pattern for pattern in entry.paths if not _path_fault(pattern)]
+
+
+def path_matches(patterns: Sequence[str], path: str) -> bool:
+    """Whether gitignore-style patterns cover a path from the project's root."""
+    from pathspec import GitIgnoreSpec
+
+    return bool(patterns) and GitIgnoreSpec.from_lines(patterns).match_file(path)
+
+
+def check_path_pattern(pattern: str) -> None:
+    if fault := _path_fault(pattern):
+        raise InvalidInput(
+            f"the path pattern '{pattern}' {fault}",
+            hint="write it as in .gitignore, from the project's root: gen/** or *.sql",
+        )
+
+
+def is_enforced(entry: Entry) -> bool:
+    return bool(entry.enforce) and entry.kind == "rule" and not (entry.unreviewed or entry.archived)
+
+
+def what_it_stops(entry: Entry) -> str | None:
+    """A sentence on what a rule does once it is approved; None if it enforces nothing."""
+    paths = path_patterns(entry)
+    spared = [pattern[1:] for pattern in paths if pattern.startswith("!")]
+    acts = [_running(words) for words in command_patterns(entry).values()]
+    if covered := [pattern for pattern in paths if not pattern.startswith("!")]:
+        exception = f", but for {' or '.join(spared)}" if spared else ""
+        acts.append(f"writes to {' or '.join(covered)}{exception}")
+    if entry.kind != "rule" or not entry.enforce or not acts:
+        return None
+    return _EFFECTS[entry.enforce].format(", or ".join(acts))
+
+
+def _running(words: list[str]) -> str:
+    program = "any program" if words[0] == "*" else words[0]
+    if len(words) == 1:
+        return f"runs {program}"
+    return f"runs {program} with {', then '.join(words[1:])} among its arguments"
+
+
+def _command_fault(pattern: str) -> str | None:
+    if re.search(_NOT_ONE_COMMAND, re.sub(_QUOTED, "", pattern)):
+        return "must be the words of one command, not a regular expression or a pipeline"
+    try:
+        words = shlex.split(pattern)
+    except ValueError:
+        return "has a quote that is not closed"
+    if not "".join(words).strip("*.-"):
+        return "would match every command"
+    if not program_of(words[0]) or words[0].startswith("-") or re.search(r"[=\s]", words[0]):
+        return "must start with a program's name"
+    return None
+
+
+def _path_fault(pattern: str) -> str | None:
+    parts = pattern.removeprefix("!").strip("/").split("/")
+    if not re.search(r"[^*?./]", pattern.removeprefix("!")) and pattern not in (".*", "**/.*"):
+        return "would match every file"
+    if "." in parts or ".." in parts or re.match(r"[~#^]|[A-Za-z]:[/\\]", pattern):
+        return "must start at the project's root, without ./ or ../"
+    if re.search(r"\{.*,.*\}", pattern):
+        return "has braces; give each alternative as a pattern of its own"
+    if re.search(r"\\(\w|$)|\n", pattern):
+        return "must be on one line, with / between folders"
+    if pattern.count("[") != pattern.count("]"):
+        return "has a bracket that is not closed"
+    return None

@@ -1,0 +1,211 @@
+"""A command line as a shell would split it, without running or expanding anything.
+
+`shlex` knows quotes, but not here-documents, substitutions or line ends. The `before-tool` hook
+loads this module for every tool call, so it imports next to nothing.
+"""
+
+import os
+import re
+
+_TOKEN = re.compile(
+    r"""(?P<space>[ \t\r]+|\\\r?\n)
+    |(?P<heredoc><<-?(?!<))
+    |(?P<opening>[$<>]\(|`)
+    |(?P<redirect><<<|&?>>|[<>]&|&>|>\||[<>])
+    |(?P<separator>[;&|()\n])
+    |\$?'(?P<single>[^']*)'?
+    |(?P<double>")
+    |\\(?P<escaped>.?)
+    |(?P<plain>[^ \t\r\n;&|()<>'"`\\$]+|\$)""",
+    re.VERBOSE | re.DOTALL,
+)
+_IN_QUOTES = r"""(?s)(?P<opening>\$\(|`)|(?P<end>")|\\(?P<escaped>["$`\\])|(?P<plain>[^"$`\\]+|.)"""
+_DEEPEST = 20
+_KEYWORDS = ("!", "{", "}", "if", "then", "elif", "else", "while", "until", "do")
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish")
+# Programs that run the rest of their arguments, each with its options that take a value.
+_WRAPPERS = {
+    "sudo": ("-u", "-g", "-C", "-D", "-h", "-p", "--user", "--group"),
+    "doas": ("-u",),
+    "env": ("-u", "-C", "--unset", "--chdir"),
+    "timeout": ("-k", "-s", "--kill-after", "--signal"),
+    "nice": ("-n",),
+    "xargs": ("-n", "-I", "-P", "-L", "-d", "-a", "-s"),
+    **dict.fromkeys(("command", "exec", "nohup", "time", "stdbuf"), ()),
+}
+_VIEWERS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
+
+
+class SimpleCommand:
+    """`words` starts with the program, less its folder. `targets` are redirected to."""
+
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self.targets: list[str] = []
+        self.input = ""
+
+
+def simple_commands(line: str) -> list[list[str]]:
+    """The words of each command that a line would run. A wrapper such as `sudo` gives two."""
+    return [command.words for command in _commands(line, 0) if command.words]
+
+
+def files_in(line: str) -> tuple[list[str], list[str]]:
+    """The files that a line plainly reads and writes, from the folder that it starts in."""
+    folder, read, written = "", [], []
+    for command in _commands(line, 0):
+        program, *arguments = command.words or [""]
+        names = [os.path.join(folder, word) for word in arguments if not word.startswith("-")]
+        written += [os.path.join(folder, target) for target in command.targets]
+        if program == "cd" and names:
+            folder = names[0]
+        elif program == "tee":
+            written += names
+        elif program == "sed" and any(word.startswith(("-i", "--in-place")) for word in arguments):
+            written += names[1:]
+        elif program in _VIEWERS:
+            read += names[1:] if program == "sed" else names
+    return read, written
+
+
+def program_of(word: str) -> str:
+    return word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
+
+
+def _commands(line: str, depth: int) -> list[SimpleCommand]:
+    scanner = _Scanner(line)
+    scanner.scan("", depth)
+    return [found for command in scanner.commands for found in _unwrapped(command, depth)]
+
+
+def _unwrapped(command: SimpleCommand, depth: int) -> list[SimpleCommand]:
+    """A command without what leads up to its program, and those that it runs in turn."""
+    words = command.words
+    start = 0
+    while start < len(words) and (words[start] in _KEYWORDS or _is_variable(words[start])):
+        start += 1
+    command.words = [program_of(word) for word in words[start : start + 1]] + words[start + 1 :]
+    if not command.words or depth >= _DEEPEST:
+        return [command]
+    program, *arguments = command.words
+    if program in _WRAPPERS and arguments[:1] != ["-v"]:
+        inner = SimpleCommand()
+        inner.words, inner.input = _after_options(program, arguments), command.input
+        return [command, *_unwrapped(inner, depth + 1)]
+    if program == "eval":
+        return [command, *_commands(" ".join(arguments), depth + 1)]
+    if program in _SHELLS:
+        flags = (n for n, word in enumerate(arguments[:-1]) if re.fullmatch("-[a-z]*c[a-z]*", word))
+        script = next((arguments[n + 1] for n in flags), command.input)
+        return [command, *_commands(script, depth + 1)]
+    return [command]
+
+
+def _is_variable(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.isidentifier()
+
+
+def _after_options(wrapper: str, arguments: list[str]) -> list[str]:
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in _WRAPPERS[wrapper] else 1
+    return arguments[at + 1 :] if wrapper == "timeout" else arguments[at:]
+
+
+class _Scanner:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.at = 0
+        self.commands: list[SimpleCommand] = []
+
+    def scan(self, closing: str, depth: int) -> None:
+        """Read commands up to the text's end, or to what closes a substitution."""
+        command = SimpleCommand()
+        word: str | None = None
+        redirect = ""
+        heredocs: list[tuple[SimpleCommand, str]] = []
+        brackets = 0
+        while True:
+            token = _TOKEN.match(self.text, self.at)
+            kind, text = (token.lastgroup or "", token[0]) if token else ("separator", "")
+            self.at += len(text)
+            is_last = not token or (text == closing and not brackets)
+            if word is None and text.startswith("#"):
+                self.at = self._line_end()
+            elif token and kind in ("single", "escaped", "plain"):
+                word = (word or "") + token[kind]
+            elif kind == "double":
+                word = (word or "") + self._quoted(depth)
+            elif kind == "opening" and not is_last:
+                word = (word or "") + self._substitution(text, depth)
+            elif not text.startswith("\\"):
+                if word is not None:
+                    if redirect.startswith("<<") and redirect != "<<<":
+                        heredocs.append((command, word))
+                    elif ">" in redirect and not redirect.endswith("&"):
+                        command.targets.append(word)
+                    elif not redirect and not (kind == "redirect" and word.isdigit()):
+                        command.words.append(word)
+                    word, redirect = None, ""
+                if kind in ("redirect", "heredoc"):
+                    redirect = text
+                elif kind != "space":
+                    self.commands.append(command)
+                    command, redirect = SimpleCommand(), ""
+                    brackets = max(brackets + text.count("(") - text.count(")"), 0)
+                while text == "\n" and heredocs:
+                    self._heredoc(*heredocs.pop(0))
+            if is_last:
+                return
+
+    def _quoted(self, depth: int) -> str:
+        parts = []
+        while token := re.compile(_IN_QUOTES).match(self.text, self.at):
+            self.at = token.end()
+            if token.lastgroup == "end":
+                break
+            is_opening = token.lastgroup == "opening"
+            text = token[token.lastgroup or 0]
+            parts.append(self._substitution(text, depth) if is_opening else text)
+        return "".join(parts)
+
+    def _substitution(self, opening: str, depth: int) -> str:
+        if depth < _DEEPEST:
+            self.scan("`" if opening == "`" else ")", depth + 1)
+        return "$"
+
+    def _heredoc(self, command: SimpleCommand, delimiter: str) -> None:
+        lines = []
+        while self.at < len(self.text):
+            end = self._line_end()
+            line, self.at = self.text[self.at : end], min(end + 1, len(self.text))
+            if line.strip() == delimiter:
+                break
+            lines.append(line)
+        command.input = "\n".join(lines)
+
+    def _line_end(self) -> int:
+        end = self.text.find("\n", self.at)
+        return len(self.text) if end < 0 else end
+
+
+def command_matches(pattern: list[str], words: list[str]) -> bool:
+    """Whether the program is the pattern's first word, and its other words follow in order."""
+    arguments = iter(words[1:])
+    return _globs(pattern[0], words[0]) and all(
+        any(_globs(wanted, word) for word in arguments) for wanted in pattern[1:]
+    )
+
+
+def _globs(pattern: str, word: str) -> bool:
+    """`*` is the only wildcard. fnmatch would compile an expression for each of many patterns."""
+    if "*" not in pattern:
+        return pattern == word
+    first, *middle, last = pattern.split("*")
+    at = len(first)
+    for part in middle:
+        if (at := word.find(part, at)) < 0:
+            return False
+        at += len(part)
+    return word.startswith(first) and word.endswith(last) and at <= len(word) - len(last)
