@@ -34,6 +34,7 @@ class Filter(NamedTuple):
     anchored: bool | None = None
     file: str | None = None
     links_to: str | None = None
+    excluded_ids: Sequence[str] = ()
 
     def covers(self, area: str, project: str) -> bool:
         return (
@@ -69,6 +70,10 @@ class Filter(NamedTuple):
             if value is not None:
                 terms.append("e.rowid IN (SELECT entry FROM labels WHERE name = ? AND value = ?)")
                 values += [name, storable(value)]
+        if self.excluded_ids:  # By row, which every index holds, so that no entry has to be read.
+            rows = "SELECT x.rowid FROM json_each(?) ids CROSS JOIN entries x ON x.id = ids.value"
+            terms.append(f"e.rowid NOT IN ({rows})")
+            values.append(json.dumps(list(self.excluded_ids)))
         return " AND ".join(terms), values
 
 

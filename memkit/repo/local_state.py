@@ -5,6 +5,7 @@ Beside the JSON files below there are:
 | Name | Holds |
 |---|---|
 | `index-*` | The search index and its embeddings; safe to delete |
+| `teams/` | For each team source, its index and, unless it is a project's folder, a copy |
 | `usage*` | The requests that were read from transcripts |
 | `intent` | The journal of the write under way |
 | `set-aside/` | Copies of hand edits that `save` replaced on disk |
@@ -114,6 +115,9 @@ SHOWN: StateFile[dict[str, list[str]]] = StateFile("shown")
 HOOK_FAILURES: StateFile[dict[str, list[Any]]] = StateFile("hook-failures")
 # By settings file, the user's own rules that look like those of `setup`.
 USERS_RULES: StateFile[dict[str, dict[str, Any]]] = StateFile("users-rules")
+
+# By team source, the commit that `status` last showed the person.
+TEAMS_SEEN: StateFile[dict[str, str]] = StateFile("teams-seen")
 
 
 class LocalState:
