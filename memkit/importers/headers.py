@@ -6,13 +6,15 @@ from contextlib import suppress
 from datetime import date, time
 from typing import Any
 
+from frontmatter import detect_format
+from frontmatter.default_handlers import BaseHandler, JSONHandler, YAMLHandler
+
 from memkit.importers.files import parse_json, shallow
-from memkit.model.document import split_document
+from memkit.model.document import starts_with_key
 from memkit.model.errors import BadFile
 from memkit.model.yaml.read import read_yaml
 
-_TOML = re.compile(r"\s*\+\+\+[ \t]*\n")
-_JSON = re.compile(r'\s*\{[ \t]*\n\s*"')
+_BLANK_LINES = re.compile(r"\A(?:[ \t]*\n)+")
 # To YAML, `title: Revert PR #12` ends at `PR`. A comment that was meant has a space after its sign.
 _HASH_IN_PROSE = re.compile(
     r"^((?:title|name|description|summary|applies[_ -]when): ++)(?=(?:(?! # ).)*(?<= )#\S)"
@@ -25,52 +27,70 @@ _MARKED = re.compile(
 )
 
 
+class _Yaml(YAMLHandler):
+    FM_BOUNDARY = re.compile(r"^---[ \t]*$", re.MULTILINE)
+
+    def detect(self, text: str) -> bool:
+        """A note that merely opens with a horizontal rule has no header."""
+        rest = text.partition("\n")[2]
+        return super().detect(text) and (starts_with_key(rest) or super().detect(rest.lstrip()))
+
+    def load(self, fm: str, **_: object) -> dict[str, Any]:
+        """The library's own loader reads `no` as false, and takes the last of two equal keys."""
+        try:
+            return _read_header(fm.removeprefix("\n")) if fm.strip() else {}
+        except BadFile as error:
+            raise error.within("", lines_before=1) from None
+
+
+class _Toml(BaseHandler):
+    """The library's own TOML handler exists only with an extra."""
+
+    FM_BOUNDARY = re.compile(r"^[ \t]*\+\+\+[ \t]*$", re.MULTILINE)
+
+    def load(self, fm: str) -> Any:
+        import tomllib
+
+        try:
+            return _spelled(shallow(tomllib.loads(fm)))
+        except (ValueError, RecursionError) as error:
+            raise BadFile(f"not valid TOML: {error}") from None
+
+
+class _Json(JSONHandler):
+    FM_BOUNDARY = re.compile(r"^[{}][ \t]*$", re.MULTILINE)
+
+    def detect(self, text: str) -> bool:
+        return bool(re.match(r'\{[ \t]*\n\s*"', text))
+
+    def load(self, fm: str, **_: object) -> Any:
+        return parse_json(fm)
+
+
+_CLOSING_LINES: dict[BaseHandler, str] = {_Yaml(): "---", _Toml(): "+++", _Json(): "}"}
+
+
 def split_note(text: str) -> tuple[dict[str, Any], str]:
-    if opening := _TOML.match(text):
-        return _split_toml(text, opening[0].count("\n"))
-    if _JSON.match(text):
-        return _split_json(text)
-    document = split_document(text)
+    """`frontmatter.parse` in steps, since that strips the body and hides an unclosed header."""
+    start = _BLANK_LINES.sub("", text)
+    if (handler := detect_format(start, _CLOSING_LINES)) is None:
+        return {}, trimmed(text)
+    lines_before = text.count("\n") - start.count("\n")
     try:
-        header = read_header(document.header) if document.header.strip() else {}
+        header, body = handler.split(start)
+    except ValueError:
+        cause = f"the header has no closing {_CLOSING_LINES[handler]} line"
+        raise BadFile(cause, line=lines_before + 1) from None
+    try:
+        return handler.load(header), trimmed(body)
     except BadFile as error:
-        raise error.within("", lines_before=document.opening.count("\n")) from None
-    return header, trimmed(document.rest)
+        raise error.within("", lines_before=lines_before) from None
 
 
 def trimmed(body: str) -> str:
     """Text without blank lines round it. The first line keeps its indentation."""
     blank = body[: len(body) - len(body.lstrip())]
     return body[blank.rfind("\n") + 1 :].rstrip()
-
-
-def _split_toml(text: str, lines_before: int) -> tuple[dict[str, Any], str]:
-    import tomllib
-
-    from frontmatter.default_handlers import BaseHandler
-
-    # The library's own TOML handler exists only with an extra.
-    handler = BaseHandler(re.compile(r"^[ \t]*\+\+\+[ \t]*$", re.MULTILINE))
-    try:
-        header, body = handler.split(text)
-    except ValueError:
-        raise BadFile("the header has no closing +++ line", line=lines_before) from None
-    try:
-        values = tomllib.loads("\n" * (lines_before - 1) + header)
-    except (ValueError, RecursionError) as error:
-        raise BadFile(f"not valid TOML: {error}") from None
-    return _spelled(shallow(values)), trimmed(body)
-
-
-def _split_json(text: str) -> tuple[dict[str, Any], str]:
-    from frontmatter.default_handlers import JSONHandler
-
-    handler = JSONHandler(re.compile(r"^[{}][ \t]*$", re.MULTILINE))
-    try:
-        header, body = handler.split(text)
-    except ValueError:
-        raise BadFile("the header has no closing } line", line=1) from None
-    return parse_json(header), trimmed(body)
 
 
 def _spelled(value: Any) -> Any:
@@ -82,7 +102,7 @@ def _spelled(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date | time) else value
 
 
-def read_header(text: str) -> dict[str, Any]:
+def _read_header(text: str) -> dict[str, Any]:
     if " #" in text:
         text = _HASH_IN_PROSE.sub(_quoted, text)
     try:

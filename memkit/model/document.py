@@ -61,12 +61,16 @@ def split_document(text: str) -> Document:
         return Document("", "", "", text)
     closing = _CLOSING.search(text, opening.end())
     header = text[opening.end() : closing.start() if closing else None]
-    is_header = header.startswith("id: ") or re.match(_STARTS_WITH_KEY, header)
+    is_header = starts_with_key(header)
     if closing and (is_header or not header.strip()):
         return Document(opening[0], header, closing[0], text[closing.end() :])
     if is_header:
         raise BadFile("the header has no closing --- line", line=opening[0].count("\n"))
     return Document("", "", "", text)
+
+
+def starts_with_key(text: str) -> bool:
+    return text.startswith("id: ") or bool(re.match(_STARTS_WITH_KEY, text))
 
 
 def first_heading(body: str) -> str | None:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import frontmatter
+
 from memkit.model.entry import Entry
 from memkit.model.generated_text import GENERATED, seal
 from memkit.model.names import is_reserved, slug
 from memkit.model.text import one_line, unix_lines
-from memkit.model.yaml.write import write_yaml
 from memkit.upkeep.file_edits import FileEdit, line_end, read_text
 from memkit.upkeep.markdown import without_empty_sections
 
@@ -26,7 +27,9 @@ def skill_edits(
         file = folder / name / "SKILL.md"
         old = read_text(file)
         new = _render(name, skill).replace("\n", line_end(old or ""))
-        yield FileEdit(file, old, new, None if old is None else _warning(old))
+        warning = None if old is None else _warning(old)
+        is_current = old is not None and not warning and _content(old) == _content(new)
+        yield FileEdit(file, old, old if is_current else new, warning)
     for file in sorted(folder.glob("*/SKILL.md")):
         old = read_text(file) or ""
         marker = _MARKER.search(old)
@@ -47,12 +50,18 @@ def _by_name(skills: Sequence[Entry]) -> dict[str, Entry]:
 def _render(name: str, skill: Entry) -> str:
     when = skill.applies_when and f"{skill.title.rstrip('.')}. Use when: {skill.applies_when}"
     about = str(skill.fields.get("description") or when or skill.title)
-    header = write_yaml({"name": name, "description": one_line(about, _DESCRIPTION_LENGTH)})
+    header = frontmatter.Post("", name=name, description=one_line(about, _DESCRIPTION_LENGTH))
     text = without_empty_sections(skill.kind, unix_lines(skill.body))
     title = "" if text.startswith("# ") else f"# {one_line(skill.title)}"
-    top, body = f"---\n{header}---\n\n", "\n\n".join(filter(None, [title, text]))
+    top = frontmatter.dumps(header, sort_keys=False, width=1 << 20) + "\n\n"
+    body = "\n\n".join(filter(None, [title, text]))
     marker = f"{GENERATED} publish from {skill.id} {seal(top + body)}; change it in memkit -->"
     return f"{top}{marker}\n\n{body}\n"
+
+
+def _content(text: str) -> tuple[dict[str, object], str]:
+    """What a generated file says, however its header is quoted."""
+    return frontmatter.parse(_MARKER.sub(r"\1", text, 1))
 
 
 def _warning(old: str) -> str | None:
