@@ -1,13 +1,11 @@
 """Where tools keep memory on this machine, and which project a source is about."""
 
 import os
-import re
-from contextlib import suppress
 from pathlib import Path
 
 from memkit.git.locate import checkout_around
 from memkit.importers.detecting import homes_in, located, sources_of
-from memkit.importers.files import names_in, read_json
+from memkit.importers.files import names_in
 from memkit.importers.formats import (
     basic_memory,
     claude_memory,
@@ -18,13 +16,11 @@ from memkit.importers.formats import (
     serena,
 )
 from memkit.importers.items import Source
-from memkit.model.errors import BadFile
 from memkit.model.names import GLOBAL
+from memkit.read.client_files import CLAUDE, home_of, memory_folders
 from memkit.read.current_project import CurrentProject, project_of_checkout
 from memkit.read.handle import StoreHandle
 from memkit.read.snapshot import Snapshot
-
-_LONGEST_NAME = 200
 
 
 def find_sources(folder: Path) -> list[Source]:
@@ -32,13 +28,11 @@ def find_sources(folder: Path) -> list[Source]:
     checkout = checkout_around(folder)
     root = checkout.root if checkout else folder
     found = homes_in(root)
-    claude, home = _claude_home(), Path.home()
-    # Worktrees share the memory of the main checkout.
-    main = checkout.common_dir.parent if checkout and checkout.common_dir.name == ".git" else root
+    claude, home = home_of(CLAUDE), Path.home()
     candidates = (
-        *((memory, claude_memory) for memory in _auto_memory(main)),
+        *((memory, claude_memory) for memory in memory_folders(root)),
         (claude / "CLAUDE.md", instructions),
-        (_codex_home() / "AGENTS.md", instructions),
+        (home_of("codex") / "AGENTS.md", instructions),
         (home / ".serena/memories", serena),
         (_named("BASIC_MEMORY_HOME") or home / "basic-memory", basic_memory),
         (_named("MEMORY_FILE_PATH"), mcp_memory),
@@ -60,7 +54,7 @@ def place_for(store: StoreHandle, snapshot: Snapshot, source: Source) -> Current
     """The project that the caller named, else the one the source is about, else the caller's."""
     if store.named_project or os.environ.get("MEMKIT_PROJECT"):
         return store.current_project(snapshot)
-    personal = (_claude_home(), _codex_home(), Path.home() / ".serena/memories")
+    personal = (home_of(CLAUDE), home_of("codex"), Path.home() / ".serena/memories")
     if any(source.root == folder.resolve() for folder in personal):
         return CurrentProject(GLOBAL)
     is_auto = source.format is claude_memory.FORMAT
@@ -71,25 +65,6 @@ def place_for(store: StoreHandle, snapshot: Snapshot, source: Source) -> Current
         if worked_in or any(source.root in (home, home.parent) for home in homes):
             return project_of_checkout(checkout, store.repository, snapshot.projects)
     return store.current_project(snapshot)
-
-
-def _auto_memory(project: Path) -> list[Path]:
-    name = re.sub(r"[^A-Za-z0-9]", "-", str(project))
-    # A long name is cut, and ends in a hash.
-    pattern = name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "*"
-    folders = sorted((_claude_home() / "projects").glob(f"{pattern}/memory"))
-    for settings in (_claude_home() / "settings.json", project / ".claude/settings.local.json"):
-        with suppress(OSError, BadFile, KeyError, TypeError):
-            folders.append(Path(read_json(settings)["autoMemoryDirectory"]).expanduser())
-    return folders
-
-
-def _claude_home() -> Path:
-    return _named("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
-
-
-def _codex_home() -> Path:
-    return _named("CODEX_HOME") or Path.home() / ".codex"
 
 
 def _named(variable: str) -> Path | None:

@@ -1,0 +1,63 @@
+"""What a client loads by itself is not told again, for as long as the file says the same."""
+
+import re
+
+import pytest
+
+from memkit.importers.importing import import_path
+from memkit.read.client_files import loaded_by_client
+from memkit.upkeep.publish import plan_publication, publish
+from tests.support.importing import entries
+from tests.support.room import make_repository, write_files
+
+
+@pytest.fixture
+def shop(store, home, monkeypatch):
+    folder = make_repository(home / "shop")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def loaded(store, client, **options):
+    ids = loaded_by_client(store, entries(store), client, **options)
+    return {entry.title for entry in entries(store) if entry.id in ids}
+
+
+def test_each_client_loads_its_own_files_while_they_say_the_same(shop, open_store):
+    store = open_store()
+    write_files(shop, {"AGENTS.md": "# Tests\n\nRun make.\n", "CLAUDE.md": "# Tone\n\nBe brief.\n"})
+    store.add("Tests", "Run make.", kind="rule")
+    store.add("Tone", "Be brief.", kind="rule")
+    store.add("Builds", "Run make.", kind="rule")
+    clients = ("codex", "claude-code", "gemini", None, "my-own-agent")
+    assert [loaded(store, client) for client in clients] == [
+        *({"Tests"}, {"Tone"}, set(), {"Tests", "Tone"}, set())
+    ]
+    write_files(shop, {"CLAUDE.md": "See @AGENTS.md.\n\n# Tone\n\nBe thorough.\n"})
+    assert loaded(store, "claude-code") == {"Tests"}
+    (shop / "AGENTS.md").unlink()
+    assert loaded(store, "claude-code") == set()
+
+
+def test_published_rules_count_until_they_change(shop, open_store):
+    store = open_store()
+    store.add("Ask @ada", "## Why\n\nShe wrote <!-- it -->.\n\n- Always\n\n## Example", kind="rule")
+    store.add("Lint first", kind="rule")
+    publish(plan_publication(store))
+    assert loaded(store, "codex", whole=True) == {"Ask @ada", "Lint first"}
+    store.edit("Lint first", body="And last.")
+    assert loaded(store, "codex") == {"Ask @ada"}
+
+
+def test_of_claude_codes_memory_only_what_its_index_names(shop, open_store, home, monkeypatch):
+    folder = home / ".claude/projects" / re.sub(r"\W|_", "-", str(shop)) / "memory"
+    files = {"MEMORY.md": "# Index\n- [a](a.md)\n- [c](c.md)"}
+    write_files(folder, files | {f"{name}.md": f"# {name}\n\nOn {name}." for name in "abc"})
+    store = open_store()
+    import_path(store, folder)
+    write_files(folder, {"c.md": "# c\n\nSomething else."})
+    assert loaded(store, "claude-code") == {"Index", "a"}
+    assert loaded(store, "claude-code", whole=True) == {"Index"}
+    assert loaded(store, "codex") == set()
+    monkeypatch.setenv("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
+    assert loaded(store, "claude-code") == set()
