@@ -10,7 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from memkit.git.objects import Blob, Delta, diff_trees
+from memkit.git.log import read_commits
+from memkit.git.objects import Blob, Delta, diff_trees, read_deltas, read_file
+from memkit.index.catalog import Filter
 from memkit.merge.entry import SETS, is_as_imported, parts_of
 from memkit.merge.lines import merge_lines
 from memkit.merge.result import Version, read_version
@@ -18,10 +20,11 @@ from memkit.merge.steps import read_whole
 from memkit.merge.yaml import comment_texts
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
-from memkit.model.entry_text import revise
+from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import BadFile
 from memkit.model.fields import PROVENANCE, SIGHTING, TIMES
 from memkit.model.layout import area_of, forgotten_path
+from memkit.model.policy import pair_entries
 from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import decode
 from memkit.model.yaml.read import read_yaml
@@ -69,6 +72,35 @@ def audit(
 
     # A file that came whole from the side that changed it is read only to explain a find.
     return remainder(path for path in blobs if not _is_trivial(*blobs[path])) and remainder(blobs)
+
+
+def buried_by_rebase(context: MergeContext, main: str, held: Sequence[Unmerged]) -> list[Unmerged]:
+    """`git pull --rebase` can replay an edit onto an entry that was merged away, out of all reads.
+
+    No merge shows that, so the unsent commits are searched for it.
+    """
+    snapshot, git = context.snapshot, context.git
+    if not context.remote or not snapshot.select(Filter(archived=True), limit=1):
+        return []
+    unsent = read_commits(git, "--no-merges", context.local, f"^{context.remote}", deltas=True)
+    edits = [delta for commit in unsent if commit.op in ("edit", "save") for delta in commit.deltas]
+    waiting = {one.about for one in held}
+    found = {}
+    for old, new in pair_entries(read_deltas(git, edits))[0]:
+        if not (old and new and old.archived and new.archived) or new.id in waiting:
+            continue
+        now = snapshot.get(new.id)
+        data = read_file(git, main, now.path) if now else None
+        entry = try_entry(now.path, data) if now else None
+        added = set(new.body.splitlines()) - set(old.body.splitlines())
+        if data and entry and entry.archived and added.intersection(entry.body.splitlines()):
+            found[entry.id] = _restoration(entry, data, "it was edited after it was archived")
+    return list(found.values())
+
+
+def _restoration(entry: Entry, data: bytes, reason: str) -> Unmerged:
+    change = FileChange(entry.path, data, revise(entry, {"archived": None}).text.encode())
+    return Unmerged(entry.id, f"Restore: {entry.title}", reason, [change])
 
 
 def _is_trivial(*blobs: Blob | None) -> bool:
@@ -184,10 +216,8 @@ class _Audit:
         said = [n for n, text in added if n != "supersedes" and not text.startswith(MERGED_HEADING)]
         if not said or area_of(entry.path) != "memory":
             return None
-        restored = revise(entry, {"archived": None}).text.encode()
         reason = "one side edited it and the other archived it or merged it away"
-        change = FileChange(entry.path, kept.data, restored)
-        return Unmerged(entry.id, f"Restore: {entry.title}", reason, [change])
+        return _restoration(entry, kept.data, reason)
 
 
 def _pieces(versions: Iterable[Version] | None) -> Pieces:
