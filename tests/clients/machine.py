@@ -1,0 +1,131 @@
+"""A user's machine for one client: a home, a project, and a network that holds only the mock."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sysconfig
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tests.clients.install import folder_of
+from tests.clients.mock_model import MockModel
+from tests.clients.network import sealed_network
+from tests.support.room import write_files
+
+_PATIENCE = 300  # Seconds. It matters only when a test fails, or the machine is very busy.
+
+
+@contextmanager
+def machine_for(client_type, folder):
+    with sealed_network() as (listener, enter):
+        model = MockModel(listener)
+        try:
+            yield Machine(client_type, folder.resolve(), model, enter)
+        finally:
+            model.close()
+
+
+class Machine:
+    def __init__(self, client_type, folder, model, enter):
+        self.home, self.project = folder / "home", folder / "shop"
+        self.model = model
+        self.client = client_type(self)
+        self._enter = enter
+        programs = [
+            sysconfig.get_path("scripts"),
+            folder_of(self.client.name) / "node_modules/.bin",
+            *(Path(shutil.which(name)).parent for name in ("node", "git")),
+            "/usr/bin:/bin",
+        ]
+        self.environment = {
+            "HOME": str(self.home),
+            "TMPDIR": str(folder / "tmp"),
+            "PATH": ":".join(map(str, programs)),
+            "LANG": "C.UTF-8",
+            "SHELL": "/bin/bash",
+            "TERM": "xterm-256color",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            **self.client.environment(),
+        }
+        files = {
+            "home/.gitconfig": "[user]\nname = Ada\nemail = ada@example.com\n",
+            "home/.bash_profile": f"PATH={self.environment['PATH']}\n",  # For a login shell.
+            "shop/README.md": "A shop.\n",
+            "tmp/.keep": "",
+        }
+        write_files(folder, files)
+        write_files(self.home, self.client.settings())
+        self.run("git", "init", "--quiet", "--initial-branch=main")
+        self.run("git", "add", ".")
+        self.run("git", "commit", "--quiet", "--message=Start")
+
+    def run(self, *words, check=True, input=""):
+        """Run a program in the project, and give what it prints."""
+        log = self.home.parent / "output"
+        # A file, since a pipe would stay open for as long as anything that the program started.
+        with log.open("w+") as out, log.with_name("errors").open("w+") as errors:
+            process = subprocess.Popen(
+                [*self._enter, *map(str, words)],
+                cwd=self.project,
+                env=self.environment | {"PWD": str(self.project)},
+                stdin=subprocess.PIPE,
+                stdout=out,
+                stderr=errors,
+                text=True,
+                start_new_session=True,
+            )
+            try:
+                process.communicate(input, timeout=_PATIENCE)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
+        said = log.read_text()
+        assert not (check and process.returncode), said + log.with_name("errors").read_text()
+        return said
+
+    def memkit(self, *words):
+        """Run memkit as the person, and give its JSON."""
+        return json.loads(self.run("memkit", *words, "--json", "--yes"))
+
+    def talk(self, prompt, steps=None, *options, subagent=None):
+        """One headless conversation. `subagent` is that agent's script."""
+        self.model.play({prompt: steps or {}, **(subagent or {})})
+        return self.run(*self.client.headless(prompt, *options))
+
+    @contextmanager
+    def terminal(self, *words):
+        """A client's own interface, in tmux."""
+        terminal = Terminal(self)
+        terminal.tmux("new-session", "-d", "-x", "200", "-y", "60", *words)
+        try:
+            yield terminal
+        finally:
+            with suppress(AssertionError):  # It has gone if the client has.
+                terminal.tmux("kill-server")
+
+
+class Terminal:
+    def __init__(self, machine):
+        self._machine = machine
+
+    def tmux(self, *words):
+        return self._machine.run("tmux", "-S", self._machine.home / "tmux", *words)
+
+    def screen(self):
+        return self.tmux("capture-pane", "-p")
+
+    def wait_for(self, condition):
+        """Until a function is true, or the screen shows a text."""
+        deadline = time.monotonic() + _PATIENCE / 3
+        while not (condition() if callable(condition) else condition in self.screen()):
+            assert time.monotonic() < deadline, f"waited for {condition}:\n{self.screen()}"
+            time.sleep(0.25)
+
+    def enter(self, line):
+        self.tmux("send-keys", "-l", line)
+        self.wait_for(line)
+        time.sleep(0.5)  # Sooner, and the key is taken for a part of pasted text.
+        self.tmux("send-keys", "Enter")
