@@ -21,6 +21,7 @@ from memkit.model.times import ago
 from memkit.read.difference import Difference, Piece, describe
 
 if TYPE_CHECKING:
+    from memkit.proposals.authors import Authors
     from memkit.proposals.preview import Preview
     from memkit.proposals.unsigned import Unsigned
 
@@ -35,11 +36,10 @@ def diff_view(differences: Sequence[Difference]) -> str:
 
 def proposal_view(preview: "Preview", only: Sequence[str] = ()) -> str:
     record = preview.proposal.record
-    others = {commit.actor for commit in preview.proposal.commits} - {record.author}
     created = record.created or preview.proposal.commits[-1].time
     facts = [
         ("by", f"{record.author or 'unknown'}, {ago(created)}"),
-        ("with", ", ".join(sorted(others))),
+        ("with", ", ".join(preview.co_authors)),
         ("project", record.project),
         ("session", record.session),
         ("held", "; ".join(why for why in record.texts("held") if why != PROPOSED_ON_PURPOSE)),
@@ -56,6 +56,18 @@ def proposal_view(preview: "Preview", only: Sequence[str] = ()) -> str:
         diff_view(preview.differences) or "It changes no file.",
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def authors_view(title: str, authors: "Authors") -> str:
+    """Who stands behind each side of a clash."""
+    sides = (("memory has", authors.ours), ("proposed", authors.theirs))
+    lines = [
+        f"{label}: by {c.actor}, {ago(c.time)}"
+        + (f": {c.message.reason}" if c.message.reason else "")
+        for label, c in sides
+        if c
+    ]
+    return quoted("\n".join(map(one_line, [f"Two versions of {title}", *lines])), "!")
 
 
 def unsigned_view(change: "Unsigned") -> str:

@@ -13,7 +13,7 @@ from memkit.model.layout import area_of, forgotten_path
 from memkit.model.policy import pair_entries
 from memkit.model.text import listed
 from memkit.proposals.find import find_proposal, part_named
-from memkit.proposals.preview import Preview, preview_of, refuse_outdated, refuse_unseen
+from memkit.proposals.preview import Preview, is_dispute, preview_of, refuse_outdated, refuse_unseen
 from memkit.proposals.viewed import forget_viewed
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import Proposal
@@ -71,7 +71,7 @@ def approve(
         settled = {conflict.path for conflict in shown.conflicts}
         as_proposed = [change for change in taken if change.path not in settled]
         tx.decision = _decision(tx, proposal, "approved", only)._replace(as_proposed=as_proposed)
-    forget_viewed(store, proposal.id)
+    _close(store, proposal)
     return tx.result
 
 
@@ -83,7 +83,7 @@ def reject(store: Store, ref: str, reason: str, *, only: Sequence[str] = ()) -> 
     with store.transaction("reject", reason=reason) as tx:
         proposal = find_proposal(tx.snapshot, ref, rejecting=True)
         tx.decision = _decision(tx, proposal, "rejected", only or part_named(proposal, ref))
-    forget_viewed(store, proposal.id)
+    _close(store, proposal)
     return tx.result
 
 
@@ -109,6 +109,12 @@ def withdraw(store: Store, ref: str, reason: str | None = None) -> Written:
         tx.decision = Decision(proposal, "withdrawn")
     forget_viewed(store, proposal.id)
     return tx.result
+
+
+def _close(store: Store, proposal: Proposal) -> None:
+    forget_viewed(store, proposal.id)
+    if is_dispute(proposal) and not store.snapshot().settings.get("sync.auto"):
+        store.note("next_step", "the other machines do not know yet", "tell them with: memkit sync")
 
 
 def _decision(

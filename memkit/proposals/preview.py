@@ -15,7 +15,7 @@ from memkit.model.policy import pair_entries
 from memkit.proposals.find import find_proposal
 from memkit.proposals.viewed import entry_version, mark_viewed, viewed_version
 from memkit.read.difference import Difference, describe
-from memkit.read.proposal_branches import Proposal
+from memkit.read.proposal_branches import HELD_BY_SYNC, Proposal
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
 from memkit.write.to_proposal import on_main
@@ -38,6 +38,20 @@ class Preview(NamedTuple):
     @property
     def differences(self) -> list[Difference]:
         return describe(self.changes)
+
+    @property
+    def is_dispute(self) -> bool:
+        return is_dispute(self.proposal)
+
+    @property
+    def co_authors(self) -> list[str]:
+        """Who else wrote in it. To decide on a part, or to undo, opens one in another's name."""
+        *later, first = self.proposal.commits
+        author = self.proposal.record.author
+        is_for_another = first.message.value("Proposed-By") == author
+        is_person = not first.actor.startswith("agent:")
+        commits = later if is_for_another and (is_person or self.is_dispute) else [*later, first]
+        return sorted({commit.actor for commit in commits} - {author})
 
     @property
     def cautions(self) -> list[str]:
@@ -69,6 +83,11 @@ class Moved(Outdated):
             hint="read what is new, then decide again",
         )
         self.differences = differences
+
+
+def is_dispute(proposal: Proposal) -> bool:
+    """Whether it holds the side that lost when two machines disagreed."""
+    return bool(proposal.commits[-1].message.value(HELD_BY_SYNC))
 
 
 def preview(store: Store, ref: str) -> Preview:

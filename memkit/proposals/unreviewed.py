@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Unpack
 
-from memkit.memory.entries import subject_for
+from memkit.memory.entries import remember_rejection, subject_for
+from memkit.memory.hand_edits import rewrite
 from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.entry import Entry
+from memkit.model.entry_text import parse_entry, revise
 from memkit.model.errors import NotFound
+from memkit.model.layout import forgotten_path
 from memkit.model.text import counted, listed
+from memkit.proposals.choices import refuse_empty
 from memkit.proposals.find import find_proposal, is_named, match_proposal
 from memkit.proposals.preview import Moved
 from memkit.proposals.unsigned import Unsigned, match_unsigned
@@ -45,19 +49,59 @@ def mark_reviewed(
                 continue
             seen = (versions or {}).get(entry.id, viewed_version(store, entry.id))
             if seen not in (None, entry.version, entry_version(entry)):
-                mark_entries_viewed(store, [entry])
-                raise Moved(entry.id, describe([FileChange(entry.path, None, entry.text.encode())]))
+                raise _moved(store, entry)
             tx.update(entry, {"unreviewed": None, "approved_by": store.actor.name}, dated=False)
         entries = list(tx.touched.values())
-        tx.subject = (
-            subject_for("Approve", entries[0])
-            if len(entries) == 1
-            else f"Approve {counted(len(entries), 'entry')}"
-        )
+        tx.subject = _subject("Approve", entries)
         tx.trailers.append(("Approved-By", store.actor.name))
     for entry in entries:
         forget_viewed(store, entry.id)
     return tx.result
+
+
+def approve_as(store: Store, opened: Entry, text: str) -> Written:
+    """Approve an unreviewed entry with the text that a person made of the file they `opened`."""
+    require_person(store, "approve")
+    refuse_empty(opened.title, text, "to remove it, reject it")
+    with store.writing() as snapshot:
+        entry = resolve(store, snapshot, opened.id)
+        if entry_version(entry) != entry_version(opened):
+            raise _moved(store, entry)
+        if text != opened.text:
+            # Sightings made meanwhile stay, and only the approval takes `unreviewed` off.
+            old, new = opened.fields, entry.fields
+            moved = [name for name in {**old, **new} if old.get(name) != new.get(name)]
+            kept = {name: new.get(name) for name in (*moved, "unreviewed")}
+            rewrite(store, entry.id, revise(parse_entry(entry.path, text), kept).text)
+        versions = {entry.id: entry_version(store.get(entry.id))}
+        return mark_reviewed(store, [entry.id], versions=versions)
+
+
+def forget_unreviewed(store: Store, versions: Mapping[str, str], reason: str | None) -> Written:
+    """Reject unreviewed entries, in one commit. `versions` has the `entry_version` seen, by id."""
+    require_person(store, "reject")
+    with store.transaction("forget", reason=reason) as tx:
+        entries = [resolve(store, tx.snapshot, id_) for id_ in versions]
+        for entry, seen in zip(entries, versions.values(), strict=True):
+            if entry_version(entry) != seen:
+                raise _moved(store, entry)
+            tx.remove(entry)
+            if len(tx.snapshot.claiming(entry.id)) == 1:
+                tx.put(forgotten_path(entry.id), b"")
+            remember_rejection(tx, entry)
+        tx.subject = _subject("Forget", entries)
+    return tx.result
+
+
+def _moved(store: Store, entry: Entry) -> Moved:
+    mark_entries_viewed(store, [entry])
+    return Moved(f"'{entry.title}'", describe([FileChange(entry.path, None, entry.text.encode())]))
+
+
+def _subject(verb: str, entries: Sequence[Entry]) -> str:
+    if len(entries) == 1:
+        return subject_for(verb, entries[0])
+    return f"{verb} {counted(len(entries), 'entry')}"
 
 
 def awaiting_approval(store: Store, ref: str) -> Proposal | Entry | Unsigned:
