@@ -21,6 +21,8 @@ _RACE = (
     r"fetch first|non-fast-forward|stale info|cannot lock ref|failed to update ref"
     r"|atomic transaction failed|reference already exists|incorrect old value"
 )
+# The last is what a SHA-256 repository makes of an empty SHA-1 one.
+_OTHER_HASH = r"mismatched algorithms|repository's hash algorithm|unexpected capabilities\^"
 _NOISE = r"\d+% \(\d+/\d+\)|objects: \d+|^Total \d+|^Delta compression|^Cloning |^(To|From|hint:) "
 
 
@@ -42,6 +44,12 @@ class Raced(RemoteError):
     """Somebody else moved a ref first."""
 
     code = "raced"
+
+
+class OtherHash(RemoteError):
+    """One side names its objects by SHA-1 and the other by SHA-256."""
+
+    code = "object_format"
 
 
 class Remote:
@@ -92,20 +100,23 @@ class Remote:
             *("--", self.name or self.url, *specs),
         )
 
-    def push(self, moves: Sequence[RefMove]) -> None:
-        """Move refs, all or none. `main` only goes forward, the others only from their `old`."""
+    def push(self, moves: Sequence[RefMove], *, rewrite: bool = False) -> None:
+        """Move refs, all or none, each only from its `old`. Unless it is a `rewrite`, `main` only
+        goes forward.
+        """
         try:
-            self._push(moves, "--atomic")
+            self._push(moves, rewrite, "--atomic")
         except RemoteError as error:
             if "does not support --atomic" not in error.message:
                 raise
             # A branch must not go before the decision on it has arrived.
             for part in ([m for m in moves if m.ref == MAIN], [m for m in moves if m.ref != MAIN]):
                 if part:
-                    self._push(part)
+                    self._push(part, rewrite)
 
-    def _push(self, moves: Sequence[RefMove], *options: str) -> None:
-        leases = [f"--force-with-lease={m.ref}:{m.old or ''}" for m in moves if m.ref != MAIN]
+    def _push(self, moves: Sequence[RefMove], rewrite: bool, *options: str) -> None:
+        leased = [move for move in moves if rewrite or move.ref != MAIN]
+        leases = [f"--force-with-lease={move.ref}:{move.old or ''}" for move in leased]
         self._run(
             *("push", "--porcelain", "--progress", "--no-follow-tags", "--no-signed"),
             *("--no-recurse-submodules", *options, *leases, "--", self.name or self.url),
@@ -138,6 +149,8 @@ class Remote:
                 hint="free some disk space and try again",
             )
         said = _telling_lines(without_credentials(done.errors))
+        if re.search(_OTHER_HASH, done.errors):
+            return self._other_hash()
         refusals = re.findall(r"(?m)^!\t.*\t\[.*\] \((.*)\)$", done.output)
         reasons = [reason for reason in refusals if "atomic push" not in reason] or refusals
         if reasons and any("declined" in reason or "prohibited" in reason for reason in reasons):
@@ -157,6 +170,16 @@ class Remote:
         return RemoteError(
             f"could not reach {self.shown}: {said[0] if said else 'git gave no reason'}",
             hint="nothing is lost; check the address and the network, then try again",
+        )
+
+    def _other_hash(self) -> OtherHash:
+        own = self.git.text("rev-parse", "--show-object-format")
+        here, there = ("SHA-256", "SHA-1") if own == "sha256" else ("SHA-1", "SHA-256")
+        return OtherHash(
+            f"this store is a {here} repository and {self.shown} is a {there} one, "
+            "and git cannot exchange between the two; nothing changed",
+            hint=f"use a remote made with: git init --bare --object-format={own}; or move the "
+            "entries with memkit export and memkit import into a clone of that remote",
         )
 
     def _declined(self, reason: str, said: list[str]) -> Declined:

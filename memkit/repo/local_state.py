@@ -92,6 +92,9 @@ RECORDED: StateFile[dict[str, str]] = StateFile("settled")
 SYNC: StateFile[SyncFile] = StateFile("sync")
 # In the same file, under each remote's `synced_ref`, its branches at the last sync.
 SYNCED_BRANCHES: StateFile[dict[str, dict[str, str]]] = StateFile("sync")
+# While a purge is being applied here: the `main` that it leads to and, with approvers, the signed
+# `notice` at which trust then starts again.
+PURGE: StateFile[dict[str, str]] = StateFile("purge")
 # By path, the blob that an unsaved edit began from, where a sync has clashed with that edit.
 CLASHES: StateFile[dict[str, str]] = StateFile("clashes")
 # For each thing that waits for approval, the `version` that the person last saw.
