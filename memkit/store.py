@@ -120,11 +120,14 @@ class Store(StoreHandle):
         tags: Sequence[str] = (),
         severity: str | None = None,
         files: Sequence[str] = (),
+        paths: Sequence[str] = (),
+        commands: Sequence[str] = (),
+        enforce: str | None = None,
         fields: Mapping[str, Any] | None = None,
         **options: Unpack[WriteOptions],
     ) -> Written:
         """Remember something. With no body it gets its kind's template."""
-        from memkit.memory.entries import add
+        from memkit.memory.entries import add, pattern_fields
 
         given = {
             "title": title,
@@ -132,6 +135,7 @@ class Store(StoreHandle):
             "project": project,
             "tags": tags,
             "severity": severity,
+            **pattern_fields(paths, commands, enforce),
         }
         return add(self, given | dict(fields or {}), body, files, options)
 
@@ -147,17 +151,22 @@ class Store(StoreHandle):
         untags: Sequence[str] = (),
         severity: str | None = None,
         files: Sequence[str] = (),
+        paths: Sequence[str] = (),
+        commands: Sequence[str] = (),
+        enforce: str | None = None,
         fields: Mapping[str, Any] | None = None,
         if_version: str | None = None,
         **options: Unpack[WriteOptions],
     ) -> Written:
-        """Change an entry. `tags` and `files` are added; a field set to None is removed."""
-        from memkit.memory.entries import Edit, edit
+        """Change an entry. `tags` and `files` are added; a field set to None is removed.
+
+        `paths` and `commands` replace those that it has.
+        """
+        from memkit.memory.entries import Edit, edit, pattern_fields
 
         named = {"title": title, "kind": kind, "severity": severity}
-        given = {name: value for name, value in named.items() if value is not None} | dict(
-            fields or {}
-        )
+        given = {name: value for name, value in named.items() if value is not None}
+        given |= pattern_fields(paths, commands, enforce) | dict(fields or {})
         return edit(self, ref, Edit(given, body, append, tags, untags, files), if_version, options)
 
     def seen(self, ref: str, **options: Unpack[WriteOptions]) -> Written:

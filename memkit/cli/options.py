@@ -112,6 +112,23 @@ field_options = stacked(
         "--file", "files", multiple=True, metavar="PATH", help="A project file that it is about."
     ),
     click.option(
+        "--path",
+        "paths",
+        multiple=True,
+        metavar="GLOB",
+        help="Tell it at files that match, as in .gitignore; repeatable.",
+    ),
+    click.option(
+        "--command",
+        "commands",
+        multiple=True,
+        metavar="PATTERN",
+        help='Tell it at a command such as "git push --force"; repeatable.',
+    ),
+    click.option(
+        "--enforce", metavar="MODE", help="Have a rule stop what matches: remind, ask or block."
+    ),
+    click.option(
         "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="Set any field; KEY= removes it."
     ),
 )

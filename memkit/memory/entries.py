@@ -8,10 +8,18 @@ from memkit.index.catalog import Filter
 from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Outdated, Refused
-from memkit.model.fields import PROVENANCE, SIGHTING, field_name, read_field, read_list
+from memkit.model.fields import (
+    ENFORCE_MODES,
+    PROVENANCE,
+    SIGHTING,
+    field_name,
+    read_field,
+    read_list,
+)
 from memkit.model.layout import area_of, forgotten_path, rejected_text_path
 from memkit.model.names import GLOBAL
 from memkit.model.policy import Revision, why_entry_gated
+from memkit.model.text import listed
 from memkit.model.times import stamp
 from memkit.read import anchors
 from memkit.read.handle import StoreHandle
@@ -34,6 +42,21 @@ class Edit(NamedTuple):
     files: Sequence[str]
 
 
+def pattern_fields(
+    paths: Sequence[str], commands: Sequence[str], enforce: str | None
+) -> dict[str, Any]:
+    if enforce and enforce not in ENFORCE_MODES:
+        raise InvalidInput(f"enforce: '{enforce}' is not one of {', '.join(ENFORCE_MODES)}")
+    given = {
+        "paths": [pattern.removeprefix("./") or pattern for pattern in listed(paths)],
+        "commands": list(listed(commands)),
+        "enforce": enforce,
+    }
+    if not all(pattern.strip() for pattern in (*listed(paths), *listed(commands))):
+        raise InvalidInput("a pattern cannot be empty")
+    return {name: value for name, value in given.items() if value}
+
+
 def add(
     store: StoreHandle,
     given: Mapping[str, Any],
@@ -44,7 +67,7 @@ def add(
     with transaction(store, "add", **options) as tx:
         fields = _checked(tx, given)
         if files:
-            fields["files"] = anchors.anchor(store, tx.snapshot, files)
+            fields |= anchors.anchor(store, tx.snapshot, files, fields)
         text = template(tx.snapshot, fields["kind"]) if body is None else body
         projects = tx.snapshot.projects.names_of(
             store.current_project(tx.snapshot, fields["project"]).name
@@ -80,7 +103,7 @@ def edit(
             ]
             fields["tags"] = [tag for tag in tags if tag.casefold() not in gone]
         if change.files:
-            fields["files"] = entry.files | anchors.anchor(store, tx.snapshot, change.files)
+            fields |= anchors.anchor(store, tx.snapshot, change.files, {**entry.fields, **fields})
         if "project" in fields:
             fields["project"] = tx.use_project(fields["project"])
         body = entry.body if change.body is None else change.body

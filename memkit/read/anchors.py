@@ -1,11 +1,14 @@
 """Entries that are about a project's files, and whether those files have changed since."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from memkit.git.locate import checkout_at
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
+from memkit.model.fields import patterns_in
 from memkit.model.names import GLOBAL
 from memkit.model.text import listed
 from memkit.read.current_project import project_of_checkout
@@ -14,21 +17,26 @@ from memkit.read.project_files import Drift, ProjectTree
 from memkit.read.snapshot import Snapshot
 
 
-def anchor(store: StoreHandle, snapshot: Snapshot, names: Iterable[str]) -> dict[str, str]:
-    """The field `files` for paths as a caller gives them."""
+def anchor(
+    store: StoreHandle, snapshot: Snapshot, names: Iterable[str], fields: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The field `files` with these added. A folder has no content to watch, so it joins `paths`."""
     tree = _required_tree(store, snapshot)
-    files = {}
+    grown: dict[str, Any] = {"files": dict(fields.get("files") or {})}
+    paths = patterns_in(fields.get("paths"))
     for name in listed(names):
         path = tree.paths_for(store.folder, name)[0]
-        if (content := tree.read(path)) is None:
-            raise InvalidInput(
-                f"{name} is not a file of this project",
-                hint="name the files in it" if (tree.root / path).is_dir() else None,
-            )
-        files[path] = tree.hash_of(content)
+        if (content := tree.read(path)) is not None:
+            grown["files"][path] = tree.hash_of(content)
+        elif not (tree.root / path).is_dir():
+            raise InvalidInput(f"{name} is not a file of this project")
+        elif tree.root / path != tree.root:
+            pattern = "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path) + "/"
+            grown["paths"] = paths = list(dict.fromkeys([*paths, pattern]))
+            store.note("done", f"{name} is a folder, so it was kept as the path pattern {pattern}")
     if store.current_project(snapshot).name == GLOBAL:
         store.note("caution", "a global entry belongs to no project, so its files are not watched")
-    return files
+    return grown
 
 
 def staleness(store: StoreHandle, entries: Iterable[Entry]) -> dict[str, list[Drift]]:

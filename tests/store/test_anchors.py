@@ -85,7 +85,7 @@ def test_a_file_is_found_from_any_folder_and_within_its_folder(shop, run, monkey
     assert about(run, "other.py") == about(run, "poo") == []
 
 
-@pytest.mark.parametrize("name", ["missing.py", "src", "../outside", "link"])
+@pytest.mark.parametrize("name", ["missing.py", "../outside", "link"])
 def test_only_a_file_of_the_project_can_be_an_anchor(shop, run, home, name):
     (home / "outside").write_text("private\n")
     (shop / "link").symlink_to(home / "outside")

@@ -30,10 +30,10 @@ from memkit.model.change import Written
 def command(app: App, /, ref: str, **options: Any) -> None:
     """Change an entry; with no options, in your editor."""
     change = {
-        **{name: options.pop(name) for name in ("title", "kind", "severity")},
+        **{name: options.pop(name) for name in ("title", "kind", "severity", "enforce")},
         **{name: text_argument(options.pop(name)) for name in ("body", "append")},
         **{name: tag_arguments(options.pop(name)) or None for name in ("tags", "untags")},
-        "files": options.pop("files") or None,
+        **{name: options.pop(name) or None for name in ("files", "paths", "commands")},
         "fields": field_arguments(options.pop("pairs")) or None,
     }
     given = {name: value for name, value in change.items() if value is not None}
