@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from memkit.cli.app import App
 from memkit.cli.editor import with_edited
 from memkit.model.change import WriteOptions, Written
-from memkit.model.layout import area_of
-from memkit.model.text import decode, one_line
-from memkit.proposals.decide import approve, split_changes
+from memkit.model.text import one_line
+from memkit.proposals.choices import parts_of, settle
+from memkit.proposals.decide import split_changes
 from memkit.proposals.preview import Preview
 
 
@@ -15,21 +15,16 @@ def approve_edited(
     app: App, preview: Preview, only: Sequence[str], options: WriteOptions
 ) -> Written:
     """Open the proposal's files in the editor, conflicts marked, and approve what comes back."""
-    taken = split_changes(preview.changes, only)[0]
-    contents = {c.path: c.new for c in taken if c.new and area_of(c.path) != "projects"}
-    paths = {change.path for change in taken}
-    for conflict in preview.conflicts:
-        if conflict.path in paths:
-            contents[conflict.path] = conflict.marked or conflict.theirs or conflict.ours or b""
-            app.note(f"{conflict.path}: {conflict.reason}; an empty file removes it")
-    texts = {path: decode(content) for path, content in contents.items()}
-
-    def finish(edited: dict[str, str]) -> Written:
-        edits = {path: text if text.strip() else None for path, text in edited.items()}
-        id_ = preview.proposal.id
-        return approve(app.store, id_, only=only, edits=edits, version=preview.version, **options)
-
-    return with_edited(app, texts, finish)
+    taken = {change.path for change in split_changes(preview.changes, only)[0]}
+    parts = [part for part in parts_of(preview) if part.path in taken and not part.rides_along]
+    for part in (part for part in parts if part.clash):
+        removal = "; an empty file removes it" if part.empty_side else ""
+        app.note(f"{part.path}: {part.clash}{removal}")
+    texts = {part.path: text for part in parts if (text := part.to_edit()) is not None}
+    ticked = [part.path for part in parts] if only else None
+    return with_edited(
+        app, texts, lambda edited: settle(app.store, preview, ticked, texts=edited, **options)
+    )
 
 
 def decision_line(written: Written) -> str:
