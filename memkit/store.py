@@ -11,7 +11,7 @@ from memkit.model.errors import NoStore, NoStoreYet
 from memkit.read.handle import PathLike, StoreHandle, resolved_folder, stated_actor
 from memkit.read.queries import Scope, get, listing, search
 from memkit.read.snapshot import Snapshot
-from memkit.repo.repository import default_path, repository_at, store_path
+from memkit.repo.repository import default_path, repository_at, stand_in_path, store_path
 from memkit.search.hit import Hit
 
 if TYPE_CHECKING:
@@ -32,20 +32,29 @@ class Store(StoreHandle):
         client_session: str | None = None,
         folder: PathLike | None = None,
         create: bool = False,
+        team: bool = False,
     ) -> Self:
         """Open the store at `path`, or find one as the command line does.
 
         `folder` stands in for the current folder. `create` makes a missing default store.
+        `team` reads the project's `.memkit/` without having joined it, and needs no store.
         """
         stated = stated_actor(actor)
-        root = store_path(path, resolved_folder(folder), for_agent=bool(stated and stated.is_agent))
+        is_agent, here = bool(stated and stated.is_agent), resolved_folder(folder)
+        root = store_path(path, here, for_agent=is_agent)
         repository = repository_at(root)
         is_default = repository is None and root == default_path()
         is_new = False
-        if create and is_default:
+        if is_default and (stand_in := stand_in_path(here)):
+            # An agent's shell lacks the flag that its hooks were given.
+            repository = repository_at(stand_in) if team or is_agent else None
+        if repository is None and is_default and (create or team):
             from memkit.write.create_store import create_store
 
-            repository, is_new = create_store(root, actor)
+            if team and stand_in:
+                repository, _ = create_store(stand_in, actor)
+            elif create:
+                repository, is_new = create_store(root, actor)
         if repository is None and is_default:
             hint = 'start one with: memkit add "Something to remember"'
             raise NoStoreYet(f"there is no store at {root}", hint=hint)
@@ -60,6 +69,7 @@ class Store(StoreHandle):
             session=session,
             client_session=client_session,
             folder=folder,
+            team=team,
         )
         if is_new:
             store.note("done", f"created a store at {root}")

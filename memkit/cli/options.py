@@ -39,6 +39,7 @@ COMMON = (
     _common("project", "--global", flag_value=GLOBAL, help="The project that applies everywhere."),
     _common("actor", "--actor", metavar="WHO", help="Act as human:NAME or agent:NAME."),
     _common("session", "--session", metavar="REF", help="The session that a write belongs to."),
+    _common("team", "--team", is_flag=True, help="Read this project's .memkit/, joined or not."),
     _common("json", "--json", is_flag=True, help="Print JSON."),
     _common("yes", "--yes", "-y", is_flag=True, help="Answer yes to a question."),
 )

@@ -8,7 +8,7 @@ import json
 import math
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from memkit.index.catalog import Filter
 
@@ -101,3 +101,31 @@ class Vocabulary:
         return math.log(
             1 + (self.entries - document_frequencies + 0.5) / (document_frequencies + 0.5)
         )
+
+
+class PooledVocabulary(Vocabulary):
+    """Several indexes' terms, counted as if one index held them all, so that scores compare.
+
+    It serves to weigh a query. To find rows in one of the indexes, use that index's own.
+    """
+
+    def __init__(self, parts: Sequence[Vocabulary]) -> None:
+        self._parts = parts
+        self.entries = sum(part.entries for part in parts)
+        length = sum(part.entries * part.mean_length for part in parts)
+        self.mean_length = length / max(self.entries, 1)
+
+    def document_frequencies(self, terms: Iterable[str]) -> dict[str, int]:
+        wanted = list(terms)
+        return dict(_summed(part.document_frequencies(wanted) for part in self._parts))
+
+    def starting_with(self, prefix: str, limit: int) -> dict[str, int]:
+        counts = _summed(part.starting_with(prefix, limit) for part in self._parts)
+        return dict(counts.most_common(limit))
+
+
+def _summed(counts: Iterable[dict[str, int]]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for one in counts:
+        total.update(one)  # Unlike `+`, this keeps the terms that count 0.
+    return total

@@ -26,9 +26,12 @@ class _Field(Generic[_T]):
 
 
 class Entry:
-    """`fields` is the frontmatter, `text` the whole file, and `version` its git blob id."""
+    """`fields` is the frontmatter, `text` the whole file, and `version` its git blob id.
 
-    __slots__ = ("__weakref__", "_body", "fields", "path", "text", "version")
+    `from_team` names the team source that it comes from, and `path` is then its place in there.
+    """
+
+    __slots__ = ("__weakref__", "_body", "fields", "from_team", "path", "text", "version")
 
     id = _Field[str]()
     title = _Field[str]()
@@ -54,7 +57,13 @@ class Entry:
     sightings = _Field[dict[str, int]]()
 
     def __init__(
-        self, path: str, fields: Mapping[str, Any], body: str, text: str, version: str = ""
+        self,
+        path: str,
+        fields: Mapping[str, Any],
+        body: str,
+        text: str,
+        version: str = "",
+        from_team: str | None = None,
     ) -> None:
         self.path = path
         self.fields = fields
@@ -63,6 +72,7 @@ class Entry:
         self._body = (start, len(text) - start - len(body)) if start >= 0 else body
         self.text = text
         self.version = version
+        self.from_team = from_team
 
     @property
     def body(self) -> str:
@@ -87,6 +97,12 @@ class Entry:
         return mode if mode in ENFORCE_MODES else None
 
     @property
+    def shared_by(self) -> str | None:
+        """The person whom a team's entry names as having shared it."""
+        name = self.fields.get("shared_by")
+        return name if self.from_team and isinstance(name, str) else None
+
+    @property
     def frequency(self) -> int:
         """How often it has proved true, the first time included."""
         return int(self.fields.get("frequency", 1)) + sum(self.sightings.values())
@@ -109,6 +125,7 @@ class Entry:
             "path": self.path,
             "version": self.version,
             "body": self.body,
+            **({"from_team": self.from_team} if self.from_team else {}),
         }
 
     def __eq__(self, other: object) -> bool:

@@ -15,10 +15,11 @@ from memkit.model.errors import Refused, StateError
 from memkit.model.notices import Advice, Notice, NoticeCode
 from memkit.read.current_project import CurrentProject, project_of_folder
 from memkit.read.snapshot import Snapshot
-from memkit.repo.repository import Repository
+from memkit.repo.repository import STAND_IN, Repository
 
 if TYPE_CHECKING:
     from memkit.git.commits import Identity
+    from memkit.read.team.source import Source
 
 
 PathLike = str | os.PathLike[str]
@@ -36,6 +37,7 @@ class StoreHandle:
         session: str | None = None,
         client_session: str | None = None,
         folder: PathLike | None = None,
+        team: bool = False,
     ) -> None:
         self.repository = repository
         self.path = repository.root
@@ -45,6 +47,9 @@ class StoreHandle:
         self.named_project = project
         self.named_session = session or os.environ.get("MEMKIT_SESSION") or None
         self.client_session = client_session or client_session_in(os.environ)
+        # Whether the project's team folder is read even though nobody has joined it.
+        self.reads_team_folder = team or self.is_stand_in
+        self.open_sources: dict[Path, Source] = {}
         self._stated_actor = stated_actor(actor)
         # Called once the write lock is held. It raises if the caller has stopped waiting.
         self.check_cancelled: Callable[[], None] = lambda: None
@@ -53,6 +58,8 @@ class StoreHandle:
     def close(self) -> None:
         if index := self.__dict__.pop("index", None):
             index.close()
+        while self.open_sources:
+            self.open_sources.popitem()[1].index.close()
 
     def __enter__(self) -> Self:
         return self
@@ -79,6 +86,11 @@ class StoreHandle:
     def is_agent(self) -> bool:
         """Known without asking git for a name, which a read cannot afford."""
         return bool(self._stated_actor and self._stated_actor.is_agent)
+
+    @property
+    def is_stand_in(self) -> bool:
+        """It only holds what one checkout needs, where `team` was asked for with no store."""
+        return self.path.name == STAND_IN
 
     def current_project(self, snapshot: Snapshot, project: str | None = None) -> CurrentProject:
         """The project that is named here, or was at opening, or is that of the folder."""

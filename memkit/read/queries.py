@@ -1,27 +1,33 @@
 """`get`, `list` and `search`: what they cover, and what they say about what they leave out."""
 
 import os
+import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import TypedDict
+from typing import Literal, TypedDict
 
-from memkit.index.catalog import Filter, with_id_prefix
+from memkit.index.catalog import Filter, at_path, claiming, titled, with_id_prefix
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, MemkitError, NotFound
 from memkit.model.layout import MAIN
 from memkit.model.names import GLOBAL, KINDS, kind_name, nearest
-from memkit.model.notices import ALL_PROJECTS, RAISE_LIMIT
+from memkit.model.notices import ALL_PROJECTS, RAISE_LIMIT, Notify
 from memkit.model.text import counted, decode, listed
 from memkit.model.times import parse_since, stamp
+from memkit.read.combined import Combined
 from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects, opt_out_reason
 from memkit.read.refs import entries_named, the_one
 from memkit.read.snapshot import Snapshot
+from memkit.read.team.layout import FOLDER, indexed_path
 from memkit.search.hit import Hit
 
 _AREAS = {"job": "work", "session": "work", "proposal": "proposals"}
 _CHECKED_FILES = 200
 _MOST = 10**9
+
+# Runs a lookup on one index, or on each.
+_Look = Callable[[Callable[[sqlite3.Connection], list[Entry]]], list[Entry]]
 
 
 class Scope(TypedDict, total=False):
@@ -32,7 +38,7 @@ class Scope(TypedDict, total=False):
     kind: str | Sequence[str] | None
     tags: Sequence[str]
     since: str | None
-    archived: bool
+    archived: bool | Literal["only"]
     unreviewed: bool
     file: str | None
     stale: bool
@@ -42,7 +48,7 @@ def filter_for(store: StoreHandle, snapshot: Snapshot, scope: Scope) -> Filter:
     if unknown := scope.keys() - Scope.__annotations__.keys():
         raise TypeError(f"unexpected argument '{min(unknown)}'")
     kinds = [kind_name(kind) for kind in listed(scope.get("kind") or ())]
-    since = scope.get("since")
+    since, archived = scope.get("since"), scope.get("archived")
     everywhere = scope.get("all_projects")
     if named := scope.get("project") or store.named_project:
         note_unknown_project(store, snapshot, named, "there is no project")
@@ -56,7 +62,7 @@ def filter_for(store: StoreHandle, snapshot: Snapshot, scope: Scope) -> Filter:
         kinds=kinds,
         tags=listed(scope.get("tags") or ()),
         since=stamp(parse_since(since)) if since else None,
-        archived=None if scope.get("archived") else False,
+        archived=True if archived == "only" else None if archived else False,
         unreviewed=scope.get("unreviewed") or None,
     )
 
@@ -84,17 +90,50 @@ def note_unknown_project(store: StoreHandle, snapshot: Snapshot, name: str, sayi
         )
 
 
+class TeamsEntry(NotFound):
+    """What was to be changed is not in the personal store."""
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(
+            f"{entry.id} is an entry of the team {entry.from_team}, and not in your store",
+            hint=f"hide it from yourself with: memkit team mute {entry.id}; "
+            f"ask the team to drop it with: memkit share --remove {entry.id}",
+        )
+        self.entry = entry
+
+
 def resolve(store: StoreHandle, snapshot: Snapshot, ref: str) -> Entry:
-    """The entry that a REF names. A path may also be absolute, or from the current folder.
+    """The entry of the personal store that a REF names."""
+    try:
+        return _named(store, snapshot, ref, snapshot.query)
+    except NotFound:
+        entry = resolve_served(store, Combined(store, snapshot), ref)
+    if own := snapshot.get(entry.id):  # The team has it under another title.
+        return own
+    raise TeamsEntry(entry)
+
+
+def resolve_served(store: StoreHandle, memory: Combined, ref: str) -> Entry:
+    """The entry that a REF names, as readers get it: the person's own, or a team's."""
+    try:
+        return _named(store, memory.snapshot, ref, memory.served)
+    except NotFound:
+        own = _named(store, memory.snapshot, ref, memory.snapshot.query)
+    return memory.get(own.id) or own
+
+
+def _named(store: StoreHandle, snapshot: Snapshot, ref: str, look: _Look) -> Entry:
+    """A path may also be absolute, or from the current folder.
 
     Among equal titles, live memory of this project and of `global` is preferred.
     """
     if ref.lower().endswith(".md"):
         with suppress(ValueError, OSError):
             ref = (store.folder / ref).resolve().relative_to(store.path).as_posix()
-    if entry := snapshot.get(ref) or snapshot.at_path(ref):
-        return entry
-    like = snapshot.titled(ref) or snapshot.query(lambda db: with_id_prefix(db, ref.lower()))
+    path = indexed_path(ref) if ref.startswith(f"{FOLDER}/") else ref
+    if exact := look(lambda db: claiming(db, ref)[:1] or at_path(db, path)):
+        return exact[0]
+    like = look(lambda db: titled(db, ref)) or look(lambda db: with_id_prefix(db, ref.lower()))
     found = entries_named(ref, like)
     if len(found) > 1 and found[0].title == ref:
         projects = near_projects(store, snapshot)
@@ -110,34 +149,36 @@ def resolve(store: StoreHandle, snapshot: Snapshot, ref: str) -> Entry:
 
 
 def get(store: StoreHandle, ref: str) -> Entry:
-    snapshot = store.snapshot()
-    entry = resolve(store, snapshot, ref)
-    note_caveats(store, snapshot, [entry])
+    memory = Combined(store)
+    entry = resolve_served(store, memory, ref)
+    note_caveats(store, memory.snapshot, [entry])
     return entry
 
 
 def listing(store: StoreHandle, limit: int | None, scope: Scope) -> list[Entry]:
-    snapshot = store.snapshot()
+    memory = Combined(store)
+    snapshot = memory.snapshot
     where = filter_for(store, snapshot, scope)
     limit = limit if limit is None else checked_limit(limit)
     if scope.get("stale") or scope.get("file"):
         where = where._replace(anchored=True)
-        found = _by_anchor(store, snapshot, snapshot.select(where), scope)
+        found = _by_anchor(store, snapshot, memory.select(where), scope)
         entries, more = found[:limit], len(found) - len(found[:limit])
     else:
-        entries = snapshot.select(where, limit=limit)
-        more = snapshot.count(where) - len(entries) if len(entries) == limit else 0
+        entries = memory.select(where, limit=limit)
+        more = memory.count(where) - len(entries) if len(entries) == limit else 0
     if more:
         store.note("more", f"{more:,} more not shown", RAISE_LIMIT)
     if (
         not entries
         and where.projects
-        and (other := snapshot.count(_elsewhere(store, snapshot, where)))
+        and (other := memory.count(_elsewhere(store, snapshot, where)))
     ):
         store.note(
             "next_step", f"none here, but {counted(other, 'entry')} in other projects", ALL_PROJECTS
         )
     note_caveats(store, snapshot, entries)
+    note_team_problems(store, memory)
     return entries
 
 
@@ -150,33 +191,19 @@ def search(
     semantic: bool | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Hit]:
-    from memkit.search.query import search as ranked
-
-    snapshot = store.snapshot()
+    memory = Combined(store)
+    snapshot = memory.snapshot
     where = filter_for(store, snapshot, scope)
     by_meaning = snapshot.settings.get("search.semantic") if semantic is None else semantic
     model = snapshot.settings.get("search.model") if by_meaning else None
     most = checked_limit(limit) + 1
     if scope.get("file") or scope.get("stale"):
         raise InvalidInput("only a list can be narrowed by file or staleness")
-    hits = snapshot.query(
-        lambda _: ranked(
-            snapshot.index,
-            query,
-            where,
-            limit=most,
-            model=model,
-            note=store.note,
-            progress=progress,
-        )
-    )
+    hits = ranked(memory, query, where, most, model=model, note=store.note, progress=progress)
     if len(hits) > limit:
         store.note("more", "there are more matches", RAISE_LIMIT)
     if not hits and where.projects:
-        beyond = _elsewhere(store, snapshot, where)
-        others = snapshot.query(
-            lambda _: ranked(snapshot.index, query, beyond, note=lambda *_: None)
-        )
+        others = ranked(memory, query, _elsewhere(store, snapshot, where), 10)
         if names := sorted({hit.entry.project for hit in others}):
             store.note(
                 "next_step",
@@ -184,6 +211,7 @@ def search(
                 ALL_PROJECTS,
             )
     note_caveats(store, snapshot, [hit.entry for hit in hits[:limit]])
+    note_team_problems(store, memory)
     return hits[:limit]
 
 
@@ -191,13 +219,37 @@ def unasked_search(
     store: StoreHandle, text: str, limit: int, project: str | None = None
 ) -> list[Hit]:
     """A search that nobody waits for: no model is loaded, and its notes are dropped."""
-    from memkit.search.query import search as ranked
+    memory = Combined(store)
+    return ranked(memory, text, filter_for(store, memory.snapshot, {"project": project}), limit)
 
-    snapshot = store.snapshot()
-    where = filter_for(store, snapshot, {"project": project})
-    return snapshot.query(
-        lambda _: ranked(snapshot.index, text, where, limit=limit, note=lambda *_: None)
-    )
+
+def ranked(
+    memory: Combined,
+    text: str,
+    where: Filter,
+    limit: int,
+    *,
+    model: str | None = None,
+    note: Notify = lambda *_: None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Hit]:
+    """The best matches in the personal store and the team sources, on one scale."""
+    from memkit.search.query import search as search_indexes
+
+    def find() -> list[Hit]:
+        parts = memory.parts(where)
+        indexes = [(part.index, part.where) for part in parts]
+        hits = search_indexes(indexes, text, limit=limit, model=model, note=note, progress=progress)
+        return [hit._replace(entry=parts[place].mark(hit.entry)) for place, hit in hits]
+
+    return memory.query(find)
+
+
+def note_team_problems(store: StoreHandle, memory: Combined) -> None:
+    for source in memory.sources:
+        if problems := source.problems():
+            more = f" (and {len(problems) - 1} more; see: memkit team)" if problems[1:] else ""
+            store.note("skipped", f"team {source.name}: {problems[0]}{more}")
 
 
 def checked_limit(limit: int) -> int:
@@ -208,7 +260,9 @@ def checked_limit(limit: int) -> int:
 
 def note_caveats(store: StoreHandle, snapshot: Snapshot, entries: Sequence[Entry]) -> None:
     """Say what a reader of these entries would otherwise not know."""
-    as_committed = [e for e in entries[:_CHECKED_FILES] if e.path not in snapshot.unsigned]
+    as_committed = [
+        e for e in entries[:_CHECKED_FILES] if not e.from_team and e.path not in snapshot.unsigned
+    ]
     if edited := list(_with_unsaved_edits(store, as_committed)):
         more = f" and {len(edited) - 1} more" if len(edited) > 1 else ""
         store.note(

@@ -11,6 +11,9 @@ from memkit.model.errors import NoStore
 from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.repo.local_state import CLONE, SET_UP, LocalState
 
+# With no personal store, `--team` keeps one under this name in the project's `.git` folder.
+STAND_IN = "memkit-stand-in"
+
 
 class Repository:
     def __init__(self, checkout: Checkout) -> None:
@@ -62,6 +65,11 @@ def store_path(
     if around and (not for_agent or around.is_set_up_by_person):
         return around.root
     return default_path()
+
+
+def stand_in_path(folder: Path) -> Path | None:
+    checkout = checkout_around(folder)
+    return checkout.common_dir / STAND_IN if checkout else None
 
 
 def store_around(folder: Path) -> Repository | None:

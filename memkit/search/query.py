@@ -2,17 +2,17 @@
 
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from itertools import chain, islice, zip_longest
 
 from memkit.index.catalog import Filter, load
 from memkit.index.database import Index
-from memkit.index.vocabulary import Vocabulary
+from memkit.index.vocabulary import PooledVocabulary, Vocabulary
 from memkit.model.entry import Entry
 from memkit.model.notices import Notify
 from memkit.search.hit import Hit
 from memkit.search.parse import ParsedQuery, bounded, parse_query
-from memkit.search.rank import BLOCK, Ranked, rank
+from memkit.search.rank import BLOCK, Candidates, Ranked, rank
 from memkit.search.shortlist import shortlist
 from memkit.search.snippet import snippet
 
@@ -20,28 +20,30 @@ _MOST_ROWS = 2**31
 
 
 def search(
-    index: Index,
+    indexes: Sequence[tuple[Index, Filter]],
     text: str,
-    where: Filter,
     *,
     limit: int = 10,
     offset: int = 0,
     model: str | None = None,
     note: Notify,
     progress: Callable[[int, int], None] | None = None,
-) -> list[Hit]:
-    """The entries that fit a text best. Any text is a valid query.
+) -> list[tuple[int, Hit]]:
+    """The entries that fit a text best, each with the place of its index. Any text is a query.
 
     With a `model`, meaning counts as well as words, and `progress` hears how many of how many
     entries have been embedded. `note` is told of whatever is done otherwise than was asked.
     """
-    with index.reading():
-        meaning = None
+    with ExitStack() as reading:
+        for index, _ in indexes:
+            reading.enter_context(index.reading())
+        meanings = None
         if model and text.strip():
             from memkit.search.semantic import similarities
 
-            meaning = similarities(index, bounded(text), where, model, note, progress)
-        return _search(index.db, text, where, slice(offset, offset + limit), meaning, note)
+            meanings = similarities(indexes, bounded(text), model, note, progress)
+        parts = [(index.db, where) for index, where in indexes]
+        return _search(parts, text, slice(offset, offset + limit), meanings, note)
 
 
 def search_among(entries: Sequence[Entry], text: str, *, limit: int) -> list[Hit]:
@@ -54,28 +56,32 @@ def search_among(entries: Sequence[Entry], text: str, *, limit: int) -> list[Hit
     given = {f"memory/{number}.md": entry for number, entry in enumerate(entries)}
     with closing(sqlite3.connect(":memory:")) as db:
         fill(db, (Entry(path, e.fields, e.body, e.body) for path, e in given.items()))
-        hits = _search(db, text, Filter(archived=None), slice(0, limit), None, lambda *_: None)
-    return [hit._replace(entry=given[hit.entry.path]) for hit in hits]
+        hits = _search([(db, Filter(archived=None))], text, slice(0, limit), None, lambda *_: None)
+    return [hit._replace(entry=given[hit.entry.path]) for _, hit in hits]
 
 
 def _search(
-    db: sqlite3.Connection,
+    parts: Sequence[tuple[sqlite3.Connection, Filter]],
     text: str,
-    where: Filter,
     page: slice,
-    meaning: Mapping[int, float] | None,
+    meanings: Sequence[Mapping[int, float]] | None,
     note: Notify,
-) -> list[Hit]:
-    words = Vocabulary(db, where)
+) -> list[tuple[int, Hit]]:
+    vocabularies = [Vocabulary(db, where) for db, where in parts]
+    words = PooledVocabulary(vocabularies)
     if not words.entries or page.stop <= page.start:
         return []
     plan = parse_query(text, words)
     size = min(page.stop + -page.stop % BLOCK, _MOST_ROWS)
-    rowids = shortlist(db, plan, where, words, size)
-    if meaning is not None:
-        turns = chain.from_iterable(zip_longest(rowids, islice(meaning, size)))
-        rowids = list(dict.fromkeys(filter(None, turns)))[:size]
-    ranked = rank(db, rowids, plan, words.mean_length, meaning)
+    candidates = []
+    for place, ((db, where), own) in enumerate(zip(parts, vocabularies, strict=True)):
+        rowids = shortlist(db, plan, where, own, size) if own.entries else []
+        meaning = meanings[place] if meanings else None
+        if meaning is not None:
+            turns = chain.from_iterable(zip_longest(rowids, islice(meaning, size)))
+            rowids = list(dict.fromkeys(filter(None, turns)))[:size]
+        candidates.append(Candidates(db, rowids, meaning))
+    ranked = rank(candidates, plan, words.mean_length)
     if plan.only_phrase and ranked:
         exact = [one for one in ranked if "exact" in one.match.parts]
         if not exact:
@@ -83,8 +89,11 @@ def _search(
         ranked = exact or ranked
     for typed, meant in plan.corrections.items() if ranked else ():
         note("unknown_name", f"no entry has '{typed}'; searched for '{meant}'")
-    entries = load(db, (one.rowid for one in ranked[page]))
-    return [_hit(entries[one.rowid], one, plan) for one in ranked[page]]
+    entries = [
+        load(db, (one.rowid for one in ranked[page] if one.part == place))
+        for place, (db, _) in enumerate(parts)
+    ]
+    return [(one.part, _hit(entries[one.part][one.rowid], one, plan)) for one in ranked[page]]
 
 
 def _hit(entry: Entry, ranked: Ranked, plan: ParsedQuery) -> Hit:

@@ -2,9 +2,9 @@
 
 import math
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from memkit.index import catalog, fulltext
@@ -131,35 +131,52 @@ def _adjoin(first: list[int], second: list[int]) -> bool:
     return any(a[1] != b[1] and b[0] - a[0] <= _NEAR for a, b in pairwise(merged))
 
 
+class Candidates(NamedTuple):
+    """One index's rows. `meaning` has each row's semantic score, from 0 to 1."""
+
+    db: sqlite3.Connection
+    rowids: list[int]
+    meaning: Mapping[int, float] | None = None
+
+
 class Ranked(NamedTuple):
+    """`part` is the place of its index among those that were ranked."""
+
+    part: int
     rowid: int
     score: float
     match: Match
 
 
-def rank(
-    db: sqlite3.Connection,
-    rowids: list[int],
-    plan: ParsedQuery,
-    mean_length: float,
-    meaning: Mapping[int, float] | None = None,
-) -> list[Ranked]:
-    """Score candidates, best first. `meaning` has each row's semantic score, from 0 to 1."""
-    documents = fulltext.documents(db, rowids)
-    if len(documents) < len(rowids):
-        raise Damaged("the index lacks the words of an entry")
-    matches = {rowid: match(documents[rowid], plan, mean_length) for rowid in rowids}
-    _add_exactness(db, matches, plan)
-    if meaning is not None:
-        _fuse(matches, meaning, rowids[:BLOCK])
-    _add_standing(db, matches)
+def rank(parts: Sequence[Candidates], plan: ParsedQuery, mean_length: float) -> list[Ranked]:
+    """Score the candidates of several indexes on one scale, best first."""
+    matches = [_matches(part, plan, mean_length) for part in parts]
+    leading = (one for found in matches for one in islice(found.values(), BLOCK))
+    best = max((sum(one.parts.values()) for one in leading), default=0) or 1
     ranked: list[Ranked] = []
-    for start in range(0, len(rowids), BLOCK):
-        block = [
-            Ranked(rowid, sum(matches[rowid].parts.values()), matches[rowid])
-            for rowid in rowids[start : start + BLOCK]
-        ]
-        block.sort(key=lambda one: -one.score)
+    for place, (part, found) in enumerate(zip(parts, matches, strict=True)):
+        if part.meaning is not None:
+            _fuse(found, part.meaning, best)
+        _add_standing(part.db, found)
+        ranked += _in_order(
+            [Ranked(place, rowid, sum(one.parts.values()), one) for rowid, one in found.items()]
+        )
+    return sorted(ranked, key=lambda one: -one.score)
+
+
+def _matches(part: Candidates, plan: ParsedQuery, mean_length: float) -> dict[int, Match]:
+    documents = fulltext.documents(part.db, part.rowids)
+    if len(documents) < len(part.rowids):
+        raise Damaged("the index lacks the words of an entry")
+    matches = {rowid: match(documents[rowid], plan, mean_length) for rowid in part.rowids}
+    _add_exactness(part.db, matches, plan)
+    return matches
+
+
+def _in_order(scored: list[Ranked]) -> list[Ranked]:
+    ranked: list[Ranked] = []
+    for start in range(0, len(scored), BLOCK):
+        block = sorted(scored[start : start + BLOCK], key=lambda one: -one.score)
         ranked += [_capped(one, ranked[-1].score) for one in block] if ranked else block
     return ranked
 
@@ -172,8 +189,7 @@ def _add_exactness(db: sqlite3.Connection, matches: dict[int, Match], plan: Pars
             matches[rowid].parts["exact"] = bonus
 
 
-def _fuse(matches: dict[int, Match], meaning: Mapping[int, float], first: list[int]) -> None:
-    best = max((sum(matches[rowid].parts.values()) for rowid in first), default=0) or 1
+def _fuse(matches: dict[int, Match], meaning: Mapping[int, float], best: float) -> None:
     for rowid, (parts, *_) in matches.items():
         for name in parts.keys() - {"exact"}:
             parts[name] *= (1 - _MEANING) / best

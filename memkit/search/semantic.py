@@ -1,6 +1,6 @@
 """How near each entry is to a query in meaning, where the optional model can tell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from memkit.index.catalog import Filter
 from memkit.index.database import Index
@@ -12,14 +12,16 @@ _UNRELATED = 0.15
 
 
 def similarities(
-    index: Index,
+    indexes: Sequence[tuple[Index, Filter]],
     text: str,
-    where: Filter,
     model: str,
     note: Notify,
     progress: Callable[[int, int], None] | None,
-) -> dict[int, float] | None:
-    """Scores from 0 to 1 for the related rows, best first; None, and a note, without the model."""
+) -> list[dict[int, float]] | None:
+    """For each index, its related rows, best first, with scores on one scale from 0 to 1.
+
+    None, and a note, without the model.
+    """
     try:
         from memkit.search.embedding import load_model
         from memkit.search.vectors import cosines
@@ -35,10 +37,15 @@ def similarities(
     except StateError as error:
         note("caution", f"searched by words alone: {error.message}; {error.hint}")
         return None
-    found = cosines(index, loaded, text, where, progress)
-    related = sorted(
-        ((rowid, cosine) for rowid, cosine in found.items() if cosine > _UNRELATED),
-        key=lambda pair: -pair[1],
-    )
-    lowest = max(min(found.values(), default=0), 0) if len(found) > len(related) else 0
-    return {rowid: (cosine - lowest) / (related[0][1] - lowest) for rowid, cosine in related}
+    found = [cosines(index, loaded, text, where, progress) for index, where in indexes]
+    every = [cosine for rows in found for cosine in rows.values()]
+    least, highest = min(every, default=0), max(every, default=0)
+    lowest = max(least, 0) if least <= _UNRELATED else 0
+    return [
+        {
+            rowid: (cosine - lowest) / (highest - lowest)
+            for rowid, cosine in sorted(rows.items(), key=lambda pair: -pair[1])
+            if cosine > _UNRELATED
+        }
+        for rows in found
+    ]

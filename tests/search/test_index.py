@@ -52,7 +52,7 @@ def bring_forward(index, repository):
 
 
 def answers(index, text="quota disk mutex"):
-    hits = search(index, text, Filter(), limit=100, note=print)
+    hits = [hit for _, hit in search([(index, Filter())], text, limit=100, note=print)]
     return [(hit.entry.path, hit.score) for hit in hits]
 
 

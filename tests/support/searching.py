@@ -29,7 +29,8 @@ class Shelf:
         self._apply(path, None, None)
 
     def hits(self, text, where=None, **options):
-        return search(self.index, text, where or Filter(), note=self._note, **options)
+        found = search([(self.index, where or Filter())], text, note=self._note, **options)
+        return [hit for _, hit in found]
 
     def _note(self, code, text, advice=None):
         self.notes.append(text)

@@ -1,0 +1,1 @@
+"""Team sources, which are read beside the personal store and never written."""

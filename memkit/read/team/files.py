@@ -1,0 +1,54 @@
+"""A file in a team's folder, and the entry that it is served as."""
+
+from typing import Any
+
+from memkit.model.entry import Entry
+from memkit.model.entry_text import parse_entry
+from memkit.model.errors import BadFile
+from memkit.model.guards.injection import instruction_in
+from memkit.model.guards.secrets import find_secrets
+from memkit.model.layout import unportable
+from memkit.model.names import INSTRUCTIONS
+from memkit.read.team.layout import FOLDER, indexed_path
+
+MOST_FILES = 5000
+MOST_BYTES = 64 * 1024
+
+# What gives an entry a say over an agent, or over other entries. Only review can grant it.
+_AUTHORITY = ("pinned", "enforce", "severity", "supersedes", "approved_by")
+
+
+def is_entry_file(path: str) -> bool:
+    """For a path from the top of the repository."""
+    inner = path.removeprefix(FOLDER).lower()
+    return inner.endswith(".md") and "/." not in inner and not inner.endswith("/readme.md")
+
+
+def read_team_file(path: str, data: bytes | None) -> Entry:
+    """The entry as it is written. `data` is None for a link. Raises `BadFile`."""
+    if data is None:
+        raise BadFile("links are not followed", path=path)
+    if cause := unportable(path):
+        raise BadFile(cause, path=path)
+    if len(data) > MOST_BYTES:
+        raise BadFile(f"a team's entry cannot be larger than {MOST_BYTES >> 10} KiB", path=path)
+    try:
+        entry = parse_entry(indexed_path(path), data)
+    except BadFile as error:
+        raise error.within(path) from None
+    for secret in find_secrets(entry.text):
+        raise BadFile(f"this looks like a secret: {secret.kind}", path=path, line=secret.line)
+    return entry
+
+
+def served_entry(path: str, data: bytes | None, project: str | None, *, is_merged: bool) -> Entry:
+    """The entry as readers get it. A project's own folder holds entries of that `project` alone."""
+    entry = read_team_file(path, data)
+    fields: dict[str, Any] = {**entry.fields, "project": project or entry.project}
+    fields.pop("unreviewed", None)
+    if not is_merged:
+        if reason := instruction_in(entry.text):
+            raise BadFile(f"it is not merged, and {reason}", path=path)
+        fields = {name: value for name, value in fields.items() if name not in _AUTHORITY}
+        fields |= {"kind": "note" if entry.kind in INSTRUCTIONS else entry.kind, "unreviewed": True}
+    return Entry(entry.path, fields, entry.body, entry.text)

@@ -1,0 +1,94 @@
+"""One team source: the folder `.memkit/` of a repository, and the index of what it holds."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from memkit.index import catalog
+from memkit.index.database import Index, is_damage
+from memkit.model.entry import Entry
+from memkit.read.team.layout import SourceState, file_stamp, folder_path
+
+BRANCH_VARIABLE = "MEMKIT_TEAM_BRANCH"
+
+_T = TypeVar("_T")
+
+
+class Source:
+    """`url` is set for another repository, whose private copy is at `root`.
+
+    Otherwise `root` is the project's checkout, and `name` that of the project.
+    """
+
+    def __init__(
+        self, name: str, root: Path, common_dir: Path, cache: Path, url: str | None = None
+    ) -> None:
+        self.name = name
+        self.root = root
+        self.common_dir = common_dir
+        self.url = url
+        self.cache = cache
+        with suppress(OSError):
+            cache.parent.mkdir(exist_ok=True)
+        self.index = Index(cache)
+        self.state = SourceState(given=[], stamps={}, branch=None, commit=None, problems=[])
+
+    @property
+    def named_branch(self) -> str | None:
+        return None if self.url else os.environ.get(BRANCH_VARIABLE) or None
+
+    @property
+    def given(self) -> list[str | None]:
+        return [self.name, str(self.root), self.named_branch]
+
+    def refresh(self) -> None:
+        """Bring the index up to date, which as a rule takes a look at a few files and no git."""
+        if not self.query(lambda _: self._is_current()):
+            self.query(lambda _: self.index.change(self._update))
+
+    def query(self, work: Callable[[sqlite3.Connection], _T]) -> _T:
+        """Run something on the index. If that proves damaged, rebuild it and try once more."""
+        try:
+            return work(self.index.db)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+        self.rebuild()
+        return work(self.index.db)
+
+    def rebuild(self) -> None:
+        self.index.discard()
+        self.index.change(self._update)
+
+    def mark(self, entry: Entry) -> Entry:
+        """An entry of the index as callers get it: with its source, and its path in there."""
+        path = folder_path(entry.path)
+        return Entry(path, entry.fields, entry.body, entry.text, entry.version, self.name)
+
+    def problems(self) -> list[str]:
+        """What keeps the source, or a file of it, from being served."""
+        unreadable = self.query(lambda db: catalog.files(db, "", "problem"))
+        copies = (
+            f"{self.mark(entry).path}: another file has its id, {entry.id}"
+            for entry in self.query(catalog.shadowed)
+        )
+        return [*self.state["problems"], *unreadable.values(), *copies]
+
+    def _is_current(self) -> bool:
+        self.state = json.loads(self.index.metadata("source") or "null") or self.state
+        return (
+            self.state["given"] == self.given
+            and self.index.metadata("source") is not None
+            and all(file_stamp(path) == stamp for path, stamp in self.state["stamps"].items())
+        )
+
+    def _update(self) -> None:
+        from memkit.read.team.update import update_index
+
+        if not self._is_current():  # Another process may have done it meanwhile.
+            self.state = update_index(self)
+            self.index.set_metadata("source", json.dumps(self.state))

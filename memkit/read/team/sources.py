@@ -1,0 +1,74 @@
+"""The team sources that apply where a caller is."""
+
+import os
+import zlib
+from pathlib import Path
+
+from memkit.git.locate import Checkout, checkout_around
+from memkit.read.current_project import project_of_checkout
+from memkit.read.handle import StoreHandle
+from memkit.read.snapshot import Snapshot
+from memkit.read.team.joined import Joined, joined
+from memkit.read.team.layout import FOLDER
+from memkit.read.team.source import Source
+
+
+def sources(store: StoreHandle, snapshot: Snapshot) -> list[Source]:
+    """This project's folder, if it is joined, and then the joined repositories; up to date."""
+    chosen = joined(snapshot)
+    found = [repository_source(store, one) for one in chosen if one.url]
+    if (chosen or store.reads_team_folder) and (checkout := project_checkout(store)):
+        project = project_of_checkout(checkout, store.repository, snapshot.projects).name
+        if store.reads_team_folder or joined_folder(snapshot, project):
+            found.insert(0, folder_source(store, checkout, project))
+    for source in found:
+        source.refresh()
+    return found
+
+
+def watched_files(store: StoreHandle, snapshot: Snapshot) -> dict[str, str]:
+    """The files whose change may change what the sources serve, each with its `file_stamp`.
+
+    Joining, leaving and muting move the personal store's `main` instead.
+    """
+    states = [source.state for source in sources(store, snapshot)]
+    return {path: stamp for state in states for path, stamp in state["stamps"].items()}
+
+
+def project_checkout(store: StoreHandle) -> Checkout | None:
+    """The caller's checkout, unless it is the store, or its `.memkit` is somebody's store."""
+    checkout = checkout_around(store.folder)
+    if checkout is None or checkout.common_dir == store.repository.common_dir:
+        return None
+    is_home = checkout.root == Path.home().resolve()
+    return None if is_home or os.path.lexists(checkout.root / FOLDER / ".git") else checkout
+
+
+def joined_folder(snapshot: Snapshot, project: str) -> Joined | None:
+    names = snapshot.projects.names_of(project)
+    return next((one for one in joined(snapshot) if not one.url and one.name in names), None)
+
+
+def folder_source(store: StoreHandle, checkout: Checkout, project: str) -> Source:
+    # Each work tree has files of its own, and so an index of its own.
+    cache = cache_of(store, f"{zlib.crc32(os.fsencode(checkout.root)):08x}")
+    return _opened(store, project, checkout.root, checkout.common_dir, cache, None)
+
+
+def repository_source(store: StoreHandle, one: Joined) -> Source:
+    cache = cache_of(store, one.key)
+    return _opened(store, one.name, cache / "copy.git", cache / "copy.git", cache, one.url)
+
+
+def cache_of(store: StoreHandle, key: str) -> Path:
+    return store.local.folder / "teams" / key
+
+
+def _opened(
+    store: StoreHandle, name: str, root: Path, common_dir: Path, cache: Path, url: str | None
+) -> Source:
+    source = store.open_sources.get(cache)
+    if source is None:
+        source = store.open_sources[cache] = Source(name, root, common_dir, cache, url)
+    source.name, source.url = name, url
+    return source

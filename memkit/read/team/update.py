@@ -1,0 +1,140 @@
+"""Bringing a source's index to its default branch, and to what the work tree adds."""
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from memkit.git.objects import Blob, blob_id, list_tree, read_blobs
+from memkit.git.runner import Git
+from memkit.index import tables
+from memkit.index.catalog import storable
+from memkit.index.database import Index
+from memkit.model.errors import BadFile, GitError
+from memkit.read.team.branch import DefaultBranch, OfflineGit, default_branch
+from memkit.read.team.files import MOST_BYTES, MOST_FILES, is_entry_file, served_entry
+from memkit.read.team.layout import FOLDER, SourceState, file_stamp, indexed_path
+from memkit.read.team.work_tree import list_folder, read_plain_file
+
+if TYPE_CHECKING:
+    from memkit.read.team.source import Source
+
+# A path, its blob id, its content (None for a link), and whether it is on the default branch.
+_File = tuple[str, str, bytes | None, bool]
+_GIT_FILES = ("config", "packed-refs", "reftable/tables.list", "shallow")
+_TOO_MANY = f"{FOLDER}/ has more than {MOST_FILES:,} files, and the rest are not read"
+
+
+def update_index(source: "Source") -> SourceState:
+    """Call it inside `index.change`. If git fails, the index keeps what it has."""
+    index, before = source.index, source.state
+    is_new = index.metadata("source") is None
+    if is_new:
+        tables.create(index.db)
+        tables.create_lookups(index.db)
+    state = SourceState(given=source.given, stamps={}, branch=None, commit=None, problems=[])
+    _watch(state, *(os.path.join(source.common_dir, name) for name in _GIT_FILES))
+    if source.url and not (source.root / "HEAD").exists():
+        state["problems"].append("it has not been fetched yet; run: memkit sync")
+        return state
+    git = OfflineGit(source.root)
+    try:
+        branch = _watched_branch(source, git, state)
+        merged = merged_files(git, branch.commit)
+        added = [] if source.url else _added_files(source, git, branch.commit, merged, state)
+        if len(merged) > MOST_FILES:
+            state["problems"].append(_TOO_MANY)
+        merged = dict(sorted(merged.items())[:MOST_FILES])
+        kept = _unchanged(index, merged) if before["given"] == state["given"] else set()
+        files = [*_read(git, {p: blob for p, blob in merged.items() if p not in kept}), *added]
+    except GitError as error:
+        # A partial clone gains the files that it lacked in a new pack.
+        _watch(state, os.path.join(source.common_dir, "objects", "pack"))
+        state["problems"] = [f"it cannot be read now: {error.message}"]
+        return state
+    _replace(index, {indexed_path(path) for path in kept}, files, source)
+    return state
+
+
+def merged_files(git: Git, commit: str | None) -> dict[str, Blob]:
+    """The entry files and links that a commit has in the folder."""
+    files = list_tree(git, commit, [FOLDER]) if commit else {}
+    return {path: blob for path, blob in files.items() if is_entry_file(path) or not blob.is_plain}
+
+
+def _watch(state: SourceState, *paths: str) -> None:
+    state["stamps"] |= {path: file_stamp(path) for path in paths}
+
+
+def _watched_branch(source: "Source", git: Git, state: SourceState) -> DefaultBranch:
+    # A ref is stamped before it is read, or a fetch in between would go unnoticed for good.
+    while True:
+        branch = default_branch(git, source.named_branch)
+        paths = {os.path.join(source.common_dir, ref) for ref in branch.refs}
+        if paths <= state["stamps"].keys():
+            break
+        _watch(state, *paths)
+    state["branch"], state["commit"] = branch.shown if branch.name else None, branch.commit
+    if branch.remote and not branch.commit and not source.url:
+        state["problems"].append(_no_branch(branch))
+    return branch
+
+
+def _no_branch(branch: DefaultBranch) -> str:
+    if branch.name:
+        spec = f"{branch.name}:{branch.ref}"
+        remedy = f"{branch.shown} has not been fetched: git fetch --depth 1 {branch.remote} {spec}"
+    else:
+        remedy = f"name the default branch: git remote set-head {branch.remote} BRANCH"
+    return f"its entries count as unreviewed, and none as a rule; {remedy}"
+
+
+def _added_files(
+    source: "Source", git: Git, commit: str | None, merged: dict[str, Blob], state: SourceState
+) -> list[_File]:
+    """What this branch or the work tree adds. A change to a merged file waits for its merge."""
+    paths = list_folder(source.root, state["stamps"])
+    if len(paths) > MOST_FILES >= len(merged):
+        state["problems"].append(_TOO_MANY)
+    paths = [path for path in paths[:MOST_FILES] if path not in merged]
+    if paths and commit:
+        # A branch that began before the team removed an entry still has the file.
+        fork = git.text("merge-base", "HEAD", commit, ok=(0, 1, 128))
+        paths = sorted(set(paths) - merged_files(git, fork).keys())
+    _watch(state, *(os.path.join(source.root, path) for path in paths))
+    contents = {path: read_plain_file(source.root, path) for path in paths}
+    like = commit or "0" * 40
+    return [(path, blob_id(data or b"", like), data, False) for path, data in contents.items()]
+
+
+def _unchanged(index: Index, merged: dict[str, Blob]) -> set[str]:
+    held = dict(index.db.execute("SELECT path, version FROM entries WHERE NOT unreviewed"))
+    return {path for path, blob in merged.items() if held.get(indexed_path(path)) == blob.id}
+
+
+def _read(git: Git, files: dict[str, Blob]) -> Iterator[_File]:
+    plain = {path: blob.id for path, blob in files.items() if blob.is_plain}
+    blobs = read_blobs(git, ((id_, MOST_BYTES) for id_ in plain.values()))
+    contents = dict(zip(plain, list(blobs), strict=False))
+    if len(contents) < len(plain) or None in contents.values():
+        raise GitError("this clone lacks some of its files; run: memkit sync")
+    return ((path, blob.id, contents.get(path), True) for path, blob in files.items())
+
+
+def _replace(index: Index, kept: set[str], files: list[_File], source: "Source") -> None:
+    db = index.db
+    writer = tables.Writer(db)
+    for path in {path for (path,) in db.execute("SELECT path FROM entries")} - kept:
+        writer.remove(path)
+    db.execute("DELETE FROM files")
+    project = None if source.url else source.name
+    for path, version, data, is_merged in files:
+        try:
+            writer.add(served_entry(path, data, project, is_merged=is_merged), version)
+        except BadFile as error:
+            row = (storable(path), version, storable(error.message))
+            db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, NULL, ?)", row)
+    writer.finish()
+    db.execute(
+        """UPDATE entries SET shadowed = rowid != (SELECT rowid FROM entries other
+           WHERE other.id = entries.id ORDER BY unreviewed, updated DESC, path LIMIT 1)"""
+    )
