@@ -62,7 +62,7 @@ def _plain(name: str) -> str:
 class Batch:
     """One import's sources. `projects` are those that its records go to.
 
-    `came_from` has the origin of each outcome so far, or its file if that was chosen singly.
+    `came_from` has the origin of each outcome so far, or its file if only a few were chosen.
     """
 
     def __init__(self, probe: Transaction, *, name: str | None, overwrite: bool) -> None:
@@ -85,6 +85,7 @@ class Batch:
         _refuse_marked(place)
         self._places.append(place)
         origin, ids = self._identify(source, items, place)
+        is_few = not source.is_whole and len(source.files) <= 3
         while items:
             item = items.popleft()
             try:
@@ -95,7 +96,7 @@ class Batch:
             except (InvalidInput, Refused) as error:
                 cause = getattr(error, "cause", error.message)
                 outcome = Outcome(item.key, "skipped", reason=cause, failed=True)
-            self.came_from.append(origin if source.is_whole else _file_of(item, source))
+            self.came_from.append(_file_of(item, source) if is_few else origin)
             yield outcome
 
     def _identify(

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from memkit.importers.agent_files import agent_files, is_collection
 from memkit.importers.files import is_markdown, walk
 from memkit.importers.formats import (
     adr,
@@ -18,6 +19,7 @@ from memkit.importers.formats import (
     meowkit,
     mindrian,
     opencode,
+    rules,
     serena,
     specsafe,
 )
@@ -27,12 +29,10 @@ from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import did_you_mean
 
 # The first to recognise a path has it, so the more telling signs come first.
-_TOOLS = tuple(
-    module.FORMAT
-    for module in (
-        *(export, instructions, mcp_memory, specsafe, mindrian, meowkit),
-        *(serena, cline, opencode, claude_memory, adr, basic_memory),
-    )
+_TOOLS = (
+    *(export.FORMAT, instructions.FORMAT, rules.RULES, rules.SKILLS),
+    *(module.FORMAT for module in (mcp_memory, specsafe, mindrian, meowkit, serena)),
+    *(module.FORMAT for module in (cline, opencode, claude_memory, adr, basic_memory)),
 )
 FORMATS = {format.name: format for format in (markdown.FORMAT, *_TOOLS)}
 
@@ -56,7 +56,7 @@ def sources_at(path: Path, format: str | None = None) -> list[Source]:
         return sources
     if not path.is_dir():
         return sources_of({path: _recognised(path) or _for_file(path)})
-    if tool := _recognised(path):
+    if not is_collection(path) and (tool := _recognised(path)):
         return sources_of({path: tool})
     found = homes_in(path)
     notes = _notes_round(path, found)
@@ -71,7 +71,7 @@ def sources_at(path: Path, format: str | None = None) -> list[Source]:
 
 
 def sources_of(found: Mapping[Path, Format]) -> list[Source]:
-    """A source for each folder, and one for the files of a format that lie side by side."""
+    """A source for each folder, and one for the files of a format that share a root."""
     sources: dict[tuple[Path, str], Source] = {}
     for path, format in found.items():
         if path.is_dir() and format.files:
@@ -80,9 +80,10 @@ def sources_of(found: Mapping[Path, Format]) -> list[Source]:
         elif path.is_dir():
             sources[path, format.name] = Source(format, path, *walk(path))
         elif path.is_file():
-            known = sources.get((path.parent, format.name))
-            files = [*(known.files if known else ()), path.name]
-            sources[path.parent, format.name] = Source(format, path.parent, files, is_whole=False)
+            root = format.root(path) if format.root else path.parent
+            known = sources.get((root, format.name))
+            files = [*(known.files if known else ()), path.relative_to(root).as_posix()]
+            sources[root, format.name] = Source(format, root, files, is_whole=False)
         else:
             raise InvalidInput(f"{path} is neither a file nor a folder", hint="save it to a file")
     return list(sources.values())
@@ -95,7 +96,8 @@ def located(path: Path) -> Path:
 
 def homes_in(folder: Path, tools: Sequence[Format] = _TOOLS) -> dict[Path, Format]:
     """The usual places in a project's or a user's folder where a tool has left memory."""
-    found: dict[Path, Format] = {}
+    roles = agent_files(folder) if folder.is_dir() and any(tool.root for tool in tools) else {}
+    found = {file: FORMATS[role] for file, role in roles.items() if FORMATS[role] in tools}
     for tool in tools:
         for home in (path for pattern in tool.homes for path in sorted(folder.glob(pattern))):
             is_taken = any(home.is_relative_to(other) for other in found)
@@ -107,10 +109,12 @@ def homes_in(folder: Path, tools: Sequence[Format] = _TOOLS) -> dict[Path, Forma
 def _notes_round(folder: Path, homes: Mapping[Path, Format]) -> list[Source]:
     """What else a folder holds. Beside a tool's memory, a project's own documents are no notes."""
     is_project = (folder / ".git").exists() and not (folder / ".obsidian").is_dir()
-    if homes and (is_project or folder.name.startswith(".") or folder == Path.home().resolve()):
+    skills = [home.parent for home, format in homes.items() if format is rules.SKILLS]
+    is_tools = folder.name.startswith(".") or is_collection(folder) or folder in skills
+    if homes and (is_project or is_tools or folder == Path.home().resolve()):
         rest = Skip("everything else", "no tool's memory; --format markdown takes it for notes")
         return [Source(markdown.FORMAT, folder, [], [rest])]
-    files, passed = walk(folder, homes)
+    files, passed = walk(folder, [*homes, *skills])
     passed = [s for s in passed if not any(h.is_relative_to(folder / s.key) for h in homes)]
     return [Source(markdown.FORMAT, folder, files, passed)] if files or passed else []
 

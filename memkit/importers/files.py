@@ -14,7 +14,7 @@ from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.text import decode, decode_input, decoded, is_utf8, unix_lines
 
 MARKDOWN = (".md", ".markdown", ".mdx")
-_VENDORED = ("node_modules", "__pycache__", "site-packages", "__MACOSX")
+VENDORED = ("node_modules", "__pycache__", "site-packages", "__MACOSX")
 _DEBRIS = (".git", ".DS_Store", ".gitkeep", "Thumbs.db", "desktop.ini")
 
 
@@ -160,7 +160,7 @@ def _why_passed(child: os.DirEntry[str]) -> str | None:
         return "a symbolic link; import what it points to"
     if child.name.startswith("."):
         return "hidden"
-    if child.name in _VENDORED:
+    if child.name in VENDORED:
         return "generated or installed"
     return None if child.is_dir() or child.is_file() else "not a plain file"
 

@@ -25,6 +25,8 @@ _HASH_IN_PROSE = re.compile(
 _MARKED = re.compile(
     r"""^(\w[\w -]*: ++)((?:\[.*\]|".*"|'.*'|\*.+\*|\{\{.*\}\}|[@`]).*)""", re.MULTILINE
 )
+# Cursor writes `globs: *.ts,*.tsx`, which is no YAML.
+_GLOBS = re.compile(r"(?im)^((?:globs|paths|applyTo): ++| *- ++(?=\*[*./]))(.*\S)")
 
 
 class _Yaml(YAMLHandler):
@@ -109,7 +111,7 @@ def _read_header(text: str) -> dict[str, Any]:
         return read_yaml(text).values
     except BadFile:
         spaced = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
-        mended = _MARKED.sub(_quoted_if_invalid, spaced)
+        mended = _MARKED.sub(_quoted_if_invalid, _GLOBS.sub(_quoted_if_invalid, spaced))
         if mended == text:
             raise
     return read_yaml(mended).values

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from memkit.model.ledger import Row
 
+SAME_AS = "the same as"
+
 
 class Record(NamedTuple):
     """A future entry. `key` names it within its source for good: a path, or `path#part`.
@@ -67,7 +69,8 @@ class Format(NamedTuple):
     """`recognises` is given a file or a folder, and `homes` are its usual places in a project.
 
     Later imports know a source by the format's name, or by what `origin` makes of its folder.
-    If `files` are given, they are all that is read of a folder.
+    If `files` are given, they are all that is read of a folder. `root` gives the folder from which
+    a single file is named, where that is not the one it lies in.
     """
 
     name: str
@@ -76,3 +79,4 @@ class Format(NamedTuple):
     homes: Sequence[str] = ()
     origin: Callable[[Path], str] | None = None
     files: Sequence[str] = ()
+    root: Callable[[Path], Path] | None = None

@@ -17,7 +17,7 @@ from memkit.model.yaml.tree import is_null, typed
 
 ORIGINAL = "original"
 # These mean something to memkit, in a file or in its JSON, so a source's value cannot stand there.
-_RESERVED = {*ORDER, ORIGINAL, "body", "path", "version", "score", "snippet", "stale"}
+_RESERVED = {*ORDER, ORIGINAL, "enforce", "body", "path", "version", "score", "snippet", "stale"}
 _USUAL = {
     "title": ("title",),
     "kind": ("kind", "type"),
@@ -123,6 +123,12 @@ class Foreign:
             with suppress(InvalidInput):
                 self.fields[field] = _read(field, value)[0]
 
+    def take_description(self) -> None:
+        """Fill `applies_when` from a description that says more than the title."""
+        if words_of(str(self.get("description"))) == words_of(self.fields.get("title", "")):
+            self.pop("description")
+        self.take("applies_when", *_USUAL["applies_when"], "description")
+
     def take_usual(self) -> "Foreign":
         for field, names in _USUAL.items():
             if not self._keys.keys().isdisjoint(names):
@@ -139,7 +145,8 @@ class Foreign:
             fields.get("kind") in RECORD_KINDS
         )  # Each of those has further fields of its own.
         for name, value in self.rest.items():
-            if is_record or field_name(name).lower() in _RESERVED or not name.strip():
+            is_taken = field_name(name).lower() in _RESERVED or name in self.fields
+            if is_record or is_taken or not name.strip():
                 fields.setdefault(ORIGINAL, {})[name] = typed(value)
             else:
                 fields[name] = typed(value)
@@ -150,6 +157,10 @@ class Foreign:
 def plain_key(key: str) -> str:
     """`Last updated`, `last_updated` and `lastUpdated` are one key."""
     return re.sub(r"[\s_-]", "", key).lower()
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
 
 
 def title_from(text: str, width: int = 100) -> str:

@@ -18,6 +18,7 @@ from memkit.model.generated_text import GENERATED, is_generated
 _CODE_SPAN = re.compile(r"`[^`\n]+`")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]+)[^\[\]\n]{0,300}\]\]")
 _FILE_LINK = re.compile(r"\]\(<?([^()<>:#\n]{1,300}\.md)[#>)]", re.IGNORECASE)
+_CRITICAL = re.compile(r"\W{0,8}(?:CRITICAL\b(?!-\w)|Critical\W{0,3}[:—])")
 # Models often wrap a whole file in a fence.
 _HEADING = re.compile(
     r"(?:```(?:markdown|md)\n+|<!--.*-->\n+)*#[^\S\n]+(\S.*)|(\S.*+)\n=+ *(?:\n|$)"
@@ -46,7 +47,15 @@ class Note(NamedTuple):
         header.default("title", self.heading)
         header.default("title", self.stem.strip() or self.key)
         header.default("created", date_in(self.stem))
+        openings = (header.fields.get("title"), header.fields.get("applies_when"), self.body)
+        if str(header.get("priority")).lower() == "critical" or any(map(is_critical, openings)):
+            header.default("severity", "critical")
         return header.record(self.key, self.body, related=[*links, *links_in(self.body)])
+
+
+def is_critical(text: str | None) -> bool:
+    """Whether a text opens with the mark CRITICAL, as opposed to a word of its first sentence."""
+    return bool(text and _CRITICAL.match(text))
 
 
 def each_note(source: Source, convert: Callable[[Note], Item]) -> Iterator[Item]:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from memkit.git.locate import checkout_around
+from memkit.importers.agent_files import personal_folders, place_of
 from memkit.importers.detecting import homes_in, located, sources_of
 from memkit.importers.files import names_in
 from memkit.importers.formats import (
@@ -13,6 +14,7 @@ from memkit.importers.formats import (
     mcp_memory,
     mindrian,
     opencode,
+    rules,
     serena,
 )
 from memkit.importers.items import Source
@@ -33,6 +35,7 @@ def find_sources(folder: Path) -> list[Source]:
         *((memory, claude_memory) for memory in memory_folders(root)),
         (claude / "CLAUDE.md", instructions),
         (home_of("codex") / "AGENTS.md", instructions),
+        (home_of("gemini") / "GEMINI.md", instructions),
         (home / ".serena/memories", serena),
         (_named("BASIC_MEMORY_HOME") or home / "basic-memory", basic_memory),
         (_named("MEMORY_FILE_PATH"), mcp_memory),
@@ -44,6 +47,8 @@ def find_sources(folder: Path) -> list[Source]:
             mindrian,
         ),
     )
+    for rule in sorted((claude / "rules").rglob("*.md")):
+        found.setdefault(located(rule), rules.RULES)
     for path, module in candidates:
         if path and (path.is_file() or names_in(path)):
             found.setdefault(located(path), module.FORMAT)
@@ -54,15 +59,15 @@ def place_for(store: StoreHandle, snapshot: Snapshot, source: Source) -> Current
     """The project that the caller named, else the one the source is about, else the caller's."""
     if store.named_project or os.environ.get("MEMKIT_PROJECT"):
         return store.current_project(snapshot)
-    personal = (home_of(CLAUDE), home_of("codex"), Path.home() / ".serena/memories")
-    if any(source.root == folder.resolve() for folder in personal):
+    if source.root in (*personal_folders(), (Path.home() / ".serena/memories").resolve()):
         return CurrentProject(GLOBAL)
     is_auto = source.format is claude_memory.FORMAT
     worked_in = claude_memory.working_folder(source.root) if is_auto else None
     checkout = checkout_around(worked_in or source.root)
     if checkout and checkout.common_dir != store.repository.common_dir:
         homes = (checkout.root / home for home in source.format.homes)
-        if worked_in or any(source.root in (home, home.parent) for home in homes):
+        is_for_agents = source.format.root and any(map(place_of, source.files))
+        if worked_in or is_for_agents or any(source.root in (h, h.parent) for h in homes):
             return project_of_checkout(checkout, store.repository, snapshot.projects)
     return store.current_project(snapshot)
 

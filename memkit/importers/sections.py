@@ -63,3 +63,9 @@ def labelled_lines(text: str) -> dict[str, str]:
 def says_something(text: str) -> bool:
     """Whether there is more than comments, rules and white space."""
     return bool(_COMMENT.sub("", text).strip("-*_ \t\n"))
+
+
+def plain_text(line: str) -> str:
+    """A line without the marks of a heading, list, quote, link or bold type."""
+    text = re.sub(r"^(?:\s*(?:#+|[-*+>]|\d+\.)\s+)+|\*\*|^```.*", "", line)
+    return re.sub(r"\[([^][]*)\]\([^()]*\)", r"\1", text).strip()

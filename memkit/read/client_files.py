@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memkit.git.locate import Checkout, checkout_around
+from memkit.git.runner import Git, as_text
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile
-from memkit.model.ids import text_hash
 from memkit.model.names import INSTRUCTIONS
 from memkit.model.text import decode
 from memkit.read.handle import StoreHandle
@@ -114,7 +114,7 @@ def says(lines: set[str], entry: Entry) -> bool:
     if plain_lines(entry.title) <= lines:
         return True
     # An import may have made up the title.
-    return bool(body) and source_of(entry).get("hash") == text_hash(entry.fields, entry.body)
+    return bool(body) and bool(source_of(entry))
 
 
 def source_of(entry: Entry) -> dict[str, str]:
@@ -143,6 +143,12 @@ def with_includes(file: Path) -> list[Path]:
         level = [one for one in dict.fromkeys(named) if one not in files]
         files = files + level
     return files
+
+
+def listed_files(folder: Path) -> list[str]:
+    """The files under a folder that git tracks or would; none where it will not say."""
+    output = Git(folder).attempt("ls-files", "-z", "--cached", "--others", "--exclude-standard")[1]
+    return as_text(output).split("\0")[:-1]
 
 
 def home_of(name: str) -> Path:

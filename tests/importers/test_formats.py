@@ -52,8 +52,8 @@ def test_auto_memory_in_three_shapes(store, home):
     bring(store, home / "p", given.CLAUDE_MEMORY)
     found = by_title(store)
     assert found["Index"].related == [found["Ferry timetable"].id]
-    flat, nested = found["Keep diffs small"], found["Likes tables"]
-    assert (flat.kind, flat.applies_when) == ("lesson", "Keep diffs small. Always.")
+    flat, nested = found["Keep diffs small. Always."], found["Likes tables"]
+    assert (flat.kind, flat.applies_when) == ("lesson", None)
     assert flat.fields["name"] == "feedback_small_diffs"
     assert (nested.kind, nested.updated) == ("preference", "2026-02-01T10:00:00Z")
     assert nested.fields["metadata"]["originSessionId"] == "s-1"
@@ -68,7 +68,7 @@ def test_sections_of_instructions_become_proposed_rules(store, home):
     assert rules == {
         "Tests": "Run make.\n\n```sh\n# not a heading\n```\n\n### Slow ones\n\nOnly at night.",
         "Style": "Short names.",
-        "Instructions of AGENTS.md": "Be brief.",
+        "Be brief": "Be brief.",
     }
     assert (by_title(store), report.commit, report.proposal) == ({}, None, proposal.id)
     assert reasons(report)["CLAUDE.md#kiosk"] == "it only includes AGENTS.md"

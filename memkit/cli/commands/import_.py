@@ -11,7 +11,7 @@ from memkit.cli.entries import note_review
 from memkit.cli.options import Command, reason_option
 from memkit.cli.tables import table
 from memkit.model.errors import InvalidInput, NoStoreYet
-from memkit.model.text import counted, one_line
+from memkit.model.text import counted, one_line, some_of
 from memkit.store import Store
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def command(
       memkit import ~/notes --dry-run
       memkit import CLAUDE.md        propose each section as a rule
 
-    Formats: markdown (Obsidian too), claude-memory, instructions, adr, basic-memory, cline, serena,
-    mcp-memory, meowkit, opencode, mindrian, specsafe, memkit.
+    Formats: markdown (Obsidian too), claude-memory, instructions, rules, skills, adr, basic-memory,
+    cline, serena, mcp-memory, meowkit, opencode, mindrian, specsafe, memkit.
 
     It is safe to import again: edits made in memkit stay, and what was forgotten stays forgotten.
     The exit status is 1 if something could not be read.
@@ -95,7 +95,7 @@ def _offered(app: App, format: str | None, *, dry_run: bool) -> "list[Source]":
 
 
 def _place(source: "Source") -> str:
-    return str(source.root if source.is_whole else source.root / ", ".join(source.files))
+    return str(source.root if source.is_whole else source.root / some_of(source.files, 2))
 
 
 @contextmanager
@@ -134,12 +134,16 @@ def _note_old(store: Store, report: "ImportReport") -> None:
 
 def _text(report: "ImportReport", verbose: bool) -> str:
     """A line for all that needs a word. Of many that need the same, the first few."""
+    from memkit.importers.items import SAME_AS
+
     lines = []
     alike: Counter[tuple[str, str]] = Counter()
     for outcome in report.outcomes:
-        if outcome.reason and not outcome.failed:
-            alike[outcome.result, outcome.reason] += 1
-        is_early = 0 < alike[outcome.result, outcome.reason or ""] <= _ALIKE_SHOWN
+        reason = outcome.reason or ""
+        reason = f"{SAME_AS} others" if reason.startswith(SAME_AS) else reason
+        if reason and not outcome.failed:
+            alike[outcome.result, reason] += 1
+        is_early = 0 < alike[outcome.result, reason] <= _ALIKE_SHOWN
         if verbose or is_early or outcome.failed or outcome.notes:
             lines.append(_line(outcome))
     for (result, reason), count in () if verbose else alike.items():
@@ -164,7 +168,7 @@ def _summary(report: "ImportReport") -> list[str]:
         for result, n in report.counts.items()
         if n
     )
-    named = ", ".join(report.sources or report.formats)
+    named = some_of(report.sources or report.formats)
     # With several formats, it could not be told which belongs to which source.
     if len(report.formats) == 1 and report.sources and report.formats[0] not in report.sources:
         named += f" ({report.formats[0]})"

@@ -9,7 +9,7 @@ from typing import Any
 from memkit.importers.files import each_file, guarded, is_markdown, names_in, read_json, read_text
 from memkit.importers.formats.meowkit_costs import costs, log_rows
 from memkit.importers.formats.meowkit_topics import KINDS, topics
-from memkit.importers.items import Format, Item, Record, Skip, Source
+from memkit.importers.items import SAME_AS, Format, Item, Record, Skip, Source
 from memkit.importers.mapping import Foreign, title_from
 from memkit.importers.sections import Keys
 from memkit.model.errors import BadFile
@@ -107,7 +107,7 @@ def _beside_json(item: Item, stored: dict[str, Record]) -> Item:
     for key, record in stored.items():
         is_twin = key == item.key or (key.startswith(store) and item.fields["title"] in record.body)
         if is_twin and words in " ".join(record.body.split()):
-            return Skip(item.key.replace("#", ".md#", 1), f"the same as {key}")
+            return Skip(item.key.replace("#", ".md#", 1), f"{SAME_AS} {key}")
     return item._replace(key=item.key.replace("#", ".md#", 1)) if item.key in stored else item
 
 

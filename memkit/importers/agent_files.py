@@ -1,0 +1,122 @@
+"""Finding the instructions, rules and skills that a project keeps for agent clients."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from memkit.git.locate import checkout_around
+from memkit.importers.files import VENDORED, names_in, opening_of
+from memkit.read.client_files import CLIENTS, home_of, listed_files
+
+Role = Literal["instructions", "rules", "skills"]
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, names))
+
+
+# Of a text that stands in two files, the first file's is imported. Ids rest on this order.
+_FIRST = ("CLAUDE.md", "AGENTS.md", "CLAUDE.local.md", "GEMINI.md")
+_INSTRUCTIONS = [name for client in CLIENTS.values() for name in client.instructions]
+_RULES = [name for client in CLIENTS.values() for name in client.rules]
+_SKILLS = [name for client in CLIENTS.values() for name in client.skills]
+_PATTERNS: dict[Role, str] = {
+    "instructions": _any_of(_INSTRUCTIONS),
+    "skills": r"\.[\w-]+/skills/(?:[^/]+/)+?SKILL\.md",
+    "rules": rf"(?:{_any_of(_RULES)})/(?!README\.md$).+\.mdc?",
+}
+_ROLES = {role: re.compile(rf"((?:[^/]*/)*?)(?:{end})", re.I) for role, end in _PATTERNS.items()}
+_COLLECTION = re.compile(rf"/(?:{_any_of([*_RULES, *_SKILLS])})(?:/|$)", re.I)
+_CLIENT_FOLDERS = {name.partition("/")[0] for name in (*_RULES, *_SKILLS)}
+
+
+class Place(NamedTuple):
+    """`folder` is the one that a file speaks for: empty for the top, else with a final slash."""
+
+    role: Role
+    folder: str
+
+
+def place_of(name: str) -> Place | None:
+    """What a path is to a client, in any letter case."""
+    for role, pattern in _ROLES.items():
+        if found := pattern.fullmatch(name):
+            return Place(role, found[1])
+    return None
+
+
+def role_of(file: Path) -> Role | None:
+    place = place_of(file.as_posix())
+    if place is None:
+        is_skill = file.name.lower() == "skill.md" and "\ndescription:" in opening_of(file).lower()
+        return "skills" if is_skill else None
+    is_page = place.role == "instructions" and _is_page(file)
+    return place.role if file.is_file() and not is_page else None
+
+
+def is_collection(folder: Path) -> bool:
+    """Whether a folder is one of rules or skills, or lies in one."""
+    return bool(_COLLECTION.search(folder.as_posix()))
+
+
+def agent_files(folder: Path) -> dict[Path, Role]:
+    """Those in the usual places, and in a git project the nested ones that it does not ignore."""
+    files = {*_in_usual_places(folder), *_loose_skills(folder)}
+    if _top_of(folder):
+        names = (name for name in listed_files(folder) if name.lower().endswith((".md", ".mdc")))
+        names = (name for name in names if set(name.split("/")).isdisjoint(VENDORED))
+        files |= {folder / name for name in names if place_of(name)}
+    roles = ((file, role_of(file)) for file in sorted(files, key=_order) if not file.is_symlink())
+    return {file: role for file, role in roles if role}
+
+
+def root_of(file: Path) -> Path:
+    """The folder from which a file is named, however the import came upon it."""
+    top = _top_of(file.parent)
+    for home in personal_folders():
+        if file.is_relative_to(home) and not (top and top != home and top.is_relative_to(home)):
+            return home
+    place = place_of(file.as_posix())
+    if place is None:
+        return file.parent.parent if role_of(file) == "skills" else file.parent
+    root = top if top and Path(place.folder).is_relative_to(top) else Path(place.folder)
+    return file.parent if file.parent in (root / ".claude", root / ".codex") else root
+
+
+def personal_folders() -> list[Path]:
+    return [home_of(name).resolve() for name, client in CLIENTS.items() if client.home]
+
+
+def _top_of(folder: Path) -> Path | None:
+    """The project round a folder. A home that is kept in git is none."""
+    checkout = checkout_around(folder)
+    return checkout.root if checkout and checkout.root != Path.home().resolve() else None
+
+
+def _in_usual_places(folder: Path) -> Iterator[Path]:
+    for path in (folder / name for name in names_in(folder) if name not in VENDORED):
+        is_clients = path.name.lower() in _CLIENT_FOLDERS or is_collection(path)
+        if is_clients and path.is_dir() and not path.is_symlink():
+            yield from _in_usual_places(path)
+        elif place_of(path.as_posix()):
+            yield path
+
+
+def _loose_skills(folder: Path) -> Iterator[Path]:
+    """The folder may be a skill, or hold some, outside any client's place for them."""
+    inner = [folder / name for name in names_in(folder) if not name.endswith(".md")]
+    for one in (folder, *(one for one in inner if not one.is_symlink())):
+        yield from (one / name for name in names_in(one) if name.lower() == "skill.md")
+
+
+def _is_page(file: Path) -> bool:
+    """Among other pages, `agents.md` is a page about agents."""
+    if any(name.rpartition("/")[2] == file.name for name in _INSTRUCTIONS):
+        return False
+    others = (name for name in names_in(file.parent) if name.endswith(".md") and not place_of(name))
+    return any(name.lower() != "readme.md" and not name[:-3].isupper() for name in others)
+
+
+def _order(file: Path) -> tuple[Path, int, str]:
+    return file.parent, _FIRST.index(file.name) if file.name in _FIRST else len(_FIRST), file.name
