@@ -12,9 +12,16 @@ _AGENT_VARIABLES = {
     "GEMINI_CLI": "gemini",
     "CURSOR_AGENT": "cursor",
     "OPENCODE": "opencode",
+    "COPILOT_CLI": "copilot",
+    "COPILOT_AGENT_SESSION_ID": "copilot",
     "AI_AGENT": "",
 }
-_CLIENT_SESSIONS = {"CLAUDE_CODE_SESSION_ID": "claude-code", "CODEX_THREAD_ID": "codex"}
+_CLIENT_SESSIONS = {
+    "CLAUDE_CODE_SESSION_ID": "claude-code",
+    "CODEX_THREAD_ID": "codex",
+    "COPILOT_AGENT_SESSION_ID": "copilot",
+    "OPENCODE_SESSION_ID": "opencode",  # Set by memkit's plugin.
+}
 
 
 class Actor(NamedTuple):
