@@ -15,6 +15,8 @@ from memkit.model.text import one_line
 if TYPE_CHECKING:
     from memkit.store import Store
 
+FOR_A_PERSON = "a person decides this, in a terminal of their own"
+
 
 class NotConfirmed(Refused):
     code = "not_confirmed"
@@ -94,6 +96,14 @@ class App:
             )
         if not click.confirm(question, err=True):
             raise NotConfirmed("nothing changed")
+
+    def confirm_approval(self, question: str) -> None:
+        """Return on a person's yes. With no terminal this may be an agent that memkit does not
+        recognise, so it is told of no other way.
+        """
+        if not self.interactive:
+            raise NotConfirmed("nothing changed: approving needs a terminal", hint=FOR_A_PERSON)
+        self.confirm(question, given=False)
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
