@@ -28,6 +28,7 @@ class App:
         self.project: str | None = None
         self.actor: str | None = None
         self.session: str | None = None
+        self.team = False
         self.json = False
         self.yes = False
         self.opened: Store | None = None
@@ -51,6 +52,7 @@ class App:
                 project=self.project,
                 session=self.session,
                 create=create,
+                team=self.team,
             )
             if self.opened.is_agent and not (self.path or os.environ.get("MEMKIT_STORE")):
                 self._note_store_passed_by(self.opened)
