@@ -111,7 +111,7 @@ def settle(
     for part in parts:
         text = (texts or {}).get(part.path)
         side = (sides or {}).get(part.path) if text is None else _side_meant(part, text)
-        if side == "ours" and part.clash:
+        if side == "ours":
             kept.append(part)
         elif text is not None and side is None:
             edits[part.path] = text

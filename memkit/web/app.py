@@ -17,8 +17,8 @@ from starlette.staticfiles import StaticFiles
 from memkit.model import limits
 from memkit.model.errors import MemkitError, Refused
 from memkit.read.handle import require_person
-from memkit.web import decisions, editing, inbox, memory, timeline, work
 from memkit.web.guard import HEADERS
+from memkit.web.views import decisions, editing, inbox, memory, timeline, work
 from memkit.web.visit import Site, Visit, bare_error
 
 View = Callable[[Visit], Response]
@@ -40,7 +40,10 @@ ACTIONS: dict[str, View] = {
     "/proposal/{id}/approve": decisions.approve_proposal,
     "/proposal/{id}/edit": decisions.approve_edited_proposal,
     "/proposal/{id}/reject": decisions.reject_proposal,
+    "/proposal/{id}/ticks": decisions.keep_proposal_ticks,
     "/unreviewed/approve": decisions.approve_entries,
+    "/unreviewed/reject": decisions.reject_entries,
+    "/unreviewed/ticks": decisions.keep_entry_ticks,
     "/unreviewed/{id}/edit": decisions.approve_edited_entry,
     "/unreviewed/{id}/reject": decisions.reject_entry,
     "/unsigned/{id}/adopt": decisions.adopt_unsigned,

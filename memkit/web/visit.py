@@ -1,6 +1,6 @@
 """What a view is given: the store, the request, and the ways to answer it."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from memkit.store import Store
 from memkit.web.guard import Guard
 from memkit.web.queue import Kept, Queue
 from memkit.web.rendering import render
+from memkit.web.ticks import Ticks
 
 _STATUSES = ((NotFound, 404), (InvalidInput, 400), (Refused, 403), (MemkitError, 409))
 
@@ -39,6 +40,7 @@ class Site:
         self.outcomes: deque[Outcome] = deque(maxlen=1)
         # Every page counts what waits, and reading a large proposal takes seconds.
         self.changes = Kept()
+        self.ticks: defaultdict[str, Ticks] = defaultdict(Ticks)
 
 
 class Visit:
@@ -69,8 +71,15 @@ class Visit:
         return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else default
 
     def link(self, path: str = "", **changes: object) -> str:
-        """An address with this request's query, changed. What is empty is left out."""
-        query = {name: value for name, value in {**self.query, **changes}.items() if value}
+        """An address with this request's query, changed. What is empty is left out.
+
+        An empty project stays: it stands for all, against the one that the page was started with.
+        """
+        query = {
+            name: value
+            for name, value in {**self.query, **changes}.items()
+            if value or (name, value) == ("project", "")
+        }
         return f"{path}?{urlencode(query)}" if query or not path else path
 
     def page(self, template: str, *, error: MemkitError | None = None, **values: Any) -> Response:

@@ -122,3 +122,53 @@ def test_a_decision_that_is_undone_waits_again(store, agent, clock):
     assert terminal.finish() == 0
     assert [entry.title for entry in store.list()] == ["B"]
     assert [proposal.record.title for proposal in list_proposals(store)] == ["Add rule: A"]
+
+
+def test_one_key_keeps_what_memory_has(store, agent):
+    store.add("Tea", "Black\n\nHot")
+    agent.edit("Tea", body="Green\n\nCold", reason="It is summer")
+    store.edit("Tea", body="Black\n\nWarm")
+    terminal = Terminal("review")
+    terminal.press(MENU, "k")
+    assert terminal.finish() == 0
+    assert "proposed: by agent:scout, just now: It is summer" in terminal.screen
+    assert (store.get("Tea").body, list_proposals(store)) == ("Black\n\nWarm", [])
+
+
+def test_picking_keeps_a_side_approves_rejects_and_leaves(store, open_store):
+    agent = open_store(actor="agent:scout", session="s")
+    store.add("Tea", "Hot")
+    agent.edit("Tea", body="Cold")
+    for title in "ABC":
+        agent.add(title, "", kind="rule")
+    store.edit("Tea", body="Warm")
+    terminal = Terminal("review")
+    for key in "pkarl":
+        terminal.press(MENU, key)
+    terminal.answer("Why", "no")
+    assert terminal.finish() == 0
+    assert {e.title: e.body for e in store.list()} == {"Tea": "Warm", "A": ""}
+    assert [r.entry.title for p in list_proposals(store) for r in p.revisions] == ["C"]
+
+
+def test_an_emptied_file_approves_nothing(store, agent, run, monkeypatch):
+    monkeypatch.setenv("EDITOR", "cp /dev/null")
+    store.add("Tea", "Hot")
+    proposal = agent.edit("Tea", body="Cold").proposal
+    assert "'Tea' is empty" in run("approve", proposal, "--edit", "--i-approve").err
+    assert (store.get("Tea").body, len(list_proposals(store))) == ("Hot", 1)
+
+
+def test_only_entries_that_were_shown_in_full_are_approved_together(store, agent):
+    title = "A title that is much too long for a narrow column of a table"
+    with agent.transaction("add", "Add notes") as tx:
+        for number in range(12):
+            tx.create({"title": f"{title} {number}", "kind": "note"}, f"Start.\n\nEnd {number}.")
+    terminal = Terminal("review", columns=80)
+    for key in "aq":
+        terminal.press(MENU, key)
+    terminal.finish()
+    approved = [entry for entry in store.list() if not entry.unreviewed]
+    shown = terminal.screen.partition(MENU)[0]
+    assert len(approved) == 10
+    assert all(e.title in shown and e.body.split("\n")[-1] in shown for e in approved)

@@ -127,6 +127,82 @@ def test_a_conflict_stands_side_by_side_and_is_settled_by_keys(open_page, store,
     assert store.get(entry.id).body == "Wait sixty seconds."
 
 
+def test_keeping_what_memory_has_stores_nothing_of_the_proposal(open_page, store, agent):
+    rule = store.add("Deploys", "First.\n\nSecond.\n\nThird.", kind="rule")
+    agent.edit(rule.id, body="Uno.\n\nSecond.\n\nTres.", fields={"pinned": True})
+    store.edit(rule.id, body="First.\n\nSecond.\n\nLast.")
+    before = store.get(rule.id)
+    page = open_page()
+    assert page.locator(".sides .text").first.inner_text() == before.body
+    page.get_by_label("Keep what memory has").check()
+    press(page, "a")
+    assert (store.get(rule.id).text, list_proposals(store)) == (before.text, [])
+    expect(page.get_by_role("status")).to_contain_text("Kept what memory has")
+    press(page, "z")
+    press(page, "1")
+    expect(page.locator(".sides")).to_contain_text("Tres.")
+
+
+def test_editing_first_goes_by_the_ticks_and_cancel_keeps_them(open_page, store, agent):
+    old = store.get(store.add("Old", "Keep me.", kind="rule").id)
+    with agent.transaction("add", "Rework the rules") as tx:
+        for title in ("Alpha", "Beta"):
+            tx.create({"title": title, "kind": "rule"}, "Do so.")
+        tx.remove(old)
+    page = open_page()
+    page.keyboard.press("t")
+    page.get_by_label("Include Alpha").check()
+    press(page, "e")
+    click(page, "Cancel")
+    expect(page.locator("main :checked")).to_have_accessible_name("Include Alpha")
+    press(page, "e")
+    editor = page.locator("textarea")
+    editor.fill(editor.input_value().replace("Do so", "Do it"))
+    press(page, "Control+Enter")
+    assert {e.title: e.body for e in store.list()} == {"Alpha": "Do it.", "Old": "Keep me."}
+    assert {r.entry.title for r in list_proposals(store)[0].revisions} == {"Beta", "Old"}
+    expect(page.locator("main :checked")).to_have_count(0)
+
+
+def test_what_is_unticked_in_a_long_digest_stays_so_until_it_is_rejected(open_page, store, agent):
+    with agent.transaction("add", "Add notes") as tx:
+        for number in range(40):
+            tx.create({"title": f"Note {number}", "kind": "note"}, f"Fact {number}.")
+    page = open_page()
+    click(page, "Read all")
+    boxes, unticked = (
+        page.locator("main [type=checkbox]"),
+        page.locator("main [type=checkbox]:not(:checked)"),
+    )
+    aside = page.locator("article h3").all_inner_texts()[:2]
+    with page.expect_response("**/ticks"):
+        boxes.nth(0).uncheck()
+    click(page, aside[0])
+    page.go_back()
+    boxes.nth(1).uncheck()
+    for key in "][aa":
+        press(page, key)
+        expect(unticked).to_have_count(0 if key == "]" else 2)
+    assert [entry.title for entry in store.list(unreviewed=True)] == aside
+    page.keyboard.press("t")
+    page.keyboard.press("r")
+    page.keyboard.type("Not so")
+    press(page, "Enter")
+    assert (last_message(store)[:2], len(store.list())) == (("Forget 2 entries", "Not so"), 38)
+    assert_sound(store.path)
+
+
+def test_the_keyboard_stays_in_a_form_whose_entry_has_changed(open_page, store):
+    entry = store.add("Tea", "Oolong.")
+    page = open_page()
+    visit(page, f"/entry/{entry.id}/edit")
+    page.get_by_label("Text").fill("Assam.")
+    store.edit(entry.id, body="Sencha.")
+    press(page, "Control+Enter")
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    expect(page.get_by_label("Text")).to_be_focused()
+
+
 def test_search_as_you_type_then_edit_archive_restore_and_undo(open_page, store):
     entry = store.add("Migrations lock tables", "Run them at night.", kind="lesson")
     store.add("Tea at four", "Oolong.")

@@ -51,18 +51,43 @@ def test_an_unsigned_change_that_grew_after_the_page_showed_it_is_not_adopted(cl
     assert (store.repository.main(), store.get(rule.id).body) == (commit, rule.body)
 
 
-def test_a_conflict_between_machines_stands_side_by_side(client, store, open_store, home):
+@pytest.fixture
+def disputed(store, open_store, home, clock):
+    """An entry that two machines changed in the same place, after both have synced."""
     entry = store.add("Timeout", "Wait ten seconds.")
     remote = str(bare_remote(home / "remote.git"))
     sync_store(store, remote=remote)
     clone_store(remote, home / "laptop")
-    laptop = open_store(home / "laptop")
-    laptop.edit(entry.id, body="Wait five seconds.")
+    laptop = open_store(home / "laptop", actor="human:bo")
+    clock.advance(hours=1)
+    laptop.edit(entry.id, body="Wait five seconds.", reason="It fails fast")
     sync_store(laptop)
-    store.edit(entry.id, body="Wait sixty seconds.")
+    clock.advance(hours=2)
+    store.edit(entry.id, body="Wait sixty seconds.", reason="Builds are slow")
+    clock.advance(hours=1)
     sync_store(store)
+    return entry
+
+
+def test_a_conflict_between_machines_says_who_wrote_each_side(client, store, disputed):
     page = client.get("/")
-    order = ("In memory now", "<mark>five</mark>", "Proposed", "<mark>sixty</mark>")
+    ours = ("In memory now", ">bo<", "3 hours ago", "It fails fast", "<mark>five</mark>")
+    order = (*ours, "Proposed", "1 hour ago", "Builds are slow", "<mark>sixty</mark>")
     assert sorted(order, key=page.html.index) == list(order)
-    client.submit(page, "/approve")
-    assert (store.get(entry.id).body, list_proposals(store)) == ("Wait sixty seconds.", [])
+    assert "<code>memkit sync</code>" in client.submit(page, "/approve").html
+    assert (store.get(disputed.id).body, list_proposals(store)) == ("Wait sixty seconds.", [])
+
+
+def test_what_memory_has_is_kept_without_a_reason(client, store, disputed):
+    before = store.get(disputed.id).text
+    reply = client.submit(client.get("/"), "/approve", {"keep": "1"})
+    assert (store.get(disputed.id).text, list_proposals(store)) == (before, [])
+    assert "<code>memkit sync</code>" in reply.html
+
+
+def test_editing_a_conflict_between_machines_starts_from_both_sides(client, store, disputed):
+    page, name = client.get(f"/inbox/{list_proposals(store)[0].id}/edit"), f"file:{disputed.path}"
+    header, _, marked = page.form("/edit")[1][name][0].partition("<<<<<<< ours\r\n")
+    assert marked.split("\r\n")[:3] == ["Wait five seconds.", "=======", "Wait sixty seconds."]
+    client.submit(page, "/edit", {name: header + "Wait a while."})
+    assert store.get(disputed.id).body == "Wait a while."

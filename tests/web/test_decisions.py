@@ -176,3 +176,44 @@ def test_invisible_characters_are_spelled_out_wherever_one_can_approve(client, a
     assert not {"\u202e", "\u200b"} & set(client.get("/").html)
     for path in ("/", f"/inbox/{rule.proposal}/edit"):
         assert "Run the\\u200b linter." in client.get(path).html
+
+
+@pytest.mark.parametrize("kind", ["rule", "note"])
+def test_an_emptied_text_is_refused_and_removes_nothing(client, store, agent, kind):
+    entry = agent.add("Lint first", "Run the linter.", kind=kind)
+    before = store.repository.main()
+    page = client.get(f"/inbox/{entry.proposal or entry.id}/edit")
+    reply = client.submit(page, "/edit", {f"file:{entry.path}": " \r\n"})
+    assert (reply.status, "'Lint first' is empty" in reply.text) == (400, True)
+    assert store.repository.main() == before
+
+
+def test_the_edit_form_has_no_paging_that_could_lose_what_was_typed(client, store, agent):
+    propose_rules(agent, SIZE + 2)
+    page = client.get(f"/inbox/{list_proposals(store)[0].id}/edit")
+    assert 'class="pager"' not in page.html
+    assert "2 other changes will go on waiting" in page.html
+
+
+def test_approving_all_pages_leaves_out_what_was_unticked_on_another(client, store, agent):
+    propose_rules(agent, SIZE + 2)
+    page = client.get("/")
+    aside, *ticked = page.form("/approve")[1]["only"]
+    second = client.submit(page, "/approve?at=0&page=1", {"only": ticked}, to="/ticks?page=2")
+    client.submit(second, "/approve", {"whole": "1"})
+    assert [change.path for change in list_proposals(store)[0].changes] == [aside]
+
+
+def test_a_remainder_is_credited_to_its_proposer_alone(client, agent, run, store):
+    first, _ = propose_rules(agent, 2)
+    page = client.submit(client.get("/"), "/approve", {"only": first.path})
+    assert ("scout" in page.html, "<span>with " in page.html) == (True, False)
+    assert "human:ada" not in run("diff", list_proposals(store)[0].id).out
+
+
+def test_an_entry_that_changed_after_the_digest_showed_it_is_not_rejected(client, store, agent):
+    ids = [agent.add(f"Fact {n}", "True.").id for n in range(2)]
+    page = client.get("/unreviewed")
+    agent.edit(ids[0], body="Truer.")
+    assert client.submit(page, "/approve", to="/reject").status == 409
+    assert len(store.list()) == 2

@@ -83,6 +83,7 @@ def _json(done: list[Written]) -> dict[str, Any]:
     approved = [
         written._replace(entries=(entry,)).to_json()
         for written in done
+        if written.op != "reject"  # An edit kept memory's own side of each conflict.
         for entry in written.entries
         if entry.kind == "proposal" or written.entries[0].kind != "proposal"
     ]

@@ -7,21 +7,23 @@ import click
 
 from memkit.cli.app import App, NotConfirmed
 from memkit.cli.approval import approve_edited, decision_line
-from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view, unsigned_view
+from memkit.cli.diffs import authors_view, diff_view, proposal_view, unreviewed_view, unsigned_view
 from memkit.cli.editor import with_edited
 from memkit.cli.options import Command
 from memkit.cli.tables import table
-from memkit.memory.hand_edits import rewrite
 from memkit.memory.undo import undo
+from memkit.merge.result import Side
 from memkit.model.change import Written
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError
 from memkit.model.text import counted, one_line
-from memkit.proposals.decide import approve, reject
+from memkit.proposals.authors import authors_of
+from memkit.proposals.choices import Part, parts_of, rest_after, settle, turn_down
+from memkit.proposals.decide import reject
 from memkit.proposals.find import list_proposals
 from memkit.proposals.preview import Moved, Preview, preview
-from memkit.proposals.unreviewed import mark_reviewed
+from memkit.proposals.unreviewed import approve_as, forget_unreviewed, mark_reviewed
 from memkit.proposals.unsigned import (
     adopt,
     list_unsigned,
@@ -31,7 +33,10 @@ from memkit.proposals.unsigned import (
 )
 from memkit.proposals.viewed import entry_version, mark_entries_viewed
 from memkit.read.handle import require_person
-from memkit.write.decisions import rest_id
+
+_BATCH = 10
+_KEEP, _TAKE = "keep what memory has", "take the proposal"
+_SIDES: dict[str, Side] = {_TAKE: "theirs", _KEEP: "ours"}
 
 
 @dataclass
@@ -143,24 +148,31 @@ def _decide_unsigned(app: App, path: str) -> None:
 
 def _decide(app: App, inbox: _Inbox, id_: str) -> None:
     shown = preview(app.store, id_)
+    parts = [part for part in parts_of(shown) if not part.rides_along]
     click.echo(proposal_view(shown))
+    _show_authors(app, shown, parts)
+    is_one_clash = len(parts) == 1 and bool(parts[0].clash)
     offered = {
         "approve": not shown.conflicts,
+        _TAKE: is_one_clash and bool(shown.conflicts),
+        _KEEP: is_one_clash,
         "edit then approve": bool(shown.changes),
-        "pick entries": len(shown.differences) > 1,
+        "pick entries": len(parts) > 1,
         "reject": True,
         "later": True,
         "undo the last": bool(inbox.decided),
     }
     choice = _ask(*(word for word in offered if offered[word]))
     if choice == "approve":
-        inbox.report(approve(app.store, id_, version=shown.version))
+        inbox.report(settle(app.store, shown))
+    elif choice in _SIDES:
+        inbox.report(settle(app.store, shown, sides={parts[0].path: _SIDES[choice]}))
     elif choice == "edit then approve":
         inbox.report(approve_edited(app, shown, (), {}))
     elif choice == "reject":
-        inbox.report(reject(app.store, id_, click.prompt("Why")))
+        inbox.report(turn_down(app.store, shown, click.prompt("Why")))
     elif choice == "pick entries":
-        _pick(app, inbox, shown)
+        _pick(app, inbox, shown, parts)
     elif choice == "undo the last":
         before = {proposal.id for proposal in list_proposals(app.store)}
         undo(app.store, inbox.decided.pop(), reopen=True)
@@ -169,20 +181,28 @@ def _decide(app: App, inbox: _Inbox, id_: str) -> None:
         inbox.shown -= 1 + len(reopened)
 
 
-def _pick(app: App, inbox: _Inbox, shown: Preview) -> None:
-    picks: dict[str, list[str]] = {"approve": [], "reject": [], "later": []}
-    for difference in shown.differences:
-        if not difference.path.startswith("projects/"):  # It rides with whatever is taken.
-            click.echo("\n" + diff_view([difference]))
-            picks[_ask(*picks)].append(difference.id or difference.path)
-    id_ = shown.proposal.id
-    if picks["approve"]:
-        inbox.report(approve(app.store, id_, only=picks["approve"], version=shown.version))
-        id_ = rest_id(id_)
-    if picks["reject"]:
-        inbox.report(
-            reject(app.store, id_, click.prompt("Why not the others"), only=picks["reject"])
-        )
+def _show_authors(app: App, shown: Preview, parts: list[Part]) -> None:
+    authors = authors_of(app.store, shown, parts)
+    for part in (part for part in parts if part.clash):
+        click.echo("\n" + authors_view(part.difference.title, authors[part.path]))
+
+
+def _pick(app: App, inbox: _Inbox, shown: Preview, parts: list[Part]) -> None:
+    picks = {}
+    for part in parts:
+        click.echo("\n" + diff_view([part.difference]))
+        picks[part.path] = _ask(*(_SIDES if part.clash else ["approve"]), "reject", "later")
+    sides = {path: _SIDES[pick] for path, pick in picks.items() if pick in _SIDES}
+    ticked = [path for path, pick in picks.items() if pick not in ("reject", "later")]
+    refused = [part for part in parts if picks[part.path] == "reject"]
+    reason = click.prompt("Why not the others" if ticked else "Why") if refused else ""
+    if ticked:
+        inbox.report(settle(app.store, shown, ticked, sides=sides))
+    if refused and ticked:
+        rest = rest_after(app.store, shown.proposal.id)
+        inbox.report(reject(app.store, rest, reason, only=[part.ref for part in refused]))
+    elif refused:
+        inbox.report(turn_down(app.store, shown, reason, [part.path for part in refused]))
 
 
 def _digest_view(entries: list[Entry]) -> str:
@@ -200,13 +220,19 @@ def _digest_view(entries: list[Entry]) -> str:
 
 
 def _digest(app: App, entries: list[Entry]) -> None:
-    click.secho(f"\nAgents wrote {counted(len(entries), 'entry')} directly:", bold=True)
-    click.echo(_digest_view(entries))
-    choice = _ask("approve all", "step through", "later")
-    if choice == "approve all":
-        _approve_entries(app, entries)
-    for entry in entries if choice == "step through" else ():
-        _until_settled(app, partial(_decide_entry, app, entry.id))
+    """A few at a time and in full, since only what was shown may be approved."""
+    click.secho(f"\nAgents wrote {counted(len(entries), 'entry')} directly.", bold=True)
+    for start in range(0, len(entries), _BATCH):
+        batch = entries[start : start + _BATCH]
+        if len(entries) > _BATCH:
+            span = f"{start + 1} to {start + len(batch)} of {len(entries):,}"
+            click.secho(f"\n── {span} " + "─" * 40, dim=True)
+        click.echo("\n" + "\n\n".join(map(unreviewed_view, batch)))
+        choice = _ask("approve these", "step through", "later")
+        if choice == "approve these":
+            _approve_entries(app, batch)
+        for entry in batch if choice == "step through" else ():
+            _until_settled(app, partial(_decide_entry, app, entry.id))
 
 
 def _decide_entry(app: App, id_: str) -> None:
@@ -216,16 +242,11 @@ def _decide_entry(app: App, id_: str) -> None:
     choice = _ask("approve", "edit then approve", "forget", "later")
     if choice == "edit then approve":
         texts = {entry.path: entry.text}
-        with_edited(
-            app,
-            texts,
-            lambda new: rewrite(store, entry.id, new[entry.path], if_version=entry.version),
-        )
-        entry = store.get(entry.id)
-    if choice == "forget":
-        store.forget(entry.id)
+        _report(with_edited(app, texts, lambda new: approve_as(store, entry, new[entry.path])))
+    elif choice == "forget":
+        forget_unreviewed(store, {entry.id: entry_version(entry)}, None)
         click.echo(f"Forgot {entry.id}")
-    elif choice != "later":
+    elif choice == "approve":
         _approve_entries(app, [entry])
 
 

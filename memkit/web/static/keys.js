@@ -56,12 +56,3 @@ document.addEventListener("keydown", (event) => {
     action();
   }
 });
-
-// A second press would be answered with "decided already", in place of what the first one did.
-let isSending = false;
-addEventListener("pageshow", () => (isSending = false));
-document.addEventListener("submit", (event) => {
-  if (event.target.method !== "post" || event.submitter?.formMethod === "dialog") return;
-  if (isSending) event.preventDefault();
-  isSending = true;
-});

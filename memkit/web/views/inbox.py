@@ -6,17 +6,20 @@ from typing import Any
 from starlette.responses import RedirectResponse, Response
 
 from memkit.model.entry import Entry
-from memkit.model.errors import BadFile, MemkitError, Outdated
+from memkit.model.errors import BadFile, InvalidInput, MemkitError, Outdated
+from memkit.proposals.authors import authors_of
+from memkit.proposals.choices import Part, parts_of
 from memkit.proposals.preview import Preview, preview
 from memkit.proposals.unsigned import Unsigned, mark_unsigned_viewed, match_unsigned
 from memkit.proposals.viewed import entry_version, mark_entries_viewed
 from memkit.read.anchors import staleness
 from memkit.read.log import log
-from memkit.read.proposal_branches import HELD_BY_SYNC
-from memkit.web.changes import as_new, changes_in, text_of
+from memkit.read.proposal_branches import Proposal
+from memkit.web.changes import as_new
 from memkit.web.paging import SIZE, fetch_page, page_of
 from memkit.web.queue import PROPOSALS, UNREVIEWED, UNSIGNED
 from memkit.web.stamps import stamped_page
+from memkit.web.ticks import Ticks
 from memkit.web.visit import Visit
 
 
@@ -45,46 +48,46 @@ def edit(
     item = _waiting(visit)
     if item is None or isinstance(item, Unsigned):
         return _elsewhere(visit, error)
-    if isinstance(item, Entry):
-        texts, differences = {item.path: item.text}, [as_new(item)]
-        subject, version, base, conflicts = item, entry_version(item), item.version, {}
-    else:
-        texts, differences = editable_texts(item), item.differences
-        subject, version, base = item.proposal.record, item.version, ""
-        conflicts = {conflict.path: conflict.reason for conflict in item.conflicts}
     if isinstance(error, BadFile):  # The fault is in the form, and in no file to be saved.
         error.hint = "correct it below, then try again"
-    files = page_of(list(texts.items()), visit.number("page", 1))
-    on_page = dict(files.rows)
-    return stamped_page(
-        visit,
-        "amend.html",
-        version,
-        base,
-        subject=subject,
-        conflicts=conflicts,
-        files=files,
-        typed=typed or {},
-        current=[d for d in differences if d.path in on_page and isinstance(error, Outdated)],
-        fixed=[d for d in differences if d.path not in texts and len(on_page) == len(texts)],
-        error=error,
-    )
+    values: dict[str, Any] = {"typed": typed or {}, "is_outdated": isinstance(error, Outdated)}
+    if isinstance(item, Entry):
+        part = Part(as_new(item), None, item.text.encode())
+        values |= {"subject": item, "ticked": [part], "sides": {}, "authors": {}, "left": 0}
+        return stamped_page(
+            visit, "amend.html", entry_version(item), item.version, error=error, **values
+        )
+    parts, ticks = parts_of(item), ticks_of(visit, item.proposal)
+    choices = [part for part in parts if not part.rides_along]
+    # One page of them and no further, so that there is no paging that could lose what is typed.
+    ticked = [
+        part
+        for part in page_of(choices, visit.number("page", 1)).rows
+        if part.path not in ticks.unticked or len(choices) == 1
+    ]
+    if not ticked:
+        return show(visit, error or InvalidInput("no change is ticked, so there is none to edit"))
+    values |= {
+        "subject": item.proposal.record,
+        "ticked": [*ticked, *(part for part in parts if part.rides_along)],
+        "sides": ticks.sides(item.version),
+        "authors": authors_of(visit.store, item, ticked),
+        "left": len(choices) - len(ticked),
+    }
+    return stamped_page(visit, "amend.html", item.version, error=error, **values)
 
 
 def digest(visit: Visit, error: MemkitError | None = None) -> Response:
-    """Unreviewed entries in full, to be approved together."""
+    """Unreviewed entries in full, to be decided on together."""
     page = fetch_page(visit.number("page", 1), visit.queue.entries, visit.queue.totals[UNREVIEWED])
     items = [(entry, as_new(entry), entry_version(entry)) for entry in page.rows]
-    return visit.page("digest.html", page=page, items=items, error=error)
+    unticked = visit.site.ticks[UNREVIEWED].unticked
+    return visit.page("digest.html", page=page, items=items, unticked=unticked, error=error)
 
 
-def editable_texts(shown: Preview) -> dict[str, str]:
-    """By path, the text that approval would write, with conflicts marked and listed first."""
-    contents = {c.path: c.marked or c.theirs or c.ours for c in shown.conflicts}
-    for change in shown.changes:
-        if change.new and not change.path.startswith("projects/"):
-            contents.setdefault(change.path, change.new)
-    return {path: text for path, data in contents.items() if (text := text_of(data)) is not None}
+def ticks_of(visit: Visit, proposal: Proposal) -> Ticks:
+    """What a decision in part leaves over keeps the ticks of the whole."""
+    return visit.site.ticks[str(proposal.record.fields.get("part_of", proposal.id))]
 
 
 def _waiting(visit: Visit) -> Preview | Unsigned | Entry | None:
@@ -112,21 +115,16 @@ def _elsewhere(visit: Visit, error: MemkitError | None) -> Response:
 
 
 def _proposal_values(visit: Visit, shown: Preview) -> dict[str, Any]:
-    proposal = shown.proposal
-    changes = changes_in(shown)
+    parts, ticks = parts_of(shown), ticks_of(visit, shown.proposal)
+    page = page_of(parts, visit.number("page", 1))
     return {
-        "proposal": proposal,
-        "record": proposal.record,
-        "others": sorted({commit.actor for commit in proposal.commits} - {proposal.record.author}),
-        "changes": page_of(changes, visit.number("page", 1)),
-        "held": proposal.record.texts("held"),
-        # Sync makes a proposal of the losing side of a conflict.
-        "is_dispute": bool(proposal.commits[-1].message.value(HELD_BY_SYNC)),
-        "can_edit": bool(editable_texts(shown)),
-        "parts_count": sum(bool(change.ref) for change in changes),
-        "conflicts": shown.conflicts,
-        "cautions": shown.cautions,
-        "version": shown.version,
+        "shown": shown,
+        "changes": page,
+        "parts_count": sum(not part.rides_along for part in parts),
+        "can_edit": any(part.to_edit() is not None for part in page.rows),
+        "unticked": ticks.unticked,
+        "sides": ticks.sides(shown.version),
+        "authors": authors_of(visit.store, shown, page.rows),
     }
 
 

@@ -1,0 +1,1 @@
+"""What each address answers: a function from a `Visit` to a response."""
