@@ -8,6 +8,7 @@ Beside the JSON files below there are:
 | `teams/` | For each team source, its index and, unless it is a project's folder, a copy |
 | `usage*` | The requests that were read from transcripts |
 | `intent` | The journal of the write under way |
+| `hook-runs/` | An empty file for each client and event, whose time is that of its last run |
 | `set-aside/` | Copies of hand edits that `save` replaced on disk |
 | `*.lock` | The write, sync, pack and state locks |
 | `*.tmp`, `git-index` | Files on their way to a rename |
@@ -116,6 +117,8 @@ IMPORTS: StateFile[dict[str, dict[str, str]]] = StateFile("imports")
 # For each conversation, the `ids` of the entries in its context.
 SHOWN: StateFile[dict[str, list[str]]] = StateFile("shown")
 HOOK_FAILURES: StateFile[dict[str, list[Any]]] = StateFile("hook-failures")
+# By a digest of each recent event, which hooks took it and when.
+HOOK_CLAIMS: StateFile[dict[str, tuple[str, float]]] = StateFile("hook-claims")
 # By settings file, the user's own rules that look like those of `setup`.
 USERS_RULES: StateFile[dict[str, dict[str, Any]]] = StateFile("users-rules")
 
