@@ -53,6 +53,14 @@ class LiveSession(TypedDict):
     reopens: NotRequired[str | None]
 
 
+class SessionTrace(TypedDict, total=False):
+    """What this machine knows of a session and never commits."""
+
+    worktree: str
+    last_message: str  # The agent's.
+    prompts: int
+
+
 class SyncFile(TypedDict, total=False):
     time: str
     failure: str
@@ -106,6 +114,10 @@ REPOSITORIES: StateFile[dict[str, dict[str, Any]]] = StateFile("repositories")
 ANCHORS: StateFile[dict[str, Any]] = StateFile("anchors")
 OPT_OUT: StateFile[OptOutFile] = StateFile("opt-out")
 LIVE_SESSIONS: StateFile[dict[str, LiveSession]] = StateFile("sessions")
+# By id, for the latest sessions.
+SESSION_TRACES: StateFile[dict[str, SessionTrace]] = StateFile("session-traces")
+# By digest, the MCP calls that hooks saw coming: each with its time, session and conversation.
+MCP_CALLS: StateFile[dict[str, list[list[str]]]] = StateFile("mcp-calls")
 CURRENT_JOB: StateFile[CurrentJobFile] = StateFile("focus")
 # By job, the files that matched its `done_when` when it started.
 DONE_WHEN: StateFile[dict[str, dict[str, Any]]] = StateFile("done-when")
