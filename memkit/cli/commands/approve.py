@@ -55,7 +55,7 @@ def command(
             mark_unsigned_viewed(store, change)
         if not app.json:
             click.echo("\n\n".join([*views, *map(unreviewed_view, entries)]))
-        app.confirm("Approve?", given=False, flag="--i-approve")
+        app.confirm_approval("Approve?")
     done: list[Written] = []
     try:
         for change in unsigned:

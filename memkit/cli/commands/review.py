@@ -5,7 +5,7 @@ from functools import partial
 
 import click
 
-from memkit.cli.app import App, NotConfirmed
+from memkit.cli.app import FOR_A_PERSON, App, NotConfirmed
 from memkit.cli.approval import approve_edited, decision_line
 from memkit.cli.diffs import authors_view, diff_view, proposal_view, unreviewed_view, unsigned_view
 from memkit.cli.editor import with_edited
@@ -93,7 +93,7 @@ def _preview_only(app: App, waiting: list[str]) -> None:
     if text and not app.json:
         raise NotConfirmed(
             "nothing changed: review needs a terminal",
-            hint="decide with: memkit approve REF --i-approve, or memkit reject REF --reason TEXT",
+            hint=FOR_A_PERSON,
         )
 
 
