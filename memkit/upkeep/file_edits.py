@@ -61,6 +61,14 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def distinct_files(paths: Iterable[Path]) -> list[Path]:
+    """The first name of each file."""
+    first: dict[Path, Path] = {}
+    for path in paths:
+        first.setdefault(real_path(path), path)
+    return list(first.values())
+
+
 def apply_edits(edits: Sequence[FileEdit], *, retry: str) -> None:
     """Make the edits, or none if a file has changed since they were planned. `retry` is a hint."""
     for edit in edits:

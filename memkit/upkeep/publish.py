@@ -12,15 +12,14 @@ from memkit.model.fields import SEVERITIES
 from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
-from memkit.model.text import counted
+from memkit.model.text import counted, listed
+from memkit.read.client_files import plain_lines, says, source_of, text_of
 from memkit.read.handle import PathLike
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
-from memkit.upkeep.file_edits import FileEdit, apply_edits, read_text, real_path, why_outside
-from memkit.upkeep.rules_block import has_block, rules_edit
-from memkit.upkeep.skill_files import skill_edits
-
-_AGENTS, _CLAUDE = "AGENTS.md", "CLAUDE.md"
+from memkit.upkeep.file_edits import FileEdit, apply_edits, distinct_files, real_path, why_outside
+from memkit.upkeep.published_files import skill_edits
+from memkit.upkeep.rule_places import CLAUDE_MD, RulePlaces, block_edit, client_named
 
 
 class Publication(NamedTuple):
@@ -46,8 +45,15 @@ def plan_publication(
     file: PathLike | None = None,
     skills_folder: PathLike | None = None,
     with_global: bool = False,
+    clients: Iterable[str] = (),
 ) -> Publication:
-    """What publishing would change. Nothing is written."""
+    """What publishing would change. Nothing is written.
+
+    `clients` are served beside those that the project uses. A `file` takes all rules itself.
+    """
+    named = [client_named(name) for name in listed(clients)]
+    if file and named:
+        raise InvalidInput("a file and a client are two places for the rules", hint="name only one")
     snapshot = store.snapshot()
     place = store.current_project(snapshot)
     if place.name == GLOBAL and not file:
@@ -60,7 +66,9 @@ def plan_publication(
     root = place.root or store.folder
     projects = [*snapshot.projects.names_of(place.name), *([GLOBAL] if with_global else [])]
     rules, skills = (_approved(store, snapshot, projects, kind) for kind in ("rule", "skill"))
-    files = [_named(store, file)] if file else _instruction_files(store, root)
+    rules = [rule for rule in rules if file or not _is_private(store, rule)]
+    places = RulePlaces(store, root, named)
+    files = [_named(store, file)] if file else places.top_files()
     folders = [_named(store, skills_folder)] if skills_folder else _skill_folders(root, files)
     if place.name == GLOBAL and not skills_folder:
         if skills:
@@ -74,8 +82,11 @@ def plan_publication(
     def is_ours(id_: str) -> bool:
         return bool(snapshot.get(id_)) or snapshot.has_file(forgotten_path(id_))
 
-    edits = [rules_edit(path, rules) for path in files]
-    edits += [edit for folder in folders for edit in skill_edits(folder, skills, is_ours)]
+    edits = [block_edit(files[0], rules)] if file else [*places.edits(files, rules, is_ours)]
+    if not file:
+        places.note_unread(files, edits)
+    copied = [skill for skill in skills if skills_folder or not _is_in_place(root, skill)]
+    edits += [edit for folder in folders for edit in skill_edits(folder, copied, is_ours)]
     allowed = [root, *(real_path(_named(store, name)) for name in (file, skills_folder) if name)]
     changed = [_guarded(edit, allowed) for edit in edits if edit.old != edit.new]
     return Publication(place.name, rules, skills, changed)
@@ -103,21 +114,24 @@ def _approved(store: Store, snapshot: Snapshot, projects: list[str], kind: str) 
     return sorted(entries, key=lambda e: (-SEVERITIES.index(e.severity), e.created or "", e.id))
 
 
-def _instruction_files(store: Store, root: Path) -> list[Path]:
-    """Those that have the block; else the first that is there; else a new AGENTS.md."""
-    agents, claude = root / _AGENTS, root / _CLAUDE
-    present = _distinct(path for path in (agents, claude) if os.path.lexists(path))
-    files = [path for path in present if has_block(path)] or present[:1] or [agents]
-    if claude in present and claude not in files and f"@{_AGENTS}" not in (read_text(claude) or ""):
-        store.note("next_step", f"Claude Code reads only {_CLAUDE}; add the line @{_AGENTS} to it")
-    return files
+def _is_private(store: Store, rule: Entry) -> bool:
+    is_local = source_of(rule).get("record", "").lower().startswith("claude.local.md")
+    if is_local:
+        store.note("skipped", "left out the rules from CLAUDE.local.md, which are yours alone")
+    return is_local
+
+
+def _is_in_place(root: Path, skill: Entry) -> bool:
+    """An imported skill may need the files beside it, so it is not copied while it is there."""
+    file = source_of(skill).get("record")
+    return bool(file and says(plain_lines(text_of(root / file)), skill))
 
 
 def _skill_folders(root: Path, files: list[Path]) -> list[Path]:
     names = {file.name for file in files}
-    for_claude = _CLAUDE in names or (root / _CLAUDE).exists() or (root / ".claude").is_dir()
-    tops = ([".agents"] if names != {_CLAUDE} else []) + ([".claude"] if for_claude else [])
-    return _distinct(root / top / "skills" for top in tops)
+    for_claude = CLAUDE_MD in names or (root / CLAUDE_MD).exists() or (root / ".claude").is_dir()
+    tops = ([".agents"] if names != {CLAUDE_MD} else []) + ([".claude"] if for_claude else [])
+    return distinct_files(root / top / "skills" for top in tops)
 
 
 def _guarded(edit: FileEdit, allowed: list[Path]) -> FileEdit:
@@ -128,14 +142,6 @@ def _guarded(edit: FileEdit, allowed: list[Path]) -> FileEdit:
     secrets = {s.kind for s in find_secrets(new) if new[s.start : s.end] not in (edit.old or "")}
     warning = f"it would hold what looks like a secret: {', '.join(sorted(secrets))}"
     return edit.warned(warning if secrets else None)
-
-
-def _distinct(paths: Iterable[Path]) -> list[Path]:
-    """The first name of each file."""
-    first: dict[Path, Path] = {}
-    for path in paths:
-        first.setdefault(real_path(path), path)
-    return list(first.values())
 
 
 def _named(store: Store, name: PathLike) -> Path:

@@ -1,29 +1,36 @@
 """The block of rules in a project's AGENTS.md or CLAUDE.md."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import indent
 
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.generated_text import BEGIN, END, Block, find_block, seal
+from memkit.model.patterns import path_patterns
 from memkit.model.text import one_line
 from memkit.upkeep.file_edits import FileEdit, line_end, read_text
 from memkit.upkeep.markdown import embedded, without_empty_sections
 
 _OPENING = f"{BEGIN} (written by `memkit publish`; change these rules in memkit, not here) -->"
+# Only a block with this opening is emptied when its folder has no rules left.
+FOLDER_OPENING = f"{BEGIN} (this folder's rules, written by `memkit publish`; edit in memkit) -->"
 
 
-def rules_edit(file: Path, rules: Sequence[Entry]) -> FileEdit:
+def rules_edit(file: Path, rules: Sequence[Entry], *, is_nested: bool = False) -> FileEdit:
     """The change that puts exactly these rules in a file. With none, no block is started."""
     old = read_text(file)
     block = _block_of(file, old or "")
     if block is None and not rules:
         return FileEdit(file, old, old)
     newline = line_end(block.text if block else old or "")
-    text = _render(rules).replace("\n", newline)
+    text = _render(FOLDER_OPENING if is_nested else _OPENING, rules).replace("\n", newline)
     if block:
         warning = None if _is_intact(block.text) else "the block was edited by hand"
+        if is_nested and FOLDER_OPENING not in block.text:
+            warning = "its block was published with --file"
+        if is_nested and not rules and not (block.before + block.after).strip():
+            return FileEdit(file, old, None, warning)
         return FileEdit(file, old, block.before + text + block.after, warning)
     start = old or ""
     gap = 0 if not start or start.endswith(newline * 2) else 1 if start.endswith("\n") else 2
@@ -37,6 +44,13 @@ def has_block(file: Path) -> bool:
     return _block_of(file, read_text(file) or "") is not None
 
 
+def conditions(rule: Entry) -> Iterator[str]:
+    if patterns := path_patterns(rule):
+        yield "Applies to: " + ", ".join(f"`{one_line(pattern)}`" for pattern in patterns)
+    if rule.applies_when:
+        yield f"Applies when: {one_line(rule.applies_when)}"
+
+
 def _block_of(file: Path, text: str) -> Block | None:
     try:
         return find_block(text)
@@ -46,15 +60,15 @@ def _block_of(file: Path, text: str) -> Block | None:
         ) from None
 
 
-def _render(rules: Sequence[Entry]) -> str:
+def _render(opening: str, rules: Sequence[Entry]) -> str:
     parts = ["## Rules", *map(_item, rules)] if rules else []
     content = "".join(f"{part}\n\n" for part in parts)
-    return f"{_OPENING}\n\n{content}{END} {seal(content)} -->"
+    return f"{opening}\n\n{content}{END} {seal(content)} -->"
 
 
 def _item(rule: Entry) -> str:
-    when = f"Applies when: {one_line(rule.applies_when)}" if rule.applies_when else ""
-    parts = (f"**{one_line(rule.title)}**", when, without_empty_sections(rule.kind, rule.body))
+    body = without_empty_sections(rule.kind, rule.body)
+    parts = (f"**{one_line(rule.title)}**", *conditions(rule), body)
     return "- " + indent(embedded("\n\n".join(filter(None, parts))), "  ").lstrip()
 
 

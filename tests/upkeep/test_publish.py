@@ -225,3 +225,84 @@ def test_somebody_elses_skill_stops_the_whole_publication(shop, run):
     add_skill(run)
     assert "memkit did not write this file" in run("publish").err
     assert not (shop / "AGENTS.md").exists()
+
+
+def add_scoped(run, title, *paths):
+    flags = [word for path in paths for word in ("--path", path)]
+    return run.json("add", title, "--kind", "rule", "--body", "Because.", *flags)["id"]
+
+
+def files_in(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+
+
+def test_a_scoped_rule_is_written_in_each_clients_format(shop, run):
+    write_files(shop, {".cursor/mcp.json": "{}", ".claude/rules/no-sql.md": "Mine"})
+    before = files_in(shop)
+    id_ = add_scoped(run, "No SQL", "*.sql", "/gen/", "!gen/keep.sql")
+    run.ok("publish", "--client", "copilot", "--client", "windsurf")
+    globs = ["**/*.sql", "gen/**"]
+    headers = {
+        f".claude/rules/no-sql-{id_}.md": {"paths": globs},
+        ".windsurf/rules/no-sql.md": {"trigger": "glob", "globs": globs},
+        ".github/instructions/no-sql.instructions.md": {
+            "description": "No SQL",
+            "applyTo": "**/*.sql,gen/**",
+        },
+    }
+    assert {name: frontmatter.load(shop / name).metadata for name in headers} == headers
+    cursor = (shop / ".cursor/rules/no-sql.mdc").read_text()
+    assert "\nglobs: **/*.sql,gen/**\nalwaysApply: false\n" in cursor
+    assert "`!gen/keep.sql`" in cursor
+    assert "No SQL" not in (shop / "AGENTS.md").read_text()
+    assert run.ok("publish").startswith("Up to date")
+    assert run.json("import", ".")["proposed"] == 1  # The project's own file.
+    run.ok("archive", id_)
+    run.ok("publish")
+    assert files_in(shop).keys() - before.keys() == {"AGENTS.md"}
+
+
+def test_a_folders_rule_goes_into_that_folder_and_leaves_with_it(shop, run):
+    write_files(shop, {"AGENTS.md": "Mine\n", "api/a.py": "", "web/a.py": ""})
+    run.ok("publish", "--file", "web/AGENTS.md")
+    id_ = add_scoped(run, "No ORM", "api/**")
+    add_scoped(run, "No casts", "*.ts")
+    run.ok("publish")
+    assert "No ORM" in (shop / "api/AGENTS.md").read_text()
+    assert "No ORM" not in (shop / "AGENTS.md").read_text()
+    assert "**No casts**\n\n  Applies to: `*.ts`" in (shop / "AGENTS.md").read_text()
+    run.ok("archive", id_)
+    run.ok("publish")
+    assert not (shop / "api/AGENTS.md").exists()
+    assert "Lint first" in (shop / "web/AGENTS.md").read_text()
+
+
+def test_what_was_imported_is_not_published_back(store, run, home, monkeypatch):
+    files = {
+        "AGENTS.md": "Be brief.\n\n## Tests\n\nRun make.\n",
+        "CLAUDE.local.md": "Call me Ada.",
+        "api/AGENTS.md": "# Queries\n\nNo ORM.\n",
+        ".cursor/rules/types.mdc": "---\nglobs: *.ts\n---\nAvoid casts.\n",
+        ".cursor/skills/cut/SKILL.md": "---\nname: cut\ndescription: Due\n---\nRun ./cut.sh\n",
+    }
+    monkeypatch.chdir(make_repository(home / "kiosk"))
+    write_files(home / "kiosk", files)
+    run.ok("approve", run.json("import", ".")["proposal"], "--i-approve")
+    result = run("publish")
+    assert files.items() <= files_in(home / "kiosk").items()
+    assert result.out.startswith("Up to date")
+    assert "codex scopes rules only by folder, so it lacks 1 rule" in result.err
+    report = run.json("import", ".")
+    assert (report["commit"], report["proposal"]) == (None, None)
+
+
+def test_it_says_when_a_client_would_not_read_the_result(shop, run):
+    write_files(shop, {"AGENTS.md": "word " * 7000, "CLAUDE.md": "", "GEMINI.md": "@AGENTS.md"})
+    notes = run("publish").err
+    assert "claude-code reads only CLAUDE.md" in notes
+    assert "codex reads only the first 32 KiB of AGENTS.md" in notes
+    assert "gemini" not in notes
+    assert "claude-code" not in run("publish", "--client", "claude").err
+    assert "Lint first" in (shop / "CLAUDE.md").read_text()
+    assert "did you mean cursor?" in run("publish", "--client", "cursr").err

@@ -10,12 +10,14 @@ from memkit.cli.options import Command
 from memkit.model.errors import Outdated
 from memkit.model.text import counted, one_line
 from memkit.upkeep.file_edits import FileEdit
-from memkit.upkeep.publish import plan_publication, publish
 
 
 @click.command("publish", cls=Command)
 @click.option("--file", metavar="PATH", help="The file for rules, if not AGENTS.md or CLAUDE.md.")
 @click.option("--skills", "skills_folder", metavar="PATH", help="The folder for skills.")
+@click.option(
+    "--client", "clients", metavar="NAME", multiple=True, help="Write for this client too."
+)
 @click.option("--with-global", is_flag=True, help="Include global rules and skills.")
 @click.option("--dry-run", is_flag=True, help="Show what would change.")
 @click.option("--check", is_flag=True, help="Change nothing, and fail if anything is out of date.")
@@ -25,11 +27,17 @@ def command(app: App, /, dry_run: bool, check: bool, **options: Any) -> None:
 
     \b
       memkit publish --dry-run
+      memkit publish --client cursor
       memkit publish --global --file ~/.claude/CLAUDE.md
 
     Rules go into one marked block of AGENTS.md or CLAUDE.md, and nothing outside it is touched.
-    Skills become SKILL.md folders. Overwriting a hand edit needs a yes.
+    Rules with paths go into each client's own folder of rules, and skills become SKILL.md folders.
+    Overwriting a hand edit needs a yes.
+
+    Clients: claude-code, codex, gemini, opencode, cursor, copilot, windsurf, cline, antigravity.
     """
+    from memkit.upkeep.publish import plan_publication, publish
+
     plan = plan_publication(app.store, **options)
     what = counted(len(plan.rules), "rule")
     what += f" and {counted(len(plan.skills), 'skill')}" if plan.skills else ""

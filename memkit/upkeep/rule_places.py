@@ -1,0 +1,184 @@
+"""Which of a project's files each published rule belongs in, so that every client gets it."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput
+from memkit.model.generated_text import BEGIN, without_block
+from memkit.model.names import did_you_mean
+from memkit.model.patterns import path_patterns
+from memkit.model.text import counted
+from memkit.read.client_files import (
+    CLAUDE,
+    CLIENTS,
+    listed_files,
+    plain_lines,
+    says,
+    source_of,
+    text_of,
+    with_includes,
+)
+from memkit.store import Store
+from memkit.upkeep.file_edits import FileEdit, distinct_files
+from memkit.upkeep.published_files import IsOurs, own_text, rule_edits, rule_files
+from memkit.upkeep.rules_block import FOLDER_OPENING, has_block, rules_edit
+
+AGENTS_MD, CLAUDE_MD, GEMINI_MD = "AGENTS.md", "CLAUDE.md", "GEMINI.md"
+# What shows that a project uses a client, beside its folder of rules.
+_SIGNS = {
+    CLAUDE: (CLAUDE_MD, ".claude"),
+    "codex": (AGENTS_MD, ".codex"),
+    "gemini": (GEMINI_MD, ".gemini"),
+    "cursor": (".cursor", ".cursorrules"),
+    "copilot": (".github/copilot-instructions.md",),
+    "windsurf": (".windsurf", ".windsurfrules"),
+}
+_WINDSURF_CHARACTERS = 12_000
+
+
+def client_named(name: str) -> str:
+    word = CLAUDE if name.strip().lower() == "claude" else name.strip().lower()
+    if word not in CLIENTS:
+        raise InvalidInput(
+            f"unknown client '{name}'{did_you_mean(word, CLIENTS)}",
+            hint=f"use one of: {', '.join(CLIENTS)}",
+        )
+    return word
+
+
+def block_edit(file: Path, rules: Iterable[Entry], *, is_nested: bool = False) -> FileEdit:
+    """The block of those rules that the file does not say already."""
+    own = _own_lines([file])
+    return rules_edit(file, [rule for rule in rules if not says(own, rule)], is_nested=is_nested)
+
+
+class RulePlaces:
+    """A project's clients and their files. `named` are the clients that a person asked for."""
+
+    def __init__(self, store: Store, root: Path, named: Sequence[str]) -> None:
+        self._store = store
+        self._root = root
+        self._named = named
+        self.clients = [name for name in CLIENTS if name in named or self._is_used(name)]
+
+    def top_files(self) -> list[Path]:
+        """Those that have the block, or a named client needs; else the first that is there."""
+        files = [self._root / name for name in (AGENTS_MD, CLAUDE_MD, GEMINI_MD)]
+        present = distinct_files(filter(os.path.lexists, files))
+        chosen = [file for file in present if has_block(file)]
+        if not chosen and not self._named:
+            return [file for file in present if file.name != GEMINI_MD][:1] or files[:1]
+        for client in sorted(self._named, key=lambda name: CLIENTS[name].follows_includes):
+            if not self._reads(client, chosen):
+                chosen.append(self._file_of(client))
+        return chosen
+
+    def edits(self, files: list[Path], rules: list[Entry], is_ours: IsOurs) -> Iterator[FileEdit]:
+        """The changes to the top files, the rule folders and the nested files."""
+        scoped = [rule for rule in rules if _is_scoped(rule)]
+        blocks = {file: [rule for rule in rules if rule not in scoped] for file in files}
+        nested: dict[Path, list[Entry]] = {file: [] for file in self._nested_blocks()}
+        has_folders = any(CLIENTS[client].rules for client in self.clients)
+        for client in self.clients or ["codex"]:
+            lacking = self._lacking(client, scoped)
+            if CLIENTS[client].rules:
+                yield from rule_edits(client, self._root, lacking, is_ours)
+                continue
+            top, unplaced = self._file_of(client), []
+            for rule in lacking:
+                if folders := self._folders_of(rule):
+                    for folder in folders:
+                        nested.setdefault(folder / top.name, []).append(rule)
+                elif top in blocks and (client in self._named or not has_folders):
+                    blocks[top].append(rule)
+                else:  # At the top it would be loaded always, by the other clients too.
+                    unplaced.append(rule)
+            self._note_unplaced(client, unplaced)
+        for file, held in (blocks | nested).items():
+            yield block_edit(file, (r for r in rules if r in held), is_nested=file in nested)
+
+    def note_unread(self, files: list[Path], edits: list[FileEdit]) -> None:
+        """Say where a client in use would not get what is published."""
+        note = self._store.note
+        files = [edit.path for edit in edits if edit.path in files and BEGIN in (edit.new or "")]
+        for client in (one for one in self.clients if files and not self._reads(one, files)):
+            name = self._file_of(client).name
+            if CLIENTS[client].follows_includes:
+                advice = f"add the line @{files[0].name} to it, or publish with --client {client}"
+                note("next_step", f"{client} reads only {name}", advice)
+            else:
+                note("next_step", f"{client} reads {name}", f"publish with --client {client}")
+        for edit in (edit for edit in edits if edit.new):
+            size, name = len(edit.new or ""), os.path.relpath(edit.path, self._root)
+            limit = CLIENTS["codex"].limit if edit.path.name == AGENTS_MD else None
+            if limit and len((edit.new or "").encode(errors="replace")) > limit:
+                note("caution", f"codex reads only the first {limit >> 10} KiB of {name}")
+            if limit and edit.path.with_name("AGENTS.override.md").exists():
+                note("caution", f"codex reads AGENTS.override.md in place of {name}")
+            if name.startswith((".windsurf", ".devin")) and size > _WINDSURF_CHARACTERS:
+                note(
+                    "caution", f"windsurf reads only {_WINDSURF_CHARACTERS:,} characters of {name}"
+                )
+
+    def _note_unplaced(self, client: str, rules: list[Entry]) -> None:
+        if rules:
+            self._store.note(
+                "skipped",
+                f"{client} scopes rules only by folder, so it lacks {counted(len(rules), 'rule')}",
+                f"to have it load them always: --client {client}",
+            )
+
+    def _is_used(self, client: str) -> bool:
+        folders = CLIENTS[client].rules
+        if any((self._root / name).is_dir() for name in folders):
+            return True
+        return any(os.path.lexists(self._root / name) for name in _SIGNS.get(client, ()))
+
+    def _file_of(self, client: str) -> Path:
+        return self._root / CLIENTS[client].instructions[0]
+
+    def _reads(self, client: str, files: Iterable[Path]) -> bool:
+        own = [self._root / name for name in CLIENTS[client].instructions]
+        loaded = {os.path.realpath(one) for file in own for one in _loaded_with(file)}
+        return not loaded.isdisjoint(map(os.path.realpath, files))
+
+    def _lacking(self, client: str, rules: list[Entry]) -> list[Entry]:
+        """The rules that the client does not get from the project's own files."""
+        top = self._file_of(client)
+        folders = {folder for rule in rules for folder in self._folders_of(rule)}
+        own = _own_lines([top, *(folder / top.name for folder in folders)])
+        own |= plain_lines("\n".join(map(own_text, rule_files(client, self._root))))
+        return [r for r in rules if not says(own, r) and not self._has_nested(client, r)]
+
+    def _has_nested(self, client: str, rule: Entry) -> bool:
+        """Whether it is in a folder of this client's rules, further down in the project."""
+        file = source_of(rule).get("record", "")
+        is_clients = any(f"/{folder}/" in file for folder in CLIENTS[client].rules)
+        return is_clients and says(plain_lines(text_of(self._root / file)), rule)
+
+    def _folders_of(self, rule: Entry) -> list[Path]:
+        """The folders that a rule is about, if its paths name nothing but whole folders."""
+        names = [re.sub(r"/\*\*(/\*)?$", "", one).strip("/") for one in path_patterns(rule)]
+        folders = [self._root / name.replace("\\", "") for name in names]
+        return folders if all(map(os.path.isdir, folders)) else []
+
+    def _nested_blocks(self) -> list[Path]:
+        ends = (f"/{AGENTS_MD}", f"/{GEMINI_MD}")
+        files = (self._root / name for name in listed_files(self._root) if name.endswith(ends))
+        return distinct_files(file for file in files if FOLDER_OPENING in text_of(file))
+
+
+def _is_scoped(rule: Entry) -> bool:
+    return any(not pattern.startswith("!") for pattern in path_patterns(rule))
+
+
+def _loaded_with(file: Path) -> list[Path]:
+    return with_includes(file) if file.name in (CLAUDE_MD, GEMINI_MD) else [file]
+
+
+def _own_lines(files: Iterable[Path]) -> set[str]:
+    texts = (without_block(text_of(one)) for file in files for one in _loaded_with(file))
+    return plain_lines("\n".join(texts))
