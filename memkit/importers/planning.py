@@ -1,6 +1,7 @@
 """Deciding what each record does to the store, before any of it is written."""
 
 import json
+import re
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,7 @@ from memkit.model.layout import forgotten_path
 from memkit.model.ledger import TOKENS, Row, parse_ledger, row_key
 from memkit.model.names import INSTRUCTIONS, RECORD_KINDS
 from memkit.model.policy import Revision, why_entry_gated
+from memkit.model.yaml.write import write_yaml
 from memkit.read.open_proposals import pending_proposals
 from memkit.write.gate import reason_for_review, rejection_of
 from memkit.write.signature import NO_KEY, lacks_key
@@ -24,6 +26,7 @@ from memkit.write.transaction import Draft, Transaction
 DECISION = "only a person's direct import can record a decision"
 FORGOTTEN = "it was forgotten in memkit"
 EDITED = "memkit's copy was edited, and is kept; --overwrite takes the source's"
+OUTDATED = "memkit had this version, and has a later one; --overwrite goes back to it"
 _UNDATED: dict[str, Any] = {"created": None, "updated": None}
 
 
@@ -78,6 +81,8 @@ class ImportPlan:
             return outcome._replace(reason=EDITED)
         if changes == ({}, old.body):
             return outcome._replace(result="unchanged", notes=())
+        if not self.overwrite and self._is_outdated(old, fields["source"]):
+            return outcome._replace(reason=OUTDATED)
         new = self._draft.update(old, changes[0], body=changes[1], dated=False)
         return self.route(old, new, outcome)
 
@@ -122,6 +127,20 @@ class ImportPlan:
         from memkit.work.ledger import committed_rows
 
         return {row_key(row): row for row in committed_rows(self._probe.store, self.snapshot, "")}
+
+    def _is_outdated(self, old: Entry, source: dict[str, str]) -> bool:
+        """Whether the source is as an earlier import found it, before a later one replaced that."""
+        return old.source != source and "-" + write_yaml({"source": source}) in self._replaced
+
+    @cached_property
+    def _replaced(self) -> set[str]:
+        """The `source` lines that imports have replaced, as a patch shows them."""
+        patches = self.snapshot.repository.git.text(
+            *("log", "--patch", "--unified=0", "--format=", "--diff-filter=MD", "--no-renames"),
+            *("--no-ext-diff", "--no-textconv", "--diff-merges=first-parent"),
+            *("--grep=^Memkit-Op: import$", "--grep=^Memkit-Op: approve$", self.snapshot.commit),
+        )
+        return set(re.findall(r"(?m)^-source: .*\n", patches))
 
     def _defaults(self, fields: dict[str, Any]) -> dict[str, Any]:
         """No date, and for a person no author, so that every machine writes the same bytes."""

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from memkit.importers.importing import import_path
 from memkit.proposals.find import list_proposals
 from memkit.sync.run import sync_store
@@ -145,3 +147,16 @@ def test_an_import_that_was_undone_can_be_made_again(store, home, run):
     run.ok("undo", bring(store, home / "n", NOTES).commit, "--yes")
     assert entries(store) == []
     assert bring(store, home / "n").counts["imported"] == 3
+
+
+@pytest.mark.parametrize("name", ["a.md", "CLAUDE.md"])
+def test_an_outdated_copy_does_not_put_older_text_back(store, run, home, name):
+    def take(text, **options):
+        report = import_path(store, source(home / "n", {name: f"# A\n\n{text}"}) / name, **options)
+        if report.proposal:
+            run.ok("approve", report.proposal, "--i-approve")
+        return store.get("A").body.removeprefix("# A\n\n")
+
+    texts = ["One", "Two", "Three", "One", "Two", "Four"]
+    assert [take(text) for text in texts] == ["One", "Two", "Three", "Three", "Three", "Four"]
+    assert take("One", overwrite=True) == "One"
