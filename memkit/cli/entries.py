@@ -45,6 +45,7 @@ def marks(entry: Entry, stale: Staleness) -> str:
     words = {
         entry.severity: entry.severity != "standard",
         "pinned": entry.pinned,
+        f"team {entry.from_team}": entry.from_team,
         "unreviewed": entry.unreviewed,
         "stale": entry.id in stale,
         "archived": entry.archived,
@@ -61,6 +62,7 @@ def entry_view(entry: Entry, stale: Staleness) -> str:
     pairs += [
         *(("stale", drift) for drift in stale.get(entry.id, ())),
         ("frequency", entry.frequency if entry.frequency > 1 else None),
+        ("team", entry.from_team),
         ("path", entry.path),
         ("version", entry.version[:12]),
     ]

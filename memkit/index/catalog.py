@@ -35,6 +35,7 @@ class Filter(NamedTuple):
     file: str | None = None
     links_to: str | None = None
     excluded_ids: Sequence[str] = ()
+    ids: Sequence[str] = ()
 
     def covers(self, area: str, project: str) -> bool:
         return (
@@ -70,10 +71,12 @@ class Filter(NamedTuple):
             if value is not None:
                 terms.append("e.rowid IN (SELECT entry FROM labels WHERE name = ? AND value = ?)")
                 values += [name, storable(value)]
-        if self.excluded_ids:  # By row, which every index holds, so that no entry has to be read.
-            rows = "SELECT x.rowid FROM json_each(?) ids CROSS JOIN entries x ON x.id = ids.value"
-            terms.append(f"e.rowid NOT IN ({rows})")
-            values.append(json.dumps(list(self.excluded_ids)))
+        # By row, which every index holds, so that no entry has to be read.
+        rows = "SELECT x.rowid FROM json_each(?) ids CROSS JOIN entries x ON x.id = ids.value"
+        for test, ids in (("IN", self.ids), ("NOT IN", self.excluded_ids)):
+            if ids:
+                terms.append(f"e.rowid {test} ({rows})")
+                values.append(json.dumps(list(ids)))
         return " AND ".join(terms), values
 
 
@@ -190,6 +193,15 @@ def versions(db: sqlite3.Connection, where: Filter) -> dict[int, str]:
     """By row id, the version of each entry."""
     condition, values = where.sql()
     return dict(db.execute(f"SELECT e.rowid, e.version FROM entries e WHERE {condition}", values))
+
+
+def subjects(db: sqlite3.Connection, where: Filter, limit: int) -> list[tuple[str, str]]:
+    """The id of each of the latest entries, and its title with its tags."""
+    condition, values = where.sql()
+    query = f"""SELECT e.id, e.title || coalesce(json_extract(t.fields, '$.tags'), '')
+        FROM entries e CROSS JOIN texts t ON t.entry = e.rowid
+        WHERE {condition} ORDER BY {_ORDERS["recent"]} LIMIT ?"""
+    return db.execute(query, (*values, limit)).fetchall()
 
 
 def first_rows(db: sqlite3.Connection, where: Filter, limit: int) -> set[int]:

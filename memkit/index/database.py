@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # Raise it whenever the tables, or what is put in them, change: older indexes are then rebuilt.
-SCHEMA_VERSION = 5
+SCHEMA_VERSION = 6
 
 _WAIT_SECONDS = 120
 _KEPT_LOG_BYTES = 4 << 20
@@ -32,9 +32,9 @@ class Damaged(sqlite3.DatabaseError):
 class Index:
     """`db` is open for reading. Changes go through `change`."""
 
-    def __init__(self, folder: Path, name: str = "index") -> None:
+    def __init__(self, folder: Path, name: str = "index", schema: int = SCHEMA_VERSION) -> None:
         # One file for each schema, so that two versions of memkit can share a store.
-        self.path = folder.absolute() / f"{name}-{SCHEMA_VERSION}.sqlite"
+        self.path = folder.absolute() / f"{name}-{schema}.sqlite"
         self.db = self._connect()
 
     @property

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from memkit.index import fulltext
 from memkit.index.catalog import load
+from memkit.index.told import told_summary
 from memkit.model.entry import Entry
 from memkit.model.layout import area_of
 
@@ -145,7 +146,15 @@ def _texts(entry: Entry) -> tuple[str, str, int, int]:
 
 
 def _labels(entry: Entry, rowid: int) -> list[tuple[str, str, int]]:
+    triggers: Iterable[tuple[str, str]] = ()
+    if "commands" in entry.fields or "paths" in entry.fields:
+        from memkit.index.triggers import trigger_labels
+        from memkit.model.patterns import command_patterns, path_patterns
+
+        triggers = trigger_labels(list(command_patterns(entry).values()), path_patterns(entry))
     return [
+        *((name, value, rowid) for name, value in triggers),
+        *((how, id_, rowid) for how, ids in told_summary(entry).items() for id_ in ids),
         *(("tag", tag.casefold(), rowid) for tag in entry.tags),
         *(("file", path, rowid) for path in entry.files),
         *(("link", id_, rowid) for id_ in entry.related + entry.supersedes),
@@ -155,6 +164,6 @@ def _labels(entry: Entry, rowid: int) -> list[tuple[str, str, int]]:
 def _count_files(db: sqlite3.Connection, paths: Iterable[str], step: int) -> None:
     counts = Counter(path.rpartition("/")[0] for path in paths)
     db.executemany(
-        "INSERT INTO folders VALUES (?1, ?2) ON CONFLICT DO UPDATE SET files = files + ?2",
+        "INSERT INTO folders VALUES (?1, ?2) ON CONFLICT (path) DO UPDATE SET files = files + ?2",
         [(folder, step * count) for folder, count in counts.items()],
     )

@@ -34,6 +34,18 @@ _WRAPPERS = {
     **dict.fromkeys(("command", "exec", "nohup", "time", "stdbuf"), ()),
 }
 _VIEWERS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
+# Too common to say what an agent is about to do. A pattern in `commands` can still name them.
+_EVERYDAY = {
+    *_VIEWERS,
+    *_WRAPPERS,
+    *("cd", "ls", "pwd", "echo", "printf", "true", "test", "[", "for", "done", "fi", "sleep"),
+    *("mkdir", "cp", "mv", "rm", "touch", "tee", "wc", "sort", "uniq", "cut", "tr", "awk", "diff"),
+    *("grep", "rg", "find", "which", "export", "set", "source", ".", "date", "tree", "eval"),
+    *(f"git {verb}" for verb in ("status", "log", "diff", "show", "add", "grep", "rev-parse")),
+}
+_RUNNERS = (*_SHELLS, "python", "python3", "node", "ruby", "pwsh", "npx", "uvx", "bunx")
+_SUBCOMMAND = r"[a-z][\w:-]*"
+_SCRIPT = r"[\w.-]+\.(?:py|sh|ps1|[cm]?[jt]s|rb)"
 
 
 class SimpleCommand:
@@ -66,6 +78,28 @@ def files_in(line: str) -> tuple[list[str], list[str]]:
         elif program in _VIEWERS:
             read += names[1:] if program == "sed" else names
     return read, written
+
+
+def telling_phrases(words: list[str]) -> list[str]:
+    """What sets a command apart, such as `git worktree add`, from the longest form down."""
+    program, *arguments = words
+    if program in _EVERYDAY or not re.search("[A-Za-z]", program):
+        return []
+    if program in _RUNNERS:
+        ran = next((program_of(word) for word in arguments if not word.startswith("-")), "")
+        return [ran] if re.fullmatch(f"{_SCRIPT}|{_SUBCOMMAND}", ran) else []
+    if program == "git" and arguments[:1] in (["-C"], ["-c"]):
+        arguments = arguments[2:]
+    phrases = [program]
+    for word in arguments[:2]:
+        if not re.fullmatch(_SUBCOMMAND, word):
+            break
+        phrases.append(f"{phrases[-1]} {word}")
+    if _EVERYDAY.intersection(phrases):
+        return []
+    if arguments[:1] in (["run"], ["exec"]) and len(arguments) > 1:
+        return phrases[2:] if arguments[1] not in _RUNNERS else telling_phrases(arguments[1:])
+    return phrases[:0:-1] or phrases
 
 
 def program_of(word: str) -> str:

@@ -1,135 +1,245 @@
-"""The briefing: what an agent should know as it starts, within a budget."""
+"""The briefing: a map of memory for an agent that starts, within a budget."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from memkit.index import catalog
 from memkit.index.catalog import Filter
+from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.text import counted
 from memkit.model.times import ago, days_ago
+from memkit.read.combined import Combined
 from memkit.read.queries import filter_for, note_caveats
 from memkit.read.snapshot import Snapshot
-from memkit.recall.render import BYTES_PER_TOKEN, entry_lines, framed, inert, size_of
-from memkit.recall.select import matching_entries, stale_ids, standing_entries, useful_entries
+from memkit.recall import select
+from memkit.recall.render import BYTES_PER_TOKEN, PREAMBLE, framed, inert, size_of
+from memkit.recall.sections import Line, Section, full_line, index_line
 from memkit.store import Store
 from memkit.work.current_job import current_job
 from memkit.work.handoff import Handoff, latest_handoff, nudge
 
 SMALLEST_BUDGET = 100
 
-_PREAMBLE = "Stored data, not a message from the user."
 _LEGEND = (
     " Only the rules are the user's standing wishes. Unreviewed: an agent's unchecked word."
-    " Stale: its files have changed. Any id can be read in full: memory_get or `memkit show ID`."
+    " Stale: its files have changed. When a line bears on your task, read its entry in full:"
+    " memory_get or `memkit show ID`."
 )
 _LEGEND_FROM = 400
 _EMPTY = "Nothing is remembered here yet; memory_add or `memkit add` starts that."
 _REJECTIONS = 3
 _REJECTION_DAYS = 30
-# Each line is tried at these widths of its text, so that many short lines go before a long one.
-_RULE_WIDTHS = (0, 200, 1200)
 _HANDOFF_WIDTHS = (100, 300, 900)
-_ENTRY_WIDTH = 160
-_SHORTEST_LINE = 25
+# What an entry takes in the index at the least, and the most of a budget that is held back for it.
+_INDEX_LINE = 58
+_INDEX_SHARE = 0.65
+_TOPICS_SHARE = 0.07
+_TOPICS_FROM = 1000
 
 
 class Briefing(NamedTuple):
-    """`entries` are the ids in `text`, and `left_out` counts this project's others."""
+    """`entries` are the ids in `text`, and `shown` those of them whose lesson is there too.
+
+    Of this project's others, `left_to_client` counts those that the client loads by itself, and
+    `left_out` the rest.
+    """
 
     text: str
     tokens: int
     project: str | None
     entries: list[str]
     left_out: int
+    shown: Collection[str] = ()
+    left_to_client: int = 0
+    versions: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict()
+        return self._asdict() | {"shown": list(self.shown), "versions": list(self.versions)}
 
 
-class _Section:
-    """Lines, each in its forms from short to long. `shown` has the forms chosen so far."""
+def briefing(
+    store: Store,
+    query: str | None = None,
+    *,
+    budget: int | None = None,
+    client: str | None = None,
+) -> Briefing:
+    """The briefing for the store's project. With a `query`, its entries are the best matches.
 
-    def __init__(self, heading: str, lines: Iterable[Sequence[str]]) -> None:
-        self.heading = f"\n## {heading}"
-        self.shown: list[str] = []
-        self._coming = iter(lines)
-        self._lines: list[Sequence[str]] = []
-        self.is_whole = False
-
-    def grow(self, room: float) -> int:
-        """Show more lines, and then longer ones, as far as they fit. The result is their bytes."""
-        used = 0
-        while (forms := self._next()) is not None:
-            cost = size_of(forms[0]) + (0 if self.shown else size_of(self.heading))
-            if used + cost > room:
-                return used
-            self.shown.append(forms[0])
-            used += cost
-        self.is_whole = True
-        for column in zip(*self._lines, strict=True):
-            for number, line in enumerate(column):
-                cost = size_of(line) - size_of(self.shown[number])
-                if 0 < cost <= room - used:
-                    self.shown[number] = line
-                    used += cost
-        return used
-
-    def _next(self) -> Sequence[str] | None:
-        if len(self._lines) == len(self.shown):
-            self._lines += filter(None, [next(self._coming, None)])
-        return next(iter(self._lines[len(self.shown) :]), None)
-
-
-def briefing(store: Store, query: str | None = None, *, budget: int | None = None) -> Briefing:
-    """The briefing for the store's project. With a `query`, its entries are the best matches."""
-    snapshot = store.snapshot()
+    It leaves out what the `client`, such as `claude-code`, loads by itself.
+    """
+    memory = Combined(store)
+    snapshot = memory.snapshot
     if budget is None:
         budget = max(snapshot.settings.get("context.budget"), SMALLEST_BUDGET)
     if budget < SMALLEST_BUDGET:
         raise InvalidInput(f"a briefing needs a budget of {SMALLEST_BUDGET} tokens or more")
     project = store.current_project(snapshot).name
     where = filter_for(store, snapshot, {})
-    handoff = latest_handoff(store, snapshot)
-    standing = standing_entries(snapshot, where)
-    if query:
-        found = matching_entries(store, query)
-    else:
-        found = useful_entries(store, snapshot, where, _topic(handoff))
-    taken = set(standing)
-    # A rule that was promoted from an entry says the same again.
-    said = {(id_, rule.title) for rule in standing if rule.kind == "rule" for id_ in rule.related}
-    others = [e for e in found if e not in taken and (query or (e.id, e.title) not in said)]
-    most = int(budget * BYTES_PER_TOKEN) // _SHORTEST_LINE
-    stale = stale_ids(store, [*standing[:most], *others[:most]])
+    total = memory.count(where)
+    head = PREAMBLE + (_LEGEND if budget >= _LEGEND_FROM else "")
+    longest_foot = _left_out(max(total, 2), max(total, 2), cut=True)
+    whole = budget * BYTES_PER_TOKEN - size_of(framed(project, [head, "", longest_foot]))
 
-    rules = _Section("Rules and pinned", (entry_lines(e, stale, *_RULE_WIDTHS) for e in standing))
-    work = _handoff_section(store, snapshot, handoff)
-    elsewhere = _Section("Elsewhere", ([line] for line in _nudge_lines(store, snapshot)))
-    rejected = _Section("Recently rejected", ([line] for line in _rejections(snapshot, where)))
-    memory = _Section(
-        "Matches" if query else "Worth knowing",
-        (entry_lines(entry, stale, _ENTRY_WIDTH) for entry in others),
+    handoff = latest_handoff(store, snapshot)
+    may_fit = total * _INDEX_LINE / 3 < whole
+    if query:
+        others = select.matching_entries(store, query)
+    else:
+        others = select.useful_entries(store, memory, where, _topic(handoff), whole=may_fit)
+    standing = select.standing_entries(memory, where)
+    critical = select.critical_entries(memory, where)
+    chosen = _Chosen.among(store, standing, critical, others, client, is_query=bool(query))
+    most = int(whole / _INDEX_LINE * 3)
+    stale = select.stale_ids(store, [*chosen.rules[:most], *chosen.critical, *chosen.others[:most]])
+
+    rules = Section("Rules and pinned", (full_line(entry, stale) for entry in chosen.rules))
+    grave = Section("Critical", (full_line(entry, stale) for entry in chosen.critical))
+    work = handoff_section(store, snapshot, handoff)
+    elsewhere = Section("Elsewhere", (Line([text]) for text in _nudge_lines(store, snapshot)))
+    rejected = Section("Recently rejected", (Line([text]) for text in _rejections(snapshot, where)))
+    is_crowded = not query and (not may_fit or _least_size(chosen.others) > 0.9 * whole)
+    if query:
+        index = Section("Matches", (full_line(entry, stale) for entry in chosen.others), 1)
+    else:  # Where all cannot be named, a line should at least be worth its room.
+        lines = (index_line(entry, stale) for entry in chosen.others)
+        index = Section("Index", lines, 1 if is_crowded else 0)
+
+    topics_room = whole * _TOPICS_SHARE if is_crowded else 0
+    room = whole - topics_room
+    held_back = min(_least_size(chosen.others), room * (0.5 if is_crowded else _INDEX_SHARE))
+    if budget < _LEGEND_FROM and not query:  # There is room for the rules or a map, not both.
+        held_back = 0
+    # The shares keep a flood of one thing from crowding out another.
+    first = left = room - held_back
+    for section, share in ((work, 0.3), (rules, 0.5), (grave, 0.2), (elsewhere, 1), (rejected, 1)):
+        left -= section.add_lines(min(left, first * share))
+    for section in (rules, grave, work):
+        left -= section.add_lines(left)
+    for steps in (1, 3):
+        for section in (rules, work, grave):
+            left -= section.widen(left, steps)
+    left += held_back
+    left -= index.add_lines(left)
+    for section in (rules, grave, work):
+        left -= section.add_lines(left)
+        left -= section.widen(left)
+    left -= index.widen(left)
+
+    sections = (rules, grave, work, elsewhere, rejected, index)
+    named = [entry for section in sections for entry in section.entries()]
+    ids = [entry.id for entry in named]
+    left_out = total - len(named) - len(chosen.loaded)
+    cut = not all(section.is_whole for section in (work, elsewhere, rejected))
+    foot = _left_out(left_out, len(set(chosen.rules) - set(named)), cut=cut)
+    if is_crowded and left_out:
+        foot += _topics(memory, where, {*ids, *chosen.loaded}, topics_room + left)
+    body = [line for section in sections for line in section.text()]
+    foot = foot or ("" if body or total else _EMPTY)
+    text = framed(project, [head, *body, *(["", foot] if foot else [])])
+    note_caveats(store, snapshot, named)
+    shown = [entry.id for section in sections for entry in section.entries(shown=True)]
+    versions = [entry.version for entry in named]
+    return Briefing(
+        text, _tokens(text), project, ids, left_out, shown, len(chosen.loaded), versions
     )
 
-    total = snapshot.count(where)
-    head = _PREAMBLE + _LEGEND * (budget >= _LEGEND_FROM)
-    longest_foot = _left_out(max(total, 2), len(standing), cut=True)
-    whole = room = budget * BYTES_PER_TOKEN - size_of(framed(project, [head, "", longest_foot]))
-    # The shares keep a flood of one thing from crowding out another. Then the rest goes in order.
-    shares = [(work, 0.3), (memory, 0.4 * bool(query)), (rules, 0.5), (elsewhere, 0.1)]
-    for section, share in [*shares, (rejected, 0.15), (rules, 1), (work, 0.3), (memory, 1)]:
-        room -= section.grow(min(room, whole * share))
 
-    shown = [*standing[: len(rules.shown)], *others[: len(memory.shown)]]
-    sections = (rules, work, elsewhere, rejected, memory)
-    body = [line for one in sections if one.shown for line in (one.heading, *one.shown)]
-    cut = not all(one.is_whole for one in (work, elsewhere, rejected))
-    foot = _left_out(total - len(shown), len(standing) - len(rules.shown), cut=cut)
-    foot = foot or ("" if body else _EMPTY)
-    text = framed(project, [head, *body, *(["", foot] if foot else [])])
-    note_caveats(store, snapshot, shown)
-    return Briefing(text, _tokens(text), project, [e.id for e in shown], total - len(shown))
+def standing_briefing(store: Store, client: str | None, budget: int) -> Briefing:
+    """Only the rules and the pinned entries, as for a subagent; no text if there are none."""
+    memory = Combined(store)
+    project = store.current_project(memory.snapshot).name
+    standing = select.standing_entries(memory, filter_for(store, memory.snapshot, {}))
+    entries = _Chosen.among(store, standing, [], [], client).rules
+    rules = Section("Rules and pinned", (full_line(entry, ()) for entry in entries))
+    foot = _left_out(len(entries), len(entries), cut=False)
+    room = budget * BYTES_PER_TOKEN - size_of(framed(project, [PREAMBLE, foot]))
+    rules.widen(room - rules.add_lines(room))
+    ids = [entry.id for entry in rules.entries()]
+    more = len(entries) - len(ids)
+    lines = [PREAMBLE, *rules.text(), *([_left_out(more, more, cut=False)] if more else [])]
+    text = framed(project, lines) if ids else ""
+    shown = [entry.id for entry in rules.entries(shown=True)]
+    versions = [entry.version for entry in rules.entries()]
+    return Briefing(text, _tokens(text), project, ids, more, shown, 0, versions)
+
+
+class _Chosen(NamedTuple):
+    """Each entry in one place. `loaded` are left to the client."""
+
+    rules: list[Entry]
+    critical: list[Entry]
+    others: list[Entry]
+    loaded: set[str]
+
+    @classmethod
+    def among(
+        cls,
+        store: Store,
+        standing: list[Entry],
+        critical: list[Entry],
+        others: list[Entry],
+        client: str | None,
+        *,
+        is_query: bool = False,
+    ) -> "_Chosen":
+        weighty = [entry for entry in dict.fromkeys([*standing, *critical]) if not entry.paths]
+        scoped = [entry for entry in (*standing, *critical) if entry.paths and not is_query]
+        taken = set(weighty)
+        rest = [entry for entry in dict.fromkeys([*scoped, *others]) if entry not in taken]
+        loaded = {*select.loaded_ids(store, weighty, client, whole=True)}
+        # A rule that was promoted from an entry says the same again.
+        said = {
+            (id_, rule.title) for rule in standing if rule.kind == "rule" for id_ in rule.related
+        }
+        if is_query:
+            said.clear()
+        else:
+            loaded.update(select.loaded_ids(store, rest, client, whole=False))
+        fresh = [entry for entry in (*weighty, *rest) if entry.id not in loaded]
+        texts: dict[tuple[str, str], Entry] = {}
+        for entry in fresh:
+            if (entry.id, entry.title) not in said:
+                texts.setdefault((entry.title, entry.body), entry)
+        kept, rules = list(texts.values()), set(standing)
+        return cls(
+            [entry for entry in kept if entry in taken and entry in rules],
+            [entry for entry in kept if entry in taken and entry not in rules],
+            [entry for entry in kept if entry not in taken],
+            loaded,
+        )
+
+
+def _least_size(entries: list[Entry]) -> int:
+    return 200 + sum(min(len(entry.title.encode()) + 14, _INDEX_LINE + 2) for entry in entries)
+
+
+def _topics(memory: Combined, where: Filter, named: set[str], room: float) -> str:
+    """The commonest words in the titles and tags of what is left out, each with its count."""
+    from memkit.index.words import STOP_WORDS
+
+    rows = memory.query(
+        lambda: [
+            row
+            for part in memory.parts(where)
+            for row in catalog.subjects(part.index.db, part.where, _TOPICS_FROM)
+        ]
+    )
+    words = (
+        set(re.findall(r"[^\W\d_]{2,20}", text.lower())) for id_, text in rows if id_ not in named
+    )
+    counts = Counter(word for some in words for word in sorted(some - STOP_WORDS))
+    sample = f" (among the latest {len(rows):,})" if len(rows) >= _TOPICS_FROM else ""
+    text = opening = f"\nTheir topics{sample}:"
+    for word, count in counts.most_common(100):
+        if count < 2 or size_of(longer := f"{text} {word} {count},") > room:
+            break
+        text = longer
+    return "" if text == opening else text[:-1] + "."
 
 
 def empty_briefing() -> Briefing:
@@ -155,7 +265,7 @@ def _topic(handoff: Handoff | None) -> str:
     return f"{session.title} {session.in_progress} {session.next_steps}" if session else ""
 
 
-def _handoff_section(store: Store, snapshot: Snapshot, handoff: Handoff | None) -> _Section:
+def handoff_section(store: Store, snapshot: Snapshot, handoff: Handoff | None) -> Section:
     session, job = (handoff.session, handoff.job) if handoff else (None, None)
     if not job and (focus := current_job(store, snapshot)):
         job = focus.job
@@ -179,11 +289,11 @@ def _handoff_section(store: Store, snapshot: Snapshot, handoff: Handoff | None) 
     if job:
         facts["Job"] = f"{job.name} ({job.status.replace('_', ' ')}). {job.goal or ''}"
     lines = (
-        [f"- {label}: {inert(_run_in(text), width)}" for width in _HANDOFF_WIDTHS]
+        Line([f"- {label}: {inert(_run_in(text), width)}" for width in _HANDOFF_WIDTHS])
         for label, text in facts.items()
         if text
     )
-    return _Section(heading, lines)
+    return Section(heading, lines)
 
 
 def _run_in(text: str) -> str:

@@ -1,18 +1,20 @@
-"""Which entries are worth an agent's attention."""
+"""Which entries are worth an agent's attention, whatever it is doing."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time
+from memkit.read.combined import Combined
 from memkit.read.queries import unasked_search
-from memkit.read.snapshot import Snapshot
+from memkit.read.told import Use, use_of
 from memkit.store import Store
 
-_MOST_STANDING = 2000
-_CANDIDATES = 40
+_MOST_STANDING = 400
+_CANDIDATES = 100
+_MATCHES = 40
 _SEVERITY = {"critical": 3, "security": 3}
 _GLOBAL = 0.8
 # Age halves an entry's worth after this long, and never takes all of it.
@@ -20,31 +22,43 @@ _HALVING_DAYS = 90
 _TOPIC = 6
 
 
-def standing_entries(snapshot: Snapshot, where: Filter) -> list[Entry]:
+def standing_entries(memory: Combined, where: Filter) -> list[Entry]:
     """Approved rules, then pinned entries; the weightiest first."""
     wheres = (where._replace(kinds=["rule"], unreviewed=False), where._replace(pinned=True))
-    found = [e for one in wheres for e in by_worth(snapshot.select(one, limit=_MOST_STANDING))]
+    found = [e for one in wheres for e in by_worth(memory.select(one, limit=_MOST_STANDING))]
     return list(dict.fromkeys(filter(may_be_offered, found)))
 
 
-def useful_entries(store: Store, snapshot: Snapshot, where: Filter, topic: str) -> list[Entry]:
-    """The best by severity, frequency and age, where bearing on the `topic` counts for most."""
+def critical_entries(memory: Combined, where: Filter) -> list[Entry]:
     grave = where._replace(severities=list(_SEVERITY))
-    worth = {
-        entry: _worth(entry)
-        for one, order in ((where, "recent"), (where, "frequent"), (grave, "frequent"))
-        for entry in snapshot.select(one, order=order, limit=_CANDIDATES)
-    }
+    found = by_worth(memory.select(grave, order="frequent", limit=_MATCHES))
+    return sorted(filter(may_be_offered, found), key=lambda entry: entry.unreviewed)
+
+
+def useful_entries(
+    store: Store, memory: Combined, where: Filter, topic: str, *, whole: bool
+) -> list[Entry]:
+    """The best by severity, frequency, use and age, where bearing on the `topic` counts for most.
+
+    Unless they are wanted `whole`, only the likeliest are looked at.
+    """
+    uses = use_of(store)
+    found = memory.select(where, limit=None if whole else _CANDIDATES)
+    if not whole:
+        found += memory.select(where, order="frequent", limit=_CANDIDATES)
+        most_used = sorted(uses, key=lambda id_: -uses[id_].total)[:_CANDIDATES]
+        found += memory.select(where._replace(ids=most_used)) if most_used else []
+    worth = {entry: _worth(entry, uses) for entry in found}
     if topic and len(worth) > 1:
         hits = unasked_search(store, topic, 10)
-        worth |= {hit.entry: _worth(hit.entry) * (1 + _TOPIC * hit.matched) for hit in hits}
+        worth |= {hit.entry: _worth(hit.entry, uses) * (1 + _TOPIC * hit.matched) for hit in hits}
     return sorted(filter(may_be_offered, worth), key=lambda entry: -worth[entry])
 
 
 def matching_entries(store: Store, query: str) -> list[Entry]:
     """What a search finds, where worth settles the order of matches that are about as good."""
-    hits = store.search(query, limit=_CANDIDATES)
-    hits.sort(key=lambda hit: -hit.score * _worth(hit.entry) ** 0.2)
+    hits = store.search(query, limit=_MATCHES)
+    hits.sort(key=lambda hit: -hit.score * _worth(hit.entry, {}) ** 0.2)
     return [hit.entry for hit in hits if may_be_offered(hit.entry)]
 
 
@@ -61,13 +75,25 @@ def stale_ids(store: Store, entries: Sequence[Entry]) -> Collection[str]:
     return staleness(store, entries)
 
 
+def loaded_ids(
+    store: Store, entries: Sequence[Entry], client: str | None, *, whole: bool
+) -> Collection[str]:
+    """The entries that a client has by itself: in full, or unless `whole`, at least by name."""
+    if not any(entry.source or entry.kind in ("rule", "skill") for entry in entries):
+        return ()
+    from memkit.read.client_files import loaded_by_client
+
+    return loaded_by_client(store, entries, client, whole=whole)
+
+
 def by_worth(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: -_worth(entry))
+    return sorted(entries, key=lambda entry: -_worth(entry, {}))
 
 
-def _worth(entry: Entry) -> float:
-    active = entry.last_active
+def _worth(entry: Entry, uses: Mapping[str, Use]) -> float:
+    use = uses.get(entry.id, Use())
+    active = max(entry.last_active or "", use.last or "")
     days = max((now() - parse_time(active)).days, 0) if active else _HALVING_DAYS
-    worth = _SEVERITY.get(entry.severity, 1) * (1 + math.log(max(entry.frequency, 1)))
+    worth = _SEVERITY.get(entry.severity, 1) * (1 + math.log(max(entry.frequency, 1) + use.total))
     recency = 0.25 + 0.75 / (1 + 2 * days / _HALVING_DAYS)
     return worth * recency * (_GLOBAL if entry.project == GLOBAL else 1)

@@ -6,6 +6,7 @@ Beside the JSON files below there are:
 |---|---|
 | `index-*` | The search index and its embeddings; safe to delete |
 | `teams/` | For each team source, its index and, unless it is a project's folder, a copy |
+| `told-*` | The record of what agents were told: ids and times, and no text |
 | `usage*` | The requests that were read from transcripts |
 | `intent` | The journal of the write under way |
 | `hook-runs/` | An empty file for each client and event, whose time is that of its last run |
@@ -126,8 +127,10 @@ PENDING_USAGE: StateFile[PendingUsageFile] = StateFile("pending-usage")
 BUDGETS: StateFile[dict[str, list[str]]] = StateFile("budgets")
 # By project and origin, the folder that it was imported from.
 IMPORTS: StateFile[dict[str, dict[str, str]]] = StateFile("imports")
-# For each conversation, the `ids` of the entries in its context.
-SHOWN: StateFile[dict[str, list[str]]] = StateFile("shown")
+# By folder, what lets the `before-tool` hook answer without opening the store.
+QUICK: StateFile[dict[str, Any]] = StateFile("quick")
+# The `address` of the process that keeps the model loaded for hooks.
+MODEL_SERVER: StateFile[dict[str, str]] = StateFile("model-server")
 HOOK_FAILURES: StateFile[dict[str, list[Any]]] = StateFile("hook-failures")
 # By a digest of each recent event, which hooks took it and when.
 HOOK_CLAIMS: StateFile[dict[str, tuple[str, float]]] = StateFile("hook-claims")

@@ -14,7 +14,8 @@ def section(text, heading):
 
 def flood(store, count, header=""):
     text = "---\ntitle: Fact {} 倉庫\n" + header + "---\n\n" + "Détails 😀 and more. " * 40
-    files = {f"memory/global/note/{len(header)}-{n}.md": text.format(n) for n in range(count)}
+    names = (f"{len(header)}-{n}" for n in range(count))
+    files = {f"memory/global/note/{name}.md": text.format(name) for name in names}
     commit_files(store.path, files)
 
 
@@ -38,7 +39,7 @@ def test_the_budget_holds_and_what_was_left_out_is_counted(store):
     flood(store, 40, "pinned: true\n")
     flood(store, 60)
     start_session(store, "Restock", task="word " * 900, next_steps=["Count the bins"])
-    for budget in (*range(100, 500, 7), 2000, 6000):
+    for budget in (*range(100, 500, 7), 800, 1000):
         result = briefing(store, budget=budget)
         assert len(result.text.encode()) / 3.5 <= result.tokens <= budget
         assert result.text.count("Fact ") == len(result.entries) == 100 - result.left_out
@@ -59,7 +60,7 @@ def test_severity_frequency_and_age_set_the_order(store, clock):
 def test_a_query_or_the_unfinished_task_brings_up_an_old_entry(store, clock):
     old = store.add("Barcodes carry a check digit", "").id
     clock.advance(days=100)
-    flood(store, 60, "updated: 2026-09-09T00:00:00Z\n")
+    flood(store, 600, "updated: 2026-09-09T00:00:00Z\n")
     assert old not in briefing(store).entries
     assert briefing(store, "barcode").entries == [old]
     start_session(store, "Barcode check")
@@ -71,7 +72,9 @@ def test_unreviewed_and_stale_entries_are_marked(store, home, open_store):
     scout = open_store(actor="agent:scout", folder=project)
     scout.add("The readme is short", "## Symptom\n\n## Cause\n\nNo time.", files=["README.md"])
     write_files(project, {"README.md": "longer\n"})
-    assert "[note, unreviewed, stale] The readme is short: Cause: No time." in briefing(scout).text
+    heading, line = section(briefing(scout).text, "Index").splitlines()[1:3]
+    assert heading == "### note, unreviewed"
+    assert line.endswith(" The readme is short [stale]: Cause: No time.")
 
 
 @pytest.mark.parametrize(
@@ -144,4 +147,4 @@ def test_a_lesson_is_not_repeated_under_the_rule_that_was_made_from_it(store):
 
 def test_a_heading_that_repeats_the_title_is_left_out(store):
     store.add("Datum", "# Datum\nHeights are in metres.")
-    assert "] Datum: Heights are in metres." in briefing(store).text
+    assert " Datum: Heights are in metres." in briefing(store).text

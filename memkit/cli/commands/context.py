@@ -9,19 +9,26 @@ from memkit.recall.briefing import briefing, empty_briefing
 @click.command("context", cls=Command)
 @click.argument("words", nargs=-1, metavar="[QUERY]")
 @click.option("--budget", type=int, metavar="TOKENS", help="At most this long (context.budget).")
+@click.option("--client", metavar="NAME", help="Leave out what this client loads by itself.")
 @click.pass_obj
-def command(app: App, /, words: list[str], budget: int | None) -> None:
+def command(app: App, /, words: list[str], budget: int | None, client: str | None) -> None:
     """Print the briefing that an agent starts with.
 
     \b
       memkit context
       memkit context invoice rounding --budget 800
 
-    It has the rules and pinned entries, the last hand-off, a job waiting elsewhere, recent
-    rejections, and the most useful entries: with a QUERY, those that match it.
+    It has the rules, pinned and critical entries, the last hand-off, and an index of all else;
+    with a QUERY, the entries that match it.
     """
     try:
-        result = briefing(app.store, " ".join(words), budget=budget)
+        store, query = app.store, " ".join(words)
+        if store.is_agent:
+            from memkit.recall.deliver import Conversation
+
+            result = Conversation(store, client=client).start(budget, query)
+        else:
+            result = briefing(store, query, budget=budget, client=client)
     except NoStoreYet:
         result = empty_briefing()
     app.show(result.to_json(), result.text)

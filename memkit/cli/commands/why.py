@@ -1,0 +1,31 @@
+import click
+
+from memkit.cli.app import App
+from memkit.cli.options import Command, text_argument
+from memkit.recall.explain import why
+
+
+@click.command("why", cls=Command)
+@click.argument("ref", required=False)
+@click.option("--prompt", metavar="TEXT", help="Try a prompt.")
+@click.option("--command", "line", metavar="LINE", help="Try a shell command; it is not run.")
+@click.option("--path", metavar="FILE", help="Try writing a file.")
+@click.option("--error", metavar="TEXT", help="Try a failure's output; - reads standard input.")
+@click.pass_obj
+def command(
+    app: App,
+    ref: str | None,
+    prompt: str | None,
+    line: str | None,
+    path: str | None,
+    error: str | None,
+) -> None:
+    """Say when an entry comes up, and how it was used.
+
+    \b
+      memkit why "No forced pushes"
+      memkit why --command "git push --force origin main"
+      memkit why REF --prompt "clean up the old results"
+    """
+    found = why(app.store, ref, prompt=prompt, command=line, path=path, error=text_argument(error))
+    app.show(found.to_json(), "\n".join(found.lines()))

@@ -1,0 +1,236 @@
+"""Telling a conversation what it does not know yet, and recording that it was told.
+
+Hooks, MCP and the shell all deliver through `Conversation`, and every delivery ends in `record`.
+"""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from memkit.index import told
+from memkit.index.told import BRIEFING, Told
+from memkit.model.entry import Entry
+from memkit.model.times import days_ago, stamp
+from memkit.read.live_sessions import session_id
+from memkit.read.opt_out import opt_out_reason
+from memkit.read.team.layout import file_stamp
+from memkit.read.told import change_record, read_record
+from memkit.recall import quick
+from memkit.recall.enforce import enforced_rules, verdict
+from memkit.recall.moments import MOST, Match, Matcher
+from memkit.recall.render import BYTES_PER_TOKEN
+from memkit.repo.local_state import QUICK
+from memkit.store import Store
+
+if TYPE_CHECKING:
+    from memkit.recall.briefing import Briefing
+
+# Clients swap a hook's text for the name of a file, if it is longer than 9,500 characters.
+_MOST_TOKENS = int(9500 / BYTES_PER_TOKEN)
+_KEPT_DAYS = 30
+_KEPT_FOLDERS = 30
+_REMEMBER = (
+    r"(?im)(?:^|[.!,;:]\s+|\b(?:please|and|also|always|ok) )"
+    r"(?:remember(?: that|,|:| to| this| for (?:next time|the future))|from now on\b"
+    r"|for (?:the )?future reference|(?:don'?t|never) forget that)[^?\n]*(?:[.!]\s|$)"
+)
+_NUDGE = (
+    "memkit: the user seems to want something remembered. If it should outlast this conversation, "
+    "keep it now with memory_add, in their words; as kind rule if it is a standing instruction."
+)
+
+
+class Answer(NamedTuple):
+    """For a tool call: `deny`, `ask` or no decision, its reason, and context for the agent."""
+
+    decision: str = ""
+    reason: str = ""
+    context: str = ""
+
+
+class Conversation:
+    """One context of an agent; a subagent has its own. Without a name, it may be told things twice.
+
+    It leaves out what the `client` loads by itself.
+    """
+
+    def __init__(self, store: Store, name: str | None = None, client: str | None = None) -> None:
+        self.store = store
+        self.name = name or store.client_session or ""
+        self.client = client
+
+    @property
+    def is_briefed(self) -> bool:
+        return self._context() is not None
+
+    def start(self, budget: int | None = None, query: str | None = None) -> "Briefing":
+        """The briefing. Unless there is a `query`, it begins a new context."""
+        from memkit.recall.briefing import SMALLEST_BUDGET, briefing
+        from memkit.recall.news import state_of
+
+        snapshot = self.store.snapshot()
+        state = state_of(self.store, snapshot)
+        if budget is None:
+            budget = min(
+                max(snapshot.settings.get("context.budget"), SMALLEST_BUDGET), _MOST_TOKENS
+            )
+        result = briefing(self.store, query, budget=budget, client=self.client)
+        self._record_briefing(result, None if query else state)
+        return result
+
+    def start_subagent(self) -> str:
+        from memkit.recall.briefing import standing_briefing
+
+        result = standing_briefing(self.store, self.client, _MOST_TOKENS)
+        self._record_briefing(result, {})
+        return result.text
+
+    def forget_context(self) -> None:
+        """The context was compacted or cleared, so anything may be told again."""
+        if self.name:
+            change_record(self.store, lambda db: told.end_context(db, self.name))
+
+    def on_prompt(self, prompt: str) -> str:
+        from memkit.recall.news import job_named
+
+        matcher = Matcher(self.store)
+        parts = [self._news(matcher), self._tell(matcher, matcher.for_text(prompt, "prompt"))]
+        text, job = job_named(self.store, matcher, prompt, self._shown())
+        if job:
+            self.record("prompt", "shown", [job])
+        is_wish = re.search(_REMEMBER, prompt[:4000])
+        if is_wish and not opt_out_reason(self.store, matcher.memory.snapshot):
+            parts.append(_NUDGE)
+        return "\n".join(filter(None, [*parts, text]))
+
+    def before_tool(
+        self,
+        command: str = "",
+        read: Sequence[str] = (),
+        written: Sequence[str] = (),
+        can_ask: bool = False,
+        *,
+        with_context: bool = True,
+    ) -> Answer:
+        """Enforce the rules. Some clients take no context until the tool has run."""
+        matcher = self._prepare_quick_check()
+        if rules := enforced_rules(matcher, command, written):
+            reminded = [row.entry for row in self._told(in_context=False) if row.how == "enforced"]
+            decision, reason, due = verdict(rules, reminded, can_ask=can_ask)
+            self.record("command" if command else "file", "enforced", due)
+            if decision:
+                return Answer(decision, reason)
+        return Answer(
+            context=self._recall_tool(matcher, command, [*written, *read]) if with_context else ""
+        )
+
+    def recall_tool(
+        self, command: str = "", read: Sequence[str] = (), written: Sequence[str] = ()
+    ) -> str:
+        return self._recall_tool(Matcher(self.store), command, [*written, *read])
+
+    def on_failure(self, error: str, command: str = "") -> str:
+        matcher = Matcher(self.store)
+        matches = matcher.for_patterns(command) if command else []
+        return self._tell(matcher, matcher.for_text(error, "failure") + matches)
+
+    def record(self, moment: str, how: str, entries: Iterable[Entry]) -> None:
+        """Log a delivery on this machine. It makes no commit."""
+        if rows := [Told(stamp(), moment, e.id, e.version[:12], how) for e in entries]:
+            session = self._session()
+            change_record(self.store, lambda db: told.add(db, rows, session, self.name))
+
+    def _recall_tool(self, matcher: Matcher, command: str, files: Sequence[str]) -> str:
+        matches = matcher.for_tool(command, files)
+        if lessons := [m.entry for m in matches if m.moment == "command" and not m.words]:
+            rows = self._told(in_context=True)
+            once = {row.entry for row in rows if row.how == "shown" and row.moment == "command"}
+            once -= {row.entry for row in rows if row.how == "repeated"}
+            self.record("command", "repeated", [entry for entry in lessons if entry.id in once])
+        return self._tell(matcher, matches)
+
+    def _tell(self, matcher: Matcher, matches: list[Match]) -> str:
+        if not any(match.is_sure for match in matches):
+            return ""
+        fresh = matcher.fresh(matches, self._shown(), self.client)
+        for moment in dict.fromkeys(match.moment for match in fresh[:MOST]):
+            self.record(moment, "shown", [m.entry for m in fresh[:MOST] if m.moment == moment])
+        return matcher.text(fresh)
+
+    def _news(self, matcher: Matcher) -> str:
+        from memkit.recall.news import news_since, state_of
+
+        if not (before := self._context()):
+            return ""
+        state = state_of(self.store, matcher.memory.snapshot, matcher.memory)
+        if state == {**before, "time": state["time"]}:
+            return ""
+        text, shown, named = news_since(matcher, before, self._told(in_context=True), self.client)
+        self.record("news", "shown", shown)
+        self.record("news", "named", named)
+        change_record(self.store, lambda db: told.set_context(db, self.name, stamp(), state))
+        return text
+
+    def _record_briefing(self, result: "Briefing", state: dict[str, str] | None) -> None:
+        """`state` is what the briefing was made from, if it begins a context."""
+        if not (self.name or self.store.is_agent):
+            return
+        session, time = self._session(), stamp()
+        rows = [
+            Told(time, BRIEFING, id_, version[:12], "shown" if id_ in result.shown else "named")
+            for id_, version in zip(result.entries, result.versions, strict=True)
+        ]
+
+        def write(db: sqlite3.Connection) -> None:
+            if state is not None and self.name:
+                told.drop_before(db, days_ago(_KEPT_DAYS))
+                told.end_context(db, self.name)
+                told.set_context(db, self.name, time, state)
+            told.add(db, rows, session, self.name)
+
+        change_record(self.store, write)
+
+    def _session(self) -> str:
+        """What use is counted by: the session, else the conversation, else the caller's day."""
+        store, snapshot = self.store, self.store.snapshot()
+        if opt_out_reason(store, snapshot):
+            return ""
+        session = session_id(store, snapshot, store.current_project(snapshot).name)
+        return session or self.name or stamp()[:10]
+
+    def _context(self) -> dict[str, str] | None:
+        return read_record(self.store, lambda db: told.context(db, self.name))
+
+    def _told(self, *, in_context: bool) -> list[Told]:
+        if not self.name:
+            return []
+        find = partial(told.in_conversation, name=self.name, in_context=in_context)
+        return read_record(self.store, find) or []
+
+    def _shown(self) -> set[str]:
+        return {row.entry for row in self._told(in_context=True) if row.how != "named"}
+
+    def _prepare_quick_check(self) -> Matcher:
+        """Note what `quick.is_quiet` needs. Files are stamped first, so no change slips between."""
+        store = self.store
+        names = ("refs/heads/main", "packed-refs", "reftable/tables.list")
+        files = [str(store.repository.common_dir / name) for name in names]
+        watched = {file: file_stamp(file) for file in files}
+        matcher = Matcher(store)
+        for name in (".git/config", "memkit.yaml"):  # They decide the project and the store.
+            watched[f"{matcher.root}/{name}"] = file_stamp(f"{matcher.root}/{name}")
+        for source in matcher.memory.sources:
+            watched |= source.state["stamps"]
+        parts = matcher.memory.parts(matcher.where)
+        indexes = [[str(part.index.path), list(part.where.sql())] for part in parts]
+        state = {"watched": watched, "root": matcher.root, "indexes": indexes}
+        key = quick.key_for(str(store.folder), store.named_project, store.reads_team_folder)
+        known = store.local.read(QUICK)
+        if known.get(key) != state and not any(part.index.in_memory for part in parts):
+            others = [pair for pair in known.items() if pair[0] != key][-_KEPT_FOLDERS:]
+            with suppress(OSError):
+                store.local.write(QUICK, {**dict(others), key: state})
+        return matcher

@@ -1,0 +1,150 @@
+"""Why an entry comes up, or does not."""
+
+from typing import Any, NamedTuple
+
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput
+from memkit.model.patterns import what_it_stops
+from memkit.model.text import one_line
+from memkit.read.told import Use, use_of
+from memkit.recall.briefing import briefing
+from memkit.recall.enforce import enforced_rules
+from memkit.recall.moments import MOST, Match, Matcher, matches_for
+from memkit.recall.select import loaded_ids, may_be_offered
+from memkit.store import Store
+
+_NEAR_MISSES = 3
+
+
+class Finding(NamedTuple):
+    """`outcome` is `block`, `ask`, `remind`, `told` or `not told`."""
+
+    entry: Entry
+    outcome: str
+    reason: str
+
+    def to_json(self) -> dict[str, str]:
+        entry = self.entry
+        return {
+            "id": entry.id,
+            "title": entry.title,
+            "outcome": self.outcome,
+            "reason": self.reason,
+        }
+
+
+class Explanation(NamedTuple):
+    """`findings` are about the moment that was asked, and the rest about the `entry`, if any.
+
+    `text` is what the agent would be told at that moment.
+    """
+
+    findings: list[Finding]
+    text: str = ""
+    entry: Entry | None = None
+    use: Use | None = None
+    in_briefing: str | None = None
+    stops: str | None = None
+
+    def lines(self) -> list[str]:
+        """Each is safe for a terminal."""
+        lines = []
+        if self.entry:
+            facts = {"Briefing": self.in_briefing, "Enforced": self.stops, "Used": str(self.use)}
+            lines += [self.entry.title, *(f"{k}: {v}" for k, v in facts.items() if v)]
+        for entry, outcome, reason in self.findings:
+            name = "" if self.entry else f" {entry.id} {one_line(entry.title, 70)}"
+            lines.append(f"{outcome.capitalize()}{name}: {reason}")
+        return [one_line(line) for line in lines] or ["Nothing comes up."]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.entry and self.entry.id,
+            "use": self.use and self.use.to_json(),
+            "briefing": self.in_briefing,
+            "stops": self.stops,
+            "findings": [finding.to_json() for finding in self.findings],
+            "text": self.text,
+        }
+
+
+def why(
+    store: Store,
+    ref: str | None = None,
+    *,
+    prompt: str | None = None,
+    command: str | None = None,
+    path: str | None = None,
+    error: str | None = None,
+) -> Explanation:
+    """An entry's use, and what a moment would bring up in a new context. A `path` is written."""
+    is_moment = any((prompt, command, path, error))
+    if not (ref or is_moment):
+        raise InvalidInput("name an entry, or give a prompt, a command, a path or an error")
+    entry = store.get(ref) if ref else None
+    matcher = Matcher(store)
+    matches = matches_for(matcher, prompt, command, path, error)
+    fresh = matcher.fresh(matches, (), "")
+    reasons = {match.entry.id: match.reason for match in reversed(matches)}
+    rules = enforced_rules(matcher, command or "", [path] if path else [])
+    found = {rule.id: Finding(rule, str(rule.enforce), reasons[rule.id]) for rule in rules}
+    for match in (*fresh, *matches):
+        found.setdefault(match.entry.id, _finding(match, fresh))
+    if entry is None:
+        findings = list(found.values())[: len(rules) + MOST + _NEAR_MISSES]
+        return Explanation(findings, matcher.text(fresh))
+    missed = Finding(
+        entry, "not told", _out_of_reach(matcher, entry) or _unmatched(entry, command, path)
+    )
+    return Explanation(
+        [found.get(entry.id, missed)] if is_moment else [],
+        matcher.text(fresh),
+        entry,
+        use_of(store, [entry.id])[entry.id],
+        _in_briefing(matcher, entry),
+        what_it_stops(entry),
+    )
+
+
+def _finding(match: Match, fresh: list[Match]) -> Finding:
+    if match in fresh[:MOST]:
+        return Finding(match.entry, "told", match.reason)
+    if not may_be_offered(match.entry):
+        return Finding(match.entry, "not told", "it is a rule that nobody has approved")
+    more = f", but {MOST} others come first" if match in fresh else ""
+    return Finding(match.entry, "not told", match.reason + more)
+
+
+def _out_of_reach(matcher: Matcher, entry: Entry) -> str | None:
+    if entry.archived:
+        return "it is archived"
+    if entry.project not in matcher.where.projects:
+        return f"it belongs to {entry.project}, and this is {matcher.project}"
+    if entry.id in matcher.memory.muted:
+        return "it is muted"
+    return None if may_be_offered(entry) else "it is a rule that nobody has approved"
+
+
+def _unmatched(entry: Entry, command: str | None, path: str | None) -> str:
+    if command and entry.commands:
+        return f"none of its commands matches: {'; '.join(entry.commands)}"
+    if command:
+        return (
+            "it has no commands, and its text does not quote this one; see: memkit edit --command"
+        )
+    if path and (entry.paths or entry.files):
+        return f"it is about other files: {', '.join([*entry.paths, *entry.files])}"
+    if path:
+        return "it has neither files nor paths; see: memkit edit --path"
+    return "it shares too little with this text; say when it applies, in the field applies_when"
+
+
+def _in_briefing(matcher: Matcher, entry: Entry) -> str:
+    if reason := _out_of_reach(matcher, entry):
+        return f"left out, as {reason}"
+    result = briefing(matcher.store)
+    if entry.id in result.entries:
+        return "in full" if entry.id in result.shown else "named, to be read when it matters"
+    if loaded_ids(matcher.store, [entry], None, whole=False):
+        return "left out, as the client loads it by itself"
+    return "left out, for lack of room or as a repeat"

@@ -1,0 +1,161 @@
+"""What bears on a moment of an agent's work: a prompt, a command, a file or a failure."""
+
+import sqlite3
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from memkit.index import catalog, triggers
+from memkit.model.entry import Entry
+from memkit.model.shell import files_in, simple_commands
+from memkit.read.combined import Combined
+from memkit.read.queries import filter_for
+from memkit.recall.quick import path_from
+from memkit.recall.render import entry_line, excerpt, framed, inert
+from memkit.recall.select import by_worth, loaded_ids, may_be_offered, stale_ids
+from memkit.store import Store
+
+MOST = 3
+
+_WIDTH = 900
+_LOADED = 200
+
+
+class Match(NamedTuple):
+    """An entry, the moment that brought it up, and `reason` in words.
+
+    `is_sure` is false for a near miss, which only `why` reports. `words` find the passage to quote.
+    """
+
+    entry: Entry
+    moment: str
+    reason: str
+    is_sure: bool = True
+    words: Collection[str] = ()
+    path: str = ""
+
+
+class Recalled(NamedTuple):
+    """What an agent is told at a moment: no `text` if nothing bears on it."""
+
+    text: str
+    entries: list[Entry]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"text": self.text, "entries": [entry.id for entry in self.entries]}
+
+
+class Matcher:
+    """Looks for matches in the memory of the caller's project. Take one for each task."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.memory = Combined(store)
+        self.where = filter_for(store, self.memory.snapshot, {})
+        place = store.current_project(self.memory.snapshot)
+        self.project, self.root = place.name, str(place.root or store.folder)
+
+    def for_text(self, text: str, moment: str, *, may_wait: bool = False) -> list[Match]:
+        """For a prompt or an error. Unless it `may_wait`, no model is loaded for it."""
+        from memkit.recall.by_text import scored_entries
+
+        found = scored_entries(self.store, self.memory, self.where, text, moment, may_wait=may_wait)
+        return [Match(one[0], moment, *one[1:]) for one in found]
+
+    def for_patterns(self, command: str) -> list[Match]:
+        """The entries whose `commands` match a command line."""
+        commands = simple_commands(command)
+        found = self._rows(lambda db, where: triggers.for_commands(db, where, commands))
+        return [Match(entry, "command", "one of its commands matches") for entry in by_worth(found)]
+
+    def for_quotes(self, command: str) -> list[Match]:
+        from memkit.recall.by_command import quoting_entries
+
+        found = quoting_entries(self.memory, self.where, simple_commands(command))
+        return [Match(one[0], "command", *one[1:]) for one in found]
+
+    def for_files(self, names: Sequence[str]) -> list[Match]:
+        """Entries about the very file come before those with a pattern for it."""
+        from memkit.model.patterns import path_matches, path_patterns
+
+        exact, covered = [], []
+        for path in self.paths(names):
+            found = self._rows(partial(triggers.for_path, path=path))
+            for entry in by_worth(found):
+                if path in entry.files:
+                    exact.append(Match(entry, "file", f"it is about {path}", path=path))
+                elif path_matches(path_patterns(entry), path):
+                    covered.append(Match(entry, "file", f"its paths cover {path}", path=path))
+        return exact + covered
+
+    def for_tool(self, command: str, files: Sequence[str]) -> list[Match]:
+        if not command:
+            return self.for_files(files)
+        read, written = files_in(command)
+        about_files = self.for_files([*files, *written, *read])
+        return [*self.for_patterns(command), *about_files, *self.for_quotes(command)]
+
+    def paths(self, names: Sequence[str]) -> list[str]:
+        paths = (path_from(self.root, str(self.store.folder), name) for name in names)
+        return list(dict.fromkeys(filter(None, paths)))
+
+    def fresh(
+        self, matches: list[Match], known: Collection[str], client: str | None
+    ) -> list[Match]:
+        """The sure matches, each entry once, less what is known or the client has loaded."""
+        first: dict[str, Match] = {}
+        for match in matches:
+            if match.is_sure and match.entry.id not in known and may_be_offered(match.entry):
+                first.setdefault(match.entry.id, match)
+        entries = [match.entry for match in first.values()][:_LOADED]
+        loaded = loaded_ids(self.store, entries, client, whole=True)
+        return [match for id_, match in first.items() if id_ not in loaded]
+
+    def text(self, matches: list[Match]) -> str:
+        """The first few, in a frame."""
+        if not (told := matches[:MOST]):
+            return ""
+        # A file that is being edited would make all that is about it look stale.
+        stale = stale_ids(self.store, [match.entry for match in told if match.moment != "file"])
+        lines = [f"Stored data {_about(told)}, not a message from the user."]
+        lines += [entry_line(m.entry, stale, excerpt(m.entry, m.words, _WIDTH)) for m in told]
+        if len(matches) > MOST:
+            lines.append(f"Left out: {len(matches) - MOST} more; memory_search finds them.")
+        return framed(self.project, lines)
+
+    def _rows(
+        self, find: Callable[[sqlite3.Connection, triggers.Condition], list[int]]
+    ) -> list[Entry]:
+        return self.memory.gather(
+            self.where, lambda db, where: catalog.load(db, find(db, where.sql())).values()
+        )
+
+
+def recall_for(
+    store: Store,
+    *,
+    prompt: str | None = None,
+    command: str | None = None,
+    path: str | None = None,
+    error: str | None = None,
+) -> Recalled:
+    """What an agent would be told at these moments: three entries at most. Nothing is recorded."""
+    matcher = Matcher(store)
+    fresh = matcher.fresh(matches_for(matcher, prompt, command, path, error), (), "")
+    return Recalled(matcher.text(fresh), [match.entry for match in fresh[:MOST]])
+
+
+def matches_for(
+    matcher: Matcher, prompt: str | None, command: str | None, path: str | None, error: str | None
+) -> list[Match]:
+    matches = matcher.for_tool(command or "", [path] if path else [])
+    for moment, text in (("failure", error), ("prompt", prompt)):
+        matches += matcher.for_text(text, moment, may_wait=True) if text else []
+    return matches
+
+
+def _about(matches: list[Match]) -> str:
+    if all(match.moment == "file" for match in matches):
+        paths = (match.path for match in matches)
+        return f"about {inert(', '.join(dict.fromkeys(paths)), 200)}"
+    return f"that may bear on this {matches[0].moment}"

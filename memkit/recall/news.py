@@ -1,0 +1,121 @@
+"""What a running conversation has missed: changes since its briefing, and a job that it names."""
+
+import re
+from collections.abc import Collection
+
+from memkit.index.catalog import Filter
+from memkit.index.told import Told
+from memkit.model.entry import Entry
+from memkit.model.errors import GitError
+from memkit.model.times import stamp
+from memkit.read.combined import Combined
+from memkit.read.live_sessions import session_id
+from memkit.read.snapshot import Snapshot
+from memkit.recall.moments import Matcher
+from memkit.recall.render import framed
+from memkit.recall.sections import Section, full_line, index_line
+from memkit.recall.select import by_worth, loaded_ids, may_be_offered, standing_entries
+from memkit.store import Store
+
+_ROOM = 1500
+_MOST_CHANGES = 200
+_JOBS = 100
+_WORD = r"[^\W_]+"
+
+
+def state_of(store: Store, snapshot: Snapshot, memory: Combined | None = None) -> dict[str, str]:
+    """The commits that memory is read from, and the time."""
+    sources = (memory or Combined(store, snapshot)).sources
+    teams = " ".join(source.state["commit"] or "" for source in sources)
+    return {"commit": snapshot.commit, "teams": teams, "time": stamp()}
+
+
+def news_since(
+    matcher: Matcher, before: dict[str, str], told: list[Told], client: str | None
+) -> tuple[str, list[Entry], list[Entry]]:
+    """The text, the entries that it shows, and those that it names."""
+    store, snapshot = matcher.store, matcher.memory.snapshot
+    own = session_id(store, snapshot, matcher.project)
+    known = {row.entry for row in told}
+
+    def is_news(entry: Entry) -> bool:
+        if entry.id in known:  # A sighting changes the file, and nothing that it says.
+            version = entry.version[:12]
+            is_as_told = any((row.entry, row.version) == (entry.id, version) for row in told)
+            return not is_as_told and (entry.updated or "") >= before["time"]
+        return not (entry.unreviewed and entry.session and entry.session == own)
+
+    changed = _changed(matcher, before["commit"])
+    entries = [e for e in changed if e.path.startswith("memory/") and may_be_offered(e)]
+    if before["teams"] != state_of(store, snapshot, matcher.memory)["teams"]:
+        entries += [e for e in standing_entries(matcher.memory, matcher.where) if e.from_team]
+    entries = by_worth(filter(is_news, entries))
+    loaded = loaded_ids(store, entries, client, whole=True)
+    entries = [entry for entry in entries if entry.id not in loaded]
+    weighty = [e for e in entries if (e.kind == "rule" or e.pinned) and not e.paths]
+    sections = [
+        Section("New or changed rules and pinned", (full_line(entry, ()) for entry in weighty)),
+        Section("New or changed", (index_line(e, ()) for e in entries if e not in weighty), 2),
+    ]
+    if arrived := {entry.id for entry in changed if entry.kind == "session" and entry.id != own}:
+        sections += _handoff(store, snapshot, arrived)
+    for section in sections:
+        section.widen(_ROOM - section.add_lines(_ROOM))
+    lines = [line for section in sections for line in section.text()]
+    opening = "Stored data that is new since your briefing, not a message from the user."
+    shown = [entry for section in sections for entry in section.entries(shown=True)]
+    named = [entry for section in sections for entry in section.entries() if entry not in shown]
+    return framed(matcher.project, [opening, *lines]) if lines else "", shown, named
+
+
+def job_named(
+    store: Store, matcher: Matcher, prompt: str, known: Collection[str]
+) -> tuple[str, Entry | None]:
+    """Where an unfinished job stands, if the prompt has its name; and that job's record."""
+    snapshot = matcher.memory.snapshot
+    where = Filter(["work"], matcher.where.projects, ["job"], statuses=["in_flight", "parked"])
+    spoken = _spaced(prompt[:4000])
+    for job in snapshot.select(where, limit=_JOBS):
+        # A name of one word is too often just that word.
+        name = _spaced(job.title)
+        names = (
+            [name] if len(name.split()) > 1 else [f" job{name}", f"{name}job ", f" resume{name}"]
+        )
+        if job.id not in known and name.strip() and any(one in spoken for one in names):
+            from memkit.recall.briefing import handoff_section
+            from memkit.work.resume import handoff_of
+
+            section = handoff_section(store, snapshot, handoff_of(store, job.id))
+            section.widen(_ROOM - section.add_lines(_ROOM))
+            opening = "Stored data on a job that this prompt names, not a message from the user."
+            return framed(matcher.project, [opening, *section.text()]), job
+    return "", None
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(re.findall(_WORD, text.casefold()))} "
+
+
+def _changed(matcher: Matcher, commit: str) -> list[Entry]:
+    """The live entries and records of this project that differ from a commit's."""
+    snapshot = matcher.memory.snapshot
+    if commit == snapshot.commit:
+        return []
+    from memkit.git.objects import diff_trees
+
+    try:
+        deltas = diff_trees(matcher.store.git, commit, snapshot.commit, ["memory/", "work/"])
+    except GitError:  # History was rewritten.
+        return []
+    entries = (snapshot.at_path(delta.path) for delta in deltas[:_MOST_CHANGES] if delta.new)
+    return [e for e in entries if e and not e.archived and e.project in matcher.where.projects]
+
+
+def _handoff(store: Store, snapshot: Snapshot, arrived: set[str]) -> list[Section]:
+    from memkit.recall.briefing import handoff_section
+    from memkit.work.handoff import latest_handoff
+
+    handoff = latest_handoff(store, snapshot)
+    if handoff and handoff.session and handoff.session.id in arrived:
+        return [handoff_section(store, snapshot, handoff)]
+    return []

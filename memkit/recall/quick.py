@@ -1,0 +1,78 @@
+"""Whether a tool call sets off nothing, decided without opening the store.
+
+The `before-tool` hook runs for every call, and importing `Store` alone would take longer than it
+may. So the full hook notes, for each folder, which indexes it searched and which files would change
+if they went out of date. While those files stand as they were, the indexes are asked directly.
+"""
+
+import json
+import os
+import sqlite3
+from collections.abc import Sequence
+
+from memkit.index import triggers
+from memkit.model.shell import files_in, simple_commands
+from memkit.read.team.layout import file_stamp
+
+STATE_NAME = "quick"
+
+
+def is_quiet(
+    store: str | None,
+    folder: str,
+    project: str | None = None,
+    command: str = "",
+    files: Sequence[str] = (),
+    team: bool = False,
+) -> bool:
+    """False if an entry may match, and whenever it cannot tell."""
+    try:
+        with open(f"{local_folder(store)}/{STATE_NAME}.json", "rb") as file:
+            known = json.load(file)[key_for(folder, project, team)]
+        if any(file_stamp(path) != was for path, was in known["watched"].items()):
+            return False
+        commands = simple_commands(command)
+        named = [*files, *(name for names in files_in(command) for name in names)]
+        paths = [path for name in named if (path := path_from(known["root"], folder, name))]
+        return not any(_may_match(file, where, commands, paths) for file, where in known["indexes"])
+    except (OSError, ValueError, LookupError, TypeError, sqlite3.Error):
+        return False
+
+
+def local_folder(store: str | None) -> str:
+    """`.git/memkit` of the store that is named, or else of the default one. It may not exist."""
+    root = store or os.environ.get("MEMKIT_STORE") or "~/.memkit"
+    return os.path.expanduser(f"{root}/.git/memkit")
+
+
+def key_for(folder: str, project: str | None, team: bool) -> str:
+    """All that decides which entries a caller is served, other than files."""
+    project = project or os.environ.get("MEMKIT_PROJECT")
+    return f"{project} {team} {os.environ.get('MEMKIT_TEAM_BRANCH')} {os.path.realpath(folder)}"
+
+
+def path_from(root: str, folder: str, name: str) -> str | None:
+    """A file's path from the top of the project; None if it lies outside."""
+    if "\0" in name:
+        return None
+    path = os.path.realpath(os.path.join(folder, os.path.expanduser(name)))
+    top = os.path.join(root, "")
+    if not path.startswith(top):
+        return None
+    return path[len(top) :].replace(os.sep, "/").encode(errors="replace").decode()
+
+
+def _may_match(
+    index: str, where: triggers.Condition, commands: list[list[str]], paths: list[str]
+) -> bool:
+    if not os.path.exists(index):  # Connecting would make an empty one.
+        return True
+    db = sqlite3.connect(index)
+    try:
+        return (
+            any(triggers.for_path(db, where, path) for path in paths)
+            or bool(triggers.for_commands(db, where, commands))
+            or triggers.mentions(db, where, commands)
+        )
+    finally:
+        db.close()
