@@ -27,9 +27,7 @@ def state(status: str) -> str:
 
 
 def ending(session: Session) -> str:
-    if session.continued_by and session.status != "completed":
-        return "resumed"
-    return session.outcome or session.status
+    return session.ending
 
 
 def spent(cost: Cost) -> str:
@@ -138,7 +136,10 @@ def handoff_view(handoff: "Handoff") -> str:
         ("branch", session and session.branch),
     ]
     parts = [f"{_bold(handoff.title)}\n{labelled(facts)}"]
-    parts += _notes(handoff.notes, session.touched if session else []) or ["No notes were left."]
+    notes = _notes(handoff.notes, session.touched if session else [])
+    if handoff.last_message:
+        notes.append(_section("The agent's last message", handoff.last_message))
+    parts += notes or ["No notes were left."]
     if handoff.related:
         lines = (
             f"{e.id}  {e.kind}: {'[unreviewed] ' if e.unreviewed else ''}{one_line(e.title)}"

@@ -36,11 +36,18 @@ def editing_live(store: StoreHandle) -> Iterator[dict[str, LiveSession]]:
 
 def is_over(snapshot: Snapshot, id_: str, live: LiveSession) -> bool:
     """Whether the session was ended, taken over or forgotten, perhaps on another machine."""
+    if is_ended_here(live):
+        return True
     entry = snapshot.get(id_)
     if entry is None:
         return snapshot.has_file(forgotten_path(id_))
     is_closed = entry.status != "active" and entry.fields.get("ended") != live.get("reopens", "")
     return is_closed or "continued_by" in entry.fields
+
+
+def is_ended_here(live: LiveSession) -> bool:
+    """Whether it is a chat that has ended, and waits to ride in another session's commit."""
+    return "ended" in live["pending"]
 
 
 def quiet_before(snapshot: Snapshot) -> str:
@@ -134,7 +141,7 @@ def _known_sessions(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[st
         for entry in snapshot.select(SESSIONS)
     }
     for id_, live in live_sessions(store).items():
-        if not is_over(snapshot, id_, live):
+        if is_ended_here(live) or not is_over(snapshot, id_, live):
             fields = {"project": live["project"], **known.pop(id_, {}), **live["pending"]}
             known = {id_: fields | {"active": live["active"]}, **known}
     return dict(sorted(known.items(), key=lambda item: item[1]["active"], reverse=True))

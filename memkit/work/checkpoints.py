@@ -12,6 +12,7 @@ from memkit.read.live_sessions import (
     UNTITLED,
     client_session_id,
     editing_live,
+    is_ended_here,
     is_over,
     live_sessions,
     quiet_before,
@@ -26,6 +27,10 @@ from memkit.work.sessions import Session, get_session
 
 if TYPE_CHECKING:
     from memkit.write.transaction import Transaction
+
+# Beyond these, talk alone is work that is worth a commit.
+_CHAT_PROMPTS = 5
+_CHAT_MODEL_CALLS = 10
 
 
 class Checkpoint:
@@ -71,12 +76,17 @@ class Checkpoint:
 
 @contextmanager
 def checkpointing(store: Store, op: str, **options: Unpack[WriteOptions]) -> Iterator[Checkpoint]:
-    """A transaction on work records. Pending usage rides along with any session that it saves."""
+    """A transaction on work records. Ended chats and usage ride with any session that it saves."""
     with store.writing():
         with store.transaction(op, **options) as tx:
             point = Checkpoint(tx)
             yield point
-            rows = put_pending(tx)[0] if point.saved or op == "checkpoint" else []
+            rows = []
+            if point.saved or op == "checkpoint":
+                for id_ in ended_chats(store, tx.snapshot):
+                    if id_ not in point.saved:
+                        point.save(id_)
+                rows = put_pending(tx)[0]
         if tx.result.proposal is None:
             drop_pending(store, rows)
         _drop_committed(store, point)
@@ -90,7 +100,7 @@ def closing(status: str, time: str | None) -> dict[str, Any]:
 def left_behind(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
     """The other live sessions that need a commit, each with its change of state.
 
-    Those that are over and have nothing to record are dropped on the way.
+    Those that are over and have nothing to record are dropped on the way, and quiet chats ended.
     """
     sessions = live_sessions(store)
     sessions.pop(client_session_id(store, snapshot, sessions) or "", None)
@@ -100,12 +110,14 @@ def left_behind(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[str, A
         session = get_session(store, snapshot, id_)
         over, quiet = is_over(snapshot, id_, live), live["active"] <= quiet_before(snapshot)
         is_due = live["pending"] or (quiet and not over)
-        if live["project"] in hidden:
+        if live["project"] in hidden or is_ended_here(live):
             continue
-        if is_due and session and has_content(store, session, live):
+        if not (is_due and session and has_content(store, session, live)):
+            spent += [id_] if over or quiet else []
+        elif not is_chat(store, session, live):
             left[id_] = closing("interrupted", live["active"]) if quiet and not over else {}
-        elif over or quiet:
-            spent.append(id_)
+        elif quiet:
+            end_chat(store, id_, "interrupted", live["active"])
     discard_live(store, spent)
     return left
 
@@ -115,6 +127,31 @@ def has_content(store: StoreHandle, session: Session, live: LiveSession) -> bool
         return bool(live["pending"] or live.get("prompts"))
     if not session.is_blank or any(row["session"] == session.id for row in pending_rows(store)):
         return True
+    return _has_written(store, session)
+
+
+def is_chat(store: StoreHandle, session: Session, live: LiveSession) -> bool:
+    """Whether nothing has happened in it but a little talk, which gets no commit of its own."""
+    if session.path or session.has_notes or session.touched or live.get("named"):
+        return False
+    calls = sum(row["turns"] for row in pending_rows(store) if row["session"] == session.id)
+    is_short = session.prompts <= _CHAT_PROMPTS and calls <= _CHAT_MODEL_CALLS
+    return is_short and not _has_written(store, session)
+
+
+def end_chat(store: StoreHandle, id_: str, status: str, time: str) -> None:
+    with editing_live(store) as sessions:
+        if id_ in sessions:
+            sessions[id_]["pending"] |= closing(status, time) | {"updated": time}
+
+
+def ended_chats(store: StoreHandle, snapshot: Snapshot) -> list[str]:
+    chats = {id_: live for id_, live in live_sessions(store).items() if is_ended_here(live)}
+    hidden = hidden_projects(store, snapshot) if chats else []
+    return [id_ for id_, live in chats.items() if live["project"] not in hidden]
+
+
+def _has_written(store: StoreHandle, session: Session) -> bool:
     from memkit.work.session_log import session_writes
 
     return any(write.basis == "trailer" for write in session_writes(store, session))

@@ -63,7 +63,9 @@ def current_job(store: StoreHandle, snapshot: Snapshot, prompt: str | None = Non
     on_branch = [cue for cue in cued if cue["branch"] == branch] + heard
     needed = max(snapshot.settings.get("jobs.cue_prompts"), 1)
     focus = (
-        _by_hand(jobs, state.get("hand", {}).get(jobs[0].project, {}), cutoff)
+        _by_hand(
+            jobs, state.get("hand", {}).get(_place(store, snapshot, jobs[0].project), {}), cutoff
+        )
         or _by_cues(jobs, on_branch, needed)
         or _by_branch(jobs, branch)
         or _by_cues(jobs, cued + heard, needed)
@@ -78,17 +80,19 @@ def current_job(store: StoreHandle, snapshot: Snapshot, prompt: str | None = Non
 
 def set_focus(store: StoreHandle, job: Job, evidence: str) -> None:
     """Make a job current by hand."""
+    place = _place(store, store.snapshot(), job.project)
     with store.local.editing(CURRENT_JOB) as state:
-        state.setdefault("hand", {})[job.project] = {"job": job.id, "evidence": evidence}
-        state["hand"][job.project]["time"] = state.setdefault("chosen", {})[job.id] = stamp()
+        state.setdefault("hand", {})[place] = {"job": job.id, "evidence": evidence}
+        state["hand"][place]["time"] = state.setdefault("chosen", {})[job.id] = stamp()
         _log(state, Focus(job, "hand", evidence))
 
 
 def clear_focus(store: StoreHandle) -> None:
     """Leave the project's current job to inference again."""
-    project = store.current_project(store.snapshot()).name
+    snapshot = store.snapshot()
+    place = _place(store, snapshot, store.current_project(snapshot).name)
     with store.local.editing(CURRENT_JOB) as state:
-        state.get("hand", {}).pop(project, None)
+        state.get("hand", {}).pop(place, None)
 
 
 def focus_changes(store: StoreHandle) -> list[FocusChange]:
@@ -105,6 +109,14 @@ def branch_of(store: StoreHandle, snapshot: Snapshot) -> str | None:
     checkout = checkout_at(root) if root else None
     ref = current_branch(Git(checkout.root), checkout.git_dir) if checkout else None
     return ref.removeprefix("refs/heads/") if ref else None
+
+
+def _place(store: StoreHandle, snapshot: Snapshot, project: str) -> str:
+    """What a choice by hand holds for: the project, or the linked worktree in which it is made."""
+    here = store.current_project(snapshot)
+    checkout = checkout_at(here.root) if here.root and here.name == project else None
+    is_linked = checkout and checkout.git_dir != checkout.common_dir
+    return f"{project} {here.root}" if is_linked else project
 
 
 def _by_hand(jobs: list[Job], hand: dict[str, str], cutoff: str) -> Focus | None:

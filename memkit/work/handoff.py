@@ -1,5 +1,6 @@
 """The hand-off as data, and the nudge about a job in another project."""
 
+import os
 from typing import Any, NamedTuple
 
 from memkit.model.entry import Entry
@@ -7,8 +8,10 @@ from memkit.model.times import days_ago
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
+from memkit.work.current_job import branch_of, current_job
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
 from memkit.work.record_text import HEADINGS, read_sections
+from memkit.work.session_traces import traces, worktree_of
 from memkit.work.sessions import Session, current_session, scoped, select_sessions
 
 _LOOKED_AT = 30
@@ -18,12 +21,14 @@ class Handoff(NamedTuple):
     """Where some work stands: a session, a job, or both. `related` is memory that bears on it.
 
     `was_parked` is why the job had been parked, where resuming has just ended that.
+    `last_message` is the agent's, where it left no notes and ran on this machine.
     """
 
     session: Session | None
     job: Job | None
     related: tuple[Entry, ...] = ()
     was_parked: str | None = None
+    last_message: str = ""
 
     @property
     def subject(self) -> Session | Job:
@@ -57,6 +62,7 @@ class Handoff(NamedTuple):
             "session": self.session and self.session.to_json(),
             "job": self.job and self.job.to_json(),
             "was_parked": self.was_parked,
+            "last_message": self.last_message,
             "related": [entry.to_json() for entry in self.related],
         }
 
@@ -74,21 +80,57 @@ class Nudge(NamedTuple):
 def latest_handoff(store: Store, snapshot: Snapshot) -> Handoff | None:
     """What a session that starts here should know.
 
-    That is the caller's own session once it has notes, as after compaction; else the project's
-    newest unfinished one; else its latest. Sessions too old for `resume` to list are passed over.
+    That is the caller's own session once it has notes, as after compaction; else the best of the
+    recent sessions on this branch, in this worktree or on the current job.
     """
-    session = current_session(store, snapshot)
-    if not session or not (session.notes or session.touched):
-        since = days_ago(snapshot.settings.get("sessions.resume_days"))
-        where = scoped(store, snapshot, SESSIONS, False)._replace(since=since)
-        recent = [
-            other
-            for other in select_sessions(store, snapshot, where, _LOOKED_AT)
-            if (other.last_active or "") >= since and not other.continued_by
-        ]
-        recent.sort(key=lambda other: (not _waits(other), not (other.notes or other.touched)))
-        session = recent[0] if recent else None
-    return Handoff(session, job_of(store, snapshot, session)) if session else None
+    own = current_session(store, snapshot)
+    # The only open session may be another window's, which has to be near like any other.
+    is_own = own and (store.named_session or (own.client and own.client == store.client_session))
+    if own and is_own and (own.notes or own.touched):
+        return handoff_from(store, snapshot, own)
+    recent = _recent(store, snapshot)
+    distance, known = _distances(store, snapshot, recent), traces(store)
+    near = [
+        session
+        for session in recent
+        if session.id in distance
+        and (
+            _has_work(session) or session.has_task or known.get(session.id, {}).get("last_message")
+        )
+    ]
+    near.sort(key=lambda session: distance[session.id])
+    best = best_of(store, near)
+    return handoff_from(store, snapshot, best) if best else None
+
+
+def other_unfinished(store: Store, snapshot: Snapshot, handoff: Handoff | None) -> list[Session]:
+    """The project's recent sessions with work left, beside the one that is handed over."""
+    given = handoff.session.id if handoff and handoff.session else None
+    return [s for s in _recent(store, snapshot) if s.id != given and _waits(s)]
+
+
+def best_of(store: Store, sessions: list[Session]) -> Session | None:
+    """The one to carry on from. Of equals it is the first, so give the newest or nearest first.
+
+    Unfinished work comes before finished, and a single question last. What hooks noted of a killed
+    session is for the next one only.
+    """
+    known = traces(store)
+    worked = [s for s in sessions if _has_work(s) or known.get(s.id, {}).get("prompts", 0) > 1]
+    if worked and worked[0].is_unfinished and worked[0].touched:
+        return worked[0]
+    return next(iter([*filter(_waits, sessions), *worked, *sessions]), None)
+
+
+def handoff_from(store: Store, snapshot: Snapshot, session: Session) -> Handoff:
+    has_steps = session.in_progress or session.next_steps
+    message = "" if has_steps else traces(store).get(session.id, {}).get("last_message", "")
+    return Handoff(session, job_of(store, snapshot, session), last_message=message)
+
+
+def job_is_done(session: Session, job: Job | None) -> bool:
+    """Whether the session's job has been completed since it began, which outdates its steps."""
+    return bool(job and job.completed and job.completed >= (session.started or ""))
 
 
 def nudge(store: Store, snapshot: Snapshot) -> Nudge | None:
@@ -109,6 +151,54 @@ def job_of(store: Store, snapshot: Snapshot, session: Session) -> Job | None:
     return next(iter(matching_jobs(jobs, session.job or "")), None)
 
 
+def _recent(store: Store, snapshot: Snapshot) -> list[Session]:
+    """The project's sessions, newest first, but for those that are old, taken over or outdated."""
+    since = days_ago(snapshot.settings.get("sessions.resume_days"))
+    where = scoped(store, snapshot, SESSIONS, False)._replace(since=since)
+    sessions = select_sessions(store, snapshot, where, _LOOKED_AT)
+    has_jobs = any(session.job for session in sessions)
+    jobs = {job.name: job for job in project_jobs(store, snapshot)} if has_jobs else {}
+    return [
+        session
+        for session in sessions
+        if (session.last_active or "") >= since
+        and not (session.continued_by or job_is_done(session, jobs.get(session.job or "")))
+    ]
+
+
+def _distances(store: Store, snapshot: Snapshot, sessions: list[Session]) -> dict[str, int]:
+    """By id, how far each session is from this branch and worktree, 0 being the nearest.
+
+    Those that do not bear on the work here are left out.
+    """
+    if not sessions:
+        return {}
+    branch, worktree, known = (
+        branch_of(store, snapshot),
+        worktree_of(store, snapshot),
+        traces(store),
+    )
+    focus = current_job(store, snapshot)
+    # Cue words may have been heard in any worktree.
+    job = focus.job.name if focus and focus.basis != "cues" else None
+    found = {}
+    for session in sessions:
+        held_in = known.get(session.id, {}).get("worktree") if worktree else None
+        is_away = bool(held_in and held_in != worktree and os.path.isdir(held_in))
+        if job and session.job:
+            is_near = session.job == job
+        elif branch and session.branch:
+            is_near = session.branch == branch and not (is_away and session.status == "active")
+        else:
+            is_near = not is_away
+        if is_near:
+            found[session.id] = is_away + (session.branch not in (None, branch))
+    return found
+
+
+def _has_work(session: Session) -> bool:
+    return bool(session.has_notes or session.touched or not session.client)
+
+
 def _waits(session: Session) -> bool:
-    """What hooks noted of a killed session is for the next one only, unless it left real notes."""
-    return session.is_unfinished and (not session.client or bool(session.notes.keys() - {"task"}))
+    return session.is_unfinished and (session.has_notes or not session.client)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from memkit.git.locate import checkout_around
+from memkit.git.locate import checkout_at
 from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
@@ -247,8 +247,8 @@ def _complete_by(store: Store, file_of: Callable[[Job], str | None]) -> list[Job
 def _own_root(store: Store) -> Path | None:
     """The top of the caller's checkout, unless another project is named."""
     snapshot = store.snapshot()
-    checkout = checkout_around(store.folder)
     place = store.current_project(snapshot)
+    checkout = checkout_at(place.root) if place.root else None
     is_own = (
         checkout
         and project_of_checkout(checkout, store.repository, snapshot.projects)[:2] == place[:2]

@@ -33,7 +33,11 @@ def as_markdown(text: Text) -> str:
     if isinstance(text, str):
         return unix_lines(text).strip("\n").rstrip()
     items = (unix_lines(item).strip() for item in text)
-    return "\n".join("- " + item.replace("\n", "\n  ") for item in items if item)
+    return "\n".join(
+        item if re.match(r"[-*+] ", item) else "- " + item.replace("\n", "\n  ")
+        for item in items
+        if item
+    )
 
 
 def read_sections(body: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ from memkit.read.refs import named_by, the_one
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
 from memkit.work.checkpoints import checkpointing, closing
-from memkit.work.handoff import Handoff, job_of
+from memkit.work.handoff import Handoff, best_of, handoff_from, job_is_done
 from memkit.work.job_changes import focus_on, park_idle_jobs
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
 from memkit.work.sessions import Session, find_session, get_session, scoped, select_sessions
@@ -64,11 +64,11 @@ def handoff_of(store: Store, ref: str) -> Handoff:
     subject = find_work(store, snapshot, ref)
     if isinstance(subject, Job):
         sessions = sessions_of(store, snapshot, subject)
-        sessions.sort(key=lambda session: (bool(session.continued_by), not session.notes))
-        handoff = Handoff(next(iter(sessions), None), subject)
+        best = best_of(store, [s for s in sessions if not s.continued_by] or sessions)
+        handoff = handoff_from(store, snapshot, best) if best else Handoff(None, None)
+        handoff = handoff._replace(job=subject)
     else:
-        subject = _last_in_line(store, snapshot, subject)
-        handoff = Handoff(subject, job_of(store, snapshot, subject))
+        handoff = handoff_from(store, snapshot, _last_in_line(store, snapshot, subject))
     return handoff._replace(related=_related(store, handoff))
 
 
@@ -108,6 +108,7 @@ def resume(store: Store, ref: str) -> Handoff:
         focus_on(store, job, "it was resumed", project) if job else None,
         old.related,
         old.job.reason if old.job and old.job.status == "parked" else None,
+        old.last_message,
     )
 
 
@@ -139,10 +140,8 @@ def sessions_of(store: Store, snapshot: Snapshot, job: Job) -> list[Session]:
 
 
 def _job_is_done(item: Handoff) -> bool:
-    """A session is not worth resuming if its job was completed after it."""
-    completed = item.job.completed if item.job else None
-    is_left = item.session and item.session.status != "active"
-    return bool(completed and is_left and completed >= (item.subject.last_active or ""))
+    session = item.session
+    return bool(session and session.status != "active" and job_is_done(session, item.job))
 
 
 def _last_in_line(store: Store, snapshot: Snapshot, session: Session) -> Session:

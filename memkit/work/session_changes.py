@@ -28,6 +28,7 @@ from memkit.work.checkpoints import Checkpoint, checkpointing, closing
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.job_changes import complete_finished_jobs, focus_on, park_idle_jobs, put_in_flight
 from memkit.work.record_text import HEADINGS, Notes, as_markdown, one_of
+from memkit.work.session_traces import leave_trace, worktree_of
 from memkit.work.session_tracker import new_live
 from memkit.work.sessions import (
     OUTCOMES,
@@ -148,6 +149,8 @@ def open_session(
         values["touched"] = list(dict.fromkeys([*values.get("touched", ()), *own.touched]))
     point.tx.set_session(id_)
     point.save(id_, values, live=live | {"named": True, "active": stamp()})
+    if here:
+        leave_trace(store, id_, worktree=worktree_of(store, snapshot))
     if job:
         tx.update(tx.touched[id_], {"job": put_in_flight(tx, job, project=project).title})
     return id_

@@ -6,16 +6,29 @@ from memkit.model.times import stamp
 from memkit.read.live_sessions import live_sessions
 from memkit.repo.local_state import LiveSession
 from memkit.store import Store
-from memkit.work.checkpoints import checkpointing, closing, discard_live, has_content, left_behind
+from memkit.work.checkpoints import (
+    checkpointing,
+    closing,
+    discard_live,
+    end_chat,
+    ended_chats,
+    has_content,
+    is_chat,
+    left_behind,
+)
 from memkit.work.ledger import pending_rows
 from memkit.work.session_tracker import may_record
 from memkit.work.sessions import current_session
+
+# So many chats are committed together, if no other commit has taken them along.
+_MOST_WAITING_CHATS = 20
 
 
 def checkpoint(store: Store, *, end: bool = False) -> Written | None:
     """Commit the caller's live session and the pending usage; None if nothing has happened.
 
     With `end` the session is closed: as interrupted if its notes leave work open, else completed.
+    A mere chat waits on this machine for the next commit of a session.
     """
     from memkit.work.job_changes import complete_finished_jobs
 
@@ -32,6 +45,9 @@ def checkpoint(store: Store, *, end: bool = False) -> Written | None:
         return None
     if end:
         complete_finished_jobs(store)
+    if end and is_due and session and live and is_chat(store, session, live):
+        end_chat(store, session.id, "completed", stamp())
+        return None
     if not is_due and not pending_rows(store):
         if end and session:
             discard_live(store, [session.id])
@@ -60,10 +76,12 @@ def pick_up(store: Store) -> Written | None:
     if not may_record(store, snapshot):
         return None
     parked = park_idle_jobs(store)
-    if not left_behind(store, store.snapshot()):
+    snapshot = store.snapshot()
+    if not left_behind(store, snapshot) and len(ended_chats(store, snapshot)) < _MOST_WAITING_CHATS:
         return parked
     with checkpointing(store, "checkpoint", redact=True) as point:
         left = left_behind(store, point.tx.snapshot)
+        left |= {} if left else {id_: {} for id_ in ended_chats(store, point.tx.snapshot)}
         titles = [point.save(id_, state).title for id_, state in left.items()]
         point.tx.set_session(next(iter(left)) if len(left) == 1 else None)
         point.tx.subject = (

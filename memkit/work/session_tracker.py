@@ -19,10 +19,13 @@ from memkit.read.snapshot import Snapshot
 from memkit.repo.local_state import LiveSession
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.record_text import texts_in
+from memkit.work.session_traces import leave_trace, worktree_of
 from memkit.work.sessions import Session, get_session, scoped
 
 _TASK_CHARACTERS = 400
 _TOUCHED_FILES = 40
+_ENDING = ("status", "ended", "updated")
+_MESSAGE_CHARACTERS = 900
 
 
 def touch(
@@ -53,12 +56,39 @@ def touch(
         if snapshot.projects.canonical(live["project"]) != project:
             news = {}  # The client has strayed into another project.
         live["pending"] |= {k: v for k, v in news.items() if v and v != fields.get(k)}
+    if news and (prompt is not None or not live["prompts"]):
+        leave_trace(store, id_, worktree=worktree_of(store, snapshot), prompts=live["prompts"])
     session = get_session(store, snapshot, id_)
-    if session and prompt and not session.task and (task := _task_from(prompt)):
+    if session and prompt and _lacks_task(session, live) and (task := _task_from(prompt)):
         with editing_live(store) as sessions:
             sessions.get(id_, live)["pending"]["task"] = task
         return get_session(store, snapshot, id_)
     return session
+
+
+def leave_message(store: StoreHandle, snapshot: Snapshot, text: str) -> None:
+    """Keep the agent's last message, as the hand-off of a session that writes no other."""
+    id_ = _own_id(store, snapshot, live_sessions(store))
+    if not (id_ and text.strip() and may_record(store, snapshot)):
+        return
+    message = _fit_to_hand_on(text)
+    if len(message) > _MESSAGE_CHARACTERS:
+        # What was done tends to come first, and what is left last.
+        half = _MESSAGE_CHARACTERS // 2
+        message = f"{message[:half].rsplit(' ', 1)[0]} … {message[-half:].split(' ', 1)[-1]}"
+    leave_trace(store, id_, last_message=message)
+
+
+def keep_apart(store: StoreHandle, snapshot: Snapshot) -> bool:
+    """Open a session for the caller's client if it would fall into another's, and say if so."""
+    id_ = session_id(store, snapshot, project := store.current_project(snapshot).name)
+    owner = live_sessions(store)[id_].get("client") if id_ and not store.named_session else None
+    if owner not in (None, store.client_session) and may_record(store, snapshot):
+        with editing_live(store) as sessions:
+            if not client_session_id(store, snapshot, sessions):
+                sessions[new_id()] = new_live(store, project)
+                return True
+    return False
 
 
 def may_record(store: StoreHandle, snapshot: Snapshot) -> bool:
@@ -114,6 +144,11 @@ def _own_id(store: StoreHandle, snapshot: Snapshot, sessions: dict[str, LiveSess
 
 def _open(store: StoreHandle, snapshot: Snapshot, sessions: dict[str, LiveSession]) -> str:
     """A new session, or the one that was closed as interrupted while its client was away."""
+    for id_, chat in sessions.items():
+        pending = chat["pending"]
+        if chat.get("client") == store.client_session and pending.get("status") == "interrupted":
+            chat["pending"] = {k: v for k, v in pending.items() if k not in _ENDING}
+            return id_
     live = new_live(store, store.current_project(snapshot).name)
     where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["interrupted"])
     for entry in snapshot.select(where, limit=20):
@@ -127,11 +162,21 @@ def _open(store: StoreHandle, snapshot: Snapshot, sessions: dict[str, LiveSessio
     return id_
 
 
-def _task_from(prompt: str) -> str | None:
-    """What of a prompt can be handed to a later agent without anybody reviewing it."""
+def _lacks_task(session: Session, live: LiveSession) -> bool:
+    """A greeting gives way to the prompt after it."""
+    is_greeting = not session.has_task and session.prompts == 2
+    return not session.task or (is_greeting and not (live.get("named") or session.has_notes))
+
+
+def _task_from(prompt: str) -> str:
+    task = one_line(_fit_to_hand_on(prompt[:10_000]), _TASK_CHARACTERS)
+    return "" if task.startswith("/") and " " not in task else task
+
+
+def _fit_to_hand_on(text: str) -> str:
+    """What of a text can reach a later agent without anybody reviewing it."""
     from memkit.model.guards.injection import instruction_in
     from memkit.model.guards.secrets import redact
 
-    task = one_line(redact(prompt[:10_000]), _TASK_CHARACTERS)
-    is_command = task.startswith("/") and " " not in task
-    return None if is_command or instruction_in(task) else task
+    line = one_line(redact(text))
+    return "" if instruction_in(line) else line

@@ -1,5 +1,6 @@
 """Reading sessions: what is committed, with this clone's live state laid over it."""
 
+import re
 from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
@@ -11,6 +12,7 @@ from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     SESSIONS,
     UNTITLED,
+    is_ended_here,
     is_over,
     live_sessions,
     quiet_before,
@@ -26,6 +28,7 @@ from memkit.work.record_text import HEADINGS, read_sections, status_in, text_in,
 
 STATES = ("interrupted", "active", "completed")
 OUTCOMES = ("pass", "fail", "abandoned")
+_GREETING = r"(?i)((hi|hello|hey) )?[a-z]{0,11}\W*"
 _TEXTS = ("outcome", "label", "job", "branch", "client", "author", "continues", "continued_by")
 
 
@@ -66,6 +69,23 @@ class Session(NamedTuple):
     def is_blank(self) -> bool:
         """A client opened it, and nothing has been noted in it since."""
         return not (self.path or self.notes or self.touched or self.title != UNTITLED)
+
+    @property
+    def has_notes(self) -> bool:
+        """Somebody has written more of a hand-off than the task."""
+        return bool(self.notes.keys() - {"task"})
+
+    @property
+    def has_task(self) -> bool:
+        """Its task is more than a greeting or a single word."""
+        return not re.fullmatch(_GREETING, self.task)
+
+    @property
+    def ending(self) -> str:
+        """Its outcome or state, in a word."""
+        if self.continued_by and self.status != "completed":
+            return "resumed"
+        return self.outcome or self.status
 
     @property
     def is_unfinished(self) -> bool:
@@ -136,8 +156,12 @@ def recent_sessions(
 
 
 def latest_session(store: StoreHandle, snapshot: Snapshot) -> Session | None:
-    """The caller's open session, else the project's latest, else that of any project."""
-    if session := current_session(store, snapshot):
+    """The caller's open session, else the project's latest, else that of any project.
+
+    Another client's session is not the caller's for being open: Codex reports its end late.
+    """
+    session = current_session(store, snapshot)
+    if session and (store.named_session or session.client in (None, store.client_session)):
         return session
     found = recent_sessions(store, snapshot, 1)
     return next(iter(found or recent_sessions(store, snapshot, 1, all_projects=True)), None)
@@ -169,15 +193,17 @@ def _session(
     snapshot: Snapshot, id_: str, entry: Entry | None, live: LiveSession | None
 ) -> Session | None:
     over = live is not None and is_over(snapshot, id_, live)
-    if (entry is None and (live is None or over)) or (entry and entry.kind != "session"):
+    is_live = live is not None and (not over or is_ended_here(live))
+    if entry.kind != "session" if entry else not is_live:
         return None
     fields = dict(entry.fields) if entry else {}
+    if live:
+        fields = {"project": live["project"]} | fields | live["pending"]
     sections = read_sections(entry.body if entry else "")
     ended = time_in(fields.get("ended"))
     status = status_in(fields.get("status"), STATES)
     active = ended or (entry.last_active if entry else None)
     if live:
-        fields = {"project": live["project"]} | fields | live["pending"]
         sections |= live["pending"]
         if not over:
             status, ended, active = "active", None, max(active or "", live["active"])

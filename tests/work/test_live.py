@@ -67,12 +67,12 @@ def test_writes_are_tied_to_a_session_that_is_not_yet_committed(client):
 
 
 def test_a_checkpoint_with_no_news_makes_no_commit(client, clock):
-    turn(client(), "Task")
+    turn(client(), "The task")
     assert checkpoint(client()).commit
     clock.advance(minutes=5)
     turn(client(), "More talk")
     assert checkpoint(client()) is None
-    assert handoff(client()).session.task == "Task"
+    assert handoff(client()).session.task == "The task"
 
 
 def test_a_killed_session_is_picked_up_by_the_next(client, clock):
@@ -89,9 +89,9 @@ def test_a_killed_session_is_picked_up_by_the_next(client, clock):
 
 
 def test_a_killed_session_gives_way_to_the_one_that_followed_it(client, clock):
-    turn(client("a"), "First try")
+    turn(client("a"), "First try", file="a.py")
     clock.advance(minutes=3)
-    turn(client("b"), "Second try")
+    turn(client("b"), "Second try", file="a.py")
     checkpoint(client("b"), end=True)
     turn(client("c"))
     assert handoff(client("c")).session.task == "Second try"
@@ -112,11 +112,11 @@ def test_usage_from_days_before_the_hooks_is_not_the_sessions(client, home):
 
 
 def test_a_client_that_comes_back_carries_on_its_session(client, clock):
-    id_ = turn(client("a"), "Long lunch").id
+    id_ = turn(client("a"), "Back after a long lunch").id
     clock.advance(hours=5)
     pick_up(client("b"))
-    back = turn(client("a"), "Where were we?")
-    assert (back.id, back.status, back.task) == (id_, "active", "Long lunch")
+    back = turn(client("a"), "Where were we?", file="a.py")
+    assert (back.id, back.status, back.task) == (id_, "active", "Back after a long lunch")
     checkpoint(client("a"), end=True)
     assert session(client(), id_).ended == "2026-06-02T14:00:00Z"
 
@@ -194,6 +194,7 @@ def test_a_turn_needs_neither_the_write_path_nor_a_yaml_parser():
 @pytest.mark.parametrize("name", ["caf\udce9.py", "a\u202eb.py"])
 def test_a_file_with_an_odd_name_does_not_hold_up_the_hand_off(client, name):
     turn(client(), "Fix the cart total", file=name)
+    turn(client(), file="cart.py")
     assert checkpoint(client(), end=True).proposal is None
     assert subjects(client()) == ["End session: Fix the cart total"]
 
