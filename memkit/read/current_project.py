@@ -1,10 +1,12 @@
 """Which project a folder belongs to."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.git.locate import Checkout, checkout_around
+from memkit.git.locate import Checkout, checkout_around, checkout_at
 from memkit.model.ids import derived_id, new_id
 from memkit.model.names import GLOBAL, project_name, project_name_from
 from memkit.model.project import Project, Projects
@@ -14,11 +16,13 @@ from memkit.repo.repository import Repository
 
 class CurrentProject(NamedTuple):
     """`root` is the top of the project's checkout, where the caller is in one. `record` is set
-    while the store has yet to learn of this repository; it rides in the project's next commit."""
+    while the store has yet to learn of this repository; it rides in the project's next commit.
+    `parents` are the projects that it is a submodule of."""
 
     name: str
     root: Path | None = None
     record: Project | None = None
+    parents: tuple[str, ...] = ()
 
 
 def project_of_folder(
@@ -28,9 +32,18 @@ def project_of_folder(
     checkout = checkout_around(folder)
     if checkout is None or checkout.common_dir == store.common_dir:
         return CurrentProject(projects.canonical(project_name(named or GLOBAL)))
+    name = projects.canonical(project_name(named)) if named else None
     here = project_of_checkout(checkout, store, projects)
-    name = projects.canonical(project_name(named)) if named else here.name
-    return here if name == here.name else CurrentProject(name, checkout.root)
+    outer = _superproject(checkout)
+    while outer:
+        parent = project_of_checkout(outer, store, projects)
+        # A submodule is part of its superproject, unless it has a name or memory of its own.
+        if here.name == name or not here.record or projects.named(here.name):
+            here = here._replace(parents=(*here.parents, parent.name))
+        else:
+            here = parent
+        outer = _superproject(outer)
+    return here if name in (None, here.name) else CurrentProject(name or GLOBAL, here.root)
 
 
 def project_of_checkout(
@@ -46,6 +59,18 @@ def project_of_checkout(
 def known_repositories(store: Repository) -> list[Path]:
     """The `.git` folders of the projects that this clone has been used from."""
     return [Path(name) for name in store.local.read(REPOSITORIES)]
+
+
+def _superproject(checkout: Checkout) -> Checkout | None:
+    """The checkout whose `.gitmodules` lists this one."""
+    for top in checkout.root.parents:
+        if os.path.isfile(f"{top}/.gitmodules") and (outer := checkout_at(top)):
+            path = re.escape(os.fsencode(checkout.root.relative_to(top).as_posix()))
+            with suppress(OSError):
+                listed = (top / ".gitmodules").read_bytes()
+                if re.search(rb'(?m)^\s*path\s*=\s*"?%b/?"?\s*$' % path, listed):
+                    return outer
+    return None
 
 
 def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> CurrentProject:
