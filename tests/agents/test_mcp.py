@@ -7,7 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from memkit.agents.mcp.opening import tool_list
+from memkit.agents.mcp.toolbox import described_tools
 from memkit.memory.opt_out import opt_out
+from memkit.work.mcp_calls import announce
+from memkit.work.sessions import list_sessions
 from tests.support.agent_client import commits, server_process, server_within
 from tests.support.commands import MEMKIT
 from tests.support.room import assert_sound, commit_files, wait_for_packing, write_files
@@ -296,3 +300,56 @@ def test_a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothing(sho
         send("tools/call", 4, name="memory_add", arguments={"title": "Wanted"})
         wait_for(4)
     assert commits(shop) == ["Add note: Wanted"]
+
+
+def test_the_shipped_list_of_tools_is_current_and_small():
+    assert tool_list(False) == described_tools(), "run: make reference"
+    read = [[t["name"], t["description"], t["inputSchema"]] for t in described_tools()]
+    assert len(json.dumps(read, separators=(",", ":"))) <= 7000
+
+
+def test_the_schema_allows_one_string_for_the_next_steps(tools):
+    steps = tools.listed()["memory_session"].input_schema["properties"]["next_steps"]
+    assert {option["type"] for option in steps["anyOf"]} == {"array", "string"}
+
+
+def test_a_wrong_argument_is_named(tools):
+    assert tools.error("search", limit="many").startswith("`limit`: Input should be a valid int")
+    assert tools.error("add", body="x") == "`title`: Field required"
+
+
+def test_a_session_that_only_notes_steps_starts_and_ends_with_the_server(shop):
+    with server_process() as tools:
+        tools("session", next_steps="Poll the carrier")
+    [session] = list_sessions(shop)
+    assert (session.title, session.status) == ("Poll the carrier", "interrupted")
+
+
+@pytest.mark.parametrize("told_by", ["request", "hook"])
+def test_two_conversations_on_one_server_share_nothing(shop, tools, told_by):
+    def call(chat, tool, **arguments):
+        if told_by == "request":
+            return tools(tool, _meta={"threadId": chat}, **arguments)
+        name = f"memkit_memory_{tool}"
+        announce(shop.local, name, arguments, session=f"opencode:{chat}", conversation=None)
+        return tools(tool, **arguments)
+
+    first = call("a", "session", task="Tax", next_steps=["Round"])["id"]
+    added = call("b", "add", title="Carts expire")["id"]
+    second = call("b", "session", next_steps=["Expire the carts"])["id"]
+    assert shop.get(added).session == second != first
+    steps = [call(chat, "session", action="show")["sessions"][0]["next_steps"] for chat in "ab"]
+    assert steps == ["- Round", "- Expire the carts"]
+    rules = [call(chat, "add", title=f"Rule {chat}", kind="rule")["proposal"] for chat in "ab"]
+    assert rules[0] != rules[1]
+
+
+def test_an_agent_can_propose_an_enforced_rule_and_cannot_loosen_it(run, shop, tools):
+    scope = {"commands": "git push --force", "paths": ["src/*,v"], "enforce": "block"}
+    rule = tools("add", title="Never force a push", kind="rule", **scope)
+    assert shop.list() == []
+    run.ok("approve", rule["proposal"], "--i-approve")
+    for looser in ({"enforce": "remind"}, {"commands": ["git push -f"]}, {"paths": []}):
+        assert tools("update", ref=rule["id"], **looser)["proposal"]
+    kept = shop.get(rule["id"])
+    assert (kept.commands, kept.paths, kept.enforce) == (["git push --force"], ["src/*,v"], "block")

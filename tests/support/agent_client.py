@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
@@ -59,8 +60,9 @@ class Tools:
     def listed(self):
         return {tool.name: tool for tool in self._portal.call(self._client.list_tools).tools}
 
-    def begin(self, tool, /, **arguments):
-        return self._portal.start_task_soon(self._client.call_tool, f"memory_{tool}", arguments)
+    def begin(self, tool, /, _meta=None, **arguments):
+        call = partial(self._client.call_tool, f"memory_{tool}", arguments, meta=_meta)
+        return self._portal.start_task_soon(call)
 
     def __call__(self, tool, /, **arguments):
         result = self.begin(tool, **arguments).result()

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from memkit.agents.mcp.memory_tools import Reason, Redact, Words
+from memkit.agents.mcp.memory_tools import Items, Words
 from memkit.agents.mcp.results import Work, change_of
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.text import one_line
 from memkit.store import Store
 from memkit.work.job_changes import complete_job, park_job, start_job
 from memkit.work.jobs import jobs_named, list_jobs
@@ -18,28 +19,26 @@ from memkit.work.sessions import current_session, find_session, list_sessions
 _LISTED = 20
 _BRIEF = ("id", "title", "project", "status", "last_active", "label", "job")
 
-Items = Annotated[list[str] | None, BeforeValidator(lambda v: [v] if type(v) is str else v)]
-
 
 def memory_session(
     store: Store,
     action: Literal["update", "start", "end", "show", "list", "resume"] = "update",
-    ref: Annotated[str | None, Field(description="A session, if not the current one.")] = None,
-    title: Annotated[str | None, Field(description="For start.")] = None,
+    ref: Annotated[str | None, Field(description="If not the current one")] = None,
+    title: str | None = None,
     task: str | None = None,
-    completed: Annotated[Items, Field(description="Is added to what is done.")] = None,
-    in_progress: Annotated[Items, Field(description="Replaces the list.")] = None,
-    next_steps: Annotated[Items, Field(description="Replaces the list.")] = None,
-    context: Annotated[str | None, Field(description="What a newcomer would lack.")] = None,
-    job: Annotated[str | None, Field(description="For start.")] = None,
-    label: Annotated[str | None, Field(description="For start, such as a ticket.")] = None,
+    completed: Items = None,
+    in_progress: Items = None,
+    next_steps: Items = None,
+    context: Annotated[str | None, Field(description="What a newcomer would lack")] = None,
+    job: str | None = None,
+    label: str | None = None,
     outcome: Literal["pass", "fail", "abandoned"] | None = None,
-    interrupted: Annotated[bool, Field(description="For end: the work is unfinished.")] = False,
-    redact: Redact = False,
+    interrupted: Annotated[bool, Field(description="End it unfinished")] = False,
+    redact: bool = False,
 ) -> Work:
-    """Keep the hand-off that the next session starts from. Call `update` after each milestone and
-    before you stop with work unfinished; it starts a session if none is open. Call `end` when the
-    task is done. `resume` takes over an earlier session or job, and returns its hand-off."""
+    """Keep the hand-off for the next session. `update` after each milestone and before you stop; it
+    starts a session if need be, adds to `completed` and replaces the other notes. `end` when done.
+    `resume` takes over the session or job in `ref`."""
     notes = {"task": task, "completed": completed, "in_progress": in_progress}
     notes |= {"next_steps": next_steps, "context": context}
     given: dict[str, Any] = {name: value for name, value in notes.items() if value is not None}
@@ -50,8 +49,9 @@ def memory_session(
         return Work(summary="The latest sessions", sessions=brief)
     if action == "resume":
         handoff = resume(store, _required("ref", ref))
+        said = handoff.last_message
         return Work(
-            summary="Resumed",
+            summary=f"Resumed. Its agent's last message: {said}" if said else "Resumed",
             sessions=[handoff.session.to_json()] if handoff.session else [],
             jobs=[handoff.job.to_json()] if handoff.job else [],
         )
@@ -67,9 +67,17 @@ def memory_session(
             raise NotFound("you have no open session", hint="to end another's, name it in `ref`")
         written = end_session(store, ref, outcome=outcome, interrupted=interrupted, **given)
         return _work(written, "Ended the session")
-    if action == "update" and session and not is_foreign:
+    if (
+        action == "update"
+        and session
+        and not is_foreign
+        and (session.prompts or not session.is_blank)
+    ):
         return _work(update_session(store, ref, **given), "Kept the hand-off")
-    name = _required("title or task", title or (task or "").strip().partition("\n")[0][:100])
+    # Whatever is noted first can name the session.
+    first = [title, task, *(in_progress or ()), *(completed or ()), *(next_steps or ()), context]
+    line = next((text.strip().partition("\n")[0] for text in first if text and text.strip()), "")
+    name = title or _required("title, a task or a note", one_line(line.removeprefix("- "), 100))
     return _work(start_session(store, name, job=job, label=label, **given), "Started the session")
 
 
@@ -77,18 +85,18 @@ def memory_job(
     store: Store,
     action: Literal["list", "show", "start", "park", "complete"] = "list",
     name: str | None = None,
-    goal: Annotated[str | None, Field(description="For start.")] = None,
-    cues: Annotated[Words, Field(description="For start: words that point to this job.")] = (),
-    branch: Annotated[str | None, Field(description="For start: its git branch.")] = None,
+    goal: str | None = None,
+    cues: Annotated[Words, Field(description="Words that point to it")] = (),
+    branch: str | None = None,
     done_when: Annotated[
-        str | None, Field(description="For start: a glob; writing such a file completes it.")
+        str | None, Field(description="Glob of the file that completes it")
     ] = None,
-    all_projects: Annotated[bool, Field(description="For list.")] = False,
-    reason: Reason = None,
-    redact: Redact = False,
+    all_projects: bool = False,
+    reason: str | None = None,
+    redact: bool = False,
 ) -> Work:
-    """Track a named piece of work that outlasts sessions: `start` it (also to take a parked one up
-    again), `park` it with a reason, `complete` it, or see what there is."""
+    """Track named work that outlasts sessions. `start` also takes up a parked job; `park` wants a
+    reason."""
     if action in ("list", "show"):
         if action == "list":
             jobs = list_jobs(store, all_projects=all_projects)

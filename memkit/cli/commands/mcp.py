@@ -1,5 +1,8 @@
+import sys
+
 import click
 
+from memkit.agents.mcp.opening import open_connection
 from memkit.cli.app import App
 from memkit.cli.options import Command
 
@@ -16,10 +19,17 @@ def command(app: App, /, read_only: bool) -> None:
     An agent's client starts this and speaks to it on standard input and output; `memkit setup`
     arranges that. It always acts as an agent, and has no tool to approve.
     """
-    from memkit.agents.mcp.server import MemoryServer
-
     if app.interactive:
         app.tell("Waiting for an MCP client on standard input; Ctrl-C stops.")
-    MemoryServer(
-        app.path, project=app.project, actor=app.actor, session=app.session, read_only=read_only
-    ).run()
+    source, sink = sys.stdin.buffer, sys.stdout.buffer
+    if opening := open_connection(source, sink, read_only=read_only):
+        from memkit.agents.mcp.server import MemoryServer
+        from memkit.agents.mcp.stdio import serve
+
+        server = MemoryServer(
+            app.path, project=app.project, actor=app.actor, session=app.session, read_only=read_only
+        )
+        try:
+            serve(server, opening, source, sink)
+        finally:
+            server.end_sessions()

@@ -1,0 +1,77 @@
+"""What is answered before the SDK loads is what the SDK would have answered."""
+
+import json
+import subprocess
+import sys
+import time
+from io import BytesIO
+
+import pytest
+
+from memkit.agents.mcp.opening import Opening, open_connection
+from memkit.agents.mcp.server import MemoryServer
+from memkit.agents.mcp.stdio import serve
+
+CLIENT = {"name": "test", "version": "1"}
+STATELESS = {
+    "_meta": {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+}
+
+
+def line(method, id_=None, **params):
+    message = {"jsonrpc": "2.0", "method": method, "params": params}
+    return json.dumps(message | ({} if id_ is None else {"id": id_})).encode() + b"\n"
+
+
+def handshake(version="2025-06-18", client=CLIENT):
+    hello = line("initialize", 0, protocolVersion=version, capabilities={}, clientInfo=client)
+    return [hello, line("notifications/initialized")]
+
+
+def answers(lines, *, early, read_only=False):
+    """As a client that waits for each answer before it goes on."""
+    sink = BytesIO()
+
+    def source():
+        for text in lines:
+            before = sink.tell()
+            yield text
+            deadline = time.monotonic() + 20
+            while b'"id"' in text and sink.tell() == before and time.monotonic() < deadline:
+                time.sleep(0.005)
+
+    sent = source()
+    opening = open_connection(sent, sink, read_only=read_only) if early else Opening()
+    serve(MemoryServer(read_only=read_only), opening, sent, sink)
+    return [json.loads(text) for text in sink.getvalue().splitlines()]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        *(
+            [*handshake(version), line("tools/list", "a"), line("ping", 2)]
+            for version in ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2031-01-01")
+        ),
+        [line("server/discover", 0, **STATELESS), line("tools/list", 1, **STATELESS)],
+        [*handshake(), line("tools/call", 1, name="memory_search"), line("tools/list", 2)],
+        [*handshake(client={}), line("tools/list", 1)],
+        [line("tools/list", 1)],
+        [b"\xff[\n", *handshake(), line("prompts/list", 1)],
+    ],
+)
+@pytest.mark.parametrize("read_only", [False, True])
+def test_the_early_answers_are_the_sdks(home, lines, read_only):
+    expected = answers(lines, early=False, read_only=read_only)
+    assert len(expected) >= sum(b'"id"' in text for text in lines)
+    assert answers(lines, early=True, read_only=read_only) == expected
+
+
+def test_the_tools_are_listed_without_the_sdk(home):
+    code = "import sys; sys.modules['mcp'] = None; from memkit.__main__ import main; main()"
+    sent = b"".join([*handshake(), line("tools/list", 1)])
+    done = subprocess.run([sys.executable, "-c", code, "mcp"], input=sent, capture_output=True)
+    assert len(json.loads(done.stdout.splitlines()[1])["result"]["tools"]) == 10
