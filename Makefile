@@ -5,7 +5,7 @@ BIN := .venv/bin
 # Most modules of the dependencies are never imported, so compiling them would be wasted.
 PIP := $(BIN)/python -m pip install --quiet --no-compile --editable
 
-.PHONY: quickstart install test pytest test-long lint wheel-check bench demo reference
+.PHONY: quickstart install test pytest test-long test-clients lint wheel-check bench demo reference
 
 # Install memkit, store a memory in the default store, and find it again.
 quickstart: install
@@ -29,6 +29,11 @@ pytest: .venv/ready
 
 test-long: .venv/ready
 	$(BIN)/pytest --numprocesses auto --quiet -m long
+
+# The real agent clients against a scripted model. It needs Linux, npm, tmux and iproute2.
+test-clients: .venv/ready
+	$(BIN)/python -m tests.clients.install
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet -m clients tests/clients $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .
