@@ -1,7 +1,7 @@
 """Taking a commit back with a new one."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, takewhile
 from typing import Unpack
 
 from memkit.git.log import Commit, read_commits
@@ -16,6 +16,7 @@ from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.policy import by_entry, content_of
 from memkit.read.handle import StoreHandle
+from memkit.read.log import LogEntry, log
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR, merged_span
 from memkit.write.decisions import branch_removal, covers, fork_point, write_decision
@@ -26,6 +27,19 @@ from memkit.write.transaction import Transaction
 
 _UNDOES = "Memkit-Undoes"
 _LOOK_BACK = 2000
+_MOST_UNDOS = 500
+
+
+class ChangedSince(Outdated):
+    """`later` is the commit that stands in the way of an undo, if the log tells."""
+
+    def __init__(self, name: str, reason: str, later: LogEntry | None) -> None:
+        which = f"{later.commit[:8]} ({later.subject})" if later else "see: memkit log"
+        super().__init__(
+            f"'{name}' has changed since, so this cannot be undone: {reason}",
+            hint=f"undo the later change first: {which}",
+        )
+        self.later = later
 
 
 def undo(
@@ -63,6 +77,17 @@ def undo(
             "done", f"took back {target.id[:8]}{_by_another(tx, target)}: {target.message.subject}"
         )
     return tx.result
+
+
+def undone_commits(store: StoreHandle) -> dict[str, str]:
+    """The commits that stand taken back, each with the commit that did so."""
+    undos = [commit.commit for commit in log(store, op="undo", limit=_MOST_UNDOS)]
+    undone: dict[str, str] = {}
+    found = {c.id: c for c in read_commits(store.git, "--no-walk", *undos)} if undos else {}
+    for id_ in undos:
+        if id_ not in undone and (target := found[id_].message.value(_UNDOES)):
+            undone[target] = id_
+    return undone
 
 
 def _by_another(tx: Transaction, commit: Commit) -> str:
@@ -146,11 +171,11 @@ def _reversal(tx: Transaction, before: str, after: str) -> list[FileChange]:
         # To be approved since is no reason for an entry to stay.
         is_same = then and now and (content_of(then), then.body) == (content_of(now), now.body)
         if not is_same and area_of(conflict.path) != "proposals":
-            name = conflict.id or conflict.path
-            raise Outdated(
-                f"{name} has changed since {after[:8]}: {conflict.reason}",
-                hint=f"undo the later change first; see: memkit log {conflict.id or ''}".strip(),
-            )
+            entry = now or then
+            commits = log(tx.store, conflict.id) if conflict.id else []
+            newer = takewhile(lambda commit: commit.commit != after, commits)
+            name = entry.title if entry else conflict.path
+            raise ChangedSince(name, conflict.reason, next(newer, None))
     return merged.preferring("theirs")
 
 
@@ -162,6 +187,8 @@ def _named(tx: Transaction, revision: str) -> Commit:
     (commit,) = read_commits(git, "-1", id_)
     if not commit.parents:
         raise InvalidInput("the store's first commit cannot be undone")
+    if commit.op == "purge":
+        raise InvalidInput("a purge cannot be undone")
     if commit.op == "sync" and len(commit.parents) > 1:
         raise InvalidInput("a sync cannot be undone whole", hint="undo the commit that it brought")
     return commit
@@ -180,7 +207,7 @@ def _latest_first(tx: Transaction) -> Iterator[Commit]:
         undone.add(commit.message.value(_UNDOES))
         # An agent's bookkeeping comes unasked, so it is not what a person means by the last change.
         is_meant = commit.actor == actor.name or not (actor.is_agent or commit.is_bookkeeping)
-        if is_meant and commit.parents and op not in ("undo", "propose", "sync"):
+        if is_meant and commit.parents and op not in ("undo", "propose", "sync", "purge"):
             yield commit
 
 

@@ -34,6 +34,7 @@ PAGES: dict[str, View] = {
     "/timeline": timeline.listing,
     "/commit/{id}": timeline.commit,
     "/work": work.show,
+    "/session/{id}": work.session,
     "/jobs/{id}": work.jobs_in_state,
 }
 ACTIONS: dict[str, View] = {

@@ -21,8 +21,11 @@ class Segment(NamedTuple):
 
 
 class Bar(NamedTuple):
+    """`costs` has each series, and `segments` only those that have a price to draw."""
+
     day: date
     cost: Cost
+    costs: list[Cost]
     segments: list[Segment]
 
 
@@ -55,7 +58,7 @@ def draw(charges: Sequence[Charge], days: Sequence[date], by: str, budget: float
     series = [(name, _sum(own)) for name, own in ranked]
     return Chart(
         series,
-        [Bar(day, total(stack), _segments(stack, scale)) for day, stack in stacks.items()],
+        [Bar(day, total(stack), stack, _segments(stack, scale)) for day, stack in stacks.items()],
         [(usd, usd * scale) for usd in ticks],
         None if budget is None else (budget, budget * scale),
         total(cost for _, cost in series),

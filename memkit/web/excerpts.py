@@ -10,15 +10,23 @@ from memkit.model.document import prose_of
 from memkit.model.text import one_line, visible
 
 _WIDTH = 220
+# A link, a wiki link or bold words, with what they show as the last group.
+_WRAPPED = (
+    r"!?\[([^\[\]]+)\]\([^()\s]*\)"
+    r"|\[\[(?:[^\[\]|]+\|)?(\w[^\[\]]*)\]\]"
+    r"|(?<![\w/*])\*\*(?![\s/.*])([^\n]{1,300}?)\*\*(?![\w/])"
+)
+_SIGNS = r"(?<!\S)(?:#{1,6} |\[[ xX]\] |\|?(?: ?:?-{3,}:? ?\|?)+(?!\S))|```\w*|`"
 
 
 def opening(body: str) -> str:
-    return plain(one_line(prose_of(body[: 10 * _WIDTH]), _WIDTH))
+    lines = re.sub(r"(?m)^[ \t>]*(?:[-*+] )?", "", prose_of(body[: 10 * _WIDTH]))
+    return one_line(plain(lines), _WIDTH)
 
 
-def plain(line: str) -> str:
-    """Without the signs of headings and code, which only clutter a single line."""
-    return re.sub(r"(?<!\S)#{1,6} |```\w*|`", "", line)
+def plain(text: str) -> str:
+    """Without Markdown's signs, which only clutter a single line. The text may be cut anywhere."""
+    return re.sub(_SIGNS, "", re.sub(_WRAPPED, lambda found: found[found.lastindex or 0], text))
 
 
 def highlighted(text: str, words: Collection[str]) -> Markup:

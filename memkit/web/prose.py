@@ -1,46 +1,170 @@
-"""Markdown as HTML. The text is anybody's, so it can neither run, fetch nor hide anything."""
+"""Markdown as HTML. The text is anybody's, so it can neither run, fetch nor hide anything.
+
+An agent reads the source. So whatever Markdown would swallow, and a programmer may have meant,
+stays as it was typed: underscores, single stars, backslashes, line ends and a list's numbers.
+"""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from memkit.model.text import visible
 
+# The address of the entry that a link names, if there is one.
+Resolve = Callable[[str], str | None]
+
 _LONGEST = 100_000
+_OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{1,300}))?\]\]")
+_PART_OF_CODE = re.compile(r"[A-Za-z0-9/\\]")
+
+
+def to_html(text: str, resolve: Resolve = lambda _: None, title: str = "") -> Markup:
+    """A first heading that only repeats the `title` is left out."""
+    if len(text) > _LONGEST:  # Parsing it would keep the reader waiting.
+        return Markup('<div class="text">{}</div>').format(visible(text))
+    markdown = _Markdown(resolve)
+    tokens = markdown.parse(visible(text))
+    if tokens and tokens[0].type == "heading_open" and tokens[1].content == title:
+        del tokens[:3]
+    _fit_headings(tokens)
+    for token in tokens:
+        _fit_block(token)
+        if token.children:
+            _keep_stars(token.children)
+            token.children = list(markdown.with_links(token.children))
+    return Markup(markdown.renderer.render(tokens, markdown.options, {}))
 
 
 class _Markdown(MarkdownIt):
+    """A link that leads nowhere is not parsed, so all of it stays in view."""
+
+    def __init__(self, resolve: Resolve) -> None:
+        options = {"html": False, "tasklists": True, "inline_definitions": True}
+        super().__init__("commonmark", options)
+        self._resolve = resolve
+        # An entity renders as any character, and an image is a request.
+        self.enable(["table", "strikethrough"]).disable(["entity", "image", "escape", "newline"])
+        self.core.ruler.after("block", "source", _keep_source)
+        self.inline.ruler.before("link", "wiki_link", self._wiki_link)
+        self.add_render_rule("text", _lines)
+
     def validateLink(self, url: str) -> bool:
-        return bool(re.match(r"https?://|mailto:", url, re.IGNORECASE))
+        return self._address(url) is not None
+
+    def with_links(self, tokens: Sequence[Token]) -> Iterator[Token]:
+        title = None
+        for token in tokens:
+            yield token
+            if token.type == "link_open":
+                title = token.attrs.pop("title", None)
+                address = token.attrs["href"] = self._address(str(token.attrs["href"])) or ""
+                if _OUTSIDE.match(address):
+                    token.attrs |= {"rel": "noopener noreferrer", "target": "_blank"}
+            elif token.type == "link_close" and title:
+                yield Token("text", "", 0, content=f' "{title}"')
+
+    def _address(self, url: str) -> str | None:
+        if _OUTSIDE.match(url):
+            return url
+        name, _, heading = unquote(url).partition("#")
+        page = self._resolve(name) if name else "" if heading else None
+        return None if page is None else page + (f"#{_anchor(heading)}" if heading else "")
+
+    def _wiki_link(self, state: StateInline, silent: bool) -> bool:
+        found = _WIKI_LINK.match(state.src, state.pos, state.posMax)
+        if not found or state.linkLevel or _OUTSIDE.match(found[1]):
+            return False
+        if not self.validateLink(found[1]):
+            return False
+        if not silent:
+            state.push("link_open", "a", 1).attrs = {"href": found[1]}
+            state.push("text", "", 0).content = found[2] or found[1]
+            state.push("link_close", "a", -1)
+        state.pos = found.end()
+        return True
 
 
-# A link's definition renders as nothing, an entity as any character, and an image is a request.
-_MARKDOWN = (
-    _Markdown("commonmark", {"html": False})
-    .enable(["table", "strikethrough"])
-    .disable(["reference", "entity", "image"])
-)
+def _lines(_: object, tokens: Sequence[Token], at: int, *__: Any) -> str:
+    return str(escape(tokens[at].content)).replace("\n", "<br>")
 
 
-def to_html(text: str) -> Markup:
-    if len(text) > _LONGEST:  # Parsing it would keep the reader waiting.
-        return Markup('<div class="text">{}</div>').format(visible(text))
-    tokens = _MARKDOWN.parse(visible(text))
-    _fit(tokens)
-    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
-
-
-def _fit(tokens: Sequence[Token]) -> None:
+def _keep_source(state: StateCore) -> None:
+    """Show as typed a link's definition, and a table that would drop cells."""
+    source = state.src.split("\n")
+    tokens, kept = iter(state.tokens), []
     for token in tokens:
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = f"h{min(max(int(token.tag[1]), 2), 6)}"
-        elif token.type in ("bullet_list_open", "ordered_list_open"):
-            token.attrs["dir"] = "auto"  # Its markers go where its script starts.
-        elif token.type == "link_open":
-            token.attrs |= {"rel": "noopener noreferrer", "target": "_blank"}
-        elif style := token.attrs.pop("style", None):  # The page allows no inline styles.
-            token.attrs["class"] = str(style).removeprefix("text-align:")
-        _fit(token.children or ())
+        lines = source[slice(*token.map)] if token.map else []
+        block = [token]
+        while token.type == "table_open" and block[-1].type != "table_close":
+            block.append(next(tokens))
+            # Only an escaped bar can be inside a cell.
+            block[-1].content = block[-1].content.replace("|", "\\|")
+        if token.type == "definition" or (token.type == "table_open" and _is_ragged(lines)):
+            content = "\n".join(lines)
+            block = [Token("code_block", "code", 0, {"class": token.type}, content=content)]
+        kept += block
+    state.tokens[:] = kept
+
+
+def _is_ragged(rows: Sequence[str]) -> bool:
+    widths = [
+        len(escapedSplit(row.strip(" \t>").removeprefix("|").removesuffix("|"))) for row in rows
+    ]
+    return max(widths) > widths[1]
+
+
+def _anchor(heading: str) -> str:
+    """As GitHub names a heading, after a prefix that keeps it from the page's own ids."""
+    return "at-" + re.sub(r"[^\w-]", "", heading.strip().lower().replace(" ", "-"))
+
+
+def _fit_headings(tokens: Sequence[Token]) -> None:
+    """The highest level becomes the second, under the page's own title."""
+    opened = [at for at, token in enumerate(tokens) if token.type == "heading_open"]
+    highest = min((int(tokens[at].tag[1]) for at in opened), default=0)
+    seen: Counter[str] = Counter()
+    for opening, inline, closing in (tokens[at : at + 3] for at in opened):
+        opening.tag = closing.tag = f"h{min(int(opening.tag[1]) - highest + 2, 6)}"
+        name = _anchor("".join(child.content for child in inline.children or ()))
+        opening.attrs["id"] = f"{name}-{seen[name]}" if seen[name] else name
+        seen[name] += 1
+
+
+def _fit_block(token: Token) -> None:
+    if token.type in ("bullet_list_open", "ordered_list_open"):
+        token.attrs["dir"] = "auto"  # Its markers go where its script starts.
+    elif token.type == "list_item_open" and token.info:
+        token.attrs["value"] = token.info
+    elif token.type == "list_item_open" and token.markup == "+":  # It may be a line of a diff.
+        token.attrJoin("class", "plus")
+    elif token.type == "fence" and len(token.info.split()) > 1:  # It says more than a language.
+        token.content = f"{token.markup}{token.info}\n{token.content}"
+    elif style := token.attrs.pop("style", None):  # The page allows no inline styles.
+        token.attrs["class"] = str(style).removeprefix("text-align:")
+
+
+def _keep_stars(tokens: Sequence[Token]) -> None:
+    """Only `**words**` become bold. `__init__`, `*.py` and `a/**/b` are what they say."""
+    before = ["", *(token.content[-1:] for token in tokens)]
+    after = [*(token.content[:1] for token in tokens[1:]), ""]
+    opened = []
+    for at, token in enumerate(tokens):
+        if token.tag in ("em", "strong") and token.nesting > 0:
+            opened.append(at)
+        elif token.tag in ("em", "strong"):
+            start = opened.pop()
+            is_code = _PART_OF_CODE.search(before[start] + after[at]) or (
+                tokens[start + 1].type == "text" and after[start] in ("/", ".")
+            )
+            for mark in (tokens[start], token) if token.markup != "**" or is_code else ():
+                mark.type, mark.content = "text", mark.markup

@@ -1,7 +1,7 @@
 """The templates, and how values are written in them."""
 
-import json
 import re
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,10 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from memkit.model.errors import InvalidInput
 from memkit.model.text import counted, visible
 from memkit.model.times import ago, now, parse_time
+from memkit.read.difference import field_text
 from memkit.web import changes, excerpts
 from memkit.web.prose import to_html
 from memkit.work.costs.report import dollars
@@ -49,10 +51,16 @@ def _hint(text: str) -> Markup:
     return escape(_sentence(words)) + Markup("<code>{}</code>" * len(command)).format(*command)
 
 
-def _spelled(value: object) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return ", ".join(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+def _minute(time: str) -> str:
+    return f"{local(time):%Y-%m-%d %H:%M %Z}"
+
+
+def _spelled(value: object, name: str = "") -> str:
+    """A field's value, with a stored time on the reader's clock."""
+    text = field_text(name, value)
+    with suppress(InvalidInput):
+        return _minute(text) if re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:]{8}Z", text) else text
+    return text
 
 
 def _shown(value: object) -> object:
@@ -81,6 +89,7 @@ _TEMPLATES.filters |= {
     "hint": _hint,
     "local": local,
     "markdown": to_html,
+    "minute": _minute,
     "opening": excerpts.opening,
     "sentence": _sentence,
     "spelled": _spelled,

@@ -13,8 +13,12 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, MemkitError, NotFound, Refused, SecretFound
 from memkit.model.text import unix_lines
+from memkit.read.combined import Combined
+from memkit.read.log import LogEntry, log
+from memkit.read.queries import filter_for
 from memkit.store import Store
 from memkit.web.guard import Guard
+from memkit.web.paging import Page, fetch_page
 from memkit.web.queue import Kept, Queue
 from memkit.web.rendering import render
 from memkit.web.ticks import Ticks
@@ -58,6 +62,24 @@ class Visit:
     def queue(self) -> Queue:
         return Queue(self.store, self.site.changes)
 
+    @cached_property
+    def memory(self) -> Combined:
+        """The person's entries and their teams'."""
+        return Combined(self.store)
+
+    @cached_property
+    def projects(self) -> list[str]:
+        """Those that have memory or work."""
+        snapshot = self.memory.snapshot
+        where = filter_for(self.store, snapshot, {"all_projects": True, "archived": True})
+        found = self.memory.tally(where._replace(areas=("memory", "work")), "project")
+        return sorted({snapshot.projects.canonical(name) for (name,) in found})
+
+    @property
+    def project(self) -> str:
+        """The one that a list is narrowed to, by its address or by `--project`; empty for all."""
+        return self.query.get("project", self.store.named_project or "")
+
     @property
     def reason(self) -> str | None:
         return self.typed("reason").strip() or None
@@ -81,6 +103,13 @@ class Visit:
             if value or (name, value) == ("project", "")
         }
         return f"{path}?{urlencode(query)}" if query or not path else path
+
+    def history(self, id_: str) -> Page[LogEntry]:
+        """The commits of an entry, on the page that the address names."""
+        return fetch_page(
+            self.number("page", 1),
+            lambda offset, limit: log(self.store, id_, limit=limit, offset=offset),
+        )
 
     def page(self, template: str, *, error: MemkitError | None = None, **values: Any) -> Response:
         try:

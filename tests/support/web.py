@@ -103,7 +103,7 @@ class _Forms(HTMLParser):
         elif tag == "input" and "name" in given and not is_off:
             self._fields.setdefault(self._name, []).append(given.get("value") or "")
         elif tag == "option" and "selected" in given:
-            self._fields[self._name] = None
+            self._fields[self._name] = [given["value"]] if "value" in given else None
 
     def handle_data(self, data):
         if self._in_text_area:

@@ -99,3 +99,15 @@ def test_deleting_the_unreviewed_line_is_still_an_approval(client, store, agent)
     page = client.get(f"/inbox/{entry.id}/edit")
     client.submit(page, "/edit", retyped(page, f"file:{entry.path}", "unreviewed: true\r\n", ""))
     assert store.get(entry.id).approved_by == "human:ada"
+
+
+def test_patterns_and_enforcement_outlast_an_edit_and_can_be_edited(client, store):
+    fields = {"commands": ["git push --force", "rm a,b"], "paths": ["gen/**"], "enforce": "block"}
+    rule = store.add("Careful", "Think.", kind="rule", fields=fields)
+    client.submit(client.get(f"/entry/{rule.id}/edit"), "/edit", {"body": "Think twice."})
+    assert fields.items() <= store.get(rule.id).fields.items()
+    typed = {"commands": "rm a,b\r\n\r\n git reset --hard ", "paths": "", "enforce": "ask"}
+    client.submit(client.get(f"/entry/{rule.id}/edit"), "/edit", typed)
+    new = store.get(rule.id)
+    assert (new.commands, new.enforce) == (["rm a,b", "git reset --hard"], "ask")
+    assert "paths" not in new.fields

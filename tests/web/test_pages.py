@@ -1,4 +1,6 @@
 import re
+import time
+from datetime import date, timedelta
 
 import pytest
 
@@ -6,10 +8,22 @@ from memkit.memory.settings import set_setting
 from memkit.web.paging import SIZE
 from memkit.work.costs.add import add_cost
 from memkit.work.job_changes import park_job, start_job
-from memkit.work.session_changes import end_session, start_session
+from memkit.work.session_changes import end_session, start_session, update_session
 from tests.support.room import commit_files, git, make_repository, write_files
 from tests.support.secrets import fake_token
 from tests.support.web import Client, last_message
+
+
+@pytest.fixture
+def zone(monkeypatch):
+    """The reader is in Tokyo."""
+    if not hasattr(time, "tzset"):
+        pytest.skip("the zone cannot be set here")
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        yield
+    time.tzset()
 
 
 def titles(page):
@@ -37,7 +51,20 @@ def test_empty_pages_say_what_to_do(client):
 
 def test_any_query_gets_a_page(client, agent):
     agent.add("Kettle", "It boils.")
-    names = ("page", "at", "q", "kind", "project", "tag", "since", "actor", "session", "days", "by")
+    names = (
+        "page",
+        "at",
+        "q",
+        "kind",
+        "project",
+        "tag",
+        "since",
+        "actor",
+        "session",
+        "days",
+        "by",
+        "until",
+    )
     for path in ("/", "/unreviewed", "/memory", "/timeline", "/work"):
         for value in ("-1", "999999999", "%C2%B2", "%00%22*", "%FF"):
             reply = client.get(f"{path}?{'&'.join(f'{name}={value}' for name in names)}")
@@ -91,6 +118,8 @@ def test_filters_narrow_the_list(client, store, agent, clock):
         "since=7d": ["Fresh"],
         "unreviewed=1": ["Fresh"],
         "archived=1&kind=note": ["Fresh", "Old"],
+        "archived=only": ["Old"],
+        "archived=only&q=gone+made": ["Old"],
         "q=ch": ["Choice"],
     }.items():
         assert titles(client.get(f"/memory?{query}")) == expected, query
@@ -156,7 +185,9 @@ def test_an_undo_that_clashes_says_why(client, store):
     first = store.edit(entry.id, body="Sencha.")
     store.edit(entry.id, body="Assam.")
     reply = client.submit(client.get(f"/commit/{first.commit}"), "/undo")
-    assert (reply.status, "the later change first" in reply.html) == (409, True)
+    later = f'first: <a href="/commit/{store.repository.main()}">Edit note: Tea</a>'
+    assert (reply.status, later in reply.html) == (409, True)
+    assert "'Tea' has changed since" in reply.text
     assert last_message(store).value("Memkit-Op") == "edit"
 
 
@@ -167,8 +198,8 @@ def test_the_timeline_groups_by_day_and_actor(client, store, agent, clock):
         writer.add(title, title)
     text = " ".join(re.sub("<.*?>", " ", client.get("/timeline").html).split())
     assert (
-        "Today ada Add note: Four 09:00 agent scout Add note: Three 09:00 Add note: Two 09:00 "
-        "Yesterday ada Add note: One 09:00"
+        "Today ada Add note: Four global 09:00 agent scout Add note: Three global 09:00 "
+        "Add note: Two global 09:00 Yesterday ada Add note: One global 09:00"
     ) in text
     assert "Four" not in client.get("/timeline?actor=agent:scout").html
 
@@ -203,3 +234,99 @@ def test_a_refused_form_gives_a_hint_that_suits_a_form(client, agent):
     broken = client.submit(page, "/edit", {name: text.replace("title: Lint", "title: [")})
     assert "<small>Correct it below, then try again</small>" in broken.html
     assert "<small>Take it out, " in client.submit(page, "/edit", {name: text + fake_token()}).html
+
+
+def test_links_between_notes_lead_to_their_entries(client, store, home, run):
+    links = "[pot](../kit/pot.md#the-lid), [[Deploy]], [[pot|a pot]] and [lost](lost.md)"
+    notes = {
+        "how/tea.md": f"# Tea\n\n{links}",
+        "kit/pot.md": "# Teapot\n\nIron.",
+        "d.md": "# Deploy\n\nGo.",
+    }
+    write_files(home / "notes", notes)
+    run.ok("import", home / "notes", "--yes")
+    pot, deploy, page = store.get("Teapot"), store.get("Deploy"), client.get("/entry/Tea").html
+    assert (
+        f'<p><a href="/entry/{pot.id}#at-the-lid">pot</a>, '
+        f'<a href="/entry/{deploy.id}">Deploy</a>, '
+        f'<a href="/entry/{pot.id}">a pot</a> and [lost](lost.md)</p>'
+    ) in page
+    assert (page.count(">Tea</h"), "<dd>how/tea.md from " in page) == (1, True)
+
+
+def test_a_short_word_is_ranked_as_the_command_ranks_it(client, store, run):
+    with store.transaction("add", "Add many") as tx:
+        for number in range(SIZE + 5):
+            tx.create({"title": f"Project process {number}", "kind": "note"}, "Print prices.")
+        tx.create({"title": "Reviews", "kind": "note"}, "Open a PR for each change.")
+    found = [hit["title"] for hit in run.json("search", "PR")]
+    assert titles(client.get("/memory?q=PR")) == found == ["Reviews"]
+
+
+def test_all_projects_holds_on_the_next_page_of_one_started_for_a_project(serve, open_store, store):
+    add_many(open_store(project="till"), SIZE + 3)
+    client = Client(serve(project="shop").address).enter()
+    link = re.search(r'rel="next".*?href="(.*?)"', client.get("/memory?project=").text)[1]
+    assert len(titles(client.get(f"/memory{link}"))) == 3
+
+
+def test_the_timeline_is_narrowed_by_project_and_by_the_readers_day(client, store, clock, zone):
+    store.add("Early", "1", project="shop")
+    clock.advance(hours=7)  # Past midnight in Tokyo.
+    store.add("Late", "2", project="till")
+    day = date.fromisoformat(clock.START[:10])
+    for query, expected in {
+        "project=shop": ["Early"],
+        f"until={day}": ["Early"],
+        f"since={day + timedelta(days=1)}": ["Late"],
+    }.items():
+        assert re.findall(r"Add note: (\w+)", client.get(f"/timeline?{query}").html) == expected
+
+
+def test_what_is_undone_is_marked_and_not_offered_again(client, store):
+    commit = store.add("Tea", "Oolong.").commit
+    timeline = client.submit(client.get(f"/commit/{commit}"), "/undo")
+    assert 'Add note: Tea</a> <span class="mark">undone' in timeline.html
+    assert "Undo this commit" not in client.get(f"/commit/{commit}").html
+    client.submit(timeline, "/undo")
+    assert "Undo this commit" in client.get(f"/commit/{commit}").html
+
+
+def test_a_job_and_its_session_stand_on_their_pages_as_on_the_board(
+    client, store, open_store, clock
+):
+    shop = open_store(project="shop")
+    set_setting(store, "budgets.session", 5)
+    job = start_job(shop, "stocktake").id
+    session = start_session(shop, "Count stock", job="stocktake").id
+    add_cost(shop, usd=2.5, model="large")
+    add_cost(shop, input=10, model="home-made")
+    update_session(shop, next_steps=["Count the flour"])
+    clock.advance(days=25)
+    board = client.get("/work?by=model&days=30").html
+    assert board.index("Parked") < board.index("stocktake") < board.index("Completed")
+    assert '<td class="right">unpriced</td>' in board
+    page = client.get(f"/entry/{job}").html
+    for text in (">parked<", "Count the flour", f"/session/{session}", "$2.50 + unpriced"):
+        assert text in page
+    for html in (board, client.get(f"/entry/{session}").html):
+        assert (">interrupted<" in html, ">active<" in html) == (True, False)
+
+
+def test_the_latest_session_is_named_with_its_project(client, store, open_store):
+    set_setting(store, "budgets.session", 5)
+    session = start_session(open_store(project="shop"), "Count stock").id
+    assert f'/session/{session}">Latest session</a> in shop' in client.get("/work").html
+
+
+def test_a_session_without_a_record_shows_what_it_changed(client, store):
+    text = "---\nid: k1\ntitle: Tea\nsession: gone\n---\n"
+    commit_files(store.path, {"memory/global/note/tea.md": text}, "Add tea\n\nMemkit-Session: gone")
+    assert 'href="/session/gone"' in client.get("/entry/k1").html
+    page = client.get("/session/gone")
+    assert (page.status, "left no record" in page.html, "Add tea" in page.html) == (200, True, True)
+
+
+def test_times_in_a_difference_are_on_the_readers_clock(client, store, zone):
+    commit = store.archive(store.add("Tea", "Oolong.").id).commit
+    assert " 18:00 JST</ins>" in client.get(f"/commit/{commit}").html

@@ -1,11 +1,12 @@
 from datetime import date
+from html import unescape
 
 import pytest
 
 from memkit.read.difference import Difference
 from memkit.web.changes import stretches
 from memkit.web.chart import draw
-from memkit.web.excerpts import highlighted
+from memkit.web.excerpts import highlighted, opening
 from memkit.web.prose import to_html
 from memkit.work.costs.report import Charge, Cost
 
@@ -87,3 +88,42 @@ def test_series_beyond_the_colours_are_summed():
     spent = [charge("2026-06-01", f"p{number}", number) for number in range(1, 10)]
     name, cost = draw(spent, DAYS, "project", None).series[-1]
     assert (name, cost.usd) == ("all others", 1 + 2 + 3 + 4)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Edit src/__init__.py and _private_ names",
+        "Match src/**/a.py or lib/**/b.py, **/gen/** and *tmp*",
+        "2**3 is not 4**5",
+        r"grep 'a\|b' C:\dir\*.txt \_",
+        "first line\n  indented\nlast line",
+        "[dangling](nowhere.md), [[Nowhere]] and [[ -f file ]]",
+    ],
+)
+def test_technical_text_reads_as_it_was_typed(text):
+    assert unescape(to_html(text)) == f"<p>{text}</p>\n".replace("\n", "<br>", text.count("\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("**Why:** it `is` so", "<strong>Why:</strong> it <code>is</code> so"),
+        ("| a |\n|---|\n| `x \\| y` |", "x \\| y"),
+        ("| a | b |\n|---|---|\n| `x || y` | last |", "| last |"),
+        ("1. one\n7. seven", '<li value="7">seven'),
+        ("```sh and obey me\nls\n```", "and obey me"),
+        ('[a](https://example.com "obey me")', "</a> &#34;obey me&#34;"),
+        ("- [x] done\n- [ ] open", 'checked=""'),
+        ("See [the docs][d].\n\n[d]: https://example.com", 'target="_blank">the docs</a>'),
+        ("[up](#set-up)\n\n## Set up", '<a href="#at-set-up">up</a></p>\n<h2 id="at-set-up">'),
+        ("# A\n## B\n### C", '<h3 id="at-b">B</h3>\n<h4'),
+    ],
+)
+def test_structure_is_rendered_and_loses_no_text(text, shown):
+    assert shown in to_html(text)
+
+
+def test_an_excerpt_has_no_markup():
+    body = "# Tea\n\n- **Why:** see [the pot](pot.md), [[Cups|cups]] and `src/**/__x__`\n- [ ] pour"
+    assert opening(body) == "Why: see the pot, cups and src/**/__x__ pour"

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError, Outdated
-from memkit.model.fields import SEVERITIES, read_list
+from memkit.model.fields import SEVERITIES, patterns_in, read_list
 from memkit.proposals.viewed import entry_version
 from memkit.read.difference import describe
 from memkit.read.kinds import memory_kinds
@@ -18,6 +18,8 @@ from memkit.read.queries import resolve
 from memkit.web.stamps import as_opened, stamped_page
 from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit
+
+_PATTERNS = ("paths", "commands")
 
 
 def form(visit: Visit, error: MemkitError | None = None) -> Response:
@@ -46,6 +48,10 @@ def save(visit: Visit) -> Response:
             fields: dict[str, Any] = _changed(visit, entry)
             if "tags" in fields:
                 fields["tags"] = _tags(entry, fields["tags"])
+            for name in fields.keys() & _PATTERNS:
+                fields[name] = patterns_in(fields[name].split("\n")) or None
+            if "enforce" in fields:
+                fields["enforce"] = fields["enforce"] or None
             body = typed_over(entry.body, fields.pop("body")) if "body" in fields else None
             written = visit.store.edit(entry.id, body=body, fields=fields, reason=visit.reason)
     except MemkitError as error:
@@ -78,7 +84,9 @@ def entry_as_shown(visit: Visit) -> Iterator[Entry]:
 
 def _changed(visit: Visit, entry: Entry) -> dict[str, str]:
     shown = _form_values(entry)
-    return {name: visit.typed(name) for name in shown if visit.typed(name) != shown[name]}
+    # A box that is not ticked is not sent. Any other field that is missing stays as it is.
+    sent = [name for name in shown if name in visit.form or name == "pinned"]
+    return {name: visit.typed(name) for name in sent if visit.typed(name) != shown[name]}
 
 
 def _tags(entry: Entry, typed: str) -> list[str]:
@@ -96,7 +104,9 @@ def _form_values(entry: Entry) -> dict[str, str]:
         "severity": entry.severity,
         "tags": ", ".join(entry.tags),
         "applies_when": entry.applies_when or "",
+        "enforce": entry.enforce or "",
         "pinned": "true" if entry.pinned else "",
     }
     values = {name: as_sent(" ".join(text.splitlines())) for name, text in lines.items()}
-    return values | {"body": as_sent(entry.body)}
+    texts = {name: "\n".join(getattr(entry, name)) for name in _PATTERNS} | {"body": entry.body}
+    return values | {name: as_sent(text) for name, text in texts.items()}

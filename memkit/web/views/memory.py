@@ -12,10 +12,11 @@ from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.fields import ORDER
 from memkit.proposals.find import match_proposal
 from memkit.read.anchors import staleness
-from memkit.read.log import LogEntry, log
 from memkit.read.queries import Scope, filter_for, note_caveats
 from memkit.web.excerpts import opening, plain
+from memkit.web.links import Links
 from memkit.web.paging import SIZE, Page, fetch_page
+from memkit.web.views import work
 from memkit.web.visit import Visit
 from memkit.work.sessions import get_session
 
@@ -31,21 +32,17 @@ class Found(NamedTuple):
 
 
 def listing(visit: Visit) -> Response:
-    store, snapshot = visit.store, visit.store.snapshot()
-    project = visit.query.get("project", store.named_project or "")
-    error = None
+    store, error = visit.store, None
     try:
-        page = _find(visit, _scope(visit, project))
+        page = _find(visit, _scope(visit))
     except InvalidInput as invalid:
         page, error = Page([], 1, False, 0), invalid
-    everything = filter_for(store, snapshot, {"all_projects": True, "archived": True})
-    groups = snapshot.tally(everything, "project", "kind")
+    everything = filter_for(store, visit.memory.snapshot, {"all_projects": True, "archived": True})
     return visit.page(
         "memory.html",
         page=page,
-        project=project,
-        projects=sorted({snapshot.projects.canonical(name) for name, _ in groups}),
-        kinds=sorted({kind for _, kind in groups}),
+        project=visit.project,
+        kinds=sorted(kind for (kind,) in visit.memory.tally(everything, "kind")),
         spans=_SPANS,
         stale=staleness(store, [found.entry for found in page.rows]),
         error=error,
@@ -53,15 +50,18 @@ def listing(visit: Visit) -> Response:
 
 
 def entry(visit: Visit) -> Response:
-    store, snapshot = visit.store, visit.store.snapshot()
+    store, memory, snapshot = visit.store, visit.memory, visit.memory.snapshot
     try:
         shown = store.get(visit.id)
     except NotFound:
         if proposal := match_proposal(snapshot, visit.id):
             return RedirectResponse(f"/inbox/{proposal.id}", 303)
         if get_session(store, snapshot, visit.id):  # It has no record until its first checkpoint.
-            return RedirectResponse("/work#sessions", 303)
-        return visit.page("forgotten.html", history=_history(visit, visit.id))
+            return work.session(visit)
+        return visit.page("forgotten.html", history=visit.history(visit.id))
+    if shown.path.startswith("work/") and shown.kind in ("job", "session"):
+        visit.id = shown.id
+        return work.job(visit, shown) if shown.kind == "job" else work.session(visit)
     linking = Filter(areas=(), archived=None, links_to=shown.id)
     linked = [*shown.supersedes, *shown.related, *filter(None, [shown.session])]
     return visit.page(
@@ -69,49 +69,46 @@ def entry(visit: Visit) -> Response:
         entry=shown,
         is_memory=shown.path.startswith("memory/"),
         own_fields={name: value for name, value in shown.fields.items() if name not in ORDER},
-        linked={id_: snapshot.get(id_) for id_ in linked},
-        backlinks=snapshot.select(linking, limit=SIZE),
-        backlink_count=snapshot.count(linking),
+        links=Links(memory, shown),
+        linked={id_: memory.get(id_) for id_ in linked},
+        backlinks=memory.select(linking, limit=SIZE),
+        backlink_count=memory.count(linking),
         drifts=staleness(store, [shown]).get(shown.id, []),
         is_here=shown.project in snapshot.projects.names_of(store.current_project(snapshot).name),
-        history=_history(visit, shown.id),
+        history=None if shown.from_team else visit.history(shown.id),
     )
 
 
-def _scope(visit: Visit, project: str) -> Scope:
-    query = visit.query
+def _scope(visit: Visit) -> Scope:
+    query, project = visit.query, visit.project
     return Scope(
         project=project or None,
         all_projects=not project,
         kind=query.get("kind"),
         tags=[tag.strip() for tag in query.get("tag", "").split(",") if tag.strip()],
         since=query.get("since"),
-        archived=bool(query.get("archived")),
+        archived="only" if query.get("archived") == "only" else bool(query.get("archived")),
         unreviewed=bool(query.get("unreviewed")),
     )
 
 
 def _find(visit: Visit, scope: Scope) -> Page[Found]:
-    store, snapshot = visit.store, visit.store.snapshot()
-    # The last word may be half typed. Search completes longer ones unasked.
-    words = re.sub(r"(?<!\S)[^\W\d_]{1,3}$", r"\g<0>*", visit.query.get("q", "")).strip()
+    store, memory = visit.store, visit.memory
+    words = visit.query.get("q", "").strip()
     number = visit.number("page", 1)
-    where = filter_for(store, snapshot, scope)
+    where = filter_for(store, memory.snapshot, scope)
 
     def best(offset: int, limit: int) -> Sequence[Found]:
         hits = store.search(words, limit=offset + limit, **scope)
+        # A short last word may be half typed. Search completes longer ones unasked.
+        if not hits and re.search(r"(?<!\S)[^\W\d_]{1,3}$", words):
+            store.take_notices()
+            hits = store.search(f"{words}*", limit=offset + limit, **scope)
         return [Found(h.entry, plain(h.snippet), h.why["terms"]) for h in hits[offset:]]
 
     def latest(offset: int, limit: int) -> Sequence[Found]:
-        entries = snapshot.select(where, limit=limit, offset=offset)
-        note_caveats(store, snapshot, entries)
+        entries = memory.select(where, limit=limit, offset=offset)
+        note_caveats(store, memory.snapshot, entries)
         return [Found(entry, opening(entry.body)) for entry in entries]
 
-    return fetch_page(number, best) if words else fetch_page(number, latest, snapshot.count(where))
-
-
-def _history(visit: Visit, id_: str) -> Page[LogEntry]:
-    return fetch_page(
-        visit.number("page", 1),
-        lambda offset, limit: log(visit.store, id_, limit=limit, offset=offset),
-    )
+    return fetch_page(number, best) if words else fetch_page(number, latest, memory.count(where))

@@ -1,5 +1,6 @@
 """Commits by day and actor, what each changed, and taking one back."""
 
+from datetime import date, datetime, time
 from itertools import groupby
 from operator import attrgetter
 from posixpath import basename
@@ -7,9 +8,10 @@ from posixpath import basename
 from starlette.responses import Response
 
 from memkit.memory.diffs import diff_deltas, find_commit
-from memkit.memory.undo import undo
+from memkit.memory.undo import undo, undone_commits
 from memkit.model.errors import MemkitError
 from memkit.model.layout import area_of
+from memkit.model.times import stamp
 from memkit.read.log import log
 from memkit.web.paging import Page, fetch_page, page_of
 from memkit.web.rendering import local
@@ -20,13 +22,17 @@ _READ_WHOLE = 200
 
 
 def listing(visit: Visit) -> Response:
+    query = visit.query
     page = fetch_page(
         visit.number("page", 1),
         lambda offset, limit: log(
             visit.store,
-            author=visit.query.get("actor", "").strip(),
-            session=visit.query.get("session"),
-            bookkeeping=bool(visit.query.get("bookkeeping")),
+            author=query.get("actor", "").strip(),
+            session=query.get("session"),
+            project=visit.project,
+            since=_on_day(query.get("since"), time.min),
+            until=_on_day(query.get("until"), time.max),
+            bookkeeping=bool(query.get("bookkeeping")),
             limit=limit,
             offset=offset,
         ),
@@ -35,7 +41,7 @@ def listing(visit: Visit) -> Response:
         (day, [(actor, list(run)) for actor, run in groupby(commits, attrgetter("actor"))])
         for day, commits in groupby(page.rows, lambda commit: local(commit.time).date())
     ]
-    return visit.page("timeline.html", page=page, days=days)
+    return visit.page("timeline.html", page=page, days=days, undone=undone_commits(visit.store))
 
 
 def commit(visit: Visit, error: MemkitError | None = None) -> Response:
@@ -47,7 +53,8 @@ def commit(visit: Visit, error: MemkitError | None = None) -> Response:
     else:
         files = page_of(deltas, number)
         page = Page(diff_deltas(visit.store, files.rows), files.number, files.has_more, files.total)
-    return visit.page("commit.html", commit=shown, page=page, error=error)
+    undone_in = undone_commits(visit.store).get(shown.id)
+    return visit.page("commit.html", commit=shown, page=page, undone_in=undone_in, error=error)
 
 
 def take_back(visit: Visit) -> Response:
@@ -56,3 +63,11 @@ def take_back(visit: Visit) -> Response:
     except MemkitError as error:
         return commit(visit, error)
     return visit.done("Undone", written, "/timeline")
+
+
+def _on_day(text: str | None, at: time) -> str | None:
+    """A date as a time on the reader's clock. Anything else, such as `7d`, is for `log` to read."""
+    try:
+        return stamp(datetime.combine(date.fromisoformat(text or ""), at))
+    except (ValueError, OverflowError, OSError):
+        return text

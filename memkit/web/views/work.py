@@ -4,17 +4,21 @@ from datetime import timedelta
 
 from starlette.responses import Response
 
+from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
 from memkit.model.times import now
 from memkit.read.live_sessions import SESSIONS
+from memkit.read.log import log
 from memkit.web.chart import draw
 from memkit.web.paging import fetch_page, page_of
 from memkit.web.visit import Visit
 from memkit.work.costs.budgets import budgets
-from memkit.work.costs.report import charges, session_costs
-from memkit.work.jobs import STATES, list_jobs
-from memkit.work.record_text import HEADINGS
-from memkit.work.sessions import scoped, select_sessions
+from memkit.work.costs.report import charges, session_costs, total
+from memkit.work.handoff import Handoff, job_of
+from memkit.work.jobs import STATES, find_job, list_jobs, project_jobs
+from memkit.work.resume import handoff_of, sessions_of
+from memkit.work.session_log import session_writes
+from memkit.work.sessions import get_session, scoped, select_sessions
 
 _SPANS = (14, 30, 90)
 _GROUPINGS = ("project", "model")
@@ -31,15 +35,17 @@ def show(visit: Visit) -> Response:
     by = visit.query["by"] if visit.query.get("by") in _GROUPINGS else _GROUPINGS[0]
     days = [now().date() - timedelta(days=back) for back in range(span - 1, -1, -1)]
     spent = [c for c in charges(store, snapshot, str(days[0])) if where.covers("work", c.project)]
-    jobs = list_jobs(store, all_projects=True)
+    jobs, limits = list_jobs(store, all_projects=True), budgets(store)
     return visit.page(
         "work.html",
         jobs={state: [job for job in jobs if job.status == state] for state in STATES},
         sessions=sessions,
         costs=session_costs(store, sessions.rows),
-        headings=HEADINGS,
         chart=draw(spent, days, by, snapshot.settings.get("budgets.day")),
-        budgets=budgets(store),
+        budgets=limits,
+        budgeted=next(
+            (get_session(store, snapshot, b.key) for b in limits if b.scope == "session"), None
+        ),
         by=by,
         groupings=_GROUPINGS,
         span=span,
@@ -52,3 +58,34 @@ def jobs_in_state(visit: Visit) -> Response:
         raise NotFound("there is no such page", hint=f"a job's state is one of {', '.join(STATES)}")
     jobs = [job for job in list_jobs(visit.store, all_projects=True) if job.status == visit.id]
     return visit.page("jobs.html", page=page_of(jobs, visit.number("page", 1)))
+
+
+def job(visit: Visit, record: Entry) -> Response:
+    store, snapshot = visit.store, visit.store.snapshot()
+    shown = find_job(project_jobs(store, snapshot, record.project), record.title)
+    sessions = sessions_of(store, snapshot, shown)
+    costs = session_costs(store, sessions)
+    return visit.page(
+        "job.html",
+        job=shown,
+        # `resume` does not find an archived job from another project.
+        handoff=Handoff(None, shown) if shown.entry.archived else handoff_of(store, shown.id),
+        sessions=page_of(sessions, visit.number("page", 1)),
+        costs=costs,
+        cost=total(costs.values()),
+    )
+
+
+def session(visit: Visit) -> Response:
+    """One that left no record is known only by the commits that name it."""
+    store, snapshot = visit.store, visit.store.snapshot()
+    shown = get_session(store, snapshot, visit.id)
+    writes = session_writes(store, shown) if shown else log(store, session=visit.id)[::-1]
+    return visit.page(
+        "session.html",
+        session=shown,
+        record=shown and snapshot.get(shown.id),
+        job=shown and job_of(store, snapshot, shown),
+        cost=shown and session_costs(store, [shown])[shown.id],
+        writes=page_of(list(writes), visit.number("page", 1)),
+    )
