@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import click
 
 from memkit.cli.tables import labelled
-from memkit.cli.work import ending, spent, state
+from memkit.cli.teams import listed_under, team_lines
+from memkit.cli.work import spent, state
 from memkit.model.text import counted
 from memkit.model.times import ago
 from memkit.overview.status import Status
@@ -36,6 +37,8 @@ def _standing(status: Status) -> _Pairs:
     memory += f", {status.unreviewed:,} unreviewed" if status.unreviewed else ""
     more = status.all_entries > status.entries
     yield "memory", memory + (f" ({status.all_entries:,} in all projects)" if more else "")
+    if status.teams:
+        yield from team_lines(status.teams, _NAMED)
 
 
 def _work(status: Status) -> _Pairs:
@@ -47,7 +50,7 @@ def _work(status: Status) -> _Pairs:
             label, facts = "session", ["open", session.started and f"began {ago(session.started)}"]
         else:
             label = "" if number else "recent"
-            facts = [ending(session), session.last_active and ago(session.last_active)]
+            facts = [session.ending, session.last_active and ago(session.last_active)]
         about = ", ".join(filter(None, [*facts, spent(cost)]))
         yield label, f"{session.id} {session.title} ({about})"
     for number, budget in enumerate(status.budgets):
@@ -59,10 +62,7 @@ def _waiting(status: Status) -> _Pairs:
     yield "approvers", ", ".join(status.approvers)
     if status.unsaved:
         yield "unsaved", f"hand edits to {_some(status.unsaved)}"
-    for number, problem in enumerate(status.problems[:_NAMED]):
-        yield "" if number else "skipped", problem
-    if len(status.problems) > _NAMED:
-        yield "", f"and {len(status.problems) - _NAMED:,} more"
+    yield from listed_under("skipped", status.problems, _NAMED)
     yield "sync", status.sync
     for number, line in enumerate(status.upkeep):
         yield "" if number else "upkeep", line

@@ -21,7 +21,7 @@ _WHOLE_STORE = {
 _WITHOUT_PROJECT = ("approve", "reject", "diff", "doctor", "init", *_WHOLE_STORE)
 _WITHOUT_SESSION = (
     *("show", "list", "search", "diff", "proposals", "init", "clone", "sync", "doctor", "setup"),
-    *("export", "publish", "opt-out"),
+    *("export", "publish", "opt-out", "share"),
 )
 # With the first of a pair, the second has no effect.
 _OVERRIDDEN = {

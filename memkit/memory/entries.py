@@ -22,9 +22,10 @@ from memkit.model.policy import Revision, why_entry_gated
 from memkit.model.text import listed
 from memkit.model.times import stamp
 from memkit.read import anchors
+from memkit.read.combined import Combined
 from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind, template
-from memkit.read.queries import note_unknown_project, resolve
+from memkit.read.queries import TeamsEntry, note_unknown_project, resolve
 from memkit.write.pipeline import transaction
 from memkit.write.to_proposal import entry_to_change
 from memkit.write.transaction import Transaction
@@ -84,16 +85,16 @@ def add(
                 note_unknown_project(store, tx.snapshot, named, "this starts the project")
             entry = tx.create(fields, text)
             tx.subject = subject_for("Add", entry)
-            tx.add_hints = partial(_point_out_likeness, tx, entry, namesakes, projects)
-    return tx.result
+            memory = Combined(store, tx.snapshot)
+            tx.add_hints = partial(_point_out_likeness, tx, memory, entry, namesakes, projects)
+    return _with_teams(store, tx.result)
 
 
 def edit(
     store: StoreHandle, ref: str, change: Edit, if_version: str | None, options: WriteOptions
 ) -> Written:
     with transaction(store, "edit", **options) as tx:
-        entry = entry_to_change(tx, ref)
-        refuse_other_version(entry, if_version)
+        entry = _entry_to_edit(tx, ref, if_version)
         fields = _checked(tx, change.fields)
         if change.tags or change.untags:
             gone = {tag.casefold() for tag in read_field("tags", change.untags) or ()}
@@ -112,6 +113,9 @@ def edit(
         if change.append:
             body = body + ("\n" if body.endswith("\n") else "\n\n" if body else "") + change.append
         tx.touched[entry.id] = tx.update(entry, fields, body=body)
+        if tx.touched[entry.id] == entry and not tx.revising:
+            for path, old, _ in tx.changes:  # With nothing to change, a team's entry needs no copy.
+                tx.put(path, old)
         tx.subject = subject_for("Edit", tx.touched[entry.id])
         if tx.changes and tx.touched[entry.id].unreviewed and not tx.caller.actor.is_agent:
             store.note(
@@ -119,12 +123,16 @@ def edit(
                 "it stays unreviewed, so agents can change or remove it, your part too",
                 f"to end that: memkit approve {entry.id}",
             )
-    return tx.result
+    return _with_teams(store, tx.result)
 
 
 def seen(store: StoreHandle, ref: str, options: WriteOptions) -> Written:
     with transaction(store, "seen", **options) as tx:
-        _count_sighting(tx, resolve(store, tx.snapshot, ref))
+        try:
+            _count_sighting(tx, resolve(store, tx.snapshot, ref))
+        except TeamsEntry as theirs:
+            tx.touched[theirs.entry.id] = theirs.entry
+            store.note("caution", "sightings are counted only for entries of your own store")
     return tx.result
 
 
@@ -134,7 +142,7 @@ def set_archived(store: StoreHandle, ref: str, archived: bool, options: WriteOpt
         time = entry.archived or stamp() if archived else None
         tx.touched[entry.id] = tx.update(entry, {"archived": time})
         tx.subject = subject_for(tx.op.capitalize(), entry)
-    return tx.result
+    return _with_teams(store, tx.result)
 
 
 def forget(store: StoreHandle, ref: str, options: WriteOptions) -> Written:
@@ -145,7 +153,7 @@ def forget(store: StoreHandle, ref: str, options: WriteOptions) -> Written:
             tx.put(forgotten_path(entry.id), b"")
         remember_rejection(tx, entry)
         tx.subject = subject_for("Forget", entry)
-    return tx.result
+    return _with_teams(store, tx.result)
 
 
 def remember_rejection(tx: Transaction, entry: Entry) -> None:
@@ -169,6 +177,40 @@ def refuse_other_version(entry: Entry, version: str | None) -> None:
         )
 
 
+def _entry_to_edit(tx: Transaction, ref: str, if_version: str | None) -> Entry:
+    """What a reader gets for a REF. Where that is a team's entry, the edit goes to a copy."""
+    try:
+        entry = entry_to_change(tx, ref)
+    except TeamsEntry as theirs:
+        entry = theirs.entry
+    served = entry if tx.revising else Combined(tx.store, tx.snapshot).get(entry.id) or entry
+    refuse_other_version(served, if_version)
+    if not served.from_team:
+        return entry
+    from memkit.memory.team_files import own_copy
+
+    return own_copy(tx, served)
+
+
+def _with_teams(store: StoreHandle, written: Written) -> Written:
+    """Follow a write with what it means for the team sources."""
+    if not written.commit or written.op == "seen":
+        return written
+    if store.is_stand_in:
+        from memkit.memory.team_files import mirror
+
+        mirror(store, written)
+    elif written.op != "add" and written.id:
+        for source in (one for one in Combined(store).sources if one.get(str(written.id))):
+            if written.op == "edit":
+                said = f"this changes your own copy, not that of {source.name}"
+                store.note("next_step", said, f"offer it with: memkit share {written.id}")
+            elif written.op != "restore":
+                said = f"{source.name} has it too, and still serves it"
+                store.note("caution", said, f"hide it with: memkit team mute {written.id}")
+    return written
+
+
 def _wording(body: str) -> list[tuple[int, list[str]]]:
     """The words of each line, and its indentation, which in code has a meaning."""
     lines = (line for line in body.splitlines() if line.strip())
@@ -187,7 +229,7 @@ def _count_repeat(tx: Transaction, twin: Entry, fields: Mapping[str, Any]) -> No
 
 
 def _point_out_likeness(
-    tx: Transaction, entry: Entry, namesakes: list[Entry], projects: Sequence[str]
+    tx: Transaction, memory: Combined, entry: Entry, namesakes: list[Entry], projects: Sequence[str]
 ) -> None:
     from memkit.search.duplicates.compare import look_alikes
 
@@ -195,11 +237,20 @@ def _point_out_likeness(
         archived = " (archived)" if other.archived else ""
         tx.store.note("similar", f"{other.id}{archived} has the same title; both are kept")
     near = Filter(projects=[*projects, GLOBAL])
-    for other, match in tx.snapshot.query(lambda db: look_alikes(db, entry, near))[:3]:
+    alike = memory.query(
+        lambda: [
+            (part.mark(other), match)
+            for part in memory.parts(near)
+            for other, match in look_alikes(part.index.db, entry, part.where)[:3]
+        ]
+    )
+    for other, match in alike:
         if match.conflict:
             tx.store.note(
                 "similar", f"this may contradict {other.id} ({match.conflict}): {other.title}"
             )
+        elif other.from_team:
+            tx.store.note("similar", f"{other.from_team} has this as {other.id}: {other.title}")
         elif other not in namesakes:
             tx.store.note(
                 "similar",

@@ -19,6 +19,7 @@ from memkit.read.queries import near_projects
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
 from memkit.sync.status import SyncState, sync_state
+from memkit.team.standing import Teams, list_teams
 from memkit.upkeep.due import upkeep_due
 from memkit.work.costs.budgets import Budget, budgets
 from memkit.work.costs.report import Cost, session_costs
@@ -52,6 +53,7 @@ class Status(NamedTuple):
     sync: SyncState
     upkeep: list[str]
     visible_to: list[str]
+    teams: Teams | None = None
 
     @property
     def next_commands(self) -> list[tuple[str, str]]:
@@ -60,6 +62,8 @@ class Status(NamedTuple):
         can_resume = self.jobs["in_flight"] or self.in_flight_elsewhere
         can_resume = can_resume or any(session.is_unfinished for session, _ in self.sessions)
         sync = self.sync
+        teams = self.teams or Teams([], [], False, [])
+        has_memory = self.entries or any(team.entries for team in teams.sources)
         if self.opt_out:
             return [("memkit opt-out --undo", "record again")]
         wanted = {
@@ -67,13 +71,20 @@ class Status(NamedTuple):
             ("memkit save", "keep the hand edits"): self.unsaved,
             ("memkit review", "decide on what waits"): not self.actor.is_agent
             and (self.proposals or self.unreviewed),
-            ("memkit sync", "exchange with the remote"): sync.remote
-            and (sync.ahead or sync.behind or sync.unsent or sync.failure or sync.notices),
+            ("memkit team join", "read the team's memory"): not self.actor.is_agent
+            and teams.has_unjoined_folder,
+            ("memkit sync", "exchange with the remote"): any(t.dropped for t in teams.sources)
+            or (
+                sync.remote
+                and (sync.ahead or sync.behind or sync.unsent or sync.failure or sync.notices)
+            ),
+            ("memkit share REF", "offer what keeps proving useful"): not self.actor.is_agent
+            and teams.worth_sharing,
             ("memkit session update --next-steps TEXT", "leave a hand-off"): is_open,
             ("memkit session end", "close the session"): is_open,
             ("memkit resume", "pick up where you left off"): can_resume and not is_open,
-            ('memkit add "Something to remember"', "store a memory"): not self.entries,
-            ("memkit search WORDS", "recall something"): self.entries and not is_open,
+            ('memkit add "Something to remember"', "store a memory"): not has_memory,
+            ("memkit search WORDS", "recall something"): has_memory and not is_open,
             ("memkit session start TITLE", "begin a session"): not is_open and not can_resume,
         }
         return [command for command, applies in wanted.items() if applies][:4]
@@ -87,6 +98,7 @@ class Status(NamedTuple):
             "sessions": [s.to_json() | {"cost": cost.to_json()} for s, cost in self.sessions],
             "budgets": [budget.to_json() for budget in self.budgets],
             "sync": self.sync.to_json(),
+            "teams": self.teams and self.teams.to_json(),
             "next": [command for command, _ in self.next_commands],
         }
 
@@ -123,6 +135,7 @@ def status(store: Store) -> Status:
         visible_to=other_authors(store),
         unsaved=unsaved(),
         sync=sync_state(store),
+        teams=list_teams(store),
     )
 
 

@@ -128,6 +128,10 @@ class Combined:
             found += [source.mark(entry) for entry in theirs if entry.id not in outranked]
         return found
 
+    def outranked_in(self, source: "Source") -> list[str]:
+        """The ids that a source has, and for which another's version is served."""
+        return sorted(self._outranked[self.sources.index(source) + 1])
+
     def source_named(self, name: str | None) -> "Source | None":
         return next((source for source in self.sources if source.name == name), None)
 

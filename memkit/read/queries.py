@@ -68,8 +68,9 @@ def filter_for(store: StoreHandle, snapshot: Snapshot, scope: Scope) -> Filter:
 
 
 def near_projects(store: StoreHandle, snapshot: Snapshot, project: str | None = None) -> list[str]:
-    """The project under all its names, and `global`."""
-    names = snapshot.projects.names_of(store.current_project(snapshot, project).name)
+    """The project and those that it is a submodule of, under all their names, and `global`."""
+    here = store.current_project(snapshot, project)
+    names = [name for one in (here.name, *here.parents) for name in snapshot.projects.names_of(one)]
     return list(dict.fromkeys([*names, GLOBAL]))
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack, cast
 
 from memkit.git.locate import checkout_around, checkout_at
 from memkit.git.refs import resolve
 from memkit.git.runner import Git
+from memkit.index.catalog import storable
 from memkit.memory.hand_edits import normalise, unsaved_paths
 from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import BadFile, NoStore
@@ -16,7 +17,8 @@ from memkit.model.validate import validate_file
 from memkit.repo.checkout import read_working_file
 from memkit.repo.repository import repository_at
 from memkit.store import Store
-from memkit.upkeep.inspection import Inspection, Problem
+from memkit.team.checking import check_folder
+from memkit.upkeep.inspection import Fault, Inspection, Problem
 from memkit.upkeep.repair import repair
 
 
@@ -99,6 +101,17 @@ def check_clone(root: Path) -> CheckReport:
     inspection = Inspection(git, head)
     problems = [problem._replace(fixable=False) for problem in inspection.problems]
     return CheckReport(head, len(inspection.entries), problems)
+
+
+def check_team_folder(folder: Path) -> CheckReport:
+    """Check the team's folder of the project around a folder, as it is in the work tree."""
+    checkout = checkout_around(folder)
+    root = checkout.root if checkout else folder
+    entries, found = check_folder(root)
+    problems = [
+        Problem(cast("Fault", f), storable(path), storable(said)) for f, path, said in found
+    ]
+    return CheckReport(resolve(Git(root), "HEAD") or "", entries, problems)
 
 
 def _unsaved(store: Store, said: set[str]) -> Iterator[Problem]:

@@ -27,10 +27,13 @@ def command(app: App, /, fix: bool, **options: Any) -> None:
       memkit check --fix
 
     It exits with 2 if anything is wrong. In a git host's CI it checks the commit that is checked
-    out, with or without a branch main.
+    out, with or without a branch main. With --team it checks the project's .memkit/ instead.
     """
     if not fix and (given := next((name for name in options if options[name]), None)):
         raise InvalidInput(f"--{given.replace('_', '-')} goes with --fix")
+    if app.team:
+        _check_team(app, fix)
+        return
     named = app.path or os.environ.get("MEMKIT_STORE")
     root = checking.clone_without_main(Path(named or ".").expanduser().resolve(), exact=bool(named))
     if not (root or named or fix) and (around := store_around(Path.cwd())):
@@ -44,6 +47,15 @@ def command(app: App, /, fix: bool, **options: Any) -> None:
     app.show(report.to_json(), lambda: _view(report))
     if report.problems:
         _advise(app, report, root or app.store.path, fixing=fix)
+        raise click.exceptions.Exit(StateError.exit_code)
+
+
+def _check_team(app: App, fix: bool) -> None:
+    if fix:
+        raise InvalidInput("--fix does not change a team's folder", hint="edit its files")
+    report = checking.check_team_folder(Path.cwd())
+    app.show(report.to_json(), lambda: _view(report))
+    if report.problems:
         raise click.exceptions.Exit(StateError.exit_code)
 
 

@@ -1,9 +1,13 @@
+from pathlib import Path
+
 import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command
+from memkit.git.locate import checkout_around
 from memkit.model.errors import NoStoreYet
 from memkit.model.text import one_line
+from memkit.read.team.layout import FOLDER
 
 
 @click.command("status", cls=Command)
@@ -19,10 +23,14 @@ def command(app: App) -> None:
         data = {"store": None, "message": error.message, "hint": error.hint}
         lines = [error.message.replace("there", "There", 1), error.hint or ""]
         lines.append("or fetch yours from another machine: memkit clone URL")
+        if (checkout := checkout_around(Path.cwd())) and (checkout.root / FOLDER).is_dir():
+            lines.append(f"this project has a team's memory in {FOLDER}/: memkit team join")
         app.show(data, "\n".join(map(one_line, lines)))
         return
     from memkit.cli.status import status_view
+    from memkit.cli.teams import look_at_teams
     from memkit.overview.status import status
 
     overview = status(store)
     app.show(overview.to_json(), lambda: status_view(overview))
+    look_at_teams(store)

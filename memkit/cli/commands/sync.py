@@ -1,15 +1,17 @@
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command
+from memkit.cli.teams import news_line
 from memkit.model.text import counted, one_line
 
 if TYPE_CHECKING:
     from memkit.sync.report import SyncedItem, SyncReport
+    from memkit.team.syncing import TeamSync
 
 _LISTED = 10
 _OPEN = ("proposed", "revised")
@@ -23,7 +25,7 @@ _OPEN = ("proposed", "revised")
 @click.option("--allow-secret", is_flag=True, help="Send what looks like a secret.")
 @click.pass_obj
 def command(app: App, /, **options: Any) -> None:
-    """Exchange memory with the remote.
+    """Exchange memory with the remote, and fetch the teams'.
 
     It always finishes: where two machines changed the same lines, the text that reached the remote
     first stays, and the other waits as a proposal. All options but --dry-run are for people.
@@ -32,19 +34,53 @@ def command(app: App, /, **options: Any) -> None:
       memkit sync --remote git@example.com:ada/memory.git
       memkit sync
     """
+    from memkit.git.remotes import RemoteError
+    from memkit.read.combined import Combined
+    from memkit.sync.remote import configured_url
     from memkit.sync.run import sync_store
 
     store = app.open(create=bool(options["remote"]) and not options["dry_run"])
-    with app.progress("Syncing") as advance:
-        progress = advance if app.interactive else None
-        report = sync_store(store, prompts=app.interactive, progress=progress, **options)
-    app.show(report.to_json(), lambda: report_view(report))
+    if not any(options.values()) and not configured_url(store.git) and Combined(store).sources:
+        teams = _sync_teams(app)
+        app.show({"teams": teams}, "\n".join(_team_lines(teams)))
+        return
+    try:
+        with app.progress("Syncing") as advance:
+            progress = advance if app.interactive else None
+            report = sync_store(store, prompts=app.interactive, progress=progress, **options)
+    except RemoteError:
+        # A team's host may answer where the person's own does not.
+        for line in _team_lines([] if options["dry_run"] or app.json else _sync_teams(app)):
+            app.tell(line)
+        raise
+    teams = [] if report.dry_run else _sync_teams(app)
+    data = report.to_json() | ({"teams": teams} if teams else {})
+    app.show(data, lambda: "\n".join([report_view(report), *_team_lines(teams)]))
     if report.dry_run:
         store.note("caution", "nothing changed: this was a dry run")
     elif report.conflicts:
         store.note(
             "waiting", f"{'a person decides' if store.is_agent else 'decide'} with: memkit review"
         )
+
+
+def _sync_teams(app: App) -> "list[TeamSync]":
+    from memkit.team.syncing import sync_teams
+
+    return sync_teams(app.store, prompts=app.interactive)
+
+
+def _team_lines(teams: "Sequence[TeamSync]") -> Iterator[str]:
+    for name, news, failure in teams:
+        if failure:
+            yield one_line(f"Team {name} stays as last fetched: {failure}")
+        else:
+            yield one_line(
+                f"Team {name}: {counted(len(news), 'change') if news else 'nothing new'}"
+            )
+        yield from (f"  {news_line(one)}" for one in news[:_LISTED])
+        if news[_LISTED:]:
+            yield f"  and {len(news) - _LISTED:,} more"
 
 
 def report_view(report: "SyncReport", headline: str | None = None) -> str:

@@ -13,9 +13,14 @@ from memkit.read.team.layout import FOLDER, indexed_path
 
 MOST_FILES = 5000
 MOST_BYTES = 64 * 1024
+TOO_MANY = f"{FOLDER}/ has more than {MOST_FILES:,} files, and the rest are not read"
 
 # What gives an entry a say over an agent, or over other entries. Only review can grant it.
 _AUTHORITY = ("pinned", "enforce", "severity", "supersedes", "approved_by")
+
+
+class SecretInFile(BadFile):
+    pass
 
 
 def is_entry_file(path: str) -> bool:
@@ -37,7 +42,7 @@ def read_team_file(path: str, data: bytes | None) -> Entry:
     except BadFile as error:
         raise error.within(path) from None
     for secret in find_secrets(entry.text):
-        raise BadFile(f"this looks like a secret: {secret.kind}", path=path, line=secret.line)
+        raise SecretInFile(f"this looks like a secret: {secret.kind}", path=path, line=secret.line)
     return entry
 
 

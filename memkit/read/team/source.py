@@ -11,7 +11,7 @@ from typing import TypeVar
 from memkit.index import catalog
 from memkit.index.database import Index, is_damage
 from memkit.model.entry import Entry
-from memkit.read.team.layout import SourceState, file_stamp, folder_path
+from memkit.read.team.layout import SourceState, file_stamp, folder_path, indexed_path
 
 BRANCH_VARIABLE = "MEMKIT_TEAM_BRANCH"
 
@@ -69,6 +69,15 @@ class Source:
         path = folder_path(entry.path)
         return Entry(path, entry.fields, entry.body, entry.text, entry.version, self.name)
 
+    def get(self, id_: str) -> Entry | None:
+        return self._first(self.query(lambda db: catalog.claiming(db, id_)))
+
+    def at_path(self, path: str) -> Entry | None:
+        return self._first(self.query(lambda db: catalog.at_path(db, indexed_path(path))))
+
+    def count(self, where: catalog.Filter | None = None) -> int:
+        return self.query(lambda db: catalog.count(db, where or catalog.Filter()))
+
     def problems(self) -> list[str]:
         """What keeps the source, or a file of it, from being served."""
         unreadable = self.query(lambda db: catalog.files(db, "", "problem"))
@@ -77,6 +86,9 @@ class Source:
             for entry in self.query(catalog.shadowed)
         )
         return [*self.state["problems"], *unreadable.values(), *copies]
+
+    def _first(self, entries: list[Entry]) -> Entry | None:
+        return self.mark(entries[0]) if entries else None
 
     def _is_current(self) -> bool:
         self.state = json.loads(self.index.metadata("source") or "null") or self.state

@@ -11,7 +11,7 @@ from memkit.index.catalog import storable
 from memkit.index.database import Index
 from memkit.model.errors import BadFile, GitError
 from memkit.read.team.branch import DefaultBranch, OfflineGit, default_branch
-from memkit.read.team.files import MOST_BYTES, MOST_FILES, is_entry_file, served_entry
+from memkit.read.team.files import MOST_BYTES, MOST_FILES, TOO_MANY, is_entry_file, served_entry
 from memkit.read.team.layout import FOLDER, SourceState, file_stamp, indexed_path
 from memkit.read.team.work_tree import list_folder, read_plain_file
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 # A path, its blob id, its content (None for a link), and whether it is on the default branch.
 _File = tuple[str, str, bytes | None, bool]
 _GIT_FILES = ("config", "packed-refs", "reftable/tables.list", "shallow")
-_TOO_MANY = f"{FOLDER}/ has more than {MOST_FILES:,} files, and the rest are not read"
 
 
 def update_index(source: "Source") -> SourceState:
@@ -42,7 +41,7 @@ def update_index(source: "Source") -> SourceState:
         merged = merged_files(git, branch.commit)
         added = [] if source.url else _added_files(source, git, branch.commit, merged, state)
         if len(merged) > MOST_FILES:
-            state["problems"].append(_TOO_MANY)
+            state["problems"].append(TOO_MANY)
         merged = dict(sorted(merged.items())[:MOST_FILES])
         kept = _unchanged(index, merged) if before["given"] == state["given"] else set()
         files = [*_read(git, {p: blob for p, blob in merged.items() if p not in kept}), *added]
@@ -94,7 +93,7 @@ def _added_files(
     """What this branch or the work tree adds. A change to a merged file waits for its merge."""
     paths = list_folder(source.root, state["stamps"])
     if len(paths) > MOST_FILES >= len(merged):
-        state["problems"].append(_TOO_MANY)
+        state["problems"].append(TOO_MANY)
     paths = [path for path in paths[:MOST_FILES] if path not in merged]
     if paths and commit:
         # A branch that began before the team removed an entry still has the file.

@@ -1,0 +1,130 @@
+"""An entry on its way between the personal store and a team's folder."""
+
+import os
+from collections.abc import Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from memkit.model.change import Written
+from memkit.model.entry import Entry
+from memkit.model.entry_text import parse_entry, render_entry, revise
+from memkit.model.errors import InvalidInput, StateError
+from memkit.model.layout import area_of, stem_for
+from memkit.model.names import GLOBAL
+from memkit.model.times import now, parse_time, stamp
+from memkit.read.combined import Combined
+from memkit.read.handle import StoreHandle
+from memkit.read.team.layout import FOLDER, indexed_path
+from memkit.read.team.source import Source
+from memkit.repo.files import replace_file
+from memkit.write.transaction import Transaction
+
+# Only these leave the personal store. Any other field could name a session, a job or a file.
+SHARED_FIELDS = (
+    *("title", "kind", "tags", "severity", "status", "applies_when", "pinned"),
+    *("files", "paths", "commands", "enforce"),
+)
+
+
+def as_written(entry: Entry) -> Entry:
+    """A team's entry as its file has it, whatever it is served as."""
+    return parse_entry(indexed_path(entry.path), entry.text) if entry.from_team else entry
+
+
+def shared_fields(entry: Entry) -> dict[str, Any]:
+    return {name: entry.fields.get(name) for name in SHARED_FIELDS}
+
+
+def says_the_same(one: Entry, other: Entry) -> bool:
+    one, other = as_written(one), as_written(other)
+    return (shared_fields(one), one.body.split()) == (shared_fields(other), other.body.split())
+
+
+def team_file(entry: Entry, source: Source, by: str | None) -> tuple[str, str]:
+    """The path and text of an entry in a source. Where it is there already, little else changes."""
+    theirs = source.get(entry.id)
+    fields = shared_fields(as_written(entry))
+    if source.url:
+        fields["project"] = entry.project if entry.project != GLOBAL else None
+    if theirs:
+        if says_the_same(entry, theirs):
+            return theirs.path, theirs.text
+        fields["updated"] = max(entry.updated or stamp(), theirs.updated or "")
+        return theirs.path, revise(as_written(theirs), fields, body=entry.body).text
+    fields |= {name: entry.fields.get(name) for name in ("id", "author", "created", "updated")}
+    path = f"{FOLDER}/{fields['kind']}/{stem_for(entry.title, entry.id.lower())}.md"
+    return path, render_entry(fields | {"shared_by": by}, entry.body)
+
+
+def write_to_work_tree(root: Path, files: Mapping[str, bytes | None]) -> None:
+    """Write files of a team's folder, or remove them with None."""
+    for path in files:
+        if Path(os.path.realpath(root / path)) != root / path:
+            raise StateError(f"{path} leads through a link, so nothing was written")
+    for path, content in files.items():
+        if content is None:
+            (root / path).unlink(missing_ok=True)
+        else:
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            replace_file(root / path, content)
+
+
+def refuse_over_hand_edit(source: Source, id_: str) -> None:
+    """A change to a merged file is not served, so writing over it would lose it unseen."""
+    from memkit.model.entry_text import try_entry
+    from memkit.read.team.branch import OfflineGit
+    from memkit.read.team.work_tree import read_plain_file
+
+    theirs = source.get(id_)
+    if theirs is None or theirs.unreviewed:
+        return
+    on_disk = try_entry(indexed_path(theirs.path), read_plain_file(source.root, theirs.path))
+    is_by_memkit = on_disk and (on_disk.updated or "") > (theirs.updated or "")
+    if not is_by_memkit and OfflineGit(source.root).text(
+        "status", "--porcelain", "--", theirs.path
+    ):
+        raise StateError(
+            f"{theirs.path} has changes that are not committed, so it was not written",
+            hint="commit or discard them first",
+        )
+
+
+def own_copy(tx: Transaction, theirs: Entry) -> Entry:
+    """Draft the personal version of a team's entry, dated so that it is served in its place."""
+    own = tx.snapshot.get(theirs.id)
+    if theirs.unreviewed and not (own and says_the_same(own, theirs)):
+        raise InvalidInput(
+            f"{theirs.id} is not merged yet, and is read from the work tree",
+            hint=f"edit its file: {theirs.path}",
+        )
+    after = parse_time(theirs.updated or theirs.created or stamp()) + timedelta(seconds=1)
+    fields = shared_fields(as_written(theirs)) | {"updated": stamp(max(now(), after))}
+    if not theirs.unreviewed:
+        fields["unreviewed"] = None
+        tx.options["propose"] = tx.options.get("propose") or tx.caller.actor.is_agent
+    if own:
+        return tx.update(own, fields | {"archived": None}, body=theirs.body)
+    kept = {"id": theirs.id, "project": theirs.project, "created": theirs.created or stamp()}
+    return tx.create(fields | kept | {"author": theirs.author}, theirs.body)
+
+
+def mirror(store: StoreHandle, written: Written) -> None:
+    """Put what an agent wrote into the work tree, as a stand-in store ends with its sandbox."""
+    memory = Combined(store)
+    source = memory.sources[0] if memory.sources else None
+    for entry in (entry for entry in written.entries if area_of(entry.path) == "memory"):
+        if source is None or not store.is_agent:
+            store.note(
+                "caution",
+                "there is no personal store, so this is kept for this checkout alone",
+                f"put it into the work tree with: memkit --team share --here {entry.id}",
+            )
+        elif written.op in ("add", "edit"):
+            refuse_over_hand_edit(source, entry.id)
+            path, text = team_file(entry, source, None)
+            write_to_work_tree(source.root, {path: text.encode()})
+            store.note("done", f"wrote {path}", "commit it with your work, for the team to review")
+        elif (theirs := source.get(entry.id)) and theirs.unreviewed:
+            write_to_work_tree(source.root, {theirs.path: None})
+            store.note("done", f"removed {theirs.path}")

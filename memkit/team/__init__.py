@@ -1,0 +1,1 @@
+"""Joining a team, fetching its memory, and offering entries to it."""

@@ -1,0 +1,28 @@
+"""Keeping the sources fresh without making anybody wait."""
+
+import sys
+import time
+from contextlib import suppress
+
+from memkit.read.handle import StoreHandle
+from memkit.read.team.joined import JOINED
+from memkit.write.background import start_detached
+
+_PAUSE_SECONDS = 600
+
+
+def start_fetch(store: StoreHandle) -> None:
+    """With `sync.auto`, fetch the team sources in a detached process, at most every ten minutes."""
+    snapshot = store.snapshot()
+    if not snapshot.settings.get("sync.auto") or not snapshot.files(JOINED):
+        return
+    from memkit.read.team.sources import sources
+
+    with suppress(OSError):
+        marks = [source.cache / "fetch-started" for source in sources(store, snapshot)]
+        if all(m.exists() and time.time() - m.stat().st_mtime < _PAUSE_SECONDS for m in marks):
+            return
+        for mark in marks:
+            mark.touch()
+        program = [sys.executable, "-P", "-m", "memkit.team.syncing"]
+        start_detached([*program, str(store.path), str(store.folder)], store.git.environment())

@@ -1,0 +1,60 @@
+"""Checking a team's folder as it lies in the work tree. It needs no store, as in a host's CI."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from memkit.model.entry import Entry
+from memkit.model.errors import BadFile, InvalidInput, NotFound
+from memkit.model.fields import ENFORCE_MODES, SIGHTING
+from memkit.model.layout import folded
+from memkit.model.patterns import check_path_pattern, command_words
+from memkit.read.team.files import MOST_FILES, TOO_MANY, SecretInFile, read_team_file
+from memkit.read.team.layout import FOLDER
+from memkit.read.team.work_tree import list_folder, read_plain_file
+
+
+class FolderCheck(NamedTuple):
+    """Each of the `problems` is a kind of fault, a path, and a message that starts with it."""
+
+    entries: int
+    problems: list[tuple[str, str, str]]
+
+
+def check_folder(root: Path) -> FolderCheck:
+    if not (root / FOLDER).is_dir():
+        raise NotFound(f"{root} has no {FOLDER}/", hint="start one with: memkit team init")
+    paths = list_folder(root)
+    problems = [("not_served", FOLDER, TOO_MANY)] if len(paths) > MOST_FILES else []
+    ids: dict[str, str] = {}
+    names: dict[str, str] = {}
+    for path in paths[:MOST_FILES]:
+        if (twin := names.setdefault(folded(path), path)) != path:
+            problems.append(("name", path, f"{path}: it and {twin} are one file on macOS"))
+        try:
+            entry = read_team_file(path, read_plain_file(root, path))
+        except BadFile as error:
+            fault = "secret" if isinstance(error, SecretInFile) else "unreadable"
+            problems.append((fault, path, error.message))
+            continue
+        if (twin := ids.setdefault(entry.id, path)) != path:
+            problems.append(("duplicate_id", path, f"{path}: its id is also that of {twin}"))
+        problems += [("not_served", path, f"{path}: {cause}") for cause in _faults(entry)]
+    return FolderCheck(len(ids), problems)
+
+
+def _faults(entry: Entry) -> Iterator[str]:
+    """What parses, but would not do what its author and its reviewer expect."""
+    for check, patterns in ((command_words, entry.commands), (check_path_pattern, entry.paths)):
+        for pattern in patterns:
+            try:
+                check(pattern)
+            except InvalidInput as error:
+                yield error.message
+    if "enforce" in entry.fields:
+        if not entry.enforce:
+            yield f"enforce must be one of {', '.join(ENFORCE_MODES)}"
+        elif entry.kind != "rule" or not (entry.commands or entry.paths):
+            yield "only a rule with commands or paths is enforced"
+    if private := [name for name in ("session", *SIGHTING) if name in entry.fields]:
+        yield f"{', '.join(private)} belongs in a personal store; take it out"

@@ -1,0 +1,69 @@
+"""Bringing a source up to date with its remote. Nothing else here waits for the network."""
+
+import shutil
+from typing import NamedTuple
+
+from memkit.git.objects import read_blobs
+from memkit.git.remotes import RemoteError
+from memkit.git.runner import Git
+from memkit.read.handle import StoreHandle
+from memkit.read.team.branch import DefaultBranch, default_branch
+from memkit.read.team.source import Source
+from memkit.read.team.update import merged_files
+from memkit.repo.files import file_lock
+from memkit.team.host import Host
+
+
+class Fetched(NamedTuple):
+    """`offered` has the tips of the host's `memkit/` branches. `host` is None with no remote."""
+
+    host: Host | None
+    branch: DefaultBranch
+    offered: dict[str, str]
+
+
+def fetch(store: StoreHandle, source: Source, *, prompts: bool = False) -> Fetched:
+    """Fetch the default branch. A project's own branches and files stay as they are."""
+    with file_lock(source.cache / "fetch.lock", 120):
+        if source.url:
+            _prepare_copy(source, source.url)
+        git = Git(source.root)
+        branch = default_branch(git, source.named_branch)
+        if branch.remote is None:
+            return Fetched(None, branch, {})
+        url = git.text("config", "--get", f"remote.{branch.remote}.url")
+        silence = max(store.snapshot().settings.get("sync.timeout_seconds"), 1)
+        host = Host(git, url, branch.remote, silence=silence, prompts=prompts)
+        default, offered = host.branches()
+        # In a project, the branch that is known may be one that the person named.
+        name = default if source.url else branch.name or default
+        if name is None:
+            raise RemoteError(
+                f"{host.shown} has no default branch",
+                hint="push a first commit to it, such as a README",
+            )
+        host.fetch_branch(name)
+        if name != branch.name:
+            tracking = f"refs/remotes/{branch.remote}"
+            git.run("symbolic-ref", f"{tracking}/HEAD", f"{tracking}/{name}")
+        branch = default_branch(git, source.named_branch)
+        source.refresh()
+        if source.state["problems"]:  # A partial clone fetches a file only when it is read.
+            files = merged_files(git, branch.commit).values()
+            list(read_blobs(git, ((blob.id, 0) for blob in files if blob.is_plain)))
+            source.refresh()
+        return Fetched(host, branch, offered)
+
+
+def discard_copy(store: StoreHandle, source: Source) -> None:
+    store.open_sources.pop(source.cache).index.close()
+    shutil.rmtree(source.cache, ignore_errors=True)
+
+
+def _prepare_copy(source: Source, url: str) -> None:
+    git = Git(source.root)
+    if not (source.root / "HEAD").exists():
+        source.root.mkdir(exist_ok=True)
+        git.run("init", "--quiet", "--bare", "--template=")
+    if git.text("config", "--get", "remote.origin.url", ok=(0, 1)) != url:
+        git.run("config", "--", "remote.origin.url", url)

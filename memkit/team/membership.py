@@ -1,0 +1,176 @@
+"""Starting a team's folder, joining and leaving a source, and muting one of its entries."""
+
+from pathlib import Path
+
+from memkit.git.addresses import without_credentials
+from memkit.git.locate import Checkout
+from memkit.git.remotes import RemoteError
+from memkit.git.runner import Git
+from memkit.memory.team_files import write_to_work_tree
+from memkit.model.change import Written
+from memkit.model.errors import InvalidInput, MemkitError, NotFound
+from memkit.model.ids import derived_id
+from memkit.model.names import did_you_mean, project_name_from
+from memkit.model.project import normalise_remote
+from memkit.model.yaml.write import write_yaml
+from memkit.read.combined import Combined
+from memkit.read.current_project import project_of_checkout
+from memkit.read.handle import StoreHandle, require_person
+from memkit.read.queries import resolve_served
+from memkit.read.snapshot import Snapshot
+from memkit.read.team.joined import MUTED, Joined, joined
+from memkit.read.team.layout import FOLDER
+from memkit.read.team.sources import (
+    folder_source,
+    joined_folder,
+    project_checkout,
+    repository_source,
+)
+from memkit.repo.files import bundled
+from memkit.sync.remote import address
+from memkit.team.fetching import discard_copy, fetch
+from memkit.team.news import mark_seen
+from memkit.write.pipeline import transaction
+
+WORKFLOW = ".github/workflows/memkit.yml"
+_FIRST_FILES = {f"{FOLDER}/README.md": "README.md", WORKFLOW: "workflow.yml"}
+
+
+def start_folder(store: StoreHandle, *, ci: bool = False) -> list[Path]:
+    """Start `.memkit/` in this project and join it. Returns the new files, for a person to commit.
+
+    With `ci`, they include a workflow for GitHub or Gitea that checks the folder.
+    """
+    require_person(store, "start a team's folder", "team init")
+    root = _required_checkout(store).root
+    files = {
+        path: bundled(f"templates/team/{template}").read_bytes()
+        for path, template in _FIRST_FILES.items()
+        if not (root / path).exists() and (ci or path != WORKFLOW)
+    }
+    write_to_work_tree(root, files)
+    ignoring = ("--no-literal-pathspecs", "check-ignore", f"{FOLDER}/README.md")
+    if Git(root).attempt(*ignoring)[0] == 0:
+        store.note("caution", f"git ignores {FOLDER}/ here", "take it out of .gitignore")
+    join_team(store)
+    return [root / path for path in files]
+
+
+def join_team(store: StoreHandle, url: str | None = None, *, prompts: bool = False) -> Joined:
+    """Read this project's folder from now on, or with `url` that of another repository."""
+    require_person(store, "join a team", "team join")
+    if url is None:
+        return _join_folder(store, prompts)
+    url = address(url, store.folder)
+    if without_credentials(url) != url:
+        raise InvalidInput(
+            "that address holds a login, which would be committed to your store",
+            hint="leave it out, and let a git credential helper or an ssh key answer",
+        )
+    snapshot = store.snapshot()
+    remote = normalise_remote(url)
+    here = store.current_project(snapshot)
+    record = here.record or snapshot.projects.named(here.name)
+    if record and remote in record.remotes:
+        raise InvalidInput("that is this project's own repository", hint="run: memkit team join")
+    key = derived_id("team", remote)
+    known = next((one for one in joined(snapshot) if one.key == key), None)
+    chosen = Joined(key, known.name if known else _free_name(snapshot, remote, key), url)
+    source = repository_source(store, chosen)
+    try:
+        fetch(store, source, prompts=prompts)
+    except MemkitError:
+        if not known:
+            discard_copy(store, source)
+        raise
+    with transaction(store, "join", f"Join the team {chosen.name}") as tx:
+        tx.put(chosen.path, write_yaml({"name": chosen.name, "url": url}))
+    _note_if_held(store, tx.result)
+    mark_seen(store, source)
+    return chosen
+
+
+def leave_team(store: StoreHandle, name: str | None = None) -> Joined:
+    """Stop reading a source: the one with this name or address, else this project's folder."""
+    require_person(store, "leave a team", "team leave")
+    with transaction(store, "leave") as tx:
+        chosen = _named(store, tx.snapshot, name)
+        tx.put(chosen.path, None)
+        tx.subject = f"Leave the team {chosen.name}"
+    _note_if_held(store, tx.result)
+    if chosen.url and not tx.result.proposal:
+        discard_copy(store, repository_source(store, chosen))
+    return chosen
+
+
+def mute(store: StoreHandle, ref: str, muted: bool = True) -> Written:
+    """Leave a team's entry out of what this person is served, or take it in again."""
+    require_person(store, "mute a team's entry", "team mute")
+    with transaction(store, "mute" if muted else "unmute") as tx:
+        memory = Combined(store, tx.snapshot)
+        entry = resolve_served(store, memory, ref)
+        if muted and not any(source.get(entry.id) for source in memory.sources):
+            raise InvalidInput(
+                f"{entry.id} is your own, and no team's", hint=f"run: memkit archive {entry.id}"
+            )
+        tx.put(MUTED + entry.id, b"" if muted else None)
+        tx.subject = f"{tx.op.capitalize()} {entry.kind}: {entry.title}"
+        if muted and (own := tx.snapshot.get(entry.id)) and not own.archived:
+            store.note("caution", "your own copy is still served", f"memkit archive {entry.id}")
+    return tx.result._replace(entries=(entry,))
+
+
+def _join_folder(store: StoreHandle, prompts: bool) -> Joined:
+    checkout, snapshot = _required_checkout(store), store.snapshot()
+    project = project_of_checkout(checkout, store.repository, snapshot.projects)
+    source = folder_source(store, checkout, project.name)
+    source.refresh()
+    if not source.state["commit"] or not (checkout.root / FOLDER).exists():
+        try:
+            fetch(store, source, prompts=prompts)
+        except RemoteError as error:
+            store.note("caution", error.message)
+    if not (checkout.root / FOLDER).exists() and not source.count():
+        raise NotFound(f"this project has no {FOLDER}/", hint="start one with: memkit team init")
+    chosen = joined_folder(snapshot, project.name)
+    if chosen is None:
+        chosen = Joined(derived_id("team folder", project.name), project.name)
+        with transaction(store, "join", f"Join the team {chosen.name}") as tx:
+            tx.use_current_project(project)
+            tx.put(chosen.path, write_yaml({"name": chosen.name}))
+        _note_if_held(store, tx.result)
+    mark_seen(store, source)
+    return chosen
+
+
+def _required_checkout(store: StoreHandle) -> Checkout:
+    checkout = project_checkout(store)
+    if checkout is None:
+        raise InvalidInput(
+            f"this is not a project's repository, or its {FOLDER} is a personal store",
+            hint="run this in a project, or name a repository: memkit team join URL",
+        )
+    return checkout
+
+
+def _free_name(snapshot: Snapshot, remote: str, key: str) -> str:
+    name = project_name_from("-".join(remote.split("/")[1:][-2:]) or remote)
+    is_taken = snapshot.projects.named(name) or any(one.name == name for one in joined(snapshot))
+    return f"{name[:50]}-{key[:4]}" if is_taken else name
+
+
+def _named(store: StoreHandle, snapshot: Snapshot, name: str | None) -> Joined:
+    every = joined(snapshot)
+    wanted = name or store.current_project(snapshot).name
+    found = joined_folder(snapshot, wanted) or next(
+        (one for one in every if wanted in (one.name, one.url)), None
+    )
+    if found is None:
+        guess = did_you_mean(wanted, [one.name for one in every])
+        raise NotFound(f"you have not joined '{wanted}'{guess}", hint="list them with: memkit team")
+    return found
+
+
+def _note_if_held(store: StoreHandle, written: Written) -> None:
+    if written.proposal:
+        store.note("waiting", f"it holds once proposal {written.proposal} is approved")

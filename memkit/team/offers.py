@@ -1,0 +1,72 @@
+"""The branches that were shared from this machine, for as long as the team has not decided.
+
+Each is kept as a ref under `refs/memkit/shared/` in the source's repository.
+"""
+
+from collections.abc import Container
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from memkit.git.objects import Delta, diff_trees, read_deltas
+from memkit.git.refs import list_refs, may_have_refs, merge_base
+from memkit.git.runner import Git
+from memkit.model.entry_text import try_entry
+from memkit.model.errors import GitError
+from memkit.read.team.branch import OfflineGit
+from memkit.read.team.layout import FOLDER, indexed_path
+from memkit.read.team.source import Source
+from memkit.team.host import BRANCHES
+
+_REFS = "refs/memkit/shared/"
+
+
+class Offer(NamedTuple):
+    """`titles` has the entries that the branch adds, revises or removes, by id."""
+
+    branch: str
+    commit: str
+    titles: dict[str, str]
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+def remember(git: Git, branch: str, commit: str) -> None:
+    git.run("update-ref", _REFS + branch.removeprefix(BRANCHES), commit)
+
+
+def waiting_offers(source: Source, on_host: Container[str] | None = None) -> list[Offer]:
+    """Those that are not merged. Given the host's branches, one that has gone is forgotten too."""
+    default = source.state["commit"]
+    if not default or not may_have_refs(source.common_dir, _REFS):
+        return []
+    git = OfflineGit(source.root)
+    offers = []
+    for ref, commit in list_refs(git, _REFS).items():
+        branch = BRANCHES + ref.removeprefix(_REFS)
+        fork = merge_base(git, commit, default)
+        deltas = diff_trees(git, fork, commit, [FOLDER]) if fork else []
+        is_open = on_host is None or branch in on_host
+        if is_open and not all(_is_taken(git, one, f"{fork}..{default}") for one in deltas):
+            offers.append(Offer(branch, commit, _titles(git, deltas)))
+        else:
+            with suppress(GitError):  # In a read-only checkout, a later run does it.
+                git.run("update-ref", "-d", ref, commit)
+    return offers
+
+
+def _is_taken(git: Git, delta: Delta, since_fork: str) -> bool:
+    """By content, since a squash or a rebase leaves no trace of the branch."""
+    if delta.old and delta.new:
+        wanted = f"--find-object={delta.new.id}"
+    else:
+        wanted = f"--diff-filter={'A' if delta.new else 'D'}"
+    return bool(
+        git.text("log", "--format=%H", "--no-renames", wanted, since_fork, "--", delta.path)
+    )
+
+
+def _titles(git: Git, deltas: list[Delta]) -> dict[str, str]:
+    files = read_deltas(git, deltas)
+    entries = (try_entry(indexed_path(path), new or old) for path, old, new in files)
+    return {entry.id: entry.title for entry in entries if entry}

@@ -1,0 +1,247 @@
+"""Offering entries to a team: on a branch for a pull request, or in the work tree."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from memkit.git.commits import build_commit, identity
+from memkit.git.objects import read_files
+from memkit.git.refs import list_refs, resolve
+from memkit.git.runner import Git, as_bytes
+from memkit.memory.team_files import (
+    as_written,
+    refuse_over_hand_edit,
+    team_file,
+    write_to_work_tree,
+)
+from memkit.model.entry import Entry
+from memkit.model.errors import InvalidInput, NotFound, SecretFound, StateError
+from memkit.model.guards.secrets import find_secrets
+from memkit.model.layout import stem_for
+from memkit.model.names import GLOBAL, RECORD_KINDS, did_you_mean
+from memkit.model.text import listed
+from memkit.read.combined import Combined
+from memkit.read.handle import StoreHandle, require_person
+from memkit.read.opt_out import refuse_if_opted_out
+from memkit.read.queries import resolve_served
+from memkit.read.team.files import read_team_file
+from memkit.read.team.source import Source
+from memkit.read.told import use_of
+from memkit.team.fetching import Fetched, fetch
+from memkit.team.host import BRANCHES, request_address
+from memkit.team.message import Change, commit_message, evidence_for
+from memkit.team.offers import remember, waiting_offers
+from memkit.write.gate import refuse_denied
+
+
+class SharePlan(NamedTuple):
+    """All that would leave the personal store. `fetched` is None for the work tree."""
+
+    source: Source
+    changes: list[Change]
+    message: str
+    fetched: Fetched | None
+
+
+class Shared(NamedTuple):
+    """`branch` is None for the work tree, or if nothing changed. A request opens at `address`."""
+
+    source: str
+    entries: tuple[Entry, ...] = ()
+    paths: tuple[str, ...] = ()
+    branch: str | None = None
+    commit: str | None = None
+    address: str | None = None
+    is_update: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"entries": [entry.id for entry in self.entries]}
+
+
+def share(
+    store: StoreHandle,
+    refs: Sequence[str],
+    *,
+    to: str | None = None,
+    here: bool = False,
+    remove: bool = False,
+    reason: str | None = None,
+) -> Shared:
+    """Push entries to a branch of a team source, or with `here` write them into the work tree.
+
+    `remove` asks the team to drop them instead. An agent may only use `here`.
+    """
+    return send(store, plan_share(store, refs, to=to, here=here, remove=remove, reason=reason))
+
+
+def plan_share(
+    store: StoreHandle,
+    refs: Sequence[str],
+    *,
+    to: str | None = None,
+    here: bool = False,
+    remove: bool = False,
+    reason: str | None = None,
+    prompts: bool = False,
+) -> SharePlan:
+    if not here:
+        require_person(store, "push to a team", "share REF; an agent can use: memkit share --here")
+    if not (refs := listed(refs)):
+        raise InvalidInput("name the entries to share")
+    memory = Combined(store)
+    refuse_denied(store, memory.snapshot)
+    named = list({e.id: e for e in (resolve_served(store, memory, ref) for ref in refs)}.values())
+    refuse_if_opted_out(store, memory.snapshot, {entry.project for entry in named})
+    source = _destination(memory, named, to, here)
+    fetched = None if here else fetch(store, source, prompts=prompts)
+    memory = Combined(store)  # The team may have revised one of them since.
+    entries = [memory.get(entry.id) or entry for entry in named]
+    if remove:
+        changes = [_removal(source, entry.id, here) for entry in entries]
+    else:
+        changes = [change for one in entries for change in _additions(store, source, one, here)]
+    changes = list({change.path: change for change in changes}.values())
+    message = commit_message(changes, reason) if changes else ""
+    _refuse_unfit(changes, message)
+    return SharePlan(source, changes, message, fetched)
+
+
+def send(store: StoreHandle, plan: SharePlan) -> Shared:
+    source, changes = plan.source, plan.changes
+    files = {c.path: None if c.new is None else c.new.encode() for c in changes}
+    shared = Shared(source.name, tuple(change.entry for change in changes), tuple(files))
+    if not changes:
+        return shared
+    if plan.fetched is None:
+        for change in changes:
+            refuse_over_hand_edit(source, change.entry.id)
+        write_to_work_tree(source.root, files)
+        return shared
+    git = Git(source.root)
+    host, default, offered = plan.fetched
+    if not default.commit or not default.name:
+        raise StateError(
+            "this project has no default branch to start from",
+            hint="commit something, or name it: git config memkit.teamBranch BRANCH",
+        )
+    if host is None:
+        tips = list_refs(git, f"refs/heads/{BRANCHES}")
+        offered = {ref.removeprefix("refs/heads/"): tip for ref, tip in tips.items()}
+    branch = _branch_for(source, changes, offered)
+    old = offered.get(branch)
+    if host and old:  # A reviewer may have added to it.
+        host.fetch_branch(branch)
+        old = resolve(git, f"refs/remotes/{default.remote}/{branch}")
+    address = request_address(host.url, default.name, branch) if host else None
+    shared = shared._replace(branch=branch, commit=old, address=address, is_update=bool(old))
+    if old and read_files(git, old, list(files)) == files:
+        return shared
+    commit = _commit(git, plan.message, files, old or default.commit)
+    if host:
+        address = host.push_branch(branch, commit, old) or address
+    else:
+        # Unlike `update-ref`, this refuses to move a branch that is checked out.
+        git.run("branch", "--force", "--no-track", branch, commit)
+    remember(git, branch, commit)
+    return shared._replace(commit=commit, address=address)
+
+
+def _destination(memory: Combined, entries: list[Entry], to: str | None, here: bool) -> Source:
+    options = [source for source in memory.sources if not (here and source.url)]
+    if not options:
+        raise NotFound(
+            "you have not joined this project's team" if here else "you have joined no team here",
+            hint="a person starts one with: memkit team init, or joins with: memkit team join",
+        )
+    names = [source.name for source in options]
+    if to:
+        options = [source for source in options if to in (source.name, source.url)]
+        if not options:
+            raise NotFound(
+                f"there is no team '{to}' to write to{did_you_mean(to, names)}",
+                hint=f"use one of: {', '.join(names)}",
+            )
+        return options[0]
+    holding = [source for source in options if any(source.get(entry.id) for entry in entries)]
+    projects = {memory.snapshot.projects.canonical(entry.project) for entry in entries}
+    # What holds everywhere goes to a repository that spans projects, and the rest to its project.
+    fitting = [one for one in options if projects == {GLOBAL if one.url else one.name}]
+    if len(found := holding or fitting or options) > 1:
+        raise InvalidInput("several teams could take this", hint=f"add --to {' or '.join(names)}")
+    if not (holding or found[0].url or projects <= {GLOBAL, found[0].name}):
+        raise InvalidInput(
+            f"this is memory of {min(projects - {GLOBAL, found[0].name})}, not of {found[0].name}",
+            hint=f"run it in that project, or add --to {found[0].name}",
+        )
+    return found[0]
+
+
+def _additions(store: StoreHandle, source: Source, entry: Entry, here: bool) -> Iterator[Change]:
+    if entry.kind in RECORD_KINDS:
+        raise InvalidInput(f"{entry.id} is a {entry.kind}, and only memory is shared")
+    if entry.archived:
+        raise InvalidInput(f"{entry.id} is archived", hint=f"run: memkit restore {entry.id}")
+    by = (
+        None if store.is_agent else identity(Git(source.root) if not source.url else store.git).name
+    )
+    path, text = team_file(entry, source, by)
+    old = _text_in(source, entry.id, here)
+    if text == old:
+        store.note("caution", f"{source.name} has {entry.id} already, as it is")
+    else:
+        evidence = evidence_for(entry, use_of(store, [entry.id])[entry.id])
+        yield Change("revise" if old else "add", as_written(entry), path, old, text, evidence)
+    for id_ in entry.supersedes:
+        if _text_in(source, id_, here):
+            yield _removal(source, id_, here)
+
+
+def _removal(source: Source, id_: str, here: bool) -> Change:
+    theirs = source.get(id_)
+    if theirs is None or not _text_in(source, id_, here):
+        raise NotFound(
+            f"{source.name} has not merged {id_}, so there is nothing to remove",
+            hint="if it waits in a pull request, close that",
+        )
+    return Change("remove", as_written(theirs), theirs.path, theirs.text, None)
+
+
+def _text_in(source: Source, id_: str, here: bool) -> str | None:
+    theirs = source.get(id_)
+    return theirs.text if theirs and (here or not theirs.unreviewed) else None
+
+
+def _refuse_unfit(changes: list[Change], message: str) -> None:
+    """A secret that its owner allowed in their own store is not thereby allowed in a team's."""
+    texts = {change.entry.id: change.new or "" for change in changes} | {"the reason": message}
+    for place, text in texts.items():
+        for secret in find_secrets(text):
+            raise SecretFound(
+                f"this looks like a secret, so nothing was shared: {secret.kind} in {place}",
+                hint="take it out first",
+            )
+    for change in changes:
+        if change.new is not None:
+            try:
+                read_team_file(change.path, change.new.encode())
+            except InvalidInput as error:
+                raise InvalidInput(error.message, hint="change it with: memkit edit") from None
+
+
+def _branch_for(source: Source, changes: list[Change], offered: dict[str, str]) -> str:
+    """The person's own open branch for one of these entries, else a name that is free."""
+    ids = {change.entry.id for change in changes}
+    for offer in waiting_offers(source, offered):
+        if not ids.isdisjoint(offer.titles):
+            return offer.branch
+    first = BRANCHES + stem_for(changes[0].entry.title, changes[0].entry.id.lower())
+    names = (f"{first}-{number}" if number > 1 else first for number in count(1))
+    return next(name for name in names if name not in offered)
+
+
+def _commit(git: Git, message: str, files: dict[str, bytes | None], parent: str) -> str:
+    commit = build_commit(git, identity(git), message, files, [parent])
+    if git.text("config", "--type=bool", "commit.gpgSign", ok=(0, 1)) != "true":
+        return commit
+    signing = ("commit-tree", "-S", "-p", parent, f"{commit}^{{tree}}")
+    return git.run(*signing, input=as_bytes(message)).decode().strip()

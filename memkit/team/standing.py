@@ -1,0 +1,134 @@
+"""How a person stands with their teams, for `team` and `status`. It uses no network."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from memkit.git.addresses import without_credentials
+from memkit.index.catalog import Filter
+from memkit.memory.team_files import says_the_same
+from memkit.model.entry import Entry
+from memkit.model.names import GLOBAL, RECORD_KINDS
+from memkit.read.combined import Combined
+from memkit.read.handle import StoreHandle
+from memkit.read.queries import near_projects
+from memkit.read.team.joined import joined
+from memkit.read.team.layout import FOLDER
+from memkit.read.team.source import Source
+from memkit.read.team.sources import project_checkout
+from memkit.read.told import use_of
+from memkit.team.news import News, dropped_copies, unseen_news
+from memkit.team.offers import Offer, waiting_offers
+
+_PROVEN = 3
+_CANDIDATES = 50
+_SUGGESTED = 3
+_PERSONAL = ("preference", *RECORD_KINDS)
+
+
+class Team(NamedTuple):
+    """One source. Of the person's own copies that are served, and not offered, `dropped` has
+    those of entries that it removed, and `edited` those that stand in for its version."""
+
+    name: str
+    url: str | None
+    branch: str | None
+    entries: int
+    unmerged: int
+    muted: list[Entry]
+    news: list[News]
+    waiting: list[Offer]
+    dropped: list[Entry]
+    edited: list[Entry]
+    problems: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {
+            "muted": [entry.id for entry in self.muted],
+            "news": [one.to_json() for one in self.news],
+            "waiting": [offer.to_json() for offer in self.waiting],
+            "dropped": [entry.id for entry in self.dropped],
+            "edited": [entry.id for entry in self.edited],
+        }
+
+
+class Teams(NamedTuple):
+    """`elsewhere` names the other projects whose folders are joined."""
+
+    sources: list[Team]
+    elsewhere: list[str]
+    has_unjoined_folder: bool
+    worth_sharing: list[Entry]
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {
+            "sources": [team.to_json() for team in self.sources],
+            "worth_sharing": [entry.id for entry in self.worth_sharing],
+        }
+
+
+def list_teams(store: StoreHandle) -> Teams:
+    """The sources that are read here, with what they changed and what waits for them."""
+    memory = Combined(store)
+    teams = [_team(store, memory, source) for source in memory.sources]
+    checkout = project_checkout(store)
+    is_read = any(not source.url for source in memory.sources)
+    names = {
+        memory.snapshot.projects.canonical(j.name) for j in joined(memory.snapshot) if not j.url
+    }
+    offered = {id_ for team in teams for offer in team.waiting for id_ in offer.titles}
+    offered |= {entry.id for team in teams for entry in team.dropped}
+    return Teams(
+        teams,
+        sorted(names - {team.name for team in teams}),
+        bool(checkout and not is_read and (checkout.root / FOLDER).is_dir()),
+        _worth_sharing(store, memory, offered) if teams else [],
+    )
+
+
+def _team(store: StoreHandle, memory: Combined, source: Source) -> Team:
+    waiting = waiting_offers(source)
+    offered = {id_ for offer in waiting for id_ in offer.titles}
+    return Team(
+        name=source.name,
+        url=source.url and without_credentials(source.url),
+        branch=source.state["branch"],
+        entries=source.count(Filter(unreviewed=False)),
+        unmerged=source.count(Filter(unreviewed=True)),
+        muted=list(filter(None, map(source.get, sorted(memory.muted)))),
+        news=unseen_news(store, source),
+        waiting=waiting,
+        dropped=[entry for entry in dropped_copies(memory, source) if entry.id not in offered],
+        edited=[entry for entry in _edited(memory, source) if entry.id not in offered],
+        problems=source.problems(),
+    )
+
+
+def _edited(memory: Combined, source: Source) -> Iterator[Entry]:
+    for id_ in memory.outranked_in(source):
+        own, theirs = memory.get(id_), source.get(id_)
+        if own and theirs and not own.from_team and not says_the_same(own, theirs):
+            yield own
+
+
+def _worth_sharing(store: StoreHandle, memory: Combined, offered: set[str]) -> list[Entry]:
+    """Personal entries that keep proving true or being used. Merely shown does not count."""
+    projects = near_projects(store, memory.snapshot)
+    if not any(source.url for source in memory.sources):
+        projects = [name for name in projects if name != GLOBAL] or projects
+    used = {id_: use.fetched + use.enforced for id_, use in use_of(store).items()}
+    most_used = sorted(used, key=used.__getitem__, reverse=True)[:_CANDIDATES]
+    frequent = memory.snapshot.select(
+        Filter(projects=projects), order="frequent", limit=_CANDIDATES
+    )
+    proofs = {
+        entry: max(entry.frequency, used.get(entry.id, 0))
+        for entry in (*frequent, *filter(None, map(memory.snapshot.get, most_used)))
+        if entry.project in projects and not entry.archived and entry.kind not in _PERSONAL
+    }
+    return [
+        entry
+        for entry in sorted(proofs, key=proofs.__getitem__, reverse=True)
+        if proofs[entry] >= _PROVEN
+        and entry.id not in offered
+        and not any(source.get(entry.id) for source in memory.sources)
+    ][:_SUGGESTED]

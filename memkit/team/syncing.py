@@ -1,0 +1,63 @@
+"""The teams' part of `sync`. In the background: `python -m memkit.team.syncing STORE FOLDER`."""
+
+import sys
+from typing import Any, NamedTuple
+
+from memkit.model.errors import MemkitError
+from memkit.model.times import stamp
+from memkit.read.combined import Combined
+from memkit.read.handle import StoreHandle
+from memkit.read.team.source import Source
+from memkit.store import Store
+from memkit.team.fetching import fetch
+from memkit.team.news import News, dropped_copies, news_since
+from memkit.team.offers import waiting_offers
+from memkit.write.pipeline import transaction
+
+
+class TeamSync(NamedTuple):
+    """With a `failure`, the source goes on serving what was last fetched."""
+
+    name: str
+    news: list[News]
+    failure: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"news": [one.to_json() for one in self.news]}
+
+
+def sync_teams(store: StoreHandle, *, prompts: bool = False) -> list[TeamSync]:
+    """Fetch the joined repositories and this project's default branch. Nothing is sent."""
+    return [_sync(store, source, prompts) for source in Combined(store).sources]
+
+
+def _sync(store: StoreHandle, source: Source, prompts: bool) -> TeamSync:
+    before = source.state["commit"]
+    try:
+        fetched = fetch(store, source, prompts=prompts)
+    except MemkitError as error:
+        return TeamSync(source.name, [], error.message)
+    offers = waiting_offers(source, fetched.offered if fetched.host else None)
+    if not store.is_agent:
+        _archive_dropped(store, source, {id_ for offer in offers for id_ in offer.titles})
+    return TeamSync(source.name, news_since(source, before))
+
+
+def _archive_dropped(store: StoreHandle, source: Source, offered_again: set[str]) -> None:
+    """Whoever shared an entry would otherwise be the only one still to be told it."""
+    ids = {entry.id for entry in dropped_copies(Combined(store), source)} - offered_again
+    if not ids:
+        return
+    with transaction(store, "archive", f"Archive what the team {source.name} removed") as tx:
+        for entry in filter(None, map(tx.snapshot.get, sorted(ids))):
+            tx.update(entry, {"archived": stamp()})
+            store.note(
+                "done",
+                f"{source.name} removed '{entry.title}', so your copy is archived",
+                f"to keep it for yourself: memkit restore {entry.id}",
+            )
+
+
+if __name__ == "__main__":
+    with Store.open(sys.argv[1], folder=sys.argv[2], actor="agent:sync") as opened:
+        sync_teams(opened)
