@@ -19,6 +19,7 @@ from memkit.read.live_sessions import (
 )
 from memkit.read.opt_out import hidden_projects
 from memkit.read.snapshot import Snapshot
+from memkit.read.told import summary_for
 from memkit.repo.local_state import LiveSession
 from memkit.store import Store
 from memkit.work.ledger import drop_pending, pending_rows, put_pending
@@ -64,6 +65,8 @@ class Checkpoint:
             values.setdefault("title", _title(session, values))
         if values.get("status", "active") != "active":
             self.closed.add(id_)
+        if told := summary_for(store, id_, old):
+            values["told"] = told
         sections = {name: values.pop(name) for name in HEADINGS if name in values}
         return put_record(self.tx, id_, values, sections)
 

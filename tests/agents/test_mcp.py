@@ -10,6 +10,7 @@ import pytest
 from memkit.agents.mcp.opening import tool_list
 from memkit.agents.mcp.toolbox import described_tools
 from memkit.memory.opt_out import opt_out
+from memkit.read.told import told_in
 from memkit.work.mcp_calls import announce
 from memkit.work.sessions import list_sessions
 from tests.support.agent_client import commits, server_process, server_within
@@ -353,3 +354,28 @@ def test_an_agent_can_propose_an_enforced_rule_and_cannot_loosen_it(run, shop, t
         assert tools("update", ref=rule["id"], **looser)["proposal"]
     kept = shop.get(rule["id"])
     assert (kept.commands, kept.paths, kept.enforce) == (["git push --force"], ["src/*,v"], "block")
+
+
+def test_what_the_tools_give_is_recorded_and_rides_in_the_sessions_commit(shop, claude):
+    id_ = shop.add("Carts expire after a day", "See cart.py").id
+    claude.prompt("Add parcel tracking")
+    claude.write("parcel.py")
+    with server_within(actor="agent:claude-code") as tools:
+        tools("context")
+        tools("search", query="carts")
+        tools("get", ref=id_)
+    [session] = list_sessions(shop)
+    told = [(row.moment, row.how) for row in told_in(shop, session.id) if row.entry == id_]
+    assert told[-2:] == [("search", "named"), ("get", "fetched")]
+    assert told[0][0] == "briefing"
+    assert len(commits(shop)) == 1
+    claude.send("session-end")
+    assert shop.get(session.id).fields["told"] == {"fetched": [id_]}
+
+
+def test_with_team_the_projects_folder_is_served_without_a_store(project):
+    commit_files(project, {".memkit/note/port.md": "---\ntitle: Staging is on 8443\n---\n"})
+    with server_process("--team") as tools:
+        [hit] = tools("search", query="staging")["hits"]
+        assert hit["from_team"]
+        assert tools("get", ref=hit["id"])["entry"]["title"] == "Staging is on 8443"

@@ -26,6 +26,7 @@ class Summary(BaseModel):
         default=[], description="How its files have changed since it was written."
     )
     snippet: str = ""
+    from_team: str | None = Field(default=None, description="The team source that it is from.")
     pending: str | None = Field(
         default=None, description="The proposal it waits in: not yet memory."
     )
@@ -65,7 +66,12 @@ class Work(Change):
 
 def summary_of(entry: Entry, **more: Any) -> Summary:
     names = ("id", "title", "kind", "project", "tags", "severity", "frequency", "unreviewed")
-    return Summary(**{name: getattr(entry, name) for name in names}, updated=entry.updated, **more)
+    return Summary(
+        **{name: getattr(entry, name) for name in names},
+        updated=entry.updated,
+        from_team=entry.from_team,
+        **more,
+    )
 
 
 def change_of(written: Written, done: str) -> Change:

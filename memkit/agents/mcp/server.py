@@ -25,6 +25,7 @@ from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet, worded_hi
 from memkit.model.ids import new_id
 from memkit.read.handle import stated_actor
 from memkit.read.live_sessions import client_session_id, live_sessions
+from memkit.recall.deliver import Conversation
 from memkit.repo.files import disk_error
 from memkit.repo.local_state import LiveSession
 from memkit.store import Store
@@ -46,6 +47,7 @@ class MemoryServer(Server[Any]):
         actor: str | None = None,
         session: str | None = None,
         read_only: bool = False,
+        team: bool = False,
     ) -> None:
         super().__init__(
             "memkit",
@@ -55,7 +57,7 @@ class MemoryServer(Server[Any]):
             on_call_tool=self._on_call,
         )
         self._path, self._project, self._session = path, project, session
-        self._read_only = read_only
+        self._read_only, self._team = read_only, team
         self._tools = {tool.name: tool for tool in TOOLS if not (read_only and tool.writes)}
         self._agent = _stated_agent(actor)
         self._folder = _project_folder()
@@ -110,6 +112,7 @@ class MemoryServer(Server[Any]):
             client_session=client,
             folder=self._folder,
             create=create,
+            team=self._team,
         )
 
     def _call(
@@ -141,7 +144,8 @@ class MemoryServer(Server[Any]):
                     self._to_end[caller.session] = actor, project
                 reads = self._reads[caller.conversation]
                 with reads.guarding(store, tool.name, given):
-                    result = tool.run(store, **given)
+                    told = Conversation(store, caller.conversation, actor.removeprefix("agent:"))
+                    result = tool.run(store if tool.writes else told, **given)
                 reads.remember(store, result)
             finally:
                 notes += [notice.worded(_argument) for notice in store.take_notices()]

@@ -108,7 +108,7 @@ def described_tools() -> list[dict[str, Any]]:
 
 @cache
 def _arguments(tool: Tool) -> type[BaseModel]:
-    _store, *parameters = inspect.signature(tool.run).parameters.values()
+    _caller, *parameters = inspect.signature(tool.run).parameters.values()
     fields: dict[str, Any] = {
         p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
     }

@@ -27,7 +27,12 @@ def command(app: App, /, read_only: bool) -> None:
         from memkit.agents.mcp.stdio import serve
 
         server = MemoryServer(
-            app.path, project=app.project, actor=app.actor, session=app.session, read_only=read_only
+            app.path,
+            project=app.project,
+            actor=app.actor,
+            session=app.session,
+            read_only=read_only,
+            team=app.team,
         )
         try:
             serve(server, opening, source, sink)
