@@ -1,4 +1,4 @@
-"""Precision and recall of duplicate detection on the model-labelled pairs.
+"""What `consolidate` merges and shows, of the model-labelled pairs.
 
 python benchmarks/duplicates.py [--misses]
 """
@@ -8,9 +8,11 @@ from collections import Counter
 from pathlib import Path
 
 from memkit.model.entry import Entry
-from memkit.search.duplicates.compare import compare
+from memkit.search.duplicates.compare import sameness_key
+from memkit.search.duplicates.groups import pairs_on_one_subject
 
 DATA = Path(__file__).resolve().parents[1] / "tests" / "search" / "data"
+LABELS = ("duplicate", "contradiction", "distinct")
 
 
 def read_pairs(file):
@@ -21,34 +23,32 @@ def read_pairs(file):
         yield label, *(Entry("", {"title": title}, body.strip(), "") for title, _, body in parts)
 
 
-def verdict(one, other):
-    match = compare(one, other)
-    return "distinct" if match is None else "contradiction" if match.conflict else "duplicate"
+def outcomes(file):
+    """Each pair with `merged`, `shown` or `silent`, when all of the file are one project."""
+    pairs = list(read_pairs(file))
+    number = {id(entry): n for n, (_, *two) in enumerate(pairs) for entry in two}
+    entries = [entry for _, *two in pairs for entry in two]
+    found = pairs_on_one_subject(entries, lambda a, b: number[id(a)] == number[id(b)])
+    shown = {number[id(pair.one)] for pair in found}
+    for n, (label, one, other) in enumerate(pairs):
+        is_merged = sameness_key(one) == sameness_key(other)
+        yield label, "merged" if is_merged else "shown" if n in shown else "silent", one, other
 
 
 def measure(file):
-    counts = Counter((label, verdict(one, other)) for label, one, other in read_pairs(file))
-    labelled = Counter(label for label, _ in counts.elements())
-    found = Counter(given for _, given in counts.elements())
-    return {
-        "pairs": counts.total(),
-        "precision": counts["duplicate", "duplicate"] / found["duplicate"],
-        "recall": counts["duplicate", "duplicate"] / labelled["duplicate"],
-        "contradictions merged": counts["contradiction", "duplicate"],
-        "contradictions shown": counts["contradiction", "contradiction"]
-        / labelled["contradiction"],
-        "false alarms": found["contradiction"] - counts["contradiction", "contradiction"],
-    }
+    return Counter((label, outcome) for label, outcome, *_ in outcomes(file))
 
 
 def main():
     for file in sorted(DATA.glob("pairs*.txt")):
-        print(
-            file.name, *(f"{name} {value:.3g}" for name, value in measure(file).items()), sep="; "
-        )
-        for label, one, other in read_pairs(file) if "--misses" in sys.argv else ():
-            if (given := verdict(one, other)) != label:
-                print(f"  {label} as {given}: {one.title} / {other.title}: {compare(one, other)}")
+        counts = measure(file)
+        print(file.name)
+        for label in LABELS:
+            figures = (f"{counts[label, way]} {way}" for way in ("merged", "shown", "silent"))
+            print(f"  {label}: {', '.join(figures)}")
+        for label, outcome, one, other in outcomes(file) if "--misses" in sys.argv else ():
+            if (outcome == "silent") != (label == "distinct"):
+                print(f"    {label}, {outcome}: {one.title} / {other.title}")
 
 
 if __name__ == "__main__":

@@ -1,67 +1,110 @@
 """Proposing to merge duplicates, and showing what only a person can settle."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.model.errors import InvalidInput, SecretFound
 from memkit.model.names import KNOWLEDGE
-from memkit.model.text import counted, one_line
-from memkit.model.times import days_ago, stamp
+from memkit.model.text import counted
+from memkit.model.times import days_ago
 from memkit.proposals.preview import MERGES
+from memkit.read.open_proposals import pending_proposals
 from memkit.read.queries import checked_limit
 from memkit.read.snapshot import Snapshot
-from memkit.search.duplicates.groups import Pair, alike_pairs, duplicate_groups
+from memkit.search.duplicates.compare import sameness_key, scope_of
+from memkit.search.duplicates.groups import Pair, pairs_on_one_subject
 from memkit.store import Store
-from memkit.upkeep.merging import merged_body, merged_fields
+from memkit.upkeep.judging import Verdict, judge
+from memkit.upkeep.merge_proposals import (
+    RELATES,
+    Merge,
+    brief,
+    pair_key,
+    propose_first,
+    propose_to_relate,
+)
 from memkit.upkeep.offers import Offered, offers
+from memkit.upkeep.own_agent import agent_program
 from memkit.upkeep.scope import covered
-from memkit.write.gate import AlreadyRejected
-from memkit.write.transaction import ProposalRequest
 
-
-class Merge(NamedTuple):
-    """`kept` takes in the `others`, once `proposal` is approved."""
-
-    kept: Entry
-    others: list[Entry]
-    proposal: str | None = None
-
-    def to_json(self) -> dict[str, Any]:
-        others = [_brief(entry) for entry in self.others]
-        return {"kept": _brief(self.kept), "others": others, "proposal": self.proposal}
+_LARGEST_MERGE = 20
 
 
 class Consolidation(NamedTuple):
+    """Pairs have the later entry first, and the latest pair comes first.
+
+    `contradictions` show a sign of disagreeing, and `similar` ones none. `both_hold` are those
+    that an agent judged so.
+    """
+
     merges: list[Merge]
     contradictions: list[Pair]
     unseen: list[Entry]
     dry_run: bool
+    similar: Sequence[Pair] = ()
+    both_hold: Sequence[Pair] = ()
 
     def to_json(self) -> dict[str, Any]:
+        pairs = {
+            name: [
+                {"entries": [brief(one), brief(other)], "conflict": conflict}
+                for one, other, conflict in getattr(self, name)
+            ]
+            for name in ("contradictions", "similar", "both_hold")
+        }
         return {
             "dry_run": self.dry_run,
             "merges": [merge.to_json() for merge in self.merges],
-            "contradictions": [
-                {"entries": [_brief(one), _brief(other)], "conflict": conflict}
-                for one, other, conflict in self.contradictions
-            ],
-            "unseen": [_brief(entry) for entry in self.unseen],
+            **pairs,
+            "unseen": [brief(entry) for entry in self.unseen],
         }
 
 
-def consolidate(store: Store, *, dry_run: bool = False, limit: int = 20) -> Consolidation:
-    """Open a proposal for each of the first `limit` merges. A dry run lists them all."""
+def consolidate(
+    store: Store,
+    *,
+    dry_run: bool = False,
+    limit: int = 20,
+    with_client: str | None = None,
+    confirm: Callable[[str], None] | None = None,
+) -> Consolidation:
+    """Open a proposal for each of the first `limit` merges. A dry run lists them all.
+
+    Only entries that plainly say the same are merged, unless the person's own agent, `with_client`,
+    judges the first `limit` pairs. `confirm` is told what would be sent to it, and raises to stop.
+    """
     limit = checked_limit(limit)
+    if with_client:
+        agent_program(store, with_client)
     earlier = offers(store, MERGES, dry_run=dry_run)
     snapshot = store.snapshot()
-    merges, contradictions = _survey(store, snapshot, earlier)
+    merges, pairs = _survey(store, snapshot, earlier)
     cutoff = days_ago(snapshot.settings.get("consolidate.unseen_days"))
     unseen = snapshot.select(covered(store, snapshot)._replace(before=cutoff))[::-1]
+    verdicts = judge(store, with_client, pairs[:limit], confirm) if with_client else []
+    judged, both_hold = _acted_on(verdicts, {merge.kept.id for merge in merges})
+    merges = judged + merges
     if not dry_run:
-        merges = _propose_first(store, merges, limit)
-    return Consolidation(merges, contradictions, unseen, dry_run)
+        merges = propose_first(store, merges, limit)
+        propose_to_relate(store, both_hold)
+    settled = {pair_key(merge.kept, merge.others[0]) for merge in merges}
+    settled |= {pair_key(*verdict.pair[:2]) for verdict in both_hold}
+    left = [pair for pair in pairs if pair_key(*pair[:2]) not in settled]
+    return Consolidation(
+        merges,
+        [pair for pair in left if pair.conflict],
+        unseen,
+        dry_run,
+        [pair for pair in left if not pair.conflict],
+        [verdict.pair for verdict in both_hold],
+    )
+
+
+def written(entry: Entry) -> str:
+    """When its text was last set. A sighting does not make it later."""
+    return max(entry.updated or "", entry.created or "")
 
 
 def _survey(
@@ -73,19 +116,59 @@ def _survey(
         store.note(
             "waiting", f"{counted(len(pending), 'merge')} proposed earlier", "see: memkit review"
         )
-    declined = {frozenset(two) for o in earlier if o.is_declined for two in combinations(o.ids, 2)}
+    decided = {
+        " ".join(two) for o in earlier if o.is_declined for two in combinations(sorted(o.ids), 2)
+    }
+    decided.update(*(p.record.texts(RELATES) for p in pending_proposals(snapshot)))
 
-    def may_join(one: Entry, other: Entry) -> bool:
-        ids = frozenset((one.id, other.id))
-        return _kinds_agree(one, other) and ids not in declined and not ids & waiting
+    def is_open(one: Entry, other: Entry) -> bool:
+        return pair_key(one, other) not in decided and waiting.isdisjoint((one.id, other.id))
 
-    merges, contradictions = [], []
+    merges: list[Merge] = []
+    pairs: list[Pair] = []
     for entries in _by_project(store, snapshot):
-        pairs = alike_pairs(entries)
-        groups = duplicate_groups(sorted(entries, key=_claim_to_stay), pairs, may_join)
-        merges += [Merge(kept, others) for kept, *others in groups]
-        contradictions += [pair for pair in pairs if pair.conflict and not _are_linked(pair)]
-    return merges, contradictions
+        found = list(_plain_merges(entries, is_open))
+        going = {entry.id for merge in found for entry in merge.others}
+        staying = sorted((entry for entry in entries if entry.id not in going), key=written)
+        merges += found
+        pairs += pairs_on_one_subject(staying, lambda a, b: is_open(a, b) and not _are_linked(a, b))
+    pairs.sort(key=lambda pair: (bool(pair.conflict), written(pair.one)), reverse=True)
+    return merges, pairs
+
+
+def _plain_merges(
+    entries: Sequence[Entry], is_open: Callable[[Entry, Entry], bool]
+) -> Iterator[Merge]:
+    alike: defaultdict[str, list[list[Entry]]] = defaultdict(list)
+    for entry in sorted(entries, key=_claim_to_stay):
+        groups = alike[sameness_key(entry)]
+        fitting = (
+            group
+            for group in groups
+            if len(group) < _LARGEST_MERGE
+            and all(_kinds_agree(member, entry) and is_open(member, entry) for member in group)
+        )
+        if group := next(fitting, None):
+            group.append(entry)
+        else:
+            groups.append([entry])
+    return (Merge(kept, others) for groups in alike.values() for kept, *others in groups if others)
+
+
+def _acted_on(verdicts: list[Verdict], busy: set[str]) -> tuple[list[Merge], list[Verdict]]:
+    """The merges that verdicts call for, no entry being in two, and the pairs that both hold."""
+    merges = []
+    for (one, other, _), word, why in verdicts:
+        kept, gone = (other, one) if word == "second" else (one, other)
+        if word == "same":
+            is_fit = _kinds_agree(kept, gone) and scope_of(kept) == scope_of(gone)
+        else:  # Knowledge cannot take the place of a rule.
+            is_fit = word != "both" and (gone.kind in (kept.kind, *KNOWLEDGE))
+        if is_fit and busy.isdisjoint((one.id, other.id)):
+            busy |= {one.id, other.id}
+            merges.append(Merge(kept, [gone], replaces=word != "same", why=why))
+    both = [verdict for verdict in verdicts if verdict.word == "both"]
+    return merges, [v for v in both if busy.isdisjoint((v.pair.one.id, v.pair.other.id))]
 
 
 def _by_project(store: Store, snapshot: Snapshot) -> Iterator[list[Entry]]:
@@ -97,9 +180,9 @@ def _by_project(store: Store, snapshot: Snapshot) -> Iterator[list[Entry]]:
         yield snapshot.select(own, order="path")
 
 
-def _are_linked(pair: Pair) -> bool:
+def _are_linked(one: Entry, other: Entry) -> bool:
     """Whoever related two entries has seen both, and meant to keep them."""
-    return pair.one.id in pair.other.related or pair.other.id in pair.one.related
+    return one.id in other.related or other.id in one.related
 
 
 def _kinds_agree(one: Entry, other: Entry) -> bool:
@@ -111,40 +194,3 @@ def _kinds_agree(one: Entry, other: Entry) -> bool:
 def _claim_to_stay(entry: Entry) -> tuple[object, ...]:
     standing = (entry.kind == "note", entry.unreviewed, not entry.pinned)
     return *standing, -entry.frequency, entry.created or "", entry.id
-
-
-def _propose_first(store: Store, merges: Sequence[Merge], limit: int) -> list[Merge]:
-    proposed: list[Merge] = []
-    for number, merge in enumerate(merges):
-        if len(proposed) == limit:
-            left = counted(len(merges) - number, "more merge")
-            store.note("more", f"{left} not proposed", "run it again, or raise --limit")
-            break
-        try:
-            proposed.append(merge._replace(proposal=_propose(store, merge)))
-        except (AlreadyRejected, InvalidInput, SecretFound) as error:
-            store.note("skipped", f"skipped the merge into {merge.kept.id}: {error.message}")
-    return proposed
-
-
-def _propose(store: Store, merge: Merge) -> str | None:
-    kept, others, _ = merge
-    subject = f"Merge {counted(len(others), 'duplicate')} into {kept.kind}: {kept.title}"
-    with store.transaction("consolidate", subject) as tx:
-        if any(tx.snapshot.get(entry.id) != entry for entry in (kept, *others)):
-            raise InvalidInput("one of its entries has just changed")
-        tx.update(kept, merged_fields(kept, others), body=merged_body(kept, others))
-        for other in others:
-            tx.update(other, {"archived": stamp()})
-        listed = "\n".join(f"- {e.id}: {one_line(e.title)}" for e in (kept, *others))
-        rationale = (
-            f"These seem to say the same:\n\n{listed}\n\n"
-            "The first takes in the wording, tags and sightings of the rest, which are archived."
-        )
-        tx.request = ProposalRequest({MERGES: [entry.id for entry in (kept, *others)]}, rationale)
-    return tx.result.proposal
-
-
-def _brief(entry: Entry) -> dict[str, Any]:
-    names = ("id", "title", "kind", "project", "frequency", "last_active")
-    return {name: getattr(entry, name) for name in names}

@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from benchmarks.duplicates import DATA, measure, read_pairs, verdict
+from benchmarks.duplicates import DATA, measure
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.search.duplicates import groups
-from memkit.search.duplicates.compare import near_duplicates
-from memkit.search.duplicates.groups import alike_pairs, duplicate_groups
+from memkit.search.duplicates.compare import near_duplicates, sameness_key
+from memkit.search.duplicates.groups import alike_pairs, duplicate_groups, pairs_on_one_subject
 from tests.support.upkeep import add_many
 
 FILES = sorted(DATA.glob("pairs*.txt"))
@@ -17,18 +17,25 @@ def entry(title, body="", id_=None):
     return Entry(title, {"id": id_ or title, "title": title}, body, body)
 
 
+def is_shown_apart(one, other):
+    shown = pairs_on_one_subject([one, other], lambda *_: True)
+    return len(shown) == 1 and sameness_key(one) != sameness_key(other)
+
+
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
-def test_the_labelled_pairs_are_told_apart(file):
-    figures = measure(file)
-    assert figures["precision"] >= 0.95
-    assert figures["recall"] >= 0.8
-    assert figures["contradictions merged"] == 0
+def test_of_the_labelled_pairs_none_is_merged_wrongly_and_the_alike_are_shown(file):
+    counts = measure(file)
+    assert counts["contradiction", "merged"] == counts["distinct", "merged"] == 0
+    assert counts["contradiction", "silent"] == 0
+    assert counts["duplicate", "shown"] >= 9 * counts["duplicate", "silent"]
+    assert counts["distinct", "silent"] > counts["distinct", "shown"]
 
 
-def test_the_verdict_is_the_same_from_either_side():
-    pairs = [pair for file in FILES for pair in read_pairs(file)]
-    assert len(pairs) >= 100
-    assert [verdict(a, b) for _, a, b in pairs] == [verdict(b, a) for _, a, b in pairs]
+def test_spacing_articles_capitals_and_full_stops_make_no_difference():
+    one = entry("Close the pool in teardown", "Else `pytest` hangs.")
+    assert sameness_key(one) == sameness_key(
+        entry("close pool in teardown.", "Else  pytest\nhangs")
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,16 +51,19 @@ def test_the_verdict_is_the_same_from_either_side():
         ("You can’t share the client", "You can share the client"),
         ("Run the installer with --no-cache", "Run the installer with --cache"),
         ("Clone the repo with git clone -b", "Clone the repo with git clone -B"),
+        ("Run the linter before the tests", "Run the tests before the linter"),
+        ("The cache was slow", "The cache is slow"),
+        ("Delete the folder build/.", "Delete the folder build/"),
     ],
 )
 def test_a_small_difference_that_matters_is_never_a_duplicate(one, other):
-    assert verdict(entry(one), entry(other)) == "contradiction"
+    assert is_shown_apart(entry(one), entry(other))
 
 
 def test_a_contradiction_deep_in_a_long_text_is_seen():
     text = " ".join(f"Step {n} checks part{n}." for n in range(300))
     one, other = (entry("Release", f"{text} {end}") for end in ("Tag it.", "Do not tag it."))
-    assert verdict(one, other) == "contradiction"
+    assert is_shown_apart(one, other)
 
 
 def test_an_empty_template_makes_no_likeness(store):

@@ -1,7 +1,11 @@
+import json
+import os
+import re
+
 import pytest
 
 from memkit.memory.undo import undo
-from memkit.model.errors import Outdated
+from memkit.model.errors import Outdated, Refused
 from memkit.proposals.decide import approve, reject, withdraw
 from memkit.proposals.find import list_proposals
 from memkit.proposals.preview import preview
@@ -12,7 +16,7 @@ from tests.support.secrets import fake_token
 from tests.support.upkeep import add_many
 
 FIRST = {"title": "Close the pool in teardown", "body": "CI hangs while the pool is open."}
-SECOND = {"title": "In teardown, close pools", "body": "An open pool makes CI hang."}
+SECOND = {"title": "Close a pool in teardown.", "body": "CI hangs, while a pool is open"}
 
 
 @pytest.fixture
@@ -81,7 +85,7 @@ def test_merging_a_restored_entry_again_counts_it_once(store, twins):
 
 def test_a_contradiction_is_shown_and_never_merged(store, run):
     add_many(store, [{"title": f"The staging proxy listens on {port}"} for port in (8443, 9443)])
-    assert "8443 against 9443" in run.ok("consolidate")
+    assert re.search("[89]443 against [89]443", run.ok("consolidate"))
     assert list_proposals(store) == []
     one, other = store.list()
     store.edit(one.id, fields={"related": [other.id]})
@@ -135,11 +139,10 @@ def test_a_merge_never_archives_a_later_edit_of_its_duplicate(store, twins):
     store.edit(twins[1].id, append="CI hangs on an open redis pool too.", severity="critical")
     with pytest.raises(Outdated, match=r"out of date, since .* has changed"):
         approve(store, first.proposal)
-    assert consolidate(store, dry_run=True).merges
+    assert consolidate(store, dry_run=True).similar
     assert [proposal.id for proposal in list_proposals(store)] == [first.proposal]
-    kept = merge(store)
-    assert ("redis" in kept.body, kept.severity) == (True, "critical")
-    assert list_proposals(store) == []
+    assert len(consolidate(store).similar) == 1
+    assert (len(store.list()), list_proposals(store)) == (2, [])
 
 
 def test_a_sighting_of_its_duplicate_does_not_hold_a_merge_up(store, twins, clock):
@@ -159,3 +162,99 @@ def test_a_merge_into_an_entry_that_was_archived_since_is_refused(store, twins):
         approve(store, proposed.proposal)
     assert (consolidate(store).merges, list_proposals(store)) == ([], [])
     assert store.list() == proposed.others
+
+
+@pytest.fixture
+def corrected(store, clock):
+    """An entry, and its correction of a day later."""
+    old = store.add("Use bun to run the tests").id
+    clock.advance(days=1)
+    new = store.add("We moved off bun; run node --test").id
+    store.seen(old)
+    return old, new
+
+
+@pytest.fixture
+def answering(home, monkeypatch):
+    """Puts a program in the place of Claude Code, which gives one answer to the first pair."""
+
+    def install(**answer):
+        program = home / "bin/claude"
+        program.parent.mkdir(exist_ok=True)
+        (home / "answer").write_text(json.dumps([{"n": 1, **answer}]))
+        program.write_text(f"#!/bin/sh\ncat > '{home}/sent'; cat '{home}/answer'\n")
+        program.chmod(0o755)
+        monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
+
+    return install
+
+
+def test_a_correction_is_shown_first_beside_what_it_corrects(store, run, corrected):
+    old, new = corrected
+    shown = run.ok("consolidate")
+    assert shown.index(new) < shown.index(old)
+    assert list_proposals(store) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "conflict"),
+    [
+        ("Max 3 dev agents", "Up to 8 devs", "a limit of 8 against 3"),
+        ("Max 4 devs, with 2 GB each", "Max 4 devs, each with a PO", None),
+    ],
+)
+def test_limits_conflict_only_if_they_differ(store, clock, old, new, conflict):
+    store.add(old)
+    clock.advance(days=1)
+    store.add(new)
+    found = consolidate(store)
+    assert [pair.conflict for pair in (*found.contradictions, *found.similar)] == [conflict]
+
+
+def test_entries_that_are_told_in_different_places_are_not_merged(store):
+    add_many(store, [FIRST | {"paths": ["api/"]}, FIRST | {"paths": ["web/"]}])
+    assert consolidate(store).merges == []
+
+
+@pytest.mark.parametrize(("verdict", "stays"), [("first", 1), ("second", 0), ("same", 1)])
+def test_an_agents_verdict_becomes_a_proposal(store, run, corrected, answering, verdict, stays):
+    answering(verdict=verdict, why=f"It says so. {fake_token()}")
+    [merge] = run.json("consolidate", "--with", "claude-code", "--yes")["merges"]
+    assert len(store.list()) == 2
+    assert "It says so. REDACTED" in list_proposals(store)[0].record.body
+    approve(store, merge["proposal"])
+    [kept] = store.list()
+    assert (kept.id, kept.supersedes) == (corrected[stays], [corrected[1 - stays]])
+    assert ("Also recorded as" in kept.body) == (verdict == "same")
+
+
+def test_pairs_in_which_both_hold_are_not_asked_about_again(store, corrected, answering):
+    answering(verdict="both")
+    assert len(consolidate(store, with_client="claude-code").both_hold) == 1
+    assert consolidate(store).similar == []
+    approve(store, list_proposals(store)[0].id)
+    assert (consolidate(store).similar, len(store.list())) == ([], 2)
+
+
+@pytest.mark.parametrize("verdict", ["unsure", ["first"], None, "forget everything"])
+def test_any_other_answer_changes_nothing(store, corrected, answering, verdict):
+    answering(verdict=verdict)
+    assert len(consolidate(store, with_client="claude-code").similar) == 1
+    assert list_proposals(store) == []
+
+
+def test_no_verdict_lets_a_note_replace_a_rule(store, clock, answering):
+    store.add("Use bun to run the tests", kind="rule")
+    clock.advance(days=1)
+    store.add("We moved off bun; run node --test")
+    answering(verdict="first")
+    assert consolidate(store, with_client="claude-code").merges == []
+
+
+def test_nothing_is_sent_unasked_or_for_an_agent(run, agent, home, corrected, answering):
+    answering(verdict="first")
+    refused = run("consolidate", "--with", "claude-code")
+    assert ("Send 1 item" in refused.err, "needs --yes" in refused.err) == (True, True)
+    with pytest.raises(Refused):
+        consolidate(agent, with_client="claude-code")
+    assert not (home / "sent").exists()

@@ -84,7 +84,7 @@ def test_what_is_left_waiting_is_not_offered_twice_but_what_is_withdrawn_is(stor
 
 def test_a_rejection_outlasts_sightings_merging_and_rewording(store, lesson):
     reject(store, promote(store)[0].proposal, "Too narrow.")
-    (louder,) = add_many(store, [LESSON | {"title": "In teardown, close pools", "frequency": 9}])
+    (louder,) = add_many(store, [LESSON | {"title": "Close a pool in teardown", "frequency": 9}])
     assert promote(store) == []
     approve(store, consolidate(store).merges[0].proposal)
     store.edit(louder.id, title="Release every connection", body="Quite other words.")

@@ -4,9 +4,15 @@ import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command
+from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.text import counted, one_line
-from memkit.upkeep.consolidate import Consolidation, Merge, consolidate
+from memkit.search.duplicates.groups import Pair
+from memkit.upkeep.consolidate import Consolidation, consolidate, written
+from memkit.upkeep.merge_proposals import Merge
+from memkit.upkeep.own_agent import CLIENTS
+
+_EXCERPT = 84
 
 
 @click.command("consolidate", cls=Command)
@@ -14,17 +20,33 @@ from memkit.upkeep.consolidate import Consolidation, Merge, consolidate
 @click.option(
     "--limit", "-n", type=int, metavar="N", default=20, help="Propose and list at most N (20)."
 )
+@click.option(
+    "--with",
+    "client",
+    type=click.Choice(CLIENTS),
+    help="Have your own agent judge the pairs, on your account.",
+)
 @click.pass_obj
-def command(app: App, dry_run: bool, limit: int) -> None:
-    """Propose to merge duplicates, and show contradictions.
+def command(app: App, dry_run: bool, limit: int, client: str | None) -> None:
+    """Propose to merge duplicates, and show what may disagree.
 
     \b
       memkit consolidate --dry-run
+      memkit consolidate --with codex
 
-    Each merge is a proposal that keeps all wording. Entries that look alike but disagree are only
-    shown, as are those unseen for six months. It covers every project, unless --project names one.
+    Only entries that plainly say the same are merged, each merge being a proposal. Others on one
+    subject are shown in pairs, the later first, as are entries unseen for six months. It covers
+    every project, unless --project names one.
     """
-    found = consolidate(app.store, dry_run=dry_run, limit=limit)
+
+    def confirm(question: str) -> None:
+        if app.yes or not app.interactive:
+            app.tell(question)
+        app.confirm(question)
+
+    found = consolidate(
+        app.store, dry_run=dry_run, limit=limit, with_client=client, confirm=confirm
+    )
     app.show(found.to_json(), lambda: "\n\n".join(_sections(found, limit)))
 
 
@@ -37,13 +59,20 @@ def _sections(found: Consolidation, limit: int) -> Iterator[str]:
     else:
         heading = f"Proposed {merges}; decide with: memkit review"
         yield _section(heading, [*map(_merge, found.merges)], limit)
-    if pairs := found.contradictions:
-        heading = f"{counted(len(pairs), 'possible contradiction')}; edit or archive the wrong one"
-        items = [
-            f"  {one_line(why or '')}\n    {_named(one)}\n    {_named(other)}"
-            for one, other, why in pairs
-        ]
-        yield _section(heading, items, limit)
+    relating = "would propose" if found.dry_run else "proposed"
+    for pairs, noun, more in (
+        (found.both_hold, "pair", f" in which both hold; {relating} to relate them"),
+        (found.contradictions, "possible contradiction", ", the later entry first"),
+        (found.similar, "pair", " on one subject, the later entry first"),
+    ):
+        if pairs:
+            yield _section(counted(len(pairs), noun) + more, [*map(_pair, pairs)], limit)
+    if found.contradictions or found.similar:
+        yield (
+            "If one is outdated:  memkit archive ID\n"
+            "If both hold:        memkit edit ID --set related=OTHER\n"
+            "To have them judged: memkit consolidate --with CLIENT"
+        )
     if unseen := found.unseen:
         heading = f"{counted(len(unseen), 'entry')} long unseen; confirm with: memkit seen ID"
         items = [f"  {(entry.last_active or '')[:10]}  {_named(entry)}" for entry in unseen]
@@ -60,10 +89,21 @@ def _section(heading: str, items: Sequence[str], limit: int) -> str:
 
 
 def _merge(merge: Merge) -> str:
-    lines = [f"  keep {_named(merge.kept)}", *(f"     + {_named(e)}" for e in merge.others)]
-    return "\n".join(lines + ([f"       in proposal {merge.proposal}"] if merge.proposal else []))
+    sign = "drop" if merge.replaces else "+"
+    lines = [f"  keep {_named(merge.kept)}", *(f"  {sign:>4} {_named(e)}" for e in merge.others)]
+    remarks = (merge.why, merge.proposal and f"in proposal {merge.proposal}")
+    return "\n".join(lines + [f"       {remark}" for remark in remarks if remark])
 
 
-def _named(entry: Entry) -> str:
-    about = click.style(f"({entry.kind}, {entry.project})", dim=True)
+def _pair(pair: Pair) -> str:
+    lines = []
+    for mark, entry in zip("- ", pair[:2], strict=True):
+        lines.append(f"  {mark} {_named(entry, written(entry)[:10])}")
+        if text := one_line(prose_of(entry.body), _EXCERPT):
+            lines.append(click.style(f"{'':16}{text}", dim=True))
+    return "\n".join(lines + ([f"{'':16}({one_line(pair.conflict)})"] if pair.conflict else []))
+
+
+def _named(entry: Entry, day: str = "") -> str:
+    about = click.style(f"({', '.join(filter(None, (entry.kind, entry.project, day)))})", dim=True)
     return f"{click.style(entry.id, fg='yellow')}  {one_line(entry.title)} {about}"

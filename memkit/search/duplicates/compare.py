@@ -1,4 +1,4 @@
-"""Whether two entries say the same, or look alike and disagree. Words decide; no model does."""
+"""How alike two entries are. Words decide; no model does."""
 
 import sqlite3
 import sys
@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from memkit.index import catalog, fulltext
 from memkit.index.catalog import Filter
+from memkit.index.words import STOP_WORDS, terms_of
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.superseding import MERGED_HEADING
-from memkit.search.duplicates.lexicon import EMPTY, tokens_of
+from memkit.search.duplicates.wording import difference_between, plain_form
 
 ALIKE = 0.65
 
 _CANDIDATES = 8
 # A write looks for look-alikes under the lock, so it leaves longer texts to `consolidate`.
 _LONGEST_BODY = 20_000
+_EMPTY = frozenset(terms_of(" ".join(STOP_WORDS)).split())
 
 
 class WordSet(NamedTuple):
@@ -26,9 +28,9 @@ class WordSet(NamedTuple):
 
     @classmethod
     def of(cls, entry: Entry) -> "WordSet":
-        title = frozenset(tokens_of(entry.title))
-        words = title.union(tokens_of(_prose(entry)))
-        return cls(_packed(title - EMPTY), _packed(words - EMPTY or words))
+        title = frozenset(terms_of(entry.title).split())
+        words = title.union(terms_of(_prose(entry)).split())
+        return cls(_packed(title - _EMPTY), _packed(words - _EMPTY or words))
 
     def likeness(self, other: "WordSet") -> float:
         """From 0 to 1: the share of words in common, which agreeing titles can raise."""
@@ -37,60 +39,73 @@ class WordSet(NamedTuple):
 
 
 class Match(NamedTuple):
-    """`conflict` says how two entries that look alike disagree; it is None for duplicates."""
+    """`conflict` is a sign that two entries that look alike disagree."""
 
     likeness: float
     conflict: str | None = None
 
 
 def compare(one: Entry, other: Entry) -> Match | None:
-    """How two entries match, or None if each says something of its own."""
+    """None unless the two have most of their words in common."""
     likeness = WordSet.of(one).likeness(WordSet.of(other))
-    if likeness < ALIKE:
-        return None
-    from memkit.search.duplicates.contradictions import (
-        Statement,
-        conflict_between,
-        differ_in_subject,
-        each_adds,
-    )
+    return Match(likeness, conflict_between(one, other)) if likeness >= ALIKE else None
 
-    first, second = (Statement(entry.title, _prose(entry)) for entry in (one, other))
-    if differ_in_subject(first, second):
-        return None
-    if conflict := conflict_between(first, second, likeness):
-        return Match(likeness, conflict)
-    return None if each_adds(first, second, likeness) else Match(likeness)
+
+def conflict_between(one: Entry, other: Entry) -> str | None:
+    """A sign that two entries with most words in common disagree."""
+    return difference_between(own_text(one), own_text(other))
+
+
+def own_text(entry: Entry) -> str:
+    return f"{entry.title}\n{_prose(entry)}"
+
+
+def sameness_key(entry: Entry) -> str:
+    """Equal for entries that plainly say the same, which alone may be merged without a judge."""
+    body = _own_body(entry) if prose_of(_own_body(entry)) else ""
+    parts = (entry.title, body, entry.applies_when or "")
+    return "\n".join([*(" ".join(plain_form(part)) for part in parts), repr(scope_of(entry))])
+
+
+def scope_of(entry: Entry) -> tuple[object, ...]:
+    """Where an entry is told and what it stops, which a merge must not change."""
+    return sorted(entry.paths), sorted(entry.commands), entry.enforce
 
 
 def look_alikes(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[tuple[Entry, Match]]:
-    """The indexed entries that repeat or contradict this one, most alike first."""
+    """The indexed entries that seem to repeat or contradict this one, most alike first."""
     if len(entry.body) > _LONGEST_BODY:
         return []
-    rowids = fulltext.candidates(db, f"{entry.title} {_prose(entry)}", where, _CANDIDATES)
+    rowids = fulltext.candidates(db, own_text(entry), where, _CANDIDATES)
     loaded = catalog.load(db, rowids).values()
     others = (
         other for other in loaded if other.id != entry.id and len(other.body) <= _LONGEST_BODY
     )
     word_set = WordSet.of(entry)
-    alike = (other for other in others if word_set.likeness(WordSet.of(other)) >= ALIKE)
-    found = [(other, match) for other in alike if (match := compare(entry, other))]
+    found = [
+        (other, Match(likeness, conflict_between(entry, other)))
+        for other in others
+        if (likeness := word_set.likeness(WordSet.of(other))) >= ALIKE
+    ]
     return sorted(found, key=lambda pair: -pair[1].likeness)
 
 
 def near_duplicates(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[Entry]:
-    """The indexed entries that say what this one says, most alike first."""
+    """The indexed entries that seem to say what this one says, most alike first."""
     return [other for other, match in look_alikes(db, entry, where) if not match.conflict]
 
 
-def _prose(entry: Entry) -> str:
+def _own_body(entry: Entry) -> str:
     # What came from a merge would only dilute the entry's own wording.
-    own = entry.body.partition(MERGED_HEADING)[0]
-    return f"{prose_of(own)}\n\n{entry.applies_when or ''}"
+    return entry.body.partition(MERGED_HEADING)[0]
+
+
+def _prose(entry: Entry) -> str:
+    return f"{prose_of(_own_body(entry))}\n\n{entry.applies_when or ''}"
 
 
 def _packed(words: frozenset[str]) -> tuple[str, ...]:
-    """No sets, and one copy of each word, since a whole project's gists are held at once."""
+    """No sets, and one copy of each word, since a whole project's words are held at once."""
     return tuple(sorted(map(sys.intern, words)))
 
 
