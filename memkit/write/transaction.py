@@ -33,7 +33,7 @@ class Draft:
         self.snapshot = snapshot
         self.touched: dict[str, Entry] = {}
         self._changes: dict[str, FileChange] = {}
-        self._folders: Counter[str] = Counter()
+        self.folder_sizes: Counter[str] = Counter()
 
     @property
     def changes(self) -> list[FileChange]:
@@ -121,12 +121,12 @@ class Draft:
         return entry
 
     def _new_path(self, folder: str, title: str, id_: str) -> str:
-        if folder not in self._folders:
-            self._folders[folder] = self.snapshot.files_in_folder(folder)
-        if self._folders[folder] >= limits.FOLDER_FILES:
+        if folder not in self.folder_sizes:
+            self.folder_sizes[folder] = self.snapshot.files_in_folder(folder)
+        if self.folder_sizes[folder] >= limits.FOLDER_FILES:
             folder = f"{folder}/{id_[:2].lower()}"
         else:
-            self._folders[folder] += 1
+            self.folder_sizes[folder] += 1
         path = f"{folder}/{stem_for(title, id_.lower())}.md"
         if self._change(path).new is not None:
             raise InvalidInput(f"{path} is there already")

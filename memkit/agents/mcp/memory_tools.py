@@ -161,13 +161,10 @@ def memory_add(
         tags=tags,
         severity=severity,
         files=files,
-        fields=_given(
-            applies_when=applies_when,
-            supersedes=supersedes,
-            paths=paths,
-            commands=commands,
-            enforce=enforce,
-        ),
+        paths=paths or (),
+        commands=commands or (),
+        enforce=enforce,
+        fields={"applies_when": applies_when, "supersedes": supersedes},
         reason=reason,
         propose=propose,
         redact=redact,
@@ -197,6 +194,7 @@ def memory_update(
 ) -> Change:
     """Correct an entry. Only what you pass changes: `body` replaces, `append` and `tags` add.
     `if_version` is the version you read. Changing a person's entry becomes a proposal."""
+    cleared = {name: None for name, new in (("paths", paths), ("commands", commands)) if new == []}
     written = store.edit(
         ref,
         title=title,
@@ -207,7 +205,10 @@ def memory_update(
         untags=untags,
         severity=severity,
         files=files,
-        fields=_given(applies_when=applies_when, paths=paths, commands=commands, enforce=enforce),
+        paths=paths or (),
+        commands=commands or (),
+        enforce=enforce,
+        fields=cleared | ({} if applies_when is None else {"applies_when": applies_when}),
         if_version=if_version,
         reason=reason,
         propose=propose,
@@ -248,10 +249,6 @@ def memory_propose(
     if not title:
         raise InvalidInput("a proposal needs a title", hint="or pass amend or withdraw")
     return change_of(propose(store, title, body, **options), "Proposed")
-
-
-def _given(**fields: Any) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _waiting(store: Store, query: str, limit: int, scope: Scope) -> list[Summary]:
