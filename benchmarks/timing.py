@@ -63,6 +63,9 @@ class Server:
         result = self._ask("tools/call", name=tool, arguments=arguments)
         return Timing(time.perf_counter() - start, None, json.dumps(result))
 
+    def list_tools(self) -> str:
+        return json.dumps(self._ask("tools/list"))
+
     def close(self) -> None:
         self._child.communicate()
 
@@ -76,3 +79,14 @@ class Server:
         if result is None or result.get("isError"):
             raise Failed(line.strip()[:300] or "the server has ended")
         return result
+
+
+def timed_start(command: Sequence[str]) -> Timing:
+    """From starting an MCP server until it has listed its tools."""
+    start = time.perf_counter()
+    server = Server(command)
+    try:
+        tools = server.list_tools()
+        return Timing(time.perf_counter() - start, None, tools)
+    finally:
+        server.close()
