@@ -7,7 +7,8 @@ from pathlib import Path
 
 from memkit.importers.files import opening_of
 
-# Claude Code's keys, the summary line that its files may open with, and Codex's kinds of line.
+# Claude Code's keys, which Gemini CLI and Copilot share, the summary line that its files may open
+# with, and Codex's kinds of line.
 _SIGNS = re.compile(
     r'"(?:parentUuid|leafUuid|sessionId|costUSD|input_tokens)"\s*:'
     r'|"type"\s*:\s*"(?:file-history-snapshot|session_meta|turn_context|event_msg)"'

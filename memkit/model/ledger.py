@@ -67,11 +67,16 @@ def _checked(given: Any) -> Row:
     return row
 
 
-def _size(row: Row) -> tuple[Any, ...]:
-    # The text breaks ties, so that every clone picks the same row.
+def extent(row: Row) -> tuple[int, int, float, bool, bool]:
+    """Of two rows with one key, the one that knows more has the greater extent."""
     usd = -1 if row["usd"] is None else row["usd"]
     tokens = sum(row[key] for key in TOKENS)
-    return tokens, row["turns"], usd, bool(row["session"]), json.dumps(row, sort_keys=True)
+    return tokens, row["turns"], round(usd, 6), bool(row["session"]), "times" in row
+
+
+def _size(row: Row) -> tuple[Any, ...]:
+    # The text breaks ties, so that every clone picks the same row.
+    return *extent(row), json.dumps(row, sort_keys=True)
 
 
 class Tokens(NamedTuple):

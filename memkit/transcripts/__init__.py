@@ -1,1 +1,1 @@
-"""The formats in which clients keep their transcripts."""
+"""The clients' transcripts: one reader for each client, for costs and for `learn` alike."""

@@ -34,7 +34,16 @@ class _Run(NamedTuple):
 
 
 _CODEX_FEATURES = (
-    *("apps", "browser_use", "computer_use", "goals", "hooks", "image_generation", "multi_agent"),
+    *(
+        "apps",
+        "code_mode_host",
+        "browser_use",
+        "computer_use",
+        "goals",
+        "hooks",
+        "image_generation",
+        "multi_agent",
+    ),
     *("plugins", "shell_tool", "sleep_tool", "tool_suggest", "unified_exec", "view_image"),
 )
 _RUNS = {
@@ -48,7 +57,7 @@ _RUNS = {
         [
             *("codex", "exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
             *(f"-cfeatures.{name}=false" for name in _CODEX_FEATURES),
-            "-cweb_search=disabled",
+            *("-cweb_search=disabled", "-cagents.enabled=false", "-cproject_doc_max_bytes=0"),
         ]
     ),
     "gemini": _Run(

@@ -8,8 +8,8 @@ from memkit.git.objects import read_files
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.layout import area_of
 from memkit.model.ledger import (
-    TOKENS,
     Row,
+    extent,
     largest_rows,
     ledger_path,
     parse_ledger,
@@ -124,11 +124,6 @@ def _checked(rows: Iterable[Mapping[str, Any]]) -> list[Row]:
 
 def _is_news(row: Row, known: Mapping[Any, Row], own: Mapping[Any, Row]) -> bool:
     key = row_key(row)
-    if key in own and _extent(row)[:2] == _extent(own[key])[:2] and row["usd"] is not None:
-        return bool(row["usd"] != own[key]["usd"]) or _extent(row) > _extent(own[key])
-    return all(_extent(row) > _extent(rows[key]) for rows in (known, own) if key in rows)
-
-
-def _extent(row: Row) -> tuple[int, int, float, bool]:
-    usd = -1 if row["usd"] is None else row["usd"]
-    return sum(row[name] for name in TOKENS), row["turns"], usd, bool(row["session"])
+    if key in own and extent(row)[:2] == extent(own[key])[:2] and row["usd"] is not None:
+        return bool(row["usd"] != own[key]["usd"]) or extent(row) > extent(own[key])
+    return all(extent(row) > extent(rows[key]) for rows in (known, own) if key in rows)

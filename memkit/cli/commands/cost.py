@@ -97,7 +97,7 @@ def add(app: App, /, **options: Any) -> None:
 @click.argument("path", required=False)
 @click.pass_obj
 def import_(app: App, path: str | None) -> None:
-    """Read usage from Claude Code and Codex transcripts.
+    """Read usage from the agent clients' transcripts.
 
     PATH is a transcript or a folder; by default, the clients' own folders. Only figures are kept,
     and what was read before counts once.

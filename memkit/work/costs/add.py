@@ -9,6 +9,7 @@ from memkit.model.ledger import Tokens
 from memkit.model.times import stamp
 from memkit.read.opt_out import refuse_if_opted_out
 from memkit.store import Store
+from memkit.work.costs.days import count_in_slot
 from memkit.work.costs.prices import price_sum
 from memkit.work.costs.report import COUNTS, Cost, cost_of_row
 from memkit.work.ledger import put_rows
@@ -40,20 +41,22 @@ def add_cost(
     if not tokens.total and not turns and usd is None:
         raise InvalidInput("there is nothing to record", hint="see: memkit cost add --help")
     model = (model or "").strip() or "unknown"
+    time = stamp()
     with store.transaction("cost", **options) as tx:
         if usd is None:
-            usd = price_sum(tx.snapshot.settings.get("prices"), model, tokens, stamp())
+            usd = price_sum(tx.snapshot.settings.get("prices"), model, tokens, time)
         session = store.named_session and find_session(store, tx.snapshot, store.named_session)
         session = session or current_session(store, tx.snapshot)
         row: dict[str, Any] = {
             "source": f"manual:{new_id()}",
-            "day": stamp()[:10],
+            "day": time[:10],
             "model": model,
             "project": tx.use_project(session.project if session else None),
             "session": session.id if session else None,
             **dict(zip(COUNTS, (*tokens[:4], turns), strict=True)),
             "usd": usd and round(usd, 9),
         }
+        count_in_slot(row.setdefault("times", {}), time, [*tokens[:4], turns, row["usd"]])
         refuse_if_opted_out(store, tx.snapshot, [row["project"]])
         put_rows(tx, [row | ({"note": note} if note else {})])
         cost = cost_of_row(row, model, {})

@@ -1,12 +1,12 @@
-"""Budgets for a session, a day and a month. Days and months are those of UTC."""
+"""Budgets for a session, a day and a month. Days and months are those of the person's zone."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memkit.model.errors import Refused
-from memkit.model.times import stamp
 from memkit.repo.local_state import BUDGETS
 from memkit.store import Store
+from memkit.work.costs.days import day_before, today
 from memkit.work.costs.report import Cost, charges, dollars, total
 from memkit.work.sessions import latest_session
 
@@ -47,9 +47,10 @@ def budgets(store: Store) -> list[Budget]:
     if all(limit is None for limit in limits.values()):
         return []
     session = latest_session(store, snapshot) if limits["session"] is not None else None
-    today = stamp()[:10]
-    keys = {"session": session.id if session else None, "day": today, "month": today[:7]}
-    spent = charges(store, snapshot, min(today[:7], (session.started or "") if session else today))
+    day = today().isoformat()
+    keys = {"session": session.id if session else None, "day": day, "month": day[:7]}
+    started = day_before(session.started or "") if session else day
+    spent = charges(store, snapshot, min(f"{day[:7]}-01", started))
     return [
         Budget(
             scope, key, limit, total(c.cost for c in spent if key in (c.session, c.day, c.day[:7]))

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from memkit.model.ledger import TOKENS, Tokens
 from memkit.model.names import GLOBAL
-from memkit.model.times import parse_since, stamp
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.queries import note_caveats
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
+from memkit.work.costs.days import Figures, added, day_before, first_day, local_day
 from memkit.work.costs.prices import price_by_override
 from memkit.work.ledger import ledger_rows
 from memkit.work.record_text import one_of
@@ -56,7 +56,7 @@ class Cost(NamedTuple):
 
 
 class Charge(NamedTuple):
-    """A row of the ledger, or one session's share of it."""
+    """A row of the ledger, or its part in one session and on one of the person's days."""
 
     day: str
     project: str
@@ -103,20 +103,29 @@ def total(costs: Iterable[Cost]) -> Cost:
 
 
 def charges(store: Store, snapshot: Snapshot, since: str | None = None) -> list[Charge]:
-    """All usage from a day on, committed or pending."""
-    prices = snapshot.settings.get("prices")
+    """All usage from one of the person's days on, committed or pending."""
+    prices, since = snapshot.settings.get("prices"), (since or "")[:10]
     return [
         Charge(
-            row["day"],
+            day,
             snapshot.projects.canonical(row["project"] or GLOBAL),
             session,
             row["model"],
             cost_of_row(figures, row["model"], prices),
             str(row["note"]) if row.get("note") else None,
         )
-        for row in ledger_rows(store, snapshot, since)
-        for session, figures in _shares(row)
+        for row in ledger_rows(store, snapshot, day_before(since))
+        for session, share in _shares(row)
+        for day, figures in _days(row["day"], share)
+        if day >= since
     ]
+
+
+def spent_since(store: Store, since: str | None) -> list[Charge]:
+    """Usage from a date or a span on; of one project if that is named."""
+    snapshot = store.snapshot()
+    where = scoped(store, snapshot, SESSIONS, not store.named_project)
+    return [c for c in charges(store, snapshot, _day(since)) if where.covers("work", c.project)]
 
 
 def session_costs(store: Store, sessions: Sequence[Session]) -> dict[str, Cost]:
@@ -125,7 +134,7 @@ def session_costs(store: Store, sessions: Sequence[Session]) -> dict[str, Cost]:
         return {}
     spent: dict[str | None, list[Cost]] = {}
     since = min(session.started or "" for session in sessions)
-    for charge in charges(store, store.snapshot(), since):
+    for charge in charges(store, store.snapshot(), day_before(since)):
         spent.setdefault(charge.session, []).append(charge.cost)
     return {session.id: total(spent.get(session.id, ())) for session in sessions}
 
@@ -155,10 +164,7 @@ def cost_of(
 
 def cost_report(store: Store, by: str, *, since: str | None = None) -> CostReport:
     """All usage by day, month, project, job, model or session; of one project if that is named."""
-    snapshot = store.snapshot()
-    where = scoped(store, snapshot, SESSIONS, not store.named_project)
-    covered = [c for c in charges(store, snapshot, _day(since)) if where.covers("work", c.project)]
-    return _report(store, snapshot, covered, by)
+    return _report(store, store.snapshot(), spent_since(store, since), by)
 
 
 def _report(store: Store, snapshot: Snapshot, spent: list[Charge], by: str) -> CostReport:
@@ -176,6 +182,8 @@ def _report(store: Store, snapshot: Snapshot, spent: list[Charge], by: str) -> C
     ]
     if by not in ("day", "month"):
         rows.sort(key=lambda row: (-row.cost.usd, -row.cost.tokens, row.label))
+    else:
+        rows.sort(key=lambda row: row.label)
     whole = total(charge.cost for charge in spent)
     if named := [model for model in whole.unpriced if model != "unknown"]:
         store.note(
@@ -208,7 +216,33 @@ def _shares(row: Mapping[str, Any]) -> list[tuple[str | None, Mapping[str, Any]]
         fits = min(rest.values()) >= 0 and all(map(_is_sound, shares.values()))
     except (AttributeError, KeyError, TypeError):
         fits = False
-    return [(row["session"], rest | {"usd": usd}), *shares.items()] if fits else whole
+    return (
+        [(row["session"], rest | {"usd": usd, "times": row.get("times")}), *shares.items()]
+        if fits
+        else whole
+    )
+
+
+def _days(day: str, share: Mapping[str, Any]) -> list[tuple[str, Mapping[str, Any]]]:
+    """Figures by the person's day. With no times, or times that do not add up, by that of UTC."""
+    days: dict[str, Figures] = {}
+    try:
+        for slot, figures in share["times"].items():
+            local = local_day(day, slot)
+            days[local] = added(days[local], figures) if local in days else figures
+        names = (*COUNTS, "usd")
+        parts: list[dict[str, Any]] = [dict(zip(names, one, strict=True)) for one in days.values()]
+        adds_up = all(sum(part[name] for part in parts) == share[name] for name in COUNTS)
+        if len(parts) == 1 and adds_up:
+            return [(local, share)]
+        if parts and adds_up and all(map(_is_sound, parts)):
+            if share["usd"] is None:
+                parts = [part | {"usd": None} for part in parts]
+            if abs(sum(part["usd"] or 0 for part in parts) - (share["usd"] or 0)) < 1e-5:
+                return list(zip(days, parts, strict=True))
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError, OSError):
+        pass
+    return [(day, share)]
 
 
 def _is_sound(share: Mapping[str, Any]) -> bool:
@@ -225,4 +259,4 @@ def cost_of_row(figures: Mapping[str, Any], model: str, prices: Mapping[str, Any
 
 
 def _day(since: str | None) -> str | None:
-    return stamp(parse_since(since))[:10] if since else None
+    return first_day(since).isoformat() if since else None

@@ -1,27 +1,26 @@
 """From transcripts to rows of the ledger."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.model.errors import NotFound
 from memkit.model.ledger import TOKENS, Row
-from memkit.model.names import GLOBAL, project_name_from
-from memkit.model.project import Projects
 from memkit.model.text import counted
-from memkit.read.current_project import project_of_folder
 from memkit.read.handle import PathLike
 from memkit.read.live_sessions import SESSIONS, live_sessions
-from memkit.read.opt_out import hidden_projects, marked_folder, opt_out_reason, refuse_if_opted_out
+from memkit.read.opt_out import opt_out_reason, refuse_if_opted_out
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
-from memkit.transcripts.usage import Request
+from memkit.transcripts.events import Request
+from memkit.transcripts.places import find_transcripts, transcripts_at, transcripts_of
+from memkit.work.costs.days import count_in_slot
+from memkit.work.costs.places import Places
 from memkit.work.costs.usage_cache import Tally, opened_tally
-from memkit.work.ledger import add_pending, drop_pending, pending_projects, put_pending
+from memkit.work.ledger import add_pending, drop_pending, put_pending
 from memkit.work.sessions import Session, get_session, select_sessions
 
 Progress = Callable[[int, int], None]
+_LOOKED_AT_AGAIN = 20
 
 
 class UsageRead(NamedTuple):
@@ -37,15 +36,20 @@ class UsageRead(NamedTuple):
         return self._asdict()
 
 
-def read_usage(store: Store, path: PathLike) -> UsageRead:
+def read_usage(store: Store, path: PathLike | None = None) -> UsageRead:
     """Read what is new in a transcript and in its subagents', without a commit.
 
-    Costs and budgets count it at once, and the next checkpoint commits it.
+    With no path, it is that of the caller's client session. Costs and budgets count it at once,
+    and the next checkpoint commits it.
     """
     snapshot = store.snapshot()
     if opt_out_reason(store, snapshot):
         return UsageRead(0, 0, 0)
-    return _read(store, snapshot, list(_transcripts_at(store.folder / path)))
+    if path and (store.folder / path).is_file():
+        files = list(transcripts_at(store.folder / path))
+    else:
+        files = transcripts_of(store.client_session or "")
+    return _read(store, snapshot, files, is_import=False) if files else UsageRead(0, 0, 0)
 
 
 def import_costs(
@@ -58,13 +62,8 @@ def import_costs(
     snapshot = store.snapshot()
     refuse_if_opted_out(store, snapshot)
     refuse_denied(store, snapshot)
-    places = [store.folder / os.path.expanduser(path)] if path else client_folders()
-    if path and not places[0].exists():
-        raise NotFound(f"there is nothing at {path}", hint="name a transcript or a folder of them")
-    files = [file for place in places for file in _transcripts_at(place)]
-    if not files:
-        store.note("skipped", f"found no transcripts in {', '.join(map(str, places))}")
-    read = _read(store, snapshot, files, progress, retry=True)
+    files = find_transcripts(store.folder, path, store.note)
+    read = _read(store, snapshot, files, progress, is_import=True)
     with store.transaction("cost", redact=True) as tx:
         tx.set_session(None)
         rows, count = put_pending(tx)
@@ -74,48 +73,30 @@ def import_costs(
     return read._replace(rows=count, commit=tx.result.commit)
 
 
-def client_folders() -> list[Path]:
-    """Where Claude Code and Codex keep transcripts."""
-    home = Path.home()
-    named = [part.strip() for part in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",")]
-    claude = [Path(name) for name in named if name] or [home / ".claude", home / ".config/claude"]
-    codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
-    return [*(c / "projects" for c in claude), codex / "sessions", codex / "archived_sessions"]
-
-
-def _transcripts_at(path: Path) -> Iterator[Path]:
-    path = path.resolve()
-    folder = path
-    if path.is_file():
-        yield path
-        folder = path.parent / path.stem
-    if folder.is_dir():
-        yield from sorted(file for file in folder.rglob("*.jsonl") if file.is_file())
-
-
 def _read(
     store: Store,
     snapshot: Snapshot,
     files: list[Path],
     progress: Progress | None = None,
     *,
-    retry: bool = False,
+    is_import: bool,
 ) -> UsageRead:
-    bad = 0
-    readable = [file for file in files if os.access(file, os.R_OK)]
-    for file in sorted({*files} - {*readable}):
-        store.note("skipped", f"skipped {file}: it cannot be read")
-    with opened_tally(store.local.folder) as tally:
-        unread = tally.unread(readable)
-        for number, file in enumerate(unread, 1):
-            if skipped := tally.read(file):
-                store.note("skipped", f"skipped {counted(skipped, 'unreadable line')} in {file}")
-                bad += skipped
-            if progress:
-                progress(number, len(unread))
-        tally.price(snapshot.settings.get("prices"), retry=retry)
+    session = None if is_import else (store.client_session or "").partition(":")[2]
+    with opened_tally(store.local.folder, store.note) as tally:
+        # Clients write their totals as they exit, after the last hook. The next one finds them.
+        earlier = [] if is_import else tally.positions.latest(_LOOKED_AT_AGAIN)
+        unread = tally.positions.unread({*files, *earlier}, session)
+        tally.read(reporting(unread, progress), session)
+        tally.price(snapshot.settings.get("prices"), retry=is_import)
         _make_rows(store, snapshot, tally)
-    return UsageRead(len(files), tally.requests, bad)
+    return UsageRead(len(files), tally.requests, tally.unreadable_lines)
+
+
+def reporting(files: list[Path], progress: Progress | None) -> Iterator[Path]:
+    for number, file in enumerate(files, 1):
+        yield file
+        if progress:
+            progress(number, len(files))
 
 
 def _make_rows(store: Store, snapshot: Snapshot, tally: Tally) -> None:
@@ -127,11 +108,12 @@ def _make_rows(store: Store, snapshot: Snapshot, tally: Tally) -> None:
     live = filter(None, (get_session(store, snapshot, id_) for id_ in live_sessions(store)))
     sessions += [s for s in live if s.is_blank and (s.prompts or s.client not in clients)]
     sessions.sort(key=lambda session: session.started or "")
-    places = _Places(store, snapshot)
+    places = Places(store, snapshot)
     rows: list[Row] = []
     left_out = set()
     for source, day in days:
-        own = [session for session in sessions if session.client == source]
+        owner = tally.owner_of(source)
+        own = [session for session in sessions if session.client == owner]
         project = places.project(tally.folder_of(source), own[0].project if own else None)
         if project is None:
             left_out.add(source)
@@ -147,36 +129,6 @@ def _make_rows(store: Store, snapshot: Snapshot, tally: Tally) -> None:
         add_pending(store, rows, places.new)
 
 
-class _Places:
-    """The projects of the folders that transcripts name."""
-
-    def __init__(self, store: Store, snapshot: Snapshot) -> None:
-        self.store = store
-        self.known = snapshot.projects
-        self.new = pending_projects(store)
-        self.hidden = hidden_projects(store, snapshot)
-
-    def project(self, name: str, of_session: str | None) -> str | None:
-        """None if it has opted out."""
-        folder = Path(name) if os.path.isabs(name) and os.path.isdir(name) else None
-        if folder and marked_folder(folder):
-            return None
-        project = of_session or self._found(name, folder)
-        return None if project in self.hidden else project
-
-    def _found(self, name: str, folder: Path | None) -> str:
-        projects = Projects([*self.known.records, *self.new])
-        named = self.store.named_project
-        if folder is None and not named:
-            # The folder is gone or on another machine, and its name is all that is left.
-            last = PureWindowsPath(name).name
-            return projects.canonical(project_name_from(last)) if last else GLOBAL
-        place = project_of_folder(folder or self.store.path, self.store.repository, projects, named)
-        if place.record and not projects.named(place.name):
-            self.new.append(place.record)
-        return place.name
-
-
 def _rows(
     requests: Iterable[Request], project: str, own: list[Session], near: list[Session]
 ) -> Iterator[Row]:
@@ -187,8 +139,12 @@ def _rows(
         key = {"source": request.source, "day": request.time[:10], "model": request.model}
         row = rows.setdefault(request.model, key | {"project": project, "session": session})
         _count(row, request)
+        part = row
         if session != row["session"]:
-            _count(row.setdefault("shares", {}).setdefault(session or "", {}), request)
+            part = row.setdefault("shares", {}).setdefault(session or "", {})
+            _count(part, request)
+        figures = [*request.tokens[:4], request.turns, request.usd]
+        count_in_slot(part.setdefault("times", {}), request.time, figures)
     yield from rows.values()
 
 

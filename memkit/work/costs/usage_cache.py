@@ -4,90 +4,76 @@ It holds figures and ids only, and can be deleted: the ledger keeps what was com
 """
 
 import json
-import os
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
-from memkit.index.catalog import storable
-from memkit.index.database import is_damage
-from memkit.model.ids import digest
 from memkit.model.ledger import Tokens
-from memkit.transcripts.usage import Reader, Request
-from memkit.work.costs.prices import Overrides, price_request
+from memkit.model.notices import Notify
+from memkit.transcripts.events import Request, Total
+from memkit.transcripts.positions import Positions, opened_cache
+from memkit.work.costs.prices import Overrides, price_in_proportion, price_request, price_sum
 
 # `changed` lists the days of each source whose ledger rows are yet to be worked out again.
 _TABLES = """
-CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, offset INT, mark TEXT, state TEXT);
 CREATE TABLE IF NOT EXISTS requests (
     message TEXT, request TEXT, source TEXT, time TEXT, model TEXT, folder TEXT,
     input INT, output INT, cache_read INT, cache_write INT, cache_write_1h INT,
-    turns INT, sidechain INT, speed TEXT, stated REAL, usd REAL, priced INT,
+    turns INT, sidechain INT, tier TEXT, stated REAL, owner TEXT, usd REAL, priced INT,
     PRIMARY KEY (message, request));
 CREATE INDEX IF NOT EXISTS requests_by_source ON requests (source, time);
+CREATE INDEX IF NOT EXISTS requests_by_time ON requests (time);
+CREATE INDEX IF NOT EXISTS requests_due ON requests (priced) WHERE NOT priced;
+CREATE TABLE IF NOT EXISTS stated (
+    source TEXT, model TEXT, time TEXT, tokens TEXT, usd REAL, PRIMARY KEY (model, source));
 CREATE TABLE IF NOT EXISTS replayed (message TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS changed (source TEXT, day TEXT, PRIMARY KEY (source, day));
 CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT);
 """
 _TOTAL = "input + output + cache_read + cache_write"
-_LONGEST_LINE = 16 << 20
-_MARKED_BYTES = 256
+# In `request`, marks what a client's total has beyond the requests that it logged.
+_UNLOGGED = "unlogged since "
+# What a total has counted already. A fork's includes its parent's usage without saying whose that
+# was, so all that ran in the same folder meanwhile is taken off: too little is better than twice.
+_COUNTED = f"""
+SELECT {", ".join(f"total({name})" for name in (*Tokens._fields, "turns"))} FROM requests
+WHERE model = :model AND time >= :start AND (time <= :time OR sidechain AND source = :source)
+AND (source = :source OR request = :unlogged OR request NOT LIKE '{_UNLOGGED}%' AND source IN (
+    SELECT source FROM requests WHERE time BETWEEN :start AND :time AND folder = :folder))
+"""
+# `priced` is 0 while that is due, and else says where the price came from.
+_LISTED, _ESTIMATED = 1, 2
 
 
 @contextmanager
-def opened_tally(folder: Path) -> Iterator["Tally"]:
-    """The tally, to this process alone. What is done in the block is kept whole or not at all."""
-    folder.mkdir(exist_ok=True)
-    path = folder / "usage.sqlite"
-    try:
-        with closing(sqlite3.connect(path, timeout=30)) as db:
-            db.executescript(_TABLES)
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
-            raise
-        path.unlink()
-    with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
-        db.executescript(_TABLES + "BEGIN IMMEDIATE")
-        yield Tally(db)
-        db.execute("COMMIT")
+def opened_tally(folder: Path, note: Notify) -> Iterator["Tally"]:
+    with opened_cache(folder / "usage-2.sqlite", _TABLES) as db:
+        yield Tally(db, note)
 
 
 class Tally:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, note: Notify) -> None:
         self.db = db
+        self.positions = Positions(db, note)
         self.requests = 0
+        self.unreadable_lines = 0
 
-    def unread(self, paths: Iterable[Path]) -> list[Path]:
-        """The files with new lines, an original before the forks that copy from it."""
-        found = []
+    def read(self, paths: Iterable[Path], session: str | None = None) -> None:
+        """Take in what is new in transcripts. Give an original before the forks that copy it."""
+        totals = []
         for path in paths:
-            with path.open("rb") as file:
-                size = os.fstat(file.fileno()).st_size
-                if self._place(path, file)[0] < size:
-                    found.append((_age(file, size), path))
-        return [path for _, path in sorted(found)]
-
-    def read(self, path: Path) -> int:
-        """Take in a file's new lines, and return how many could not be read."""
-        bad = 0
-        with path.open("rb") as file:
-            offset, state = self._place(path, file)
-            reader = Reader(storable(path.stem), json.loads(state))
-            file.seek(offset)
-            for line, length in _whole_lines(file):
-                try:
-                    for request in reader.requests(line, offset):
-                        self._add(request, reader)
-                except ValueError:
-                    bad += 1
-                bad += length > len(line)
-                offset += length
-            row = storable(str(path)), offset, _mark(file, offset), json.dumps(reader.state)
-            self.db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", row)
-        return bad
+            with self.positions.reading(path, session) as transcript:
+                for usage in transcript.usage():
+                    if isinstance(usage, Total):
+                        totals.append(usage)
+                    else:
+                        self._add(usage, transcript.state)
+            self.unreadable_lines += transcript.unreadable_lines
+        # Last, since a total also covers the files of subagents.
+        for total in sorted(totals, key=lambda total: (total.time, total.tokens.total)):
+            self._add_total(total)
 
     def price(self, overrides: Overrides, *, retry: bool) -> None:
         """Price what is new; all, if the overrides have changed; with `retry`, the unpriced."""
@@ -96,16 +82,20 @@ class Tally:
             self.db.execute("UPDATE requests SET priced = 0")
             self.db.execute("REPLACE INTO marks VALUES ('prices', ?)", (given,))
         elif retry:
-            self.db.execute("UPDATE requests SET priced = 0 WHERE usd IS NULL")
-        due = f"""SELECT rowid, source, time, model, speed, stated, usd, {", ".join(Tokens._fields)}
-            FROM requests WHERE NOT priced AND rowid > ? ORDER BY rowid LIMIT 1000"""
-        rowid = 0
-        while rows := self.db.execute(due, (rowid,)).fetchall():
-            for rowid, source, time, model, speed, usd, was, *tokens in rows:
+            self.db.execute("UPDATE requests SET priced = 0 WHERE priced = ?", (_ESTIMATED,))
+        due = f"""SELECT rowid, source, time, model, request, tier, stated, usd,
+            {", ".join(Tokens._fields)} FROM requests WHERE NOT priced LIMIT 1000"""
+        while rows := self.db.execute(due).fetchall():
+            for rowid, source, time, model, request, tier, usd, was, *counts in rows:
+                tokens, priced = Tokens(*counts), _LISTED
+                if usd is None and request.startswith(_UNLOGGED):
+                    usd = price_sum(overrides, model, tokens, time)
+                elif usd is None:
+                    usd = price_request(overrides, model, tokens, time, tier)
                 if usd is None:
-                    usd = price_request(overrides, model, Tokens(*tokens), time, speed)
-                sql = "UPDATE requests SET usd = ?, priced = 1 WHERE rowid = ?"
-                self.db.execute(sql, (usd, rowid))
+                    usd, priced = self._estimate(source, model, tokens), _ESTIMATED
+                sql = "UPDATE requests SET usd = ?, priced = ? WHERE rowid = ?"
+                self.db.execute(sql, (usd, priced, rowid))
                 if usd != was:
                     self._changed(source, time)
 
@@ -123,28 +113,52 @@ class Tally:
         sql = "SELECT folder FROM requests WHERE source = ? AND folder != '' ORDER BY time LIMIT 1"
         return str((self.db.execute(sql, (source,)).fetchone() or [""])[0])
 
+    def owner_of(self, source: str) -> str:
+        """The conversation that a source is, or is a subagent of."""
+        sql = "SELECT ifnull(owner, source) FROM requests WHERE source = ? LIMIT 1"
+        return str((self.db.execute(sql, (source,)).fetchone() or [source])[0])
+
     def settle(self, source: str, day: str) -> None:
         self.db.execute("DELETE FROM changed WHERE source = ? AND day = ?", (source, day))
 
-    def _place(self, path: Path, file: BinaryIO) -> tuple[int, str]:
-        """Where reading stopped; the start if the file has been rewritten since."""
-        sql = "SELECT offset, mark, state FROM files WHERE path = ?"
-        row = self.db.execute(sql, (storable(str(path)),)).fetchone()
-        return (row[0], row[2]) if row and row[1] == _mark(file, row[0]) else (0, "{}")
+    def _estimate(self, source: str, model: str, tokens: Tokens) -> float | None:
+        """By the dollars that the client stated for this conversation, else for its latest."""
+        sql = """SELECT tokens, usd FROM stated WHERE model = ?
+            ORDER BY source = ? DESC, time DESC LIMIT 1"""
+        stated = self.db.execute(sql, (model, source)).fetchone()
+        return stated and price_in_proportion(tokens, Tokens(*json.loads(stated[0])), stated[1])
 
-    def _add(self, new: Request, reader: Reader) -> None:
+    def _add_total(self, total: Total) -> None:
+        source, model, start, time, folder, tokens, turns, usd = total
+        if usd:
+            row = source, model, time, json.dumps(tokens), usd
+            self.db.execute("REPLACE INTO stated VALUES (?, ?, ?, ?, ?)", row)
+            sql = """UPDATE requests SET priced = 0
+                WHERE priced = ? AND model = ? AND (source = ? OR usd IS NULL)"""
+            self.db.execute(sql, (_ESTIMATED, model, source))
+        unlogged = _UNLOGGED + start
+        counted = self.db.execute(_COUNTED, total._asdict() | {"unlogged": unlogged}).fetchone()
+        *counts, turns = (
+            max(a - int(b), 0) for a, b in zip((*tokens, turns), counted, strict=True)
+        )
+        rest = Tokens(*counts)
+        rest = rest._replace(cache_write_1h=min(rest.cache_write_1h, rest.cache_write))
+        message = f"{source}/{model}/{tokens.total}"
+        self._add(Request(message, unlogged, source, time, model, folder, rest, turns), {})
+
+    def _add(self, new: Request, state: dict[str, Any]) -> None:
         if not new.tokens.total and not new.usd:
             return
-        if new.parent and self._is_replayed(new, reader.state["forked"]):
+        if new.parent and self._is_replayed(new, state["forked"]):
             self.db.execute("REPLACE INTO replayed VALUES (?)", (new.message,))
             return
-        reader.state.pop("parent", None)
+        state.pop("parent", None)
         rivals = self.db.execute(
-            f"""SELECT NOT sidechain, {_TOTAL}, speed IS NOT NULL, rowid, source, time FROM requests
+            f"""SELECT NOT sidechain, {_TOTAL}, tier IS NOT NULL, rowid, source, time FROM requests
             WHERE message = ? AND (request = ? OR sidechain OR ?)""",
             (new.message, new.request, new.sidechain),
         ).fetchall()
-        rank = not new.sidechain, new.tokens.total, new.speed is not None
+        rank = not new.sidechain, new.tokens.total, new.tier is not None
         if any(rival[:3] >= rank for rival in rivals):
             return
         for *_, rowid, source, time in rivals:
@@ -153,8 +167,8 @@ class Tally:
             new = new._replace(source=source, time=time)
         self.requests += not rivals
         self.db.execute(
-            f"INSERT INTO requests VALUES ({'?, ' * 15} NULL, 0)",
-            (*new[:6], *new.tokens, new.turns, new.sidechain, new.speed, new.usd),
+            f"INSERT INTO requests VALUES ({'?, ' * 16} NULL, 0)",
+            (*new[:6], *new.tokens, new.turns, new.sidechain, new.tier, new.usd, new.owner),
         )
         self._changed(new.source, new.time)
 
@@ -173,45 +187,3 @@ class Tally:
 
     def _changed(self, source: str, time: str) -> None:
         self.db.execute("INSERT OR IGNORE INTO changed VALUES (?, ?)", (source, time[:10]))
-
-
-def _whole_lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
-    """Lines with their lengths; empty if too long to hold. A half-written one ends the file."""
-    while line := file.readline(_LONGEST_LINE):
-        length = len(line)
-        if length == _LONGEST_LINE:
-            while line and not line.endswith(b"\n"):
-                line = file.readline(1 << 20)
-                length += len(line)
-            if line:
-                yield b"", length
-        elif line.endswith(b"\n") or _is_json(line):
-            yield line, length
-        elif b"}\r{" in line:  # Lines end in CR alone. JSON itself never holds a bare one.
-            yield from ((part, len(part)) for part in line.splitlines(keepends=True))
-        else:
-            return
-
-
-def _is_json(line: bytes) -> bool:
-    try:
-        return isinstance(json.loads(line), dict)
-    except (ValueError, RecursionError):
-        return False
-
-
-def _mark(file: BinaryIO, offset: int) -> str:
-    """A hash of the bytes before an offset."""
-    file.seek(max(offset - _MARKED_BYTES, 0))
-    return digest(file.read(min(offset, _MARKED_BYTES)).hex())
-
-
-def _age(file: BinaryIO, size: int) -> tuple[bool, list[bytes]]:
-    """Orders files alike on every machine: Codex's forks by their start, others by their end."""
-    time = rb'"timestamp": ?"([^"]+)"'
-    file.seek(0)
-    head = file.readline(1 << 16)
-    if b'"forked_from_id"' in head and not re.search(rb'"forked_from_id": ?null', head):
-        return True, re.findall(time, head)[:1]
-    file.seek(max(size - (1 << 16), 0))
-    return False, re.findall(time, file.read(1 << 16))[-1:]

@@ -1,0 +1,42 @@
+"""The projects of the folders that transcripts name."""
+
+import os
+from pathlib import Path, PureWindowsPath
+
+from memkit.model.names import GLOBAL, project_name_from
+from memkit.model.project import Projects
+from memkit.read.current_project import project_of_folder
+from memkit.read.opt_out import hidden_projects, marked_folder
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
+from memkit.work.ledger import pending_projects
+
+
+class Places:
+    """`new` has the records of the projects that the store has yet to learn of."""
+
+    def __init__(self, store: Store, snapshot: Snapshot) -> None:
+        self.store = store
+        self.known = snapshot.projects
+        self.new = pending_projects(store)
+        self.hidden = hidden_projects(store, snapshot)
+
+    def project(self, name: str, of_session: str | None = None) -> str | None:
+        """None if it has opted out."""
+        folder = Path(name) if os.path.isabs(name) and os.path.isdir(name) else None
+        if folder and marked_folder(folder):
+            return None
+        project = of_session or self._found(name, folder)
+        return None if project in self.hidden else project
+
+    def _found(self, name: str, folder: Path | None) -> str:
+        projects = Projects([*self.known.records, *self.new])
+        named = self.store.named_project
+        if folder is None and not named:
+            # The folder is gone or on another machine, and its name is all that is left.
+            last = PureWindowsPath(name).name
+            return projects.canonical(project_name_from(last)) if last else GLOBAL
+        place = project_of_folder(folder or self.store.path, self.store.repository, projects, named)
+        if place.record and not projects.named(place.name):
+            self.new.append(place.record)
+        return place.name
