@@ -40,6 +40,10 @@ from memkit.store import Store
 from memkit.sync.clone import clone_store
 from memkit.sync.report import SyncReport
 from memkit.sync.run import sync_store
+from memkit.team.membership import join_team, leave_team, mute
+from memkit.team.sharing import Shared, share
+from memkit.team.standing import Teams, list_teams
+from memkit.team.syncing import sync_teams
 from memkit.upkeep.check import CheckReport, check, fix
 from memkit.upkeep.consolidate import Consolidation, consolidate
 from memkit.upkeep.export import export
@@ -88,10 +92,12 @@ __all__ = [
     "SecretFound",
     "Session",
     "SetupPlan",
+    "Shared",
     "StateError",
     "Status",
     "Store",
     "SyncReport",
+    "Teams",
     "Unsigned",
     "UsageRead",
     "Written",
@@ -116,15 +122,19 @@ __all__ = [
     "get_setting",
     "import_costs",
     "import_path",
+    "join_team",
+    "leave_team",
     "list_decisions",
     "list_jobs",
     "list_projects",
     "list_proposals",
     "list_sessions",
+    "list_teams",
     "list_unsigned",
     "log",
     "mark_reviewed",
     "merge_projects",
+    "mute",
     "opt_in",
     "opt_out",
     "park_job",
@@ -144,11 +154,13 @@ __all__ = [
     "save",
     "search_pending",
     "set_setting",
+    "share",
     "staleness",
     "start_job",
     "start_session",
     "status",
     "sync_store",
+    "sync_teams",
     "undo",
     "update_session",
     "withdraw",
