@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, cast
 
 from memkit.model import limits
-from memkit.model.names import is_reserved, slug
+from memkit.model.names import file_slug, is_reserved, slug
 
 SETTINGS_PATH = "memkit.yaml"
 MAIN = "refs/heads/main"
@@ -63,8 +63,10 @@ def folder_for(kind: str, project: str, created: str) -> str:
     return f"{'work' if kind == 'job' else 'memory'}/{project}/{kind}"
 
 
-def stem_for(title: str, id_: str) -> str:
-    return f"{slug(title) or 'entry'}-{id_}"
+def stem_for(title: str, id_: str, folder: str = "proposals/") -> str:
+    """A proposal's file names its branch, which stays ASCII so that anybody can type it."""
+    words = slug(title) if folder.startswith("proposals/") else file_slug(title)
+    return f"{words or 'entry'}-{id_}"
 
 
 def id_in_name(name: str) -> str | None:

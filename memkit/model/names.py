@@ -13,18 +13,36 @@ INSTRUCTIONS = ("rule", "skill")
 RECORD_KINDS = ("job", "session", "proposal")
 KINDS = KNOWLEDGE + INSTRUCTIONS + RECORD_KINDS
 
+# At four bytes a letter, a name still fits every file system.
+_SLUG_WIDTH = 48
+_NOT_LATIN = "[^\0-\u036f\u1e00-\u1eff]"
 _RESERVED_ON_WINDOWS = {"con", "prn", "aux", "nul"} | {
     f"{port}{number}" for port in ("com", "lpt") for number in range(10)
 }
 
 
-def slug(text: str, width: int = 48) -> str:
+def slug(text: str, width: int = _SLUG_WIDTH) -> str:
     """Lower-case ASCII words joined by hyphens; empty if the text has none."""
     plain = unicodedata.normalize("NFKD", text.casefold())
     plain = plain.replace("'", "").replace("’", "")
     if not plain.isascii():
         plain = "".join(char for char in plain if not unicodedata.combining(char))
-    joined = "-".join(re.findall(r"[a-z0-9]+", plain))
+    return _cut("-".join(re.findall(r"[a-z0-9]+", plain)), width)
+
+
+def file_slug(text: str) -> str:
+    """Like `slug`, but words in other scripts keep their letters."""
+    if text.isascii():
+        return slug(text)
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("'", "").replace("’", "")
+    plain = re.sub("[\ufe00-\ufe0f\u20e3]", "", plain)  # These marks belong to emoji.
+    letters = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in plain)
+    # Latin letters lose only their accents.
+    words = (word if re.search(_NOT_LATIN, word) else slug(word) for word in letters.split())
+    return unicodedata.normalize("NFC", _cut("-".join(filter(None, words)), _SLUG_WIDTH))
+
+
+def _cut(joined: str, width: int) -> str:
     return joined if len(joined) <= width else joined[: width + 1].rsplit("-", 1)[0][:width]
 
 

@@ -66,7 +66,7 @@ def _relink(tx: Transaction, entry: Entry, link: BrokenLink) -> None:
 def _move(tx: Transaction, entry: Entry) -> None:
     """Give an entry the name that memkit would have given it."""
     folder = folder_for(entry.kind, entry.project, entry.created or stamp())
-    stem = stem_for(entry.title, entry.id.lower())
+    stem = stem_for(entry.title, entry.id.lower(), entry.path)
     names = (f"{folder}/{stem}-{n}.md" if n > 1 else f"{folder}/{stem}.md" for n in count(1))
     path = next(name for name in names if tx.read(name) is None)
     tx.put(entry.path, None)

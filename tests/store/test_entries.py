@@ -66,7 +66,7 @@ def test_any_title_gets_a_usable_name_in_the_usual_folder(store):
     assert [store.get(id_).title for id_ in ids] == titles
     names = [file.name for file in (store.path / "memory/global/note").iterdir()]
     assert len(names) == len(titles)
-    assert all(name.isascii() and len(name) < 70 and name[0] != "-" for name in names)
+    assert all(len(name.encode()) < 255 and name[0] != "-" for name in names)
 
 
 @pytest.mark.parametrize(
