@@ -24,6 +24,7 @@ from tests.support.room import git, make_repository
 def test_a_folder_is_one_commit_in_a_new_store(run, home):
     assert run.ok("import", source(home / "notes", MARKDOWN)) == (
         "From notes (markdown) into global: 4 imported\n"
+        "An agent now starts with 4 in full; see: memkit context\n"
     )
     log = git(home / ".memkit", "log", "--format=%s|%(trailers:key=Memkit-Op,separator=)")
     assert log.split("\n")[:-1] == ["Import 4 entries from notes|Memkit-Op: import"]
@@ -152,6 +153,7 @@ def test_transcripts_are_pointed_to_the_cost_import(store, run, home, line):
     assert run.ok("import", source(folder, {"memory/MEMORY.md": "Text"})) == (
         "skipped    2026/s.jsonl: a transcript; memkit cost import records what it cost\n"
         "From claude-memory into global: 1 imported, 1 skipped\n"
+        "An agent now starts with 1 in full; see: memkit context\n"
     )
 
 

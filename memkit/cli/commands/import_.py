@@ -11,6 +11,7 @@ from memkit.cli.entries import note_review
 from memkit.cli.options import Command, reason_option
 from memkit.cli.tables import table
 from memkit.model.errors import InvalidInput, NoStoreYet
+from memkit.model.names import GLOBAL
 from memkit.model.text import counted, one_line, some_of
 from memkit.store import Store
 
@@ -62,7 +63,7 @@ def command(
         return
     with _store(app, dry_run=options["dry_run"]) as store, app.progress("Importing") as progress:
         report = import_sources(store, sources, progress=progress, **options)
-    app.show(report, lambda: _text(report, verbose))
+    app.show(report, lambda: "\n".join([_text(report, verbose), *_outlook(store, report)]))
     if report.counts["proposed"] and not report.dry_run:
         note_review(app)
     if report.commit:
@@ -130,6 +131,35 @@ def _note_old(store: Store, report: "ImportReport") -> None:
             f"{', '.join(report.projects)} can now be archived",
             "see: memkit prune --dry-run",
         )
+
+
+def _outlook(store: Store, report: "ImportReport") -> Iterator[str]:
+    """What an agent is now told as it starts."""
+    from memkit.read.client_files import CLAUDE, MEMORY_ORIGIN
+    from memkit.recall.briefing import briefing
+
+    if not (report.commit or report.proposal) or not report.projects:
+        return
+    here = store.current_project(store.snapshot()).name
+    project = here if {here, GLOBAL} & {*report.projects} else report.projects[0]
+    with Store.open(store.path, project=project, folder=store.folder) as reader:
+        told = briefing(reader)
+        has_memory = MEMORY_ORIGIN in report.formats
+        known = briefing(reader, client=CLAUDE).left_to_client if has_memory else 0
+    if not report.commit:
+        yield "An agent is told none of this until it is approved."
+        return
+    parts = (
+        (len(told.shown), "in full"),
+        (len(told.entries) - len(told.shown), "by name"),
+        (told.left_to_client, "from its own files"),
+        (told.left_out, "to search for"),
+    )
+    counts = ", ".join(f"{count:,} {how}" for count, how in parts if count) or "no entries"
+    option = "" if project == here else f" --project {project}"
+    if known > told.left_to_client:
+        yield f"Claude Code has {known:,} of them from its own files, and is not told those again."
+    yield f"An agent now starts with {counts}; see: memkit context{option}"
 
 
 def _text(report: "ImportReport", verbose: bool) -> str:
