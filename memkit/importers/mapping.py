@@ -185,6 +185,8 @@ def date_in(text: str) -> str | None:
 
 def _read(field: str, value: Any) -> tuple[Any, bool]:
     """A field's value, and whether it says all that the source's value did."""
+    if field == "status" and isinstance(value, list) and len(value) == 1:
+        return read_field(field, str(value[0]).strip("[]")), False  # An Obsidian list property.
     word = str(value).strip().lower()
     if field == "kind":
         if word in KNOWLEDGE or word.removesuffix("s") in KNOWLEDGE:

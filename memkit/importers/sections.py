@@ -51,10 +51,11 @@ def sections_of(text: str, levels: tuple[int, ...] = (2,)) -> list[Section]:
 
 
 def labelled_lines(text: str) -> dict[str, str]:
-    """The `Key: value` lines before the first section, also as bullets or with a bold key."""
+    """The `Key: value` lines before the first section, also as bullets, in bold or in a table."""
     values: dict[str, str] = {}
     for line, is_prose in lines_of(sections_of(text)[0].text):
-        pair = re.match(r"(?:[-*]\s+)?\**([A-Za-z][A-Za-z\s-]{0,24})\**:\**\s+(\S.*)", line)
+        line = re.sub(r"^\|\s*([^|]*?):?\s*\|\s*([^|]*?)\s*\|\s*$", r"\1: \2", line[:500])
+        pair = re.match(r"(?:[-*>]\s+)?\**([A-Za-z][A-Za-z\s-]{0,24})\**:\**\s+(\S.*)", line)
         if pair and is_prose:
             values.setdefault(pair[1].strip().lower(), pair[2].strip())
     return values

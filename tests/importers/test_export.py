@@ -131,3 +131,10 @@ def test_bad_settings_in_an_export_fail_alone(store, other, home):
     report = carry(store, other, home, overwrite=True)
     assert [failure.source for failure in report.failures] == ["memkit.yaml"]
     assert other.get("Tea")
+
+
+def test_an_export_with_sorted_keys_is_recognised(store, run, home):
+    store.add("Long", "word " * 2000)
+    file = home / "sorted.json"
+    file.write_text(json.dumps(json.loads(run.ok("export", "--json")), sort_keys=True))
+    assert import_path(store, file).formats == ["memkit"]

@@ -271,3 +271,54 @@ def test_observations_of_an_unknown_type_count_as_left_out(store, home):
     lines = '{"type":"meta"}\n{"name":"till","entityType":"x","observations":["jams"]}'
     report = bring(store, home / "m", {"memory.jsonl": lines})
     assert [outcome.source for outcome in report.failures] == ["memory.jsonl:2"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# 1. A\n\n## Status\n\nAccepted\n\n## Date\n\n2026-01-05 (drafted); 2026-02-01",
+        "# 1. A\n\n## Status\n\n**Accepted** (2026-01-05, by the team)",
+        "# 1. A\n\n| Field | Value |\n|---|---|\n| **Status** | Accepted |\n| Date | 5 Jan 2026 |",
+        "# 1. A\n\n> **Status:** Accepted\n> **Decision date:** January 5, 2026",
+        "# 1. A\n\n## Metadata\n\n- Status: accepted\n- Created: 2026-01-05",
+    ],
+)
+def test_a_decisions_date_wherever_it_stands(store, home, text):
+    bring(store, home / "adr", {"0001-a.md": text}, format="adr")
+    entry = by_title(store)["1. A"]
+    assert (entry.created[:10], entry.status[:8]) == ("2026-01-05", "accepted")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_replaced"),
+    [
+        ("---\nstatus: superseded\nsuperseded-by: ADR-002\n---\n# Old", "# New", True),
+        ("# Old\n## Status\nSuperseded by\n[the next](0002-b.md) (2026-01-01).", "# New", True),
+        ("# Old", "---\nstatus: accepted\nsupersedes: [ADR-001]\n---\n# New", True),
+        ("# Old", "# New\n\n**Status**: Accepted (supersedes ADR-009, ADR-001)", True),
+        ("# Old", "# New\n## Status\nAccepted\n\nSupersedes [1. Old](0001-a.md)", True),
+        ("# Old", "# New\n## Status\nProposed. Supersedes ADR-001.", False),
+        ("# Old", "# New\n## Status\nAccepted. Supersedes ADR-001 section 3.", False),
+        ("# Old\n## Status\nAccepted. Section 1 is superseded by ADR-002.", "# New", False),
+        ("# Old\n## Status\nPartially superseded by ADR-002", "# New", False),
+    ],
+)
+def test_supersession_whichever_record_tells_it(store, home, old, new, is_replaced):
+    bring(store, home / "adr", {"0001-a.md": old, "0002-b.md": new}, format="adr")
+    old, new = by_title(store)["Old"], by_title(store)["New"]
+    assert (bool(old.archived), new.supersedes == [old.id]) == (is_replaced, is_replaced)
+    assert "1970" not in old.text
+    assert bring(store, home / "adr", format="adr").commit is None
+
+
+def test_a_vaults_templates_are_no_memory(store, home):
+    files = {
+        ".obsidian/templates.json": {"folder": "Meta/Forms/"},
+        ".obsidian/daily-notes.json": {"template": "Meta/Day"},
+        "Meta/Forms/Book.md": "---\ncreated: {{date}}\n---",
+        "Meta/Day.md": "## Today",
+        "Meta/Forms of address.md": "Dear",
+    }
+    for folder in (source(home / "vault", files), home / "vault/Meta"):
+        assert list(reasons(import_path(store, folder)).values()).count("a template") == 2
+    assert list(by_title(store)) == ["Forms of address"]

@@ -1,6 +1,7 @@
 """What `memkit export` writes, as JSON or as JSON lines."""
 
 import base64
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ _LARGEST = 1 << 30
 
 def recognises(path: Path) -> bool:
     opening = opening_of(path).lstrip()
-    return opening.startswith("{") and f'"{_MARK}"' in opening
+    # With sorted keys, the mark comes after all the files.
+    is_sorted = re.match(r'\{\s*"commit":[^{]*"count":[^{]*"files":', opening)
+    return opening.startswith("{") and (f'"{_MARK}"' in opening or bool(is_sorted))
 
 
 def read(source: Source) -> Iterator[Item]:

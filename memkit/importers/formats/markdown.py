@@ -1,18 +1,45 @@
 """A folder of Markdown notes, or an Obsidian vault."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
-from memkit.importers.files import folder_name
-from memkit.importers.items import Format, Item, Record, Source
+from memkit.importers.files import folder_name, key_of, read_json
+from memkit.importers.items import Format, Item, Record, Skip, Source
 from memkit.importers.notes import Note, add_inline_tags, each_note, links_in
+from memkit.model.errors import BadFile
+from memkit.model.layout import folded
+
+# Where Obsidian and its Templater plug-in name the folder of templates, or a single one.
+_TEMPLATE_SETTINGS = (
+    ("templates.json", "folder"),
+    ("plugins/templater-obsidian/data.json", "templates_folder"),
+    ("daily-notes.json", "template"),
+    ("zk-prefixer.json", "template"),
+)
 
 
 def read(source: Source) -> Iterator[Item]:
-    is_vault = any(
-        (folder / ".obsidian").is_dir() for folder in (source.root, *source.root.parents)
-    )
-    return each_note(source, partial(_record, source.root.name, is_vault))
+    folders = (source.root, *source.root.parents)
+    vault = next((folder for folder in folders if (folder / ".obsidian").is_dir()), None)
+    templates = _templates(source, vault) if vault else set()
+    # A template's placeholders need not be valid YAML, so it is not even read.
+    yield from (Skip(key_of(name), "a template") for name in source.files if name in templates)
+    notes = source._replace(files=[name for name in source.files if name not in templates])
+    yield from each_note(notes, partial(_record, source.root.name, bool(vault)))
+
+
+def _templates(source: Source, vault: Path) -> set[str]:
+    """The source's files that the vault's settings name. One that a person names is wanted."""
+    places = []
+    for file, key in _TEMPLATE_SETTINGS:
+        with suppress(OSError, BadFile, KeyError, TypeError, AttributeError):
+            place = folded(read_json(vault / ".obsidian" / file)[key].strip("/"))
+            places += [f"{place}/", f"{place.removesuffix('.md')}.md"] if place else []
+    inner = "".join(f"{part}/" for part in source.root.relative_to(vault).parts)
+    files = source.files if source.is_whole else ()
+    return {name for name in files if folded(inner + name).startswith(tuple(places))}
 
 
 def _record(root: str, is_vault: bool, note: Note) -> Record:
