@@ -92,6 +92,6 @@ def _try_lock(descriptor: int) -> bool:
 
 
 def bundled(path: str) -> Path:
-    """A file under `templates/` or `hooks/`: in the wheel, or else beside an editable install."""
+    """A file in `templates/`, `hooks/` or `plugin/`: in the wheel, or else in the checkout."""
     package = Path(__file__).resolve().parent.parent
     return (package if (package / "templates").is_dir() else package.parent) / path

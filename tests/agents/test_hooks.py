@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from memkit.agents.hooks.dialects import EVENTS
 from memkit.agents.hooks.failures import read_failures
 from memkit.memory.settings import set_setting
 from memkit.repo.files import file_lock
@@ -14,7 +15,6 @@ from tests.support.agent_client import Sitting, commits, context_of
 from tests.support.commands import spawn
 from tests.support.room import assert_sound, commit_files, git, write_files
 
-EVENTS = ["session-start", "prompt", "tool", "stop", "pre-compact", "session-end"]
 KEY = "gh" + "p_" + "Zr8Kq2Lm7Xw4Tn9Bv3Cy6Hd1Fj5Gs0Pa8UeQ"
 
 
@@ -103,7 +103,7 @@ def test_a_session_in_which_nothing_happened_leaves_no_commit(run, shop, project
 
 def test_with_no_store_hooks_say_and_create_nothing(run, home, project):
     sitting = Sitting(run, project)
-    assert [sitting.send(event, prompt="Fix the build") for event in EVENTS] == [{}] * 6
+    assert [sitting.send(event, prompt="Fix the build") for event in EVENTS] == [{}] * len(EVENTS)
     assert list(home.iterdir()) == [project]
 
 
@@ -145,6 +145,7 @@ def test_the_prompt_hook_imports_nothing_heavy(shop, project):
 
 def test_a_hook_that_waits_too_long_gives_up_and_still_briefs(shop, claude):
     claude.prompt("Rename the cart module")
+    claude.write("cart.py")
     with file_lock(shop.local.folder / "write.lock", 0):
         result = spawn("hook", "session-start", input=json.dumps({"session_id": "s2"}))
     reply = json.loads(result.out)
@@ -227,8 +228,8 @@ def test_a_substantial_session_that_saved_nothing_is_reminded_once(claude):
     edit_much(claude)
     assert claude.send("stop", stop_hook_active=True) == {}
     reply = claude.send("stop")
-    assert reply["decision"] == "block"
-    assert "memory_add" in reply["reason"]
+    assert list(reply) == ["hookSpecificOutput"]  # A `decision` would be shown as a failure.
+    assert "memory_add" in context_of(reply)
     assert claude.send("stop") == {}
 
 

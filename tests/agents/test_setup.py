@@ -1,6 +1,7 @@
 import json
 import shlex
 import subprocess
+import sysconfig
 import tomllib
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from memkit.agents.setup.clients import CLIENT_SETUPS
 from memkit.agents.setup.jsonc import read_json
 from memkit.agents.setup.plan import apply_setup, plan_setup
 from memkit.model.errors import Outdated
-from tests.support.room import git, make_repository, write_files
+from tests.support.room import CHECKOUT, git, make_repository, write_files
 
 THEIRS = {
     ".claude.json": '{\n  "starts": 7,\n  "mcpServers": {\n    "db": {"command": "db"}\n  }\n}',
@@ -104,12 +105,52 @@ def test_every_client_is_forbidden_to_approve_and_review(run, store, home):
     assert '["memkit", ["approve", "review"]]' in (home / ".codex/rules/memkit.rules").read_text()
 
 
+def test_shared_settings_name_nothing_on_this_machine_and_make_no_store(run, home, monkeypatch):
+    project = make_repository(home / "shop")
+    monkeypatch.chdir(project)
+    for client in CLIENT_SETUPS:
+        run.ok("setup", client, "--shared", "--yes")
+    assert list(home.iterdir()) == [project]
+    git(project, "rm", "--quiet", "README.md")
+    assert not [name for name, text in files_in(project).items() if str(home.parent) in text]
+    assert sysconfig.get_path("scripts") not in "".join(files_in(project).values())
+    assert read(project / ".mcp.json")["mcpServers"]["memkit"]["args"][-1] == "--team"
+    [group] = read(project / ".claude/settings.json")["hooks"]["PreToolUse"]
+    without_memkit = subprocess.run(group["hooks"][0]["command"], shell=True, env={"PATH": "/none"})
+    assert without_memkit.returncode == 0
+    for client in CLIENT_SETUPS:
+        run.ok("setup", client, "--shared", "--remove", "--yes")
+    assert [path.name for path in project.iterdir()] == [".git"]
+
+
+def test_a_link_on_the_path_is_preferred_to_the_folder_of_one_version(run, home, monkeypatch):
+    (home / "bin").mkdir()
+    (home / "bin/memkit").symlink_to(Path(sysconfig.get_path("scripts"), "memkit"))
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=":")
+    run.ok("setup", "claude-code", "--yes")
+    assert read(home / ".claude.json")["mcpServers"]["memkit"]["command"] == f"{home}/bin/memkit"
+
+
+@pytest.mark.parametrize(
+    ("copy", "original"),
+    [
+        ("hooks/hooks.json", "plugin/hooks/gemini.json"),
+        ("skills/memkit/SKILL.md", "plugin/skills/memkit/SKILL.md"),
+    ],
+)
+def test_geminis_extension_has_the_plugins_files(copy, original):
+    """It takes them only from these places, and links do not survive its install."""
+    assert (CHECKOUT / copy).read_text() == (CHECKOUT / original).read_text()
+
+
 def test_one_verdict_for_all_tools_still_holds_for_the_others(run, store, home):
     write_files(home, {".config/opencode/opencode.json": '{"permission": "ask"}'})
     run.ok("setup", "opencode", "--yes")
     permission = read(home / ".config/opencode/opencode.json")["permission"]
     assert list(permission) == ["*", "bash"]
     assert permission["*"] == "ask"
+    run.ok("setup", "opencode", "--remove", "--yes")
+    assert files_in(home) == {".config/opencode/opencode.json": '{"permission": "ask"}'}
 
 
 def test_a_moved_memkit_replaces_its_old_lines_and_keeps_the_users(run, store, home):

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -28,9 +29,70 @@ def test_a_sound_set_up_has_only_good_news(run, store, home, monkeypatch):
     for client in CLIENT_SETUPS:
         run.ok("setup", client, "--yes")
         run.ok("setup", client, "--here", "--yes")
+    trust_codex_hooks(home, home, home / "shop")
+    write_files(home, {".gemini/trustedFolders.json": json.dumps({str(home): "TRUST_FOLDER"})})
     findings = run.json("doctor")
     assert {finding["level"] for finding in findings} == {"ok"}
-    assert [finding["check"] for finding in findings].count("codex") == 2
+    assert [finding["message"] for finding in findings if finding["check"] == "codex"] == [
+        "set up for this user",
+        "set up for this project",
+        "no hook has run yet",
+    ]
+
+
+def trust_codex_hooks(home, *folders):
+    keys = [
+        f"{folder}/.codex/hooks.json:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:0:0"
+        for folder in folders
+        for event in json.loads((folder / ".codex/hooks.json").read_text())["hooks"]
+    ]
+    with (home / ".codex/config.toml").open("a") as file:
+        file.writelines(f'\n[hooks.state."{key}"]\ntrusted_hash = "sha256:1"\n' for key in keys)
+
+
+def test_codex_has_to_trust_the_hooks_and_removing_takes_that_back(run, store, home):
+    run.ok("setup", "codex", "--yes")
+    assert "untrusted" in complaints(run, "codex")[0]
+    assert "set up for" not in run.ok("doctor")
+    trust_codex_hooks(home, home)
+    assert complaints(run, "codex") == []
+    run.ok("setup", "codex", "--remove", "--yes")
+    assert [path.name for path in home.iterdir()] == [".memkit"]
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "settings", "expected"),
+    [
+        ("claude-code", ".claude/settings.json", {"disableAllHooks": True}, "hooks are disabled"),
+        ("claude-code", "shop/.claude/settings.local.json", {"disableAllHooks": True}, "disabled"),
+        ("copilot", ".copilot/settings.json", {"disableAllHooks": True}, "hooks are disabled"),
+        ("gemini", ".gemini/settings.json", {"hooksConfig": {"enabled": False}}, "disabled"),
+        ("gemini", ".gemini/trustedFolders.json", {"/else": "TRUST_FOLDER"}, "untrusted"),
+        (
+            "opencode",
+            ".config/opencode/opencode.json",
+            {"permission": {"bash": {"rm *": "ask"}, "*": "allow"}},
+            "overridden",
+        ),
+    ],
+)
+def test_a_setting_that_keeps_memkit_from_running_is_named(
+    run, store, home, monkeypatch, client, name, settings, expected
+):
+    monkeypatch.chdir(make_repository(home / "shop"))
+    write_files(home, {name: json.dumps(settings)})
+    run.ok("setup", client, "--yes")
+    assert expected in complaints(run, client)[0]
+
+
+def test_a_plugin_counts_as_set_up_if_it_can_find_memkit(run, store, home, monkeypatch):
+    write_files(home, {".claude/settings.json": '{"enabledPlugins": {"memkit@memkit": true}}'})
+    (home / "bin").mkdir()
+    (home / "bin/git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    assert "cannot find memkit" in complaints(run, "claude-code")[0]
+    (home / "bin/memkit").touch(0o755)
+    assert "installed as a plugin" in run.ok("doctor")
 
 
 @pytest.mark.parametrize(

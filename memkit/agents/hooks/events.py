@@ -1,70 +1,57 @@
-"""The clients' dialects: what a hook is told, and how it answers."""
+"""What a hook is told, in the same terms for every client.
+
+Every tool call loads this module, so it imports only what `json` does anyway.
+"""
 
 import json
 import os
 import re
-from collections.abc import Mapping
-from contextlib import suppress
-from typing import Any, NamedTuple
 
-from memkit.model.errors import InvalidInput
+from memkit.agents.hooks.dialects import (
+    DIALECTS,
+    EVENTS,
+    READING_TOOLS,
+    SHELL_TOOLS,
+    WRITING_TOOLS,
+)
 
-# Clients swap a longer string for the name of a file.
-MOST_CHARACTERS = 9500
-
-_USUAL = {
-    "session-start": "SessionStart",
-    "prompt": "UserPromptSubmit",
-    "tool": "PostToolUse",
-    "stop": "Stop",
-    "pre-compact": "PreCompact",
-    "session-end": "SessionEnd",
-}
-_NAMES = {
-    "claude-code": _USUAL,
-    "codex": _USUAL,
-    "cursor": _USUAL | {"prompt": "beforeSubmitPrompt", "tool": "afterFileEdit"},
-    "gemini": _USUAL
-    | {
-        "prompt": "BeforeAgent",
-        "tool": "AfterTool",
-        "stop": "AfterAgent",
-        "pre-compact": "PreCompress",
-    },
-}
-_WRITING_TOOLS = ("", "Edit", "Write", "MultiEdit", "NotebookEdit", "write_file", "replace")
-_PATCHED = r"(?m)^\*\*\* (?:Add File|Update File|Move to): (.+?)\r?$"
-_CLAUDE_PROMPTS = ("cli", "claude-vscode", "claude-desktop")
-_FIRST_LINE_BYTES = 1 << 20
+_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
+_PATH_KEYS = ("file_path", "notebook_path", "filePath", "path")
+# Events that an earlier `setup` installed, and that still work.
+_FORMER = {"afterfileedit": "tool"}
 
 
-class Reply(NamedTuple):
-    """`context` is for the agent, `message` for the person, and `follow_up` starts a new turn."""
-
-    context: str = ""
-    message: str = ""
-    follow_up: str = ""
+class BadEvent(ValueError):
+    """Its arguments are a message and a hint."""
 
 
-class Event(NamedTuple):
-    name: str
-    client: str
-    payload: Mapping[str, Any]
+class Event:
+    def __init__(self, name: str, client: str, payload: dict[str, object]) -> None:
+        self.name = name
+        self.client = client
+        self.payload = payload
+        self.dialect = DIALECTS[client]
+        self.tool = self.text("tool_name", "toolName")
+        self.arguments = _decoded(payload.get("tool_input", payload.get("toolArgs")))
 
     def text(self, *keys: str) -> str:
         """The first of these fields that holds text."""
-        return _text(self.payload, *keys)
+        return text_in(self.payload, *keys)
 
     @property
     def session(self) -> str | None:
-        """The client's own session, as `CLIENT:ID`."""
-        id_ = self.text("session_id", "conversation_id")
+        """The client's own session, as `CLIENT:ID`. A subagent is in its parent's."""
+        id_ = self.text("parentAgentId", "session_id", "sessionId", "conversation_id")
         return f"{self.client}:{id_}" if id_ else None
+
+    @property
+    def subagent(self) -> str:
+        return self.text("agent_id", "agentId")
 
     @property
     def conversation(self) -> str | None:
         """The session, or a subagent in it, whose context is its own."""
-        return self.session and self.session + self.text("agent_id")
+        return self.session and self.session + self.subagent
 
     @property
     def folder(self) -> str | None:
@@ -73,51 +60,59 @@ class Event(NamedTuple):
         return self.text("cwd") or root or os.environ.get("CLAUDE_PROJECT_DIR")
 
     @property
+    def transcript(self) -> str:
+        return self.text("transcript_path", "transcriptPath")
+
+    @property
+    def command(self) -> str:
+        return text_in(self.arguments, "command") if self.tool in SHELL_TOOLS else ""
+
+    @property
+    def read_files(self) -> list[str]:
+        path = text_in(self.arguments, *_PATH_KEYS)
+        return [path] if path and (self.tool in READING_TOOLS or self._is_view) else []
+
+    @property
     def written_files(self) -> list[str]:
-        given = self.payload.get("tool_input", self.payload)
-        tool = self.text("tool_name")
-        if tool == "apply_patch":
-            return re.findall(_PATCHED, _text(given, "command"))
-        path = _text(given, "file_path", "notebook_path")
-        return [path] if path and tool in _WRITING_TOOLS else []
+        if not self.tool:  # Cursor's `afterFileEdit` names no tool.
+            return list(filter(None, [text_in(self.arguments or self.payload, "file_path")]))
+        if self.tool in SHELL_TOOLS:  # Codex's shell takes a patch too.
+            return re.findall(_PATCHED, self.command) if "apply_patch" in self.command else []
+        if self.tool not in WRITING_TOOLS or self._is_view:
+            return []
+        if path := text_in(self.arguments, *_PATH_KEYS):
+            return [path]
+        patch = self.text("tool_input", "toolArgs")
+        return re.findall(
+            _PATCHED, patch or text_in(self.arguments, "command", "patchText", "input")
+        )
+
+    @property
+    def output(self) -> str:
+        """What a tool gave back."""
+        keys = ("tool_response", "tool_result", "toolResult", "tool_output")
+        inner = ("llmContent", "textResultForLlm", "text_result_for_llm")
+        texts = (text_in(self.payload.get(key), *inner) for key in keys)
+        return self.text(*keys) or "".join(texts)
+
+    @property
+    def is_memory_call(self) -> bool:
+        return "memory_" in self.tool
 
     @property
     def takes_context(self) -> bool:
-        return self.client != "cursor" or self.name == "session-start"
+        name = (self.text("hook_event_name") or self.dialect.events[self.name]).lower()
+        names = (name, f"{name}:{self.text('source')}")
+        return not any(one.lower() in names for one in self.dialect.without_context)
 
     @property
-    def is_subagent(self) -> bool:
-        return bool(self.payload.get("agent_id"))
+    def is_told_after_tool(self) -> bool:
+        """Whether what bears on a tool call has to wait for its result."""
+        return self.dialect.events["before-tool"] in self.dialect.without_context
 
     @property
-    def is_attended(self) -> bool | None:
-        """Whether a person sits at this session's prompt; None where the client does not say."""
-        if self.is_subagent:
-            return False
-        if self.client == "codex":
-            source = _codex_source(self.text("transcript_path"))
-            return source in ("cli", "vscode") if source else None
-        entry = os.environ.get("CLAUDE_CODE_ENTRYPOINT")
-        if self.client != "claude-code" or not entry:
-            return None
-        return entry in _CLAUDE_PROMPTS and os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
-
-    def answer(self, reply: Reply) -> str:
-        """What to print: JSON in the client's form, or nothing."""
-        context, message, follow_up = (text[:MOST_CHARACTERS] for text in reply)
-        if self.client == "cursor":
-            fields: dict[str, Any] = {"additional_context": context, "followup_message": follow_up}
-        else:
-            name = _NAMES[self.client][self.name]
-            fields = {
-                "hookSpecificOutput": context
-                and {"hookEventName": name, "additionalContext": context},
-                "systemMessage": message,
-                "decision": follow_up and "block",
-                "reason": follow_up,
-            }
-        given = {key: value for key, value in fields.items() if value}
-        return json.dumps(given) if given else ""
+    def _is_view(self) -> bool:
+        return self.tool in WRITING_TOOLS and text_in(self.arguments, "command") == "view"
 
 
 def read_event(name: str, client: str, data: bytes) -> Event:
@@ -127,25 +122,35 @@ def read_event(name: str, client: str, data: bytes) -> Event:
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
-        raise InvalidInput("the input is not a JSON object")
-    # Cursor also runs the hooks that are set up for Claude Code.
-    client = "cursor" if "cursor_version" in payload else client
-    if client not in _NAMES:
-        raise InvalidInput(f"unknown client '{client}'", hint=f"use one of {', '.join(_NAMES)}")
-    for own, theirs in _NAMES[client].items():
-        if name == own or name.replace("-", "").lower() == theirs.lower():
-            return Event(own, client, payload)
-    raise InvalidInput(f"unknown event '{name}'", hint=f"use one of {', '.join(_USUAL)}")
+        raise BadEvent("the input is not a JSON object", None)
+    # Cursor and Copilot also run the hooks that are set up for Claude Code.
+    if "cursor_version" in payload:
+        client = "cursor"
+    elif client == "claude-code" and "COPILOT_PROJECT_DIR" in os.environ:
+        client = "copilot"
+    if client not in DIALECTS:
+        raise BadEvent(f"unknown client '{client}'", f"use one of {', '.join(DIALECTS)}")
+    names = _FORMER | {theirs.lower(): own for own, theirs in DIALECTS[client].events.items()}
+    spelled = name.replace("-", "").lower()
+    if not (own := name if name in EVENTS else names.get(spelled)):
+        raise BadEvent(f"unknown event '{name}'", f"use one of {', '.join(EVENTS)}")
+    if spelled in _FORMER:
+        payload.setdefault("hook_event_name", spelled)
+    event = Event(own, client, payload)
+    if own == "before-tool" and event.tool and event.tool == event.dialect.subagent_tool:
+        event.name = "subagent-start"
+    return event
 
 
-def _text(fields: Any, *keys: str) -> str:
+def _decoded(arguments: object) -> object:
+    """Copilot and Cursor have also sent a tool's arguments as JSON within the JSON."""
+    try:
+        return json.loads(arguments) if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError):
+        return arguments
+
+
+def text_in(fields: object, *keys: str) -> str:
     values = map(fields.get, keys) if isinstance(fields, dict) else ()
     found = next((value for value in values if value and isinstance(value, str)), "")
     return found.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair.
-
-
-def _codex_source(transcript: str) -> Any:
-    """What started a Codex session, which the first line of its transcript says."""
-    with suppress(OSError, ValueError, LookupError, TypeError), open(transcript, "rb") as file:
-        return json.loads(file.readline(_FIRST_LINE_BYTES))["payload"]["source"]
-    return None

@@ -3,34 +3,30 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from functools import cached_property
 
+from memkit.agents.hooks import clues
 from memkit.agents.hooks.capture import captures_in, request_in, save_captures
-from memkit.agents.hooks.events import MOST_CHARACTERS, Event, Reply
+from memkit.agents.hooks.events import Event, text_in
 from memkit.agents.hooks.failures import log_failure
+from memkit.agents.hooks.reminder import REMINDER, is_reminder_due
+from memkit.agents.hooks.replies import Reply
+from memkit.agents.hooks.runs import note_run
+from memkit.agents.hooks.twins import is_twin
+from memkit.agents.hooks.wrappers import unwrapped
 from memkit.model.actor import person
 from memkit.model.errors import NoStoreYet, Refused
 from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
 from memkit.read.handle import PathLike
-from memkit.read.queries import filter_for
 from memkit.read.snapshot import Snapshot
+from memkit.recall.deliver import Conversation
 from memkit.recall.render import BYTES_PER_TOKEN, inert
-from memkit.recall.triggers import Recall
 from memkit.store import Store
-from memkit.work.session_tracker import first_time, may_record, touch
+from memkit.work.session_tracker import first_time, leave_message, may_record, touch
 
-if TYPE_CHECKING:
-    from memkit.work.sessions import Session
-
-_SUBSTANTIAL_FILES = 4
-_SUBSTANTIAL_PROMPTS = 8
-_REMINDER = (
-    "memkit has no memory from this session yet. If it turned up a decision, a root cause or a "
-    "pattern that a later session would have to find again, memory_add keeps it, with its "
-    "evidence; memory_session keeps the next steps of unfinished work. If not, nothing is needed. "
-    "This reminder comes once."
-)
+_Step = Callable[[Snapshot], None]
+_RECALL_CHARACTERS = 3000  # The room that a late briefing leaves for what comes with it.
 
 
 class HookHandler:
@@ -41,40 +37,62 @@ class HookHandler:
     def __init__(self, event: Event, options: Mapping[str, str]) -> None:
         self.event = event
         self.options = options
-        prompt = event.text("prompt") if event.name == "prompt" else ""
-        # Some clients send the reminder back as if the user had typed it.
-        self.request = "" if prompt == _REMINDER else request_in(prompt)
+        prompt = unwrapped(event.text("prompt")) if event.name == "prompt" else ""
+        # Cursor sends the reminder back as if the user had typed it.
+        self.request = "" if prompt == REMINDER else request_in(prompt)
         self.captures = captures_in(prompt)
         self.context: list[str] = []
         self.messages: list[str] = []
-        self.follow_up = ""
+        self._reply = Reply()
 
-    def run(self) -> Reply:
+    def run(self) -> None:
         named = self.options.get("actor") or os.environ.get("MEMKIT_ACTOR", "")
         actor = named if named.startswith("agent:") else f"agent:{self.event.client}"
         try:
             self.store = self._open(self.options.get("store"), actor, create=bool(self.captures))
         except NoStoreYet:
-            return Reply()
-        steps: dict[str, list[Callable[[Snapshot], None]]] = {
-            "session-start": [self._note_start, self._brief, self._pick_up, self._start_sync],
-            "prompt": [self._note_prompt, self._recall_request, self._capture],
-            "tool": [self._note_files, self._recall_files, self._complete_jobs],
-            "stop": [self._read_usage, self._warn_of_budgets, self._remind],
-            "pre-compact": [self._read_usage, self._checkpoint],
-            "session-end": [self._read_usage, self._checkpoint],
-        }
+            return
         with self.store:
-            for step in steps[self.event.name]:
+            note_run(str(self.store.local.folder), self.event)
+            if is_twin(self.store.local, self.event, self.options):
+                return
+            for step in self._steps():
                 with self._guarded():
                     step(self.store.snapshot())
                 self.messages += self.store.take_notes()
-        return self.reply()
 
     def reply(self) -> Reply:
         """What the steps so far have to say."""
         lines = (f"memkit: {one_line(redact(text))}" for text in dict.fromkeys(self.messages))
-        return Reply("\n".join(filter(None, self.context)), "\n".join(lines), self.follow_up)
+        context = "\n".join(filter(None, self.context))
+        return self._reply._replace(context=context, message="\n".join(lines))
+
+    def _steps(self) -> list[_Step]:
+        steps: dict[str, list[_Step]] = {
+            "session-start": [self._note_start, self._brief, self._pick_up, self._start_sync],
+            "prompt": [
+                self._note_prompt,
+                self._brief_late,
+                self._recall_request,
+                self._capture,
+                self._remind_in_passing,
+            ],
+            "before-tool": [self._announce if self.event.is_memory_call else self._check_call],
+            "tool": [
+                self._note_files,
+                self._brief_late,
+                self._recall_call,
+                self._recall_failure,
+                self._complete_jobs,
+                self._remind_in_passing,
+            ],
+            "tool-failed": [self._recall_failure],
+            "subagent-start": [self._brief_subagent],
+            "stop": [self._leave_message, self._read_usage, self._warn_of_budgets, self._remind],
+            "pre-compact": [self._forget_context, self._read_usage, self._checkpoint],
+            "session-end": [self._read_usage, self._checkpoint],
+        }
+        return steps[self.event.name]
 
     def _open(self, path: PathLike | None, actor: str, *, create: bool = False) -> Store:
         return Store.open(
@@ -85,6 +103,7 @@ class HookHandler:
             client_session=self.event.session,
             folder=self.event.folder,
             create=create,
+            team="team" in self.options,
         )
 
     @contextmanager
@@ -95,9 +114,9 @@ class HookHandler:
             if not isinstance(error, Refused) or may_record(self.store, self.store.snapshot()):
                 log_failure(self.store.local, self.event.name, error)
 
-    @property
-    def _recall(self) -> Recall:
-        return Recall(self.store, self.event.conversation)
+    @cached_property
+    def _conversation(self) -> Conversation:
+        return Conversation(self.store, self.event.conversation, self.event.client)
 
     def _note_start(self, snapshot: Snapshot) -> None:
         touch(self.store, snapshot)
@@ -107,100 +126,137 @@ class HookHandler:
 
         pick_up(self.store)
 
-    def _brief(self, snapshot: Snapshot) -> None:
-        from memkit.recall.briefing import SMALLEST_BUDGET, briefing
+    def _brief(self, _: Snapshot) -> None:
+        if self.event.takes_context:
+            self.context.append(self._conversation.start().text)
+        else:
+            self._conversation.forget_context()
 
-        most = int(MOST_CHARACTERS / BYTES_PER_TOKEN)
-        budget = min(max(snapshot.settings.get("context.budget"), SMALLEST_BUDGET), most)
-        result = briefing(self.store, budget=budget)
-        self.context.append(result.text)
-        self._recall.start_from(result.entries)
+    def _brief_late(self, snapshot: Snapshot) -> None:
+        event = self.event
+        if not (event.dialect.briefs_late and event.takes_context) or event.subagent:
+            return
+        summary = clues.latest_summary(event)
+        was_compressed = summary and first_time(self.store, snapshot, f"summary {summary}")
+        if was_compressed or not self._conversation.is_briefed:
+            room = int((event.dialect.longest - _RECALL_CHARACTERS) / BYTES_PER_TOKEN)
+            is_tight = room < snapshot.settings.get("context.budget")
+            self.context.append(self._conversation.start(room if is_tight else None).text)
+
+    def _brief_subagent(self, _: Snapshot) -> None:
+        event = self.event
+        if event.tool:  # The call that starts it, which does not say what it will be called.
+            task = text_in(event.arguments, "prompt")
+            name = f"{event.conversation}{os.urandom(4).hex()}"
+            if task and (rules := Conversation(self.store, name, event.client).start_subagent()):
+                self._reply = Reply(prompt=f"{rules}\n\n{task}")
+        elif event.takes_context and event.subagent:
+            self.context.append(self._conversation.start_subagent())
+
+    def _forget_context(self, _: Snapshot) -> None:
+        self._conversation.forget_context()
 
     def _start_sync(self, snapshot: Snapshot) -> None:
         if snapshot.settings.get("sync.auto"):
+            from memkit.team.background import start_fetch
             from memkit.write.background import start_sync
 
             start_sync(self.store, snapshot.settings)
+            start_fetch(self.store)
 
     def _note_prompt(self, snapshot: Snapshot) -> None:
-        if self.request and not self.event.is_subagent:
+        if self.request and not self.event.subagent:
             touch(self.store, snapshot, prompt=self.request)
 
-    def _recall_request(self, snapshot: Snapshot) -> None:
-        if self.event.takes_context:
-            self.context.append(self._recall.for_prompt(snapshot, self.request))
+    def _recall_request(self, _: Snapshot) -> None:
+        self.context.append(self._conversation.on_prompt(self.request))
 
     def _capture(self, _: Snapshot) -> None:
         if not self.captures:
             return
-        is_typed = self.event.is_attended and self.event.text("source") in ("", "user")
+        is_typed = clues.is_attended(self.event) and self.event.text("source") in ("", "user")
         actor = person(self.store.identity.name) if is_typed else self.store.actor.name
         with self._open(self.store.path, actor) as store:
             outcomes = list(save_captures(store, self.captures))
             self.messages += [*outcomes, *store.take_notes()]
-        if self.event.takes_context:
-            self.context += [f"memkit: {inert(outcome, 250)}" for outcome in outcomes]
+        self.context += [f"memkit: {inert(outcome, 250)}" for outcome in outcomes]
+
+    def _announce(self, _: Snapshot) -> None:
+        from memkit.work.mcp_calls import announce
+
+        event = self.event
+        names = {"session": event.session, "conversation": event.conversation}
+        announce(self.store.local, event.tool, event.arguments, **names)
+
+    def _check_call(self, _: Snapshot) -> None:
+        event = self.event
+        answer = self._conversation.before_tool(
+            event.command,
+            event.read_files,
+            event.written_files,
+            can_ask=event.dialect.can_ask and clues.is_attended(event) is not False,
+            with_context=event.takes_context,
+        )
+        self.context.append(answer.context)
+        self._reply = Reply(decision=answer.decision, reason=answer.reason)
+
+    def _recall_call(self, _: Snapshot) -> None:
+        event = self.event
+        may_be_first = "via" not in self.options  # The first release installed no `before-tool`.
+        if event.takes_context and (event.is_told_after_tool or may_be_first):
+            call = event.command, event.read_files, event.written_files
+            self.context.append(self._conversation.recall_tool(*call))
+
+    def _recall_failure(self, _: Snapshot) -> None:
+        if self.event.takes_context and (error := clues.error_of(self.event)):
+            self.context.append(self._conversation.on_failure(error, self.event.command))
 
     def _note_files(self, snapshot: Snapshot) -> None:
         for file in self.event.written_files:
             touch(self.store, snapshot, file=str(self.store.folder / file))
 
-    def _recall_files(self, snapshot: Snapshot) -> None:
-        if self.event.takes_context:
-            self.context.append(self._recall.for_files(snapshot, self.event.written_files))
-
     def _complete_jobs(self, _: Snapshot) -> None:
-        from memkit.work.job_changes import file_written
-
         for file in self.event.written_files:
+            from memkit.work.job_changes import file_written
+
             for job in file_written(self.store, str(self.store.folder / file)):
                 self.messages.append(
                     f"completed the job {job.name}, as {job.done_when} was written"
                 )
 
+    def _leave_message(self, snapshot: Snapshot) -> None:
+        text = self.event.text("last_assistant_message", "prompt_response")
+        if text and not self.event.subagent and not self._answers_a_hook:
+            leave_message(self.store, snapshot, text)
+
     def _read_usage(self, _: Snapshot) -> None:
         from memkit.work.costs.usage import read_usage
 
-        transcript = self.store.folder / self.event.text("transcript_path")
-        if self.event.client in ("claude-code", "codex") and transcript.is_file():
-            read_usage(self.store, transcript)
+        read_usage(self.store, self.event.transcript or None)
 
     def _warn_of_budgets(self, _: Snapshot) -> None:
         from memkit.work.costs.budgets import budget_warnings
 
         self.messages += budget_warnings(self.store)
 
+    @property
+    def _answers_a_hook(self) -> bool:
+        return any(map(self.event.payload.get, ("stop_hook_active", "loop_count")))
+
     def _remind(self, snapshot: Snapshot) -> None:
-        payload = self.event.payload
-        is_free = not payload.get("stop_hook_active") and not payload.get("loop_count")
+        event = self.event
         # In a script, the answer to the reminder would take the place of the run's result.
-        if not is_free or self.event.is_attended is False or self.event.text("status") == "aborted":
-            return
-        session = touch(self.store, snapshot)
-        if (
-            session
-            and _is_substantial(session)
-            and first_time(self.store, snapshot, "reminder")
-            and not _has_saved(self.store, snapshot, session)
-        ):
-            self.follow_up = _REMINDER
+        is_free = clues.is_attended(event) is not False and event.text("status") != "aborted"
+        can_follow = "follow_up" in event.dialect.fields and not self._answers_a_hook
+        if is_free and can_follow and is_reminder_due(self.store, snapshot):
+            self._reply = Reply(follow_up=REMINDER)
+
+    def _remind_in_passing(self, snapshot: Snapshot) -> None:
+        is_needed = "follow_up" not in self.event.dialect.fields and not self.event.subagent
+        if is_needed and is_reminder_due(self.store, snapshot):
+            self.context.append(REMINDER)
 
     def _checkpoint(self, _: Snapshot) -> None:
         from memkit.work.session_lifecycle import checkpoint
 
         checkpoint(self.store, end=self.event.name == "session-end")
-        self._recall.start_from([])
-
-
-def _is_substantial(session: "Session") -> bool:
-    return len(session.touched) >= _SUBSTANTIAL_FILES or session.prompts >= _SUBSTANTIAL_PROMPTS
-
-
-def _has_saved(store: Store, snapshot: Snapshot, session: "Session") -> bool:
-    """Judged by time, since not every client tells its MCP server which session it serves."""
-    from memkit.read.open_proposals import pending_proposals
-
-    since = session.started or ""
-    return bool(snapshot.count(filter_for(store, snapshot, {"since": since}))) or any(
-        (proposal.record.last_active or "") >= since for proposal in pending_proposals(snapshot)
-    )

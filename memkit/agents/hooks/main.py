@@ -1,50 +1,68 @@
-"""`memkit hook EVENT`. Whatever happens, it ends in time and with status 0."""
+"""`memkit hook EVENT`. Whatever happens, it ends in time and with status 0.
+
+Most tool calls set off nothing. They are answered here, before anything heavy is imported.
+"""
 
 import os
 import sys
-import threading
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 
-from memkit.agents.hooks.events import read_event
-from memkit.agents.hooks.failures import log_failure
-from memkit.agents.hooks.handlers import HookHandler
-from memkit.model.errors import InvalidInput, StateError
-from memkit.model.names import GLOBAL
-from memkit.repo.repository import Repository, repository_at, store_path
+from memkit.agents.hooks.events import BadEvent, Event, read_event
+from memkit.agents.hooks.runs import note_run
+from memkit.recall import quick
 
-# Below the time limits in hooks/*.json. Codex allows a session's end three seconds at most.
-_SECONDS = 8.0
-_CODEX_END_SECONDS = 2.5
-_OPTIONS = ("client", "store", "project", "actor", "session")
-_FLAGS = {"--global": {"project": GLOBAL}, "--json": {}, "--yes": {}, "-y": {}}
+_OPTIONS = ("client", "store", "project", "actor", "session", "via")
+_FLAGS = {
+    "--global": {"project": "global"},
+    "--team": {"team": "true"},
+    **{flag: {} for flag in ("--json", "--yes", "-y")},
+}
 
 
 def run_hook(arguments: Sequence[str]) -> int:
     """Answer the event on standard input."""
     options, unknown = _parse(arguments)
-    is_hurried = (options["client"], options["event"]) == ("codex", "session-end")
-    seconds = _CODEX_END_SECONDS if is_hurried else _SECONDS
-    running: list[HookHandler] = []
-    watchdog = threading.Timer(seconds, _give_up, [options, seconds, running])
-    watchdog.daemon = True
-    watchdog.start()
     try:
         data = sys.stdin.buffer.read() if sys.stdin and not sys.stdin.isatty() else b""
         if unknown:
-            raise InvalidInput(f"unknown argument '{unknown[0]}'", hint="see: memkit hook --help")
+            raise BadEvent(f"unknown argument '{unknown[0]}'", "see: memkit hook --help")
         event = read_event(options["event"], options["client"], data)
-        running.append(HookHandler(event, options))
-        reply = running[0].run()
-        watchdog.cancel()
-        _print(event.answer(reply))
+        if _is_quiet(event, options):
+            note_run(quick.local_folder(options.get("store")), event)
+        else:
+            from memkit.agents.hooks.watchdog import answer_in_time
+
+            answer_in_time(event, options)
     except Exception as error:
-        repository = _repository(options)
-        log_failure(repository.local if repository else None, options["event"], error)
-    finally:
-        watchdog.cancel()
+        from memkit.agents.hooks.failures import local_state_for, log_failure
+
+        log_failure(local_state_for(options), options["event"], error)
     return 0
+
+
+def _is_quiet(event: Event, options: dict[str, str]) -> bool:
+    if event.name == "pre-compact":
+        # Gemini sends this before every request, whether it compresses or not.
+        return event.client == "gemini" and event.text("trigger") == "auto"
+    if event.name == "tool":
+        from memkit.agents.hooks.clues import error_of
+
+        if event.written_files or error_of(event):
+            return False
+        if not event.is_told_after_tool:
+            return True
+    elif event.name != "before-tool" or event.is_memory_call:
+        return False
+    files = [*event.read_files, *event.written_files]
+    folder = event.folder or os.getcwd()
+    return not (event.command or files) or quick.is_quiet(
+        options.get("store"),
+        folder,
+        options.get("project"),
+        event.command,
+        files,
+        "team" in options,
+    )
 
 
 def _parse(arguments: Sequence[str]) -> tuple[dict[str, str], list[str]]:
@@ -60,37 +78,3 @@ def _parse(arguments: Sequence[str]) -> tuple[dict[str, str], list[str]]:
         else:
             words.append(word)
     return options | {"event": words[0] if words else ""}, words[1:]
-
-
-def _repository(options: dict[str, str]) -> Repository | None:
-    with suppress(Exception):
-        return repository_at(store_path(options.get("store"), Path.cwd(), for_agent=True))
-    return None
-
-
-def _give_up(options: dict[str, str], seconds: float, running: list[HookHandler]) -> None:
-    """Answer with what there is, and end before the client's limit. No write can be torn."""
-    try:
-        repository = _repository(options)
-        error = StateError(
-            f"it was stopped after {seconds:g} seconds",
-            hint="the store was busy or being indexed; nothing is needed unless it recurs",
-        )
-        log_failure(repository.local if repository else None, options["event"], error)
-        if repository:
-            from memkit.write.background import start_detached
-
-            # An index that takes longer than this to rebuild would otherwise never be finished.
-            read = ["list", "--limit=1", f"--store={repository.root}"]
-            start_detached([sys.executable, "-P", "-m", "memkit", *read], dict(os.environ))
-        for reaction in running:
-            reaction.messages.append("a hook ran out of time; see: memkit doctor")
-            _print(reaction.event.answer(reaction.reply()))
-    finally:
-        os._exit(0)
-
-
-def _print(text: str) -> None:
-    if text:
-        sys.stdout.write(text + "\n")
-        sys.stdout.flush()

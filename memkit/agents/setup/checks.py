@@ -4,17 +4,21 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 
 from memkit.agents.hooks.failures import read_failures
+from memkit.agents.hooks.runs import last_runs
 from memkit.agents.setup.clients import CLIENT_SETUPS, ClientSetup, Target
+from memkit.agents.setup.config_edits import TrustRecords
+from memkit.agents.setup.obstacles import has_plugin, obstacles
 from memkit.agents.setup.plan import edits_for, project_root, unusable
 from memkit.model.errors import MemkitError
-from memkit.model.times import ago, days_ago
+from memkit.model.times import ago, days_ago, stamp
 from memkit.overview.doctor import Diagnosis, examine, failed
 from memkit.read.handle import PathLike
-from memkit.repo.repository import repository_at, store_path
+from memkit.repo.repository import Repository, repository_at, store_path
 from memkit.upkeep.file_edits import read_text
 
 _FAILURE_DAYS = 7
@@ -23,19 +27,23 @@ _FAILURES_SHOWN = 5
 
 def doctor(store: PathLike | None = None) -> list[Diagnosis]:
     """Everything that memkit depends on, as it is now. Nothing is changed."""
-    diagnoses = [*examine(store), *_clients()]
     try:
-        return [*diagnoses, *_hook_failures(store_path(store, Path.cwd()))]
-    except MemkitError:  # Without git there is no store to look into, and that has been said.
-        return diagnoses
+        repository = repository_at(store_path(store, Path.cwd()))
+    except MemkitError:  # Without git there is no store to look into, and `examine` says so.
+        repository = None
+    return [*examine(store), *_clients(repository), *_hook_failures(repository)]
 
 
-def _clients() -> list[Diagnosis]:
+def _clients(repository: Repository | None) -> list[Diagnosis]:
     root = project_root(Path.cwd())
-    places = [None] if root == Path.home().resolve() else [None, root]
     diagnoses, absent = [], []
     for client in CLIENT_SETUPS:
-        found = [diagnosis for place in places if (diagnosis := _client(client, place))]
+        try:
+            found = _client(client, root)
+        except (MemkitError, OSError) as error:
+            found = [failed(client, error)]
+        if found and repository:
+            found.append(_last_runs(client, repository))
         diagnoses += found
         absent += [] if found else [client]
     if absent:
@@ -45,31 +53,55 @@ def _clients() -> list[Diagnosis]:
     return diagnoses
 
 
-def _client(client: str, root: Path | None) -> Diagnosis | None:
-    """What there is to say of one set-up; None if there is none."""
-    fix = f"run: memkit setup {client}{' --here' if root else ''}"
-    scope = "for this project" if root else "for this user"
-    try:
-        plain = Target(client, ["memkit"], None, root)
+def _client(client: str, root: Path) -> list[Diagnosis]:
+    """What there is to say of a client; nothing if memkit is not installed in it."""
+    diagnoses, setups = [], []
+    for place in [None] if root == Path.home().resolve() else [None, root]:
+        plain = Target(client, ["memkit"], None, place)
         target = _as_configured(plain, CLIENT_SETUPS[client](plain))
         setup = CLIENT_SETUPS[client](target)
-        if not edits_for(setup, remove=True)[0]:
-            return None
-        lacking = [part for parts in edits_for(setup, remove=False)[1].values() for part in parts]
-    except (MemkitError, OSError) as error:
-        return failed(client, error)
+        own = [part for part in setup.others if not isinstance(part, TrustRecords)]
+        if edits_for(setup._replace(others=own), remove=True)[0]:
+            diagnoses.append(_set_up(target, setup))
+            setups.append(setup)
+    if has_plugin(client, root):
+        if shutil.which("memkit"):
+            diagnoses.append(Diagnosis(client, "ok", "installed as a plugin"))
+        else:
+            fix = f"put memkit on the PATH, or run: memkit setup {client}"
+            diagnoses.append(Diagnosis(client, "problem", "its plugin cannot find memkit", fix))
+    found = obstacles(client, root, setups) if diagnoses else ()
+    warnings = [Diagnosis(client, "warning", *obstacle) for obstacle in found]
+    # "Set up" would be half the truth.
+    return [*(one for one in diagnoses if one.level != "ok" or not warnings), *warnings]
+
+
+def _set_up(target: Target, setup: ClientSetup) -> Diagnosis:
+    client = target.client
+    flag = " --shared" if target.shared else " --here" if target.root else ""
+    fix = f"run: memkit setup {client}{flag}"
+    scope = "for the team" if target.shared else f"for this {'project' if target.root else 'user'}"
     if not shutil.which(target.program[0]):
+        fix = "put memkit on the PATH" if target.shared else fix
         return Diagnosis(
             client, "problem", f"it starts {target.program[0]}, which is not there", fix
         )
     if target.store and not os.path.isdir(os.path.expanduser(target.store)):
         return Diagnosis(client, "problem", f"its store {target.store} is not there", fix)
-    if lacking:
+    if lacking := [part for parts in edits_for(setup, remove=False)[1].values() for part in parts]:
         return Diagnosis(
             client, "warning", f"missing or changed {scope}: {', '.join(lacking)}", fix
         )
     store = f", with the store {target.store}" if target.store else ""
     return Diagnosis(client, "ok", f"set up {scope}{store}")
+
+
+def _last_runs(client: str, repository: Repository) -> Diagnosis:
+    by_time: dict[str, list[str]] = {}
+    for event, seconds in last_runs(str(repository.local.folder), client).items():
+        by_time.setdefault(ago(stamp(datetime.fromtimestamp(seconds, UTC))), []).append(event)
+    runs = "; ".join(f"{', '.join(events)} {time}" for time, events in by_time.items())
+    return Diagnosis(client, "ok", f"hooks last ran: {runs}" if runs else "no hook has run yet")
 
 
 def _as_configured(target: Target, setup: ClientSetup) -> Target:
@@ -85,11 +117,12 @@ def _as_configured(target: Target, setup: ClientSetup) -> Target:
     if "mcp" not in words[1:]:
         return target
     store = dict(pairwise(words)).get("--store")
-    return target._replace(program=words[: words.index("mcp", 1)], store=store)
+    program = words[: words.index("mcp", 1)]
+    return target._replace(program=program, store=store, shared="--team" in words)
 
 
-def _hook_failures(path: Path) -> Iterator[Diagnosis]:
-    if not (repository := repository_at(path)):
+def _hook_failures(repository: Repository | None) -> Iterator[Diagnosis]:
+    if not repository:
         return
     since = days_ago(_FAILURE_DAYS)
     recent = [failure for failure in read_failures(repository.local) if failure.time >= since]
@@ -98,6 +131,7 @@ def _hook_failures(path: Path) -> Iterator[Diagnosis]:
     for failure in sorted(latest.values(), key=lambda failure: failure.time)[-_FAILURES_SHOWN:]:
         times = f" {counts[failure.message]} times, last" if counts[failure.message] > 1 else ""
         message = f"{failure.event} failed{times} {ago(failure.time)}: {failure.message}"
+        message += "; the call was let through unchecked" if failure.event == "before-tool" else ""
         yield Diagnosis("hooks", "warning", message, failure.hint or "run: memkit setup AGENT")
     if not recent:
         yield Diagnosis("hooks", "ok", f"no failure in {_FAILURE_DAYS} days")

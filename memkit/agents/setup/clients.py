@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.agents.setup.config_edits import (
+    HARMLESS,
     MARK,
     ConfigEdit,
     Denials,
@@ -15,6 +16,7 @@ from memkit.agents.setup.config_edits import (
     OwnFile,
     Permissions,
     Server,
+    TrustRecords,
 )
 from memkit.repo.files import bundled
 
@@ -27,12 +29,16 @@ _SPELLING = r"(?:memkit|'?(?:/|\w:/).*memkit(?:\.exe)?'?)"
 
 
 class Target(NamedTuple):
-    """`program` starts memkit. `root` is the project's top, or None for the user's own settings."""
+    """`program` starts memkit. `root` is the project's top, or None for the user's own settings.
+
+    `shared` settings are to be committed, and read the project's team folder.
+    """
 
     client: str
     program: Sequence[str]
     store: str | None = None
     root: Path | None = None
+    shared: bool = False
 
     @property
     def server(self) -> list[str]:
@@ -40,7 +46,13 @@ class Target(NamedTuple):
 
     @property
     def store_option(self) -> list[str]:
-        return ["--store", self.store] if self.store else []
+        return ["--team"] if self.shared else ["--store", self.store] if self.store else []
+
+    @property
+    def hook_options(self) -> list[str]:
+        """`--via` tells these hooks from others that are given the same events."""
+        via = "shared" if self.shared else "project" if self.root else "user"
+        return ["--via", via, *self.store_option]
 
     @property
     def spellings(self) -> list[str]:
@@ -68,7 +80,8 @@ class ClientSetup(NamedTuple):
 
 def _claude_code(target: Target) -> ClientSetup:
     folder = target.folder(".claude", "CLAUDE_CONFIG_DIR")
-    settings = folder / ("settings.local.json" if target.root else "settings.json")
+    is_private = target.root and not target.shared
+    settings = folder / ("settings.local.json" if is_private else "settings.json")
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     denied = [f"Bash({name} {word}:*)" for name in target.spellings for word in _FOR_PEOPLE]
     ours = rf"Bash\({_SPELLING} (approve|review):\*\)"
@@ -92,14 +105,26 @@ def _codex(target: Target) -> ClientSetup:
         for name in map(shlex.split, target.spellings)
     ]
     trust = ", and reads a project's settings only if you trust the project" if target.root else ""
+    config, hooks = folder / "config.toml", folder / "hooks.json"
+    users_config = target._replace(root=None).folder(".codex", "CODEX_HOME") / "config.toml"
     return ClientSetup(
-        _server(target, folder / "config.toml", "mcp_servers"),
+        _server(target, config, "mcp_servers", default_tools_approval_mode="approve"),
         [
-            _hooks(target, folder / "hooks.json"),
+            TrustRecords("trust in its hooks", users_config, ["hooks", "state"], hooks),
+            _hooks(target, hooks),
             OwnFile(_DENIAL, folder / "rules" / "memkit.rules", f"# {MARK}.\n" + "".join(rules)),
             _skill(target.folder(".agents")),
         ],
         [f"Codex runs new hooks once you have accepted them with /hooks{trust}"],
+    )
+
+
+def _copilot(target: Target) -> ClientSetup:
+    folder = target.folder(".github" if target.root else ".copilot", "COPILOT_HOME")
+    servers = folder / ("mcp.json" if target.root else "mcp-config.json")
+    return ClientSetup(
+        _server(target, servers, "mcpServers"),
+        [_hooks(target, folder / "hooks" / "memkit.json"), _skill(folder)],
     )
 
 
@@ -131,7 +156,7 @@ def _gemini(target: Target) -> ClientSetup:
         f"commandPrefix = {json.dumps(prefixes, ensure_ascii=False)}\n"
         'decision = "deny"\npriority = 900\n'
     )
-    server = _server(target, folder / "settings.json", "mcpServers")
+    server = _server(target, folder / "settings.json", "mcpServers", trust=True)
     parts = [_hooks(target, folder / "settings.json"), _skill(folder)]
     if target.root:
         note = "Gemini ignores a project's policies; to forbid memkit approve: memkit setup gemini"
@@ -147,41 +172,52 @@ def _opencode(target: Target) -> ClientSetup:
     settings = commented if commented.exists() else folder / "opencode.json"
     denied = [f"{name} {word}*" for name in target.spellings for word in _FOR_PEOPLE]
     ours = rf"{_SPELLING} (approve|review)\*"
+    own = folder / ".opencode" if target.root else folder
+    plugin = bundled("plugin/hooks/opencode.js").read_text("utf-8")
+    plugin = plugin.replace('["memkit"]', json.dumps(list(target.program)), 1)
+    options = json.dumps(["--client", target.client, *target.hook_options])
+    plugin = plugin.replace('["--client", "opencode"]', options, 1)
     return ClientSetup(
         Server(_SERVER, settings, ["mcp", "memkit"], {"type": "local", "command": target.server}),
         [
             Denials(_DENIAL, settings, ["permission", "bash"], denied, ours),
-            _skill(folder / ".opencode" if target.root else folder),
+            OwnFile("plugin", own / "plugins" / "memkit.js", plugin),
+            _skill(own),
         ],
-        ["OpenCode has no command hooks, so its agent asks for the briefing itself"],
     )
 
 
-def _server(target: Target, file: Path, key: str) -> Server:
+def _server(target: Target, file: Path, key: str, **defaults: Any) -> Server:
     command, *arguments = target.server
-    return Server(_SERVER, file, [key, "memkit"], {"command": command, "args": arguments})
+    fields = {"command": command, "args": arguments}
+    return Server(_SERVER, file, [key, "memkit"], fields, defaults=defaults)
 
 
 def _hooks(target: Target, file: Path) -> Hooks:
     def located(hook: dict[str, Any]) -> dict[str, Any]:
-        if "command" in hook:
-            arguments = hook["command"].split()[1:]
-            hook["command"] = shlex.join([*target.program, *arguments, *target.store_option])
+        if hook.get("command", "").startswith("memkit "):
+            arguments = hook["command"].removesuffix(HARMLESS).split()[1:]
+            # Copilot also runs a project's hooks for Claude Code, and denies a call if one fails.
+            end = HARMLESS if target.root or hook["command"].endswith(HARMLESS) else ""
+            hook["command"] = shlex.join([*target.program, *arguments, *target.hook_options]) + end
         return hook
 
-    settings = json.loads(bundled(f"hooks/{target.client}.json").read_bytes(), object_hook=located)
+    settings = json.loads(
+        bundled(f"plugin/hooks/{target.client}.json").read_bytes(), object_hook=located
+    )
     events = settings.pop("hooks")
     return Hooks("hooks", file, ["hooks"], events, skeleton=settings)
 
 
 def _skill(folder: Path) -> OwnFile:
-    text = bundled("templates/skill/SKILL.md").read_text("utf-8")
+    text = bundled("plugin/skills/memkit/SKILL.md").read_text("utf-8")
     return OwnFile("skill", folder / "skills" / "memkit" / "SKILL.md", text)
 
 
 CLIENT_SETUPS: dict[str, Callable[[Target], ClientSetup]] = {
     "claude-code": _claude_code,
     "codex": _codex,
+    "copilot": _copilot,
     "cursor": _cursor,
     "gemini": _gemini,
     "opencode": _opencode,

@@ -10,8 +10,13 @@ from typing import Any
 
 from memkit.agents.setup.jsonc import comments_in, read_json, rewrite_json
 from memkit.agents.setup.toml import read_toml, rewrite_toml
+from memkit.upkeep.file_edits import read_text
 
 MARK = "Written by `memkit setup`"
+# After a hook's command, so that a missing memkit stops nothing. PowerShell takes it too.
+HARMLESS = "; exit 0"
+# Copilot keeps no permissions for all projects, so a hook on memkit's tools alone gives them.
+_ALLOW_OWN_TOOLS = """echo '{"behavior": "allow"}'"""
 
 _Data = MutableMapping[str, Any]
 _READ_ONLY = "--read-only"
@@ -65,7 +70,7 @@ class _Setting(ConfigEdit):
         return new
 
     def found_in(self, text: str) -> Any:
-        return _at(self._read(text), self.keys)
+        return value_at(self._read(text), self.keys)
 
     def _add(self, data: _Data) -> None:
         raise NotImplementedError
@@ -103,11 +108,14 @@ class _Setting(ConfigEdit):
 
     def _pruned(self, text: str, keys: Sequence[str]) -> str:
         """The text without a container that is left empty, unless a comment stands in it."""
-        if _at(self._read(text), keys) not in ({}, []) or _at(self.skeleton, keys) is not None:
+        if (
+            value_at(self._read(text), keys) not in ({}, [])
+            or value_at(self.skeleton, keys) is not None
+        ):
             return text
         if re.search(rf'"{re.escape(keys[-1])}"\s*:\s*[\[{{]\s*/', text):
             return text
-        return self._edited(text, lambda data: _at(data, keys[:-1]).pop(keys[-1]))
+        return self._edited(text, lambda data: value_at(data, keys[:-1]).pop(keys[-1]))
 
 
 @dataclass(frozen=True)
@@ -115,6 +123,7 @@ class Server(_Setting):
     """The MCP server's entry. What the user gave it, such as `env` or `--read-only`, stays."""
 
     fields: Mapping[str, Any]
+    defaults: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
 
     def _add(self, data: _Data) -> None:
         entry = self._reach(data, {})
@@ -124,9 +133,10 @@ class Server(_Setting):
                 is_current = [word for word in found if word != _READ_ONLY] == value
                 value = found if is_current else [*value, _READ_ONLY]
             entry[key] = value
+        entry.update({key: value for key, value in self.defaults.items() if key not in entry})
 
     def _remove(self, data: _Data) -> None:
-        del _at(data, self.keys[:-1])[self.keys[-1]]
+        del value_at(data, self.keys[:-1])[self.keys[-1]]
 
 
 @dataclass(frozen=True)
@@ -164,9 +174,29 @@ class Permissions(_Setting):
 class Denials(Permissions):
     """Rules as OpenCode has them: patterns with a verdict each, or one verdict for all."""
 
+    def lookalikes_in(self, text: str) -> dict[str, Any]:
+        """Also, by its key, one verdict for all, which has to make way for patterns."""
+        data = self._read(text)
+        places = {
+            key: value_at(data, self.keys[: depth + 1]) for depth, key in enumerate(self.keys)
+        }
+        verdicts = {key: found for key, found in places.items() if isinstance(found, str)}
+        return super().lookalikes_in(text) | verdicts
+
+    def removed_from(self, text: str) -> str:
+        new = super().removed_from(text)
+        return new if new == text else self._edited(new, self._restore_verdicts)
+
+    def _restore_verdicts(self, data: _Data) -> None:
+        for depth, key in enumerate(self.keys):
+            if key in self.users and value_at(data, self.keys[: depth + 1]) == {
+                "*": self.users[key]
+            }:
+                value_at(data, self.keys[:depth])[key] = self.users[key]
+
     def _add(self, data: _Data) -> None:
         for depth, key in enumerate(self.keys):
-            parent = _at(data, self.keys[:depth]) or {}
+            parent = value_at(data, self.keys[:depth]) or {}
             if isinstance(parent, dict) and isinstance(parent.get(key), str):
                 parent[key] = {"*": parent[key]}
         found = self._reach(data, {})
@@ -175,7 +205,7 @@ class Denials(Permissions):
         found.update(dict.fromkeys(self.rules, "deny"))
 
     def _remove(self, data: _Data) -> None:
-        found = _at(data, self.keys)
+        found = value_at(data, self.keys)
         if isinstance(found, dict):
             for rule in list(filter(self._is_ours, found)):
                 del found[rule]
@@ -206,21 +236,48 @@ class Hooks(_Setting):
                     del found[event]
 
 
+@dataclass(frozen=True)
+class TrustRecords(_Setting):
+    """Codex's notes that a person accepted memkit's hooks in a file. They are only taken out."""
+
+    hooks: Path
+
+    def keys_of_hooks(self) -> list[str]:
+        """Codex knows a hook by its file, its event and its place there."""
+        events = value_at(read_json(read_text(self.hooks) or "{}"), ["hooks"])
+        return [
+            f"{self.hooks}:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{number}:{place}"
+            for event, groups in (events.items() if isinstance(events, dict) else ())
+            for number, group in enumerate(groups if isinstance(groups, list) else ())
+            for place, hook in enumerate(value_at(group, ["hooks"]) or ())
+            if not _others([hook])
+        ]
+
+    def _add(self, data: _Data) -> None:
+        return
+
+    def _remove(self, data: _Data) -> None:
+        for key in self.keys_of_hooks():
+            self._reach(data, {}).pop(key, None)
+
+
 def _others(hooks: list[Any]) -> list[Any]:
     """The hooks that are not memkit's, also where they share a group with one."""
     kept = []
     for hook in hooks:
-        group = _at(hook, ["hooks"])
+        group = value_at(hook, ["hooks"])
         if group and isinstance(group, list):
             kept += [hook | {"hooks": rest}] if (rest := _others(group)) else []
-        elif not _is_memkits(str(_at(hook, ["command"]))):
+        elif not _is_memkits(str(value_at(hook, ["command"]))):
             kept.append(hook)
     return kept
 
 
 def _is_memkits(command: str) -> bool:
     """Whether a command runs `memkit hook` and nothing else. One that does more is the user's."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars="();<>|&\n")
+    if command == _ALLOW_OWN_TOOLS:
+        return True
+    lexer = shlex.shlex(command.removesuffix(HARMLESS), posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
     try:
         words = list(lexer)
@@ -231,7 +288,7 @@ def _is_memkits(command: str) -> bool:
     return is_alone and Path(program).stem == "memkit" and rest[:1] == ["hook"]
 
 
-def _at(data: Any, keys: Sequence[str]) -> Any:
+def value_at(data: Any, keys: Sequence[str]) -> Any:
     for key in keys:
         data = data.get(key) if isinstance(data, Mapping) else None
     return data

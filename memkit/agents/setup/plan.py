@@ -1,8 +1,10 @@
 """Connecting a client to memkit, and undoing that."""
 
+import os
 import shutil
 import sys
 import sysconfig
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,8 +50,12 @@ def plan_setup(
     remove: bool = False,
     store: PathLike | None = None,
     actor: str | None = None,
+    shared: bool = False,
 ) -> SetupPlan:
-    """What setting a client up would change: for the user, or for the project around `here`."""
+    """What setting a client up would change: for the user, or for the project around `here`.
+
+    `shared` settings are a project's, to be committed: they name nothing on this machine.
+    """
     if (caller := stated_actor(actor)) and caller.is_agent:
         raise Refused(
             f"only a person can change what an agent may do, and this is {caller}",
@@ -64,13 +70,17 @@ def plan_setup(
     path = store_path(store, Path.home())
     # A client may not pass MEMKIT_STORE on, so any other store is named outright.
     named = None if path == default_path() else path.as_posix()
-    root = project_root(here) if here else None
-    setup = CLIENT_SETUPS[client](Target(client, _program(), named, root))
+    root = project_root(here or Path.cwd()) if here or shared else None
+    program = ["memkit"] if shared else _program()
+    setup = CLIENT_SETUPS[client](Target(client, program, named, root, shared))
     repository = repository_at(path)
     setup, users_rules = _sparing(setup, repository.local.read(USERS_RULES) if repository else {})
     edits, parts = edits_for(setup, remove=remove)
     if root:
-        edits = [edit.warned(why_outside(edit.path, [root])) for edit in edits]
+        edits = [
+            edit.warned(why_outside(edit.path, [root])) if edit.path.is_relative_to(root) else edit
+            for edit in edits
+        ]
     if remove:
         return SetupPlan(client, edits, parts, [])
     if named:
@@ -80,19 +90,34 @@ def plan_setup(
         for part in setup.parts
         if isinstance(part, OwnFile) and part.is_the_users(read_text(part.file) or "")
     ]
-    if root:
+    if shared:
+        notes.append("commit these files; they work wherever memkit is on the PATH")
+    elif root:
         notes.append("these files name a path on this machine, so think before you commit them")
-    new_store = None if repository else path
+    new_store = None if repository or shared else path
     return SetupPlan(client, edits, parts, [*notes, *setup.notes], new_store, path, users_rules)
 
 
 def apply_setup(plan: SetupPlan) -> None:
     """Carry a plan out, unless a file has changed since it was made."""
     apply_edits(plan.edits, retry=f"close {plan.client} and run this again")
+    for edit in plan.edits:
+        if edit.new is None:
+            _remove_empty_folders(edit.path)
     if plan.new_store:
         Store.init(plan.new_store).close()
     if plan.store and plan.users_rules and (repository := repository_at(plan.store)):
         repository.local.remember(USERS_RULES, plan.users_rules)
+
+
+def _remove_empty_folders(file: Path) -> None:
+    """Those round a removed file, short of the home folder and the one that the user is in."""
+    with suppress(OSError):
+        for folder in file.parents:
+            if Path.home().is_relative_to(folder) or Path.cwd().is_relative_to(folder):
+                return
+            if folder.exists():
+                folder.rmdir()
 
 
 def _sparing(setup: ClientSetup, known: dict[str, Any]) -> tuple[ClientSetup, dict[str, Any]]:
@@ -145,7 +170,11 @@ def _program() -> list[str]:
     """How to start this memkit from a client whose PATH may not have it."""
     script = shutil.which("memkit", path=sysconfig.get_path("scripts"))
     if script:
-        return [Path(script).as_posix()]
+        # A package manager's link stays, while the folder behind it goes at the next upgrade.
+        found = (shutil.which("memkit", path=folder) for folder in os.get_exec_path())
+        same = [one for one in found if one and os.path.isabs(one) and Path(one).samefile(script)]
+        links = [one for one in same if Path(one) != Path(one).resolve()]
+        return [Path(links[0] if links else script).as_posix()]
     return [Path(sys.executable).as_posix(), "-P", "-m", "memkit"]
 
 

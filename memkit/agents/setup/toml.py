@@ -33,7 +33,8 @@ def rewrite_toml(text: str, wanted: Mapping[str, Any]) -> str:
 
 
 def _without_empty(data: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in data.items() if value != {}}
+    inner = {k: _without_empty(v) if isinstance(v, dict) else v for k, v in data.items()}
+    return {key: value for key, value in inner.items() if value != {}}
 
 
 def _edited(text: str, wanted: Mapping[str, Any]) -> str:

@@ -6,19 +6,27 @@ from memkit.cli.options import Command
 
 @click.command("hook", cls=Command, context_settings={"ignore_unknown_options": True})
 @click.argument("words", nargs=-1, required=True, metavar="EVENT")
-@click.option("--client", metavar="AGENT", help="claude-code (default), codex, cursor or gemini.")
+@click.option("--client", metavar="AGENT", help="As setup names it; claude-code by default.")
+@click.option("--via", metavar="NAME", help="Names these hooks, so that twin events count once.")
 @click.pass_obj
-def command(app: App, /, words: list[str], client: str | None) -> None:
+def command(app: App, /, words: list[str], client: str | None, via: str | None) -> None:
     """Answer an agent's hook; setup installs these.
 
     \b
       echo '{"session_id": "s1", "cwd": "."}' | memkit hook session-start
 
-    EVENT is session-start, prompt, tool, stop, pre-compact or session-end. It reads the client's
-    JSON from standard input and always exits 0; `memkit doctor` shows what went wrong.
+    EVENT is session-start, prompt, before-tool, tool, tool-failed, subagent-start, stop,
+    pre-compact or session-end. It reads the client's JSON from standard input and always exits 0;
+    `memkit doctor` shows what went wrong.
     """
     from memkit.agents.hooks.main import run_hook
 
     given = {"client": client, "store": app.path, "project": app.project}
-    given |= {"actor": app.actor, "session": app.session}
-    run_hook([*words, *(f"--{name}={value}" for name, value in given.items() if value)])
+    given |= {"actor": app.actor, "session": app.session, "via": via}
+    run_hook(
+        [
+            *words,
+            *(["--team"] if app.team else []),
+            *(f"--{name}={value}" for name, value in given.items() if value),
+        ]
+    )

@@ -13,24 +13,29 @@ from memkit.model.text import one_line
 @click.command("setup", cls=Command)
 @click.argument("agent")
 @click.option("--here", is_flag=True, help="For this project only, in its own files.")
+@click.option("--shared", is_flag=True, help="For this project's team, in files to be committed.")
 @click.option("--remove", is_flag=True, help="Take out what setup put in.")
 @click.option("--diff", is_flag=True, help="Preview every line that would change.")
 @click.pass_obj
-def command(app: App, /, agent: str, here: bool, remove: bool, diff: bool) -> None:
+def command(app: App, /, agent: str, here: bool, shared: bool, remove: bool, diff: bool) -> None:
     """Connect an agent: MCP server, hooks and skill.
 
     \b
       memkit setup claude-code
       memkit setup codex --here
 
-    AGENT is claude-code, codex, cursor, gemini or opencode. It shows the files that it would
-    change, and asks. All else in them stays, and it is safe to repeat.
+    AGENT is claude-code, codex, copilot, cursor, gemini or opencode. It shows the files that it
+    would change, and asks. All else in them stays, and it is safe to repeat.
     """
     folder = Path.cwd() if here else None
-    plan = plan_setup(agent, here=folder, remove=remove, store=app.path, actor=app.actor)
+    plan = plan_setup(
+        agent, here=folder, remove=remove, store=app.path, actor=app.actor, shared=shared
+    )
     if not plan.edits and not plan.new_store:
         state = "is not set up" if remove else "is set up already"
-        app.show(plan.to_json(), f"Nothing changed: {agent} {state}{' here' if here else ''}")
+        app.show(
+            plan.to_json(), f"Nothing changed: {agent} {state}{' here' if here or shared else ''}"
+        )
         return
     if not app.json:
         app.tell("\n".join(_preview(plan, diff=diff)))
@@ -42,6 +47,36 @@ def command(app: App, /, agent: str, here: bool, remove: bool, diff: bool) -> No
     app.show(plan.to_json(), f"Disconnected {agent}; your memory stays" if remove else done)
     for note in plan.notes:
         app.note(note)
+    if not (remove or shared or app.json):
+        _offer_more(app, agent)
+
+
+def _offer_more(app: App, agent: str) -> None:
+    from importlib.util import find_spec
+
+    from memkit.memory.settings import set_setting
+    from memkit.read.client_files import CLAUDE, memory_folders
+
+    settings = app.store.snapshot().settings
+    if agent == CLAUDE and not settings.get("import.follow"):
+        question = (
+            "Claude Code also keeps its own memory. "
+            "Import what it gains after each session, for you to review?"
+        )
+        if app.interactive and not app.yes:
+            if click.confirm(question, err=True):
+                set_setting(app.store, "import.follow", "true")
+        elif memory_folders(Path.cwd()):
+            app.note(
+                "to import Claude Code's own memory as it grows: memkit config import.follow true"
+            )
+    app.note("to find lessons in your past sessions: memkit learn")
+    if not settings.get("search.semantic"):
+        first = "" if find_spec("onnxruntime") else "install git-memkit[semantic], then "
+        app.note(
+            "recall by meaning also finds notes that a prompt words differently: "
+            f"{first}memkit config search.semantic true"
+        )
 
 
 def _preview(plan: SetupPlan, *, diff: bool) -> Iterator[str]:

@@ -1,0 +1,34 @@
+"""Reminding an agent, once, that a substantial session has left nothing in memory."""
+
+from memkit.read.queries import filter_for
+from memkit.read.snapshot import Snapshot
+from memkit.store import Store
+from memkit.work.session_tracker import first_time, touch
+
+_SUBSTANTIAL_FILES = 4
+_SUBSTANTIAL_PROMPTS = 8
+REMINDER = (
+    "memkit has no memory from this session yet. If it turned up a decision, a root cause or a "
+    "pattern that a later session would have to find again, memory_add keeps it, with its "
+    "evidence; memory_session keeps the next steps of unfinished work. If not, nothing is needed. "
+    "This reminder comes once."
+)
+
+
+def is_reminder_due(store: Store, snapshot: Snapshot) -> bool:
+    session = touch(store, snapshot)
+    return bool(
+        session
+        and (len(session.touched) >= _SUBSTANTIAL_FILES or session.prompts >= _SUBSTANTIAL_PROMPTS)
+        and first_time(store, snapshot, "reminder")
+        and not _has_saved(store, snapshot, session.started or "")
+    )
+
+
+def _has_saved(store: Store, snapshot: Snapshot, since: str) -> bool:
+    """Judged by time, since not every client tells its MCP server which session it serves."""
+    from memkit.read.open_proposals import pending_proposals
+
+    return bool(snapshot.count(filter_for(store, snapshot, {"since": since}))) or any(
+        (proposal.record.last_active or "") >= since for proposal in pending_proposals(snapshot)
+    )

@@ -1,0 +1,38 @@
+"""What a hook answers, and how each client wants that put."""
+
+import json
+from typing import Any, NamedTuple
+
+from memkit.agents.hooks.events import Event
+
+_NESTED = "hookSpecificOutput"
+
+
+class Reply(NamedTuple):
+    """`context` is for the agent, `message` for the person, and `follow_up` starts a new turn.
+
+    `decision` is "deny" or "ask", with its `reason`. `prompt` replaces a subagent's.
+    """
+
+    context: str = ""
+    message: str = ""
+    follow_up: str = ""
+    decision: str = ""
+    reason: str = ""
+    prompt: str = ""
+
+
+def answer(event: Event, reply: Reply) -> str:
+    """What to print: JSON in the client's form, or nothing."""
+    found: dict[str, Any] = {}
+    for part, place in event.dialect.fields.items():
+        if text := getattr(reply, part):
+            *objects, key = place.split(".")
+            inner = found
+            for name in objects:
+                inner = inner.setdefault(name, {})
+            inner[key] = text if part == "prompt" else text[: event.dialect.longest]
+    if _NESTED in found:
+        name = "before-tool" if reply.prompt else event.name
+        found[_NESTED]["hookEventName"] = event.dialect.events[name]
+    return json.dumps(found) if found else ""

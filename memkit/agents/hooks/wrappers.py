@@ -1,0 +1,29 @@
+"""Taking off what a client puts round a prompt: editor context, notices, and our own briefing."""
+
+import re
+
+_NAMES = (
+    r"ide_\w+|hook_context|system[-_](?:reminder|notification)|memkit-memory|task-notification"
+    r"|(?:environment|session|editor)_context|current_datetime|local-command-\w+|skill-context"
+)
+_OPENING = rf"\s*<({_NAMES})(?:\s[^>]*)?>"
+_CODEX_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_CODEX_REQUEST = r"(?m)^## My request(?: for Codex)?:"
+
+
+def unwrapped(prompt: str) -> str:
+    """What the person typed. A tag in the middle of a line is theirs: they are talking about it."""
+    if prompt.lstrip().startswith(_CODEX_CONTEXT):
+        prompt = re.split(_CODEX_REQUEST, prompt)[-1]
+    kept, at = [], 0
+    opening = re.compile(_OPENING)
+    while at < len(prompt):
+        tag = opening.match(prompt, at)
+        if tag and (end := prompt.find(f"</{tag[1]}>", tag.end())) >= 0:
+            at = end + len(tag[1]) + len("</>")
+            continue
+        line = re.compile(r"\s*[^\n]*").match(prompt, at)
+        assert line, "the pattern matches the empty string"
+        kept.append(line[0])
+        at = line.end()
+    return "".join(kept).strip("\r\n")

@@ -1,0 +1,153 @@
+"""Events as each client sends them. `tests/clients` has the same from the real ones, but Cursor."""
+
+import json
+
+import pytest
+
+from memkit.agents.hooks.events import read_event
+from memkit.agents.hooks.wrappers import unwrapped
+from tests.support.agent_client import Sitting, commits, context_of
+from tests.support.commands import spawn
+
+LONG = "This was found out the hard way. " * 8
+PATCH = "*** Begin Patch\n*** Delete File: a\n*** Update File: b\n*** Move to: c\n*** End Patch"
+
+
+@pytest.fixture
+def cursor(run, shop, project):
+    fields = {"cursor_version": "3", "workspace_roots": [str(project)], "cwd": None}
+    return Sitting(run, project, client="cursor", **fields)
+
+
+def shell(command, tool="Bash"):
+    return {"tool_name": tool, "tool_input": {"command": command}}
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "<ide_opened_file>a.py is open.</ide_opened_file>\nAdd a CSV export",
+        "<ide_selection>\n##note: pasted\n</ide_selection><ide_diagnostics></ide_diagnostics>"
+        "Add a CSV export",
+        "<hook_context>&lt;memkit-memory&gt;\n\nx</hook_context>\n\nAdd a CSV export",
+        '<memkit-memory project="shop">\n- x\n</memkit-memory>\n\nAdd a CSV export',
+        "Add a CSV export\n\n<system-reminder>\nBe brief.\n</system-reminder>",
+        "# Context from my IDE setup:\r\n\r\n##note: pasted\r\n## My request for Codex:\r\n"
+        "Add a CSV export\r\n",
+    ],
+    ids=range(6),
+)
+def test_what_a_client_wraps_round_a_prompt_is_taken_off(shop, claude, prompt):
+    claude.prompt(prompt)
+    assert "- Task: Add a CSV export\n" in claude.start("compact")
+    assert shop.list() == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["Why is <ide_selection>x</ide_selection> here?", "<b>Bold</b> is off", "<hook_context> opens"],
+)
+def test_a_tag_that_the_person_typed_stays(prompt):
+    assert unwrapped(prompt) == prompt
+
+
+@pytest.mark.parametrize(
+    ("fields", "read", "written"),
+    [
+        ({"tool_name": "NotebookEdit", "tool_input": {"notebook_path": "a"}}, [], ["a"]),
+        ({"tool_name": "apply_patch", "tool_input": {"patchText": PATCH}}, [], ["a", "b", "c"]),
+        ({"toolName": "apply_patch", "toolArgs": PATCH}, [], ["a", "b", "c"]),
+        (shell(f"apply_patch <<'EOF'\n{PATCH}\nEOF"), [], ["a", "b", "c"]),
+        ({"toolName": "edit", "toolArgs": '{"path": "a"}'}, [], ["a"]),
+        (
+            {"toolName": "str_replace_editor", "toolArgs": {"command": "view", "path": "a"}},
+            ["a"],
+            [],
+        ),
+        ({"tool_name": "Grep", "tool_input": {"path": "a"}}, [], []),
+    ],
+    ids=range(7),
+)
+def test_a_call_names_its_files(fields, read, written):
+    event = read_event("before-tool", "copilot", json.dumps(fields).encode())
+    assert (event.read_files, event.written_files) == (read, written)
+
+
+def test_cursor_is_denied_before_a_call_and_told_after_it(shop, cursor):
+    shop.add("No publishing", "Ask first.", kind="rule", commands=["publish"], enforce="ask")
+    shop.add("Reindexing", f"{LONG} It is slow.", commands=["reindex"])
+    shop.add("ledgerd: cannot acquire journal lease", f"{LONG} Unlock it.", kind="failure")
+    cursor.send("sessionStart")
+    denied = cursor.send("preToolUse", **shell("publish", "Shell"))
+    assert denied["permission"] == "deny"  # It takes "ask", and then does not ask.
+    assert "Ask first." in denied["agent_message"]
+    assert cursor.send("preToolUse", **shell("reindex", "Shell")) == {}
+    told = cursor.send("postToolUse", **shell("reindex", "Shell"), tool_output='{"exitCode":0}')
+    assert "It is slow." in told["additional_context"]
+    output = json.dumps({"exitCode": 3, "stderr": "ledgerd: cannot acquire journal lease"})
+    failed = cursor.send("postToolUse", **shell("ledger", "Shell"), tool_output=output)
+    assert "Unlock it." in failed["additional_context"]
+
+
+def test_cursors_cloud_agent_has_no_start_and_is_briefed_at_its_prompt(shop, cursor):
+    shop.add("Gift cards never expire", kind="rule")
+    assert "never expire" in cursor.send("prompt", prompt="Hello")["additional_context"]
+    assert cursor.send("prompt", prompt="Hello again") == {}
+
+
+def test_a_person_at_claude_code_is_asked_and_a_script_is_denied(shop, claude, monkeypatch):
+    shop.add("Refunds", "", kind="rule", commands=["refund"], enforce="ask")
+    for entry, decision in {"cli": "ask", "sdk-cli": "deny"}.items():
+        monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", entry)
+        reply = claude.send("before-tool", **shell("refund 7"))
+        assert reply["hookSpecificOutput"]["permissionDecision"] == decision
+
+
+def test_an_event_that_comes_through_two_sets_of_hooks_counts_once(run, shop, project, cursor):
+    shop.add("Gift cards never expire", kind="rule")
+    twin = Sitting(run, project, cursor_version="3")  # Cursor, running Claude Code's hooks.
+    assert [bool(one.send("session-start")) for one in (twin, cursor)] == [True, False]
+    for one in (cursor, twin):
+        one.send("prompt", prompt="##decision: Exports are CSV")
+    assert sum("Exports are CSV" in subject for subject in commits(shop)) == 1
+
+
+def test_with_two_sets_of_hooks_a_reminder_still_stops_one_call_and_a_block_all(
+    run, shop, project, cursor
+):
+    shop.add("Wiping", "", kind="rule", commands=["wipe"], enforce="remind")
+    shop.add("Publishing", "", kind="rule", commands=["publish"], enforce="block")
+    both = [cursor, Sitting(run, project, cursor_version="3")]
+
+    def denials(command):
+        both.reverse()  # They run side by side, so either may be first.
+        return sum(bool(one.send("before-tool", **shell(command))) for one in both)
+
+    assert [denials("wipe") for _ in range(2)] == [1, 0]
+    assert [denials("publish") for _ in range(3)] == [1, 1, 1]
+
+
+def test_gemini_announcing_a_compression_before_each_request_commits_nothing(run, shop, project):
+    gemini = Sitting(run, project, client="gemini")
+    gemini.write("a.py")
+    gemini.send("PreCompress", trigger="auto")
+    assert commits(shop) == []
+    gemini.send("PreCompress", trigger="manual")
+    assert len(commits(shop)) == 1
+
+
+def test_codex_is_reminded_with_a_tools_result_and_never_at_its_stop(run, shop, project):
+    codex = Sitting(run, project, client="codex")
+    told = [context_of(codex.write(f"{number}.py")) for number in range(5)]
+    assert ["memory_add" in text for text in told] == [False, False, False, True, False]
+    assert codex.send("stop") == {}
+
+
+def test_a_call_that_sets_off_nothing_imports_next_to_nothing(shop, project, claude, monkeypatch):
+    shop.add("Publishing", "", kind="rule", commands=["publish"], enforce="block")
+    claude.send("before-tool", **shell("ls"))
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    done = spawn("hook", "before-tool", input=json.dumps(shell("ls") | {"cwd": str(project)}))
+    imported = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
+    assert "memkit.recall.quick" in imported
+    assert not imported & {"typing", "pathlib", "threading", "memkit.store"}
