@@ -21,6 +21,10 @@ class Driver:
         """The steps that wait for a subagent."""
         return {}
 
+    def hand_back(self):
+        """The steps with which a subagent ends."""
+        return {}
+
     def path(self, name):
         return str(self.machine.project / name)
 
@@ -141,6 +145,9 @@ class Gemini(Driver):
 
     def subagent(self, prompt):
         return Call("invoke_agent", {"agent_name": "generalist", "prompt": prompt})
+
+    def hand_back(self):
+        return {"hand back": Call("complete_task", {"result": {"response": "Counted."}})}
 
 
 class OpenCode(Driver):

@@ -9,6 +9,7 @@ import sysconfig
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from tests.clients.install import folder_of
 from tests.clients.mock_model import MockModel
@@ -64,9 +65,8 @@ class Machine:
 
     def run(self, *words, check=True, input=""):
         """Run a program in the project, and give what it prints."""
-        log = self.home.parent / "output"
-        # A file, since a pipe would stay open for as long as anything that the program started.
-        with log.open("w+") as out, log.with_name("errors").open("w+") as errors:
+        # Files, since a pipe would stay open for as long as anything that the program started.
+        with TemporaryFile("w+") as out, TemporaryFile("w+") as errors:
             process = subprocess.Popen(
                 [*self._enter, *map(str, words)],
                 cwd=self.project,
@@ -82,8 +82,10 @@ class Machine:
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
                 raise
-        said = log.read_text()
-        assert not (check and process.returncode), said + log.with_name("errors").read_text()
+            out.seek(0)
+            errors.seek(0)
+            said = out.read()
+            assert not (check and process.returncode), said + errors.read()
         return said
 
     def memkit(self, *words):
