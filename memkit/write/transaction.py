@@ -127,7 +127,7 @@ class Draft:
             folder = f"{folder}/{id_[:2].lower()}"
         else:
             self.folder_sizes[folder] += 1
-        path = f"{folder}/{stem_for(title, id_.lower())}.md"
+        path = f"{folder}/{stem_for(title, id_.lower(), folder)}.md"
         if self._change(path).new is not None:
             raise InvalidInput(f"{path} is there already")
         return path
