@@ -106,6 +106,10 @@ def _lines(difference: Difference) -> Iterator[str]:
         change = f"{click.style(before, fg='red')} → {click.style(after, fg='green')}"
         shown = {"changed": change, "added": after, "removed": before}[action]
         yield f"  {one_line(field)}: {shown}"
+    if difference.stopped not in (None, difference.stops):
+        yield quoted(f"No longer: {difference.stopped}", "!", "yellow")
+    if difference.stops:
+        yield quoted(difference.stops, "!", "yellow")
     if action != "changed":
         text = difference.new_text or difference.old_text
         yield from filter(None, [quoted(text, "+" if action == "added" else "-", _COLOURS[action])])

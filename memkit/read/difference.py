@@ -11,6 +11,7 @@ from memkit.model.document import split_document
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile
 from memkit.model.layout import REJECTED_TEXT, area_of
+from memkit.model.patterns import what_it_stops
 from memkit.model.policy import Revision, pair_entries
 from memkit.model.text import decode
 from memkit.model.yaml.read import read_simple
@@ -25,6 +26,7 @@ class Difference(NamedTuple):
     """What happened to one entry, or to one other file (then `id` and `kind` are None).
 
     `unreviewed` says that nobody had approved the old text, so a reviewer needs to see all of it.
+    `stops` and `stopped` say in words what a rule enforces after the change, and did before it.
     """
 
     action: Literal["added", "removed", "changed"]
@@ -36,6 +38,8 @@ class Difference(NamedTuple):
     old_text: str
     new_text: str
     unreviewed: bool = False
+    stops: str | None = None
+    stopped: str | None = None
 
     @property
     def pieces(self) -> list[Piece]:
@@ -94,7 +98,8 @@ def _of_entry(revision: Revision) -> Difference:
     old_text, new_text = ((e.text if whole else e.body) if e else "" for e in revision)
     entry = revision.entry
     about = (_action(old, new), entry.path, entry.id, entry.kind, entry.title)
-    return Difference(*about, fields, old_text, new_text, bool(old and old.unreviewed))
+    stops = (what_it_stops(e) if e and not e.archived else None for e in (new, old))
+    return Difference(*about, fields, old_text, new_text, bool(old and old.unreviewed), *stops)
 
 
 def _of_file(change: FileChange) -> Difference:

@@ -18,19 +18,36 @@ from memkit.model import limits
 from memkit.model.errors import MemkitError, Refused
 from memkit.read.handle import require_person
 from memkit.web.guard import HEADERS
-from memkit.web.views import decisions, editing, inbox, memory, timeline, work
+from memkit.web.projects import project_holding
+from memkit.web.views import decisions, editing, inbox, memory, teams, telling, timeline, work
 from memkit.web.visit import Site, Visit, bare_error
 
 View = Callable[[Visit], Response]
+
+
+def _in_project(view: View) -> View:
+    """For a page about one project or entry: with the store as that project has it."""
+
+    def moved(visit: Visit) -> Response:
+        name = project_holding(visit.store, visit.id) if visit.id else visit.project
+        if not name:
+            return view(visit)
+        with visit.in_project(name) as there:
+            return view(there)
+
+    return moved
+
 
 PAGES: dict[str, View] = {
     "/": inbox.show,
     "/inbox/{id}": inbox.show,
     "/inbox/{id}/edit": inbox.edit,
     "/unreviewed": inbox.digest,
-    "/memory": memory.listing,
-    "/entry/{id}": memory.entry,
-    "/entry/{id}/edit": editing.form,
+    "/memory": _in_project(memory.listing),
+    "/entry/{id}": _in_project(memory.entry),
+    "/entry/{id}/edit": _in_project(editing.form),
+    "/team": _in_project(teams.show),
+    "/briefing": _in_project(telling.show),
     "/timeline": timeline.listing,
     "/commit/{id}": timeline.commit,
     "/work": work.show,
@@ -49,9 +66,12 @@ ACTIONS: dict[str, View] = {
     "/unreviewed/{id}/reject": decisions.reject_entry,
     "/unsigned/{id}/adopt": decisions.adopt_unsigned,
     "/unsigned/{id}/revert": decisions.revert_unsigned,
-    "/entry/{id}/edit": editing.save,
+    "/entry/{id}/edit": _in_project(editing.save),
     "/entry/{id}/archive": editing.archive,
     "/entry/{id}/restore": editing.restore,
+    "/entry/{id}/share": _in_project(teams.share),
+    "/entry/{id}/mute": _in_project(teams.set_muted),
+    "/entry/{id}/unmute": _in_project(teams.set_muted),
     "/commit/{id}/undo": timeline.take_back,
 }
 # A form spells a byte in three, and a line end in six.

@@ -38,3 +38,10 @@ def highlighted(text: str, words: Collection[str]) -> Markup:
         else escape(part)
         for number, part in enumerate(parts)
     )
+
+
+def with_entry_links(text: str, ids: Collection[str]) -> Markup:
+    """A text for agents, in which these ids lead to their entries."""
+    link = Markup('<a href="/entry/{0}">{0}</a>')
+    words = re.split(r"([\w-]+)", visible(text))
+    return Markup().join(link.format(word) if word in ids else word for word in words)

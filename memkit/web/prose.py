@@ -25,6 +25,9 @@ Resolve = Callable[[str], str | None]
 _LONGEST = 100_000
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{1,300}))?\]\]")
+_NOTE = re.compile(r"[^:#]+\.md(#.*)?", re.IGNORECASE)
+_DANGLING = {"class": "dangling", "title": "No entry goes by this name"}
+_NEW_TAB = {"rel": "noopener noreferrer", "target": "_blank"}
 _PART_OF_CODE = re.compile(r"[A-Za-z0-9/\\]")
 
 
@@ -46,7 +49,7 @@ def to_html(text: str, resolve: Resolve = lambda _: None, title: str = "") -> Ma
 
 
 class _Markdown(MarkdownIt):
-    """A link that leads nowhere is not parsed, so all of it stays in view."""
+    """Only a link to the web, a note or a heading is parsed. Any other stays text."""
 
     def __init__(self, resolve: Resolve) -> None:
         options = {"html": False, "tasklists": True, "inline_definitions": True}
@@ -59,19 +62,25 @@ class _Markdown(MarkdownIt):
         self.add_render_rule("text", _lines)
 
     def validateLink(self, url: str) -> bool:
-        return self._address(url) is not None
+        return self._address(url) is not None or bool(_NOTE.fullmatch(url))
 
     def with_links(self, tokens: Sequence[Token]) -> Iterator[Token]:
-        title = None
-        for token in tokens:
-            yield token
+        """What a link would keep out of sight, its title or a dead target, follows it as text."""
+        opening, unseen = Token("", "", 0), ""
+        for at, token in enumerate(tokens):
             if token.type == "link_open":
-                title = token.attrs.pop("title", None)
-                address = token.attrs["href"] = self._address(str(token.attrs["href"])) or ""
-                if _OUTSIDE.match(address):
-                    token.attrs |= {"rel": "noopener noreferrer", "target": "_blank"}
-            elif token.type == "link_close" and title:
-                yield Token("text", "", 0, content=f' "{title}"')
+                opening, url = token, str(token.attrs["href"])
+                unseen = f' "{token.attrs["title"]}"' if "title" in token.attrs else ""
+                if (address := self._address(url)) is None:
+                    token.tag, token.attrs = "span", dict(_DANGLING)
+                    name = visible(unquote(url))
+                    unseen = unseen if tokens[at + 1].content == name else f" ({name}){unseen}"
+                else:
+                    token.attrs = {"href": address, **(_NEW_TAB if _OUTSIDE.match(url) else {})}
+            yield token
+            if token.type == "link_close":
+                token.tag = opening.tag
+                yield Token("text", "", 0, content=unseen)
 
     def _address(self, url: str) -> str | None:
         if _OUTSIDE.match(url):
@@ -84,7 +93,7 @@ class _Markdown(MarkdownIt):
         found = _WIKI_LINK.match(state.src, state.pos, state.posMax)
         if not found or state.linkLevel or _OUTSIDE.match(found[1]):
             return False
-        if not self.validateLink(found[1]):
+        if self._address(found[1]) is None:
             return False
         if not silent:
             state.push("link_open", "a", 1).attrs = {"href": found[1]}

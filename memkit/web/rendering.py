@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from memkit.model.errors import InvalidInput
+from memkit.model.patterns import is_enforced
 from memkit.model.text import counted, visible
 from memkit.model.times import ago, now, parse_time
 from memkit.read.difference import field_text
@@ -42,7 +43,7 @@ def _day(day: date) -> str:
 def _sentence(text: str) -> str:
     """With a capital, unless it starts with a name, an id or a path."""
     first = text.partition(" ")[0]
-    return text[0].upper() + text[1:] if first.isalpha() and first != "memkit" else text
+    return text[0].upper() + text[1:] if first.rstrip(",").isalpha() and first != "memkit" else text
 
 
 def _hint(text: str) -> Markup:
@@ -79,6 +80,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.tests["hiding"] = lambda text: visible(text) != text
+_TEMPLATES.tests["enforced"] = is_enforced
 _TEMPLATES.filters |= {
     "ago": ago,
     "counted": counted,
@@ -94,6 +96,7 @@ _TEMPLATES.filters |= {
     "sentence": _sentence,
     "spelled": _spelled,
     "stretches": changes.stretches,
+    "with_entry_links": excerpts.with_entry_links,
     # What a form sends back must be the text itself, not how it is shown.
     "verbatim": escape,
 }

@@ -1,7 +1,8 @@
 """What a view is given: the store, the request, and the ways to answer it."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
@@ -19,6 +20,7 @@ from memkit.read.queries import filter_for
 from memkit.store import Store
 from memkit.web.guard import Guard
 from memkit.web.paging import Page, fetch_page
+from memkit.web.projects import open_in
 from memkit.web.queue import Kept, Queue
 from memkit.web.rendering import render
 from memkit.web.ticks import Ticks
@@ -33,6 +35,7 @@ class Outcome(NamedTuple):
     notes: list[str]
     commit: str | None = None
     can_undo: bool = False
+    pull_request: str | None = None
 
 
 class Site:
@@ -54,6 +57,7 @@ class Visit:
         self.site = site
         self.store = store
         self.form = form
+        self._request = request
         self.path = quote(request.scope["path"])
         self.query = request.query_params
         self.id: str = request.path_params.get("id", "")
@@ -104,6 +108,12 @@ class Visit:
         }
         return f"{path}?{urlencode(query)}" if query or not path else path
 
+    @contextmanager
+    def in_project(self, name: str) -> Iterator["Visit"]:
+        """The same request, with the store as that project has it."""
+        with open_in(self.store, name) as store:
+            yield Visit(self.site, store, self._request, self.form)
+
     def history(self, id_: str) -> Page[LogEntry]:
         """The commits of an entry, on the page that the address names."""
         return fetch_page(
@@ -139,6 +149,9 @@ class Visit:
             # Undoing does not take a signature back, and would sign for what was just reverted.
             can_undo = written.op not in ("adopt", "revert")
             outcome = Outcome(text, self.take_notes(), written.commit, can_undo)
+        return self.go_on(outcome, then)
+
+    def go_on(self, outcome: Outcome, then: str) -> Response:
         self.site.outcomes.append(outcome)
         return RedirectResponse(then, 303)
 

@@ -30,6 +30,11 @@ def last_message(store):
     return read_commits(store.git, "-1", "main")[0].message
 
 
+def titles(page):
+    names = re.findall(r'data-row href="/entry/\w+">(.*?)</a>', page.html)
+    return [re.sub("</?mark>", "", name) for name in names]
+
+
 class Reply(NamedTuple):
     status: int
     headers: dict

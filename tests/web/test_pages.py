@@ -11,7 +11,7 @@ from memkit.work.job_changes import park_job, start_job
 from memkit.work.session_changes import end_session, start_session, update_session
 from tests.support.room import commit_files, git, make_repository, write_files
 from tests.support.secrets import fake_token
-from tests.support.web import Client, last_message
+from tests.support.web import Client, last_message, titles
 
 
 @pytest.fixture
@@ -24,11 +24,6 @@ def zone(monkeypatch):
         time.tzset()
         yield
     time.tzset()
-
-
-def titles(page):
-    names = re.findall(r'data-row href="/entry/\w+">(.*?)</a>', page.html)
-    return [re.sub("</?mark>", "", name) for name in names]
 
 
 def add_many(store, count):
@@ -65,7 +60,7 @@ def test_any_query_gets_a_page(client, agent):
         "by",
         "until",
     )
-    for path in ("/", "/unreviewed", "/memory", "/timeline", "/work"):
+    for path in ("/", "/unreviewed", "/memory", "/timeline", "/work", "/briefing", "/team"):
         for value in ("-1", "999999999", "%C2%B2", "%00%22*", "%FF"):
             reply = client.get(f"{path}?{'&'.join(f'{name}={value}' for name in names)}")
             assert reply.status in (200, 400), (path, value)
@@ -249,8 +244,9 @@ def test_links_between_notes_lead_to_their_entries(client, store, home, run):
     assert (
         f'<p><a href="/entry/{pot.id}#at-the-lid">pot</a>, '
         f'<a href="/entry/{deploy.id}">Deploy</a>, '
-        f'<a href="/entry/{pot.id}">a pot</a> and [lost](lost.md)</p>'
+        f'<a href="/entry/{pot.id}">a pot</a> and <span class="dangling"'
     ) in page
+    assert "lost</span> (lost.md)" in page
     assert (page.count(">Tea</h"), "<dd>how/tea.md from " in page) == (1, True)
 
 
@@ -330,3 +326,18 @@ def test_a_session_without_a_record_shows_what_it_changed(client, store):
 def test_times_in_a_difference_are_on_the_readers_clock(client, store, zone):
     commit = store.archive(store.add("Tea", "Oolong.").id).commit
     assert " 18:00 JST</ins>" in client.get(f"/commit/{commit}").html
+
+
+def test_the_past_fourteen_days_are_those_of_the_command(
+    client, store, open_store, clock, run, zone
+):
+    shop = open_store(project="shop")
+    for usd, hours in (
+        (1, 8),
+        (2, 24),
+        (4, 12 * 24),
+    ):  # The first two are on either side of midnight.
+        add_cost(shop, usd=usd, model="large")
+        clock.advance(hours=hours)
+    assert run.json("cost", "--since", "14d")["total"]["usd"] == 6
+    assert "Past 14 days</dt><dd>$6.00" in client.get("/work").html

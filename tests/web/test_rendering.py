@@ -98,7 +98,7 @@ def test_series_beyond_the_colours_are_summed():
         "2**3 is not 4**5",
         r"grep 'a\|b' C:\dir\*.txt \_",
         "first line\n  indented\nlast line",
-        "[dangling](nowhere.md), [[Nowhere]] and [[ -f file ]]",
+        "calls[0](x), [[Nowhere]] and [[ -f file ]]",
     ],
 )
 def test_technical_text_reads_as_it_was_typed(text):

@@ -57,7 +57,7 @@ def read_off(html):
     if 'class="gone"' in html or 'class="text removed"' in html:
         return None
     text = re.search(r'<div class="text[^"]*">(.*?)</div>', html, re.S)[1]
-    is_pinned = bool(re.search(r"<dt>pinned</dt>\s*<dd><\w+>(true|yes)", html))
+    is_pinned = bool(re.search(r"<dt>pinned</dt>\s*<dd><\w+>true", html))
     return unescape(re.sub(r"<del.*?</del>|<.*?>", "", text, flags=re.S)), is_pinned
 
 

@@ -31,7 +31,13 @@ def command(app: App, port: int, no_browser: bool) -> None:
     store = app.store
     store.snapshot()  # A store that cannot be read is an error here, not on every page.
     server = ReviewServer(
-        lambda: Store.open(store.path, actor=app.actor, project=app.project, session=app.session),
+        lambda: Store.open(
+            store.path,
+            actor=app.actor,
+            project=app.project,
+            session=app.session,
+            team=store.reads_team_folder,
+        ),
         port,
     )
     app.show({"url": server.address, "read_only": store.is_agent}, server.address)

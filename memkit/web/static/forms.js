@@ -3,6 +3,10 @@
 
 document.querySelector("[data-focus]")?.focus({ preventScroll: true });
 
+for (const choice of document.querySelectorAll("select[data-sends]")) {
+  choice.addEventListener("change", () => choice.form.requestSubmit());
+}
+
 // The server is told of each tick, so that it is still so after a link and the back button.
 for (const form of document.querySelectorAll("form[data-ticks]")) {
   const keep = () => {

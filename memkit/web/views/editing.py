@@ -12,9 +12,10 @@ from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError, Outdated
 from memkit.model.fields import SEVERITIES, patterns_in, read_list
 from memkit.proposals.viewed import entry_version
+from memkit.read.combined import Combined
 from memkit.read.difference import describe
 from memkit.read.kinds import memory_kinds
-from memkit.read.queries import resolve
+from memkit.read.queries import resolve_served
 from memkit.web.stamps import as_opened, stamped_page
 from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit
@@ -73,7 +74,7 @@ def restore(visit: Visit) -> Response:
 def entry_as_shown(visit: Visit) -> Iterator[Entry]:
     """The entry, with the store locked, if it is still as the form's page showed it."""
     with visit.store.writing() as snapshot:
-        entry = resolve(visit.store, snapshot, visit.id)
+        entry = resolve_served(visit.store, Combined(visit.store, snapshot), visit.id)
         if entry_version(entry) != visit.typed("version"):
             raise Outdated(
                 "this entry has changed since you opened it; nothing was written",

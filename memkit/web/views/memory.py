@@ -13,6 +13,9 @@ from memkit.model.fields import ORDER
 from memkit.proposals.find import match_proposal
 from memkit.read.anchors import staleness
 from memkit.read.queries import Scope, filter_for, note_caveats
+from memkit.read.team.joined import joined
+from memkit.read.told import use_of
+from memkit.recall.explain import why
 from memkit.web.excerpts import opening, plain
 from memkit.web.links import Links
 from memkit.web.paging import SIZE, Page, fetch_page
@@ -45,6 +48,8 @@ def listing(visit: Visit) -> Response:
         kinds=sorted(kind for (kind,) in visit.memory.tally(everything, "kind")),
         spans=_SPANS,
         stale=staleness(store, [found.entry for found in page.rows]),
+        uses=use_of(store, [found.entry.id for found in page.rows]),
+        has_teams=bool(visit.memory.sources or joined(visit.memory.snapshot)),
         error=error,
     )
 
@@ -62,19 +67,24 @@ def entry(visit: Visit) -> Response:
     if shown.path.startswith("work/") and shown.kind in ("job", "session"):
         visit.id = shown.id
         return work.job(visit, shown) if shown.kind == "job" else work.session(visit)
+    is_memory = bool(shown.from_team) or shown.path.startswith("memory/")
+    said = [name for name in ("paths", "commands", "enforce", "shared_by") if getattr(shown, name)]
     linking = Filter(areas=(), archived=None, links_to=shown.id)
     linked = [*shown.supersedes, *shown.related, *filter(None, [shown.session])]
     return visit.page(
         "entry.html",
         entry=shown,
-        is_memory=shown.path.startswith("memory/"),
-        own_fields={name: value for name, value in shown.fields.items() if name not in ORDER},
+        is_memory=is_memory,
+        explained=why(store, shown.id) if is_memory else None,
+        place=store.current_project(snapshot),
+        own_fields={
+            name: value for name, value in shown.fields.items() if name not in (*ORDER, *said)
+        },
         links=Links(memory, shown),
         linked={id_: memory.get(id_) for id_ in linked},
         backlinks=memory.select(linking, limit=SIZE),
         backlink_count=memory.count(linking),
         drifts=staleness(store, [shown]).get(shown.id, []),
-        is_here=shown.project in snapshot.projects.names_of(store.current_project(snapshot).name),
         history=None if shown.from_team else visit.history(shown.id),
     )
 

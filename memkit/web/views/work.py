@@ -1,20 +1,22 @@
 """Jobs, sessions and what they cost, across projects."""
 
-from datetime import timedelta
+from itertools import groupby
+from operator import attrgetter
 
 from starlette.responses import Response
 
 from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
-from memkit.model.times import now
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.log import log
+from memkit.read.told import told_in
 from memkit.web.chart import draw
 from memkit.web.paging import fetch_page, page_of
 from memkit.web.visit import Visit
 from memkit.work.costs.budgets import budgets
-from memkit.work.costs.report import charges, session_costs, total
-from memkit.work.handoff import Handoff, job_of
+from memkit.work.costs.days import days_since
+from memkit.work.costs.report import session_costs, spent_since, total
+from memkit.work.handoff import job_of
 from memkit.work.jobs import STATES, find_job, list_jobs, project_jobs
 from memkit.work.resume import handoff_of, sessions_of
 from memkit.work.session_log import session_writes
@@ -33,8 +35,7 @@ def show(visit: Visit) -> Response:
     )
     span = visit.number("days") if visit.number("days") in _SPANS else _SPANS[0]
     by = visit.query["by"] if visit.query.get("by") in _GROUPINGS else _GROUPINGS[0]
-    days = [now().date() - timedelta(days=back) for back in range(span - 1, -1, -1)]
-    spent = [c for c in charges(store, snapshot, str(days[0])) if where.covers("work", c.project)]
+    days, spent = days_since(f"{span}d"), spent_since(store, f"{span}d")
     jobs, limits = list_jobs(store, all_projects=True), budgets(store)
     return visit.page(
         "work.html",
@@ -68,8 +69,7 @@ def job(visit: Visit, record: Entry) -> Response:
     return visit.page(
         "job.html",
         job=shown,
-        # `resume` does not find an archived job from another project.
-        handoff=Handoff(None, shown) if shown.entry.archived else handoff_of(store, shown.id),
+        handoff=handoff_of(store, shown.id),
         sessions=page_of(sessions, visit.number("page", 1)),
         costs=costs,
         cost=total(costs.values()),
@@ -81,8 +81,11 @@ def session(visit: Visit) -> Response:
     store, snapshot = visit.store, visit.store.snapshot()
     shown = get_session(store, snapshot, visit.id)
     writes = session_writes(store, shown) if shown else log(store, session=visit.id)[::-1]
+    told = told_in(store, visit.id)
     return visit.page(
         "session.html",
+        told=[list(rows) for _, rows in groupby(told, attrgetter("time", "moment"))],
+        entries={row.entry: visit.memory.get(row.entry) for row in told},
         session=shown,
         record=shown and snapshot.get(shown.id),
         job=shown and job_of(store, snapshot, shown),
