@@ -24,7 +24,7 @@ from memkit.read.client_files import (
 from memkit.store import Store
 from memkit.upkeep.file_edits import FileEdit, distinct_files
 from memkit.upkeep.published_files import IsOurs, own_text, rule_edits, rule_files
-from memkit.upkeep.rules_block import FOLDER_OPENING, has_block, rules_edit
+from memkit.upkeep.rules_block import FOLDER_OPENING, has_block, has_rule, rules_edit
 
 AGENTS_MD, CLAUDE_MD, GEMINI_MD = "AGENTS.md", "CLAUDE.md", "GEMINI.md"
 # What shows that a project uses a client, beside its folder of rules.
@@ -79,7 +79,8 @@ class RulePlaces:
     def edits(self, files: list[Path], rules: list[Entry], is_ours: IsOurs) -> Iterator[FileEdit]:
         """The changes to the top files, the rule folders and the nested files."""
         scoped = [rule for rule in rules if _is_scoped(rule)]
-        blocks = {file: [rule for rule in rules if rule not in scoped] for file in files}
+        general = [rule for rule in rules if not _is_scoped(rule)]
+        blocks = {file: self._without_doubles(file, general) for file in files}
         nested: dict[Path, list[Entry]] = {file: [] for file in self._nested_blocks()}
         has_folders = any(CLIENTS[client].rules for client in self.clients)
         for client in self.clients or ["codex"]:
@@ -92,7 +93,9 @@ class RulePlaces:
                 if folders := self._folders_of(rule):
                     for folder in folders:
                         nested.setdefault(folder / top.name, []).append(rule)
-                elif top in blocks and (client in self._named or not has_folders):
+                elif top in blocks and (
+                    client in self._named or not has_folders or has_rule(top, rule)
+                ):
                     blocks[top].append(rule)
                 else:  # At the top it would be loaded always, by the other clients too.
                     unplaced.append(rule)
@@ -123,6 +126,23 @@ class RulePlaces:
                     "caution", f"windsurf reads only {_WINDSURF_CHARACTERS:,} characters of {name}"
                 )
 
+    def _without_doubles(self, file: Path, rules: list[Entry]) -> list[Entry]:
+        """Unless a person asks, a client is not given again what its other files say."""
+        own = _own_lines([file])
+        rules = [rule for rule in rules if not says(own, rule)]
+        for client in (one for one in self.clients if not self._named and self._reads(one, [file])):
+            lacking = self._lacking(client, rules)
+            doubles = [rule for rule in rules if rule not in lacking and not has_rule(file, rule)]
+            if doubles:
+                self._store.note(
+                    "skipped",
+                    f"left {counted(len(doubles), 'rule')} out of {file.name}, "
+                    f"which {client} would then read twice",
+                    "to publish them all the same, name another --client",
+                )
+            rules = [rule for rule in rules if rule not in doubles]
+        return rules
+
     def _note_unplaced(self, client: str, rules: list[Entry]) -> None:
         if rules:
             self._store.note(
@@ -149,7 +169,8 @@ class RulePlaces:
         """The rules that the client does not get from the project's own files."""
         top = self._file_of(client)
         folders = {folder for rule in rules for folder in self._folders_of(rule)}
-        own = _own_lines([top, *(folder / top.name for folder in folders)])
+        tops = [self._root / name for name in CLIENTS[client].instructions]
+        own = _own_lines([*tops, *(folder / top.name for folder in folders)])
         own |= plain_lines("\n".join(map(own_text, rule_files(client, self._root))))
         return [r for r in rules if not says(own, r) and not self._has_nested(client, r)]
 

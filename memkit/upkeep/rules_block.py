@@ -9,6 +9,7 @@ from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.generated_text import BEGIN, END, Block, find_block, seal
 from memkit.model.patterns import path_patterns
 from memkit.model.text import one_line
+from memkit.read.client_files import plain_lines
 from memkit.upkeep.file_edits import FileEdit, line_end, read_text
 from memkit.upkeep.markdown import embedded, without_empty_sections
 
@@ -42,6 +43,12 @@ def rules_edit(file: Path, rules: Sequence[Entry], *, is_nested: bool = False) -
 
 def has_block(file: Path) -> bool:
     return _block_of(file, read_text(file) or "") is not None
+
+
+def has_rule(file: Path, rule: Entry) -> bool:
+    """Whether a file's block has a rule of this title."""
+    block = _block_of(file, read_text(file) or "")
+    return bool(block and plain_lines(one_line(rule.title)) <= plain_lines(block.text))
 
 
 def conditions(rule: Entry) -> Iterator[str]:

@@ -282,6 +282,7 @@ def test_what_was_imported_is_not_published_back(store, run, home, monkeypatch):
     files = {
         "AGENTS.md": "Be brief.\n\n## Tests\n\nRun make.\n",
         "CLAUDE.local.md": "Call me Ada.",
+        ".cursor/rules/tone.mdc": "---\nalwaysApply: true\n---\nBe kind.\n",
         "api/AGENTS.md": "# Queries\n\nNo ORM.\n",
         ".cursor/rules/types.mdc": "---\nglobs: *.ts\n---\nAvoid casts.\n",
         ".cursor/skills/cut/SKILL.md": "---\nname: cut\ndescription: Due\n---\nRun ./cut.sh\n",
@@ -293,6 +294,12 @@ def test_what_was_imported_is_not_published_back(store, run, home, monkeypatch):
     assert files.items() <= files_in(home / "kiosk").items()
     assert result.out.startswith("Up to date")
     assert "codex scopes rules only by folder, so it lacks 1 rule" in result.err
+    assert "left 1 rule out of AGENTS.md, which cursor would then read twice" in result.err
+    run.ok("publish", "--client", "codex")
+    text = (home / "kiosk/AGENTS.md").read_text()
+    words = ("Be kind.", "Avoid casts.", "Run make.", "Ada")
+    assert [text.count(word) for word in words] == [1, 1, 1, 0]
+    run.ok("publish", "--check")
     report = run.json("import", ".")
     assert (report["commit"], report["proposal"]) == (None, None)
 
