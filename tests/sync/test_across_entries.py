@@ -79,6 +79,19 @@ def test_an_edit_to_an_entry_that_was_merged_away_waits(laptop, desktop, pair, e
     assert [hit.entry.id for hit in laptop.search("indexes")] == [pair[1]]
 
 
+def test_an_edit_that_a_rebase_put_on_an_archived_entry_waits(laptop, desktop):
+    id_ = laptop.add("Seed last", "One.\n\nTwo.").id
+    sync_all(laptop, desktop)
+    laptop.archive(id_)
+    sync_all(laptop)
+    desktop.edit(id_, append="And the indexes.")
+    git(desktop.path, "pull", "--quiet", "--rebase")
+    sync_all(desktop, laptop)
+    [proposal] = waiting(laptop)
+    approve(laptop, proposal.id)
+    assert [hit.entry.id for hit in laptop.search("indexes")] == [id_]
+
+
 def test_a_jobs_clashing_done_when_waits(laptop, desktop, clock):
     start_job(laptop, "report")
     sync_all(laptop, desktop)
