@@ -12,6 +12,7 @@ from typing import Any
 
 from memkit.git.log import read_commits
 from memkit.git.objects import Blob, Delta, diff_trees, read_deltas, read_file
+from memkit.git.refs import is_ancestor
 from memkit.index.catalog import Filter
 from memkit.merge.entry import SETS, is_as_imported, parts_of
 from memkit.merge.lines import merge_lines
@@ -74,16 +75,22 @@ def audit(
     return remainder(path for path in blobs if not _is_trivial(*blobs[path])) and remainder(blobs)
 
 
-def buried_by_rebase(context: MergeContext, main: str, held: Sequence[Unmerged]) -> list[Unmerged]:
-    """`git pull --rebase` can replay an edit onto an entry that was merged away, out of all reads.
+def buried_edits(context: MergeContext, main: str, held: Sequence[Unmerged]) -> list[Unmerged]:
+    """A rebase or a late approval can put an edit on an entry that was archived, out of all reads.
 
     No merge shows that, so the unsent commits are searched for it.
     """
     snapshot, git = context.snapshot, context.git
     if not context.remote or not snapshot.select(Filter(archived=True), limit=1):
         return []
-    unsent = read_commits(git, "--no-merges", context.local, f"^{context.remote}", deltas=True)
-    edits = [delta for commit in unsent if commit.op in ("edit", "save") for delta in commit.deltas]
+    edits = []
+    for commit in read_commits(git, context.local, f"^{context.remote}", deltas=True):
+        if commit.op not in ("edit", "save", "approve", None):
+            continue
+        if len(commit.parents) < 2:
+            edits += commit.deltas
+        elif not is_ancestor(git, commit.parents[1], context.remote):  # That would be a pull.
+            edits += diff_trees(git, commit.parents[0], commit.id, ["memory/"])
     waiting = {one.about for one in held}
     found = {}
     for old, new in pair_entries(read_deltas(git, edits))[0]:

@@ -13,7 +13,7 @@ from memkit.model.superseding import archived_circle, opened
 from memkit.model.text import counted
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, decided_commits, merged_span
 from memkit.repo.files import bundled
-from memkit.sync.audit import audit, buried_by_rebase
+from memkit.sync.audit import audit, buried_edits
 from memkit.sync.branches import Branches
 from memkit.sync.double_decisions import Reconciliation
 from memkit.sync.merge_context import MergeContext, files_of
@@ -41,7 +41,7 @@ def merge_main(
     local, remote = context.local, context.remote
     bases = merge_bases(context, local, remote) if remote else []
     if remote is None or bases == [remote]:
-        return MergeResult(local, here, there, buried_by_rebase(context, local, []))
+        return MergeResult(local, here, there, buried_edits(context, local, []))
     if bases == [local]:
         return MergeResult(remote, here, there)
     base = _one_base(context, _on_main(context, bases, synced))
@@ -71,7 +71,7 @@ def merge_main(
     # With the remote as first parent, the line that hosts and other clones follow never changes.
     commit = context.commit(subject, files, [remote, local], "; ".join(context.notices) or None)
     held += audit(context, base, renamed, commit, held, sides.covered)
-    held += buried_by_rebase(context, commit, held)
+    held += buried_edits(context, commit, held)
     return MergeResult(commit, sides.here, sides.there, held, renames)
 
 

@@ -92,6 +92,16 @@ def test_an_edit_that_a_rebase_put_on_an_archived_entry_waits(laptop, desktop):
     assert [hit.entry.id for hit in laptop.search("indexes")] == [id_]
 
 
+def test_an_edit_that_was_approved_after_its_entry_was_archived_waits(laptop, desktop):
+    id_ = laptop.add("Seed last", "One.").id
+    proposal = laptop.edit(id_, append="And the indexes.", propose=True).proposal
+    laptop.archive(id_)
+    sync_all(laptop)
+    approve(laptop, proposal)
+    sync_all(laptop, desktop)
+    assert [one.record.title for one in waiting(desktop)] == ["Restore: Seed last"]
+
+
 def test_a_jobs_clashing_done_when_waits(laptop, desktop, clock):
     start_job(laptop, "report")
     sync_all(laptop, desktop)
