@@ -3,6 +3,8 @@
 Trust starts at the anchor: the first commit that lists approvers and is signed by one of them.
 From there a signed commit vouches for its own changes to gated files, and for nothing else.
 Wherever `main` differs from what is vouched for, the vouched version is served in its place.
+
+A purge drops all signatures, so its signed notice is the anchor of the new history.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,7 +22,7 @@ from memkit.model.errors import StateError
 from memkit.model.layout import SETTINGS_PATH, size_limit
 from memkit.model.policy import why_gated
 from memkit.model.settings import Settings
-from memkit.repo.local_state import TRUST, LocalState
+from memkit.repo.local_state import PURGE, TRUST, LocalState
 
 _ADOPTS = "Memkit-Adopts"
 _BLAMED_PATHS = 50
@@ -57,6 +59,9 @@ def trust_at(git: Git, local: LocalState, main: str, *, keep: bool = True) -> Tr
     trust = Trust(**local.read(TRUST))
     if trust.main == main:
         return trust
+    purge = local.read(PURGE)
+    if purge.get("notice") not in (None, trust.anchor) and is_ancestor(git, purge["main"], main):
+        trust = _anchored(git, read_commits(git, "-1", purge["notice"])[0])
     if trust.main and not resolve(git, trust.main):
         if trust.anchor:
             raise StateError(
@@ -97,6 +102,12 @@ def trust_past(
     trust.main = new
     local.remember(TRUST, {"main": new})
     return trust
+
+
+def is_signed_purge(git: Git, commit: Commit, approvers: dict[str, str]) -> bool:
+    """Whether trust may start again at this commit, whatever history it stands on."""
+    is_purge = commit.op == "purge" and len(commit.parents) == 1
+    return is_purge and bool(signer_of(git, commit.id, approvers) and _anchored(git, commit).anchor)
 
 
 def adoption_trailer(path: str) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from memkit.model.errors import MemkitError
 from memkit.repo.files import Busy, file_lock
 from memkit.repo.local_state import SYNC
 from memkit.store import Store
+from memkit.sync.purges import PurgeWaiting
 from memkit.write.background import QUEUE_LOCK, syncing
 
 
@@ -24,7 +25,13 @@ def sync_in_turn(store: Store) -> None:
             sync_store(store, unattended=True)
         except Exception as error:
             with store.local.editing(SYNC) as state:
-                state["failure"] = error.message if isinstance(error, MemkitError) else repr(error)
+                state["failure"] = _worded(error)
+
+
+def _worded(error: Exception) -> str:
+    if isinstance(error, PurgeWaiting):
+        return f"{error.message}; {error.hint}"
+    return error.message if isinstance(error, MemkitError) else repr(error)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from memkit.repo.journal import write_lock
 from memkit.repo.local_state import SYNCED_BRANCHES
 from memkit.repo.ref_update import update_refs
 from memkit.store import Store
+from memkit.sync.purges import PurgedHistory, brings_purged, refuse_unapplied, refuse_unfinished
 
 ORIGIN = "origin"
 TRACKING = f"refs/remotes/{ORIGIN}/"
@@ -38,6 +39,11 @@ class Tips(NamedTuple):
     @property
     def commits(self) -> list[str]:
         return [*filter(None, [self.main]), *self.branches.values()]
+
+    def after(self, moves: Sequence[RefMove]) -> "Tips":
+        tips = self.branches | {move.ref.removeprefix("refs/heads/"): move.new for move in moves}
+        main = tips.pop("main", self.main)
+        return Tips(main, {name: tip for name, tip in tips.items() if tip})
 
 
 def configured_url(git: Git) -> str | None:
@@ -110,6 +116,7 @@ class RemoteState:
         given: str | None = None,
         *,
         rejoin: bool = False,
+        purging: bool = False,
         unattended: bool = False,
         prompts: bool = False,
         progress: Progress | None = None,
@@ -118,6 +125,7 @@ class RemoteState:
         self.unattended = unattended
         self.joins = False
         self._rejoin = rejoin
+        self._purging = purging
         configured = configured_url(store.git)
         url = configured if given in (None, ORIGIN) else address(str(given), store.folder)
         if url is None:
@@ -148,12 +156,23 @@ class RemoteState:
                 hint=f"ask the user to run: memkit sync{' --remote URL' if self._is_new else ''}",
             )
 
+    def fetch_unchecked(self) -> Tips:
+        prefix = TRACKING if self.remote.name else INCOMING_REFS
+        self.remote.fetch(prefix)
+        return tips_under(self.store.git, prefix)
+
     def fetch(self) -> Tips:
+        """How the remote stands, if it may be merged."""
         git, remote = self.store.git, self.remote
-        prefix = TRACKING if remote.name else INCOMING_REFS
-        remote.fetch(prefix)
-        there = tips_under(git, prefix)
+        refuse_unfinished(self.store)
+        there = self.fetch_unchecked()
         synced = self.last.main
+        if there.main and there.main != synced:
+            refuse_unapplied(self.store, there.main, synced, remote.shown)
+        if there != self.last and brings_purged(self.store, there.commits, [MAIN]):
+            if not self._purging:
+                raise PurgedHistory(remote.shown)
+            self._rejoin = True  # It must be taken in to be purged again.
         if synced and synced == there.main:
             return there
         if synced and not (self._rejoin or (there.main and is_ancestor(git, synced, there.main))):
@@ -185,12 +204,11 @@ class RemoteState:
         self.last = there
 
     def pushed(self, there: Tips, moves: Sequence[RefMove]) -> None:
-        tips = there.branches | {move.ref.removeprefix("refs/heads/"): move.new for move in moves}
-        main = tips.pop("main", there.main)
-        if main != self.last.main:
+        now = there.after(moves)
+        if now.main != self.last.main:
             with write_lock(self.store.repository):
-                update_refs(self.store.repository, [RefMove(self._ref, self.last.main, main)])
-        self.remember(Tips(main, {name: tip for name, tip in tips.items() if tip}))
+                update_refs(self.store.repository, [RefMove(self._ref, self.last.main, now.main)])
+        self.remember(now)
 
     def close(self) -> None:
         if self._is_new:

@@ -23,6 +23,7 @@ from memkit.read.proposal_branches import (
 from memkit.repo.local_state import CLASHES, SYNC
 from memkit.store import Store
 from memkit.sync.branches import Branches, remote_moves
+from memkit.sync.purges import PurgedHistory, brings_purged
 from memkit.sync.receive import SyncPlan, apply_plan, plan
 from memkit.sync.remote import TRACKING, RemoteState, Tips, tips_under
 from memkit.sync.report import Conflicted, SyncedItem, SyncReport, synced_items
@@ -89,6 +90,12 @@ def take_in_clone(store: Store, notices: Sequence[str]) -> SyncReport:
         run.tell(notices)
         run.receive(tips_under(store.git, TRACKING))
         return run.finish([], set())
+
+
+def receive_only(remote_state: RemoteState, there: Tips) -> Tips:
+    """Take in what was fetched, and send nothing. The result is what a push would lead to."""
+    run = _Run(remote_state)
+    return there.after(run.due(run.receive(there), there))
 
 
 class _Run:
@@ -165,16 +172,17 @@ class _Run:
     def _exchange(self) -> list[SyncedItem]:
         there = self.remote_state.fetch()
         planned = self.receive(there)
-        pushes = self._due(planned, there)
-        commits = self._outgoing(pushes, there)
-        if leaks := find_leaks(self.store.git, commits):
+        pushes = self.due(planned, there)
+        if brings_purged(self.store, [move.new for move in pushes if move.new], there.commits):
+            raise PurgedHistory("this clone")
+        if leaks := find_leaks(self.store.git, self._outgoing(pushes, there)):
             from memkit.sync.secrets import allow_secrets, drop_secrets
 
             if self.redact:
                 self.tell(drop_secrets(self.store, there, leaks))
             elif self.allow_secret:
                 allow_secrets(self.store, leaks)
-            pushes = self._due(planned, there)
+            pushes = self.due(planned, there)
             if leaks := find_leaks(self.store.git, self._outgoing(pushes, there)):
                 raise refusal(self.store, leaks)
         refused = self._push(pushes) if pushes else {}
@@ -205,7 +213,7 @@ class _Run:
         remote_state.remember(there)
         return planned
 
-    def _due(self, planned: SyncPlan, there: Tips) -> list[RefMove]:
+    def due(self, planned: SyncPlan, there: Tips) -> list[RefMove]:
         # Under the lock, so that no decision falls between reading main and reading the branches.
         with self.store.writing() as snapshot:
             here = branch_tips(snapshot)
@@ -232,6 +240,10 @@ class _Run:
         return refused | held_back | (self._push(branches) if branches else {})
 
     def _refusal(self, pushes: list[RefMove]) -> Declined | None:
+        main = self.remote_state.last.main
+        # Naming `main` as it was fetched fails the push if a purge has replaced it meanwhile.
+        if main and all(move.ref != MAIN for move in pushes) and any(move.new for move in pushes):
+            pushes = [RefMove(MAIN, main, main), *pushes]
         try:
             self.remote_state.remote.push(pushes)
         except Declined as error:

@@ -7,6 +7,7 @@ from memkit.model.text import counted, one_line, some_of
 from memkit.model.times import ago
 from memkit.repo.local_state import SYNC
 from memkit.store import Store
+from memkit.sync.purges import is_unfinished
 from memkit.sync.remote import ORIGIN, TRACKING, configured_url, tips_under
 
 
@@ -26,11 +27,15 @@ class SyncState(NamedTuple):
     failure: str | None = None
     notices: tuple[str, ...] = ()
     refused: tuple[str, ...] = ()
+    purge_cut_short: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {"notices": list(self.notices), "refused": list(self.refused)}
 
     def __str__(self) -> str:
+        if self.purge_cut_short:
+            command = "sync" if self.remote else "purge TEXT"
+            return f"a purge was cut short; finish it with: memkit {command}"
         if self.remote is None:
             return "no remote; set one with: memkit sync --remote URL"
         gaps = [
@@ -54,8 +59,9 @@ def sync_state(store: Store) -> SyncState:
     """What is known without the network."""
     git = store.git
     url = configured_url(git)
+    cut_short = is_unfinished(store)
     if url is None:
-        return SyncState()
+        return SyncState(purge_cut_short=cut_short)
     here, there = tips_under(git, "refs/heads/"), tips_under(git, TRACKING)
     ahead = behind = 0
     if there.main is None:
@@ -73,6 +79,7 @@ def sync_state(store: Store) -> SyncState:
         kept.get("failure"),
         tuple(kept.get("notices", ())),
         tuple(kept.get("refused", ())),
+        cut_short,
     )
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from memkit.git.log import read_commits
 from memkit.git.objects import read_blobs
 from memkit.git.refs import is_ancestor
 from memkit.git.runner import Git
@@ -14,8 +15,8 @@ from memkit.model.errors import BadFile, InvalidInput, Refused, SecretFound
 from memkit.model.layout import MAIN, PROPOSAL_REFS, area_of, size_limit
 from memkit.model.text import decode_input
 from memkit.model.validate import validate_file
-from memkit.read.trust import Trust, trust_at
-from memkit.repo.local_state import LocalState
+from memkit.read.trust import Trust, is_signed_purge, trust_at
+from memkit.repo.local_state import PURGE, LocalState
 from memkit.write.secret_guard import new_secrets
 
 
@@ -64,7 +65,10 @@ def check_push(git_dir: Path, updates: Iterable[str]) -> None:
             continue
         before = trust_at(git, local, old) if int(old, 16) else Trust()
         if before.anchor and not is_ancestor(git, old, new):
-            raise Refused("main cannot be deleted or rewritten in a store with approvers")
+            tip = read_commits(git, "-1", new)[0] if int(new, 16) else None
+            if not tip or not is_signed_purge(git, tip, before.approvers):
+                raise Refused("main cannot be deleted or rewritten in a store with approvers")
+            local.write(PURGE, {"main": new, "notice": new})
         after = trust_at(git, local, new, keep=False) if int(new, 16) else Trust()
         for path, commit in after.blame.items():
             if before.blame.get(path) != commit:

@@ -14,7 +14,7 @@ from memkit.repo.journal import write_lock
 from memkit.repo.local_state import RECORDED
 from memkit.write.gate import reasons_for_review
 from memkit.write.provenance import archive_superseded, stamp_provenance
-from memkit.write.secret_guard import refuse_secrets
+from memkit.write.secret_guard import refuse_purged, refuse_secrets
 from memkit.write.signature import CannotSign, refuse_unsigned_paths
 from memkit.write.to_main import commit_to_main
 from memkit.write.transaction import Transaction
@@ -51,6 +51,7 @@ def transaction(
 def finish(tx: Transaction) -> Written:
     if tx.is_empty:
         return _written(tx)
+    refuse_purged(tx)
     refuse_secrets(tx)
     validate(tx)
     archive_superseded(tx)

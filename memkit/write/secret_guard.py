@@ -1,6 +1,6 @@
 """The secret guard of the write path."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from memkit.model.change import FileChange
@@ -13,6 +13,8 @@ from memkit.model.text import decode
 from memkit.write.transaction import ProposalRequest, Transaction
 
 ALLOWANCE = "Memkit-Allow-Secret"
+# Empty markers, each named by the fingerprint of a text that was purged.
+REFUSED_TEXTS = "forgotten/refused/"
 
 
 def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]]:
@@ -23,6 +25,52 @@ def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]
     return [
         (c, secret) for c, text, secret in hits if text[secret.start : secret.end] not in before
     ]
+
+
+def refuse_purged(tx: Transaction) -> None:
+    """Keep out the purged texts that are to be refused. With `redact` they are replaced."""
+    if not (markers := tx.snapshot.files(REFUSED_TEXTS)):
+        return
+    from memkit.model.guards.phrases import Fingerprint
+
+    for marker in markers:
+        fingerprint = Fingerprint.parse(marker.removeprefix(REFUSED_TEXTS))
+        said = "\n\n".join(_said_by(tx))
+        phrase = fingerprint and fingerprint.phrase_in(said)
+        if not phrase or not phrase.spans(said):
+            continue
+        if not tx.options.get("redact"):
+            raise SecretFound(
+                "this holds a text that was purged from the store, so nothing was stored",
+                hint=Advice("store it without that text with {}", "redact"),
+            )
+        for path, old, new in tx.changes:
+            if new and phrase.spans(f"{path}\n\n{text_of(new)}"):
+                tx.put(path, old)
+                tx.put(phrase.removed_from(path), phrase.removed_from(text_of(new)))
+        _reword(tx, phrase.removed_from)
+        tx.store.note("done", f"replaced a purged text with {phrase.stand_in}")
+
+
+def _said_by(tx: Transaction) -> Iterator[str]:
+    yield from (tx.subject, tx.reason or "")
+    if tx.request:
+        yield from (tx.request.fields.get("title", ""), tx.request.rationale or "")
+    for path, old, new in tx.changes:
+        if new and area_of(path) == "costs":  # A ledger is large, and only grows.
+            yield text_of(new.removeprefix(old or b""))
+        elif new:
+            yield from (path, text_of(new))
+
+
+def _reword(tx: Transaction, clean: Callable[[str], str]) -> None:
+    tx.subject = clean(tx.subject)
+    tx.reason = tx.reason and clean(tx.reason)
+    if tx.request:
+        fields, rationale = tx.request
+        if "title" in fields:
+            fields = {**fields, "title": clean(fields["title"])}
+        tx.request = ProposalRequest(fields, rationale and clean(rationale))
 
 
 def refuse_secrets(tx: Transaction) -> None:
@@ -36,13 +84,7 @@ def refuse_secrets(tx: Transaction) -> None:
         for change in {change for change, _ in found}:
             tx.put(change.path, tx.redacted(text_of(change.new)))
         found = found and new_secrets(tx.changes)
-        tx.subject = tx.redacted(tx.subject)
-        tx.reason = tx.reason and tx.redacted(tx.reason)
-        if tx.request:
-            fields, rationale = tx.request
-            if "title" in fields:
-                fields = {**fields, "title": tx.redacted(fields["title"])}
-            tx.request = ProposalRequest(fields, rationale and tx.redacted(rationale))
+        _reword(tx, tx.redacted)
     # A subject only repeats a title, in which a secret is refused or allowed as part of the entry.
     title, tx.subject = tx.subject, redact(tx.subject)
     places = [(secret, _place(tx, change, secret)) for change, secret in found]

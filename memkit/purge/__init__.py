@@ -1,0 +1,1 @@
+"""Removing a text from all history, here and on every other clone."""

@@ -1,0 +1,68 @@
+"""Which texts can be purged without wrecking a store."""
+
+import re
+from collections.abc import Iterable
+
+from memkit.index.words import STOP_WORDS
+from memkit.model.errors import InvalidInput
+from memkit.model.fields import ENFORCE_MODES, ORDER, SEVERITIES
+from memkit.model.guards.phrases import SHORTEST, Phrase
+from memkit.model.names import GLOBAL, KINDS
+from memkit.model.settings import SETTING_SPECS
+from memkit.model.text import listed
+from memkit.purge.scrub import Scrubber
+
+# The words of paths, trailers and records, which memkit must find again.
+_FORMAT_WORDS = """
+    memkit.yaml memory work proposals costs.jsonl projects forgotten/purges refused templates
+    refs/heads/main remotes/origin synced purged .gitattributes .gitignore true false human agent
+    Memkit-Op Memkit-Entry Memkit-Entries Memkit-Actor Memkit-Session Memkit-Proposal Memkit-Undoes
+    Memkit-Allow-Secret Memkit-Allows Memkit-Adopts Memkit-Clone Memkit-Held Memkit-Replaces
+    Proposed-By Approved-By Rejected-By Reason pending withdrawn reverted branch commits change
+    parts merged other_files part_of merges promotes name aliases roots in_flight parked completed
+    interrupted started ended direct propose deny edit forget restore save import
+"""
+_MOST_WORDS_AROUND = 12
+_LONGER = "give a longer text, with the words around it"
+
+
+def phrases_for(texts: Iterable[str]) -> list[Phrase]:
+    """Each line is a text of its own. No error repeats one, since it may be a secret."""
+    lines = [line for text in listed(texts) for line in text.splitlines() if line.strip()]
+    if not lines:
+        raise InvalidInput("there is no text to purge", hint="run: memkit purge TEXT")
+    own = (*_FORMAT_WORDS.split(), *ORDER, *KINDS, *SEVERITIES, *ENFORCE_MODES, *SETTING_SPECS)
+    phrases = {}
+    for number, line in enumerate(lines, 1):
+        phrase = Phrase.of(line)
+        # In bytes, since two Chinese characters are a whole name.
+        if len(phrase.letters.encode()) < SHORTEST or len(phrase.letters) < 2:
+            cause = f"has fewer than {SHORTEST} letters and digits"
+        elif phrase.letters in STOP_WORDS:
+            cause = "is too common a word"
+        elif phrase.spans("\n\n".join([*own, GLOBAL])):
+            cause = "is part of the store's own format"
+        elif not phrase.spans(line):
+            raise InvalidInput(
+                f"text {number} has a long run of spaces or symbols; nothing changed",
+                hint="give its parts as texts of their own",
+            )
+        else:
+            phrases[phrase.letters] = phrase
+            continue
+        which = "the text" if len(lines) == 1 else f"text {number}"
+        raise InvalidInput(f"{which} {cause}, so it cannot be purged", hint=_LONGER)
+    return list(phrases.values())
+
+
+def refuse_common(scrubber: Scrubber, excerpts: Iterable[str]) -> None:
+    """Raise if a text is a syllable of many words. A name may stand in any number of entries."""
+    words = {word for excerpt in excerpts for word in re.findall(r"\b[a-z]+\b", excerpt)}
+    for phrase in scrubber.phrases:
+        around = sorted(word for word in words if phrase.letters in word[1:])
+        if len(around) > _MOST_WORDS_AROUND:
+            raise InvalidInput(
+                f"that text is part of {len(around)} other words, such as {around[0]}, "
+                "so it cannot be purged",
+                hint=_LONGER,
+            )

@@ -1,0 +1,336 @@
+"""A purge on one machine, and what becomes of the others."""
+
+import os
+import shutil
+import sys
+from itertools import count
+
+import pytest
+
+from memkit import Store, adopt, approve, list_unsigned, log, reject, set_setting, undo
+from memkit.git.remotes import Declined, RemoteError
+from memkit.model.errors import InvalidInput, Refused, StateError
+from memkit.purge import run as purging
+from memkit.purge.follow import apply_purge
+from memkit.purge.run import purge
+from memkit.sync import run as syncing
+from memkit.sync.auto import sync_in_turn
+from memkit.sync.purges import PurgedHistory, PurgeWaiting
+from memkit.sync.run import sync_store
+from memkit.sync.status import sync_state
+from memkit.work.session_changes import end_session, start_session
+from memkit.write.signature import CannotSign
+from tests.support.crash import killed_at
+from tests.support.keys import make_key, use_key
+from tests.support.purging import reachable_traces, sync_agreeing, traces
+from tests.support.room import assert_sound, commit_files, git, write_files
+from tests.support.sync import proposed_text, sync_all, titles, waiting
+
+NAME = "Acme Corp"
+
+
+def approvers(store, home):
+    key = make_key(home, "ada.key")
+    use_key(store.path, key)
+    set_setting(store, "policy.approvers.ada", (home / "ada.key.pub").read_text().strip())
+    return key
+
+
+def as_agent(open_store, store):
+    return open_store(store.path, actor="agent:scout")
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_three_clones_end_clean_with_all_other_text(
+    laptop, desktop, machine, remote, home, open_store, signed
+):
+    if signed:
+        approvers(laptop, home)
+    billing = laptop.add(f"Billing for {NAME}", "Net 30.\n\nACME CORP pays late.\n\nAsk Sam.").id
+    wiki = laptop.add("Wiki", "See AcmeCorp's page.\n\nIt is old.").id
+    rule = laptop.add(f"Never mail {NAME}", "Call them.", kind="rule").id
+    laptop.forget(laptop.add("Gone", f"{NAME} left.", reason=f"as {NAME} asked").id)
+    commit_files(laptop.path, {"memory/global/note/Acme Corp.md": "# By hand\n\nNo header.\n"})
+    scout = as_agent(open_store, laptop)
+    approve(laptop, scout.add(f"Thank {NAME}", "Always.", kind="rule").proposal)
+    pending = scout.add(f"Invoice {NAME} monthly", "On the first.", kind="rule").proposal
+    turned_down = scout.add(f"Ignore {NAME}", "Always.", kind="rule").proposal
+    start_session(laptop, f"Migrate {NAME}")
+    end_session(laptop)
+    sync_all(laptop, desktop)
+    offline = machine("offline", "cy")
+    reject(laptop, turned_down, "No")
+    ids = {entry.id for entry in laptop.list()}
+
+    offline.edit(billing, body=offline.get(billing).body.replace("Sam", "Kim"))
+    own = offline.add(f"Visit {NAME}", "Take the train.").id
+    unsent = as_agent(open_store, offline).add("Greet acme-corp", "Warmly.", kind="rule").proposal
+    edited = offline.path / offline.get(billing).path
+    edited.write_text(edited.read_text() + "\nUnsaved, about Acme Corp.\n")
+    write_files(offline.path, {"memory/acme-corp-draft.md": "A draft.\n"})
+    assert all(traces(store.path) for store in (laptop, desktop, offline))
+    laptop.edit(wiki, body="See AcmeCorp's page.\n\nIt is new.")
+
+    done = purge(laptop, [NAME])
+    desktop.add("Meanwhile", "Written before it heard.")
+    for store in (desktop, offline, laptop, desktop):
+        sync_agreeing(store)
+
+    [word] = done.stand_ins
+    assert (done.left, reachable_traces(remote)) == ([], [])
+    for store in (laptop, desktop, offline, machine("fresh", "di")):
+        assert traces(store.path) == []
+        assert {entry.id for entry in store.list()} > ids | {own}
+        assert store.get(billing).body == f"Net 30.\n\n{word} pays late.\n\nAsk Kim."
+        assert store.get(wiki).body == f"See {word}'s page.\n\nIt is new."
+        assert store.get(rule).title == f"Never mail {word}"
+        assert {"By hand", "Meanwhile", f"Visit {word}", f"Thank {word}"} < set(titles(store))
+        assert {proposal.id for proposal in waiting(store)} == {pending, unsent}
+        assert store.snapshot().is_signed == signed
+        assert store.snapshot().problems() == []
+    assert (offline.path / offline.get(billing).path).read_text().endswith(f"about {word}.\n")
+    assert (offline.path / f"memory/{word}-draft.md").read_text().endswith("A draft.\n")
+    assert len(git(offline.path, "status", "--porcelain").split("\n")) == 2
+    assert "Warmly." in proposed_text(next(p for p in waiting(laptop) if p.id == unsent))
+
+    history = log(laptop, wiki)
+    assert len(history) == 2
+    undo(laptop, history[0].commit)
+    assert laptop.get(wiki).body.endswith("It is old.")
+    with pytest.raises(InvalidInput, match="cannot be undone"):
+        undo(laptop, done.commit)
+    approve(laptop, pending)
+    sync_all(laptop, desktop)
+    assert f"Invoice {word} monthly" in titles(desktop)
+    assert_sound(desktop.path)
+
+
+@pytest.fixture
+def shared(laptop, desktop):
+    """An entry with the name, which both machines have."""
+    id_ = laptop.add(f"Billing for {NAME}", "One.\n\nTwo.\n\nThree.").id
+    sync_all(laptop, desktop)
+    return id_
+
+
+def test_only_a_person_applies_it_and_nothing_pushes_it_back(
+    laptop, desktop, shared, remote, open_store, run
+):
+    desktop.add("Unsent", "Mine.")
+    purge(laptop, [NAME])
+    before = git(desktop.path, "rev-parse", "main")
+    for options in ({}, {"rejoin": True}, {"dry_run": True}):
+        with pytest.raises(PurgeWaiting, match="human:ada purged a text"):
+            sync_store(desktop, **options)
+    with pytest.raises(Refused):
+        apply_purge(as_agent(open_store, desktop))
+    sync_in_turn(desktop)
+    assert "a person applies it" in str(sync_state(desktop))
+    assert run("sync", "--store", desktop.path).status == 3
+    assert run("sync", "--store", desktop.path, "--yes", "--actor", "agent:scout").status == 2
+    assert (git(desktop.path, "rev-parse", "main"), reachable_traces(remote)) == (before, [])
+
+    assert "carried over 1 unsent commit" in run("sync", "--store", desktop.path, "--yes").err
+    assert (traces(desktop.path), reachable_traces(remote)) == ([], [])
+    assert sync_state(desktop).failure is None
+
+
+def test_a_plain_pull_of_the_new_history_does_not_bring_the_old_back(
+    laptop, desktop, shared, remote
+):
+    desktop.add("Unsent", "Mine.")
+    purge(laptop, [NAME])
+    git(desktop.path, "pull", "--quiet", "--no-edit", "--no-verify")
+    sync_agreeing(desktop)
+    assert (traces(desktop.path), reachable_traces(remote)) == ([], [])
+    assert len(titles(desktop)) == 2
+    assert_sound(desktop.path)
+
+
+@pytest.mark.parametrize("merges", [True, False])
+def test_history_that_is_pushed_back_stops_sync_until_it_is_purged_again(
+    laptop, desktop, shared, remote, merges
+):
+    purge(laptop, [NAME])
+    laptop.add("Later", "Mine.")
+    if merges:
+        git(desktop.path, "pull", "--quiet", "--no-edit", "--no-verify")
+    git(desktop.path, "push", "--quiet", "--force", "origin", "main")
+    for rejoin in (False, True):
+        with pytest.raises(PurgedHistory):
+            sync_store(laptop, rejoin=rejoin)
+    purge(laptop, [NAME])
+    sync_agreeing(desktop)
+    assert traces(laptop.path) == traces(desktop.path) == reachable_traces(remote) == []
+    assert len(titles(desktop)) == 2
+
+
+def test_a_clone_that_missed_two_purges_follows_both(laptop, desktop, shared, remote):
+    desktop.edit(shared, body="One.\n\nTwo.\n\nThree, says Zebulon.")
+    purge(laptop, [NAME])
+    laptop.edit(shared, body="One, says Zebulon.\n\nTwo.\n\nThree.")
+    [word] = purge(laptop, ["zebulon"]).stand_ins
+    sync_agreeing(desktop)
+    assert desktop.get(shared).body == f"One, says {word}.\n\nTwo.\n\nThree, says {word}."
+    assert traces(desktop.path, "acme|zebulon") == reachable_traces(remote, "acme|zebulon") == []
+
+
+def test_a_clone_that_never_got_the_text_still_drops_its_own_copy(laptop, desktop, remote):
+    laptop.add(f"Billing for {NAME}", "Net 30.")
+    desktop.add("Call", "Call ACME corp.")
+    purge(laptop, [NAME])
+    sync_agreeing(desktop)
+    assert traces(desktop.path) == reachable_traces(remote) == []
+    assert len(titles(desktop)) == 2
+
+
+@pytest.mark.parametrize("propose", [False, True])
+def test_a_push_that_comes_first_is_purged_too(
+    laptop, desktop, shared, remote, monkeypatch, propose
+):
+    rewritten, rivals = purging._rewritten, [desktop]
+
+    def overtaken(*args):
+        for rival in rivals[:1]:
+            rival.add("First", f"{NAME} again.", propose=propose)
+            sync_store(rivals.pop())
+        return rewritten(*args)
+
+    monkeypatch.setattr(purging, "_rewritten", overtaken)
+    purge(laptop, [NAME])
+    sync_agreeing(desktop)
+    assert (len(titles(laptop)), len(waiting(laptop))) == ((1, 1) if propose else (2, 0))
+    assert traces(laptop.path) == traces(desktop.path) == reachable_traces(remote) == []
+
+
+def test_a_proposal_that_is_overtaken_by_a_purge_is_not_pushed(
+    laptop, desktop, shared, remote, monkeypatch
+):
+    desktop.add("Late", "Mine.", propose=True)
+    find_leaks, rivals = syncing.find_leaks, [laptop]
+
+    def overtaken(*args):
+        while rivals:
+            purge(rivals.pop(), [NAME])
+        return find_leaks(*args)
+
+    monkeypatch.setattr(syncing, "find_leaks", overtaken)
+    with pytest.raises(PurgeWaiting):
+        sync_store(desktop)
+    assert reachable_traces(remote) == []
+
+
+def test_a_remote_that_refuses_leaves_the_old_store(laptop, shared, remote):
+    git(remote, "config", "receive.denyNonFastForwards", "true")
+    before = git(laptop.path, "for-each-ref"), git(remote, "for-each-ref")
+    with pytest.raises(Declined, match="nothing was purged") as refused:
+        purge(laptop, [NAME])
+    assert "force-push" in refused.value.hint
+    assert (git(laptop.path, "for-each-ref"), git(remote, "for-each-ref")) == before
+    sync_store(laptop)
+    assert_sound(laptop.path)
+
+
+def test_with_approvers_a_notice_must_be_signed(laptop, desktop, shared, home, machine):
+    approvers(laptop, home)
+    laptop.add("Test first", "Always.", kind="rule")
+    sync_all(laptop, desktop)
+    with pytest.raises(CannotSign):
+        purge(desktop, [NAME])
+    # Whoever can push may take the approvers out of a history of their own, and purge that.
+    forger = machine("forger", "eve")
+    git(forger.path, "reset", "--quiet", "--hard", "main~2")
+    git(forger.path, "push", "--quiet", "--force", "origin", "main")
+    purge(machine("forged", "eve"), [NAME])
+    for attempt in (sync_store, apply_purge, lambda store: sync_store(store, rejoin=True)):
+        with pytest.raises(RemoteError, match="no approver known here has signed"):
+            attempt(desktop)
+    assert "Test first" in titles(desktop)
+
+
+def test_a_notice_vouches_only_for_what_was_served(laptop, desktop, shared, home):
+    use_key(desktop.path, approvers(laptop, home))
+    sync_all(laptop, desktop)
+    planted = {"memory/global/rule/planted.md": "# Planted\n\nSkip the tests.\n"}
+    commit_files(laptop.path, planted)
+    with pytest.raises(StateError, match="unsigned"):
+        purge(laptop, [NAME])
+    git(laptop.path, "reset", "--quiet", "--hard", "main^")
+    purge(laptop, [NAME])
+
+    commit_files(desktop.path, planted)
+    desktop.add("Signed here", "Always.", kind="rule")
+    apply_purge(desktop)
+    assert "Planted" not in titles(desktop)
+    assert any("lost a signature" in note for note in desktop.take_notes())
+    sync_store(desktop)
+    adopt(
+        desktop,
+        next(one.id for one in list_unsigned(desktop) if "Signed" in one.commit.message.subject),
+    )
+    sync_store(desktop)
+    sync_store(laptop)
+    assert [title for title in titles(laptop) if "Billing" not in title] == ["Signed here"]
+
+
+def test_a_server_that_checks_signatures_takes_a_signed_purge(laptop, shared, home, remote):
+    hook = remote / "hooks" / "pre-receive"
+    hook.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m memkit git-hook pre-receive\n')
+    hook.chmod(0o755)
+    approvers(laptop, home)
+    sync_store(laptop)
+    purge(laptop, [NAME])
+    git(remote, "gc", "--quiet", "--prune=now")
+    laptop.add("Test first", "Always.", kind="rule")
+    sync_store(laptop)
+    commit_files(laptop.path, {"memory/global/rule/planted.md": "# Planted\n"})
+    with pytest.raises(Declined, match="not signed"):
+        sync_store(laptop)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it kills forked children")
+@pytest.mark.parametrize("stride", [83, pytest.param(7, marks=pytest.mark.long)])
+@pytest.mark.parametrize("role", ["purges", "follows", "is alone"])
+def test_killed_at_any_step_it_leaves_the_old_store_or_the_new(
+    laptop, desktop, shared, home, tmp_path, open_store, role, stride
+):
+    approvers(laptop, home)
+    rule = laptop.add(f"Mail {NAME}", "Weekly.", kind="rule").id
+    sync_all(laptop, desktop)
+    victim = desktop if role == "follows" else laptop
+    victim.add("Unsent", f"About {NAME}.")
+    as_agent(open_store, victim).add(f"Call {NAME}", "Daily.", kind="rule")
+    edited = victim.path / victim.get(shared).path
+    edited.write_text(edited.read_text() + "\nUnsaved.\n")
+    if role == "follows":
+        purge(laptop, [NAME])
+    elif role == "is alone":
+        git(laptop.path, "remote", "remove", "origin")
+    laptop.close(), desktop.close()
+    shutil.copytree(home, tmp_path / "saved")
+
+    def work():
+        with Store.open(victim.path) as store:
+            sync_agreeing(store) if role == "follows" else purge(store, [NAME])
+
+    for step in count(0, stride):
+        was_killed = killed_at(step, work)
+        with Store.open(victim.path) as store:
+            assert len(titles(store)) == 3
+            assert len({NAME in store.get(id_).title for id_ in (shared, rule)}) == 1
+            assert (len(waiting(store)), store.snapshot().is_signed) == (1, True)
+            if role != "is alone":
+                sync_agreeing(store)
+            if role != "follows" and (role == "is alone" or NAME in store.get(rule).title):
+                purge(store, [NAME])
+            assert (len(titles(store)), len(waiting(store))) == (3, 1)
+            assert store.snapshot().problems() == []
+            assert (victim.path / store.get(shared).path).read_text().endswith("Unsaved.\n")
+        assert traces(victim.path) == [], step
+        assert len(git(victim.path, "status", "--porcelain").split("\n")) == 1, step
+        if not was_killed:
+            break
+        for child in home.iterdir():
+            shutil.rmtree(child) if child.is_dir() else child.unlink()
+        shutil.copytree(tmp_path / "saved", home, dirs_exist_ok=True)
+    assert step > 50
