@@ -1,7 +1,9 @@
 """How a change becomes a commit. Every write, approval and adoption goes through `finish`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
+from types import MappingProxyType
 from typing import Unpack
 
 from memkit.model.change import WriteOptions, Written
@@ -19,6 +21,11 @@ from memkit.write.signature import CannotSign, refuse_unsigned_paths
 from memkit.write.to_main import commit_to_main
 from memkit.write.transaction import Transaction
 from memkit.write.validation import validate
+
+# For each store that is in a batch, what drafts a write into that batch.
+DRAFTING: ContextVar[
+    Mapping[StoreHandle, Callable[[str, WriteOptions], AbstractContextManager[Transaction]]]
+] = ContextVar("drafting", default=MappingProxyType({}))
 
 
 @contextmanager
@@ -42,6 +49,10 @@ def transaction(
     """What is drafted in the block becomes one commit on `main`, or a proposal."""
     if unknown := options.keys() - WriteOptions.__annotations__.keys():
         raise TypeError(f"unexpected argument '{min(unknown)}'")
+    if drafting := DRAFTING.get().get(store):
+        with drafting(op, options) as tx:
+            yield tx
+        return
     with writing(store) as snapshot:
         tx = Transaction(store, snapshot, op, subject, options)
         yield tx
