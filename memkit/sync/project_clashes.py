@@ -1,32 +1,41 @@
 """Project records that two machines made apart: one repository twice, or two under one name."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import combinations
+from typing import NamedTuple
 
-from memkit.git.objects import changes_between, diff_trees, read_deltas
+from memkit.git.objects import changes_between, diff_trees, read_blobs, read_deltas
+from memkit.git.refs import merge_base
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import BadFile
 from memkit.model.ids import derived_id
-from memkit.model.layout import area_of
+from memkit.model.layout import area_of, forgotten_path, is_entry_path, size_limit
 from memkit.model.ledger import Row, parse_ledger, render_ledger
 from memkit.model.project import Project, parse_project, render_project
-from memkit.sync.merge_context import MergeContext
+from memkit.sync.merge_context import MergeContext, files_of
 
-Renames = Mapping[str, str]
+
+class Renames(NamedTuple):
+    """The new names of projects, and the new ids of what `main` gained for them since `base`."""
+
+    base: str | None
+    names: Mapping[str, str]
+    ids: Mapping[str, str]
 
 
 def rename_clashing_projects(
     context: MergeContext, base: str | None, local: str
-) -> tuple[str, Renames]:
+) -> tuple[str, Renames | None]:
     """The local side, with another name for each project whose name the remote gave to another.
 
     This comes before the merge, since afterwards nothing tells whose entries are whose.
     """
     if not diff_trees(context.git, base, local, ["projects/"]):
-        return local, {}
+        return local, None
     mine, theirs = _records(context, local), _records(context, str(context.remote))
     shared = {(r.key, name) for r in _records(context, base) for name in r.names} if base else set()
     renames: dict[str, str] = {}
@@ -44,25 +53,57 @@ def rename_clashing_projects(
                 f"another machine calls a different repository {min(clashing)}, so this one's is "
                 f"now {name}; if they are one: memkit project merge {name} {min(clashing)}"
             )
-    if renames:
-        changes += with_renames(changes_between(context.git, base, local), renames)
-    return context.changed(local, changes), renames
+    if not renames:
+        return local, None
+    gained = changes_between(context.git, base, local)
+    entries = [e for c in gained if c.old is None and (e := try_entry(c.path, c.new))]
+    entries += _removed_since(context, base, local)
+    ids = {e.id: _id_under(e, renames[e.project]) for e in entries if e.project in renames}
+    found = Renames(base, renames, {old: new for old, new in ids.items() if old != new})
+    return context.changed(local, [*changes, *_with_renames(gained, found)]), found
 
 
-def with_renames(changes: Iterable[FileChange], renames: Renames) -> list[FileChange]:
+def renamed_branch(context: MergeContext, renames: Renames, main: str, tip: str) -> str:
+    """An unsent branch under the new names and ids. `main` is the merged one."""
+    git, subject = context.git, "Sync: follow a project's name"
+    fork = merge_base(git, context.local, tip)
+    changes = changes_between(git, fork, tip)
+    if not any((old := try_entry(c.path, c.old)) and old.id in renames.ids for c in changes):
+        further = _with_renames(changes, renames)
+        return context.commit(subject, files_of(further), [tip]) if further else tip
+    # It changes an entry whose old id is now the namesake's, so it must start from the new `main`.
+    before, after = (
+        context.changed(one, _with_renames(changes_between(git, renames.base, one), renames))
+        for one in (str(fork), tip)
+    )
+    merged = context.changed(main, context.merge(before, main, after).preferring("theirs"))
+    return context.commit(subject, files_of(changes_between(git, tip, merged)), [tip, main])
+
+
+def _removed_since(context: MergeContext, base: str | None, local: str) -> list[Entry]:
+    """The entries that were removed, of which only a marker is left."""
+    span = f"{base}..{local}" if base else local
+    options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--diff-filter=D", "--format=")
+    found = re.findall(r":\d+ \d+ (\w+) 0+ D\0([^\0]+)", context.git.text("log", *options, span))
+    texts = read_blobs(context.git, ((blob, size_limit(path)) for blob, path in found))
+    pairs = zip((path for _, path in found), texts, strict=True)
+    return [e for path, text in pairs if is_entry_path(path) and (e := try_entry(path, text))]
+
+
+def _with_renames(changes: Iterable[FileChange], renames: Renames) -> list[FileChange]:
     """The further changes that put what these changes added under the new names."""
     further = []
     changes = list(changes)
     earlier = {(entry.id, entry.project) for c in changes if (entry := try_entry(c.path, c.old))}
     added = [
-        (change, entry, renames[entry.project])
+        (change, entry, renames.names[entry.project])
         for change in changes
         if area_of(change.path) in ("memory", "work")
         and (entry := try_entry(change.path, change.new))
-        and entry.project in renames
+        and entry.project in renames.names
         and (entry.id, entry.project) not in earlier
     ]
-    ids = {entry.id: _id_under(entry, name) for _, entry, name in added}
+    ids = {**renames.ids, **{entry.id: _id_under(entry, name) for _, entry, name in added}}
     for (path, _, new), entry, name in added:
         moved = _path_under(entry, name).replace(entry.id, ids[entry.id])
         links = {
@@ -71,12 +112,22 @@ def with_renames(changes: Iterable[FileChange], renames: Renames) -> list[FileCh
         }
         text = revise(entry, {"id": ids[entry.id], "project": name, **links}, path=moved).text
         further += [FileChange(path, new, None), FileChange(moved, None, text.encode())]
-    for path, _, new in changes:
-        if area_of(path) == "costs" and new:
+    for path, old, new in changes:
+        area, id_ = area_of(path), path.partition("/")[2]
+        if area == "forgotten" and old is None and ids.get(id_, id_) != id_:
+            further += [
+                FileChange(path, new, None),
+                FileChange(forgotten_path(ids[id_]), None, new),
+            ]
+        elif area == "proposals" and (record := try_entry(path, new)):
+            named = [ids.get(one, one) for one in record.texts("entries")] or None
+            if (revised := revise(record, {"entries": named})) != record:
+                further.append(FileChange(path, new, revised.text.encode()))
+        elif area == "costs" and new:
             with suppress(BadFile):
                 rows = parse_ledger(path, new)
-                if any(row["project"] in renames for row in rows):
-                    rows = [_row_under(row, renames, ids) for row in rows]
+                if any(row["project"] in renames.names for row in rows):
+                    rows = [_row_under(row, renames.names, ids) for row in rows]
                     further.append(FileChange(path, new, render_ledger(rows).encode()))
     return further
 
@@ -101,7 +152,7 @@ def _id_under(entry: Entry, project: str) -> str:
     return dict(zip(derived(entry.project), derived(project), strict=True)).get(entry.id, entry.id)
 
 
-def _row_under(row: Row, renames: Renames, ids: Mapping[str, str]) -> Row:
+def _row_under(row: Row, renames: Mapping[str, str], ids: Mapping[str, str]) -> Row:
     names = {"project": renames, "session": ids}
     return row | {key: new[row[key]] for key, new in names.items() if row.get(key) in new}
 

@@ -1,10 +1,11 @@
 """Taking in what was fetched: plan it all out of sight, then land it in one step."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from memkit.git.objects import Delta, changes_between, diff_trees, read_deltas
-from memkit.git.refs import RefMove, merge_base
+from memkit.git.objects import Delta, diff_trees, read_deltas
+from memkit.git.refs import RefMove
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
@@ -14,9 +15,9 @@ from memkit.repo.checkout import UnsavedEdit
 from memkit.repo.ref_update import update_refs
 from memkit.store import Store
 from memkit.sync.branches import Branches, gather_branches, local_moves
-from memkit.sync.merge_context import MergeContext, files_of
+from memkit.sync.merge_context import MergeContext
 from memkit.sync.merge_main import MergeResult, merge_main
-from memkit.sync.project_clashes import join_duplicate_records, with_renames
+from memkit.sync.project_clashes import join_duplicate_records, renamed_branch
 from memkit.sync.remote import Tips
 from memkit.sync.report import Conflicted
 from memkit.sync.safe_paths import repair_paths
@@ -116,11 +117,5 @@ def _renamed(
     """The branches, with what unsent ones add to a renamed project put under its new name."""
     if not result.renames:
         return here
-    branches = dict(here)
-    for name, tip in here.items():
-        changes = changes_between(context.git, merge_base(context.git, context.local, tip), tip)
-        if name not in there and (further := with_renames(changes, result.renames)):
-            branches[name] = context.commit(
-                "Sync: follow a project's name", files_of(further), [tip]
-            )
-    return branches
+    renamed = partial(renamed_branch, context, result.renames, result.commit)
+    return {name: tip if name in there else renamed(tip) for name, tip in here.items()}
