@@ -91,6 +91,9 @@ def _download(remote: Remote, root: Path, actor: str | None) -> list[str] | None
         if main is None:
             if list_refs(git, "refs/"):
                 raise NotAStore(remote, "it has branches, but no main")
+            # The new store must name its objects as the remote does.
+            if (hash_name := git.text("rev-parse", "--show-object-format")) != "sha1":
+                Git(root.parent).run("init", "--quiet", f"--object-format={hash_name}", str(root))
             return None
         refuse_foreign(git, remote, main)
         notices = _check_out(git, main, actor)

@@ -89,7 +89,9 @@ def _refuse_other_repository(root: Path) -> None:
 
 def _create(root: Path, actor: str | None) -> Repository:
     git = Git(root)
-    git.run("init", "--quiet", "--initial-branch=main")
+    # Whatever git's default is, since few hosts take SHA-256. An empty clone keeps what it has.
+    hash_option = () if (root / ".git" / "HEAD").exists() else ("--object-format=sha1",)
+    git.run("init", "--quiet", "--initial-branch=main", *hash_option)
     if not list_refs(git, "refs/"):
         git.run("symbolic-ref", "HEAD", MAIN)  # An empty clone may have come with another name.
     checkout = checkout_at(root)

@@ -68,8 +68,14 @@ def test_odd_settings_change_nothing(home):
     assert_sound(store.path)
 
 
-def test_a_sha256_repository_works(home, monkeypatch):
+def test_a_new_store_is_one_that_hosts_take_whatever_gits_default(home, monkeypatch):
     monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
+    with Store.init() as store:
+        assert len(store.add("Tea", "Hot").commit) == 40
+
+
+def test_a_sha256_repository_works(home):
+    git(home, "init", "--quiet", "--object-format=sha256", ".memkit")
     with Store.init() as store:
         store.add("Tea", "Hot")
         assert len(store.edit("Tea", body="Cold").commit) == 64

@@ -6,7 +6,7 @@ import pytest
 
 from memkit import Store
 from memkit.git.addresses import without_credentials
-from memkit.git.remotes import Declined
+from memkit.git.remotes import Declined, OtherHash
 from memkit.memory.settings import get_setting, set_setting
 from memkit.model.errors import InvalidInput, Refused, StateError
 from memkit.sync.clone import clone_store
@@ -243,6 +243,20 @@ class TestClone:
         for store in stores:
             store.add(store.path.name, "Text.")
         assert len(sync_all(*stores)[0].commit) == 64
+
+
+@pytest.mark.parametrize("is_empty", [True, False])
+@pytest.mark.parametrize(("here", "there"), [("sha1", "sha256"), ("sha256", "sha1")])
+def test_a_remote_with_the_other_hash_is_named_as_that(home, open_store, here, there, is_empty):
+    git(home, "init", "--quiet", "--bare", f"--object-format={there}", "remote.git")
+    for name, hash_name in (("ours", here), ("theirs", there)):
+        git(home, "init", "--quiet", f"--object-format={hash_name}", name)
+        Store.init(home / name).close()
+    if not is_empty:
+        sync_store(open_store(home / "theirs"), remote="remote.git")
+    with pytest.raises(OtherHash, match=f"this store is a SHA-{here[3:]} repository") as error:
+        sync_store(open_store(home / "ours"), remote="remote.git")
+    assert f"--object-format={here}" in error.value.hint
 
 
 def test_the_command_tells_what_came_went_and_needs_a_look(laptop, desktop, remote, run):
