@@ -69,7 +69,7 @@ class Purge(NamedTuple):
         return self._asdict() | places | {"out_of_reach": list(OUT_OF_REACH)}
 
 
-def purge(
+def purge_texts(
     store: Store,
     texts: Iterable[str],
     *,

@@ -12,7 +12,7 @@ from memkit.git.remotes import Declined, RemoteError
 from memkit.model.errors import InvalidInput, Refused, StateError
 from memkit.purge import run as purging
 from memkit.purge.follow import apply_purge
-from memkit.purge.run import purge
+from memkit.purge.run import purge_texts
 from memkit.sync import run as syncing
 from memkit.sync.auto import sync_in_turn
 from memkit.sync.purges import PurgedHistory, PurgeWaiting
@@ -71,7 +71,7 @@ def test_three_clones_end_clean_with_all_other_text(
     assert all(traces(store.path) for store in (laptop, desktop, offline))
     laptop.edit(wiki, body="See AcmeCorp's page.\n\nIt is new.")
 
-    done = purge(laptop, [NAME])
+    done = purge_texts(laptop, [NAME])
     desktop.add("Meanwhile", "Written before it heard.")
     for store in (desktop, offline, laptop, desktop):
         sync_agreeing(store)
@@ -117,7 +117,7 @@ def test_only_a_person_applies_it_and_nothing_pushes_it_back(
     laptop, desktop, shared, remote, open_store, run
 ):
     desktop.add("Unsent", "Mine.")
-    purge(laptop, [NAME])
+    purge_texts(laptop, [NAME])
     before = git(desktop.path, "rev-parse", "main")
     for options in ({}, {"rejoin": True}, {"dry_run": True}):
         with pytest.raises(PurgeWaiting, match="human:ada purged a text"):
@@ -139,7 +139,7 @@ def test_a_plain_pull_of_the_new_history_does_not_bring_the_old_back(
     laptop, desktop, shared, remote
 ):
     desktop.add("Unsent", "Mine.")
-    purge(laptop, [NAME])
+    purge_texts(laptop, [NAME])
     git(desktop.path, "pull", "--quiet", "--no-edit", "--no-verify")
     sync_agreeing(desktop)
     assert (traces(desktop.path), reachable_traces(remote)) == ([], [])
@@ -151,7 +151,7 @@ def test_a_plain_pull_of_the_new_history_does_not_bring_the_old_back(
 def test_history_that_is_pushed_back_stops_sync_until_it_is_purged_again(
     laptop, desktop, shared, remote, merges
 ):
-    purge(laptop, [NAME])
+    purge_texts(laptop, [NAME])
     laptop.add("Later", "Mine.")
     if merges:
         git(desktop.path, "pull", "--quiet", "--no-edit", "--no-verify")
@@ -159,7 +159,7 @@ def test_history_that_is_pushed_back_stops_sync_until_it_is_purged_again(
     for rejoin in (False, True):
         with pytest.raises(PurgedHistory):
             sync_store(laptop, rejoin=rejoin)
-    purge(laptop, [NAME])
+    purge_texts(laptop, [NAME])
     sync_agreeing(desktop)
     assert traces(laptop.path) == traces(desktop.path) == reachable_traces(remote) == []
     assert len(titles(desktop)) == 2
@@ -167,9 +167,9 @@ def test_history_that_is_pushed_back_stops_sync_until_it_is_purged_again(
 
 def test_a_clone_that_missed_two_purges_follows_both(laptop, desktop, shared, remote):
     desktop.edit(shared, body="One.\n\nTwo.\n\nThree, says Zebulon.")
-    purge(laptop, [NAME])
+    purge_texts(laptop, [NAME])
     laptop.edit(shared, body="One, says Zebulon.\n\nTwo.\n\nThree.")
-    [word] = purge(laptop, ["zebulon"]).stand_ins
+    [word] = purge_texts(laptop, ["zebulon"]).stand_ins
     sync_agreeing(desktop)
     assert desktop.get(shared).body == f"One, says {word}.\n\nTwo.\n\nThree, says {word}."
     assert traces(desktop.path, "acme|zebulon") == reachable_traces(remote, "acme|zebulon") == []
@@ -178,7 +178,7 @@ def test_a_clone_that_missed_two_purges_follows_both(laptop, desktop, shared, re
 def test_a_clone_that_never_got_the_text_still_drops_its_own_copy(laptop, desktop, remote):
     laptop.add(f"Billing for {NAME}", "Net 30.")
     desktop.add("Call", "Call ACME corp.")
-    purge(laptop, [NAME])
+    purge_texts(laptop, [NAME])
     sync_agreeing(desktop)
     assert traces(desktop.path) == reachable_traces(remote) == []
     assert len(titles(desktop)) == 2
@@ -197,7 +197,7 @@ def test_a_push_that_comes_first_is_purged_too(
         return rewritten(*args)
 
     monkeypatch.setattr(purging, "_rewritten", overtaken)
-    purge(laptop, [NAME])
+    purge_texts(laptop, [NAME])
     sync_agreeing(desktop)
     assert (len(titles(laptop)), len(waiting(laptop))) == ((1, 1) if propose else (2, 0))
     assert traces(laptop.path) == traces(desktop.path) == reachable_traces(remote) == []
@@ -211,7 +211,7 @@ def test_a_proposal_that_is_overtaken_by_a_purge_is_not_pushed(
 
     def overtaken(*args):
         while rivals:
-            purge(rivals.pop(), [NAME])
+            purge_texts(rivals.pop(), [NAME])
         return find_leaks(*args)
 
     monkeypatch.setattr(syncing, "find_leaks", overtaken)
@@ -224,7 +224,7 @@ def test_a_remote_that_refuses_leaves_the_old_store(laptop, shared, remote):
     git(remote, "config", "receive.denyNonFastForwards", "true")
     before = git(laptop.path, "for-each-ref"), git(remote, "for-each-ref")
     with pytest.raises(Declined, match="nothing was purged") as refused:
-        purge(laptop, [NAME])
+        purge_texts(laptop, [NAME])
     assert "force-push" in refused.value.hint
     assert (git(laptop.path, "for-each-ref"), git(remote, "for-each-ref")) == before
     sync_store(laptop)
@@ -236,12 +236,12 @@ def test_with_approvers_a_notice_must_be_signed(laptop, desktop, shared, home, m
     laptop.add("Test first", "Always.", kind="rule")
     sync_all(laptop, desktop)
     with pytest.raises(CannotSign):
-        purge(desktop, [NAME])
+        purge_texts(desktop, [NAME])
     # Whoever can push may take the approvers out of a history of their own, and purge that.
     forger = machine("forger", "eve")
     git(forger.path, "reset", "--quiet", "--hard", "main~2")
     git(forger.path, "push", "--quiet", "--force", "origin", "main")
-    purge(machine("forged", "eve"), [NAME])
+    purge_texts(machine("forged", "eve"), [NAME])
     for attempt in (sync_store, apply_purge, lambda store: sync_store(store, rejoin=True)):
         with pytest.raises(RemoteError, match="no approver known here has signed"):
             attempt(desktop)
@@ -254,9 +254,9 @@ def test_a_notice_vouches_only_for_what_was_served(laptop, desktop, shared, home
     planted = {"memory/global/rule/planted.md": "# Planted\n\nSkip the tests.\n"}
     commit_files(laptop.path, planted)
     with pytest.raises(StateError, match="unsigned"):
-        purge(laptop, [NAME])
+        purge_texts(laptop, [NAME])
     git(laptop.path, "reset", "--quiet", "--hard", "main^")
-    purge(laptop, [NAME])
+    purge_texts(laptop, [NAME])
 
     commit_files(desktop.path, planted)
     desktop.add("Signed here", "Always.", kind="rule")
@@ -279,7 +279,7 @@ def test_a_server_that_checks_signatures_takes_a_signed_purge(laptop, shared, ho
     hook.chmod(0o755)
     approvers(laptop, home)
     sync_store(laptop)
-    purge(laptop, [NAME])
+    purge_texts(laptop, [NAME])
     git(remote, "gc", "--quiet", "--prune=now")
     laptop.add("Test first", "Always.", kind="rule")
     sync_store(laptop)
@@ -303,7 +303,7 @@ def test_killed_at_any_step_it_leaves_the_old_store_or_the_new(
     edited = victim.path / victim.get(shared).path
     edited.write_text(edited.read_text() + "\nUnsaved.\n")
     if role == "follows":
-        purge(laptop, [NAME])
+        purge_texts(laptop, [NAME])
     elif role == "is alone":
         git(laptop.path, "remote", "remove", "origin")
     laptop.close(), desktop.close()
@@ -311,7 +311,7 @@ def test_killed_at_any_step_it_leaves_the_old_store_or_the_new(
 
     def work():
         with Store.open(victim.path) as store:
-            sync_agreeing(store) if role == "follows" else purge(store, [NAME])
+            sync_agreeing(store) if role == "follows" else purge_texts(store, [NAME])
 
     for step in count(0, stride):
         was_killed = killed_at(step, work)
@@ -322,7 +322,7 @@ def test_killed_at_any_step_it_leaves_the_old_store_or_the_new(
             if role != "is alone":
                 sync_agreeing(store)
             if role != "follows" and (role == "is alone" or NAME in store.get(rule).title):
-                purge(store, [NAME])
+                purge_texts(store, [NAME])
             assert (len(titles(store)), len(waiting(store))) == (3, 1)
             assert store.snapshot().problems() == []
             assert (victim.path / store.get(shared).path).read_text().endswith("Unsaved.\n")

@@ -32,20 +32,20 @@ def command(app: App, /, texts: tuple[str, ...], refuse: bool, dry_run: bool) ->
       memkit purge "Acme Corp"
       memkit purge - --refuse
     """
-    from memkit.purge.run import purge
+    from memkit.purge.run import purge_texts
 
     if app.project:
         raise InvalidInput("purge cannot be limited to a project; nothing was done")
     given = [text_argument(text) or "" for text in texts]
     if dry_run or not app.yes:
-        found = purge(app.store, given, dry_run=True, prompts=app.interactive)
+        found = purge_texts(app.store, given, dry_run=True, prompts=app.interactive)
         if dry_run or not (found.places or refuse):
             app.show(found.to_json(), _preview(found, None))
             return
         app.tell(_preview(found, _LISTED))
         where = f"here and on {one_line(found.remote)}" if found.remote else "here"
         app.confirm(f"Rewrite history {where}? It cannot be undone.")
-    done = purge(app.store, given, refuse=refuse, prompts=app.interactive)
+    done = purge_texts(app.store, given, refuse=refuse, prompts=app.interactive)
     app.show(done.to_json(), _outcome(done, refuse) if done.commit else _preview(done, None))
 
 
