@@ -1,10 +1,15 @@
-"""One index connection that outlives a call: its warm cache is a third of a search's time."""
+"""Database connections that outlive a call, each of which saves a third of a search's time.
+
+The index's has a warm cache. The record's only stays open, since SQLite flushes a database to disk
+whenever its last connection closes.
+"""
 
 import os
+import sqlite3
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from memkit.index.database import Index
 from memkit.store import Store
@@ -15,8 +20,7 @@ class WarmIndex:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._index: Index | None = None
-        self._file: tuple[int, int] | None = None
+        self._index, self._record = _Kept(), _Kept()
 
     @contextmanager
     def lent_to(self, store: Store) -> Iterator[None]:
@@ -25,7 +29,13 @@ class WarmIndex:
             yield
             return
         try:
-            store.index = self._current(store)
+            store.index = self._index.current(store, lambda: store.index)
+            if (store.local.folder / "told-1.sqlite").exists():
+                with suppress(sqlite3.Error):  # Whoever next uses a damaged record replaces it.
+                    record = self._record.current(
+                        store, lambda: Index(store.local.folder, "told", 1)
+                    )
+                    record.metadata("ready")
             try:
                 yield
             finally:
@@ -33,13 +43,19 @@ class WarmIndex:
         finally:
             self._lock.release()
 
-    def _current(self, store: Store) -> Index:
+
+class _Kept:
+    def __init__(self) -> None:
+        self._index: Index | None = None
+        self._file: tuple[int, int] | None = None
+
+    def current(self, store: Store, connect: Callable[[], Index]) -> Index:
         index, self._index = self._index, None
         is_its = index and index.path.parent == store.local.folder and not index.in_memory
         if index and not (is_its and self._file and _identity(index) == self._file):
             index.close()
             index = None
-        self._index = index or store.index
+        self._index = index or connect()
         self._file = _identity(self._index)
         return self._index
 
