@@ -26,10 +26,6 @@ def state(status: str) -> str:
     return status.replace("_", " ")
 
 
-def ending(session: Session) -> str:
-    return session.ending
-
-
 def spent(cost: Cost) -> str:
     """Dollars; nothing where no usage was recorded."""
     return cost.dollars if cost != Cost() else ""

@@ -129,8 +129,12 @@ def handoff_from(store: Store, snapshot: Snapshot, session: Session) -> Handoff:
 
 
 def job_is_done(session: Session, job: Job | None) -> bool:
-    """Whether the session's job has been completed since it began, which outdates its steps."""
-    return bool(job and job.completed and job.completed >= (session.started or ""))
+    """Whether the session's job has been completed since its steps were noted."""
+    noted = session.steps_noted or session.started or ""
+    if job and job.completed:
+        return job.completed >= noted
+    # A job is only restarted after it was completed.
+    return bool(job and any(time > noted for time in job.restarts))
 
 
 def nudge(store: Store, snapshot: Snapshot) -> Nudge | None:

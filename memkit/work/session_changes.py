@@ -185,6 +185,9 @@ def _notes(session: Session | None, given: Mapping[str, Any]) -> dict[str, Any]:
     if session and session.completed and (more := notes.get("completed")):
         is_known = f"\n{more}\n" in f"\n{session.completed}\n"
         notes["completed"] = session.completed + ("" if is_known else f"\n{more}")
+    steps = notes.keys() & {"in_progress", "next_steps"}
+    if session and session.job and any(notes[name] != getattr(session, name) for name in steps):
+        notes["steps_noted"] = stamp()  # What is noted after its job is done still holds.
     return notes
 
 

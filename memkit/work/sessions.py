@@ -59,6 +59,7 @@ class Session(NamedTuple):
     prompts: int
     path: str | None
     archived: str | None
+    steps_noted: str | None = None  # When its work in progress or next steps last changed.
 
     @property
     def notes(self) -> dict[str, str]:
@@ -223,5 +224,6 @@ def _session(
         prompts=live.get("prompts", 0) if live else 0,
         path=entry.path if entry else None,
         archived=entry.archived if entry else None,
+        steps_noted=time_in(fields.get("steps_noted")),
         **values,
     )

@@ -97,6 +97,16 @@ def test_a_completed_jobs_steps_are_not_handed_on(shop, client, sitting):
     complete_job(shop, "cart")
     sitting(client("a"), "Thanks, that is all")
     assert (handed(client("b")), resumable(shop).items) == (None, [])
+    start_job(shop, "cart")
+    assert handed(client("b")) is None
+
+
+def test_steps_that_are_noted_after_the_job_is_done_are_handed_on(shop, client, sitting):
+    start_job(shop, "cart")
+    id_ = sitting(client("a"), "Fix the cart total", steps="Test it", end=False)
+    complete_job(shop, "cart")
+    sitting(client("a"), "What is left?", steps="Tell support")
+    assert handed(client("b")) == id_
 
 
 def test_a_killed_session_comes_before_an_older_interrupted_one(client, sitting):
