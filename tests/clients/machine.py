@@ -27,6 +27,7 @@ def machine_for(client_type, folder):
             yield Machine(client_type, folder.resolve(), model, enter)
         finally:
             model.close()
+            (folder / "requests.json").write_text(json.dumps(model.requests))  # To debug with.
 
 
 class Machine:

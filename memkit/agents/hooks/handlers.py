@@ -90,7 +90,7 @@ class HookHandler:
             "subagent-start": [self._brief_subagent],
             "stop": [self._leave_message, self._read_usage, self._warn_of_budgets, self._remind],
             "pre-compact": [self._forget_context, self._read_usage, self._checkpoint],
-            "session-end": [self._read_usage, self._checkpoint],
+            "session-end": [self._read_usage, self._checkpoint, self._follow_memory],
         }
         return steps[self.event.name]
 
@@ -260,3 +260,9 @@ class HookHandler:
         from memkit.work.session_lifecycle import checkpoint
 
         checkpoint(self.store, end=self.event.name == "session-end")
+
+    def _follow_memory(self, snapshot: Snapshot) -> None:
+        if snapshot.settings.get("import.follow"):
+            from memkit.importers.following import follow_memory
+
+            follow_memory(self.store, self.event.client)
