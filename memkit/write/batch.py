@@ -1,0 +1,67 @@
+"""Several writes in one commit."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Unpack
+
+from memkit.model.change import WriteOptions, Written
+from memkit.model.errors import InvalidInput
+from memkit.model.text import counted
+from memkit.read.handle import StoreHandle
+from memkit.write.pipeline import DRAFTING, transaction
+from memkit.write.transaction import Transaction
+
+_OPS = ("add", "edit", "seen", "archive", "restore", "forget")
+
+
+class Batch:
+    """After the `with` block, `result` says what became of all its writes."""
+
+    result: Written
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._ops: set[str] = set()
+
+    @contextmanager
+    def _drafting(self, op: str, options: WriteOptions) -> Iterator[Transaction]:
+        """One write, drafted apart, so that it leaves nothing in the batch if it fails."""
+        whole = self._tx
+        if op not in _OPS:
+            raise InvalidInput(f"a batch cannot {op}; it takes {', '.join(_OPS)}")
+        if given := [name for name, value in options.items() if value]:
+            raise InvalidInput(f"give {given[0]} to the batch, not to a write in it")
+        part = Transaction(whole.store, whole.snapshot, op, "", whole.options.copy())
+        part.folder_sizes = whole.folder_sizes
+        yield part
+        if part.revising:
+            raise InvalidInput(f"a batch cannot change what waits in proposal {part.revising.id}")
+        if twice := part.touched.keys() & whole.touched.keys():
+            raise InvalidInput(f"a batch changes an entry once, and has changed {min(twice)}")
+        whole.take(part.changes, part.snapshot)
+        whole.touched |= part.touched
+        whole.project_records |= part.project_records
+        self._ops.add(part.op)
+        part.result = Written(part.op, tuple(map(part.snapshot.versioned, part.touched.values())))
+
+
+@contextmanager
+def batch(
+    store: StoreHandle, subject: str = "", **options: Unpack[WriteOptions]
+) -> Iterator[Batch]:
+    """Make the store's writes in this block one commit, or one proposal if any needs approval.
+
+    If the block raises, nothing is written. Reads in it see the store as it was before, and other
+    writers wait for its end.
+    """
+    with transaction(store, "batch", **options) as tx:
+        gathered = Batch(tx)
+        token = DRAFTING.set({**DRAFTING.get(), store: gathered._drafting})
+        try:
+            yield gathered
+        finally:
+            DRAFTING.reset(token)
+        tx.op = min(gathered._ops) if len(gathered._ops) == 1 else "edit"
+        verb = {"add": "Add", "seen": "Confirm", "edit": "Change"}.get(tx.op, tx.op.capitalize())
+        tx.subject = subject or f"{verb} {counted(len(tx.touched), 'entry')}"
+    gathered.result = tx.result
