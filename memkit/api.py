@@ -29,6 +29,8 @@ from memkit.proposals.find import list_decisions, list_proposals, search_pending
 from memkit.proposals.preview import Preview, preview
 from memkit.proposals.unreviewed import mark_reviewed
 from memkit.proposals.unsigned import Unsigned, adopt, list_unsigned, revert
+from memkit.purge.follow import apply_purge
+from memkit.purge.run import Purge, purge_texts
 from memkit.read.anchors import staleness
 from memkit.read.difference import Difference
 from memkit.read.log import LogEntry, log
@@ -38,6 +40,7 @@ from memkit.recall.briefing import Briefing, briefing
 from memkit.search.hit import Hit
 from memkit.store import Store
 from memkit.sync.clone import clone_store
+from memkit.sync.purges import PurgeWaiting
 from memkit.sync.report import SyncReport
 from memkit.sync.run import sync_store
 from memkit.team.membership import join_team, leave_team, mute
@@ -87,6 +90,8 @@ __all__ = [
     "Proposal",
     "Pruning",
     "Publication",
+    "Purge",
+    "PurgeWaiting",
     "Refused",
     "Resumable",
     "SecretFound",
@@ -104,6 +109,7 @@ __all__ = [
     "add_cost",
     "adopt",
     "amend",
+    "apply_purge",
     "apply_setup",
     "approve",
     "briefing",
@@ -146,6 +152,7 @@ __all__ = [
     "propose",
     "prune",
     "publish",
+    "purge_texts",
     "reject",
     "rename_project",
     "resumable",
