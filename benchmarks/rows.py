@@ -30,6 +30,7 @@ class Row(NamedTuple):
     tool: str | None = None
     before: Callable[[Site], None] = lambda _: None
     most_entries: int = 10**9
+    limit_with_teams: float | None = None
 
     @property
     def program(self) -> str:
@@ -67,7 +68,7 @@ ROWS = [
         before=Site.drop_index,
     ),
     Row("first-log", "memkit log {old.id}", "human:bench", before=Site.renew_index),
-    Row("search", "memkit search {old.query}", KIND, (1.8, 2.5), _COLD_MB),
+    Row("search", "memkit search {old.query}", KIND, (1.8, 2.5), _COLD_MB, limit_with_teams=2),
     Row("show", "memkit show {old.id}", "{old.title}", (1.8, 2.5), _COLD_MB),
     Row("list", "memkit list", KIND, (1.8, 2.5), _COLD_MB),
     Row("add", _ADD, "Added", (3, 4.5), _COLD_MB),

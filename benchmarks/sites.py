@@ -22,6 +22,7 @@ SESSION = {"session_id": "bench"}
 
 _CHANGES_EACH_WAY = 10
 _WARM_SECONDS = 30
+_TEAM_ENTRIES = 1000
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "USER": "bench",
@@ -42,10 +43,12 @@ class Shape(NamedTuple):
     entries: int
     commits: int = 0
     approvers: bool = False
+    teams: bool = False
 
     def __str__(self) -> str:
         history = f", {self.commits:,} commits" * bool(self.commits)
-        return f"{self.entries:,} entries{history}{', approvers set' * self.approvers}"
+        teams = f", two team sources of {_TEAM_ENTRIES:,}" * self.teams
+        return f"{self.entries:,} entries{history}{', approvers set' * self.approvers}{teams}"
 
 
 class Site:
@@ -166,11 +169,31 @@ def _build(home: Path, shape: Shape) -> None:
             timed(["memkit", "add", "Run the linter before each commit", "--kind", "rule"])
         _commit(store, _history(shape))
         _git(store, "reset", "--hard")
+        if shape.teams:
+            _join_teams(home, shape.entries)
         timed(["memkit", "list"])
     # git reads every file again that is as new as its index.
     time.sleep(1)
     _git(store, "status")
     (home / "built").touch()
+
+
+def _join_teams(home: Path, first: int) -> None:
+    """The project's folder and a repository. The store has a copy of a tenth of their entries."""
+    project, other = home / "project", home / "handbook"
+    _git(home, "init", other)
+    for place, root in enumerate((project, other)):
+        (root / ".memkit" / KIND).mkdir(parents=True)
+        start = first + place * _TEAM_ENTRIES
+        for number in range(start, start + _TEAM_ENTRIES):
+            one = note(number if number % 10 else number % first)
+            (root / ".memkit" / KIND / f"{one.id}.md").write_text(one.as_entry())
+        _git(root, "add", ".")
+        _git(root, "commit", "--message", "Share")
+    _git(project, "update-ref", "refs/remotes/origin/main", "HEAD")
+    _git(project, "remote", "set-head", "origin", "main")
+    timed(["memkit", "team", "join"])
+    timed(["memkit", "team", "join", str(other)])
 
 
 def _history(shape: Shape) -> Iterator[tuple[str, list[Note]]]:

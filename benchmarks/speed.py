@@ -23,7 +23,11 @@ from benchmarks.rows import OPTIONAL_ROWS, ROWS, Row
 from benchmarks.sites import Shape, Site, site_in
 from benchmarks.timing import Failed, Timing, floor, timed
 
-_NAMED_SHAPES = {"history": Shape(10_000, 20_000), "approvers": Shape(10_000, approvers=True)}
+_NAMED_SHAPES = {
+    "history": Shape(10_000, 20_000),
+    "approvers": Shape(10_000, approvers=True),
+    "teams": Shape(10_000, teams=True),
+}
 _FLOORS_AROUND = 3
 _PATIENCE_SECONDS = 25
 _SLOW_SECONDS = 5
@@ -58,6 +62,7 @@ def report(row: Row, site: Site, runs: int) -> bool:
     peak = max(one.megabytes or 0 for one in timings)
     is_large = site.shape.entries > 10_000
     limit, most = (pair[is_large] if pair else None for pair in (row.limits, row.megabytes))
+    limit = row.limit_with_teams if site.shape.teams else limit
     over = [
         name
         for name, value, bound in (("time", seconds / unit, limit), ("memory", peak, most))
@@ -72,7 +77,7 @@ def report(row: Row, site: Site, runs: int) -> bool:
 
 def shape_named(name: str) -> Shape:
     if name not in _NAMED_SHAPES and not (name.isdecimal() and int(name)):
-        raise argparse.ArgumentTypeError("give a number of entries, history or approvers")
+        raise argparse.ArgumentTypeError("give a number of entries, history, approvers or teams")
     return _NAMED_SHAPES.get(name) or Shape(int(name))
 
 
@@ -88,7 +93,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
         type=shape_named,
         default=[Shape(1000), Shape(10_000), Shape(100_000), *_NAMED_SHAPES.values()],
         metavar="STORE",
-        help="numbers of entries, history or approvers (1000 10000 100000 history approvers)",
+        help="numbers of entries, history, approvers or teams (1000 10000 100000 and those three)",
     )
     parser.add_argument(
         "--rows",
@@ -115,7 +120,7 @@ def main(arguments: list[str] | None = None) -> int:
     )
     held = True
     for shape in options.stores:
-        rows = [*ROWS, *OPTIONAL_ROWS, *(() if shape.commits or shape.approvers else PEER_ROWS)]
+        rows = [*ROWS, *OPTIONAL_ROWS, *(() if any(shape[1:]) else PEER_ROWS)]
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
             site_in(options.keep or Path(scratch), shape) as site,

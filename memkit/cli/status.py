@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from memkit.cli.tables import labelled
-from memkit.cli.teams import listed_under, team_lines
+from memkit.cli.tables import labelled, listed_under
+from memkit.cli.teams import team_lines
 from memkit.cli.work import spent, state
 from memkit.model.text import counted
 from memkit.model.times import ago

@@ -3,7 +3,7 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import click
 
@@ -44,6 +44,14 @@ def labelled(pairs: Iterable[tuple[str, object]]) -> str:
     return "\n".join(
         f"{click.style(label.ljust(width), dim=True)}  {value}" for label, value in cells if value
     )
+
+
+def listed_under(label: str, lines: Sequence[str], most: int) -> Iterator[tuple[str, str]]:
+    """Pairs for `labelled`: the first few lines under one label, and a count of the rest."""
+    for number, line in enumerate(lines[:most]):
+        yield "" if number else label, line
+    if len(lines) > most:
+        yield "", f"and {len(lines) - most:,} more"
 
 
 def _cell(value: object) -> str:

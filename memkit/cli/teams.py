@@ -1,9 +1,9 @@
 """How team sources are shown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from memkit.cli.tables import labelled
+from memkit.cli.tables import labelled, listed_under
 from memkit.model.text import counted, one_line
 
 if TYPE_CHECKING:
@@ -36,13 +36,6 @@ def team_lines(teams: "Teams", most: int) -> _Pairs:
         yield from listed_under("skipped", team.problems, most)
     useful = [f"{entry.id} {entry.title}" for entry in teams.worth_sharing]
     yield from listed_under("to share", useful, most)
-
-
-def listed_under(label: str, lines: Sequence[str], most: int) -> _Pairs:
-    for number, line in enumerate(lines[:most]):
-        yield "" if number else label, line
-    if len(lines) > most:
-        yield "", f"and {len(lines) - most:,} more"
 
 
 def news_line(news: "News") -> str:

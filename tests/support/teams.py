@@ -1,5 +1,7 @@
 """A project whose repository has a team's folder."""
 
+import subprocess
+
 from tests.support.room import commit_files, git, make_repository
 
 
@@ -30,3 +32,17 @@ def clone(remote, folder, *options):
 
 def titles(store, **scope):
     return sorted(entry.title for entry in store.list(**scope))
+
+
+def squash(upstream, branch):
+    """Merge a branch of the remote as a host's squash button does, and leave the branch there."""
+    git(upstream, "fetch", "--quiet")
+    git(upstream, "merge", "--quiet", "--squash", f"origin/{branch}")
+    git(upstream, "commit", "--quiet", "-m", "Squashed")
+    git(upstream, "push", "--quiet", "origin", "main")
+
+
+def every_object(repository):
+    """The content of every object, reachable or not, as bytes."""
+    command = ["git", "-C", str(repository), "cat-file", "--batch-all-objects", "--batch"]
+    return subprocess.run(command, capture_output=True, check=True).stdout

@@ -1,5 +1,6 @@
 import pytest
 
+from memkit.team.membership import join_team
 from tests.support.teams import clone, entry_text, make_remote
 
 FILES = {
@@ -22,3 +23,11 @@ def shop(home, upstream, monkeypatch):
     """Ada's clone of the project, which is the current folder."""
     monkeypatch.chdir(clone(home / "host" / "shop.git", home / "shop"))
     return home / "shop"
+
+
+@pytest.fixture
+def ada(store, shop, open_store):
+    """Ada's store, with the project's folder joined."""
+    member = open_store()
+    join_team(member)
+    return member

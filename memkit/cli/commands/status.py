@@ -11,11 +11,15 @@ from memkit.read.team.layout import FOLDER
 
 
 @click.command("status", cls=Command)
+@click.option(
+    "--since", metavar="WHEN", help="What happened since a date, or in a span such as 7d."
+)
 @click.pass_obj
-def command(app: App) -> None:
+def command(app: App, since: str | None) -> None:
     """Show where you stand, and what to run next.
 
-    Plain `memkit` does the same.
+    Plain `memkit` does the same. With --since, it shows what was learned, what waits, what was
+    stopped, jobs and cost: in all projects, unless one is named.
     """
     try:
         store = app.store
@@ -26,6 +30,13 @@ def command(app: App) -> None:
         if (checkout := checkout_around(Path.cwd())) and (checkout.root / FOLDER).is_dir():
             lines.append(f"this project has a team's memory in {FOLDER}/: memkit team join")
         app.show(data, "\n".join(map(one_line, lines)))
+        return
+    if since is not None:
+        from memkit.cli.digest import digest_view
+        from memkit.overview.digest import digest
+
+        period = digest(store, since)
+        app.show(period.to_json(), lambda: digest_view(period))
         return
     from memkit.cli.status import status_view
     from memkit.cli.teams import look_at_teams

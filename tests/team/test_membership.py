@@ -1,0 +1,158 @@
+"""Joining, leaving, muting, fetching and checking."""
+
+import subprocess
+
+import pytest
+
+from memkit.memory.settings import set_setting
+from memkit.model.errors import InvalidInput, NotFound, StateError
+from memkit.recall.briefing import briefing
+from memkit.recall.deliver import Conversation
+from memkit.sync.clone import clone_store
+from memkit.sync.run import sync_store
+from memkit.team.background import start_fetch
+from memkit.team.membership import join_team, leave_team, mute
+from memkit.team.syncing import sync_teams
+from tests.support.release import Release
+from tests.support.room import assert_sound, git, make_repository, write_files
+from tests.support.secrets import noise
+from tests.support.sync import bare_remote
+from tests.support.teams import clone, entry_text, make_remote, merge, titles
+
+HANDBOOK = {
+    ".memkit/rule/english.md": "# Write in English\n",
+    ".memkit/other.md": entry_text("Only for billing", project="billing"),
+}
+
+
+def test_status_says_that_a_folder_is_there_until_it_is_joined(store, shop, run):
+    assert "memkit team join" in run.ok("status")
+    assert run.ok("team", "join") == "Joined host-shop: 2 entries, with 1 rule\n"
+    assert "memkit team join" not in run.ok("status")
+    assert "[team host-shop] Use pnpm" in run.ok("list")
+    run.ok("team", "leave")
+    assert run.json("list") == []
+    assert_sound(store.path)
+
+
+def test_consent_covers_the_projects_other_checkouts_and_no_other_project(ada, home, open_store):
+    second = clone(home / "host" / "shop.git", home / "second")
+    fork = clone(home / "host" / "shop.git", home / "fork")
+    git(fork, "remote", "set-url", "origin", "https://example.com/host/shop.git")
+    assert len(titles(open_store(folder=second))) == 2
+    assert (
+        titles(open_store(folder=fork))
+        == titles(open_store(folder=fork, project="host-shop"))
+        == []
+    )
+
+
+def test_joining_learns_the_default_branch(store, shop, open_store):
+    git(shop, "remote", "set-head", "origin", "--delete")
+    ada = open_store()
+    join_team(ada)
+    assert titles(ada, kind="rule") == ["Use pnpm"]
+
+
+def test_init_leaves_files_to_commit(run, home, monkeypatch):
+    monkeypatch.chdir(make_repository(home / "new"))
+    assert run("team", "join").status == 1
+    run.ok("team", "init", "--ci")
+    assert git(".", "status", "--porcelain") == "?? .github/\n?? .memkit/"
+    assert run.ok("check", "--team") == "Checked 0 entries: no problems\n"
+    assert run.json("team")["sources"][0]["branch"] == "main"
+
+
+def test_a_teams_rule_is_told_and_enforced_until_it_is_muted(ada, open_store):
+    agent = open_store(actor="agent:scout")
+    ada.add("Use npm", "Not pnpm.", kind="rule")
+    text = briefing(agent).text
+    assert "[rule, team host-shop] Use pnpm" in text
+    assert "Use npm" in text
+    assert Conversation(agent, "one").before_tool(command="npm install x").decision == "deny"
+    mute(ada, "pnpm")
+    assert "Use pnpm" not in briefing(agent).text
+    assert Conversation(agent, "one").before_tool(command="npm install x").decision == ""
+    mute(ada, "pnpm", False)
+    assert "Use pnpm" in titles(ada)
+
+
+def test_a_repository_spans_projects_and_serves_what_was_last_fetched(store, home, run):
+    remote, upstream = make_remote(home, "handbook", HANDBOOK)
+    join_team(store, str(remote))
+    assert titles(store) == ["Write in English"]
+    assert titles(store, project="billing") == ["Only for billing", "Write in English"]
+    merge(upstream, {".memkit/new.md": "# New\n"})
+    assert "New" not in titles(store)
+    sync_teams(store)
+    remote.rename(home / "gone.git")
+    assert "Team host-handbook stays as last fetched" in run.ok("sync")
+    assert titles(store) == ["New", "Write in English"]
+    leave_team(store, "host-handbook")
+    assert (titles(store), list(store.path.glob(".git/memkit/teams/*"))) == ([], [])
+
+
+def test_a_bad_address_joins_nothing(store, home):
+    head = store.repository.main()
+    with pytest.raises(StateError, match="could not reach"):
+        join_team(store, str(home / "nowhere"))
+    with pytest.raises(StateError, match="no default branch"):
+        join_team(store, str(bare_remote(home / "empty.git")))
+    with pytest.raises(InvalidInput, match="holds a login"):
+        join_team(store, "https://ada:word@example.com/a/b.git")
+    with pytest.raises(NotFound):
+        leave_team(store, "nobody")
+    assert (store.repository.main(), list(store.path.glob(".git/memkit/teams/*"))) == (head, [])
+
+
+def test_the_choice_reaches_another_machine_and_the_first_release_lets_it_be(
+    store, home, open_store, tmp_path
+):
+    join_team(store, str(make_remote(home, "handbook", HANDBOOK)[0]))
+    mute(store, "Only for billing")
+    private = bare_remote(home / "private.git")
+    sync_store(store, remote=str(private))
+    old = Release(tmp_path / "release")
+    old("clone", private, home / "old")
+    old("--store", home / "old", "add", "From the old one")
+    old("--store", home / "old", "sync")
+    assert old("--store", home / "old", "check")["ok"]
+    clone_store(str(private), home / "desktop")
+    desktop = open_store(home / "desktop")
+    assert titles(desktop) == ["From the old one"]
+    assert "memkit sync" in desktop.take_notes()[-1]
+    sync_teams(desktop)
+    assert titles(desktop, all_projects=True) == ["From the old one", "Write in English"]
+
+
+def test_a_background_fetch_needs_sync_auto_and_pauses(ada, upstream, monkeypatch):
+    started = []
+    monkeypatch.setattr("memkit.write.background.start_detached", lambda *_: None)
+    monkeypatch.setattr("memkit.team.background.start_detached", lambda *args: started.append(args))
+    merge(upstream, {".memkit/new.md": "# New\n"})
+    start_fetch(ada)
+    assert started == []
+    set_setting(ada, "sync.auto", True)
+    start_fetch(ada)
+    start_fetch(ada)
+    [(command, env)] = started
+    subprocess.run(command, env=env, check=True)
+    assert "New" in titles(ada)
+
+
+def test_check_needs_no_store_and_names_each_fault(shop, run, home):
+    assert run.ok("check", "--team") == "Checked 2 entries: no problems\n"
+    files = {
+        "a.md": "---\ntitle: [\n---\n",
+        "b.md": f"ghp_{noise(36)}\n",
+        "rule/c.md": entry_text("Typo", commands="[make]", enforce="blok"),
+        "rule/d.md": entry_text("Pipe", commands='["a | b"]'),
+        "e.md": entry_text("Copied from a store", session="abc"),
+        "rule/twin.md": entry_text("Twin", id="pnpm"),
+    }
+    write_files(shop / ".memkit", files)
+    result = run("check", "--team")
+    assert result.status == 2
+    named = [line.partition(":")[0] for line in result.out.splitlines()[:-1]]
+    assert named == sorted(f".memkit/{name}" for name in files)
+    assert not (home / ".memkit").exists()
