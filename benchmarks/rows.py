@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from benchmarks.corpus import KIND
 from benchmarks.sites import SESSION, Site
-from benchmarks.timing import Failed, Timing, timed
+from benchmarks.timing import Failed, Timing, timed, timed_start
 
 _COLD_MB = (50, 80)
 _BULK_MB = (200, 600)
@@ -40,7 +40,9 @@ class Row(NamedTuple):
         self.before(site)
         names = {"old": site.old_note(), "new": site.new_note(), "site": site}
         given = {key: text.format(**names) for key, text in (self.given or {}).items()}
-        if self.tool:
+        if self.tool == "tools/list":
+            timing = timed_start(self.command.split())
+        elif self.tool:
             timing = site.server(self.command).call(self.tool, given)
         else:
             command = [word.format(**names) for word in shlex.split(self.command)]
@@ -86,6 +88,7 @@ ROWS = [
         _START,
         before=Site.end_session,
     ),
+    Row("mcp-start", "memkit mcp", "memory_add", (4, 4), tool="tools/list"),
     Row("mcp-search", "memkit mcp", KIND, (0.16, 0.8), tool="memory_search", given=_QUERY),
     Row("mcp-add", "memkit mcp", f"/{KIND}/", (0.7, 2), tool="memory_add", given=_NEW),
     Row("consolidate", "memkit consolidate --dry-run", "merge", (100, 1200)),
