@@ -10,7 +10,7 @@ from memkit.model.change import Written
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, render_entry, revise
 from memkit.model.errors import InvalidInput, StateError
-from memkit.model.layout import area_of, stem_for
+from memkit.model.layout import area_of, forgotten_path, stem_for
 from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time, stamp
 from memkit.read.combined import Combined
@@ -25,6 +25,8 @@ SHARED_FIELDS = (
     *("title", "kind", "tags", "severity", "status", "applies_when", "pinned"),
     *("files", "paths", "commands", "enforce"),
 )
+# In a person's copy of a team's entry, the version that it began from.
+BASE = "team_version"
 
 
 def as_written(entry: Entry) -> Entry:
@@ -101,11 +103,12 @@ def own_copy(tx: Transaction, theirs: Entry) -> Entry:
     after = parse_time(theirs.updated or theirs.created or stamp()) + timedelta(seconds=1)
     fields = shared_fields(as_written(theirs)) | {"updated": stamp(max(now(), after))}
     if not theirs.unreviewed:
-        fields["unreviewed"] = None
+        fields |= {"unreviewed": None, BASE: theirs.version}
         tx.options["propose"] = tx.options.get("propose") or tx.caller.actor.is_agent
     if own:
         return tx.update(own, fields | {"archived": None}, body=theirs.body)
     kept = {"id": theirs.id, "project": theirs.project, "created": theirs.created or stamp()}
+    tx.put(forgotten_path(theirs.id), None)  # An earlier copy may have been forgotten.
     return tx.create(fields | kept | {"author": theirs.author}, theirs.body)
 
 

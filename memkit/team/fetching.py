@@ -4,6 +4,7 @@ import shutil
 from typing import NamedTuple
 
 from memkit.git.objects import read_blobs
+from memkit.git.refs import list_refs
 from memkit.git.remotes import RemoteError
 from memkit.git.runner import Git
 from memkit.read.handle import StoreHandle
@@ -11,11 +12,11 @@ from memkit.read.team.branch import DefaultBranch, default_branch
 from memkit.read.team.source import Source
 from memkit.read.team.update import merged_files
 from memkit.repo.files import file_lock
-from memkit.team.host import Host
+from memkit.team.host import BRANCHES, Host
 
 
 class Fetched(NamedTuple):
-    """`offered` has the tips of the host's `memkit/` branches. `host` is None with no remote."""
+    """`offered` has the tips of the `memkit/` branches: the host's, or with none the local ones."""
 
     host: Host | None
     branch: DefaultBranch
@@ -30,7 +31,8 @@ def fetch(store: StoreHandle, source: Source, *, prompts: bool = False) -> Fetch
         git = Git(source.root)
         branch = default_branch(git, source.named_branch)
         if branch.remote is None:
-            return Fetched(None, branch, {})
+            tips = list_refs(git, f"refs/heads/{BRANCHES}").items()
+            return Fetched(None, branch, {r.removeprefix("refs/heads/"): tip for r, tip in tips})
         url = git.text("config", "--get", f"remote.{branch.remote}.url")
         silence = max(store.snapshot().settings.get("sync.timeout_seconds"), 1)
         host = Host(git, url, branch.remote, silence=silence, prompts=prompts)

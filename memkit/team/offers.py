@@ -21,11 +21,12 @@ _REFS = "refs/memkit/shared/"
 
 
 class Offer(NamedTuple):
-    """`titles` has the entries that the branch adds, revises or removes, by id."""
+    """`titles` and `paths` have the entries that the branch adds, revises or removes, by id."""
 
     branch: str
     commit: str
     titles: dict[str, str]
+    paths: dict[str, str]
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict()
@@ -48,7 +49,7 @@ def waiting_offers(source: Source, on_host: Container[str] | None = None) -> lis
         deltas = diff_trees(git, fork, commit, [FOLDER]) if fork else []
         is_open = on_host is None or branch in on_host
         if is_open and not all(_is_taken(git, one, f"{fork}..{default}") for one in deltas):
-            offers.append(Offer(branch, commit, _titles(git, deltas)))
+            offers.append(_offer(git, branch, commit, deltas))
         else:
             with suppress(GitError):  # In a read-only checkout, a later run does it.
                 git.run("update-ref", "-d", ref, commit)
@@ -66,7 +67,9 @@ def _is_taken(git: Git, delta: Delta, since_fork: str) -> bool:
     )
 
 
-def _titles(git: Git, deltas: list[Delta]) -> dict[str, str]:
-    files = read_deltas(git, deltas)
-    entries = (try_entry(indexed_path(path), new or old) for path, old, new in files)
-    return {entry.id: entry.title for entry in entries if entry}
+def _offer(git: Git, branch: str, commit: str, deltas: list[Delta]) -> Offer:
+    offer = Offer(branch, commit, {}, {})
+    for path, old, new in read_deltas(git, deltas):
+        if entry := try_entry(indexed_path(path), new or old):
+            offer.titles[entry.id], offer.paths[entry.id] = entry.title, path
+    return offer

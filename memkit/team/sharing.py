@@ -1,12 +1,12 @@
 """Offering entries to a team: on a branch for a pull request, or in the work tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from memkit.git.commits import build_commit, identity
-from memkit.git.objects import read_files
-from memkit.git.refs import list_refs, resolve
+from memkit.git.commits import Files, build_commit, identity
+from memkit.git.objects import diff_trees, read_files
+from memkit.git.refs import merge_base, resolve
 from memkit.git.runner import Git, as_bytes
 from memkit.memory.team_files import (
     as_written,
@@ -30,17 +30,22 @@ from memkit.read.told import use_of
 from memkit.team.fetching import Fetched, fetch
 from memkit.team.host import BRANCHES, request_address
 from memkit.team.message import Change, commit_message, evidence_for
-from memkit.team.offers import remember, waiting_offers
+from memkit.team.offers import Offer, remember, waiting_offers
+from memkit.team.rebasing import rebased
 from memkit.write.gate import refuse_denied
 
 
 class SharePlan(NamedTuple):
-    """All that would leave the personal store. `fetched` is None for the work tree."""
+    """All that would leave the personal store. `fetched` is None for the work tree.
+
+    `offer` is the person's open branch for one of the entries, which this adds to.
+    """
 
     source: Source
     changes: list[Change]
     message: str
     fetched: Fetched | None
+    offer: Offer | None
 
 
 class Shared(NamedTuple):
@@ -99,11 +104,16 @@ def plan_share(
     if remove:
         changes = [_removal(source, entry.id, here) for entry in entries]
     else:
+        entries = [rebased(memory.snapshot.get(one.id), source) or one for one in entries]
         changes = [change for one in entries for change in _additions(store, source, one, here)]
+    offers = waiting_offers(source, fetched.offered) if fetched else []
+    offer = next((one for one in offers if any(e.id in one.paths for e in entries)), None)
+    if offer:  # An entry keeps its file, whatever has become of its title.
+        changes = [c._replace(path=offer.paths.get(c.entry.id, c.path)) for c in changes]
     changes = list({change.path: change for change in changes}.values())
     message = commit_message(changes, reason) if changes else ""
     _refuse_unfit(changes, message)
-    return SharePlan(source, changes, message, fetched)
+    return SharePlan(source, changes, message, fetched, offer)
 
 
 def send(store: StoreHandle, plan: SharePlan) -> Shared:
@@ -124,19 +134,16 @@ def send(store: StoreHandle, plan: SharePlan) -> Shared:
             "this project has no default branch to start from",
             hint="commit something, or name it: git config memkit.teamBranch BRANCH",
         )
-    if host is None:
-        tips = list_refs(git, f"refs/heads/{BRANCHES}")
-        offered = {ref.removeprefix("refs/heads/"): tip for ref, tip in tips.items()}
-    branch = _branch_for(source, changes, offered)
+    branch = plan.offer.branch if plan.offer else _free_branch(changes[0].entry, offered)
     old = offered.get(branch)
     if host and old:  # A reviewer may have added to it.
         host.fetch_branch(branch)
         old = resolve(git, f"refs/remotes/{default.remote}/{branch}")
     address = request_address(host.url, default.name, branch) if host else None
     shared = shared._replace(branch=branch, commit=old, address=address, is_update=bool(old))
-    if old and read_files(git, old, list(files)) == files:
+    commit = _commit(git, plan.message, files, default.commit, old)
+    if commit == old:
         return shared
-    commit = _commit(git, plan.message, files, old or default.commit)
     if host:
         address = host.push_branch(branch, commit, old) or address
     else:
@@ -228,20 +235,25 @@ def _refuse_unfit(changes: list[Change], message: str) -> None:
                 raise InvalidInput(error.message, hint="change it with: memkit edit") from None
 
 
-def _branch_for(source: Source, changes: list[Change], offered: dict[str, str]) -> str:
-    """The person's own open branch for one of these entries, else a name that is free."""
-    ids = {change.entry.id for change in changes}
-    for offer in waiting_offers(source, offered):
-        if not ids.isdisjoint(offer.titles):
-            return offer.branch
-    first = BRANCHES + stem_for(changes[0].entry.title, changes[0].entry.id.lower())
+def _free_branch(entry: Entry, taken: Container[str]) -> str:
+    first = BRANCHES + stem_for(entry.title, entry.id.lower())
     names = (f"{first}-{number}" if number > 1 else first for number in count(1))
-    return next(name for name in names if name not in offered)
+    return next(name for name in names if name not in taken)
 
 
-def _commit(git: Git, message: str, files: dict[str, bytes | None], parent: str) -> str:
-    commit = build_commit(git, identity(git), message, files, [parent])
+def _commit(git: Git, message: str, files: Files, default: str, tip: str | None) -> str:
+    """A commit off the default branch, or on the `tip` of an open one; `tip` if nothing is new."""
+    parents, start_from = [tip or default], None
+    if tip and (fork := merge_base(git, tip, default)):
+        offered = {delta.path: delta.new for delta in diff_trees(git, fork, tip)}
+        clashing = {delta.path for delta in diff_trees(git, fork, default, [*offered, *files])}
+        if clashing and clashing <= files.keys():
+            # The files take in the team's change, and a merge tells the host so.
+            parents, start_from, files = [tip, default], default, {**offered, **files}
+        elif read_files(git, tip, list(files)) == files:
+            return tip
+    commit = build_commit(git, identity(git), message, files, parents, start_from=start_from)
     if git.text("config", "--type=bool", "commit.gpgSign", ok=(0, 1)) != "true":
         return commit
-    signing = ("commit-tree", "-S", "-p", parent, f"{commit}^{{tree}}")
+    signing = ("commit-tree", "-S", *(f"-p{parent}" for parent in parents), f"{commit}^{{tree}}")
     return git.run(*signing, input=as_bytes(message)).decode().strip()

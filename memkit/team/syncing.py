@@ -37,7 +37,7 @@ def _sync(store: StoreHandle, source: Source, prompts: bool) -> TeamSync:
         fetched = fetch(store, source, prompts=prompts)
     except MemkitError as error:
         return TeamSync(source.name, [], error.message)
-    offers = waiting_offers(source, fetched.offered if fetched.host else None)
+    offers = waiting_offers(source, fetched.offered)
     if not store.is_agent:
         _archive_dropped(store, source, {id_ for offer in offers for id_ in offer.titles})
     return TeamSync(source.name, news_since(source, before))

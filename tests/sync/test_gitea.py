@@ -11,10 +11,12 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 
 from memkit.sync.run import sync_store
-from tests.support.room import OUTSIDE
+from tests.support.commands import spawn
+from tests.support.room import OUTSIDE, commit_files, git, make_repository
 from tests.support.secrets import noise
 from tests.support.sync import branches, titles, waiting
 from tests.support.sync_servers import LOOPBACK, free_port, running
+from tests.support.teams import every_object
 
 GITEA = OUTSIDE.get("MEMKIT_TEST_GITEA")
 LOGIN = f"ada:{noise(20)}"
@@ -54,13 +56,15 @@ def host(home, monkeypatch):
         yield f"{LOOPBACK}:{port}"
 
 
-def post(host, path, **fields):
+def post(host, path, login=LOGIN, method="POST", **fields):
     """Call the API, again while Gitea is still taking in a push."""
     headers = {
-        "Authorization": "Basic " + base64.b64encode(LOGIN.encode()).decode(),
+        "Authorization": "Basic " + base64.b64encode(login.encode()).decode(),
         "Content-Type": "application/json",
     }
-    request = Request(f"http://{host}/api/v1/{path}", json.dumps(fields).encode(), headers)
+    request = Request(
+        f"http://{host}/api/v1/{path}", json.dumps(fields).encode(), headers, method=method
+    )
     for tries_left in reversed(range(120)):
         try:
             with build_opener(ProxyHandler({})).open(request, timeout=60) as response:
@@ -89,3 +93,116 @@ def test_a_pull_request_counts_as_approval_by_merge_and_by_squash(store, agent, 
         assert f"Rule by {style}" in titles(store)
         assert (waiting(store), branches(store.path)) == ([], [])
         assert "proposal/" not in store.git.text("ls-remote", "--heads")
+
+
+class Member:
+    """Somebody with an account, a home, a store and a clone of the project."""
+
+    def __init__(self, name, host, home):
+        self.name, self.host = name, host
+        self.login = LOGIN if name == "ada" else f"{name}:{noise(20)}"
+        self.home = home / name
+        self.home.mkdir()
+        (self.home / ".gitconfig").write_text(f"[user]\nname={name}\nemail={name}@example.com\n")
+        self.shop = self.home / "shop"
+        self.url = f"http://{self.login}@{host}/ada/shop.git"
+        if name != "ada":
+            account = {"username": name, "password": self.login.partition(":")[2]}
+            post(
+                host,
+                "admin/users",
+                email=f"{name}@example.com",
+                must_change_password=False,
+                **account,
+            )
+            post(host, f"repos/ada/shop/collaborators/{name}", method="PUT", permission="write")
+
+    def __call__(self, *args, input=""):
+        """What a command prints with `--json`, or a hook as it is."""
+        flags = [] if args[0] == "hook" else ["--json", "--yes"]
+        env = os.environ | {"HOME": str(self.home)}
+        done = spawn(*flags, *args, input=input, cwd=self.shop, env=env)
+        assert done.status == 0, done.err
+        return json.loads(done.out) if flags else done.out
+
+    def offer(self, *args):
+        """Share, and open the pull request. Returns its place in the API."""
+        shared = self("share", *args)
+        assert shared["address"].startswith(f"http://{self.host}/ada/shop/")
+        fields = {"head": shared["branch"], "base": "main", "title": shared["branch"]}
+        pull = post(self.host, "repos/ada/shop/pulls", self.login, **fields)
+        return f"repos/ada/shop/pulls/{pull['number']}"
+
+    def accept(self, pull, style):
+        post(self.host, f"{pull}/reviews", self.login, event="APPROVED")
+        post(self.host, f"{pull}/merge", self.login, Do=style)
+
+    def memory(self, *scope):
+        return sorted((entry["title"], entry["body"]) for entry in self("list", *scope))
+
+
+def test_three_people_keep_a_memory_behind_a_protected_branch(host, home):
+    post(host, "user/repos", name="shop", private=True, default_branch="main")
+    ada, bob, cyd = team = [Member(name, host, home) for name in ("ada", "bob", "cyd")]
+    make_repository(ada.shop, ada.url)
+    ada("team", "init")
+    commit_files(ada.shop, {".memkit/README.md": (ada.shop / ".memkit/README.md").read_text()})
+    git(ada.shop, "push", "--quiet", "origin", "main")
+    post(host, "repos/ada/shop/branch_protections", rule_name="main", required_approvals=1)
+    private = []
+    for one in team:
+        if one is not ada:
+            git(home, "clone", "--quiet", one.url, str(one.shop))
+            one("team", "join")
+        prompt = {"session_id": f"client-{one.name}", "cwd": str(one.shop)}
+        one("hook", "session-start", input=json.dumps(prompt))
+        prompt["prompt"] = f"PROMPT of {one.name}, about the proxy\n##note: CAPTURED by {one.name}"
+        one("hook", "prompt", input=json.dumps(prompt))
+        one("add", f"UNSHARED by {one.name}")
+        one("cost", "add", "--usd", "731.37")
+        one("add", f"Rule of {one.name}", "--kind", "rule", "--body", "At first.")
+        private += [session["id"] for session in one("session", "list")]
+        assert b"CAPTURED" in every_object(one.home / ".memkit")
+    assert len(private) == 3
+
+    pulls = [one.offer(f"Rule of {one.name}") for one in team]
+    git(bob.shop, "fetch", "--quiet")
+    branches = git(bob.shop, "branch", "--remotes", "--list", "origin/memkit/rule-of-ada-*")
+    git(bob.shop, "merge", "--quiet", branches)
+    assert ("Rule of ada", "At first.") in bob.memory("--unreviewed")
+    assert bob.memory("--kind", "rule") == [("Rule of bob", "At first.")]
+    refused = subprocess.run(["git", "push", "origin", "main"], cwd=bob.shop, capture_output=True)
+    assert b"protected branch" in refused.stderr
+    for reviewer, pull, style in zip(
+        (bob, cyd, ada), pulls, ("merge", "squash", "rebase"), strict=True
+    ):
+        reviewer.accept(pull, style)
+    for one in team:
+        one("sync")
+        assert one.memory("--kind", "rule") == [(f"Rule of {x.name}", "At first.") for x in team]
+        assert one("team")["sources"][0]["waiting"] == []
+    assert cyd("show", "Rule of bob")["shared_by"] == "bob"
+
+    bob("edit", "Rule of ada", "--body", "Revised.")
+    cyd("add", "Second rule", "--kind", "rule", "--body", "Later.")
+    pulls = [
+        bob.offer("Rule of ada"),
+        cyd.offer("Second rule"),
+        ada.offer("--remove", "Rule of cyd"),
+    ]
+    for reviewer, pull in zip((cyd, ada, bob), pulls, strict=True):
+        reviewer.accept(pull, "squash")
+    expected = [
+        ("Rule of ada", "Revised."),
+        ("Rule of bob", "At first."),
+        ("Second rule", "Later."),
+    ]
+    for one in team:
+        one("sync")
+        assert one.memory("--kind", "rule") == expected
+
+    [stored] = (home / "gitea").rglob("shop.git")
+    objects = every_object(stored)
+    assert b"Revised." in objects
+    for text in (*private, "PROMPT", "CAPTURED", "UNSHARED", "731.37", "client-", "session"):
+        assert text.encode() not in objects

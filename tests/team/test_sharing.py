@@ -1,6 +1,7 @@
 """Offering entries to a team, and what becomes of one's own copy."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -256,3 +257,34 @@ def test_status_suggests_what_keeps_proving_true(ada, run):
     assert run.json("status")["teams"]["worth_sharing"] == [proven.id]
     share(ada, [proven.id])
     assert run.json("status")["teams"]["worth_sharing"] == []
+
+
+def test_an_edit_does_not_undo_what_a_teammate_merged_meanwhile(ada, upstream):
+    path = ".memkit/rule/pnpm.md"
+    ada.edit("pnpm", append="Nor yarn.")
+    first = share(ada, ["pnpm"])
+    text = (upstream / path).read_text().replace("id:", "updated: 2026-06-03T09:00:00Z\nid:")
+    merge(upstream, {path: text.replace("Never npm", "Never ever npm")})
+    assert share(ada, ["pnpm"]).branch == first.branch
+    squash(upstream, first.branch)
+    sync_teams(ada)
+    assert ada.get("pnpm").body == "Never ever npm.\n\nNor yarn."
+    assert offered(ada) == []
+
+    ada.edit("pnpm", title="Use pnpm 9")
+    merge(upstream, {path: (upstream / path).read_text().replace("Use pnpm", "Use pnpm 10")})
+    with pytest.raises(StateError, match="changed the same part"):
+        share(ada, ["pnpm"])
+    ada.forget("pnpm")
+    ada.edit("pnpm", tags=["js"])
+    assert (ada.get("pnpm").title, ada.get("pnpm").tags) == ("Use pnpm 10", ["js"])
+    assert ada.snapshot().files("forgotten/") == {}
+
+
+def test_a_shared_commit_is_signed_where_the_project_asks_for_that(ada, shop, home):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / "key"], check=True)
+    settings = {"commit.gpgSign": "true", "gpg.format": "ssh", "user.signingKey": str(home / "key")}
+    for name, value in (settings | {"user.name": "Ada", "user.email": "a@example.com"}).items():
+        git(shop, "config", name, value)
+    shared = share(ada, [ada.add("Lint first", "").id])
+    assert "SSH SIGNATURE" in git(home / "host" / "shop.git", "cat-file", "commit", shared.branch)
