@@ -50,11 +50,17 @@ class _Found(NamedTuple):
     places: list[int]
 
 
-def match(document: Document, plan: ParsedQuery, mean_length: float) -> Match:
+def match(
+    document: Document,
+    plan: ParsedQuery,
+    mean_length: float,
+    saturation: float = _SATURATION,
+    length_effect: float = _LENGTH_EFFECT,
+) -> Match:
     total = plan.word_weight + sum(
         query_term.weight for query_term in plan.query_terms if not query_term.is_word
     )
-    length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(document.body) / max(mean_length, 1)
+    length = 1 - length_effect + length_effect * len(document.body) / max(mean_length, 1)
     whole = "".join(document)
     found: list[_Found] = []
     words = {}
@@ -66,11 +72,13 @@ def match(document: Document, plan: ParsedQuery, mean_length: float) -> Match:
         degree = max(map(query_term.terms.__getitem__, terms))
         one = _find(document, terms, degree * query_term.weight / total)
         found.append(one)
-        words[query_term.label] = one.weight * _saturated(one.head + len(one.places) / length)
+        words[query_term.label] = one.weight * _saturated(
+            one.head + len(one.places) / length, saturation
+        )
         held += degree * query_term.weight * query_term.is_word
     parts = {
         "entry": sum(words.values()) / 2,
-        "passage": _best_passage(found, len(document.body)) / 2,
+        "passage": _best_passage(found, len(document.body), saturation) / 2,
         "nearness": _NEARNESS * _nearness(found),
         "wording": _WORDING * bool(plan.wording and plan.wording in whole),
     }
@@ -94,14 +102,14 @@ def _find(document: Document, terms: list[str], weight: float) -> _Found:
     return _Found(weight, head, places)
 
 
-def _saturated(count: float) -> float:
-    return count / (count + _SATURATION)
+def _saturated(count: float, saturation: float) -> float:
+    return count / (count + saturation)
 
 
-def _best_passage(found: list[_Found], length: int) -> float:
+def _best_passage(found: list[_Found], length: int, saturation: float) -> float:
     """The score of the best hundred words or so. Passages overlap by half and share the head."""
     if length <= 3 * _HALF_PASSAGE:
-        return sum(one.weight * _saturated(one.head + len(one.places)) for one in found)
+        return sum(one.weight * _saturated(one.head + len(one.places), saturation) for one in found)
     base = 0.0
     gains: dict[int, float] = {}
     for weight, head, places in found:
@@ -110,10 +118,12 @@ def _best_passage(found: list[_Found], length: int) -> float:
             half = place // _HALF_PASSAGE
             counts[half] = counts.get(half, 0) + 1
             counts[half - 1] = counts.get(half - 1, 0) + 1
-        alone = _saturated(head)
+        alone = _saturated(head, saturation)
         base += weight * alone
         for passage, count in counts.items():
-            gains[passage] = gains.get(passage, 0) + weight * (_saturated(head + count) - alone)
+            gains[passage] = gains.get(passage, 0) + weight * (
+                _saturated(head + count, saturation) - alone
+            )
     return base + max(gains.values(), default=0)
 
 
