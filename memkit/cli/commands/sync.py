@@ -37,7 +37,6 @@ def command(app: App, /, **options: Any) -> None:
     from memkit.git.remotes import RemoteError
     from memkit.read.combined import Combined
     from memkit.sync.remote import configured_url
-    from memkit.sync.run import sync_store
 
     store = app.open(create=bool(options["remote"]) and not options["dry_run"])
     if not any(options.values()) and not configured_url(store.git) and Combined(store).sources:
@@ -45,9 +44,7 @@ def command(app: App, /, **options: Any) -> None:
         app.show({"teams": teams}, "\n".join(_team_lines(teams)))
         return
     try:
-        with app.progress("Syncing") as advance:
-            progress = advance if app.interactive else None
-            report = sync_store(store, prompts=app.interactive, progress=progress, **options)
+        report = _sync(app, options)
     except RemoteError:
         # A team's host may answer where the person's own does not.
         for line in _team_lines([] if options["dry_run"] or app.json else _sync_teams(app)):
@@ -62,6 +59,23 @@ def command(app: App, /, **options: Any) -> None:
         store.note(
             "waiting", f"{'a person decides' if store.is_agent else 'decide'} with: memkit review"
         )
+
+
+def _sync(app: App, options: dict[str, Any], *, may_ask: bool = True) -> "SyncReport":
+    from memkit.sync.purges import PurgeWaiting
+    from memkit.sync.run import sync_store
+
+    try:
+        with app.progress("Syncing") as advance:
+            progress = advance if app.interactive else None
+            return sync_store(app.store, prompts=app.interactive, progress=progress, **options)
+    except PurgeWaiting as waiting:
+        if not may_ask or app.store.is_agent or options["dry_run"]:
+            raise
+        from memkit.cli.commands.purge import apply_if_agreed
+
+        apply_if_agreed(app, waiting, options["remote"])
+    return _sync(app, options, may_ask=False)
 
 
 def _sync_teams(app: App) -> "list[TeamSync]":
