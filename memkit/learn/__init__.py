@@ -1,0 +1,1 @@
+"""Learning from the clients' past transcripts. `run.learn` shows the steps."""

@@ -1,0 +1,102 @@
+"""The sessions that a run learns from, and a candidate entry with what speaks for it."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from memkit.learn.history import History
+from memkit.learn.runs import Run, program_at
+from memkit.model.errors import InvalidInput
+from memkit.model.ids import derived_id
+from memkit.model.patterns import command_words
+from memkit.model.shell import command_matches, program_of
+from memkit.model.text import counted
+
+
+class Candidate(NamedTuple):
+    """`key` says what it is about, and stays the same as its evidence grows."""
+
+    key: str
+    project: str
+    kind: str
+    title: str
+    lesson: str
+    evidence: list[str]
+    commands: list[str]
+    sessions: int
+    last: str
+    seen_in: Sequence[str] = ()  # The projects that its evidence comes from.
+
+    @property
+    def id(self) -> str:
+        return id_for(self.key, self.project)
+
+    @property
+    def body(self) -> str:
+        evidence = "".join(f"- {line}\n" for line in self.evidence)
+        return f"{self.lesson}\n\n## Evidence\n\n{evidence}".lstrip()
+
+    def to_json(self) -> dict[str, Any]:
+        hidden = ("key", "seen_in")
+        return {"id": self.id, **{k: v for k, v in self._asdict().items() if k not in hidden}}
+
+
+class Firing(NamedTuple):
+    """A line that a pattern matches, and the commands in it that do."""
+
+    source: str
+    run: Run
+    commands: list[list[str]]
+
+
+class Scope(NamedTuple):
+    """`projects` has the project of each session that counts."""
+
+    history: History
+    projects: Mapping[str, str]
+    since: str
+
+    def firings(self, patterns: Iterable[str]) -> list[Firing]:
+        """Where any of some patterns would have fired, oldest first. An invalid one never would."""
+        wanted = []
+        for pattern in patterns:
+            with suppress(InvalidInput):
+                wanted.append(command_words(pattern))
+        found = []
+        for program in dict.fromkeys(words[0] for words in wanted):
+            for source, run in self.history.runs_of(program, self.since):
+                matching = [words for words in run.commands if _matches(wanted, words)]
+                if matching and source in self.projects:
+                    found.append(Firing(source, run, matching))
+        return found
+
+
+def id_for(key: str, project: str) -> str:
+    """The same on every machine and in every run, so that a decision on it is known again."""
+    return derived_id("learn", project, key)
+
+
+def fired(patterns: Sequence[str], firings: Sequence[Firing]) -> str:
+    sessions = counted(len({firing.source for firing in firings}), "session")
+    failed = sum(bool(firing.run.failed) for firing in firings)
+    matches = f"{counted(len(firings), 'command')} in {sessions}"
+    named = f"The pattern{'s' * (len(patterns) > 1)} {' and '.join(map(code, patterns))}"
+    return f"{named} would have fired on {matches}; {failed:,} of them failed."
+
+
+def span(times: Iterable[str]) -> str:
+    days = sorted(time[:10] for time in times)
+    return f"on {days[0]}" if days[0] == days[-1] else f"from {days[0]} to {days[-1]}"
+
+
+def code(text: str) -> str:
+    """Markdown that shows a line as it is."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
+
+
+def _matches(patterns: list[list[str]], typed: list[str]) -> bool:
+    at = program_at(typed)
+    words = [program_of(typed[at]), *typed[at + 1 :]]
+    return any(command_matches(pattern, words) for pattern in patterns)

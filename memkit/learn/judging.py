@@ -1,0 +1,50 @@
+"""`--with`: the person's own agent drops what is not worth keeping, and words the lessons."""
+
+from collections.abc import Callable
+
+from memkit.learn.evidence import Candidate
+from memkit.model.guards.injection import instruction_in
+from memkit.model.text import one_line
+from memkit.read.handle import StoreHandle
+from memkit.upkeep.own_agent import ask_agent
+
+_TASK = """
+Each item is a candidate for a coding agent's long-term memory, mined from past sessions.
+Give "keep": true if a later agent on that project would work better for knowing it, else false.
+For an item of kind "lesson", also give "title", one imperative line, and "lesson", at most three
+sentences that name the likely cause and what to do. Claim nothing that the evidence does not show.
+"""
+_LONGEST = {"title": 160, "lesson": 700}
+
+
+def judged(
+    store: StoreHandle,
+    client: str,
+    candidates: list[Candidate],
+    confirm: Callable[[str], None] | None,
+) -> tuple[list[Candidate], list[Candidate]]:
+    """Those that are kept, and those that are dropped. One that got no answer stays as it was."""
+    names = ("kind", "project", "title", "lesson", "evidence")
+    items = [{name: getattr(candidate, name) for name in names} for candidate in candidates]
+    kept, dropped = [], []
+    answers = ask_agent(store, client, _TASK, items, confirm)
+    for candidate, answer in zip(candidates, answers, strict=True):
+        if answer.get("keep") is False:
+            dropped.append(candidate)
+        else:
+            kept.append(_reworded(candidate, answer, client))
+    return kept, dropped
+
+
+def _reworded(candidate: Candidate, answer: dict[str, object], client: str) -> Candidate:
+    """Never a rule or a note: those are the person's words. The kind and patterns stay too."""
+    title, lesson = (_usable(answer.get(name), most) for name, most in _LONGEST.items())
+    if candidate.kind != "lesson" or not title or not lesson:
+        return candidate
+    evidence = [candidate.lesson, *candidate.evidence, f"The wording above is by {client}."]
+    return candidate._replace(title=title, lesson=lesson, evidence=evidence)
+
+
+def _usable(text: object, most: int) -> str:
+    is_usable = isinstance(text, str) and len(text) <= most and not instruction_in(text)
+    return one_line(str(text)) if is_usable else ""

@@ -1,0 +1,188 @@
+"""Reading the transcripts, and opening one proposal with the best of what they teach."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple
+
+from memkit.learn.evidence import Candidate, Scope
+from memkit.learn.failures import lessons
+from memkit.learn.history import History, opened_history
+from memkit.learn.judging import judged
+from memkit.learn.known import LEARNED, Known
+from memkit.learn.rules import rules
+from memkit.model.entry import Entry
+from memkit.model.ids import digest
+from memkit.model.text import counted
+from memkit.model.times import parse_since, stamp
+from memkit.read.handle import PathLike
+from memkit.read.opt_out import refuse_if_opted_out
+from memkit.store import Store
+from memkit.transcripts.places import find_transcripts
+from memkit.upkeep.own_agent import FOLDER_PREFIX, agent_program
+from memkit.work.costs.places import Places
+from memkit.write.gate import refuse_denied
+from memkit.write.transaction import ProposalRequest
+
+MOST = 20
+_BATCH = 100
+_SOURCE = "memkit learn"
+# What a person said once is worth as much as a failure in this many sessions.
+_WEIGHT_OF_WORDS = 5
+
+
+class Learned(NamedTuple):
+    """`entries` wait in `proposal`, unless this was a dry run. `seen` were in memory already.
+
+    `transcripts` had something new, `dropped` were turned down by the person's agent, and
+    `left_out` did not fit.
+    """
+
+    transcripts: int
+    sessions: int
+    dry_run: bool
+    entries: tuple[Candidate, ...] = ()
+    seen: tuple[Entry, ...] = ()
+    dropped: tuple[Candidate, ...] = ()
+    left_out: int = 0
+    proposal: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {
+            "entries": [candidate.to_json() for candidate in self.entries],
+            "seen": [{"id": entry.id, "title": entry.title} for entry in self.seen],
+            "dropped": [candidate.to_json() for candidate in self.dropped],
+        }
+
+
+def learn(
+    store: Store,
+    path: PathLike | None = None,
+    *,
+    since: str | None = None,
+    dry_run: bool = False,
+    client: str | None = None,
+    confirm: Callable[[str], None] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Learned:
+    """Propose what a transcript, a folder of them or the clients' own folders teach.
+
+    `client` has the person's own agent judge the candidates, after `confirm` has been asked.
+    """
+    snapshot = store.snapshot()
+    refuse_if_opted_out(store, snapshot)
+    refuse_denied(store, snapshot)
+    start = stamp(parse_since(since)) if since else ""
+    if client:
+        agent_program(store, client)
+    files = find_transcripts(store.folder, path, store.note)
+    places, known = Places(store, snapshot), Known(snapshot)
+
+    @cache
+    def project_of(folder: str) -> str | None:
+        is_ours = PureWindowsPath(folder).name.startswith(FOLDER_PREFIX)
+        return None if is_ours else places.project(folder)
+
+    unread = _read(store, files, project_of, progress)
+    with opened_history(store.local.folder, store.note) as history:
+        folders = history.folders(files if path else None)
+        projects = {s: name for s, folder in folders.items() if (name := project_of(folder))}
+        result = Learned(unread, len(projects), dry_run)
+        asked = digest(history.size(), json.dumps(projects, sort_keys=True), since or "")
+        if history.mark("settled") == _settled(asked, known):
+            _note_waiting(store, known)
+            return result
+        scope = Scope(history, projects, start)
+        fresh, seen = _sorted_out([*rules(scope), *lessons(scope)], known, history)
+    # The agent gets more than fit, so that what it drops is made up for.
+    offered, dropped = fresh[: MOST * (2 if client else 1)], list[Candidate]()
+    if client:
+        offered, dropped = judged(store, client, offered, confirm)
+    entries = tuple(offered[:MOST])
+    result = result._replace(
+        entries=entries, seen=tuple(entry for entry, _ in seen), dropped=tuple(dropped)
+    )
+    result = result._replace(left_out=len(fresh) - len(entries) - len(dropped))
+    _note_waiting(store, known)
+    if dry_run:
+        return result
+    proposal = _propose(store, result, places) if entries else None
+    with opened_history(store.local.folder, store.note) as history:
+        for entry, last in seen:
+            store.seen(entry.id)
+            history.set_mark(entry.id, last)
+        history.set_mark("settled", _settled(asked, Known(store.snapshot())))
+    return result._replace(proposal=proposal)
+
+
+def _read(
+    store: Store,
+    files: list[Path],
+    project_of: Callable[[str], str | None],
+    progress: Callable[[int, int], None] | None,
+) -> int:
+    """In batches, so that an interrupted run keeps most of what it has read."""
+    with opened_history(store.local.folder, store.note) as history:
+        unread = history.positions.unread(files)
+    for first in range(0, len(unread), _BATCH):
+        with opened_history(store.local.folder, store.note) as history:
+            for number, file in enumerate(unread[first : first + _BATCH], first + 1):
+                history.read(file, lambda folder: project_of(folder) is not None)
+                if progress:
+                    progress(number, len(unread))
+    return len(unread)
+
+
+def _settled(asked: str, known: Known) -> str:
+    """While this stays the same, another run has nothing to add."""
+    return digest(asked, *sorted(known.waiting))
+
+
+def _note_waiting(store: Store, known: Known) -> None:
+    if known.waiting:
+        waiting = f"what was learned earlier waits in proposal {', '.join(known.waiting)}"
+        store.note("waiting", waiting, "see: memkit review")
+
+
+def _sorted_out(
+    candidates: list[Candidate], known: Known, history: History
+) -> tuple[list[Candidate], list[tuple[Entry, str]]]:
+    """What is new, the best first; and the entries that have new evidence, with its time."""
+    fresh: dict[str, Candidate] = {}
+    seen: dict[str, tuple[Entry, str]] = {}
+    for candidate in sorted(candidates, key=_worth, reverse=True):
+        if entry := known.entry_for(candidate):
+            counted_to = history.mark(entry.id) or (entry.source == _SOURCE and entry.created)
+            if not entry.archived and candidate.last > (counted_to or ""):
+                seen[entry.id] = entry, max(candidate.last, seen.get(entry.id, (entry, ""))[1])
+        elif not known.was_offered(candidate):
+            fresh.setdefault(candidate.id, candidate)
+    return list(fresh.values()), list(seen.values())
+
+
+def _worth(candidate: Candidate) -> tuple[int, str, str]:
+    weight = 1 if candidate.kind == "lesson" else _WEIGHT_OF_WORDS
+    return weight * candidate.sessions, candidate.last, candidate.key
+
+
+def _propose(store: Store, learned: Learned, places: Places) -> str | None:
+    count, sessions = counted(len(learned.entries), "entry"), counted(learned.sessions, "session")
+    with store.transaction("learn", f"Learn {count} from {sessions}", redact=True) as tx:
+        tx.set_session(None)
+        for one in learned.entries:
+            fields = {"id": one.id, "title": one.title, "kind": one.kind, "project": one.project}
+            tx.create(fields | {"commands": one.commands or None, "source": _SOURCE}, one.body)
+        for record in places.new:
+            is_used = any(one.project == record.name for one in learned.entries)
+            if is_used and tx.read(record.path) is None:
+                tx.put_project(record)
+        listed = "\n".join(
+            f"{number}. {one.title} ({counted(one.sessions, 'session')})"
+            for number, one in enumerate(learned.entries, 1)
+        )
+        rationale = (
+            f"Found in past transcripts, the best first. Each quotes its evidence.\n\n{listed}"
+        )
+        tx.request = ProposalRequest({LEARNED: learned.sessions}, rationale)
+    return tx.result.proposal
