@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Unpack
+from functools import partial
+from typing import Any, Self, Unpack
 
 from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import InvalidInput
@@ -19,14 +20,35 @@ class Batch:
 
     result: Written
 
-    def __init__(self, tx: Transaction) -> None:
-        self._tx = tx
+    def __init__(self, store: StoreHandle, subject: str, options: WriteOptions) -> None:
         self._ops: set[str] = set()
+        self._block = self._gathering(store, subject, options)
+
+    def __enter__(self) -> Self:
+        self._block.__enter__()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._block.__exit__(*error)
 
     @contextmanager
-    def _drafting(self, op: str, options: WriteOptions) -> Iterator[Transaction]:
+    def _gathering(self, store: StoreHandle, subject: str, options: WriteOptions) -> Iterator[None]:
+        with transaction(store, "batch", **options) as tx:
+            token = DRAFTING.set({**DRAFTING.get(), store: partial(self._drafting, tx)})
+            try:
+                yield
+            finally:
+                DRAFTING.reset(token)
+            tx.op = min(self._ops) if len(self._ops) == 1 else "edit"
+            verb = {"seen": "Confirm", "edit": "Change"}.get(tx.op, tx.op.capitalize())
+            tx.subject = subject or f"{verb} {counted(len(tx.touched), 'entry')}"
+        self.result = tx.result
+
+    @contextmanager
+    def _drafting(
+        self, whole: Transaction, op: str, options: WriteOptions
+    ) -> Iterator[Transaction]:
         """One write, drafted apart, so that it leaves nothing in the batch if it fails."""
-        whole = self._tx
         if op not in _OPS:
             raise InvalidInput(f"a batch cannot {op}; it takes {', '.join(_OPS)}")
         if given := [name for name, value in options.items() if value]:
@@ -45,23 +67,10 @@ class Batch:
         part.result = Written(part.op, tuple(map(part.snapshot.versioned, part.touched.values())))
 
 
-@contextmanager
-def batch(
-    store: StoreHandle, subject: str = "", **options: Unpack[WriteOptions]
-) -> Iterator[Batch]:
-    """Make the store's writes in this block one commit, or one proposal if any needs approval.
+def batch(store: StoreHandle, subject: str = "", **options: Unpack[WriteOptions]) -> Batch:
+    """Make the store's writes in a `with` block one commit, or one proposal if any needs approval.
 
     If the block raises, nothing is written. Reads in it see the store as it was before, and other
     writers wait for its end.
     """
-    with transaction(store, "batch", **options) as tx:
-        gathered = Batch(tx)
-        token = DRAFTING.set({**DRAFTING.get(), store: gathered._drafting})
-        try:
-            yield gathered
-        finally:
-            DRAFTING.reset(token)
-        tx.op = min(gathered._ops) if len(gathered._ops) == 1 else "edit"
-        verb = {"add": "Add", "seen": "Confirm", "edit": "Change"}.get(tx.op, tx.op.capitalize())
-        tx.subject = subject or f"{verb} {counted(len(tx.touched), 'entry')}"
-    gathered.result = tx.result
+    return Batch(store, subject, options)

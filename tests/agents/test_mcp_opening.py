@@ -11,6 +11,8 @@ import pytest
 from memkit.agents.mcp.opening import Opening, open_connection
 from memkit.agents.mcp.server import MemoryServer
 from memkit.agents.mcp.stdio import serve
+from memkit.work.sessions import list_sessions
+from tests.support.commands import MEMKIT
 
 CLIENT = {"name": "test", "version": "1"}
 STATELESS = {
@@ -75,3 +77,16 @@ def test_the_tools_are_listed_without_the_sdk(home):
     sent = b"".join([*handshake(), line("tools/list", 1)])
     done = subprocess.run([sys.executable, "-c", code, "mcp"], input=sent, capture_output=True)
     assert len(json.loads(done.stdout.splitlines()[1])["result"]["tools"]) == 10
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no signal can be caught there")
+def test_a_server_that_is_stopped_ends_the_session_that_it_opened(shop):
+    call = line("tools/call", 1, name="memory_session", arguments={"completed": "Tracking"})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*MEMKIT, "mcp"], **pipes) as server:
+        server.stdin.write(b"".join([*handshake(), call]))
+        server.stdin.flush()
+        assert [json.loads(server.stdout.readline())["id"] for _ in range(2)] == [0, 1]
+        server.terminate()
+        server.wait()
+    assert [session.status for session in list_sessions(shop)] == ["completed"]

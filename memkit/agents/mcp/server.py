@@ -75,7 +75,7 @@ class MemoryServer(Server[Any]):
 
     def end_sessions(self) -> None:
         """The client has left: end the sessions that neither it nor any hook will end."""
-        for client, (actor, project) in self._to_end.items():
+        for client, (actor, project) in list(self._to_end.items()):
             with suppress(MemkitError, OSError), self._open(actor, project, client) as store:
                 if (live := _own_session(store)) and not live.get("hooked"):
                     checkpoint(store, end=True)

@@ -34,7 +34,4 @@ def command(app: App, /, read_only: bool) -> None:
             read_only=read_only,
             team=app.team,
         )
-        try:
-            serve(server, opening, source, sink)
-        finally:
-            server.end_sessions()
+        serve(server, opening, source, sink)
