@@ -3,6 +3,7 @@
 from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
 from memkit.importers.importing import import_path
 from memkit.importers.report import ImportReport
+from memkit.index.told import Told
 from memkit.memory.diffs import entry_at
 from memkit.memory.hand_edits import save
 from memkit.memory.opt_out import opt_in, opt_out
@@ -36,7 +37,10 @@ from memkit.read.difference import Difference
 from memkit.read.log import LogEntry, log
 from memkit.read.project_files import Drift
 from memkit.read.proposal_branches import Proposal
+from memkit.read.told import Use, told_in, use_of
 from memkit.recall.briefing import Briefing, briefing
+from memkit.recall.explain import Explanation, why
+from memkit.recall.moments import Recalled, recall_for
 from memkit.search.hit import Hit
 from memkit.store import Store
 from memkit.sync.clone import clone_store
@@ -75,6 +79,7 @@ __all__ = [
     "Difference",
     "Drift",
     "Entry",
+    "Explanation",
     "Handoff",
     "Hit",
     "ImportReport",
@@ -92,6 +97,7 @@ __all__ = [
     "Publication",
     "Purge",
     "PurgeWaiting",
+    "Recalled",
     "Refused",
     "Resumable",
     "SecretFound",
@@ -103,8 +109,10 @@ __all__ = [
     "Store",
     "SyncReport",
     "Teams",
+    "Told",
     "Unsigned",
     "UsageRead",
+    "Use",
     "Written",
     "add_cost",
     "adopt",
@@ -153,6 +161,7 @@ __all__ = [
     "prune",
     "publish",
     "purge_texts",
+    "recall_for",
     "reject",
     "rename_project",
     "resumable",
@@ -168,7 +177,10 @@ __all__ = [
     "status",
     "sync_store",
     "sync_teams",
+    "told_in",
     "undo",
     "update_session",
+    "use_of",
+    "why",
     "withdraw",
 ]

@@ -189,10 +189,16 @@ def standings(db: sqlite3.Connection, rowids: Iterable[int]) -> Iterable[tuple[i
     return db.execute(query, (json.dumps(list(rowids)),))
 
 
-def versions(db: sqlite3.Connection, where: Filter) -> dict[int, str]:
+def versions(
+    db: sqlite3.Connection, where: Filter, among: Sequence[int] | None = None
+) -> dict[int, str]:
     """By row id, the version of each entry."""
     condition, values = where.sql()
-    return dict(db.execute(f"SELECT e.rowid, e.version FROM entries e WHERE {condition}", values))
+    rows = "entries e"
+    if among is not None:
+        rows = "json_each(?) wanted CROSS JOIN entries e ON e.rowid = wanted.value"
+        values.insert(0, json.dumps(among))
+    return dict(db.execute(f"SELECT e.rowid, e.version FROM {rows} WHERE {condition}", values))
 
 
 def subjects(db: sqlite3.Connection, where: Filter, limit: int) -> list[tuple[str, str]]:

@@ -83,6 +83,8 @@ def files_in(line: str) -> tuple[list[str], list[str]]:
 def telling_phrases(words: list[str]) -> list[str]:
     """What sets a command apart, such as `git worktree add`, from the longest form down."""
     program, *arguments = words
+    if (program in ("rm", "grep") or words[:2] == ["git", "add"]) and len(words) > 2:
+        return [" ".join(words[:3])]  # Everyday as they are, their first arguments can do harm.
     if program in _EVERYDAY or not re.search("[A-Za-z]", program):
         return []
     if program in _RUNNERS:

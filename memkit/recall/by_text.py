@@ -1,31 +1,75 @@
-"""The entries that a prompt or an error brings up."""
+"""The entries that a prompt or an error brings up. docs/performance.md has how well."""
 
-from collections.abc import Collection
+import re
 
 from memkit.index import catalog
 from memkit.index.catalog import Filter
+from memkit.index.vocabulary import PooledVocabulary, Vocabulary
 from memkit.index.words import STOP_WORDS, split_words, stem
-from memkit.model.entry import Entry
 from memkit.read.combined import Combined
+from memkit.recall.match import Match
 from memkit.search.parse import bounded
-from memkit.search.relevance import relevance
+from memkit.search.relevance import Relevance
 from memkit.store import Store
 
-_NEEDED = 1.0
+# The score from which an entry is told: by words alone, and with meaning added.
+_NEEDED = 0.54
+_NEEDED_WITH_MEANING = 1.08
+_MEANING = 2.0
+# Output is full of words that are rare and mean nothing, so a failure needs more.
+_FOR_A_FAILURE = 1.4
+# An entry far behind the best is seldom about the same thing.
+_SHARE_OF_BEST = 0.75
 _LOOKED_AT = 8
+_ERROR_LINE = r"(?i)error|fail|fatal|exception|denied|refus|cannot|can't|not found|no such|invalid"
+_ERROR_LINES = 4
 
 
-def scored_entries(
+def text_matches(
     store: Store, memory: Combined, where: Filter, text: str, moment: str, *, may_wait: bool
-) -> list[tuple[Entry, str, bool, Collection[str]]]:
-    """The likeliest, best first, each with a reason, whether it is sure, and the words asked."""
-    terms = {stem(word.text) for word in split_words(bounded(text)) if word.text not in STOP_WORDS}
+) -> list[Match]:
+    """The likeliest, best first, near misses included."""
+    text = bounded(_cause(text) if moment == "failure" else text)
+    terms = {stem(word.text) for word in split_words(text) if word.text not in STOP_WORDS}
     if len(terms) < 2:
         return []
-    found = []
-    for part in memory.parts(where):
-        scores = relevance(part.index.db, part.where, text)
-        best = sorted(scores, key=lambda rowid: -scores[rowid])[:_LOOKED_AT]
-        found += [(scores[r], part.mark(e)) for r, e in catalog.load(part.index.db, best).items()]
-    found.sort(key=lambda pair: -pair[0])
-    return [(e, f"it scores {s:.2f} of {_NEEDED}", s >= _NEEDED, terms) for s, e in found]
+    parts = memory.parts(where)
+    vocabularies = [Vocabulary(part.index.db, part.where) for part in parts]
+    words = PooledVocabulary(vocabularies)
+    if not words.entries:
+        return []
+    relevance = Relevance(text, words)
+    rows = [
+        relevance.candidates(part.index.db, part.where, own)
+        for part, own in zip(parts, vocabularies, strict=True)
+    ]
+    cosines: list[dict[int, float]] = [{} for _ in parts]
+    if memory.snapshot.settings.get("search.semantic"):
+        from memkit.recall.meaning import nearest
+
+        cosines = nearest(store, memory.snapshot, parts, text, rows, may_wait=may_wait) or cosines
+    scored = []
+    for part, rowids, near in zip(parts, rows, cosines, strict=True):
+        for rowid, score in relevance.scores(part.index.db, {*rowids, *near}).items():
+            share = score / _NEEDED
+            if rowid in near:
+                share = (score + _MEANING * near[rowid]) / _NEEDED_WITH_MEANING
+            scored.append((share / (_FOR_A_FAILURE if moment == "failure" else 1), rowid, part))
+    scored.sort(key=lambda one: (-one[0], one[1]))
+    matches = []
+    for share, rowid, part in scored[:_LOOKED_AT]:
+        entry = part.mark(catalog.load(part.index.db, [rowid])[rowid])
+        is_sure = share >= max(1, _SHARE_OF_BEST * scored[0][0])
+        reason = f"it scores {share:.2f}, where 1 is enough"
+        if share >= 1 and not is_sure:
+            reason = f"it scores {share:.2f}, far below the best"
+        matches.append(Match(entry, moment, reason, is_sure, terms))
+    return matches
+
+
+def _cause(output: str) -> str:
+    """The last lines that name what went wrong; failing that, the last lines."""
+    lines = [line.strip()[:300] for line in output[-20_000:].splitlines() if line.strip()]
+    lines = [line for line in lines if not re.fullmatch(r"(?i)exit code:? \d+", line)]
+    telling = list(dict.fromkeys(line for line in lines if re.search(_ERROR_LINE, line)))
+    return "\n".join((telling or lines)[-_ERROR_LINES:])

@@ -20,7 +20,8 @@ from memkit.read.team.layout import file_stamp
 from memkit.read.told import change_record, read_record
 from memkit.recall import quick
 from memkit.recall.enforce import enforced_rules, verdict
-from memkit.recall.moments import MOST, Match, Matcher
+from memkit.recall.match import MOST, Match
+from memkit.recall.moments import Matcher
 from memkit.recall.render import BYTES_PER_TOKEN
 from memkit.repo.local_state import QUICK
 from memkit.store import Store
@@ -73,6 +74,10 @@ class Conversation:
 
         snapshot = self.store.snapshot()
         state = state_of(self.store, snapshot)
+        if self.name and snapshot.settings.get("search.semantic"):
+            from memkit.recall.meaning import ensure_server
+
+            ensure_server(self.store)
         if budget is None:
             budget = min(
                 max(snapshot.settings.get("context.budget"), SMALLEST_BUDGET), _MOST_TOKENS

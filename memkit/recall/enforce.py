@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from memkit.model.entry import Entry
 from memkit.model.shell import files_in
-from memkit.recall.moments import MOST, Matcher
+from memkit.recall.match import MOST
+from memkit.recall.moments import Matcher
 from memkit.recall.render import inert, lesson
 
 _WIDTH = 1500

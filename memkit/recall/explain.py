@@ -9,7 +9,8 @@ from memkit.model.text import one_line
 from memkit.read.told import Use, use_of
 from memkit.recall.briefing import briefing
 from memkit.recall.enforce import enforced_rules
-from memkit.recall.moments import MOST, Match, Matcher, matches_for
+from memkit.recall.match import MOST, Match
+from memkit.recall.moments import Matcher, matches_for
 from memkit.recall.select import loaded_ids, may_be_offered
 from memkit.store import Store
 

@@ -10,29 +10,14 @@ from memkit.model.entry import Entry
 from memkit.model.shell import files_in, simple_commands
 from memkit.read.combined import Combined
 from memkit.read.queries import filter_for
+from memkit.recall.match import MOST, Match
 from memkit.recall.quick import path_from
 from memkit.recall.render import entry_line, excerpt, framed, inert
 from memkit.recall.select import by_worth, loaded_ids, may_be_offered, stale_ids
 from memkit.store import Store
 
-MOST = 3
-
 _WIDTH = 900
 _LOADED = 200
-
-
-class Match(NamedTuple):
-    """An entry, the moment that brought it up, and `reason` in words.
-
-    `is_sure` is false for a near miss, which only `why` reports. `words` find the passage to quote.
-    """
-
-    entry: Entry
-    moment: str
-    reason: str
-    is_sure: bool = True
-    words: Collection[str] = ()
-    path: str = ""
 
 
 class Recalled(NamedTuple):
@@ -57,10 +42,9 @@ class Matcher:
 
     def for_text(self, text: str, moment: str, *, may_wait: bool = False) -> list[Match]:
         """For a prompt or an error. Unless it `may_wait`, no model is loaded for it."""
-        from memkit.recall.by_text import scored_entries
+        from memkit.recall.by_text import text_matches
 
-        found = scored_entries(self.store, self.memory, self.where, text, moment, may_wait=may_wait)
-        return [Match(one[0], moment, *one[1:]) for one in found]
+        return text_matches(self.store, self.memory, self.where, text, moment, may_wait=may_wait)
 
     def for_patterns(self, command: str) -> list[Match]:
         """The entries whose `commands` match a command line."""
@@ -69,10 +53,9 @@ class Matcher:
         return [Match(entry, "command", "one of its commands matches") for entry in by_worth(found)]
 
     def for_quotes(self, command: str) -> list[Match]:
-        from memkit.recall.by_command import quoting_entries
+        from memkit.recall.by_command import command_matches
 
-        found = quoting_entries(self.memory, self.where, simple_commands(command))
-        return [Match(one[0], "command", *one[1:]) for one in found]
+        return command_matches(self.memory, self.where, simple_commands(command))
 
     def for_files(self, names: Sequence[str]) -> list[Match]:
         """Entries about the very file come before those with a pattern for it."""

@@ -8,6 +8,8 @@ from pathlib import Path
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
+from contextlib import suppress
+
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
@@ -19,6 +21,9 @@ from memkit.model.text import one_line
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENS = 256
+_SECONDS = 5
+# The default model is pinned, so that nobody can change what it does on a user's machine.
+_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 
 
 class Model:
@@ -34,6 +39,7 @@ class Model:
         onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self._inputs = [one.name for one in self._session.get_inputs()]
+        self.dimensions = len(self.embed(""))
 
     def embed(self, text: str) -> NDArray[np.float32]:
         """A unit vector. Texts go in singly: in a batch, int8 lets one change another's vector."""
@@ -51,18 +57,45 @@ class Model:
 
 @lru_cache(maxsize=2)
 def load_model(name: str) -> Model:
-    """The model in a folder, or the one with that name on Hugging Face."""
-    folder = Path(os.path.expanduser(name))
+    """The model in a folder, or the one that was downloaded by that name. It uses no network."""
     try:
-        is_path = name.startswith((".", "~")) or folder.is_absolute() or folder.is_dir()
-        model = Model(*(_in_folder(folder) if is_path else _from_hub(name)))
-        model.embed("")
+        folder = _folder(name)
+        return Model(*(_in_folder(folder) if folder else _downloaded(name)))
     except Exception as error:  # The three libraries have no narrower base in common.
         raise StateError(
             f"the model {one_line(name)} cannot be loaded: {one_line(str(error), 200)}",
+            hint="download it with: memkit config search.semantic true",
+        ) from error
+
+
+def download_model(name: str) -> None:
+    """Fetch a model from Hugging Face, unless it is at hand."""
+    with suppress(FileNotFoundError, ValueError):
+        if _folder(name) or _downloaded(name):
+            return
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.errors import EntryNotFoundError
+
+    revision = _REVISIONS.get(name)
+    try:
+        # One quick try first: offline, a download retries for half a minute.
+        get_hf_file_metadata(hf_hub_url(name, _TOKENIZER, revision=revision), timeout=_SECONDS)
+        hf_hub_download(name, _TOKENIZER, revision=revision)
+        try:
+            hf_hub_download(name, _WEIGHTS[0], revision=revision)
+        except EntryNotFoundError:
+            hf_hub_download(name, _WEIGHTS[2], revision=revision)
+    except Exception as error:
+        raise StateError(
+            f"the model {one_line(name)} cannot be downloaded: {one_line(str(error), 200)}",
             hint="check the network, or name a folder with: memkit config search.model FOLDER",
         ) from error
-    return model
+
+
+def _folder(name: str) -> Path | None:
+    folder = Path(os.path.expanduser(name))
+    is_path = name.startswith((".", "~")) or folder.is_absolute() or folder.is_dir()
+    return folder if is_path else None
 
 
 def _in_folder(folder: Path) -> tuple[Path, Path]:
@@ -74,20 +107,14 @@ def _in_folder(folder: Path) -> tuple[Path, Path]:
     return folder / _TOKENIZER, weights[0]
 
 
-def _from_hub(name: str) -> tuple[Path, Path]:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError
+def _downloaded(name: str) -> tuple[Path, Path]:
+    from huggingface_hub import try_to_load_from_cache
 
-    def fetch(*files: str) -> Path:
-        # Once it has been downloaded, the network is left alone.
+    def find(*files: str) -> Path:
         for file in files:
-            if isinstance(cached := try_to_load_from_cache(name, file), str):
+            cached = try_to_load_from_cache(name, file, revision=_REVISIONS.get(name))
+            if isinstance(cached, str):
                 return Path(cached)
-        try:
-            return Path(hf_hub_download(name, files[0]))
-        except EntryNotFoundError:
-            if len(files) == 1:
-                raise
-            return fetch(*files[1:])
+        raise FileNotFoundError("it has not been downloaded")
 
-    return fetch(_TOKENIZER), fetch(*_WEIGHTS[::2])
+    return find(_TOKENIZER), find(*_WEIGHTS[::2])

@@ -6,10 +6,12 @@ A search makes the ones it lacks. Writes never touch the file, and it can be del
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,8 @@ from memkit.index.database import Index, is_damage
 from memkit.model.entry import Entry
 from memkit.search.embedding import Model
 
+# Its own, so that a new index does not mean embedding all entries again.
+_SCHEMA = 5
 _PASSAGE_WORDS = 100
 _MOST_PASSAGES = 200
 _WORD_CHARACTERS = 20
@@ -37,22 +41,58 @@ _TABLES = (
 _UNSAVED: dict[Path, Index] = {}
 
 Progress = Callable[[int, int], None]
+_T = TypeVar("_T")
+
+
+class Block(NamedTuple):
+    """Some entries' passages: `firsts` has the place in `matrix` of each one's first."""
+
+    versions: Sequence[str]
+    matrix: NDArray[np.int8]
+    lengths: NDArray[np.float32]
+    firsts: NDArray[np.int64]
+
+    def cosines(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
+        """For each entry, that of its passage which is nearest."""
+        each = np.einsum("ij,j->i", self.matrix, query) / self.lengths
+        return np.asarray(np.maximum.reduceat(each, self.firsts))
 
 
 def cosines(
     index: Index, model: Model, text: str, where: Filter, progress: Progress | None
 ) -> dict[int, float]:
     """For each row that the filter covers, the cosine of its passage that is nearest to a text."""
-    name = hashlib.sha256(storable(model.identity).encode()).hexdigest()[:12]
     query = model.embed(storable(text))
+
+    def compare(blocks: Iterator[Block]) -> dict[str, float]:
+        pairs = (
+            zip(block.versions, block.cosines(query).tolist(), strict=True) for block in blocks
+        )
+        return dict(chain.from_iterable(pairs))
+
+    versions, best = with_vectors(index, model, where, compare, progress)
+    return {rowid: best[version] for rowid, version in versions.items() if version in best}
+
+
+def with_vectors(
+    index: Index,
+    model: Model,
+    where: Filter,
+    work: Callable[[Iterator[Block]], _T],
+    progress: Progress | None = None,
+) -> tuple[dict[int, str], _T]:
+    """Embed what is missing. The result is each row's version, and what `work` makes of them."""
+    name = hashlib.sha256(storable(model.identity).encode()).hexdigest()[:12]
     with _opened(index.path.parent, f"vectors-{name}") as cache:
         try:
-            return _compare(cache, _complete(cache, index, model, where, progress), query)
+            versions = _complete(cache, index, model, where, progress)
+            return versions, work(_blocks(cache, versions, model.dimensions))
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
             cache.discard()
-            return _compare(cache, _complete(cache, index, model, where, progress), query)
+            versions = _complete(cache, index, model, where, progress)
+            return versions, work(_blocks(cache, versions, model.dimensions))
 
 
 def passages(entry: Entry) -> list[str]:
@@ -71,7 +111,7 @@ def passages(entry: Entry) -> list[str]:
 
 @contextmanager
 def _opened(folder: Path, name: str) -> Iterator[Index]:
-    cache = _UNSAVED.pop(folder / name, None) or Index(folder, name)
+    cache = _UNSAVED.pop(folder / name, None) or Index(folder, name, _SCHEMA)
     try:
         yield cache
     finally:
@@ -131,19 +171,14 @@ def _drop(cache: Index, stale: set[str]) -> None:
     cache.db.execute("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM versions)")
 
 
-def _compare(
-    cache: Index, versions: dict[int, str], query: NDArray[np.float32]
-) -> dict[int, float]:
+def _blocks(cache: Index, versions: dict[int, str], dimensions: int) -> Iterator[Block]:
     rows = cache.db.execute(
         """SELECT version, data FROM json_each(?) wanted
            CROSS JOIN versions ON version = wanted.value CROSS JOIN vectors USING (digest)""",
         (json.dumps(list(versions.values())),),
     )
-    best: dict[str, float] = {}
     while some := rows.fetchmany(_READ_TOGETHER):
         names, blobs = zip(*some, strict=True)
-        matrix = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, len(query)).astype(np.float32)
-        each = matrix @ query / np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-        firsts = np.cumsum([0, *map(len, blobs[:-1])]) // len(query)
-        best.update(zip(names, np.maximum.reduceat(each, firsts).tolist(), strict=True))
-    return {rowid: best[version] for rowid, version in versions.items() if version in best}
+        matrix = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, dimensions)
+        lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.float32))
+        yield Block(names, matrix, lengths, np.cumsum([0, *map(len, blobs[:-1])]) // dimensions)

@@ -27,8 +27,9 @@ def model(monkeypatch):
         if name.upper().startswith(_REACHING_THE_HUB):
             monkeypatch.setenv(name, value)
     try:
-        from memkit.search.embedding import load_model
+        from memkit.search.embedding import download_model, load_model
 
+        download_model(MODEL)
         load_model(MODEL)
     except (ImportError, StateError) as error:
         (pytest.fail if OUTSIDE.get("CI") else pytest.skip)(f"no semantic search: {error}")

@@ -1,0 +1,111 @@
+"""How near entries are to a prompt in meaning, in less time than loading the model takes."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from memkit.index import catalog
+from memkit.model.errors import StateError
+from memkit.read.combined import Part
+from memkit.read.snapshot import Snapshot
+from memkit.repo.files import Busy, file_lock
+from memkit.repo.local_state import MODEL_SERVER
+from memkit.store import Store
+
+NEAREST = 20
+SERVER_LOCK = "model-server.lock"
+
+_WAIT_SECONDS = 0.5
+
+
+def nearest(
+    store: Store,
+    snapshot: Snapshot,
+    parts: Sequence[Part],
+    text: str,
+    rows: Sequence[Sequence[int]],
+    *,
+    may_wait: bool,
+) -> list[dict[int, float]] | None:
+    """For each part, the cosines of its nearest rows and of these; None if they are not to be had.
+
+    A hook may not wait, so it asks the model's server, and starts that if it is not running.
+    """
+    model = snapshot.settings.get("search.model")
+    if may_wait:
+        return _in_this_process(model, parts, text, rows)
+    questions = [
+        [str(part.index.path.parent), part.where, list(_versions(part, some).values())]
+        for part, some in zip(parts, rows, strict=True)
+    ]
+    answers = _ask(store, {"model": model, "text": text, "parts": questions})
+    if answers is None:
+        return None
+    # The server's rows may be out of date, so they count only where they have the same version.
+    found = []
+    for part, answer in zip(parts, answers, strict=True):
+        current = _versions(part, [rowid for rowid, _, _ in answer])
+        found.append(
+            {row: cosine for row, version, cosine in answer if current.get(row) == version}
+        )
+    return found
+
+
+def _versions(part: Part, rowids: Sequence[int]) -> dict[int, str]:
+    return catalog.versions(part.index.db, part.where, rowids)
+
+
+def _in_this_process(
+    name: str, parts: Sequence[Part], text: str, rows: Sequence[Sequence[int]]
+) -> list[dict[int, float]] | None:
+    try:
+        from memkit.search.embedding import load_model
+        from memkit.search.vectors import cosines
+
+        model = load_model(name)
+    except (ImportError, StateError):
+        return None
+    found = []
+    for part, some in zip(parts, rows, strict=True):
+        every = cosines(part.index, model, text, part.where, None)
+        best = sorted(every, key=every.__getitem__, reverse=True)[:NEAREST]
+        found.append({rowid: every[rowid] for rowid in (*best, *some) if rowid in every})
+    return found
+
+
+def _ask(store: Store, question: object) -> list[list[tuple[int, str, float]]] | None:
+    if not ensure_server(store):
+        return None
+    from multiprocessing.connection import Client
+
+    with (
+        suppress(OSError, EOFError, ValueError, KeyError),
+        Client(store.local.read(MODEL_SERVER)["address"]) as connection,
+    ):
+        connection.send_bytes(json.dumps(question).encode())
+        if connection.poll(_WAIT_SECONDS):
+            answer: list[list[tuple[int, str, float]]] = json.loads(connection.recv_bytes())
+            return answer
+    return None
+
+
+def ensure_server(store: Store) -> bool:
+    """Whether the server is running. If not, it is started for the next time."""
+    try:
+        with file_lock(store.local.folder / SERVER_LOCK, 0):
+            pass
+    except Busy:
+        return True
+    except OSError:  # The store cannot be written.
+        return False
+    from importlib.util import find_spec
+
+    from memkit.write.background import start_detached
+
+    if find_spec("onnxruntime"):
+        module = [sys.executable, "-P", "-m", "memkit.recall.model_server"]
+        project = store.current_project(store.snapshot()).name
+        start_detached([*module, str(store.path), project], dict(os.environ))
+    return False
