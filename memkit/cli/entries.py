@@ -1,6 +1,5 @@
 """How entries and writes are shown."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -54,7 +53,7 @@ def marks(entry: Entry, stale: Staleness) -> str:
     return f"[{', '.join(found)}] " if found else ""
 
 
-def entry_view(entry: Entry, stale: Staleness) -> str:
+def entry_view(entry: Entry, stale: Staleness, *more: tuple[str, object]) -> str:
     hidden = ("title", "sightings", "frequency")
     pairs: list[tuple[str, object]] = [
         (k, spelled_field(k, v)) for k, v in entry.fields.items() if k not in hidden
@@ -62,6 +61,7 @@ def entry_view(entry: Entry, stale: Staleness) -> str:
     pairs += [
         *(("stale", drift) for drift in stale.get(entry.id, ())),
         ("frequency", entry.frequency if entry.frequency > 1 else None),
+        *more,
         ("team", entry.from_team),
         ("path", entry.path),
         ("version", entry.version[:12]),
@@ -71,21 +71,14 @@ def entry_view(entry: Entry, stale: Staleness) -> str:
 
 
 def spelled(value: object) -> str:
-    """A field's value on one safe line."""
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return one_line(", ".join(value))
-    return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    """A value on one safe line."""
+    return spelled_field("", value)
 
 
 def spelled_field(name: str, value: object) -> str:
-    """The same, without the hashes and clones' names that only memkit has a use for."""
-    if name == "sightings" and isinstance(value, dict):
-        return str(sum(value.values()))
-    if name == "files" and isinstance(value, dict):
-        return spelled(list(value))
-    if name == "source" and isinstance(value, dict) and value.keys() >= {"origin", "record"}:
-        return spelled(f"{value['record']} from {value['origin']}")
-    return spelled(value)
+    from memkit.read.difference import field_text  # It brings difflib, which a list can do without.
+
+    return one_line(field_text(name, value))
 
 
 def show_written(app: App, written: Written, done: str | None = None) -> None:

@@ -5,14 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, Unpack
 
 from memkit.index import told
 from memkit.index.database import Index, is_damage
 from memkit.index.told import BRIEFING, USES, Told, told_summary
 from memkit.model.entry import Entry
+from memkit.model.notices import RAISE_LIMIT
 from memkit.model.text import counted
 from memkit.read.handle import StoreHandle
+from memkit.read.queries import Scope, checked_limit, listing
 
 _SUMMARISED = 200
 
@@ -91,6 +93,20 @@ def use_of(store: StoreHandle, ids: Iterable[str] | None = None) -> dict[str, Us
         shown, fetched, enforced, repeated = (sum(h == how for h, _ in pairs) for how in USES)
         found[id_] = Use(shown, fetched, enforced, repeated, last[id_] or None)
     return found
+
+
+def listing_by_use(
+    store: StoreHandle, *, unused: bool, limit: int, **scope: Unpack[Scope]
+) -> tuple[list[Entry], dict[str, Use]]:
+    """The most used entries first, or only the `unused` ones; and the use of each."""
+    uses = defaultdict(Use, use_of(store))
+    entries = sorted(listing(store, None, scope), key=lambda entry: -uses[entry.id].total)
+    entries = [entry for entry in entries if not (unused and uses[entry.id].total)]
+    if len(entries) > checked_limit(limit):
+        store.note("more", f"{len(entries) - limit:,} more not shown", RAISE_LIMIT)
+    if unused:
+        store.note("caution", "a place in the briefing is not counted as use")
+    return entries[:limit], uses
 
 
 def told_in(store: StoreHandle, session: str) -> list[Told]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from memkit.index import catalog
@@ -11,16 +11,14 @@ from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.text import counted
-from memkit.model.times import ago, days_ago
 from memkit.read.combined import Combined
 from memkit.read.queries import filter_for, note_caveats
-from memkit.read.snapshot import Snapshot
 from memkit.recall import select
-from memkit.recall.render import BYTES_PER_TOKEN, PREAMBLE, framed, inert, size_of
-from memkit.recall.sections import Line, Section, full_line, index_line
+from memkit.recall.render import BYTES_PER_TOKEN, PREAMBLE, framed, size_of
+from memkit.recall.sections import Section, full_line, index_line
+from memkit.recall.work_sections import elsewhere_lines, handoff_section, rejection_lines
 from memkit.store import Store
-from memkit.work.current_job import current_job
-from memkit.work.handoff import Handoff, latest_handoff, nudge
+from memkit.work.handoff import Handoff, latest_handoff
 
 SMALLEST_BUDGET = 100
 
@@ -31,9 +29,6 @@ _LEGEND = (
 )
 _LEGEND_FROM = 400
 _EMPTY = "Nothing is remembered here yet; memory_add or `memkit add` starts that."
-_REJECTIONS = 3
-_REJECTION_DAYS = 30
-_HANDOFF_WIDTHS = (100, 300, 900)
 # What an entry takes in the index at the least, and the most of a budget that is held back for it.
 _INDEX_LINE = 58
 _INDEX_SHARE = 0.65
@@ -100,8 +95,8 @@ def briefing(
     rules = Section("Rules and pinned", (full_line(entry, stale) for entry in chosen.rules))
     grave = Section("Critical", (full_line(entry, stale) for entry in chosen.critical))
     work = handoff_section(store, snapshot, handoff)
-    elsewhere = Section("Elsewhere", (Line([text]) for text in _nudge_lines(store, snapshot)))
-    rejected = Section("Recently rejected", (Line([text]) for text in _rejections(snapshot, where)))
+    elsewhere = Section("Elsewhere", elsewhere_lines(store, snapshot, handoff))
+    rejected = Section("Recently rejected", rejection_lines(snapshot, where))
     is_crowded = not query and (not may_fit or _least_size(chosen.others) > 0.9 * whole)
     if query:
         index = Section("Matches", (full_line(entry, stale) for entry in chosen.others), 1)
@@ -263,65 +258,3 @@ def _left_out(entries: int, standing: int, *, cut: bool) -> str:
 def _topic(handoff: Handoff | None) -> str:
     session = handoff.session if handoff else None
     return f"{session.title} {session.in_progress} {session.next_steps}" if session else ""
-
-
-def handoff_section(store: Store, snapshot: Snapshot, handoff: Handoff | None) -> Section:
-    session, job = (handoff.session, handoff.job) if handoff else (None, None)
-    if not job and (focus := current_job(store, snapshot)):
-        job = focus.job
-    heading, facts = "Current work", {}
-    if session:
-        if session.client and session.client == store.client_session:
-            heading = f"This session so far ({session.id})"
-        else:
-            state = "not ended" if session.status == "active" else session.status
-            when = f", {ago(session.last_active)}" if session.last_active else ""
-            heading = inert(f"Hand-off from session {session.id} ({state}{when})", 100)
-        facts = {
-            "Task": session.task or session.title,
-            "Next steps": session.next_steps,
-            "In progress": session.in_progress,
-            "Branch": session.branch,
-            "Files touched": ", ".join(session.touched),
-            "Completed": session.completed,
-            "Context": session.context,
-        }
-    if job:
-        facts["Job"] = f"{job.name} ({job.status.replace('_', ' ')}). {job.goal or ''}"
-    lines = (
-        Line([f"- {label}: {inert(_run_in(text), width)}" for width in _HANDOFF_WIDTHS])
-        for label, text in facts.items()
-        if text
-    )
-    return Section(heading, lines)
-
-
-def _run_in(text: str) -> str:
-    """A Markdown list as one sentence."""
-    return text.strip().removeprefix("- ").replace("\n- ", "; ")
-
-
-def _nudge_lines(store: Store, snapshot: Snapshot) -> Iterator[str]:
-    if found := nudge(store, snapshot):
-        job = found.job
-        when = f", last active {ago(job.last_active)}" if job.last_active else ""
-        yield (
-            f"- The job {inert(job.name, 80)} is in flight in {job.project} "
-            f"({found.freshness}{when}); `memkit resume {job.id}` picks it up."
-        )
-
-
-def _rejections(snapshot: Snapshot, where: Filter) -> Iterator[str]:
-    since = days_ago(_REJECTION_DAYS)
-    recent = where._replace(areas=["proposals"], statuses=["rejected"], since=since)
-    for record in snapshot.select(recent, limit=_REJECTIONS):
-        from memkit.model.guards.injection import instruction_in
-
-        # A title is the proposer's text, and may be the very thing that was turned down.
-        title = (
-            "(its title reads like an instruction)"
-            if instruction_in(record.title)
-            else record.title
-        )
-        reason = str(record.fields.get("reason") or "none was given")
-        yield f"- {record.id} {inert(title, 100)}. Reason: {inert(reason, 160)}"

@@ -16,7 +16,6 @@ from memkit.model.entry import Entry
 from memkit.model.times import days_ago, stamp
 from memkit.read.live_sessions import session_id
 from memkit.read.opt_out import opt_out_reason
-from memkit.read.team.layout import file_stamp
 from memkit.read.told import change_record, read_record
 from memkit.recall import quick
 from memkit.recall.enforce import enforced_rules, verdict
@@ -24,6 +23,7 @@ from memkit.recall.match import MOST, Match
 from memkit.recall.moments import Matcher
 from memkit.recall.render import BYTES_PER_TOKEN
 from memkit.repo.local_state import QUICK
+from memkit.repo.stamp import file_stamp
 from memkit.store import Store
 
 if TYPE_CHECKING:
@@ -171,7 +171,7 @@ class Conversation:
         if not (before := self._context()):
             return ""
         state = state_of(self.store, matcher.memory.snapshot, matcher.memory)
-        if state == {**before, "time": state["time"]}:
+        if state == before:
             return ""
         text, shown, named = news_since(matcher, before, self._told(in_context=True), self.client)
         self.record("news", "shown", shown)

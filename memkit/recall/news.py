@@ -24,10 +24,10 @@ _WORD = r"[^\W_]+"
 
 
 def state_of(store: Store, snapshot: Snapshot, memory: Combined | None = None) -> dict[str, str]:
-    """The commits that memory is read from, and the time."""
+    """The commits that memory is read from."""
     sources = (memory or Combined(store, snapshot)).sources
     teams = " ".join(source.state["commit"] or "" for source in sources)
-    return {"commit": snapshot.commit, "teams": teams, "time": stamp()}
+    return {"commit": snapshot.commit, "teams": teams}
 
 
 def news_since(
@@ -36,14 +36,11 @@ def news_since(
     """The text, the entries that it shows, and those that it names."""
     store, snapshot = matcher.store, matcher.memory.snapshot
     own = session_id(store, snapshot, matcher.project)
-    known = {row.entry for row in told}
+    known = {(row.entry, row.version) for row in told}
 
     def is_news(entry: Entry) -> bool:
-        if entry.id in known:  # A sighting changes the file, and nothing that it says.
-            version = entry.version[:12]
-            is_as_told = any((row.entry, row.version) == (entry.id, version) for row in told)
-            return not is_as_told and (entry.updated or "") >= before["time"]
-        return not (entry.unreviewed and entry.session and entry.session == own)
+        is_own = entry.unreviewed and entry.session and entry.session == own
+        return (entry.id, entry.version[:12]) not in known and not is_own
 
     changed = _changed(matcher, before["commit"])
     entries = [e for e in changed if e.path.startswith("memory/") and may_be_offered(e)]
@@ -82,7 +79,7 @@ def job_named(
             [name] if len(name.split()) > 1 else [f" job{name}", f"{name}job ", f" resume{name}"]
         )
         if job.id not in known and name.strip() and any(one in spoken for one in names):
-            from memkit.recall.briefing import handoff_section
+            from memkit.recall.work_sections import handoff_section
             from memkit.work.resume import handoff_of
 
             section = handoff_section(store, snapshot, handoff_of(store, job.id))
@@ -107,12 +104,21 @@ def _changed(matcher: Matcher, commit: str) -> list[Entry]:
         deltas = diff_trees(matcher.store.git, commit, snapshot.commit, ["memory/", "work/"])
     except GitError:  # History was rewritten.
         return []
-    entries = (snapshot.at_path(delta.path) for delta in deltas[:_MOST_CHANGES] if delta.new)
-    return [e for e in entries if e and not e.archived and e.project in matcher.where.projects]
+    found = ((delta, snapshot.at_path(delta.path)) for delta in deltas[:_MOST_CHANGES])
+    projects = matcher.where.projects
+    live = {d: e for d, e in found if e and not e.archived and e.project in projects}
+    if sighted := [delta for delta, entry in live.items() if delta.old and entry.sightings]:
+        from memkit.git.objects import read_deltas
+        from memkit.model.policy import pair_entries
+
+        revisions = pair_entries(read_deltas(matcher.store.git, sighted))[0]
+        same = {revision.entry.id for revision in revisions if revision.is_sighting}
+        return [entry for entry in live.values() if entry.id not in same]
+    return list(live.values())
 
 
 def _handoff(store: Store, snapshot: Snapshot, arrived: set[str]) -> list[Section]:
-    from memkit.recall.briefing import handoff_section
+    from memkit.recall.work_sections import handoff_section
     from memkit.work.handoff import latest_handoff
 
     handoff = latest_handoff(store, snapshot)

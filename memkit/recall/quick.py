@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from memkit.index import triggers
 from memkit.model.shell import files_in, simple_commands
-from memkit.read.team.layout import file_stamp
+from memkit.repo.stamp import file_stamp
 
 STATE_NAME = "quick"
 

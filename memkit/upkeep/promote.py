@@ -11,12 +11,14 @@ from memkit.model.fields import SEVERITIES
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.names import GLOBAL, INSTRUCTIONS
+from memkit.model.patterns import command_patterns, path_patterns
 from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import counted, one_line
 from memkit.proposals.preview import PROMOTES
 from memkit.read.opt_out import hidden_projects
 from memkit.read.queries import resolve
 from memkit.read.snapshot import Snapshot
+from memkit.read.told import use_of
 from memkit.search.duplicates.compare import near_duplicates
 from memkit.search.duplicates.groups import alike_pairs, duplicate_groups
 from memkit.store import Store
@@ -27,15 +29,21 @@ from memkit.write.gate import AlreadyRejected
 from memkit.write.transaction import ProposalRequest
 
 _KINDS = ("lesson", "failure", "pattern")
+# In this many sessions, an agent was shown a lesson and then ran its command again.
+_IGNORED_SESSIONS = 2
 
 
 class Promotion(NamedTuple):
-    """A rule for `project`, worded after the first of its `sources`."""
+    """A rule for `project`, worded after the first of its `sources`.
+
+    `ignored` counts the sessions in which telling them did not keep an agent from their commands.
+    """
 
     title: str
     project: str
     sources: list[Entry]
     proposal: str | None = None
+    ignored: int = 0
 
     @property
     def rule(self) -> str:
@@ -75,7 +83,8 @@ def promote_entry(
     if area_of(source.path) != "memory" or source.kind in INSTRUCTIONS:
         raise InvalidInput(f"{source.id} is a {source.kind}, and only knowledge becomes a rule")
     project = store.current_project(snapshot, store.named_project or source.project).name
-    promotion = Promotion(title or source.title, project, [source])
+    ignored = _ignored(store).get(source.id, 0)
+    promotion = Promotion(title or source.title, project, [source], ignored=ignored)
     earlier = offers(store, PROMOTES, dry_run=dry_run)
     if obstacle := _obstacle(store.snapshot(), promotion, earlier):
         raise obstacle
@@ -89,12 +98,26 @@ def _earned(store: Store, snapshot: Snapshot, earlier: list[Offered]) -> Iterato
     groups = duplicate_groups(entries, alike_pairs(entries))
     grouped = {entry.id for group in groups for entry in group}
     groups += [[e] for e in entries if e.id not in grouped and _is_proven(snapshot, e)]
+    ignored = _ignored(store)
+    found = [one for group in groups for one in _rules_for(snapshot, group, earlier)]
+    taken = {source.id for one in found for source in one.sources}
+    for entry in entries:
+        if entry.id in ignored and entry.id not in taken and entry.commands:
+            found.append(
+                Promotion(entry.title, snapshot.projects.canonical(entry.project), [entry])
+            )
     where = covered(store, snapshot)
-    for group in groups:
-        for promotion in _rules_for(snapshot, group, earlier):
-            is_covered = any(where.covers("memory", e.project) for e in promotion.sources)
-            if is_covered and not _obstacle(snapshot, promotion, earlier):
-                yield from ([promotion] if not _is_a_rule_already(snapshot, promotion) else [])
+    for one in found:
+        is_covered = any(where.covers("memory", source.project) for source in one.sources)
+        if is_covered and not (
+            _obstacle(snapshot, one, earlier) or _is_a_rule_already(snapshot, one)
+        ):
+            yield one._replace(ignored=sum(ignored.get(source.id, 0) for source in one.sources))
+
+
+def _ignored(store: Store) -> dict[str, int]:
+    uses = use_of(store).items()
+    return {id_: use.repeated for id_, use in uses if use.repeated >= _IGNORED_SESSIONS}
 
 
 def _rules_for(snapshot: Snapshot, group: list[Entry], earlier: list[Offered]) -> list[Promotion]:
@@ -166,6 +189,12 @@ def _propose(store: Store, promotion: Promotion) -> Promotion:
         "applies_when": sources[0].applies_when,
         "related": ids,
     }
+    commands = list(dict.fromkeys(one for source in sources for one in command_patterns(source)))
+    paths = list(dict.fromkeys(one for source in sources for one in path_patterns(source)))
+    # A rule with paths is told only there, which would narrow what a source without any says.
+    fields["paths"] = paths if all(source.paths for source in sources) else None
+    fields["commands"] = commands or None
+    fields["enforce"] = "remind" if promotion.ignored and commands else None
     with store.transaction("promote", f"Add rule: {promotion.title}") as tx:
         text = sources[0].body.partition(MERGED_HEADING)[0]
         tx.create(fields, without_empty_sections(sources[0].kind, text))
@@ -176,6 +205,11 @@ def _propose(store: Store, promotion: Promotion) -> Promotion:
 def _evidence(promotion: Promotion) -> str:
     projects = counted(len({source.project for source in promotion.sources}), "project")
     lines = [f"## Evidence\n\nSeen {counted(promotion.frequency, 'time')} in {projects}.\n"]
+    if promotion.ignored:
+        lines.append(
+            f"In {counted(promotion.ignored, 'session')}, an agent was shown this and then ran "
+            "the command again. As a rule, it stops the first such call in a conversation.\n"
+        )
     for source in promotion.sources:
         facts = [
             source.severity if source.severity != "standard" else None,

@@ -11,8 +11,16 @@ from memkit.model.settings import SETTING_SPECS
 from memkit.model.text import counted
 from memkit.model.times import days_ago, stamp
 from memkit.read.snapshot import Snapshot
+from memkit.read.told import use_of
 from memkit.store import Store
 from memkit.upkeep.scope import covered
+
+# A decision that stands does not age. Statuses are kept as their authors wrote them.
+_STANDING = [
+    spell(word)
+    for word in ("accepted", "approved", "adopted", "active", "implemented")
+    for spell in (str.lower, str.capitalize, str.upper)
+]
 
 
 class Pruning(NamedTuple):
@@ -57,7 +65,7 @@ def prune(
 
 
 def prunable(store: Store, snapshot: Snapshot, days: int) -> list[Filter]:
-    """What a prune takes. An undated entry is before no time, so it stays."""
+    """What a prune takes. Use counts as a sign of life, and an undated entry stays."""
     ordinary = covered(store, snapshot)._replace(severities=["standard"], pinned=False)
     sessions = ordinary._replace(
         areas=["work"],
@@ -66,7 +74,12 @@ def prunable(store: Store, snapshot: Snapshot, days: int) -> list[Filter]:
         before=days_ago(snapshot.settings.get("prune.session_days")),
     )
     kinds = snapshot.settings.get("prune.kinds")
-    return ([ordinary._replace(kinds=kinds, before=days_ago(days))] if kinds else []) + [sessions]
+    if not kinds:
+        return [sessions]
+    old = ordinary._replace(kinds=kinds, before=days_ago(days))
+    used = [id_ for id_, use in use_of(store).items() if (use.last or "") >= days_ago(days)]
+    standing = snapshot.select(old._replace(kinds=["decision"], statuses=_STANDING))
+    return [old._replace(excluded_ids=[*used, *(entry.id for entry in standing)]), sessions]
 
 
 def _plan(store: Store, snapshot: Snapshot, days: int | None) -> Pruning:

@@ -6,17 +6,26 @@ from memkit.cli.app import App
 from memkit.cli.entries import entry_json, marks, stale_among
 from memkit.cli.options import Command, limit_option, scope_options
 from memkit.cli.tables import table
+from memkit.read.told import Use, listing_by_use
 
 
 @click.command("list", cls=Command)
 @scope_options
 @click.option("--stale", is_flag=True, help="Only entries whose files have changed or gone.")
 @click.option("--file", metavar="PATH", help="Only entries about this file or folder.")
+@click.option(
+    "--sort", type=click.Choice(["recent", "used"]), default="recent", help="The order (recent)."
+)
+@click.option("--unused", is_flag=True, help="Only what no agent was shown or fetched.")
 @limit_option(50)
 @click.pass_obj
-def command(app: App, /, **options: Any) -> None:
+def command(app: App, /, sort: str, unused: bool, **options: Any) -> None:
     """List the entries of this project and global ones, newest first."""
-    entries = app.store.list(**options)
+    uses: dict[str, Use] = {}
+    if sort == "used" or unused:
+        entries, uses = listing_by_use(app.store, unused=unused, **options)
+    else:
+        entries = app.store.list(**options)
     if options["unreviewed"]:
         from memkit.proposals.viewed import mark_entries_viewed
 
@@ -29,6 +38,12 @@ def command(app: App, /, **options: Any) -> None:
         for e in entries
     ]
     header += ["why"] if options["stale"] else []
-    app.show([entry_json(entry, stale) for entry in entries], table(header, rows))
+    data = [entry_json(entry, stale) for entry in entries]
+    if uses and not unused:
+        header[4:4] = ["shown", "fetched", "enforced"]
+        for entry, row, item in zip(entries, rows, data, strict=True):
+            row[4:4] = map(str, uses[entry.id][:3])
+            item["use"] = uses[entry.id].to_json()
+    app.show(data, table(header, rows))
     if not entries and not app.json:
         app.tell("No entries.")

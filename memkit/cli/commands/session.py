@@ -110,8 +110,9 @@ def list_(app: App, all_projects: bool, limit: int) -> None:
 
 @command.command()
 @click.argument("ref", required=False)
+@click.option("--told", is_flag=True, help="Replay what its agent was told instead.")
 @click.pass_obj
-def show(app: App, ref: str | None) -> None:
+def show(app: App, ref: str | None, told: bool) -> None:
     """Show a session, and all that it wrote or proposed.
 
     By default that is the open session, else the latest.
@@ -122,10 +123,34 @@ def show(app: App, ref: str | None) -> None:
     from memkit.work.sessions import session_at
 
     session = session_at(app.store, ref)
+    if told:
+        _show_told(app, session.id)
+        return
     cost = session_costs(app.store, [session])[session.id]
     writes = session_writes(app.store, session)
     data = session.to_json() | {"cost": cost.to_json(), "writes": [w.to_json() for w in writes]}
     app.show(data, session_view(session, cost, writes))
+
+
+def _show_told(app: App, session: str) -> None:
+    from memkit.cli.tables import table
+    from memkit.cli.work import minute
+    from memkit.read.combined import Combined
+    from memkit.read.told import told_in
+
+    memory = Combined(app.store)
+    told = told_in(app.store, session)
+    rows = []
+    for time, moment, id_, version, how in told:
+        entry = memory.get(id_)
+        title = entry.title if entry else "(no longer in memory)"
+        since = "(changed since) " if entry and not entry.version.startswith(version) else ""
+        rows.append([minute(time) if time else "", moment, how, id_, since + title])
+    app.show(told, table(["time", "moment", "how", "id", "title"], rows))
+    if not told and not app.json:
+        app.tell("Nothing is recorded as told to this session.")
+    elif told and not told[0].time:
+        app.store.note("caution", "this is its summary: only its own machine has the whole record")
 
 
 def _show(app: App, verb: str, written: Written) -> None:

@@ -4,6 +4,8 @@ from memkit.cli.app import App
 from memkit.cli.entries import entry_json, entry_view, stale_among
 from memkit.cli.options import Command
 from memkit.model.errors import NotFound
+from memkit.model.patterns import what_it_stops
+from memkit.read.told import use_of
 
 
 @click.command("show", cls=Command)
@@ -28,11 +30,18 @@ def command(app: App, ref: str, at: str | None, raw: bool) -> None:
             from memkit.proposals.viewed import mark_entries_viewed
 
             mark_entries_viewed(app.store, [entry])
+        if app.store.is_agent:
+            from memkit.recall.deliver import Conversation
+
+            Conversation(app.store).record("shell", "fetched", [entry])
     if raw and not app.json:
         click.echo(entry.text.encode(), nl=False)
     else:
         stale = stale_among(app, [entry])
-        app.show(entry_json(entry, stale), entry_view(entry, stale))
+        use = use_of(app.store, [entry.id])[entry.id]
+        facts = {"effect": what_it_stops(entry), "used": use if use.total else None}
+        data = entry_json(entry, stale) | {"use": use.to_json()}
+        app.show(data, entry_view(entry, stale, *facts.items()))
 
 
 def _show_proposal(app: App, ref: str) -> bool:

@@ -1,0 +1,158 @@
+import pytest
+
+from memkit import InvalidInput, approve, promote, promote_entry, set_setting, use_of
+from memkit.recall.quick import is_quiet
+from tests.support.room import commit_files
+
+FORCE = "git push origin main --force"
+
+
+def rule(store, mode, **patterns):
+    patterns = patterns or {"commands": ["git push --force"]}
+    return store.add(f"No force ({mode})", "Open a branch.", kind="rule", enforce=mode, **patterns)
+
+
+def test_block_always_denies_and_says_what_to_do(shop, talk):
+    id_ = rule(shop, "block").id
+    for _ in range(2):
+        answer = talk().before_tool(FORCE, can_ask=True)
+        assert answer.decision == "deny"
+        assert f"No force (block) ({id_}): Open a branch." in answer.reason
+    assert talk().before_tool("git push") == ("", "", "")
+    assert use_of(shop, [id_])[id_].enforced == 1
+
+
+def test_remind_denies_once_in_each_conversation(shop, talk):
+    rule(shop, "remind")
+    assert [talk().before_tool(FORCE).decision for _ in range(2)] == ["deny", ""]
+    talk().forget_context()
+    assert talk().before_tool(FORCE).decision == ""
+    assert talk("two").before_tool(FORCE).decision == "deny"
+
+
+def test_ask_denies_where_nobody_can_answer(shop, talk):
+    rule(shop, "ask")
+    assert talk().before_tool(FORCE, can_ask=True).decision == "ask"
+    assert talk().before_tool(FORCE).decision == "deny"
+
+
+def test_the_strictest_rule_decides(shop, talk):
+    rule(shop, "remind"), rule(shop, "ask")
+    assert [talk().before_tool(FORCE, can_ask=True).decision for _ in range(2)] == ["deny", "ask"]
+    rule(shop, "block")
+    assert talk().before_tool(FORCE, can_ask=True).decision == "deny"
+
+
+def test_paths_are_enforced_on_writes_only(shop, talk, home):
+    rule(shop, "block", paths=["gen/**"])
+    (home / "shop/link").symlink_to("gen")
+    for name in ("gen/new.py", str(home / "shop/gen/a.py"), "src/../gen/a.py", "link/a.py"):
+        assert talk().before_tool(written=[name]).decision == "deny"
+    assert talk().before_tool("cd gen && echo x > a.py").decision == "deny"
+    for name in ("src/gen.py", "../gen/a.py"):
+        assert talk().before_tool(written=[name]).decision == ""
+    reading = talk("two").before_tool(read=["gen/a.py"])
+    assert (reading.decision, "Open a branch." in reading.context) == ("", True)
+
+
+@pytest.mark.parametrize("gated", [["rule"], []])
+def test_an_agent_can_only_propose_to_enforce_or_to_loosen(shop, talk, gated):
+    set_setting(shop, "policy.gated", gated)
+    agent = talk().store
+    offered = rule(agent, "block")
+    assert talk().before_tool(FORCE).decision == ""
+    approve(shop, offered.proposal)
+    loosenings = [
+        agent.edit(offered.id, fields={"enforce": None}),
+        agent.edit(offered.id, commands=["git push --other"]),
+        agent.archive(offered.id),
+        agent.forget(offered.id),
+        agent.add("Force is fine", "", fields={"supersedes": [offered.id]}),
+    ]
+    assert all(written.proposal for written in loosenings)
+    assert talk().before_tool(FORCE).decision == "deny"
+
+
+def test_only_live_approved_rules_of_this_project_enforce(shop, talk):
+    shop.archive(rule(shop, "block").id)
+    rule(shop, "ask", commands=["git push"], project="blog")
+    header = "---\ntitle: T\ncommands: [{}]\nenforce: block\n{}---\n"
+    files = {
+        "memory/shop/rule/a.md": header.format("git push", "unreviewed: true\n"),
+        "memory/shop/note/b.md": header.format("git push", ""),
+        "memory/shop/rule/c.md": header.format('"*"', ""),
+    }
+    commit_files(shop.path, files)
+    assert talk().before_tool(FORCE).decision == ""
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"kind": "rule", "enforce": "block"},
+        {"kind": "rule", "enforce": "deny", "commands": ["rm"]},
+        {"kind": "note", "enforce": "block", "commands": ["rm"]},
+        {"commands": ["*"]},
+        {"commands": [" "]},
+        {"paths": ["**"]},
+    ],
+)
+def test_what_cannot_work_is_refused_when_it_is_written(shop, given):
+    with pytest.raises(InvalidInput):
+        shop.add("Careful", "", **given)
+    assert shop.list() == []
+
+
+def test_a_field_of_the_users_own_with_such_a_name_stays_theirs(shop):
+    own = {"paths": {"a": 1}, "commands": 3, "enforce": "by review"}
+    entry = shop.get(shop.add("Mine", "", fields=own).id)
+    assert (entry.paths, entry.commands, entry.enforce) == ([], [], None)
+    assert {name: entry.fields[name] for name in own} == own
+
+
+def test_the_quick_check_is_quiet_only_when_nothing_can_match(shop, talk, home):
+    def quiet(**call):
+        return is_quiet(str(shop.path), str(home / "shop"), **call)
+
+    rule(shop, "block"), rule(shop, "remind", paths=["*.sql"])
+    shop.add("Seeding", "Run `make seed` twice.", files=["README.md"])
+    assert not quiet(command="ls")
+    talk().before_tool("ls")
+    assert quiet(command="ls && git push && make test", files=["a.py", "/elsewhere/a.sql"])
+    for line in (FORCE, "make seed", "cat README.md", "echo > db/1.sql"):
+        assert not quiet(command=line)
+    assert not quiet(files=["db/1.sql"])
+    assert not quiet(command="ls", project="blog")
+    rule(shop, "ask", commands=["ls"])
+    assert not quiet(command="ls")
+
+
+def test_promoting_carries_patterns_and_enforces_what_was_ignored(shop, talk):
+    lesson = shop.add("Use uv", "pip breaks it.", kind="lesson", commands=["pip install"]).id
+    for name in ("one", "two"):
+        assert promote(shop) == []
+        assert "pip breaks it." in talk(name).before_tool("pip install a").context
+        assert talk(name).before_tool("pip install b").context == ""
+    [promotion] = promote(shop)
+    assert [source.id for source in promotion.sources] == [lesson]
+    approve(shop, promotion.proposal)
+    assert talk("three").before_tool("pip install c").decision == "deny"
+    plain = promote_entry(shop, shop.add("Generated", "Yes.", kind="lesson", paths=["gen"]).id)
+    approve(shop, plain.proposal)
+    assert (shop.get(plain.rule).paths, shop.get(plain.rule).enforce) == (["gen"], None)
+
+
+def test_why_tries_a_command_and_says_what_a_rule_stops(run, shop):
+    id_ = rule(shop, "block").id
+    assert run.ok("why", "--command", FORCE) == (
+        f"Block {id_} No force (block): one of its commands matches\n"
+    )
+    assert run.ok("why", id_, "--command", "git push") == (
+        "No force (block)\n"
+        "Briefing: in full\n"
+        "Enforced: Stops the agent whenever it runs git with push, then --force "
+        "among its arguments\n"
+        "Used: not yet\n"
+        "Not told: none of its commands matches: git push --force\n"
+    )
+    assert run("why").status == 1
