@@ -67,9 +67,11 @@ from memkit.work.jobs import Job, list_jobs
 from memkit.work.resume import Resumable, resumable, resume
 from memkit.work.session_changes import end_session, start_session, update_session
 from memkit.work.sessions import Session, list_sessions
+from memkit.write.batch import Batch, batch
 
 __all__ = [
     "Ambiguous",
+    "Batch",
     "Briefing",
     "Budget",
     "CheckReport",
@@ -120,6 +122,7 @@ __all__ = [
     "apply_purge",
     "apply_setup",
     "approve",
+    "batch",
     "briefing",
     "check",
     "check_budgets",
