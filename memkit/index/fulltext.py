@@ -25,7 +25,7 @@ _ROWS_READ = 1000
 
 
 class Document(NamedTuple):
-    """An entry's terms, each between spaces. `marks` are its scope, dates and id."""
+    """An entry's terms, each between spaces. `marks` are its scope, dates, id and commands."""
 
     title: str
     labels: str
@@ -161,6 +161,8 @@ def candidates(db: sqlite3.Connection, like: Entry | str, where: Filter, limit: 
 
 def _document(entry: Entry, scope: int) -> Document:
     marks = [scope_term(scope), *entry_dates(entry), stem(entry.id.lower())]
+    if "commands" in entry.fields:  # Apart from the text, where they would count as quoted.
+        marks += terms_of(" ".join(entry.commands)).split()
     return Document(
         " " + terms_of(entry.title),
         " " + terms_of(" ".join([*entry.tags, entry.applies_when or ""])),
@@ -172,7 +174,7 @@ def _document(entry: Entry, scope: int) -> Document:
 def _details(entry: Entry) -> str:
     """The files that an entry is about, and the text in fields of the user's own."""
     texts = list(entry.files)
-    for name in sorted(entry.fields.keys() - ORDER):
+    for name in sorted(entry.fields.keys() - ORDER - {"commands"}):
         value = entry.fields[name]
         items = value if isinstance(value, list) else [value]
         texts += (item for item in items if isinstance(item, str))

@@ -53,4 +53,4 @@ def mentions(db: sqlite3.Connection, where: Condition, commands: list[list[str]]
     query = f"""SELECT 1 FROM words CROSS JOIN entries e NOT INDEXED ON e.rowid = words.rowid
         WHERE words MATCH ? AND {where[0]} LIMIT 1"""
     expression = " OR ".join(f'"{terms_of(phrase)}"' for phrase in phrases)
-    return bool(db.execute(query, (expression, *where[1])).fetchone())
+    return bool(db.execute(query, (f"{{title body}} : ({expression})", *where[1])).fetchone())

@@ -31,7 +31,7 @@ _LEGEND_FROM = 400
 _EMPTY = "Nothing is remembered here yet; memory_add or `memkit add` starts that."
 # What an entry takes in the index at the least, and the most of a budget that is held back for it.
 _INDEX_LINE = 58
-_INDEX_SHARE = 0.65
+_INDEX_SHARE = 0.72
 _TOPICS_SHARE = 0.07
 _TOPICS_FROM = 1000
 

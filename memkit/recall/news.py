@@ -7,7 +7,6 @@ from memkit.index.catalog import Filter
 from memkit.index.told import Told
 from memkit.model.entry import Entry
 from memkit.model.errors import GitError
-from memkit.model.times import stamp
 from memkit.read.combined import Combined
 from memkit.read.live_sessions import session_id
 from memkit.read.snapshot import Snapshot

@@ -184,7 +184,7 @@ def test_under_opt_out_nothing_is_repeated_or_counted(shop, talk):
 
 def test_meaning_reaches_a_hook_through_the_models_server(shop, talk, model):  # noqa: F811
     shop.add("The automobile needs new tyres", "Replace the vehicle's worn rubber before winter.")
-    prompt = "my car has bald wheels and snow is coming, vehicle safe?"
+    prompt = "should I change my car tires for the snow?"
     assert talk().on_prompt(prompt) == ""
     set_setting(shop, "search.semantic", True)
     assert len(recall_for(shop, prompt=prompt).entries) == 1
