@@ -52,7 +52,7 @@ _OF_THE_MOMENT = re.compile(
 )
 _NEGATED = re.compile(
     r"(?i)(?:\b(?:never|not|stop|avoid|instead of|rather than)\b|n['’]?t\b)"
-    r"((?:(?![,;]| but | use ).)*)"
+    r"((?: ever)?(?: use)?(?:(?![,;]| but | use ).)*)"
 )
 _CUES = "always never please don dont use using run stop avoid instead rather ever make sure"
 _EMPTY = frozenset(terms_of(" ".join([*STOP_WORDS, _CUES])).split())
