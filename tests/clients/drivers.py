@@ -6,6 +6,9 @@ from tests.clients.mock_model import Call
 
 
 class Driver:
+    compact, clear, skill = "/compact", "/clear", "/memkit"
+    question = None  # What its interface shows when it asks about a call, if hooks can make it.
+
     def __init__(self, machine):
         self.machine = machine
         self.url = machine.model.url
@@ -32,6 +35,16 @@ class Driver:
 class ClaudeCode(Driver):
     name = "claude-code"
     resume = ("--continue",)
+    interface, ready = ("claude", "--permission-mode=default", "--allowedTools=Bash"), "❯"
+    question = "Do you want to proceed?"
+
+    def settings(self):
+        state = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"]},
+            "projects": {str(self.machine.project): {"hasTrustDialogAccepted": True}},
+        }
+        return {".claude.json": json.dumps(state, indent=2)}
 
     def environment(self):
         return {
@@ -66,6 +79,8 @@ class ClaudeCode(Driver):
 class Codex(Driver):
     name = "codex"
     resume = ("resume", "--last")
+    interface, ready = ("codex", "--no-daemon"), "Hooks need review"
+    skill = "$memkit"
 
     def environment(self):
         return {"MOCK_KEY": "dummy"}
@@ -80,6 +95,9 @@ class Codex(Driver):
 
     def headless(self, prompt, *options):
         return ["codex", "exec", "--dangerously-bypass-hook-trust", *options, prompt]
+
+    def preamble(self):
+        return {"tools": Call("exec", "text(ALL_TOOLS.map((tool) => tool.name))")}
 
     def memory(self, tool, **arguments):
         return self._call(f"mcp__memkit__memory_{tool}", arguments)
@@ -108,6 +126,9 @@ class Codex(Driver):
 class Gemini(Driver):
     name = "gemini"
     resume = ("--resume", "latest")
+    interface, ready = ("gemini",), "Type your message"
+    compact = "/compress"
+    question = "Allow execution"
 
     def environment(self):
         return {"GOOGLE_GEMINI_BASE_URL": self.url, "GEMINI_API_KEY": "dummy"}
@@ -153,6 +174,8 @@ class Gemini(Driver):
 class OpenCode(Driver):
     name = "opencode"
     resume = ("--continue",)
+    interface, ready = ("opencode",), "Ask anything"
+    clear = "/new"
 
     def environment(self):
         return {
@@ -196,6 +219,8 @@ class OpenCode(Driver):
 class Copilot(Driver):
     name = "copilot"
     resume = ("--continue",)
+    interface, ready = ("copilot", "--allow-tool=shell"), "commands"
+    question = "Do you want"
 
     def environment(self):
         return {

@@ -127,6 +127,25 @@ class Terminal:
             assert time.monotonic() < deadline, f"waited for {condition}:\n{self.screen()}"
             time.sleep(0.25)
 
+    def settle(self):
+        """Until the screen stands still, which it does not while a client shows that it is busy."""
+        screens = []
+
+        def is_still():
+            screens.append(self.screen())
+            return screens[-6:] == screens[-1:] * 6
+
+        self.wait_for(is_still)
+
+    def say(self, line, steps=None, *, heard_as=None):
+        """Type a prompt, and give the request that it led to."""
+        model, prompt = self._machine.model, heard_as or line
+        model.play({prompt: steps or {}})
+        self.enter(line)
+        self.wait_for(lambda: model.has_answered(prompt))
+        self.settle()
+        return model.after(prompt)
+
     def enter(self, line):
         self.tmux("send-keys", "-l", line)
         self.wait_for(line)

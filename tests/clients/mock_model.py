@@ -8,7 +8,8 @@ from uuid import uuid4
 
 INPUT, CACHED, OUTPUT = 1000, 200, 50  # The tokens of each request; INPUT leaves CACHED out.
 ANSWER = "All done here."
-SUMMARY = "<summary><state_snapshot>Some work was done.</state_snapshot></summary>"
+GIST = "Some work was done"
+SUMMARY = f"<summary><state_snapshot>{GIST}.</state_snapshot></summary>"
 
 
 class Call(NamedTuple):
@@ -30,6 +31,7 @@ class MockModel:
     def __init__(self, listener):
         self.url = "http://{}:{}".format(*listener.getsockname())
         self.requests = []
+        self.input_tokens = INPUT  # Raised to make a client find its context full.
         self._scripts = {}
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("", 0), _Handler, bind_and_activate=False)
@@ -56,13 +58,16 @@ class MockModel:
         assert found, f"no request came after {name!r}"
         return found[-1]
 
+    def has_answered(self, name):
+        return any(request.after == name for request in self.requests)
+
     def reply_to(self, body):
         text = json.dumps(body, ensure_ascii=False)
         with self._lock:
             script = next((s for prompt, s in self._scripts.items() if prompt in text), None)
             # A request for a title or a summary offers no tools.
             has_tools = body.get("tools") or '"additional_tools"' in text
-            after, step = next(script, (None, ANSWER)) if script and has_tools else (None, SUMMARY)
+            after, step = next(script if script and has_tools else iter(()), (None, SUMMARY))
             self.requests.append(Request(after, text))
         return step() if callable(step) else step
 
@@ -75,7 +80,9 @@ class _Handler(BaseHTTPRequestHandler):
         if not protocol:
             self.send_error(404)
             return
-        events = list(protocol(self.server.model.reply_to(body), body.get("model"), uuid4().hex))
+        mock = self.server.model
+        tokens = mock.input_tokens
+        events = list(protocol(mock.reply_to(body), body.get("model"), uuid4().hex, tokens))
         is_whole = path.endswith(":generateContent")
         self.send_response(200)
         self.send_header("Content-Type", "application/json" if is_whole else "text/event-stream")
@@ -96,8 +103,8 @@ def _stream(events):
     )
 
 
-def _messages(reply, model, id_):
-    usage = {"input_tokens": INPUT, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT}
+def _messages(reply, model, id_, tokens):
+    usage = {"input_tokens": tokens, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT}
     message = {"id": f"msg_{id_}", "type": "message", "role": "assistant", "model": model}
     if isinstance(reply, Call):
         block = {"type": "tool_use", "id": f"toolu_{id_}", "name": reply.tool, "input": {}}
@@ -113,7 +120,7 @@ def _messages(reply, model, id_):
     yield {"type": "message_stop"}
 
 
-def _responses(reply, _, id_):
+def _responses(reply, _, id_, tokens):
     if not isinstance(reply, Call):
         content = [{"type": "output_text", "text": reply}]
         item = {"type": "message", "role": "assistant", "id": f"msg_{id_}", "content": content}
@@ -124,17 +131,17 @@ def _responses(reply, _, id_):
         else:
             item |= {"type": "function_call", "arguments": json.dumps(reply.arguments)}
     usage = {
-        "input_tokens": INPUT + CACHED,
+        "input_tokens": tokens + CACHED,
         "input_tokens_details": {"cached_tokens": CACHED},
         "output_tokens": OUTPUT,
-        "total_tokens": INPUT + CACHED + OUTPUT,
+        "total_tokens": tokens + CACHED + OUTPUT,
     }
     yield {"type": "response.created", "response": {"id": f"resp_{id_}"}}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": f"resp_{id_}", "usage": usage}}
 
 
-def _generated(reply, _, id_):
+def _generated(reply, _, id_, tokens):
     is_call = isinstance(reply, Call)
     part = {"functionCall": {"name": reply.tool, "args": reply.arguments}} if is_call else None
     content = {"role": "model", "parts": [part or {"text": reply}]}
@@ -142,15 +149,15 @@ def _generated(reply, _, id_):
         "responseId": id_,
         "candidates": [{"content": content, "finishReason": "STOP"}],
         "usageMetadata": {
-            "promptTokenCount": INPUT + CACHED,
+            "promptTokenCount": tokens + CACHED,
             "cachedContentTokenCount": CACHED,
             "candidatesTokenCount": OUTPUT,
-            "totalTokenCount": INPUT + CACHED + OUTPUT,
+            "totalTokenCount": tokens + CACHED + OUTPUT,
         },
     }
 
 
-def _completions(reply, model, id_):
+def _completions(reply, model, id_, tokens):
     if isinstance(reply, Call):
         function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
         call = {"index": 0, "id": f"call_{id_}", "type": "function", "function": function}
@@ -159,10 +166,10 @@ def _completions(reply, model, id_):
         delta, finish = {"content": reply}, "stop"
     chunk = {"id": id_, "object": "chat.completion.chunk", "created": 1, "model": model}
     usage = {
-        "prompt_tokens": INPUT + CACHED,
+        "prompt_tokens": tokens + CACHED,
         "prompt_tokens_details": {"cached_tokens": CACHED},
         "completion_tokens": OUTPUT,
-        "total_tokens": INPUT + CACHED + OUTPUT,
+        "total_tokens": tokens + CACHED + OUTPUT,
     }
     yield chunk | {"choices": [{"index": 0, "delta": {"role": "assistant"} | delta}]}
     yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": usage}

@@ -114,7 +114,7 @@ DIALECTS = {
         | {
             "decision": "decision",
             "reason": "reason",
-            "prompt": "hookSpecificOutput.tool_input.prompt",
+            "arguments": "hookSpecificOutput.tool_input",
         },
         without_context=("BeforeTool", "SessionStart:clear"),
         exit_code=r"(?m)^Exit Code: (\d+)$",

@@ -126,7 +126,8 @@ class HookHandler:
 
         pick_up(self.store)
 
-    def _brief(self, _: Snapshot) -> None:
+    def _brief(self, snapshot: Snapshot) -> None:
+        self._was_compressed(snapshot)  # If so, that was before this start.
         if self.event.takes_context:
             self.context.append(self._conversation.start().text)
         else:
@@ -136,20 +137,23 @@ class HookHandler:
         event = self.event
         if not (event.dialect.briefs_late and event.takes_context) or event.subagent:
             return
-        summary = clues.latest_summary(event)
-        was_compressed = summary and first_time(self.store, snapshot, f"summary {summary}")
-        if was_compressed or not self._conversation.is_briefed:
+        if self._was_compressed(snapshot) or not self._conversation.is_briefed:
             room = int((event.dialect.longest - _RECALL_CHARACTERS) / BYTES_PER_TOKEN)
             is_tight = room < snapshot.settings.get("context.budget")
             self.context.append(self._conversation.start(room if is_tight else None).text)
 
+    def _was_compressed(self, snapshot: Snapshot) -> bool:
+        """True once for each compression that only the transcript shows."""
+        summary = clues.latest_summary(self.event)
+        return bool(summary) and first_time(self.store, snapshot, f"summary {summary}")
+
     def _brief_subagent(self, _: Snapshot) -> None:
         event = self.event
-        if event.tool:  # The call that starts it, which does not say what it will be called.
+        if isinstance(event.arguments, dict):  # The call that starts it. It has no name yet.
             task = text_in(event.arguments, "prompt")
             name = f"{event.conversation}{os.urandom(4).hex()}"
             if task and (rules := Conversation(self.store, name, event.client).start_subagent()):
-                self._reply = Reply(prompt=f"{rules}\n\n{task}")
+                self._reply = Reply(arguments=event.arguments | {"prompt": f"{rules}\n\n{task}"})
         elif event.takes_context and event.subagent:
             self.context.append(self._conversation.start_subagent())
 

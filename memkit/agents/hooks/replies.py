@@ -11,7 +11,7 @@ _NESTED = "hookSpecificOutput"
 class Reply(NamedTuple):
     """`context` is for the agent, `message` for the person, and `follow_up` starts a new turn.
 
-    `decision` is "deny" or "ask", with its `reason`. `prompt` replaces a subagent's.
+    `decision` is "deny" or "ask", with its `reason`. `arguments` replace a tool call's.
     """
 
     context: str = ""
@@ -19,20 +19,20 @@ class Reply(NamedTuple):
     follow_up: str = ""
     decision: str = ""
     reason: str = ""
-    prompt: str = ""
+    arguments: dict[str, Any] | None = None
 
 
 def answer(event: Event, reply: Reply) -> str:
     """What to print: JSON in the client's form, or nothing."""
     found: dict[str, Any] = {}
     for part, place in event.dialect.fields.items():
-        if text := getattr(reply, part):
+        if value := getattr(reply, part):
             *objects, key = place.split(".")
             inner = found
             for name in objects:
                 inner = inner.setdefault(name, {})
-            inner[key] = text if part == "prompt" else text[: event.dialect.longest]
+            inner[key] = value[: event.dialect.longest] if isinstance(value, str) else value
     if _NESTED in found:
-        name = "before-tool" if reply.prompt else event.name
+        name = "before-tool" if reply.arguments else event.name
         found[_NESTED]["hookEventName"] = event.dialect.events[name]
     return json.dumps(found) if found else ""
