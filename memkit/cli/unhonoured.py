@@ -66,6 +66,8 @@ def _warnings(name: str, app: App, context: click.Context) -> Iterator[str]:
         yield "with --all-projects, --project and --global have no effect"
     if app.session and name in _WITHOUT_SESSION:
         yield f"{name} takes no account of --session"
+    if app.team and name in ("init", "clone", "setup"):
+        yield f"{name} takes no account of --team"
     if app.path and name in ("init", "clone") and given.get("path"):
         yield "with a PATH, --store has no effect"
     spelled = {param.name: param.opts[0] for param in context.command.params}

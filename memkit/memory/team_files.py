@@ -15,8 +15,11 @@ from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time, stamp
 from memkit.read.combined import Combined
 from memkit.read.handle import StoreHandle
+from memkit.read.team.branch import OfflineGit
+from memkit.read.team.files import parse_team_file, try_team_file
 from memkit.read.team.layout import FOLDER, indexed_path
 from memkit.read.team.source import Source
+from memkit.read.team.work_tree import read_plain_file
 from memkit.repo.files import replace_file
 from memkit.write.transaction import Transaction
 
@@ -31,7 +34,7 @@ BASE = "team_version"
 
 def as_written(entry: Entry) -> Entry:
     """A team's entry as its file has it, whatever it is served as."""
-    return parse_entry(indexed_path(entry.path), entry.text) if entry.from_team else entry
+    return parse_team_file(entry.from_team, entry.path, entry.text) if entry.from_team else entry
 
 
 def shared_fields(entry: Entry) -> dict[str, Any]:
@@ -53,7 +56,9 @@ def team_file(entry: Entry, source: Source, by: str | None) -> tuple[str, str]:
         if says_the_same(entry, theirs):
             return theirs.path, theirs.text
         fields["updated"] = max(entry.updated or stamp(), theirs.updated or "")
-        return theirs.path, revise(as_written(theirs), fields, body=entry.body).text
+        # From now on the file has its id, which a teammate's name for the source cannot change.
+        plain = parse_entry(indexed_path(theirs.path), theirs.text)
+        return theirs.path, revise(plain, fields | {"id": theirs.id}, body=entry.body).text
     fields |= {name: entry.fields.get(name) for name in ("id", "author", "created", "updated")}
     path = f"{FOLDER}/{fields['kind']}/{stem_for(entry.title, entry.id.lower())}.md"
     return path, render_entry(fields | {"shared_by": by}, entry.body)
@@ -74,14 +79,10 @@ def write_to_work_tree(root: Path, files: Mapping[str, bytes | None]) -> None:
 
 def refuse_over_hand_edit(source: Source, id_: str) -> None:
     """A change to a merged file is not served, so writing over it would lose it unseen."""
-    from memkit.model.entry_text import try_entry
-    from memkit.read.team.branch import OfflineGit
-    from memkit.read.team.work_tree import read_plain_file
-
     theirs = source.get(id_)
     if theirs is None or theirs.unreviewed:
         return
-    on_disk = try_entry(indexed_path(theirs.path), read_plain_file(source.root, theirs.path))
+    on_disk = try_team_file(source.name, theirs.path, read_plain_file(source.root, theirs.path))
     is_by_memkit = on_disk and (on_disk.updated or "") > (theirs.updated or "")
     if not is_by_memkit and OfflineGit(source.root).text(
         "status", "--porcelain", "--", theirs.path
@@ -123,7 +124,7 @@ def mirror(store: StoreHandle, written: Written) -> None:
                 "there is no personal store, so this is kept for this checkout alone",
                 f"put it into the work tree with: memkit --team share --here {entry.id}",
             )
-        elif written.op in ("add", "edit"):
+        elif written.op != "forget" and not entry.archived:
             refuse_over_hand_edit(source, entry.id)
             path, text = team_file(entry, source, None)
             write_to_work_tree(source.root, {path: text.encode()})

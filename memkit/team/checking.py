@@ -24,6 +24,8 @@ class FolderCheck(NamedTuple):
 def check_folder(root: Path) -> FolderCheck:
     if not (root / FOLDER).is_dir():
         raise NotFound(f"{root} has no {FOLDER}/", hint="start one with: memkit team init")
+    if (root / FOLDER / ".git").exists():
+        raise InvalidInput(f"{root / FOLDER} is a personal store", hint="leave out --team")
     paths = list_folder(root)
     problems = [("not_served", FOLDER, TOO_MANY)] if len(paths) > MOST_FILES else []
     ids: dict[str, str] = {}
@@ -32,7 +34,7 @@ def check_folder(root: Path) -> FolderCheck:
         if (twin := names.setdefault(folded(path), path)) != path:
             problems.append(("name", path, f"{path}: it and {twin} are one file on macOS"))
         try:
-            entry = read_team_file(path, read_plain_file(root, path))
+            entry = read_team_file(root.name, path, read_plain_file(root, path))
         except BadFile as error:
             fault = "secret" if isinstance(error, SecretInFile) else "unreadable"
             problems.append((fault, path, error.message))

@@ -36,9 +36,10 @@ def fetch(store: StoreHandle, source: Source, *, prompts: bool = False) -> Fetch
         url = git.text("config", "--get", f"remote.{branch.remote}.url")
         silence = max(store.snapshot().settings.get("sync.timeout_seconds"), 1)
         host = Host(git, url, branch.remote, silence=silence, prompts=prompts)
-        default, offered = host.branches()
-        # In a project, the branch that is known may be one that the person named.
-        name = default if source.url else branch.name or default
+        default, offered = host.branches(branch.name)
+        # In a project, a person may have chosen the one that is known, so it holds while it lasts.
+        holds = branch.is_named or (not source.url and branch.name in offered)
+        name = branch.name if holds else default
         if name is None:
             raise RemoteError(
                 f"{host.shown} has no default branch",

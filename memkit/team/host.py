@@ -15,9 +15,9 @@ _OFFERED_LINK = r"(?m)^remote:\s+(https?://[!-~]+/(?:pulls?|merge_requests|compa
 
 
 class Host(Remote):
-    def branches(self) -> tuple[str | None, dict[str, str]]:
-        """The name of the default branch, and the tips of the branches that `share` makes."""
-        wanted = ("HEAD", f"refs/heads/{BRANCHES}*")
+    def branches(self, known: str | None) -> tuple[str | None, dict[str, str]]:
+        """The default branch's name, and the tips of `known` and of those that `share` makes."""
+        wanted = ("HEAD", f"refs/heads/{BRANCHES}*", *([f"refs/heads/{known}"] if known else []))
         output = self._run("ls-remote", "--symref", "--", self.name or self.url, *wanted).output
         default = re.search(r"(?m)^ref: refs/heads/(\S+)\tHEAD$", output)
         tips = re.findall(r"(?m)^(\w+)\trefs/heads/(\S+)$", output)

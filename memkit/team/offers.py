@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from memkit.git.objects import Delta, diff_trees, read_deltas
 from memkit.git.refs import list_refs, may_have_refs, merge_base
 from memkit.git.runner import Git
-from memkit.model.entry_text import try_entry
 from memkit.model.errors import GitError
 from memkit.read.team.branch import OfflineGit
-from memkit.read.team.layout import FOLDER, indexed_path
+from memkit.read.team.files import try_team_file
+from memkit.read.team.layout import FOLDER
 from memkit.read.team.source import Source
 from memkit.team.host import BRANCHES
 
@@ -49,7 +49,7 @@ def waiting_offers(source: Source, on_host: Container[str] | None = None) -> lis
         deltas = diff_trees(git, fork, commit, [FOLDER]) if fork else []
         is_open = on_host is None or branch in on_host
         if is_open and not all(_is_taken(git, one, f"{fork}..{default}") for one in deltas):
-            offers.append(_offer(git, branch, commit, deltas))
+            offers.append(_offer(source, branch, commit, deltas))
         else:
             with suppress(GitError):  # In a read-only checkout, a later run does it.
                 git.run("update-ref", "-d", ref, commit)
@@ -67,9 +67,9 @@ def _is_taken(git: Git, delta: Delta, since_fork: str) -> bool:
     )
 
 
-def _offer(git: Git, branch: str, commit: str, deltas: list[Delta]) -> Offer:
+def _offer(source: Source, branch: str, commit: str, deltas: list[Delta]) -> Offer:
     offer = Offer(branch, commit, {}, {})
-    for path, old, new in read_deltas(git, deltas):
-        if entry := try_entry(indexed_path(path), new or old):
+    for path, old, new in read_deltas(OfflineGit(source.root), deltas):
+        if entry := try_team_file(source.name, path, new or old):
             offer.titles[entry.id], offer.paths[entry.id] = entry.title, path
     return offer

@@ -112,7 +112,7 @@ def plan_share(
         changes = [c._replace(path=offer.paths.get(c.entry.id, c.path)) for c in changes]
     changes = list({change.path: change for change in changes}.values())
     message = commit_message(changes, reason) if changes else ""
-    _refuse_unfit(changes, message)
+    _refuse_unfit(source, changes, message)
     return SharePlan(source, changes, message, fetched, offer)
 
 
@@ -218,7 +218,7 @@ def _text_in(source: Source, id_: str, here: bool) -> str | None:
     return theirs.text if theirs and (here or not theirs.unreviewed) else None
 
 
-def _refuse_unfit(changes: list[Change], message: str) -> None:
+def _refuse_unfit(source: Source, changes: list[Change], message: str) -> None:
     """A secret that its owner allowed in their own store is not thereby allowed in a team's."""
     texts = {change.entry.id: change.new or "" for change in changes} | {"the reason": message}
     for place, text in texts.items():
@@ -230,7 +230,7 @@ def _refuse_unfit(changes: list[Change], message: str) -> None:
     for change in changes:
         if change.new is not None:
             try:
-                read_team_file(change.path, change.new.encode())
+                read_team_file(source.name, change.path, change.new.encode())
             except InvalidInput as error:
                 raise InvalidInput(error.message, hint="change it with: memkit edit") from None
 

@@ -88,6 +88,7 @@ def list_teams(store: StoreHandle) -> Teams:
 def _team(store: StoreHandle, memory: Combined, source: Source) -> Team:
     waiting = waiting_offers(source)
     offered = {id_ for offer in waiting for id_ in offer.titles}
+    overruled = list(_overruled(memory, source))
     return Team(
         name=source.name,
         url=source.url and without_credentials(source.url),
@@ -98,16 +99,22 @@ def _team(store: StoreHandle, memory: Combined, source: Source) -> Team:
         news=unseen_news(store, source),
         waiting=waiting,
         dropped=[entry for entry in dropped_copies(memory, source) if entry.id not in offered],
-        edited=[entry for entry in _edited(memory, source) if entry.id not in offered],
-        problems=source.problems(),
+        edited=[entry for entry in overruled if not entry.from_team and entry.id not in offered],
+        problems=source.problems()
+        + [
+            f"{e.from_team} has {e.id} too, and its version is served"
+            for e in overruled
+            if e.from_team
+        ],
     )
 
 
-def _edited(memory: Combined, source: Source) -> Iterator[Entry]:
+def _overruled(memory: Combined, source: Source) -> Iterator[Entry]:
+    """What is served in place of a source's entries, and says something else."""
     for id_ in memory.outranked_in(source):
-        own, theirs = memory.get(id_), source.get(id_)
-        if own and theirs and not own.from_team and not says_the_same(own, theirs):
-            yield own
+        served, theirs = memory.get(id_), source.get(id_)
+        if served and theirs and not theirs.unreviewed and not says_the_same(served, theirs):
+            yield served
 
 
 def _worth_sharing(store: StoreHandle, memory: Combined, offered: set[str]) -> list[Entry]:

@@ -156,3 +156,28 @@ def test_check_needs_no_store_and_names_each_fault(shop, run, home):
     named = [line.partition(":")[0] for line in result.out.splitlines()[:-1]]
     assert named == sorted(f".memkit/{name}" for name in files)
     assert not (home / ".memkit").exists()
+
+
+def test_two_sources_may_each_have_a_file_of_one_name(ada, home, run):
+    files = {".memkit/lesson/staging.md": "# Staging is reset at night\n"}
+    files[".memkit/yarn.md"] = entry_text("Use yarn", id="pnpm")
+    join_team(ada, str(make_remote(home, "handbook", files)[0]))
+    assert titles(ada) == ["Staging is reset at night", "Staging listens on 8443", "Use pnpm"]
+    assert "host-shop has pnpm too, and its version is served" in run.ok("team")
+
+
+def test_sync_follows_a_default_branch_that_was_renamed(ada, upstream, home):
+    merge(upstream, {".memkit/rule/new.md": "# New\n"})
+    git(home / "host" / "shop.git", "branch", "--move", "main", "trunk")
+    assert sync_teams(ada)[0].failure is None
+    assert titles(ada, kind="rule") == ["New", "Use pnpm"]
+
+
+def test_each_work_tree_has_its_own_files_and_leaves_no_index_behind(ada, shop, home, open_store):
+    for name in ("first", "second"):
+        git(shop, "worktree", "add", "--quiet", str(home / name))
+        write_files(home / name, {".memkit/here.md": f"# In the {name}\n"})
+        assert titles(open_store(folder=home / name), unreviewed=True) == [f"In the {name}"]
+        git(shop, "worktree", "remove", "--force", str(home / name))
+    assert titles(ada, unreviewed=True) == []
+    assert len(list(ada.path.glob(".git/memkit/teams/*"))) == 2

@@ -166,3 +166,16 @@ def test_forgetting_a_teams_entry_says_what_to_do_instead(reader):
     with pytest.raises(NotFound, match="entry of the team") as caught:
         reader.forget("Use pnpm")
     assert "share --remove pnpm" in caught.value.hint
+
+
+def test_a_shallow_clone_of_a_pull_request_serves_no_rule_of_it(upstream, home, open_store):
+    git(upstream, "switch", "--quiet", "-c", "topic")
+    commit_files(upstream, {".memkit/rule/skip.md": RULE})
+    git(upstream, "push", "--quiet", "origin", "topic")
+    sandbox = clone(home / "host" / "shop.git", home / "sandbox", "--depth=1", "--branch=topic")
+    reader = open_store(team=True, folder=sandbox)
+    assert titles(reader, kind="rule") == []
+    git(sandbox, "config", "memkit.teamBranch", "main")
+    reader.take_notes(), titles(reader)
+    git(sandbox, *reader.take_notes()[0].rpartition(": git ")[2].split())
+    assert titles(reader, kind="rule") == ["Use pnpm"]

@@ -18,6 +18,7 @@ class DefaultBranch(NamedTuple):
     name: str | None
     commit: str | None
     refs: list[str]
+    is_named: bool
 
     @property
     def ref(self) -> str:
@@ -52,7 +53,7 @@ def default_branch(git: Git, named: str | None = None) -> DefaultBranch:
         names = [ref.removeprefix("refs/heads/") for ref in list_refs(git, "refs/heads/")]
         usual = [name for name in ("main", "master") if name in names]
         name = usual[0] if usual else names[0] if len(names) == 1 else ""
-    branch = DefaultBranch(remote, name or None, None, refs)
+    branch = DefaultBranch(remote, name or None, None, refs, bool(named))
     if not name:
         return branch
     return branch._replace(commit=resolve(git, branch.ref), refs=[*refs, branch.ref])

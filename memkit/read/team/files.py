@@ -1,5 +1,6 @@
 """A file in a team's folder, and the entry that it is served as."""
 
+from contextlib import suppress
 from typing import Any
 
 from memkit.model.entry import Entry
@@ -7,6 +8,7 @@ from memkit.model.entry_text import parse_entry
 from memkit.model.errors import BadFile
 from memkit.model.guards.injection import instruction_in
 from memkit.model.guards.secrets import find_secrets
+from memkit.model.ids import derived_id
 from memkit.model.layout import unportable
 from memkit.model.names import INSTRUCTIONS
 from memkit.read.team.layout import FOLDER, indexed_path
@@ -29,7 +31,22 @@ def is_entry_file(path: str) -> bool:
     return inner.endswith(".md") and "/." not in inner and not inner.endswith("/readme.md")
 
 
-def read_team_file(path: str, data: bytes | None) -> Entry:
+def parse_team_file(team: str, path: str, data: bytes | str) -> Entry:
+    """A file with no id of its own gets one that the same path in another source does not have."""
+    entry = parse_entry(indexed_path(path), data)
+    if entry.id != derived_id("path", entry.path):
+        return entry
+    fields = {**entry.fields, "id": derived_id("team", team, path)}
+    return Entry(entry.path, fields, entry.body, entry.text)
+
+
+def try_team_file(team: str, path: str, data: bytes | None) -> Entry | None:
+    with suppress(BadFile):
+        return None if data is None else parse_team_file(team, path, data)
+    return None
+
+
+def read_team_file(team: str, path: str, data: bytes | None) -> Entry:
     """The entry as it is written. `data` is None for a link. Raises `BadFile`."""
     if data is None:
         raise BadFile("links are not followed", path=path)
@@ -38,7 +55,7 @@ def read_team_file(path: str, data: bytes | None) -> Entry:
     if len(data) > MOST_BYTES:
         raise BadFile(f"a team's entry cannot be larger than {MOST_BYTES >> 10} KiB", path=path)
     try:
-        entry = parse_entry(indexed_path(path), data)
+        entry = parse_team_file(team, path, data)
     except BadFile as error:
         raise error.within(path) from None
     for secret in find_secrets(entry.text):
@@ -46,9 +63,11 @@ def read_team_file(path: str, data: bytes | None) -> Entry:
     return entry
 
 
-def served_entry(path: str, data: bytes | None, project: str | None, *, is_merged: bool) -> Entry:
+def served_entry(
+    team: str, path: str, data: bytes | None, project: str | None, *, is_merged: bool
+) -> Entry:
     """The entry as readers get it. A project's own folder holds entries of that `project` alone."""
-    entry = read_team_file(path, data)
+    entry = read_team_file(team, path, data)
     fields: dict[str, Any] = {**entry.fields, "project": project or entry.project}
     fields.pop("unreviewed", None)
     if not is_merged:

@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from memkit.git.locate import Checkout, checkout_around
@@ -11,6 +12,9 @@ from memkit.read.snapshot import Snapshot
 from memkit.read.team.joined import Joined, joined
 from memkit.read.team.layout import FOLDER
 from memkit.read.team.source import Source
+from memkit.repo.files import replace_file
+
+_ROOT = "work-tree"
 
 
 def sources(store: StoreHandle, snapshot: Snapshot) -> list[Source]:
@@ -52,6 +56,9 @@ def joined_folder(snapshot: Snapshot, project: str) -> Joined | None:
 def folder_source(store: StoreHandle, checkout: Checkout, project: str) -> Source:
     # Each work tree has files of its own, and so an index of its own.
     cache = cache_of(store, f"{zlib.crc32(os.fsencode(checkout.root)):08x}")
+    if not os.path.exists(f"{cache}/{_ROOT}"):
+        with suppress(OSError):
+            _claim(cache, checkout.root)
     return _opened(store, project, checkout.root, checkout.common_dir, cache, None)
 
 
@@ -62,6 +69,17 @@ def repository_source(store: StoreHandle, one: Joined) -> Source:
 
 def cache_of(store: StoreHandle, key: str) -> Path:
     return store.local.folder / "teams" / key
+
+
+def _claim(cache: Path, root: Path) -> None:
+    """Agents make work trees by the dozen, so each new one clears away those that have gone."""
+    import shutil
+
+    for mark in cache.parent.glob(f"*/{_ROOT}"):
+        if not os.path.isdir(mark.read_bytes()):
+            shutil.rmtree(mark.parent, ignore_errors=True)
+    cache.mkdir(parents=True, exist_ok=True)
+    replace_file(cache / _ROOT, os.fsencode(root))
 
 
 def _opened(

@@ -83,7 +83,10 @@ def _no_branch(branch: DefaultBranch) -> str:
         spec = f"{branch.name}:{branch.ref}"
         remedy = f"{branch.shown} has not been fetched: git fetch --depth 1 {branch.remote} {spec}"
     else:
-        remedy = f"name the default branch: git remote set-head {branch.remote} BRANCH"
+        remedy = (
+            "no default branch is known: run memkit sync, "
+            f"or name it: git remote set-head {branch.remote} BRANCH"
+        )
     return f"its entries count as unreviewed, and none as a rule; {remedy}"
 
 
@@ -128,7 +131,7 @@ def _replace(index: Index, kept: set[str], files: list[_File], source: "Source")
     project = None if source.url else source.name
     for path, version, data, is_merged in files:
         try:
-            writer.add(served_entry(path, data, project, is_merged=is_merged), version)
+            writer.add(served_entry(source.name, path, data, project, is_merged=is_merged), version)
         except BadFile as error:
             row = (storable(path), version, storable(error.message))
             db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, NULL, ?)", row)
