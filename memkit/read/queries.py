@@ -197,6 +197,10 @@ def search(
     where = filter_for(store, snapshot, scope)
     by_meaning = snapshot.settings.get("search.semantic") if semantic is None else semantic
     model = snapshot.settings.get("search.model") if by_meaning else None
+    if model and semantic:
+        from memkit.search.semantic import fetch_model
+
+        model = model if fetch_model(model, store.note) else None
     most = checked_limit(limit) + 1
     if scope.get("file") or scope.get("stale"):
         raise InvalidInput("only a list can be narrowed by file or staleness")

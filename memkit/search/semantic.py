@@ -11,6 +11,27 @@ from memkit.model.notices import Notify
 _UNRELATED = 0.15
 
 
+def fetch_model(model: str, note: Notify) -> bool:
+    """Download the model, which only a caller's own wish for meaning may do. Says if it is here."""
+    try:
+        from memkit.search.embedding import download_model
+
+        download_model(model)
+    except (ImportError, StateError) as error:
+        note("caution", _words_alone(error))
+        return False
+    return True
+
+
+def _words_alone(error: ImportError | StateError) -> str:
+    if isinstance(error, StateError):
+        return f"searched by words alone: {error.message}; {error.hint}"
+    return (
+        f"searched by words alone: semantic search needs {error.name or 'its extra'}; "
+        'in memkit\'s source folder, run: pip install ".[semantic]"'
+    )
+
+
 def similarities(
     indexes: Sequence[tuple[Index, Filter]],
     text: str,
@@ -27,15 +48,8 @@ def similarities(
         from memkit.search.vectors import cosines
 
         loaded = load_model(model)
-    except ImportError as error:
-        note(
-            "caution",
-            f"searched by words alone: semantic search needs {error.name or 'its extra'}; "
-            'in memkit\'s source folder, run: pip install ".[semantic]"',
-        )
-        return None
-    except StateError as error:
-        note("caution", f"searched by words alone: {error.message}; {error.hint}")
+    except (ImportError, StateError) as error:
+        note("caution", _words_alone(error))
         return None
     found = [cosines(index, loaded, text, where, progress) for index, where in indexes]
     every = [cosine for rows in found for cosine in rows.values()]

@@ -41,3 +41,7 @@ def command(app: App, /, key: str | None, value: str | None, unset: bool, **opti
             written,
             f"Unset {spelled(key)}" if given is None else f"Set {spelled(key)} to {spelled(given)}",
         )
+        if key.startswith("search.") and get_setting(app.store, "search.semantic"):
+            from memkit.search.semantic import fetch_model
+
+            fetch_model(get_setting(app.store, "search.model"), app.store.note)
