@@ -1,6 +1,5 @@
 """Where a team's entries lie, and what its index remembers of them."""
 
-import os
 from typing import TypedDict
 
 from memkit.model.names import GLOBAL
@@ -26,12 +25,3 @@ def indexed_path(path: str) -> str:
 
 def folder_path(indexed: str) -> str:
     return FOLDER + indexed.removeprefix(_INDEXED)
-
-
-def file_stamp(path: str) -> str:
-    """Differs once a file or folder has changed, come or gone."""
-    try:
-        status = os.lstat(path)
-    except (OSError, ValueError):
-        return ""
-    return f"{status.st_ino} {status.st_mtime_ns} {status.st_size}"

@@ -11,7 +11,8 @@ from typing import TypeVar
 from memkit.index import catalog
 from memkit.index.database import Index, is_damage
 from memkit.model.entry import Entry
-from memkit.read.team.layout import SourceState, file_stamp, folder_path, indexed_path
+from memkit.read.team.layout import SourceState, folder_path, indexed_path
+from memkit.repo.stamp import file_stamp
 
 BRANCH_VARIABLE = "MEMKIT_TEAM_BRANCH"
 

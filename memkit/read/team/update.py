@@ -12,8 +12,9 @@ from memkit.index.database import Index
 from memkit.model.errors import BadFile, GitError
 from memkit.read.team.branch import DefaultBranch, OfflineGit, default_branch
 from memkit.read.team.files import MOST_BYTES, MOST_FILES, TOO_MANY, is_entry_file, served_entry
-from memkit.read.team.layout import FOLDER, SourceState, file_stamp, indexed_path
+from memkit.read.team.layout import FOLDER, SourceState, indexed_path
 from memkit.read.team.work_tree import list_folder, read_plain_file
+from memkit.repo.stamp import file_stamp
 
 if TYPE_CHECKING:
     from memkit.read.team.source import Source

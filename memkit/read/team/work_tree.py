@@ -5,7 +5,8 @@ import stat
 from pathlib import Path
 
 from memkit.read.team.files import MOST_BYTES, MOST_FILES, is_entry_file
-from memkit.read.team.layout import FOLDER, file_stamp
+from memkit.read.team.layout import FOLDER
+from memkit.repo.stamp import file_stamp
 
 
 def list_folder(root: Path, stamps: dict[str, str] | None = None) -> list[str]:
