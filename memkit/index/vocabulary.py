@@ -57,7 +57,7 @@ class Counts:
         for scope, terms in self._terms.items():
             db.executemany(
                 """INSERT INTO terms VALUES (?1, ?2, ?3)
-                   ON CONFLICT DO UPDATE SET entries = entries + ?3""",
+                   ON CONFLICT (term, scope) DO UPDATE SET entries = entries + ?3""",
                 ((term, scope, terms[term]) for term in sorted(terms) if terms[term]),
             )
             db.executemany(
