@@ -28,7 +28,9 @@ _PATTERNS: dict[Role, str] = {
 }
 _ROLES = {role: re.compile(rf"((?:[^/]*/)*?)(?:{end})", re.I) for role, end in _PATTERNS.items()}
 _COLLECTION = re.compile(rf"/(?:{_any_of([*_RULES, *_SKILLS])})(?:/|$)", re.I)
-_CLIENT_FOLDERS = {name.partition("/")[0] for name in (*_RULES, *_SKILLS)}
+_USUAL_NAMES = {
+    part for name in (*_INSTRUCTIONS, *_RULES, *_SKILLS) for part in name.lower().split("/")
+}
 
 
 class Place(NamedTuple):
@@ -95,8 +97,12 @@ def _top_of(folder: Path) -> Path | None:
 
 
 def _in_usual_places(folder: Path) -> Iterator[Path]:
-    for path in (folder / name for name in names_in(folder) if name not in VENDORED):
-        is_clients = path.name.lower() in _CLIENT_FOLDERS or is_collection(path)
+    takes_all = is_collection(folder)
+    for name in names_in(folder):
+        if name in VENDORED or not (takes_all or name.lower() in _USUAL_NAMES):
+            continue
+        path = folder / name
+        is_clients = name.startswith(".") or is_collection(path)
         if is_clients and path.is_dir() and not path.is_symlink():
             yield from _in_usual_places(path)
         elif place_of(path.as_posix()):

@@ -83,10 +83,10 @@ def read_text(path: str | Path, limit: int = limits.LEDGER_BYTES) -> str:
     return unix_lines(text)
 
 
-def other_encoding(path: Path) -> str | None:
+def other_encoding(path: str) -> str | None:
     """The encoding that a file is read in, unless that is UTF-8."""
-    with suppress(OSError, BadFile):
-        data = path.read_bytes()
+    with suppress(OSError, BadFile), open(path, "rb", buffering=0) as file:
+        data = file.read()
         return None if is_utf8(data) else decoded(data).encoding
     return None
 

@@ -148,7 +148,7 @@ def _note_encodings(store: Store, source: Source, items: Iterable[Item]) -> None
     used = {item.key.partition("#")[0] for item in items if not isinstance(item, Skip)}
     by_encoding: dict[str, list[str]] = {}
     for name in source.files:
-        if key_of(name) in used and (encoding := other_encoding(source.root / name)):
+        if key_of(name) in used and (encoding := other_encoding(f"{source.root}/{name}")):
             by_encoding.setdefault(encoding, []).append(key_of(name))
     for encoding, names in by_encoding.items():
         store.note("encoding", f"not UTF-8, and read as {encoding}: {some_of(names)}")

@@ -46,6 +46,7 @@ class Foreign:
         self.rest = {key: value for key, value in given.items() if not _is_empty(value)}
         self._keys = {plain_key(key): key for key in reversed(self.rest)}
         self._notes: list[str] = []
+        self._has_usual = False
 
     def get(self, name: str) -> Any:
         return self.rest.get(self._keys.get(plain_key(name), ""))
@@ -130,9 +131,10 @@ class Foreign:
         self.take("applies_when", *_USUAL["applies_when"], "description")
 
     def take_usual(self) -> "Foreign":
-        for field, names in _USUAL.items():
+        for field, names in () if self._has_usual else _USUAL.items():
             if not self._keys.keys().isdisjoint(names):
                 self.take(field, *names)
+        self._has_usual = True
         return self
 
     def record(

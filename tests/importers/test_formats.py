@@ -322,3 +322,14 @@ def test_a_vaults_templates_are_no_memory(store, home):
     for folder in (source(home / "vault", files), home / "vault/Meta"):
         assert list(reasons(import_path(store, folder)).values()).count("a template") == 2
     assert list(by_title(store)) == ["Forms of address"]
+
+
+def test_a_vaults_damaged_settings_are_named(store, home):
+    report = bring(store, home / "v", {".obsidian/templates.json": "{,}", "a.md": "Text"})
+    assert [outcome.source for outcome in report.failures] == [".obsidian/templates.json"]
+
+
+def test_a_review_with_a_records_number_does_not_replace_it(store, home):
+    text = "# {}\n## Status\nAccepted. Supersedes ADR-001.".format
+    bring(store, home / "adr", {"0001-a.md": text("A"), "reviews/0001-a.md": text("B")})
+    assert [entry.archived for entry in by_title(store).values()] == [None, None]

@@ -157,3 +157,26 @@ def test_namesakes_keep_their_own_jobs_imports_and_files(laptop, desktop, home, 
         assert (port.body, port.texts("related")) == (f"# Port\n\n{word} [[host]]", [host.id])
         assert setup.body == f"# Setup\n\n{word}"
         assert waiting(store) == []
+
+
+def test_a_renamed_namesakes_markers_and_proposals_follow_it(laptop, desktop, home, open_store):
+    stores = {}
+    for store, word in ((laptop, "left"), (desktop, "right")):
+        folder = make_repository(home / word / "api")
+        write_files(folder, {f"notes/{name}.md": word for name in ("host", "port", "user")})
+        stores[word] = open_store(store.path, folder=folder)
+        import_path(stores[word], folder / "notes")
+    left, right = stores.values()
+    right.forget("host")
+    decided = right.edit("user", body="root", propose=True).proposal
+    approve(right, decided)
+    pending = right.edit("port", body="8443", propose=True).proposal
+    sync_all(left, right)
+    approve(right, pending)
+    import_path(right, right.folder / "notes")
+    sync_all(right, left)
+    assert {e.title: e.body for e in right.list()} == {"port": "8443", "user": "root"}
+    assert {e.title: e.body for e in left.list()} == dict.fromkeys(("host", "port", "user"), "left")
+    assert right.snapshot().get(decided).texts("entries") == [right.get("user").id]
+    assert waiting(left) == []
+    assert_sound(right.path)

@@ -16,7 +16,7 @@ _KINDS = {
 }
 _PROPOSALS = {"pending": "pending", "applied": "approved", "rejected": "rejected"}
 _SESSIONS = ("active", "interrupted", "completed")
-_PREFIX = re.compile(r"(?:adr|lesson|failure|session|improvement)(?:-\d+)?: +", re.IGNORECASE)
+_PREFIX = re.compile(r"(?:adr|lesson|failure|session|improvement)(?:-\d+)?:\s+", re.IGNORECASE)
 
 
 def recognises(path: Path) -> bool:
