@@ -30,11 +30,12 @@ def plain(text: str) -> str:
 
 
 def highlighted(text: str, words: Collection[str]) -> Markup:
-    starts = tuple({stem(word) for word in words} | {*words})
-    parts = re.split(r"([^\W_]+)", visible(text)) if starts else [visible(text)]
+    forms = {stem(word) for word in words} | {*words}
+    starts = tuple(form for form in forms if len(form) > 2)  # `PR` must not mark `prompt`.
+    parts = re.split(r"([^\W_]+)", visible(text)) if forms else [visible(text)]
     return Markup().join(
         Markup("<mark>{}</mark>").format(part)
-        if number % 2 and (fold(part).startswith(starts) or stem(fold(part)) in starts)
+        if number % 2 and (fold(part).startswith(starts) or stem(fold(part)) in forms)
         else escape(part)
         for number, part in enumerate(parts)
     )

@@ -54,6 +54,7 @@ def test_tables_are_aligned_without_inline_styles():
 def test_matches_are_marked_in_any_form_and_the_rest_is_escaped():
     marked = highlighted("Retries <b> of a migration", ["retry", "mig"])
     assert marked == "<mark>Retries</mark> &lt;b&gt; of a <mark>migration</mark>"
+    assert highlighted("A PR prompt", ["pr"]) == "A <mark>PR</mark> prompt"
 
 
 @pytest.mark.parametrize(
