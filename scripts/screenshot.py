@@ -18,6 +18,7 @@ from memkit.web.server import ReviewServer
 from scripts.example_store import PERSON, build
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "review-page.png"
+BROWSERS = ("chromium", "chromium-browser", "chromium-headless-shell")
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 OFFLINE += ["--disable-gpu", "--disable-sync", "--no-first-run"]
 
@@ -37,7 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("file", type=Path, nargs="?", default=PICTURE)
     file = parser.parse_args().file
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not (chromium := next(filter(None, map(shutil.which, BROWSERS)), None)):
         parser.error("chromium is not on PATH")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         store = build(Path(folder))

@@ -303,9 +303,10 @@ def test_a_script_in_each_field_does_nothing(open_page, other_site, store, agent
     end_session(worker, interrupted=True, next_steps=body)
 
     page = open_page(bypass_csp=True, viewport={"width": 360, "height": 700})
-    query = urlencode(dict.fromkeys(("q", "tag", "actor", "session"), script))
+    query = urlencode(dict.fromkeys(("q", "tag", "actor", "session", "text"), script))
     waiting = [f"/memory?{query}", f"/timeline?{query}", f"/memory?since={script}"]
     waiting += ["/", "/unreviewed", "/memory", "/timeline?bookkeeping=1", "/work?by=model"]
+    waiting += [f"/briefing?project=shop&{query}", "/team"]
     seen = set(waiting)
     while waiting:
         path = waiting.pop()
