@@ -1,13 +1,14 @@
 """How the overview is shown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import click
 
 from memkit.cli.tables import labelled, listed_under
 from memkit.cli.teams import team_lines
 from memkit.cli.work import spent, state
-from memkit.model.text import counted
+from memkit.learn.unread import WORTH_MENTIONING
+from memkit.model.text import counted, some_of
 from memkit.model.times import ago
 from memkit.overview.status import Status
 
@@ -31,7 +32,7 @@ def _standing(status: Status) -> _Pairs:
     yield "caller", status.actor
     yield "privacy", status.opt_out and f"opt-out engaged {status.opt_out}: nothing is recorded"
     if status.visible_to:
-        who = _some(status.visible_to)
+        who = some_of(status.visible_to)
         yield "shared", f"your sessions and costs are visible to others who commit here: {who}"
     memory = counted(status.entries, "entry")
     memory += f", {status.unreviewed:,} unreviewed" if status.unreviewed else ""
@@ -61,13 +62,11 @@ def _waiting(status: Status) -> _Pairs:
     yield "proposals", f"{status.proposals:,} pending" if status.proposals else "none pending"
     yield "approvers", ", ".join(status.approvers)
     if status.unsaved:
-        yield "unsaved", f"hand edits to {_some(status.unsaved)}"
+        yield "unsaved", f"hand edits to {some_of(status.unsaved)}"
     yield from listed_under("skipped", status.problems, _NAMED)
     yield "sync", status.sync
+    if status.unread_transcripts >= WORTH_MENTIONING:
+        unread = counted(status.unread_transcripts, "transcript")
+        yield "learn", f"{unread} not yet learned from; see: memkit learn --dry-run"
     for number, line in enumerate(status.upkeep):
         yield "" if number else "upkeep", line
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more

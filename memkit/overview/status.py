@@ -8,6 +8,7 @@ from threading import Thread
 from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
+from memkit.learn.unread import unread_transcripts
 from memkit.memory.hand_edits import unsaved_paths
 from memkit.memory.opt_out import other_authors
 from memkit.model.actor import Actor
@@ -54,6 +55,7 @@ class Status(NamedTuple):
     upkeep: list[str]
     visible_to: list[str]
     teams: Teams | None = None
+    unread_transcripts: int = 0
 
     @property
     def next_commands(self) -> list[tuple[str, str]]:
@@ -115,11 +117,12 @@ def status(store: Store) -> Status:
     states = Counter(job.status for job in here)
     sessions = _sessions(store, snapshot, project)
     costs = session_costs(store, sessions)
+    opt_out = opt_out_reason(store, snapshot)
     return Status(
         store=store.path,
         project=project,
         actor=store.actor,
-        opt_out=opt_out_reason(store, snapshot),
+        opt_out=opt_out,
         entries=snapshot.count(near),
         all_entries=snapshot.count(scoped(store, snapshot, Filter(), True)),
         unreviewed=snapshot.count(near._replace(unreviewed=True)),
@@ -136,6 +139,7 @@ def status(store: Store) -> Status:
         unsaved=unsaved(),
         sync=sync_state(store),
         teams=list_teams(store),
+        unread_transcripts=0 if store.is_agent or opt_out else unread_transcripts(store),
     )
 
 

@@ -82,3 +82,10 @@ def test_it_says_who_else_can_see_sessions_and_costs(store, run):
     assert "visible" not in run.ok()
     git(store.path, "commit", "--allow-empty", "-m", "Hello", "--author", "Bo <bo@example.com>")
     assert "sessions and costs are visible to others who commit here: Bo" in run.ok()
+
+
+def test_it_tells_a_person_when_there_are_transcripts_to_learn_from(store, agent, run, home):
+    for count in (9, 10):
+        write_files(home, {f".claude/projects/shop/{n}.jsonl": "{}\n" for n in range(count)})
+        assert ("10 transcripts not yet learned from" in run.ok()) == (count == 10)
+    assert status(agent).unread_transcripts == 0

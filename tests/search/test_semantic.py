@@ -5,10 +5,13 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
 from memkit.index.catalog import Filter
+from memkit.search.query import search
+from tests.support.searching import Shelf
 
 QUESTION = "which automobile did she purchase?"
 
@@ -130,3 +133,16 @@ def test_without_the_extra_words_answer(stocked, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert stocked.find("hatchback", model="any/model") == ["New car"]
     assert 'pip install ".[semantic]"' in stocked.notes[0]
+
+
+def test_meaning_is_on_one_scale_across_indexes(stocked, model, tmp_path):
+    with closing((other := Shelf(tmp_path / "other")).index):
+        other.add("Bicycle", "She bought a bicycle.")
+        indexes = [(other.index, Filter()), (stocked.index, Filter())]
+        apart = {
+            h.entry.title: h.score for _, h in search(indexes, QUESTION, model=model, note=print)
+        }
+    stocked.add("Bicycle", "She bought a bicycle.")
+    together = {hit.entry.title: hit.score for hit in stocked.hits(QUESTION, model=model)}
+    assert len(apart) == 2
+    assert apart == pytest.approx(together)

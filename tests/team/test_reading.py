@@ -8,8 +8,8 @@ import pytest
 from memkit import Store
 from memkit.model.errors import NotFound
 from memkit.read.combined import Combined
-from memkit.read.team.layout import file_stamp
 from memkit.read.team.sources import watched_files
+from memkit.repo.stamp import file_stamp
 from tests.support.room import commit_files, git, write_files
 from tests.support.secrets import noise
 from tests.support.teams import clone, entry_text, merge, titles
