@@ -123,7 +123,7 @@ def briefing(
     for section in (rules, grave, work):
         left -= section.add_lines(left)
         left -= section.widen(left)
-    left -= index.widen(left)
+    left -= index.widen(left, 2 if is_crowded else 9)
 
     sections = (rules, grave, work, elsewhere, rejected, index)
     named = [entry for section in sections for entry in section.entries()]

@@ -18,6 +18,7 @@ _TAG = r"(?i)[<＜﹤](?=[\s\u200c\u200d]*(?:[/／|]|memkit|system))"
 _TITLE_WIDTH = 160
 _SCANNED = 4000
 _SEARCHED = 50_000
+_FEW_SECTIONS = 5
 
 
 def framed(project: str, lines: Iterable[str]) -> str:
@@ -69,8 +70,13 @@ def excerpt(entry: Entry, words: Collection[str], width: int) -> str:
     )
     if not lines or inert(lines[best], width) in opening:
         return opening
-    passage = inert(" ".join(lines[best : best + 20]), 2 * width // 3)
-    return f"{one_line(opening, width // 3)} {passage}"
+    # In a note of many sections, the one that matched matters more than the opening.
+    headings = [n for n, line in enumerate(lines) if line.startswith("##")]
+    start = max((n for n in headings if best - 4 <= n <= best), default=best)
+    end = min((n for n in headings if n > best + 1), default=best + 20)
+    opening = one_line(opening, width // (6 if len(headings) > _FEW_SECTIONS else 3))
+    passage = re.sub(r"(?m)^##+ (.+)", r"\1:", "\n".join(lines[start:end]))
+    return f"{opening} {inert(passage, width - len(opening))}"
 
 
 def size_of(text: str) -> int:

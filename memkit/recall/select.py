@@ -13,7 +13,7 @@ from memkit.read.told import Use, use_of
 from memkit.store import Store
 
 _MOST_STANDING = 400
-_CANDIDATES = 100
+_CANDIDATES = 160
 _MATCHES = 40
 _SEVERITY = {"critical": 3, "security": 3}
 _GLOBAL = 0.8
