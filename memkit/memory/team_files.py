@@ -108,7 +108,7 @@ def own_copy(tx: Transaction, theirs: Entry) -> Entry:
         tx.options["propose"] = tx.options.get("propose") or tx.caller.actor.is_agent
     if own:
         return tx.update(own, fields | {"archived": None}, body=theirs.body)
-    kept = {"id": theirs.id, "project": theirs.project, "created": theirs.created or stamp()}
+    kept = {"id": theirs.id, "project": theirs.project, "created": theirs.created}
     tx.put(forgotten_path(theirs.id), None)  # An earlier copy may have been forgotten.
     return tx.create(fields | kept | {"author": theirs.author}, theirs.body)
 

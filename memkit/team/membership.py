@@ -18,6 +18,7 @@ from memkit.read.current_project import project_of_checkout
 from memkit.read.handle import StoreHandle, require_person
 from memkit.read.queries import resolve_served
 from memkit.read.snapshot import Snapshot
+from memkit.read.team.branch import default_branch
 from memkit.read.team.joined import MUTED, Joined, joined
 from memkit.read.team.layout import FOLDER
 from memkit.read.team.sources import (
@@ -124,12 +125,13 @@ def _join_folder(store: StoreHandle, prompts: bool) -> Joined:
     checkout, snapshot = _required_checkout(store), store.snapshot()
     project = project_of_checkout(checkout, store.repository, snapshot.projects)
     source = folder_source(store, checkout, project.name)
-    source.refresh()
-    if not source.state["commit"] or not (checkout.root / FOLDER).exists():
+    branch = default_branch(Git(checkout.root), source.named_branch)
+    if not branch.commit or not (checkout.root / FOLDER).exists():
         try:
             fetch(store, source, prompts=prompts)
         except RemoteError as error:
             store.note("caution", error.message)
+    source.refresh()
     if not (checkout.root / FOLDER).exists() and not source.count():
         raise NotFound(f"this project has no {FOLDER}/", hint="start one with: memkit team init")
     chosen = joined_folder(snapshot, project.name)

@@ -174,10 +174,12 @@ def test_sync_follows_a_default_branch_that_was_renamed(ada, upstream, home):
 
 
 def test_each_work_tree_has_its_own_files_and_leaves_no_index_behind(ada, shop, home, open_store):
+    write_files(shop, {".memkit/own.md": "# In the main one\n"})
+    assert len(titles(ada)) == 3
     for name in ("first", "second"):
         git(shop, "worktree", "add", "--quiet", str(home / name))
         write_files(home / name, {".memkit/here.md": f"# In the {name}\n"})
         assert titles(open_store(folder=home / name), unreviewed=True) == [f"In the {name}"]
         git(shop, "worktree", "remove", "--force", str(home / name))
-    assert titles(ada, unreviewed=True) == []
+    assert titles(ada, unreviewed=True) == ["In the main one"]
     assert len(list(ada.path.glob(".git/memkit/teams/*"))) == 2

@@ -85,6 +85,8 @@ def test_bad_files_are_reported_and_stop_nothing(reader, shop, upstream, home):
     git(upstream, "add", ".memkit")
     bad = {
         ".memkit/broken.md": "---\ntitle: [\n---\n",
+        ".memkit/rule/empty.md": "",
+        ".memkit/rule/old-mac.md": RULE.replace("\n", "\r"),
         ".memkit/huge.md": "x" * 70_000,
         ".memkit/key.md": f"The token is ghp_{noise(36)}\n",
         ".memkit/log.md": entry_text("A session", kind="session"),

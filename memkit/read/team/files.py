@@ -58,6 +58,10 @@ def read_team_file(team: str, path: str, data: bytes | None) -> Entry:
         entry = parse_team_file(team, path, data)
     except BadFile as error:
         raise error.within(path) from None
+    if not entry.text.strip():
+        raise BadFile("it is empty", path=path)
+    if entry.text.startswith("---\r") and "\n" not in entry.text:
+        raise BadFile("its lines end in CR alone, which hides its header", path=path)
     for secret in find_secrets(entry.text):
         raise SecretInFile(f"this looks like a secret: {secret.kind}", path=path, line=secret.line)
     return entry

@@ -1,11 +1,13 @@
 """The team sources that apply where a caller is."""
 
 import os
+import sqlite3
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
-from memkit.git.locate import Checkout, checkout_around
+from memkit.git.locate import Checkout, checkout_around, checkout_at
+from memkit.index.database import Index
 from memkit.read.current_project import project_of_checkout
 from memkit.read.handle import StoreHandle
 from memkit.read.snapshot import Snapshot
@@ -58,7 +60,7 @@ def folder_source(store: StoreHandle, checkout: Checkout, project: str) -> Sourc
     cache = cache_of(store, f"{zlib.crc32(os.fsencode(checkout.root)):08x}")
     if not os.path.exists(f"{cache}/{_ROOT}"):
         with suppress(OSError):
-            _claim(cache, checkout.root)
+            _claim(cache, checkout)
     return _opened(store, project, checkout.root, checkout.common_dir, cache, None)
 
 
@@ -71,15 +73,27 @@ def cache_of(store: StoreHandle, key: str) -> Path:
     return store.local.folder / "teams" / key
 
 
-def _claim(cache: Path, root: Path) -> None:
-    """Agents make work trees by the dozen, so each new one clears away those that have gone."""
+def _claim(cache: Path, checkout: Checkout) -> None:
+    """Agents make work trees by the dozen. So each new one starts from the index of another of
+    its repository, and clears away those of work trees that have gone."""
     import shutil
 
-    for mark in cache.parent.glob(f"*/{_ROOT}"):
-        if not os.path.isdir(mark.read_bytes()):
-            shutil.rmtree(mark.parent, ignore_errors=True)
+    others = {
+        mark.parent: checkout_at(Path(os.fsdecode(mark.read_bytes())))
+        for mark in cache.parent.glob(f"*/{_ROOT}")
+    }
     cache.mkdir(parents=True, exist_ok=True)
-    replace_file(cache / _ROOT, os.fsencode(root))
+    siblings = [f for f, one in others.items() if one and one.common_dir == checkout.common_dir]
+    if siblings and not any(cache.iterdir()):
+        with (
+            suppress(sqlite3.Error),
+            closing(Index(siblings[0])) as old,
+            closing(Index(cache)) as new,
+        ):
+            old.db.backup(new.db)
+    replace_file(cache / _ROOT, os.fsencode(checkout.root))
+    for folder in (folder for folder, one in others.items() if one is None):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _opened(

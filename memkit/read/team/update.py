@@ -12,7 +12,7 @@ from memkit.index.database import Index
 from memkit.model.errors import BadFile, GitError
 from memkit.read.team.branch import DefaultBranch, OfflineGit, default_branch
 from memkit.read.team.files import MOST_BYTES, MOST_FILES, TOO_MANY, is_entry_file, served_entry
-from memkit.read.team.layout import FOLDER, SourceState, indexed_path
+from memkit.read.team.layout import FOLDER, SourceState, folder_path, indexed_path
 from memkit.read.team.work_tree import list_folder, read_plain_file
 from memkit.repo.stamp import file_stamp
 
@@ -44,8 +44,13 @@ def update_index(source: "Source") -> SourceState:
         if len(merged) > MOST_FILES:
             state["problems"].append(TOO_MANY)
         merged = dict(sorted(merged.items())[:MOST_FILES])
-        kept = _unchanged(index, merged) if before["given"] == state["given"] else set()
-        files = [*_read(git, {p: blob for p, blob in merged.items() if p not in kept}), *added]
+        wanted = {(path, blob.id, True) for path, blob in merged.items()}
+        wanted |= {(path, version, False) for path, version, *_ in added}
+        # The source's name is in the rows, as their project and in ids.
+        is_same = before["given"][:1] == state["given"][:1]
+        kept = {path for path, *_ in wanted & _held(index)} if is_same else set()
+        files = [*_read(git, {path: blob for path, blob in merged.items() if path not in kept})]
+        files += [file for file in added if file[0] not in kept]
     except GitError as error:
         # A partial clone gains the files that it lacked in a new pack.
         _watch(state, os.path.join(source.common_dir, "objects", "pack"))
@@ -109,9 +114,9 @@ def _added_files(
     return [(path, blob_id(data or b"", like), data, False) for path, data in contents.items()]
 
 
-def _unchanged(index: Index, merged: dict[str, Blob]) -> set[str]:
-    held = dict(index.db.execute("SELECT path, version FROM entries WHERE NOT unreviewed"))
-    return {path for path, blob in merged.items() if held.get(indexed_path(path)) == blob.id}
+def _held(index: Index) -> set[tuple[str, str, bool]]:
+    rows = index.db.execute("SELECT path, version, unreviewed FROM entries")
+    return {(folder_path(path), version, not unreviewed) for path, version, unreviewed in rows}
 
 
 def _read(git: Git, files: dict[str, Blob]) -> Iterator[_File]:
