@@ -9,8 +9,9 @@ from memkit.learn.evidence import Candidate, Firing, Scope, code, fired, span
 from memkit.learn.history import Fix
 from memkit.learn.retries import culprit
 from memkit.learn.runs import error_kind
+from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.names import GLOBAL
-from memkit.model.text import counted
+from memkit.model.text import counted, one_line
 
 _K = TypeVar("_K")
 # Among many sessions, two alike are chance.
@@ -89,6 +90,7 @@ def _lesson(
     ]
     is_usual = 2 * _sessions(failures) >= _sessions(firings)
     title = _TITLES[best.change][not is_usual].format(fix=code(best.fix), pattern=code(pattern))
+    title = one_line(title, TITLE_CHARACTERS)
     lesson = f"{code(pattern)} has failed with {said}. The same command then worked {worked}."
     key, count = f"command {_one_spelling(pattern)}", _sessions(failures)
     return Candidate(key, project, "lesson", title, lesson, evidence, patterns, count, max(times))

@@ -10,9 +10,10 @@ from memkit.learn.sentences import Gist
 from memkit.model.entry import Entry
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
+from memkit.read.combined import Combined
+from memkit.read.handle import StoreHandle
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS
-from memkit.read.snapshot import Snapshot
 
 # In the record of a proposal that `learn` opened: how many sessions it had read.
 LEARNED = "learned_from"
@@ -20,8 +21,9 @@ _COMPARED = 12
 
 
 class Known:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(self, store: StoreHandle) -> None:
+        self.memory = Combined(store)
+        snapshot = self.snapshot = self.memory.snapshot
         pending = pending_proposals(snapshot)
         self.waiting = [one.id for one in pending if LEARNED in one.record.fields]
         self._offered = {revision.entry.id for one in pending for revision in one.revisions}
@@ -38,10 +40,13 @@ class Known:
         projects = [*self.snapshot.projects.names_of(candidate.project), GLOBAL]
         where = Filter(projects=projects, archived=None)
         text = " ".join([candidate.title, *candidate.commands])
-        near = self.snapshot.query(
-            lambda db: catalog.load(db, fulltext.candidates(db, text, where, _COMPARED))
+        near = self.memory.gather(
+            where,
+            lambda db, part: catalog.load(
+                db, fulltext.candidates(db, text, part, _COMPARED)
+            ).values(),
         )
-        return next((entry for entry in near.values() if _says(entry, candidate)), None)
+        return next((entry for entry in near if _says(entry, candidate)), None)
 
     def was_offered(self, candidate: Candidate) -> bool:
         """It waits, was rejected, or was taken and then removed."""

@@ -144,7 +144,8 @@ def _other_arguments(failed: list[str], worked: list[str], error: str) -> _Chang
     start = _common(old, new)
     end = _common(old[start:][::-1], new[start:][::-1])
     gone, came = old[start : len(old) - end], new[start : len(new) - end]
-    if max(len(gone), len(came)) > _LONGEST_CHANGE or not start + end:
+    is_subcommand = len(came) == 1 and all(map(_SUBCOMMAND.fullmatch, [*gone, *came]))
+    if max(len(gone), len(came)) > _LONGEST_CHANGE or (gone == old != [] and not is_subcommand):
         return None
     opening = _opening([_program(failed), *old[:start]])
     if not gone:

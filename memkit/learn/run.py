@@ -68,6 +68,7 @@ def learn(
 ) -> Learned:
     """Propose what a transcript, a folder of them or the clients' own folders teach.
 
+    A project that the caller has named limits it to that one's sessions.
     `client` has the person's own agent judge the candidates, after `confirm` has been asked.
     """
     snapshot = store.snapshot()
@@ -77,7 +78,7 @@ def learn(
     if client:
         agent_program(store, client)
     files = find_transcripts(store.folder, path, store.note)
-    places, known = Places(store, snapshot), Known(snapshot)
+    places, known = Places(store, snapshot, by_folder=True), Known(store)
 
     @cache
     def project_of(folder: str) -> str | None:
@@ -88,6 +89,9 @@ def learn(
     with opened_history(store.local.folder, store.note) as history:
         folders = history.folders(files if path else None)
         projects = {s: name for s, folder in folders.items() if (name := project_of(folder))}
+        if store.named_project:
+            only = store.current_project(snapshot).name
+            projects = {source: name for source, name in projects.items() if name == only}
         result = Learned(unread, len(projects), dry_run)
         asked = digest(history.size(), json.dumps(projects, sort_keys=True), since or "")
         if history.mark("settled") == _settled(asked, known):
@@ -112,7 +116,7 @@ def learn(
         for entry, last in seen:
             store.seen(entry.id)
             history.set_mark(entry.id, last)
-        history.set_mark("settled", _settled(asked, Known(store.snapshot())))
+        history.set_mark("settled", _settled(asked, Known(store)))
     return result._replace(proposal=proposal)
 
 
@@ -154,7 +158,7 @@ def _sorted_out(
     for candidate in sorted(candidates, key=_worth, reverse=True):
         if entry := known.entry_for(candidate):
             counted_to = history.mark(entry.id) or (entry.source == _SOURCE and entry.created)
-            if not entry.archived and candidate.last > (counted_to or ""):
+            if not (entry.archived or entry.from_team) and candidate.last > (counted_to or ""):
                 seen[entry.id] = entry, max(candidate.last, seen.get(entry.id, (entry, ""))[1])
         elif not known.was_offered(candidate):
             fresh.setdefault(candidate.id, candidate)

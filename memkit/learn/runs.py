@@ -18,7 +18,8 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _ERROR = re.compile(
     r"(?i)^(?![\s=_-]|failed |note:|hint:|warning)(?:.*(?:error|exception)\b.*:|error\b|fatal\b"
     r"|npm err|.*(?:not found|no such|no module|no rule|denied|can(?:not|'t)|could not|refused"
-    r"|unknown|unrecogni[sz]ed|(?:invalid|illegal) option|missing))"
+    r"|unknown|unrecogni[sz]ed|(?:invalid|illegal) option|missing|unable to|is not an? \w+ command"
+    r"|not installed|failed to|not recognized))"
 )
 _OF_NO_USE = re.compile(r"(?i)a complete log|^npm (?:error|err!)\s*$|^AssertionError")
 # A pipe into `tail` hides the status, but not these.
@@ -67,10 +68,10 @@ def error_kind(error: str) -> str:
 
 
 def _as_typed(line: str, words: list[str]) -> list[str]:
-    before = line.partition(f"{words[0]} {words[1]}" if words[1:] else words[0])
-    if not before[1] or not before[0].endswith(("/", " ")):
+    before = line[: max(line.find(" ".join(words[:2])), 0)]
+    if not before.endswith(("/", " ")):
         return words
-    *earlier, folder = re.split(r"[\s;&|(]", before[0][-300:])
+    *earlier, folder = re.split(r"[\s;&|(]", before[-300:])
     variables = takewhile(lambda word: re.fullmatch(r"[A-Z_]\w*=\S*", word), reversed(earlier))
     return [*reversed([*variables]), folder + words[0], *words[1:]]
 

@@ -18,18 +18,21 @@ _LONGEST_SENTENCE = 220
 _OPENING_TAG = re.compile(r"<([A-Za-z][\w:-]*)(?:\s[^<>]*)?>")
 _QUOTED = re.compile(
     r"""(?msx) (```|~~~).*?(?:\1|\Z) | ^(?:[ ]{4}|\t|[ ]*[>$|\#⎿])[^\n]*
-    | ["“][^"“”]*[.!\n][^"“”]*["”]"""
+    | ["“](?=[^"“”]*?[.!\n])[^"“”]*+["”]"""
 )
 _PASTE_FOLLOWS = re.compile(
     r"(?im):[ \t]*$|\b(?:says?|said|wrote|reads?|got|output|error|log|this|following)[ \t]*:"
 )
-_BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n|\s(?:--|—)\s")
+_BREAK = re.compile(
+    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n|\s(?:--?|—)\s|; (?=also )|, but (?=please )"
+)
+_STRESSED = re.compile(r"(?<![\w`*])\*\*?([A-Za-z][A-Za-z' ]*)\*\*?(?![\w`*])")
 _FILLER = re.compile(
-    r"(?i)^(?:(?:no+(?=\s*[,.!-])|ok(?:ay)?|yes|yeah|so|and|but|also|please|pls|again|btw|well|hey"
+    r"(?i)^(?:(?:no+(?=\s*[,.!-])|ok(?:ay)?|yes|yeah|so|and|but|also|please|pls|again|btw|well|wait|hey"
     r"|note|important|actually|just|i (?:told you|said)(?: to)?)\b|[\s,.:!*(-])+"
 )
 _REMEMBER = re.compile(
-    r"(?i)(?:remember|keep in mind|don['’]?t forget)(?: that\b| (?=to\b)|[,:]| (?=i\b|we\b|i['’]m))"
+    r"(?i)(?:remember|keep in mind)(?: that\b| (?=to\b)|[,:]| (?=i\b|we\b|i['’]m))"
     r"\s*(?P<to>to )?(?P<rest>.+)"
 )
 _STANDING = re.compile(
@@ -38,10 +41,11 @@ _STANDING = re.compile(
       (?:always|never|do\ not\ ever|don['’]?t\ ever)\ (?!
         (?:mind|the|a|an|been|seen|heard|had|got|thought|said|knew|saw|did|was|is|has|ran)\b
         | \w+[^e]ed\b | \w+[^su]s\b | \w{3,}ing\b )
+    | .*\bplease\ (?:always|never)\b
     | .*\b(?:from\ now\ on|going\ forward)\W*$"""
 )
 _CORRECTION = re.compile(
-    r"(?i)(?:don['’]?t|do not|stop \w+ing|avoid) (?!know|worry|think|we\b|you\b|i\b)"
+    r"(?i)(?:don['’]?t|do not|stop \w+ing|avoid) (?!know|worry|forget|think|we\b|you\b|i\b)"
     r"|(?:we |you should )?(?:use|run|prefer) .+(?:\bnot|instead of|rather than) "
 )
 # What is tied to its moment means nothing to a later agent.
@@ -89,7 +93,7 @@ class Gist(NamedTuple):
 
 
 def sentences_in(prompt: str) -> Iterator[Sentence]:
-    for part in _BREAK.split(_own_words(prompt)):
+    for part in _BREAK.split(_STRESSED.sub(r"\1", _own_words(prompt))):
         text = _FILLER.sub("", one_line(part))
         text = text.removesuffix(")") if "(" not in text else text
         if "?" in text or len(text) > _LONGEST_SENTENCE or not (found := _classified(text)):

@@ -104,6 +104,16 @@ def test_what_holds_in_several_projects_is_global(shop, talk):
     assert [one.project for one in learn(shop).entries] == ["global", "global"]
 
 
+def test_a_named_project_limits_it_and_takes_no_others_findings(
+    shop, talk, open_store, monkeypatch
+):
+    talk("Never use sleep")
+    talk("Never use eval", folder="/gone/blog")
+    assert titles(open_store(project="blog"), dry_run=True) == ["Never use eval"]
+    monkeypatch.setenv("MEMKIT_PROJECT", "blog")
+    assert [one.project for one in learn(shop).entries] == ["blog", "shop"]
+
+
 @pytest.mark.parametrize("verdict", ["none", "rejected", "approved", "forgotten"])
 def test_nothing_is_offered_twice_even_with_more_evidence_or_no_cache(shop, talk, verdict):
     talk("Never edit generated files", FAILS, WORKS)

@@ -3,9 +3,10 @@
 import os
 from pathlib import Path, PureWindowsPath
 
+from memkit.git.locate import checkout_around
 from memkit.model.names import GLOBAL, project_name_from
 from memkit.model.project import Projects
-from memkit.read.current_project import project_of_folder
+from memkit.read.current_project import project_of_checkout, project_of_folder
 from memkit.read.opt_out import hidden_projects, marked_folder
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
@@ -13,10 +14,14 @@ from memkit.work.ledger import pending_projects
 
 
 class Places:
-    """`new` has the records of the projects that the store has yet to learn of."""
+    """`new` has the records of the projects that the store has yet to learn of.
 
-    def __init__(self, store: Store, snapshot: Snapshot) -> None:
+    A project that the caller has named takes every folder, unless `by_folder` is set.
+    """
+
+    def __init__(self, store: Store, snapshot: Snapshot, *, by_folder: bool = False) -> None:
         self.store = store
+        self.by_folder = by_folder
         self.known = snapshot.projects
         self.new = pending_projects(store)
         self.hidden = hidden_projects(store, snapshot)
@@ -31,12 +36,19 @@ class Places:
 
     def _found(self, name: str, folder: Path | None) -> str:
         projects = Projects([*self.known.records, *self.new])
-        named = self.store.named_project
+        named = None if self.by_folder else self.store.named_project
         if folder is None and not named:
             # The folder is gone or on another machine, and its name is all that is left.
             last = PureWindowsPath(name).name
             return projects.canonical(project_name_from(last)) if last else GLOBAL
-        place = project_of_folder(folder or self.store.path, self.store.repository, projects, named)
+        repository = self.store.repository
+        if folder and self.by_folder:
+            checkout = checkout_around(folder)
+            if checkout is None or checkout.common_dir == repository.common_dir:
+                return GLOBAL
+            place = project_of_checkout(checkout, repository, projects)
+        else:
+            place = project_of_folder(folder or self.store.path, repository, projects, named)
         if place.record and not projects.named(place.name):
             self.new.append(place.record)
         return place.name
