@@ -24,6 +24,8 @@ MEMORY_INDEX = "MEMORY.md"
 _INDEX_LINES, _INDEX_BYTES = 200, 25_000
 _INCLUDE = r"(?<!\S)@([\w.~/-]*\w)"
 _INCLUDE_DEPTH = 4
+# Publishing leaves out the headings of empty sections, so headings are not compared.
+_NO_HEADING = r"(?m)^(?!#+ ).+"
 _LONGEST_NAME = 200
 
 
@@ -107,14 +109,14 @@ def plain_lines(text: str) -> set[str]:
 
 def says(lines: set[str], entry: Entry) -> bool:
     """Whether a text with these `plain_lines` says all that an entry does."""
-    # Publishing leaves out the headings of empty sections.
-    body = plain_lines(re.sub(r"(?m)^#+ .*", "", entry.body))
-    if not body <= lines:
+    # Most entries fail at their first line, which saves reading the rest.
+    first = re.search(_NO_HEADING, entry.body)
+    if first and not plain_lines(first[0]) <= lines:
         return False
-    if plain_lines(entry.title) <= lines:
-        return True
+    body = plain_lines("\n".join(re.findall(_NO_HEADING, entry.body)))
     # An import may have made up the title.
-    return bool(body) and bool(source_of(entry))
+    has_title = plain_lines(entry.title) <= lines or bool(body and source_of(entry))
+    return has_title and body <= lines
 
 
 def source_of(entry: Entry) -> dict[str, str]:

@@ -156,7 +156,7 @@ def _outlook(store: Store, report: "ImportReport") -> Iterator[str]:
         (told.left_out, "to search for"),
     )
     counts = ", ".join(f"{count:,} {how}" for count, how in parts if count) or "no entries"
-    option = "" if project == here else f" --project {project}"
+    option = f" --project {project}" if store.named_project or project != here else ""
     if known > told.left_to_client:
         yield f"Claude Code has {known:,} of them from its own files, and is not told those again."
     yield f"An agent now starts with {counts}; see: memkit context{option}"
