@@ -4,6 +4,7 @@ from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
 from memkit.importers.importing import import_path
 from memkit.importers.report import ImportReport
 from memkit.index.told import Told
+from memkit.learn.run import Learned, learn
 from memkit.memory.diffs import entry_at
 from memkit.memory.hand_edits import save
 from memkit.memory.opt_out import opt_in, opt_out
@@ -87,6 +88,7 @@ __all__ = [
     "ImportReport",
     "InvalidInput",
     "Job",
+    "Learned",
     "LogEntry",
     "MemkitError",
     "NotFound",
@@ -140,6 +142,7 @@ __all__ = [
     "import_costs",
     "import_path",
     "join_team",
+    "learn",
     "leave_team",
     "list_decisions",
     "list_jobs",

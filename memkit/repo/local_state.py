@@ -8,6 +8,7 @@ Beside the JSON files below there are:
 | `teams/` | For each team source, its index and, unless it is a project's folder, a copy |
 | `told-*` | The record of what agents were told: ids and times, and no text |
 | `usage*` | The requests that were read from transcripts |
+| `learn.sqlite` | The sentences, commands and errors that `learn` took from them, redacted |
 | `intent` | The journal of the write under way |
 | `hook-runs/` | An empty file for each client and event, whose time is that of its last run |
 | `set-aside/` | Copies of hand edits that `save` replaced on disk |
