@@ -41,6 +41,7 @@ _EVERYDAY = {
     *("cd", "ls", "pwd", "echo", "printf", "true", "test", "[", "for", "done", "fi", "sleep"),
     *("mkdir", "cp", "mv", "rm", "touch", "tee", "wc", "sort", "uniq", "cut", "tr", "awk", "diff"),
     *("grep", "rg", "find", "which", "export", "set", "source", ".", "date", "tree", "eval"),
+    *("du", "df", "ps", "stat", "file", "whoami", "uname", "basename", "dirname", "realpath"),
     *(f"git {verb}" for verb in ("status", "log", "diff", "show", "add", "grep", "rev-parse")),
 }
 _RUNNERS = (*_SHELLS, "python", "python3", "node", "ruby", "pwsh", "npx", "uvx", "bunx")
@@ -87,6 +88,8 @@ def telling_phrases(words: list[str]) -> list[str]:
         return [" ".join(words[:3])]  # Everyday as they are, their first arguments can do harm.
     if program in _EVERYDAY or not re.search("[A-Za-z]", program):
         return []
+    if program in ("curl", "wget"):
+        return re.findall(r"https?://([\w-]+\.[\w.-]+)", " ".join(arguments))[:1]
     if program in _RUNNERS:
         ran = next((program_of(word) for word in arguments if not word.startswith("-")), "")
         return [ran] if re.fullmatch(f"{_SCRIPT}|{_SUBCOMMAND}", ran) else []

@@ -69,15 +69,15 @@ def _mentioning(
 
 
 def _quotes(entry: Entry, phrase: str) -> list[str]:
-    """The code spans and fenced lines that have a phrase. A script's name needs no marks."""
+    """The code spans and fenced lines that have a phrase. A script or a host needs no marks."""
     text = f"{entry.title}\n{entry.body[:_SCANNED]}".replace('"', "").replace("'", "")
     if phrase not in text:
         return []
     whole = rf"(?<![\w.-]){re.escape(phrase)}(?![\w-])"
-    is_script = "." in phrase and " " not in phrase
+    is_name = "." in phrase and " " not in phrase
     quotes = []
     for line, fence in fenced_lines(text):
         if phrase in line:
-            spans = [line] if fence or is_script else line.split("`")[1::2]
+            spans = [line] if fence or is_name else line.split("`")[1::2]
             quotes += [span for span in spans if re.search(whole, span)]
     return quotes

@@ -13,9 +13,16 @@ from memkit.search.relevance import Relevance
 from memkit.store import Store
 
 # The score from which an entry is told: by words alone, and with meaning added.
-_NEEDED = 0.54
-_NEEDED_WITH_MEANING = 1.08
-_MEANING = 2.0
+_NEEDED = 0.58
+_NEEDED_WITH_MEANING = 1.25
+_MEANING = 3.0
+# Among more entries, some entry lies near any text by chance. With words, rarity sees to that.
+_FEW, _MANY, _CROWDING = 30, 10_000, 0.05
+# What people say to an agent about anything at all.
+_CHATTER = (
+    r"(?i)\b(?:thanks?|ok(?:ay)?|hmm+|yes|yep|sure|looks? good|let me|let's|think|sec|maybe|really"
+    r"|kind of|stuff|things?|difference between|come up with|want|need)\b"
+)
 # Output is full of words that are rare and mean nothing, so a failure needs more.
 _FOR_A_FAILURE = 1.4
 # An entry far behind the best is seldom about the same thing.
@@ -30,7 +37,8 @@ def text_matches(
 ) -> list[Match]:
     """The likeliest, best first, near misses included."""
     text = bounded(_cause(text) if moment == "failure" else text)
-    terms = {stem(word.text) for word in split_words(text) if word.text not in STOP_WORDS}
+    said = re.sub(_CHATTER, " ", text)
+    terms = {stem(word.text) for word in split_words(said) if word.text not in STOP_WORDS}
     if len(terms) < 2:
         return []
     parts = memory.parts(where)
@@ -38,7 +46,7 @@ def text_matches(
     words = PooledVocabulary(vocabularies)
     if not words.entries:
         return []
-    relevance = Relevance(text, words)
+    relevance = Relevance(said, words)
     rows = [
         relevance.candidates(part.index.db, part.where, own)
         for part, own in zip(parts, vocabularies, strict=True)
@@ -48,12 +56,13 @@ def text_matches(
         from memkit.recall.meaning import nearest
 
         cosines = nearest(store, memory.snapshot, parts, text, rows, may_wait=may_wait) or cosines
+    crowding = (min(max(words.entries, _FEW), _MANY) / _FEW) ** _CROWDING
     scored = []
     for part, rowids, near in zip(parts, rows, cosines, strict=True):
         for rowid, score in relevance.scores(part.index.db, {*rowids, *near}).items():
             share = score / _NEEDED
             if rowid in near:
-                share = (score + _MEANING * near[rowid]) / _NEEDED_WITH_MEANING
+                share = (score + _MEANING * near[rowid]) / (_NEEDED_WITH_MEANING * crowding)
             scored.append((share / (_FOR_A_FAILURE if moment == "failure" else 1), rowid, part))
     scored.sort(key=lambda one: (-one[0], one[1]))
     matches = []

@@ -95,6 +95,8 @@ def _plain(text: str) -> str:
 def _prose(entry: Entry, most: int) -> str:
     """The body with its headings run in, less its title and a template's unfilled sections."""
     body = entry.body.lstrip()[:most]
+    if entry.source == "memkit learn":  # Its evidence is for the person who reviews it.
+        body = body.partition("\n## Evidence")[0]
     first, _, rest = body.partition("\n")
     if first.startswith("# ") or _plain(first) == _plain(entry.title):
         body = rest if _plain(first) in _plain(entry.title) else f"{first[2:]}: {rest}"
