@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from memkit.git.history import History
 from memkit.git.log import Commit, read_commits
-from memkit.git.objects import Delta, diff_trees, list_tree, read_deltas, read_file
+from memkit.git.objects import Delta, diff_trees, list_tree, read_deltas
 from memkit.git.refs import resolve as resolve_commit
 from memkit.memory.hand_edits import unsaved_paths
 from memkit.model.change import FileChange
@@ -25,7 +26,7 @@ def entry_at(store: StoreHandle, ref: str, when: str) -> Entry:
     commit = _commit_at(store, when, end_of_day=True)
     paths = [key for key in keys_of(store, snapshot, ref) if "/" in key]
     for path, blob in list_tree(store.git, commit, paths).items() if commit and paths else ():
-        entry = parse_entry(path, read_file(store.git, commit or "", path) or b"", blob.id)
+        entry = parse_entry(path, History(store.git).file_at(str(commit), path), blob.id)
         if (
             snapshot.is_signed
             and entry != snapshot.get(entry.id)
@@ -67,7 +68,7 @@ def diff_entry(store: StoreHandle, ref: str, since: str | None = None) -> list[D
         return describe(unsaved)
     else:
         new = (log(store, ref) or log(store, ref, bookkeeping=True))[0].commit
-        old = _parent(store, new)
+        old = History(store.git).parent(new)
     return describe(read_deltas(store.git, diff_trees(store.git, old, new, paths)))
 
 
@@ -89,10 +90,6 @@ def _unsaved(store: StoreHandle, paths: Sequence[str]) -> list[FileChange]:
     return [change for change in changes if change.old != change.new]
 
 
-def _parent(store: StoreHandle, commit: str) -> str | None:
-    return next(iter(read_commits(store.git, "-1", commit)[0].parents), None)
-
-
 def _commit_at(store: StoreHandle, when: str, *, end_of_day: bool = False) -> str | None:
     """A commit, or where `main` stood at a time; None if that was before the store began."""
     if commit := resolve_commit(store.git, when):
@@ -105,9 +102,4 @@ def _commit_at(store: StoreHandle, when: str, *, end_of_day: bool = False) -> st
         ) from None
     if end_of_day and time.endswith("T00:00:00Z") and ":" not in when:
         time = time[:11] + "23:59:59Z"
-    return (
-        store.git.text(
-            "rev-list", "-1", "--first-parent", f"--before={time}", store.repository.main()
-        )
-        or None
-    )
+    return History(store.git).commit_before(store.repository.main(), time)

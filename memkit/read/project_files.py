@@ -18,7 +18,6 @@ from typing import Any, NamedTuple
 from memkit.git.locate import Checkout
 from memkit.git.objects import blob_id, read_blobs
 from memkit.git.runner import Git
-from memkit.git.tracing import renames
 from memkit.model.errors import GitError, InvalidInput
 from memkit.model.text import counted
 from memkit.repo.local_state import ANCHORS, LocalState
@@ -152,7 +151,9 @@ class ProjectTree:
         name = ANCHORS / f"renames-{zlib.crc32(os.fsencode(self.root)):08x}"
         known = self._local.read(name)
         if known.get("stamp") != stamp:
-            known = {"stamp": stamp, "renames": renames(Git(self.root))}
+            from memkit.git.history import History
+
+            known = {"stamp": stamp, "renames": History(Git(self.root)).renames()}
             self._local.remember(name, known)
         return dict(known["renames"])
 
