@@ -20,7 +20,11 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
-settings.load_profile("seeded")
+# For CI: other examples each time. A failure prints what replays it.
+settings.register_profile(
+    "exploring", settings.get_profile("seeded"), derandomize=False, print_blob=True
+)
+settings.load_profile(os.environ.get("MEMKIT_TEST_PROFILE", "seeded"))
 
 _KEPT = ("PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
 

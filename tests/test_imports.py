@@ -1,6 +1,7 @@
 """Start-up is most of a command's time, so the frequent ones load only what they use."""
 
 import json
+from importlib.util import find_spec
 
 import pytest
 
@@ -15,6 +16,11 @@ HEAVY = {
 # Without `subprocess`, no git can have run.
 WRITING = {"subprocess", "hashlib", "memkit.model.yaml.write", "memkit.write.transaction"}
 PROMPT = json.dumps({"session_id": "one", "prompt": "Why is the kettle slow to boil?"})
+
+
+@pytest.mark.parametrize("name", sorted((HEAVY | WRITING) - {"numpy", "onnxruntime"}))
+def test_what_must_not_be_loaded_exists(name):
+    assert find_spec(name)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import typing
 
 import pytest
 
@@ -31,3 +32,17 @@ def test_one_text_is_a_list_of_one(store, agent, open_store, home):
     assert memkit.save(store, "memory").path == "memory/hand.md"
     seen = agent.add("Coffee", "").entries[0]
     assert memkit.mark_reviewed(store, seen.id, versions={seen.id: seen.version}).commit
+
+
+def test_every_public_function_has_hints_that_resolve():
+    public = [getattr(memkit, name) for name in memkit.__all__]
+    methods = [
+        member
+        for one in filter(inspect.isclass, public)
+        for name, member in inspect.getmembers(one)
+        if not name.startswith("_") and (inspect.isfunction(member) or inspect.ismethod(member))
+    ]
+    functions = [*filter(inspect.isfunction, public), *methods]
+    assert len(functions) > 100
+    for function in functions:
+        assert "return" in typing.get_type_hints(function)

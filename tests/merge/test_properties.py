@@ -1,7 +1,6 @@
 """Random histories on two sides of one store."""
 
 import random
-import re
 from itertools import count
 
 import pytest
@@ -127,13 +126,4 @@ def test_merging_a_side_in_again_changes_nothing(histories):
             # It may report a conflict: a cut beside an addition now looks like a rewrite.
             again, _ = merge(base, tree, side)
             assert set(words(again)) == set(words(tree))
-            # Blank lines are all alike, so once one is gone a diff cannot tell which.
-            assert again == tree or lost_blank_lines(base, ours) or lost_blank_lines(base, theirs)
-
-
-def lost_blank_lines(base, side):
-    def blank_lines(item):
-        return re.sub(r"(\n\n(left|right)\d+)+$", "", item.body).split("\n").count("")
-
-    old, new = entries(base), entries(side)
-    return any(blank_lines(new[id_]) < blank_lines(old[id_]) for id_ in old.keys() & new.keys())
+            assert again == tree

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.sync.remote import synced_ref
+from tests.support.room import OUTSIDE
 
 
 class File(NamedTuple):
@@ -31,6 +32,10 @@ def replay(home, stores, work, *variant):
 
     It is run again for another `variant`, time, or set of commits in the home.
     """
+    if OUTSIDE.get("MEMKIT_TEST_REPLAY") == "off":  # One pass in CI shows that it hides nothing.
+        result = work()
+        _put_away(stores)
+        return result
     _put_away(stores)
     key = (work.__code__, variant, os.environ["MEMKIT_NOW"], _holdings(home))
     if recording := _recordings.get(key):

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -188,7 +189,9 @@ def test_a_mark_is_new_once_in_each_session(client):
 def test_a_turn_needs_neither_the_write_path_nor_a_yaml_parser():
     code = "import sys, memkit.work.session_tracker; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert {"memkit.write.transaction", "ruamel", "subprocess", "click"}.isdisjoint(loaded)
+    heavy = {"memkit.write.transaction", "ruamel", "subprocess", "click"}
+    assert all(map(find_spec, heavy))
+    assert heavy.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize("name", ["caf\udce9.py", "a\u202eb.py"])
