@@ -51,6 +51,7 @@ demo: .venv/ready
 	$(BIN)/python -m scripts.demo build/demo
 
 reference: .venv/ready
+	$(BIN)/python -m scripts.mcp_tools
 	$(BIN)/python -m scripts.reference
 	$(BIN)/python -m scripts.interface
 

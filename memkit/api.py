@@ -23,6 +23,7 @@ from memkit.model.errors import (
     SecretFound,
     StateError,
 )
+from memkit.overview.digest import Digest, digest
 from memkit.overview.status import Status, status
 from memkit.proposals.create import amend, propose
 from memkit.proposals.decide import approve, reject, withdraw
@@ -31,13 +32,14 @@ from memkit.proposals.find import list_decisions, list_proposals, search_pending
 from memkit.proposals.preview import Preview, preview
 from memkit.proposals.unreviewed import mark_reviewed
 from memkit.proposals.unsigned import Unsigned, adopt, list_unsigned, revert
-from memkit.purge.follow import apply_purge
+from memkit.purge.follow import Applied, apply_purge
 from memkit.purge.run import Purge, purge_texts
 from memkit.read.anchors import staleness
 from memkit.read.difference import Difference
 from memkit.read.log import LogEntry, log
 from memkit.read.project_files import Drift
 from memkit.read.proposal_branches import Proposal
+from memkit.read.team.joined import Joined
 from memkit.read.told import Use, told_in, use_of
 from memkit.recall.briefing import Briefing, briefing
 from memkit.recall.explain import Explanation, why
@@ -51,7 +53,7 @@ from memkit.sync.run import sync_store
 from memkit.team.membership import join_team, leave_team, mute
 from memkit.team.sharing import Shared, share
 from memkit.team.standing import Teams, list_teams
-from memkit.team.syncing import sync_teams
+from memkit.team.syncing import TeamSync, sync_teams
 from memkit.upkeep.check import CheckReport, check, fix
 from memkit.upkeep.consolidate import Consolidation, consolidate
 from memkit.upkeep.export import export
@@ -72,6 +74,7 @@ from memkit.write.batch import Batch, batch
 
 __all__ = [
     "Ambiguous",
+    "Applied",
     "Batch",
     "Briefing",
     "Budget",
@@ -80,6 +83,7 @@ __all__ = [
     "Cost",
     "CostReport",
     "Difference",
+    "Digest",
     "Drift",
     "Entry",
     "Explanation",
@@ -88,6 +92,7 @@ __all__ = [
     "ImportReport",
     "InvalidInput",
     "Job",
+    "Joined",
     "Learned",
     "LogEntry",
     "MemkitError",
@@ -112,6 +117,7 @@ __all__ = [
     "Status",
     "Store",
     "SyncReport",
+    "TeamSync",
     "Teams",
     "Told",
     "Unsigned",
@@ -134,6 +140,7 @@ __all__ = [
     "cost_of",
     "cost_report",
     "diff",
+    "digest",
     "end_session",
     "entry_at",
     "export",

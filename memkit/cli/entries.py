@@ -76,7 +76,7 @@ def spelled(value: object) -> str:
 
 
 def spelled_field(name: str, value: object) -> str:
-    from memkit.read.difference import field_text  # It brings difflib, which a list can do without.
+    from memkit.model.fields import field_text  # It brings difflib, which a list can do without.
 
     return one_line(field_text(name, value))
 

@@ -1,5 +1,6 @@
 """The fields that format 1 gives a meaning, and how each is read from what people write."""
 
+import json
 import re
 from collections.abc import Callable
 from datetime import date
@@ -67,6 +68,19 @@ def read_list(value: Any) -> list[str]:
         raise InvalidInput("expected a list")
     texts = (_text(item) for item in value if not is_null(item))
     return list(dict.fromkeys(text for text in texts if text))
+
+
+def field_text(name: str, value: object) -> str:
+    """A field's value in words, without the hashes and clones' names that only memkit uses."""
+    if name == "sightings" and isinstance(value, dict):
+        return str(sum(value.values()))
+    if name == "files" and isinstance(value, dict):
+        value = list(value)
+    if name == "source" and isinstance(value, dict) and value.keys() >= {"origin", "record"}:
+        return f"{value['record']} from {value['origin']}"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def patterns_in(value: Any) -> list[str]:
