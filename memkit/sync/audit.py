@@ -42,7 +42,7 @@ _BOOKKEEPING = {"id", "frequency", *TIMES, *SIGHTING, *PROVENANCE}
 # Of a job or session, the later state holds by design.
 _STATE = {
     *("status", "parked", "completed", "reason", "restarts", "ended", "outcome", "touched"),
-    *("client", "job", "continues", "continued_by"),
+    *("client", "job", "continues", "continued_by", "steps_noted", "told"),
 }
 _UNAUDITED = ("proposals", "costs", "projects", "forgotten")
 
