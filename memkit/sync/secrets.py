@@ -19,10 +19,11 @@ from memkit.read.proposal_branches import HELD_BY_SYNC, branch_tips
 from memkit.repo.ref_update import update_refs
 from memkit.store import Store
 from memkit.sync.remote import Tips
-from memkit.write.secret_guard import ALLOWANCE, new_secrets, text_of
+from memkit.write.secret_guard import ALLOWANCE, new_secrets, secrets_in_names, text_of
 
 # Names a commit that could not carry the allowance itself, since plain git made it.
 ALLOWS = "Memkit-Allows"
+_IN_A_NAME = "the name of a file"
 _COMMITS_AT_ONCE = 200
 _WHOLE = 1 << 62
 
@@ -61,7 +62,8 @@ def find_leaks(git: Git, commits: Sequence[Commit]) -> list[Leak]:
 def refusal(store: Store, leaks: Sequence[Leak]) -> SecretFound:
     listed = "; ".join(map(repr, leaks[:3]))
     more = f" and {len(leaks) - 3} more" if len(leaks) > 3 else ""
-    remedy = "drop it from unpushed history with: memkit sync --redact; or send it: --allow-secret"
+    command = "purge TEXT" if any(leak.place == _IN_A_NAME for leak in leaks) else "sync --redact"
+    remedy = f"drop it from unpushed history with: memkit {command}; or send it: --allow-secret"
     return SecretFound(
         f"nothing was sent, since this looks like a secret: {listed}{more}",
         hint=f"a person can {remedy}" if store.is_agent else remedy,
@@ -79,6 +81,9 @@ def _leaks(git: Git, commits: Sequence[Commit]) -> Iterator[Leak]:
             value = text_of(change.new)[secret.start : secret.end]
             if not _came_by_merge(git, commit, change, value):
                 yield Leak(commit.id, f"{change.path}:{secret.line}", secret.kind, value)
+        for path, secret in secrets_in_names(changes):
+            if not any(read_file(git, parent, path) is not None for parent in commit.parents[1:]):
+                yield Leak(commit.id, _IN_A_NAME, secret.kind, path[secret.start : secret.end])
         message = commit.message
         text = "\n".join([message.subject, message.reason or "", *map(str, message.trailers)])
         for secret in find_secrets(text):

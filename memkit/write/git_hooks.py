@@ -17,7 +17,7 @@ from memkit.model.text import decode_input
 from memkit.model.validate import validate_file
 from memkit.read.trust import Trust, is_signed_purge, trust_at
 from memkit.repo.local_state import PURGE, LocalState
-from memkit.write.secret_guard import new_secrets
+from memkit.write.secret_guard import new_secrets, secrets_in_names
 
 
 def check_staged(root: Path, *, on_terminal: bool) -> None:
@@ -47,6 +47,10 @@ def check_staged(root: Path, *, on_terminal: bool) -> None:
                 decode_input(new or b"", path)
         except BadFile as error:
             raise InvalidInput(error.message, hint="mend the file and stage it again") from None
+    for _, secret in secrets_in_names(changes):
+        raise SecretFound(
+            f"this looks like a secret: {secret.kind} in the name of a file", hint="rename the file"
+        )
     for change, secret in new_secrets(changes):
         raise SecretFound(
             f"this looks like a secret: {secret.kind} in {change.path}:{secret.line}",

@@ -7,7 +7,7 @@ from memkit.model.change import FileChange
 from memkit.model.document import split_document
 from memkit.model.errors import BadFile, Refused, SecretFound
 from memkit.model.guards.secrets import Secret, find_secrets, redact
-from memkit.model.layout import area_of
+from memkit.model.layout import area_of, id_in_name
 from memkit.model.notices import Advice
 from memkit.model.text import decode
 from memkit.write.transaction import ProposalRequest, Transaction
@@ -25,6 +25,24 @@ def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]
     return [
         (c, secret) for c, text, secret in hits if text[secret.start : secret.end] not in before
     ]
+
+
+def secrets_in_names(changes: Sequence[FileChange]) -> list[tuple[str, Secret]]:
+    """The secrets in the paths of new files, each with its path."""
+    added = (path for path, old, new in changes if old is None and new is not None)
+    # A name that memkit made is the slug of a title, which is scanned with its entry.
+    named = (path for path in added if not (path.islower() and id_in_name(path)))
+    found = [(path, secret) for path in named for secret in find_secrets(_as_words(path))]
+    before = [path for path, old, _ in changes if old is not None] if found else []
+    return [
+        (path, secret)
+        for path, secret in found
+        if not any(path[secret.start : secret.end] in old for old in before)
+    ]
+
+
+def _as_words(path: str) -> str:
+    return path.removesuffix(".md").replace("/", " ")
 
 
 def refuse_purged(tx: Transaction) -> None:
@@ -88,6 +106,8 @@ def refuse_secrets(tx: Transaction) -> None:
     # A subject only repeats a title, in which a secret is refused or allowed as part of the entry.
     title, tx.subject = tx.subject, redact(tx.subject)
     places = [(secret, _place(tx, change, secret)) for change, secret in found]
+    in_names = secrets_in_names(tx.changes)
+    places += [(secret, "the name of a file") for _, secret in in_names]
     texts = {"the reason": tx.reason}
     if tx.request:
         texts |= {"the rationale": tx.request.rationale, "the title": title}
@@ -96,9 +116,10 @@ def refuse_secrets(tx: Transaction) -> None:
     if places and not tx.options.get("allow_secret"):
         listed = "; ".join(f"{secret.kind} in {place}" for secret, place in places[:5])
         remedy = "" if tx.caller.actor.is_agent else ", or keep it with --allow-secret"
+        advice = Advice("store the text without it with {}" + remedy, "redact")
         raise SecretFound(
             f"this looks like a secret, so nothing was stored: {listed}",
-            hint=Advice("store the text without it with {}" + remedy, "redact"),
+            hint=f"rename the file{remedy}" if in_names else advice,
         )
     if places:
         tx.trailers.append((ALLOWANCE, tx.caller.actor.name))

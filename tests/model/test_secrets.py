@@ -24,6 +24,7 @@ def basic(login):
     return base64.b64encode(login.encode()).decode()
 
 
+KEY_TEXT = "\n".join([armour("BEGIN"), *KEY_LINES, armour("END")])
 TOKENS = [
     ("AWS access key", "AK" + "IA" + noise(16, UPPER)),
     ("GitHub token", fake_token()),
@@ -77,6 +78,21 @@ IN_CONTEXT = [
     ("API key", "https://api.test/v1?apikey=@@&page=2", noise(24)),
     ("token", "tags: [token=@@, b]", noise(32)),
     ("token", "İİİ token: @@", noise(32)),
+    ("API key", "MAILGUN_KEY=@@", noise(32, HEX) + "-" + noise(8, HEX) + "-" + noise(8, HEX, 1)),
+    ("API key", "APP_KEY=base64:@@", noise(43, BASE62 + "+/") + "="),
+    ("token", "HEROKU_TOKEN=@@", UUID),
+    ("secret", "client_secret: @@", noise(40, HEX)),
+    ("password", "curl -sS -u admin:@@ https://ci.test/api", "plum" + "tree7"),
+    ("password", "mysql -u root -p@@ shop", "plum" + "tree7"),
+    ("password", "sshpass -p '@@' ssh deploy@host.test", noise(12)),
+    ("password", "DB_PASSWORD=@@", "k}7;Xq(2,Rz" + "<9w#Tb"),
+    ("password", "Log in as root with password @@ today.", "q7&Xz2" + "!Rw9#Tb"),
+    ("URL password", "postgres://shop:@@@localhost/shop", noise(20)),
+    ("private key", "client-key-data: @@", basic(KEY_TEXT)),
+    ("API key", "The API key for staging is @@.", noise(32)),
+    ("API key", "The API key for the weather service is `@@`", noise(32, HEX)),
+    ("token", "Use @@ for the staging account.", "ne" + "wco_" + noise(40)),
+    ("token", "Use @@ for the staging account.", "ne" + "wco_" + noise(40, HEX)),
 ]
 INNOCENT = [
     "",
@@ -109,12 +125,23 @@ INNOCENT = [
     "secret: prod-eu1-db-credentials-v2",
     "private_key: ~/.ssh/id_ed25519",
     "The password is rotated monthly. Password: required. The secret is well-documented.",
-    "risk-" + noise(40),
+    f"signing key: {noise(40, HEX).upper()}",
+    f"secret: {noise(40, HEX)}",
+    "postgres://shop:shop_dev@localhost:5432/shop redis://:letmein@127.0.0.1",
+    'curl -u "$USER:$TOKEN" https://ci.test; mysql -u root -p shop; ssh -p2222 host',
+    f"CACHE_KEY={noise(40, HEX)} PUBLIC_KEY={noise(44)}",
+    f"The call toolu_01{noise(22)} failed with a bad token.",
+    f"The key list is at https://docs.test/d/{noise(44)}/edit",
+    "certificate-authority-data: " + basic("-----BEGIN CERTIFICATE-----\n" + noise(200)),
+    "-----BEGIN CERTIFICATE-----\n" + "\n".join(textwrap.wrap(noise(256), 64)),
+    "password: z.string().min(8).max(64),",
+    "The token is made by getOAuth2AccessTokenForUser42.",
+    "risk-" + noise(40, HEX),
     f"A key starts with {armour('BEGIN')} and ends with {armour('END')}.",
     f"{armour('BEGIN')}\n...\n{armour('END')}",
 ]
 KEYS = [
-    "\n".join([armour("BEGIN"), *KEY_LINES, armour("END")]),
+    KEY_TEXT,
     "\r\n".join([armour("BEGIN", "OPENSSH"), *KEY_LINES, armour("END", "OPENSSH")]),
     "\\n".join([armour("BEGIN"), *KEY_LINES, armour("END")]),
     "\n> ".join([armour("BEGIN"), *KEY_LINES, armour("END")]),

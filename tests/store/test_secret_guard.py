@@ -1,9 +1,10 @@
 import pytest
 
+from memkit.memory.hand_edits import save
 from memkit.model.errors import Refused, SecretFound
 from memkit.proposals.create import amend, propose
 from memkit.proposals.decide import approve, reject
-from tests.support.room import commit_files, git
+from tests.support.room import commit_files, git, write_files
 from tests.support.secrets import fake_token
 
 TOKEN = fake_token()
@@ -60,3 +61,13 @@ def test_a_decision_lets_no_secret_in(store):
         approve(store, "mine")
     with pytest.raises(SecretFound):
         reject(store, "mine", f"it holds {TOKEN}")
+
+
+def test_a_secret_in_a_files_name_is_refused(store):
+    path = f"memory/global/note/{fake_token()}.md"
+    write_files(store.path, {path: "# Deploy\n\nAsk Sam.\n"})
+    with pytest.raises(SecretFound, match="GitHub token in the name of a file") as refused:
+        save(store)
+    assert fake_token() not in refused.value.message
+    save(store, allow_secret=True)
+    store.edit("Deploy", body="Ask Kim.")

@@ -94,3 +94,10 @@ def test_a_clone_from_a_folder_leaves_purged_text_behind(laptop, remote, machine
     purged = git(remote, "hash-object", "-w", home / "purged")
     fresh = machine("fresh", "bob")
     assert purged not in git(fresh.path, "cat-file", "--batch-all-objects", "--batch-check")
+
+
+def test_a_secret_in_a_files_name_holds_up_the_push(laptop):
+    commit_files(laptop.path, {f"memory/{fake_token()}.md": "# Deploy\n"})
+    with pytest.raises(SecretFound, match="in the name of a file") as refused:
+        sync_store(laptop)
+    assert "memkit purge" in refused.value.hint

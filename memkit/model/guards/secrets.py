@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from memkit.model.guards.secret_values import Span, is_phrase, is_placeholder
+
 
 class Secret(NamedTuple):
     kind: str
@@ -16,8 +18,6 @@ class Secret(NamedTuple):
     start: int
     end: int
 
-
-_Span = tuple[int, int, str]
 
 # Kind, lower-case cues, pattern. The secret is the group, or else the whole match.
 _TOKENS = (
@@ -47,9 +47,24 @@ _TOKENS = (
     ("Linear key", "lin_api_", r"lin_api_[A-Za-z0-9]{40,}"),
     ("Vault token", "hvs.", r"hvs\.[\w-]{24,}"),
     ("age key", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{58,}"),
+    ("Mailchimp key", "-us", r"[0-9a-f]{32}-us\d{1,2}(?![A-Za-z0-9])"),
+    ("Mailgun key", "key-", r"(?<![_-])key-[0-9a-f]{32}(?![A-Za-z0-9])"),
+    ("Postman key", "pmak-", r"PMAK-[0-9a-f]{24}-[0-9a-f]{34}"),
+    ("Pulumi token", "pul-", r"pul-[0-9a-f]{40,}"),
+    ("Databricks token", "dapi", r"dapi[0-9a-f]{32}(?:-\d)?"),
+    ("NuGet key", "oy2", r"oy2[a-z0-9]{43}"),
+    ("WakaTime key", "waka_", r"waka_[0-9a-f-]{36}"),
+    ("Telegram token", ":aa", r"\d{8,10}:AA[\w-]{32,}"),
+    ("Azure secret", "q~", r"[\w~.]{3}\dQ~[\w~.-]{30,33}[\w~-]"),
+    # A private key's armour in base 64, as a kubeconfig or a Kubernetes secret has it.
+    ("private key", "ls0tls1crudjti", r"LS0tLS1CRUdJTiB(?!DRVJU|QVUJM|SU0EgUFVC)[\w+/]{80,}=*"),
     ("JSON web token", "eyj", r"(?<![_-])eyJ[\w-]{10,}+\.eyJ[\w-]{6,}+\.[\w-]{16,}"),
 )
 _CUES = tuple((cue, kind, pattern) for kind, cues, pattern in _TOKENS for cue in cues.split())
+_CONTEXT_CUES = (
+    *("key", "token", "secret", "pass", "pw", "psk", "salt", "auth", "bearer", "credential"),
+    *("_pat", "sessionid", "@", " -"),
+)
 # Most cues have one of these marks, and most prose lacks them.
 _MARKS = "_=/-"
 # A word starts here, perhaps after an escape in a quoted string or a URL.
@@ -70,39 +85,6 @@ _PRIVATE_KEY = (
     rf"(?:(?:{_GAP}{_BASE64}{{1,47}}+){{0,2}}{_GAP}-----? ?END {_ARMOUR}"
     rf"""|(?:\r?\n|\\n)[ \t]{{0,80}}{_BASE64}{{1,19}}+(?=[\r\n"…]|\.\.\.|\Z))?"""
 )
-_URL = r"""://([^\s:/?#"'`<>\\]{0,128}+):([^\s/?#"`<>\\]{1,256})@(?=[\w\[$<{])"""
-_HEADER = r"(?i)(bearer|basic|authorization[\\\"']{0,3}: [\\\"']{0,3}token) +([\w.~+/-]{12,}+=*)"
-_ASSIGNS = (
-    r"(?:_(?:base|value|prod|production|live|staging|dev|\d))?"
-    r"""(?:[\\"'`*\]]{0,4}[ \t]{0,40}(?:: ?str ?=|=>|:=|[:=])"""
-    r"| is:? |(?<=-password) |(?<=-token) )"
-)
-_ASSIGNMENT = (
-    r"(?i)(pass(?:word|wd|phrase)|_pass|_pwd|(?<=;)pwd|secret|token"
-    r"|(?:api|access|secret|private|auth|signing|encryption|master|license)[ _-]?key)"
-    rf"{_ASSIGNS}"
-    r"""[ \t*]{0,40}(?:\\{0,3}["'`]([^\s"'`\\]{8,}+)"""
-    r"""|((?:(?!&\w{1,40}=)[^\s"'`\\,;()\[\]{}<>]){8,}+))"""
-)
-_ASSIGNMENT_CUES = ("passw", "passp", "_pass", "pwd", "secret", "token", "key")
-# Tokens and keys that open nothing.
-_HARMLESS_NAME = r"(?i)(?:page|next|continuation|sync|cursor|idempotency|public(?:_?key)?)[ _-]?\Z"
-
-_PLACEHOLDER = (
-    r"(?i:example|redacted|placeholder|change[_-]?(?:me|this)|abcdefgh|12345678)"
-    r"|(?<![A-Za-z])(?:[Yy]our|YOUR|[Dd]ummy|DUMMY|fake|FAKE)(?![a-z0-9])"
-    r"|xxxxx|XXXXX|0{8}|\*\*\*|\.\.\.|…|•|\A[xX*]+\Z"
-)
-_REFERENCE = (
-    r"\A(?:\$[A-Za-z_]+\d*(?![A-Za-z0-9])|\$[A-Z_][A-Z0-9_]*\Z|\$\w{1,8}\$|\$[({]|[<{\[]|%[(s]"
-    r"|%\w+%\Z|[~.]{0,2}/[a-z.][\w.-]*/|\w+://|arn:|ENC\[|sha\d+[:-]|pk_(?:live|test)_)|[$#{]\{"
-)
-_STAND_IN = (
-    r"(?i)(?:my|your|the|some|a|db|user|test|app|proxy|top|super|url|api|access)?[_-]?"
-    r"(?:p(?:a|@|%40)ss(?:w[o0]?r?d|phrase)?|pwd?|secret|token|key|test|foo|bar|baz|abc|xyz|x-oauth-basic"
-    r"|admin|root|guest|postgres|dev|port|.{1,2})\d{0,3}|[A-Z]+(?:_[A-Z]+)+"
-)
-_UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 def find_secrets(text: str) -> list[Secret]:
@@ -133,22 +115,27 @@ def redact(text: str) -> str:
     return text
 
 
-def _spans(text: str) -> Iterator[_Span]:
-    lower = text.lower()
+def _spans(text: str) -> Iterator[Span]:
+    lower = text.replace("İ", "I").lower()  # The one letter that would move the offsets.
     if "private key" in lower:
         yield from _private_keys(text)
     cues = _cues_without(frozenset(mark for mark in _MARKS if mark not in text))
     for kind, pattern in {kind: pattern for cue, kind, pattern in cues if cue in lower}.items():
         for match in re.finditer(_START + pattern, text, re.ASCII):
             value = match[match.lastindex or 0]
-            if not _is_placeholder(value) and not _is_phrase(value):
+            if not is_placeholder(value) and not is_phrase(value):
                 yield *match.span(match.lastindex or 0), kind
-    if "@" in text and "://" in text:
-        yield from _url_passwords(text)
-    if "bearer " in lower or "authorization" in lower:
-        yield from _headers(text)
-    if any(cue in lower and _may_assign(cue, text, lower) for cue in _ASSIGNMENT_CUES):
-        yield from _assignments(text)
+    if any(cue in lower for cue in _CONTEXT_CUES):
+        from memkit.model.guards.secret_contexts import spans_by_context
+
+        yield from spans_by_context(text, lower)
+    # A word of small letters is no secret, and most of prose is such words.
+    if any(
+        (len(word) >= 10 and not word[1:-1].islower()) or len(word) >= 26 for word in text.split()
+    ):
+        from memkit.model.guards.secret_words import spans_by_looks
+
+        yield from spans_by_looks(text, lower)
 
 
 @cache
@@ -156,114 +143,7 @@ def _cues_without(marks: frozenset[str]) -> list[tuple[str, str, str]]:
     return [row for row in _CUES if marks.isdisjoint(row[0])]
 
 
-def _may_assign(cue: str, text: str, lower: str) -> bool:
-    """Most cues are words in prose, and a search that starts with one is far quicker to say so."""
-    # Beyond ASCII, lowering a text is not the same as ignoring its case.
-    return not text.isascii() or bool(re.search(rf"{cue}(?:ord|d|hrase)?{_ASSIGNS}", lower))
-
-
-def _private_keys(text: str) -> Iterator[_Span]:
+def _private_keys(text: str) -> Iterator[Span]:
     for match in re.finditer(_PRIVATE_KEY, text):
         if not re.match(r"(?i)x{8}|your|paste|insert", match[1]):
             yield *match.span(), "private key"
-
-
-def _url_passwords(text: str) -> Iterator[_Span]:
-    for match in re.finditer(_URL, text):
-        user, password = match.groups()
-        # Several hosts, as in `a:27017,name:word@b`, start with a port and not a password.
-        if password != user and not _is_stand_in(password) and not re.match(r"\d+,", password):
-            yield *match.span(2), "URL password"
-
-
-def _headers(text: str) -> Iterator[_Span]:
-    for match in re.finditer(_HEADER, text):
-        value = match[2].rstrip(".")
-        basic = match[1].lower() == "basic"
-        if _is_login(value) if basic else len(value) >= 20 and _looks_random(value):
-            yield match.start(2), match.start(2) + len(value), "authorization header"
-
-
-def _assignments(text: str) -> Iterator[_Span]:
-    for match in re.finditer(_ASSIGNMENT, text):
-        name, quoted, bare = match[1].lower(), match[2], match[3]
-        value = quoted or bare.rstrip(".:*")
-        if bare and name == "token":  # As a URL's user name, it has the host after its value.
-            value = value.partition("@")[0]
-        start = match.start(2 if quoted else 3)
-        if bare and _is_code(value, text[match.end() : match.end() + 1]):
-            continue
-        if re.search(_HARMLESS_NAME, text[max(0, match.start() - 16) : match.start()]):
-            continue
-        if kind := _assigned_kind(name, value):
-            yield start, start + len(value), kind
-
-
-def _assigned_kind(name: str, value: str) -> str | None:
-    """What a value is, given its name. Plain tokens are often ids, so they take more proof."""
-    if "pass" in name or "pwd" in name:
-        return "password" if _looks_random(value) or _looks_chosen(value) else None
-    if name == "token":
-        is_token = len(value) >= 20 and not re.fullmatch(_UUID, value) and _looks_random(value)
-        return "token" if is_token else None
-    if len(value) >= 12 and _looks_random(value):
-        return "secret" if "secret" in name else "API key"
-    return None
-
-
-def _is_code(value: str, following: str) -> bool:
-    """Whether an unquoted value is a call, a look-up, or the name of a variable or type."""
-    return bool(re.fullmatch(r"[A-Za-z_][\w.]*", value)) and (
-        following in ("(", "[") or bool(re.search(r"Key|Token|Secret|Password|_key\b", value))
-    )
-
-
-def _is_login(value: str) -> bool:
-    """Whether this is `user:password` in base 64, with a real password."""
-    import binascii
-
-    try:
-        login = binascii.a2b_base64(value + "==").decode()
-    except ValueError:
-        return False
-    user, _, password = login.partition(":")
-    if not login.isprintable() or password == user:
-        return False
-    return not _is_stand_in(password) if password else _looks_random(user)
-
-
-def _is_placeholder(value: str) -> bool:
-    return bool(re.search(_PLACEHOLDER, value))
-
-
-def _is_stand_in(value: str) -> bool:
-    """Whether a value only shows where a secret goes, or says where to get it."""
-    return _is_placeholder(value) or bool(
-        re.search(_REFERENCE, value) or re.fullmatch(_STAND_IN, value)
-    )
-
-
-def _is_phrase(value: str) -> bool:
-    """Whether a value is a run of words, like a name in code."""
-    return bool(re.fullmatch(r"(?:[a-z]{1,14}+\d{0,2}+[_-]){3,}+[a-z]{1,14}", value))
-
-
-def _looks_random(value: str) -> bool:
-    """Whether letters, capitals and digits take turns faster than they do in names."""
-    if not value.isascii() or _is_stand_in(value):
-        return False
-    if re.fullmatch(r"(?i)(?=.*\d)(?=.*[a-f])[0-9a-f]{24,}", value):
-        return True
-    runs = re.findall(r"[A-Z]?[a-z]++|[A-Z]++|\d++", value)
-    if len(runs) < 4 or value.isdigit() or not re.search(r"[A-Za-z]", value):
-        return False
-    # Only a change within a word counts: `a.b_c` has short runs too.
-    turns = len(runs) - len(re.findall(r"[A-Za-z0-9]+", value))
-    per_turn = 6 if re.search(r"\d[A-Za-z]", value) else 4.5 if len(value) >= 20 else 3.6
-    return turns >= 3 and turns * per_turn >= sum(map(len, runs))
-
-
-def _looks_chosen(value: str) -> bool:
-    """Whether a value has the capital, digit and symbol that password rules ask for."""
-    needed = (r"[a-z]", r"[A-Z]", r"\d", r"[!@#$%^&*?+]")
-    return all(re.search(sort, value) for sort in needed) and not _is_stand_in(value)
