@@ -1,15 +1,17 @@
-"""Machines that write, decide, sync and crash at random, and must end alike with nothing lost.
+"""Machines that write, decide, sync, purge and crash at random, and must end alike, losing nothing.
 
     python -m benchmarks.simulation --operations 10000 --seed 1 [--signed] [--contested]
 
 Most lines of text have a word of their own, which is followed to the end of the run. The others
-repeat. Ids and the clock follow the seed.
+repeat. Some lines and titles name a customer, who is purged sooner or later. Ids and the clock
+follow the seed.
 """
 
 import argparse
 import os
 import random
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -32,9 +34,12 @@ from memkit.model.times import parse_time, stamp
 from memkit.proposals.decide import ProposalConflict, approve, reject, split_changes
 from memkit.proposals.find import find_proposal
 from memkit.proposals.unsigned import adopt, list_unsigned
+from memkit.purge.follow import apply_purge
+from memkit.purge.run import purge_texts
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS
 from memkit.sync.clone import clone_store
+from memkit.sync.purges import PurgeWaiting
 from memkit.sync.run import sync_store
 from memkit.write.gate import AlreadyRejected
 
@@ -53,6 +58,7 @@ WEIGHTS = {
     "contest": 2,
     "consolidate": 2,
     "rebase": 2,
+    "purge": 1,
 }
 # More decisions between fewer syncs, so that several machines decide one proposal differently.
 CONTESTED = WEIGHTS | {"add": 1, "seen": 1, "forget": 6, "propose": 12, "decide": 26, "sync": 8}
@@ -103,10 +109,14 @@ class Simulation:
         self.sightings = Counter()
         self.offered = set()
         self.doubted = set()
+        self.customers = ["Customer 000"]  # Only the last is still written about.
+        self.purged = []
+        self.purge_began, self.last_synced = 0, Counter()
         self.tally = Counter()
         self.time = parse_time("2026-06-02")
         self.tick()
         git(folder, "init", "--quiet", "--bare", "--initial-branch=main", self.remote)
+        self.may_purge = self.machines[::2]
         keys = {m: folder / f"{m.name}.key" for m in self.machines[::2] if signed}
         for machine in self.machines:
             clone_store(str(self.remote), machine, actor=f"human:{machine.name}")[0].close()
@@ -132,19 +142,25 @@ class Simulation:
             self.tick()
             [name] = self.random.choices(list(self.weights), list(self.weights.values()))
             machine = self.random.choice(self.machines)
-            if name in ("race", "kill", "contest", "rebase"):
+            if name in ("race", "kill", "contest", "rebase", "purge"):
                 getattr(self, name)(machine)
             else:
                 with self.open(machine, "agent" if name in ("propose", "revise") else "human") as s:
                     getattr(self, name)(s)
             self.tally[name] += 1
         self.settle()
+        if self.customers[:-1]:
+            self.purge(self.machines[0], dies=False)
+            self.settle()
         self.check()
 
     def line(self):
         if self.random.random() < 0.3:
             return self.random.choice(("pass", "fail"))
-        return f"Remember word{next(self.numbers)}."
+        return f"Remember word{next(self.numbers)}{self.mention()}."
+
+    def mention(self):
+        return f" for {self.customers[-1]}" if self.random.random() < 0.2 else ""
 
     def body(self):
         body = "\n\n".join(self.line() for _ in range(4))
@@ -158,7 +174,7 @@ class Simulation:
         return self.random.choice(entries[-_IN_USE:]) if entries else None
 
     def add(self, store):
-        result = store.add(f"Entry {next(self.numbers):06}", self.body())
+        result = store.add(f"Entry {next(self.numbers):06}{self.mention()}", self.body())
         (self.offered if result.proposal else self.added).add(result.id)
 
     def edit(self, store, entry=None, **options):
@@ -204,7 +220,7 @@ class Simulation:
     def propose_rules(self, store):
         with store.transaction("add", f"Rules {next(self.numbers):06}") as tx:
             for _ in range(self.random.choice((1, 1, 2, 3))):
-                fields = {"title": f"Entry {next(self.numbers):06}", "kind": "rule"}
+                fields = {"title": f"Entry {next(self.numbers):06}{self.mention()}", "kind": "rule"}
                 self.offered.add(tx.create(fields, self.body()).id)
         return tx.result.proposal
 
@@ -250,6 +266,8 @@ class Simulation:
     def rebase(self, machine):
         with self.open(machine) as store, store.writing():
             pass  # A killed sync may have left git's index locked.
+        if self.purge_began > self.last_synced[machine]:
+            return  # Plain git would replay the purged text, and could then push it.
         if try_git(machine, "pull", "--quiet", "--rebase", "--no-verify").returncode:
             try_git(machine, "rebase", "--abort")
         else:
@@ -351,7 +369,14 @@ class Simulation:
         return sides[0] - sides[1]
 
     def sync(self, store):
-        report = sync_store(store)
+        try:
+            report = sync_store(store)
+        except PurgeWaiting:
+            applied = apply_purge(store)
+            assert not applied.left, applied.left
+            self.tally["commits carried over a purge"] += applied.carried
+            report = sync_store(store)
+        self.last_synced[store.path] = self.purge_began
         assert len(report.problems) <= len(store.snapshot().unsigned), report.problems
         self.tally["found by the audit"] += sum("left out" in c.reason for c in report.conflicts)
         self.tally["conflicts"] += len(report.conflicts)
@@ -364,29 +389,60 @@ class Simulation:
         def step(event, args):
             if event == "subprocess.Popen" and "push" in args[1] and rivals:
                 with self.open(rivals.pop()) as rival:
-                    sync_store(rival)
+                    self.sync(rival)
 
-        assert self.sync_in_child(machine, step) == 0
+        assert self.in_child(machine, self.sync, step) == 0
 
     def kill(self, machine):
         """A sync dies before some step that runs git or changes a file."""
-        steps, last = count(), self.random.randrange(50)
+        is_behind = self.purge_began > self.last_synced[machine]
+        died = self.dies(machine, self.sync, 150 if is_behind else 50)
+        self.tally["died behind a purge" if is_behind else "died in mid-sync"] += died
+
+    def purge(self, machine, *, dies=None):
+        """Purge the customers so far. Those of a purge that was killed are in the next one too."""
+        machine = machine if machine in self.may_purge else self.may_purge[0]
+        names = self.customers[:]
+        self.customers.append(f"Customer {len(self.purged) + len(names):03}")
+        with self.open(machine) as store:
+            self.sync(store)
+            self.adopt(store)
+            if self.random.random() < 0.5:
+                self.edit(store)
+        self.purge_began += 1
+
+        def work(store):
+            done = purge_texts(store, names)
+            assert not done.left, done.left
+
+        if self.random.random() < 0.5 if dies is None else dies:
+            self.tally["died in mid-purge"] += self.dies(machine, work, 200)
+            for _ in range(len(names) + 1):
+                ids.new_id()  # The child took these from the seed.
+            return
+        with self.open(machine) as store:
+            work(store)
+        self.purged += names
+        del self.customers[:-1]
+
+    def dies(self, machine, work, most_steps):
+        steps, last = count(), self.random.randrange(most_steps)
 
         def step(event, _):
             if event in _STEPS and next(steps) == last:
                 os.kill(os.getpid(), signal.SIGKILL)
 
-        status = self.sync_in_child(machine, step)
+        status = self.in_child(machine, work, step)
         assert status in (0, -signal.SIGKILL)
-        self.tally["died in mid-sync"] += status != 0
+        return status != 0
 
-    def sync_in_child(self, machine, step):
+    def in_child(self, machine, work, step):
         if pid := os.fork():
             return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         try:
             sys.addaudithook(step)
             with self.open(machine) as store:
-                self.sync(store)
+                work(store)
         except BaseException:
             traceback.print_exc()
             os._exit(1)
@@ -397,7 +453,7 @@ class Simulation:
         for turn, machine in enumerate(self.machines * 2):
             with self.open(machine) as store:
                 if turn == len(self.machines):
-                    sync_store(store)
+                    self.sync(store)
                     self.adopt(store)
                 self.sync(store)
 
@@ -409,6 +465,7 @@ class Simulation:
             assert git(machine, "fsck", "--no-dangling", "--connectivity-only") == ""
             with self.open(machine) as store:
                 assert store.snapshot().problems() == []
+        self.check_purged()
         with self.open(self.machines[-1]) as store:
             snapshot = store.snapshot()
             entries = {entry.id: entry for entry in store.list()}
@@ -429,6 +486,21 @@ class Simulation:
             assert entries[id_].frequency == 1 + self.sightings[id_], f"the count of {id_} is off"
         self.tally["entries at the end"] = len(entries)
         self.tally["lines followed"] = len(self.written)
+
+    def check_purged(self):
+        """No clone has a purged name in any object or file, nor has the remote's history."""
+        if not self.purged:
+            return
+        names = re.compile("|".join(self.purged).replace(" ", ".?").encode(), re.IGNORECASE)
+        fresh = self.remote.with_name("fresh")
+        git(self.remote, "clone", "--quiet", "--mirror", "--no-local", ".", fresh)
+        for folder in (fresh, *self.machines):
+            every = ["git", "-C", folder, "cat-file", "--batch-all-objects", "--batch"]
+            assert not names.search(subprocess.check_output(every)), f"{folder} has a purged name"
+            for path in folder.rglob("*"):
+                with suppress(IsADirectoryError, FileNotFoundError):  # A repack may be running.
+                    assert not names.search(bytes(path) + path.read_bytes()), f"{path} is unclean"
+        shutil.rmtree(fresh)
 
 
 def main():

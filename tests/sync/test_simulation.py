@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from benchmarks.simulation import Simulation, git, seeded_ids
+from benchmarks.simulation import WEIGHTS, Simulation, git, seeded_ids
 from memkit.sync import merge_main
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="it kills forked children")
@@ -17,10 +17,33 @@ def test_machines_end_alike_with_nothing_lost(home, seed, signed):
     if signed and not shutil.which("ssh-keygen"):
         pytest.skip("it needs ssh-keygen")
     with seeded_ids(seed):
-        simulation = Simulation(home, seed, signed=signed)
+        simulation = Simulation(home, seed, signed=signed, weights=WEIGHTS | {"purge": 0})
         simulation.run(200)
     hard = ("conflicts", "died in mid-sync", "decisions overruled", "merged with git")
     assert all(simulation.tally[event] for event in hard), simulation.tally
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("seed", "signed"), [(5, False), (6, True)])
+def test_purges_and_kills_lose_nothing_and_leave_no_name(home, seed, signed):
+    if signed and not shutil.which("ssh-keygen"):
+        pytest.skip("it needs ssh-keygen")
+    with seeded_ids(seed):
+        simulation = Simulation(
+            home, seed, signed=signed, weights=WEIGHTS | {"purge": 8, "kill": 12}
+        )
+        simulation.run(100)
+    hard = ("died in mid-purge", "died behind a purge", "commits carried over a purge")
+    assert all(simulation.tally[event] for event in hard), simulation.tally
+
+
+def test_a_purge_that_leaves_a_name_is_noticed(home):
+    simulation = Simulation(home, 1)
+    with simulation.open(simulation.machines[0]) as store:
+        store.add("Customer 000", "Call.")
+    simulation.purged = ["Customer 000"]
+    with pytest.raises(AssertionError, match="purged name"):
+        simulation.check_purged()
 
 
 def test_a_seed_gives_the_same_ids_again(home):

@@ -1,0 +1,199 @@
+"""What counts as the text, where it is found, and what is refused."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from memkit import Store, complete_job, list_jobs, start_job
+from memkit.model.errors import InvalidInput, Refused, SecretFound, StateError
+from memkit.model.guards.phrases import Fingerprint, Phrase
+from memkit.purge.run import purge_texts
+from memkit.sync.run import sync_store
+from memkit.team.membership import join_team
+from tests.support.purging import reachable_traces, traces
+from tests.support.release import Release
+from tests.support.room import assert_sound, commit_files, git, write_files
+from tests.support.secrets import fake_token
+from tests.support.sync import titles
+from tests.support.teams import make_remote, merge
+
+NAME = "Acme Corp"
+LONG = "a-title-that-goes-on-and-on-for-all-of"
+
+
+@pytest.mark.parametrize(
+    ("text", "written", "left"),
+    [
+        (NAME, "ACME CORP, acme-corp, AcmeCorpApi, acme_corp", "@, @, @Api, @"),
+        (NAME, "?q=Acme%20Corp&n=1", "?q=@&n=1"),
+        (NAME, "for Acme\n> Corp now", "for @\n> @ now"),
+        (NAME, '["acme", "corp"]', '["@", "@"]'),
+        (NAME, "Acme and Corp; Acme\n\nCorp", "Acme and Corp; Acme\n\nCorp"),
+        ("Anna", "Joann and Anna's", "Joann and @'s"),
+        ("Müller", "MÜLLER, Mu\u0308ller, muller, M\\u00fcller, M%C3%BCller", "@, @, @, @, @"),
+        ("O'Brien", "O’Brien in obrien-k3m4n5p6q7.md", "@ in @-k3m4n5p6q7.md"),
+        ("Søren Holm", "call-s-ren-holm-k3m4n5p6q7.md", "call-@-k3m4n5p6q7.md"),
+        ("newco", "C:\\newco", "C:\\@"),
+        ("山田", "山田さん", "@さん"),
+        ("Acme Corporation", "Add note: Ask Acme Corpo…", "Add note: Ask @…"),
+        ("Acme Corporation", f"{LONG}-acme-k3m4n5p6q7.md", f"{LONG}-@-k3m4n5p6q7.md"),
+    ],
+)
+def test_a_text_is_found_however_it_is_written(text, written, left):
+    phrase = Phrase.of(text)
+    assert phrase.removed_from(written) == left.replace("@", phrase.stand_in)
+
+
+def test_a_fingerprint_finds_its_text_and_no_other():
+    fingerprint = Fingerprint.parse(str(Phrase.of(NAME).fingerprint))
+    assert fingerprint.phrase_in("Ask ACME-corp today").spans("acme corp") == [(0, 9)]
+    assert fingerprint.phrase_in("Ask Acme Core today") is None
+
+
+@pytest.mark.parametrize("text", ["", "IBM", "--!?", "with", "title", "Memory", "2026-06"])
+def test_a_text_that_would_wreck_the_store_is_refused(store, text):
+    commit = store.add("IBM", "A title with memory.").commit
+    with pytest.raises(InvalidInput):
+        purge_texts(store, [text])
+    assert git(store.path, "rev-parse", "main") == commit
+
+
+def test_a_syllable_of_many_words_is_refused(store):
+    with store.transaction("add", "Words") as tx:
+        for start in "bcdfghjklmnpq":
+            tx.create({"title": start}, f"The {start}ough one.")
+    with pytest.raises(InvalidInput, match="part of 13 other words"):
+        purge_texts(store, ["ough"])
+
+
+def test_the_command_previews_by_kind_and_asks(store, agent, run):
+    store.add(f"Billing for {NAME}", "Net 30.", kind="lesson")
+    agent.add(f"Thank {NAME}", "Always.", kind="rule")
+    asked = run("purge", "-", input=NAME + "\r\n")
+    assert asked.status == 3
+    for kind in ("lesson", "old or proposed version", "file name", "commit message", "branch name"):
+        assert f"  {kind} (" in asked.err
+    assert run("purge", NAME, "--yes", "--actor", "agent:scout").status == 3
+    assert len(run.json("purge", NAME, "--dry-run")["places"]) > 5
+    assert traces(store.path)
+
+    said = run.ok("purge", NAME, "--yes")
+    assert "finds nothing" in said
+    assert "backups" in said
+    assert traces(store.path) == []
+    assert run.ok("purge", NAME) == "Not found in this store\n"
+
+
+def test_local_state_of_any_kind_is_cleaned_and_what_is_left_is_named(store):
+    store.add("Müller", "Call.")
+    folder = store.local.folder
+    write_files(
+        folder,
+        {
+            "new/müller.json": json.dumps({"Müller": ["told about Müller", "other"]}),
+            "told.jsonl": '{"prompt": "mail\\nmuller"}\n',
+            "set-aside/a.md": "Herr Müller\r\n".encode("utf-16"),
+        },
+    )
+    with closing(sqlite3.connect(folder / "more.sqlite")) as db, db:
+        db.execute("CREATE TABLE said (n, text)")
+        db.execute("INSERT INTO said VALUES (1, 'ask Müller'), (2, 'other')")
+    git(store.path, "config", "user.note", "muller")
+
+    done = purge_texts(store, ["müller"])
+
+    [word] = done.stand_ins
+    assert [place.name for place in done.left] == traces(store.path, "ller") == [".git/config"]
+    state = json.loads((folder / f"new/{word}.json").read_text())
+    assert state == {word: [f"told about {word}", "other"]}
+    assert (folder / "set-aside/a.md").read_text() == f"Herr {word}\n"
+    with closing(sqlite3.connect(folder / "more.sqlite")) as db:
+        assert db.execute("SELECT text FROM said").fetchall() == [(f"ask {word}",), ("other",)]
+
+
+def test_a_project_a_job_and_files_of_one_slug_come_through(store, open_store):
+    project = open_store(project="acme-corp")
+    project.add("Deploy", "On Fridays.")
+    start_job(project, f"Move {NAME}")
+    commit_files(store.path, {"memory/Acme Corp.md": "One.\n", "memory/acme-corp.md": "Two.\n"})
+    git(store.path, "tag", "-a", "-m", f"For {NAME}", "acme-corp-1")
+    before = {entry.id: entry.body for entry in store.list(all_projects=True)}
+
+    [word] = purge_texts(store, [NAME]).stand_ins
+
+    assert {entry.id: entry.body for entry in store.list(all_projects=True)} == before
+    project = open_store(project=word)
+    complete_job(project, f"Move {word}")
+    assert [job.status for job in list_jobs(project)] == ["completed"]
+    assert (traces(store.path), git(store.path, "tag")) == ([], f"{word}-1")
+    assert_sound(store.path)
+
+
+def test_a_stash_stops_it_since_cleaning_would_destroy_that(store):
+    store.add(NAME, "Call.")
+    write_files(store.path, {"README.md": "Mine.\n"})
+    git(store.path, "stash")
+    with pytest.raises(StateError, match="stashed"):
+        purge_texts(store, [NAME])
+
+
+def test_a_sha256_store_is_purged(home):
+    git(home, "init", "--quiet", "--object-format=sha256", ".memkit")
+    with Store.init() as store:
+        store.add("Tea", "Hot.")
+        store.add(NAME, "Call.")
+        purge_texts(store, [NAME])
+        assert (len(titles(store)), traces(store.path)) == (2, [])
+
+
+def test_a_refused_text_stays_out_and_the_store_does_not_hold_it(store, agent):
+    store.add("Call", f"{NAME} and Zebulon.")
+    purge_texts(store, ["Zebulon"])
+    [word] = purge_texts(store, [NAME], refuse=True).stand_ins
+    for write in (
+        lambda: agent.add("Mail", "Write to ACME-corp."),
+        lambda: agent.add("AcmeCorp first", "", kind="rule"),
+        lambda: store.add("Mail", "", reason=NAME, allow_secret=True),
+    ):
+        with pytest.raises(SecretFound, match="was purged") as refused:
+            write()
+        assert "acme" not in refused.value.message.lower()
+    added = agent.add(f"Mail {NAME}", f"Write to {NAME}.", redact=True)
+    assert store.get(added.id).body == f"Write to {word}."
+    store.add("Others", "Zebulon, Acme and a corp.")
+    assert traces(store.path, "acme.?corp") == []
+    assert_sound(store.path)
+
+
+def test_an_unsent_secret_is_not_sent_with_the_purge(laptop, remote):
+    commit_files(laptop.path, {"memory/deploy.md": f"{NAME}: {fake_token()}\n"})
+    with pytest.raises(Refused, match="GitHub token"):
+        purge_texts(laptop, [NAME])
+    purge_texts(laptop, [NAME, fake_token()])
+    assert reachable_traces(remote, f"acme|{fake_token()[4:]}") == []
+
+
+def test_the_first_release_reads_a_purged_store(laptop, remote, home, tmp_path):
+    release = Release(tmp_path / "release")
+    laptop.add(NAME, "Call.")
+    [word] = purge_texts(laptop, [NAME], refuse=True).stand_ins
+    release("clone", remote, home / "old")
+    release("--store", home / "old", "add", "Tea", "--body", "Hot.")
+    release("--store", home / "old", "sync")
+    assert release("--store", home / "old", "check")["ok"]
+    sync_store(laptop)
+    assert titles(laptop) == ["Tea", word]
+
+
+def test_a_team_source_is_named_and_left_as_it_is(store, home):
+    files = {".memkit/note/billing.md": f"# Billing\n\n{NAME} pays late.\n"}
+    url, upstream = make_remote(home, "team", files)
+    merge(upstream, {".memkit/note/billing.md": "# Billing\n\nThey pay late.\n"})
+    join_team(store, str(url))
+    store.add("Call", NAME)
+    done = purge_texts(store, [NAME])
+    assert [place[:2] for place in done.elsewhere] == [("team source team", *files)]
+    assert (done.left, titles(store)) == ([], ["Billing", "Call"])
+    assert reachable_traces(url)
