@@ -19,7 +19,6 @@ from memkit.repo.repository import STAND_IN, Repository
 
 if TYPE_CHECKING:
     from memkit.git.commits import Identity
-    from memkit.read.team.source import Source
 
 
 PathLike = str | os.PathLike[str]
@@ -49,7 +48,7 @@ class StoreHandle:
         self.client_session = client_session or client_session_in(os.environ)
         # Whether the project's team folder is read even though nobody has joined it.
         self.reads_team_folder = team or self.is_stand_in
-        self.open_sources: dict[Path, Source] = {}
+        self.team_indexes: dict[Path, Index] = {}  # Those that are open, by folder.
         self._stated_actor = stated_actor(actor)
         # Called once the write lock is held. It raises if the caller has stopped waiting.
         self.check_cancelled: Callable[[], None] = lambda: None
@@ -58,8 +57,8 @@ class StoreHandle:
     def close(self) -> None:
         if index := self.__dict__.pop("index", None):
             index.close()
-        while self.open_sources:
-            self.open_sources.popitem()[1].index.close()
+        while self.team_indexes:
+            self.team_indexes.popitem()[1].close()
 
     def __enter__(self) -> Self:
         return self

@@ -153,6 +153,11 @@ def get(store: StoreHandle, ref: str) -> Entry:
     memory = Combined(store)
     entry = resolve_served(store, memory, ref)
     note_caveats(store, memory.snapshot, [entry])
+    source = memory.source_named(entry.from_team)
+    if source and not entry.unreviewed and "shared_by" not in entry.fields:
+        from memkit.read.team.history import with_sharer
+
+        return with_sharer(source, entry)
     return entry
 
 

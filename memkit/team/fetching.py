@@ -59,7 +59,7 @@ def fetch(store: StoreHandle, source: Source, *, prompts: bool = False) -> Fetch
 
 
 def discard_copy(store: StoreHandle, source: Source) -> None:
-    store.open_sources.pop(source.cache).index.close()
+    store.team_indexes.pop(source.cache).close()
     shutil.rmtree(source.cache, ignore_errors=True)
 
 

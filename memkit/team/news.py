@@ -61,11 +61,13 @@ def news_since(source: Source, old: str | None) -> list[News]:
 
 
 def news_after(source: Source, time: str) -> list[News]:
+    from memkit.git.history import History
+
     new = source.state["commit"]
     if not new:
         return []
     git = OfflineGit(source.root)
-    old = git.text("rev-list", "-1", "--first-parent", f"--before={time}", new, "--")
+    old = History(git).commit_before(new, time)
     empty_tree = git.run("hash-object", "-t", "tree", "--stdin", input=b"").decode().strip()
     return news_since(source, old or empty_tree)
 
@@ -82,6 +84,7 @@ def dropped_copies(memory: Combined, source: Source) -> list[Entry]:
 
 
 def _removals(source: Source) -> Iterator[tuple[str, Entry]]:
+    """Every `status` asks, so this goes without GitPython, which is slow to import."""
     if not source.state["commit"]:
         return
     git = OfflineGit(source.root)

@@ -81,6 +81,8 @@ def test_a_repository_spans_projects_and_serves_what_was_last_fetched(store, hom
     remote, upstream = make_remote(home, "handbook", HANDBOOK)
     join_team(store, str(remote))
     assert titles(store) == ["Write in English"]
+    assert store.get("Write in English").shared_by == "Ada"
+    assert "host-handbook: 2 added" in run.ok("status", "--since", "7d")
     assert titles(store, project="billing") == ["Only for billing", "Write in English"]
     merge(upstream, {".memkit/new.md": "# New\n"})
     assert "New" not in titles(store)

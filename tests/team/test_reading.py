@@ -34,6 +34,7 @@ def test_merged_entries_are_served_with_their_source(reader):
     assert rule.to_json()["from_team"] == rule.project == "host-shop"
     assert {hit.entry.from_team for hit in reader.search("staging")} == {"host-shop", None}
     assert titles(reader, project="global") == []
+    assert rule.shared_by == "Ada"
 
 
 @pytest.mark.parametrize("is_committed", [False, True])

@@ -1,5 +1,7 @@
 """Where a team's entries lie, and what its index remembers of them."""
 
+import os
+from pathlib import Path
 from typing import TypedDict
 
 from memkit.model.names import GLOBAL
@@ -7,6 +9,24 @@ from memkit.model.names import GLOBAL
 FOLDER = ".memkit"
 # The index knows entries by their place in a store, which also gives a bare file its kind.
 _INDEXED = f"memory/{GLOBAL}"
+
+
+class Place:
+    """Where a source is. `url` is set for another repository, whose private copy is at `root`.
+
+    Otherwise `root` is the project's checkout, and `name` that of the project.
+    """
+
+    def __init__(self, name: str, root: Path, common_dir: Path, url: str | None) -> None:
+        self.name = name
+        self.root = root
+        self.common_dir = common_dir
+        self.url = url
+        self.named_branch = None if url else os.environ.get("MEMKIT_TEAM_BRANCH") or None
+
+    @property
+    def given(self) -> list[str | None]:
+        return [self.name, str(self.root), self.named_branch]
 
 
 class SourceState(TypedDict):

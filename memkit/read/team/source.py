@@ -1,50 +1,30 @@
 """One team source: the folder `.memkit/` of a repository, and the index of what it holds."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from memkit.index import catalog
 from memkit.index.database import Index, is_damage
 from memkit.model.entry import Entry
-from memkit.read.team.layout import SourceState, folder_path, indexed_path
+from memkit.read.team.layout import Place, SourceState, folder_path, indexed_path
 from memkit.repo.stamp import file_stamp
-
-BRANCH_VARIABLE = "MEMKIT_TEAM_BRANCH"
 
 _T = TypeVar("_T")
 
 
-class Source:
-    """`url` is set for another repository, whose private copy is at `root`.
-
-    Otherwise `root` is the project's checkout, and `name` that of the project.
-    """
+class Source(Place):
+    """Call `refresh` before reading it."""
 
     def __init__(
-        self, name: str, root: Path, common_dir: Path, cache: Path, url: str | None = None
+        self, index: Index, name: str, root: Path, common_dir: Path, url: str | None = None
     ) -> None:
-        self.name = name
-        self.root = root
-        self.common_dir = common_dir
-        self.url = url
-        self.cache = cache
-        with suppress(OSError):
-            cache.parent.mkdir(exist_ok=True)
-        self.index = Index(cache)
+        super().__init__(name, root, common_dir, url)
+        self.index = index
+        self.cache = index.path.parent
         self.state = SourceState(given=[], stamps={}, branch=None, commit=None, problems=[])
-
-    @property
-    def named_branch(self) -> str | None:
-        return None if self.url else os.environ.get(BRANCH_VARIABLE) or None
-
-    @property
-    def given(self) -> list[str | None]:
-        return [self.name, str(self.root), self.named_branch]
 
     def refresh(self) -> None:
         """Bring the index up to date, which as a rule takes a look at a few files and no git."""
@@ -103,5 +83,5 @@ class Source:
         from memkit.read.team.update import update_index
 
         if not self._is_current():  # Another process may have done it meanwhile.
-            self.state = update_index(self)
+            self.state = update_index(self.index, self, self.state)
             self.index.set_metadata("source", json.dumps(self.state))

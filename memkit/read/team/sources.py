@@ -61,12 +61,13 @@ def folder_source(store: StoreHandle, checkout: Checkout, project: str) -> Sourc
     if not os.path.exists(f"{cache}/{_ROOT}"):
         with suppress(OSError):
             _claim(cache, checkout)
-    return _opened(store, project, checkout.root, checkout.common_dir, cache, None)
+    return Source(_index_in(store, cache), project, checkout.root, checkout.common_dir)
 
 
 def repository_source(store: StoreHandle, one: Joined) -> Source:
     cache = cache_of(store, one.key)
-    return _opened(store, one.name, cache / "copy.git", cache / "copy.git", cache, one.url)
+    copy = cache / "copy.git"
+    return Source(_index_in(store, cache), one.name, copy, copy, one.url)
 
 
 def cache_of(store: StoreHandle, key: str) -> Path:
@@ -96,11 +97,9 @@ def _claim(cache: Path, checkout: Checkout) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _opened(
-    store: StoreHandle, name: str, root: Path, common_dir: Path, cache: Path, url: str | None
-) -> Source:
-    source = store.open_sources.get(cache)
-    if source is None:
-        source = store.open_sources[cache] = Source(name, root, common_dir, cache, url)
-    source.name, source.url = name, url
-    return source
+def _index_in(store: StoreHandle, cache: Path) -> Index:
+    if cache not in store.team_indexes:
+        with suppress(OSError):
+            cache.parent.mkdir(exist_ok=True)
+        store.team_indexes[cache] = Index(cache)
+    return store.team_indexes[cache]

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from memkit.git.objects import Blob, blob_id, list_tree, read_blobs
 from memkit.git.runner import Git
@@ -12,21 +11,17 @@ from memkit.index.database import Index
 from memkit.model.errors import BadFile, GitError
 from memkit.read.team.branch import DefaultBranch, OfflineGit, default_branch
 from memkit.read.team.files import MOST_BYTES, MOST_FILES, TOO_MANY, is_entry_file, served_entry
-from memkit.read.team.layout import FOLDER, SourceState, folder_path, indexed_path
+from memkit.read.team.layout import FOLDER, Place, SourceState, folder_path, indexed_path
 from memkit.read.team.work_tree import list_folder, read_plain_file
 from memkit.repo.stamp import file_stamp
-
-if TYPE_CHECKING:
-    from memkit.read.team.source import Source
 
 # A path, its blob id, its content (None for a link), and whether it is on the default branch.
 _File = tuple[str, str, bytes | None, bool]
 _GIT_FILES = ("config", "packed-refs", "reftable/tables.list", "shallow")
 
 
-def update_index(source: "Source") -> SourceState:
+def update_index(index: Index, source: Place, before: SourceState) -> SourceState:
     """Call it inside `index.change`. If git fails, the index keeps what it has."""
-    index, before = source.index, source.state
     is_new = index.metadata("source") is None
     if is_new:
         tables.create(index.db)
@@ -70,7 +65,7 @@ def _watch(state: SourceState, *paths: str) -> None:
     state["stamps"] |= {path: file_stamp(path) for path in paths}
 
 
-def _watched_branch(source: "Source", git: Git, state: SourceState) -> DefaultBranch:
+def _watched_branch(source: Place, git: Git, state: SourceState) -> DefaultBranch:
     # A ref is stamped before it is read, or a fetch in between would go unnoticed for good.
     while True:
         branch = default_branch(git, source.named_branch)
@@ -97,7 +92,7 @@ def _no_branch(branch: DefaultBranch) -> str:
 
 
 def _added_files(
-    source: "Source", git: Git, commit: str | None, merged: dict[str, Blob], state: SourceState
+    source: Place, git: Git, commit: str | None, merged: dict[str, Blob], state: SourceState
 ) -> list[_File]:
     """What this branch or the work tree adds. A change to a merged file waits for its merge."""
     paths = list_folder(source.root, state["stamps"])
@@ -128,7 +123,7 @@ def _read(git: Git, files: dict[str, Blob]) -> Iterator[_File]:
     return ((path, blob.id, contents.get(path), True) for path, blob in files.items())
 
 
-def _replace(index: Index, kept: set[str], files: list[_File], source: "Source") -> None:
+def _replace(index: Index, kept: set[str], files: list[_File], source: Place) -> None:
     db = index.db
     writer = tables.Writer(db)
     for path in {path for (path,) in db.execute("SELECT path FROM entries")} - kept:
