@@ -103,7 +103,8 @@ def json_lines(home):
     restore_frozen_store(home / ".memkit")
     for repository in (["--bare", "remote.git"], ["shop"]):
         subprocess.run(["git", "init", "--quiet", *repository], cwd=home, check=True)
-    (home / "shop" / "note.md").write_text("# A note\n")
+    # Old, so that the prune finds an imported entry with a field of its own.
+    (home / "shop" / "note.md").write_text("---\ncreated: 2026-01-05\nowner: ada\n---\n# A note\n")
     with chdir(home / "shop"):
         for line in (FROZEN / "commands.txt").read_text().splitlines():
             output, errors = (io.TextIOWrapper(io.BytesIO(), write_through=True) for _ in range(2))

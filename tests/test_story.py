@@ -44,14 +44,14 @@ def _notes_reach_the_agent(story):
 
 def _rules_wait_for_a_person(story):
     before, after = story.seen["before review"], story.seen["last briefing"]
-    assert re.search(rf"\[lesson, unreviewed.*\] {LESSON}", before)
-    assert "[decision] Discounts apply before tax" in before
+    assert re.search(rf"### lesson, unreviewed\n(- .*\n)*- \w+ {LESSON}", before)
+    assert re.search(r"### decision\n(- .*\n)*- \w+ Discounts apply before tax", before)
     assert RULE not in before
     assert re.search(r"pending +wren-kite-shop +agent:claude-code", story.seen["proposals"])
     assert f"[rule] {RULE}" in after
     assert f"[rule] {SHORTCUT}" not in after
     assert re.search(rf"{SHORTCUT}.*Reason: they find real bugs", after)
-    assert "unreviewed]" not in after
+    assert ", unreviewed" not in after
 
 
 def _a_job_moves_between_machines(story):
