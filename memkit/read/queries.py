@@ -117,10 +117,16 @@ def resolve(store: StoreHandle, snapshot: Snapshot, ref: str) -> Entry:
 def resolve_served(store: StoreHandle, memory: Combined, ref: str) -> Entry:
     """The entry that a REF names, as readers get it: the person's own, or a team's."""
     try:
-        return _named(store, memory.snapshot, ref, memory.served)
+        entry = _named(store, memory.snapshot, ref, memory.served)
     except NotFound:
         own = _named(store, memory.snapshot, ref, memory.snapshot.query)
-    return memory.get(own.id) or own
+        entry = memory.get(own.id) or own
+    source = memory.source_named(entry.from_team)
+    if source and not entry.unreviewed and "shared_by" not in entry.fields:
+        from memkit.read.team.history import with_sharer
+
+        return with_sharer(source, entry)
+    return entry
 
 
 def _named(store: StoreHandle, snapshot: Snapshot, ref: str, look: _Look) -> Entry:
@@ -153,11 +159,6 @@ def get(store: StoreHandle, ref: str) -> Entry:
     memory = Combined(store)
     entry = resolve_served(store, memory, ref)
     note_caveats(store, memory.snapshot, [entry])
-    source = memory.source_named(entry.from_team)
-    if source and not entry.unreviewed and "shared_by" not in entry.fields:
-        from memkit.read.team.history import with_sharer
-
-        return with_sharer(source, entry)
     return entry
 
 
