@@ -34,10 +34,12 @@ def shell(command, tool="Bash"):
         "Add a CSV export\n\n<system-reminder>\nBe brief.\n</system-reminder>",
         "# Context from my IDE setup:\r\n\r\n##note: pasted\r\n## My request for Codex:\r\n"
         "Add a CSV export\r\n",
+        "/memkit Add a CSV export",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_a_client_wraps_round_a_prompt_is_taken_off(shop, claude, prompt):
+    claude.prompt("/memkit resume")
     claude.prompt(prompt)
     assert "- Task: Add a CSV export\n" in claude.start("compact")
     assert shop.list() == []

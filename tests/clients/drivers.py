@@ -2,11 +2,12 @@
 
 import json
 
-from tests.clients.mock_model import Call
+from tests.clients.mock_model import GIST, Call
 
 
 class Driver:
     compact, clear, skill = "/compact", "/clear", "/memkit"
+    welcome_keys = ()
     question = None  # What its interface shows when it asks about a call, if hooks can make it.
 
     def __init__(self, machine):
@@ -36,7 +37,7 @@ class ClaudeCode(Driver):
     name = "claude-code"
     resume = ("--continue",)
     interface, ready = ("claude", "--permission-mode=default", "--allowedTools=Bash"), "❯"
-    question = "Do you want to proceed?"
+    compacted, question = "Compacted", "Do you want to proceed?"
 
     def settings(self):
         state = {
@@ -80,7 +81,8 @@ class Codex(Driver):
     name = "codex"
     resume = ("resume", "--last")
     interface, ready = ("codex", "--no-daemon"), "Hooks need review"
-    skill = "$memkit"
+    welcome_keys = ("Down", "Enter")  # Trust all and continue.
+    skill, compacted = "$memkit", "Context compacted"
 
     def environment(self):
         return {"MOCK_KEY": "dummy"}
@@ -127,8 +129,7 @@ class Gemini(Driver):
     name = "gemini"
     resume = ("--resume", "latest")
     interface, ready = ("gemini",), "Type your message"
-    compact = "/compress"
-    question = "Allow execution"
+    compact, compacted = "/compress", "history compressed"
 
     def environment(self):
         return {"GOOGLE_GEMINI_BASE_URL": self.url, "GEMINI_API_KEY": "dummy"}
@@ -175,7 +176,7 @@ class OpenCode(Driver):
     name = "opencode"
     resume = ("--continue",)
     interface, ready = ("opencode",), "Ask anything"
-    clear = "/new"
+    clear, compacted = "/new", GIST
 
     def environment(self):
         return {
@@ -220,7 +221,7 @@ class Copilot(Driver):
     name = "copilot"
     resume = ("--continue",)
     interface, ready = ("copilot", "--allow-tool=shell"), "commands"
-    question = "Do you want"
+    compacted, question = "Compaction completed", "Do you want to allow"
 
     def environment(self):
         return {

@@ -89,6 +89,11 @@ class Machine:
             assert not (check and process.returncode), said + errors.read()
         return said
 
+    def complaints(self):
+        """What `doctor` finds wrong with the client."""
+        findings = self.memkit("doctor")
+        return [one["message"] for one in findings if one["level"] != "ok"]
+
     def memkit(self, *words):
         """Run memkit as the person, and give its JSON."""
         return json.loads(self.run("memkit", *words, "--json", "--yes"))
@@ -137,14 +142,18 @@ class Terminal:
 
         self.wait_for(is_still)
 
-    def say(self, line, steps=None, *, heard_as=None):
+    def say(self, line, *, heard_as=None):
         """Type a prompt, and give the request that it led to."""
         model, prompt = self._machine.model, heard_as or line
-        model.play({prompt: steps or {}})
+        model.play({prompt: {}})
         self.enter(line)
         self.wait_for(lambda: model.has_answered(prompt))
         self.settle()
         return model.after(prompt)
+
+    def press_until(self, key, condition):
+        """A dialog ignores a key that comes as it opens."""
+        self.wait_for(lambda: condition() or self.tmux("send-keys", key))
 
     def enter(self, line):
         self.tmux("send-keys", "-l", line)

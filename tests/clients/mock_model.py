@@ -81,8 +81,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         mock = self.server.model
-        tokens = mock.input_tokens
-        events = list(protocol(mock.reply_to(body), body.get("model"), uuid4().hex, tokens))
+        reply = mock.reply_to(body)
+        events = list(protocol(reply, body.get("model"), uuid4().hex, mock.input_tokens))
         is_whole = path.endswith(":generateContent")
         self.send_response(200)
         self.send_header("Content-Type", "application/json" if is_whole else "text/event-stream")

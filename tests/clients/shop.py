@@ -48,8 +48,8 @@ def bare_machine(client, folder):
         yield machine
 
 
-def fill_store(machine):
-    for title, body, *options in _ENTRIES:
+def fill_store(machine, *only):
+    for title, body, *options in (one for one in _ENTRIES if one[1] in only or not only):
         # A short note would be in the briefing whole, and rightly not be told again.
         lead_in = "" if "--kind=rule" in options else "This was found out the hard way. " * 8
         machine.memkit("add", title, f"--body={lead_in}{body}", *options)

@@ -195,7 +195,9 @@ def test_a_resumed_conversation_is_briefed_with_what_has_changed(day):
 def test_removing_gives_back_the_settings_and_silences_memkit(day):
     day.machine.memkit("setup", day.name, "--remove")
     for name, text in files_in(day.machine).items():
-        assert text == day.files_before[name] or name == ".copilot/config.json"  # It rewrites that.
+        # The clients keep notes of their own in these two.
+        is_own = name in (".claude.json", ".copilot/config.json")
+        assert '"memkit"' not in text if is_own else text == day.files_before[name]
     day.machine.talk("Say hello")
     assert not re.search(r"memkit[-_]+memory", day.machine.model.after("Say hello"))
     assert shop.BRIEFED not in day.machine.model.after("Say hello")

@@ -33,7 +33,7 @@ class Dialect:
     | `events` | Its own names for events, where they differ |
     | `fields` | Where an answer's parts go; a dot leads into an object |
     | `without_context` | Its events, or `EVENT:SOURCE`, whose context never reaches the model |
-    | `can_ask` | It can hand a tool call to the person |
+    | `can_ask` | It can hand a call to the person. Gemini, when headless, would wait for ever. |
     | `exit_code` | How a command's output tells that it failed, if no event does |
     | `briefs_late` | A context may begin with no event that can brief, so the next one does |
     | `subagent_tool` | With no event for a subagent, the tool whose prompt takes its rules |

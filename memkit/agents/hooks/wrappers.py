@@ -9,6 +9,7 @@ _NAMES = (
 _OPENING = rf"\s*<({_NAMES})(?:\s[^>]*)?>"
 _CODEX_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _CODEX_REQUEST = r"(?m)^## My request(?: for Codex)?:"
+_SKILL_CALL = r"\A[/$]memkit(?::memkit)?(?:\s+(?:resume|waiting))?(?:\s+|\Z)"
 
 
 def unwrapped(prompt: str) -> str:
@@ -26,4 +27,4 @@ def unwrapped(prompt: str) -> str:
         assert line, "the pattern matches the empty string"
         kept.append(line[0])
         at = line.end()
-    return "".join(kept).strip("\r\n")
+    return re.sub(_SKILL_CALL, "", "".join(kept).strip("\r\n"))

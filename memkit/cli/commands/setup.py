@@ -7,7 +7,7 @@ from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
 from memkit.cli.app import App
 from memkit.cli.file_edits import edit_diff
 from memkit.cli.options import Command
-from memkit.model.text import one_line
+from memkit.model.text import counted, one_line
 
 
 @click.command("setup", cls=Command)
@@ -54,29 +54,38 @@ def command(app: App, /, agent: str, here: bool, shared: bool, remove: bool, dif
 def _offer_more(app: App, agent: str) -> None:
     from importlib.util import find_spec
 
+    from memkit.cli.commands import learn
+    from memkit.learn.unread import unread_transcripts
     from memkit.memory.settings import set_setting
     from memkit.read.client_files import CLAUDE, memory_folders
 
+    may_ask = app.interactive and not app.yes
     settings = app.store.snapshot().settings
     if agent == CLAUDE and not settings.get("import.follow"):
         question = (
             "Claude Code also keeps its own memory. "
             "Import what it gains after each session, for you to review?"
         )
-        if app.interactive and not app.yes:
+        if may_ask:
             if click.confirm(question, err=True):
                 set_setting(app.store, "import.follow", "true")
         elif memory_folders(Path.cwd()):
             app.note(
                 "to import Claude Code's own memory as it grows: memkit config import.follow true"
             )
-    app.note("to find lessons in your past sessions: memkit learn")
     if not settings.get("search.semantic"):
         first = "" if find_spec("onnxruntime") else "install git-memkit[semantic], then "
         app.note(
             "recall by meaning also finds notes that a prompt words differently: "
             f"{first}memkit config search.semantic true"
         )
+    if unread := unread_transcripts(app.store):
+        past = counted(unread, "past transcript")
+        question = f"Learn from your {past} now? It calls no model, and opens one proposal."
+        if not may_ask:
+            app.note(f"to find lessons in your {past}: memkit learn")
+        elif click.confirm(question, err=True):
+            click.get_current_context().invoke(learn.command)
 
 
 def _preview(plan: SetupPlan, *, diff: bool) -> Iterator[str]:
