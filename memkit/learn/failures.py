@@ -17,6 +17,8 @@ _K = TypeVar("_K")
 # Among many sessions, two alike are chance.
 _MANY_SESSIONS = 50
 _LEAST_FAILING_SHARE = 0.15
+_LEAST_HELPED_SHARE = 0.15
+_QUIET_SHARE = 0.2
 _PROJECTS_FOR_GLOBAL = 3
 # For what fails in most sessions that run it, and for what fails in some.
 _TITLES = {
@@ -70,6 +72,8 @@ def _lesson(
     ]
     if not failures or not _is_likely_to_fail(failures, firings):
         return None
+    if _sessions(recurring) < _LEAST_HELPED_SHARE * _sessions(failures):
+        return None  # What worked so seldom is not the remedy.
     remedies = _commonest(recurring, lambda fix: (fix.change, fix.fix))[:2]
     patterns = [group[0].pattern for group in _commonest(fixes, lambda fix: fix.pattern)]
     best, pattern = remedies[0][-1], patterns[0]
@@ -101,8 +105,9 @@ def _is_likely_to_fail(failures: list[Firing], firings: list[Firing]) -> bool:
     last = failures[-1].run.time
     failed, ran = _sessions(failures), _sessions(firings)
     since = ran - _sessions([firing for firing in firings if firing.run.time <= last])
-    # At its earlier rate, it would have failed more than three times since.
-    is_mended = since * failed / (ran - since) > 3
+    # At its earlier rate it would have failed more than three times since. Sessions come in runs
+    # of like work, so a long record also needs a long quiet.
+    is_mended = since * failed / (ran - since) > 3 and since >= _QUIET_SHARE * ran
     return failed >= _LEAST_FAILING_SHARE * ran and not is_mended
 
 

@@ -26,7 +26,7 @@ Answer with one JSON array and nothing else. It has an object for each item, wit
 
 
 class _Run(NamedTuple):
-    """How to run a client on standard input with no tools, hooks or MCP servers."""
+    """How to run a client on standard input with no hooks, and no tools of its own or over MCP."""
 
     arguments: Sequence[str]
     environment: Mapping[str, str] = {}
@@ -72,8 +72,9 @@ _RUNS = {
     "copilot": _Run(
         [
             *("copilot", "--silent", "--no-custom-instructions", "--disable-builtin-mcps"),
-            "--available-tools=none",
-        ]
+            *("--available-tools=none", "--trust-folder"),
+        ],
+        files={".github/copilot/settings.json": '{"disableAllHooks": true}'},
     ),
 }
 CLIENTS = tuple(_RUNS)
@@ -124,7 +125,7 @@ def _run(client: str, program: str, prompt: bytes) -> str:
     arguments = [*run.arguments[1:], *(_codex_servers_off() if client == "codex" else ())]
     with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, ignore_cleanup_errors=True) as folder:
         for name, text in run.files.items():
-            Path(folder, name).parent.mkdir(exist_ok=True)
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_text(text, encoding="utf-8")
         try:
             done = subprocess.run(

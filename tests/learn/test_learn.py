@@ -98,6 +98,15 @@ def test_a_failure_that_has_stopped_is_not_offered(shop, talk):
     assert titles(shop) == []
 
 
+def test_a_short_quiet_does_not_end_a_long_record_and_a_rare_remedy_is_none(shop, talk):
+    for steps in [(FAILS, WORKS)] * 2 + [(FAILS,)] * 14:
+        talk(*steps)
+    assert titles(shop, dry_run=True) == []
+    for steps in [(FAILS, WORKS)] * 3 + [(Ran("pytest tests"),)] * 4:
+        talk(*steps)
+    assert titles(shop) == [LESSON]
+
+
 def test_what_holds_in_several_projects_is_global(shop, talk):
     for name in ("a", "b", "c"):
         talk("Never force a push", FAILS, WORKS, folder=f"/gone/{name}")

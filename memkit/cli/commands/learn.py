@@ -77,4 +77,4 @@ def _lines(learned: "Learned", client: str | None) -> Iterator[str]:
         for entry in learned.seen:
             yield f"  {click.style(entry.id, fg='yellow')}  {one_line(entry.title)}"
     if learned.proposal:
-        yield f"Decide with: memkit review {learned.proposal}"
+        yield f"They wait in proposal {learned.proposal}; decide with: memkit review"
