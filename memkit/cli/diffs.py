@@ -15,7 +15,6 @@ from memkit.cli.entries import spelled_field
 from memkit.cli.tables import labelled, width_of
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
-from memkit.model.policy import PROPOSED_ON_PURPOSE
 from memkit.model.text import one_line, visible
 from memkit.model.times import ago
 from memkit.read.difference import Difference, Piece, describe
@@ -42,7 +41,7 @@ def proposal_view(preview: "Preview", only: Sequence[str] = ()) -> str:
         ("with", ", ".join(preview.co_authors)),
         ("project", record.project),
         ("session", record.session),
-        ("held", "; ".join(why for why in record.texts("held") if why != PROPOSED_ON_PURPOSE)),
+        ("held", "; ".join(preview.held)),
         ("taking only", ", ".join(only)),
         ("branch", preview.proposal.branch),
         *(("conflict", f"{c.id or c.path}: {c.reason}") for c in preview.conflicts),

@@ -11,7 +11,7 @@ from memkit.model.entry_text import try_entry
 from memkit.model.errors import Outdated
 from memkit.model.ids import digest
 from memkit.model.layout import area_of
-from memkit.model.policy import pair_entries
+from memkit.model.policy import PROPOSED_ON_PURPOSE, pair_entries
 from memkit.proposals.find import find_proposal
 from memkit.proposals.viewed import entry_version, mark_viewed, viewed_version
 from memkit.read.difference import Difference, describe
@@ -42,6 +42,11 @@ class Preview(NamedTuple):
     @property
     def is_dispute(self) -> bool:
         return is_dispute(self.proposal)
+
+    @property
+    def held(self) -> list[str]:
+        """Why it had to wait, unless that was the proposer's own wish."""
+        return [why for why in self.proposal.record.texts("held") if why != PROPOSED_ON_PURPOSE]
 
     @property
     def co_authors(self) -> list[str]:

@@ -172,3 +172,12 @@ def test_only_entries_that_were_shown_in_full_are_approved_together(store, agent
     shown = terminal.screen.partition(MENU)[0]
     assert len(approved) == 10
     assert all(e.title in shown and e.body.split("\n")[-1] in shown for e in approved)
+
+
+def test_a_ref_narrows_the_review_to_one_proposal(store, agent):
+    proposals = [agent.add(title, "Always.", kind="rule").proposal for title in "AB"]
+    agent.add("Direct", "")
+    terminal = Terminal("review", proposals[1])
+    terminal.press(MENU, "a")
+    assert terminal.finish() == 0
+    assert {e.title: e.unreviewed for e in store.list()} == {"B": False, "Direct": True}

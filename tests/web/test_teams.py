@@ -1,7 +1,7 @@
 import pytest
 
 from memkit.team.membership import join_team
-from tests.support.room import git
+from tests.support.room import git, write_files
 from tests.support.teams import clone, entry_text, make_remote
 from tests.support.web import titles
 
@@ -44,3 +44,11 @@ def test_sharing_shows_what_leaves_the_store_and_sends_only_that(client, shop, h
     sent = git(home / "host" / "shop.git", "show", branch)
     assert ("+It is on 9443." in sent, "It moved" in sent, branch in done.html) == (True,) * 3
     assert branch in client.get(f"/team?project={shop.get(entry.id).project}").html
+
+
+def test_what_a_team_has_not_merged_waits_in_no_review(client, shop, run, monkeypatch):
+    write_files(shop.folder, {".memkit/note/draft.md": entry_text("Draft", id="draft")})
+    monkeypatch.chdir(shop.folder)
+    assert shop.get("draft").unreviewed
+    assert run.json("review")["unreviewed"] == []
+    assert ">Review<" not in client.get("/entry/draft").html

@@ -21,10 +21,11 @@ from memkit.model.text import counted, one_line
 from memkit.proposals.authors import authors_of
 from memkit.proposals.choices import Part, parts_of, rest_after, settle, turn_down
 from memkit.proposals.decide import reject
-from memkit.proposals.find import list_proposals
+from memkit.proposals.find import find_proposal, list_proposals
 from memkit.proposals.preview import Moved, Preview, preview
 from memkit.proposals.unreviewed import approve_as, forget_unreviewed, mark_reviewed
 from memkit.proposals.unsigned import (
+    Unsigned,
     adopt,
     list_unsigned,
     mark_unsigned_viewed,
@@ -53,16 +54,21 @@ class _Inbox:
 
 
 @click.command("review", cls=Command)
+@click.argument("ref", required=False)
 @click.pass_obj
-def command(app: App) -> None:
-    """Decide on each proposal with one key, then on what agents wrote directly."""
+def command(app: App, ref: str | None) -> None:
+    """Decide on each proposal with one key, then on what agents wrote directly.
+
+    With a REF, only on that proposal.
+    """
     store = app.store
     require_person(store, "review")
-    waiting = [proposal.id for proposal in list_proposals(store, app.project)]
+    found = [find_proposal(store.snapshot(), ref)] if ref else list_proposals(store, app.project)
+    waiting = [proposal.id for proposal in found]
+    unsigned = [] if ref else list_unsigned(store)
     if not app.interactive:
-        _preview_only(app, waiting)
+        _preview_only(app, unsigned, waiting, [] if ref else _unreviewed(app))
         return
-    unsigned = list_unsigned(store)
     for change in unsigned:
         _until_settled(app, partial(_decide_unsigned, app, change.changes[0].path))
     inbox = _Inbox(deque(waiting))
@@ -71,15 +77,16 @@ def command(app: App) -> None:
         total = inbox.shown + len(inbox.waiting) - 1
         click.secho(f"\n── {inbox.shown} of {total} " + "─" * 40, dim=True)
         _until_settled(app, partial(_decide, app, inbox, inbox.waiting.popleft()))
-    if entries := _unreviewed(app):
+    if not ref and (entries := _unreviewed(app)):
         _digest(app, entries)
     elif not waiting and not unsigned:
         click.echo("Nothing waits for review.")
 
 
-def _preview_only(app: App, waiting: list[str]) -> None:
-    previews, entries = [preview(app.store, id_) for id_ in waiting], _unreviewed(app)
-    unsigned = list_unsigned(app.store)
+def _preview_only(
+    app: App, unsigned: list[Unsigned], waiting: list[str], entries: list[Entry]
+) -> None:
+    previews = [preview(app.store, id_) for id_ in waiting]
     for change in unsigned:
         mark_unsigned_viewed(app.store, change)
     data = {
@@ -98,7 +105,9 @@ def _preview_only(app: App, waiting: list[str]) -> None:
 
 
 def _unreviewed(app: App) -> list[Entry]:
-    entries = app.store.list(unreviewed=True, all_projects=not app.project)[::-1]
+    found = app.store.list(unreviewed=True, all_projects=not app.project)
+    # What a team has not merged is reviewed in its pull request.
+    entries = [entry for entry in reversed(found) if not entry.from_team]
     mark_entries_viewed(app.store, entries)
     return entries
 
