@@ -7,7 +7,7 @@ from memkit.model.errors import NotFound
 from memkit.model.notices import RAISE_LIMIT
 from memkit.model.times import parse_since, stamp
 from memkit.read.handle import StoreHandle
-from memkit.read.queries import checked_limit, resolve
+from memkit.read.queries import TeamsEntry, checked_limit, resolve
 from memkit.read.refs import named_by, the_one
 from memkit.read.snapshot import Snapshot
 
@@ -86,6 +86,12 @@ def keys_of(store: StoreHandle, snapshot: Snapshot, ref: str) -> list[str]:
     try:
         entry = resolve(store, snapshot, ref)
         keys = [entry.id, entry.path]
+    except TeamsEntry as theirs:
+        entry = theirs.entry
+        if not snapshot.query(lambda db: log_tables.former_names(db, entry.id)):
+            theirs.hint = f"its history is in the team's repository: git log -p -- {entry.path}"
+            raise
+        keys = [entry.id]
     except NotFound:
         keys = [_former_key(snapshot, ref)]
     for key in keys:
