@@ -1,6 +1,5 @@
 """Changes as a person reads them: fields as old and new, prose word by word."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
@@ -67,19 +66,6 @@ def describe(changes: Iterable[FileChange]) -> list[Difference]:
         )
     ]
     return [*map(_of_entry, revisions), *map(_of_file, files)]
-
-
-def field_text(name: str, value: object) -> str:
-    """A field's value in words, without the hashes and clones' names that only memkit uses."""
-    if name == "sightings" and isinstance(value, dict):
-        return str(sum(value.values()))
-    if name == "files" and isinstance(value, dict):
-        value = list(value)
-    if name == "source" and isinstance(value, dict) and value.keys() >= {"origin", "record"}:
-        return f"{value['record']} from {value['origin']}"
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return ", ".join(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _of_entry(revision: Revision) -> Difference:

@@ -10,10 +10,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from memkit.model.errors import InvalidInput
+from memkit.model.fields import field_text
 from memkit.model.patterns import is_enforced
 from memkit.model.text import counted, visible
 from memkit.model.times import ago, now, parse_time
-from memkit.read.difference import field_text
 from memkit.web import changes, excerpts
 from memkit.web.prose import to_html
 from memkit.work.costs.report import dollars
