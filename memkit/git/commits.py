@@ -10,6 +10,7 @@ from typing import NamedTuple
 from memkit.git.locate import checkout_at
 from memkit.git.objects import Blob
 from memkit.git.runner import Git, as_bytes, as_text
+from memkit.git.signing import is_automatic, sign_automatically
 from memkit.model.errors import GitError
 from memkit.model.times import now
 
@@ -20,6 +21,16 @@ Files = Mapping[str, bytes | Blob | None]
 class Identity(NamedTuple):
     name: str
     email: str
+    committer: tuple[str, str] | None = None  # The author, unless this says otherwise.
+    signing_key: str = ""  # Signs every commit, for a host that wants that.
+
+    def lines(self) -> bytes:
+        """The author and the committer, as a commit made now has them."""
+        time = f"{max(int(now().timestamp()), 0)} +0000"
+        name, email = self.committer or (self.name, self.email)
+        return as_bytes(
+            f"author {self.name} <{self.email}> {time}\ncommitter {name} <{email}> {time}\n"
+        )
 
 
 def read_config(git: Git, pattern: str) -> dict[str, str]:
@@ -31,15 +42,24 @@ def read_config(git: Git, pattern: str) -> dict[str, str]:
 
 
 def identity(git: Git) -> Identity:
-    """The git user, or the login name where git has none."""
-    config = read_config(git, r"^user\.(name|email)$")
+    """The git user, found in git's own order, or the login name where git has none."""
+    config = read_config(git, r"^((user|author|committer)\.(name|email)|memkit\.signingkey)$")
     env = git.environment()
+
+    def value(role: str, field: str, default: str) -> str:
+        text = (
+            env.get(f"GIT_{role}_{field}".upper())
+            or config.get(f"{role}.{field}")
+            or config.get(f"user.{field}")
+            or (field == "email" and env.get("EMAIL"))
+            or default
+        )
+        return "".join(c for c in text if c not in "<>\n").strip()
+
     login = env.get("USER") or env.get("USERNAME") or env.get("LOGNAME") or "user"
-    name = env.get("GIT_AUTHOR_NAME") or config.get("user.name") or login
-    email = env.get("GIT_AUTHOR_EMAIL") or config.get("user.email") or f"{login}@localhost"
-    return Identity(
-        *("".join(c for c in text if c not in "<>\n").strip() for text in (name, email))
-    )
+    name, email = value("author", "name", login), value("author", "email", f"{login}@localhost")
+    committer = value("committer", "name", name), value("committer", "email", email)
+    return Identity(name, email, committer, config.get("memkit.signingkey", ""))
 
 
 def build_commit(
@@ -55,10 +75,13 @@ def build_commit(
 
     A file is its content, a blob that the repository has, or None to remove it.
     """
-    who = as_bytes(f"{author.name} <{author.email}> {max(int(now().timestamp()), 0)} +0000")
+    if author.signing_key:
+        plain = author._replace(signing_key="")
+        commit = build_commit(git, plain, message, files, parents, start_from=start_from)
+        return sign_automatically(git, commit, author.signing_key)
     text = as_bytes(message)
     stream = io.BytesIO()  # Joining a list would hold a large import twice.
-    stream.write(b"commit %s\nmark :1\ncommitter %s\n" % (_SCRATCH, who))
+    stream.write(b"commit %s\nmark :1\n%s" % (_SCRATCH, author.lines()))
     stream.write(b"data %d\n%s\n" % (len(text), text))
     for number, parent in enumerate(parents):
         stream.write(b"%s %s\n" % (b"merge" if number else b"from", parent.encode()))
@@ -112,14 +135,21 @@ def _quoted(path: str) -> bytes:
 def copy_commit(
     git: Git, commit: str, files: Files, parents: Sequence[str], reword: Callable[[bytes], bytes]
 ) -> str:
-    """The commit with other files and parents, its people and dates kept, and no signature."""
+    """The commit with other files and parents, its people and dates kept.
+
+    Of signatures, only an automatic one is made again.
+    """
     header, _, message = git.run("cat-file", "commit", commit).partition(b"\n\n")
     holder = build_commit(git, Identity("-", "-"), "-", files, [commit]) if files else commit
     lines = [f"tree {git.text('rev-parse', holder + '^{tree}')}", *(f"parent {p}" for p in parents)]
     people = re.findall(rb"(?m)^(?:author|committer|encoding) .*$", header)
     text = b"\n".join([*(line.encode() for line in lines), *people]) + b"\n\n" + reword(message)
-    return git.run("hash-object", "-t", "commit", "-w", "--stdin", input=text).decode().strip()
+    copy = git.run("hash-object", "-t", "commit", "-w", "--stdin", input=text).decode().strip()
+    key = is_automatic(message) and identity(git).signing_key
+    return sign_automatically(git, copy, key) if key else copy
 
 
 def is_signed(git: Git, commit: str) -> bool:
-    return b"\ngpgsig" in git.run("cat-file", "commit", commit).partition(b"\n\n")[0]
+    """Whether a person signed it."""
+    header, _, message = git.run("cat-file", "commit", commit).partition(b"\n\n")
+    return b"\ngpgsig" in header and not is_automatic(message)

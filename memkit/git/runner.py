@@ -1,12 +1,13 @@
 """One door to git: its environment, its settings and its errors."""
 
+import errno
 import os
 import re
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from memkit.model.errors import GitError
 
@@ -38,6 +39,7 @@ OVERRIDES = (
     "core.safecrlf=false",
     "core.fsmonitor=false",
     "core.splitIndex=false",
+    "core.ignoreStat=false",
     "core.quotePath=false",
     "index.version=2",
     "i18n.commitEncoding=UTF-8",
@@ -47,6 +49,7 @@ OVERRIDES = (
     "color.ui=false",
     "gc.auto=0",
     "maintenance.auto=false",
+    "repack.writeBitmaps=false",  # With it, git refuses any repack but a full one.
 )
 _PIPE_BYTES = 1 << 20
 _SMALLEST_PIPE_BYTES = 4096
@@ -136,7 +139,7 @@ class Git:
                 stdin=subprocess.PIPE,  # Never our own, which may be an MCP client's pipe.
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                pass_fds=self.held_descriptors if sys.platform != "win32" else (),
+                **inheriting(self.held_descriptors),
             )
         except FileNotFoundError:
             raise GitError("git is not on the PATH", hint="install git 2.38 or newer") from None
@@ -144,6 +147,19 @@ class Git:
     def command(self, *args: str) -> list[str]:
         options = [part for setting in OVERRIDES for part in ("-c", setting)]
         return ["git", "-C", str(self.root), *options, *args]
+
+
+def inheriting(descriptors: Sequence[int]) -> dict[str, Any]:
+    """The options of `Popen` by which a child holds these files open too."""
+    if sys.platform == "win32":
+        import msvcrt
+        import subprocess
+
+        handles = list(map(msvcrt.get_osfhandle, descriptors))
+        for handle in handles:
+            os.set_handle_inheritable(handle, True)
+        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles})}
+    return {"pass_fds": descriptors}
 
 
 def as_text(data: bytes) -> str:
@@ -201,5 +217,7 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
     try:
         with pipe:
             pipe.write(data)
-    except BrokenPipeError:
-        pass  # The child has ended, and its exit status says why.
+    except OSError as error:
+        # The child has ended, and its exit status says why. Windows reports that as EINVAL.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise

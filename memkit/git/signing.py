@@ -1,20 +1,25 @@
 """Signing commits with SSH keys, and telling who signed one."""
 
 import os
+import re
 from collections.abc import Mapping
 
-from memkit.git.commits import Identity
-from memkit.git.runner import Git, as_bytes
+from memkit.git.runner import Git, as_text
 from memkit.model.errors import GitError
-from memkit.model.times import now
+
+# An automatic signature satisfies a host. It vouches for nothing, even if its key is an approver's.
+_AUTOMATIC = b"Memkit-Signed: automatically\n"
 
 
 def signed_commits(git: Git, *revisions: str) -> list[str]:
-    """The commits that carry an SSH signature, good or not, parents before children."""
+    """The commits that a person signed with SSH, well or not, parents before children."""
     output = git.run("rev-list", "--header", "--topo-order", "--reverse", *revisions, "--")
-    headers = (record.partition(b"\n\n")[0] for record in output.split(b"\0"))
+    records = (record.partition(b"\n\n") for record in output.split(b"\0"))
     return [
-        h.partition(b"\n")[0].decode() for h in headers if b" -----BEGIN SSH SIGNATURE-----" in h
+        header.partition(b"\n")[0].decode()
+        for header, _, indented in records
+        if b" -----BEGIN SSH SIGNATURE-----" in header
+        and not indented.endswith(b"\n    " + _AUTOMATIC)
     ]
 
 
@@ -43,11 +48,44 @@ def signer_of(git: Git, commit: str, keys: Mapping[str, str]) -> str | None:
     return verdict[2:] if verdict.startswith("G ") and verdict[2:] in keys else None
 
 
-def sign_commit(git: Git, commit: str, author: Identity, message: str) -> str:
-    """The same commit, signed with `user.signingkey`."""
-    parents = git.text("rev-parse", commit + "^@").split()
-    who = {"NAME": author.name, "EMAIL": author.email, "DATE": f"@{int(now().timestamp())} +0000"}
-    env = {f"GIT_{role}_{key}": who[key] for role in ("AUTHOR", "COMMITTER") for key in who}
-    options = [part for parent in parents for part in ("-p", parent)]
-    args = ("-c", "gpg.format=ssh", "commit-tree", "-S", *options, commit + "^{tree}")
-    return git.run(*args, input=as_bytes(message), env=env).decode().strip()
+def sign_commit(git: Git, commit: str) -> str:
+    """The same commit, signed by the person with `user.signingkey`."""
+    return _signed(git, commit, "")
+
+
+def sign_automatically(git: Git, commit: str, key: str) -> str:
+    """The same commit, signed without a prompt, and marked as one that nobody has looked at."""
+    # A passphrase is asked of a program that cannot answer, and never of the terminal.
+    env = {"SSH_ASKPASS_REQUIRE": "force", "SSH_ASKPASS": os.devnull}
+    try:
+        return _signed(git, commit, key, "-c", "gpg.ssh.program=ssh-keygen", env=env)
+    except GitError as error:
+        raise GitError(
+            f"memkit.signingKey could not sign, so nothing was written: {error.message}",
+            hint="set it to an SSH key that has no passphrase or is loaded in ssh-agent",
+        ) from None
+
+
+def is_automatic(message: bytes) -> bool:
+    return message.endswith(b"\n" + _AUTOMATIC)
+
+
+def _signed(
+    git: Git, commit: str, key: str, *options: str, env: Mapping[str, str] | None = None
+) -> str:
+    header, _, message = git.run("cat-file", "commit", commit).partition(b"\n\n")
+    message = message.removesuffix(_AUTOMATIC)
+    if key:
+        has_trailers = re.search(rb"\n\n([\w-]+: .*\n)+\Z", message)
+        message = message.rstrip(b"\n") + (b"\n" if has_trailers else b"\n\n") + _AUTOMATIC
+    people = re.findall(r"(?m)^(author|committer) (.*?) ?<(.*)> (.*)$", as_text(header))
+    variables = {
+        f"GIT_{role.upper()}_{field}": value
+        for role, name, email, date in people
+        for field, value in (("NAME", name), ("EMAIL", email), ("DATE", f"@{date}"))
+    }
+    parents = [f"-p{parent}" for parent in re.findall(r"(?m)^parent (\w+)$", as_text(header))]
+    args = ("-c", "gpg.format=ssh", "commit-tree", f"-S{key}", *parents, commit + "^{tree}")
+    return (
+        git.run(*options, *args, input=message, env={**variables, **(env or {})}).decode().strip()
+    )

@@ -1,10 +1,14 @@
 """The user's side of a repository: its index, and what differs from it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from memkit.git.objects import Blob, parse_delta
 from memkit.git.runner import Git, as_bytes, as_text
+from memkit.model.layout import area_of
 
 _PATHS_AS_ARGUMENTS = 100
 _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
@@ -16,8 +20,44 @@ def edited_paths(git: Git, index: Path | None = None) -> list[str]:
     With an `index`, only those whose files differ from it.
     """
     args = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
-    lines = as_text(git.run(*args, env=_using(index) if index else None)).split("\0")
-    return sorted({line[3:] for line in lines if line and not (index and line[1] == " ")})
+    with _checking_all(git, index) as env:
+        output = git.run("-c", f"core.excludesFile={os.devnull}", *args, env=env)
+    lines = [line for line in as_text(output).split("\0")[:-1] if not (index and line[1] == " ")]
+    # The user's own ignore file is written for code, so it may hide no file that memkit reads.
+    strays = [line[3:] for line in lines if line[0] == "?" and area_of(line[3:]) == "other"]
+    return sorted({line[3:] for line in lines} - _ignored(git, strays))
+
+
+@contextmanager
+def _checking_all(git: Git, index: Path | None) -> Iterator[dict[str, str]]:
+    """Variables for an index in which no file is assumed unchanged, as `core.ignoreStat` has it."""
+    env = _using(index) if index else {}
+    listing = b"\0" + git.run("ls-files", "-v", "-z", env=env)
+    if not (assumed := re.findall(rb"\0h ([^\0]+)", listing)):
+        yield env
+        return
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "index")
+        shutil.copy2(index or git.root / git.text("rev-parse", "--git-path", "index"), copy)
+        options = ("--no-assume-unchanged", "-z", "--stdin")
+        _with_lines(git, copy, list(map(as_text, assumed)), "update-index", *options)
+        yield _using(copy)
+
+
+def _ignored(git: Git, paths: Sequence[str]) -> set[str]:
+    if not paths:
+        return set()
+    # This command refuses literal pathspecs; after `./` a colon is no magic either.
+    output = git.run(
+        *("check-ignore", "--no-index", "-z", "--stdin"),
+        input=_ended([f"./{path}" for path in paths]),
+        ok=(0, 1),
+        env={"GIT_LITERAL_PATHSPECS": "0"},
+    )
+    return {path.removeprefix("./") for path in as_text(output).split("\0")}
 
 
 def staged_versions(git: Git, paths: Collection[str]) -> dict[str, str]:

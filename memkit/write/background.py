@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from memkit.git.runner import inheriting
 from memkit.model.settings import Settings
 from memkit.read.handle import StoreHandle
 from memkit.repo.files import Busy, file_lock
@@ -15,6 +16,8 @@ from memkit.repo.files import Busy, file_lock
 _MOST_PACKS = 32
 _SYNC_WAIT_SECONDS = 180
 QUEUE_LOCK = "sync-queue.lock"
+# On Windows a child would otherwise end with our console, or at Ctrl-C there.
+_OWN_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 _syncing: set[StoreHandle] = set()
 
@@ -70,6 +73,7 @@ def start_detached(
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        pass_fds=inherit if sys.platform != "win32" else (),
+        creationflags=_OWN_CONSOLE,
+        **inheriting(inherit),
     )
     threading.Thread(target=child.wait, daemon=True).start()  # A server must not gather zombies.

@@ -69,7 +69,7 @@ def sign_as_approver(
     if not _named_key(store):
         raise CannotSign("it must be signed by an approver, and no key is set here", hint=hint)
     try:
-        commit = sign_commit(store.git, commit, store.identity, message.render())
+        commit = sign_commit(store.git, commit)
     except GitError as error:
         raise CannotSign(f"it could not be signed: {error.message}", hint=hint) from None
     before = snapshot.settings.get("policy.approvers")
