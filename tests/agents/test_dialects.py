@@ -97,6 +97,14 @@ def test_cursors_cloud_agent_has_no_start_and_is_briefed_at_its_prompt(shop, cur
     assert cursor.send("prompt", prompt="Hello again") == {}
 
 
+def test_a_prompt_that_overtakes_the_start_takes_its_briefing(run, shop, project):
+    shop.add("Gift cards never expire", kind="rule")
+    copilot = Sitting(run, project, client="copilot")
+    assert "never expire" in copilot.send("prompt", prompt="Hello")["additionalContext"]
+    assert copilot.send("session-start", source="new") == {}
+    assert "never expire" in copilot.send("session-start", source="resume")["additionalContext"]
+
+
 def test_a_person_at_claude_code_is_asked_and_a_script_is_denied(shop, claude, monkeypatch):
     shop.add("Refunds", "", kind="rule", commands=["refund"], enforce="ask")
     for entry, decision in {"cli": "ask", "sdk-cli": "deny"}.items():

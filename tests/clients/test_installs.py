@@ -1,6 +1,7 @@
 """The other ways in: as a plugin, by a project's settings, and with the client holding back."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -32,7 +33,7 @@ def assert_briefed_and_held_to_the_rules(machine, prompt):
     """Once each, however many sets of hooks are installed."""
     wipe, model = machine.client.shell("bin/wipe"), machine.model
     (machine.project / "ran").write_text("")
-    machine.talk(prompt, {"remind": wipe, "repeat": wipe})
+    machine.talk(prompt, {"remind": wipe, "repeat": wipe, **machine.client.preamble()})
     assert model.after(prompt).count(shop.BRIEFED) == 1
     assert "memkit stopped this call" in model.after("remind")
     assert shop.ran(machine) == ["wipe"]
@@ -49,9 +50,9 @@ def test_the_repository_installs_as_a_plugin_and_beside_setup_counts_once(
         machine.run(*line.format(tmp_path / "memkit").split(), input="y\n")
     shop.fill_store(machine, shop.BRIEFED, shop.REMINDED)
     assert_briefed_and_held_to_the_rules(machine, "Clear the shelves")
-    last = machine.model.after("repeat")
-    assert "Recall and record lasting knowledge" in last  # The skill.
-    assert "memkit is the user's memory" in last or "memkit-memory_search" in last  # The server.
+    last = machine.model.after([*machine.client.preamble(), "repeat"][0])
+    assert re.search("Recall and record lasting knowledge|skills/memkit/SKILL.md", last)
+    assert re.search("memkit[-_]+memory_search", last)
     said = [one["message"] for one in machine.memkit("doctor") if one["check"] == client]
     # These runs bypass Codex's trust.
     assert ("untrusted" if client == "codex" else "installed as a plugin") in said[0]
@@ -102,23 +103,15 @@ def test_copilot_running_claude_codes_project_hooks_is_served_as_itself(machine)
 def test_gemini_is_briefed_again_after_it_compresses_by_itself(machine):
     shop.fill_store(machine, shop.BRIEFED)
     machine.memkit("setup", "gemini")
-
-    model, write = machine.model, machine.client.write
-
-    def with_a_full_context():
-        model.input_tokens = 900_000
-        return write("b.py")
-
-    def after_the_summary():
-        model.input_tokens = INPUT
-        return write("c.py")
-
-    # Once the prompt has been summarised, the summary is what its requests hold.
-    first = {"Stack the crates": {"a": write("a.py"), "b": with_a_full_context}}
-    model.play({GIST: {"c": after_the_summary}, **first})
-    machine.run(*machine.client.headless("Stack the crates"))
-    assert shop.BRIEFED not in model.after(GIST)
-    assert model.after("c").count(shop.BRIEFED) == 1
+    with machine.terminal(*machine.client.interface) as terminal:
+        terminal.wait_for(machine.client.ready)
+        terminal.settle()
+        machine.model.input_tokens = 900_000
+        terminal.say("Stack the crates")
+        machine.model.input_tokens = INPUT
+        compressed = terminal.say("Weigh the jars")
+        assert (GIST in compressed, shop.BRIEFED in compressed) == (True, False)
+        assert terminal.say("Label the boxes").count(shop.BRIEFED) == 1
 
 
 @pytest.mark.parametrize(
@@ -129,13 +122,16 @@ def test_gemini_is_briefed_again_after_it_compresses_by_itself(machine):
         ("copilot", {"disableAllHooks": True}, ["copilot", "-p"], "disabled"),
         ("gemini", {"hooksConfig": {"enabled": False}}, ["gemini", "-p"], "disabled"),
     ],
-    ids=lambda value: value if value in tuple(DRIVERS) else "",
+    ids=["claude-code", "codex", "copilot", "gemini"],
 )
 def test_doctor_says_why_a_client_runs_no_hooks(machine, client, settings, command, expected):
     shop.fill_store(machine, shop.BRIEFED)
     machine.memkit("setup", client)
     if settings:
         file = machine.home / f".{command[0]}/settings.json"
+        if client == "copilot":  # It ignores this setting among the user's.
+            file = machine.project / ".github/copilot/settings.json"
+            file.parent.mkdir(parents=True)
         file.write_text(
             json.dumps((json.loads(file.read_text()) if file.exists() else {}) | settings)
         )

@@ -65,7 +65,7 @@ def test_codex_has_to_trust_the_hooks_and_removing_takes_that_back(run, store, h
     [
         ("claude-code", ".claude/settings.json", {"disableAllHooks": True}, "hooks are disabled"),
         ("claude-code", "shop/.claude/settings.local.json", {"disableAllHooks": True}, "disabled"),
-        ("copilot", ".copilot/settings.json", {"disableAllHooks": True}, "hooks are disabled"),
+        ("copilot", "shop/.github/copilot/settings.json", {"disableAllHooks": True}, "disabled"),
         ("gemini", ".gemini/settings.json", {"hooksConfig": {"enabled": False}}, "disabled"),
         ("gemini", ".gemini/trustedFolders.json", {"/else": "TRUST_FOLDER"}, "untrusted"),
         (

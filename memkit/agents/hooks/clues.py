@@ -8,7 +8,7 @@ import zlib
 from memkit.agents.hooks.events import Event
 
 _CLAUDE_PROMPTS = ("cli", "claude-vscode", "claude-desktop")
-_SUMMARY = rb'"text":"(?:[^"\\]|\\.){0,20000}?<state_snapshot>((?:[^"\\]|\\.)*+)'
+_USER_TEXT = b'"type":"user","content":[{"text":'
 _READ_BYTES = 1 << 20
 
 
@@ -43,7 +43,9 @@ def latest_summary(event: Event) -> str:
     """A digest of Gemini's last summary of its history. No event tells that it compressed."""
     if event.client != "gemini":
         return ""
-    summaries = re.findall(_SUMMARY, _part_of(event.transcript, last=True))
+    lines = _part_of(event.transcript, last=True).splitlines()
+    # A tool's result may quote the tag too, but is no text of the user's.
+    summaries = [line for line in lines if b"<state_snapshot>" in line and _USER_TEXT in line]
     return str(zlib.crc32(summaries[-1])) if summaries else ""
 
 

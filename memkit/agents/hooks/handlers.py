@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from memkit.agents.hooks import clues
+from memkit.agents.hooks.briefing import brief_at_start, brief_late
 from memkit.agents.hooks.capture import captures_in, request_in, save_captures
 from memkit.agents.hooks.events import Event, text_in
 from memkit.agents.hooks.failures import log_failure
@@ -21,12 +22,11 @@ from memkit.model.text import one_line
 from memkit.read.handle import PathLike
 from memkit.read.snapshot import Snapshot
 from memkit.recall.deliver import Conversation
-from memkit.recall.render import BYTES_PER_TOKEN, inert
+from memkit.recall.render import inert
 from memkit.store import Store
-from memkit.work.session_tracker import first_time, leave_message, may_record, touch
+from memkit.work.session_tracker import leave_message, may_record, touch
 
 _Step = Callable[[Snapshot], None]
-_RECALL_CHARACTERS = 3000  # The room that a late briefing leaves for what comes with it.
 
 
 class HookHandler:
@@ -127,25 +127,10 @@ class HookHandler:
         pick_up(self.store)
 
     def _brief(self, snapshot: Snapshot) -> None:
-        self._was_compressed(snapshot)  # If so, that was before this start.
-        if self.event.takes_context:
-            self.context.append(self._conversation.start().text)
-        else:
-            self._conversation.forget_context()
+        self.context.append(brief_at_start(self._conversation, self.event, snapshot))
 
     def _brief_late(self, snapshot: Snapshot) -> None:
-        event = self.event
-        if not (event.dialect.briefs_late and event.takes_context) or event.subagent:
-            return
-        if self._was_compressed(snapshot) or not self._conversation.is_briefed:
-            room = int((event.dialect.longest - _RECALL_CHARACTERS) / BYTES_PER_TOKEN)
-            is_tight = room < snapshot.settings.get("context.budget")
-            self.context.append(self._conversation.start(room if is_tight else None).text)
-
-    def _was_compressed(self, snapshot: Snapshot) -> bool:
-        """True once for each compression that only the transcript shows."""
-        summary = clues.latest_summary(self.event)
-        return bool(summary) and first_time(self.store, snapshot, f"summary {summary}")
+        self.context.append(brief_late(self._conversation, self.event, snapshot))
 
     def _brief_subagent(self, _: Snapshot) -> None:
         event = self.event

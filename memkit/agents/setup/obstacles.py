@@ -35,8 +35,11 @@ def has_plugin(client: str, root: Path) -> bool:
 
 def obstacles(client: str, root: Path, setups: list[ClientSetup]) -> Iterator[Obstacle]:
     """`root` is the project, and `setups` those that are in place; none for a plugin alone."""
+    files = _settings_files(client, root)
+    if client == "copilot":  # It runs its hook files whatever the user's own settings say.
+        files = files[1:]
     for keys, value, what in _SWITCHES.get(client, ()):
-        found = [(file, value_at(_read(file), keys)) for file in _settings_files(client, root)]
+        found = [(file, value_at(_read(file), keys)) for file in files]
         given = [(file, one) for file, one in found if one is not None]
         if given and given[-1][1] is value:
             yield Obstacle(f"{what} disabled", f"take {'.'.join(keys)} out of {given[-1][0]}")
