@@ -27,6 +27,7 @@ class Candidate(NamedTuple):
     sessions: int
     last: str
     seen_in: Sequence[str] = ()  # The projects that its evidence comes from.
+    needs_judge: bool = False  # A correction that was made once, and may have been for the moment.
 
     @property
     def id(self) -> str:
@@ -38,7 +39,7 @@ class Candidate(NamedTuple):
         return f"{self.lesson}\n\n## Evidence\n\n{evidence}".lstrip()
 
     def to_json(self) -> dict[str, Any]:
-        hidden = ("key", "seen_in")
+        hidden = ("key", "seen_in", "needs_judge")
         return {"id": self.id, **{k: v for k, v in self._asdict().items() if k not in hidden}}
 
 

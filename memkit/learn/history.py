@@ -4,6 +4,7 @@ It stays on this machine, holds no secret that the guard knows, and can be delet
 """
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -92,13 +93,13 @@ class History:
         for thread in threads:
             self._find_fixes(*thread)
 
-    def folders(self, paths: list[Path] | None) -> dict[str, str]:
-        """The folder of each session: of those in these files, or of all that were ever read."""
-        named = {bytes(path) for path in paths or ()}
-        rows = self.db.execute(
-            "SELECT path, source, folder FROM holds JOIN sessions USING (source)"
-        )
-        return {source: folder for path, source, folder in rows if paths is None or path in named}
+    def folders(self, files: list[Path], places: list[Path]) -> dict[str, str]:
+        """The folder of each session in these files, or in one that has since left these places."""
+        named = {bytes(path) for path in files}
+        inside = tuple(os.path.join(bytes(place.resolve()), b"") for place in places)
+        sql = "SELECT path, source, folder FROM holds JOIN sessions USING (source)"
+        rows = self.db.execute(sql)
+        return {s: folder for path, s, folder in rows if path in named or path.startswith(inside)}
 
     def fixes(self, since: str) -> Iterator[Fix]:
         sql = f"SELECT {', '.join(Fix._fields)} FROM fixes WHERE time >= ? ORDER BY time, rowid"

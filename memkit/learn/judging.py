@@ -11,6 +11,7 @@ from memkit.upkeep.own_agent import ask_agent
 _TASK = """
 Each item is a candidate for a coding agent's long-term memory, mined from past sessions.
 Give "keep": true if a later agent on that project would work better for knowing it, else false.
+A correction that seems meant only for the task at hand is not worth keeping.
 For an item of kind "lesson", also give "title", one imperative line, and "lesson", at most three
 sentences that name the likely cause and what to do. Claim nothing that the evidence does not show.
 """
@@ -23,13 +24,14 @@ def judged(
     candidates: list[Candidate],
     confirm: Callable[[str], None] | None,
 ) -> tuple[list[Candidate], list[Candidate]]:
-    """Those that are kept, and those that are dropped. One that got no answer stays as it was."""
+    """Those that are kept, and those that are dropped. No answer is as if there were no judge."""
     names = ("kind", "project", "title", "lesson", "evidence")
     items = [{name: getattr(candidate, name) for name in names} for candidate in candidates]
     kept, dropped = [], []
     answers = ask_agent(store, client, _TASK, items, confirm)
     for candidate, answer in zip(candidates, answers, strict=True):
-        if answer.get("keep") is False:
+        keep = answer.get("keep")
+        if keep is False or (candidate.needs_judge and keep is not True):
             dropped.append(candidate)
         else:
             kept.append(_reworded(candidate, answer, client))

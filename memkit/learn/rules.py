@@ -17,12 +17,13 @@ _COMMAND = re.compile(
 )
 
 
-def rules(scope: Scope) -> Iterator[Candidate]:
+def rules(scope: Scope, *, has_judge: bool) -> Iterator[Candidate]:
     sayings = [one for one in scope.history.sayings(scope.since) if one.source in scope.projects]
     for alike in _agreeing(sayings, scope):
         sessions = len({saying.source for saying in alike})
         lasting = [saying for saying in alike if saying.kind != "correction"]
-        if not lasting and sessions < 2:
+        needs_judge = not lasting and sessions < 2
+        if needs_judge and not has_judge:
             continue
         projects = sorted({scope.projects[saying.source] for saying in alike})
         project = projects[0] if len(projects) == 1 else GLOBAL
@@ -46,6 +47,7 @@ def rules(scope: Scope) -> Iterator[Candidate]:
             sessions=sessions,
             last=alike[0].time,
             seen_in=projects,
+            needs_judge=needs_judge,
         )
 
 

@@ -19,7 +19,7 @@ from memkit.model.times import parse_since, stamp
 from memkit.read.handle import PathLike
 from memkit.read.opt_out import refuse_if_opted_out
 from memkit.store import Store
-from memkit.transcripts.places import find_transcripts
+from memkit.transcripts.places import client_places, find_transcripts
 from memkit.upkeep.own_agent import FOLDER_PREFIX, agent_program
 from memkit.work.costs.places import Places
 from memkit.write.gate import refuse_denied
@@ -87,18 +87,21 @@ def learn(
 
     unread = _read(store, files, project_of, progress)
     with opened_history(store.local.folder, store.note) as history:
-        folders = history.folders(files if path else None)
+        # Clients delete old transcripts, and what those showed still counts.
+        folders = history.folders(files, [] if path else client_places())
         projects = {s: name for s, folder in folders.items() if (name := project_of(folder))}
         if store.named_project:
             only = store.current_project(snapshot).name
             projects = {source: name for source, name in projects.items() if name == only}
         result = Learned(unread, len(projects), dry_run)
         asked = digest(history.size(), json.dumps(projects, sort_keys=True), since or "")
-        if history.mark("settled") == _settled(asked, known):
+        settled = f"settled with {client}" if client else "settled"
+        if history.mark(settled) == _settled(asked, known):
             _note_waiting(store, known)
             return result
         scope = Scope(history, projects, start)
-        fresh, seen = _sorted_out([*rules(scope), *lessons(scope)], known, history)
+        found = [*rules(scope, has_judge=bool(client)), *lessons(scope)]
+        fresh, seen = _sorted_out(found, known, history)
     # The agent gets more than fit, so that what it drops is made up for.
     offered, dropped = fresh[: MOST * (2 if client else 1)], list[Candidate]()
     if client:
@@ -116,7 +119,9 @@ def learn(
         for entry, last in seen:
             store.seen(entry.id)
             history.set_mark(entry.id, last)
-        history.set_mark("settled", _settled(asked, Known(store)))
+        # A plain run must not bring back what the agent has just dropped.
+        for name in {"settled", settled}:
+            history.set_mark(name, _settled(asked, Known(store)))
     return result._replace(proposal=proposal)
 
 
@@ -166,7 +171,7 @@ def _sorted_out(
 
 
 def _worth(candidate: Candidate) -> tuple[int, str, str]:
-    weight = 1 if candidate.kind == "lesson" else _WEIGHT_OF_WORDS
+    weight = 1 if candidate.kind == "lesson" or candidate.needs_judge else _WEIGHT_OF_WORDS
     return weight * candidate.sessions, candidate.last, candidate.key
 
 

@@ -12,7 +12,7 @@ from memkit.read.open_proposals import pending_proposals
 from memkit.recall.moments import recall_for
 from tests.support.room import git, make_repository
 from tests.support.transcripts import CLIENTS, Ran, write_transcript
-from tests.support.work import append_lines
+from tests.support.work import append_lines, codex_header
 
 FAILS = Ran("pytest tests", 127, "sh: pytest: command not found")
 WORKS = Ran("uv run pytest tests")
@@ -180,6 +180,15 @@ def test_a_dry_run_writes_nothing_and_since_leaves_out_the_past(shop, talk):
     assert titles(shop) == ["Never use eval", "Never use sleep"]
 
 
+def test_a_deleted_transcript_still_counts_but_not_one_that_was_named_once(shop, talk, home):
+    own = talk("Never use sleep")
+    other = talk("Never use eval").rename(home / "other.jsonl")
+    assert titles(shop, path=other, dry_run=True) == ["Never use eval"]
+    learn(shop, dry_run=True)
+    own.unlink()
+    assert titles(shop) == ["Never use sleep"]
+
+
 def test_it_goes_on_in_the_middle_of_a_command_and_counts_a_copy_once(shop, talk, home):
     path = talk(FAILS, WORKS)
     (path.parent / "fork.jsonl.gz").write_bytes(gzip.compress(path.read_bytes()))
@@ -243,6 +252,43 @@ def test_the_persons_agent_drops_and_words_but_makes_no_rule(shop, talk, agent):
     assert questions[0].startswith("Send 3 items (")
     assert learned.proposal
     assert shop.list() == []
+
+
+def test_a_single_correction_needs_the_agents_yes(shop, talk, agent):
+    talk("Don't write docstrings in specs", "Don't rename the helper")
+    assert titles(shop) == []
+    agent('[{"n": 2, "keep": true}]')
+    assert titles(shop, client="claude-code") == ["Don't write docstrings in specs"]
+    agent("Asked again.")
+    assert titles(shop, client="claude-code") == titles(shop) == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "output"),
+    [
+        (
+            "shell",
+            lambda line: {"command": ["bash", "-lc", line]},
+            lambda code, text: json.dumps({"output": text, "metadata": {"exit_code": code}}),
+        ),
+        ("shell_command", lambda line: {"command": line}, "Exit code: {}\nOutput:\n{}".format),
+        (
+            "exec_command",
+            lambda line: {"cmd": line},
+            "Process exited with code {}\nOutput:\n{}".format,
+        ),
+    ],
+)
+def test_older_versions_of_codex_teach_too(shop, home, tool, given, output):
+    for id_ in "ab":
+        events = []
+        for number, (line, code, text) in enumerate((FAILS, WORKS)):
+            call = {"call_id": f"call_{id_ * 20}{number}", "type": "function_call"}
+            events.append(call | {"name": tool, "arguments": json.dumps(given(line))})
+            events.append(call | {"type": "function_call_output", "output": output(code, text)})
+        lines = ({"timestamp": LATER, "type": "response_item", "payload": one} for one in events)
+        append_lines(home / f".codex/sessions/{id_}.jsonl", *codex_header(id_), *lines)
+    assert titles(shop) == [LESSON]
 
 
 def test_with_sends_nothing_unasked_and_loses_nothing_on_a_bad_answer(
