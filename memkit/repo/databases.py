@@ -55,6 +55,8 @@ def is_on_network(folder: Path) -> bool:
         return folder.resolve().drive.startswith("\\\\")  # A mapped drive resolves to its share.
     import subprocess
 
+    if not folder.exists():
+        return False
     with suppress(OSError):
         # Asked for local file systems only, `df` lists none. BusyBox's does not know the option.
         done = subprocess.run(["df", "-P", "-l", folder], capture_output=True, check=False)

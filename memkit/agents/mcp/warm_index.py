@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from memkit.index.database import Index
+from memkit.repo.databases import database_folder
 from memkit.store import Store
 
 
@@ -30,10 +31,10 @@ class WarmIndex:
             return
         try:
             store.index = self._index.current(store, lambda: store.index)
-            if (store.local.folder / "told-1.sqlite").exists():
+            if (database_folder(store.local) / "told-1.sqlite").exists():
                 with suppress(sqlite3.Error):  # Whoever next uses a damaged record replaces it.
                     record = self._record.current(
-                        store, lambda: Index(store.local.folder, "told", 1)
+                        store, lambda: Index(database_folder(store.local), "told", 1)
                     )
                     record.metadata("ready")
             try:
@@ -51,7 +52,7 @@ class _Kept:
 
     def current(self, store: Store, connect: Callable[[], Index]) -> Index:
         index, self._index = self._index, None
-        is_its = index and index.path.parent == store.local.folder and not index.in_memory
+        is_its = index and index.path.parent == database_folder(store.local) and not index.in_memory
         if index and not (is_its and self._file and _identity(index) == self._file):
             index.close()
             index = None
