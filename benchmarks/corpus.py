@@ -1,10 +1,12 @@
 """Made-up entries of about 600 bytes, whose words follow Zipf's law. The same in every run."""
 
+import json
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, count
 from pathlib import Path
 from pydoc_data.topics import topics
 from random import Random
@@ -56,6 +58,29 @@ def note(number: int) -> Note:
     while len(body) < _BODY_BYTES:
         body += f". {_sentence(random, random.randint(6, 14))}"
     return Note(number, derived_id("bench", str(number)), _sentence(random, 8), body + ".")
+
+
+def transcript(number: int, folder: Path, size: int) -> Iterator[str]:
+    """A session's lines as Claude Code writes them: commands, with about 2 kB of output each."""
+    about = {"sessionId": f"session-{number}", "cwd": str(folder), "timestamp": _CREATED}
+
+    def line(role: str, content: object, **more: object) -> str:
+        message = {"role": role, "content": content, **more}
+        return json.dumps({"type": role, **about, "message": message}) + "\n"
+
+    yield line("user", note(number).title)
+    for turn in count():
+        id_, one, fails = f"call-{number}-{turn}", note(turn % 500), turn % 10 == 0
+        command = "python run.py" if fails else f"python3 run.py {one.query}"
+        call = {"type": "tool_use", "id": id_, "name": "Bash", "input": {"command": command}}
+        output = "Exit code 127\nbash: python: command not found" if fails else one.body * 4
+        result = {"type": "tool_result", "tool_use_id": id_, "content": output, "is_error": fails}
+        usage = {"input_tokens": 900, "output_tokens": 40}
+        text = line("assistant", [call], id=id_, model="claude-haiku-4-5", usage=usage)
+        text += line("user", [result])
+        yield text
+        if (size := size - len(text)) < 0:
+            return
 
 
 def _sentence(random: Random, length: int) -> str:

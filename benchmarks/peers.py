@@ -7,8 +7,8 @@ from benchmarks.rows import Row
 from benchmarks.sites import Site
 from benchmarks.timing import timed
 
-_QMD = {"most_entries": 10_000}
-_BASIC = {"most_entries": 1000}
+_QMD = {"for_store": lambda shape: shape.entries <= 10_000}
+_BASIC = {"for_store": lambda shape: shape.entries <= 1000}
 _BASIC_INDEX = "basic-memory reindex --search --full"
 _BASIC_ADD = "basic-memory tool write-note --folder new --title {new.title} --content {new.body}"
 

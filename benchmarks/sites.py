@@ -13,16 +13,24 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from benchmarks.corpus import KIND, Note, note
+from benchmarks.corpus import KIND, Note, note, transcript
 from benchmarks.timing import Server, timed
-from memkit import Store
+from memkit import Store, batch, get_setting, set_setting
 from memkit.model.commit_message import Message, standard_trailers
+from memkit.read.combined import Combined
+from memkit.read.queries import filter_for
+from memkit.recall.deliver import Conversation
+from memkit.recall.meaning import nearest
+from memkit.repo.local_state import MODEL_SERVER
 
 SESSION = {"session_id": "bench"}
 
 _CHANGES_EACH_WAY = 10
 _WARM_SECONDS = 30
 _TEAM_ENTRIES = 1000
+_PATTERNS = 500
+_LATER_COMMITS = 1000
+_TRANSCRIPTS, _TRANSCRIPT_BYTES = 200, 500_000
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "USER": "bench",
@@ -44,10 +52,12 @@ class Shape(NamedTuple):
     commits: int = 0
     approvers: bool = False
     teams: bool = False
+    proposals: int = 0
 
     def __str__(self) -> str:
         history = f", {self.commits:,} commits" * bool(self.commits)
         teams = f", two team sources of {_TEAM_ENTRIES:,}" * self.teams
+        history += f", {self.proposals} open proposals" * bool(self.proposals)
         return f"{self.entries:,} entries{history}{', approvers set' * self.approvers}{teams}"
 
 
@@ -101,6 +111,11 @@ class Site:
         self.add_entry()
         timed(["memkit", "hook", "session-end"], json.dumps(SESSION))
 
+    def clear_context(self) -> None:
+        """An entry is told only once in a context."""
+        with Store.open() as store:
+            Conversation(store, f"claude-code:{SESSION['session_id']}").forget_context()
+
     def drop_index(self) -> None:
         for file in self.store.glob(".git/memkit/index-*"):
             file.unlink()
@@ -115,6 +130,49 @@ class Site:
 
     def make_vectors(self) -> None:
         timed(["memkit", "search", "--semantic", "anything"])
+
+    def serve_model(self) -> None:
+        """Turn meaning on for as long as the site is open, and wait for the model's server."""
+        self.clear_context()
+        with Store.open() as store:
+            if get_setting(store, "search.semantic"):
+                return
+            self.make_vectors()
+            set_setting(store, "search.semantic", True)
+            self._stack.callback(timed, ["memkit", "config", "search.semantic", "--unset"])
+            self._stack.callback(store.local.write, MODEL_SERVER, {})
+            snapshot = store.snapshot()
+            parts = Combined(store).parts(filter_for(store, snapshot, {}))
+            while not nearest(store, snapshot, parts, "any", [[]] * len(parts), may_wait=False):
+                time.sleep(0.5)
+
+    def add_patterns(self) -> None:
+        """Half are for `git push` and half for folders. One of them is enforced."""
+        with Store.open() as store:
+            if store.list(tags="patterns", limit=1):
+                return
+            with batch(store, "Patterns"):
+                for n in range(_PATTERNS // 2):
+                    mode = {"kind": "rule", "enforce": "block"} if n == 7 else {}
+                    patterns = {"commands": [f"git push release-{n}"], "paths": [f"gen{n}/**"]}
+                    store.add(
+                        f"Release {n}", "It is frozen.", tags=["patterns"], **patterns, **mode
+                    )
+
+    def renew_transcripts(self) -> None:
+        """Claude Code's, in which one command in ten fails. What `learn` has read is forgotten."""
+        for file in self.store.glob(".git/memkit/learn*"):
+            shutil.rmtree(file) if file.is_dir() else file.unlink()
+        folder = self.home / "transcripts"
+        folder.mkdir(exist_ok=True)
+        for number in range(len(os.listdir(folder)), _TRANSCRIPTS):
+            lines = transcript(number, self.home / "project", _TRANSCRIPT_BYTES)
+            (folder / f"session-{number}.jsonl").write_text("".join(lines))
+
+    def learn(self) -> None:
+        if not (self.home / "transcripts").exists():
+            self.renew_transcripts()
+        timed(["memkit", "learn", str(self.home / "transcripts")])
 
     def start_empty_store(self) -> None:
         self.write_notes("notes")
@@ -169,6 +227,8 @@ def _build(home: Path, shape: Shape) -> None:
             timed(["memkit", "add", "Run the linter before each commit", "--kind", "rule"])
         _commit(store, _history(shape))
         _git(store, "reset", "--hard")
+        if shape.proposals:
+            _fill_inbox(store, shape)
         if shape.teams:
             _join_teams(home, shape.entries)
         timed(["memkit", "list"])
@@ -176,6 +236,16 @@ def _build(home: Path, shape: Shape) -> None:
     time.sleep(1)
     _git(store, "status")
     (home / "built").touch()
+
+
+def _fill_inbox(path: Path, shape: Shape) -> None:
+    """Open proposals, then a commit made with plain git, and many commits after that."""
+    with Store.open() as store:
+        for number in range(shape.proposals):
+            store.add(f"Offer {number}", note(-number - 1).body, propose=True)
+    _git(path, "commit", "--allow-empty", "--no-verify", "--message", "By hand")
+    _commit(path, (("add", [note(shape.entries + n)]) for n in range(_LATER_COMMITS)))
+    _git(path, "reset", "--hard")
 
 
 def _join_teams(home: Path, first: int) -> None:

@@ -27,6 +27,7 @@ _NAMED_SHAPES = {
     "history": Shape(10_000, 20_000),
     "approvers": Shape(10_000, approvers=True),
     "teams": Shape(10_000, teams=True),
+    "inbox": Shape(1000, proposals=250),
 }
 _FLOORS_AROUND = 3
 _PATIENCE_SECONDS = 25
@@ -60,8 +61,8 @@ def report(row: Row, site: Site, runs: int) -> bool:
         return False
     seconds = median(one.seconds for one in timings)
     peak = max(one.megabytes or 0 for one in timings)
-    is_large = site.shape.entries > 10_000
-    limit, most = (pair[is_large] if pair else None for pair in (row.limits, row.megabytes))
+    size = sum(site.shape.entries > entries for entries in (10_000, 100_000))
+    limit, most = (next(iter(bounds[size:]), None) for bounds in (row.limits, row.megabytes))
     limit = row.limit_with_teams if site.shape.teams else limit
     over = [
         name
@@ -77,7 +78,7 @@ def report(row: Row, site: Site, runs: int) -> bool:
 
 def shape_named(name: str) -> Shape:
     if name not in _NAMED_SHAPES and not (name.isdecimal() and int(name)):
-        raise argparse.ArgumentTypeError("give a number of entries, history, approvers or teams")
+        raise argparse.ArgumentTypeError(f"give a number of entries, or {', '.join(_NAMED_SHAPES)}")
     return _NAMED_SHAPES.get(name) or Shape(int(name))
 
 
@@ -93,7 +94,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
         type=shape_named,
         default=[Shape(1000), Shape(10_000), Shape(100_000), *_NAMED_SHAPES.values()],
         metavar="STORE",
-        help="numbers of entries, history, approvers or teams (1000 10000 100000 and those three)",
+        help="numbers of entries, history, approvers, teams or inbox (1000 10000 100000 and those)",
     )
     parser.add_argument(
         "--rows",
@@ -128,7 +129,7 @@ def main(arguments: list[str] | None = None) -> int:
             print(f"\n{shape} (load {os.getloadavg()[0]:.1f})")
             print(_LINE.format("", "runs", "ms", "F, ms", "ratio", "limit", "MB", "limit", ""))
             for row in rows:
-                if row.name in options.rows and shape.entries <= row.most_entries:
+                if row.name in options.rows and row.for_store(shape):
                     held &= report(row, site, options.runs)
     return 0 if held else 1
 

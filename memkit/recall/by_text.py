@@ -69,9 +69,9 @@ def text_matches(
     for share, rowid, part in scored[:_LOOKED_AT]:
         entry = part.mark(catalog.load(part.index.db, [rowid])[rowid])
         is_sure = share >= max(1, _SHARE_OF_BEST * scored[0][0])
-        reason = f"it scores {share:.2f}, where 1 is enough"
+        reason = f"it fits {'well' if share >= 1 else 'too little'} ({share:.0%} of what is needed)"
         if share >= 1 and not is_sure:
-            reason = f"it scores {share:.2f}, far below the best"
+            reason = "it fits, but far less well than the best"
         matches.append(Match(entry, moment, reason, is_sure, terms))
     return matches
 
