@@ -16,6 +16,8 @@ from memkit.search.hit import Hit
 
 if TYPE_CHECKING:
     from memkit.write.transaction import Transaction
+else:
+    Transaction = Any  # So that tools which read the hints can resolve them.
 
 
 class Store(StoreHandle):
