@@ -15,6 +15,7 @@ from memkit.model.notices import RAISE_LIMIT
 from memkit.model.text import counted
 from memkit.read.handle import StoreHandle
 from memkit.read.queries import Scope, checked_limit, listing
+from memkit.repo.databases import database_folder
 
 _SUMMARISED = 200
 
@@ -45,9 +46,9 @@ class Use(NamedTuple):
 
 def read_record(store: StoreHandle, work: Callable[[sqlite3.Connection], _T]) -> _T | None:
     """None while there is no record, or a damaged one."""
-    if not (store.local.folder / "told-1.sqlite").exists():
+    if not (database_folder(store.local) / "told-1.sqlite").exists():
         return None
-    with closing(Index(store.local.folder, "told", 1)) as record:
+    with closing(Index(database_folder(store.local), "told", 1)) as record:
         try:
             return work(record.db) if record.metadata("ready") else None
         except sqlite3.DatabaseError as error:
@@ -67,7 +68,7 @@ def change_record(store: StoreHandle, work: Callable[[sqlite3.Connection], _T]) 
             record.set_metadata("ready", "yes")
         results.append(work(record.db))
 
-    with closing(Index(store.local.folder, "told", 1)) as record:
+    with closing(Index(database_folder(store.local), "told", 1)) as record:
         try:
             record.change(change)
         except sqlite3.DatabaseError as error:

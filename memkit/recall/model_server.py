@@ -23,6 +23,7 @@ from memkit.index.database import Index
 from memkit.model.errors import StateError
 from memkit.read.queries import filter_for
 from memkit.recall.meaning import NEAREST, SERVER_LOCK
+from memkit.repo.databases import database_folder
 from memkit.repo.files import Busy, file_lock
 from memkit.repo.local_state import MODEL_SERVER
 from memkit.search.embedding import Model, load_model
@@ -103,7 +104,7 @@ def serve(path: str, project: str) -> None:
     lock = store.local.folder / SERVER_LOCK
     with file_lock(lock, 0.1), Listener() as listener:
         server = _Server(name, load_model(name))
-        server.due.put(json.dumps([str(store.local.folder), where]))
+        server.due.put(json.dumps([str(database_folder(store.local)), where]))
         store.local.write(MODEL_SERVER, {"address": str(listener.address)})
         threading.Thread(target=server.listen, args=[listener], daemon=True).start()
         while time.monotonic() - server.asked < _IDLE_SECONDS and store.local.read(MODEL_SERVER):

@@ -48,7 +48,10 @@ def local_folder(store: str | None) -> str:
 def key_for(folder: str, project: str | None, team: bool) -> str:
     """All that decides which entries a caller is served, other than files."""
     project = project or os.environ.get("MEMKIT_PROJECT")
-    return f"{project} {team} {os.environ.get('MEMKIT_TEAM_BRANCH')} {os.path.realpath(folder)}"
+    # Machines that share a home may each have an index of their own, and not all up to date.
+    host = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME")
+    branch = os.environ.get("MEMKIT_TEAM_BRANCH")
+    return f"{host} {project} {team} {branch} {os.path.realpath(folder)}"
 
 
 def path_from(root: str, folder: str, name: str) -> str | None:
