@@ -15,6 +15,7 @@ from memkit.model.errors import Refused, StateError
 from memkit.model.notices import Advice, Notice, NoticeCode
 from memkit.read.current_project import CurrentProject, project_of_folder
 from memkit.read.snapshot import Snapshot
+from memkit.repo.databases import database_folder
 from memkit.repo.repository import STAND_IN, Repository
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class StoreHandle:
 
     @cached_property
     def index(self) -> Index:
-        return Index(self.local.folder)
+        return Index(database_folder(self.local))
 
     @cached_property
     def identity(self) -> "Identity":

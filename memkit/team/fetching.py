@@ -1,6 +1,5 @@
 """Bringing a source up to date with its remote. Nothing else here waits for the network."""
 
-import shutil
 from typing import NamedTuple
 
 from memkit.git.objects import read_blobs
@@ -10,6 +9,7 @@ from memkit.git.runner import Git
 from memkit.read.handle import StoreHandle
 from memkit.read.team.branch import DefaultBranch, default_branch
 from memkit.read.team.source import Source
+from memkit.read.team.sources import remove_cache
 from memkit.read.team.update import merged_files
 from memkit.repo.files import file_lock
 from memkit.team.host import BRANCHES, Host
@@ -60,7 +60,7 @@ def fetch(store: StoreHandle, source: Source, *, prompts: bool = False) -> Fetch
 
 def discard_copy(store: StoreHandle, source: Source) -> None:
     store.team_indexes.pop(source.cache).close()
-    shutil.rmtree(source.cache, ignore_errors=True)
+    remove_cache(store, source.cache)
 
 
 def _prepare_copy(source: Source, url: str) -> None:

@@ -19,11 +19,17 @@ class Source(Place):
     """Call `refresh` before reading it."""
 
     def __init__(
-        self, index: Index, name: str, root: Path, common_dir: Path, url: str | None = None
+        self,
+        cache: Path,
+        index: Index,
+        name: str,
+        root: Path,
+        common_dir: Path,
+        url: str | None = None,
     ) -> None:
         super().__init__(name, root, common_dir, url)
         self.index = index
-        self.cache = index.path.parent
+        self.cache = cache
         self.state = SourceState(given=[], stamps={}, branch=None, commit=None, problems=[])
 
     def refresh(self) -> None:

@@ -14,6 +14,7 @@ from memkit.read.snapshot import Snapshot
 from memkit.read.team.joined import Joined, joined
 from memkit.read.team.layout import FOLDER
 from memkit.read.team.source import Source
+from memkit.repo.databases import database_folder
 from memkit.repo.files import replace_file
 
 _ROOT = "work-tree"
@@ -60,46 +61,59 @@ def folder_source(store: StoreHandle, checkout: Checkout, project: str) -> Sourc
     cache = cache_of(store, f"{zlib.crc32(os.fsencode(checkout.root)):08x}")
     if not os.path.exists(f"{cache}/{_ROOT}"):
         with suppress(OSError):
-            _claim(cache, checkout)
-    return Source(_index_in(store, cache), project, checkout.root, checkout.common_dir)
+            _claim(store, cache, checkout)
+    return Source(cache, _index_in(store, cache), project, checkout.root, checkout.common_dir)
 
 
 def repository_source(store: StoreHandle, one: Joined) -> Source:
     cache = cache_of(store, one.key)
     copy = cache / "copy.git"
-    return Source(_index_in(store, cache), one.name, copy, copy, one.url)
+    return Source(cache, _index_in(store, cache), one.name, copy, copy, one.url)
 
 
 def cache_of(store: StoreHandle, key: str) -> Path:
     return store.local.folder / "teams" / key
 
 
-def _claim(cache: Path, checkout: Checkout) -> None:
-    """Agents make work trees by the dozen. So each new one starts from the index of another of
-    its repository, and clears away those of work trees that have gone."""
+def index_folder(store: StoreHandle, cache: Path) -> Path:
+    """The same folder, unless the clone keeps its databases elsewhere."""
+    teams = database_folder(store.local) / "teams"
+    with suppress(OSError):
+        teams.mkdir(exist_ok=True)
+    return teams / cache.name
+
+
+def remove_cache(store: StoreHandle, cache: Path) -> None:
     import shutil
 
+    for folder in {cache, index_folder(store, cache)}:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _claim(store: StoreHandle, cache: Path, checkout: Checkout) -> None:
+    """Agents make work trees by the dozen. So each new one starts from the index of another of
+    its repository, and clears away those of work trees that have gone."""
     others = {
         mark.parent: checkout_at(Path(os.fsdecode(mark.read_bytes())))
         for mark in cache.parent.glob(f"*/{_ROOT}")
     }
     cache.mkdir(parents=True, exist_ok=True)
     siblings = [f for f, one in others.items() if one and one.common_dir == checkout.common_dir]
-    if siblings and not any(cache.iterdir()):
+    if siblings and not any(index_folder(store, cache).glob("*")):
         with (
             suppress(sqlite3.Error),
-            closing(Index(siblings[0])) as old,
-            closing(Index(cache)) as new,
+            closing(Index(index_folder(store, siblings[0]))) as old,
+            closing(Index(index_folder(store, cache))) as new,
         ):
             old.db.backup(new.db)
     replace_file(cache / _ROOT, os.fsencode(checkout.root))
     for folder in (folder for folder, one in others.items() if one is None):
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_cache(store, folder)
 
 
 def _index_in(store: StoreHandle, cache: Path) -> Index:
     if cache not in store.team_indexes:
         with suppress(OSError):
-            cache.parent.mkdir(exist_ok=True)
-        store.team_indexes[cache] = Index(cache)
+            cache.mkdir(parents=True, exist_ok=True)
+        store.team_indexes[cache] = Index(index_folder(store, cache))
     return store.team_indexes[cache]
