@@ -412,7 +412,8 @@ class Simulation:
         self.purge_began += 1
 
         def work(store):
-            done = purge_texts(store, names)
+            # Without `refuse`, a name that only another clone has yet would leave no notice.
+            done = purge_texts(store, names, refuse=True)
             assert not done.left, done.left
 
         if self.random.random() < 0.5 if dies is None else dies:

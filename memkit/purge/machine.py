@@ -57,7 +57,7 @@ def unsaved_files(store: Store) -> list[str]:
 
 def is_cache(file: Path) -> bool:
     """These are rebuilt when missing, and may hold words in forms that no search finds."""
-    return file.name.startswith(("index-", "learn.sqlite"))
+    return file.name.startswith(("index-", "vectors-", "learn.sqlite"))
 
 
 def scrub_unsaved(store: Store, scrubber: Scrubber, paths: list[str]) -> None:

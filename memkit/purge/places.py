@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.git.objects import list_tree
-from memkit.git.runner import Git, as_text
+from memkit.git.runner import Git
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.layout import area_of, is_entry_path
@@ -112,11 +112,15 @@ def _files(kind: str, store: Store, scrubber: Scrubber, files: list[Path]) -> It
         name, data = file.relative_to(store.path).as_posix(), content(file)
         # A database or an index is not worth decoding, and its excerpt would be noise.
         if b"\0\0\0\0" in data:
-            excerpt = "" if scrubber.finds(as_text(data.replace(b"\0", b"\n"))) else None
+            excerpt = "" if scrubber.finds(_legible(data)) else None
         else:
             excerpt = excerpt_of(scrubber, data)
         if excerpt is not None or scrubber.finds(name):
             yield Place(kind, name, excerpt or "")
+
+
+def _legible(data: bytes) -> str:
+    return re.sub(rb"[\0-\x08\x0e-\x1f]+", b"\n\n", data).decode(errors="ignore")
 
 
 def excerpt_of(scrubber: Scrubber, data: bytes) -> str | None:

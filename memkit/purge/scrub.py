@@ -23,7 +23,7 @@ class Scrubber:
         self._renamed: dict[str, str] = {}
 
     def finds(self, text: str) -> bool:
-        return any(phrase.spans(text) for phrase in self.phrases)
+        return any(phrase.is_in(text) for phrase in self.phrases)
 
     def text(self, text: str) -> str:
         for phrase in self.phrases:

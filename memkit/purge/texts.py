@@ -40,9 +40,9 @@ def phrases_for(texts: Iterable[str]) -> list[Phrase]:
             cause = f"has fewer than {SHORTEST} letters and digits"
         elif phrase.letters in STOP_WORDS:
             cause = "is too common a word"
-        elif phrase.spans("\n\n".join([*own, GLOBAL])):
+        elif phrase.is_in("\n\n".join([*own, GLOBAL])):
             cause = "is part of the store's own format"
-        elif not phrase.spans(line):
+        elif not phrase.is_in(line):
             raise InvalidInput(
                 f"text {number} has a long run of spaces or symbols; nothing changed",
                 hint="give its parts as texts of their own",

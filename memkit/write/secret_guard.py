@@ -55,7 +55,7 @@ def refuse_purged(tx: Transaction) -> None:
         fingerprint = Fingerprint.parse(marker.removeprefix(REFUSED_TEXTS))
         said = "\n\n".join(_said_by(tx))
         phrase = fingerprint and fingerprint.phrase_in(said)
-        if not phrase or not phrase.spans(said):
+        if not phrase or not phrase.is_in(said):
             continue
         if not tx.options.get("redact"):
             raise SecretFound(
@@ -63,7 +63,7 @@ def refuse_purged(tx: Transaction) -> None:
                 hint=Advice("store it without that text with {}", "redact"),
             )
         for path, old, new in tx.changes:
-            if new and phrase.spans(f"{path}\n\n{text_of(new)}"):
+            if new and phrase.is_in(f"{path}\n\n{text_of(new)}"):
                 tx.put(path, old)
                 tx.put(phrase.removed_from(path), phrase.removed_from(text_of(new)))
         _reword(tx, phrase.removed_from)

@@ -93,6 +93,7 @@ def test_local_state_of_any_kind_is_cleaned_and_what_is_left_is_named(store):
         folder,
         {
             "new/müller.json": json.dumps({"Müller": ["told about Müller", "other"]}),
+            "vectors-0a1b-1.sqlite": "embeddings, in which no search finds a word",
             "told.jsonl": '{"prompt": "mail\\nmuller"}\n',
             "set-aside/a.md": "Herr Müller\r\n".encode("utf-16"),
         },
@@ -106,6 +107,7 @@ def test_local_state_of_any_kind_is_cleaned_and_what_is_left_is_named(store):
 
     [word] = done.stand_ins
     assert [place.name for place in done.left] == traces(store.path, "ller") == [".git/config"]
+    assert not list(folder.glob("vectors-*"))
     state = json.loads((folder / f"new/{word}.json").read_text())
     assert state == {word: [f"told about {word}", "other"]}
     assert (folder / "set-aside/a.md").read_text() == f"Herr {word}\n"
@@ -129,6 +131,15 @@ def test_a_project_a_job_and_files_of_one_slug_come_through(store, open_store):
     assert [job.status for job in list_jobs(project)] == ["completed"]
     assert (traces(store.path), git(store.path, "tag")) == ([], f"{word}-1")
     assert_sound(store.path)
+
+
+def test_a_store_that_was_open_meanwhile_serves_the_new_history(store, agent):
+    store.add(NAME, "Call.")
+    assert titles(agent) == [NAME]
+    [word] = purge_texts(store, [NAME]).stand_ins
+    agent.add("Tea", "Hot.")
+    assert titles(agent) == titles(store) == ["Tea", word]
+    assert traces(store.path) == []
 
 
 def test_a_stash_stops_it_since_cleaning_would_destroy_that(store):
@@ -194,6 +205,6 @@ def test_a_team_source_is_named_and_left_as_it_is(store, home):
     join_team(store, str(url))
     store.add("Call", NAME)
     done = purge_texts(store, [NAME])
-    assert [place[:2] for place in done.elsewhere] == [("team source team", *files)]
+    assert [place[:2] for place in done.elsewhere] == [("team source host-team", *files)]
     assert (done.left, titles(store)) == ([], ["Billing", "Call"])
     assert reachable_traces(url)

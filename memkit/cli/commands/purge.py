@@ -40,13 +40,22 @@ def command(app: App, /, texts: tuple[str, ...], refuse: bool, dry_run: bool) ->
     if dry_run or not app.yes:
         found = purge_texts(app.store, given, dry_run=True, prompts=app.interactive)
         if dry_run or not (found.places or refuse):
-            app.show(found.to_json(), _preview(found, None))
+            _show_unchanged(app, found)
             return
         app.tell(_preview(found, _LISTED))
         where = f"here and on {one_line(found.remote)}" if found.remote else "here"
         app.confirm(f"Rewrite history {where}? It cannot be undone.")
     done = purge_texts(app.store, given, refuse=refuse, prompts=app.interactive)
-    app.show(done.to_json(), _outcome(done, refuse) if done.commit else _preview(done, None))
+    if done.commit:
+        app.show(done.to_json(), _outcome(done, refuse))
+    else:
+        _show_unchanged(app, done)
+
+
+def _show_unchanged(app: App, found: "Purge") -> None:
+    app.show(found.to_json(), _preview(found, None))
+    if found.remote and not found.places:
+        app.note("another clone may hold it unsent; with --refuse, that one is purged too")
 
 
 def apply_if_agreed(app: App, waiting: "PurgeWaiting", remote: str | None) -> None:

@@ -7,9 +7,11 @@ Only letters and digits count, without case or accents, so `Acme Corp` is also `
 import hashlib
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -45,7 +47,7 @@ class Fingerprint(NamedTuple):
     def phrase_in(self, text: str) -> "Phrase | None":
         """The text itself, if this one holds its letters."""
         size = sum(self.lengths)
-        for view in {_folded(text), _folded(_unescaped(text))}:
+        for view in _views(text):
             letters = _letters(view)
             for start in range(len(letters) - size + 1):
                 if _digest(self.salt, letters[start : start + size]) == self.digest:
@@ -67,11 +69,15 @@ class Phrase:
         lengths = tuple(map(len, words)) if len(letters) < _DISTINCT else (len(letters),)
         return cls(letters, lengths, new_id())
 
+    def is_in(self, text: str) -> bool:
+        return any(span for view in _views(text) for span in self._spans_in(view))
+
     def spans(self, text: str) -> list[Span]:
         """Where it stands, also escaped, cut short before an ellipsis, or cut short in a slug."""
-        spans = self._spans(text, escapes=False)
-        if _unescaped(text) != text:
-            spans += self._spans(text, escapes=True)
+        spans: list[Span] = []
+        for view, escapes in _views(text).items():
+            if found := list(self._spans_in(view)):
+                spans += _in_source(text, escapes, found)
         merged: list[Span] = []
         for start, end in sorted(spans):
             if merged and start < merged[-1][1]:
@@ -92,13 +98,9 @@ class Phrase:
             position = end
         return "".join(pieces) + text[position:]
 
-    def _spans(self, text: str, *, escapes: bool) -> list[Span]:
-        view = _folded(_unescaped(text) if escapes else text)
-        found = [match.span() for match in self._pattern.finditer(view)] + list(self._cut(view))
-        if not found or (len(view) == len(text) and text.isascii()):
-            return found
-        sources = _sources(text, escapes)
-        return [(sources[start][0], sources[end - 1][1]) for start, end in found]
+    def _spans_in(self, view: str) -> Iterator[Span]:
+        yield from (match.span() for match in self._pattern.finditer(view))
+        yield from self._cut(view)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -116,7 +118,7 @@ class Phrase:
             if match[0] == "…":
                 yield from _beginning(self.letters, before, end)
                 continue
-            stem = re.split(r"[^\w-]", before)[-1]
+            stem = re.split(r"[^\w-]", before[::-1], maxsplit=1)[0][::-1]
             if len(stem) + len(in_slug) >= _SLUG_NEAR_LIMIT:
                 yield from _beginning(in_slug, stem, end)
             if in_slug != self.letters and len(in_slug) >= SHORTEST:
@@ -126,12 +128,11 @@ class Phrase:
 
 def _beginning(letters: str, before: str, end: int) -> Iterator[Span]:
     """The words at the end of `before`, which stops at `end`, if `letters` start with them."""
-    for word in re.finditer(r"[^\W_]+", before):
-        if letters.startswith(word[0]):
-            rest = _letters(before[word.start() :])
-            if len(rest) >= SHORTEST and letters.startswith(rest):
-                yield end - len(before) + word.start(), end
-                return
+    for word in re.finditer(rf"(?<![^\W_]){letters[:1]}", before) if letters else ():
+        rest = _letters(before[word.start() :])
+        if len(rest) >= SHORTEST and letters.startswith(rest):
+            yield end - len(before) + word.start(), end
+            return
 
 
 class _Folding(dict[int, str]):
@@ -142,11 +143,20 @@ class _Folding(dict[int, str]):
 
 
 # A slug drops apostrophes, and Turkish writes the capital of its dotless i as I.
-_FOLDING = _Folding({ord("'"): "", ord("’"): "", ord("ı"): "i", ord("…"): "…"})
+_FOLDING = _Folding({ord("’"): "", ord("ı"): "i", ord("…"): "…"})
 
 
 def _folded(text: str) -> str:
-    return text.lower().replace("'", "") if text.isascii() else text.translate(_FOLDING)
+    if not text.isascii():
+        text = re.sub(r"[^\0-\x7f]+", lambda run: run[0].translate(_FOLDING), text)
+    return text.lower().replace("'", "")
+
+
+@lru_cache(maxsize=1)  # Each text to purge asks for those of the same file.
+def _views(text: str) -> dict[str, bool]:
+    """The folded text, as written and with its escapes read, each with whether they were."""
+    unescaped = _unescaped(text)
+    return ({_folded(unescaped): True} if unescaped != text else {}) | {_folded(text): False}
 
 
 def _letters(text: str) -> str:
@@ -164,15 +174,26 @@ def _unescaped(text: str) -> str:
     return re.sub(_ESCAPE, read, text) if "\\" in text or "%" in text else text
 
 
-def _sources(text: str, escapes: bool) -> list[Span]:
-    """For each character of the folded text, the part of the text that it came from."""
-    sources: list[Span] = []
-    for match in re.finditer(f"(?s){_ESCAPE}|." if escapes else "(?s).", text):
-        read = _unescaped(match[0])
-        sources += [match.span()] * len(_folded(read))
-        if sources and unicodedata.combining(read[0]):
-            sources[-1] = sources[-1][0], match.end()
-    return sources
+def _in_source(text: str, escapes: bool, spans: list[Span]) -> Iterator[Span]:
+    """Spans of a folded view as spans of the text. All but the odd characters fold one to one."""
+    odd = r"[^\0-\x7f]|'" + (f"|{_ESCAPE}" if escapes else "")
+    # For each odd piece, where it starts and ends in the view, and in the text.
+    pieces = [(0, 0, 0, 0)]
+    for match in re.finditer(odd, text):
+        _, view_end, _, text_end = pieces[-1]
+        start = view_end + match.start() - text_end
+        pieces.append((start, start + len(_folded(_unescaped(match[0]))), *match.span()))
+
+    def source(at: int) -> Span:
+        _, view_end, text_start, text_end = pieces[bisect_right(pieces, at, key=itemgetter(0)) - 1]
+        plain = text_end + at - view_end
+        return (text_start, text_end) if at < view_end else (plain, plain + 1)
+
+    for first, last in spans:
+        end = source(last - 1)[1]
+        while end < len(text) and unicodedata.combining(text[end]):
+            end += 1
+        yield source(first)[0], end
 
 
 def _digest(salt: str, letters: str) -> str:
