@@ -146,6 +146,15 @@ def test_gemini_announcing_a_compression_before_each_request_commits_nothing(run
     assert len(commits(shop)) == 1
 
 
+def test_a_write_that_gemini_could_not_make_uses_up_no_entry(run, shop, project):
+    shop.add("Migrations", "Each needs a down step.", paths=["migrations/**"])
+    gemini = Sitting(run, project, client="gemini")
+    gemini.start()
+    call = {"tool_name": "replace", "tool_input": {"file_path": "migrations/1.sql"}}
+    assert gemini.send("AfterTool", **call, tool_response={"error": {"message": "No match"}}) == {}
+    assert "down step" in context_of(gemini.send("AfterTool", **call, tool_response={}))
+
+
 def test_codex_is_reminded_with_a_tools_result_and_never_at_its_stop(run, shop, project):
     codex = Sitting(run, project, client="codex")
     told = [context_of(codex.write(f"{number}.py")) for number in range(5)]

@@ -47,6 +47,9 @@ def _is_quiet(event: Event, options: dict[str, str]) -> bool:
     if event.name == "tool":
         from memkit.agents.hooks.clues import error_of
 
+        result = event.payload.get("tool_response")
+        if isinstance(result, dict) and result.get("error"):
+            return True  # Gemini's tool did nothing, and it drops the context of such a call.
         if event.written_files or error_of(event):
             return False
         if not event.is_told_after_tool:
