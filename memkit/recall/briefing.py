@@ -101,7 +101,7 @@ def briefing(
     if query:
         index = Section("Matches", (full_line(entry, stale) for entry in chosen.others), 1)
     else:  # Where all cannot be named, a line should at least be worth its room.
-        lines = (index_line(entry, stale) for entry in chosen.others)
+        lines = (index_line(entry, stale, with_text=not is_crowded) for entry in chosen.others)
         index = Section("Index", lines, 1 if is_crowded else 0)
 
     topics_room = whole * _TOPICS_SHARE if is_crowded else 0
@@ -123,7 +123,7 @@ def briefing(
     for section in (rules, grave, work):
         left -= section.add_lines(left)
         left -= section.widen(left)
-    left -= index.widen(left, 2 if is_crowded else 9)
+    left -= index.widen(left)
 
     sections = (rules, grave, work, elsewhere, rejected, index)
     named = [entry for section in sections for entry in section.entries()]

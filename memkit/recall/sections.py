@@ -90,7 +90,7 @@ def full_line(entry: Entry, stale: Collection[str]) -> Line:
     return Line([entry_line(entry, stale, "…" if text else ""), *forms], entry, forms[-1])
 
 
-def index_line(entry: Entry, stale: Collection[str]) -> Line:
+def index_line(entry: Entry, stale: Collection[str], *, with_text: bool = True) -> Line:
     """An entry by name; with room to spare, also how its text begins."""
     marks = ["stale"] if entry.id in stale else []
     if entry.severity != "standard":
@@ -101,9 +101,10 @@ def index_line(entry: Entry, stale: Collection[str]) -> Line:
     title = inert(entry.title, max(_TITLE_WIDTHS))
     forms = [f"- {entry.id} {one_line(title, width)}{ending}" for width in _TITLE_WIDTHS]
     # An entry with paths is told at those paths.
-    hint = "" if entry.paths else inert(lesson(entry, 600), max(_HINT_WIDTHS))
+    with_text = with_text and not entry.paths
+    hint = inert(lesson(entry, 600), max(_HINT_WIDTHS)) if with_text else ""
     forms += [f"{forms[-1]}: {one_line(hint, width)}" for width in _HINT_WIDTHS if hint]
-    is_whole = not entry.paths and not hint.endswith("…") and len(entry.body) < 600
+    is_whole = with_text and not hint.endswith("…") and len(entry.body) < 600
     kind = [entry.kind, "unreviewed" if entry.unreviewed else ""]
     kind.append(f"team {inert(entry.from_team, 60)}" if entry.from_team else "")
     group = f"### {', '.join(filter(None, kind))}"

@@ -45,7 +45,8 @@ def useful_entries(
     uses = use_of(store)
     found = memory.select(where, limit=None if whole else _CANDIDATES)
     if not whole:
-        found += memory.select(where, order="frequent", limit=_CANDIDATES)
+        if any(entry.frequency > 1 for entry in memory.select(where, order="frequent", limit=1)):
+            found += memory.select(where, order="frequent", limit=_CANDIDATES)
         most_used = sorted(uses, key=lambda id_: -uses[id_].total)[:_CANDIDATES]
         found += memory.select(where._replace(ids=most_used)) if most_used else []
     worth = {entry: _worth(entry, uses) for entry in found}
