@@ -29,6 +29,12 @@ memkit clone "$PWD/remote.git" second
 memkit --store second context | grep "Lint before review"
 memkit --store second check
 memkit setup claude-code --yes >/dev/null
-python -c 'import memkit.api, memkit.agents.mcp_server, memkit.web.app'
+memkit setup opencode --yes >/dev/null
+memkit add "No forced pushes" --kind rule --command "git push --force" --path "gen/**" --enforce block
+echo '{"session_id": "a", "tool_name": "Bash", "tool_input": {"command": "git push --force"}}' |
+  memkit hook before-tool | grep deny
+memkit why --path gen/a.py | grep Block
+memkit purge Tuesdays --yes
+python -c 'import memkit.api, memkit.agents.mcp.server, memkit.web.app'
 JOB
 echo "The main job runs from $1"

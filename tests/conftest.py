@@ -20,7 +20,7 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
-# For CI: other examples each time. A failure prints what replays it.
+# For CI, which gives a seed of its own.
 settings.register_profile(
     "exploring", settings.get_profile("seeded"), derandomize=False, print_blob=True
 )

@@ -11,7 +11,7 @@ import click
 
 from memkit import __version__
 from memkit.cli.app import App
-from memkit.cli.options import Group
+from memkit.cli.options import Command, Group
 from memkit.model.errors import InvalidInput, MemkitError, StateError
 from memkit.model.names import did_you_mean
 from memkit.model.text import one_line
@@ -25,6 +25,7 @@ SECTIONS = {
     "Upkeep": "learn prune consolidate promote publish check doctor config",
     "Connect": "setup mcp hook import export",
 }
+_EVERY_DAY = {"Every day": "setup status add search show edit review ui why resume sync undo"}
 _LISTED = " ".join(SECTIONS.values()).split()
 _CALLED_BY_GIT = "git-hook"
 
@@ -39,12 +40,7 @@ class Root(Group):
         if cmd_name not in (*_LISTED, _CALLED_BY_GIT):
             return None
         module = "memkit.cli.commands." + cmd_name.replace("-", "_").replace("import", "import_")
-        try:
-            command: click.Command = import_module(module).command
-        except ModuleNotFoundError as error:
-            if error.name != module:
-                raise
-            return None
+        command: click.Command = import_module(module).command
         return command
 
     def resolve_command(
@@ -56,11 +52,31 @@ class Root(Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in SECTIONS.items():
+        self.write_commands(ctx, formatter, _EVERY_DAY)
+        formatter.write_paragraph()
+        formatter.write_text("To import, learn, share with a team and more, see: memkit --commands")
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        Command.format_options(self, ctx, formatter)
+
+    def write_commands(
+        self, ctx: click.Context, formatter: click.HelpFormatter, sections: dict[str, str]
+    ) -> None:
+        for heading, names in sections.items():
             commands = ((name, self.get_command(ctx, name)) for name in names.split())
-            if rows := [(f"{name:11}", c.get_short_help_str(64)) for name, c in commands if c]:
-                with formatter.section(heading):
-                    formatter.write_dl(rows)
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(f"{n:11}", c.get_short_help_str(64)) for n, c in commands if c]
+                )
+
+
+def _list_commands(context: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    if is_asked and isinstance(context.command, Root):
+        formatter = context.make_formatter()
+        context.command.write_commands(context, formatter, SECTIONS)
+        click.echo(formatter.getvalue().rstrip())
+        context.exit()
 
 
 @click.group(
@@ -68,6 +84,14 @@ class Root(Group):
     cls=Root,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.option(
+    "--commands",
+    is_flag=True,
+    expose_value=False,
+    is_eager=True,
+    callback=_list_commands,
+    help="List every command.",
 )
 @click.version_option(__version__, message="memkit %(version)s")
 @click.pass_context

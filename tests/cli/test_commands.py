@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from memkit.cli.main import SECTIONS
 from tests.support.commands import MEMKIT, Transcript, spawn
 from tests.support.secrets import fake_token
 
@@ -34,7 +35,7 @@ def test_json_of_a_write_an_entry_and_an_error(store, run):
     entry = run.json("show", written["id"])
     assert entry.items() >= {"body": "Hot\n", "tags": ["a", "b"], "cups": 2, "frequency": 1}.items()
     assert entry.items() >= {"severity": "standard", "pinned": False, "archived": None}.items()
-    assert run.json("search", "tea")[0].keys() == entry.keys() | {"score", "snippet"}
+    assert run.json("search", "tea")[0].keys() == entry.keys() - {"use"} | {"score", "snippet"}
     failed = run("forget", "nothing", "--json")
     assert (failed.out, failed.status) == ("", 1)
     assert json.loads(failed.err).keys() == {"error", "message", "hint"}
@@ -178,3 +179,12 @@ def test_options_that_cannot_be_honoured_are_refused(run, store, words, cause):
     result = run(*words.split())
     assert (result.status, result.out) == (1, "")
     assert cause in result.err
+
+
+def test_help_leads_with_a_dozen_commands_and_all_can_be_listed(run):
+    def names(text):
+        return set(re.findall(r"(?m)^  ([a-z][a-z-]+)  +[A-Z]", text))
+
+    daily, every = names(run.ok("--help")), names(run.ok("--commands"))
+    assert len(daily) == 12
+    assert daily < every == set(" ".join(SECTIONS.values()).split())
