@@ -1,6 +1,5 @@
 """Planning the files of another memkit store. They keep their ids, paths and bytes."""
 
-from memkit.git.log import read_commits
 from memkit.importers.content import grown_sightings
 from memkit.importers.items import Copy
 from memkit.importers.planning import DECISION, EDITED, FORGOTTEN, ImportPlan
@@ -71,9 +70,9 @@ class Copier:
         """Whether the store's copy is older, and nothing but imports has changed what it says."""
         if (new.updated or "") < (old.updated or ""):
             return False
-        git = self._snapshot.repository.git
-        ids = git.text("rev-list", self._snapshot.commit, "--", old.path).split()
-        ops = (read_commits(git, "-1", id_)[0].op for id_ in ids)
+        from memkit.git.history import History
+
+        ops = History(self._snapshot.repository.git).operations_on(self._snapshot.commit, old.path)
         return next((op for op in ops if op != "seen"), None) == "import"
 
     def _file(self, copy: Copy, outcome: Outcome) -> Outcome:

@@ -135,10 +135,16 @@ class ImportPlan:
     @cached_property
     def _replaced(self) -> set[str]:
         """The `source` lines that imports have replaced, as a patch shows them."""
-        patches = self.snapshot.repository.git.text(
-            *("log", "--patch", "--unified=0", "--format=", "--diff-filter=MD", "--no-renames"),
-            *("--no-ext-diff", "--no-textconv", "--diff-merges=first-parent"),
-            *("--grep=^Memkit-Op: import$", "--grep=^Memkit-Op: approve$", self.snapshot.commit),
+        from memkit.git.history import History
+
+        patches = History(self.snapshot.repository.git).log(
+            self.snapshot.commit,
+            grep=["^Memkit-Op: import$", "^Memkit-Op: approve$"],
+            unified="0",
+            format="",
+            diff_filter="MD",
+            diff_merges="first-parent",
+            no_textconv=True,
         )
         return set(re.findall(r"(?m)^-source: .*\n", patches))
 
