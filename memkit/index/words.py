@@ -3,9 +3,9 @@
 import re
 import sys
 import unicodedata
+from collections import namedtuple
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 _STOP_WORDS = """
 a an the this that these those some any each every all both either other another such no not
@@ -93,11 +93,13 @@ _PLAIN = str.maketrans("øØłŁđĐıʼ’‘“”", "oOlLdDi'''\"\"") | str.m
 )
 
 
-class Word(NamedTuple):
+# Not `typing.NamedTuple`: the hook of every tool call loads this module, and must not load that.
+class Word(namedtuple("Word", ["text", "parts"], defaults=[()])):
     """A word in lower case. An identifier such as `getUserById` also has `parts`."""
 
+    __slots__ = ()
     text: str
-    parts: tuple[str, ...] = ()
+    parts: tuple[str, ...]
 
 
 def unaccented(text: str) -> str:

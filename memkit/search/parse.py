@@ -9,6 +9,7 @@ from memkit.index.dates import query_dates
 from memkit.index.vocabulary import Vocabulary
 from memkit.index.words import STOP_WORDS, Word, fold, split_words, stem, terms_of, unaccented
 from memkit.model.entry import Entry
+from memkit.search.languages import Languages
 
 _MOST = 8
 _MOST_TERMS = 32
@@ -155,9 +156,10 @@ def bounded(text: str) -> str:
 
 
 def parse_query(text: str, words: Vocabulary) -> ParsedQuery:
+    languages = Languages(words, bounded(text))
     text = unaccented(bounded(text))
     typed = list(dict.fromkeys(split_words(text)))
-    reader = _Reader(words, typed, _prefixes(text))
+    reader = _Reader(words, typed, _prefixes(text), languages)
     query_terms = [*reader.query_terms.values(), *_date_clues(text, words)]
     remember = [query_term for query_term in query_terms if query_term.document_frequency]
     kept = {
@@ -185,7 +187,9 @@ def parse_query(text: str, words: Vocabulary) -> ParsedQuery:
 class _Reader:
     """Turns a query's words into `query_terms`, keyed by term and in the query's order."""
 
-    def __init__(self, words: Vocabulary, typed: list[Word], prefixes: set[str]) -> None:
+    def __init__(
+        self, words: Vocabulary, typed: list[Word], prefixes: set[str], languages: Languages
+    ) -> None:
         self.query_terms: dict[str, QueryTerm] = {}
         self.corrections: dict[str, str] = {}
         self._words = words
@@ -197,16 +201,19 @@ class _Reader:
         self._joined = _joined(typed) if self._guessing else {}
         terms = {stem(text) for word in telling or typed for text in (word.text, *word.parts)}
         self._frequencies = words.document_frequencies(terms.union(*self._joined.values()))
+        # Each takes a look through the vocabulary, and the long words say the most.
+        longest = sorted((word.text for word in telling), key=len)[-_CLUES:]
+        self._forms = {word: languages.forms(word) for word in longest if not word.isdigit()}
         for word in telling or typed:
             self._read(word)
 
     def _read(self, word: Word) -> None:
         parts = [part for part in word.parts if part not in STOP_WORDS]
-        joined = self._held(self._joined.get(word.text, ()))
+        others = self._held(self._joined.get(word.text, ())) | self._forms.get(word.text, {})
         if word.text in self._prefixes:
             self._add(word.text, self._completions(word.text), degree=1)
-        elif stem(word.text) in self._frequencies or joined:
-            self._add(word.text, joined)
+        elif stem(word.text) in self._frequencies or others:
+            self._add(word.text, others)
             for part in parts:
                 self._add_part(part)
         elif parts:
