@@ -72,7 +72,9 @@ def open_with_gh(url: str, base: str, branch: str, message: str) -> str:
     command += [f"--head={branch}", f"--title={title.strip()}", "--body-file=-"]
     hint = "the branch is pushed; open the request at the address above"
     try:
-        done = subprocess.run(command, input=body, capture_output=True, text=True, timeout=120)
+        done = subprocess.run(
+            command, input=body, capture_output=True, encoding="utf-8", timeout=120
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise StateError(f"gh could not be run: {error}", hint=hint) from None
     if done.returncode:

@@ -210,7 +210,7 @@ def branch_removal(store: StoreHandle, branch: str, tip: str) -> list[RefMove]:
     ref = f"refs/heads/{branch}"
     heads = (store.repository.common_dir / "worktrees").glob("*/HEAD")
     if store.repository.checked_out() == ref or any(
-        h.read_text().strip() == f"ref: {ref}" for h in heads
+        h.read_text("utf-8", "replace").strip() == f"ref: {ref}" for h in heads
     ):
         store.note(
             "caution",
