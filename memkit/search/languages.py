@@ -22,7 +22,7 @@ _COMMON_WORDS = {
     "dutch": "het een niet voor zijn wordt worden naar moet bij geen deze",
     "finnish": "ei ja ole ovat kun kuin tai etta mutta tama kanssa jalkeen",
     "french": "le les une est avec pas sont apres des du qui que etre doit aux cette lors",
-    "german": "der das und ist nicht mit ein eine werden wird nach auf fur zu sind bei oder wenn im muss",
+    "german": "der das und ist nicht mit ein eine werden wird nach auf fur zu sind oder wenn im",
     "hungarian": "az egy nem hogy vagy nincs kell lehet csak utan minden",
     "italian": "il della che sono gli nel alla una essere dopo questo delle di",
     "norwegian": "ikke og til av det skal etter fra ved hvis eller",
