@@ -55,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> Story:
     if not is_replaceable(folder):
         parser.error(f"{folder} was not made by this demo; name a new or empty folder")
     clear(folder)
-    print("A fortnight with memkit. Wren and the projects are invented; the commands are real.")
+    print("A fortnight with memkit. Wren and the shop are invented; the commands are real.")
     story = Story(folder, now(), lambda line: print(line.replace(str(folder), folder.name)))
     story.play()
     print(invitation(story.laptop))

@@ -82,17 +82,13 @@ class Machine(NamedTuple):
             "MEMKIT_NOW": time,
         }
 
-    def set_up(self, projects: dict[str, dict[str, str]]) -> None:
-        """Give it a git identity and a checkout of each project."""
-        self.write({".gitconfig": _GIT_SETTINGS})
-        for name, files in projects.items():
-            checkout = self.at(name)
-            checkout.write(files)
-            checkout.git("init")
-            # The address is never used, but it tells memkit that two checkouts are one project.
-            checkout.git("remote", "add", "origin", f"https://example.com/wren/{name}.git")
-            checkout.git("add", ".")
-            checkout.git("commit", "-m", f"Start {name}")
+    def check_out(self, files: dict[str, str]) -> None:
+        """Make its project a git repository with these files."""
+        self.at("").write({".gitconfig": _GIT_SETTINGS})
+        self.write(files)
+        self.git("init")
+        self.git("add", ".")
+        self.git("commit", "-m", f"Start {self.project}")
 
     def write(self, files: dict[str, str]) -> None:
         for name, text in files.items():
@@ -129,7 +125,7 @@ class Agent:
         self._transcript = machine.home / f".claude/projects/{machine.project}/{session}.jsonl"
 
     def hook(self, event: str, **fields: object) -> str:
-        """Send an event, and return what memkit adds to the agent's context."""
+        """Send an event, and return what memkit tells the agent."""
         (group,) = self._settings(".claude/settings.json")["hooks"][event]
         (hook,) = group["hooks"]
         payload = fields | {
@@ -140,7 +136,14 @@ class Agent:
         }
         command = [*shlex.split(hook["command"]), *hook.get("args", ())]
         reply = _output(command, self._machine.folder, self._environment(), json.dumps(payload))
-        return json.loads(reply or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+        answer = json.loads(reply or "{}").get("hookSpecificOutput", {})
+        if decision := answer.get("permissionDecision"):
+            return f"{decision}: {answer['permissionDecisionReason']}"
+        return answer.get("additionalContext", "")
+
+    def run(self, command: str) -> str:
+        """Ask to run a shell command, as the client does before it runs one."""
+        return self.hook("PreToolUse", tool_name="Bash", tool_input={"command": command})
 
     def edit(self, path: str, text: str) -> str:
         self._machine.write({path: text})
@@ -170,18 +173,30 @@ class Agent:
 
             yield call
 
+    def was_corrected(self, command: str, prompt: str) -> None:
+        """Leave a command and the answer to it in the transcript, as before memkit was set up."""
+        call = {"type": "tool_use", "id": "call", "name": "Bash", "input": {"command": command}}
+        self._log("assistant", {"content": [call]})
+        self._log("user", {"content": [{"type": "tool_result", "tool_use_id": "call"}]})
+        self._log("user", {"content": prompt})
+
     def leave(self, **usage: int) -> None:
         """End the session, with a transcript that holds its usage."""
+        self._log("assistant", {"id": self._session, "model": "claude-sonnet-4-5", "usage": usage})
+        self.hook("SessionEnd")
+
+    def _log(self, role: str, message: dict[str, object]) -> None:
         line = {
-            "type": "assistant",
+            "type": role,
             "sessionId": self._session,
             "requestId": f"request-{self._session}",
             "cwd": str(self._machine.folder),
             "timestamp": self._machine.calendar.tick(),
-            "message": {"id": self._session, "model": "claude-sonnet-4-5", "usage": usage},
+            "message": message,
         }
-        self._machine.write({str(self._transcript): json.dumps(line) + "\n"})
-        self.hook("SessionEnd")
+        self._transcript.parent.mkdir(parents=True, exist_ok=True)
+        with self._transcript.open("a", encoding="utf-8") as transcript:
+            print(json.dumps(line), file=transcript)
 
     def _settings(self, name: str) -> Any:
         return json.loads((self._machine.home / name).read_text(encoding="utf-8"))

@@ -1,4 +1,4 @@
-"""A fortnight with memkit, on two machines. Wren and the three projects are invented."""
+"""A fortnight with memkit, on two machines. Wren and the shop are invented."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -6,19 +6,18 @@ from pathlib import Path
 
 from scripts.demo_machine import Agent, Calendar, Machine
 
-PROJECTS = {
-    "kite-shop": {
-        "prices.py": "VAT_PERCENT = 20\n",
-        "AGENTS.md": "# Kite shop\n\nRun `make check` before a commit.\n",
-    },
-    "snail-race": {"laps.py": "LAPS = 1\n"},
-    "cloud-census": {"count.py": "CLOUDS = 0\n"},
+SHOP = {
+    "prices.py": "VAT_PERCENT = 20\n",
+    "AGENTS.md": "# Kite shop\n\nRun `make check` before a commit.\n",
 }
+HANDBOOK = {".memkit/rule/releases.md": "# No releases on Fridays\n\nNobody is on call.\n"}
 NOTES = {
     "notes/lessons/cents.md": "# Keep prices in whole cents\n\nFloats lose a cent on big orders.\n",
     "notes/shipping.md": "# Shipping days\n\nParcels leave on Mondays.\n",
     "notes/fax.md": "---\ndate: 2019-04-01\n---\n# The string supplier takes orders by fax\n",
 }
+CORRECTION = "Never run `npm install`, use pnpm"
+CUSTOMER = "Gusty Gifts"
 LESSON = "Freeze the clock in tests"
 RULE = "Never edit the generated catalogue"
 SHORTCUT = "Skip slow tests"
@@ -33,20 +32,24 @@ class Story:
         self._calendar = Calendar(end)
         self.laptop = Machine(folder / "laptop", self._calendar, "kite-shop")
         self.desktop = Machine(folder / "desktop", self._calendar, "kite-shop")
+        self.remote = folder / "remote.git"
 
     def play(self) -> None:
         for machine in (self.laptop, self.desktop):
-            machine.at("").set_up(PROJECTS)
+            machine.check_out(SHOP)
+            # The address is never used, but it tells memkit that two checkouts are one project.
+            machine.git("remote", "add", "origin", "https://example.com/wren/kite-shop.git")
         for day, chapter in (
             (1, self._move_in),
-            (2, self._work_with_an_agent),
-            (3, self._review),
-            (4, self._park),
-            (6, self._resume),
-            (8, self._disagree),
-            (10, self._make_a_rule),
+            (2, self._learn),
+            (3, self._work_with_an_agent),
+            (4, self._review),
+            (8, self._park),
+            (9, self._resume),
+            (10, self._disagree),
+            (11, self._join_a_team),
             (12, self._tidy_up),
-            (13, self._count_the_cost),
+            (13, self._purge),
             (14, self._look_back),
         ):
             self._calendar.turn_to(day)
@@ -74,14 +77,25 @@ class Story:
         self._type("import", self.laptop, "import ../notes")
         self.seen["doctor"] = self.laptop.memkit("doctor")
 
+    def _learn(self) -> None:
+        """An old transcript holds a mistake that Wren corrected. It becomes a rule that blocks."""
+        prompt = f"{CORRECTION}. Put the lock file back."
+        Agent(self.laptop, "old").was_corrected("npm install flatpickr", prompt)
+        self._type("learn", self.laptop, "learn")
+        self._type("approve learned", self.laptop, f"approve '{CORRECTION}' --i-approve")
+        self._type("enforce", self.laptop, f"edit '{CORRECTION}' --enforce block")
+        self._type("try", self.laptop, 'why --command "cd site && npm install confetti"')
+
     def _work_with_an_agent(self) -> None:
-        """The agent starts with a briefing, learns a lesson and asks for two rules."""
+        """The agent is briefed, is stopped from repeating the mistake, and asks for two rules."""
         self.laptop.memkit('job start spring-sale --goal "Take 15% off every kite"')
         agent = Agent(self.laptop, "first")
         self._show("briefing", "The agent is told:", agent.hook("SessionStart", source="startup"))
         prompt = "Add the spring discount\n##decision: Discounts apply before tax"
         marked = agent.hook("UserPromptSubmit", prompt=prompt)
         self._show("marked", "A line of Wren's prompt starts with ##decision:", marked)
+        self._show("stopped", "It tries npm install confetti:", agent.run("npm install confetti"))
+        self.seen["let through"] = agent.run("pnpm add confetti")
         with agent.tools() as call:
             why = "The sale's tests failed after midnight."
             call("memory_add", kind="lesson", title=LESSON, body=why, files=["prices.py"])
@@ -92,17 +106,18 @@ class Story:
         agent.leave(input_tokens=100_000, output_tokens=20_000)
 
     def _review(self) -> None:
-        """The rules have waited for Wren, who takes one and turns one down."""
+        """Wren sees what the agent was told, then takes one of its rules and turns one down."""
+        self._type("told", self.laptop, "session show --told")
         self.seen["before review"] = self.laptop.memkit("context")
         self._type("proposals", self.laptop, "proposals")
         no = f'reject "{SHORTCUT}" --reason "they find real bugs"'
         self._type("reject", self.laptop, no)
         self._type("approve", self.laptop, f'approve "{RULE}" "{LESSON}" --i-approve')
+        self._type("publish", self.laptop, "publish")
 
     def _park(self) -> None:
         """The sale has to wait, so Wren parks it and sends the store to a remote."""
-        remote = self.laptop.home.parent / "remote.git"
-        self.laptop.git("init", "--bare", str(remote))
+        self.laptop.git("init", "--bare", str(self.remote))
         self._type("park", self.laptop, 'job park spring-sale --reason "no box kites in stock"')
         self._type("first sync", self.laptop, "sync --remote ../../remote.git")
 
@@ -113,8 +128,9 @@ class Story:
         self._type("resume", self.desktop, "resume spring-sale")
         self.desktop.memkit("cost add --model claude-haiku-4-5 --input 50000 --output 10000")
         self.desktop.memkit('session end --outcome pass --completed "Box kites are discounted"')
-        self._type("complete", self.desktop, "job complete spring-sale")
+        self.desktop.memkit("job complete spring-sale")
         self._sync(self.desktop, self.laptop)
+        self._type("cost", self.laptop, "cost spring-sale")
 
     def _disagree(self) -> None:
         """Both machines change one line. Sync finishes, and the clash becomes a proposal."""
@@ -130,32 +146,32 @@ class Story:
         self._sync(self.desktop, self.laptop)
         self.seen["after conflict"] = self.laptop.memkit('show "Shipping days"')
 
-    def _make_a_rule(self) -> None:
-        """The same lesson has turned up in all three projects, and earns a rule."""
-        for machine in (self.laptop.at("snail-race"), self.desktop.at("cloud-census")):
-            machine.memkit(f'add "{LESSON}" --kind lesson --body "Tests failed after midnight."')
-        self._sync(self.desktop, self.laptop)
-        self._type("promote", self.laptop, "promote")
-        self._type("approve rule", self.laptop, f'approve "{LESSON}" --i-approve')
-        self._type("publish", self.laptop, "publish --with-global")
+    def _join_a_team(self) -> None:
+        """The team keeps its rules in a repository. Wren reads them beside the private ones."""
+        self.laptop.at("handbook").check_out(HANDBOOK)
+        self._type("join", self.laptop, "team join ../handbook")
+        self._type("team search", self.laptop, 'search "when can we release?"')
 
     def _tidy_up(self) -> None:
-        """A duplicate is merged, and a note that nobody has needed is archived."""
+        """Two lessons on one subject are shown together, and an unused note is archived."""
         twin = '"Keep all prices in whole cents" --body "Floats lose a cent on a big order."'
-        self._type("duplicate", self.laptop, f"add {twin} --kind lesson")
+        self.laptop.memkit(f"add {twin} --kind lesson")
         self._type("consolidate", self.laptop, "consolidate")
         self._type("prune", self.laptop, "prune")
 
-    def _count_the_cost(self) -> None:
-        """What did the sale cost, on both machines?"""
-        self._type("cost", self.laptop, "cost spring-sale")
-        self.laptop.memkit("config budgets.session 0.5")
+    def _purge(self) -> None:
+        """A customer's name should never have been stored. It leaves both machines' history."""
+        self.desktop.memkit(f'add "{CUSTOMER} pays late" --body "Ask for a deposit."')
+        self._sync(self.desktop, self.laptop)
+        self._type("purge", self.laptop, f'purge "{CUSTOMER}" --yes')
+        self._type("follow", self.desktop, "sync --yes")
 
     def _look_back(self) -> None:
-        """A new session knows all this, and leaves more to review. Plain git tells the story."""
+        """A new session knows all this, and leaves more to review. Wren looks at the week."""
         agent = Agent(self.laptop, "second")
         self._show("last briefing", "The agent is told:", agent.hook("SessionStart"))
         agent.hook("UserPromptSubmit", prompt="Plan the summer range")
+        agent.run("npm install")
         with agent.tools() as call:
             why = "Two customers ordered a kite and had nothing to fly it with."
             call("memory_add", kind="rule", title="List the string with every kite", body=why)
@@ -163,6 +179,5 @@ class Story:
             call("memory_session", action="update", next_steps="Choose the summer colours")
         agent.leave(input_tokens=40_000, output_tokens=2_000)
         self._sync(self.laptop, self.desktop)
-        log = self.laptop.at(".memkit").git("log", "--format=%as %s", "memory/")
-        self._show("history", "laptop:.memkit$ git log --format='%as %s' memory/", log)
-        self._type("status", self.laptop, "status")
+        self._type("why", self.laptop, f"why '{CORRECTION}'")
+        self._type("week", self.laptop, "status --since 7d")

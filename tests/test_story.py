@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from scripts import demo
-from scripts.demo_story import LESSON, PROJECTS, RULE, SHORTCUT
+from scripts.demo_story import CORRECTION, CUSTOMER, LESSON, RULE, SHOP, SHORTCUT
 from tests.support.room import assert_sound, git, write_files
 
 
@@ -20,12 +20,16 @@ def test_a_fortnight_on_two_machines(home, tmp_path, capsys, monkeypatch, run):
 
     for chapter in (
         _notes_reach_the_agent,
+        _a_mistake_is_learned_and_stopped,
         _rules_wait_for_a_person,
         _a_job_moves_between_machines,
         _a_conflict_loses_neither_text,
-        _a_lesson_becomes_a_published_rule,
+        _approved_rules_are_published,
+        _a_team_is_read_beside_the_store,
         _upkeep_keeps_the_words,
         _costs_add_up_across_machines,
+        _a_purge_reaches_both_machines,
+        _the_week_is_summed_up,
         _history_is_about_memory,
         _both_machines_end_alike,
     ):
@@ -42,6 +46,16 @@ def _notes_reach_the_agent(story):
     assert re.search(r"saved decision \w+: Discounts apply before tax", story.seen["marked"])
 
 
+def _a_mistake_is_learned_and_stopped(story):
+    assert f"{CORRECTION} (rule, wren-kite-shop, 1 session)" in story.seen["learn"]
+    assert story.seen["try"].startswith("Block ")
+    assert story.seen["stopped"].startswith("deny: ")
+    assert CORRECTION in story.seen["stopped"]
+    assert not story.seen["let through"].startswith("deny: ")
+    assert re.search(rf"command +enforced +\w+ +{CORRECTION}", story.seen["told"])
+    assert "enforced in 2 sessions" in story.seen["why"]
+
+
 def _rules_wait_for_a_person(story):
     before, after = story.seen["before review"], story.seen["last briefing"]
     assert re.search(rf"### lesson, unreviewed\n(- .*\n)*- \w+ {LESSON}", before)
@@ -55,7 +69,7 @@ def _rules_wait_for_a_person(story):
 
 
 def _a_job_moves_between_machines(story):
-    assert "6 entries" in story.seen["clone"]
+    assert "7 entries" in story.seen["clone"]
     for handed_over in ("no box kites in stock", "Discount the box kites", "prices.py"):
         assert handed_over in story.seen["resume"]
     (job,) = json.loads(story.laptop.memkit("job list --json"))
@@ -69,18 +83,21 @@ def _a_conflict_loses_neither_text(story):
     assert "Parcels leave on Fridays." in story.seen["after conflict"]
 
 
-def _a_lesson_becomes_a_published_rule(story):
-    assert "Proposed 1 rule" in story.seen["promote"]
-    assert f"[rule] {LESSON}" in story.desktop.at("snail-race").memkit("context")
+def _approved_rules_are_published(story):
     published = (story.laptop.folder / "AGENTS.md").read_text()
-    assert published.startswith(PROJECTS["kite-shop"]["AGENTS.md"])
-    assert re.findall(r"\*\*(.+)\*\*", published) in ([RULE, LESSON], [LESSON, RULE])
-    story.laptop.memkit("publish --with-global --check")
+    assert published.startswith(SHOP["AGENTS.md"])
+    assert sorted(re.findall(r"(?m)^- \*\*(.+)\*\*", published)) == [RULE, CORRECTION]
+    story.laptop.memkit("publish --check")
+
+
+def _a_team_is_read_beside_the_store(story):
+    assert "[team laptop-handbook] No releases on Fridays" in story.seen["team search"]
+    assert "[rule, team laptop-handbook] No releases on Fridays" in story.seen["last briefing"]
 
 
 def _upkeep_keeps_the_words(story):
-    assert "seems to say the same: Keep prices in whole cents" in story.seen["duplicate"]
-    assert "Proposed 1 merge" in story.seen["consolidate"]
+    assert "No duplicates to merge" in story.seen["consolidate"]
+    assert "1 pair on one subject" in story.seen["consolidate"]
     assert "takes orders by fax" in story.seen["prune"]
     assert "takes orders by fax" not in story.seen["last briefing"]
     assert "takes orders by fax" in story.desktop.memkit("search fax --archived")
@@ -88,20 +105,32 @@ def _upkeep_keeps_the_words(story):
 
 def _costs_add_up_across_machines(story):
     assert re.findall(r"\$[\d.]+", story.seen["cost"]) == ["$0.60", "$0.10", "$0.70"]
-    assert "within its budget of $0.50" in story.seen["status"]
+
+
+def _a_purge_reaches_both_machines(story):
+    for repository in (story.laptop.store, story.desktop.store, story.remote):
+        history = git(repository, "log", "--all", "--patch").lower()
+        assert re.search(r"purged-\w+ pays late", history)
+        assert not any(word in history for word in CUSTOMER.lower().split())
+
+
+def _the_week_is_summed_up(story):
+    for line in (r"stopped +1 tool call", "waiting +1 proposal", "completed: spring-sale"):
+        assert re.search(line, story.seen["week"])
+    assert re.search(r"cost +\$0\.25", story.seen["week"])
 
 
 def _history_is_about_memory(story):
-    history = story.seen["history"]
+    history = git(story.laptop.store, "log", "--format=%s", "memory/")
     assert "Add decision: Discounts apply before tax" in history
     assert history.count("Import 3 entries") == 1
-    assert not re.search("session|job|cost", history, re.IGNORECASE)
+    assert not re.search(r"(?<!from 1 )session|job|cost", history, re.IGNORECASE)
 
 
 def _both_machines_end_alike(story):
     laptop, desktop = story.laptop, story.desktop
     assert git(laptop.store, "rev-parse", "main") == git(desktop.store, "rev-parse", "main")
-    assert re.search(r"proposals +2 pending", story.seen["status"])
+    assert re.search(r"proposals +1 pending", laptop.memkit("status"))
     assert desktop.memkit("proposals") == laptop.memkit("proposals")
     for machine in (laptop, desktop):
         assert "no problems" in machine.memkit("check")
