@@ -13,6 +13,7 @@ from pathlib import Path
 from memkit.git.runner import as_text
 from memkit.git.worktree import edited_paths
 from memkit.purge.scrub import Scrubber
+from memkit.repo.databases import database_folder
 from memkit.repo.files import file_lock, replace_file
 from memkit.repo.local_state import PURGE, TRUST
 from memkit.store import Store
@@ -60,6 +61,12 @@ def is_cache(file: Path) -> bool:
     return file.name.startswith(("index-", "vectors-", "learn.sqlite"))
 
 
+def databases_elsewhere(store: Store) -> list[Path]:
+    """Less the team sources' indexes, which hold what their sources do."""
+    folder = database_folder(store.local)
+    return [] if folder == store.local.folder else sorted(folder.glob("*.sqlite*"))
+
+
 def scrub_unsaved(store: Store, scrubber: Scrubber, paths: list[str]) -> None:
     for path in paths:
         file = store.path / path
@@ -72,12 +79,12 @@ def scrub_local_state(store: Store, scrubber: Scrubber, copies: Mapping[str, str
     # Trust must hold for the old history until the refs have moved, and then starts afresh.
     spared = (store.local.path(TRUST), store.local.path(PURGE))
     with file_lock(folder / "state.lock", 10):
-        for file in list(files_under(folder)):
+        for file in [*files_under(folder), *databases_elsewhere(store)]:
             if file in spared or is_cache(file) or file.name.endswith((".lock", *_BESIDE_SQLITE)):
                 continue
             if (data := content(file)).startswith(_SQLITE):
                 _scrub_database(file, scrubber)
-            else:
+            elif file.is_relative_to(folder):
                 name = scrubber.name(file.relative_to(folder).as_posix())
                 _replace(file, data, folder / name, scrubber.data(data, copies))
 
@@ -115,7 +122,7 @@ def _scrub_database(file: Path, scrubber: Scrubber) -> None:
 def drop_old_copies(store: Store) -> None:
     """Delete the indexes, and all that git keeps of unreachable commits. It can be repeated."""
     git, git_dir = store.git, store.repository.common_dir
-    folders = {store.local.folder, store.index.path.parent}
+    folders = {store.local.folder, database_folder(store.local)}
     store.close()
     for file in (file for folder in folders for file in files_under(folder) if is_cache(file)):
         file.unlink(missing_ok=True)

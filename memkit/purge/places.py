@@ -12,7 +12,7 @@ from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.layout import area_of, is_entry_path
 from memkit.model.validate import validate_file
 from memkit.purge.history import History
-from memkit.purge.machine import content, files_under, unsaved_files
+from memkit.purge.machine import content, databases_elsewhere, files_under, unsaved_files
 from memkit.purge.scrub import Scrubber, readings
 from memkit.store import Store
 
@@ -102,14 +102,16 @@ def _git_files(store: Store) -> list[Path]:
     apart = (git_dir / "objects", store.local.folder / "teams")
     return [
         file
-        for file in files_under(git_dir)
+        for file in (*files_under(git_dir), *databases_elsewhere(store))
         if not any(map(file.is_relative_to, apart)) and file.suffix != ".sample"
     ]
 
 
 def _files(kind: str, store: Store, scrubber: Scrubber, files: list[Path]) -> Iterator[Place]:
     for file in files:
-        name, data = file.relative_to(store.path).as_posix(), content(file)
+        is_inside = file.is_relative_to(store.path)
+        name = file.relative_to(store.path).as_posix() if is_inside else file.name
+        data = content(file)
         # A database or an index is not worth decoding, and its excerpt would be noise.
         if b"\0\0\0\0" in data:
             excerpt = "" if scrubber.finds(_legible(data)) else None
