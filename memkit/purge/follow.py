@@ -94,7 +94,9 @@ def follow(
         kept = set(new.values())
         wanted |= {ref: tip for ref, tip in refs.items() if ref not in own and tip in kept}
 
-        under_way = {"main": main} | ({"notice": notice} if snapshot.is_signed else {})
+        texts = " ".join(str(phrase.fingerprint) for phrase in scrubber.phrases)
+        under_way = {"main": main, "texts": texts}
+        under_way |= {"notice": notice} if snapshot.is_signed else {}
         store.local.write(PURGE, store.local.read(PURGE) | under_way)
         machine.scrub_local_state(store, scrubber, copies)
         _move(store, scrubber, wanted)

@@ -11,7 +11,7 @@ from memkit.git.remotes import Declined, Raced, RemoteError
 from memkit.git.signing import signed_commits
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import StateError
-from memkit.model.guards.phrases import Phrase
+from memkit.model.guards.phrases import Fingerprint, Phrase
 from memkit.model.ids import new_id
 from memkit.model.layout import MAIN
 from memkit.model.text import counted, some_of
@@ -23,6 +23,7 @@ from memkit.purge.teams import places_in_teams
 from memkit.purge.texts import phrases_for, refuse_common
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import branch_tips
+from memkit.repo.local_state import PURGE
 from memkit.store import Store
 from memkit.sync.purges import (
     PURGE_NOTICES,
@@ -85,14 +86,21 @@ def purge_texts(
     phrases = phrases_for(texts)
     with syncing(store):
         _refuse_unfit(store)
-        if is_unfinished(store) and not configured_url(store.git) and not dry_run:
-            finish(store, ())
+        if is_unfinished(store) and not configured_url(store.git):
+            phrases = [_as_begun(store, phrase) for phrase in phrases]
         for _ in range(_ROUNDS - 1):
             try:
                 return _attempt(store, phrases, refuse, dry_run, prompts)
             except (Raced, PurgedHistory):
                 continue
         return _attempt(store, phrases, refuse, dry_run, prompts)
+
+
+def _as_begun(store: Store, phrase: Phrase) -> Phrase:
+    """A purge that was cut short may have renamed unsaved files, so it keeps its stand-ins."""
+    begun = filter(None, map(Fingerprint.parse, store.local.read(PURGE).get("texts", "").split()))
+    same = (fingerprint.phrase_in(phrase.letters) for fingerprint in begun)
+    return next((one for one in same if one and one.letters == phrase.letters), phrase)
 
 
 def _refuse_unfit(store: Store) -> None:
@@ -116,7 +124,11 @@ def _attempt(
     history = History(store.git, set(commit_refs(store.git).values()))
     scrubber = Scrubber(_with_returned(store, history, phrases))
     found = _survey(store, history, scrubber, state)
-    if dry_run or not (found.places or refuse):
+    if dry_run:
+        return found
+    if not (found.places or refuse):
+        if is_unfinished(store):
+            finish(store, ())
         return found
     # With no remote to merge a later write through, none may come in between.
     with nullcontext() if state else store.writing():

@@ -326,6 +326,7 @@ def test_killed_at_any_step_it_leaves_the_old_store_or_the_new(
             assert (len(titles(store)), len(waiting(store))) == (3, 1)
             assert store.snapshot().problems() == []
             assert (victim.path / store.get(shared).path).read_text().endswith("Unsaved.\n")
+            assert not sync_state(store).purge_cut_short
         assert traces(victim.path) == [], step
         assert len(git(victim.path, "status", "--porcelain").split("\n")) == 1, step
         if not was_killed:

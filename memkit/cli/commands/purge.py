@@ -33,13 +33,14 @@ def command(app: App, /, texts: tuple[str, ...], refuse: bool, dry_run: bool) ->
       memkit purge - --refuse
     """
     from memkit.purge.run import purge_texts
+    from memkit.sync.purges import is_unfinished
 
     if app.project:
         raise InvalidInput("purge cannot be limited to a project; nothing was done")
     given = [text_argument(text) or "" for text in texts]
     if dry_run or not app.yes:
         found = purge_texts(app.store, given, dry_run=True, prompts=app.interactive)
-        if dry_run or not (found.places or refuse):
+        if dry_run or not (found.places or refuse or is_unfinished(app.store)):
             _show_unchanged(app, found)
             return
         app.tell(_preview(found, _LISTED))
