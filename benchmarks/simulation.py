@@ -33,7 +33,7 @@ from memkit.model.errors import InvalidInput, Outdated, Refused
 from memkit.model.times import parse_time, stamp
 from memkit.proposals.decide import ProposalConflict, approve, reject, split_changes
 from memkit.proposals.find import find_proposal
-from memkit.proposals.unsigned import adopt, list_unsigned
+from memkit.proposals.unsigned import adopt, list_unsigned, revert
 from memkit.purge.follow import apply_purge
 from memkit.purge.run import purge_texts
 from memkit.read.open_proposals import pending_proposals
@@ -361,7 +361,11 @@ class Simulation:
         with suppress(Refused):
             # One at a time: where no commit is to blame, the tip is, and each adoption moves that.
             while waiting := list_unsigned(store):
-                adopt(store, waiting[0].id)
+                try:
+                    adopt(store, waiting[0].id)
+                except InvalidInput:  # Plain git has merged a second copy of a moved entry.
+                    revert(store, waiting[0].id)
+                    self.given_up |= self.difference(waiting[0].changes, "new", "old")
                 self.tally["merges adopted"] += 1
 
     def difference(self, changes, one, other):

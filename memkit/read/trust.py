@@ -7,7 +7,7 @@ Wherever `main` differs from what is vouched for, the vouched version is served 
 A purge drops all signatures, so its signed notice is the anchor of the new history.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 from urllib.parse import quote, unquote
@@ -69,6 +69,19 @@ def trust_at(git: Git, local: LocalState, main: str, *, keep: bool = True) -> Tr
                 hint=f"if you rewrote it yourself, remove {local.path(TRUST)}",
             )
         trust = Trust()
+    is_rewritten = bool(trust.anchor and trust.main and not is_ancestor(git, trust.main, main))
+    trust = _advanced(git, trust, main)
+    if trust.anchor:
+        unproven = _unproven(git, trust, trust.vouchers if is_rewritten else trust.blame, main)
+        paths = [*trust.instead, *unproven]
+        trust.blame = {path: _blame(git, trust, path, n) for n, path in enumerate(paths)}
+    trust.main = main
+    if keep:
+        local.remember(TRUST, asdict(trust))
+    return trust
+
+
+def _advanced(git: Git, trust: Trust, main: str) -> Trust:
     known = [f"^{trust.main}"] if trust.main else []
     vouches: _Vouches = {}
     for commit in _in_order(git, signed_commits(git, main, *known)):
@@ -81,10 +94,6 @@ def trust_at(git: Git, local: LocalState, main: str, *, keep: bool = True) -> Tr
             trust.instead[path], trust.vouchers[path] = versions[winner], winner
     if trust.anchor:
         _move(git, trust, main)
-        trust.blame = {path: _blame(git, trust, path, n) for n, path in enumerate(trust.instead)}
-    trust.main = main
-    if keep:
-        local.remember(TRUST, asdict(trust))
     return trust
 
 
@@ -248,6 +257,21 @@ def _gated(git: Git, trust: Trust, changes: list[tuple[str, Version, Version]]) 
             gated.add(path)
     next(contents, None)  # Lets the reader end.
     return gated
+
+
+def _unproven(git: Git, trust: Trust, paths: Iterable[str], main: str) -> list[str]:
+    """The paths whose signed commit a rebase has dropped, while `main` kept its change.
+
+    This clone goes on serving them, but no other would, so they wait for a new signature.
+    """
+    vouchers = {
+        p: trust.vouchers[p] for p in paths if p in trust.vouchers and p not in trust.instead
+    }
+    kept = {id_ for id_ in set(vouchers.values()) if is_ancestor(git, id_, main)}
+    dropped = [path for path, id_ in vouchers.items() if id_ not in kept]
+    # History may have another signature for the same text, which a new clone would go by.
+    afresh = _advanced(git, Trust(), main) if dropped else trust
+    return [path for path in dropped if path in afresh.instead]
 
 
 def _blame(git: Git, trust: Trust, path: str, number: int) -> str:

@@ -300,6 +300,22 @@ def test_trust_outlasts_the_index_and_a_reset(ada, open_store):
     assert_holds(open_store())
 
 
+def test_a_signature_that_a_rebase_dropped_is_asked_for_again(ada, clone):
+    sync_store(ada)
+    other = clone("other")
+    other.add("A note", "")
+    sync_store(other)
+    ada.edit("lint", body="Finer")
+    assert rules(ada) == {"lint": "Finer"}
+    git(ada.path, "pull", "--quiet", "--rebase", "--no-verify")
+    ada.add("Later", "")
+    assert rules(ada) == {"lint": "Finer"}
+    [change] = list_unsigned(ada)
+    adopt(ada, change.id)
+    sync_store(ada), sync_store(other)
+    assert (rules(other), list_unsigned(ada), list_unsigned(other)) == ({"lint": "Finer"}, [], [])
+
+
 def test_a_stricter_policy_leaves_what_was_there(ada, agent, clone):
     agent.add("Early", "")
     set_setting(ada, "policy.agents", "propose")
