@@ -20,11 +20,13 @@ from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.model.text import counted
 from memkit.read.handle import PathLike
 from memkit.read.opt_out import opt_out_reason
+from memkit.repo.databases import chosen_place, database_folder, is_on_network
 from memkit.repo.files import disk_error
 from memkit.store import Store
 from memkit.sync.status import probe_remote, sync_state
 
 _OLDEST_GIT = (2, 38)
+_OLDEST_SQLITE = (3, 26)
 
 
 class Diagnosis(NamedTuple):
@@ -46,6 +48,7 @@ def examine(path: PathLike | None = None) -> list[Diagnosis]:
         return diagnoses
     try:
         with Store.open(path) as store:
+            diagnoses += _attempt("index", lambda: _index(store))
             diagnoses += _attempt("store", lambda: _store(store))
             return diagnoses + _attempt("remote", lambda: _remote(store))
     except NoStoreYet as error:
@@ -80,6 +83,10 @@ def _git() -> Iterator[Diagnosis]:
 
 def _sqlite() -> Diagnosis:
     version = sqlite3.sqlite_version
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        oldest = ".".join(map(str, _OLDEST_SQLITE))
+        fix = f"install memkit under a Python with SQLite {oldest} or newer"
+        return Diagnosis("sqlite", "problem", f"{version} is too old", fix)
     try:
         with closing(sqlite3.connect(":memory:")) as db:
             db.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
@@ -88,6 +95,18 @@ def _sqlite() -> Diagnosis:
         fix = "install memkit under a Python whose SQLite has FTS5 and JSON"
         return Diagnosis("sqlite", "problem", f"{version} cannot search: {error}", fix)
     return Diagnosis("sqlite", "ok", f"{version}, with FTS5")
+
+
+def _index(store: Store) -> Iterator[Diagnosis]:
+    folder, place = database_folder(store.local), chosen_place(store.local)
+    fix = f"name a local disk: memkit init {shlex.quote(str(store.path))} --index-in /var/tmp"
+    if place and folder == store.local.folder:
+        yield Diagnosis("index", "warning", f"it cannot be kept under {place} here", fix)
+    elif is_on_network(folder):
+        message = f"{folder} is on a network file system, where two machines can damage it"
+        yield Diagnosis("index", "warning", message, fix)
+    elif place:
+        yield Diagnosis("index", "ok", str(folder))
 
 
 def _store(store: Store) -> Iterator[Diagnosis]:
