@@ -204,6 +204,8 @@ def test_under_opt_out_nothing_is_recorded_and_the_person_is_told(shop, project,
 def test_writing_the_awaited_file_completes_the_job(shop, claude):
     start_job(shop, "price-list", done_when="out/*.csv")
     assert claude.write("out/notes.txt") == {}
+    patch = {"command": "*** Delete File: out/old.csv"}
+    assert claude.send("tool", tool_name="apply_patch", tool_input=patch) == {}
     assert "completed the job price-list" in claude.write("out/prices.csv")["systemMessage"]
     assert list_jobs(shop)[0].status == "completed"
 

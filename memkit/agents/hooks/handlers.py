@@ -205,10 +205,11 @@ class HookHandler:
             touch(self.store, snapshot, file=str(self.store.folder / file))
 
     def _complete_jobs(self, _: Snapshot) -> None:
-        for file in self.event.written_files:
+        files = (self.store.folder / file for file in self.event.written_files)
+        for file in filter(os.path.exists, files):  # A patch may have deleted it.
             from memkit.work.job_changes import file_written
 
-            for job in file_written(self.store, str(self.store.folder / file)):
+            for job in file_written(self.store, str(file)):
                 self.messages.append(
                     f"completed the job {job.name}, as {job.done_when} was written"
                 )
