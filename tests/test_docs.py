@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,7 @@ def pages_with(language):
 
 @pages_with("console")
 def test_the_examples_print_what_they_show(page, monkeypatch):
+    shutil.copytree(CHECKOUT / "docs", "docs")  # The README's example reads a transcript there.
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     steps = re.findall(
         r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")), re.MULTILINE

@@ -27,7 +27,8 @@ def command(app: App, /, fix: bool, **options: Any) -> None:
       memkit check --fix
 
     It exits with 2 if anything is wrong. In a git host's CI it checks the commit that is checked
-    out, with or without a branch main. With --team it checks the project's .memkit/ instead.
+    out, with or without a branch main; signatures are checked only on main. With --team it checks
+    the project's .memkit/ instead.
     """
     if not fix and (given := next((name for name in options if options[name]), None)):
         raise InvalidInput(f"--{given.replace('_', '-')} goes with --fix")

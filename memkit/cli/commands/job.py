@@ -37,7 +37,11 @@ def command(context: click.Context) -> None:
 @secret_options
 @click.pass_obj
 def start(app: App, /, name: str, cues: tuple[str, ...], **options: Any) -> None:
-    """Start a job or take it up again, and make it current."""
+    """Start a job or take it up again, and make it current.
+
+    --done-when takes a pattern as in .gitignore. Without hooks, a new matching file is noticed
+    when a session starts or ends.
+    """
     from memkit.work.job_changes import start_job
 
     written = start_job(app.open(create=True), name, cues=tag_arguments(cues), **options)

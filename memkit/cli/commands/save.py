@@ -14,7 +14,11 @@ from memkit.model.text import counted
 @write_options
 @click.pass_obj
 def command(app: App, /, paths: list[str], **options: Any) -> None:
-    """Turn hand edits in the store's folder into memory."""
+    """Turn hand edits in the store's folder into memory.
+
+    An agent's edits of gated files go to a proposal. The files are put back, with a copy of each
+    under .git/memkit/set-aside/.
+    """
     written = save(app.store, paths, **options)
     count = len(written.entries)
     several = f"Saved {counted(count, 'entry') if count else 'the edits'}"
