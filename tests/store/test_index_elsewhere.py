@@ -1,0 +1,80 @@
+"""A store on a network file system, with its databases on each machine's own disk."""
+
+import os
+import shutil
+
+import pytest
+
+from memkit import purge_texts, use_of
+from memkit.overview.doctor import examine
+from memkit.recall.deliver import Conversation
+from memkit.recall.quick import is_quiet
+from memkit.team.membership import join_team
+from tests.support.teams import clone, make_remote, titles
+
+
+@pytest.fixture
+def disk(home, store, run):
+    store.add("Acme pays late", "Remind Acme.")
+    store.close()
+    assert run("init", "--index-in", str(home / "disk")).status == 0
+    return home / "disk"
+
+
+def databases(folder):
+    return sorted(file.name.partition("-")[0] for file in folder.rglob("*.sqlite"))
+
+
+def test_no_database_stays_in_the_store(home, disk, open_store, monkeypatch):
+    remote, _ = make_remote(home, "shop", {".memkit/lesson/port.md": "# Staging has 8443\n"})
+    monkeypatch.chdir(clone(remote, home / "shop"))
+    store = open_store()
+    join_team(store)
+    Conversation(store, "one").before_tool("ls")
+    Conversation(store, "one").start()
+    assert titles(store) == ["Acme pays late", "Staging has 8443"]
+    assert databases(store.path) == []
+    assert databases(disk) == ["index", "index", "told"]
+    assert is_quiet(str(store.path), str(home / "shop"), command="ls")
+
+
+def test_the_record_of_use_moves_there_and_back(home, store, run, open_store):
+    id_ = store.add("Seeding", "Twice.", commands=["make seed"]).id
+    Conversation(store, "one").before_tool("make seed")
+    before = use_of(store, [id_])
+    assert before[id_].last
+    for place in (home / "disk", store.path):
+        store.close()
+        run("init", "--index-in", str(place))
+        assert use_of(store, [id_]) == before
+    assert list((home / "disk").iterdir()) == []
+
+
+def test_a_machine_with_an_older_index_does_not_trust_anothers_check(
+    home, disk, open_store, monkeypatch
+):
+    Conversation(open_store(), "one").before_tool("ls")
+    assert is_quiet(None, str(home), command="ls")
+    other = os.uname_result(("", "another", "", "", ""))
+    monkeypatch.setattr(os, "uname", lambda: other)
+    assert not is_quiet(None, str(home), command="ls")
+
+
+def test_purge_cleans_it(disk, open_store):
+    store = open_store()
+    Conversation(store, "acme").start()
+    assert not purge_texts(store, ["Acme"]).left
+    store.close()
+    assert databases(disk) == ["index", "told"]
+    files = [file for file in disk.rglob("*") if file.is_file()]
+    assert [file for file in files if b"acme" in file.read_bytes().lower()] == []
+
+
+def test_a_folder_that_somebody_else_planted_is_not_used(home, disk, open_store):
+    (folder,) = disk.iterdir()
+    shutil.rmtree(folder)
+    (home / "theirs").mkdir()
+    folder.symlink_to(home / "theirs")
+    assert titles(open_store()) == ["Acme pays late"]
+    assert databases(home / "theirs") == []
+    assert [one.level for one in examine() if one.check == "index"] == ["warning"]
