@@ -13,7 +13,8 @@ _TOKEN = re.compile(
     |(?P<opening>[$<>]\(|`)
     |(?P<redirect><<<|&?>>|[<>]&|&>|>\||[<>])
     |(?P<separator>[;&|()\n])
-    |\$?'(?P<single>[^']*)'?
+    |\$'(?P<ansi>(?:[^'\\]|\\.)*)'?
+    |'(?P<single>[^']*)'?
     |(?P<double>")
     |\\(?P<escaped>.?)
     |(?P<plain>[^ \t\r\n;&|()<>'"`\\$]+|\$)""",
@@ -31,9 +32,12 @@ _WRAPPERS = {
     "timeout": ("-k", "-s", "--kill-after", "--signal"),
     "nice": ("-n",),
     "xargs": ("-n", "-I", "-P", "-L", "-d", "-a", "-s"),
-    **dict.fromkeys(("command", "exec", "nohup", "time", "stdbuf"), ()),
+    "stdbuf": ("-i", "-o", "-e"),
+    "watch": ("-n", "--interval"),
+    **dict.fromkeys(("command", "exec", "nohup", "setsid", "time"), ()),
 }
 _VIEWERS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
+_WRITERS = ("tee", "touch", "rm")
 # Too common to say what an agent is about to do. A pattern in `commands` can still name them.
 _EVERYDAY = {
     *_VIEWERS,
@@ -42,6 +46,7 @@ _EVERYDAY = {
     *("mkdir", "cp", "mv", "rm", "touch", "tee", "wc", "sort", "uniq", "cut", "tr", "awk", "diff"),
     *("grep", "rg", "find", "which", "export", "set", "source", ".", "date", "tree", "eval"),
     *("du", "df", "ps", "stat", "file", "whoami", "uname", "basename", "dirname", "realpath"),
+    *("pushd", "popd", "case", "esac", "[["),
     *(f"git {verb}" for verb in ("status", "log", "diff", "show", "add", "grep", "rev-parse")),
 }
 _RUNNERS = (*_SHELLS, "python", "python3", "node", "ruby", "pwsh", "npx", "uvx", "bunx")
@@ -58,6 +63,10 @@ class SimpleCommand:
         self.input = ""
 
 
+# They stand round the commands of a subshell, whose `cd` ends with it.
+_ENTER, _LEAVE = SimpleCommand(), SimpleCommand()
+
+
 def simple_commands(line: str) -> list[list[str]]:
     """The words of each command that a line would run. A wrapper such as `sudo` gives two."""
     return [command.words for command in _commands(line, 0) if command.words]
@@ -65,20 +74,44 @@ def simple_commands(line: str) -> list[list[str]]:
 
 def files_in(line: str) -> tuple[list[str], list[str]]:
     """The files that a line plainly reads and writes, from the folder that it starts in."""
-    folder, read, written = "", [], []
+    folder, last, outer = "", "", []
+    read, written = [], []
     for command in _commands(line, 0):
         program, *arguments = command.words or [""]
-        names = [os.path.join(folder, word) for word in arguments if not word.startswith("-")]
-        written += [os.path.join(folder, target) for target in command.targets]
-        if program == "cd" and names:
-            folder = names[0]
-        elif program == "tee":
-            written += names
-        elif program == "sed" and any(word.startswith(("-i", "--in-place")) for word in arguments):
-            written += names[1:]
-        elif program in _VIEWERS:
-            read += names[1:] if program == "sed" else names
+        reads, writes = _files_of(program, arguments)
+        read += [os.path.join(folder, name) for name in reads]
+        written += [os.path.join(folder, name) for name in (*command.targets, *writes)]
+        if command is _ENTER:
+            outer.append(folder)
+        elif command is _LEAVE and outer:
+            folder = outer.pop()
+        elif program == "popd" or command.words == ["cd", "-"]:
+            folder, last = last, folder
+        elif program in ("cd", "pushd"):
+            folder, last = os.path.join(folder, next(iter(_operands(arguments)), "~")), folder
     return read, written
+
+
+def _files_of(program: str, arguments: list[str]) -> tuple[list[str], list[str]]:
+    names = _operands(arguments)
+    if program == "sed":
+        names = _operands(arguments, ("-e", "-f", "--expression", "--file"))
+        has_script = any(re.match("-[ef]|--expression|--file", word) for word in arguments)
+        names = names if has_script else names[1:]
+        is_in_place = any(re.match("-[Enrsuz]*i|--in-place", word) for word in arguments)
+        return ([], names) if is_in_place else (names, [])
+    if program in ("cp", "mv") and len(names) > 1:
+        *sources, target = names
+        made = [target]
+        if target.endswith(("/", ".")) or len(sources) > 1:
+            made = [os.path.join(target, os.path.basename(name)) for name in sources]
+        return [], made + (sources if program == "mv" else [])
+    return (names if program in _VIEWERS else []), (names if program in _WRITERS else [])
+
+
+def _operands(arguments: list[str], with_value: tuple[str, ...] = ()) -> list[str]:
+    pairs = zip(["", *arguments], arguments, strict=False)
+    return [word for before, word in pairs if word[:1] not in "-" and before not in with_value]
 
 
 def telling_phrases(words: list[str]) -> list[str]:
@@ -93,8 +126,8 @@ def telling_phrases(words: list[str]) -> list[str]:
     if program in _RUNNERS:
         ran = next((program_of(word) for word in arguments if not word.startswith("-")), "")
         return [ran] if re.fullmatch(f"{_SCRIPT}|{_SUBCOMMAND}", ran) else []
-    if program == "git" and arguments[:1] in (["-C"], ["-c"]):
-        arguments = arguments[2:]
+    if program == "git":
+        arguments = _after_options(arguments, ("-C", "-c", "--git-dir", "--work-tree"))
     phrases = [program]
     for word in arguments[:2]:
         if not re.fullmatch(_SUBCOMMAND, word):
@@ -127,17 +160,25 @@ def _unwrapped(command: SimpleCommand, depth: int) -> list[SimpleCommand]:
     if not command.words or depth >= _DEEPEST:
         return [command]
     program, *arguments = command.words
-    if program in _WRAPPERS and arguments[:1] != ["-v"]:
-        inner = SimpleCommand()
-        inner.words, inner.input = _after_options(program, arguments), command.input
-        return [command, *_unwrapped(inner, depth + 1)]
+    if program in _WRAPPERS and arguments[:1] not in (["-v"], ["-V"]):
+        rest = _after_options(arguments, _WRAPPERS[program])
+        return [command, *_run_by(command, rest[1:] if program == "timeout" else rest, depth)]
+    if program == "find":
+        starts = (n + 1 for n, word in enumerate(arguments) if word in ("-exec", "-execdir"))
+        return [command, *_run_by(command, arguments[next(starts, len(arguments)) :], depth)]
     if program == "eval":
         return [command, *_commands(" ".join(arguments), depth + 1)]
     if program in _SHELLS:
         flags = (n for n, word in enumerate(arguments[:-1]) if re.fullmatch("-[a-z]*c[a-z]*", word))
         script = next((arguments[n + 1] for n in flags), command.input)
-        return [command, *_commands(script, depth + 1)]
+        return [command, _ENTER, *_commands(script, depth + 1), _LEAVE]
     return [command]
+
+
+def _run_by(command: SimpleCommand, words: list[str], depth: int) -> list[SimpleCommand]:
+    inner = SimpleCommand()
+    inner.words, inner.input = words, command.input
+    return _unwrapped(inner, depth + 1)
 
 
 def _is_variable(word: str) -> bool:
@@ -145,11 +186,16 @@ def _is_variable(word: str) -> bool:
     return bool(equals) and name.isidentifier()
 
 
-def _after_options(wrapper: str, arguments: list[str]) -> list[str]:
+def _after_options(arguments: list[str], with_value: tuple[str, ...]) -> list[str]:
     at = 0
-    while at < len(arguments) and arguments[at].startswith("-"):
-        at += 2 if arguments[at] in _WRAPPERS[wrapper] else 1
-    return arguments[at + 1 :] if wrapper == "timeout" else arguments[at:]
+    while at < len(arguments) and (word := arguments[at]).startswith("-"):
+        # In `-iu`, the next word is the value of the last letter; in `-uroot`, the rest is.
+        is_first = word[:2] in with_value
+        takes_next = word in with_value or (
+            word[1:].isalpha() and not is_first and f"-{word[-1]}" in with_value
+        )
+        at += 2 if takes_next else 1
+    return arguments[at:]
 
 
 class _Scanner:
@@ -172,7 +218,7 @@ class _Scanner:
             is_last = not token or (text == closing and not brackets)
             if word is None and text.startswith("#"):
                 self.at = self._line_end()
-            elif token and kind in ("single", "escaped", "plain"):
+            elif token and kind in ("ansi", "single", "escaped", "plain"):
                 word = (word or "") + token[kind]
             elif kind == "double":
                 word = (word or "") + self._quoted(depth)
@@ -180,7 +226,9 @@ class _Scanner:
                 word = (word or "") + self._substitution(text, depth)
             elif not text.startswith("\\"):
                 if word is not None:
-                    if redirect.startswith("<<") and redirect != "<<<":
+                    if redirect == "<<<":
+                        command.input = word
+                    elif redirect.startswith("<<"):
                         heredocs.append((command, word))
                     elif ">" in redirect and not redirect.endswith("&"):
                         command.targets.append(word)
@@ -192,7 +240,9 @@ class _Scanner:
                 elif kind != "space":
                     self.commands.append(command)
                     command, redirect = SimpleCommand(), ""
-                    brackets = max(brackets + text.count("(") - text.count(")"), 0)
+                    if text == "(" or (text == ")" and brackets):
+                        brackets += 1 if text == "(" else -1
+                        self.commands.append(_ENTER if text == "(" else _LEAVE)
                 while text == "\n" and heredocs:
                     self._heredoc(*heredocs.pop(0))
             if is_last:
@@ -211,7 +261,9 @@ class _Scanner:
 
     def _substitution(self, opening: str, depth: int) -> str:
         if depth < _DEEPEST:
+            self.commands.append(_ENTER)
             self.scan("`" if opening == "`" else ")", depth + 1)
+            self.commands.append(_LEAVE)
         return "$"
 
     def _heredoc(self, command: SimpleCommand, delimiter: str) -> None:

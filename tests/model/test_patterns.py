@@ -38,6 +38,14 @@ FORCED = [
     "env git push --force",
     "env -i -u HOME A=b git push --force",
     "sudo env A=b /usr/bin/git push --force",
+    "sudo -iu deploy git push --force",
+    "sudo -uroot git push --force",
+    "doas -n git push --force",
+    "stdbuf -o L git push --force",
+    "watch -n 5 git push --force",
+    r"find . -name .git -execdir git push --force \;",
+    "bash <<< 'git push --force'",
+    r"echo $'it\'s'; git push --force",
     "time git push --force",
     "nohup git push --force &",
     "timeout -k 5 60 git push --force",
@@ -138,10 +146,37 @@ def test_the_files_that_a_line_reads_and_writes():
 
 
 @pytest.mark.parametrize(
+    ("line", "written"),
+    [
+        ("(cd gen && ls); echo > a", ["a"]),
+        ("(cd gen && echo > a) > b", ["gen/a", "b"]),
+        ("echo $(cd gen; pwd) > a", ["a"]),
+        ("sh -c 'cd gen; echo > a'; echo > b", ["gen/a", "b"]),
+        ("cd gen; cd -; echo > a", ["a"]),
+        ("pushd gen; echo > a; popd; echo > b", ["gen/a", "b"]),
+        ("cd; echo > a", ["~/a"]),
+        ("sed -Ei s/x/y/ a", ["a"]),
+        ("sed -i '' s/x/y/ a", ["a"]),
+        ("sed -i -e s/x/y/ -e s/gen/z/ a", ["a"]),
+        ("sed --in-place --expression=s/x/y/ a", ["a"]),
+        ("sed -n /i/p a", []),
+        ("cp gen/a b", ["b"]),
+        ("cp -r src/a gen/", ["gen/a"]),
+        ("mv a b gen", ["gen/a", "gen/b", "a", "b"]),
+        ("touch a && rm -f b", ["a", "b"]),
+    ],
+)
+def test_a_write_is_found_in_the_folder_where_it_happens(line, written):
+    assert files_in(line)[1] == written
+
+
+@pytest.mark.parametrize(
     ("line", "phrases"),
     [
         ("git worktree add ../x", ["git worktree add", "git worktree"]),
         ("git status -sb", []),
+        ("git --no-pager log", []),
+        ("git -c a=b -C shop push", ["git push"]),
         ("ls -la", []),
         ("uv run python tools/seed.py", ["seed.py"]),
         ("npm run build:docs", ["npm run build:docs"]),
