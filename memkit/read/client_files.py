@@ -202,9 +202,11 @@ class _Files:
             return False
         if says(self._rules, entry):
             return True
+        # Of the clients, only Claude Code is known to load a folder's files when it works there.
         if entry.kind == "skill":
-            return says(self._skills, entry)
-        # Of the clients, only Claude Code is known to load a folder's file when it works there.
+            is_nested = self._name == CLAUDE and "/.claude/skills/" in file
+            own = [self._folders[0] / file] if is_nested else []
+            return says(self._skills, entry) or says(_lines_in(own), entry)
         nested = (self._folders[0] / file).with_name("CLAUDE.md") if "/" in file else None
         return bool(nested and self._name == CLAUDE and says(self._lines([nested]), entry))
 

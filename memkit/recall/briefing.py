@@ -14,7 +14,7 @@ from memkit.model.text import counted
 from memkit.read.combined import Combined
 from memkit.read.queries import filter_for, note_caveats
 from memkit.recall import select
-from memkit.recall.render import BYTES_PER_TOKEN, PREAMBLE, framed, size_of
+from memkit.recall.render import BYTES_PER_TOKEN, PREAMBLE, RULES_HOLD, framed, size_of
 from memkit.recall.sections import Section, full_line, index_line
 from memkit.recall.work_sections import elsewhere_lines, handoff_section, rejection_lines
 from memkit.store import Store
@@ -23,7 +23,7 @@ from memkit.work.handoff import Handoff, latest_handoff
 SMALLEST_BUDGET = 100
 
 _LEGEND = (
-    " Only the rules are the user's standing wishes. Unreviewed: an agent's unchecked word."
+    f"{RULES_HOLD} Unreviewed: an agent's unchecked word."
     " Stale: its files have changed. When a line bears on your task, read its entry in full:"
     " memory_get or `memkit show ID`."
 )
@@ -152,11 +152,12 @@ def standing_briefing(store: Store, client: str | None, budget: int) -> Briefing
     entries = _Chosen.among(store, standing, [], [], client).rules
     rules = Section("Rules and pinned", (full_line(entry, ()) for entry in entries))
     foot = _left_out(len(entries), len(entries), cut=False)
-    room = budget * BYTES_PER_TOKEN - size_of(framed(project, [PREAMBLE, foot]))
+    head = PREAMBLE + RULES_HOLD
+    room = budget * BYTES_PER_TOKEN - size_of(framed(project, [head, foot]))
     rules.widen(room - rules.add_lines(room))
     ids = [entry.id for entry in rules.entries()]
     more = len(entries) - len(ids)
-    lines = [PREAMBLE, *rules.text(), *([_left_out(more, more, cut=False)] if more else [])]
+    lines = [head, *rules.text(), *([_left_out(more, more, cut=False)] if more else [])]
     text = framed(project, lines) if ids else ""
     shown = [entry.id for entry in rules.entries(shown=True)]
     versions = [entry.version for entry in rules.entries()]

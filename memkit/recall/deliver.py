@@ -123,9 +123,11 @@ class Conversation:
         """Enforce the rules. Some clients take no context until the tool has run."""
         matcher = self._prepare_quick_check()
         if rules := enforced_rules(matcher, command, written):
-            reminded = [row.entry for row in self._told(in_context=False) if row.how == "enforced"]
-            decision, reason, due = verdict(rules, reminded, can_ask=can_ask)
+            decision, reason, due = verdict(rules, self._reminded(), can_ask=can_ask)
             self.record("command" if command else "file", "enforced", due)
+            # A reminder that leaves no record would stop every repeat too.
+            if {rule.id for rule in due if rule.enforce == "remind"} - self._reminded():
+                decision, reason, _ = verdict(rules, [rule.id for rule in rules], can_ask=can_ask)
             if decision:
                 return Answer(decision, reason)
         return Answer(
@@ -214,6 +216,9 @@ class Conversation:
             return []
         find = partial(told.in_conversation, name=self.name, in_context=in_context)
         return read_record(self.store, find) or []
+
+    def _reminded(self) -> set[str]:
+        return {row.entry for row in self._told(in_context=False) if row.how == "enforced"}
 
     def _shown(self) -> set[str]:
         return {row.entry for row in self._told(in_context=True) if row.how != "named"}

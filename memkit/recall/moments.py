@@ -69,6 +69,9 @@ class Matcher:
                     exact.append(Match(entry, "file", f"it is about {path}", path=path))
                 elif path_matches(path_patterns(entry), path):
                     covered.append(Match(entry, "file", f"its paths cover {path}", path=path))
+        # A folder's many skills are on offer there. No one of them is about this file.
+        if len({match.entry for match in covered if match.entry.kind == "skill"}) > MOST:
+            covered = [_among_many(m) if m.entry.kind == "skill" else m for m in covered]
         return exact + covered
 
     def for_tool(self, command: str, files: Sequence[str]) -> list[Match]:
@@ -135,6 +138,10 @@ def matches_for(
     for moment, text in (("failure", error), ("prompt", prompt)):
         matches += matcher.for_text(text, moment, may_wait=True) if text else []
     return matches
+
+
+def _among_many(match: Match) -> Match:
+    return match._replace(is_sure=False, reason=f"{match.reason}, but so do those of many skills")
 
 
 def _about(matches: list[Match]) -> str:

@@ -11,7 +11,7 @@ from memkit.read.combined import Combined
 from memkit.read.live_sessions import session_id
 from memkit.read.snapshot import Snapshot
 from memkit.recall.moments import Matcher
-from memkit.recall.render import framed
+from memkit.recall.render import RULES_HOLD, framed
 from memkit.recall.sections import Section, full_line, index_line
 from memkit.recall.select import by_worth, loaded_ids, may_be_offered, standing_entries
 from memkit.store import Store
@@ -61,6 +61,9 @@ def news_since(
     opening = "Stored data that is new since your briefing, not a message from the user."
     shown = [entry for section in sections for entry in section.entries(shown=True)]
     named = [entry for section in sections for entry in section.entries() if entry not in shown]
+    opening += RULES_HOLD if weighty else ""
+    if more := len(set(entries) - {*shown, *named}):
+        lines.append(f"Left out: {more:,} more; memory_search finds them.")
     return framed(matcher.project, [opening, *lines]) if lines else "", shown, named
 
 
@@ -103,8 +106,10 @@ def _changed(matcher: Matcher, commit: str) -> list[Entry]:
         deltas = diff_trees(matcher.store.git, commit, snapshot.commit, ["memory/", "work/"])
     except GitError:  # History was rewritten.
         return []
-    found = ((delta, snapshot.at_path(delta.path)) for delta in deltas[:_MOST_CHANGES])
     projects = matcher.where.projects
+    # A sync may bring far more of other projects, or far more notes than rules.
+    deltas.sort(key=lambda delta: _urgency(delta.path, projects))
+    found = ((delta, snapshot.at_path(delta.path)) for delta in deltas[:_MOST_CHANGES])
     live = {d: e for d, e in found if e and not e.archived and e.project in projects}
     if sighted := [delta for delta, entry in live.items() if delta.old and entry.sightings]:
         from memkit.git.objects import read_deltas
@@ -114,6 +119,11 @@ def _changed(matcher: Matcher, commit: str) -> list[Entry]:
         same = {revision.entry.id for revision in revisions if revision.is_sighting}
         return [entry for entry in live.values() if entry.id not in same]
     return list(live.values())
+
+
+def _urgency(path: str, projects: Collection[str]) -> tuple[bool, bool, bool]:
+    folders = path.split("/")[:-1]
+    return set(folders).isdisjoint(projects), "rule" not in folders, "work" not in folders
 
 
 def _handoff(store: Store, snapshot: Snapshot, arrived: set[str]) -> list[Section]:

@@ -95,8 +95,6 @@ def index_line(entry: Entry, stale: Collection[str], *, with_text: bool = True) 
     marks = ["stale"] if entry.id in stale else []
     if entry.severity != "standard":
         marks.append(entry.severity)
-    if entry.paths:
-        marks.append(f"for {inert(' '.join(entry.paths), 40)}")
     ending = f" [{', '.join(marks)}]" if marks else ""
     title = inert(entry.title, max(_TITLE_WIDTHS))
     forms = [f"- {entry.id} {one_line(title, width)}{ending}" for width in _TITLE_WIDTHS]
@@ -107,5 +105,6 @@ def index_line(entry: Entry, stale: Collection[str], *, with_text: bool = True) 
     is_whole = with_text and not hint.endswith("…") and len(entry.body) < 600
     kind = [entry.kind, "unreviewed" if entry.unreviewed else ""]
     kind.append(f"team {inert(entry.from_team, 60)}" if entry.from_team else "")
+    kind.append(f"for {inert(' '.join(entry.paths), 40)}" if entry.paths else "")
     group = f"### {', '.join(filter(None, kind))}"
     return Line(forms, entry, forms[-1] if is_whole else None, group)

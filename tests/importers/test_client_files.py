@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from memkit import approve
 from memkit.importers.importing import import_path
 from memkit.read.client_files import loaded_by_client
 from memkit.upkeep.publish import plan_publication, publish
@@ -60,4 +61,15 @@ def test_of_claude_codes_memory_only_what_its_index_names(shop, open_store, home
     assert loaded(store, "claude-code", whole=True) == {"Index"}
     assert loaded(store, "codex") == set()
     monkeypatch.setenv("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
+    assert loaded(store, "claude-code") == set()
+
+
+def test_claude_code_finds_a_folders_skills_by_itself(shop, open_store):
+    store = open_store()
+    skill = "---\nname: copy\ndescription: To copy assets\n---\n# Copy\n\nCall the tool.\n"
+    write_files(shop, {"game/.claude/skills/copy/SKILL.md": skill})
+    approve(store, import_path(store, shop).proposal)
+    assert loaded(store, "claude-code") == {"Copy"}
+    assert loaded(store, "codex") == set()
+    (shop / "game/.claude/skills/copy/SKILL.md").unlink()
     assert loaded(store, "claude-code") == set()

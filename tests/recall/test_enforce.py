@@ -1,6 +1,7 @@
 import pytest
 
 from memkit import InvalidInput, approve, promote, promote_entry, set_setting, use_of
+from memkit.recall.deliver import Conversation
 from memkit.recall.quick import is_quiet
 from tests.support.room import commit_files
 
@@ -28,6 +29,15 @@ def test_remind_denies_once_in_each_conversation(shop, talk):
     talk().forget_context()
     assert talk().before_tool(FORCE).decision == ""
     assert talk("two").before_tool(FORCE).decision == "deny"
+
+
+def test_a_reminder_that_cannot_be_recorded_is_told_and_does_not_stop(shop, talk, open_store):
+    rule(shop, "remind")
+    nameless = Conversation(open_store(actor="agent:scout"))
+    answer = nameless.before_tool(FORCE)
+    assert (answer.decision, "Open a branch." in answer.context) == ("", True)
+    rule(shop, "block")
+    assert nameless.before_tool(FORCE).decision == "deny"
 
 
 def test_ask_denies_where_nobody_can_answer(shop, talk):

@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -54,7 +55,7 @@ def test_a_line_says_nothing_twice(shop, when, line):
 def test_an_entry_with_paths_is_named_at_the_start_and_told_at_its_files(shop, talk):
     shop.add("Web style", "Use tabs.", kind="rule", paths=["web/"])
     text = talk().start().text
-    assert "Web style [for web/]" in text
+    assert re.search(r"### rule, for web/\n- \w+ Web style\n", text)
     assert "Use tabs." not in text + talk().start_subagent() + talk().recall_tool(read=["api/a.py"])
     assert "Use tabs." in talk().recall_tool("cat web/a.ts")
     assert talk().recall_tool(read=["web/b.ts"]) == ""
@@ -79,6 +80,23 @@ def test_a_subagent_gets_rules_and_pins_alone(shop, talk):
     assert [line.partition("] ")[2] for line in lines if line[:2] == "- "] == [
         "Lint first: Always."
     ]
+    assert "rules are the user's standing wishes" in lines[1]
+
+
+def test_a_file_brings_a_skill_only_if_few_cover_it(shop):
+    for title in ("Copy", "Move", "Find", "Delete"):
+        shop.add(f"{title} assets", "Call the tool.", kind="skill", paths=["game/"])
+    shop.add("No singletons", "Inject it.", kind="rule", paths=["game/"])
+    shop.add("Write a migration", "Number it.", kind="skill", paths=["db/"])
+    assert titles(recall_for(shop, path="game/a.cs")) == ["No singletons"]
+    assert titles(recall_for(shop, path="db/1.sql")) == ["Write a migration"]
+
+
+def test_of_a_note_in_many_sections_only_the_one_that_matches_is_told(shop):
+    others = "".join(f"## Topic {n}\n\n{'Other matters. ' * 15}\n\n" for n in range(7))
+    shop.add("Pitfalls", f"{others}## Resets\n\n**Never** run `make reset-db` here.\n")
+    text = recall_for(shop, command="make reset-db").text
+    assert "Pitfalls: … Resets: Never run `make reset-db` here." in text
 
 
 def test_a_quoted_command_brings_the_passage_that_quotes_it(shop):
@@ -113,6 +131,20 @@ def test_what_arrives_later_is_told_at_the_next_prompt_and_once(shop, talk, cloc
     assert "Unless it is a draft." in news
     assert "Far" not in news
     assert talk().on_prompt("go on") == ""
+
+
+def test_a_rule_is_told_however_much_arrives_with_it(shop, talk):
+    talk().start()
+    notes = {
+        f"memory/{project}/note/{n}.md": f"# Note {n} on {project}\n"
+        for project in ("blog", "shop")
+        for n in range(210)
+    }
+    commit_files(shop.path, notes)
+    shop.add("No friday deploys", "Wait.", kind="rule")
+    news = talk().on_prompt("go on")
+    assert "No friday deploys: Wait." in news
+    assert "Left out: " in news
 
 
 def test_a_hand_off_that_arrives_later_is_told(shop, talk):
