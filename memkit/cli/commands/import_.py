@@ -51,7 +51,6 @@ def command(
     The exit status is 1 if something could not be read.
     """
     from memkit.importers.detecting import sources_at
-    from memkit.importers.importing import import_sources
 
     if source is None:
         sources = _offered(app, format, dry_run=options["dry_run"])
@@ -59,10 +58,17 @@ def command(
         raise InvalidInput("the path is empty", hint="for this folder: memkit import .")
     else:
         sources = sources_at(Path(source), format)
-    if not sources:
-        return
-    with _store(app, dry_run=options["dry_run"]) as store, app.progress("Importing") as progress:
-        report = import_sources(store, sources, progress=progress, **options)
+    if sources:
+        bring_in(app, sources, verbose=verbose, **options)
+
+
+def bring_in(
+    app: App, sources: "list[Source]", *, verbose: bool = False, dry_run: bool = False, **more: Any
+) -> None:
+    from memkit.importers.importing import import_sources
+
+    with _store(app, dry_run=dry_run) as store, app.progress("Importing") as progress:
+        report = import_sources(store, sources, progress=progress, dry_run=dry_run, **more)
     app.show(report, lambda: "\n".join([_text(report, verbose), *_outlook(store, report)]))
     if report.counts["proposed"] and not report.dry_run:
         note_review(app)
@@ -86,13 +92,17 @@ def _offered(app: App, format: str | None, *, dry_run: bool) -> "list[Source]":
     if not sources:
         app.show([], "Found no memory of other tools here. For notes, run: memkit import PATH")
         return []
-    rows = [(source.format.name, len(source.files), _place(source)) for source in sources]
     if not (app.json and (app.yes or dry_run)):
-        found = [dict(zip(("format", "files", "path"), row, strict=True)) for row in rows]
-        app.show(found, table(("format", "files", "path"), rows, numbers=[1]))
+        show_sources(app, sources)
     if not dry_run:
         app.confirm("Import all of this?")
     return sources
+
+
+def show_sources(app: App, sources: "list[Source]") -> None:
+    rows = [(source.format.name, len(source.files), _place(source)) for source in sources]
+    found = [dict(zip(("format", "files", "path"), row, strict=True)) for row in rows]
+    app.show(found, table(("format", "files", "path"), rows, numbers=[1]))
 
 
 def _place(source: "Source") -> str:
@@ -157,9 +167,9 @@ def _outlook(store: Store, report: "ImportReport") -> Iterator[str]:
     )
     counts = ", ".join(f"{count:,} {how}" for count, how in parts if count) or "no entries"
     option = f" --project {project}" if store.named_project or project != here else ""
-    if known > told.left_to_client:
-        yield f"Claude Code has {known:,} of them from its own files, and is not told those again."
     yield f"An agent now starts with {counts}; see: memkit context{option}"
+    if known > told.left_to_client:
+        yield f"Claude Code lists {known:,} of them itself, so it is told those as they come up."
 
 
 def _text(report: "ImportReport", verbose: bool) -> str:

@@ -1,4 +1,4 @@
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -36,6 +36,7 @@ from memkit.proposals.viewed import entry_version, mark_entries_viewed
 from memkit.read.handle import require_person
 
 _BATCH = 10
+_RECAPPED_FROM = 5
 _KEEP, _TAKE = "keep what memory has", "take the proposal"
 _SIDES: dict[str, Side] = {_TAKE: "theirs", _KEEP: "ours"}
 
@@ -160,6 +161,8 @@ def _decide(app: App, inbox: _Inbox, id_: str) -> None:
     parts = [part for part in parts_of(shown) if not part.rides_along]
     click.echo(proposal_view(shown))
     _show_authors(app, shown, parts)
+    if len(parts) >= _RECAPPED_FROM:  # Its heading has scrolled away by now.
+        click.secho(f"\n{_recap(shown, parts)}", bold=True)
     is_one_clash = len(parts) == 1 and bool(parts[0].clash)
     offered = {
         "approve": not shown.conflicts,
@@ -188,6 +191,12 @@ def _decide(app: App, inbox: _Inbox, id_: str) -> None:
         reopened = [p.id for p in list_proposals(app.store) if p.id not in before]
         inbox.waiting.extendleft([id_, *reopened])
         inbox.shown -= 1 + len(reopened)
+
+
+def _recap(shown: Preview, parts: list[Part]) -> str:
+    counts = Counter((part.difference.kind or "file", part.difference.action) for part in parts)
+    changes = ", ".join(f"{counted(n, kind)} {action}" for (kind, action), n in counts.items())
+    return one_line(f"In all, proposal {shown.proposal.id}: {changes}")
 
 
 def _show_authors(app: App, shown: Preview, parts: list[Part]) -> None:

@@ -26,6 +26,7 @@ def command(app: App, since: str | None) -> None:
     except NoStoreYet as error:
         data = {"store": None, "message": error.message, "hint": error.hint}
         lines = [error.message.replace("there", "There", 1), error.hint or ""]
+        lines.append("or connect an agent, and bring in what it knows: memkit setup")
         lines.append("or fetch yours from another machine: memkit clone URL")
         if (checkout := checkout_around(Path.cwd())) and (checkout.root / FOLDER).is_dir():
             lines.append(f"this project has a team's memory in {FOLDER}/: memkit team join")
