@@ -34,7 +34,7 @@ def project_of_folder(
         return CurrentProject(projects.canonical(project_name(named or GLOBAL)))
     name = projects.canonical(project_name(named)) if named else None
     here = project_of_checkout(checkout, store, projects)
-    outer = _superproject(checkout)
+    outer = superproject(checkout)
     while outer:
         parent = project_of_checkout(outer, store, projects)
         # A submodule is part of its superproject, unless it has a name or memory of its own.
@@ -42,7 +42,7 @@ def project_of_folder(
             here = here._replace(parents=(*here.parents, parent.name))
         else:
             here = parent
-        outer = _superproject(outer)
+        outer = superproject(outer)
     return here if name in (None, here.name) else CurrentProject(name or GLOBAL, here.root)
 
 
@@ -61,7 +61,7 @@ def known_repositories(store: Repository) -> list[Path]:
     return [Path(name) for name in store.local.read(REPOSITORIES)]
 
 
-def _superproject(checkout: Checkout) -> Checkout | None:
+def superproject(checkout: Checkout) -> Checkout | None:
     """The checkout whose `.gitmodules` lists this one."""
     for top in checkout.root.parents:
         if os.path.isfile(f"{top}/.gitmodules") and (outer := checkout_at(top)):

@@ -55,13 +55,14 @@ def key_for(folder: str, project: str | None, team: bool) -> str:
 
 
 def path_from(root: str, folder: str, name: str) -> str | None:
-    """A file's path from the top of the project; None if it lies outside."""
+    """A path from the top of the project, ending in `/` for a folder; None if it lies outside."""
     if "\0" in name:
         return None
     path = os.path.realpath(os.path.join(folder, os.path.expanduser(name)))
     top = os.path.join(root, "")
     if not path.startswith(top):
         return None
+    path += os.sep if os.path.isdir(path) else ""
     return path[len(top) :].replace(os.sep, "/").encode(errors="replace").decode()
 
 

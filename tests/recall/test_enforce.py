@@ -166,3 +166,12 @@ def test_why_tries_a_command_and_says_what_a_rule_stops(run, shop):
         "Not told: none of its commands matches: git push --force\n"
     )
     assert run("why").status == 1
+
+
+@pytest.mark.parametrize("pattern", ["gen/**", "gen/", "/gen"])
+def test_a_command_that_writes_the_folder_itself_is_stopped(shop, talk, home, pattern):
+    rule(shop, "block", paths=[pattern])
+    (home / "shop/gen").mkdir()
+    for line in ("rm -rf gen", "cp a.py gen", "mv gen old"):
+        assert talk().before_tool(line).decision == "deny"
+    assert talk().before_tool("cp -r gen old").decision == ""

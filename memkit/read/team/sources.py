@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memkit.git.locate import Checkout, checkout_around, checkout_at
 from memkit.index.database import Index
-from memkit.read.current_project import project_of_checkout
+from memkit.read.current_project import project_of_checkout, superproject
 from memkit.read.handle import StoreHandle
 from memkit.read.snapshot import Snapshot
 from memkit.read.team.joined import Joined, joined
@@ -21,13 +21,17 @@ _ROOT = "work-tree"
 
 
 def sources(store: StoreHandle, snapshot: Snapshot) -> list[Source]:
-    """This project's folder, if it is joined, and then the joined repositories; up to date."""
+    """The joined folders of this project and its superprojects, then the joined repositories."""
     chosen = joined(snapshot)
-    found = [repository_source(store, one) for one in chosen if one.url]
-    if (chosen or store.reads_team_folder) and (checkout := project_checkout(store)):
+    found = []
+    checkout = project_checkout(store) if chosen or store.reads_team_folder else None
+    while checkout:
         project = project_of_checkout(checkout, store.repository, snapshot.projects).name
         if store.reads_team_folder or joined_folder(snapshot, project):
-            found.insert(0, folder_source(store, checkout, project))
+            found.append(folder_source(store, checkout, project))
+        outer = superproject(checkout)
+        checkout = outer and project_checkout(store, outer.root)
+    found += [repository_source(store, one) for one in chosen if one.url]
     for source in found:
         source.refresh()
     return found
@@ -42,9 +46,9 @@ def watched_files(store: StoreHandle, snapshot: Snapshot) -> dict[str, str]:
     return {path: stamp for state in states for path, stamp in state["stamps"].items()}
 
 
-def project_checkout(store: StoreHandle) -> Checkout | None:
+def project_checkout(store: StoreHandle, folder: Path | None = None) -> Checkout | None:
     """The caller's checkout, unless it is the store, or its `.memkit` is somebody's store."""
-    checkout = checkout_around(store.folder)
+    checkout = checkout_around(folder or store.folder)
     if checkout is None or checkout.common_dir == store.repository.common_dir:
         return None
     is_home = checkout.root == Path.home().resolve()
