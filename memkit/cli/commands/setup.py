@@ -3,30 +3,36 @@ from pathlib import Path
 
 import click
 
+from memkit.agents.setup.clients import CLIENT_SETUPS
 from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
 from memkit.cli.app import App
 from memkit.cli.file_edits import edit_diff
 from memkit.cli.options import Command
+from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted, one_line
 
 
 @click.command("setup", cls=Command)
-@click.argument("agent")
+@click.argument("agent", required=False)
 @click.option("--here", is_flag=True, help="For this project only, in its own files.")
 @click.option("--shared", is_flag=True, help="For this project's team, in files to be committed.")
 @click.option("--remove", is_flag=True, help="Take out what setup put in.")
 @click.option("--diff", is_flag=True, help="Preview every line that would change.")
 @click.pass_obj
-def command(app: App, /, agent: str, here: bool, shared: bool, remove: bool, diff: bool) -> None:
+def command(
+    app: App, /, agent: str | None, here: bool, shared: bool, remove: bool, diff: bool
+) -> None:
     """Connect an agent: MCP server, hooks and skill.
 
     \b
-      memkit setup claude-code
+      memkit setup
       memkit setup codex --here
 
-    AGENT is claude-code, codex, copilot, cursor, gemini or opencode. It shows the files that it
-    would change, and asks. All else in them stays, and it is safe to repeat.
+    AGENT is claude-code, codex, copilot, cursor, gemini or opencode. Without it, the one that is
+    installed. It shows the files that it would change, and asks. All else in them stays, and it is
+    safe to repeat. Then it offers to import what agents remember here, and to learn from the past.
     """
+    agent = agent or _installed_agent(app)
     folder = Path.cwd() if here else None
     plan = plan_setup(
         agent, here=folder, remove=remove, store=app.path, actor=app.actor, shared=shared
@@ -51,37 +57,84 @@ def command(app: App, /, agent: str, here: bool, shared: bool, remove: bool, dif
         _offer_more(app, agent)
 
 
+def _installed_agent(app: App) -> str:
+    from shutil import which
+
+    from memkit.read.client_files import CLIENTS, home_of
+
+    def is_installed(name: str) -> bool:
+        home = home_of(name) if CLIENTS[name].home else Path.home() / f".{name}"
+        return home.is_dir() or bool(which(name.removesuffix("-code")))
+
+    found = list(filter(is_installed, CLIENT_SETUPS))
+    if len(found) == 1:
+        return found[0]
+    choices = found or list(CLIENT_SETUPS)
+    if not app.interactive or app.json:
+        raise InvalidInput("name the agent", hint=f"use one of {', '.join(choices)}")
+    return str(click.prompt("Which agent", type=click.Choice(choices), err=True))
+
+
 def _offer_more(app: App, agent: str) -> None:
     from importlib.util import find_spec
 
-    from memkit.cli.commands import learn
-    from memkit.learn.unread import unread_transcripts
+    from memkit.proposals.find import list_proposals
+
+    may_ask = app.interactive and not app.yes
+    for offer in (_offer_import, _offer_learning):
+        try:
+            offer(app, agent, may_ask)
+        except MemkitError as error:  # The agent is set up all the same.
+            app.note("; ".join(filter(None, (error.message, error.hint))))
+    steps = {"memkit review": "decide on what waits"} if list_proposals(app.store) else {}
+    steps[f"memkit context --client {agent}"] = "see what it is told as it starts"
+    steps["memkit why --prompt TEXT"] = "see what a prompt would bring up"
+    if not app.store.snapshot().settings.get("search.semantic"):
+        needs = "" if find_spec("onnxruntime") else " (needs the semantic extra)"
+        steps["memkit config search.semantic true"] = f"recall notes worded differently{needs}"
+    width = max(map(len, steps))
+    lines = (f"  {step:{width}}  {click.style(why, dim=True)}" for step, why in steps.items())
+    app.tell("\n".join(["\nNext:", *lines]))
+
+
+def _offer_import(app: App, agent: str, may_ask: bool) -> None:
+    from memkit.cli.commands.import_ import bring_in, show_sources
+    from memkit.importers.formats import instructions, rules
+    from memkit.importers.places import find_sources
     from memkit.memory.settings import set_setting
     from memkit.read.client_files import CLAUDE, memory_folders
 
-    may_ask = app.interactive and not app.yes
-    settings = app.store.snapshot().settings
-    if agent == CLAUDE and not settings.get("import.follow"):
-        question = (
-            "Claude Code also keeps its own memory. "
-            "Import what it gains after each session, for you to review?"
-        )
-        if may_ask:
-            if click.confirm(question, err=True):
-                set_setting(app.store, "import.follow", "true")
-        elif memory_folders(Path.cwd()):
+    found = find_sources(Path.cwd())
+    # Agents load these by themselves, and each section or skill would be one more to review.
+    sources = [one for one in found if one.format not in (instructions.FORMAT, rules.SKILLS)]
+    may_follow = agent == CLAUDE and not app.store.snapshot().settings.get("import.follow")
+    if not may_ask:
+        if found:
+            app.note("to bring in what other tools remember here: memkit import")
+        if may_follow and memory_folders(Path.cwd()):
             app.note(
                 "to import Claude Code's own memory as it grows: memkit config import.follow true"
             )
-    if not settings.get("search.semantic"):
-        first = "" if find_spec("onnxruntime") else "install git-memkit[semantic], then "
-        app.note(
-            "recall by meaning also finds notes that a prompt words differently: "
-            f"{first}memkit config search.semantic true"
-        )
+        return
+    if sources:
+        click.echo(err=True)
+        show_sources(app, sources)
+        if click.confirm("Import this? The files stay as they are.", err=True):
+            bring_in(app, sources)
+    if len(sources) < len(found):
+        app.note("instruction files and skills are left alone; to bring them in: memkit import")
+    question = "\nImport what Claude Code adds to its own memory in each session, for review?"
+    if may_follow and click.confirm(question, err=True):
+        set_setting(app.store, "import.follow", "true")
+
+
+def _offer_learning(app: App, _agent: str, may_ask: bool) -> None:
+    from memkit.cli.commands import learn
+    from memkit.learn.unread import unread_transcripts
+
     if unread := unread_transcripts(app.store):
         past = counted(unread, "past transcript")
-        question = f"Learn from your {past} now? It calls no model, and opens one proposal."
+        question = f"\nLearn from your {past} now? It calls no model, and opens one proposal."
         if not may_ask:
             app.note(f"to find lessons in your {past}: memkit learn")
         elif click.confirm(question, err=True):
