@@ -48,6 +48,11 @@ def test_the_repository_installs_as_a_plugin_and_beside_setup_counts_once(
     shutil.copy(CHECKOUT / "gemini-extension.json", tmp_path / "memkit")
     for line in INSTALLS[client]:
         machine.run(*line.format(tmp_path / "memkit").split(), input="y\n")
+    if client == "gemini":  # An extension cannot allow its tools, and headless they are hidden.
+        policy = (
+            '[[rule]]\nmcpName = "memkit"\ntoolName = "*"\ndecision = "allow"\npriority = 200\n'
+        )
+        write_files(machine.home, {".gemini/policies/tools.toml": policy})
     shop.fill_store(machine, shop.BRIEFED, shop.REMINDED)
     assert_briefed_and_held_to_the_rules(machine, "Clear the shelves")
     last = machine.model.after([*machine.client.preamble(), "repeat"][0])
@@ -56,6 +61,10 @@ def test_the_repository_installs_as_a_plugin_and_beside_setup_counts_once(
     said = [one["message"] for one in machine.memkit("doctor") if one["check"] == client]
     # These runs bypass Codex's trust.
     assert ("untrusted" if client == "codex" else "installed as a plugin") in said[0]
+    if client == "codex":  # It would ask about an update, unless the plugin allows it.
+        machine.memkit("add", "Jars", "--actor=agent:codex")
+        machine.talk("Note it", {"update": machine.client.memory("update", ref="Jars", body="Six")})
+        assert machine.memkit("show", "Jars")["body"].strip() == "Six"
 
     machine.memkit("setup", client)
     assert_briefed_and_held_to_the_rules(machine, "Clear the counter")
