@@ -79,6 +79,7 @@ def _offer_more(app: App, agent: str) -> None:
     from importlib.util import find_spec
 
     from memkit.proposals.find import list_proposals
+    from memkit.team.standing import list_teams
 
     may_ask = app.interactive and not app.yes
     for offer in (_offer_import, _offer_learning):
@@ -87,6 +88,8 @@ def _offer_more(app: App, agent: str) -> None:
         except MemkitError as error:  # The agent is set up all the same.
             app.note("; ".join(filter(None, (error.message, error.hint))))
     steps = {"memkit review": "decide on what waits"} if list_proposals(app.store) else {}
+    if list_teams(app.store).has_unjoined_folder:
+        steps["memkit team join"] = "give it the memory of this project's team"
     steps[f"memkit context --client {agent}"] = "see what it is told as it starts"
     steps["memkit why --prompt TEXT"] = "see what a prompt would bring up"
     if not app.store.snapshot().settings.get("search.semantic"):
