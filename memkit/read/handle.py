@@ -1,5 +1,6 @@
 """A store as one caller has opened it."""
 
+import io
 import os
 import sys
 from collections import deque
@@ -132,8 +133,15 @@ def stated_actor(named: str | None = None) -> Actor | None:
     """The actor that is named, or that the environment shows; None means the git user."""
     if named:
         return named_actor(named, "named by the caller")
-    on_terminal = bool(sys.stdin and not sys.stdin.closed and sys.stdin.isatty())
-    return actor_in(os.environ, on_terminal=on_terminal)
+    return actor_in(os.environ, on_terminal=reads_terminal())
+
+
+def reads_terminal() -> bool:
+    if not sys.stdin or sys.stdin.closed or not sys.stdin.isatty():
+        return False
+    # Windows calls NUL a terminal too, and that is what agents give their commands.
+    raw = getattr(getattr(sys.stdin, "buffer", None), "raw", None)
+    return not (sys.platform == "win32" and isinstance(raw, io.FileIO))
 
 
 def require_person(store: StoreHandle, action: str, command: str = "review") -> None:
