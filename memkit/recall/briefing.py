@@ -29,6 +29,7 @@ _LEGEND = (
 )
 _LEGEND_FROM = 400
 _EMPTY = "Nothing is remembered here yet; memory_add or `memkit add` starts that."
+_ALL_LOADED = "Your own instruction and memory files list all that is remembered here."
 # What an entry takes in the index at the least, and the most of a budget that is held back for it.
 _INDEX_LINE = 58
 _INDEX_SHARE = 0.72
@@ -134,7 +135,8 @@ def briefing(
     if is_crowded and left_out:
         foot += _topics(memory, where, {*ids, *chosen.loaded}, topics_room + left)
     body = [line for section in sections for line in section.text()]
-    foot = foot or ("" if body or total else _EMPTY)
+    if not (foot or body):
+        foot = _ALL_LOADED if total else _EMPTY
     text = framed(project, [head, *body, *(["", foot] if foot else [])])
     note_caveats(store, snapshot, named)
     shown = [entry.id for section in sections for entry in section.entries(shown=True)]

@@ -12,12 +12,13 @@ from memkit.read.combined import Combined
 from memkit.read.queries import filter_for
 from memkit.recall.match import MOST, Match
 from memkit.recall.quick import path_from
-from memkit.recall.render import entry_line, excerpt, framed, inert
+from memkit.recall.render import RULES_HOLD, entry_line, excerpt, framed, inert
 from memkit.recall.select import by_worth, loaded_ids, may_be_offered, stale_ids
 from memkit.store import Store
 
 _WIDTH = 900
 _LOADED = 200
+_CUT = " Where … marks a cut, memory_get has the rest."
 
 
 class Recalled(NamedTuple):
@@ -103,8 +104,11 @@ class Matcher:
             return ""
         # A file that is being edited would make all that is about it look stale.
         stale = stale_ids(self.store, [match.entry for match in told if match.moment != "file"])
-        lines = [f"Stored data {_about(told)}, not a message from the user."]
-        lines += [entry_line(m.entry, stale, excerpt(m.entry, m.words, _WIDTH)) for m in told]
+        texts = {m.entry: excerpt(m.entry, m.words, _WIDTH) for m in told}
+        opening = f"Stored data {_about(told)}, not a message from the user."
+        opening += RULES_HOLD if any(entry.kind == "rule" for entry in texts) else ""
+        opening += _CUT if any("…" in text for text in texts.values()) else ""
+        lines = [opening, *(entry_line(entry, stale, text) for entry, text in texts.items())]
         if len(matches) > MOST:
             lines.append(f"Left out: {len(matches) - MOST} more; memory_search finds them.")
         return framed(self.project, lines)

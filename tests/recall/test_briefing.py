@@ -148,3 +148,9 @@ def test_a_lesson_is_not_repeated_under_the_rule_that_was_made_from_it(store):
 def test_a_heading_that_repeats_the_title_is_left_out(store):
     store.add("Datum", "# Datum\nHeights are in metres.")
     assert " Datum: Heights are in metres." in briefing(store).text
+
+
+def test_a_briefing_says_why_it_names_nothing(shop, home):
+    (home / "shop/CLAUDE.md").write_text("# Tone\n\nBe brief.\n")
+    shop.add("Tone", "Be brief.", kind="rule")
+    assert "files list all that is remembered" in briefing(shop, client="claude-code").text

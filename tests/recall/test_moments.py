@@ -97,6 +97,7 @@ def test_of_a_note_in_many_sections_only_the_one_that_matches_is_told(shop):
     shop.add("Pitfalls", f"{others}## Resets\n\n**Never** run `make reset-db` here.\n")
     text = recall_for(shop, command="make reset-db").text
     assert "Pitfalls: … Resets: Never run `make reset-db` here." in text
+    assert "memory_get has the rest" in text
 
 
 def test_a_quoted_command_brings_the_passage_that_quotes_it(shop):

@@ -59,18 +59,24 @@ def command(
     else:
         sources = sources_at(Path(source), format)
     if sources:
-        bring_in(app, sources, verbose=verbose, **options)
+        bring_in(app, sources, verbose=verbose, suggest_review=True, **options)
 
 
 def bring_in(
-    app: App, sources: "list[Source]", *, verbose: bool = False, dry_run: bool = False, **more: Any
+    app: App,
+    sources: "list[Source]",
+    *,
+    verbose: bool = False,
+    dry_run: bool = False,
+    suggest_review: bool = False,
+    **more: Any,
 ) -> None:
     from memkit.importers.importing import import_sources
 
     with _store(app, dry_run=dry_run) as store, app.progress("Importing") as progress:
         report = import_sources(store, sources, progress=progress, dry_run=dry_run, **more)
     app.show(report, lambda: "\n".join([_text(report, verbose), *_outlook(store, report)]))
-    if report.counts["proposed"] and not report.dry_run:
+    if suggest_review and report.counts["proposed"] and not report.dry_run:
         note_review(app)
     if report.commit:
         _note_old(store, report)
