@@ -39,7 +39,9 @@ class App:
 
     @property
     def interactive(self) -> bool:
-        return not self.json and bool(sys.stdin and sys.stdin.isatty()) and sys.stderr.isatty()
+        from memkit.read.handle import reads_terminal
+
+        return not self.json and reads_terminal() and sys.stderr.isatty()
 
     def open(self, *, create: bool = False) -> "Store":
         """The store. A command that writes something new passes `create` for the default one."""

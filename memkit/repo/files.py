@@ -10,6 +10,10 @@ from pathlib import Path
 
 from memkit.model.errors import StateError
 
+_RENAME_SECONDS = 2
+# Windows's numbers.
+_FILE_SHARE_READ, _OPEN_ALWAYS, _SHARING_VIOLATION = 1, 4, 32
+
 
 def replace_file(
     path: Path, data: bytes, *, scratch: Path | None = None, flush: bool = False
@@ -22,11 +26,22 @@ def replace_file(
             if flush:
                 file.flush()
                 os.fsync(file.fileno())
-        scratch.replace(path)
+        rename_over(scratch, path)
     except BaseException:
         with suppress(OSError):
             scratch.unlink()
         raise
+
+
+def rename_over(source: Path, target: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has either file open, so it gets time."""
+    deadline = time.monotonic() + (_RENAME_SECONDS if sys.platform == "win32" else 0)
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.01)
+    source.replace(target)
 
 
 def flush_folder(folder: Path) -> None:
@@ -62,33 +77,46 @@ class Busy(StateError):
 
 @contextmanager
 def file_lock(path: Path, wait_seconds: float) -> Iterator[int]:
-    """Hold the lock and give its descriptor, or raise `Busy` after the wait."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    """Hold the lock and give its descriptor, or raise `Busy` after the wait.
+
+    A child that inherits the descriptor holds the lock too, until it ends.
+    """
+    deadline = time.monotonic() + wait_seconds
+    while (descriptor := _try_lock(path)) is None:
+        if time.monotonic() >= deadline:
+            raise Busy("another memkit is writing to this store", hint="try again in a moment")
+        time.sleep(0.004)
     try:
-        deadline = time.monotonic() + wait_seconds
-        while not _try_lock(descriptor):
-            if time.monotonic() >= deadline:
-                raise Busy("another memkit is writing to this store", hint="try again in a moment")
-            time.sleep(0.004)
         yield descriptor
     finally:
         os.close(descriptor)
 
 
-def _try_lock(descriptor: int) -> bool:
+def _try_lock(path: Path) -> int | None:
     # Not the filelock package: importing it would add a third to the time of a write.
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        # A byte lock ends with its process. Being the file's only writer lasts with the handle.
+        try:
+            options = (_winapi.GENERIC_WRITE, _FILE_SHARE_READ, 0, _OPEN_ALWAYS, 0, 0)
+            return msvcrt.open_osfhandle(_winapi.CreateFile(str(path), *options), os.O_NOINHERIT)
+        except OSError as error:
+            if error.winerror != _SHARING_VIOLATION:
+                raise
+            return None
+    import fcntl
+
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        os.close(descriptor)
+        if not isinstance(error, BlockingIOError | PermissionError):
+            raise
+        return None
+    return descriptor
 
 
 def bundled(path: str) -> Path:

@@ -4,6 +4,7 @@ import subprocess
 import sysconfig
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import frontmatter
 import pytest
@@ -349,3 +350,13 @@ def test_removing_leaves_what_the_user_wrote_in_and_after_memkits_entries(run, s
     assert toml.read_text() == '# cheap\n[profiles.cheap]\nmodel = "small"\n'
     assert mcp.read_text().split() == ["{", '"mcpServers":', "{", "//", "mine", "}", "}"]
     assert read(claude) == {"permissions": {"deny": ["Bash(uvx memkit review:*)"]}}
+
+
+def test_on_windows_a_hook_is_quoted_for_powershell_and_still_known(run, store, home, monkeypatch):
+    monkeypatch.setattr("memkit.agents.setup.clients.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("memkit.agents.setup.plan._program", lambda: ["C:/A O'Neil/memkit.exe"])
+    run("setup", "codex", "--yes")
+    hooks = home / ".codex" / "hooks.json"
+    assert "\"& 'C:/A O''Neil/memkit.exe' hook session-start --client codex" in hooks.read_text()
+    run("setup", "codex", "--remove", "--yes")
+    assert not hooks.exists()

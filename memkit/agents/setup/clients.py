@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shlex
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -199,7 +201,8 @@ def _hooks(target: Target, file: Path) -> Hooks:
             arguments = hook["command"].removesuffix(HARMLESS).split()[1:]
             # Copilot also runs a project's hooks for Claude Code, and denies a call if one fails.
             end = HARMLESS if target.root or hook["command"].endswith(HARMLESS) else ""
-            hook["command"] = shlex.join([*target.program, *arguments, *target.hook_options]) + end
+            words = [*target.program, *arguments, *target.hook_options]
+            hook["command"] = _command_line(target.client, words) + end
         return hook
 
     settings = json.loads(
@@ -207,6 +210,20 @@ def _hooks(target: Target, file: Path) -> Hooks:
     )
     events = settings.pop("hooks")
     return Hooks("hooks", file, ["hooks"], events, skeleton=settings)
+
+
+def _command_line(client: str, words: list[str]) -> str:
+    """On Windows, Claude Code runs hooks in Git Bash and the others in PowerShell."""
+    if sys.platform != "win32" or client == "claude-code":
+        return shlex.join(words)
+    quoted = [
+        word
+        if re.fullmatch(r"[\w:/.-]+", word)
+        else "'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'"
+        for word in words
+    ]
+    # Without `&`, PowerShell takes a quoted program for a string to print.
+    return ("" if quoted[0] == words[0] else "& ") + " ".join(quoted)
 
 
 def _skill(folder: Path) -> OwnFile:

@@ -277,7 +277,8 @@ def _is_memkits(command: str) -> bool:
     """Whether a command runs `memkit hook` and nothing else. One that does more is the user's."""
     if command == _ALLOW_OWN_TOOLS:
         return True
-    lexer = shlex.shlex(command.removesuffix(HARMLESS), posix=True, punctuation_chars="();<>|&\n")
+    command = command.removeprefix("& ").removesuffix(HARMLESS)
+    lexer = shlex.shlex(command, posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
     try:
         words = list(lexer)
