@@ -115,7 +115,9 @@ def run(arguments: Sequence[str]) -> int:
     app = App()
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError):
-            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+            # Windows gives a pipe the ANSI code page, where every agent and git expect UTF-8.
+            encoding = "utf-8" if sys.platform == "win32" else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = _dispatch(app, arguments)
         sys.stdout.flush()
