@@ -17,6 +17,8 @@ quickstart: install
 install:
 	$(PYTHON) -m venv "$(APP)"
 	"$(APP)/bin/python" -m pip install --quiet ".$(if $(EXTRAS),[$(EXTRAS)])"
+	@# They would be a fifth of its size, and `venv` brings them back for the next install.
+	@"$(APP)/bin/python" -m pip uninstall --quiet --yes pip setuptools 2>/dev/null
 	@mkdir -p "$(PREFIX)/bin"
 	@test -e "$(PREFIX)/bin/memkit" || ln -sf "$(APP)/bin/memkit" "$(PREFIX)/bin/memkit"
 	@echo "Installed $(APP)/bin/memkit; to call it by name, have $(PREFIX)/bin on your PATH."
