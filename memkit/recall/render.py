@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from memkit.model.entry import Entry
+from memkit.model.generated_text import without_evidence
 from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
 
@@ -61,7 +62,9 @@ def excerpt(entry: Entry, words: Collection[str], width: int) -> str:
     opening = inert(lesson(entry), width)
     if not opening.endswith("…") or not words:
         return opening
-    lines = [line for line in entry.body[:_SEARCHED].splitlines() if line.strip(" `-|#")]
+    lines = [
+        line for line in without_evidence(entry)[:_SEARCHED].splitlines() if line.strip(" `-|#")
+    ]
     found = [{word for word in words if word in line.lower()} for line in lines]
     # A word that is on every line does not tell one passage from another.
     weights = {word: 1 / max(sum(word in one for one in found), 1) ** 0.5 for word in words}
@@ -101,9 +104,7 @@ def _plain(text: str) -> str:
 
 def _prose(entry: Entry, most: int) -> str:
     """The body with its headings run in, less its title and a template's unfilled sections."""
-    body = entry.body.lstrip()[:most]
-    if entry.source == "memkit learn":  # Its evidence is for the person who reviews it.
-        body = body.partition("\n## Evidence")[0]
+    body = without_evidence(entry).lstrip()[:most]
     first, _, rest = body.partition("\n")
     if first.startswith("# ") or _plain(first) == _plain(entry.title):
         body = rest if _plain(first) in _plain(entry.title) else f"{first[2:]}: {rest}"

@@ -64,7 +64,8 @@ def load_model(name: str) -> Model:
     except Exception as error:  # The three libraries have no narrower base in common.
         raise StateError(
             f"the model {one_line(name)} cannot be loaded: {one_line(str(error), 200)}",
-            hint="download it with: memkit config search.semantic true",
+            hint="download it with: memkit config search.semantic true; "
+            "or name a folder with: memkit config search.model FOLDER",
         ) from error
 
 

@@ -8,6 +8,7 @@ from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, SecretFound
 from memkit.model.fields import SEVERITIES
+from memkit.model.generated_text import without_evidence
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.names import GLOBAL, INSTRUCTIONS
@@ -196,7 +197,7 @@ def _propose(store: Store, promotion: Promotion) -> Promotion:
     fields["commands"] = commands or None
     fields["enforce"] = "remind" if promotion.ignored and commands else None
     with store.transaction("promote", f"Add rule: {promotion.title}") as tx:
-        text = sources[0].body.partition(MERGED_HEADING)[0]
+        text = without_evidence(sources[0]).partition(MERGED_HEADING)[0]
         tx.create(fields, without_empty_sections(sources[0].kind, text))
         tx.request = ProposalRequest({PROMOTES: ids}, _evidence(promotion))
     return promotion._replace(proposal=tx.result.proposal)

@@ -10,7 +10,7 @@ import frontmatter
 from frontmatter.default_handlers import YAMLHandler
 
 from memkit.model.entry import Entry
-from memkit.model.generated_text import GENERATED, seal
+from memkit.model.generated_text import GENERATED, seal, without_evidence
 from memkit.model.names import is_reserved, slug
 from memkit.model.patterns import path_patterns
 from memkit.model.text import one_line, unix_lines
@@ -124,7 +124,7 @@ def _rule(client: str, root: Path, rule: Entry) -> str:
     header = frontmatter.Post(
         "", _CursorHandler() if client == "cursor" else None, **headers[client]
     )
-    parts = [*conditions(rule), without_empty_sections(rule.kind, rule.body)]
+    parts = [*conditions(rule), without_empty_sections(rule.kind, without_evidence(rule))]
     title = "# " + embedded(one_line(rule.title))
     return _sealed(rule, header, [title, embedded("\n\n".join(filter(None, parts)))])
 

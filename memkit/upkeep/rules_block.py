@@ -6,7 +6,7 @@ from textwrap import indent
 
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.generated_text import BEGIN, END, Block, find_block, seal
+from memkit.model.generated_text import BEGIN, END, Block, find_block, seal, without_evidence
 from memkit.model.patterns import path_patterns
 from memkit.model.text import one_line
 from memkit.read.client_files import plain_lines
@@ -74,7 +74,7 @@ def _render(opening: str, rules: Sequence[Entry]) -> str:
 
 
 def _item(rule: Entry) -> str:
-    body = without_empty_sections(rule.kind, rule.body)
+    body = without_empty_sections(rule.kind, without_evidence(rule))
     parts = (f"**{one_line(rule.title)}**", *conditions(rule), body)
     return "- " + indent(embedded("\n\n".join(filter(None, parts))), "  ").lstrip()
 

@@ -231,3 +231,15 @@ def test_meaning_reaches_a_hook_through_the_models_server(shop, talk, model):  #
         assert ensure_server(shop)
     finally:
         shop.local.write(MODEL_SERVER, {})  # That ends it.
+
+
+@pytest.mark.parametrize("lesson", ["", "Use uv.\n\n"])
+def test_the_evidence_for_a_learned_rule_is_for_its_reviewer_alone(run, shop, talk, home, lesson):
+    header = "---\ntitle: No pip\nsource: memkit learn\ncommands: [pip]\nenforce: block\n---\n\n"
+    commit_files(
+        shop.path, {"memory/shop/rule/a.md": f"{header}{lesson}## Evidence\n\n- Said twice\n"}
+    )
+    run.ok("publish", "--yes")
+    published = (home / "shop/AGENTS.md").read_text()
+    for text in (briefing(shop).text, talk().before_tool("pip install a").reason, published):
+        assert ("No pip" in text, lesson.strip() in text, "twice" in text) == (True, True, False)
