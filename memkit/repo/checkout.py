@@ -19,7 +19,7 @@ from memkit.model.change import FileChange
 from memkit.model.errors import StateError
 from memkit.model.ids import digest
 from memkit.model.layout import escapes, size_limit, unportable
-from memkit.repo.files import flush_folder, replace_file
+from memkit.repo.files import flush_folder, rename_over, replace_file
 from memkit.repo.repository import Repository
 
 # Past this many files, flushing each would take longer than all else. Their content is safe in git.
@@ -139,7 +139,7 @@ def update_checkout(
     if plan.bulky:
         _check_out_with_git(repository, copy, plan.bulky, len(commit))
     if copy.exists():
-        copy.replace(index)
+        rename_over(copy, index)
         flush_folder(repository.git_dir)
 
 
