@@ -13,7 +13,7 @@ from memkit.learn.judging import judged
 from memkit.learn.known import LEARNED, Known
 from memkit.learn.rules import rules
 from memkit.model.entry import Entry
-from memkit.model.generated_text import LEARNED
+from memkit.model.generated_text import LEARNED_SOURCE
 from memkit.model.ids import digest
 from memkit.model.text import counted
 from memkit.model.times import parse_since, stamp
@@ -162,7 +162,9 @@ def _sorted_out(
     seen: dict[str, tuple[Entry, str]] = {}
     for candidate in sorted(candidates, key=_worth, reverse=True):
         if entry := known.entry_for(candidate):
-            counted_to = history.mark(entry.id) or (entry.source == LEARNED and entry.created)
+            counted_to = history.mark(entry.id) or (
+                entry.source == LEARNED_SOURCE and entry.created
+            )
             if not (entry.archived or entry.from_team) and candidate.last > (counted_to or ""):
                 seen[entry.id] = entry, max(candidate.last, seen.get(entry.id, (entry, ""))[1])
         elif not known.was_offered(candidate):
@@ -181,7 +183,9 @@ def _propose(store: Store, learned: Learned, places: Places) -> str | None:
         tx.set_session(None)
         for one in learned.entries:
             fields = {"id": one.id, "title": one.title, "kind": one.kind, "project": one.project}
-            tx.create(fields | {"commands": one.commands or None, "source": LEARNED}, one.body)
+            tx.create(
+                fields | {"commands": one.commands or None, "source": LEARNED_SOURCE}, one.body
+            )
         for record in places.new:
             is_used = any(one.project == record.name for one in learned.entries)
             if is_used and tx.read(record.path) is None:
