@@ -86,8 +86,6 @@ def purge_texts(
     phrases = phrases_for(texts)
     with syncing(store):
         _refuse_unfit(store)
-        if is_unfinished(store) and not configured_url(store.git):
-            phrases = [_as_begun(store, phrase) for phrase in phrases]
         for _ in range(_ROUNDS - 1):
             try:
                 return _attempt(store, phrases, refuse, dry_run, prompts)
@@ -96,11 +94,22 @@ def purge_texts(
         return _attempt(store, phrases, refuse, dry_run, prompts)
 
 
-def _as_begun(store: Store, phrase: Phrase) -> Phrase:
-    """A purge that was cut short may have renamed unsaved files, so it keeps its stand-ins."""
-    begun = filter(None, map(Fingerprint.parse, store.local.read(PURGE).get("texts", "").split()))
-    same = (fingerprint.phrase_in(phrase.letters) for fingerprint in begun)
-    return next((one for one in same if one and one.letters == phrase.letters), phrase)
+def _as_before(store: Store, there: Tips, phrases: list[Phrase]) -> list[Phrase]:
+    """A text that was purged before, or by a purge that was cut short, keeps its stand-in.
+
+    Otherwise a clone that missed both purges could not tell which name a file now has.
+    """
+    notices = read_notices(store.git, store.repository.main()) | read_notices(store.git, there.main)
+    texts = [text for notice in notices.values() for text in notice.texts]
+    texts += store.local.read(PURGE).get("texts", "").split()
+    earlier = list(filter(None, map(Fingerprint.parse, texts)))
+
+    def kept(phrase: Phrase) -> Phrase:
+        same = (one for one in earlier if sum(one.lengths) == len(phrase.letters))
+        salt = next((one.salt for one in same if one.phrase_in(phrase.letters)), None)
+        return Phrase(phrase.letters, phrase.fingerprint.lengths, salt) if salt else phrase
+
+    return list(map(kept, phrases))
 
 
 def _refuse_unfit(store: Store) -> None:
@@ -122,7 +131,7 @@ def _attempt(
     state = RemoteState(store, prompts=prompts, purging=True) if has_remote else None
     there = state.fetch() if state else Tips(None, {})
     history = History(store.git, set(commit_refs(store.git).values()))
-    scrubber = Scrubber(_with_returned(store, history, phrases))
+    scrubber = Scrubber(_with_returned(store, history, _as_before(store, there, phrases)))
     found = _survey(store, history, scrubber, state)
     if dry_run:
         return found

@@ -175,6 +175,16 @@ def test_a_clone_that_missed_two_purges_follows_both(laptop, desktop, shared, re
     assert traces(desktop.path, "acme|zebulon") == reachable_traces(remote, "acme|zebulon") == []
 
 
+def test_a_text_that_is_purged_again_keeps_its_stand_in(laptop, desktop, shared):
+    desktop.edit(shared, body="Changed.")
+    first = purge_texts(laptop, [NAME]).stand_ins
+    laptop.add("Again", NAME)
+    assert purge_texts(laptop, [NAME.upper()]).stand_ins == first
+    sync_agreeing(desktop)
+    assert desktop.get(shared).body == "Changed."
+    assert_sound(desktop.path)
+
+
 def test_a_clone_that_never_got_the_text_still_drops_its_own_copy(laptop, desktop, remote):
     laptop.add(f"Billing for {NAME}", "Net 30.")
     desktop.add("Call", "Call ACME corp.")
