@@ -15,7 +15,7 @@ def pair(laptop, desktop, once):
     def add():
         ids = [
             laptop.add("Seed after migrating", f"The seed script needs {words}.").id
-            for words in ("the tables", "all the tables")
+            for words in ("the tables", "the Tables")
         ]
         sync_all(laptop, desktop)
         return ids
@@ -35,7 +35,7 @@ def test_two_machines_that_each_keep_another_of_a_pair_keep_the_first(laptop, de
     _, report = sync_all(laptop, desktop)
     [kept] = desktop.list()
     assert (kept.id, waiting(desktop), check(desktop).problems) == (pair[0], [], [])
-    assert "all the tables" in kept.body
+    assert "the Tables" in kept.body
     assert "each superseded the other" in report.notices[0]
 
 

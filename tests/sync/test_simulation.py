@@ -19,7 +19,13 @@ def test_machines_end_alike_with_nothing_lost(home, seed, signed):
     with seeded_ids(seed):
         simulation = Simulation(home, seed, signed=signed, weights=WEIGHTS | {"purge": 0})
         simulation.run(200)
-    hard = ("conflicts", "died in mid-sync", "decisions overruled", "merged with git")
+    hard = (
+        "conflicts",
+        "died in mid-sync",
+        "decisions overruled",
+        "merged with git",
+        "merges proposed",
+    )
     assert all(simulation.tally[event] for event in hard), simulation.tally
 
 
