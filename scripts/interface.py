@@ -33,11 +33,11 @@ STORE_METHODS = "open init close get list search add edit seen archive restore f
 DATA = {"sightings", "files", "fields", "terms", "corrections", "counts"}
 
 
-def restore_frozen_store(folder):
+def restore_frozen_store(folder, name="format-1"):
     """A clone of the frozen store, with its proposal branches."""
     for arguments in (
         ["init", "--initial-branch=unborn"],
-        ["fetch", FROZEN / "format-1.bundle", "refs/heads/*:refs/heads/*"],
+        ["fetch", FROZEN / f"{name}.bundle", "refs/heads/*:refs/heads/*"],
         ["switch", "main"],
     ):
         folder.mkdir(exist_ok=True)

@@ -1,6 +1,7 @@
 """What was released keeps working. Nothing under tests/frozen/ may be removed or changed."""
 
 import json
+import shlex
 
 import memkit
 from scripts import interface
@@ -24,6 +25,17 @@ def test_a_format_1_store_opens_whole(home, clock, run, open_store):
     store = open_store()
     assert store.snapshot().is_signed
     assert store.edit("Written by hand", tags=["later"]).commit
+    run.ok("check")
+    assert_sound(path)
+
+
+def test_a_store_with_patterns_use_a_team_and_a_purge_opens_whole(home, clock, run):
+    clock.set(interface.NOW)
+    path = interface.restore_frozen_store(home / ".memkit", "format-1-telling")
+    answers = json.loads((interface.FROZEN / "format-1-telling.json").read_text("utf-8"))
+    for command, expected in answers.items():
+        assert within(expected, run.json(*shlex.split(command))) == expected, command
+    assert "purged" in run("add", "Call Zebra Catering").err
     run.ok("check")
     assert_sound(path)
 
