@@ -245,7 +245,7 @@ class Simulation:
         entry = self.pick(store)
         if not entry or entry.kind != "note":
             return
-        twin = store.add(entry.title.swapcase(), entry.body).id
+        twin = store.add(entry.title + ".", entry.body).id
         self.doubted |= {entry.id, twin}
         self.edited |= {entry.id, twin}
         self.sync(store)
