@@ -6,7 +6,6 @@ from memkit.git.history import History
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import Delta, diff_trees, list_tree, read_deltas
 from memkit.git.refs import resolve as resolve_commit
-from memkit.memory.hand_edits import unsaved_paths
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry
@@ -17,6 +16,7 @@ from memkit.model.times import parse_since, stamp
 from memkit.read.difference import Difference, describe
 from memkit.read.handle import StoreHandle, require_person
 from memkit.read.log import keys_of, log, with_history
+from memkit.read.unsaved import unsaved_paths
 from memkit.repo.checkout import read_working_file
 
 

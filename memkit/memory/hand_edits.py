@@ -30,11 +30,6 @@ from memkit.write.to_proposal import entry_to_change
 from memkit.write.transaction import Transaction
 
 
-def unsaved_paths(store: StoreHandle) -> list[str]:
-    """The files that differ from `main`. There are none while something else is checked out."""
-    return edited_paths(store.git) if store.repository.checked_out() == MAIN else []
-
-
 def save(store: StoreHandle, paths: Sequence[str] = (), **options: Unpack[WriteOptions]) -> Written:
     """Commit the hand edits to the store's own files, or to these paths, as one change."""
     with writing(store):

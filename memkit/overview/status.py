@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from memkit.index.catalog import Filter
 from memkit.learn.unread import unread_transcripts
-from memkit.memory.hand_edits import unsaved_paths
 from memkit.memory.opt_out import other_authors
 from memkit.model.actor import Actor
 from memkit.model.errors import MemkitError
@@ -18,6 +17,7 @@ from memkit.read.open_proposals import pending_proposals
 from memkit.read.opt_out import opt_out_reason
 from memkit.read.queries import near_projects
 from memkit.read.snapshot import Snapshot
+from memkit.read.unsaved import unsaved_paths
 from memkit.store import Store
 from memkit.sync.status import SyncState, sync_state
 from memkit.team.standing import Teams, list_teams

@@ -207,7 +207,7 @@ def _rewritten(
     message = Message(f"Purge {counted(len(texts), 'text')}, now {stand_ins}", None, trailers)
     main = build_commit(git, store.identity, message.render(), files, [copies[str(here.main)]])
     if snapshot.is_signed:
-        main = sign_as_approver(store, snapshot, main, message, ())
+        main = sign_as_approver(store, snapshot, main, ())
     refs = {f"refs/heads/{name}": copies[tip] for name, tip in here.branches.items()}
     scrubber.keep_apart(refs)
     branches = {scrubber.name(ref).removeprefix("refs/heads/"): tip for ref, tip in refs.items()}

@@ -1,18 +1,16 @@
 """`get`, `list` and `search`: what they cover, and what they say about what they leave out."""
 
-import os
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Literal, TypedDict
 
 from memkit.index.catalog import Filter, at_path, claiming, titled, with_id_prefix
 from memkit.model.entry import Entry
-from memkit.model.errors import InvalidInput, MemkitError, NotFound
-from memkit.model.layout import MAIN
+from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import GLOBAL, KINDS, kind_name, nearest
 from memkit.model.notices import ALL_PROJECTS, RAISE_LIMIT, Notify
-from memkit.model.text import counted, decode, listed
+from memkit.model.text import counted, listed
 from memkit.model.times import parse_since, stamp
 from memkit.read.combined import Combined
 from memkit.read.handle import StoreHandle
@@ -20,6 +18,7 @@ from memkit.read.opt_out import hidden_projects, opt_out_reason
 from memkit.read.refs import entries_named, the_one
 from memkit.read.snapshot import Snapshot
 from memkit.read.team.layout import FOLDER, indexed_path
+from memkit.read.unsaved import unsaved_among
 from memkit.search.hit import Hit
 
 _AREAS = {"job": "work", "session": "work", "proposal": "proposals"}
@@ -274,7 +273,7 @@ def note_caveats(store: StoreHandle, snapshot: Snapshot, entries: Sequence[Entry
     as_committed = [
         e for e in entries[:_CHECKED_FILES] if not e.from_team and e.path not in snapshot.unsigned
     ]
-    if edited := list(_with_unsaved_edits(store, as_committed)):
+    if edited := list(unsaved_among(store, as_committed)):
         more = f" and {len(edited) - 1} more" if len(edited) > 1 else ""
         store.note(
             "unsaved",
@@ -304,19 +303,3 @@ def _by_anchor(
 def _elsewhere(store: StoreHandle, snapshot: Snapshot, where: Filter) -> Filter:
     hidden = hidden_projects(store, snapshot)
     return where._replace(projects=(), excluded_projects=[*where.projects, *hidden])
-
-
-def _with_unsaved_edits(store: StoreHandle, entries: Sequence[Entry]) -> Iterable[str]:
-    if not entries or store.repository.checked_out() != MAIN or store.repository.journal.exists():
-        return
-    for entry in entries:
-        file = os.path.join(store.path, entry.path)
-        try:
-            # The size bounds what is read: UTF-32 takes at most four bytes for one of UTF-8.
-            size = os.path.getsize(file)
-            with open(file, "rb", buffering=0) as opened:
-                text = decode(opened.read(size)) if size <= 4 * len(entry.text.encode()) + 4 else ""
-        except (OSError, MemkitError):
-            text = ""
-        if text.replace("\r\n", "\n") != entry.text.replace("\r\n", "\n"):
-            yield entry.path

@@ -28,7 +28,8 @@ def _words_alone(error: ImportError | StateError) -> str:
         return f"searched by words alone: {error.message}; {error.hint}"
     return (
         f"searched by words alone: semantic search needs {error.name or 'its extra'}; "
-        'in memkit\'s source folder, run: pip install ".[semantic]"'
+        "in memkit's source folder, run: make install EXTRAS=semantic, "
+        'or pip install ".[semantic]"'
     )
 
 

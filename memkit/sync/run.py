@@ -8,7 +8,7 @@ from memkit.git.objects import changes_between
 from memkit.git.refs import RefMove, is_ancestor
 from memkit.git.remotes import Declined, Raced
 from memkit.git.transport import Progress
-from memkit.memory.hand_edits import forget_clashes, unsaved_paths
+from memkit.memory.hand_edits import forget_clashes
 from memkit.model.errors import MemkitError
 from memkit.model.layout import MAIN
 from memkit.model.text import counted, some_of
@@ -20,6 +20,7 @@ from memkit.read.proposal_branches import (
     decided_commits,
     read_proposals,
 )
+from memkit.read.unsaved import unsaved_paths
 from memkit.repo.local_state import CLASHES, SYNC
 from memkit.store import Store
 from memkit.sync.branches import Branches, remote_moves

@@ -8,12 +8,13 @@ from memkit.git.locate import checkout_around, checkout_at
 from memkit.git.refs import resolve
 from memkit.git.runner import Git
 from memkit.index.catalog import storable
-from memkit.memory.hand_edits import normalise, unsaved_paths
+from memkit.memory.hand_edits import normalise
 from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import BadFile, NoStore
 from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.text import counted
 from memkit.model.validate import validate_file
+from memkit.read.unsaved import unsaved_paths
 from memkit.repo.checkout import read_working_file
 from memkit.repo.repository import repository_at
 from memkit.store import Store

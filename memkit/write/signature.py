@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from memkit.git.commits import read_config
 from memkit.model.change import FileChange
-from memkit.model.commit_message import Message
 from memkit.model.errors import GitError, Refused, StateError
 from memkit.model.layout import SETTINGS_PATH
 from memkit.model.policy import why_gated
@@ -57,7 +56,6 @@ def sign_as_approver(
     store: StoreHandle,
     snapshot: Snapshot,
     commit: str,
-    message: Message,
     changes: Sequence[FileChange],
 ) -> str:
     """The commit, signed with a key that is an approver's both before it and after it."""

@@ -27,7 +27,7 @@ def commit_to_main(tx: Transaction, message: Message, merged: Sequence[str] = ()
     parents = [snapshot.commit, *merged]
     commit = build_commit(store.git, store.identity, message.render(), files, parents)
     if is_signed := needs_signature(tx):
-        commit = sign_as_approver(store, snapshot, commit, message, tx.vouches_for or changes)
+        commit = sign_as_approver(store, snapshot, commit, tx.vouches_for or changes)
     changes_settings = SETTINGS_PATH in files
 
     @cache
