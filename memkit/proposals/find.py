@@ -34,7 +34,10 @@ def list_decisions(store: Store, project: str | None = None) -> list[Entry]:
 def match_proposal(snapshot: Snapshot, ref: str) -> Proposal | None:
     """The pending proposal that an id, its prefix, a branch, a title or an entry in it names."""
     waiting = pending_proposals(snapshot) if ref else []
-    found = named_by(ref, waiting, _proposal_names)
+    holding = [proposal for proposal in waiting if _names_an_entry(ref, proposal)]
+    # An entry's whole name, such as the title `DB`, comes before the start of a proposal's id.
+    found = [p for p in named_by(ref, waiting, _proposal_names) if ref in _proposal_names(p)]
+    found = found or holding or named_by(ref, waiting, _proposal_names)
     if not found:
         named = entries_named(ref, (r.entry for p in waiting for r in p.revisions))
         found = [p for p in waiting if any(r.entry in named for r in p.revisions)]
@@ -43,7 +46,13 @@ def match_proposal(snapshot: Snapshot, ref: str) -> Proposal | None:
 
 def is_named(ref: str, proposal: Proposal) -> bool:
     """Whether a REF names a proposal itself, and not just an entry in it."""
+    if _names_an_entry(ref, proposal):
+        return ref in _proposal_names(proposal)
     return bool(named_by(ref, [proposal], _proposal_names))
+
+
+def _names_an_entry(ref: str, proposal: Proposal) -> bool:
+    return any(ref in entry_names(revision.entry) for revision in proposal.revisions)
 
 
 def _proposal_names(proposal: Proposal) -> tuple[str, ...]:

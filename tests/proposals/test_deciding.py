@@ -287,6 +287,13 @@ def test_an_entry_cannot_take_a_pending_proposals_id(store, agent):
         save(agent)
 
 
+def test_a_title_that_starts_the_proposals_id_names_its_entry_alone(store, sitting, run):
+    title = rule(sitting, "Other").proposal[:2].upper()
+    rule(sitting, title)
+    run.ok("approve", title, "--i-approve")
+    assert titles(store) == [title]
+
+
 def test_naming_one_entry_of_a_proposal_decides_on_that_entry_alone(store, sitting, run):
     for title in "ABCD":
         rule(sitting, title)

@@ -258,3 +258,9 @@ def test_nothing_is_sent_unasked_or_for_an_agent(run, agent, home, corrected, an
     with pytest.raises(Refused):
         consolidate(agent, with_client="claude-code")
     assert not (home / "sent").exists()
+
+
+def test_a_heading_that_repeats_the_title_makes_no_difference(store):
+    store.add("Seed last", "# Seed last\n\nIt needs the tables.")
+    store.add("Seed last", "It needs the tables.")
+    assert len(consolidate(store).merges) == 1

@@ -63,6 +63,7 @@ def own_text(entry: Entry) -> str:
 def sameness_key(entry: Entry) -> str:
     """Equal for entries that plainly say the same, which alone may be merged without a judge."""
     body = _own_body(entry) if prose_of(_own_body(entry)) else ""
+    body = body.lstrip().removeprefix(f"# {entry.title}\n")  # An imported note keeps its heading.
     parts = (entry.title, body, entry.applies_when or "")
     return "\n".join([*(" ".join(plain_form(part)) for part in parts), repr(scope_of(entry))])
 
