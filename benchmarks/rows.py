@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from benchmarks.corpus import KIND
-from benchmarks.sites import SESSION, Shape, Site
+from benchmarks.sites import PROMPT, SESSION, Shape, Site
 from benchmarks.timing import Failed, Timing, timed, timed_start
 
 _COLD_MB = (50, 80, 1000)
@@ -54,7 +54,7 @@ class Row(NamedTuple):
         return timing
 
 
-_PROMPT = SESSION | {"prompt": "Look into this before the release: {old.title}. {old.query}"}
+_PROMPT = SESSION | {"prompt": PROMPT}
 _START = SESSION | {"source": "startup"}
 _QUERY = {"query": "{old.query}"}
 _NEW = {"title": "{new.title}", "body": "{new.body}", "kind": KIND}
@@ -96,7 +96,7 @@ ROWS = [
         (1.5, 2.2, 3),
         _COLD_MB,
         _PROMPT,
-        before=Site.clear_context,
+        before=Site.ready_prompt,
     ),
     Row(
         "start-hook",

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from benchmarks.corpus import KIND, Note, note, transcript
 from benchmarks.timing import Server, timed
-from memkit import Store, batch, get_setting, set_setting
+from memkit import Store, batch, get_setting, recall_for, set_setting
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.read.combined import Combined
 from memkit.read.queries import filter_for
@@ -24,6 +24,7 @@ from memkit.recall.meaning import nearest
 from memkit.repo.local_state import MODEL_SERVER
 
 SESSION = {"session_id": "bench"}
+PROMPT = "Look into this before the release: {old.title}. {old.query}"
 
 _CHANGES_EACH_WAY = 10
 _WARM_SECONDS = 30
@@ -68,11 +69,13 @@ class Site:
         self._servers: dict[str, Server] = {}
         self._warm_until = 0.0
         self._random = Random(0)
+        self._chosen: Note | None = None
         # A kept store already has the new notes of earlier runs.
         self._numbers = count(time.time_ns())
 
     def old_note(self) -> Note:
-        return note(self._random.randrange(self.shape.entries))
+        chosen, self._chosen = self._chosen, None
+        return chosen or note(self._random.randrange(self.shape.entries))
 
     def new_note(self) -> Note:
         return note(next(self._numbers))
@@ -80,10 +83,14 @@ class Site:
     def warm_cache(self) -> None:
         """Read the store, unless that was just done: a virtual machine soon drops idle files."""
         if time.monotonic() > self._warm_until:
-            for folder, _, names in os.walk(self.store):
+            # Reading a million small files would take longer than all the rows.
+            top = self.store / ".git" if self.shape.entries > 100_000 else self.store
+            for folder, _, names in os.walk(top):
                 for name in names:
-                    with suppress(FileNotFoundError):  # git may be repacking.
-                        Path(folder, name).read_bytes()
+                    # git may be repacking.
+                    with suppress(FileNotFoundError), open(Path(folder, name), "rb") as file:
+                        while file.read(1 << 22):
+                            pass
             self._warm_until = time.monotonic() + _WARM_SECONDS
 
     def server(self, command: str) -> Server:
@@ -111,9 +118,12 @@ class Site:
         self.add_entry()
         timed(["memkit", "hook", "session-end"], json.dumps(SESSION))
 
-    def clear_context(self) -> None:
-        """An entry is told only once in a context."""
+    def ready_prompt(self) -> None:
+        """Clear the context, and choose a note that its prompt brings up: telling is timed too."""
         with Store.open() as store:
+            notes = (self.old_note() for _ in range(100))
+            told = (one for one in notes if recall_for(store, prompt=PROMPT.format(old=one)).text)
+            self._chosen = next(told, None)
             Conversation(store, f"claude-code:{SESSION['session_id']}").forget_context()
 
     def drop_index(self) -> None:
@@ -133,7 +143,7 @@ class Site:
 
     def serve_model(self) -> None:
         """Turn meaning on for as long as the site is open, and wait for the model's server."""
-        self.clear_context()
+        self.ready_prompt()
         with Store.open() as store:
             if get_setting(store, "search.semantic"):
                 return

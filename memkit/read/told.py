@@ -69,6 +69,8 @@ def change_record(store: StoreHandle, work: Callable[[sqlite3.Connection], _T]) 
         results.append(work(record.db))
 
     with closing(Index(database_folder(store.local), "told", 1)) as record:
+        # Flushing would slow every hook and search, to keep a log through a power cut.
+        record.skip_flushes()
         try:
             record.change(change)
         except sqlite3.DatabaseError as error:

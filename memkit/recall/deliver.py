@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 _MOST_TOKENS = int(9500 / BYTES_PER_TOKEN)
 _KEPT_DAYS = 30
 _KEPT_FOLDERS = 30
+_CUES = ("remember", "now on", "future", "forget")  # Compiling the pattern takes longer.
 _REMEMBER = (
     r"(?im)(?:^|[.!,;:]\s+|\b(?:please|and|also|always|ok) )"
     r"(?:remember(?: that|,|:| to| this| for (?:next time|the future))|from now on\b"
@@ -103,10 +104,11 @@ class Conversation:
 
         matcher = Matcher(self.store)
         parts = [self._news(matcher), self._tell(matcher, matcher.for_text(prompt, "prompt"))]
-        text, job = job_named(self.store, matcher, prompt, self._shown())
+        text, job = job_named(self.store, matcher, prompt, self._shown)
         if job:
             self.record("prompt", "shown", [job])
-        is_wish = re.search(_REMEMBER, prompt[:4000])
+        opening = prompt[:4000].lower()
+        is_wish = any(cue in opening for cue in _CUES) and re.search(_REMEMBER, opening)
         if is_wish and not opt_out_reason(self.store, matcher.memory.snapshot):
             parts.append(_NUDGE)
         return "\n".join(filter(None, [*parts, text]))

@@ -1,7 +1,7 @@
 """What a running conversation has missed: changes since its briefing, and a job that it names."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from memkit.index.catalog import Filter
 from memkit.index.told import Told
@@ -68,7 +68,7 @@ def news_since(
 
 
 def job_named(
-    store: Store, matcher: Matcher, prompt: str, known: Collection[str]
+    store: Store, matcher: Matcher, prompt: str, known: Callable[[], Collection[str]]
 ) -> tuple[str, Entry | None]:
     """Where an unfinished job stands, if the prompt has its name; and that job's record."""
     snapshot = matcher.memory.snapshot
@@ -80,7 +80,7 @@ def job_named(
         names = (
             [name] if len(name.split()) > 1 else [f" job{name}", f"{name}job ", f" resume{name}"]
         )
-        if job.id not in known and name.strip() and any(one in spoken for one in names):
+        if name.strip() and any(one in spoken for one in names) and job.id not in known():
             from memkit.recall.work_sections import handoff_section
             from memkit.work.resume import handoff_of
 

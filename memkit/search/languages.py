@@ -34,6 +34,8 @@ _COMMON_WORDS = {
     "turkish": "bir icin ile bu degil veya olarak sonra gibi daha olan",
 }
 _ENOUGH_WORDS = 3
+# A large English store has a few of them by chance, as names and abbreviations.
+_LEAST_SHARE = 0.005
 # These are known by their letters, as Unicode names them.
 _SCRIPTS = {
     "ARABIC": ("arabic", "persian"),
@@ -71,7 +73,12 @@ class Languages:
         telling = _telling_terms()
         known = words.document_frequencies(set().union(*telling.values()))
         held = {term for term, count in known.items() if count}
-        self._latin = [name for name in telling if len(held & telling[name]) >= _ENOUGH_WORDS]
+        frequent = {term for term in held if known[term] >= words.entries * _LEAST_SHARE}
+        self._latin = [
+            name
+            for name, terms in telling.items()
+            if len(frequent & terms) >= _ENOUGH_WORDS or len(held & terms) > len(terms) / 2
+        ]
 
     def forms(self, word: str) -> dict[str, int]:
         """The terms that are other forms of a word, with their frequencies."""
