@@ -41,6 +41,7 @@ def as_agent(open_store, store):
 
 
 @pytest.mark.parametrize("signed", [False, True])
+@pytest.mark.long
 def test_three_clones_end_clean_with_all_other_text(
     laptop, desktop, machine, remote, home, open_store, signed
 ):
@@ -301,6 +302,7 @@ def test_a_server_that_checks_signatures_takes_a_signed_purge(laptop, shared, ho
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it kills forked children")
 @pytest.mark.parametrize("stride", [83, pytest.param(7, marks=pytest.mark.long)])
 @pytest.mark.parametrize("role", ["purges", "follows", "is alone"])
+@pytest.mark.long
 def test_killed_at_any_step_it_leaves_the_old_store_or_the_new(
     laptop, desktop, shared, home, tmp_path, open_store, role, stride
 ):

@@ -48,6 +48,7 @@ def settled_state(path):
 
 
 @pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
+@pytest.mark.long
 def test_a_writer_killed_at_any_step_leaves_the_old_or_the_new_state(copies, write):
     before = state(next(copies))
     outcomes = []
@@ -71,6 +72,7 @@ def crashed_after_the_commit_point(copies):
     raise AssertionError
 
 
+@pytest.mark.long
 def test_recovery_killed_at_any_step_is_finished_by_the_next(copies, home):
     crashed = crashed_after_the_commit_point(copies)
     for step in count():
@@ -113,6 +115,7 @@ def test_the_locks_of_a_killed_update_ref_are_removed(store):
     assert settled_state(store.path) == ({("After", "note")}, 0)
 
 
+@pytest.mark.long
 def test_a_killed_save_loses_no_hand_edit(copies):
     for step, path in enumerate(copies):
         write_files(path, {"memory/global/note/mine.md": b"# Mine\r\n"})
@@ -124,6 +127,7 @@ def test_a_killed_save_loses_no_hand_edit(copies):
             break
 
 
+@pytest.mark.long
 def test_eight_processes_making_25_writes_each_leave_200_entries_and_commits(store):
     script = (
         "import sys; from memkit import Store\n"

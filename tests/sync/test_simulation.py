@@ -52,6 +52,7 @@ def test_a_purge_that_leaves_a_name_is_noticed(home):
         simulation.check_purged()
 
 
+@pytest.mark.long
 def test_a_seed_gives_the_same_ids_again(home):
     def run(folder):
         folder.mkdir()
