@@ -104,6 +104,11 @@ def _take_back(tx: Transaction, target: Commit, reopen: bool) -> None:
     before, after = target.parents[0], target.id
     if record and record.status == "approved" and (span := merged_span(record)):
         before, after = span
+        if not resolve(tx.store.git, after):
+            raise NotFound(
+                f"proposal {record.id} was merged with git, and a rebase has replaced that commit",
+                hint="undo the commit that brought its change; to find it: memkit log --all",
+            )
     # A project's record outlives the entry it came with; a proposal's is marked.
     areas = {area_of(delta.path) for delta in diff_trees(tx.store.git, before, after)}
     stays = ["proposals"] + (["projects"] if op != "project" and areas != {"projects"} else [])

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, read_deltas
-from memkit.git.refs import is_ancestor
+from memkit.git.refs import is_ancestor, resolve
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
@@ -228,7 +228,8 @@ def _shared_version(
 ) -> tuple[str | None, str | None]:
     """Where the branch began, and its last commit that both sides decided on, if git has them."""
     git, theirs = context.git, decided_commits(rivals)
-    squashes = [span[1] for rival in rivals if (span := merged_span(rival))]
+    # After a rebase, a record names a commit that never left its machine.
+    squashes = [span[1] for span in map(merged_span, rivals) if span and resolve(git, span[1])]
     for record in reversed(ours):
         for state in [*record.texts("tip"), *record.texts("commits")]:
             fork = fork_point(git, record, state, base)

@@ -3,6 +3,7 @@
 import pytest
 
 from memkit.memory.undo import undo
+from memkit.model.errors import NotFound
 from memkit.proposals.decide import approve, reject
 from memkit.sync import merge_main
 from memkit.sync.merge_context import MergeContext
@@ -257,3 +258,34 @@ def test_a_plain_merge_that_was_rebased_still_loses_to_a_rejection(laptop, deskt
     reject(laptop, offer.proposal, "No")
     sync_all(laptop, desktop)
     assert (titles(desktop), waiting(desktop)) == (["Shell", "Tea"], [])
+
+
+@pytest.fixture
+def rebased_squash(laptop, desktop, offer):
+    """The laptop's record names its squash, which a rebase replaced before it was pushed."""
+    merge(laptop, "--squash")
+    laptop.add("Tea", "Oolong.")
+    desktop.add("Coffee", "Black.")
+    sync_store(desktop)
+    git(laptop.path, "pull", "--quiet", "--rebase", "--no-verify")
+    git(laptop.path, "push", "--quiet", "origin", "main")
+
+
+@pytest.mark.usefixtures("rebased_squash")
+def test_an_approval_meets_a_squash_that_was_rebased(laptop, desktop, offer, revise):
+    revise("Only on Fridays.")
+    merge(desktop, "--squash")
+    sync_all(desktop, laptop)
+    assert titles(laptop) == ["Coffee", "Lint first", "Tea"]
+    assert "Only on Fridays." in laptop.get(offer.id).body + "".join(
+        map(proposed_text, waiting(laptop))
+    )
+
+
+@pytest.mark.usefixtures("rebased_squash")
+def test_undo_says_what_to_do_about_a_squash_that_was_rebased(desktop, offer):
+    sync_store(desktop)
+    with pytest.raises(NotFound, match="a rebase has replaced that commit"):
+        undo(desktop, "HEAD^{/^Approve}")
+    undo(desktop, "HEAD^{/^Squashed}")
+    assert titles(desktop) == ["Coffee", "Tea"]
