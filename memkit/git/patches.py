@@ -1,5 +1,6 @@
 """Applying a patch to a commit, away from the user's index."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,9 @@ def apply_patch(git: Git, commit: str, patch: bytes) -> list[Delta]:
         git.run("read-tree", commit, env=env)
         args = ("apply", "--cached", "--recount", "--whitespace=nowarn", "-")
         status, _, errors = git.attempt(*args, input=patch, env=env)
+        # Recounting takes blank lines after the last hunk for a part of it.
+        if status and (trimmed := re.sub(rb"(?<=\n)\s+\Z", b"", patch)) != patch:
+            status, _, errors = git.attempt(*args, input=trimmed, env=env)
         if status:
             cause = errors.decode(errors="replace").strip().split("\n")[-1].removeprefix("error: ")
             raise InvalidInput(

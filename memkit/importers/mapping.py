@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -45,7 +46,7 @@ class Foreign:
         self.fields: dict[str, Any] = {}
         self.rest = {key: value for key, value in given.items() if not _is_empty(value)}
         self._keys = {plain_key(key): key for key in reversed(self.rest)}
-        self._notes: list[str] = []
+        self.notes: list[str] = []
         self._has_usual = False
 
     def get(self, name: str) -> Any:
@@ -91,7 +92,7 @@ class Foreign:
 
     def take(self, field: str, *names: str) -> None:
         """Fill a field, if it is still empty, from the first of these keys that can be read."""
-        notes = len(self._notes)
+        notes = len(self.notes)
         for name in names:
             key = self._keys.get(plain_key(name))
             if key not in self.rest or key is None or field in self.fields:
@@ -101,12 +102,12 @@ class Foreign:
             except InvalidInput as error:
                 if field != "kind":
                     cause = error.message.removeprefix(f"{field}: ")
-                    self._notes.append(f"{key} is kept as written: {cause}")
+                    self.notes.append(f"{key} is kept as written: {cause}")
                 continue
             self.fields[field] = value
             if is_exact:
                 del self.rest[key]
-        if field in TIMES and len(self._notes) > notes:
+        if field in TIMES and len(self.notes) > notes:
             self.fields.setdefault(field, None)  # No lesser hint may stand in for an unclear date.
 
     def take_from(self, lines: Mapping[str, str], *fields: str) -> None:
@@ -116,7 +117,7 @@ class Foreign:
             if field not in self.fields:
                 other.take(field, *_USUAL[field])
         self.fields |= other.fields
-        self._notes += other._notes
+        self.notes += other.notes
 
     def default(self, field: str, value: Any) -> None:
         """Fill a field that is still empty, if the value fits it."""
@@ -152,13 +153,18 @@ class Foreign:
                 fields.setdefault(ORIGINAL, {})[name] = typed(value)
             else:
                 fields[name] = typed(value)
-        return Record(key, fields, body, related, supersedes, tuple(dict.fromkeys(self._notes)))
+        return Record(key, fields, body, related, supersedes, tuple(dict.fromkeys(self.notes)))
 
 
 @lru_cache(maxsize=1024)
 def plain_key(key: str) -> str:
     """`Last updated`, `last_updated` and `lastUpdated` are one key."""
     return re.sub(r"[\s_-]", "", key).lower()
+
+
+def keyword_of(value: Any) -> str:
+    """`Failure.` and the same in full-width letters are `failure`."""
+    return unicodedata.normalize("NFKC", str(value)).strip().removesuffix(".").lower()
 
 
 def words_of(text: str) -> list[str]:
@@ -189,7 +195,7 @@ def _read(field: str, value: Any) -> tuple[Any, bool]:
     """A field's value, and whether it says all that the source's value did."""
     if field == "status" and isinstance(value, list) and len(value) == 1:
         return read_field(field, str(value[0]).strip("[]")), False  # An Obsidian list property.
-    word = str(value).strip().lower()
+    word = keyword_of(value) if field in ("kind", "severity") else ""
     if field == "kind":
         if word in KNOWLEDGE or word.removesuffix("s") in KNOWLEDGE:
             return read_field(field, word), True

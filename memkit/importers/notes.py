@@ -12,7 +12,7 @@ from memkit.importers.items import Item, Record, Skip, Source
 from memkit.importers.mapping import Foreign, date_in
 from memkit.importers.transcripts import has_transcript
 from memkit.model import limits
-from memkit.model.document import prose_lines
+from memkit.model.document import FENCED_HEADER, has_fenced_header, prose_lines
 from memkit.model.generated_text import GENERATED, is_generated
 
 _CODE_SPAN = re.compile(r"`[^`\n]+`")
@@ -50,6 +50,8 @@ class Note(NamedTuple):
         openings = (header.fields.get("title"), header.fields.get("applies_when"), self.body)
         if str(header.get("priority")).lower() == "critical" or any(map(is_critical, openings)):
             header.default("severity", "critical")
+        if has_fenced_header(self.body):
+            header.notes.append(FENCED_HEADER)
         return header.record(self.key, self.body, related=[*links, *links_in(self.body)])
 
 

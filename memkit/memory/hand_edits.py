@@ -8,7 +8,7 @@ from memkit.git.refs import RefMove
 from memkit.git.worktree import edited_paths
 from memkit.memory.entries import refuse_other_version, remember_rejection, subject_for
 from memkit.model.change import FileChange, WriteOptions, Written
-from memkit.model.document import split_document
+from memkit.model.document import FENCED_HEADER, has_fenced_header, split_document
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, revise
 from memkit.model.errors import BadFile, InvalidInput, StateError
@@ -87,6 +87,8 @@ def normalise(path: str, data: bytes, old: bytes | None, note: Notify | None = N
     except BadFile:
         return data  # Validation will name the file.
     text = decode_input(data, path, note)
+    if note and is_entry_path(path) and has_fenced_header(text):
+        note("caution", f"{path}: {FENCED_HEADER}")
     if is_guess:
         return data
     if b"\r" not in (old or b""):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from memkit.model.document import FENCED_HEADER, has_fenced_header
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput, NotFound
 from memkit.model.fields import ENFORCE_MODES, SIGHTING
@@ -47,6 +48,8 @@ def check_folder(root: Path) -> FolderCheck:
 
 def _faults(entry: Entry) -> Iterator[str]:
     """What parses, but would not do what its author and its reviewer expect."""
+    if has_fenced_header(entry.text):
+        yield FENCED_HEADER
     for check, patterns in ((command_words, entry.commands), (check_path_pattern, entry.paths)):
         for pattern in patterns:
             try:

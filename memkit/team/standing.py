@@ -11,7 +11,7 @@ from memkit.model.names import GLOBAL, RECORD_KINDS
 from memkit.read.combined import Combined
 from memkit.read.handle import StoreHandle
 from memkit.read.queries import near_projects
-from memkit.read.team.joined import joined
+from memkit.read.team.joined import joined, joined_problems
 from memkit.read.team.layout import FOLDER
 from memkit.read.team.source import Source
 from memkit.read.team.sources import project_checkout
@@ -69,6 +69,8 @@ class Teams(NamedTuple):
 def list_teams(store: StoreHandle) -> Teams:
     """The sources that are read here, with what they changed and what waits for them."""
     memory = Combined(store)
+    for _, message in joined_problems(memory.snapshot):
+        store.note("caution", message)
     teams = [_team(store, memory, source) for source in memory.sources]
     checkout = project_checkout(store)
     is_read = any(not source.url for source in memory.sources)

@@ -14,6 +14,7 @@ from memkit.model.errors import BadFile, NoStore
 from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.text import counted
 from memkit.model.validate import validate_file
+from memkit.read.team.joined import joined_problems
 from memkit.read.unsaved import unsaved_paths
 from memkit.repo.checkout import read_working_file
 from memkit.repo.repository import repository_at
@@ -52,7 +53,7 @@ def check(store: Store) -> CheckReport:
         p._replace(fixable=False) if p.path in snapshot.unsigned else p for p in main.problems
     ]
     said = {problem.message for problem in problems}
-    for path, message in snapshot.problems_by_path():
+    for path, message in [*snapshot.problems_by_path(), *joined_problems(snapshot)]:
         if message not in said:
             problems.append(Problem("not_served", path, message))
     head = resolve(store.git, "HEAD")

@@ -360,3 +360,12 @@ def test_on_windows_a_hook_is_quoted_for_powershell_and_still_known(run, store, 
     assert "\"& 'C:/A O''Neil/memkit.exe' hook session-start --client codex" in hooks.read_text()
     run("setup", "codex", "--remove", "--yes")
     assert not hooks.exists()
+
+
+@pytest.mark.parametrize("end", ["", "\n", "\n\n\n", "\r\n"])
+def test_a_toml_file_keeps_its_end(run, store, home, end):
+    theirs = f'model = "x"{end}'.encode()
+    write_files(home, {".codex/config.toml": theirs})
+    run.ok("setup", "codex", "--yes")
+    run.ok("setup", "codex", "--remove", "--yes")
+    assert (home / ".codex/config.toml").read_bytes() == theirs

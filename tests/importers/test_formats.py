@@ -210,6 +210,15 @@ def test_mindrian_markers_hold_however_it_is_reached(store, home, marker, path):
     assert set(results(report).values()) == {"skipped"}
 
 
+@pytest.mark.parametrize("slug", ["KIOSK", " kiosk "])
+def test_mindrian_finds_a_room_that_its_registry_spells_differently(store, home, slug):
+    registry = {".rooms/registry.json": {"rooms": [{"slug": slug, "path": "stall"}]}}
+    bring(store, home / "sealed", given.MINDRIAN | registry | {"stall/GUARDRAIL.md": ""})
+    assert by_title(store) == {}
+    report = bring(store, home / "rooms", given.MINDRIAN | registry)
+    assert list(results(report)) == ["kiosk/find-site", "kiosk/hire", "kiosk/set-prices"]
+
+
 def test_specsafe_slices_are_sessions_with_their_costs(store, home):
     bring(store, home / "p", given.SPECSAFE)
     current, closed = list_sessions(store)

@@ -62,6 +62,12 @@ def test_headers_as_people_type_them(store, home, header):
     assert (entry.tags, entry.created) == (["db", "ci"], "2026-06-02T00:00:00Z")
 
 
+@pytest.mark.parametrize("kind", ["Failure.", " FAILURES", "\uff46ailure"])
+def test_keywords_as_people_type_them(store, home, kind):
+    bring(store, home / "n", {"a.md": f"---\ntype: '{kind}'\nseverity: High.\n---\nText\n"})
+    assert [(entry.kind, entry.severity) for entry in entries(store)] == [("failure", "critical")]
+
+
 def test_an_ambiguous_date_is_named_and_kept_but_not_guessed(store, home):
     report = bring(store, home / "n", {"2026-01-01-a.md": "---\ndate: 03/04/2026\n---\nText\n"})
     [entry], [outcome] = entries(store), report.outcomes

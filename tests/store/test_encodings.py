@@ -3,9 +3,10 @@
 import pytest
 
 from memkit import save
+from memkit.model.document import FENCED_HEADER
 from memkit.model.errors import BadFile
 from memkit.model.text import decode
-from tests.support.room import write_files
+from tests.support.room import git, write_files
 
 
 @pytest.mark.parametrize(
@@ -55,3 +56,27 @@ def test_an_import_names_the_encoding_and_refuses_a_stray_byte(run, store, home)
     result = run("import", home / "notes")
     assert "not UTF-8, and read as Windows-1252: a.md" in result.err
     assert "it is UTF-8 but for the byte 0x92" in result.out + result.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```markdown\n---\nkind: rule\n---\nLint.\n```\n",
+        "---\n```yaml\nkind: rule\n```\n---\nLint.\n",
+    ],
+)
+def test_a_header_that_was_pasted_with_its_code_fence_is_named(run, store, home, text):
+    write_files(store.path, {"memory/lint.md": text, "memory/code.md": "```yaml\nkey: 1\n```\n"})
+    save(store)
+    assert store.take_notes() == [f"memory/lint.md: {FENCED_HEADER}"]
+    write_files(home / "notes", {"a.md": text})
+    result = run("import", home / "notes")
+    assert FENCED_HEADER in result.out + result.err
+
+
+@pytest.mark.parametrize("end", ["", "\n\n", "  \n"])
+def test_a_patch_may_be_followed_by_blank_lines(run, store, home, end):
+    patch = "--- /dev/null\n+++ b/memory/tea.md\n@@ -0,0 +1,1 @@\n+# Tea\n"
+    write_files(home, {"tea.diff": patch + end})
+    run.ok("propose", "Tea", "--patch", home / "tea.diff")
+    assert "+# Tea" in git(store.path, "log", "--all", "--patch", "--", "memory").split("\n")

@@ -14,7 +14,7 @@ from memkit.team.background import start_fetch
 from memkit.team.membership import join_team, leave_team, mute
 from memkit.team.syncing import sync_teams
 from tests.support.release import Release
-from tests.support.room import assert_sound, git, make_repository, write_files
+from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 from tests.support.secrets import noise
 from tests.support.sync import bare_remote
 from tests.support.teams import clone, entry_text, make_remote, merge, titles
@@ -150,6 +150,7 @@ def test_check_needs_no_store_and_names_each_fault(shop, run, home):
         "rule/c.md": entry_text("Typo", commands="[make]", enforce="blok"),
         "rule/d.md": entry_text("Pipe", commands='["a | b"]'),
         "e.md": entry_text("Copied from a store", session="abc"),
+        "rule/fenced.md": f"```markdown\n{entry_text('Pasted from a chat')}```\n",
         "rule/twin.md": entry_text("Twin", id="pnpm"),
     }
     write_files(shop / ".memkit", files)
@@ -185,3 +186,10 @@ def test_each_work_tree_has_its_own_files_and_leaves_no_index_behind(ada, shop, 
         git(shop, "worktree", "remove", "--force", str(home / name))
     assert titles(ada, unreviewed=True) == ["In the main one"]
     assert len(list(ada.path.glob(".git/memkit/teams/*"))) == 2
+
+
+@pytest.mark.parametrize("text", ["name: [\n", "url: /srv/handbook.git\n"])
+def test_a_joined_teams_file_that_cannot_be_read_is_named(store, run, text):
+    commit_files(store.path, {"teams/joined/abc.yaml": text})
+    assert "teams/joined/abc.yaml: its team is not read" in run("team").err
+    assert "teams/joined/abc.yaml: its team is not read" in run("check").out

@@ -22,10 +22,12 @@ def rewrite_toml(text: str, wanted: Mapping[str, Any]) -> str:
     """
     from tomlkit.exceptions import TOMLKitError
 
+    ending = text[len(text.rstrip()) :] if text.strip() else "\n"
     for attempt in (_edited, _extended):
         with suppress(TOMLKitError, ValueError):
             # A table brings a blank line with it, and would leave that behind.
-            new = re.sub(r"(\r?\n)\s*\Z|\A\s*\Z", r"\1", attempt(text, wanted), count=1)
+            new = attempt(text, wanted).rstrip()
+            new += ending if new else ""
             # A table that was only implied by the tables in it goes with the last of them.
             if _without_empty(read_toml(new)) == _without_empty(wanted):
                 return new

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memkit.importers.files import is_markdown, names_in, opening_of, parse_json, read_text
 from memkit.importers.items import Format, Item, Record, Source
-from memkit.importers.mapping import Foreign, title_of_slug
+from memkit.importers.mapping import Foreign, keyword_of, title_of_slug
 from memkit.importers.notes import Note, each_note
 from memkit.importers.sections import Keys, says_something, sections_of
 from memkit.model.errors import BadFile
@@ -94,7 +94,7 @@ def _record(titles: dict[str, str], critical: set[str], note: Note) -> Record:
     header = note.header
     nested = header.get("metadata")
     metadata = Foreign(nested if isinstance(nested, dict) else {})
-    kind = str(header.get("type") or metadata.get("type")).lower()
+    kind = keyword_of(header.get("type") or metadata.get("type"))
     header.default("kind", _KINDS.get(kind))
     header.default("updated", metadata.get("modified"))
     header.take("title", "title")

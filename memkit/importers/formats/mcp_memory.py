@@ -9,7 +9,7 @@ from typing import Any
 
 from memkit.importers.files import each_file, guarded, opening_of, parse_json, read_text
 from memkit.importers.items import Format, Item, Record, Skip, Source
-from memkit.importers.mapping import Foreign
+from memkit.importers.mapping import Foreign, keyword_of
 from memkit.model.errors import BadFile
 
 
@@ -56,7 +56,7 @@ def _take_line(place: str, line: str, entities: dict[str, _Entity]) -> Iterator[
         row = Foreign(parse_json(line))
     except BadFile as error:
         raise BadFile(error.cause) from None
-    kind = row.text("type").lower()
+    kind = keyword_of(row.text("type"))
     if kind not in ("entity", "relation"):
         is_memory = bool(row.get("observations") or row.get("relationType"))
         yield Skip(place, "neither an entity nor a relation", failed=is_memory)

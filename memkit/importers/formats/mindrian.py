@@ -55,12 +55,11 @@ def read(source: Source) -> Iterator[Item]:
     for file in source.files:
         if file.endswith(".json") and not file.endswith((_STATE, "registry.json")):
             yield from guarded(file, _history, file, source.root / file, jobs)
+    slugs = sorted({room for room, _ in jobs.rows})
     if is_room:
         slugs = [rooms.slug_at(source.root.parent)]
-    else:
-        slugs = sorted(
-            {*(room for room, _ in jobs.rows), *(rooms.slugs if source.is_whole else ())}
-        )
+    elif source.is_whole:
+        slugs = rooms.slugs_with(slugs)
     for slug in slugs:
         yield from _room(rooms, slug, jobs)
 

@@ -8,7 +8,7 @@ from typing import Any
 from memkit.importers.agent_files import place_of, role_of, root_of
 from memkit.importers.files import each_file
 from memkit.importers.items import SAME_AS, Format, Item, Record, Skip, Source
-from memkit.importers.mapping import Foreign, title_of_slug
+from memkit.importers.mapping import Foreign, keyword_of, title_of_slug
 from memkit.importers.notes import Note, note_item
 from memkit.importers.sections import says_something
 from memkit.model.errors import BadFile
@@ -73,7 +73,7 @@ def _under(folder: str, glob: str) -> str:
 
 
 def _word(header: Foreign, name: str) -> str:
-    return str(header.get(name) or "").strip().lower()
+    return keyword_of(header.get(name) or "")
 
 
 def _rule(note: Note) -> Item:

@@ -40,6 +40,13 @@ def joined(snapshot: Snapshot) -> list[Joined]:
     return [Joined(*values) for values in known["joined"]]
 
 
+def joined_problems(snapshot: Snapshot) -> list[tuple[str, str]]:
+    """The files that name no team, each with a message."""
+    paths = snapshot.files(JOINED).keys() - {one.path for one in joined(snapshot)}
+    cause = "its team is not read, since it is not YAML with a name; delete it and join again"
+    return [(path, f"{path}: {cause}") for path in sorted(paths) if path.endswith(".yaml")]
+
+
 def muted_ids(snapshot: Snapshot) -> set[str]:
     return {path.removeprefix(MUTED) for path in snapshot.files(MUTED)}
 
