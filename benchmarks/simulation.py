@@ -360,7 +360,10 @@ class Simulation:
         """Sign for what a merge made of two signed changes, which only an approver can."""
         with suppress(Refused):
             # One at a time: where no commit is to blame, the tip is, and each adoption moves that.
+            done = []
             while waiting := list_unsigned(store):
+                assert waiting[0].changes not in done, "an adoption changed nothing"
+                done.append(waiting[0].changes)
                 try:
                     adopt(store, waiting[0].id)
                 except InvalidInput:  # Plain git has merged a second copy of a moved entry.

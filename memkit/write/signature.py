@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from memkit.git.commits import read_config
+from memkit.git.refs import is_ancestor
 from memkit.model.change import FileChange
 from memkit.model.errors import GitError, Refused, StateError
 from memkit.model.layout import SETTINGS_PATH
 from memkit.model.policy import why_gated
 from memkit.read.handle import StoreHandle
 from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import TRUST
 from memkit.write.transaction import Transaction
 
 NO_KEY = "it must be signed, and no approver's key is set here"
@@ -49,6 +51,17 @@ def refuse_unsigned_paths(snapshot: Snapshot, changes: Sequence[FileChange]) -> 
         raise StateError(
             f"{path} has an unsigned change, which must be adopted or reverted first",
             hint="an approver decides with: memkit review",
+        )
+
+
+def refuse_unanchored(store: StoreHandle, snapshot: Snapshot) -> None:
+    """A signature counts only after the anchor, which `main` lacks between a purge and its sync."""
+    anchor = store.local.read(TRUST).get("anchor")
+    if anchor and not is_ancestor(store.git, anchor, snapshot.commit):
+        raise CannotSign(
+            "a signature would not count, since main lacks the commit that trust starts at",
+            hint="after a purge, run: memkit sync; "
+            f"if you rewrote history yourself, remove {store.local.path(TRUST)}",
         )
 
 

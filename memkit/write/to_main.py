@@ -16,7 +16,7 @@ from memkit.read.snapshot import Snapshot
 from memkit.repo.local_state import RECORDED
 from memkit.repo.ref_update import update_refs
 from memkit.write.background import after_write
-from memkit.write.signature import needs_signature, sign_as_approver
+from memkit.write.signature import needs_signature, refuse_unanchored, sign_as_approver
 from memkit.write.transaction import Transaction
 
 
@@ -27,6 +27,7 @@ def commit_to_main(tx: Transaction, message: Message, merged: Sequence[str] = ()
     parents = [snapshot.commit, *merged]
     commit = build_commit(store.git, store.identity, message.render(), files, parents)
     if is_signed := needs_signature(tx):
+        refuse_unanchored(store, snapshot)
         commit = sign_as_approver(store, snapshot, commit, tx.vouches_for or changes)
     changes_settings = SETTINGS_PATH in files
 

@@ -284,6 +284,22 @@ def test_a_notice_vouches_only_for_what_was_served(laptop, desktop, shared, home
     assert [title for title in titles(laptop) if "Billing" not in title] == ["Signed here"]
 
 
+def test_nothing_is_signed_in_vain_between_a_purge_and_its_sync(
+    laptop, desktop, shared, home, open_store
+):
+    use_key(desktop.path, approvers(laptop, home))
+    sync_all(laptop, desktop)
+    purge_texts(laptop, [NAME])
+    apply_purge(desktop)
+    offer = as_agent(open_store, desktop).add("Test first", "Always.", kind="rule")
+    with pytest.raises(CannotSign, match="would not count") as refusal:
+        approve(desktop, offer.proposal)
+    assert "memkit sync" in refusal.value.hint
+    sync_store(desktop)
+    approve(desktop, offer.proposal)
+    assert ("Test first" in titles(desktop), list_unsigned(desktop)) == (True, [])
+
+
 def test_a_server_that_checks_signatures_takes_a_signed_purge(laptop, shared, home, remote):
     hook = remote / "hooks" / "pre-receive"
     hook.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m memkit git-hook pre-receive\n')
