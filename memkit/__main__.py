@@ -1,17 +1,31 @@
 """The `memkit` command."""
 
+import atexit
 import gc
+import os
 import sys
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> None:
-    # Looking for garbage among modules, as they load and at exit, takes a fifth of a short command.
+    # Looking for garbage among modules as they load, and taking them apart at exit, takes a quarter
+    # of a short command.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    status = _run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # First, so that it runs after every other handler.
+    statuses.append(_run(sys.argv[1:]))
+    sys.exit(statuses[0])
+
+
+def _leave(statuses: list[int]) -> None:
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except (AttributeError, OSError, ValueError):  # Python's own exit deals with a closed stream.
+        return
+    if statuses:
+        os._exit(statuses[0])
 
 
 def _run(arguments: list[str]) -> int:

@@ -1,6 +1,5 @@
 """Where things lie in a store."""
 
-import re
 import unicodedata
 from functools import lru_cache
 from typing import Literal, cast
@@ -99,7 +98,7 @@ def unportable(path: str) -> str | None:
 
 @lru_cache(maxsize=256)  # The files of a large write share a few folders.
 def _unportable_name(name: str) -> str | None:
-    if re.search(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]', name):
+    if any(char in '<>:"\\|?*' or char < " " or "\ud800" <= char <= "\udfff" for char in name):
         return "the name has a character that Windows or macOS forbids"
     if is_reserved(name) or name[-1] in ". ":
         return "Windows reserves the name"

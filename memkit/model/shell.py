@@ -7,8 +7,8 @@ loads this module for every tool call, so it imports next to nothing.
 import os
 import re
 
-_TOKEN = re.compile(
-    r"""(?P<space>[ \t\r]+|\\\r?\n)
+_TOKEN = r"""(?sx)
+    (?P<space>[ \t\r]+|\\\r?\n)
     |(?P<heredoc><<-?(?!<))
     |(?P<opening>[$<>]\(|`)
     |(?P<redirect><<<|&?>>|[<>]&|&>|>\||[<>])
@@ -17,9 +17,7 @@ _TOKEN = re.compile(
     |'(?P<single>[^']*)'?
     |(?P<double>")
     |\\(?P<escaped>.?)
-    |(?P<plain>[^ \t\r\n;&|()<>'"`\\$]+|\$)""",
-    re.VERBOSE | re.DOTALL,
-)
+    |(?P<plain>[^ \t\r\n;&|()<>'"`\\$]+|\$)"""
 _IN_QUOTES = r"""(?s)(?P<opening>\$\(|`)|(?P<end>")|\\(?P<escaped>["$`\\])|(?P<plain>[^"$`\\]+|.)"""
 _DEEPEST = 20
 _KEYWORDS = ("!", "{", "}", "if", "then", "elif", "else", "while", "until", "do")
@@ -212,7 +210,7 @@ class _Scanner:
         heredocs: list[tuple[SimpleCommand, str]] = []
         brackets = 0
         while True:
-            token = _TOKEN.match(self.text, self.at)
+            token = re.compile(_TOKEN).match(self.text, self.at)
             kind, text = (token.lastgroup or "", token[0]) if token else ("separator", "")
             self.at += len(text)
             is_last = not token or (text == closing and not brackets)

@@ -164,7 +164,7 @@ def _open(store: StoreHandle, snapshot: Snapshot, sessions: dict[str, LiveSessio
 
 def _lacks_task(session: Session, live: LiveSession) -> bool:
     """A greeting gives way to the prompt after it."""
-    is_greeting = not session.has_task and session.prompts == 2
+    is_greeting = session.prompts == 2 and not session.has_task
     return not session.task or (is_greeting and not (live.get("named") or session.has_notes))
 
 

@@ -31,10 +31,12 @@ def captures_in(prompt: str) -> list[Capture]:
 
 def request_in(prompt: str) -> str:
     """What a prompt asks for: not its marked lines, and nothing if the client itself sent it."""
-    if re.match(_TAG, prompt) and not any(map(str.strip, _own_lines(prompt))):
+    if "<" in prompt and re.match(_TAG, prompt) and not any(map(str.strip, _own_lines(prompt))):
         return ""
     lines = re.split(r"\r?\n", prompt)
-    return "\n".join(line for line in lines if not re.fullmatch(_MARKED, line)).strip()
+    if "##" in prompt:
+        lines = [line for line in lines if not re.fullmatch(_MARKED, line)]
+    return "\n".join(lines).strip()
 
 
 def save_captures(store: Store, captures: list[Capture]) -> Iterator[str]:

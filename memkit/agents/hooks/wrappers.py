@@ -16,6 +16,11 @@ def unwrapped(prompt: str) -> str:
     """What the person typed. A tag in the middle of a line is theirs: they are talking about it."""
     if prompt.lstrip().startswith(_CODEX_CONTEXT):
         prompt = re.split(_CODEX_REQUEST, prompt)[-1]
+    typed = (_outside_tags(prompt) if "</" in prompt else prompt).strip("\r\n")
+    return re.sub(_SKILL_CALL, "", typed) if typed.startswith(("/", "$")) else typed
+
+
+def _outside_tags(prompt: str) -> str:
     kept, at = [], 0
     opening = re.compile(_OPENING)
     while at < len(prompt):
@@ -27,4 +32,4 @@ def unwrapped(prompt: str) -> str:
         assert line, "the pattern matches the empty string"
         kept.append(line[0])
         at = line.end()
-    return re.sub(_SKILL_CALL, "", "".join(kept).strip("\r\n"))
+    return "".join(kept)
