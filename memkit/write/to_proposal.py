@@ -195,6 +195,8 @@ def _pending_version(tx: Transaction, ref: str, committed: Entry | None) -> Entr
         waiting, ref = [proposal for proposal in waiting if proposal.id == gathering], committed.id
     offered = [(p, new) for p in waiting for _, new in p.revisions if new]
     found = named_by(ref, offered, lambda pair: entry_names(pair[1]))
+    if len({new.id for _, new in found}) == 1:  # Sync may have proposed other versions of it.
+        found = [pair for pair in found if pair[0].record.author == tx.caller.actor.name] or found
     the_one(ref, found, lambda pair: (pair[1].id, f"{pair[1].title}, in proposal {pair[0].id}"))
     for proposal, new in found:
         revise_proposal(tx, proposal)

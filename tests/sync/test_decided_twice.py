@@ -289,3 +289,14 @@ def test_undo_says_what_to_do_about_a_squash_that_was_rebased(desktop, offer):
         undo(desktop, "HEAD^{/^Approve}")
     undo(desktop, "HEAD^{/^Squashed}")
     assert titles(desktop) == ["Coffee", "Tea"]
+
+
+def test_an_agent_revises_its_own_proposal_where_others_hold_the_same_entry(
+    laptop, agent, open_store, offer
+):
+    [rule] = (revision.new for revision in waiting(laptop)[0].revisions)
+    other = open_store(laptop.path, actor="agent:other")
+    with other.transaction("add", "Another version") as tx:
+        tx.put(rule.path, rule.text.replace("push", "rest").encode())
+    assert agent.edit(offer.id, append="On Fridays.").proposal == offer.proposal
+    assert other.edit(offer.id, append="On Mondays.").proposal == tx.result.proposal
