@@ -30,6 +30,7 @@ from memkit.git.objects import changes_between
 from memkit.memory.settings import set_setting
 from memkit.model import ids
 from memkit.model.errors import InvalidInput, Outdated, Refused
+from memkit.model.layout import id_in_name
 from memkit.model.times import parse_time, stamp
 from memkit.proposals.decide import ProposalConflict, approve, reject, split_changes
 from memkit.proposals.find import find_proposal
@@ -41,6 +42,7 @@ from memkit.read.proposal_branches import PROPOSAL_RECORDS
 from memkit.sync.clone import clone_store
 from memkit.sync.purges import PurgeWaiting
 from memkit.sync.run import sync_store
+from memkit.upkeep.check import fix
 from memkit.write.gate import AlreadyRejected
 
 WEIGHTS = {
@@ -272,6 +274,16 @@ class Simulation:
             try_git(machine, "rebase", "--abort")
         else:
             self.tally["rebases finished"] += 1
+            with self.open(machine) as store:
+                self.fix_copies(store)
+
+    def fix_copies(self, store):
+        """Plain git may bring a moved entry back as a second file. A person then runs the fix."""
+        if len(store.snapshot().problems()) > len(store.snapshot().unsigned):
+            for problem in fix(store).fixed:
+                assert problem.fault == "duplicate_id", problem
+                self.doubted.add(id_in_name(problem.path))
+                self.tally["copies fixed"] += 1
 
     def revise(self, store):
         snapshot = store.snapshot()
@@ -353,6 +365,7 @@ class Simulation:
             git(store.path, "add", note)
             git(store.path, "commit", "--quiet", "--no-verify", "-m", "Squashed")
         self.tally["merged with git"] += 1
+        self.fix_copies(store)
         if self.random.random() < 0.5:
             try_git(store.path, "push", "--quiet", "origin", "main")
 
