@@ -18,7 +18,6 @@ from memkit.read.live_sessions import session_id
 from memkit.read.opt_out import opt_out_reason
 from memkit.read.told import change_record, read_record
 from memkit.recall import quick
-from memkit.recall.enforce import enforced_rules, verdict
 from memkit.recall.match import MOST, Match
 from memkit.recall.moments import Matcher
 from memkit.recall.render import BYTES_PER_TOKEN
@@ -123,6 +122,8 @@ class Conversation:
         with_context: bool = True,
     ) -> Answer:
         """Enforce the rules. Some clients take no context until the tool has run."""
+        from memkit.recall.enforce import enforced_rules, verdict
+
         matcher = self._prepare_quick_check()
         if rules := enforced_rules(matcher, command, written):
             decision, reason, due = verdict(rules, self._reminded(), can_ask=can_ask)

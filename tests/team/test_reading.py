@@ -8,7 +8,7 @@ import pytest
 from memkit import Store
 from memkit.model.errors import NotFound
 from memkit.read.combined import Combined
-from memkit.read.team.sources import watched_files
+from memkit.read.team.sources import sources
 from memkit.repo.stamp import file_stamp
 from tests.support.room import commit_files, git, write_files
 from tests.support.secrets import noise
@@ -56,7 +56,7 @@ def test_what_is_not_merged_is_knowledge_and_no_rule(reader, shop, is_committed)
 
 def test_a_fetch_brings_rules_and_takes_them_away_on_any_branch(reader, shop, upstream):
     write_files(shop, {".memkit/rule/skip.md": RULE})
-    stamps = watched_files(reader, reader.snapshot())
+    stamps = sources(reader, reader.snapshot())[0].state["stamps"]
     merge(upstream, {".memkit/rule/skip.md": RULE, ".memkit/rule/pnpm.md": None})
     assert all(file_stamp(path) == stamp for path, stamp in stamps.items())
     git(shop, "fetch", "--quiet")

@@ -37,15 +37,6 @@ def sources(store: StoreHandle, snapshot: Snapshot) -> list[Source]:
     return found
 
 
-def watched_files(store: StoreHandle, snapshot: Snapshot) -> dict[str, str]:
-    """The files whose change may change what the sources serve, each with its `file_stamp`.
-
-    Joining, leaving and muting move the personal store's `main` instead.
-    """
-    states = [source.state for source in sources(store, snapshot)]
-    return {path: stamp for state in states for path, stamp in state["stamps"].items()}
-
-
 def project_checkout(store: StoreHandle, folder: Path | None = None) -> Checkout | None:
     """The caller's checkout, unless it is the store, or its `.memkit` is somebody's store."""
     checkout = checkout_around(folder or store.folder)
