@@ -14,12 +14,12 @@ with atheris.instrument_imports(include=["memkit"]):
     from memkit.model.commit_message import Message, parse_message
     from memkit.model.entry_text import parse_entry, revise
     from memkit.model.errors import MemkitError
+    from memkit.model.files.ledger import parse_ledger, render_ledger
+    from memkit.model.files.settings_text import parse_settings, with_setting
+    from memkit.model.files.validate import validate_file
     from memkit.model.guards.injection import instruction_in
     from memkit.model.guards.secrets import find_secrets, redact
-    from memkit.model.ledger import parse_ledger, render_ledger
-    from memkit.model.settings_text import parse_settings, with_setting
     from memkit.model.times import parse_since, stamp
-    from memkit.model.validate import validate_file
     from memkit.model.yaml.read import read_simple
     from memkit.model.yaml.ruamel_events import parse
     from memkit.model.yaml.tree import typed

@@ -21,7 +21,7 @@ import memkit
 from memkit.agents.mcp.server import MemoryServer
 from memkit.cli import main
 from memkit.cli.options import COMMON
-from memkit.model.settings import SETTING_SPECS
+from memkit.model.files.settings import SETTING_SPECS
 from memkit.web import app
 from scripts.reference import walk
 

@@ -8,7 +8,7 @@ import click
 
 from memkit.cli.main import SECTIONS, root
 from memkit.cli.options import COMMON
-from memkit.model.settings import SETTING_SPECS
+from memkit.model.files.settings import SETTING_SPECS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
 OPENING = """\

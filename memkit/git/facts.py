@@ -5,7 +5,7 @@ from typing import NamedTuple
 from memkit.git.commits import read_config
 from memkit.git.runner import Git
 from memkit.model.errors import GitError
-from memkit.model.project import normalise_remote
+from memkit.model.files.project import normalise_remote
 
 
 class Facts(NamedTuple):

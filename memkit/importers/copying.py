@@ -9,11 +9,11 @@ from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
 from memkit.model.errors import InvalidInput
+from memkit.model.files.ledger import largest_rows, parse_ledger, render_ledger
+from memkit.model.files.validate import validate_file
 from memkit.model.layout import SETTINGS_PATH, area_of, folded
-from memkit.model.ledger import largest_rows, parse_ledger, render_ledger
 from memkit.model.names import INSTRUCTIONS
 from memkit.model.policy import content_of, why_gated
-from memkit.model.validate import validate_file
 from memkit.write.signature import NO_KEY
 
 _AREAS = ("memory", "work", "proposals", "costs", "projects", "forgotten", "templates")

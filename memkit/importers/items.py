@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.model.ledger import Row
+from memkit.model.files.ledger import Row
 
 SAME_AS = "the same as"
 

@@ -12,9 +12,9 @@ from memkit.index.catalog import Filter, every_id
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Refused
+from memkit.model.files.ledger import TOKENS, Row, parse_ledger, row_key
 from memkit.model.ids import text_hash
 from memkit.model.layout import forgotten_path
-from memkit.model.ledger import TOKENS, Row, parse_ledger, row_key
 from memkit.model.names import INSTRUCTIONS, RECORD_KINDS
 from memkit.model.policy import Revision, why_entry_gated
 from memkit.model.yaml.write import write_yaml

@@ -11,8 +11,8 @@ from memkit.index.catalog import storable
 from memkit.index.database import Index
 from memkit.model.change import FileChange
 from memkit.model.errors import BadFile, GitError
+from memkit.model.files.validate import validate_file
 from memkit.model.layout import area_of, size_limit
-from memkit.model.validate import validate_file
 
 _MANY = 1000
 
@@ -96,11 +96,11 @@ def _add(
         if data is None:
             raise BadFile("symlinks and submodules are not allowed", path=path)
         if area == "settings":
-            from memkit.model.settings_text import parse_settings
+            from memkit.model.files.settings_text import parse_settings
 
             parsed = json.dumps(parse_settings(data))
         elif area == "projects":
-            from memkit.model.project import parse_project
+            from memkit.model.files.project import parse_project
 
             parsed = json.dumps(parse_project(path, data))
         elif entry := validate_file(path, data):

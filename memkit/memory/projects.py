@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Unpack
 from memkit.index.catalog import Filter
 from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.files.project import Project, render_project
 from memkit.model.ids import derived_id
 from memkit.model.names import GLOBAL, did_you_mean, project_name
-from memkit.model.project import Project, render_project
 from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects
 from memkit.read.snapshot import Snapshot

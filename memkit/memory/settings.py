@@ -6,9 +6,9 @@ from typing import Any, Unpack
 from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import InvalidInput
 from memkit.model.fields import read_list
+from memkit.model.files.settings import SETTING_SPECS
+from memkit.model.files.settings_text import split_key, with_setting
 from memkit.model.layout import SETTINGS_PATH
-from memkit.model.settings import SETTING_SPECS
-from memkit.model.settings_text import split_key, with_setting
 from memkit.model.text import decode
 from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind

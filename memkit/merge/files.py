@@ -21,11 +21,11 @@ from memkit.merge.values import merge_maps, merge_nested, merge_sets, spelled
 from memkit.merge.yaml import merged_yaml
 from memkit.model.change import FileChange
 from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.files.ledger import Row, largest_rows, parse_ledger, render_ledger, row_key
+from memkit.model.files.project import parse_project
+from memkit.model.files.validate import validate_file
 from memkit.model.layout import area_of
-from memkit.model.ledger import Row, largest_rows, parse_ledger, render_ledger, row_key
-from memkit.model.project import parse_project
 from memkit.model.text import decode, encode, one_line
-from memkit.model.validate import validate_file
 from memkit.model.yaml.read import read_yaml
 from memkit.model.yaml.tree import Tree
 

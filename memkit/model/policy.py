@@ -8,8 +8,8 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import BadFile
 from memkit.model.fields import PROVENANCE, SIGHTING
+from memkit.model.files.settings import Settings
 from memkit.model.layout import area_of, is_entry_path
-from memkit.model.settings import Settings
 
 PROPOSED_ON_PURPOSE = "it was offered for review"
 _NOT_CONTENT = {"id", "created", "updated", *SIGHTING, *PROVENANCE}

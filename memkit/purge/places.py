@@ -9,8 +9,8 @@ from memkit.git.objects import list_tree
 from memkit.git.runner import Git
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.files.validate import validate_file
 from memkit.model.layout import area_of, is_entry_path
-from memkit.model.validate import validate_file
 from memkit.purge.history import History
 from memkit.purge.machine import content, databases_elsewhere, files_under, unsaved_files
 from memkit.purge.scrub import Scrubber, readings

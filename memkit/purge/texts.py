@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from memkit.index.words import STOP_WORDS
 from memkit.model.errors import InvalidInput
 from memkit.model.fields import ENFORCE_MODES, ORDER, SEVERITIES
+from memkit.model.files.settings import SETTING_SPECS
 from memkit.model.guards.phrases import SHORTEST, Phrase
 from memkit.model.names import GLOBAL, KINDS
-from memkit.model.settings import SETTING_SPECS
 from memkit.model.text import listed
 from memkit.purge.scrub import Scrubber
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.git.locate import Checkout, checkout_around, checkout_at
+from memkit.model.files.project import Project, Projects
 from memkit.model.ids import derived_id, new_id
 from memkit.model.names import GLOBAL, project_name, project_name_from
-from memkit.model.project import Project, Projects
 from memkit.repo.local_state import REPOSITORIES
 from memkit.repo.repository import Repository
 

@@ -8,9 +8,9 @@ from memkit.index import catalog
 from memkit.index.database import Index
 from memkit.index.update import advance, apply, apply_changes
 from memkit.model.change import FileChange
+from memkit.model.files.settings import Settings
 from memkit.model.layout import size_limit
 from memkit.model.policy import Revision, why_entry_gated
-from memkit.model.settings import Settings
 from memkit.read.trust import trust_at, trust_past, versions_at
 from memkit.repo.repository import Repository
 

@@ -13,10 +13,10 @@ from memkit.index.database import Index, is_damage
 from memkit.model import limits
 from memkit.model.entry import Entry
 from memkit.model.errors import NoStore, StateError
+from memkit.model.files.project import Project, Projects
+from memkit.model.files.settings import Settings
 from memkit.model.layout import REJECTED_TEXT, SETTINGS_PATH, size_limit
 from memkit.model.names import KINDS
-from memkit.model.project import Project, Projects
-from memkit.model.settings import Settings
 from memkit.repo.repository import Repository
 
 REJECTIONS = Filter(areas=["proposals"], statuses=["rejected"], archived=None)

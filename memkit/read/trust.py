@@ -19,9 +19,9 @@ from memkit.git.runner import Git, as_bytes
 from memkit.git.signing import signed_commits, signer_of
 from memkit.model.change import FileChange
 from memkit.model.errors import StateError
+from memkit.model.files.settings import Settings
 from memkit.model.layout import SETTINGS_PATH, size_limit
 from memkit.model.policy import why_gated
-from memkit.model.settings import Settings
 from memkit.repo.local_state import PURGE, TRUST, LocalState
 
 _ADOPTS = "Memkit-Adopts"
@@ -291,6 +291,6 @@ def _version(blob: Blob | None) -> Version:
 
 
 def _settings_in(data: bytes | None) -> dict[str, Any]:
-    from memkit.model.settings_text import parse_settings
+    from memkit.model.files.settings_text import parse_settings
 
     return dict(parse_settings(data or b"").given)

@@ -16,8 +16,8 @@ from memkit.git.update_ref import move_refs
 from memkit.model.actor import person
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import InvalidInput, Refused
+from memkit.model.files.settings import SETTING_SPECS
 from memkit.model.layout import MAIN
-from memkit.model.settings import SETTING_SPECS
 from memkit.read.handle import PathLike, stated_actor
 from memkit.repo.files import disk_error
 from memkit.repo.repository import repository_at, store_path

@@ -10,9 +10,9 @@ from memkit.merge.result import Merged
 from memkit.model.change import FileChange
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry_text import try_entry
+from memkit.model.files.settings import Settings
 from memkit.model.layout import SETTINGS_PATH, is_entry_path
 from memkit.model.policy import why_gated
-from memkit.model.settings import Settings
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
 
@@ -59,7 +59,7 @@ class Policies:
 
     @cached_property
     def _all(self) -> Sequence[Settings]:
-        from memkit.model.settings_text import parse_settings
+        from memkit.model.files.settings_text import parse_settings
 
         texts = {read_file(self._git, tip, SETTINGS_PATH) for tip in self._tips}
         return [*self._others, *(parse_settings(text) for text in texts if text)]

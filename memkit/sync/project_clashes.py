@@ -12,10 +12,10 @@ from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import BadFile
+from memkit.model.files.ledger import Row, parse_ledger, render_ledger
+from memkit.model.files.project import Project, parse_project, render_project
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of, forgotten_path, is_entry_path, size_limit
-from memkit.model.ledger import Row, parse_ledger, render_ledger
-from memkit.model.project import Project, parse_project, render_project
 from memkit.sync.merge_context import MergeContext, files_of
 
 

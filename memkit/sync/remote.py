@@ -13,9 +13,9 @@ from memkit.git.runner import Git
 from memkit.git.transport import Progress
 from memkit.git.update_ref import move_refs
 from memkit.model.errors import InvalidInput, Refused
+from memkit.model.files.project import normalise_remote
 from memkit.model.ids import digest
 from memkit.model.layout import MAIN, SETTINGS_PATH
-from memkit.model.project import normalise_remote
 from memkit.read.snapshot import refuse_newer_format
 from memkit.repo.journal import write_lock
 from memkit.repo.local_state import SYNCED_BRANCHES
@@ -244,7 +244,7 @@ def refuse_foreign(git: Git, remote: Remote, main: str, local: str | None = None
     if blob is None or not blob.is_plain:
         raise NotAStore(remote, f"its main has no {SETTINGS_PATH}")
     if not local or blob != list_tree(git, local, [SETTINGS_PATH]).get(SETTINGS_PATH):
-        from memkit.model.settings_text import parse_settings
+        from memkit.model.files.settings_text import parse_settings
 
         refuse_newer_format(
             parse_settings(read_file(git, main, SETTINGS_PATH) or b""), remote.shown

@@ -9,9 +9,9 @@ from memkit.git.runner import Git
 from memkit.memory.team_files import write_to_work_tree
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, MemkitError, NotFound
+from memkit.model.files.project import normalise_remote
 from memkit.model.ids import derived_id
 from memkit.model.names import did_you_mean, project_name_from
-from memkit.model.project import normalise_remote
 from memkit.model.yaml.write import write_yaml
 from memkit.read.combined import Combined
 from memkit.read.current_project import project_of_checkout

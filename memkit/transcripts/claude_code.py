@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memkit.model.ledger import Tokens
+from memkit.model.files.ledger import Tokens
 from memkit.transcripts.events import (
     UNKNOWN_MODEL,
     Action,

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
-from memkit.model.ledger import Tokens
+from memkit.model.files.ledger import Tokens
 from memkit.transcripts.events import (
     UNKNOWN_MODEL,
     Action,

@@ -11,9 +11,9 @@ from memkit.index.catalog import storable
 from memkit.memory.hand_edits import normalise
 from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import BadFile, NoStore
+from memkit.model.files.validate import validate_file
 from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.text import counted
-from memkit.model.validate import validate_file
 from memkit.read.team.joined import joined_problems
 from memkit.read.unsaved import unsaved_paths
 from memkit.repo.checkout import read_working_file

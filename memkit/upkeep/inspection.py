@@ -11,6 +11,8 @@ from memkit.index.catalog import storable
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import BadFile
+from memkit.model.files.settings_text import parse_settings
+from memkit.model.files.validate import validate_file
 from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import (
     SETTINGS_PATH,
@@ -20,10 +22,8 @@ from memkit.model.layout import (
     size_limit,
     unportable,
 )
-from memkit.model.settings_text import parse_settings
 from memkit.model.superseding import archived_circle
 from memkit.model.text import decode
-from memkit.model.validate import validate_file
 from memkit.read.snapshot import refuse_newer_format
 from memkit.upkeep.links import BrokenLink, broken_links
 from memkit.write.secret_guard import ALLOWANCE, new_secrets

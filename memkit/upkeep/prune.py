@@ -7,7 +7,7 @@ from memkit.index.catalog import Filter
 from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
-from memkit.model.settings import SETTING_SPECS
+from memkit.model.files.settings import SETTING_SPECS
 from memkit.model.text import counted
 from memkit.model.times import days_ago, stamp
 from memkit.read.snapshot import Snapshot

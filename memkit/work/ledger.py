@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from memkit.git.objects import read_files
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.layout import area_of
-from memkit.model.ledger import (
+from memkit.model.files.ledger import (
     Row,
     extent,
     largest_rows,
@@ -16,7 +15,8 @@ from memkit.model.ledger import (
     render_ledger,
     row_key,
 )
-from memkit.model.project import Project
+from memkit.model.files.project import Project
+from memkit.model.layout import area_of
 from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects
 from memkit.read.snapshot import Snapshot

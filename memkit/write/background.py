@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from memkit.git.runner import inheriting
-from memkit.model.settings import Settings
+from memkit.model.files.settings import Settings
 from memkit.read.handle import StoreHandle
 from memkit.repo.files import Busy, file_lock
 

@@ -13,8 +13,8 @@ from memkit.model.actor import person
 from memkit.model.change import FileChange
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import InvalidInput
+from memkit.model.files.validate import validate_file
 from memkit.model.layout import MAIN, SETTINGS_PATH
-from memkit.model.validate import validate_file
 from memkit.read.handle import stated_actor
 from memkit.repo.checkout import read_working_file
 from memkit.repo.files import bundled, disk_error, file_lock

@@ -101,7 +101,7 @@ def _named_key(store: StoreHandle) -> str:
 def _approvers_after(changes: Sequence[FileChange]) -> dict[str, str]:
     for path, _, new in changes:
         if path == SETTINGS_PATH and new:
-            from memkit.model.settings_text import parse_settings
+            from memkit.model.files.settings_text import parse_settings
 
             return dict(parse_settings(new).get("policy.approvers"))
     return {}

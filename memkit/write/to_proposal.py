@@ -13,11 +13,11 @@ from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
 from memkit.model.errors import BadFile, NotFound, Outdated, Refused
+from memkit.model.files.project import parse_project, render_project
 from memkit.model.ids import derived_id, new_id
 from memkit.model.layout import area_of
 from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.policy import Revision, by_entry, content_of, pair_entries
-from memkit.model.project import parse_project, render_project
 from memkit.model.times import stamp
 from memkit.read.handle import StoreHandle
 from memkit.read.open_proposals import pending_proposals

@@ -13,10 +13,10 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, render_entry, revise
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.fields import read_field
+from memkit.model.files.project import Project, render_project
 from memkit.model.guards.secrets import find_secrets, redact
 from memkit.model.ids import new_id
 from memkit.model.layout import area_of, folder_for, stem_for
-from memkit.model.project import Project, render_project
 from memkit.model.text import encode
 from memkit.model.times import stamp
 from memkit.read.current_project import CurrentProject

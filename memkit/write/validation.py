@@ -8,10 +8,10 @@ from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.files.validate import validate_file
 from memkit.model.layout import SETTINGS_PATH, area_of, folded, id_in_name, is_entry_path
 from memkit.model.superseding import archived_circle
 from memkit.model.text import decoded, is_utf8
-from memkit.model.validate import validate_file
 from memkit.read.proposal_branches import branch_tips
 from memkit.read.snapshot import Snapshot, refuse_newer_format
 from memkit.write.transaction import Transaction
@@ -100,7 +100,7 @@ def _validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list
     _refuse_case_twins(snapshot, changes)
     _refuse_new_circle(snapshot, entries)
     if settings := next((change.new for change in changes if change.path == SETTINGS_PATH), None):
-        from memkit.model.settings_text import parse_settings
+        from memkit.model.files.settings_text import parse_settings
 
         refuse_newer_format(parse_settings(settings), f"the new {SETTINGS_PATH}")
     return list(entries.values())

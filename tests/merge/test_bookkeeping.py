@@ -3,8 +3,8 @@ import json
 import pytest
 
 from memkit.merge.files import merge_file
-from memkit.model.ledger import parse_ledger
-from memkit.model.project import Project, parse_project
+from memkit.model.files.ledger import parse_ledger
+from memkit.model.files.project import Project, parse_project
 from tests.support.merging import ID, cleanly, entry, merge
 
 RECORD = f"proposals/2026-06/prune-late-{ID}.md"

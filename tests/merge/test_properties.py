@@ -7,7 +7,7 @@ import pytest
 
 from memkit.merge.trees import merge_changes
 from memkit.model.entry_text import revise
-from memkit.model.validate import validate_file
+from memkit.model.files.validate import validate_file
 from tests.support.merging import applied, changes, entry, merge
 
 OPERATIONS = (

@@ -3,7 +3,7 @@ import pytest
 from memkit import save
 from memkit.memory.projects import list_projects, merge_projects, rename_project
 from memkit.model.errors import InvalidInput, NotFound
-from memkit.model.project import normalise_remote
+from memkit.model.files.project import normalise_remote
 from memkit.proposals.decide import approve
 from memkit.work.job_changes import start_job
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files

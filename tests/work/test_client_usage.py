@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from memkit.model.ledger import Tokens
+from memkit.model.files.ledger import Tokens
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.budgets import budgets
 from memkit.work.costs.days import days_since

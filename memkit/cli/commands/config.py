@@ -7,7 +7,7 @@ from memkit.cli.entries import show_written, spelled
 from memkit.cli.options import Command, value_argument, write_options
 from memkit.cli.tables import table
 from memkit.memory.settings import get_setting, get_settings, set_setting
-from memkit.model.settings import SETTING_SPECS
+from memkit.model.files.settings import SETTING_SPECS
 
 
 @click.command("config", cls=Command)

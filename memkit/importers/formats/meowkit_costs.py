@@ -9,8 +9,8 @@ from memkit.importers.files import guarded
 from memkit.importers.items import Cost, Item, Skip
 from memkit.importers.mapping import Foreign
 from memkit.model.errors import BadFile
+from memkit.model.files.ledger import TOKENS, Row
 from memkit.model.ids import digest
-from memkit.model.ledger import TOKENS, Row
 
 _COUNTERS = ("tokens_in", "tokens_out", "cache_read_tokens", "cache_write_tokens")
 

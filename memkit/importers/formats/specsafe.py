@@ -8,7 +8,7 @@ from memkit.importers.files import each_file, guarded, opening_of, read_json
 from memkit.importers.items import Cost, Format, Item, Skip, Source
 from memkit.importers.mapping import Foreign
 from memkit.model.errors import BadFile
-from memkit.model.ledger import TOKENS
+from memkit.model.files.ledger import TOKENS
 
 _FILE = ".honcho-state.json"
 

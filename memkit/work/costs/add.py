@@ -4,8 +4,8 @@ from typing import Any, Unpack
 
 from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import InvalidInput
+from memkit.model.files.ledger import Tokens
 from memkit.model.ids import new_id
-from memkit.model.ledger import Tokens
 from memkit.model.times import stamp
 from memkit.read.opt_out import refuse_if_opted_out
 from memkit.store import Store

@@ -4,8 +4,8 @@ import os
 from pathlib import Path, PureWindowsPath
 
 from memkit.git.locate import checkout_around
+from memkit.model.files.project import Projects
 from memkit.model.names import GLOBAL, project_name_from
-from memkit.model.project import Projects
 from memkit.read.current_project import project_of_checkout, project_of_folder
 from memkit.read.opt_out import hidden_projects, marked_folder
 from memkit.read.snapshot import Snapshot

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING
 
-from memkit.model.ledger import Tokens
+from memkit.model.files.ledger import Tokens
 from memkit.model.times import parse_time
 
 if TYPE_CHECKING:

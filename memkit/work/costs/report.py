@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from memkit.model.ledger import TOKENS, Tokens
+from memkit.model.files.ledger import TOKENS, Tokens
 from memkit.model.names import GLOBAL
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.queries import note_caveats

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.model.ledger import TOKENS, Row
+from memkit.model.files.ledger import TOKENS, Row
 from memkit.model.text import counted
 from memkit.read.handle import PathLike
 from memkit.read.live_sessions import SESSIONS, live_sessions

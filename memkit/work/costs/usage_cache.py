@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from memkit.model.ledger import Tokens
+from memkit.model.files.ledger import Tokens
 from memkit.model.notices import Notify
 from memkit.transcripts.events import Request, Total
 from memkit.transcripts.positions import Positions, opened_cache

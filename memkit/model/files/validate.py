@@ -19,7 +19,7 @@ def validate_file(path: str, data: bytes, *earlier: bytes | None) -> Entry | Non
     if len(data) > size_limit(path):
         raise BadFile(f"larger than {size_limit(path) >> 20} MiB", path=path)
     if area == "settings":
-        from memkit.model.settings_text import parse_settings
+        from memkit.model.files.settings_text import parse_settings
 
         known = {problem for old in earlier if old for problem in parse_settings(old).problems}
         if problems := [p for p in parse_settings(data).problems if p not in known]:
@@ -27,11 +27,11 @@ def validate_file(path: str, data: bytes, *earlier: bytes | None) -> Entry | Non
             error.hint = f"mend {path}; to see every key: memkit config"
             raise error
     elif area == "projects":
-        from memkit.model.project import parse_project
+        from memkit.model.files.project import parse_project
 
         parse_project(path, data)
     elif area == "costs":
-        from memkit.model.ledger import parse_ledger
+        from memkit.model.files.ledger import parse_ledger
 
         parse_ledger(path, data)
     return None

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.files.settings import PRICE_KEYS, SETTING_SPECS, Settings
 from memkit.model.layout import SETTINGS_PATH
 from memkit.model.names import did_you_mean, nearest
-from memkit.model.settings import PRICE_KEYS, SETTING_SPECS, Settings
 from memkit.model.text import decode
 from memkit.model.yaml.read import read_yaml
 from memkit.model.yaml.tree import Tree, is_null
