@@ -290,7 +290,8 @@ class Simulation:
         own = [p for p in pending_proposals(snapshot) if p.record.author == store.actor.name]
         new = [r.new for p in own for r in p.revisions if not r.old and not snapshot.get(r.new.id)]
         if len(new) == 1:
-            self.edit(store, new[0])
+            with suppress(Outdated):  # It conflicts with main, and must be proposed anew.
+                self.edit(store, new[0])
 
     def decide(self, store):
         snapshot = store.snapshot()
