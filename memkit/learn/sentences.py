@@ -124,7 +124,7 @@ def _own_words(prompt: str) -> str:
     """A prompt without what a client wrapped round it, and what was quoted or pasted."""
     if len(prompt) > _LONGEST_PROMPT:
         return ""
-    text = re.split(r"(?m)^## My request(?: for Codex)?:", prompt)[-1]
+    text = re.split(r"(?m)^## My request(?: for Codex)?:", prompt.replace("\xa0", " "))[-1]
     for name in dict.fromkeys(_OPENING_TAG.findall(text)):
         # Up to the last closing tag, since what is wrapped can hold one too.
         start, end = text.find(f"<{name}"), text.rfind(f"</{name}>")

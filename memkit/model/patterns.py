@@ -79,6 +79,8 @@ def _running(words: list[str]) -> str:
 def _command_fault(pattern: str) -> str | None:
     if re.search(_NOT_ONE_COMMAND, re.sub(_QUOTED, "", pattern)):
         return "must be the words of one command, not a regular expression or a pipeline"
+    if re.search(r"\xa0|(?<!\S)[–—]\w", pattern):
+        return "has a no-break space or a long dash, as from a web page; type it again"
     try:
         words = shlex.split(pattern)
     except ValueError:

@@ -27,7 +27,9 @@ from memkit.transcripts.events import Command
         ),
     ],
 )
-def test_what_a_person_tells_an_agent_is_found(prompt, kind, text):
+@pytest.mark.parametrize("space", [" ", "\xa0"])
+def test_what_a_person_tells_an_agent_is_found(prompt, kind, text, space):
+    prompt = prompt.replace(" ", space)
     assert list(sentences_in(prompt)) == [(kind, text)]
 
 

@@ -200,6 +200,8 @@ def test_what_sets_a_command_apart(line, phrases):
         "git 'push",
         "--force",
         "A=1 b",
+        "git push\xa0--force",
+        "git push —force",
     ],
 )
 def test_a_bad_command_pattern_is_refused(pattern):
