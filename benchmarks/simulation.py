@@ -280,9 +280,12 @@ class Simulation:
     def fix_copies(self, store):
         """Plain git may bring a moved entry back as a second file. A person then runs the fix."""
         if len(store.snapshot().problems()) > len(store.snapshot().unsigned):
+            before = {entry.id for entry in store.list()}
             for problem in fix(store).fixed:
                 assert problem.fault == "duplicate_id", problem
-                self.doubted.add(id_in_name(problem.path))
+                # The copy gets a new id, and may take the sightings with it.
+                copies = {entry.id for entry in store.list()} - before
+                self.doubted |= {id_in_name(problem.path), *copies}
                 self.tally["copies fixed"] += 1
 
     def revise(self, store):
@@ -335,7 +338,7 @@ class Simulation:
         self.given_up |= words_in(*(r.new.text.encode() for r in revisions if r.new)) - words_in(
             *olds
         )
-        self.doubted |= {new.id for old, new in revisions if not old or old.archived}
+        self.doubted |= {r.entry.id for r in revisions if not r.old or r.old.archived}
 
     def approve(self, store, proposal, only, *, edits):
         changes = split_changes(preview(store, proposal.id).changes, only)[0]
