@@ -105,8 +105,10 @@ def test_vectors_stay_in_memory_where_they_cannot_be_saved(stocked, model, embed
 def test_a_folder_serves_as_the_model(stocked, model, tmp_path):
     from huggingface_hub import try_to_load_from_cache
 
+    from memkit.search.embedding import _REVISIONS
+
     for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
-        shutil.copy(try_to_load_from_cache(model, name), tmp_path)
+        shutil.copy(try_to_load_from_cache(model, name, revision=_REVISIONS[model]), tmp_path)
     assert stocked.find(QUESTION, model=str(tmp_path)) == ["New car"]
 
 
