@@ -30,7 +30,7 @@ from memkit.git.objects import changes_between
 from memkit.memory.settings import set_setting
 from memkit.model import ids
 from memkit.model.errors import InvalidInput, Outdated, Refused
-from memkit.model.layout import id_in_name
+from memkit.model.layout import forgotten_path, id_in_name
 from memkit.model.times import parse_time, stamp
 from memkit.proposals.decide import ProposalConflict, approve, reject, split_changes
 from memkit.proposals.find import find_proposal
@@ -370,6 +370,9 @@ class Simulation:
             git(store.path, "commit", "--quiet", "--no-verify", "-m", "Squashed")
         self.tally["merged with git"] += 1
         self.fix_copies(store)
+        # Whoever merges an entry by hand, though it is marked as forgotten, wants it back.
+        merged = (revision.entry.id for revision in proposal.revisions if revision.new)
+        self.edited |= {id_ for id_ in merged if store.snapshot().has_file(forgotten_path(id_))}
         if self.random.random() < 0.5:
             try_git(store.path, "push", "--quiet", "origin", "main")
 
