@@ -75,21 +75,25 @@ def audit(
     return remainder(path for path in blobs if not _is_trivial(*blobs[path])) and remainder(blobs)
 
 
-def buried_edits(context: MergeContext, main: str, held: Sequence[Unmerged]) -> list[Unmerged]:
+def buried_edits(
+    context: MergeContext, main: str, synced: str | None, held: Sequence[Unmerged] = ()
+) -> list[Unmerged]:
     """A rebase or a late approval can put an edit on an entry that was archived, out of all reads.
 
-    No merge shows that, so the unsent commits are searched for it.
+    No merge shows that, so the commits since the last sync are searched: plain git may have pushed
+    some already.
     """
     snapshot, git = context.snapshot, context.git
-    if not context.remote or not snapshot.select(Filter(archived=True), limit=1):
+    since = synced or context.remote
+    if since in (None, context.local) or not snapshot.select(Filter(archived=True), limit=1):
         return []
     edits = []
-    for commit in read_commits(git, context.local, f"^{context.remote}", deltas=True):
+    for commit in read_commits(git, context.local, f"^{since}", deltas=True):
         if commit.op not in ("edit", "save", "approve", None):
             continue
         if len(commit.parents) < 2:
             edits += commit.deltas
-        elif not is_ancestor(git, commit.parents[1], context.remote):  # That would be a pull.
+        elif not is_ancestor(git, commit.parents[1], str(since)):  # That would be a pull.
             edits += diff_trees(git, commit.parents[0], commit.id, ["memory/"])
     waiting = {one.about for one in held}
     found = {}

@@ -40,10 +40,9 @@ def merge_main(
     """`synced` is the remote's `main` at the last sync."""
     local, remote = context.local, context.remote
     bases = merge_bases(context, local, remote) if remote else []
-    if remote is None or bases == [remote]:
-        return MergeResult(local, here, there, buried_edits(context, local, []))
-    if bases == [local]:
-        return MergeResult(remote, here, there)
+    if remote is None or bases in ([remote], [local]):
+        ahead = remote if remote and bases == [local] else local
+        return MergeResult(ahead, here, there, buried_edits(context, ahead, synced))
     base = _one_base(context, _on_main(context, bases, synced))
     renamed, renames = rename_clashing_projects(context, base, local)
     sides = Reconciliation(context, base, renamed, here, there)
@@ -71,7 +70,7 @@ def merge_main(
     # With the remote as first parent, the line that hosts and other clones follow never changes.
     commit = context.commit(subject, files, [remote, local], "; ".join(context.notices) or None)
     held += audit(context, base, renamed, commit, held, sides.covered)
-    held += buried_edits(context, commit, held)
+    held += buried_edits(context, commit, synced, held)
     return MergeResult(commit, sides.here, sides.there, held, renames)
 
 

@@ -79,13 +79,19 @@ def test_an_edit_to_an_entry_that_was_merged_away_waits(laptop, desktop, pair, e
     assert [hit.entry.id for hit in laptop.search("indexes")] == [pair[1]]
 
 
-def test_an_edit_that_a_rebase_put_on_an_archived_entry_waits(laptop, desktop):
+@pytest.mark.parametrize("pushed", ["no", "yes", "and built on"])
+def test_an_edit_that_a_rebase_put_on_an_archived_entry_waits(laptop, desktop, pushed):
     id_ = laptop.add("Seed last", "One.\n\nTwo.").id
     sync_all(laptop, desktop)
     laptop.archive(id_)
     sync_all(laptop)
     desktop.edit(id_, append="And the indexes.")
     git(desktop.path, "pull", "--quiet", "--rebase")
+    if pushed != "no":
+        git(desktop.path, "push", "--quiet", "origin", "main")
+    if pushed == "and built on":
+        laptop.add("Tea", "Oolong.")
+        sync_all(laptop)
     sync_all(desktop, laptop)
     [proposal] = waiting(laptop)
     approve(laptop, proposal.id)
