@@ -45,6 +45,8 @@ _STATE = {
     *("client", "job", "continues", "continued_by", "steps_noted", "told"),
 }
 _UNAUDITED = ("proposals", "costs", "projects", "forgotten")
+# An import's text is still in its source.
+_WITHOUT_NEW_TEXT = ("sync", "fix", "undo", "import")
 
 
 def audit(
@@ -89,10 +91,10 @@ def buried_edits(
         return []
     edits = []
     for commit in read_commits(git, context.local, f"^{since}", deltas=True):
-        if commit.op not in ("edit", "save", "approve", None):
+        if commit.op in _WITHOUT_NEW_TEXT:
             continue
         if len(commit.parents) < 2:
-            edits += commit.deltas
+            edits += (delta for delta in commit.deltas if area_of(delta.path) == "memory")
         elif not is_ancestor(git, commit.parents[1], str(since)):  # That would be a pull.
             edits += diff_trees(git, commit.parents[0], commit.id, ["memory/"])
     waiting = {one.about for one in held}

@@ -98,6 +98,17 @@ def test_an_edit_that_a_rebase_put_on_an_archived_entry_waits(laptop, desktop, p
     assert [hit.entry.id for hit in laptop.search("indexes")] == [id_]
 
 
+def test_an_approved_edit_that_a_rebase_put_on_an_archived_entry_waits(laptop, desktop):
+    id_ = laptop.add("Seed last", "One.\n\nTwo.").id
+    sync_all(laptop, desktop)
+    laptop.archive(id_)
+    sync_all(laptop)
+    approve(desktop, desktop.edit(id_, append="And the indexes.", propose=True).proposal)
+    git(desktop.path, "pull", "--quiet", "--rebase")
+    sync_all(desktop, laptop)
+    assert [one.record.title for one in waiting(laptop)] == ["Restore: Seed last"]
+
+
 def test_an_edit_that_was_approved_after_its_entry_was_archived_waits(laptop, desktop):
     id_ = laptop.add("Seed last", "One.").id
     proposal = laptop.edit(id_, append="And the indexes.", propose=True).proposal
