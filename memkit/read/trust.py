@@ -161,8 +161,7 @@ def _take_in(git: Git, trust: Trust, commit: Commit, main: str, vouches: _Vouche
     on_main = versions_at(git, main, list(vouched))
     for path, version in vouched.items():
         trust.signed.setdefault(path, []).append(version)
-        if path not in vouches and path in trust.vouchers:
-            earlier = trust.vouchers[path]
+        if path not in vouches and (earlier := _voucher(git, trust, path)):
             vouches[path] = {earlier: versions_at(git, earlier, [path])[path]}
         vouches.setdefault(path, {})[commit.id] = version
         # Of two signed versions that know nothing of each other, `main`'s holds until `_winner`.
@@ -274,11 +273,16 @@ def _unproven(git: Git, trust: Trust, paths: Iterable[str], main: str) -> list[s
     return [path for path in dropped if path in afresh.instead]
 
 
+def _voucher(git: Git, trust: Trust, path: str) -> str | None:
+    """None too if a rebase dropped the commit, and git has since deleted it."""
+    return resolve(git, trust.vouchers[path]) if path in trust.vouchers else None
+
+
 def _blame(git: Git, trust: Trust, path: str, number: int) -> str:
     assert trust.main
     if number >= _BLAMED_PATHS:
         return trust.main
-    since = "^" + str(trust.vouchers.get(path, trust.anchor))
+    since = "^" + str(_voucher(git, trust, path) or trust.anchor)
     found = git.text("rev-list", "-1", trust.main, since, "--", path)
     # A merge that rolls a file back hides from the search above.
     return (

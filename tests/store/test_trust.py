@@ -300,7 +300,8 @@ def test_trust_outlasts_the_index_and_a_reset(ada, open_store):
     assert_holds(open_store())
 
 
-def test_a_signature_that_a_rebase_dropped_is_asked_for_again(ada, clone):
+@pytest.mark.parametrize("is_collected", [False, True])
+def test_a_signature_that_a_rebase_dropped_is_asked_for_again(ada, clone, is_collected):
     sync_store(ada)
     other = clone("other")
     other.add("A note", "")
@@ -309,6 +310,10 @@ def test_a_signature_that_a_rebase_dropped_is_asked_for_again(ada, clone):
     assert rules(ada) == {"lint": "Finer"}
     git(ada.path, "pull", "--quiet", "--rebase", "--no-verify")
     ada.add("Later", "")
+    if is_collected:
+        git(ada.path, "reflog", "expire", "--expire=all", "--all")
+        git(ada.path, "gc", "--quiet", "--prune=now")
+        commit_files(ada.path, {"memory/tea.md": "# Tea\n"})
     assert rules(ada) == {"lint": "Finer"}
     [change] = list_unsigned(ada)
     adopt(ada, change.id)
