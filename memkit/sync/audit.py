@@ -25,7 +25,6 @@ from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import BadFile
 from memkit.model.fields import PROVENANCE, SIGHTING, TIMES
 from memkit.model.layout import area_of, forgotten_path
-from memkit.model.policy import pair_entries
 from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import decode
 from memkit.model.yaml.read import read_yaml
@@ -89,17 +88,19 @@ def buried_edits(
     since = synced or context.remote
     if since in (None, context.local) or not snapshot.select(Filter(archived=True), limit=1):
         return []
-    edits = []
+    deltas: list[Delta] = []
     for commit in read_commits(git, context.local, f"^{since}", deltas=True):
         if commit.op in _WITHOUT_NEW_TEXT:
             continue
         if len(commit.parents) < 2:
-            edits += (delta for delta in commit.deltas if area_of(delta.path) == "memory")
+            deltas += commit.deltas
         elif not is_ancestor(git, commit.parents[1], str(since)):  # That would be a pull.
-            edits += diff_trees(git, commit.parents[0], commit.id, ["memory/"])
+            deltas += diff_trees(git, commit.parents[0], commit.id, ["memory/"])
+    edits = [d for d in deltas if d.old and d.new and area_of(d.path) == "memory"]
     waiting = {one.about for one in held}
     found = {}
-    for old, new in pair_entries(read_deltas(git, edits))[0]:
+    for path, *contents in read_deltas(git, edits):
+        old, new = (try_entry(path, content) for content in contents)
         if not (old and new and old.archived and new.archived) or new.id in waiting:
             continue
         now = snapshot.get(new.id)
