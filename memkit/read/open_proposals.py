@@ -107,6 +107,10 @@ def _by_ancestry(snapshot: Snapshot, branch: str, tip: str) -> ExternalMerge | N
             return None
         commits = read_commits(git, tip, "^" + before)
         base = merge_base(git, before, tip)
+        # After a rebase of `main`, the branch alone has the commits that it began on.
+        made = list(takewhile(lambda commit: commit.op == "propose", commits))
+        if made and not all(_is_external(commit) or commit.op == "sync" for commit in commits):
+            commits, base = made, made[-1].parents[0]
     elif commits := _made_on(git, branch, tip):
         after = commits[0]
         base = before = commits[-1].parents[0]

@@ -300,3 +300,20 @@ def test_an_agent_revises_its_own_proposal_where_others_hold_the_same_entry(
         tx.put(rule.path, rule.text.replace("push", "rest").encode())
     assert agent.edit(offer.id, append="On Fridays.").proposal == offer.proposal
     assert other.edit(offer.id, append="On Mondays.").proposal == tx.result.proposal
+
+
+def test_a_merged_branch_goes_though_a_rebase_replaced_what_it_began_on(laptop, desktop, remote):
+    laptop.add("Tea", "Oolong.")
+    laptop.add("Lint first", BODY, propose=True)
+    [branch] = branches(laptop.path)
+    git(laptop.path, "switch", "--quiet", branch)
+    git(laptop.path, "rm", "--quiet", "-r", "proposals")
+    git(laptop.path, "commit", "--quiet", "--no-verify", "--amend", "--no-edit")
+    git(laptop.path, "switch", "--quiet", "main")
+    desktop.add("Coffee", "Black.")
+    sync_store(desktop)
+    git(laptop.path, "pull", "--quiet", "--rebase", "--no-verify")
+    merge(laptop, "--no-ff")
+    sync_all(laptop, desktop)
+    assert titles(desktop) == ["Coffee", "Lint first", "Tea"]
+    assert (branches(laptop.path), branches(remote)) == ([], [])
