@@ -306,7 +306,9 @@ class Simulation:
             self.decide_on(store, self.random.choice(waiting[:3]))
         # People catch up on a long inbox, which would otherwise grow for ever.
         for proposal in waiting[_LONGEST_INBOX:]:
-            self.decide_on(store, proposal)
+            # A squash may have taken in another proposal's text, and so decided that too.
+            if proposal.id in [one.id for one in pending_proposals(store.snapshot())]:
+                self.decide_on(store, proposal)
 
     def decide_on(self, store, proposal):
         if store.snapshot().unsigned:  # That must be adopted first.
