@@ -4,11 +4,12 @@ from typing import Any
 
 from memkit.git.commits import build_commit
 from memkit.git.log import read_commits
+from memkit.git.objects import diff_trees
 from memkit.git.refs import RefMove, is_ancestor, merge_base, resolve
 from memkit.git.runner import Git
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry import Entry
-from memkit.model.entry_text import revise
+from memkit.model.entry_text import revise, try_entry
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.policy import pair_entries
@@ -43,7 +44,9 @@ def record_decision(tx: Transaction, decision: Decision) -> tuple[Message, list[
         if not decision.rest and not decision.is_external and _replays_alike(tx, proposal):
             merged = [_with_edits(tx, decision)]
         _mark_approved(tx, decision)
-    if not decision.merged:
+    if decision.merged:
+        _drop_stale_records(tx, proposal)
+    else:
         fields["reason"] = tx.reason
     if decision.by:
         fields[f"{decision.status}_by"] = decision.by
@@ -65,6 +68,15 @@ def record_decision(tx: Transaction, decision: Decision) -> tuple[Message, list[
         *tx.trailers,
     ]
     return Message(f"{tx.op.capitalize()}: {record.title}", tx.reason, trailers), merged
+
+
+def _drop_stale_records(tx: Transaction, proposal: Proposal) -> None:
+    """Two machines' rests of one proposal share an id. Plain git may bring the second record."""
+    for path, _, _ in diff_trees(tx.store.git, proposal.base, proposal.tip, ["proposals/"]):
+        brought = try_entry(path, tx.read(path))
+        served = tx.snapshot.get(brought.id) if brought and brought.status == "pending" else None
+        if served and served.path != path:
+            tx.put(path, None)
 
 
 def _partial_fields(decision: Decision) -> dict[str, Any]:

@@ -317,3 +317,16 @@ def test_a_merged_branch_goes_though_a_rebase_replaced_what_it_began_on(laptop, 
     sync_all(laptop, desktop)
     assert titles(desktop) == ["Coffee", "Lint first", "Tea"]
     assert (branches(laptop.path), branches(remote)) == ([], [])
+
+
+def test_a_squash_of_the_second_rest_leaves_no_second_record(laptop, desktop, three, clock):
+    approve(laptop, three, only=["A"])
+    approve(desktop, three, only=["B"])
+    clock.advance(minutes=1)
+    reject(laptop, waiting(laptop)[0].id, "No", only=["B"])
+    [branch] = branches(desktop.path)
+    git(laptop.path, "fetch", "--quiet", str(desktop.path), f"{branch}:{branch}")
+    git(laptop.path, "merge", "--quiet", "--squash", "--strategy-option=ours", branch)
+    git(laptop.path, "commit", "--quiet", "--no-verify", "-m", "Squashed")
+    laptop.add("Tea", "Oolong.")
+    assert (titles(laptop), laptop.snapshot().problems()) == (["A", "C", "Tea"], [])
