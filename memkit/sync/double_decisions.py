@@ -173,11 +173,12 @@ class Reconciliation:
                 self.context.notices.append(_overruled(record, None, False))
 
     def _trim_rests(self, family: list[Entry], decided: list[FileChange]) -> list[str]:
-        """Take what is decided out of the rests that wait. Gives the tips with nothing left."""
+        """Take what is decided out of the rests that wait. Gives the commits with nothing left."""
         ids = {rest_id(str(record.fields.get("was", record.id))) for record in family}
         done = decided_commits(family)
         settled = {(change.path, change.new) for change in decided}
-        emptied = []
+        emptied: list[str] = []
+        waiting: list[str] = []
         for branches in (self.there, self.here):
             rests = {
                 name: tip
@@ -187,9 +188,8 @@ class Reconciliation:
             for rest in read_proposals(self.context.snapshot, rests):
                 stale = [c for c in rest.changes if (c.path, c.new) in settled]
                 left = _content(c for c in rest.changes if c not in stale)
-                if not left:
-                    emptied += [commit.id for commit in rest.commits]
-                elif stale:
+                (waiting if left else emptied).extend(commit.id for commit in rest.commits)
+                if left and stale:
                     files = {change.path: change.old for change in stale}
                     if (revisions := pair_entries(left)[0]) and rest.record.id in ids:
                         record = revise(rest.record, {"title": title_for(revisions)})
@@ -197,7 +197,8 @@ class Reconciliation:
                     subject = "Sync: leave out what another machine decided"
                     branches[rest.branch] = self.context.commit(subject, files, [rest.tip])
                 settled |= {(change.path, change.new) for change in left}
-        return emptied
+        # Two machines may have trimmed one rest, and the copy that stays shares its first commits.
+        return [id_ for id_ in emptied if id_ not in waiting]
 
 
 def _changed_records(

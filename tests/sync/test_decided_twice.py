@@ -2,6 +2,7 @@
 
 import pytest
 
+from memkit.git.remotes import RemoteError
 from memkit.memory.undo import undo
 from memkit.model.errors import NotFound
 from memkit.proposals.decide import approve, reject
@@ -330,3 +331,21 @@ def test_a_squash_of_the_second_rest_leaves_no_second_record(laptop, desktop, th
     git(laptop.path, "commit", "--quiet", "--no-verify", "-m", "Squashed")
     laptop.add("Tea", "Oolong.")
     assert (titles(laptop), laptop.snapshot().problems()) == (["A", "C", "Tea"], [])
+
+
+def test_a_rest_that_two_machines_trimmed_goes_on_waiting(
+    laptop, desktop, machine, agent, three, clock
+):
+    tablet = machine("tablet", "cy")
+    agent.edit("C", append="On Fridays.")
+    approve(laptop, three, only=["A"])
+    sync_store(laptop)
+    approve(desktop, three, only=["B"])
+    reject(tablet, three, "No", only=["B"])
+    git(tablet.path, "config", "remote.origin.receivepack", "false")
+    with pytest.raises(RemoteError):
+        sync_store(tablet)
+    git(tablet.path, "config", "--unset", "remote.origin.receivepack")
+    clock.advance(minutes=1)
+    sync_all(desktop, tablet, laptop)
+    assert "On Fridays." in "".join(map(proposed_text, waiting(laptop)))
