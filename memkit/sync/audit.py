@@ -277,4 +277,5 @@ def _with_pieces(kept: Entry, side: Entry, base: Entry | None, missing: Pieces) 
     entry = revise(kept, fields, body=body)
     wanted = Counter(_pieces_of(Version(side.path, b"", side)))
     lacking = wanted - Counter(_pieces_of(Version(entry.path, b"", entry)))
-    return revise(side, {}, path=kept.path) if lacking & missing else entry
+    sightings = {name: kept.fields.get(name) for name in SIGHTING}
+    return revise(side, sightings, path=kept.path) if lacking & missing else entry

@@ -349,3 +349,16 @@ def test_a_rest_that_two_machines_trimmed_goes_on_waiting(
     clock.advance(minutes=1)
     sync_all(desktop, tablet, laptop)
     assert "On Fridays." in "".join(map(proposed_text, waiting(laptop)))
+
+
+def test_a_sides_whole_text_is_proposed_with_the_sightings_of_main(laptop, desktop, monkeypatch):
+    id_ = laptop.add("Seed last", "One.").id
+    sync_all(laptop, desktop)
+    laptop.seen(id_)
+    sync_store(laptop)
+    entry = desktop.get(id_)
+    commit_files(desktop.path, {entry.path: entry.text.replace("title:", "# Why?\ntitle:")})
+    monkeypatch.setattr(MergeContext, "merge", drop_everything)
+    sync_store(desktop)
+    approve(desktop, waiting(desktop)[0].id)
+    assert ("# Why?" in desktop.get(id_).text, desktop.get(id_).frequency) == (True, 2)
