@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -267,10 +268,24 @@ def test_an_update_cannot_replace_text_that_came_after_the_agent_read(tools, ope
     assert tools("update", ref="Ports", body="Staging: 9443, live: 443")["commit"]
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="it reads /proc")
-def test_a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothing(shop):
-    lock = str(shop.local.folder / "write.lock")
-    server = subprocess.Popen([*MEMKIT, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+TELLS_OF_THE_LOCK = """
+import os, sys
+from memkit.__main__ import main
+
+def tell(event, details):
+    if event == "open" and str(details[0]).endswith("write.lock"):
+        os.write(2, b"trying the lock\\n")
+
+sys.addaudithook(tell)
+main()
+"""
+
+
+def test_a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothing(shop, tmp_path):
+    told = tmp_path / "told"
+    with told.open("wb") as errors:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
+        server = subprocess.Popen([sys.executable, "-c", TELLS_OF_THE_LOCK, "mcp"], **pipes)
 
     def send(method, id_=None, **params):
         message = {"jsonrpc": "2.0", "method": method, "params": params}
@@ -281,9 +296,6 @@ def test_a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothing(sho
         while json.loads(server.stdout.readline()).get("id") != id_:
             pass
 
-    def is_waiting():
-        return lock in map(os.path.realpath, Path(f"/proc/{server.pid}/fd").iterdir())
-
     with server:
         client = {"name": "test", "version": "1"}
         send("initialize", 1, protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
@@ -291,13 +303,12 @@ def test_a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothing(sho
         send("notifications/initialized")
         with shop.writing():
             send("tools/call", 2, name="memory_add", arguments={"title": "Cancelled"})
-            while not is_waiting():
+            while "trying the lock" not in told.read_text():
+                assert server.poll() is None
                 time.sleep(0.01)
             send("notifications/cancelled", requestId=2)
             send("ping", 3)
             wait_for(3)
-        while is_waiting():
-            time.sleep(0.01)
         send("tools/call", 4, name="memory_add", arguments={"title": "Wanted"})
         wait_for(4)
     assert commits(shop) == ["Add note: Wanted"]
