@@ -9,8 +9,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> None:
-    # Looking for garbage among modules as they load, and taking them apart at exit, takes a quarter
-    # of a short command.
+    # A short command cannot afford to look for garbage among modules, or to take them apart.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     statuses: list[int] = []
     atexit.register(_leave, statuses)  # First, so that it runs after every other handler.

@@ -121,7 +121,7 @@ class PooledVocabulary(Vocabulary):
 
     def starting_with(self, prefix: str, limit: int) -> dict[str, int]:
         counts = _summed(part.starting_with(prefix, limit) for part in self._parts)
-        return dict(counts.most_common()[:limit])
+        return dict(counts.most_common()[:limit])  # Given a limit, it would import heapq.
 
 
 def _summed(counts: Iterable[dict[str, int]]) -> Counter[str]:
