@@ -30,7 +30,8 @@ class Commit(NamedTuple):
     @property
     def is_bookkeeping(self) -> bool:
         """Whether it changes nothing that a person would call memory. It needs its `deltas`."""
-        if self.op in ("seen", "sync", "propose") or (len(self.parents) > 1 and self.op is None):
+        is_plain_merge = len(self.parents) > 1 and self.op is None
+        if self.op in ("seen", "sync", "propose", "keep-id") or is_plain_merge:
             return True
         areas = {area_of(delta.path) for delta in self.deltas}
         return self.op != "project" and bool(areas) and areas <= {"work", "costs", "projects"}

@@ -12,7 +12,6 @@ from memkit.model.document import FENCED_HEADER, has_fenced_header, split_docume
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, revise
 from memkit.model.errors import BadFile, InvalidInput, StateError
-from memkit.model.ids import derived_id
 from memkit.model.layout import MAIN, area_of, forgotten_path, is_entry_path, size_limit
 from memkit.model.notices import Notify
 from memkit.model.policy import pair_entries
@@ -25,6 +24,7 @@ from memkit.read.proposal_branches import PROPOSAL_RECORDS
 from memkit.repo.checkout import read_working_file
 from memkit.repo.journal import reset_files
 from memkit.repo.local_state import CLASHES
+from memkit.write.moved_files import moves_without_id
 from memkit.write.pipeline import transaction, writing
 from memkit.write.to_proposal import entry_to_change
 from memkit.write.transaction import Transaction
@@ -43,7 +43,8 @@ def save(store: StoreHandle, paths: Sequence[str] = (), **options: Unpack[WriteO
                     raise BadFile("symlinks are not allowed", path=path)
                 found = tx.replaces[path] = read_working_file(store.path, path)
                 tx.put(path, found and normalise(path, found, tx.snapshot.read(path), store.note))
-            _keep_ids(tx)
+            for old, new in moves_without_id(tx.changes):
+                tx.put(new.path, revise(new, {"id": old.id}).text)
             complete_hand_edits(tx, "Save")
             _keep_clashing_text(tx)
         _put_back(tx)
@@ -119,25 +120,6 @@ def complete_hand_edits(tx: Transaction, verb: str) -> None:
     else:
         count = len(revisions) + len(others)
         tx.subject = f"{verb} {others[0].path if count == 1 else counted(count, 'file')}"
-
-
-def _keep_ids(tx: Transaction) -> None:
-    """A file with no id has one from its path. If it was moved, write the old one into it."""
-    revisions, _ = pair_entries(tx.changes)
-    gone = [old for old, new in revisions if old and not new and _has_id_of_path(old)]
-    for new in (new for old, new in revisions if gone and new and not old and _has_id_of_path(new)):
-        name = new.path.rpartition("/")[2]
-        olds = [old for old in gone if old.text == new.text]
-        olds = olds or [
-            old for old in gone if old.path.endswith(f"/{name}") and old.title == new.title
-        ]
-        if len(olds) == 1 and _is_utf8(tx, new):
-            gone.remove(olds[0])
-            tx.put(new.path, revise(new, {"id": olds[0].id}).text.encode())
-
-
-def _has_id_of_path(entry: Entry) -> bool:
-    return entry.id == derived_id("path", entry.path)
 
 
 def _is_utf8(tx: Transaction, entry: Entry) -> bool:

@@ -26,6 +26,7 @@ from memkit.write.to_proposal import propose_again
 from memkit.write.transaction import Transaction
 
 _UNDOES = "Memkit-Undoes"
+_NEVER_MEANT = ("undo", "propose", "sync", "purge", "keep-id")
 _LOOK_BACK = 2000
 _MOST_UNDOS = 500
 
@@ -212,7 +213,7 @@ def _latest_first(tx: Transaction) -> Iterator[Commit]:
         undone.add(commit.message.value(_UNDOES))
         # An agent's bookkeeping comes unasked, so it is not what a person means by the last change.
         is_meant = commit.actor == actor.name or not (actor.is_agent or commit.is_bookkeeping)
-        if is_meant and commit.parents and op not in ("undo", "propose", "sync", "purge"):
+        if is_meant and commit.parents and op not in _NEVER_MEANT:
             yield commit
 
 

@@ -51,6 +51,8 @@ class StoreHandle:
         # Whether the project's team folder is read even though nobody has joined it.
         self.reads_team_folder = team or self.is_stand_in
         self.team_indexes: dict[Path, Index] = {}  # Those that are open, by folder.
+        # A moved file gets its id back at a write, whose caller may still know it by the other.
+        self.restored_ids: dict[str, str] = {}
         self._stated_actor = stated_actor(actor)
         # Called once the write lock is held. It raises if the caller has stopped waiting.
         self.check_cancelled: Callable[[], None] = lambda: None

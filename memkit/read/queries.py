@@ -133,6 +133,7 @@ def _named(store: StoreHandle, snapshot: Snapshot, ref: str, look: _Look) -> Ent
 
     Among equal titles, live memory of this project and of `global` is preferred.
     """
+    ref = store.restored_ids.get(ref, ref)
     if ref.lower().endswith(".md"):
         with suppress(ValueError, OSError):
             ref = (store.folder / ref).resolve().relative_to(store.path).as_posix()

@@ -104,15 +104,18 @@ def _written(tx: Transaction, commit: str | None = None) -> Written:
 
 
 def record_external_merges(store: StoreHandle) -> None:
-    """Record the proposals that plain git merged as approved, and delete decided branches."""
-    if store.local.read(RECORDED).get("main") == store.repository.main():
+    """Catch up with plain git: record what it merged as approved, and keep moved files' ids."""
+    if (since := store.local.read(RECORDED).get("main")) == store.repository.main():
         return
     from memkit.write.decisions import delete_decided_branches, next_external_approval
+    from memkit.write.moved_files import keep_ids_after_plain_git
 
     with suppress(UnsavedEdit):  # It can wait for a later write.
         # One at a time, since two branches may share a record that only the first can have.
         while tx := next_external_approval(store):
             record = finish(tx).entries[0]
             store.note("done", f"recorded proposal {record.id} as approved: it was merged with git")
+        if since:
+            keep_ids_after_plain_git(store, since)
         if delete_decided_branches(store):
             store.local.write(RECORDED, {"main": store.repository.main()})

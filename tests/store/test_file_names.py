@@ -3,6 +3,7 @@
 import pytest
 
 from memkit.memory.hand_edits import save
+from memkit.memory.undo import undo
 from memkit.read.log import log
 from tests.support.room import assert_sound, commit_files, write_files
 
@@ -36,3 +37,48 @@ def test_a_hand_made_file_keeps_its_id_when_it_moves(store, name, text):
     assert (store.get(id_).kind, store.get(id_).body) == ("lesson", f"# Port\n\n{text}")
     assert not store.snapshot().files("forgotten/")
     assert_sound(store.path)
+
+
+def move_with_git(store, old="memory/global/note/a.md", new="memory/global/note/b.md"):
+    commit_files(store.path, {old: None, new: (store.path / old).read_bytes()})
+
+
+@pytest.fixture
+def port(store):
+    """A hand-made file, and an entry that links to it."""
+    commit_files(store.path, {"memory/global/note/a.md": "# Port\n\n8443\n"})
+    store.add("Host", fields={"related": [store.get("Port").id]})
+    return store.get("Port")
+
+
+def test_the_write_after_a_move_with_git_gives_a_hand_made_file_its_id_back(store, port):
+    move_with_git(store)
+    store.edit(store.get("Port").id, body="# Port\n\n443")
+    moved = store.get(store.get("Host").texts("related")[0])
+    assert (moved.id, moved.body) == (port.id, "# Port\n\n443")
+    assert moved.path == "memory/global/note/b.md"
+    assert_sound(store.path)
+
+
+def test_a_bare_undo_after_a_move_with_git_takes_back_the_move(store, port):
+    move_with_git(store)
+    undo(store)
+    assert (store.get(port.id).path, store.get(port.id).body) == (port.path, port.body)
+    assert_sound(store.path)
+
+
+def test_a_moved_file_that_is_being_edited_gets_its_id_back_later(store, port):
+    move_with_git(store)
+    write_files(store.path, {"memory/global/note/b.md": "# Port\n\n443\n"})
+    store.add("User")
+    save(store)
+    store.add("Group")
+    assert store.get(port.id).body == "# Port\n\n443"
+    assert_sound(store.path)
+
+
+def test_another_text_under_the_same_title_is_another_entry(store, port):
+    text = "# Port\n\nA wine.\n\nIt comes from the Douro.\n"
+    commit_files(store.path, {port.path: None, "memory/global/note/wine.md": text})
+    store.add("User")
+    assert (store.get("Port").text, store.snapshot().get(port.id)) == (text, None)
