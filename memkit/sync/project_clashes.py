@@ -16,7 +16,10 @@ from memkit.model.files.ledger import Row, parse_ledger, render_ledger
 from memkit.model.files.project import Project, parse_project, render_project
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of, forgotten_path, is_entry_path, size_limit
+from memkit.model.policy import Revision, pair_entries
 from memkit.sync.merge_context import MergeContext, files_of
+from memkit.write.decisions import fork_point
+from memkit.write.fingerprint import part_of
 
 
 class Renames(NamedTuple):
@@ -60,7 +63,7 @@ def rename_clashing_projects(
     entries += _removed_since(context, base, local)
     ids = {e.id: _id_under(e, renames[e.project]) for e in entries if e.project in renames}
     found = Renames(base, renames, {old: new for old, new in ids.items() if old != new})
-    return context.changed(local, [*changes, *_with_renames(gained, found)]), found
+    return context.changed(local, [*changes, *_with_renames(context, gained, found)]), found
 
 
 def renamed_branch(context: MergeContext, renames: Renames, main: str, tip: str) -> str:
@@ -69,11 +72,13 @@ def renamed_branch(context: MergeContext, renames: Renames, main: str, tip: str)
     fork = merge_base(git, context.local, tip)
     changes = changes_between(git, fork, tip)
     if not any((old := try_entry(c.path, c.old)) and old.id in renames.ids for c in changes):
-        further = _with_renames(changes, renames)
+        further = _with_renames(context, changes, renames)
         return context.commit(subject, files_of(further), [tip]) if further else tip
     # It changes an entry whose old id is now the namesake's, so it must start from the new `main`.
     before, after = (
-        context.changed(one, _with_renames(changes_between(git, renames.base, one), renames))
+        context.changed(
+            one, _with_renames(context, changes_between(git, renames.base, one), renames)
+        )
         for one in (str(fork), tip)
     )
     merged = context.changed(main, context.merge(before, main, after).preferring("theirs"))
@@ -90,7 +95,9 @@ def _removed_since(context: MergeContext, base: str | None, local: str) -> list[
     return [e for path, text in pairs if is_entry_path(path) and (e := try_entry(path, text))]
 
 
-def _with_renames(changes: Iterable[FileChange], renames: Renames) -> list[FileChange]:
+def _with_renames(
+    context: MergeContext, changes: Iterable[FileChange], renames: Renames
+) -> list[FileChange]:
     """The further changes that put what these changes added under the new names."""
     further = []
     changes = list(changes)
@@ -105,13 +112,8 @@ def _with_renames(changes: Iterable[FileChange], renames: Renames) -> list[FileC
     ]
     ids = {**renames.ids, **{entry.id: _id_under(entry, name) for _, entry, name in added}}
     for (path, _, new), entry, name in added:
-        moved = _path_under(entry, name).replace(entry.id, ids[entry.id])
-        links = {
-            field: [ids.get(id_, id_) for id_ in entry.texts(field)] or None
-            for field in ("related", "supersedes")
-        }
-        text = revise(entry, {"id": ids[entry.id], "project": name, **links}, path=moved).text
-        further += [FileChange(path, new, None), FileChange(moved, None, text.encode())]
+        moved = _entry_under(entry, name, ids)
+        further += [FileChange(path, new, None), FileChange(moved.path, None, moved.text.encode())]
     for path, old, new in changes:
         area, id_ = area_of(path), path.partition("/")[2]
         if area == "forgotten" and old is None and ids.get(id_, id_) != id_:
@@ -120,8 +122,7 @@ def _with_renames(changes: Iterable[FileChange], renames: Renames) -> list[FileC
                 FileChange(forgotten_path(ids[id_]), None, new),
             ]
         elif area == "proposals" and (record := try_entry(path, new)):
-            named = [ids.get(one, one) for one in record.texts("entries")] or None
-            if (revised := revise(record, {"entries": named})) != record:
+            if (revised := _record_under(context, record, renames._replace(ids=ids))) != record:
                 further.append(FileChange(path, new, revised.text.encode()))
         elif area == "costs" and new:
             with suppress(BadFile):
@@ -130,6 +131,36 @@ def _with_renames(changes: Iterable[FileChange], renames: Renames) -> list[FileC
                     rows = [_row_under(row, renames.names, ids) for row in rows]
                     further.append(FileChange(path, new, render_ledger(rows).encode()))
     return further
+
+
+def _entry_under(entry: Entry, project: str, ids: Mapping[str, str]) -> Entry:
+    id_ = ids.get(entry.id, entry.id)
+    links = {
+        field: [ids.get(one, one) for one in entry.texts(field)] or None
+        for field in ("related", "supersedes")
+    }
+    path = _path_under(entry, project).replace(entry.id, id_)
+    return revise(entry, {"id": id_, "project": project, **links}, path=path)
+
+
+def _record_under(context: MergeContext, record: Entry, renames: Renames) -> Entry:
+    """A proposal's record. A rejection's digests take in names and ids, so they are made anew."""
+
+    def renamed(entry: Entry | None) -> Entry | None:
+        name = entry and renames.names.get(entry.project)
+        return _entry_under(entry, name, renames.ids) if entry and name else entry
+
+    parts, tip = record.texts("parts"), str(record.fields.get("tip"))
+    if parts and (fork := fork_point(context.git, record, tip, context.local)):
+        revisions, _ = pair_entries(changes_between(context.git, fork, tip))
+        anew = {part_of(one): part_of(Revision(*map(renamed, one))) for one in revisions}
+        parts = [anew.get(part, part) for part in parts]
+    fields = {
+        "project": renames.names.get(record.project, record.project),
+        "entries": [renames.ids.get(one, one) for one in record.texts("entries")] or None,
+        "parts": parts or None,
+    }
+    return revise(record, fields)
 
 
 def _path_under(entry: Entry, project: str) -> str:

@@ -37,7 +37,7 @@ def fingerprint_of(
 ) -> ChangeFingerprint:
     """The offer that changes make. A proposal that changes no file is known by its words."""
     revisions, others = pair_entries(changes)
-    parts = {_part(revision): revision.old is None for revision in revisions}
+    parts = {part_of(revision): revision.old is None for revision in revisions}
     for path, _, new in others:
         if area_of(path) not in ("projects", "forgotten"):
             parts[digest(path, "-" if new is None else new.hex())] = False
@@ -67,7 +67,7 @@ def _addition(entry: Entry, kind: str, project: str, pinned: bool) -> str:
     return digest("add", f"{kind} {project} {pinned}", _words(entry.title), _words(entry.body))
 
 
-def _part(revision: Revision) -> str:
+def part_of(revision: Revision) -> str:
     old, new = revision
     if new is None:
         return digest("remove", revision.entry.id)

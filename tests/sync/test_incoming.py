@@ -6,10 +6,11 @@ from memkit.git.objects import Blob
 from memkit.git.runner import Git
 from memkit.importers.importing import import_path
 from memkit.model.layout import folded, unportable
-from memkit.proposals.decide import approve
+from memkit.proposals.decide import approve, reject
 from memkit.sync.run import sync_store
 from memkit.work.job_changes import start_job
 from memkit.work.jobs import list_jobs
+from memkit.write.gate import AlreadyRejected
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 from tests.support.sync import sync_all, titles, waiting
 
@@ -180,3 +181,46 @@ def test_a_renamed_namesakes_markers_and_proposals_follow_it(laptop, desktop, ho
     assert right.snapshot().get(decided).texts("entries") == [right.get("user").id]
     assert waiting(left) == []
     assert_sound(right.path)
+
+
+def test_a_renamed_namesakes_rejections_follow_it(laptop, desktop, home, open_store):
+    stores = {}
+    for store, word in ((laptop, "left"), (desktop, "right")):
+        folder = make_repository(home / word / "api")
+        write_files(folder, {"notes/port.md": word})
+        stores[word] = open_store(store.path, folder=folder, actor="agent:codex")
+        import_path(open_store(store.path, folder=folder), folder / "notes")
+    left, right = stores.values()
+    offers = [
+        lambda store: store.add("Lint first", kind="rule"),
+        lambda store: store.edit("port", body="8443", propose=True),
+        lambda store: store.forget("port", propose=True),
+    ]
+    rejected = [offer(right).proposal for offer in offers]
+    for proposal in rejected:
+        reject(desktop, proposal, "no")
+    sync_all(left, right)
+    assert {right.snapshot().get(id_).project for id_ in rejected} == {right.get("port").project}
+    for offer in offers:
+        with pytest.raises(AlreadyRejected):
+            offer(right)
+        assert offer(left).proposal
+
+
+def test_two_machines_give_a_file_that_git_moved_the_same_id(laptop, desktop):
+    commit_files(laptop.path, {"memory/global/note/a.md": "# Port\n\n8443\n"})
+    sync_all(laptop, desktop)
+    id_ = laptop.get("Port").id
+    desktop.edit(id_, tags=["net"])
+    git(laptop.path, "mv", "memory/global/note/a.md", "memory/global/note/b.md")
+    git(laptop.path, "commit", "-m", "Move")
+    git(laptop.path, "push", "origin", "main")
+    laptop.add("Host")
+    sync_all(desktop, laptop)
+    for store in (laptop, desktop):
+        assert titles(store) == ["Host", "Port"]
+        assert (store.get(id_).path, store.get(id_).texts("tags")) == (
+            "memory/global/note/b.md",
+            ["net"],
+        )
+        assert waiting(store) == []
