@@ -6,6 +6,7 @@ from memkit.importers.planning import DECISION, EDITED, FORGOTTEN, ImportPlan
 from memkit.importers.report import Outcome
 from memkit.index.catalog import every_path
 from memkit.model.change import FileChange
+from memkit.model.document import FENCED_HEADER, has_fenced_header
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
 from memkit.model.errors import InvalidInput
@@ -62,6 +63,8 @@ class Copier:
             return outcome._replace(reason=own if old else DECISION)
         if (old is None or old.path != new.path) and self._snapshot.read(new.path) is not None:
             raise InvalidInput("another file has that path")
+        if has_fenced_header(new.text):
+            outcome = outcome._replace(notes=(*outcome.notes, FENCED_HEADER))
         if new.kind in INSTRUCTIONS or new.pinned:
             outcome = outcome._replace(notes=(*outcome.notes, "it will instruct your agents"))
         return self._plan.route(old, new, outcome, trusted=True)

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -13,6 +12,7 @@ from memkit.model import limits
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.fields import ORDER, TIMES, field_name, read_field
 from memkit.model.names import KNOWLEDGE, RECORD_KINDS
+from memkit.model.text import keyword_of
 from memkit.model.times import parse_time, stamp
 from memkit.model.yaml.tree import is_null, typed
 
@@ -160,11 +160,6 @@ class Foreign:
 def plain_key(key: str) -> str:
     """`Last updated`, `last_updated` and `lastUpdated` are one key."""
     return re.sub(r"[\s_-]", "", key).lower()
-
-
-def keyword_of(value: Any) -> str:
-    """`Failure.` and the same in full-width letters are `failure`."""
-    return unicodedata.normalize("NFKC", str(value)).strip().removesuffix(".").lower()
 
 
 def words_of(text: str) -> list[str]:

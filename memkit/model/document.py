@@ -11,8 +11,8 @@ _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _STARTS_WITH_KEY = (
     r"""(?:[ \t]*(?:#.*)?\r?\n)*+ *(?:\{|(?:"[^"\n]*"|'[^'\n]*'|[\w<$@][^\n:]*) *:\s)"""
 )
-_FENCED_HEADER = r"\s*(?:```.*\s+---|---\s+```.*)[ \t]*\r?\n"
-FENCED_HEADER = "its header is in a code fence, and so counts as text; take the fence out"
+_FENCED_HEADER = r"\s*(?:```.*\s+---|---\s+```.*|(?<=[^\S\n])---)[ \t]*\r?\n"
+FENCED_HEADER = "its header is indented or in a code fence, and so counts as text; start with ---"
 _LINE = r"[^\n]*\n|[^\n]+"
 _FENCE = r"[ \t]*(`{3,}+(?!.*`)|~{3,})(.*)"
 
@@ -76,7 +76,7 @@ def starts_with_key(text: str) -> bool:
 
 
 def has_fenced_header(text: str) -> bool:
-    """Whether a file was pasted from a chat with its code fence."""
+    """Whether a file was pasted from a chat with its code fence or indentation."""
     fence = re.match(_FENCED_HEADER, text)
     return bool(fence and starts_with_key(text[fence.end() :]))
 

@@ -1,6 +1,7 @@
 """Turning bytes into text, and other people's text into something safe to show."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -86,6 +87,11 @@ def one_line(text: str, width: int | None = None) -> str:
     """Visible text on one line, cut to `width` with an ellipsis."""
     line = visible(" ".join(text.split()))
     return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def keyword_of(value: object) -> str:
+    """`Failure.` and the same in full-width letters are `failure`."""
+    return unicodedata.normalize("NFKC", str(value)).strip().removesuffix(".").lower()
 
 
 def counted(count: int, noun: str) -> str:

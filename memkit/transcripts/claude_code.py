@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memkit.model.files.ledger import Tokens
+from memkit.model.text import keyword_of
 from memkit.transcripts.events import (
     UNKNOWN_MODEL,
     Action,
@@ -110,7 +111,7 @@ class ClaudeCode(Reader):
             failed = _outcome(record, result, output)
             output = _EXIT_CODE.sub("", output, count=1)
             yield from self.ended(result["tool_use_id"], time_of(record), failed, output)
-        if record.get("type") == "user" and not results:
+        if keyword_of(record.get("type")) == "user" and not results:
             yield from self._typed(record, joined_text(content))
         elif (
             attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memkit.model.files.ledger import Tokens
+from memkit.model.text import keyword_of
 from memkit.transcripts.events import (
     UNKNOWN_MODEL,
     Action,
@@ -54,7 +55,7 @@ class Copilot(Reader):
         agent = text_of(record.get("agentId"))
         if kind == "user.message" and not agent and data.get("source") in (None, "user"):
             yield from self.prompt(time_of(record), data.get("content"))
-        elif kind == "tool.execution_start" and data.get("toolName") == "bash":
+        elif kind == "tool.execution_start" and keyword_of(data.get("toolName")) == "bash":
             self.started(data["toolCallId"], data["arguments"].get("command"))
         elif kind == "tool.execution_complete":
             result = data.get("result") or {}

@@ -11,6 +11,7 @@ from memkit.model.times import parse_time, stamp
 
 UNKNOWN_MODEL = "unknown"
 _MOST_TOKENS = 10**12
+_EARLIEST_MILLISECONDS = 10**11  # In 1973.
 Record = dict[str, Any]
 
 
@@ -162,4 +163,6 @@ def time_of(record: Record) -> str:
 
 
 def time_from_milliseconds(milliseconds: float) -> str:
+    if milliseconds < _EARLIEST_MILLISECONDS:
+        raise ValueError("a time in another unit")
     return stamp(datetime.fromtimestamp(milliseconds / 1000, UTC))

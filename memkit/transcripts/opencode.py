@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from memkit.model.files.ledger import Tokens
+from memkit.model.text import keyword_of
 from memkit.transcripts.events import (
     UNKNOWN_MODEL,
     Action,
@@ -60,7 +61,7 @@ class OpenCode(Reader):
 
     def usage(self, record: Record, offset: int) -> Iterator[Request]:
         message = json.loads(record["data"])
-        if message.get("role") != "assistant" or not (used := message.get("tokens")):
+        if keyword_of(message.get("role")) != "assistant" or not (used := message.get("tokens")):
             return
         cache, created = used.get("cache") or {}, message["time"]["created"]
         output = count_of(used, "output") + count_of(used, "reasoning")
@@ -83,7 +84,8 @@ class OpenCode(Reader):
     def actions(self, record: Record) -> Iterator[Action]:
         part, time = json.loads(record["data"]), time_from_milliseconds(record["created"])
         state = part.get("state") or {}
-        if record["role"] == "user" and not part.get("synthetic") and not part.get("ignored"):
+        is_typed = not part.get("synthetic") and not part.get("ignored")
+        if keyword_of(record["role"]) == "user" and is_typed:
             yield from self.prompt(time, part.get("text"))
         elif part.get("tool") == "bash" and state.get("status") == "completed":
             call = part.get("callID") or record["id"]

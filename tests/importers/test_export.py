@@ -7,6 +7,7 @@ import pytest
 from memkit import Store
 from memkit.importers.importing import import_path
 from memkit.memory.settings import set_setting
+from memkit.model.document import FENCED_HEADER
 from memkit.proposals.find import list_proposals
 from memkit.upkeep.export import export
 from tests.support.import_fixtures import SPECSAFE
@@ -138,3 +139,10 @@ def test_an_export_with_sorted_keys_is_recognised(store, run, home):
     file = home / "sorted.json"
     file.write_text(json.dumps(json.loads(run.ok("export", "--json")), sort_keys=True))
     assert import_path(store, file).formats == ["memkit"]
+
+
+def test_an_indented_header_in_an_edited_export_is_named(store, home):
+    files = [{"path": "memory/global/note/n.md", "text": " ---\nid: n1\n---\n\nText.\n"}]
+    (home / "all.json").write_text(json.dumps({"memkit_export": 1, "count": 1, "files": files}))
+    (outcome,) = import_path(store, home / "all.json").outcomes
+    assert outcome.notes == (FENCED_HEADER,)

@@ -45,7 +45,8 @@ def _claude_code(home, id_, steps, folder, parent):
         said = f"Exit code {step.code}\n" * bool(step.code) + step.output
         result = {"type": "tool_result", "tool_use_id": key, "content": said}
         lines.append(line | {"type": "assistant", "message": reply})
-        lines.append(line | {"message": {"content": [result | {"is_error": bool(step.code)}]}})
+        result["is_error"] = bool(step.code)
+        lines.append(line | {"message": {"role": "user", "content": [result]}})
     name = f"{parent}/subagents/agent-{id_}" if parent else id_
     return append_lines(home / f".claude/projects/shop/{name}.jsonl", *lines)
 

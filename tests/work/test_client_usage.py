@@ -2,11 +2,14 @@
 
 import gzip
 import json
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
 from memkit.model.files.ledger import Tokens
+from memkit.transcripts.reading import Position, Transcript
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.budgets import budgets
 from memkit.work.costs.days import days_since
@@ -215,3 +218,47 @@ def test_a_days_budget_and_a_span_follow_the_zone(store, zone, monkeypatch):
         add_cost(store, usd=usd)
     assert [(b.key, b.spent.usd) for b in budgets(store)] == [("2026-06-30", 5), ("2026-06", 5)]
     assert [day.day for day in days_since("3d")] == [28, 29, 30]
+
+
+def events_of(path):
+    """What a transcript tells, and the warnings."""
+    notes = []
+    usage, actions = (
+        Transcript(path, Position(), lambda _, text: notes.append(text)) for _ in "12"
+    )
+    return [*usage.usage(), *actions.actions()], notes
+
+
+def replace_in(path, old, new):
+    if path.suffix != ".db":
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+        return
+    with closing(sqlite3.connect(path)) as db, db:
+        query = "UPDATE message SET data = replace(data, ?1, ?2) WHERE instr(data, ?1)"
+        assert db.execute(query, (old, new)).rowcount
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "word"),
+    [
+        ("claude-code", "type", "user"),
+        ("copilot", "toolName", "bash"),
+        ("opencode", "role", "user"),
+        ("opencode", "role", "assistant"),
+    ],
+)
+def test_a_keyword_in_other_letters_means_the_same(home, name, key, word):
+    path = write_transcript(home, name, MAIN, "Count", Ran("ls"))
+    clean = events_of(path)
+    assert len(clean[0]) == 3
+    replace_in(path, f'"{key}": "{word}"', f'"{key}": " {word.title()}."')
+    assert events_of(path) == clean
+
+
+def test_a_time_in_seconds_is_reported_and_not_dated_1970(home):
+    path = write_transcript(home, "opencode", MAIN, Ran("ls"))
+    replace_in(path, "000}", "}")
+    events, notes = events_of(path)
+    assert [event.time[:4] for event in events] == ["2026"]
+    assert notes == [f"skipped 1 unreadable line in {path}"]

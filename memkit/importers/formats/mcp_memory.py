@@ -9,8 +9,9 @@ from typing import Any
 
 from memkit.importers.files import each_file, guarded, opening_of, parse_json, read_text
 from memkit.importers.items import Format, Item, Record, Skip, Source
-from memkit.importers.mapping import Foreign, keyword_of
+from memkit.importers.mapping import Foreign
 from memkit.model.errors import BadFile
+from memkit.model.text import keyword_of
 
 
 class _Entity:

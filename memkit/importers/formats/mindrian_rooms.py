@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from memkit.importers.files import opening_of, read_json
-from memkit.importers.mapping import Foreign, keyword_of
+from memkit.importers.mapping import Foreign
+from memkit.model.text import keyword_of
 
 # Where a room lies and when it was last open is true of one machine only.
 _LOCAL = ("slug", "path", "abs_path", "last_opened", "last_active")

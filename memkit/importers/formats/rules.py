@@ -8,11 +8,12 @@ from typing import Any
 from memkit.importers.agent_files import place_of, role_of, root_of
 from memkit.importers.files import each_file
 from memkit.importers.items import SAME_AS, Format, Item, Record, Skip, Source
-from memkit.importers.mapping import Foreign, keyword_of, title_of_slug
+from memkit.importers.mapping import Foreign, title_of_slug
 from memkit.importers.notes import Note, note_item
 from memkit.importers.sections import says_something
 from memkit.model.errors import BadFile
 from memkit.model.patterns import check_path_pattern
+from memkit.model.text import keyword_of
 
 _EVERYTHING = ("*", "**", "**/*", "**/**", "*.*", "**/*.*")
 _CHOICES = re.compile(r"\{([^{}]*)\}")
