@@ -108,6 +108,8 @@ def _prose(entry: Entry, most: int) -> str:
     first, _, rest = body.partition("\n")
     if first.startswith("# ") or _plain(first) == _plain(entry.title):
         body = rest if _plain(first) in _plain(entry.title) else f"{first[2:]}: {rest}"
+    elif len(entry.title) <= _TITLE_WIDTH:  # Import makes a title of the first sentence.
+        body = body.removeprefix(f"{entry.title.removesuffix('.')}. ")
     if "## " in body:
         filled = re.sub(r"(?m)^##+ .*\s*(?=^##+ |\Z)", "", body)
         body = re.sub(r"(?m)^##+ (.+)", r"\1:", filled)

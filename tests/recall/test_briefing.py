@@ -150,6 +150,18 @@ def test_a_heading_that_repeats_the_title_is_left_out(store):
     assert " Datum: Heights are in metres." in briefing(store).text
 
 
+@pytest.mark.parametrize(
+    ("body", "told"),
+    [
+        ("Use pnpm. npm breaks the lock file.", "npm breaks the lock file."),
+        ("Use pnpm.js for that.", "Use pnpm.js for that."),
+    ],
+)
+def test_a_first_sentence_that_repeats_the_title_is_left_out(store, body, told):
+    store.add("Use pnpm", body, kind="rule")
+    assert f"Use pnpm: {told}\n" in briefing(store).text
+
+
 def test_a_briefing_says_why_it_names_nothing(shop, home):
     (home / "shop/CLAUDE.md").write_text("# Tone\n\nBe brief.\n")
     shop.add("Tone", "Be brief.", kind="rule")
