@@ -197,6 +197,8 @@ def _pending_version(tx: Transaction, ref: str, committed: Entry | None) -> Entr
     found = named_by(ref, offered, lambda pair: entry_names(pair[1]))
     if len({new.id for _, new in found}) == 1:  # Sync may have proposed other versions of it.
         found = [pair for pair in found if pair[0].record.author == tx.caller.actor.name] or found
+        # An edit of an entry that `main` lacks cannot be revised, but its addition can.
+        found = [(p, new) for p, new in found if (None, new) in p.revisions] or found
     the_one(ref, found, lambda pair: (pair[1].id, f"{pair[1].title}, in proposal {pair[0].id}"))
     for proposal, new in found:
         revise_proposal(tx, proposal)

@@ -303,6 +303,14 @@ def test_an_agent_revises_its_own_proposal_where_others_hold_the_same_entry(
     assert other.edit(offer.id, append="On Mondays.").proposal == tx.result.proposal
 
 
+def test_an_agent_revises_the_proposal_that_adds_an_entry_not_its_edit(laptop, agent, offer):
+    approval = approve(laptop, offer.proposal).commit
+    edit = agent.edit(offer.id, append="On Fridays.").proposal
+    undo(laptop, approval, reopen=True)
+    [again] = (proposal.id for proposal in waiting(laptop) if proposal.id != edit)
+    assert agent.edit(offer.id, append="On Mondays.").proposal == again
+
+
 def test_a_merged_branch_goes_though_a_rebase_replaced_what_it_began_on(laptop, desktop, remote):
     laptop.add("Tea", "Oolong.")
     laptop.add("Lint first", BODY, propose=True)
