@@ -59,6 +59,8 @@ class Filter(NamedTuple):
             if options:
                 terms.append(f"e.{column} ({', '.join('?' * len(options))})")
                 values += map(storable, options)
+        if self.severities and "standard" not in self.severities:
+            terms.append("e.severity != 'standard'")  # Lets SQLite use the partial index.
         for column in ("archived", "pinned", "unreviewed", "anchored"):
             if (wanted := getattr(self, column)) is not None:
                 terms.append(f"e.{column} = {int(wanted)}")

@@ -38,6 +38,8 @@ CREATE INDEX entries_by_kind ON entries (
     pinned, unreviewed, anchored);
 CREATE INDEX entries_by_frequency ON entries (
     area, frequency, active, project, archived, shadowed, kind, severity, status);
+CREATE INDEX entries_severe ON entries (
+    area, frequency, active, project, archived, shadowed, severity) WHERE severity != 'standard';
 CREATE INDEX entries_pinned ON entries (area, active) WHERE pinned = 1;
 CREATE INDEX entries_unreviewed ON entries (area, active) WHERE unreviewed = 1;
 CREATE INDEX entries_anchored ON entries (area, active) WHERE anchored = 1;

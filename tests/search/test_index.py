@@ -214,6 +214,11 @@ def test_look_ups_do_not_scan_the_table(shelf, ask):
         (Filter(projects=["a", "b"]), {"limit": 50}, "entries_by_time"),
         (Filter(projects=["a", "b"]), {"limit": 50, "order": "frequent"}, "entries_by_frequency"),
         (Filter(projects=["a", "b"], kinds=["rule"], unreviewed=False), {}, "entries_by_kind"),
+        (
+            Filter(projects=["a", "b"], severities=["critical", "security"]),
+            {"limit": 40, "order": "frequent"},
+            "entries_severe",
+        ),
     ],
 )
 def test_a_list_reads_the_index_that_ends_it_soonest(shelf, where, options, index):
