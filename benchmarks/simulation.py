@@ -38,7 +38,7 @@ from memkit.proposals.unsigned import adopt, list_unsigned, revert
 from memkit.purge.follow import apply_purge
 from memkit.purge.run import purge_texts
 from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import PROPOSAL_RECORDS
+from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR
 from memkit.sync.clone import clone_store
 from memkit.sync.purges import PurgeWaiting
 from memkit.sync.run import sync_store
@@ -333,6 +333,11 @@ class Simulation:
         if way != "reject":
             changes = changes_between(store.git, before, store.snapshot().commit)
             self.given_up |= self.difference(changes, "old", "new")
+            # A conflict over a forgotten entry asks whether it should return, and this says yes.
+            if proposal.record.author == SYNC_AUTHOR:
+                unmarked = {change.path for change in changes if change.new is None}
+                asked = (revision.entry.id for revision in revisions)
+                self.edited |= {id_ for id_ in asked if forgotten_path(id_) in unmarked}
             return
         reject(store, proposal.id, "not wanted", only=only)
         # What stays archived is out of reads, so to turn down its return is to give it up.

@@ -123,6 +123,22 @@ def test_a_rule_that_both_approved_can_be_forgotten_by_either(laptop, desktop, o
     assert (titles(laptop), waiting(laptop)) == ([], [])
 
 
+@pytest.mark.parametrize("wanted", [True, False])
+def test_a_forgotten_rule_that_another_wrote_returns_only_if_approved(
+    laptop, desktop, offer, wanted
+):
+    approve(laptop, offer.proposal)
+    rule = laptop.get(offer.id)
+    laptop.forget(offer.id)
+    commit_files(desktop.path, {rule.path: rule.text + "Then rest.\n"})
+    sync_all(laptop, desktop)
+    [conflict] = waiting(laptop)
+    assert titles(laptop) == []
+    approve(laptop, conflict.id) if wanted else reject(laptop, conflict.id, "gone for good")
+    sync_all(laptop, desktop)
+    assert (titles(desktop), waiting(desktop)) == (["Lint first"] * wanted, [])
+
+
 @pytest.mark.parametrize(
     ("first", "second", "served", "left"),
     [
