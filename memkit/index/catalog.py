@@ -48,6 +48,8 @@ class Filter(NamedTuple):
         """A condition on the table `entries`, called `e`, and its parameters."""
         terms = ["NOT e.shadowed"]
         values: list[Any] = []
+        # The plus has SQLite start from the ids, where it would walk an index of all entries.
+        plus = "+" if self.ids else ""
         for column, options in (
             ("area IN", self.areas),
             ("project IN", self.projects),
@@ -57,7 +59,7 @@ class Filter(NamedTuple):
             ("severity IN", self.severities),
         ):
             if options:
-                terms.append(f"e.{column} ({', '.join('?' * len(options))})")
+                terms.append(f"{plus}e.{column} ({', '.join('?' * len(options))})")
                 values += map(storable, options)
         if self.severities and "standard" not in self.severities:
             terms.append("e.severity != 'standard'")  # Lets SQLite use the partial index.

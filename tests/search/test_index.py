@@ -229,3 +229,12 @@ def test_a_list_reads_the_index_that_ends_it_soonest(shelf, where, options, inde
         f"COVERING INDEX {index} "
         in db.execute("EXPLAIN QUERY PLAN " + statements[0]).fetchone()[-1]
     )
+
+
+def test_a_list_of_given_ids_reads_only_their_rows(shelf):
+    db, statements = shelf.index.db, []
+    db.set_trace_callback(statements.append)
+    catalog.select(db, Filter(projects=["a", "b"], ids=["c", "d"]))
+    assert (
+        "PRIMARY KEY (rowid=?)" in db.execute("EXPLAIN QUERY PLAN " + statements[0]).fetchone()[-1]
+    )
