@@ -14,7 +14,7 @@ from random import Random
 from typing import NamedTuple
 
 from benchmarks.corpus import KIND, Note, note, transcript
-from benchmarks.timing import Server, timed
+from benchmarks.timing import Failed, Server, timed
 from memkit import Store, batch, get_setting, recall_for, set_setting
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.read.combined import Combined
@@ -139,7 +139,8 @@ class Site:
             file.unlink()
 
     def make_vectors(self) -> None:
-        timed(["memkit", "search", "--semantic", "anything"])
+        if "by words alone" in timed(["memkit", "search", "--semantic", "anything"]).output:
+            raise Failed("there is no model; get it first with: memkit search --semantic anything")
 
     def serve_model(self) -> None:
         """Turn meaning on for as long as the site is open, and wait for the model's server."""
