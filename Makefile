@@ -55,7 +55,6 @@ demo: .venv/ready
 reference: .venv/ready
 	$(BIN)/python -m scripts.mcp_tools
 	$(BIN)/python -m scripts.reference
-	$(BIN)/python -m scripts.interface
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -3,7 +3,7 @@
 The names in `memkit.api` are the library. They load on first use, to keep the command quick.
 """
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 TYPE_CHECKING = False  # Importing `typing` for it would slow the hook before each tool call.
 if TYPE_CHECKING:

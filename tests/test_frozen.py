@@ -1,11 +1,22 @@
-"""What was released keeps working. Nothing under tests/frozen/ may be removed or changed."""
+"""What a release stored opens whole. Nothing under tests/frozen/ may be removed or changed."""
 
 import json
 import shlex
 
 import memkit
-from scripts import interface
-from tests.support.room import CHECKOUT, assert_sound
+from tests.support.room import CHECKOUT, assert_sound, git
+
+FROZEN = CHECKOUT / "tests" / "frozen"
+NOW = "2026-06-16T12:00:00Z"
+
+
+def restore_frozen_store(folder, name="format-1"):
+    """A clone of the frozen store, with its proposal branches."""
+    folder.mkdir()
+    git(folder, "init", "--initial-branch=unborn")
+    git(folder, "fetch", str(FROZEN / f"{name}.bundle"), "refs/heads/*:refs/heads/*")
+    git(folder, "switch", "main")
+    return folder
 
 
 def within(expected, found):
@@ -18,9 +29,9 @@ def within(expected, found):
 
 
 def test_a_format_1_store_opens_whole(home, clock, run, open_store):
-    clock.set(interface.NOW)
-    path = interface.restore_frozen_store(home / ".memkit")
-    for command, expected in json.loads((interface.FROZEN / "format-1.json").read_text()).items():
+    clock.set(NOW)
+    path = restore_frozen_store(home / ".memkit")
+    for command, expected in json.loads((FROZEN / "format-1.json").read_text()).items():
         assert within(expected, run.json(*command.split())) == expected, command
     store = open_store()
     assert store.snapshot().is_signed
@@ -30,20 +41,14 @@ def test_a_format_1_store_opens_whole(home, clock, run, open_store):
 
 
 def test_a_store_with_patterns_use_a_team_and_a_purge_opens_whole(home, clock, run):
-    clock.set(interface.NOW)
-    path = interface.restore_frozen_store(home / ".memkit", "format-1-telling")
-    answers = json.loads((interface.FROZEN / "format-1-telling.json").read_text("utf-8"))
+    clock.set(NOW)
+    path = restore_frozen_store(home / ".memkit", "format-1-telling")
+    answers = json.loads((FROZEN / "format-1-telling.json").read_text("utf-8"))
     for command, expected in answers.items():
         assert within(expected, run.json(*shlex.split(command))) == expected, command
     assert "purged" in run("add", "Call Zebra Catering").err
     run.ok("check")
     assert_sound(path)
-
-
-def test_commands_options_json_keys_tools_and_names_only_grow():
-    current, frozen = interface.current(), interface.frozen()
-    assert sorted(frozen - current) == [], "these were released, and must keep working"
-    assert sorted(current - frozen) == [], "to release these, run: make reference"
 
 
 def test_every_public_name_is_in_the_manual():

@@ -10,7 +10,6 @@ jobs:
         python: ["3.11", "3.14"]
     steps:
       - uses: actions/checkout@v4
-        with: {fetch-depth: 0}  # A test syncs with the first release.
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}

@@ -10,10 +10,8 @@ from memkit import Store, complete_job, list_jobs, start_job
 from memkit.model.errors import InvalidInput, Refused, SecretFound, StateError
 from memkit.model.guards.phrases import Fingerprint, Phrase
 from memkit.purge.run import purge_texts
-from memkit.sync.run import sync_store
 from memkit.team.membership import join_team
 from tests.support.purging import reachable_traces, traces
-from tests.support.release import Release
 from tests.support.room import assert_sound, commit_files, git, write_files
 from tests.support.secrets import fake_token
 from tests.support.sync import titles
@@ -184,18 +182,6 @@ def test_an_unsent_secret_is_not_sent_with_the_purge(laptop, remote):
         purge_texts(laptop, [NAME])
     purge_texts(laptop, [NAME, fake_token()])
     assert reachable_traces(remote, f"acme|{fake_token()[4:]}") == []
-
-
-def test_the_first_release_reads_a_purged_store(laptop, remote, home, tmp_path):
-    release = Release(tmp_path / "release")
-    laptop.add(NAME, "Call.")
-    [word] = purge_texts(laptop, [NAME], refuse=True).stand_ins
-    release("clone", remote, home / "old")
-    release("--store", home / "old", "add", "Tea", "--body", "Hot.")
-    release("--store", home / "old", "sync")
-    assert release("--store", home / "old", "check")["ok"]
-    sync_store(laptop)
-    assert titles(laptop) == ["Tea", word]
 
 
 def test_a_team_source_is_named_and_left_as_it_is(store, home):

@@ -13,7 +13,6 @@ from memkit.sync.run import sync_store
 from memkit.team.background import start_fetch
 from memkit.team.membership import join_team, leave_team, mute
 from memkit.team.syncing import sync_teams
-from tests.support.release import Release
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 from tests.support.secrets import noise
 from tests.support.sync import bare_remote
@@ -107,24 +106,17 @@ def test_a_bad_address_joins_nothing(store, home):
     assert (store.repository.main(), list(store.path.glob(".git/memkit/teams/*"))) == (head, [])
 
 
-def test_the_choice_reaches_another_machine_and_the_first_release_lets_it_be(
-    store, home, open_store, tmp_path
-):
+def test_the_choice_reaches_another_machine(store, home, open_store):
     join_team(store, str(make_remote(home, "handbook", HANDBOOK)[0]))
     mute(store, "Only for billing")
     private = bare_remote(home / "private.git")
     sync_store(store, remote=str(private))
-    old = Release(tmp_path / "release")
-    old("clone", private, home / "old")
-    old("--store", home / "old", "add", "From the old one")
-    old("--store", home / "old", "sync")
-    assert old("--store", home / "old", "check")["ok"]
     clone_store(str(private), home / "desktop")
     desktop = open_store(home / "desktop")
-    assert titles(desktop) == ["From the old one"]
+    assert titles(desktop) == []
     assert "memkit sync" in desktop.take_notes()[-1]
     sync_teams(desktop)
-    assert titles(desktop, all_projects=True) == ["From the old one", "Write in English"]
+    assert titles(desktop, all_projects=True) == ["Write in English"]
 
 
 def test_a_background_fetch_needs_sync_auto_and_pauses(ada, upstream, monkeypatch):
