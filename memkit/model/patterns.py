@@ -2,12 +2,20 @@
 
 import re
 import shlex
+import warnings
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.shell import program_of
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_LONGEST_PATH = 500
+# Web frameworks name files and folders `[slug]`, `[...slug]` and `[[...slug]]`.
+_BRACKETED_NAME = r"(?:^|(?<=[/!]))\[+[^][/\\]+\]+"
 _NOT_ONE_COMMAND = r"^\^|\\[bdsw]|[;&|()<>\n]"
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _EFFECTS = {
@@ -39,9 +47,8 @@ def path_patterns(entry: Entry) -> list[str]:
 
 def path_matches(patterns: Sequence[str], path: str) -> bool:
     """Whether gitignore-style patterns cover a path from the project's root."""
-    from pathspec import GitIgnoreSpec
-
-    return bool(patterns) and GitIgnoreSpec.from_lines(patterns).match_file(path)
+    readings = [reading for pattern in patterns for reading in _readings(pattern)]
+    return bool(readings) and _compiled(readings).match_file(path)
 
 
 def check_path_pattern(pattern: str) -> None:
@@ -92,7 +99,35 @@ def _command_fault(pattern: str) -> str | None:
     return None
 
 
+def _readings(pattern: str) -> list[str]:
+    """The globs that a path pattern stands for. Brackets that open a name may be part of it."""
+    if "[" not in pattern and "\\" not in pattern:
+        return [pattern]
+    named = re.sub(_BRACKETED_NAME, lambda name: re.sub(r"[][]", r"\\\g<0>", name[0]), pattern)
+    return list(filter(_is_glob, dict.fromkeys([pattern, named])))
+
+
+def _is_glob(pattern: str) -> bool:
+    import re2
+
+    try:
+        _compiled([pattern])
+    except (ValueError, re.error, re2.error):
+        return False
+    return True
+
+
+def _compiled(globs: list[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    # Python's own engine takes exponential time over a glob with many stars, and warns of `[[`.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return GitIgnoreSpec.from_lines(globs, backend="re2")
+
+
 def _path_fault(pattern: str) -> str | None:
+    if len(pattern) > _LONGEST_PATH:
+        return f"is longer than {_LONGEST_PATH} characters"
     parts = pattern.removeprefix("!").strip("/").split("/")
     if not re.search(r"[^*?./]", pattern.removeprefix("!")) and pattern not in (".*", "**/.*"):
         return "would match every file"
@@ -104,4 +139,6 @@ def _path_fault(pattern: str) -> str | None:
         return "must be on one line, with / between folders"
     if pattern.count("[") != pattern.count("]"):
         return "has a bracket that is not closed"
+    if not _readings(pattern):
+        return r"is no valid glob; write \[ and \] for brackets that are part of a name"
     return None

@@ -210,7 +210,11 @@ def test_a_bad_command_pattern_is_refused(pattern):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["*", "**", "**/*", "/", ".", "*.*", "../a", "~/a", "*.{a,b}", r"gen\api", "a[b"]
+    "pattern",
+    [
+        *("*", "**", "**/*", "/", ".", "*.*", "../a", "~/a", "*.{a,b}", r"gen\api", "a[b"),
+        *("*.[z-a]", r"gen\/api", pytest.param("{," * 5000, id="long")),
+    ],
 )
 def test_a_bad_path_pattern_is_refused(pattern):
     with pytest.raises(InvalidInput, match="the path pattern"):
@@ -227,7 +231,24 @@ def test_a_bad_path_pattern_is_refused(pattern):
         (["gen"], "general.py", False),
         (["*.sql"], "db/1.sql", True),
         (["gen/**", "!gen/README.md"], "gen/README.md", False),
+        (["app/[user-id]/**"], "app/[user-id]/page.tsx", True),
+        (["app/[user-id]/**"], "app/gen/page.tsx", False),
+        (["app/[[...slug]]/*.[jt]s"], "app/[[...slug]]/route.ts", True),
+        (["app/**", "![id].tsx"], "app/[id].tsx", False),
+        (["[Mm]akefile"], "src/makefile", True),
+        (["my café/*.md"], "my café/menu.md", True),
+        (["*a" * 40 + "*b"], "a" * 200, False),
+        (["**/a/" * 40 + "b"], "a/" * 200 + "c", False),
     ],
 )
 def test_paths_match_as_in_gitignore(patterns, path, expected):
     assert path_matches(patterns, path) == expected
+
+
+@given(st.text("ab/*?[]!^-\\: .é\0", min_size=1, max_size=12))
+def test_a_path_pattern_that_is_accepted_can_be_matched(pattern):
+    try:
+        check_path_pattern(pattern)
+    except InvalidInput:
+        return
+    assert path_matches([pattern, "kept/file"], "kept/file")
