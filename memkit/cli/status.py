@@ -63,6 +63,8 @@ def _waiting(status: Status) -> _Pairs:
     yield "approvers", ", ".join(status.approvers)
     if status.unsaved:
         yield "unsaved", f"hand edits to {some_of(status.unsaved)}"
+    if status.emptied:
+        yield "empty", f"{some_of(status.emptied)} on disk; git has the text, and memory is whole"
     yield from listed_under("skipped", status.problems, _NAMED)
     yield "sync", status.sync
     if status.unread_transcripts >= WORTH_MENTIONING:

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Unpack
 
+from memkit.git.objects import read_blobs
 from memkit.git.refs import RefMove
-from memkit.git.worktree import edited_paths
+from memkit.git.worktree import staged_versions
 from memkit.memory.entries import refuse_other_version, remember_rejection, subject_for
 from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.document import FENCED_HEADER, has_fenced_header, split_document
@@ -15,12 +16,13 @@ from memkit.model.errors import BadFile, InvalidInput, StateError
 from memkit.model.layout import MAIN, area_of, forgotten_path, is_entry_path, size_limit
 from memkit.model.notices import Notify
 from memkit.model.policy import pair_entries
-from memkit.model.text import counted, decode_input, decoded, is_utf8, listed, unix_lines
+from memkit.model.text import counted, decode_input, decoded, is_blank, is_utf8, listed, unix_lines
 from memkit.model.times import stamp
 from memkit.model.yaml.read import read_yaml
 from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind
 from memkit.read.proposal_branches import PROPOSAL_RECORDS
+from memkit.read.unsaved import scan_checkout, unsaved_paths
 from memkit.repo.checkout import read_working_file
 from memkit.repo.journal import reset_files
 from memkit.repo.local_state import CLASHES
@@ -37,8 +39,13 @@ def save(store: StoreHandle, paths: Sequence[str] = (), **options: Unpack[WriteO
             raise StateError(
                 "main is not checked out", hint="commit with git, or run: git switch main"
             )
+        edited, emptied = scan_checkout(store)
+        if emptied:
+            restore_emptied(store, emptied)
+            store.note("done", f"restored {counted(len(emptied), 'empty file')} from git")
+            edited = unsaved_paths(store)
         with transaction(store, "save", **options) as tx:
-            for path in _chosen(tx, listed(paths)):
+            for path in _chosen(tx, listed(paths), edited, emptied):
                 if (store.path / path).is_symlink():
                     raise BadFile("symlinks are not allowed", path=path)
                 found = tx.replaces[path] = read_working_file(store.path, path)
@@ -50,6 +57,19 @@ def save(store: StoreHandle, paths: Sequence[str] = (), **options: Unpack[WriteO
         _put_back(tx)
         forget_clashes(store, tx.replaces)
     return tx.result
+
+
+def restore_emptied(store: StoreHandle, paths: Sequence[str]) -> None:
+    """Give files their text back: what is staged, else `main`'s. The caller holds the lock."""
+    staged = staged_versions(store.git, paths)
+    changes = []
+    committed = read_blobs(store.git, ((f"{MAIN}:{path}", size_limit(path)) for path in paths))
+    kept = read_blobs(store.git, ((staged.get(p, f"{MAIN}:{p}"), size_limit(p)) for p in paths))
+    for path, on_main, in_index in zip(paths, list(committed), list(kept), strict=True):
+        changes.append(
+            FileChange(path, b"", on_main if is_blank(in_index) else in_index or on_main)
+        )
+    reset_files(store.repository, changes)
 
 
 def rewrite(
@@ -126,9 +146,10 @@ def _is_utf8(tx: Transaction, entry: Entry) -> bool:
     return is_utf8(tx.read(entry.path) or b"")
 
 
-def _chosen(tx: Transaction, named: Sequence[str]) -> list[str]:
+def _chosen(
+    tx: Transaction, named: Sequence[str], edited: Sequence[str], restored: Sequence[str]
+) -> list[str]:
     store = tx.store
-    edited = edited_paths(store.git)
     if not named:
         # A stray file of another program is not memory, unless the store tracks it already.
         strays = [p for p in edited if area_of(p) == "other" and not tx.snapshot.has_file(p)]
@@ -138,10 +159,12 @@ def _chosen(tx: Transaction, named: Sequence[str]) -> list[str]:
     chosen = []
     for name in named:
         places = [(folder / name).absolute() for folder in (store.folder, store.path)]
-        under = [p for p in edited if any((store.path / p).is_relative_to(at) for at in places)]
+        under = [
+            p for p in {*edited, *restored} if any(map((store.path / p).is_relative_to, places))
+        ]
         if not under:
             raise InvalidInput(f"{name} has no unsaved edit", hint="see them with: memkit diff")
-        chosen += under
+        chosen += [path for path in edited if path in under]
     return chosen
 
 

@@ -27,6 +27,13 @@ def is_utf8(data: bytes) -> bool:
     )
 
 
+def is_blank(data: bytes | None) -> bool:
+    """Whether a file is there but says nothing. A power cut leaves files empty or full of NULs."""
+    return data is not None and bool(
+        re.fullmatch(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\0\s]*", data)
+    )
+
+
 def decoded(data: bytes) -> Decoded:
     """Text without its byte-order mark, and the name of its encoding."""
     if is_utf8(data):  # All that memkit writes is, and the library is slow to import.

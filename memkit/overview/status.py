@@ -17,7 +17,7 @@ from memkit.read.open_proposals import pending_proposals
 from memkit.read.opt_out import opt_out_reason
 from memkit.read.queries import near_projects
 from memkit.read.snapshot import Snapshot
-from memkit.read.unsaved import unsaved_paths
+from memkit.read.unsaved import Unsaved, scan_checkout
 from memkit.store import Store
 from memkit.sync.status import SyncState, sync_state
 from memkit.team.standing import Teams, list_teams
@@ -50,6 +50,7 @@ class Status(NamedTuple):
     proposals: int
     approvers: dict[str, str]
     unsaved: list[str]
+    emptied: list[str]
     problems: list[str]
     sync: SyncState
     upkeep: list[str]
@@ -70,6 +71,7 @@ class Status(NamedTuple):
             return [("memkit opt-out --undo", "record again")]
         wanted = {
             ("memkit check", "see what cannot be read"): self.problems,
+            ("memkit check --fix", "restore the empty files"): self.emptied,
             ("memkit save", "keep the hand edits"): self.unsaved,
             ("memkit review", "decide on what waits"): not self.actor.is_agent
             and (self.proposals or self.unreviewed),
@@ -136,27 +138,28 @@ def status(store: Store) -> Status:
         problems=snapshot.problems(),
         upkeep=upkeep_due(store),
         visible_to=other_authors(store),
-        unsaved=unsaved(),
+        unsaved=unsaved().edited,
+        emptied=unsaved().emptied,
         sync=sync_state(store),
         teams=list_teams(store),
         unread_transcripts=0 if store.is_agent or opt_out else unread_transcripts(store),
     )
 
 
-def _begin_scan(store: Store) -> Callable[[], list[str]]:
+def _begin_scan(store: Store) -> Callable[[], Unsaved]:
     """Look for hand edits meanwhile: in a large store git takes longer for it than all the rest.
 
     A plain thread, because importing an executor would cost much of what this saves.
     """
-    found: list[list[str]] = []
+    found: list[Unsaved] = []
 
     def scan() -> None:
         with suppress(MemkitError, OSError):  # The caller then tries again, and gets the error.
-            found.append(unsaved_paths(store))
+            found.append(scan_checkout(store))
 
-    def result() -> list[str]:
+    def result() -> Unsaved:
         thread.join()
-        return found[0] if found else unsaved_paths(store)
+        return found[0] if found else scan_checkout(store)
 
     thread = Thread(target=scan)
     thread.start()

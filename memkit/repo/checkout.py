@@ -19,6 +19,7 @@ from memkit.model.change import FileChange
 from memkit.model.errors import StateError
 from memkit.model.ids import digest
 from memkit.model.layout import escapes, size_limit, unportable
+from memkit.model.text import is_blank
 from memkit.repo.files import flush_folder, rename_over, replace_file
 from memkit.repo.repository import Repository
 
@@ -164,7 +165,7 @@ def _is_off_limits(path: str, new: object) -> bool:
 
 def _may_write(repository: Repository, change: FileChange, replaces: Mapping[str, str]) -> bool:
     found = read_working_file(repository.root, change.path)
-    if same_text(found, change.old) or same_text(found, change.new):
+    if same_text(found, change.old) or same_text(found, change.new) or is_blank(found):
         return True
     return change.path in replaces and replaces[change.path] == fingerprint(found)
 

@@ -9,6 +9,7 @@ from memkit.model.change import FileChange
 from memkit.model.errors import StateError
 from memkit.model.layout import area_of, size_limit
 from memkit.model.policy import by_entry
+from memkit.model.text import is_blank
 from memkit.repo.checkout import read_working_file
 from memkit.repo.files import replace_file
 from memkit.repo.local_state import CLASHES
@@ -51,11 +52,13 @@ def carry_edits(
 
 
 def _hand_edits(store: Store, main: str, in_the_way: Sequence[str]) -> list[FileChange]:
-    """The edits that can be merged: not to links, folders or files too large to read whole."""
+    """The edits that can be merged: not to links, folders, or files too large or emptied."""
     edits = []
     paths = sorted({*edited_paths(store.git), *in_the_way})
     for path, old in read_files(store.git, main, paths).items():
         found = read_working_file(store.path, path)
+        if old and is_blank(found):
+            continue
         if found is None or (len(found) <= size_limit(path) and not found.startswith(b"\0")):
             edits.append(FileChange(path, old, found))
     return edits

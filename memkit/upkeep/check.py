@@ -8,14 +8,14 @@ from memkit.git.locate import checkout_around, checkout_at
 from memkit.git.refs import resolve
 from memkit.git.runner import Git
 from memkit.index.catalog import storable
-from memkit.memory.hand_edits import normalise
+from memkit.memory.hand_edits import normalise, restore_emptied
 from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import BadFile, NoStore
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.text import counted
 from memkit.read.team.joined import joined_problems
-from memkit.read.unsaved import unsaved_paths
+from memkit.read.unsaved import scan_checkout
 from memkit.repo.checkout import read_working_file
 from memkit.repo.repository import repository_at
 from memkit.store import Store
@@ -68,6 +68,9 @@ def check(store: Store) -> CheckReport:
 def fix(store: Store, *, dry_run: bool = False, **options: Unpack[WriteOptions]) -> CheckReport:
     """Mend what is safe to mend in one commit, and check again. `redact` takes secrets out too."""
     with store.writing():
+        emptied = scan_checkout(store).emptied
+        if emptied and not dry_run:
+            restore_emptied(store, emptied)
         with store.transaction("fix", **options) as tx:
             inspection = Inspection(store.git, store.repository.main())
             redacts = options.get("redact", False)
@@ -83,6 +86,7 @@ def fix(store: Store, *, dry_run: bool = False, **options: Unpack[WriteOptions])
         after = check(store)
     if tx.result.commit and not tx.result.proposal:
         fixed = tuple(problem for problem in fixed if problem not in after.problems)
+    fixed += tuple(map(_emptied, emptied))
     return after._replace(fixed=fixed, written=None if dry_run else tx.result)
 
 
@@ -116,9 +120,16 @@ def check_team_folder(folder: Path) -> CheckReport:
     return CheckReport(resolve(Git(root), "HEAD") or "", entries, problems)
 
 
+def _emptied(path: str) -> Problem:
+    name = storable(path)
+    return Problem("emptied", name, f"{name}: the file is empty, but git has its text", True)
+
+
 def _unsaved(store: Store, said: set[str]) -> Iterator[Problem]:
-    """Hand edits that `save` would refuse."""
-    edited = [path for path in unsaved_paths(store) if area_of(path) != "other"]
+    """Emptied files, and hand edits that `save` would refuse."""
+    edited, emptied = scan_checkout(store)
+    yield from map(_emptied, emptied)
+    edited = [path for path in edited if area_of(path) != "other"]
     if edited:
         store.note(
             "unsaved",

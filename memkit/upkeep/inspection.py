@@ -29,7 +29,7 @@ from memkit.upkeep.links import BrokenLink, broken_links
 from memkit.write.secret_guard import ALLOWANCE, new_secrets
 
 Fault = Literal[
-    "unreadable", "name", "duplicate_id", "broken_link", "circle", "secret", "not_served"
+    "unreadable", "name", "duplicate_id", "broken_link", "circle", "secret", "not_served", "emptied"
 ]
 
 

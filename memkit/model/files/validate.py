@@ -4,6 +4,7 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry
 from memkit.model.errors import BadFile
 from memkit.model.layout import ENTRY_AREAS, area_of, size_limit, unportable
+from memkit.model.text import is_blank
 
 
 def validate_file(path: str, data: bytes, *earlier: bytes | None) -> Entry | None:
@@ -13,6 +14,8 @@ def validate_file(path: str, data: bytes, *earlier: bytes | None) -> Entry | Non
     """
     if cause := unportable(path):
         raise BadFile(cause, path=path)
+    if is_blank(data) and any(old and not is_blank(old) for old in earlier):
+        raise BadFile("it has been emptied; to be rid of it, remove the file", path=path)
     area = area_of(path)
     if area in ENTRY_AREAS:
         return parse_entry(path, data)
