@@ -22,6 +22,11 @@ def digest(*parts: str) -> str:
     return _hash(*parts)[:8].hex()
 
 
+def mark_of(commit: str) -> str:
+    """Stands for a purged commit. Its id would let a reader ask the host's cache for it."""
+    return digest("purged", commit)
+
+
 def _hash(*parts: str) -> bytes:
     import hashlib
 

@@ -8,30 +8,29 @@
 After a crash before step 3 it all runs again, and after that only step 4 has work left.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from memkit.git.log import read_commits
 from memkit.git.objects import diff_trees, read_deltas
-from memkit.git.refs import RefMove, is_ancestor
+from memkit.git.refs import is_ancestor
 from memkit.git.runner import Git, as_text
 from memkit.git.signing import signed_commits
-from memkit.git.worktree import edited_paths, unfinished_operation
 from memkit.model.entry_text import try_entry
-from memkit.model.errors import StateError
 from memkit.model.guards.phrases import Fingerprint, Phrase
+from memkit.model.ids import mark_of
 from memkit.model.layout import MAIN, PROPOSAL_REFS
 from memkit.model.text import counted
-from memkit.purge import machine
-from memkit.purge.history import REPLACES, History, rewrite
 from memkit.purge.places import Place, places_left
-from memkit.purge.scrub import Scrubber, readings
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import decided_commits
 from memkit.repo.local_state import PURGE
-from memkit.repo.ref_update import update_refs
+from memkit.rewrite import machine
+from memkit.rewrite.history import REPLACES, History, rewrite
+from memkit.rewrite.scrub import Scrubber, readings
+from memkit.rewrite.switch import commit_refs, finish, refuse_unready, switch_refs
 from memkit.store import Store
-from memkit.sync.purges import PurgeNotice, mark_of, notice_commit, unapplied
+from memkit.sync.purges import PurgeNotice, notice_commit, unapplied
 from memkit.sync.remote import SYNCED, RemoteState, Tips
 from memkit.write.background import syncing
 
@@ -99,7 +98,7 @@ def follow(
         under_way |= {"notice": notice} if snapshot.is_signed else {}
         store.local.write(PURGE, store.local.read(PURGE) | under_way)
         machine.scrub_local_state(store, scrubber, copies)
-        _move(store, scrubber, wanted)
+        switch_refs(store, scrubber, wanted)
         finish(store, notices)
         if lost := sum(copies[id_] != id_ for id_ in signed) * snapshot.is_signed:
             store.note(
@@ -109,41 +108,6 @@ def follow(
             )
         left = places_left(store, scrubber) if scrubber.phrases else []
     return Applied(len(history.commits) - len(known), left)
-
-
-def finish(store: Store, applied: Collection[str]) -> None:
-    with store.writing():
-        machine.drop_old_copies(store)
-        earlier = store.local.read(PURGE).get("applied", "").split()
-        store.local.write(PURGE, {"applied": " ".join(sorted({*earlier, *applied}))})
-
-
-def refuse_unready(store: Store) -> None:
-    """Raise if git holds work of the person's that deleting the old commits would destroy."""
-    git, repository = store.git, store.repository
-    if command := unfinished_operation(repository.git_dir, MAIN, checked_out=True):
-        cause, remedy = f"a git {command} is half-finished", f"finish it, or: git {command} --abort"
-    elif repository.checked_out() != MAIN:
-        cause, remedy = "main is not checked out", "run: git switch main"
-    elif any((repository.common_dir / "worktrees").glob("*")):
-        cause, remedy = "there are linked worktrees", "remove them with: git worktree remove"
-    elif git.text("for-each-ref", "refs/stash"):
-        cause, remedy = "git has stashed edits", "bring them back with: git stash pop"
-    elif git.text("diff-index", "--cached", "--name-only", "HEAD"):
-        cause, remedy = "there are staged edits", "run: memkit save, or git restore --staged ."
-    else:
-        return
-    raise StateError(f"a purge cannot clean {store.path} while {cause}", hint=remedy)
-
-
-def commit_refs(git: Git) -> dict[str, str]:
-    """Every ref that is not symbolic, with its commit, which for a tag is the one that it names."""
-    fields = "%(refname) %(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)"
-    rows = (
-        line.split()
-        for line in git.text("for-each-ref", f"--format={fields} %(symref)").split("\n")
-    )
-    return {row[0]: row[1] for row in rows if len(row) == 2}
 
 
 def _is_own(ref: str) -> bool:
@@ -205,27 +169,3 @@ def _carried_refs(
         for ref, tip in own.items()
         if not (ref.startswith(PROPOSAL_REFS) and tip in decided)
     }
-
-
-def _move(store: Store, scrubber: Scrubber, wanted: Mapping[str, str]) -> None:
-    """Make these the only refs, and bring the checkout along with its unsaved edits."""
-    git = store.git
-    unsaved = machine.unsaved_files(store)
-    removed = [path for path in edited_paths(git) if not (store.path / path).exists()]
-    machine.scrub_unsaved(store, scrubber, unsaved)
-    spared = {*unsaved, *removed, *map(scrubber.name, unsaved)}
-    lines = git.text("for-each-ref", "--format=%(refname) %(objectname) %(symref)").split("\n")
-    now = {row[0]: row[1] for row in map(str.split, lines) if len(row) == 2}
-    commits = commit_refs(git)
-    moves = [
-        RefMove(ref, now.get(ref), wanted.get(ref))
-        for ref in sorted({*now, *wanted})
-        if commits.get(ref) != wanted.get(ref)
-    ]
-    if warning := update_refs(store.repository, moves, spared=spared):
-        raise StateError(warning, hint="then run the command again")
-    for path in removed:
-        if scrubber.name(path) not in spared:
-            (store.path / scrubber.name(path)).unlink(missing_ok=True)
-    for ref in (move.ref for move in moves if not move.new and scrubber.finds(move.ref)):
-        git.attempt("config", "--remove-section", "branch." + ref.removeprefix("refs/heads/"))

@@ -11,9 +11,9 @@ from memkit.model.entry_text import try_entry
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import area_of, is_entry_path
-from memkit.purge.history import History
-from memkit.purge.machine import content, databases_elsewhere, files_under, unsaved_files
-from memkit.purge.scrub import Scrubber, readings
+from memkit.rewrite.history import History
+from memkit.rewrite.machine import content, databases_elsewhere, files_under, unsaved_files
+from memkit.rewrite.scrub import Scrubber, readings
 from memkit.store import Store
 
 _AROUND = 24

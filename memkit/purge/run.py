@@ -12,18 +12,19 @@ from memkit.git.signing import signed_commits
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import StateError
 from memkit.model.guards.phrases import Fingerprint, Phrase
-from memkit.model.ids import new_id
+from memkit.model.ids import mark_of, new_id
 from memkit.model.layout import MAIN
 from memkit.model.text import counted, some_of
-from memkit.purge.follow import commit_refs, finish, follow, recover, refuse_unready
-from memkit.purge.history import History, rewrite
+from memkit.purge.follow import follow, recover
 from memkit.purge.places import Place, places_in_history, places_in_objects, places_on_machine
-from memkit.purge.scrub import Scrubber
 from memkit.purge.teams import places_in_teams
 from memkit.purge.texts import phrases_for, refuse_common
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import branch_tips
 from memkit.repo.local_state import PURGE
+from memkit.rewrite.history import History, rewrite
+from memkit.rewrite.scrub import Scrubber
+from memkit.rewrite.switch import commit_refs, finish, refuse_unready
 from memkit.store import Store
 from memkit.sync.purges import (
     PURGE_NOTICES,
@@ -31,7 +32,6 @@ from memkit.sync.purges import (
     PurgeNotice,
     holds_purged,
     is_unfinished,
-    mark_of,
     read_notices,
 )
 from memkit.sync.remote import RemoteState, Tips, configured_url

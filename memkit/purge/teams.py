@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from memkit.git.objects import read_blobs
 from memkit.git.runner import Git
 from memkit.model.limits import ENTRY_BYTES
-from memkit.purge.machine import content, files_under
 from memkit.purge.places import Place, excerpt_of
-from memkit.purge.scrub import Scrubber
 from memkit.read.team.joined import joined
 from memkit.read.team.layout import FOLDER
 from memkit.read.team.source import Source
 from memkit.read.team.sources import sources
+from memkit.rewrite.machine import content, files_under
+from memkit.rewrite.scrub import Scrubber
 from memkit.store import Store
 
 

@@ -10,7 +10,7 @@ from memkit.model.files.settings import SETTING_SPECS
 from memkit.model.guards.phrases import SHORTEST, Phrase
 from memkit.model.names import GLOBAL, KINDS
 from memkit.model.text import listed
-from memkit.purge.scrub import Scrubber
+from memkit.rewrite.scrub import Scrubber
 
 # The words of paths, trailers and records, which memkit must find again.
 _FORMAT_WORDS = """

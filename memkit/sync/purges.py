@@ -8,7 +8,7 @@ from memkit.git.objects import list_tree, read_blobs
 from memkit.git.refs import commits_in
 from memkit.git.remotes import RemoteError
 from memkit.git.runner import Git, as_text
-from memkit.model.ids import digest
+from memkit.model.ids import mark_of
 from memkit.model.layout import size_limit
 from memkit.model.times import ago
 from memkit.read.trust import is_signed_purge, trust_at
@@ -47,11 +47,6 @@ class PurgedHistory(RemoteError):
             hint="purge the text again with: memkit purge TEXT; and delete or upgrade the clone "
             "that kept it",
         )
-
-
-def mark_of(commit: str) -> str:
-    """Stands for a purged commit. Its id would let a reader ask the host's cache for it."""
-    return digest("purged", commit)
 
 
 def read_notices(git: Git, commit: str | None) -> dict[str, PurgeNotice]:

@@ -15,9 +15,9 @@ from git_filter_repo import Blob, Commit, FastExportParser, FileChange
 from memkit.git.objects import read_blobs
 from memkit.git.runner import Git, as_bytes, as_text, failure
 from memkit.model.commit_message import parse_message
+from memkit.model.ids import mark_of
 from memkit.model.layout import area_of
-from memkit.purge.scrub import COMMIT_ID, Scrubber
-from memkit.sync.purges import mark_of
+from memkit.rewrite.scrub import COMMIT_ID, Scrubber
 
 # On each rewritten commit, so that another clone can tell which of its own it replaces.
 REPLACES = "Memkit-Replaces"

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from memkit.git.runner import as_text
 from memkit.git.worktree import edited_paths
-from memkit.purge.scrub import Scrubber
 from memkit.repo.databases import database_folder
 from memkit.repo.files import file_lock, replace_file
 from memkit.repo.local_state import PURGE, TRUST
+from memkit.rewrite.scrub import Scrubber
 from memkit.store import Store
 
 _SQLITE = b"SQLite format 3\0"
