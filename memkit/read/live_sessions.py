@@ -1,6 +1,6 @@
 """The sessions that are open on this clone, and which of them a write belongs to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
@@ -13,10 +13,10 @@ from memkit.model.times import now, stamp
 from memkit.read.handle import StoreHandle
 from memkit.read.refs import named_by, the_one
 from memkit.read.snapshot import Snapshot
-from memkit.repo.local_state import LIVE_SESSIONS, LiveSession
+from memkit.repo.local_state import LIVE_SESSIONS, SESSION_TRACES, LiveSession
 
 SESSIONS = Filter(areas=["work"], kinds=["session"], archived=None)
-UNTITLED = "Untitled session"
+_UNTITLED = "Untitled session"
 
 _SHAPE = {"project": str, "active": str, "pending": dict}
 
@@ -129,9 +129,27 @@ def session_named(store: StoreHandle, snapshot: Snapshot, ref: str, project: str
     return the_one(ref, found, lambda id_: (id_, title_of(known[id_])))
 
 
-def title_of(fields: dict[str, Any]) -> str:
-    """Until a session has a title, its task stands in."""
-    return fields.get("title") or one_line(fields.get("task", ""), 72) or UNTITLED
+def title_of(fields: Mapping[str, Any]) -> str:
+    """The title that somebody gave, else the task, else one that describes the work."""
+    return given_title(fields) or one_line(fields.get("task") or "", 72) or default_title(fields)
+
+
+def given_title(fields: Mapping[str, Any]) -> str | None:
+    title = fields.get("title")
+    return None if title in (_UNTITLED, default_title(fields)) else title
+
+
+def default_title(fields: Mapping[str, Any]) -> str:
+    """A title made of what is committed anyway: the files, else the branch."""
+    if (files := fields.get("touched")) and isinstance(files, list):
+        more = f" and {len(files) - 1} more" if files[1:] else ""
+        return f"Work on {one_line(str(files[0]).rpartition('/')[2], 50)}{more}"
+    branch = fields.get("branch")
+    return f"Work on {one_line(str(branch), 60)}" if branch else _UNTITLED
+
+
+def first_prompt(store: StoreHandle, id_: str) -> str:
+    return store.local.read(SESSION_TRACES).get(id_, {}).get("first_prompt", "")
 
 
 def _known_sessions(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
@@ -144,6 +162,9 @@ def _known_sessions(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[st
         if is_ended_here(live) or not is_over(snapshot, id_, live):
             fields = {"project": live["project"], **known.pop(id_, {}), **live["pending"]}
             known = {id_: fields | {"active": live["active"]}, **known}
+    for id_, trace in store.local.read(SESSION_TRACES).items():
+        if id_ in known:
+            known[id_].setdefault("task", trace.get("first_prompt"))
     return dict(sorted(known.items(), key=lambda item: item[1]["active"], reverse=True))
 
 

@@ -49,6 +49,7 @@ class LiveSession(TypedDict):
     client: NotRequired[str]  # The agent client's own session.
     hooked: NotRequired[bool]  # Hooks see to its checkpoints.
     named: NotRequired[bool]  # Somebody started it by name.
+    has_own_task: NotRequired[bool]  # Without it, a pending task may be a prompt.
     prompts: NotRequired[int]
     marks: NotRequired[list[str]]  # What has been said once in it.
     # The `ended` time of an interrupted session whose client has come back. While it equals the
@@ -60,6 +61,7 @@ class SessionTrace(TypedDict, total=False):
     """What this machine knows of a session and never commits."""
 
     worktree: str
+    first_prompt: str
     last_message: str  # The agent's.
     prompts: int
 

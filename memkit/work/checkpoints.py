@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from memkit.model.change import WriteOptions
 from memkit.model.entry import Entry
-from memkit.model.text import one_line
 from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
-    UNTITLED,
     client_session_id,
     editing_live,
     is_ended_here,
     is_over,
     live_sessions,
     quiet_before,
+    title_of,
 )
 from memkit.read.opt_out import hidden_projects
 from memkit.read.snapshot import Snapshot
@@ -24,6 +23,7 @@ from memkit.repo.local_state import LiveSession
 from memkit.store import Store
 from memkit.work.ledger import drop_pending, pending_rows, put_pending
 from memkit.work.record_text import HEADINGS
+from memkit.work.session_traces import leave_trace
 from memkit.work.sessions import Session, get_session
 
 if TYPE_CHECKING:
@@ -60,9 +60,16 @@ class Checkpoint:
                 values |= {"status": "active", "ended": None, "updated": active}
             if old is None:
                 values |= {"kind": "session", "project": live["project"]}
+        written = session.written if session else {}
+        if session and session.first_prompt:
+            values.pop("task", None)
+            leave_trace(store, id_, first_prompt=session.first_prompt)
+            if snapshot.settings.get("sessions.sync_prompts"):
+                values["task"] = session.first_prompt
         values |= changes or {}
-        if old is None or old.title == UNTITLED:
-            values.setdefault("title", _title(session, values))
+        if "title" not in written | values:
+            fields = {**(old.fields if old else {}), **written, **values}
+            values["title"] = title_of(fields | {"title": None})
         if values.get("status", "active") != "active":
             self.closed.add(id_)
         if told := summary_for(store, id_, old):
@@ -158,10 +165,6 @@ def _has_written(store: StoreHandle, session: Session) -> bool:
     from memkit.work.session_log import session_writes
 
     return any(write.basis == "trailer" for write in session_writes(store, session))
-
-
-def _title(session: Session | None, values: Mapping[str, Any]) -> str:
-    return one_line(values.get("task") or "", 72) or (session.title if session else UNTITLED)
 
 
 def _drop_committed(store: Store, point: Checkpoint) -> None:

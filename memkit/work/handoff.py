@@ -47,9 +47,18 @@ class Handoff(NamedTuple):
     @property
     def notes(self) -> dict[str, str]:
         """The session's notes. The job's goal and notes stand in for a missing task or context."""
+        return self._with_job(self.session.notes if self.session else {})
+
+    @property
+    def written(self) -> dict[str, str]:
+        """The title and notes that a session which takes over may commit."""
+        if not self.session:
+            return {"title": self.title} | self.notes
+        return self.session.written | self._with_job(self.session.written)
+
+    def _with_job(self, notes: dict[str, str]) -> dict[str, str]:
         own = read_sections(self.job.entry.body) if self.job else {}
-        notes = {"task": own.get("goal", ""), "context": own.get("notes", "")}
-        notes |= self.session.notes if self.session else {}
+        notes = {"task": own.get("goal", ""), "context": own.get("notes", "")} | notes
         return {name: notes[name] for name in HEADINGS if notes.get(name)}
 
     def to_json(self) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from memkit.work.checkpoints import checkpointing, closing
 from memkit.work.handoff import Handoff, best_of, handoff_from, job_is_done
 from memkit.work.job_changes import focus_on, park_idle_jobs
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
+from memkit.work.session_traces import leave_trace
 from memkit.work.sessions import Session, find_session, get_session, scoped, select_sessions
 
 _RELATED = 5
@@ -84,7 +85,7 @@ def resume(store: Store, ref: str) -> Handoff:
     job = old.job.name if old.job else None
     park_idle_jobs(store, but=job or "")
     with checkpointing(store, "resume") as point:
-        fields: dict[str, Any] = {"title": old.title, **old.notes}
+        fields: dict[str, Any] = {**old.written}
         if previous:
             carried = {"label": previous.label, "touched": previous.touched, "job": previous.job}
             fields |= {name: value for name, value in carried.items() if value}
@@ -95,7 +96,9 @@ def resume(store: Store, ref: str) -> Handoff:
             state = closing(status, previous.last_active) | {"updated": stamp()}
             point.save(previous.id, state | {"continued_by": id_})
             point.tx.update(point.tx.touched[id_], {"continues": previous.id})
-        point.tx.subject = f"Resume session: {old.title}"
+        point.tx.subject = f"Resume session: {point.tx.touched[id_].title}"
+    if previous and previous.first_prompt:
+        leave_trace(store, id_, first_prompt=previous.first_prompt)
     if proposal := point.tx.result.proposal:
         store.note("waiting", f"taking it up waits in proposal {proposal}: {point.tx.result.held}")
         return old

@@ -215,6 +215,7 @@ def _keep_live(
     with editing_live(store) as sessions:
         live = sessions.setdefault(session.id, live)
         live["pending"] |= changes
+        live["has_own_task"] = live.get("has_own_task") or "task" in changes
         live |= {"active": stamp(), "named": live.get("named") or "title" in changes}
     store.note("done", "kept in the live session; its next checkpoint commits it")
     return Written("live", (_preview(store, snapshot, session.id),))

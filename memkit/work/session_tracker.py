@@ -33,8 +33,8 @@ def touch(
 ) -> Session | None:
     """Open or update the live session of the caller's agent client.
 
-    The first prompt becomes its task, and `file` is a path that was written. Nothing is kept, and
-    None returned, under opt-out, for an agent that may not write, or with no client session.
+    The first prompt stays on this machine, and `file` is a path that was written. Nothing is kept,
+    and None returned, under opt-out, for an agent that may not write, or with no client session.
     """
     if not store.client_session or not may_record(store, snapshot):
         return None
@@ -60,8 +60,7 @@ def touch(
         leave_trace(store, id_, worktree=worktree_of(store, snapshot), prompts=live["prompts"])
     session = get_session(store, snapshot, id_)
     if session and prompt and _lacks_task(session, live) and (task := _task_from(prompt)):
-        with editing_live(store) as sessions:
-            sessions.get(id_, live)["pending"]["task"] = task
+        leave_trace(store, id_, first_prompt=task)
         return get_session(store, snapshot, id_)
     return session
 

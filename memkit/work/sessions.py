@@ -11,7 +11,8 @@ from memkit.model.text import counted
 from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     SESSIONS,
-    UNTITLED,
+    first_prompt,
+    given_title,
     is_ended_here,
     is_over,
     live_sessions,
@@ -33,7 +34,11 @@ _TEXTS = ("outcome", "label", "job", "branch", "client", "author", "continues", 
 
 
 class Session(NamedTuple):
-    """One sitting. `path` is None until its first checkpoint, and `touched` has project files."""
+    """One sitting. `path` is None until its first checkpoint, and `touched` has project files.
+
+    Where nobody wrote a task or a title, `task` and `title` show the first prompt, which only this
+    machine has. What is committed must come from `written`.
+    """
 
     id: str
     title: str
@@ -60,6 +65,14 @@ class Session(NamedTuple):
     path: str | None
     archived: str | None
     steps_noted: str | None = None  # When its work in progress or next steps last changed.
+    first_prompt: str = ""  # Only while it is shown in place of a task.
+    given_title: str | None = None
+
+    @property
+    def written(self) -> dict[str, str]:
+        """The title and notes that somebody wrote for it."""
+        notes = {k: v for k, v in self.notes.items() if not (k == "task" and self.first_prompt)}
+        return ({"title": self.given_title} if self.given_title else {}) | notes
 
     @property
     def notes(self) -> dict[str, str]:
@@ -69,7 +82,7 @@ class Session(NamedTuple):
     @property
     def is_blank(self) -> bool:
         """A client opened it, and nothing has been noted in it since."""
-        return not (self.path or self.notes or self.touched or self.title != UNTITLED)
+        return not (self.path or self.notes or self.touched or self.given_title)
 
     @property
     def has_notes(self) -> bool:
@@ -93,7 +106,7 @@ class Session(NamedTuple):
         return self.status != "completed" and not self.continued_by and not self.archived
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict()
+        return {name: value for name, value in self._asdict().items() if name != "given_title"}
 
 
 def list_sessions(
@@ -129,15 +142,15 @@ def select_sessions(
 ) -> list[Session]:
     """The committed sessions that a filter covers and its projects' live ones, newest first."""
     live = {i: s for i, s in live_sessions(store).items() if where.covers("work", s["project"])}
-    found = [_session(snapshot, id_, snapshot.get(id_), live[id_]) for id_ in reversed(live)]
+    found = [_session(store, snapshot, id_, snapshot.get(id_), live[id_]) for id_ in reversed(live)]
     entries = snapshot.select(where, limit=limit)
-    found += [_session(snapshot, e.id, e, None) for e in entries if e.id not in live]
+    found += [_session(store, snapshot, e.id, e, None) for e in entries if e.id not in live]
     kept = [session for session in found if session and not session.is_blank]
     return sorted(kept, key=lambda session: session.last_active or "", reverse=True)[:limit]
 
 
 def get_session(store: StoreHandle, snapshot: Snapshot, id_: str) -> Session | None:
-    return _session(snapshot, id_, snapshot.get(id_), live_sessions(store).get(id_))
+    return _session(store, snapshot, id_, snapshot.get(id_), live_sessions(store).get(id_))
 
 
 def current_session(store: StoreHandle, snapshot: Snapshot) -> Session | None:
@@ -191,15 +204,17 @@ def find_session(store: StoreHandle, snapshot: Snapshot, ref: str) -> Session:
 
 
 def _session(
-    snapshot: Snapshot, id_: str, entry: Entry | None, live: LiveSession | None
+    store: StoreHandle, snapshot: Snapshot, id_: str, entry: Entry | None, live: LiveSession | None
 ) -> Session | None:
     over = live is not None and is_over(snapshot, id_, live)
     is_live = live is not None and (not over or is_ended_here(live))
     if entry.kind != "session" if entry else not is_live:
         return None
     fields = dict(entry.fields) if entry else {}
+    title = given_title(fields)
     if live:
         fields = {"project": live["project"]} | fields | live["pending"]
+        title = live["pending"].get("title", title)
     sections = read_sections(entry.body if entry else "")
     ended = time_in(fields.get("ended"))
     status = status_in(fields.get("status"), STATES)
@@ -212,9 +227,15 @@ def _session(
         status = "interrupted"
     values: dict[str, Any] = {name: text_in(fields.get(name)) for name in _TEXTS}
     values |= {name: sections.get(name, "") for name in HEADINGS}
+    prompt = "" if values["task"] else first_prompt(store, id_)
+    if live and not live.get("has_own_task"):
+        prompt = live["pending"].get("task", prompt)
+    values["task"] = values["task"] or prompt
     return Session(
         id=id_,
-        title=title_of(fields | {"task": values["task"]}),
+        title=title_of(fields | {"title": title, "task": values["task"]}),
+        given_title=title,
+        first_prompt=prompt,
         project=snapshot.projects.canonical(fields["project"]),
         status=status,
         started=fields.get("created"),

@@ -87,7 +87,7 @@ def test_an_ordinary_session_is_one_commit_with_its_costs(shop, project, claude)
         claude.write("report.py")
         claude.send("stop", transcript_path=transcript(project, output))
     claude.send("session-end", transcript_path=transcript(project, 50))
-    assert commits(shop) == ["End session: Tidy the stock report"]
+    assert commits(shop) == ["End session: Work on report.py"]
     [ledger] = (shop.path / "costs").rglob("*.jsonl")
     assert json.loads(ledger.read_text())["output"] == 400
 

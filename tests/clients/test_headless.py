@@ -159,7 +159,7 @@ def test_the_session_is_recorded_with_its_hand_off_in_one_commit(day):
     assert (session["task"], session["status"]) == (PROMPT, "interrupted")
     assert session["next_steps"] == "- Weigh the crates"
     assert session["touched"] == ["migrations/001.sql", "a.py", "b.py", "c.py"]
-    assert re.findall(r"(?m)^\w+ session.*", day.log) == [f"End session: {PROMPT}"]
+    assert re.findall(r"(?m)^\w+ session.*", day.log) == ["End session: Work on 001.sql and 3 more"]
 
 
 def test_the_reminder_leaves_a_scripts_result_alone(day):

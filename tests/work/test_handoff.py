@@ -142,7 +142,7 @@ def test_a_chat_has_no_commit_of_its_own_and_loses_nothing(shop, client, sitting
     assert (pick_up(client("b")), subjects(shop)) == (None, [])
     assert [(s.id, s.status) for s in list_sessions(shop)] == [(chat, "completed")]
     sitting(client("b"), "Fix the cart total", file="cart.py")
-    assert subjects(shop) == ["End session: Fix the cart total"]
+    assert subjects(shop) == ["End session: Work on cart.py"]
     assert (shop.get(chat).status, cost_of(shop, chat).total.input) == ("completed", 70)
     assert shop.local.read(LIVE_SESSIONS) == {}
     assert_sound(shop.path)
@@ -156,7 +156,7 @@ def test_many_chats_are_committed_together_and_a_long_one_alone(shop, client):
     for _ in range(6):
         turn(client(), "Think about the schema")
     checkpoint(client(), end=True)
-    assert subjects(shop) == ["Checkpoint 20 sessions", "End session: Think about the schema"]
+    assert subjects(shop) == ["Checkpoint 20 sessions", "End session: Work on main"]
 
 
 def test_a_session_whose_end_comes_late_is_not_taken_for_the_latest(shop, client, sitting):

@@ -41,7 +41,7 @@ def test_an_ordinary_session_leaves_one_commit_with_its_costs(client, home):
     assert cost_of(hook).total.input == 1000
     assert subjects(hook) == []
     checkpoint(hook, end=True)
-    assert subjects(hook) == ["End session: Fix the cart total"]
+    assert subjects(hook) == ["End session: Work on cart.py"]
     changed = git(hook.path, "show", "--format=", "--name-only").split()
     assert [path.partition("/")[0] for path in changed] == ["costs", "projects", "work"]
     ended = session(hook, id_)
@@ -199,7 +199,7 @@ def test_a_file_with_an_odd_name_does_not_hold_up_the_hand_off(client, name):
     turn(client(), "Fix the cart total", file=name)
     turn(client(), file="cart.py")
     assert checkpoint(client(), end=True).proposal is None
-    assert subjects(client()) == ["End session: Fix the cart total"]
+    assert subjects(client()) == ["End session: Work on cart.py"]
 
 
 @pytest.mark.parametrize("written", ["cart.py", 5])

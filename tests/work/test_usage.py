@@ -171,7 +171,8 @@ def test_a_lost_tally_or_rewritten_transcript_neither_doubles_nor_shrinks(store,
     imported(claude_line(input=10), claude_line("m2", input=5))
     (home / "logs/a.jsonl").unlink()
     assert imported(claude_line("m3", input=1), claude_line(input=10)).input == 16
-    (store.local.folder / "usage.sqlite").write_text("damaged" * 100)
+    (tally,) = store.local.folder.glob("usage*.sqlite")
+    tally.write_text("damaged" * 100)
     assert imported().input == 16
 
 

@@ -104,6 +104,7 @@ SETTING_SPECS = {
     "sessions.quiet_hours": Setting(4, _whole, "A session this quiet counts as interrupted"),
     "sessions.grace_seconds": Setting(5, _whole, "Writes this near a session belong to it"),
     "sessions.resume_days": Setting(7, _whole, "How far back `resume` lists"),
+    "sessions.sync_prompts": Setting(False, read_flag, "Commit the first prompt as the task"),
     "jobs.focus_hours": Setting(24, _whole, "How long a job set by hand stays current"),
     "jobs.cue_prompts": Setting(3, _whole, "Prompts with a job's cue words that make it current"),
     "jobs.idle_days": Setting(14, _whole, "A job this idle is parked"),

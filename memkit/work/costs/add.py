@@ -60,6 +60,7 @@ def add_cost(
         refuse_if_opted_out(store, tx.snapshot, [row["project"]])
         put_rows(tx, [row | ({"note": note} if note else {})])
         cost = cost_of_row(row, model, {})
-        tx.subject = f"Record cost: {cost.dollars}" + (f" for {session.title}" if session else "")
+        whose = f" for {session.given_title or f'session {session.id}'}" if session else ""
+        tx.subject = f"Record cost: {cost.dollars}{whose}"
     note_budgets(store)
     return tx.result, cost
