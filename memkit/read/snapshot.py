@@ -155,6 +155,8 @@ class Snapshot:
     def _advance(self) -> None:
         from memkit.read.refresh import update_index
 
+        if self.index.metadata("commit") is None:  # As after a plain git clone, or an upgrade.
+            self.repository.make_private()
         self.commit = update_index(self.repository, self.index)
 
     def _read_settings(self) -> Settings:

@@ -55,6 +55,13 @@ def flush_folder(folder: Path) -> None:
                 os.close(descriptor)
 
 
+def close_to_others(folder: Path) -> None:
+    """Let only its owner in. Somebody else's folder, or one on a read-only disk, stays as it is."""
+    with suppress(OSError):
+        if (mode := folder.stat().st_mode) & 0o077:
+            folder.chmod(mode & 0o7700)
+
+
 def disk_error(error: OSError, root: Path | None = None) -> StateError:
     """An operating system's error, with the remedy."""
     place = root or error.filename

@@ -9,10 +9,13 @@ from memkit.git.refs import current_branch, read_ref
 from memkit.git.runner import Git
 from memkit.model.errors import NoStore
 from memkit.model.layout import MAIN, SETTINGS_PATH
-from memkit.repo.local_state import CLONE, SET_UP, LocalState
+from memkit.repo.files import close_to_others
+from memkit.repo.local_state import CLONE, SET_UP, LocalState, StateFile
 
 # With no personal store, `--team` keeps one under this name in the project's `.git` folder.
 STAND_IN = "memkit-stand-in"
+# `done`, once the store has been closed to other users.
+_PRIVATE: StateFile[dict[str, bool]] = StateFile("private")
 
 
 class Repository:
@@ -33,6 +36,14 @@ class Repository:
 
     def checked_out(self) -> str | None:
         return current_branch(self.git, self.git_dir)
+
+    def make_private(self) -> None:
+        """Keep other users out, unless git is set to share it. Whoever opens it again means to."""
+        if not self.local.read(_PRIVATE):
+            shared = self.git.text("config", "--local", "core.sharedRepository", ok=(0, 1))
+            if shared.lower() in ("", "0", "false", "umask"):
+                close_to_others(self.root)
+            self.local.remember(_PRIVATE, {"done": True})
 
     @property
     def is_set_up_by_person(self) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from memkit.git.runner import as_text
 from memkit.git.worktree import edited_paths
-from memkit.repo.databases import database_folder
+from memkit.repo.databases import PLACES, database_folder, places_used, retire_databases
 from memkit.repo.files import file_lock, replace_file
 from memkit.repo.local_state import PURGE, TRUST
 from memkit.rewrite.scrub import Scrubber
@@ -77,7 +77,8 @@ def scrub_unsaved(store: Store, scrubber: Scrubber, paths: list[str]) -> None:
 def scrub_local_state(store: Store, scrubber: Scrubber, copies: Mapping[str, str]) -> None:
     folder = store.local.folder
     # Trust must hold for the old history until the refs have moved, and then starts afresh.
-    spared = (store.local.path(TRUST), store.local.path(PURGE))
+    # Databases elsewhere could not be found, and so not cleaned, under a changed path.
+    spared = [store.local.path(TRUST), store.local.path(PURGE), store.local.path(PLACES)]
     with file_lock(folder / "state.lock", 10):
         for file in [*files_under(folder), *databases_elsewhere(store)]:
             if file in spared or is_cache(file) or file.name.endswith((".lock", *_BESIDE_SQLITE)):
@@ -122,10 +123,17 @@ def _scrub_database(file: Path, scrubber: Scrubber) -> None:
 def drop_old_copies(store: Store) -> None:
     """Delete the indexes, and all that git keeps of unreachable commits. It can be repeated."""
     git, git_dir = store.git, store.repository.common_dir
-    folders = {store.local.folder, database_folder(store.local)}
     store.close()
-    for file in (file for folder in folders for file in files_under(folder) if is_cache(file)):
+    for file in filter(is_cache, files_under(store.local.folder)):
         file.unlink(missing_ok=True)
+    retire_databases(store.local)
+    if places := places_used(store.local):
+        store.note(
+            "next_step",
+            "any other machine that uses this folder has the text in its index under "
+            + " or ".join(places),
+            "it deletes that at its next command, such as: memkit status",
+        )
     store.snapshot()  # Trust must have left the old commits before they go.
     with file_lock(store.local.folder / "pack.lock", 600):
         # git's index remembers the names of folders that are gone.

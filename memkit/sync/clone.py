@@ -19,7 +19,7 @@ from memkit.model.errors import InvalidInput, Refused
 from memkit.model.files.settings import SETTING_SPECS
 from memkit.model.layout import MAIN
 from memkit.read.handle import PathLike, stated_actor
-from memkit.repo.files import disk_error
+from memkit.repo.files import close_to_others, disk_error
 from memkit.repo.repository import repository_at, store_path
 from memkit.store import Store
 from memkit.sync.remote import TRACKING, NotAStore, address, configure, refuse_foreign, tips_under
@@ -98,6 +98,7 @@ def _download(remote: Remote, root: Path, actor: str | None) -> list[str] | None
         refuse_foreign(git, remote, main)
         notices = _check_out(git, main, actor)
         configure(git, remote.url)
+        close_to_others(root if inside else git.root)
         if inside:
             for name in sorted(os.listdir(git.root), key=lambda name: name == ".git"):
                 (git.root / name).rename(root / name)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memkit.git.locate import checkout_around
 from memkit.model.errors import InvalidInput, Outdated
 from memkit.repo.files import replace_file
 
@@ -91,8 +92,10 @@ def _write(edit: FileEdit) -> None:
     scratch = file.with_name(f".{file.name}.{os.urandom(4).hex()}.tmp")
     old = b"" if edit.old is None else file.read_bytes()
     data = edit.new.encode(*_codec(old))
+    # Outside a project, a new file holds one person's rules or settings.
+    if edit.old is not None or not checkout_around(file.parent):
+        scratch.touch(0o600)
     if edit.old is not None:
-        scratch.touch()
         shutil.copymode(file, scratch)
     replace_file(file, data, scratch=scratch, flush=True)
 

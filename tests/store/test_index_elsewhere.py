@@ -78,3 +78,43 @@ def test_a_folder_that_somebody_else_planted_is_not_used(home, disk, open_store)
     assert titles(open_store()) == ["Acme pays late"]
     assert databases(home / "theirs") == []
     assert [one.level for one in examine() if one.check == "index"] == ["warning"]
+
+
+def holding(folder, text):
+    return [f.name for f in folder.rglob("*") if f.is_file() and text in f.read_bytes().lower()]
+
+
+@pytest.mark.parametrize("is_brought_back", [False, True])
+def test_another_machine_cleans_itself_at_its_next_command(home, disk, run, is_brought_back):
+    run("search", "acme")
+    shutil.copytree(disk, home / "theirs")
+    if is_brought_back:
+        run("init", "--index-in", home / ".memkit")
+    assert f"under {disk}" in run("purge", "Acme", "--yes").err
+    shutil.rmtree(disk)
+    (home / "theirs").rename(disk)
+    assert holding(disk, b"acme")
+    assert "pays late" in run("list").out
+    assert holding(disk, b"acme") == []
+
+
+def test_purge_finds_the_index_of_a_store_that_has_moved(home, disk, run):
+    run("search", "acme")
+    (home / ".memkit").rename(home / "moved")
+    assert run("purge", "Acme", "--yes", "--store", home / "moved").status == 0
+    assert holding(disk, b"acme") == []
+
+
+def test_purge_keeps_this_machines_record_of_use(disk, open_store):
+    store = open_store()
+    id_ = store.add("Seeding", "Twice.", commands=["make seed"]).id
+    Conversation(store, "one").before_tool("make seed")
+    purge_texts(store, ["Acme"])
+    assert use_of(store, [id_])[id_].last
+
+
+def test_a_place_whose_path_holds_the_text_is_cleaned_too(home, store, run):
+    store.add("Acme pays late", "Remind Acme.")
+    run("init", "--index-in", home / "acme")
+    run("purge", "Acme", "--yes")
+    assert holding(home / "acme", b"acme") == []

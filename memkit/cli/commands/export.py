@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import click
@@ -31,7 +32,9 @@ def command(app: App, format_: str | None, output: str | None) -> None:
     default = by_suffix if by_suffix in FORMATS else "json" if app.json else "markdown"
     format_ = format_ or default
     if output and output != "-":
-        Path(output).write_bytes(export(app.store, format_).encode())
+        data = export(app.store, format_).encode()
+        with open(output, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
         app.tell(one_line(f"Wrote {output}"))
         app.show({"path": output, "format": format_}, "")
     elif app.json and format_ == "markdown":
