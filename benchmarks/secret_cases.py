@@ -19,6 +19,12 @@ ALPHABETS = {
     "u": _BASE62 + "-_",
     "U": string.ascii_uppercase + string.digits,
 }
+# `«w4»` stands for four of these with hyphens between them, and `«W4»` with spaces.
+WORDS = (
+    *("almond", "bishop", "cobalt", "drizzle", "engine", "ferret", "glacier", "hammock", "ivory"),
+    *("jungle", "kayak", "lobster", "muffin", "napkin", "oyster", "plaza", "rodeo", "sturdy"),
+    *("tundra", "upbeat", "violin", "wobble"),
+)
 
 TOKENS = [
     "key-«h32»",
@@ -171,6 +177,53 @@ https://⟦«h40»⟧@git.internal/shop.git
 jdbc:mysql://db.internal/shop?user=shop&password=⟦«b16»⟧
 shop:⟦«b16»⟧@tcp(db.internal:3306)/shop
 otpauth://totp/shop?secret=⟦«U32»⟧
+Copy this token into the CI settings:¶¶```¶⟦«b48»⟧¶```¶¶It expires in May.
+### Mapping service key¶```¶⟦«b39»⟧¶```
+The new database password is below.¶¶    ⟦«b18»⟧
+Bearer token for the smoke tests:¶> `⟦«u43»⟧`
+SMTP password:¶* ⟦«b16»⟧
+Our API key¶-----------¶⟦«b32»⟧
+Secret (do not share):¶¶~~~plain¶⟦«h48»⟧¶~~~
+The key that support gave us:¶<pre>⟦«b30»⟧</pre>
+Sandbox access key:¶¶```¶⟦«U20»⟧¶```
+Token:¶```bash¶# read only¶⟦«b40»⟧¶```
+| System | URL | User | Pwd |¶|---|---|---|---|¶| CRM | crm.internal | lee | ⟦«q12»⟧ |
+| Tenant | Access token | Expires |¶|:--|:--|--:|¶| north | `⟦«u36»⟧` | June |
+| Role | Email | Password |¶| --- | --- | --- |¶| Buyer | b@shop.internal | ⟦Spring«d2»#go⟧ |
+| Device | Admin password |¶|---|---|¶| switch-2 | **⟦«b12»⟧** |
+"site","login","password"¶"mail","lee","⟦«b20»⟧"
+| Queue | Shared secret |¶|-|-|¶| orders | ⟦«h32»⟧ |
+USER     PASSWORD¶deploy   ⟦«b16»⟧
+service\tapi_key¶search\t⟦«b32»⟧
+| Network | Passphrase |¶|---|---|¶| office | ⟦«w4»⟧ |
+email;password¶lee@shop.internal;⟦«q14»⟧
+To get into the dashboard, log in as viewer / ⟦«b12»⟧.
+Demo login is demo@shop.internal:⟦«b14»⟧
+Kibana (elastic / ⟦«b20»⟧)
+Sign in using `lee` / `⟦«q14»⟧`, then pick the tenant.
+Default credentials are root / ⟦«b10»⟧ on the new boxes.
+Use the service account etl / ⟦«b18»⟧ for the warehouse.
+u: lee p: ⟦«b14»⟧
+The NAS login: backup/⟦«b16»⟧
+Authenticate as monitor with ⟦«q16»⟧
+Staging creds are tester / ⟦Summer«d4»!⟧
+warehouse.internal:5439:dw:etl:⟦«b18»⟧
+db-1.internal:5432:*:backup:⟦«q20»⟧
+cat ~/.pgpass¶10.2.0.14:5432:orders:orders_ro:⟦«l12»⟧
+pool.internal:6543:postgres:postgres.main:⟦«b16»⟧
+*:5432:*:admin:⟦«h24»⟧
+printf '%s' 'pg:5432:app:app:⟦«b14»⟧' > .pgpass
+The keystore password is "⟦«w4»⟧".
+Guest Wi-Fi password: ⟦«w4»⟧
+RESTIC_PASSWORD="⟦«w6»⟧"
+The SSH key's passphrase is ⟦«W4»⟧.
+Unlock the disk with the passphrase ⟦«w5»⟧
+ansible_become_password: ⟦«w3»-«d3»⟧
+Seed phrase:¶⟦«W12»⟧
+master password = ⟦«W5»⟧
+We set the router's password to ⟦«w4»⟧.
+The alert bot is ⟦«d10»:AA«u33»⟧, in the ops channel.
+curl -s "https://api.telegram.org/bot⟦«d9»:AA«u33»⟧/sendMessage"
 """.strip().split("\n")
 
 INNOCENT = """
@@ -247,4 +300,40 @@ The key test is test_oauth2_pkce_s256_rejects_v1_tokens.
 password_hash: $argon2id$v=19$m=65536,t=3,p=4$«b22»$«b43»
 The login page loads main.«h20».js and chunk-«U8».js.
 /nix/store/«l32»-openssl-3.0.13 has the key tool.
+Rotate the token with:¶¶```¶./scripts/rotateToken2.sh¶```
+The key's id:¶¶```¶«b20»¶```
+### Secret scanning¶¶«h40»
+The login page's build:¶¶    main-«b8».js
+The token endpoint:¶¶```¶https://auth.internal/oauth2/v1/token¶```
+Key result:¶¶- p95Latency<200ms
+The password hash:¶¶```¶$2b$12$«b53»¶```
+Failing token test:¶¶`TestJWTRefresh_RS256_v2`
+| Key | Default |¶|---|---|¶| http2MaxStreamsPerConn | 100 |
+| Suite | Pass | Fail |¶|---|---|---|¶| e2e | 118/120(98%) | 2 |
+| Account | Password |¶|---|---|¶| ci | op://Shared/ci-db2/password |
+| Token | Address |¶|---|---|¶| USDC | 0x«h40» |
+| Secret | Rotated |¶|---|---|¶| prod/eu1/stripe-v2 | March |
+| Issue key | Title |¶|---|---|¶| SHOP-«d4» | Fix the login |
+file,cache key¶a.py,«h32»
+| User | Password |¶|---|---|¶| guest | (unchanged) |
+Log in with GitHub / GitLab2FA if asked.
+Sign in on Windows11/Edge«d3» fails.
+The admin / SuperUser2 roles are merged.
+After login the app opens /orders/«b12».
+The root account is «d12» / eu-west-1.
+Log in and open ticket OPS-«d5».
+The login image is auth:v2.14.0-rc1
+build.log:2041:12:warning:deprecated-call
+fe80:1234:«h4»:«h4»:«h4»:«h4»
+*:*:*:postgres:<password>
+urn:3166:de:by:muenchen
+127.0.0.1:5432:test:test:testing
+The password is case-sensitive.
+The password is sent-over-plain-http, which is the bug.
+Passphrase: leave empty when running locally
+The passphrase is never written anywhere.
+password: "Too short, try again"
+forgot_password: account-recovery-email-template
+The password policy is nist-sp-800-63b.
+The password field has class form-control-input-large.
 """.strip().split("\n")

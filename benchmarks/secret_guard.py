@@ -12,7 +12,7 @@ import re
 import zlib
 from pathlib import Path
 
-from benchmarks.secret_cases import ALPHABETS, AROUND_A_TOKEN, INNOCENT, SECRETS, TOKENS
+from benchmarks.secret_cases import ALPHABETS, AROUND_A_TOKEN, INNOCENT, SECRETS, TOKENS, WORDS
 from memkit.model.guards.secrets import find_secrets
 
 _DRAWS = 20
@@ -22,6 +22,8 @@ def filled(template, seed):
     chance = random.Random(f"{template} {seed}")
 
     def draw(match):
+        if between := {"w": "-", "W": " "}.get(match[1]):
+            return between.join(chance.sample(WORDS, int(match[2])))
         return "".join(chance.choices(ALPHABETS[match[1]], k=int(match[2])))
 
     return re.sub(r"«(\w)(\d+)»", draw, template).replace("¶", "\n")

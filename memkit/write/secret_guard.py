@@ -21,7 +21,8 @@ def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]
     """The secrets that changes bring in. One that was there before has been dealt with."""
     found = ((change, text_of(change.new)) for change in changes if change.new)
     hits = [(change, text, secret) for change, text in found for secret in find_secrets(text)]
-    before = "\n".join(text_of(change.old) for change in changes) if hits else ""
+    old = (text_of(change.old) for change in changes if hits)
+    before = {text[secret.start : secret.end] for text in old for secret in find_secrets(text)}
     return [
         (c, secret) for c, text, secret in hits if text[secret.start : secret.end] not in before
     ]

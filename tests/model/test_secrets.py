@@ -93,8 +93,33 @@ IN_CONTEXT = [
     ("API key", "The API key for the weather service is `@@`", noise(32, HEX)),
     ("token", "Use @@ for the staging account.", "ne" + "wco_" + noise(40)),
     ("token", "Use @@ for the staging account.", "ne" + "wco_" + noise(40, HEX)),
+    ("API key", "The API key:\n\n```text\n@@\n```", noise(32)),
+    ("token", "## Access token\r\n\r\n    @@\r\n", noise(32, HEX)),
+    ("password", "| user | password |\n|---|---|\n| qa | none |\n| admin | `@@` |", noise(14)),
+    ("password", "user,password,role\nkim,@@,admin", noise(9)),
+    ("API key", "env | API key (live)\n--- | ---\nprod | @@", noise(32, HEX)),
+    ("password", "Log in with admin / @@", noise(14)),
+    ("password", "The test account is qa1/@@.", noise(14)),
+    ("password", "Sign in as admin / @@", "Winter" + "31!x42!"),
+    ("password", "db.test:5432:shop:app:@@", "plum" + "tree7"),
+    ("password", "echo '*:*:*:app:@@' >> .pg", noise(16)),
+    ("password", "The prod password is @@.", "mango-ripple" + "-saddle-orbit"),
+    ("password", "The password for the archive is @@", "mango-ripple" + "-saddle-42"),
+    ("password", "BORG_PASSPHRASE='@@'", "mango ripple" + " saddle orbit"),
+    ("Telegram token", "@@", "123456789:" + "AA" + noise(33)),
+    ("Telegram token", "https://api.telegram.org/bot@@/getMe", "7204815162:" + "AA" + noise(33)),
+    ("secret", "secret=@@&page=2", noise(5000)),
 ]
 INNOCENT = [
+    f"The commit that fixed the token:\n\n```\n{noise(40, HEX)}\n```",
+    f"The public key:\n\n    {noise(44)}",
+    "| Test | Pass |\n|---|---|\n| login | 2026-03-04T10:22:01Z |",
+    f"| Object key | Password |\n|---|---|\n| {noise(32, HEX)} | ${{DB2_PASSWORD}} |",
+    "Log in with Google / Auth0Provider, or sign in with SSO / OAuth2+PKCE.",
+    "localhost:5432:shop:shop:shop_dev src/app.py:1204:17:error:unexpected-indent",
+    "The password is auto-generated-on-first-boot. Passphrase: ask Sam or Kim",
+    "existingPassword: shop-db-admin-password",
+    "123456789:" + "AA" + "x" * 33,
     "",
     "token: <token>",
     "API_KEY=${API_KEY} PASSWORD=$DB2_PASSWORD",
@@ -198,6 +223,16 @@ def test_redaction_is_complete_and_keeps_json_valid():
         clean = redact(json.dumps([chance.choice(["", " ", "\n", '"']).join(parts), *parts]))
         assert len(json.loads(clean)) == 5
         assert find_secrets(clean) == []
+
+
+def test_a_list_of_keys_is_found_in_one_pass():
+    keys = [noise(32, seed=seed) for seed in range(20)]
+    assert found_in("Each is an API key: " + ", ".join(keys)) == [("API key", key) for key in keys]
+
+
+def test_what_redaction_leaves_does_not_name_the_next_word_a_secret():
+    text = f"{fake_token()} came with order {noise(22)}"
+    assert redact(text) == f"REDACTED-github-token came with order {noise(22)}"
 
 
 def test_nearly_every_random_value_is_taken_for_one():

@@ -1,6 +1,7 @@
 """Whether a value looks like a secret, or like a name, a placeholder or code."""
 
 import re
+from functools import lru_cache
 
 # Start, end and kind.
 Span = tuple[int, int, str]
@@ -20,11 +21,21 @@ _STAND_IN = (
     r"|admin|root|guest|postgres|dev|port|.{1,2})\d{0,3}|[A-Z]+(?:_[A-Z]+)+"
 )
 
+# A passphrase's words are drawn at random. These show a sentence about one, or a name in code.
+_TELLING = (
+    r"\b(?:the|an?|and|or|not?|none|is|are|be|must|see|ask|same|as|at|by|for|from|in|of|on|per|to"
+    r"|via|with|when|only|use[sd]?|needs?|required|optional|generated|stored|encrypted|hashed|random"
+    r"|characters|words|pass\w*|secrets?|keys?|tokens?|vault|user|admin|db|auth"
+    r"|login|reset|over|into|account|email)\b"
+)
 
+
+@lru_cache(maxsize=8)  # Several tests ask this of one value.
 def is_placeholder(value: str) -> bool:
     return bool(re.search(_PLACEHOLDER, value))
 
 
+@lru_cache(maxsize=8)
 def is_stand_in(value: str) -> bool:
     """Whether a value only shows where a secret goes, or says where to get it."""
     return is_placeholder(value) or bool(
@@ -35,6 +46,20 @@ def is_stand_in(value: str) -> bool:
 def is_phrase(value: str) -> bool:
     """Whether a value is a run of words, like a name in code."""
     return bool(re.fullmatch(r"(?:[a-z]{1,14}+\d{0,2}+[_-]){3,}+[a-z]{1,14}", value))
+
+
+def is_passphrase(value: str) -> bool:
+    """Whether a value is unrelated words: four or more, or three with a number."""
+    shape = r"(?:[A-Za-z][a-z]{1,11}+\d{0,4}+[ -]){2,23}+(?:[A-Za-z][a-z]{1,11}+)?\d{0,4}"
+    if not re.fullmatch(shape, value) or re.search(_TELLING, value.lower()):
+        return False
+    return len(re.findall(r"[A-Za-z]+|\d+", value)) >= 4 and not is_placeholder(value)
+
+
+def looks_like_password(value: str) -> bool:
+    """For a value that stands where a password does."""
+    tests = looks_random, looks_chosen, looks_generated, is_passphrase
+    return any(test(value) for test in tests)
 
 
 def looks_random(value: str) -> bool:

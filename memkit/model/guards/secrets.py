@@ -63,12 +63,16 @@ _TOKENS = (
 _CUES = tuple((cue, kind, pattern) for kind, cues, pattern in _TOKENS for cue in cues.split())
 _CONTEXT_CUES = (
     *("key", "token", "secret", "pass", "pw", "psk", "salt", "auth", "bearer", "credential"),
-    *("_pat", "sessionid", "@", " -"),
+    *("_pat", "sessionid", "phrase", "@", " -"),
 )
 # Most cues have one of these marks, and most prose lacks them.
 _MARKS = "_=/-"
 # A word starts here, perhaps after an escape in a quoted string or a URL.
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D)|(?<=%20))"
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D)|(?<=%20)|(?<=/bot))"
+
+_LABEL = r"redacted-(?:[a-z]{1,16}+-){0,2}?(?:key|token|secret|password)"
+# Real texts need two or three. One that needs more goes whole, or time would grow as its square.
+_MOST_PASSES = 12
 
 # What parts a key's lines in a file, a string, a quotation, a comment or a numbered listing.
 _SPACE = r"\\{1,4}[nrt]|\d{1,6}[\t→:|]|[\s>#*]|-(?!-)"
@@ -105,37 +109,45 @@ def find_secrets(text: str) -> list[Secret]:
 def redact(text: str) -> str:
     """Text with each secret replaced by a word that needs no quoting in YAML, JSON or a URL."""
     # Taking one secret out can uncover another that was joined to it.
-    while found := find_secrets(text):
+    for _ in range(_MOST_PASSES):
+        if not (found := find_secrets(text)):
+            return text
         pieces, position = [], 0
         for secret in found:
             label = secret.kind.lower().replace(" ", "-")
             pieces += [text[position : secret.start], f"REDACTED-{label}"]
             position = secret.end
         text = "".join(pieces) + text[position:]
-    return text
+    return "REDACTED-text"
 
 
 def _spans(text: str) -> Iterator[Span]:
     lower = text.replace("İ", "I").lower()  # The one letter that would move the offsets.
+    if "redacted-" in lower:  # What `redact` left must not call the next word a key.
+        lower = re.sub(_LABEL, lambda label: "#" * len(label[0]), lower)
     if "private key" in lower:
         yield from _private_keys(text)
     cues = _cues_without(frozenset(mark for mark in _MARKS if mark not in text))
     for kind, pattern in {kind: pattern for cue, kind, pattern in cues if cue in lower}.items():
         for match in re.finditer(_START + pattern, text, re.ASCII):
-            value = match[match.lastindex or 0]
+            # An account's number, as in `123456789:…`, is no sign of a placeholder.
+            value = re.sub(r"\b\d++[:-]", "", match[match.lastindex or 0])
             if not is_placeholder(value) and not is_phrase(value):
                 yield *match.span(match.lastindex or 0), kind
-    if any(cue in lower for cue in _CONTEXT_CUES):
+    words = text.split()
+    if any(cue in lower for cue in _CONTEXT_CUES) or any(word.count(":") >= 4 for word in words):
         from memkit.model.guards.secret_contexts import spans_by_context
 
         yield from spans_by_context(text, lower)
-    # A word of small letters is no secret, and most of prose is such words.
-    if any(
-        (len(word) >= 10 and not word[1:-1].islower()) or len(word) >= 26 for word in text.split()
-    ):
+    if any(_is_unusual(word) for word in words if len(word) >= 10):
         from memkit.model.guards.secret_words import spans_by_looks
 
         yield from spans_by_looks(text, lower)
+
+
+def _is_unusual(word: str) -> bool:
+    """A short word of small letters is no secret, and most of prose is such words."""
+    return len(word) >= 26 or not word[1:-1].islower() or word.count("-") >= 3 or "!" in word
 
 
 @cache
