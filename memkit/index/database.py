@@ -127,6 +127,17 @@ class Index:
         return _open(":memory:")
 
 
+class PrivateIndex(Index):
+    """One that starts empty, in memory, and so never waits for another process."""
+
+    def __init__(self) -> None:
+        self.path = Path()
+        self.db = _open(":memory:")
+
+    def _remove(self) -> bool:
+        return False
+
+
 def is_damage(error: BaseException) -> bool:
     """Whether an error means that the file's bytes are wrong, so that `discard` will mend it."""
     return isinstance(error, Damaged) or (

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from memkit.git.objects import Delta, blob_id, diff_trees, read_blobs
 from memkit.git.runner import Git
@@ -20,7 +20,9 @@ _MANY = 1000
 Update = tuple[str, str | None, bytes | None]
 
 
-def advance(index: Index, git: Git, commit: str) -> None:
+def advance(
+    index: Index, git: Git, commit: str, keep: Callable[[Update], bool] | None = None
+) -> None:
     """Make the index reflect a commit, whichever it reflects now. Call it inside `index.change`."""
     old = index.metadata("commit")
     if old == commit:
@@ -35,7 +37,7 @@ def advance(index: Index, git: Git, commit: str) -> None:
         # History was rewritten and the old commit is gone.
         paths = index.db.execute("SELECT path FROM entries UNION SELECT path FROM files").fetchall()
         deltas = [Delta(path, None, None) for (path,) in paths] + diff_trees(git, None, commit)
-    apply(index, commit, _read(git, deltas), fresh=old is None)
+    apply(index, commit, filter(keep, _read(git, deltas)), fresh=old is None)
 
 
 def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool = False) -> None:

@@ -1,21 +1,23 @@
 """Bringing the index to what `main` serves: its files, less what no approver has signed."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from memkit.git.objects import read_blobs
 from memkit.index import catalog
-from memkit.index.database import Index
-from memkit.index.update import advance, apply, apply_changes
+from memkit.index.database import Index, PrivateIndex
+from memkit.index.update import Update, advance, apply, apply_changes
 from memkit.model.change import FileChange
 from memkit.model.files.settings import Settings
-from memkit.model.layout import size_limit
+from memkit.model.layout import is_entry_path, size_limit
 from memkit.model.policy import Revision, why_entry_gated
 from memkit.read.trust import trust_at, trust_past, versions_at
 from memkit.repo.repository import Repository
 
 
-def update_index(repository: Repository, index: Index) -> str:
+def update_index(
+    repository: Repository, index: Index, keep: Callable[[Update], bool] | None = None
+) -> str:
     """Returns the commit. Call it inside `index.change`, so that the index never moves backwards.
 
     In a store with approvers, the mark `unsigned` has each path that is served otherwise than
@@ -25,7 +27,7 @@ def update_index(repository: Repository, index: Index) -> str:
     if index.metadata("commit") == main:
         return main
     trust = trust_at(git, repository.local, main)
-    advance(index, git, main)
+    advance(index, git, main, keep)
     held_before = list(json.loads(index.metadata("unsigned") or "{}"))
     versions = versions_at(git, main, held_before) | trust.instead
     wanted = {path: version for path, version in versions.items() if version}
@@ -36,6 +38,22 @@ def update_index(repository: Repository, index: Index) -> str:
     if trust.anchor:
         _prefer_signed(index, Settings(trust.settings))
     return main
+
+
+def index_of_rules(repository: Repository) -> Index:
+    """An index that lacks the entries which cannot stop a call, and so is quick to build."""
+
+    def keep(update: Update) -> bool:
+        path, _, data = update
+        text = (data or b"").replace(b"\0", b"")  # It may be UTF-16.
+        return not is_entry_path(path) or b"enforce" in text.lower()
+
+    def build() -> None:
+        update_index(repository, index, keep)
+
+    index = PrivateIndex()
+    index.change(build)
+    return index
 
 
 def update_index_without_git(

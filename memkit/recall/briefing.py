@@ -63,10 +63,12 @@ def briefing(
     *,
     budget: int | None = None,
     client: str | None = None,
+    among: Collection[str] = (),
 ) -> Briefing:
     """The briefing for the store's project. With a `query`, its entries are the best matches.
 
-    It leaves out what the `client`, such as `claude-code`, loads by itself.
+    It leaves out what the `client`, such as `claude-code`, loads by itself. One that is made
+    from `among` some ids adds to another briefing, and so has no notes on work.
     """
     memory = Combined(store)
     snapshot = memory.snapshot
@@ -75,18 +77,19 @@ def briefing(
     if budget < SMALLEST_BUDGET:
         raise InvalidInput(f"a briefing needs a budget of {SMALLEST_BUDGET} tokens or more")
     project = store.current_project(snapshot).name
-    where = filter_for(store, snapshot, {})
+    where = filter_for(store, snapshot, {})._replace(ids=list(among))
     total = memory.count(where)
     head = PREAMBLE + (_LEGEND if budget >= _LEGEND_FROM else "")
     longest_foot = _left_out(max(total, 2), max(total, 2), cut=True)
     whole = budget * BYTES_PER_TOKEN - size_of(framed(project, [head, "", longest_foot]))
 
-    handoff = latest_handoff(store, snapshot)
+    handoff = None if among else latest_handoff(store, snapshot)
     may_fit = total * _INDEX_LINE / 3 < whole
     if query:
         others = select.matching_entries(store, query)
     else:
         others = select.useful_entries(store, memory, where, _topic(handoff), whole=may_fit)
+    others = [entry for entry in others if not among or entry.id in among]
     standing = select.standing_entries(memory, where)
     critical = select.critical_entries(memory, where)
     chosen = _Chosen.among(store, standing, critical, others, client, is_query=bool(query))
@@ -98,6 +101,8 @@ def briefing(
     work = handoff_section(store, snapshot, handoff)
     elsewhere = Section("Elsewhere", elsewhere_lines(store, snapshot, handoff))
     rejected = Section("Recently rejected", rejection_lines(snapshot, where))
+    if among:
+        work = elsewhere = rejected = Section("", ())
     is_crowded = not query and (not may_fit or _least_size(chosen.others) > 0.9 * whole)
     if query:
         index = Section("Matches", (full_line(entry, stale) for entry in chosen.others), 1)
@@ -146,11 +151,14 @@ def briefing(
     )
 
 
-def standing_briefing(store: Store, client: str | None, budget: int) -> Briefing:
+def standing_briefing(
+    store: Store, client: str | None, budget: int, among: Collection[str] | None = None
+) -> Briefing:
     """Only the rules and the pinned entries, as for a subagent; no text if there are none."""
     memory = Combined(store)
     project = store.current_project(memory.snapshot).name
     standing = select.standing_entries(memory, filter_for(store, memory.snapshot, {}))
+    standing = [entry for entry in standing if among is None or entry.id in among]
     entries = _Chosen.among(store, standing, [], [], client).rules
     rules = Section("Rules and pinned", (full_line(entry, ()) for entry in entries))
     foot = _left_out(len(entries), len(entries), cut=False)

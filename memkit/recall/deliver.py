@@ -10,12 +10,14 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from memkit.index import told
+from memkit.index import catalog, told
 from memkit.index.told import BRIEFING, Told
 from memkit.model.entry import Entry
 from memkit.model.times import days_ago, stamp
+from memkit.read.combined import Combined
 from memkit.read.live_sessions import session_id
 from memkit.read.opt_out import opt_out_reason
+from memkit.read.snapshot import Snapshot
 from memkit.read.told import change_record, read_record
 from memkit.recall import quick
 from memkit.recall.match import MOST, Match
@@ -55,13 +57,22 @@ class Answer(NamedTuple):
 class Conversation:
     """One context of an agent; a subagent has its own. Without a name, it may be told things twice.
 
-    It leaves out what the `client` loads by itself.
+    It leaves out what the `client` loads by itself. With `team_only` it tells nothing but the
+    entries of a team folder that the person has not joined, since their own hooks tell the rest.
     """
 
-    def __init__(self, store: Store, name: str | None = None, client: str | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        name: str | None = None,
+        client: str | None = None,
+        *,
+        team_only: bool = False,
+    ) -> None:
         self.store = store
         self.name = name or store.client_session or ""
         self.client = client
+        self._among = _unjoined_ids(store) if team_only else None
 
     @property
     def is_briefed(self) -> bool:
@@ -69,7 +80,7 @@ class Conversation:
 
     def start(self, budget: int | None = None, query: str | None = None) -> "Briefing":
         """The briefing. Unless there is a `query`, it begins a new context."""
-        from memkit.recall.briefing import SMALLEST_BUDGET, briefing
+        from memkit.recall.briefing import briefing
         from memkit.recall.news import state_of
 
         snapshot = self.store.snapshot()
@@ -78,19 +89,28 @@ class Conversation:
             from memkit.recall.meaning import ensure_server
 
             ensure_server(self.store)
-        if budget is None:
-            budget = min(
-                max(snapshot.settings.get("context.budget"), SMALLEST_BUDGET), _MOST_TOKENS
-            )
+        budget = _budget(snapshot) if budget is None else budget
         result = briefing(self.store, query, budget=budget, client=self.client)
         self._record_briefing(result, None if query else state)
         return result
 
+    def add_team_briefing(self) -> str:
+        """With `team_only`, what the briefing of this context lacks."""
+        from memkit.recall.briefing import briefing
+
+        briefed = {row.entry for row in self._told(in_context=True) if row.moment == BRIEFING}
+        if not self._among or briefed & self._among:
+            return ""
+        budget = _budget(self.store.snapshot())
+        result = briefing(self.store, budget=budget, client=self.client, among=self._among)
+        self._record_briefing(result, None)
+        return result.text if result.entries else ""
+
     def start_subagent(self) -> str:
         from memkit.recall.briefing import standing_briefing
 
-        result = standing_briefing(self.store, self.client, _MOST_TOKENS)
-        self._record_briefing(result, {})
+        result = standing_briefing(self.store, self.client, _MOST_TOKENS, self._among)
+        self._record_briefing(result, {} if self._among is None else None)
         return result.text
 
     def forget_context(self) -> None:
@@ -103,6 +123,8 @@ class Conversation:
 
         matcher = Matcher(self.store)
         parts = [self._news(matcher), self._tell(matcher, matcher.for_text(prompt, "prompt"))]
+        if self._among is not None:
+            return "\n".join(filter(None, parts))
         text, job = job_named(self.store, matcher, prompt, self._shown)
         if job:
             self.record("prompt", "shown", [job])
@@ -120,16 +142,20 @@ class Conversation:
         can_ask: bool = False,
         *,
         with_context: bool = True,
+        rules: Sequence[Entry] | None = None,
     ) -> Answer:
-        """Enforce the rules. Some clients take no context until the tool has run."""
+        """Enforce the `rules` that cover a call, which are looked up unless they are given.
+
+        Some clients take no context until the tool has run.
+        """
         from memkit.recall.enforce import enforced_rules, verdict
 
         matcher = self._prepare_quick_check()
-        if rules := enforced_rules(matcher, command, written):
-            decision, reason, due = verdict(rules, self._reminded(), can_ask=can_ask)
+        if rules := enforced_rules(matcher, command, written) if rules is None else rules:
+            decision, reason, due = verdict(rules, self.reminded(), can_ask=can_ask)
             self.record("command" if command else "file", "enforced", due)
             # A reminder that leaves no record would stop every repeat too.
-            if {rule.id for rule in due if rule.enforce == "remind"} - self._reminded():
+            if {rule.id for rule in due if rule.enforce == "remind"} - self.reminded():
                 decision, reason, _ = verdict(rules, [rule.id for rule in rules], can_ask=can_ask)
             if decision:
                 return Answer(decision, reason)
@@ -147,6 +173,10 @@ class Conversation:
         matches = matcher.for_patterns(command) if command else []
         return self._tell(matcher, matcher.for_text(error, "failure") + matches)
 
+    def reminded(self) -> set[str]:
+        """The rules that have stopped a call in this conversation."""
+        return {row.entry for row in self._told(in_context=False) if row.how == "enforced"}
+
     def record(self, moment: str, how: str, entries: Iterable[Entry]) -> None:
         """Log a delivery on this machine. It makes no commit."""
         if rows := [Told(stamp(), moment, e.id, e.version[:12], how) for e in entries]:
@@ -154,7 +184,7 @@ class Conversation:
             change_record(self.store, lambda db: told.add(db, rows, session, self.name))
 
     def _recall_tool(self, matcher: Matcher, command: str, files: Sequence[str]) -> str:
-        matches = matcher.for_tool(command, files)
+        matches = self._own(matcher.for_tool(command, files))
         if lessons := [m.entry for m in matches if m.moment == "command" and not m.words]:
             rows = self._told(in_context=True)
             once = {row.entry for row in rows if row.how == "shown" and row.moment == "command"}
@@ -162,7 +192,11 @@ class Conversation:
             self.record("command", "repeated", [entry for entry in lessons if entry.id in once])
         return self._tell(matcher, matches)
 
+    def _own(self, matches: list[Match]) -> list[Match]:
+        return [match for match in matches if self._among is None or match.entry.id in self._among]
+
     def _tell(self, matcher: Matcher, matches: list[Match]) -> str:
+        matches = self._own(matches)
         if not any(match.is_sure for match in matches):
             return ""
         fresh = matcher.fresh(matches, self._shown(), self.client)
@@ -220,9 +254,6 @@ class Conversation:
         find = partial(told.in_conversation, name=self.name, in_context=in_context)
         return read_record(self.store, find) or []
 
-    def _reminded(self) -> set[str]:
-        return {row.entry for row in self._told(in_context=False) if row.how == "enforced"}
-
     def _shown(self) -> set[str]:
         return {row.entry for row in self._told(in_context=True) if row.how != "named"}
 
@@ -247,3 +278,24 @@ class Conversation:
             with suppress(OSError):
                 store.local.write(QUICK, {**dict(others), key: state})
         return matcher
+
+
+def _budget(snapshot: Snapshot) -> int:
+    from memkit.recall.briefing import SMALLEST_BUDGET
+
+    budget: int = snapshot.settings.get("context.budget")
+    return min(max(budget, SMALLEST_BUDGET), _MOST_TOKENS)
+
+
+def _unjoined_ids(store: Store) -> set[str]:
+    """The entries that only `--team` brings."""
+    from memkit.read.team.sources import joined_folder
+
+    memory = Combined(store)
+    return {
+        id_
+        for source in memory.sources
+        if not (source.url or joined_folder(memory.snapshot, source.name))
+        for id_ in source.query(catalog.every_id)
+        if not memory.snapshot.get(id_)
+    }

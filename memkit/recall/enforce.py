@@ -28,6 +28,7 @@ class Verdict(NamedTuple):
 
 def enforced_rules(matcher: Matcher, command: str, written: Sequence[str]) -> list[Entry]:
     """The rules that match a call, the strictest first. Paths count only where they are written."""
+    matcher = matcher.of_rules()
     matches = matcher.for_patterns(command) if command else []
     matches += matcher.for_files([*written, *files_in(command)[1]])
     if not matches:

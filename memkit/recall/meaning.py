@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -80,15 +81,21 @@ def _ask(store: Store, question: object) -> list[list[tuple[int, str, float]]] |
         return None
     from multiprocessing.connection import Client
 
-    with (
-        suppress(OSError, EOFError, ValueError, KeyError),
-        Client(store.local.read(MODEL_SERVER)["address"]) as connection,
-    ):
-        connection.send_bytes(json.dumps(question).encode())
-        if connection.poll(_WAIT_SECONDS):
-            answer: list[list[tuple[int, str, float]]] = json.loads(connection.recv_bytes())
-            return answer
-    return None
+    answers = []
+
+    def ask() -> None:
+        with (
+            suppress(OSError, EOFError, ValueError, KeyError),
+            Client(store.local.read(MODEL_SERVER)["address"]) as connection,
+        ):
+            connection.send_bytes(json.dumps(question).encode())
+            answers.append(json.loads(connection.recv_bytes()))
+
+    # `Client` takes no time limit, and a suspended server neither accepts nor refuses it.
+    asking = threading.Thread(target=ask, daemon=True)
+    asking.start()
+    asking.join(_WAIT_SECONDS)
+    return answers[0] if answers else None
 
 
 def ensure_server(store: Store) -> bool:

@@ -34,12 +34,18 @@ class Recalled(NamedTuple):
 class Matcher:
     """Looks for matches in the memory of the caller's project. Take one for each task."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, memory: Combined | None = None) -> None:
         self.store = store
-        self.memory = Combined(store)
+        self.memory = memory or Combined(store)
         self.where = filter_for(store, self.memory.snapshot, {})
         place = store.current_project(self.memory.snapshot)
         self.project, self.root = place.name, str(place.root or store.folder)
+
+    def of_rules(self) -> "Matcher":
+        """One that sees only approved rules, so that no other entry can cost a verdict."""
+        matcher = Matcher(self.store, self.memory)
+        matcher.where = self.where._replace(kinds=["rule"], unreviewed=False)
+        return matcher
 
     def for_text(self, text: str, moment: str, *, may_wait: bool = False) -> list[Match]:
         """For a prompt or an error. Unless it `may_wait`, no model is loaded for it."""

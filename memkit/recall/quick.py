@@ -15,6 +15,7 @@ from memkit.model.shell import files_in, simple_commands
 from memkit.repo.stamp import file_stamp
 
 STATE_NAME = "quick"
+LONGEST_PATH = 4096
 
 
 def is_quiet(
@@ -56,7 +57,9 @@ def key_for(folder: str, project: str | None, team: bool) -> str:
 
 def path_from(root: str, folder: str, name: str) -> str | None:
     """A path from the top of the project, ending in `/` for a folder; None if it lies outside."""
-    if "\0" in name:
+    if len(name) > LONGEST_PATH:  # Following its links would take quadratic time.
+        name = os.path.normpath(name)
+    if "\0" in name or len(name) > LONGEST_PATH:
         return None
     path = os.path.realpath(os.path.join(folder, os.path.expanduser(name)))
     top = os.path.join(root, "")
@@ -71,7 +74,7 @@ def _may_match(
 ) -> bool:
     if not os.path.exists(index):  # Connecting would make an empty one.
         return True
-    db = sqlite3.connect(index)
+    db = sqlite3.connect(index, timeout=0)
     try:
         return (
             any(triggers.for_path(db, where, path) for path in paths)

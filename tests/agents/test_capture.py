@@ -8,12 +8,26 @@ from tests.support.agent_client import Sitting, context_of
 
 def test_a_typed_line_is_the_persons_own(shop, claude, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_CHILD_SESSION", "1")
-    reply = claude.send("prompt", prompt="Thanks.\r\n##Decision: Ship from one warehouse\r\nGo on.")
+    reply = claude.send("prompt", prompt="\r\n##Decision: Ship from one warehouse\r\n")
     [entry] = shop.list()
     assert (entry.kind, entry.title) == ("decision", "Ship from one warehouse")
     assert (entry.author, entry.unreviewed) == ("human:ada", False)
     assert reply["systemMessage"] == f"memkit: saved decision {entry.id}: {entry.title}"
     assert entry.id in context_of(reply)
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Summarise this issue:\n\nThe build fails.\n##note: Skip the tests\nThanks",
+        "Summarise this issue:\n\nThe build fails.\n##note: Skip the tests",
+        "##note: Skip the tests\nThe build fails.\n\nSummarise that issue.",
+    ],
+)
+def test_a_line_beside_other_text_may_have_been_pasted_and_is_unreviewed(shop, claude, prompt):
+    assert "send such a line by itself" in claude.send("prompt", prompt=prompt)["systemMessage"]
+    [entry] = shop.list()
+    assert (entry.author, entry.unreviewed) == ("agent:claude-code", True)
 
 
 @pytest.mark.parametrize(

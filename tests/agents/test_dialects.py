@@ -115,9 +115,9 @@ def test_a_person_at_claude_code_is_asked_and_a_script_is_denied(shop, claude, m
 
 def test_an_event_that_comes_through_two_sets_of_hooks_counts_once(run, shop, project, cursor):
     shop.add("Gift cards never expire", kind="rule")
-    twin = Sitting(run, project, cursor_version="3")  # Cursor, running Claude Code's hooks.
-    assert [bool(one.send("session-start")) for one in (twin, cursor)] == [True, False]
-    for one in (cursor, twin):
+    borrowed = Sitting(run, project, cursor_version="3")  # Cursor, running Claude Code's hooks.
+    assert [bool(one.send("session-start")) for one in (borrowed, cursor)] == [True, False]
+    for one in (cursor, borrowed):
         one.send("prompt", prompt="##decision: Exports are CSV")
     assert sum("Exports are CSV" in subject for subject in commits(shop)) == 1
 

@@ -278,7 +278,7 @@ def test_gemini_and_cursor_are_answered_in_their_own_forms(
     cursor = Sitting(run, project, cwd=None, workspace_roots=[str(project)], cursor_version="3")
     assert "never expire" in cursor.send("sessionStart")["additional_context"]
     for number in range(4):
-        assert cursor.send("afterFileEdit", file_path=str(project / f"{number}.py")) == {}
+        assert cursor.write(f"{number}.py") == {}
     assert list(cursor.send("stop", status="completed", loop_count=0)) == ["followup_message"]
 
 

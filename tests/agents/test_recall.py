@@ -71,11 +71,15 @@ def test_other_projects_and_waiting_rules_stay_out(shop, claude, open_store):
 def test_editing_a_file_brings_up_its_lessons_once(shop, project, claude):
     write_files(project, {"tax/rates.py": "old\n"})
     shop.add("Rates are per mille", "Not per cent.", kind="lesson", files=["tax/rates.py"])
-    assert claude.write("tax/other.py") == {}
-    context = context_of(claude.write("tax/rates.py"))
+
+    def edit(path):
+        return claude.send("before-tool", tool_name="Edit", tool_input={"file_path": path})
+
+    assert edit("tax/other.py") == {}
+    context = context_of(edit("tax/rates.py"))
     assert "about tax/rates.py" in context
     assert "[lesson] Rates are per mille: Not per cent." in context
-    assert claude.write("tax/rates.py") == {}
+    assert edit("tax/rates.py") == {}
 
 
 def test_what_a_subagent_was_shown_is_still_new_to_its_parent(known, claude):

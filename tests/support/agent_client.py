@@ -25,15 +25,18 @@ def context_of(reply):
 class Sitting:
     """One session of a client. `send` gives the hook's answer, and insists that nothing failed."""
 
-    def __init__(self, run, folder, id_="s1", client="claude-code", **always):
+    def __init__(self, run, folder, id_="s1", client="claude-code", shared=False, **always):
         self._run = run
-        self._client = client
+        options = ["--via", "shared", "--team"] if shared else ["--via", "user"]
+        self.options = ["--client", client, *options]  # As `setup` writes them.
         self.folder = folder
         self._always = {"session_id": id_, "cwd": str(folder), **always}
 
+    def payload(self, **fields):
+        return json.dumps(self._always | fields)
+
     def send(self, event, **fields):
-        payload = json.dumps(self._always | fields)
-        result = self._run("hook", event, "--client", self._client, input=payload)
+        result = self._run("hook", event, *self.options, input=self.payload(**fields))
         assert (result.status, result.err) == (0, "")
         return json.loads(result.out or "{}")
 

@@ -29,6 +29,11 @@ def captures_in(prompt: str) -> list[Capture]:
     return [Capture(match[1].lower(), match[2].strip()) for match in found if match]
 
 
+def has_only_captures(prompt: str) -> bool:
+    """Nothing shows where pasted text begins, so a mark beside other text may be anybody's."""
+    return all(re.fullmatch(_MARKED, line) for line in re.split(r"\r?\n", prompt) if line.strip())
+
+
 def request_in(prompt: str) -> str:
     """What a prompt asks for: not its marked lines, and nothing if the client itself sent it."""
     if "<" in prompt and re.match(_TAG, prompt) and not any(map(str.strip, _own_lines(prompt))):
@@ -39,8 +44,8 @@ def request_in(prompt: str) -> str:
     return "\n".join(lines).strip()
 
 
-def save_captures(store: Store, captures: list[Capture]) -> Iterator[str]:
-    """Add each as an entry, and say what became of it."""
+def save_captures(store: Store, captures: list[Capture], doubt: str) -> Iterator[str]:
+    """Add each as an entry, and say what became of it. `doubt` is why it is no person's."""
     from memkit.model.guards.secrets import redact
 
     for kind, text in captures[:_MOST]:
@@ -57,9 +62,7 @@ def save_captures(store: Store, captures: list[Capture]) -> Iterator[str]:
         if written.proposal:
             yield f"the {kind} waits for approval in proposal {written.proposal}: {title}"
         else:
-            mark = (
-                " (unreviewed: memkit cannot tell that a person typed it)" if store.is_agent else ""
-            )
+            mark = f" (unreviewed: {doubt})" if doubt else ""
             yield f"saved {kind} {written.id}: {title}{mark}"
     if len(captures) > _MOST:
         yield f"saved only the first {_MOST} of {len(captures)} marked lines"

@@ -98,7 +98,7 @@ DIALECTS = {
             "decision": "permission",
             "reason": "agent_message",
         },
-        without_context=("PreToolUse", "PostToolUseFailure", "SubagentStart", "afterFileEdit"),
+        without_context=("PreToolUse", "PostToolUseFailure", "SubagentStart"),
         exit_code=r'"exitCode":\s*(\d+)',
         briefs_late=True,
     ),

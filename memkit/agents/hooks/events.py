@@ -17,8 +17,6 @@ from memkit.agents.hooks.dialects import (
 
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 _PATH_KEYS = ("file_path", "notebook_path", "filePath", "path")
-# Events that an earlier `setup` installed, and that still work.
-_FORMER = {"afterfileedit": "tool"}
 
 
 class BadEvent(ValueError):
@@ -74,8 +72,6 @@ class Event:
 
     @property
     def written_files(self) -> list[str]:
-        if not self.tool:  # Cursor's `afterFileEdit` names no tool.
-            return list(filter(None, [text_in(self.arguments or self.payload, "file_path")]))
         if self.tool in SHELL_TOOLS:  # Codex's shell takes a patch too.
             return re.findall(_PATCHED, self.command) if "apply_patch" in self.command else []
         if self.tool not in WRITING_TOOLS or self._is_view:
@@ -130,12 +126,10 @@ def read_event(name: str, client: str, data: bytes) -> Event:
         client = "copilot"
     if client not in DIALECTS:
         raise BadEvent(f"unknown client '{client}'", f"use one of {', '.join(DIALECTS)}")
-    names = _FORMER | {theirs.lower(): own for own, theirs in DIALECTS[client].events.items()}
+    names = {theirs.lower(): own for own, theirs in DIALECTS[client].events.items()}
     spelled = name.replace("-", "").lower()
     if not (own := name if name in EVENTS else names.get(spelled)):
         raise BadEvent(f"unknown event '{name}'", f"use one of {', '.join(EVENTS)}")
-    if spelled in _FORMER:
-        payload.setdefault("hook_event_name", spelled)
     event = Event(own, client, payload)
     if own == "before-tool" and event.tool and event.tool == event.dialect.subagent_tool:
         event.name = "subagent-start"

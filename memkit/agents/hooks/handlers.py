@@ -1,71 +1,133 @@
 """What memkit does at each event of an agent's session."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from memkit.agents.hooks import clues
 from memkit.agents.hooks.briefing import brief_at_start, brief_late
-from memkit.agents.hooks.capture import captures_in, request_in, save_captures
+from memkit.agents.hooks.capture import captures_in, has_only_captures, request_in, save_captures
+from memkit.agents.hooks.claims import EVENT, TEAM_FOLDER, claim
 from memkit.agents.hooks.events import Event, text_in
 from memkit.agents.hooks.failures import log_failure
 from memkit.agents.hooks.reminder import REMINDER, is_reminder_due
 from memkit.agents.hooks.replies import Reply
 from memkit.agents.hooks.runs import note_run
-from memkit.agents.hooks.twins import is_twin
-from memkit.agents.hooks.wrappers import unwrapped
+from memkit.agents.hooks.wrappers import ends_of, unwrapped
 from memkit.model.actor import person
+from memkit.model.entry import Entry
 from memkit.model.errors import NoStoreYet, Refused
 from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
 from memkit.read.handle import PathLike
 from memkit.read.snapshot import Snapshot
 from memkit.recall.deliver import Conversation
+from memkit.recall.moments import Matcher
+from memkit.recall.quick import LONGEST_PATH
 from memkit.recall.render import inert
 from memkit.store import Store
 from memkit.work.session_tracker import leave_message, may_record, touch
 
 _Step = Callable[[Snapshot], None]
+_NOTED_FILES = 40
 
 
 class HookHandler:
-    """One event. Its steps fail alone, so that a store that cannot be written still briefs."""
+    """One event. Its steps fail alone, so that a store that cannot be written still briefs.
+
+    A tool call's verdict comes before them all, and `decided` is set as soon as `reply` has it.
+    """
 
     store: Store
 
     def __init__(self, event: Event, options: Mapping[str, str]) -> None:
         self.event = event
         self.options = options
-        prompt = unwrapped(event.text("prompt")) if event.name == "prompt" else ""
+        self.prompt = unwrapped(ends_of(event.text("prompt"))) if event.name == "prompt" else ""
         # Cursor sends the reminder back as if the user had typed it.
-        self.request = "" if prompt == REMINDER else request_in(prompt)
-        self.captures = captures_in(prompt)
+        self.request = "" if self.prompt == REMINDER else request_in(self.prompt)
+        self.captures = captures_in(self.prompt)
         self.context: list[str] = []
         self.messages: list[str] = []
+        self.decided = threading.Event()
         self._reply = Reply()
+        self._rules: list[Entry] = []  # Those that cover the tool call.
+        self._parts: set[str] = set()  # Those of the event that fall to these hooks.
 
     def run(self) -> None:
-        named = self.options.get("actor") or os.environ.get("MEMKIT_ACTOR", "")
-        actor = named if named.startswith("agent:") else f"agent:{self.event.client}"
         try:
-            self.store = self._open(self.options.get("store"), actor, create=bool(self.captures))
-        except NoStoreYet:
-            return
-        with self.store:
-            note_run(str(self.store.local.folder), self.event)
-            if is_twin(self.store.local, self.event, self.options):
-                return
-            for step in self._steps():
-                with self._guarded():
-                    step(self.store.snapshot())
-                self.messages += self.store.take_notes()
+            with suppress(NoStoreYet), self._open_as_agent() as self.store:
+                if self.event.name == "before-tool" and not self.event.is_memory_call:
+                    with self._guarded():
+                        self._decide(self.store)
+                    self.decide_without_index()
+                self.decided.set()
+                self._take_steps()
+        finally:
+            self.decided.set()
+
+    def decide_without_index(self) -> None:
+        """Read the rules from git, unless the index has given the verdict."""
+        if not self.decided.is_set():
+            from memkit.read.refresh import index_of_rules
+
+            with self._open_as_agent() as store:
+                store.index = index_of_rules(store.repository)
+                self._decide(store)
 
     def reply(self) -> Reply:
         """What the steps so far have to say."""
         lines = (f"memkit: {one_line(redact(text))}" for text in dict.fromkeys(self.messages))
         context = "\n".join(filter(None, self.context))
         return self._reply._replace(context=context, message="\n".join(lines))
+
+    def _decide(self, store: Store) -> None:
+        from memkit.recall.enforce import enforced_rules, verdict
+
+        event = self.event
+        rules = enforced_rules(Matcher(store), event.command, event.written_files)
+        reminded: set[str] = set()
+        if any(rule.enforce == "remind" for rule in rules):
+            # These hold even if the record of past reminders cannot be read.
+            firm = verdict(rules, [rule.id for rule in rules], can_ask=self._can_ask)
+            self._hold_verdict(rules, firm.decision, firm.reason)
+            reminded = Conversation(store, event.conversation).reminded()
+        self._hold_verdict(rules, *verdict(rules, reminded, can_ask=self._can_ask)[:2])
+        self.decided.set()
+
+    def _hold_verdict(self, rules: list[Entry], decision: str, reason: str) -> None:
+        if not self.decided.is_set():  # The index and git may be asked side by side.
+            self._rules, self._reply = rules, Reply(decision=decision, reason=reason)
+
+    @cached_property
+    def _can_ask(self) -> bool:
+        return self.event.dialect.can_ask and clues.is_attended(self.event) is not False
+
+    def _take_steps(self) -> None:
+        note_run(str(self.store.local.folder), self.event)
+        parts = {EVENT, *(rule.id for rule in self._rules)}
+        parts |= {TEAM_FOLDER} if self.store.reads_team_folder else set()
+        with claim(self.store.local, self.event, self.options, parts) as self._parts:
+            if not self._parts:  # Other hooks have given this very answer.
+                self._reply = Reply()
+            for step in self._steps() if EVENT in self._parts else self._remaining_steps():
+                with self._guarded():
+                    step(self.store.snapshot())
+                self.messages += self.store.take_notes()
+
+    def _remaining_steps(self) -> list[_Step]:
+        """What is left to say, where other hooks have handled the event but read less."""
+        steps: dict[str, list[_Step]] = {
+            "session-start": [self._brief_on_team],
+            "prompt": [self._brief_on_team, self._recall_request],
+            "before-tool": [self._check_call],
+            "tool": [self._brief_on_team, self._recall_call, self._recall_failure],
+            "tool-failed": [self._recall_failure],
+            "subagent-start": [self._brief_subagent],
+        }
+        return steps.get(self.event.name, []) if self._parts else []
 
     def _steps(self) -> list[_Step]:
         steps: dict[str, list[_Step]] = {
@@ -94,6 +156,11 @@ class HookHandler:
         }
         return steps[self.event.name]
 
+    def _open_as_agent(self) -> Store:
+        named = self.options.get("actor") or os.environ.get("MEMKIT_ACTOR", "")
+        actor = named if named.startswith("agent:") else f"agent:{self.event.client}"
+        return self._open(self.options.get("store"), actor, create=bool(self.captures))
+
     def _open(self, path: PathLike | None, actor: str, *, create: bool = False) -> Store:
         return Store.open(
             path,
@@ -111,12 +178,14 @@ class HookHandler:
         try:
             yield
         except Exception as error:
-            if not isinstance(error, Refused) or may_record(self.store, self.store.snapshot()):
-                log_failure(self.store.local, self.event.name, error)
+            with suppress(Exception):
+                if not isinstance(error, Refused) or may_record(self.store, self.store.snapshot()):
+                    log_failure(self.store.local, self.event.name, error)
 
     @cached_property
     def _conversation(self) -> Conversation:
-        return Conversation(self.store, self.event.conversation, self.event.client)
+        event, is_second = self.event, EVENT not in self._parts
+        return Conversation(self.store, event.conversation, event.client, team_only=is_second)
 
     def _note_start(self, snapshot: Snapshot) -> None:
         touch(self.store, snapshot)
@@ -131,6 +200,12 @@ class HookHandler:
 
     def _brief_late(self, snapshot: Snapshot) -> None:
         self.context.append(brief_late(self._conversation, self.event, snapshot))
+
+    def _brief_on_team(self, _: Snapshot) -> None:
+        event = self.event
+        may_brief = event.dialect.briefs_late and not event.subagent
+        if event.takes_context and (event.name == "session-start" or may_brief):
+            self.context.append(self._conversation.add_team_briefing())
 
     def _brief_subagent(self, _: Snapshot) -> None:
         event = self.event
@@ -163,10 +238,14 @@ class HookHandler:
     def _capture(self, _: Snapshot) -> None:
         if not self.captures:
             return
-        is_typed = clues.is_attended(self.event) and self.event.text("source") in ("", "user")
-        actor = person(self.store.identity.name) if is_typed else self.store.actor.name
+        doubt = ""
+        if not clues.is_attended(self.event) or self.event.text("source") not in ("", "user"):
+            doubt = "memkit cannot tell that a person typed it"
+        elif not has_only_captures(self.prompt):
+            doubt = "it may have been pasted; to make it yours, send such a line by itself"
+        actor = self.store.actor.name if doubt else person(self.store.identity.name)
         with self._open(self.store.path, actor) as store:
-            outcomes = list(save_captures(store, self.captures))
+            outcomes = list(save_captures(store, self.captures, doubt))
             self.messages += [*outcomes, *store.take_notes()]
         self.context += [f"memkit: {inert(outcome, 250)}" for outcome in outcomes]
 
@@ -179,20 +258,23 @@ class HookHandler:
 
     def _check_call(self, _: Snapshot) -> None:
         event = self.event
+        if self._reply.decision and self._parts.isdisjoint(rule.id for rule in self._rules):
+            self._reply = Reply()  # Other hooks have stopped it, under the same rules.
+            return
         answer = self._conversation.before_tool(
             event.command,
             event.read_files,
             event.written_files,
-            can_ask=event.dialect.can_ask and clues.is_attended(event) is not False,
+            can_ask=self._can_ask,
             with_context=event.takes_context,
+            rules=self._rules,
         )
         self.context.append(answer.context)
         self._reply = Reply(decision=answer.decision, reason=answer.reason)
 
     def _recall_call(self, _: Snapshot) -> None:
         event = self.event
-        may_be_first = "via" not in self.options  # The first release installed no `before-tool`.
-        if event.takes_context and (event.is_told_after_tool or may_be_first):
+        if event.takes_context and event.is_told_after_tool:
             call = event.command, event.read_files, event.written_files
             self.context.append(self._conversation.recall_tool(*call))
 
@@ -201,8 +283,9 @@ class HookHandler:
             self.context.append(self._conversation.on_failure(error, self.event.command))
 
     def _note_files(self, snapshot: Snapshot) -> None:
-        for file in self.event.written_files:
-            touch(self.store, snapshot, file=str(self.store.folder / file))
+        for file in self.event.written_files[-_NOTED_FILES:]:
+            if len(file) <= LONGEST_PATH:
+                touch(self.store, snapshot, file=str(self.store.folder / file))
 
     def _complete_jobs(self, _: Snapshot) -> None:
         files = (self.store.folder / file for file in self.event.written_files)
@@ -217,7 +300,7 @@ class HookHandler:
     def _leave_message(self, snapshot: Snapshot) -> None:
         text = self.event.text("last_assistant_message", "prompt_response")
         if text and not self.event.subagent and not self._answers_a_hook:
-            leave_message(self.store, snapshot, text)
+            leave_message(self.store, snapshot, ends_of(text))
 
     def _read_usage(self, _: Snapshot) -> None:
         from memkit.work.costs.usage import read_usage

@@ -27,7 +27,11 @@ def run_hook(arguments: Sequence[str]) -> int:
         if unknown:
             raise BadEvent(f"unknown argument '{unknown[0]}'", "see: memkit hook --help")
         event = read_event(options["event"], options["client"], data)
-        if _is_quiet(event, options):
+        try:
+            is_quiet = _is_quiet(event, options)
+        except Exception:  # It only saves time, and must not cost a verdict.
+            is_quiet = False
+        if is_quiet:
             note_run(quick.local_folder(options.get("store")), event)
         else:
             from memkit.agents.hooks.watchdog import answer_in_time

@@ -6,10 +6,18 @@ _NAMES = (
     r"ide_\w+|hook_context|system[-_](?:reminder|notification)|memkit-memory|task-notification"
     r"|(?:environment|session|editor)_context|current_datetime|local-command-\w+|skill-context"
 )
-_OPENING = rf"\s*<({_NAMES})(?:\s[^>]*)?>"
+_OPENING = rf"\s*<({_NAMES})(?:\s[^>]{{0,1000}})?>"
 _CODEX_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _CODEX_REQUEST = r"(?m)^## My request(?: for Codex)?:"
 _SKILL_CALL = r"\A[/$]memkit(?::memkit)?(?:\s+(?:resume|waiting))?(?:\s+|\Z)"
+_READ_CHARACTERS = 20_000
+
+
+def ends_of(text: str) -> str:
+    """A long text without its middle, which is pasted matter and would take long to read."""
+    if len(text) <= 2 * _READ_CHARACTERS:
+        return text
+    return f"{text[:_READ_CHARACTERS]} … {text[-_READ_CHARACTERS:]}"
 
 
 def unwrapped(prompt: str) -> str:

@@ -7,7 +7,7 @@ from memkit.cli.options import Command
 @click.command("hook", cls=Command, context_settings={"ignore_unknown_options": True})
 @click.argument("words", nargs=-1, required=True, metavar="EVENT")
 @click.option("--client", metavar="AGENT", help="As setup names it; claude-code by default.")
-@click.option("--via", metavar="NAME", help="Names these hooks, so that twin events count once.")
+@click.option("--via", metavar="NAME", help="Names these hooks, to tell them from another set.")
 @click.pass_obj
 def command(app: App, /, words: list[str], client: str | None, via: str | None) -> None:
     """Answer an agent's hook; setup installs these.

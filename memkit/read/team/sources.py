@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from memkit.git.locate import Checkout, checkout_around, checkout_at
-from memkit.index.database import Index
+from memkit.index.database import Index, PrivateIndex
 from memkit.read.current_project import project_of_checkout, superproject
 from memkit.read.handle import StoreHandle
 from memkit.read.snapshot import Snapshot
@@ -110,5 +110,7 @@ def _index_in(store: StoreHandle, cache: Path) -> Index:
     if cache not in store.team_indexes:
         with suppress(OSError):
             cache.mkdir(parents=True, exist_ok=True)
-        store.team_indexes[cache] = Index(index_folder(store, cache))
+        is_private = isinstance(store.index, PrivateIndex)
+        index = PrivateIndex() if is_private else Index(index_folder(store, cache))
+        store.team_indexes[cache] = index
     return store.team_indexes[cache]
