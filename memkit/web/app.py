@@ -1,6 +1,7 @@
 """The routes, and what every request goes through on its way to one."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -85,23 +86,27 @@ def make_app(site: Site) -> Starlette:
             if request.method == "GET" and "token" in request.query_params:
                 response = site.guard.admit(request)
             else:
+                site.guard.check_path(request)
                 response = await proceed(request)
         except Refused as error:
-            response = bare_error(error)
+            response = bare_error(error, root=site.guard.root_known_to(request))
+        if response.status_code == 303:
+            response.headers["Location"] = site.guard.root + response.headers["Location"]
         response.headers.update(HEADERS)
         is_static = "etag" in response.headers
         response.headers["Cache-Control"] = "max-age=300" if is_static else "no-store"
         return response
 
+    pages = [Route(path, _endpoint(site, view)) for path, view in PAGES.items()]
+    actions = [Route(p, _endpoint(site, view), methods=["POST"]) for p, view in ACTIONS.items()]
     return Starlette(
         routes=[
-            *(Route(path, _endpoint(site, view)) for path, view in PAGES.items()),
-            *(Route(p, _endpoint(site, view), methods=["POST"]) for p, view in ACTIONS.items()),
+            Mount(site.guard.root, routes=[*pages, *actions]),
             # These hold nothing of the store, and a refusal needs its styles too.
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
         middleware=[Middleware(BaseHTTPMiddleware, dispatch=guarded)],
-        exception_handlers={HTTPException: _no_such_page, Exception: _failure},
+        exception_handlers={HTTPException: partial(_no_such_page, site), Exception: _failure},
     )
 
 
@@ -131,13 +136,13 @@ def _answer(
             except MemkitError as error:
                 return visit.page("error.html", error=error)
     except MemkitError as error:  # The store itself cannot be read.
-        return bare_error(error)
+        return bare_error(error, root=site.guard.root)
 
 
-def _no_such_page(request: Request, error: Exception) -> Response:
+def _no_such_page(site: Site, request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     message = "there is no such page" if error.status_code == 404 else error.detail
-    return bare_error(MemkitError(message), error.status_code)
+    return bare_error(MemkitError(message), error.status_code, site.guard.root_known_to(request))
 
 
 def _failure(request: Request, error: Exception) -> Response:

@@ -1,4 +1,8 @@
-"""Who may use the page. It can approve, and any site in the browser can send it requests."""
+"""Who may use the page. It can approve, and any site in the browser can send it requests.
+
+Browsers send a host's cookies to all its ports. So the pages lie under a secret path, and the
+cookie is for that path alone: no other server on this machine can ask for it.
+"""
 
 import secrets
 from collections.abc import Mapping
@@ -21,6 +25,11 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _AGAIN = "for a new address, run: memkit ui"
+_UNKNOWN = "open the address that memkit printed in your terminal"
+
+
+class UsedAddress(Refused):
+    """The token is right, but spent. The browser that spent it knows the way back."""
 
 
 class Guard:
@@ -29,10 +38,13 @@ class Guard:
     def __init__(self, port: int) -> None:
         self.csrf = secrets.token_urlsafe(32)
         self._session = secrets.token_urlsafe(32)
-        self._token: str | None = secrets.token_urlsafe(24)
+        self._token = secrets.token_urlsafe(24)
+        self._is_spent = False
         self.address = f"http://{HOST}:{port}/?token={self._token}"
-        # Browsers keep cookies by host, whatever the port, and leave port 80 unsaid.
-        self._cookie = f"memkit-{port}"
+        # Not in the address, which other users can read in the list of processes.
+        self.root = f"/{secrets.token_hex(12)}"
+        self._cookie = f"memkit-{self.root[1:]}"  # Nor can another server set one of this name.
+        # Browsers leave port 80 unsaid.
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
 
     def check_host(self, request: Request) -> None:
@@ -42,20 +54,31 @@ class Guard:
 
     def admit(self, request: Request) -> Response:
         """Exchange the token for a cookie, once."""
+        if not _same(request.query_params.get("token"), self._token):
+            raise Refused("this address is not the latest", hint=_AGAIN)
+        if self._is_spent:
+            raise UsedAddress("this address has been used already", hint=_AGAIN)
+        self._is_spent = True
         response = RedirectResponse("/", 303)
-        if _same(request.query_params.get("token"), self._token):
-            self._token = None
-            response.set_cookie(self._cookie, self._session, httponly=True, samesite="strict")
-        elif not self._knows(request):
-            raise Refused("this address has been used already, or is not the latest", hint=_AGAIN)
+        response.set_cookie(
+            self._cookie, self._session, path=f"{self.root}/", httponly=True, samesite="strict"
+        )
         return response
 
+    def root_known_to(self, request: Request) -> str:
+        """The secret path, for an answer to a request that has it already; else nothing."""
+        return self.root if request.scope["path"].startswith(f"{self.root}/") else ""
+
+    def check_path(self, request: Request) -> None:
+        if not (self.root_known_to(request) or request.scope["path"].startswith("/static/")):
+            raise Refused(_UNKNOWN, hint=_AGAIN)
+
     def check_visitor(self, request: Request) -> None:
-        if not self._knows(request):
-            raise Refused("open the address that memkit printed in your terminal", hint=_AGAIN)
+        if not _same(request.cookies.get(self._cookie), self._session):
+            raise Refused(_UNKNOWN, hint=_AGAIN)
         own = f"http://{request.headers['host']}"
         origin = request.headers.get("origin", None if request.method == "POST" else own)
-        # A server on another port of this machine is the same site, and would get the cookie sent.
+        # To a browser, a page from another port of this machine is of the same site.
         if origin != own or request.headers.get("sec-fetch-site") in ("same-site", "cross-site"):
             raise Refused("this request did not come from the review page; nothing was done")
 
@@ -66,9 +89,6 @@ class Guard:
                 hint="reload the page and try again",
             )
 
-    def _knows(self, request: Request) -> bool:
-        return _same(request.cookies.get(self._cookie), self._session)
 
-
-def _same(given: str | None, secret: str | None) -> bool:
-    return bool(given and secret and given.isascii() and secrets.compare_digest(given, secret))
+def _same(given: str | None, secret: str) -> bool:
+    return bool(given and given.isascii() and secrets.compare_digest(given, secret))

@@ -18,9 +18,14 @@ from memkit.web import changes, excerpts
 from memkit.web.prose import to_html
 from memkit.work.costs.report import dollars
 
+# Stored text cannot match, since its quotation marks are escaped.
+_OWN_ADDRESS = re.compile(r' (?:href|action|formaction|data-ticks)="(?=/(?!static/))')
 
-def render(template: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(template).render(values)
+
+def render(template: str, root: str, /, **values: Any) -> str:
+    """A page whose links, which templates and views write from `/`, lead under `root`."""
+    html = _TEMPLATES.get_template(template).render(values)
+    return _OWN_ADDRESS.sub(lambda start: start[0] + root, html)
 
 
 def local(time: str) -> datetime:

@@ -18,7 +18,7 @@ from memkit.read.combined import Combined
 from memkit.read.log import LogEntry, log
 from memkit.read.queries import filter_for
 from memkit.store import Store
-from memkit.web.guard import Guard
+from memkit.web.guard import Guard, UsedAddress
 from memkit.web.paging import Page, fetch_page
 from memkit.web.projects import open_in
 from memkit.web.queue import Kept, Queue
@@ -58,7 +58,7 @@ class Visit:
         self.store = store
         self.form = form
         self._request = request
-        self.path = quote(request.scope["path"])
+        self.path = quote(request.scope["path"].removeprefix(site.guard.root))
         self.query = request.query_params
         self.id: str = request.path_params.get("id", "")
 
@@ -130,6 +130,7 @@ class Visit:
             error.hint = "take it out, or keep it from the command line with --allow-secret"
         html = render(
             template,
+            self.site.guard.root,
             visit=self,
             csrf=self.site.guard.csrf,
             can_write=not self.store.is_agent,
@@ -160,9 +161,10 @@ class Visit:
         return [notice.worded() for notice in self.store.take_notices() if notice.code != "more"]
 
 
-def bare_error(error: MemkitError, status: int | None = None) -> Response:
+def bare_error(error: MemkitError, status: int | None = None, root: str = "") -> Response:
     """A page that shows nothing of the store."""
-    return HTMLResponse(render("closed.html", error=error), status or _status(error))
+    html = render("closed.html", root, error=error, may_return=isinstance(error, UsedAddress))
+    return HTMLResponse(html, status or _status(error))
 
 
 def _status(error: MemkitError) -> int:

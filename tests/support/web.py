@@ -53,7 +53,10 @@ class Reply(NamedTuple):
 
 
 class Client:
-    """Sends what a browser on the page would, unless a test says otherwise."""
+    """Sends what a browser on the page would, unless a test says otherwise.
+
+    Tests write and read paths without the secret `root`.
+    """
 
     def __init__(self, address):
         parts = urlsplit(address)
@@ -61,9 +64,12 @@ class Client:
         self.origin = f"http://{parts.netloc}"
         self.opening = f"/?{parts.query}"
         self.cookie = None
+        self.root = ""
 
     def enter(self):
-        self.cookie = self.request("GET", self.opening).headers["set-cookie"].partition(";")[0]
+        headers = self.request("GET", self.opening).headers
+        self.cookie = headers["set-cookie"].partition(";")[0]
+        self.root = headers["location"].removesuffix("/")
         return self
 
     def request(self, method, path, form=None, **headers):
@@ -72,10 +78,19 @@ class Client:
         given["Content-Type"] = "application/x-www-form-urlencoded"
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
             sent = {name: value for name, value in given.items() if value is not None}
-            connection.request(method, path, form and urlencode(form, doseq=True), sent)
+            target = path if path.startswith("/static/") else self.root + path
+            connection.request(method, target, form and urlencode(form, doseq=True), sent)
             reply = connection.getresponse()
             received = {name.lower(): value for name, value in reply.getheaders()}
-            return Reply(reply.status, received, reply.read().decode(), path)
+            html = reply.read().decode()
+        if self.root and not path.startswith("/static/"):
+            tags = "".join(re.findall(r"<(?:a|form|button|link) [^>]*>", html))
+            assert set(re.findall(r'="(/[^/"]*)', tags)) <= {self.root, "/static"}
+            html = html.replace(self.root, "")
+            if "location" in received:
+                assert received["location"].startswith(f"{self.root}/")
+                received["location"] = received["location"].removeprefix(self.root)
+        return Reply(reply.status, received, html, path)
 
     def get(self, path):
         return self._followed(self.request("GET", path))

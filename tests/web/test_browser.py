@@ -2,7 +2,7 @@
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlencode, urljoin
+from urllib.parse import urlencode
 
 import pytest
 
@@ -29,17 +29,22 @@ def click(page, name):
         page.locator("a, button").filter(has_text=name, visible=True).last.click()
 
 
+def address_of(page, path):
+    return "/".join(page.url.split("/")[:4]) + path
+
+
 def visit(page, path):
-    return page.goto(urljoin(page.url, path))
+    return page.goto(address_of(page, path))
 
 
 @pytest.fixture
 def other_site():
-    """Another server on this machine. It serves its `html`, and keeps the paths asked of it."""
+    """Another server on this machine. It serves its `html`, and keeps what it is sent."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             site.asked.append(self.path)
+            site.headers += self.headers.items()
             self.send_response(200)
             self.send_header("Content-Type", "text/html")
             self.end_headers()
@@ -50,6 +55,7 @@ def other_site():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
         site.asked, site.html, site.address = [], "", f"http://127.0.0.1:{site.server_port}"
+        site.headers = []
         threading.Thread(target=site.serve_forever, args=[0.02]).start()
         yield site
         site.shutdown()
@@ -316,7 +322,9 @@ def test_a_script_in_each_field_does_nothing(open_page, other_site, store, agent
               ran: "ran" in window,
               planted: document.querySelectorAll("#planted, main img, [href^=java]").length,
               overflows: document.documentElement.scrollWidth > innerWidth,
-              links: [...document.querySelectorAll("main a[href^='/']")].map((a) => a.pathname),
+              links: [...document.querySelectorAll("main a[href^='/']")].map(
+                (a) => a.pathname.replace(/^.[^/]+/, "")
+              ),
             })"""
         )
         waiting += set(found["links"]) - seen
@@ -338,3 +346,28 @@ def test_right_to_left_text_runs_from_the_right(open_page, store):
         return p.getBoundingClientRect().right - text.getBoundingClientRect().right;
     }"""
     assert page.locator(".prose p").evaluate(gap) == pytest.approx(0, abs=1)
+
+
+def test_another_server_on_this_machine_is_sent_nothing_of_use(
+    open_page, server, store, other_site
+):
+    entry = store.add("Preview", f"It runs at [this address]({other_site.address}/linked).")
+    page = open_page()
+    visit(page, f"/entry/{entry.id}")
+    with page.context.expect_page() as linked:
+        page.get_by_role("link", name="this address").click()
+    linked.value.wait_for_load_state()
+    page.evaluate("address => location.assign(address)", f"{other_site.address}/left")
+    page.wait_for_url("**/left")
+    assert page.evaluate("[document.cookie, document.referrer, localStorage.length]") == ["", "", 0]
+    # Even if it has the address that was printed, as any user may from the list of processes.
+    page.goto(other_site.address + "/?" + server.address.partition("?")[2])
+    assert {"/linked", "/left"} <= set(other_site.asked)
+    assert not {"cookie", "referer"} & {name.lower() for name, _ in other_site.headers}
+
+
+def test_the_used_address_opens_again_in_that_browser_alone(open_page, server):
+    page = open_page()
+    page.goto(server.address, wait_until="commit")
+    expect(page.locator("h1")).to_have_text("Nothing waits for you")
+    expect(open_page().locator("h1")).to_have_text("This address has been used already")

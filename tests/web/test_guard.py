@@ -28,13 +28,21 @@ def test_the_token_works_once(server):
     assert (reply.status, "used already" in reply.html) == (403, True)
 
 
-def test_the_browser_that_spent_the_token_may_open_the_address_again(client):
-    assert client.get(client.opening).status == 200
+def test_no_answer_gives_a_stranger_the_secret_path(server, client):
+    stranger = Client(server.address)
+    for path in ("/", "/memory", "/nowhere", "/static", "/static/none", client.opening):
+        assert client.root[1:] not in str(stranger.request("GET", path)), path
+
+
+def test_neither_the_path_nor_the_cookie_is_enough_alone(client):
+    assert client.request("GET", "/", Cookie=None).status == 403
+    client.root = ""
+    assert client.request("GET", "/").status == 403
 
 
 def test_another_servers_cookie_is_worth_nothing(client, serve):
-    other = Client(serve().address)
-    other.cookie = client.cookie.replace(str(client.port), str(other.port), 1)
+    other = Client(serve().address).enter()
+    other.cookie = client.cookie.replace(client.root[1:], other.root[1:])
     assert other.get("/").status == 403
 
 

@@ -19,7 +19,7 @@ const FALLBACKS = {
   k: () => step("[data-row]", -1),
   n: () => step("[data-step]", 1),
   p: () => step("[data-step]", -1),
-  "/": () => location.assign("/memory#search"),
+  "/": () => location.assign(`${home}memory#search`),
 };
 
 function actionWhileTyping(event) {

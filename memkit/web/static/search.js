@@ -10,7 +10,7 @@ async function refresh() {
   request = new AbortController();
   // An empty project stays, since it overrides the one that the page was started with.
   const given = [...new FormData(form)].filter(([name, value]) => value || name === "project");
-  const address = `/memory?${new URLSearchParams(given)}`;
+  const address = `${home}memory?${new URLSearchParams(given)}`;
   try {
     const response = await fetch(address, { signal: request.signal });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
