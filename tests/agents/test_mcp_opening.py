@@ -90,3 +90,22 @@ def test_a_server_that_is_stopped_ends_the_session_that_it_opened(shop):
         server.terminate()
         server.wait()
     assert [session.status for session in list_sessions(shop)] == ["completed"]
+
+
+def test_calls_under_way_are_answered_when_the_input_closes(shop):
+    calls = [
+        line("tools/call", id_, name="memory_add", arguments={"title": f"Note {id_}"})
+        for id_ in (1, "two")
+    ]
+    # None of these may be waited for: each is answered with an error, or never.
+    calls += [line("tools/call", 3), line("tools/call", 4, name="\ud800"), b'{"id": 5}\n']
+    calls += [
+        line("tools/call", 6, name="memory_search"),
+        line("notifications/cancelled", requestId=6),
+    ]
+    sent = b"".join([*handshake(), *calls])
+    done = subprocess.run([*MEMKIT, "mcp"], input=sent, capture_output=True, timeout=120)
+    replies = [json.loads(text) for text in done.stdout.splitlines()]
+    results = [reply["id"] for reply in replies if "result" in reply and reply["id"] != 6]
+    assert (done.returncode, sorted(map(str, results))) == (0, ["0", "1", "two"])
+    assert {"Note 1", "Note two"} <= {entry.title for entry in shop.list()}

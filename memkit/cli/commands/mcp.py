@@ -19,8 +19,8 @@ def command(app: App, /, read_only: bool) -> None:
     An agent's client starts this and speaks to it on standard input and output; `memkit setup`
     arranges that. It always acts as an agent, and has no tool to approve.
 
-    Restart it after changing git's user.name or user.email. Closing its input stops it at once: a
-    call under way gets no answer, though its write may be made.
+    Restart it after changing git's user.name or user.email. When its input closes, it answers the
+    calls under way and stops.
     """
     if app.interactive:
         app.tell("Waiting for an MCP client on standard input; Ctrl-C stops.")
