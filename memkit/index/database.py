@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # Raise it whenever the tables, or what is put in them, change: older indexes are then rebuilt.
-SCHEMA_VERSION = 7
+SCHEMA_VERSION = 8
 
 _WAIT_SECONDS = 120
 _KEPT_LOG_BYTES = 4 << 20
@@ -33,8 +33,13 @@ class Index:
     """`db` is open for reading. Changes go through `change`."""
 
     def __init__(self, folder: Path, name: str = "index", schema: int = SCHEMA_VERSION) -> None:
-        # One file for each schema, so that two versions of memkit can share a store.
+        # The schema is in the name, so that no process, old or new, ever opens the wrong tables.
         self.path = folder.absolute() / f"{name}-{schema}.sqlite"
+        if not os.path.exists(self.path):
+            for file in folder.glob(f"{name}-*.sqlite*"):  # What other versions left.
+                if not file.name.startswith(self.path.name):
+                    with suppress(OSError):
+                        file.unlink()
         self.db = self._connect()
 
     @property

@@ -117,6 +117,16 @@ def test_an_index_may_be_deleted_while_another_process_has_it_open(repository, t
         assert catalog.count(index.db, Filter()) == 40
 
 
+def test_a_new_schema_takes_the_place_of_the_old_ones(tmp_path):
+    folder = tmp_path / "cache"
+    folder.mkdir()
+    others = {"vectors-0a1b-5.sqlite", "index-notes.txt"}
+    for name in (*others, "index-5.sqlite", "index-7.sqlite", "index-7.sqlite-wal"):
+        (folder / name).write_text("old")
+    Index(folder, schema=70).close()
+    assert {file.name for file in folder.iterdir()} == {*others, "index-70.sqlite"}
+
+
 def test_a_search_sees_one_state_while_another_process_writes(repository, tmp_path):
     with closing(current(repository, tmp_path / "cache")) as index:
         with index.reading():
