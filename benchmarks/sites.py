@@ -35,6 +35,7 @@ _TRANSCRIPTS, _TRANSCRIPT_BYTES = 200, 500_000
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "USER": "bench",
+    "MEMKIT_ACTOR": "human:bench",
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_ALLOW_PROTOCOL": "file",
     "HF_HUB_OFFLINE": "1",

@@ -80,6 +80,7 @@ class Machine(NamedTuple):
             "GIT_AUTHOR_DATE": time,
             "GIT_COMMITTER_DATE": time,
             "MEMKIT_NOW": time,
+            "MEMKIT_ACTOR": "human:wren-example",
         }
 
     def check_out(self, files: dict[str, str]) -> None:

@@ -1,4 +1,7 @@
-"""Every test runs real git in a sealed room: its own home, no settings, no agent, a fixed clock."""
+"""Every test runs real git in a sealed room: its own home, no settings, no agent, a fixed clock.
+
+There is no terminal either, so the room names the person. See the fixture `unnamed`.
+"""
 
 import gc
 import os
@@ -61,10 +64,17 @@ def home(tmp_path, monkeypatch):
         "GIT_TEST_FSYNC": "0",  # Only a power cut would show the difference, and no test has one.
         "GIT_CEILING_DIRECTORIES": str(folder.parent),
         "MEMKIT_NOW": Clock.START,
+        "MEMKIT_ACTOR": "human:ada",
     }.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def unnamed(home, monkeypatch):
+    """Call this to stop saying who calls, so that only a terminal shows a person."""
+    return partial(monkeypatch.delenv, "MEMKIT_ACTOR")
 
 
 @pytest.fixture

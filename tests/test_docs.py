@@ -44,7 +44,8 @@ def test_the_examples_print_what_they_show(page, monkeypatch):
 
 
 @pages_with("python")
-def test_the_programs_run(page):
+def test_the_programs_run(page, unnamed):
+    unnamed()
     done = subprocess.run(
         [sys.executable, "-c", "".join(blocks(page, "python"))], capture_output=True, text=True
     )

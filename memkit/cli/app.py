@@ -39,9 +39,9 @@ class App:
 
     @property
     def interactive(self) -> bool:
-        from memkit.read.handle import reads_terminal
+        from memkit.read.handle import is_terminal
 
-        return not self.json and reads_terminal() and sys.stderr.isatty()
+        return not self.json and is_terminal(sys.stdin) and is_terminal(sys.stderr)
 
     def open(self, *, create: bool = False) -> "Store":
         """The store. A command that writes something new passes `create` for the default one."""

@@ -37,7 +37,7 @@ COMMON = (
     _common("path", "--store", metavar="PATH", help="The store, if not ~/.memkit."),
     _common("project", "--project", metavar="NAME", help="The project, if not this folder's."),
     _common("project", "--global", flag_value=GLOBAL, help="The project that applies everywhere."),
-    _common("actor", "--actor", metavar="WHO", help="Act as human:NAME or agent:NAME."),
+    _common("actor", "--actor", metavar="WHO", help="Say who is calling, such as agent:scout."),
     _common("session", "--session", metavar="REF", help="The session that a write belongs to."),
     _common("team", "--team", is_flag=True, help="Read this project's .memkit/, joined or not."),
     _common("json", "--json", is_flag=True, help="Print JSON."),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from memkit.model.errors import InvalidInput
 
+UNKNOWN_AGENT = "agent:unknown"
 _AGENT_VARIABLES = {
     "CLAUDE_CODE_CHILD_SESSION": "claude-code",
     "CODEX_SANDBOX": "codex",
@@ -14,7 +15,12 @@ _AGENT_VARIABLES = {
     "OPENCODE": "opencode",
     "COPILOT_CLI": "copilot",
     "COPILOT_AGENT_SESSION_ID": "copilot",
-    "AI_AGENT": "",
+    "COPILOT_AGENT": "copilot",  # In VS Code.
+    "QWEN_CODE": "qwen-code",
+    "CLINE_ACTIVE": "cline",
+    "ROO_ACTIVE": "roo-code",
+    "GOOSE_TERMINAL": "goose",
+    "AI_AGENT": "",  # Crush, Pi and others put their name in it.
 }
 _CLIENT_SESSIONS = {
     "CLAUDE_CODE_SESSION_ID": "claude-code",
@@ -41,7 +47,10 @@ class Actor(NamedTuple):
 def named_actor(text: str, basis: str) -> Actor:
     role, _, name = text.strip().partition(":")
     if role.lower() not in ("human", "agent") or not _handle(name):
-        raise InvalidInput(f"'{text}' is not an actor", hint="write human:NAME or agent:NAME")
+        # Whoever reads this may be an agent, so it is not shown how a person is named.
+        raise InvalidInput(
+            f"'{text}' is not an actor", hint="write a role and a name, such as agent:scout"
+        )
     return Actor(f"{role.lower()}:{_handle(name)}", basis)
 
 
@@ -51,16 +60,20 @@ def person(git_name: str) -> str:
 
 def actor_in(environ: Mapping[str, str], *, on_terminal: bool) -> Actor | None:
     """The actor that the environment names or gives away; None means the git user."""
-    if environ.get("MEMKIT_ACTOR"):
-        return named_actor(environ["MEMKIT_ACTOR"], "from MEMKIT_ACTOR")
+    text = environ.get("MEMKIT_ACTOR")
+    named = named_actor(text, "from MEMKIT_ACTOR") if text else None
+    if named and named.is_agent:
+        return named
+    # A client's own variable outranks a person's name, which it inherits from their shell.
     for variable, name in _AGENT_VARIABLES.items():
         if value := environ.get(variable):
-            name = name or (_handle(value.partition("_")[0]) if len(value) > 4 else "") or "unknown"
-            return Actor(f"agent:{name}", f"{variable} is set")
-    # Editors set this one in people's terminals too.
-    if environ.get("CLAUDECODE") and not on_terminal:
+            name = name or (_handle(value.partition("_")[0]) if len(value) > 4 else "")
+            return Actor(f"agent:{name}" if name else UNKNOWN_AGENT, f"{variable} is set")
+    if on_terminal:
+        return named
+    if environ.get("CLAUDECODE"):  # Editors set this one in people's terminals too.
         return Actor("agent:claude-code", "CLAUDECODE is set and there is no terminal")
-    return None
+    return named or Actor(UNKNOWN_AGENT, "there is no terminal")
 
 
 def client_session_in(environ: Mapping[str, str]) -> str | None:

@@ -41,13 +41,13 @@ class Diagnosis(NamedTuple):
         return self._asdict()
 
 
-def examine(path: PathLike | None = None) -> list[Diagnosis]:
+def examine(path: PathLike | None = None, actor: str | None = None) -> list[Diagnosis]:
     """The diagnoses on the tools and, if those are sound, on the store. Nothing is changed."""
     diagnoses = [*_attempt("git", _git), _sqlite()]
     if any(diagnosis.level == "problem" for diagnosis in diagnoses):
         return diagnoses
     try:
-        with Store.open(path) as store:
+        with Store.open(path, actor=actor) as store:
             diagnoses += _attempt("index", lambda: _index(store))
             diagnoses += _attempt("store", lambda: _store(store))
             return diagnoses + _attempt("remote", lambda: _remote(store))

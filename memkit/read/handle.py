@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TextIO
 
 from memkit.index.database import Index
 from memkit.model.actor import Actor, actor_in, client_session_in, named_actor, person
@@ -135,14 +135,26 @@ def stated_actor(named: str | None = None) -> Actor | None:
     """The actor that is named, or that the environment shows; None means the git user."""
     if named:
         return named_actor(named, "named by the caller")
-    return actor_in(os.environ, on_terminal=reads_terminal())
+    return actor_in(os.environ, on_terminal=_is_on_terminal())
 
 
-def reads_terminal() -> bool:
-    if not sys.stdin or sys.stdin.closed or not sys.stdin.isatty():
+def _is_on_terminal() -> bool:
+    """Whether a terminal shows what this process prints, or the process was typed into one."""
+    if is_terminal(sys.stderr) or is_terminal(sys.stdout):
+        return True
+    # Input alone shows nothing: an agent that captures a command's output may pass its own on.
+    # A shell, though, makes what was typed the leader of the terminal's foreground job.
+    with suppress(OSError):
+        if sys.platform != "win32" and is_terminal(sys.stdin):
+            return os.tcgetpgrp(sys.stdin.fileno()) == os.getpid()
+    return False
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    if not stream or stream.closed or not stream.isatty():
         return False
     # Windows calls NUL a terminal too, and that is what agents give their commands.
-    raw = getattr(getattr(sys.stdin, "buffer", None), "raw", None)
+    raw = getattr(getattr(stream, "buffer", None), "raw", None)
     return not (sys.platform == "win32" and isinstance(raw, io.FileIO))
 
 

@@ -1,4 +1,4 @@
-"""The background sync that `sync.auto` starts: `python -m memkit.sync.auto STORE`.
+"""The background sync that `sync.auto` starts: `python -m memkit.sync.auto STORE ACTOR`.
 
 At most one runs and one waits. The one that waits will carry every write made before it starts.
 """
@@ -35,5 +35,5 @@ def _worded(error: Exception) -> str:
 
 
 if __name__ == "__main__":
-    with Store.open(sys.argv[1]) as opened:
+    with Store.open(sys.argv[1], actor=sys.argv[2]) as opened:
         sync_in_turn(opened)

@@ -35,7 +35,7 @@ def start_sync(store: StoreHandle, settings: Settings) -> None:
         with file_lock(store.local.folder / QUEUE_LOCK, 0):
             pass
         command = [sys.executable, "-P", "-m", "memkit.sync.auto", str(store.path)]
-        start_detached(command, store.git.environment() | {"MEMKIT_ACTOR": store.actor.name})
+        start_detached([*command, store.actor.name], store.git.environment())
 
 
 @contextmanager

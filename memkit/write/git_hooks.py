@@ -1,6 +1,5 @@
 """What memkit does when git calls it before a plain commit, and on a server before a push."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,21 +8,21 @@ from memkit.git.objects import read_blobs
 from memkit.git.refs import is_ancestor
 from memkit.git.runner import Git
 from memkit.git.worktree import staged_files
-from memkit.model.actor import actor_in
 from memkit.model.change import FileChange
 from memkit.model.errors import BadFile, InvalidInput, Refused, SecretFound
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import MAIN, PROPOSAL_REFS, area_of, size_limit
 from memkit.model.text import decode_input
+from memkit.read.handle import stated_actor
 from memkit.read.trust import Trust, is_signed_purge, trust_at
 from memkit.repo.local_state import PURGE, LocalState
 from memkit.write.secret_guard import new_secrets, secrets_in_names
 
 
-def check_staged(root: Path, *, on_terminal: bool) -> None:
+def check_staged(root: Path) -> None:
     """Raise if a plain `git commit` should not go ahead."""
     git = Git(root, in_hook=True)
-    actor = actor_in(os.environ, on_terminal=on_terminal)
+    actor = stated_actor()
     branch = git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
     if actor and actor.is_agent and not branch.startswith(PROPOSAL_REFS):
         raise Refused(

@@ -96,7 +96,7 @@ class Machine:
 
     def memkit(self, *words):
         """Run memkit as the person, and give its JSON."""
-        return json.loads(self.run("memkit", *words, "--json", "--yes"))
+        return json.loads(self.run("memkit", "--actor=human:ada", *words, "--json", "--yes"))
 
     def talk(self, prompt, steps=None, *options, subagent=None):
         """One headless conversation. `subagent` is that agent's script."""

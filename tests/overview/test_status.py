@@ -33,7 +33,7 @@ def test_the_overview_of_a_working_day(store, agent, run, clock):
     assert run.ok().splitlines() == [
         f"store      {store.path}",
         "project    global",
-        "caller     human:ada (the git user)",
+        "caller     human:ada (from MEMKIT_ACTOR)",
         "memory     1 entry, 1 unreviewed",
         "job        webhooks (a session was started on it)",
         "jobs       1 in flight, 1 parked, 1 completed",

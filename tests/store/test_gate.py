@@ -7,7 +7,6 @@ from memkit.memory.hand_edits import save
 from memkit.memory.projects import rename_project
 from memkit.memory.settings import set_setting
 from memkit.memory.undo import undo
-from memkit.model.actor import actor_in
 from memkit.model.errors import InvalidInput, Refused
 from memkit.proposals.create import propose
 from memkit.proposals.decide import approve, reject
@@ -218,23 +217,6 @@ def test_an_agents_first_write_in_a_project_needs_no_approval(store, home, open_
         open_store(actor="agent:scout", folder=make_repository(home / "api")).add("T", "").proposal
         is None
     )
-
-
-@pytest.mark.parametrize(
-    ("environ", "on_terminal", "actor"),
-    [
-        ({}, False, None),
-        ({"CLAUDECODE": "1"}, True, None),
-        ({"CLAUDECODE": "1"}, False, "agent:claude-code"),
-        ({"CLAUDE_CODE_CHILD_SESSION": "1"}, True, "agent:claude-code"),
-        ({"CODEX_SANDBOX": "seatbelt"}, True, "agent:codex"),
-        ({"AI_AGENT": "1"}, True, "agent:unknown"),
-        ({"GEMINI_CLI": "1", "MEMKIT_ACTOR": "Human:Ada L"}, False, "human:ada-l"),
-    ],
-)
-def test_the_environment_says_who_calls(environ, on_terminal, actor):
-    found = actor_in(environ, on_terminal=on_terminal)
-    assert (found and found.name) == actor
 
 
 def test_text_that_a_person_has_replaced_is_theirs(store, agent):

@@ -82,7 +82,9 @@ def test_a_sha256_repository_works(home):
     assert_sound(store.path)
 
 
-def test_the_git_author_is_the_person_whoever_acts(store, open_store):
+def test_the_git_author_is_the_person_whoever_acts(store, open_store, unnamed, monkeypatch):
+    unnamed()
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     git(store.path, "config", "user.name", "Ada L")
     open_store(actor="agent:scout").add("Tea", "")
     assert git(store.path, "log", "-1", "--format=%an") == "Ada L"

@@ -20,7 +20,7 @@ from memkit.agents.mcp.results import Result
 from memkit.agents.mcp.toolbox import TOOLS, Tool, checked_arguments
 from memkit.agents.mcp.warm_index import WarmIndex
 from memkit.git.commits import Identity
-from memkit.model.actor import client_session_in, named_actor
+from memkit.model.actor import UNKNOWN_AGENT, client_session_in, named_actor
 from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet, worded_hint
 from memkit.model.ids import new_id
 from memkit.read.handle import stated_actor
@@ -171,7 +171,7 @@ def _caller_in(meta: Mapping[str, Any]) -> Caller | None:
 def _stated_agent(actor: str | None) -> str | None:
     """An agent's name from the options or the environment. A person's does not count here."""
     with suppress(InvalidInput):
-        if (stated := stated_actor(actor)) and stated.is_agent:
+        if (stated := stated_actor(actor)) and stated.is_agent and stated.name != UNKNOWN_AGENT:
             return stated.name
     return None
 
@@ -181,7 +181,7 @@ def _client_agent(request: ServerRequestContext[Any]) -> str:
     name = client.client_info.name if client else ""
     with suppress(InvalidInput):
         return named_actor(f"agent:{re.sub('(-cli)?-mcp-client$', '', name)}", "").name
-    return "agent:unknown"
+    return UNKNOWN_AGENT
 
 
 def _project_folder() -> str | None:

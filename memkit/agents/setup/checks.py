@@ -25,13 +25,13 @@ _FAILURE_DAYS = 7
 _FAILURES_SHOWN = 5
 
 
-def doctor(store: PathLike | None = None) -> list[Diagnosis]:
+def doctor(store: PathLike | None = None, actor: str | None = None) -> list[Diagnosis]:
     """Everything that memkit depends on, as it is now. Nothing is changed."""
     try:
         repository = repository_at(store_path(store, Path.cwd()))
     except MemkitError:  # Without git there is no store to look into, and `examine` says so.
         repository = None
-    return [*examine(store), *_clients(repository), *_hook_failures(repository)]
+    return [*examine(store, actor), *_clients(repository), *_hook_failures(repository)]
 
 
 def _clients(repository: Repository | None) -> list[Diagnosis]:

@@ -34,6 +34,7 @@ class SetupPlan(NamedTuple):
     new_store: Path | None = None
     store: Path | None = None
     users_rules: dict[str, Any] | None = None
+    actor: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -95,7 +96,8 @@ def plan_setup(
     elif root:
         notes.append("these files name a path on this machine, so think before you commit them")
     new_store = None if repository or shared else path
-    return SetupPlan(client, edits, parts, [*notes, *setup.notes], new_store, path, users_rules)
+    notes += setup.notes
+    return SetupPlan(client, edits, parts, notes, new_store, path, users_rules, actor)
 
 
 def apply_setup(plan: SetupPlan) -> None:
@@ -105,7 +107,7 @@ def apply_setup(plan: SetupPlan) -> None:
         if edit.new is None:
             _remove_empty_folders(edit.path)
     if plan.new_store:
-        Store.init(plan.new_store).close()
+        Store.init(plan.new_store, actor=plan.actor).close()
     if plan.store and plan.users_rules and (repository := repository_at(plan.store)):
         repository.local.remember(USERS_RULES, plan.users_rules)
 

@@ -18,7 +18,7 @@ def command(app: App) -> None:
     hooks, and changes nothing. A problem, unlike a warning, makes it exit 2. For the store's
     content there is `memkit check`.
     """
-    diagnoses = doctor(app.path)
+    diagnoses = doctor(app.path, app.actor)
     width = max(len(diagnosis.check) for diagnosis in diagnoses)
     lines = []
     for check, level, message, fix in diagnoses:

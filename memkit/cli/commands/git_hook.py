@@ -20,8 +20,7 @@ def pre_commit() -> None:
     """Check what is staged."""
     from memkit.write.git_hooks import check_staged
 
-    # git gives a hook no standard input, so the terminal shows on standard error.
-    check_staged(Path.cwd(), on_terminal=sys.stderr.isatty())
+    check_staged(Path.cwd())
 
 
 @command.command("pre-receive")
