@@ -18,7 +18,7 @@ from memkit.model.policy import by_entry, content_of
 from memkit.read.handle import StoreHandle
 from memkit.read.log import LogEntry, log
 from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR, merged_span
+from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR, Proposal, merged_span
 from memkit.write.decisions import branch_removal, covers, fork_point, write_decision
 from memkit.write.pipeline import transaction
 from memkit.write.signature import refuse_unsigned_paths
@@ -62,7 +62,14 @@ def undo(
             actor = tx.caller.actor
             what = f"no change by {actor.name}" if actor.is_agent else "nothing"
             raise NotFound(f"there is {what} to undo")
-        _take_back(tx, target, reopen)
+        record = _record_decided_by(tx, target)
+        is_superseded = record and not _still_decides(target, record)
+        _take_back(tx, target, None if is_superseded else record, reopen)
+        if record and is_superseded and commit and not tx.changes:
+            raise Outdated(
+                f"{_described(target)} was overruled or undone, so nothing of it is left to undo",
+                hint=f"see where the proposal stands with: memkit show {record.id}",
+            )
         if not tx.changes and not commit:
             # To go on by itself would take back a change that the caller did not mean.
             earlier = next(latest, None)
@@ -99,9 +106,8 @@ def _by_another(tx: Transaction, commit: Commit) -> str:
     return f", by {commit.actor}" + ("" if is_own_agent else f" for {commit.author}")
 
 
-def _take_back(tx: Transaction, target: Commit, reopen: bool) -> None:
+def _take_back(tx: Transaction, target: Commit, record: Entry | None, reopen: bool) -> None:
     op = target.op
-    record = _record_decided_by(tx, target)
     before, after = target.parents[0], target.id
     if record and record.status == "approved" and (span := merged_span(record)):
         before, after = span
@@ -127,13 +133,28 @@ def _take_back(tx: Transaction, target: Commit, reopen: bool) -> None:
             _open_again(tx, record)
 
 
-def _again_ids(record: Entry) -> Iterator[str]:
-    return (derived_id("again", record.id, str(number)) for number in count())
+def _still_decides(commit: Commit, record: Entry) -> bool:
+    """Whether a record is as a commit left it. Another machine's decision may have come first."""
+    if commit.op == "undo":
+        return (record.status == "reverted") == commit.message.subject.startswith("Undo: ")
+    statuses = {"reject": "rejected", "withdraw": "withdrawn"}
+    return record.status == statuses.get(str(commit.op), "approved")
+
+
+def _reopened(tx: Transaction, record: Entry) -> tuple[str, Proposal | None]:
+    """The id under which a decided proposal waits again, and that proposal if it is open."""
+    ids = (derived_id("again", record.id, str(number)) for number in count())
+    id_ = next(id_ for id_ in ids if not tx.snapshot.get(id_))
+    return id_, next((p for p in pending_proposals(tx.snapshot) if p.id == id_), None)
 
 
 def _open_again(tx: Transaction, record: Entry) -> None:
     """Let what a decision was about wait again, from the same commit as the undo."""
     git, base = tx.store.git, None
+    id_, waiting = _reopened(tx, record)
+    if waiting:
+        tx.store.note("waiting", f"it waits already, as proposal {id_}")
+        return
     if record.approved_by:
         undone = [c for c in tx.changes if area_of(c.path) != "proposals"]
         changes = [FileChange(path, new, _unapproved(path, old)) for path, old, new in undone]
@@ -148,7 +169,6 @@ def _open_again(tx: Transaction, record: Entry) -> None:
             c for c in changes_between(git, base, tip) if area_of(c.path) != "proposals"
         )
         changes = [change for key in groups if covers(record, key) for change in groups[key]]
-    id_ = next(id_ for id_ in _again_ids(record) if not tx.snapshot.get(id_))
     fields = {"id": id_, **{name: record.fields.get(name) for name in ("merges", "promotes")}}
     tx.branch_moves = lambda commit: [propose_again(tx, record, fields, base or commit, changes)]
     tx.store.note("waiting", f"it waits again, as proposal {id_}")
@@ -156,8 +176,7 @@ def _open_again(tx: Transaction, record: Entry) -> None:
 
 def _close_again(tx: Transaction, record: Entry) -> None:
     """A redo withdraws the proposal that the undo opened, unless that was revised since."""
-    id_ = next(id_ for id_ in _again_ids(record) if not tx.snapshot.get(id_))
-    proposal = next((p for p in pending_proposals(tx.snapshot) if p.id == id_), None)
+    _, proposal = _reopened(tx, record)
     if proposal and len(proposal.commits) == 1:
         write_decision(tx, proposal, "withdrawn", reason="the decision on it was redone")
         tx.branch_moves = lambda _: branch_removal(tx.store, proposal.branch, proposal.tip)

@@ -4,7 +4,7 @@ import pytest
 
 from memkit.git.remotes import RemoteError
 from memkit.memory.undo import undo
-from memkit.model.errors import NotFound
+from memkit.model.errors import NotFound, Outdated
 from memkit.proposals.decide import approve, reject
 from memkit.sync import merge_main
 from memkit.sync.merge_context import MergeContext
@@ -386,3 +386,17 @@ def test_a_sides_whole_text_is_proposed_with_the_sightings_of_main(laptop, deskt
     sync_store(desktop)
     approve(desktop, waiting(desktop)[0].id)
     assert ("# Why?" in desktop.get(id_).text, desktop.get(id_).frequency) == (True, 2)
+
+
+@pytest.mark.parametrize("is_approved", [True, False])
+def test_undoing_an_overruled_decision_leaves_the_one_that_holds(
+    laptop, desktop, offer, is_approved
+):
+    approver, rejecter = (laptop, desktop) if is_approved else (desktop, laptop)
+    approval = approve(approver, offer.proposal).commit
+    rejection = reject(rejecter, offer.proposal, "no").commit
+    sync_all(laptop, desktop)
+    with pytest.raises(Outdated, match="overruled"):
+        undo(desktop, rejection if is_approved else approval)
+    assert desktop.get(offer.proposal).status == ("approved" if is_approved else "rejected")
+    assert waiting(desktop) == []
