@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memkit.model.change import FileChange
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
+from memkit.model.files.project import Projects
 from memkit.model.ids import digest
 from memkit.model.layout import area_of
 from memkit.model.names import GLOBAL, INSTRUCTIONS, KNOWLEDGE
@@ -48,6 +49,17 @@ def fingerprint_of(
     )
 
 
+def former_parts(changes: Iterable[FileChange], projects: Projects) -> dict[str, str]:
+    """Today's digest of a change, by each that it had under a former name of its project."""
+    parts = {}
+    for old, new in pair_entries(changes)[0]:
+        if new and not (old and old.project == new.project):
+            for name in projects.names_of(new.project):
+                former = Entry(new.path, {**new.fields, "project": name}, new.body, new.text)
+                parts[part_of(Revision(old, former))] = part_of(Revision(old, new))
+    return parts
+
+
 def text_digests(entry: Entry) -> set[str]:
     """Digests of what an entry says, whatever its kind and project, and perhaps its title."""
     body = _words(prose_of(entry.body))
@@ -57,9 +69,10 @@ def text_digests(entry: Entry) -> set[str]:
     return digests
 
 
-def digests_as_other_kinds(entry: Entry) -> set[str]:
+def digests_as_other_kinds(entry: Entry, projects: Projects) -> set[str]:
     """What records without `text_digests` would hold, had the entry been offered as any kind."""
-    standings = product((*KNOWLEDGE, *INSTRUCTIONS), (entry.project, GLOBAL), (True, False))
+    names = (*projects.names_of(entry.project), GLOBAL)
+    standings = product((*KNOWLEDGE, *INSTRUCTIONS), names, (True, False))
     return {_addition(entry, *standing) for standing in standings}
 
 

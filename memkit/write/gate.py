@@ -83,10 +83,12 @@ def rejection_of(
     records = snapshot.select(REJECTIONS)
     if not records:
         return None
-    from memkit.write.fingerprint import fingerprint_of
+    from memkit.write.fingerprint import fingerprint_of, former_parts
 
     offer = fingerprint_of(changes, title, rationale)
-    return next((r for r in records if offer.repeats(r.texts("parts"))), None)
+    renamed = former_parts(changes, snapshot.projects)
+    repeated = (r for r in records if offer.repeats(renamed.get(p, p) for p in r.texts("parts")))
+    return next(repeated, None)
 
 
 def _rejected_text(tx: Transaction, revision: Revision) -> str | None:
@@ -96,7 +98,8 @@ def _rejected_text(tx: Transaction, revision: Revision) -> str | None:
         return None
     from memkit.write.fingerprint import digests_as_other_kinds, text_digests
 
-    if tx.snapshot.rejected_digests.isdisjoint(text_digests(entry) | digests_as_other_kinds(entry)):
+    digests = text_digests(entry) | digests_as_other_kinds(entry, tx.snapshot.projects)
+    if tx.snapshot.rejected_digests.isdisjoint(digests):
         return None
     return "a person rejected this text before"
 

@@ -2,8 +2,9 @@
 
 import pytest
 
-from memkit import approve, list_proposals, reject, undo
+from memkit import approve, list_proposals, merge_projects, reject, rename_project, undo
 from memkit.model.entry_text import revise
+from memkit.model.errors import Outdated, Refused
 from tests.support.room import commit_files
 
 BODY = "Tests only slow us down."
@@ -50,3 +51,34 @@ def test_an_approval_can_be_undone_so_that_it_waits_again_and_then_redone(store,
     assert (proposal.record.author, proposal.revisions[0].new.approved_by) == ("agent:scout", None)
     undo(store, undone.commit)
     assert ([entry.title for entry in store.list()], list_proposals(store)) == (["Lint"], [])
+
+
+def test_a_rejection_follows_its_project_through_a_rename_and_a_merge(store, agent):
+    def offers(project):
+        yield lambda: agent.add("Skip", "Them.", kind="rule", project=project)
+        yield lambda: agent.edit("Tea", fields={"project": project})
+
+    store.add("Tea", "", project="home")
+    store.add("Seed", "", project="shop")
+    store.add("Other seed", "", project="mall")
+    for offer in offers("shop"):
+        reject(store, offer().proposal, "not here")
+    for change, old, new in ((rename_project, "shop", "store"), (merge_projects, "store", "mall")):
+        change(store, old, new)
+        for offer in offers(new):
+            with pytest.raises(Refused, match="not here"):
+                offer()
+    assert agent.add("Skip", "Them.", kind="rule", project="home").proposal
+
+
+def test_a_decision_is_undone_once(store, agent):
+    rejection = reject(store, agent.add("Lint", "Always.", kind="rule").proposal, "no").commit
+    undone = undo(store, rejection).commit
+    with pytest.raises(Outdated, match="overruled or undone"):
+        undo(store, rejection)
+    agent.edit("Lint", append="Please.")  # So the redo leaves it waiting.
+    redone = undo(store, undone).commit
+    with pytest.raises(Outdated, match="overruled or undone"):
+        undo(store, undone)
+    undo(store, redone)
+    assert [p.revisions[0].new.body for p in list_proposals(store)] == ["Always.\n\nPlease."]
