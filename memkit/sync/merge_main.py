@@ -7,6 +7,8 @@ from memkit.git.objects import Blob, blob_id, list_tree, read_file
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
+from memkit.model.errors import StateError
+from memkit.model.files.settings_text import parse_settings, stricter_policy, with_setting
 from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.policy import pair_entries
 from memkit.model.superseding import archived_circle, opened
@@ -54,11 +56,7 @@ def merge_main(
             held.append(losing_side(conflict))
         else:
             context.notices.append(f"left out {conflict.path}: {conflict.reason}")
-    if base is None and _had_own_settings(context):
-        context.notices.append(
-            "the remote's settings now hold; to see this store's: "
-            f"git show {local[:10]}:{SETTINGS_PATH}"
-        )
+    settings = _joined_settings(context) if base is None else {}
     subject = "Sync: merge changes from two machines" if base else "Sync: join two stores"
     subject += f", with {counted(len(held), 'conflict')}" if held else ""
     files = {
@@ -66,6 +64,7 @@ def merge_main(
         **_programs(context, merged.changes),
         **_without_circles(context, merged.changes),
         **sides.records,
+        **settings,
     }
     # With the remote as first parent, the line that hosts and other clones follow never changes.
     commit = context.commit(subject, files, [remote, local], "; ".join(context.notices) or None)
@@ -115,11 +114,29 @@ def _programs(context: MergeContext, changes: Sequence[FileChange]) -> dict[str,
     }
 
 
-def _had_own_settings(context: MergeContext) -> bool:
+def _joined_settings(context: MergeContext) -> dict[str, bytes]:
+    """In a join the remote's settings hold, except where this store's policy is stricter."""
     mine, theirs = (
         read_file(context.git, str(tip), SETTINGS_PATH) for tip in (context.local, context.remote)
     )
-    return mine not in (theirs, bundled(f"templates/store/{SETTINGS_PATH}").read_bytes())
+    if theirs is None or mine in (theirs, bundled(f"templates/store/{SETTINGS_PATH}").read_bytes()):
+        return {}
+    remote = parse_settings(theirs)
+    stricter = stricter_policy(context.snapshot.settings, remote)
+    keys = " and ".join(stricter)
+    if stricter and remote.get("policy.approvers"):
+        raise StateError(
+            f"this store is stricter in {keys} than the remote, whose settings need a signature",
+            hint="have an approver set the same there, or loosen it here with: memkit config",
+        )
+    for key, value in stricter.items():
+        theirs = with_setting(theirs, key, value).encode()
+    but = f", with this store's stricter {keys}" if stricter else ""
+    context.notices.append(
+        f"the remote's settings now hold{but}; to see this store's: "
+        f"git show {context.local[:10]}:{SETTINGS_PATH}"
+    )
+    return {SETTINGS_PATH: theirs}
 
 
 def _on_main(context: MergeContext, bases: list[str], synced: str | None) -> list[str]:

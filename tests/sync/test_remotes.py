@@ -9,6 +9,8 @@ from memkit.git.addresses import without_credentials
 from memkit.git.remotes import Declined, OtherHash
 from memkit.memory.settings import get_setting, set_setting
 from memkit.model.errors import InvalidInput, Refused, StateError
+from memkit.model.files.settings import Settings
+from memkit.model.files.settings_text import stricter_policy
 from memkit.sync.clone import clone_store
 from memkit.sync.remote import NotAStore, Rewritten
 from memkit.sync.run import sync_store
@@ -34,7 +36,7 @@ def install_hook(repository, name, script):
 
 
 @pytest.mark.parametrize("command", [("sync", "--remote"), ("clone",)])
-def test_two_stores_join_with_the_remotes_policy(laptop, stranger, remote, run, command):
+def test_two_stores_join_with_the_stricter_policy(laptop, stranger, remote, run, command):
     laptop.add("Tea", "Oolong.")
     set_setting(laptop, "policy.agents", "propose")
     sync_store(laptop)
@@ -46,9 +48,41 @@ def test_two_stores_join_with_the_remotes_policy(laptop, stranger, remote, run, 
     assert "the remote's settings now hold" in report["notices"][0]
     sync_all(laptop, stranger)
     assert titles(laptop) == ["Shell", "Tea"]
-    assert get_setting(stranger, "policy.agents") == "propose"
+    assert get_setting(laptop, "policy.agents") == "deny"
     assert len(waiting(laptop)) == 1
     assert_sound(stranger.path)
+
+
+@pytest.mark.parametrize(
+    ("key", "here", "there", "joined"),
+    [
+        ("policy.agents", "propose", "deny", "deny"),
+        (
+            "policy.actors",
+            {"agent:a": "deny", "agent:b": "propose"},
+            {"agent:b": "deny"},
+            {"agent:a": "deny", "agent:b": "deny"},
+        ),
+        ("policy.gated", ["rule", "decision"], ["skill"], ["skill", "rule", "decision"]),
+        ("policy.gated", ["skill", "rule"], ["rule"], ["rule"]),
+        ("prune.days", 5, 7, 7),
+    ],
+)
+def test_a_join_loosens_no_policy_that_was_set(laptop, stranger, remote, key, here, there, joined):
+    set_setting(laptop, key, there)
+    sync_store(laptop)
+    set_setting(stranger, key, here)
+    sync_store(stranger, remote=str(remote))
+    assert get_setting(stranger, key) == joined
+
+
+def test_an_exception_for_one_agent_holds_only_if_both_stores_allow_it():
+    own = Settings({"policy.agents": "deny", "policy.actors": {"agent:mine": "direct"}})
+    other = Settings({"policy.actors": {"agent:theirs": "direct"}})
+    assert stricter_policy(own, other) == {
+        "policy.agents": "deny",
+        "policy.actors": {"agent:mine": "direct", "agent:theirs": "deny"},
+    }
 
 
 def test_a_preview_of_a_join_leaves_no_trace(laptop, stranger, remote):

@@ -2,7 +2,9 @@
 
 import pytest
 
-from memkit.memory.settings import set_setting
+from memkit import Store
+from memkit.memory.settings import get_setting, set_setting
+from memkit.model.errors import StateError
 from memkit.proposals.decide import approve, reject
 from memkit.proposals.unsigned import adopt, list_unsigned
 from memkit.sync.run import sync_store
@@ -89,3 +91,21 @@ def test_an_edit_after_a_lost_approval_of_a_move_waits_for_a_signature(laptop, d
         rule.path,
         BODY + "\n\nThen rest.",
     )
+
+
+def test_a_stricter_store_does_not_join_settings_that_it_cannot_sign(rule, remote, home):
+    with Store.init(home / "strict") as strict:
+        set_setting(strict, "policy.agents", "deny")
+        with pytest.raises(StateError, match=r"stricter in policy\.agents"):
+            sync_store(strict, remote=str(remote))
+        assert (get_setting(strict, "policy.agents"), titles(strict)) == ("deny", [])
+
+
+def test_a_store_with_approvers_keeps_them_when_it_joins_one_without(laptop, remote, home):
+    laptop.add("Unsigned", "Always.", kind="rule")
+    sync_store(laptop)
+    with Store.init(home / "strict") as strict:
+        use_key(strict.path, make_key(home, "bob"))
+        set_setting(strict, "policy.approvers.bob", (home / "bob.pub").read_text())
+        sync_store(strict, remote=str(remote))
+        assert (list(get_setting(strict, "policy.approvers")), titles(strict)) == (["bob"], [])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.files.settings import PRICE_KEYS, SETTING_SPECS, Settings
+from memkit.model.files.settings import MODES, PRICE_KEYS, SETTING_SPECS, Settings
 from memkit.model.layout import SETTINGS_PATH
 from memkit.model.names import did_you_mean, nearest
 from memkit.model.text import decode
@@ -74,6 +74,20 @@ def with_setting(data: bytes, key: str, value: Any) -> str:
     route = [known] if known in map(_spelled, tree.values) else known.split(".")
     changed = _set(tree.values, [*route, *below], value)
     return splice(tree, dict.fromkeys(tree.values) | changed)
+
+
+def stricter_policy(own: Settings, other: Settings) -> dict[str, Any]:
+    """The keys to set in `other`, so that it allows an agent nothing that `own` was set to stop."""
+    mode = max(own.get("policy.agents"), other.get("policy.agents"), key=MODES.index)
+    actors = dict(other.get("policy.actors"))
+    for agent in {**actors, **own.get("policy.actors")}:
+        strictest = max(own.mode_of(agent), other.mode_of(agent), key=MODES.index)
+        if strictest != actors.get(agent, mode):
+            actors[agent] = strictest
+    wanted = {"policy.agents": mode, "policy.actors": actors}
+    if set(gated := own.get("policy.gated")) - set(SETTING_SPECS["policy.gated"].default):
+        wanted["policy.gated"] = list(dict.fromkeys([*other.get("policy.gated"), *gated]))
+    return {key: value for key, value in wanted.items() if value != other.get(key)}
 
 
 def unknown_key(key: str) -> InvalidInput:
