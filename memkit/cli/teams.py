@@ -28,7 +28,7 @@ def team_lines(teams: "Teams", most: int) -> _Pairs:
         yield from listed_under("new", [news_line(one) for one in team.news], most)
         offers = [f"{'; '.join(offer.titles.values())} ({offer.branch})" for offer in team.waiting]
         yield from listed_under("offered", offers, most)
-        dropped = [f"{e.id} {e.title} (your copy is still served)" for e in team.dropped]
+        dropped = [f"{e.id} {e.title} (sync will archive your copy)" for e in team.dropped]
         yield from listed_under("removed", dropped, most)
         edited = [f"{e.id} {e.title} (your version is served; share it)" for e in team.edited]
         yield from listed_under("edited", edited, most)

@@ -114,21 +114,32 @@ def own_copy(tx: Transaction, theirs: Entry) -> Entry:
 
 
 def mirror(store: StoreHandle, written: Written) -> None:
-    """Put what an agent wrote into the work tree, as a stand-in store ends with its sandbox."""
+    """Put what an agent wrote into the work tree, as a checkout's store ends with its sandbox.
+
+    Only knowledge of the project goes there. What is global or a preference is the person's own.
+    """
     memory = Combined(store)
-    source = memory.sources[0] if memory.sources else None
+    folders = [source for source in memory.sources if not source.url]
     for entry in (entry for entry in written.entries if area_of(entry.path) == "memory"):
-        if source is None or not store.is_agent:
+        is_live = written.op != "forget" and not entry.archived
+        team = memory.source_named(memory.snapshot.projects.canonical(entry.project))
+        theirs = team and team.get(entry.id)
+        if entry.kind == "preference" and not (theirs and theirs.kind == "preference"):
+            team = None
+        if is_live and team and store.is_agent:
+            refuse_over_hand_edit(team, entry.id)
+            path, text = team_file(entry, team, None)
+            write_to_work_tree(team.root, {path: text.encode()})
+            store.note("done", f"wrote {path}", "commit it with your work, for the team to review")
+            continue
+        if is_live:
+            share = f"put it into the work tree with: memkit --team share --here {entry.id}"
             store.note(
                 "caution",
                 "there is no personal store, so this is kept for this checkout alone",
-                f"put it into the work tree with: memkit --team share --here {entry.id}",
+                share if team else "a person starts one with: memkit init",
             )
-        elif written.op != "forget" and not entry.archived:
-            refuse_over_hand_edit(source, entry.id)
-            path, text = team_file(entry, source, None)
-            write_to_work_tree(source.root, {path: text.encode()})
-            store.note("done", f"wrote {path}", "commit it with your work, for the team to review")
-        elif (theirs := source.get(entry.id)) and theirs.unreviewed:
-            write_to_work_tree(source.root, {theirs.path: None})
-            store.note("done", f"removed {theirs.path}")
+        for source in folders if store.is_agent else ():
+            if (theirs := source.get(entry.id)) and theirs.unreviewed:
+                write_to_work_tree(source.root, {theirs.path: None})
+                store.note("done", f"removed {theirs.path}")

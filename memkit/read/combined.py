@@ -56,14 +56,14 @@ class Combined:
             self.sources = sources(store, self.snapshot)
 
     def parts(self, where: Filter) -> list[Part]:
-        """The personal index and then each source's, less what is muted or served by another."""
+        """The personal index and then each source's, less what is muted, dropped or outranked."""
         if not self.sources or (where.areas and "memory" not in where.areas):
             return [Part(self.snapshot.index, where)]
         parts = []
         for source, outranked in zip([None, *self.sources], self._outranked, strict=True):
-            # Where the version that wins belongs to a project out of reach, the other stands in.
+            # Where the version that wins belongs to a project out of reach, the other is served.
             hidden = [id_ for id_, project in outranked.items() if where.covers("memory", project)]
-            excluded = [*where.excluded_ids, *hidden, *(self.muted if source else ())]
+            excluded = [*where.excluded_ids, *hidden, *(self.muted if source else self.dropped)]
             index = (source or self.snapshot).index
             parts.append(Part(index, where._replace(excluded_ids=excluded), source))
         return parts
@@ -114,7 +114,7 @@ class Combined:
         return dict(sum(counts, Counter()))
 
     def get(self, id_: str) -> Entry | None:
-        """The version that is served. A muted entry is still found by its id."""
+        """The version that is served. A muted or dropped entry is still found by its id."""
         return next(iter(self.served(lambda db: catalog.claiming(db, id_)[:1])), None)
 
     def served(self, find: Callable[[sqlite3.Connection], Iterable[Entry]]) -> list[Entry]:
@@ -138,6 +138,19 @@ class Combined:
     @cached_property
     def muted(self) -> set[str]:
         return muted_ids(self.snapshot)
+
+    @cached_property
+    def dropped(self) -> set[str]:
+        """The person's live copies of entries that a team has since removed, by id.
+
+        Whoever shared an entry would otherwise be the only one still to be told it.
+        """
+        removed = {id_: time for one in self.sources for id_, time in one.state["removed"].items()}
+        own = self.snapshot.query(lambda db: _standings(db, set(removed))) if removed else []
+        ids = {
+            id_ for id_, _, _, archived, updated in own if not archived and updated <= removed[id_]
+        }
+        return {id_ for id_ in ids if not any(source.get(id_) for source in self.sources)}
 
     @cached_property
     def _outranked(self) -> list[dict[str, str]]:

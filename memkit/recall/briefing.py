@@ -80,6 +80,8 @@ def briefing(
     where = filter_for(store, snapshot, {})._replace(ids=list(among))
     total = memory.count(where)
     head = PREAMBLE + (_LEGEND if budget >= _LEGEND_FROM else "")
+    if any(one.state["problems"] and not one.state["commit"] for one in memory.sources):
+        head += " A team's rules are missing here; tell the user to run `memkit team`."
     longest_foot = _left_out(max(total, 2), max(total, 2), cut=True)
     whole = budget * BYTES_PER_TOKEN - size_of(framed(project, [head, "", longest_foot]))
 

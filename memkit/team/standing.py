@@ -26,8 +26,11 @@ _PERSONAL = ("preference", *RECORD_KINDS)
 
 
 class Team(NamedTuple):
-    """One source. Of the person's own copies that are served, and not offered, `dropped` has
-    those of entries that it removed, and `edited` those that stand in for its version."""
+    """A team source as it concerns one person.
+
+    Of their copies that are not offered, `dropped` has those of entries that the team removed,
+    and `edited` those that are served in place of its version.
+    """
 
     name: str
     url: str | None

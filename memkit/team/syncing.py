@@ -44,7 +44,7 @@ def _sync(store: StoreHandle, source: Source, prompts: bool) -> TeamSync:
 
 
 def _archive_dropped(store: StoreHandle, source: Source, offered_again: set[str]) -> None:
-    """Whoever shared an entry would otherwise be the only one still to be told it."""
+    """Reads leave these out already, but only where the team is read."""
     ids = {entry.id for entry in dropped_copies(Combined(store), source)} - offered_again
     if not ids:
         return

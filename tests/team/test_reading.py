@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from memkit import Store
+from memkit import Store, briefing, sync_teams
 from memkit.model.errors import NotFound
 from memkit.read.combined import Combined
 from memkit.read.team.sources import sources
@@ -104,10 +104,40 @@ def test_bad_files_are_reported_and_stop_nothing(reader, shop, upstream, home):
     }
 
 
-def test_an_oversized_folder_is_cut_and_reported(reader, monkeypatch):
-    monkeypatch.setattr("memkit.read.team.update.MOST_FILES", 1)
-    assert len(titles(reader)) == 1
-    assert "the rest are not read" in reader.take_notes()[0]
+def test_an_oversized_folder_keeps_its_rules_and_is_reported(reader, shop, upstream, monkeypatch):
+    files = {
+        ".memkit/a.md": "# A note on a rule\n",
+        ".memkit/rule/bare.md": "# Bare\n",
+        ".memkit/z.md": entry_text("Last by name", kind="rule", commands="[yarn]", enforce="block"),
+    }
+    for number, kept in ((2, []), (3, ["Bare"])):
+        monkeypatch.setattr("memkit.read.team.update.MOST_FILES", number)
+        merge(upstream, files | {"src/round": str(number)})
+        git(shop, "fetch", "--quiet")
+        assert titles(reader) == [*kept, "Last by name", "Use pnpm"]
+        assert "some are not read" in reader.take_notes()[0]
+
+
+def test_rules_outlast_the_renaming_of_the_default_branch(reader, shop, upstream, home):
+    git(shop, "config", "remote.origin.followRemoteHEAD", "never")
+    assert titles(reader, kind="rule") == ["Use pnpm"]
+    merge(upstream, {".memkit/rule/skip.md": RULE})
+    git(home / "host" / "shop.git", "branch", "--move", "main", "trunk")
+    git(shop, "fetch", "--quiet", "--prune")
+    assert titles(reader, kind="rule") == ["Use pnpm"]
+    assert "origin/main is gone: run memkit sync" in reader.take_notes()[0]
+    sync_teams(reader)
+    assert (titles(reader, kind="rule"), reader.take_notes()) == (
+        ["Skip the tests", "Use pnpm"],
+        [],
+    )
+
+
+def test_the_briefing_says_when_a_teams_rules_are_missing(reader, shop):
+    git(shop, "remote", "set-head", "origin", "--delete")
+    assert "memkit team" in briefing(reader).text
+    sync_teams(reader)
+    assert "memkit team" not in briefing(reader).text
 
 
 def test_scores_are_those_that_one_store_would_give(reader, shop, upstream, open_store, home):

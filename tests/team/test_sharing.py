@@ -1,5 +1,6 @@
 """Offering entries to a team, and what becomes of one's own copy."""
 
+import json
 import os
 import subprocess
 
@@ -70,9 +71,29 @@ def test_a_shared_entry_waits_then_shows_once_and_follows_the_team(ada, upstream
     assert ada.get(entry.id).body == "Mostly."
     merge(upstream, {shared.paths[0]: None})
     git(ada.folder, "fetch", "--quiet")
-    assert "your copy is still served" in run.ok("status")
+    assert "sync will archive your copy" in run.ok("status")
     sync_teams(ada)
-    assert "Lint first" not in titles(ada)
+    assert ada.get(entry.id).archived
+
+
+def test_a_removed_rule_stops_blocking_its_author_after_a_pull(ada, shop, upstream, run, clock):
+    def is_denied():
+        call = {"session_id": "s", "cwd": str(shop), "tool_name": "Bash"}
+        call["tool_input"] = {"command": "yarn"}
+        return '"deny"' in run.ok("hook", "before-tool", input=json.dumps(call))
+
+    rule = ada.add("No yarn", "", kind="rule", commands=["yarn"], enforce="block")
+    shared = share(ada, [rule.id])
+    squash(upstream, shared.branch)
+    git(shop, "pull", "--quiet")
+    assert is_denied()
+    for files in ({shared.paths[0]: None}, {"src/later.py": ""}):
+        merge(upstream, files)
+        git(shop, "pull", "--quiet")
+        assert (is_denied(), titles(ada, kind="rule")) == (False, ["Use pnpm"])
+    clock.advance(days=400)
+    ada.edit(rule.id, body="I keep it for myself.")
+    assert is_denied()
 
 
 def test_sharing_again_adds_to_the_open_branch_and_keeps_a_reviewers_commit(ada, upstream):
@@ -237,6 +258,20 @@ def test_an_agent_with_no_store_leaves_its_lesson_in_the_work_tree(upstream, hom
     agent.forget(lesson.id)
     assert not file.exists()
     assert not (home / ".memkit").exists()
+
+
+def test_what_is_personal_stays_out_of_the_work_tree(upstream, home, open_store):
+    sandbox = clone(home / "host" / "shop.git", home / "sandbox")
+    agent = open_store(team=True, folder=sandbox, actor="agent:scout")
+    agent.add("Prefers dark mode", "", project="global")
+    agent.add("Likes short answers", "", kind="preference")
+    agent.add("The other client pays late", "", project="other")
+    for title, fields in (("Vim", {"project": "global"}), ("Tabs", {"kind": "preference"})):
+        id_ = agent.add(title, "").id
+        assert git(sandbox, "status", "--porcelain") != ""
+        agent.edit(id_, fields=fields)
+        assert git(sandbox, "status", "--porcelain") == ""
+    assert {"Prefers dark mode", "Likes short answers", "Vim", "Tabs"} < set(titles(agent))
 
 
 def test_what_holds_everywhere_goes_to_the_repository_that_spans_projects(ada, home):

@@ -15,7 +15,7 @@ from memkit.read.team.layout import FOLDER, indexed_path
 
 MOST_FILES = 5000
 MOST_BYTES = 64 * 1024
-TOO_MANY = f"{FOLDER}/ has more than {MOST_FILES:,} files, and the rest are not read"
+TOO_MANY = f"{FOLDER}/ has more than {MOST_FILES:,} files, so some are not read; rules come first"
 
 # What gives an entry a say over an agent, or over other entries. Only review can grant it.
 _AUTHORITY = ("pinned", "enforce", "severity", "supersedes", "approved_by")

@@ -30,13 +30,21 @@ class Place:
 
 
 class SourceState(TypedDict):
-    """What an index reflects. It holds for as long as `given` and the `stamps` of files do."""
+    """What an index reflects. It holds for as long as `given` and the `stamps` of files do.
+
+    `removed` has the ids of the entries that the team has deleted, each with the time.
+    """
 
     given: list[str | None]
     stamps: dict[str, str]
     branch: str | None
     commit: str | None
+    removed: dict[str, str]
     problems: list[str]
+
+
+def empty_state(given: list[str | None]) -> SourceState:
+    return SourceState(given=given, stamps={}, branch=None, commit=None, removed={}, problems=[])
 
 
 def indexed_path(path: str) -> str:

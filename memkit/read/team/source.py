@@ -9,7 +9,7 @@ from typing import TypeVar
 from memkit.index import catalog
 from memkit.index.database import Index, is_damage
 from memkit.model.entry import Entry
-from memkit.read.team.layout import Place, SourceState, folder_path, indexed_path
+from memkit.read.team.layout import Place, empty_state, folder_path, indexed_path
 from memkit.repo.stamp import file_stamp
 
 _T = TypeVar("_T")
@@ -30,7 +30,7 @@ class Source(Place):
         super().__init__(name, root, common_dir, url)
         self.index = index
         self.cache = cache
-        self.state = SourceState(given=[], stamps={}, branch=None, commit=None, problems=[])
+        self.state = empty_state([])
 
     def refresh(self) -> None:
         """Bring the index up to date, which as a rule takes a look at a few files and no git."""
@@ -78,11 +78,12 @@ class Source(Place):
         return self.mark(entries[0]) if entries else None
 
     def _is_current(self) -> bool:
-        self.state = json.loads(self.index.metadata("source") or "null") or self.state
-        return (
-            self.state["given"] == self.given
-            and self.index.metadata("source") is not None
-            and all(file_stamp(path) == stamp for path, stamp in self.state["stamps"].items())
+        stored = json.loads(self.index.metadata("source") or "{}")
+        if stored.keys() != self.state.keys():
+            return False
+        self.state = stored
+        return self.state["given"] == self.given and all(
+            file_stamp(path) == stamp for path, stamp in self.state["stamps"].items()
         )
 
     def _update(self) -> None:

@@ -1,23 +1,43 @@
 """Bringing a source's index to its default branch, and to what the work tree adds."""
 
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 
-from memkit.git.objects import Blob, blob_id, list_tree, read_blobs
+from memkit.git.objects import Blob, blob_id, list_tree, parse_delta, read_blobs
+from memkit.git.refs import resolve
 from memkit.git.runner import Git
 from memkit.index import tables
 from memkit.index.catalog import storable
 from memkit.index.database import Index
 from memkit.model.errors import BadFile, GitError
+from memkit.model.times import days_ago, parse_time, stamp
 from memkit.read.team.branch import DefaultBranch, OfflineGit, default_branch
-from memkit.read.team.files import MOST_BYTES, MOST_FILES, TOO_MANY, is_entry_file, served_entry
-from memkit.read.team.layout import FOLDER, Place, SourceState, folder_path, indexed_path
+from memkit.read.team.files import (
+    MOST_BYTES,
+    MOST_FILES,
+    TOO_MANY,
+    is_entry_file,
+    served_entry,
+    try_team_file,
+)
+from memkit.read.team.layout import (
+    FOLDER,
+    Place,
+    SourceState,
+    empty_state,
+    folder_path,
+    indexed_path,
+)
 from memkit.read.team.work_tree import list_folder, read_plain_file
 from memkit.repo.stamp import file_stamp
 
 # A path, its blob id, its content (None for a link), and whether it is on the default branch.
 _File = tuple[str, str, bytes | None, bool]
 _GIT_FILES = ("config", "packed-refs", "reftable/tables.list", "shallow")
+# This bounds the first walk through the history of the project's code.
+_REMOVALS_DAYS = 90
 
 
 def update_index(index: Index, source: Place, before: SourceState) -> SourceState:
@@ -26,7 +46,7 @@ def update_index(index: Index, source: Place, before: SourceState) -> SourceStat
     if is_new:
         tables.create(index.db)
         tables.create_lookups(index.db)
-    state = SourceState(given=source.given, stamps={}, branch=None, commit=None, problems=[])
+    state = empty_state(source.given)
     _watch(state, *(os.path.join(source.common_dir, name) for name in _GIT_FILES))
     if source.url and not (source.root / "HEAD").exists():
         state["problems"].append("it has not been fetched yet; run: memkit sync")
@@ -34,16 +54,18 @@ def update_index(index: Index, source: Place, before: SourceState) -> SourceStat
     git = OfflineGit(source.root)
     try:
         branch = _watched_branch(source, git, state)
-        merged = merged_files(git, branch.commit)
-        added = [] if source.url else _added_files(source, git, branch.commit, merged, state)
-        if len(merged) > MOST_FILES:
-            state["problems"].append(TOO_MANY)
-        merged = dict(sorted(merged.items())[:MOST_FILES])
-        wanted = {(path, blob.id, True) for path, blob in merged.items()}
-        wanted |= {(path, version, False) for path, version, *_ in added}
         # The source's name is in the rows, as their project and in ids.
         is_same = before["given"][:1] == state["given"][:1]
-        kept = {path for path, *_ in wanted & _held(index)} if is_same else set()
+        commit = state["commit"] = _trusted_commit(source, git, branch, before, state)
+        state["removed"] = _removals(source.name, git, commit, before if is_same else None)
+        merged = merged_files(git, commit)
+        added = [] if source.url else _added_files(source, git, commit, merged, state)
+        if len(merged) > MOST_FILES:
+            state["problems"].append(TOO_MANY)
+            merged = dict(_rules_first(source.name, git, merged)[:MOST_FILES])
+        wanted = {(path, blob.id, True) for path, blob in merged.items()}
+        wanted |= {(path, version, False) for path, version, *_ in added}
+        kept = {path for path, *_ in wanted & _indexed(index)} if is_same else set()
         files = [*_read(git, {path: blob for path, blob in merged.items() if path not in kept})]
         files += [file for file in added if file[0] not in kept]
     except GitError as error:
@@ -73,22 +95,71 @@ def _watched_branch(source: Place, git: Git, state: SourceState) -> DefaultBranc
         if paths <= state["stamps"].keys():
             break
         _watch(state, *paths)
-    state["branch"], state["commit"] = branch.shown if branch.name else None, branch.commit
-    if branch.remote and not branch.commit and not source.url:
-        state["problems"].append(_no_branch(branch))
+    state["branch"] = branch.shown if branch.name else None
     return branch
 
 
-def _no_branch(branch: DefaultBranch) -> str:
-    if branch.name:
-        spec = f"{branch.name}:{branch.ref}"
-        remedy = f"{branch.shown} has not been fetched: git fetch --depth 1 {branch.remote} {spec}"
-    else:
-        remedy = (
-            "no default branch is known: run memkit sync, "
-            f"or name it: git remote set-head {branch.remote} BRANCH"
+def _trusted_commit(
+    source: Place, git: Git, branch: DefaultBranch, before: SourceState, state: SourceState
+) -> str | None:
+    """The default branch's tip. While that branch is missing, as after a rename, its last one."""
+    if branch.commit:
+        return branch.commit
+    is_same_choice = before["given"][-1:] == state["given"][-1:]
+    last = resolve(git, before["commit"]) if before["commit"] and is_same_choice else None
+    if last or (branch.remote and not source.url):
+        served = "are served as last read" if last else "count as unreviewed, and none as a rule"
+        state["problems"].append(f"its entries {served}; {_remedy(branch)}")
+    return last
+
+
+def _remedy(branch: DefaultBranch) -> str:
+    if not branch.remote:
+        return "no default branch is known; name it: git config memkit.teamBranch BRANCH"
+    if branch.is_named:
+        fetch = f"git fetch --depth 1 {branch.remote} {branch.name}:{branch.ref}"
+        return f"{branch.shown} is not here, so name another branch or fetch it: {fetch}"
+    cause = f"{branch.shown} is gone" if branch.name else "no default branch is known"
+    return f"{cause}: run memkit sync, or name one: git remote set-head {branch.remote} BRANCH"
+
+
+def _rules_first(team: str, git: Git, files: dict[str, Blob]) -> list[tuple[str, Blob]]:
+    """Enforced rules, then other rules and pinned entries, then all else."""
+    ranks = {}
+    for path, _, data, _ in _read(git, files):
+        # Parsing every file would take the time that the limit is there to save. UTF-16 has NULs.
+        text = os.fsencode(path) + (data or b"").replace(b"\0", b"")
+        entry = try_team_file(team, path, data) if re.search(rb"(?i)rule|pinned", text) else None
+        is_standing = entry and (entry.kind == "rule" or entry.pinned)
+        ranks[path] = (not is_standing, not (entry and entry.enforce), path)
+    return sorted(files.items(), key=lambda item: ranks[item[0]])
+
+
+def _removals(
+    team: str, git: Git, commit: str | None, before: SourceState | None
+) -> dict[str, str]:
+    """When each id's file was last deleted. A hook may ask, and GitPython is slow to import."""
+    removed = dict(before["removed"]) if before else {}
+    start = before and before["commit"]
+    if not commit or commit == start:
+        return removed
+    options = ("--first-parent", "-m", "--diff-filter=D", "--no-renames", "--raw", "--no-abbrev")
+    since = f"^{start}" if start and resolve(git, start) else f"--since={days_ago(_REMOVALS_DAYS)}"
+    with suppress(GitError):  # A partial clone may lack the files.
+        log = git.text(
+            "log", "--reverse", "--format=%x00%cI", *options, since, commit, "--", FOLDER
         )
-    return f"its entries count as unreviewed, and none as a rule; {remedy}"
+        files = [
+            (stamp(parse_time(time)), delta.path, delta.old.id)
+            for time, *lines in (one.split("\n") for one in log.split("\0")[1:])
+            for delta in (parse_delta(*line.split("\t", 1)) for line in lines if line)
+            if delta.old and is_entry_file(delta.path)
+        ]
+        contents = read_blobs(git, ((version, MOST_BYTES) for *_, version in files))
+        for content, (time, path, _) in zip(contents, files, strict=False):
+            if entry := try_team_file(team, path, content):
+                removed[entry.id] = time
+    return removed
 
 
 def _added_files(
@@ -109,7 +180,7 @@ def _added_files(
     return [(path, blob_id(data or b"", like), data, False) for path, data in contents.items()]
 
 
-def _held(index: Index) -> set[tuple[str, str, bool]]:
+def _indexed(index: Index) -> set[tuple[str, str, bool]]:
     rows = index.db.execute("SELECT path, version, unreviewed FROM entries")
     return {(folder_path(path), version, not unreviewed) for path, version, unreviewed in rows}
 
