@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from mcp import MCPError
 
 from memkit.agents.mcp.opening import tool_list
 from memkit.agents.mcp.toolbox import described_tools
@@ -113,7 +114,9 @@ def test_tools_are_described_annotated_and_cannot_approve(tools):
 def test_read_only_offers_no_write(shop):
     with server_within(read_only=True) as tools:
         assert tools.listed().keys() == READS
-        assert "Unknown tool" in tools.error("add", title="x")
+        with pytest.raises(MCPError, match="Unknown tool: memory_add") as raised:
+            tools("add", title="x")
+        assert raised.value.code == -32602
 
 
 def test_null_means_the_default_and_an_unknown_argument_is_named(tools):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from anyio import from_thread, to_thread
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 
@@ -86,10 +86,10 @@ class MemoryServer(Server[Any]):
     async def _on_call(
         self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if not (tool := self._tools.get(params.name)):
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name}")
         notes: list[str] = []
         try:
-            if not (tool := self._tools.get(params.name)):
-                raise InvalidInput(f"Unknown tool: {params.name}")
             arguments = params.arguments or {}
             result = await to_thread.run_sync(self._call, tool, request, arguments, notes)
         except (MemkitError, OSError, sqlite3.OperationalError) as error:
