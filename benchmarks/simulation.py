@@ -35,7 +35,7 @@ from memkit.model.times import parse_time, stamp
 from memkit.proposals.decide import ProposalConflict, approve, reject, split_changes
 from memkit.proposals.find import find_proposal
 from memkit.proposals.unsigned import adopt, list_unsigned, revert
-from memkit.purge.follow import apply_purge
+from memkit.purge.follow import PurgedTextNeeded, apply_purge
 from memkit.purge.run import purge_texts
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR
@@ -406,7 +406,7 @@ class Simulation:
         try:
             report = sync_store(store)
         except PurgeWaiting:
-            applied = apply_purge(store)
+            applied = self.follow(store)
             assert not applied.left, applied.left
             self.tally["commits carried over a purge"] += applied.carried
             report = sync_store(store)
@@ -415,6 +415,13 @@ class Simulation:
         self.tally["found by the audit"] += sum("left out" in c.reason for c in report.conflicts)
         self.tally["conflicts"] += len(report.conflicts)
         self.tally["decisions overruled"] += sum("but first" in text for text in report.notices)
+
+    def follow(self, store):
+        try:
+            return apply_purge(store)
+        except PurgedTextNeeded:
+            self.tally["asked what was purged"] += 1
+            return apply_purge(store, texts=[*self.purged, *self.customers[:-1]])
 
     def race(self, machine):
         """Another machine syncs between this one's fetch and its push."""
@@ -443,11 +450,15 @@ class Simulation:
             self.adopt(store)
             if self.random.random() < 0.5:
                 self.edit(store)
+            # Without `refuse`, a name that only another clone has yet would leave no notice.
+            # With it, the others find the name by its hash, and have no need to compare.
+            places = purge_texts(store, names[-1:], dry_run=True).places
+            refuse = len(names) > 1 or not places or self.purge_began % 4 == 3
         self.purge_began += 1
+        self.tally["purges without a hash"] += not refuse
 
         def work(store):
-            # Without `refuse`, a name that only another clone has yet would leave no notice.
-            done = purge_texts(store, names, refuse=True)
+            done = purge_texts(store, names, refuse=refuse)
             assert not done.left, done.left
 
         if self.random.random() < 0.5 if dies is None else dies:

@@ -2,8 +2,7 @@
 
 import io
 import os
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -130,23 +129,6 @@ def _remove_leftovers(git: Git) -> None:
 def _quoted(path: str) -> bytes:
     escaped = as_bytes(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
     return b'"%s"' % escaped
-
-
-def copy_commit(
-    git: Git, commit: str, files: Files, parents: Sequence[str], reword: Callable[[bytes], bytes]
-) -> str:
-    """The commit with other files and parents, its people and dates kept.
-
-    Of signatures, only an automatic one is made again.
-    """
-    header, _, message = git.run("cat-file", "commit", commit).partition(b"\n\n")
-    holder = build_commit(git, Identity("-", "-"), "-", files, [commit]) if files else commit
-    lines = [f"tree {git.text('rev-parse', holder + '^{tree}')}", *(f"parent {p}" for p in parents)]
-    people = re.findall(rb"(?m)^(?:author|committer|encoding) .*$", header)
-    text = b"\n".join([*(line.encode() for line in lines), *people]) + b"\n\n" + reword(message)
-    copy = git.run("hash-object", "-t", "commit", "-w", "--stdin", input=text).decode().strip()
-    key = is_automatic(message) and identity(git).signing_key
-    return sign_automatically(git, copy, key) if key else copy
 
 
 def is_signed(git: Git, commit: str) -> bool:

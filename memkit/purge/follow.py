@@ -8,29 +8,36 @@
 After a crash before step 3 it all runs again, and after that only step 4 has work left.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
-from memkit.git.log import read_commits
 from memkit.git.objects import diff_trees, read_deltas
 from memkit.git.refs import is_ancestor
-from memkit.git.runner import Git, as_text
+from memkit.git.runner import Git
 from memkit.git.signing import signed_commits
 from memkit.model.entry_text import try_entry
-from memkit.model.guards.phrases import Fingerprint, Phrase
-from memkit.model.ids import mark_of
 from memkit.model.layout import MAIN, PROPOSAL_REFS
-from memkit.model.text import counted
+from memkit.model.text import counted, listed, some_of
 from memkit.purge.places import Place, places_left
+from memkit.purge.recover import (
+    copies_of,
+    is_parted_otherwise,
+    marks_in,
+    recover,
+    texts_of_commits,
+    texts_of_files,
+)
+from memkit.purge.texts import phrases_for
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import decided_commits
 from memkit.repo.local_state import PURGE
 from memkit.rewrite import machine
-from memkit.rewrite.history import REPLACES, History, rewrite
-from memkit.rewrite.scrub import Scrubber, readings
+from memkit.rewrite.history import History, rewrite
+from memkit.rewrite.scrub import Scrubber
 from memkit.rewrite.switch import commit_refs, finish, refuse_unready, switch_refs
 from memkit.store import Store
-from memkit.sync.purges import PurgeNotice, notice_commit, unapplied
+from memkit.sync.purges import PurgeNotice, PurgeWaiting, notice_commit, unapplied
 from memkit.sync.remote import SYNCED, RemoteState, Tips
 from memkit.write.background import syncing
 
@@ -38,21 +45,44 @@ _MIRRORS = ("refs/remotes/", "refs/memkit/")
 
 
 class Applied(NamedTuple):
-    """`carried` counts the unsent commits. `left` is where a search still finds the text."""
+    """`carried` counts the unsent commits. `left` is where a search still finds the text,
+    if this clone knew a text to have `searched` for.
+    """
 
     carried: int = 0
     left: Sequence[Place] = ()
+    searched: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return {"carried": self.carried, "left": [place.to_json() for place in self.left]}
+        return self._asdict() | {"left": [place.to_json() for place in self.left]}
 
 
-def apply_purge(store: Store, *, remote: str | None = None, prompts: bool = False) -> Applied:
+class PurgedTextNeeded(PurgeWaiting):
+    """This clone has unsent work, and cannot tell what text a purge replaced with `stand_ins`."""
+
+    def __init__(self, stand_ins: Sequence[str]) -> None:
+        super().__init__(
+            f"this clone cannot tell what text became {some_of(stand_ins)}, "
+            "and its unsent work may hold it; nothing changed",
+            'sync --purged TEXT, or --purged "" if it was never written here',
+        )
+        self.stand_ins = stand_ins
+
+
+def apply_purge(
+    store: Store,
+    *,
+    texts: Iterable[str] | None = None,
+    remote: str | None = None,
+    prompts: bool = False,
+) -> Applied:
     """Apply here a purge that was made on another clone, or finish one that was cut short.
 
     Call it when `sync_store` raises `PurgeWaiting`, and sync again afterwards. It is for people.
+    If it raises `PurgeWaiting` itself, give the purged `texts`, or `[]` if none was written here.
     """
     require_person(store, "apply a purge", "sync")
+    given = None if texts is None else [text for text in listed(texts) if text.strip()]
     with syncing(store):
         remote_state = RemoteState(store, remote, prompts=prompts)
         try:
@@ -62,7 +92,7 @@ def apply_purge(store: Store, *, remote: str | None = None, prompts: bool = Fals
                 finish(store, ())
                 return Applied()
             notice = notice_commit(store, there.main, notices, remote_state.remote.shown)
-            return follow(store, there, notice.id, notices)
+            return follow(store, there, notice.id, notices, given=given)
         finally:
             remote_state.close()
 
@@ -72,22 +102,24 @@ def follow(
     there: Tips,
     notice: str,
     notices: Mapping[str, PurgeNotice],
-    phrases: Sequence[Phrase] | None = None,
+    scrubber: Scrubber | None = None,
+    given: Sequence[str] | None = None,
 ) -> Applied:
-    """`there` is the new history, and `notice` its last purge. The purging clone has `phrases`."""
+    """`there` is the new history, and `notice` its last purge. The purging clone has `scrubber`."""
+    is_purging = scrubber is not None
     git = store.git
     with store.writing() as snapshot:
         refuse_unready(store)
         refs = commit_refs(git)
         own = {ref: tip for ref, tip in refs.items() if _is_own(ref)}
         history = History(git, set(own.values()))
-        new = _copies_in(git, there)
-        known = {id_: copy for id_ in history.commits if (copy := new.get(mark_of(id_)))}
-        scrubber = Scrubber(phrases or recover(store, history, known, notices.values()))
+        new = marks_in(git, there.commits)
+        known = copies_of(history, new)
+        scrubber = scrubber or _scrubber(store, history, known, notices, str(there.main), given)
         signed = set(signed_commits(git, *own.values())) - known.keys()
         copies = rewrite(history, scrubber, known, signed if snapshot.is_signed else ())
         main = copies[snapshot.commit]
-        if phrases and is_ancestor(git, main, notice):
+        if is_purging and is_ancestor(git, main, notice):
             main = notice
         wanted = _carried_refs(git, scrubber, own, copies, there) | {MAIN: main}
         kept = set(new.values())
@@ -107,54 +139,49 @@ def follow(
                 "an approver signs again with: memkit review",
             )
         left = places_left(store, scrubber) if scrubber.phrases else []
-    return Applied(len(history.commits) - len(known), left)
+    return Applied(len(history.commits) - len(known), left, bool(scrubber.phrases))
+
+
+def _scrubber(
+    store: Store,
+    history: History,
+    known: Mapping[str, str],
+    notices: Mapping[str, PurgeNotice],
+    main: str,
+    given: Sequence[str] | None,
+) -> Scrubber:
+    """What removes the purged texts: those that this clone can find, and those `given`."""
+    found, unknown = recover(store, history, known, notices.values(), main)
+    unsent = [id_ for id_ in history.commits if id_ not in known]
+    unsaved = [store.path / path for path in machine.unsaved_files(store)]
+    work = [*texts_of_commits(history, unsent), *texts_of_files(store, unsaved)]
+    if given is None:
+        doubted = [one.stand_in for one in found if is_parted_otherwise(one, work)]
+        if work and (unknown or doubted):
+            raise PurgedTextNeeded([*unknown, *doubted])
+        if unknown:
+            store.note(
+                "caution",
+                f"this clone's history never held the text that became {some_of(unknown)}, "
+                "so its local files were not searched for it",
+                "to search them: memkit purge TEXT --dry-run",
+            )
+    phrases = {phrase.letters: phrase for phrase in found}
+    unused = iter(unknown)
+    for typed in phrases_for(given) if given else ():
+        same = phrases.get(typed.letters)
+        stand_in = same.stand_in if same else next(unused, typed.stand_in)
+        phrases[typed.letters] = typed.replaced_by(stand_in)
+    scrubber = Scrubber(list(phrases.values()))
+    rewritten = [id_ for id_, copy in known.items() if copy != id_]
+    for text in chain(texts_of_commits(history, rewritten), work) if phrases else ():
+        scrubber.study(text)
+    return scrubber
 
 
 def _is_own(ref: str) -> bool:
     """Whether a ref is carried over. A copy of a remote's ref is fetched again instead."""
     return ref.startswith(SYNCED) or not ref.startswith(_MIRRORS)
-
-
-def _copies_in(git: Git, there: Tips) -> dict[str, str]:
-    """The commits of the new history, by their own marks and those of all that they replace."""
-    commits = read_commits(git, *there.commits)
-    # History that came back and was purged again has two copies, and the elder is on `main`.
-    commits.sort(key=lambda commit: len(commit.message.values(REPLACES)))
-    replaced = {mark: c.id for c in commits for mark in c.message.values(REPLACES)}
-    return {mark_of(commit.id): commit.id for commit in commits} | replaced
-
-
-def recover(
-    store: Store, history: History, known: Mapping[str, str], notices: Iterable[PurgeNotice]
-) -> list[Phrase]:
-    """The purged texts that this clone holds, found by their fingerprints."""
-    wanted = [one for n in notices for one in map(Fingerprint.parse, n.texts) if one]
-    found: list[Phrase] = []
-    for text in _texts(store, history, known) if wanted else ():
-        found += filter(None, (fingerprint.phrase_in(text) for fingerprint in wanted))
-        if not (wanted := [one for one in wanted if one not in (p.fingerprint for p in found)]):
-            break
-    return found
-
-
-def _texts(store: Store, history: History, known: Mapping[str, str]) -> Iterator[str]:
-    """All text that the clone has and the new history lacks, the likeliest first."""
-    ids = [id_ for id_ in history.commits if known.get(id_) != id_]
-    for id_ in ids:
-        commit = history.commits[id_]
-        paths = (as_text(change.filename) for change in commit.file_changes)
-        subject = as_text(commit.message).partition("\nMemkit-Op: ")[0]
-        yield "\n".join([subject, history.people(id_), *paths])
-    # Listed first, so that git's reader has ended when the caller stops early.
-    for start in range(0, len(ids), 200):
-        for _, _, data in list(history.files(ids[start : start + 200])):
-            yield from readings(data)
-    yield store.git.text("for-each-ref", "--format=%(refname)")
-    unsaved = [store.path / path for path in machine.unsaved_files(store)]
-    for file in (*unsaved, *machine.files_under(store.local.folder)):
-        if not machine.is_cache(file):
-            yield file.relative_to(store.path).as_posix()
-            yield from readings(machine.content(file))
 
 
 def _carried_refs(

@@ -12,7 +12,13 @@ from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import area_of, is_entry_path
 from memkit.rewrite.history import History
-from memkit.rewrite.machine import content, databases_elsewhere, files_under, unsaved_files
+from memkit.rewrite.machine import (
+    content,
+    databases_elsewhere,
+    files_under,
+    is_cache,
+    unsaved_files,
+)
 from memkit.rewrite.scrub import Scrubber, readings
 from memkit.store import Store
 
@@ -34,7 +40,7 @@ def places_in_history(history: History, scrubber: Scrubber, main: str) -> Iterat
     """Raises if a file would no longer be read without the text."""
     current = {path: blob.id.encode() for path, blob in list_tree(history.git, main).items()}
     for path, blob, data in history.files(reversed(history.commits)):
-        if (excerpt := excerpt_of(scrubber, data)) is None:
+        if (excerpt := _studied(scrubber, data)) is None:
             continue
         _refuse_damage(scrubber, path, data)
         entry = try_entry(path, data) if is_entry_path(path) else None
@@ -43,12 +49,12 @@ def places_in_history(history: History, scrubber: Scrubber, main: str) -> Iterat
             kind = "old or proposed version"
         yield Place(kind, entry.id if entry else path, excerpt)
     yield from (
-        Place("file name", path) for path in sorted(history.paths()) if scrubber.finds(path)
+        Place("file name", path) for path in sorted(history.paths()) if scrubber.study(path)
     )
     for id_, commit in reversed(history.commits.items()):
-        if (excerpt := excerpt_of(scrubber, commit.message)) is not None:
+        if (excerpt := _studied(scrubber, commit.message)) is not None:
             yield Place("commit message", id_[:8], excerpt)
-        if scrubber.finds(people := history.people(id_)):
+        if scrubber.study(people := history.people(id_)):
             yield Place("commit author", " ".join(dict.fromkeys(people.split("\n\n"))))
 
 
@@ -69,7 +75,7 @@ def _refuse_damage(scrubber: Scrubber, path: str, data: bytes) -> None:
 def places_on_machine(store: Store, scrubber: Scrubber) -> Iterator[Place]:
     refs = store.git.text("for-each-ref", "--format=%(refname)").split()
     names = (re.sub(r"refs/(heads|remotes/origin)/", "", ref) for ref in refs)
-    yield from (Place("branch name", name) for name in names if scrubber.finds(name))
+    yield from (Place("branch name", name) for name in names if scrubber.study(name))
     yield from _files(
         "unsaved edit", store, scrubber, [store.path / p for p in unsaved_files(store)]
     )
@@ -92,7 +98,7 @@ def places_in_objects(git: Git, scrubber: Scrubber) -> Iterator[Place]:
                 names = set(re.findall(rb"(?s)\d+ ([^\0]+)\0.{%d}" % (len(id_) // 2), data))
                 data = b"\n\n".join(names - searched)
                 searched |= names
-            if (excerpt := excerpt_of(scrubber, data)) is not None:
+            if (excerpt := _studied(scrubber, data)) is not None:
                 yield Place("git object", id_[:12], excerpt)
 
 
@@ -111,18 +117,25 @@ def _files(kind: str, store: Store, scrubber: Scrubber, files: list[Path]) -> It
     for file in files:
         is_inside = file.is_relative_to(store.path)
         name = file.relative_to(store.path).as_posix() if is_inside else file.name
+        # An index drops the start that a word shares with the one before, so `gross` can be `ross`.
+        if is_cache(file) and scrubber.studied_words()[1]:
+            continue
         data = content(file)
         # A database or an index is not worth decoding, and its excerpt would be noise.
         if b"\0\0\0\0" in data:
             excerpt = "" if scrubber.finds(_legible(data)) else None
         else:
-            excerpt = excerpt_of(scrubber, data)
-        if excerpt is not None or scrubber.finds(name):
+            excerpt = _studied(scrubber, data)
+        if excerpt is not None or scrubber.study(name):
             yield Place(kind, name, excerpt or "")
 
 
 def _legible(data: bytes) -> str:
     return re.sub(rb"[\0-\x08\x0e-\x1f]+", b"\n\n", data).decode(errors="ignore")
+
+
+def _studied(scrubber: Scrubber, data: bytes) -> str | None:
+    return excerpt_of(scrubber, data) if any(map(scrubber.study, readings(data))) else None
 
 
 def excerpt_of(scrubber: Scrubber, data: bytes) -> str | None:

@@ -11,17 +11,17 @@ from memkit.git.remotes import Declined, Raced, RemoteError
 from memkit.git.signing import signed_commits
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import StateError
-from memkit.model.guards.phrases import Fingerprint, Phrase
+from memkit.model.guards.phrases import Phrase
 from memkit.model.ids import mark_of, new_id
 from memkit.model.layout import MAIN
 from memkit.model.text import counted, some_of
-from memkit.purge.follow import follow, recover
+from memkit.purge.follow import follow
 from memkit.purge.places import Place, places_in_history, places_in_objects, places_on_machine
+from memkit.purge.recover import copies_of, fingerprints, marks_in, recover
 from memkit.purge.teams import places_in_teams
-from memkit.purge.texts import phrases_for, refuse_common
+from memkit.purge.texts import phrases_for
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import branch_tips
-from memkit.repo.local_state import PURGE
 from memkit.rewrite.history import History, rewrite
 from memkit.rewrite.scrub import Scrubber
 from memkit.rewrite.switch import commit_refs, finish, refuse_unready
@@ -45,7 +45,7 @@ OUT_OF_REACH = (
     "the host's caches and pull requests, and its old objects until it collects garbage",
     "backups, exports and published copies",
     "agents' transcripts",
-    "clones that do not sync again, or that run the first release of memkit",
+    "clones that do not sync again",
 )
 _ROUNDS = 3
 
@@ -54,6 +54,7 @@ class Purge(NamedTuple):
     """`places` held the text, and `left` still do. `commit` is the notice, if history changed.
 
     `elsewhere` is what holds or may hold the text and is not rewritten, such as a team source.
+    `words` are the distinct words that change, and `near` those that have its letters and stay.
     """
 
     places: Sequence[Place]
@@ -63,6 +64,8 @@ class Purge(NamedTuple):
     commit: str | None = None
     rewritten: int = 0
     left: Sequence[Place] = ()
+    words: Sequence[str] = ()
+    near: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:
         lists = ("places", "elsewhere", "left")
@@ -95,14 +98,8 @@ def purge_texts(
 
 
 def _as_before(store: Store, there: Tips, phrases: list[Phrase]) -> list[Phrase]:
-    """A text that was purged before, or by a purge that was cut short, keeps its stand-in.
-
-    Otherwise a clone that missed both purges could not tell which name a file now has.
-    """
-    notices = read_notices(store.git, store.repository.main()) | read_notices(store.git, there.main)
-    texts = [text for notice in notices.values() for text in notice.texts]
-    texts += store.local.read(PURGE).get("texts", "").split()
-    earlier = list(filter(None, map(Fingerprint.parse, texts)))
+    """A text that is refused, or that a purge which was cut short began on, keeps its stand-in."""
+    earlier = fingerprints(store, filter(None, [store.repository.main(), there.main]))
 
     def kept(phrase: Phrase) -> Phrase:
         same = (one for one in earlier if sum(one.lengths) == len(phrase.letters))
@@ -149,7 +146,7 @@ def _attempt(
         new, notice, rewritten = _rewritten(store, scrubber, here, there, refuse)
         if state:
             _push(state, there, new)
-        left = follow(store, new, str(new.main), notice, scrubber.phrases).left
+        left = follow(store, new, str(new.main), notice, scrubber).left
     if state:
         try:
             sync_store(store, prompts=prompts)
@@ -162,15 +159,22 @@ def _attempt(
 
 def _with_returned(store: Store, history: History, phrases: list[Phrase]) -> list[Phrase]:
     """The texts to purge, and those of earlier purges whose history has been pushed back."""
-    notices = read_notices(store.git, store.repository.main()).values()
+    main = store.repository.main()
+    notices = read_notices(store.git, main).values()
     returned = [notice for notice in notices if holds_purged(store.git, [notice], "--all")]
-    earlier = recover(store, history, {}, returned)
-    return list({phrase.letters: phrase for phrase in (*phrases, *earlier)}.values())
+    if not returned:
+        return phrases
+    known = copies_of(history, marks_in(store.git, [main]))
+    earlier = {one.letters: one for one in recover(store, history, known, returned, main).phrases}
+    # A text that is given again is read as given, and only its stand-in is kept.
+    for phrase in phrases:
+        same = earlier.get(phrase.letters)
+        earlier[phrase.letters] = phrase.replaced_by(same.stand_in) if same else phrase
+    return list(earlier.values())
 
 
 def _survey(store: Store, history: History, scrubber: Scrubber, state: RemoteState | None) -> Purge:
     in_history = list(places_in_history(history, scrubber, store.repository.main()))
-    refuse_common(scrubber, (place.excerpt for place in in_history))
     # A rejected proposal lies in no history, but still among the objects.
     found = [*(in_history or places_in_objects(store.git, scrubber))]
     found += places_on_machine(store, scrubber)
@@ -183,7 +187,9 @@ def _survey(store: Store, history: History, scrubber: Scrubber, state: RemoteSta
     ]
     elsewhere += places_in_teams(store, scrubber)
     stand_ins = [phrase.stand_in for phrase in scrubber.phrases]
-    return Purge(list(places.values()), elsewhere, stand_ins, state.remote.shown if state else None)
+    words, near = scrubber.studied_words()
+    remote = state.remote.shown if state else None
+    return Purge(list(places.values()), elsewhere, stand_ins, remote, words=words, near=near)
 
 
 def _rewritten(
@@ -199,12 +205,13 @@ def _rewritten(
     if configured_url(git):
         _refuse_leaks(store, history, here, there, copies)
     first = [id_ for id_ in changed if changed.isdisjoint(history.parents(id_))]
-    texts = [str(phrase.fingerprint) for phrase in scrubber.phrases]
-    path, notice = PURGE_NOTICES + new_id(), PurgeNotice(texts, sorted(map(mark_of, first)))
-    files = {path: notice.render()} | {REFUSED_TEXTS + text: b"" for text in texts if refuse}
-    stand_ins = some_of([phrase.stand_in for phrase in scrubber.phrases])
+    stand_ins = [phrase.stand_in for phrase in scrubber.phrases]
+    path, notice = PURGE_NOTICES + new_id(), PurgeNotice(stand_ins, sorted(map(mark_of, first)))
+    files = {path: notice.render()}
+    files |= {f"{REFUSED_TEXTS}{one.fingerprint}": b"" for one in scrubber.phrases if refuse}
     trailers = standard_trailers("purge", (), scrubber.text(store.actor.name), None)
-    message = Message(f"Purge {counted(len(texts), 'text')}, now {stand_ins}", None, trailers)
+    subject = f"Purge {counted(len(stand_ins), 'text')}, now {some_of(stand_ins)}"
+    message = Message(subject, None, trailers)
     main = build_commit(git, store.identity, message.render(), files, [copies[str(here.main)]])
     if snapshot.is_signed:
         main = sign_as_approver(store, snapshot, main, ())

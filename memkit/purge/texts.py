@@ -1,6 +1,5 @@
 """Which texts can be purged without wrecking a store."""
 
-import re
 from collections.abc import Iterable
 
 from memkit.index.words import STOP_WORDS
@@ -10,7 +9,6 @@ from memkit.model.files.settings import SETTING_SPECS
 from memkit.model.guards.phrases import SHORTEST, Phrase
 from memkit.model.names import GLOBAL, KINDS
 from memkit.model.text import listed
-from memkit.rewrite.scrub import Scrubber
 
 # The words of paths, trailers and records, which memkit must find again.
 _FORMAT_WORDS = """
@@ -22,8 +20,12 @@ _FORMAT_WORDS = """
     parts merged other_files part_of merges promotes name aliases roots in_flight parked completed
     interrupted started ended direct propose deny edit forget restore save import
 """
-_MOST_WORDS_AROUND = 12
 _LONGER = "give a longer text, with the words around it"
+
+
+def is_too_short(letters: str) -> bool:
+    # In bytes, since two Chinese characters are a whole name.
+    return len(letters.encode()) < SHORTEST or len(letters) < 2
 
 
 def phrases_for(texts: Iterable[str]) -> list[Phrase]:
@@ -35,8 +37,7 @@ def phrases_for(texts: Iterable[str]) -> list[Phrase]:
     phrases = {}
     for number, line in enumerate(lines, 1):
         phrase = Phrase.of(line)
-        # In bytes, since two Chinese characters are a whole name.
-        if len(phrase.letters.encode()) < SHORTEST or len(phrase.letters) < 2:
+        if is_too_short(phrase.letters):
             cause = f"has fewer than {SHORTEST} letters and digits"
         elif phrase.letters in STOP_WORDS:
             cause = "is too common a word"
@@ -53,16 +54,3 @@ def phrases_for(texts: Iterable[str]) -> list[Phrase]:
         which = "the text" if len(lines) == 1 else f"text {number}"
         raise InvalidInput(f"{which} {cause}, so it cannot be purged", hint=_LONGER)
     return list(phrases.values())
-
-
-def refuse_common(scrubber: Scrubber, excerpts: Iterable[str]) -> None:
-    """Raise if a text is a syllable of many words. A name may stand in any number of entries."""
-    words = {word for excerpt in excerpts for word in re.findall(r"\b[a-z]+\b", excerpt)}
-    for phrase in scrubber.phrases:
-        around = sorted(word for word in words if phrase.letters in word[1:])
-        if len(around) > _MOST_WORDS_AROUND:
-            raise InvalidInput(
-                f"that text is part of {len(around)} other words, such as {around[0]}, "
-                "so it cannot be purged",
-                hint=_LONGER,
-            )

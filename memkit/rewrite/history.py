@@ -12,8 +12,10 @@ from typing import IO, Any
 
 from git_filter_repo import Blob, Commit, FastExportParser, FileChange
 
+from memkit.git.commits import identity
 from memkit.git.objects import read_blobs
 from memkit.git.runner import Git, as_bytes, as_text, failure
+from memkit.git.signing import is_automatic, sign_automatically
 from memkit.model.commit_message import parse_message
 from memkit.model.ids import mark_of
 from memkit.model.layout import area_of
@@ -50,17 +52,24 @@ class History:
     def paths(self) -> set[str]:
         return {as_text(c.filename) for one in self.commits.values() for c in one.file_changes}
 
-    def files(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes, bytes]]:
-        """Path, blob id and content of each version of a file that these commits write."""
-        written = dict.fromkeys(
-            (as_text(change.filename), change.blob_id)
-            for id_ in ids
+    def written(self, id_: str) -> dict[str, bytes]:
+        """The blob id of each file that a commit writes, by path."""
+        return {
+            as_text(change.filename): change.blob_id
             for change in self.commits[id_].file_changes
             if change.type == b"M" and change.mode != _SUBMODULE
-        )
-        contents = read_blobs(self.git, [(blob.decode(), _WHOLE) for _, blob in written])
+        }
+
+    def contents(self, blobs: Iterable[bytes]) -> Iterator[bytes]:
+        wanted = [(blob.decode(), _WHOLE) for blob in blobs]
+        return (data or b"" for data in read_blobs(self.git, wanted))
+
+    def files(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes, bytes]]:
+        """Path, blob id and content of each version of a file that these commits write."""
+        written = dict.fromkeys(file for id_ in ids for file in self.written(id_).items())
+        contents = self.contents(blob for _, blob in written)
         for (path, blob), data in zip(written, contents, strict=True):
-            yield path, blob, data or b""
+            yield path, blob, data
 
     def _take(self, element: Any) -> None:
         self._ids[element.id] = element.original_id
@@ -75,18 +84,25 @@ class History:
 
 
 def rewrite(
-    history: History, scrubber: Scrubber, known: Mapping[str, str], unsign: Collection[str]
+    history: History,
+    scrubber: Scrubber,
+    known: Mapping[str, str],
+    unsign: Collection[str] = (),
+    *,
+    private: bool = False,
 ) -> dict[str, str]:
     """For each commit, the id of its clean copy, which is its own if nothing had to change.
 
     The commits in `known` have a copy already. Those in `unsign` are copied for their signature.
+    `private` is for commits that no other clone has: a copy does not say what it replaces, and
+    keeps an automatic signature.
     """
     scrubber.keep_apart(history.paths())
     options = ("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--done")
     with history.git.start(*options, "--date-format=raw-permissive") as child:
         assert child.stdin
         assert child.stdout
-        writer = _Writer(history, scrubber, known, child.stdin, child.stdout)
+        writer = _Writer(history, scrubber, known, private, child.stdin, child.stdout)
         try:
             writer.write(unsign)
         except BrokenPipeError:
@@ -106,12 +122,15 @@ class _Writer:
         history: History,
         scrubber: Scrubber,
         known: Mapping[str, str],
+        private: bool,
         stream: IO[bytes],
         answers: IO[bytes],
     ) -> None:
         self.copies = dict(known)
         self._history = history
         self._scrubber = scrubber
+        self._private = private
+        self._signing_key = identity(history.git).signing_key if private else ""
         self._stream = stream
         self._answers = answers
         # Until it ends, fast-import knows a commit that it wrote by its mark alone.
@@ -150,14 +169,20 @@ class _Writer:
             return id_
         dated = (*people[:2], old.author_date, *people[2:], old.committer_date)
         marks = [self._marks.get(parent, parent) for parent in parents]
-        copy = Commit(_SCRATCH, *dated, _with_trailer(message, id_), changes, marks)
+        message = message if self._private else _with_trailer(message, id_)
+        copy = Commit(_SCRATCH, *dated, message, changes, marks)
         copy.dump(self._stream)
+        signs = self._signing_key and is_automatic(message)
+        if signs:  # Another git can read the commit only once it is in a finished pack.
+            self._stream.write(b"reset %s\n\ncheckpoint\n" % _SCRATCH)
         self._stream.write(b"get-mark :%d\n" % copy.id)
         self._stream.flush()
-        if not (answer := self._answers.readline()):
+        if not (answer := self._answers.readline().strip()):
             raise BrokenPipeError
-        self._marks[answer.strip()] = copy.id
-        return answer.decode().strip()
+        if signs:
+            return sign_automatically(self._history.git, answer.decode(), self._signing_key)
+        self._marks[answer] = copy.id
+        return answer.decode()
 
     def _change(self, change: FileChange) -> FileChange:
         path = as_text(change.filename)

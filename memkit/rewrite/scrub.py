@@ -22,6 +22,17 @@ class Scrubber:
         self.phrases = sorted(phrases, key=lambda phrase: (-len(phrase.letters), phrase.letters))
         self._renamed: dict[str, str] = {}
 
+    def study(self, text: str) -> bool:
+        """Show a text to each phrase, which must precede scrubbing. Says whether it holds one."""
+        return sum(phrase.study(text) for phrase in self.phrases) > 0
+
+    def studied_words(self) -> tuple[list[str], list[str]]:
+        """The words that change, and the near matches that stay."""
+        studied = [phrase.studied_words() for phrase in self.phrases]
+        changed = {word for words, _ in studied for word in words}
+        near = {word for _, words in studied for word in words}
+        return sorted(changed), sorted(near - changed)
+
     def finds(self, text: str) -> bool:
         return any(phrase.is_in(text) for phrase in self.phrases)
 
@@ -33,11 +44,12 @@ class Scrubber:
     def data(self, data: bytes, copies: Mapping[str, str] | None = None) -> bytes:
         """Any content, in UTF-8 if it had to change. `copies` has new ids for commits it names."""
         for text in readings(data):
-            if copies is None:
-                clean = self.text(text)
-            else:
-                parts = re.split(COMMIT_ID, text)
-                clean = "".join(copies.get(part) or self.text(part) for part in parts)
+            clean, position = "", 0
+            for id_ in re.finditer(COMMIT_ID, text) if copies else ():
+                if copies and id_[0] in copies:
+                    clean += self.text(text[position : id_.start()]) + copies[id_[0]]
+                    position = id_.end()
+            clean += self.text(text[position:])
             if clean != text:
                 return as_bytes(clean)
         return data

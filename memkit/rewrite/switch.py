@@ -36,7 +36,7 @@ def refuse_unready(store: Store) -> None:
         cause, remedy = "there are staged edits", "run: memkit save, or git restore --staged ."
     else:
         return
-    raise StateError(f"a purge cannot clean {store.path} while {cause}", hint=remedy)
+    raise StateError(f"old history cannot be deleted from {store.path} while {cause}", hint=remedy)
 
 
 def commit_refs(git: Git) -> dict[str, str]:

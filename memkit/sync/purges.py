@@ -19,10 +19,14 @@ PURGE_NOTICES = "forgotten/purges/"
 
 
 class PurgeNotice(NamedTuple):
-    """`texts` are fingerprints. All purged history descends from a commit that `replaces` marks."""
+    """`words` are the stand-ins. All purged history descends from a commit that `replaces` marks.
 
-    texts: Sequence[str]
+    A notice of memkit 1 has fingerprints in `texts`, and no `words`.
+    """
+
+    words: Sequence[str]
     replaces: Sequence[str]
+    texts: Sequence[str] = ()
 
     def render(self) -> bytes:
         lines = (f"{key} {value}\n" for key, values in self._asdict().items() for value in values)
@@ -34,8 +38,8 @@ class PurgeWaiting(RemoteError):
 
     code = "purge_waiting"
 
-    def __init__(self, message: str) -> None:
-        super().__init__(message, hint="a person applies it here with: memkit sync")
+    def __init__(self, message: str, command: str = "sync") -> None:
+        super().__init__(message, hint=f"a person applies it here with: memkit {command}")
 
 
 class PurgedHistory(RemoteError):

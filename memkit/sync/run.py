@@ -28,7 +28,7 @@ from memkit.sync.purges import PurgedHistory, brings_purged
 from memkit.sync.receive import SyncPlan, apply_plan, plan
 from memkit.sync.remote import TRACKING, RemoteState, Tips, tips_under
 from memkit.sync.report import Conflicted, SyncedItem, SyncReport, synced_items
-from memkit.sync.secrets import find_leaks, outgoing_commits, refusal
+from memkit.sync.secrets import allow_secrets, find_leaks, outgoing_commits, refusal
 from memkit.write.background import keep_packed, syncing
 from memkit.write.pipeline import record_external_merges
 
@@ -177,11 +177,13 @@ class _Run:
         if brings_purged(self.store, [move.new for move in pushes if move.new], there.commits):
             raise PurgedHistory("this clone")
         if leaks := find_leaks(self.store.git, self._outgoing(pushes, there)):
-            from memkit.sync.secrets import allow_secrets, drop_secrets
-
             if self.redact:
-                self.tell(drop_secrets(self.store, there, leaks))
-            elif self.allow_secret:
+                from memkit.sync.redact import redact_unsent
+
+                self.redact = False
+                self.tell(redact_unsent(self.store, there, leaks))
+                return self._exchange()  # The plan names commits that are gone.
+            if self.allow_secret:
                 allow_secrets(self.store, leaks)
             pushes = self.due(planned, there)
             if leaks := find_leaks(self.store.git, self._outgoing(pushes, there)):

@@ -1,6 +1,7 @@
 """A purge on one machine, and what becomes of the others."""
 
 import os
+import re
 import shutil
 import sys
 from itertools import count
@@ -10,12 +11,13 @@ import pytest
 from memkit import Store, adopt, approve, list_unsigned, log, reject, set_setting, undo
 from memkit.git.remotes import Declined, RemoteError
 from memkit.model.errors import InvalidInput, Refused, StateError
+from memkit.model.guards.phrases import Phrase
 from memkit.purge import run as purging
 from memkit.purge.follow import apply_purge
 from memkit.purge.run import purge_texts
 from memkit.sync import run as syncing
 from memkit.sync.auto import sync_in_turn
-from memkit.sync.purges import PurgedHistory, PurgeWaiting
+from memkit.sync.purges import PurgedHistory, PurgeNotice, PurgeWaiting
 from memkit.sync.run import sync_store
 from memkit.sync.status import sync_state
 from memkit.work.session_changes import end_session, start_session
@@ -171,28 +173,91 @@ def test_a_clone_that_missed_two_purges_follows_both(laptop, desktop, shared, re
     purge_texts(laptop, [NAME])
     laptop.edit(shared, body="One, says Zebulon.\n\nTwo.\n\nThree.")
     [word] = purge_texts(laptop, ["zebulon"]).stand_ins
-    sync_agreeing(desktop)
+    sync_agreeing(desktop, "Zebulon")
     assert desktop.get(shared).body == f"One, says {word}.\n\nTwo.\n\nThree, says {word}."
     assert traces(desktop.path, "acme|zebulon") == reachable_traces(remote, "acme|zebulon") == []
 
 
-def test_a_text_that_is_purged_again_keeps_its_stand_in(laptop, desktop, shared):
-    desktop.edit(shared, body="Changed.")
-    first = purge_texts(laptop, [NAME]).stand_ins
-    laptop.add("Again", NAME)
-    assert purge_texts(laptop, [NAME.upper()]).stand_ins == first
-    sync_agreeing(desktop)
-    assert desktop.get(shared).body == "Changed."
+@pytest.mark.parametrize("refuse", [False, True])
+def test_a_text_that_is_purged_twice_is_followed(laptop, desktop, shared, refuse):
+    desktop.edit(shared, body=f"Changed for {NAME}.")
+    [word] = purge_texts(laptop, [NAME], refuse=refuse).stand_ins
+    commit_files(laptop.path, {"memory/again.md": f"{NAME}\n"})
+    assert (purge_texts(laptop, [NAME.upper()]).stand_ins == [word]) == refuse
+    sync_agreeing(desktop, *([] if refuse else [NAME]))
+    assert desktop.get(shared).body == f"Changed for {word}."
     assert_sound(desktop.path)
 
 
-def test_a_clone_that_never_got_the_text_still_drops_its_own_copy(laptop, desktop, remote):
-    laptop.add(f"Billing for {NAME}", "Net 30.")
-    desktop.add("Call", "Call ACME corp.")
-    purge_texts(laptop, [NAME])
+@pytest.mark.parametrize(
+    ("texts", "written"),
+    [
+        (["Ada Lovelace", NAME], "Ada Lovelace Acme Corp\n\nAda Lovelace, of Acme Corp"),
+        (["admin:hunter22"], "Log in as admin:hunter22."),
+        ([NAME], "Ask Acme\nCorp."),
+        (["Ross"], "Ross, Ross went across."),
+        (["Søren Holm"], "?q=S%C3%B8ren%20Holm"),
+        (["山田"], "山田さんに聞く"),
+    ],
+)
+def test_a_clone_finds_the_text_by_comparing(laptop, desktop, texts, written):
+    laptop.add("Shared", written)
+    sync_all(laptop, desktop)
+    own = desktop.add("Own", " and ".join([*texts, "Ada, Acme, admin, across"])).id
+    purge_texts(laptop, texts)
     sync_agreeing(desktop)
+    body = re.sub(r"purged-\w{4}(:purged-\w{4})?", "@", desktop.get(own).body)
+    assert body == "@ and " * len(texts) + "Ada, Acme, admin, across"
+
+
+@pytest.mark.parametrize("in_common", ["Nothing.", "AcmeCorp"])
+def test_a_clone_that_cannot_tell_the_text_waits_for_it(laptop, desktop, remote, run, in_common):
+    laptop.add("Shared", in_common)
+    sync_all(laptop, desktop)
+    laptop.add(f"Billing for {NAME}", "Net 30.")
+    before = desktop.add("Call", "Call ACME corp.").commit
+    purge_texts(laptop, [NAME])
+    stopped = run("sync", "--store", desktop.path, "--yes")
+    assert (stopped.status, "--purged TEXT" in stopped.err) == (2, True)
+    assert git(desktop.path, "rev-parse", "main") == before
+    assert run("sync", "--store", desktop.path, "--yes", "--purged", "-", input=NAME).status == 0
     assert traces(desktop.path) == reachable_traces(remote) == []
-    assert len(titles(desktop)) == 2
+    assert len(titles(desktop)) == 3
+
+
+@pytest.mark.parametrize("answer", [NAME, ""])
+def test_on_a_terminal_it_asks_for_the_text(laptop, desktop, run, monkeypatch, answer):
+    laptop.add(f"Billing for {NAME}", "Net 30.")
+    own = desktop.add("Call", f"Call {answer}.").id
+    [word] = purge_texts(laptop, [NAME]).stand_ins
+    monkeypatch.setattr("memkit.cli.app.App.interactive", True)
+    asked = run("sync", "--store", desktop.path, input=f"y\n{answer}\n")
+    assert (asked.status, f"the text that became {word}" in asked.err) == (0, True)
+    assert desktop.get(own).body == f"Call {answer and word}."
+
+
+def test_a_clone_with_nothing_unsent_needs_no_text(laptop, desktop):
+    laptop.add(f"Billing for {NAME}", "Net 30.")
+    purge_texts(laptop, [NAME])
+    assert not apply_purge(desktop).searched
+    assert any("were not searched" in note for note in desktop.take_notes())
+
+
+def test_a_notice_of_memkit_1_is_followed(laptop, desktop, remote, monkeypatch):
+    """That release wrote a fingerprint, and replaced the text inside words too."""
+    entry = laptop.add("Ross went across", "One.").id
+    sync_all(laptop, desktop)
+    desktop.edit(entry, body="Two, says Ross.")
+    old = Phrase("ross", (4,), "k3m9aaaaaa")
+    old.anywhere = True
+    with monkeypatch.context() as patch:
+        patch.setattr(purging, "_as_before", lambda *_: [old])
+        texts = [str(old.fingerprint)]
+        patch.setattr(purging, "PurgeNotice", lambda _, marks: PurgeNotice((), marks, texts))
+        purge_texts(laptop, ["Ross"])
+    sync_agreeing(desktop)
+    assert desktop.get(entry).body == "Two, says purged-k3m9."
+    assert reachable_traces(remote, "ross") == desktop.snapshot().problems() == []
 
 
 @pytest.mark.parametrize("propose", [False, True])

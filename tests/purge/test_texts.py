@@ -1,6 +1,7 @@
 """What counts as the text, where it is found, and what is refused."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -30,6 +31,19 @@ LONG = "a-title-that-goes-on-and-on-for-all-of"
         (NAME, '["acme", "corp"]', '["@", "@"]'),
         (NAME, "Acme and Corp; Acme\n\nCorp", "Acme and Corp; Acme\n\nCorp"),
         ("Anna", "Joann and Anna's", "Joann and @'s"),
+        ("Ross", "across, gross, Rossini, CROSS, Großes", "across, gross, Rossini, CROSS, Großes"),
+        ("Ross", "ross-notes RossApi askRoss APIRoss ross2", "@-notes @Api ask@ API@ @2"),
+        ("Ross", "a%20Ross, a\\nRoss, ac%72oss", "a%20@, a\\n@, ac%72oss"),
+        ("Rene", "Rene\u0301e, Rene\u0301", "Rene\u0301e, @"),
+        ("Anna", "AnnAnna", "Ann@"),
+        ("Customer 001", "Customer 0012, customer-001", "Customer 0012, @"),
+        ("Ross", "请问Ross先生, Rossさん, Ross는", "请问@先生, @さん, @는"),
+        ("김민수", "김민수는", "@는"),
+        ("สมชาย", "คุณสมชายครับ", "คุณ@ครับ"),
+        ("Иван", "Иван, диван", "@, диван"),
+        ("x7kp9mq2", "tokenx7kp9mq2end", "token@end"),
+        ("swordfish", "mysql -pswordfish, swordfishes", "mysql -p@, swordfishes"),
+        ("correct horse battery staple", "pwcorrecthorsebatterystaplex", "pw@x"),
         ("Müller", "MÜLLER, Mu\u0308ller, muller, M\\u00fcller, M%C3%BCller", "@, @, @, @, @"),
         ("O'Brien", "O’Brien in obrien-k3m4n5p6q7.md", "@ in @-k3m4n5p6q7.md"),
         ("Søren Holm", "call-s-ren-holm-k3m4n5p6q7.md", "call-@-k3m4n5p6q7.md"),
@@ -58,12 +72,39 @@ def test_a_text_that_would_wreck_the_store_is_refused(store, text):
     assert git(store.path, "rev-parse", "main") == commit
 
 
-def test_a_syllable_of_many_words_is_refused(store):
-    with store.transaction("add", "Words") as tx:
-        for start in "bcdfghjklmnpq":
-            tx.create({"title": start}, f"The {start}ough one.")
-    with pytest.raises(InvalidInput, match="part of 13 other words"):
-        purge_texts(store, ["ough"])
+def test_longer_words_stay_and_the_preview_lists_both_kinds(store, run):
+    kept = store.add("Runs across services", "The gross margin.")
+    changed = store.add("RossApi is Ross's", "Ask ROSS about the gross margin.").id
+    preview = run.ok("purge", "Ross", "--dry-run")
+    assert "would change\n  ROSS, Ross's, RossApi, rossapi, rosss\n" in preview
+    assert preview.endswith("name them too\n  across, gross\n")
+
+    done = purge_texts(store, ["Ross"])
+
+    [word] = done.stand_ins
+    assert (done.left, traces(store.path, "rossapi|rosss")) == ([], [])
+    assert store.get(changed).body == f"Ask {word} about the gross margin."
+    assert git(store.path, "cat-file", "-t", kept.commit) == "commit"
+    assert not purge_texts(store, ["Ross"]).places
+
+
+def test_a_refused_text_is_matched_as_a_purge_matches_it(store):
+    [word] = purge_texts(store, ["Ross"], refuse=True).stand_ins
+    store.add("Runs across services", "The gross margin.")
+    with pytest.raises(SecretFound):
+        store.add("Call", "See RossApi.")
+    added = store.get(store.add("RossApi", "Ross went across.", redact=True).id)
+    assert (added.title, added.body) == (f"{word}Api", f"{word} went across.")
+    assert traces(store.path, "rossapi") == []
+
+
+def test_a_notice_says_nothing_of_the_text(store):
+    store.add(NAME, "Call.")
+    done = purge_texts(store, [NAME])
+    [path] = git(store.path, "show", "--name-only", "--format=", done.commit).split()
+    notice = (store.path / path).read_text()
+    assert re.fullmatch(rf"words {done.stand_ins[0]}\nreplaces \w{{16}}\n", notice)
+    assert traces(store.path, r"-4\.4-[0-9a-f]{32}") == []
 
 
 def test_the_command_previews_by_kind_and_asks(store, agent, run):

@@ -34,10 +34,10 @@ def reachable_traces(folder, pattern="acme"):
     return re.findall(pattern.encode(), data, re.IGNORECASE)
 
 
-def sync_agreeing(store):
-    """Sync as a person does who says yes to a purge."""
+def sync_agreeing(store, *texts):
+    """Sync as a person does who says yes to a purge, and names these texts."""
     try:
         return sync_store(store)
     except PurgeWaiting:
-        assert not apply_purge(store).left
+        assert not apply_purge(store, texts=texts or None).left
         return sync_store(store)

@@ -2,9 +2,10 @@
 
 import pytest
 
-from memkit.model.errors import Refused, SecretFound
+from memkit.model.errors import Refused, SecretFound, StateError
 from memkit.proposals.decide import approve
 from memkit.sync.run import sync_store
+from tests.support.purging import reachable_traces, traces
 from tests.support.room import assert_sound, commit_files, git
 from tests.support.secrets import fake_token
 from tests.support.sync import sync_all, titles, waiting
@@ -47,6 +48,7 @@ def test_it_is_found_and_dropped_anywhere(laptop, remote, place):
     sync_store(laptop, redact=True)
     assert TOKEN not in history(remote)
     assert "REDACTED-github-token" in history(remote)
+    assert traces(laptop.path, TOKEN[4:]) == []
 
 
 def test_redacting_keeps_all_else(laptop, desktop, agent, remote, clock):
@@ -96,8 +98,31 @@ def test_a_clone_from_a_folder_leaves_purged_text_behind(laptop, remote, machine
     assert purged not in git(fresh.path, "cat-file", "--batch-all-objects", "--batch-check")
 
 
-def test_a_secret_in_a_files_name_holds_up_the_push(laptop):
+def test_a_secret_in_a_files_name_holds_up_the_push(laptop, remote):
     commit_files(laptop.path, {f"memory/{fake_token()}.md": "# Deploy\n"})
     with pytest.raises(SecretFound, match="in the name of a file") as refused:
         sync_store(laptop)
-    assert "memkit purge" in refused.value.hint
+    assert "--redact" in refused.value.hint
+    sync_store(laptop, redact=True)
+    assert traces(laptop.path, TOKEN[4:]) == reachable_traces(remote, TOKEN[4:]) == []
+    assert titles(laptop) == ["Deploy"]
+
+
+def test_redacting_cleans_slugs_and_unsaved_edits(laptop, remote):
+    url = "postgres://app:{}@db.example.net/app"
+    text = f"# Deploy\n\n{TOKEN}\n\n{url.format('Tr0ub4dor')}\n"
+    commit_files(laptop.path, {NOTE: text, f"memory/{TOKEN.lower()}-k3m4n5p6q7.md": "# Key\n"})
+    (laptop.path / NOTE).write_text(text + "Unsaved.\n")
+    sync_store(laptop, redact=True)
+    assert traces(laptop.path, f"{TOKEN[4:]}|Tr0ub4dor") == []
+    assert (laptop.path / NOTE).read_text().endswith("@db.example.net/app\nUnsaved.\n")
+    assert "Memkit-Replaces" not in history(remote)
+
+
+def test_a_stash_stops_redacting_since_cleaning_would_destroy_it(laptop):
+    commit = commit_files(laptop.path, {NOTE: f"Use {TOKEN}\n"})
+    (laptop.path / NOTE).write_text("Mine.\n")
+    git(laptop.path, "stash")
+    with pytest.raises(StateError, match="stashed"):
+        sync_store(laptop, redact=True)
+    assert git(laptop.path, "rev-parse", "main") == commit

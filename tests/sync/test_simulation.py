@@ -40,6 +40,7 @@ def test_purges_and_kills_lose_nothing_and_leave_no_name(home, seed, signed):
         )
         simulation.run(100)
     hard = ("died in mid-purge", "died behind a purge", "commits carried over a purge")
+    hard += ("purges without a hash",)
     assert all(simulation.tally[event] for event in hard), simulation.tally
 
 

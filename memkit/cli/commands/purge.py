@@ -1,3 +1,4 @@
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ _LISTED = 10
 def command(app: App, /, texts: tuple[str, ...], refuse: bool, dry_run: bool) -> None:
     """Remove a text from all history, on every machine.
 
+    It matches whole words and the parts of a name, and first shows every word that would change.
     It rewrites history and replaces the remote's, which cannot be undone. Each other clone follows
     at its next sync. For people only. Revoke a secret first, and give it on standard input, one
     text a line, to keep it out of your shell's history.
@@ -59,25 +61,40 @@ def _show_unchanged(app: App, found: "Purge") -> None:
         app.note("another clone may hold it unsent; with --refuse, that one is purged too")
 
 
-def apply_if_agreed(app: App, waiting: "PurgeWaiting", remote: str | None) -> None:
+def apply_if_agreed(
+    app: App, waiting: "PurgeWaiting", remote: str | None, texts: Sequence[str] | None
+) -> None:
     """Ask the person whether to apply a purge that a sync has met, and do so."""
-    from memkit.purge.follow import apply_purge
+    from memkit.purge.follow import PurgedTextNeeded, apply_purge
 
     app.tell(
         f"{one_line(waiting.message)}. To sync, this clone must take the new history, carry its "
         "unsent work over without the text, and delete the old history for good."
     )
     app.confirm("Apply the purge here?")
-    applied = apply_purge(app.store, remote=remote, prompts=app.interactive)
+    try:
+        applied = apply_purge(app.store, texts=texts, remote=remote, prompts=app.interactive)
+    except PurgedTextNeeded as needed:
+        if not app.interactive:
+            raise
+        app.tell("This clone cannot tell what was purged, and its unsent work may hold it.")
+        question = "Type the text that became {}, or nothing if it was never written here"
+        texts = [
+            click.prompt(question.format(word), "", show_default=False, err=True)
+            for word in needed.stand_ins
+        ]
+        applied = apply_purge(app.store, texts=texts, remote=remote, prompts=True)
     app.tell(f"Applied the purge, and carried over {counted(applied.carried, 'unsent commit')}")
-    for line in search_result(applied.left):
+    for line in search_result(applied.left) if applied.searched else ():
         app.tell(line)
 
 
 def _preview(found: "Purge", most: int | None) -> str:
     headline = f"Found in {counted(len(found.places), 'place')}"
     lines = [headline if found.places else "Not found in this store", *by_kind(found.places, most)]
-    return "\n".join([*lines, *_elsewhere(found)])
+    return "\n".join(
+        [*lines, *_words("Words that would change", found.words), *_near(found), *_elsewhere(found)]
+    )
 
 
 def _outcome(done: "Purge", refuse: bool) -> str:
@@ -86,19 +103,29 @@ def _outcome(done: "Purge", refuse: bool) -> str:
     lines = [
         f"Purged from {counted(len(done.places), 'place')}, in "
         f"{counted(done.rewritten, 'rewritten commit')}; it now reads {', '.join(done.stand_ins)}",
+        *_words("Words that changed", done.words),
         *search_result(done.left),
         *(["Later writes that hold it are refused"] if refuse else []),
     ]
     if done.remote:
         lines.append(f"Pushed to {one_line(done.remote)}; on each other machine, run: memkit sync")
     reach = [click.style("A purge cannot reach", bold=True), *(f"  {x}" for x in OUT_OF_REACH)]
-    return "\n".join([*lines, *_elsewhere(done), *reach])
+    return "\n".join([*lines, *_near(done), *_elsewhere(done), *reach])
 
 
 def search_result(left: "Sequence[Place]") -> list[str]:
     if not left:
         return ["A search of every object and file here finds nothing"]
     return [click.style("It is still here; remove it by hand", fg="yellow"), *by_kind(left, None)]
+
+
+def _near(found: "Purge") -> list[str]:
+    return _words("Near matches, which stay unless you name them too", found.near)
+
+
+def _words(heading: str, words: Sequence[str]) -> list[str]:
+    lines = textwrap.wrap(", ".join(map(one_line, words)), 96, break_on_hyphens=False)
+    return [click.style(heading, bold=True), *(f"  {line}" for line in lines)] if words else []
 
 
 def _elsewhere(found: "Purge") -> list[str]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memkit.cli.app import App
-from memkit.cli.options import Command
+from memkit.cli.options import Command, text_argument
 from memkit.cli.teams import news_line
 from memkit.model.text import counted, one_line
 
@@ -23,8 +23,14 @@ _OPEN = ("proposed", "revised")
 @click.option("--rejoin", is_flag=True, help="Merge with a remote whose history was rewritten.")
 @click.option("--redact", is_flag=True, help="Drop secrets from history that is not yet pushed.")
 @click.option("--allow-secret", is_flag=True, help="Send what looks like a secret.")
+@click.option(
+    "--purged",
+    metavar="TEXT",
+    multiple=True,
+    help="Name the text of a purge that waits, if this clone cannot find it; - is standard input.",
+)
 @click.pass_obj
-def command(app: App, /, **options: Any) -> None:
+def command(app: App, /, purged: tuple[str, ...], **options: Any) -> None:
     """Exchange memory with the remote, and fetch the teams'.
 
     It always finishes: where two machines changed the same lines, the text that reached the remote
@@ -44,7 +50,7 @@ def command(app: App, /, **options: Any) -> None:
         app.show({"teams": teams}, "\n".join(_team_lines(teams)))
         return
     try:
-        report = _sync(app, options)
+        report = _sync(app, options, [text_argument(text) or "" for text in purged] or None)
     except RemoteError:
         # A team's host may answer where the person's own does not.
         for line in _team_lines([] if options["dry_run"] or app.json else _sync_teams(app)):
@@ -61,7 +67,9 @@ def command(app: App, /, **options: Any) -> None:
         )
 
 
-def _sync(app: App, options: dict[str, Any], *, may_ask: bool = True) -> "SyncReport":
+def _sync(
+    app: App, options: dict[str, Any], purged: list[str] | None = None, *, may_ask: bool = True
+) -> "SyncReport":
     from memkit.sync.purges import PurgeWaiting
     from memkit.sync.run import sync_store
 
@@ -74,7 +82,7 @@ def _sync(app: App, options: dict[str, Any], *, may_ask: bool = True) -> "SyncRe
             raise
         from memkit.cli.commands.purge import apply_if_agreed
 
-        apply_if_agreed(app, waiting, options["remote"])
+        apply_if_agreed(app, waiting, options["remote"], purged)
     return _sync(app, options, may_ask=False)
 
 
