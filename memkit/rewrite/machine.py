@@ -20,6 +20,7 @@ from memkit.store import Store
 
 _SQLITE = b"SQLite format 3\0"
 _BESIDE_SQLITE = ("-wal", "-shm", "-journal")
+_LEARNED = "learn.sqlite"
 # What git leaves of earlier commands. Each may quote a message or name a branch or an old commit.
 _GIT_LEFTOVERS = (
     *("*_HEAD", "*MSG", "AUTO_MERGE", "rr-cache", "lost-found", "filter-repo", "info/refs"),
@@ -58,7 +59,7 @@ def unsaved_files(store: Store) -> list[str]:
 
 def is_cache(file: Path) -> bool:
     """These are rebuilt when missing, and may hold words in forms that no search finds."""
-    return file.name.startswith(("index-", "vectors-", "learn.sqlite"))
+    return file.name.startswith(("index-", "vectors-"))
 
 
 def databases_elsewhere(store: Store) -> list[Path]:
@@ -85,6 +86,10 @@ def scrub_local_state(store: Store, scrubber: Scrubber, copies: Mapping[str, str
                 continue
             if (data := content(file)).startswith(_SQLITE):
                 _scrub_database(file, scrubber)
+                # It is kept where it can be, or `learn` would read the text in transcripts again.
+                if file.name == _LEARNED and scrubber.finds(as_text(content(file))):
+                    for suffix in ("", *_BESIDE_SQLITE):
+                        file.with_name(file.name + suffix).unlink(missing_ok=True)
             elif file.is_relative_to(folder):
                 name = scrubber.name(file.relative_to(folder).as_posix())
                 _replace(file, data, folder / name, scrubber.data(data, copies))

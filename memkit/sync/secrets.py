@@ -78,9 +78,8 @@ def _leaks(git: Git, commits: Sequence[Commit]) -> Iterator[Leak]:
                 yield Leak(commit.id, f"{change.path}:{secret.line}", secret.kind, value)
         for path, secret in secrets_in_names(changes):
             if not any(read_file(git, parent, path) is not None for parent in commit.parents[1:]):
-                yield Leak(
-                    commit.id, "the name of a file", secret.kind, path[secret.start : secret.end]
-                )
+                value = path[secret.start : secret.end]
+                yield Leak(commit.id, "the name of a file", secret.kind, value)
         message = commit.message
         text = "\n".join([message.subject, message.reason or "", *map(str, message.trailers)])
         for secret in find_secrets(text):

@@ -8,15 +8,17 @@ from contextlib import closing
 import pytest
 
 from memkit import Store, complete_job, list_jobs, start_job
+from memkit.learn.run import learn
 from memkit.model.errors import InvalidInput, Refused, SecretFound, StateError
 from memkit.model.guards.phrases import Fingerprint, Phrase
 from memkit.purge.run import purge_texts
 from memkit.team.membership import join_team
 from tests.support.purging import reachable_traces, traces
-from tests.support.room import assert_sound, commit_files, git, write_files
+from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 from tests.support.secrets import fake_token
 from tests.support.sync import titles
 from tests.support.teams import make_remote, merge
+from tests.support.transcripts import write_transcript
 
 NAME = "Acme Corp"
 LONG = "a-title-that-goes-on-and-on-for-all-of"
@@ -152,6 +154,20 @@ def test_local_state_of_any_kind_is_cleaned_and_what_is_left_is_named(store):
     assert (folder / "set-aside/a.md").read_text() == f"Herr {word}\n"
     with closing(sqlite3.connect(folder / "more.sqlite")) as db:
         assert db.execute("SELECT text FROM said").fetchall() == [(f"ask {word}",), ("other",)]
+
+
+@pytest.mark.parametrize("folder", ["shop", "acme-corp"])
+def test_learn_does_not_read_the_text_again(store, home, open_store, folder):
+    shop = open_store(folder=make_repository(home / folder))
+    said = f"Never mail {NAME} on Fridays."
+    start = "2026-06-01T09:00:00Z"
+    write_transcript(home, "claude-code", "00000001-session", said, start=start, folder=shop.folder)
+    assert learn(shop).proposal
+    done = purge_texts(store, [NAME])
+    assert (done.left, traces(store.path)) == ([], [])
+    if folder == "shop":  # Otherwise the transcript's own path had to be forgotten.
+        assert NAME not in repr(learn(shop).entries)
+        assert traces(store.path) == []
 
 
 def test_a_project_a_job_and_files_of_one_slug_come_through(store, open_store):

@@ -25,8 +25,8 @@ _LISTED = 10
 def command(app: App, /, texts: tuple[str, ...], refuse: bool, dry_run: bool) -> None:
     """Remove a text from all history, on every machine.
 
-    It matches whole words and the parts of a name, and first shows every word that would change.
-    It rewrites history and replaces the remote's, which cannot be undone. Each other clone follows
+    It matches whole words and the parts of a name, and shows every word that would change. Then it
+    rewrites history and replaces the remote's, which cannot be undone. Each other clone follows
     at its next sync. For people only. Revoke a secret first, and give it on standard input, one
     text a line, to keep it out of your shell's history.
 
