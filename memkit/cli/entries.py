@@ -97,6 +97,10 @@ def show_written(app: App, written: Written, done: str | None = None) -> None:
         text = "Nothing changed"
     else:
         text = done or f"{_DONE[written.op]} {about}"
+    if entry and entry.enforce and written.op in ("add", "edit"):
+        from memkit.model.patterns import what_it_stops
+
+        text += f"\n{one_line(stops)}." if (stops := what_it_stops(entry)) else ""
     app.show(written.to_json(), text)
 
 

@@ -151,9 +151,9 @@ def _labels(entry: Entry, rowid: int) -> list[tuple[str, str, int]]:
     triggers: Iterable[tuple[str, str]] = ()
     if "commands" in entry.fields or "paths" in entry.fields:
         from memkit.index.triggers import trigger_labels
-        from memkit.model.patterns import command_patterns, path_patterns
+        from memkit.model.patterns import command_rule, path_patterns
 
-        triggers = trigger_labels(list(command_patterns(entry).values()), path_patterns(entry))
+        triggers = trigger_labels(command_rule(entry.commands), path_patterns(entry))
     return [
         *((name, value, rowid) for name, value in triggers),
         *((how, id_, rowid) for how, ids in told_summary(entry).items() for id_ in ids),

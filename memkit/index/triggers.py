@@ -5,33 +5,65 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from memkit.model.shell import command_matches, telling_phrases
+from memkit.model.shell.command import Command
+from memkit.model.shell.files import may_touch_files
+from memkit.model.shell.line import programs_named, read_line
+from memkit.model.shell.pattern import Pattern, covers, keys_of
+from memkit.model.shell.phrases import telling_phrases
+from memkit.model.shell.tokens import without_nesting
 
 # A condition on the table `entries`, called `e`, and its parameters: what `Filter.sql` gives.
 Condition = tuple[str, Sequence[object]]
+_SHORT_LINE = 1000
+_MOST_PHRASES = 50
 
 
-def trigger_labels(commands: list[list[str]], paths: list[str]) -> Iterator[tuple[str, str]]:
+def trigger_labels(commands: list[Pattern], paths: list[str]) -> Iterator[tuple[str, str]]:
     """Each pattern under plain text that any match must hold, so that few need to be tried."""
-    for words in commands:
-        program = "*" if "*" in words[0] else words[0]
-        word = next((word for word in reversed(words[1:]) if "*" not in word), "")
-        yield "command", f"{program}\n{word}\n{json.dumps(words)}"
+    exceptions = [(at, pattern) for at, pattern in enumerate(commands) if pattern.is_exception]
+    for at, command in enumerate(commands):
+        if not command.is_exception:
+            spared = [one.words for other, one in exceptions if other > at]
+            yield "command", "\n".join([*command.key, json.dumps([command.words, *spared])])
     for pattern in paths:
         if not pattern.startswith("!"):
             pieces = re.split(r"\[.*\]|[*?\\]", pattern)
             yield "path", max((piece.strip("/") for piece in pieces), key=len)
 
 
-def for_commands(db: sqlite3.Connection, where: Condition, commands: list[list[str]]) -> list[int]:
+def for_commands(db: sqlite3.Connection, where: Condition, commands: list[Command]) -> list[int]:
     """The rows with a pattern in `commands` that matches one of these."""
     query = f"""SELECT e.rowid, l.value FROM json_each(?) wanted CROSS JOIN labels l
         ON l.name = 'command' AND l.value > wanted.value AND l.value < wanted.value || '\\'
         CROSS JOIN entries e ON e.rowid = l.entry WHERE {where[0]}"""
-    keys = {f"{p}\n{w}\n" for words in commands for p in (words[0], "*") for w in ("", *words[1:])}
-    rows = db.execute(query, (json.dumps(list(keys)), *where[1]))
-    patterns = ((rowid, json.loads(label.rpartition("\n")[2])) for rowid, label in rows)
-    return [row for row, one in patterns if any(command_matches(one, words) for words in commands)]
+    distinct = {(command.outer, *command.words): command for command in commands}
+    by_key: dict[str, list[Command]] = {}
+    for command in distinct.values():
+        for program, word in keys_of(command):
+            by_key.setdefault(f"{program}\n{word}\n", []).append(command)
+    found: dict[int, None] = {}
+    for rowid, label in db.execute(query, (json.dumps(list(by_key)), *where[1])):
+        key, _, stored = label.rpartition("\n")
+        if rowid not in found:
+            words, *spared = json.loads(stored)
+            rule = [Pattern(words), *(Pattern(one, is_exception=True) for one in spared)]
+            if any(covers(rule, command) for command in by_key.get(f"{key}\n", ())):
+                found[rowid] = None
+    return list(found)
+
+
+def may_concern(db: sqlite3.Connection, where: Condition, line: str) -> bool:
+    """False only if a line sets off nothing. It is for a line that is costly to read in full."""
+    programs = programs_named(line) if len(line) < _SHORT_LINE else None
+    if programs is None:
+        return True
+    query = """SELECT 1 FROM json_each(?1) wanted CROSS JOIN labels l ON l.name = 'command'
+            AND l.value > wanted.value || char(10) AND l.value < wanted.value || char(11)
+        UNION ALL SELECT 1 FROM labels WHERE ?2 AND name IN ('file', 'path') LIMIT 1"""
+    wanted = json.dumps(["", *programs]), may_touch_files(line, programs)
+    return bool(db.execute(query, wanted).fetchone()) or mentions(
+        db, where, read_line(without_nesting(line)).commands
+    )
 
 
 def for_path(db: sqlite3.Connection, where: Condition, path: str) -> list[int]:
@@ -43,11 +75,11 @@ def for_path(db: sqlite3.Connection, where: Condition, path: str) -> list[int]:
     return [rowid for (rowid,) in db.execute(query, (path, path, *where[1]))]
 
 
-def mentions(db: sqlite3.Connection, where: Condition, commands: list[list[str]]) -> bool:
+def mentions(db: sqlite3.Connection, where: Condition, commands: list[Command]) -> bool:
     """Whether some entry has the words that set one of these commands apart, quoted or not."""
-    phrases = [found[-1] for words in commands if (found := telling_phrases(words))]
-    if not phrases:
-        return False
+    phrases = {found[-1] for command in commands if (found := telling_phrases(command.words))}
+    if not phrases or len(phrases) > _MOST_PHRASES:
+        return bool(phrases)
     from memkit.index.words import terms_of
 
     query = f"""SELECT 1 FROM words CROSS JOIN entries e NOT INDEXED ON e.rowid = words.rowid

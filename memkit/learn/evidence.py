@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memkit.learn.history import History
 from memkit.learn.runs import Run, program_at
-from memkit.model.errors import InvalidInput
 from memkit.model.ids import derived_id
-from memkit.model.patterns import command_words
-from memkit.model.shell import command_matches, program_of
+from memkit.model.patterns import command_rule
+from memkit.model.shell.command import Command
+from memkit.model.shell.pattern import Pattern, covers
 from memkit.model.text import counted
 
 
@@ -60,12 +59,9 @@ class Scope(NamedTuple):
 
     def firings(self, patterns: Iterable[str]) -> list[Firing]:
         """Where any of some patterns would have fired, oldest first. An invalid one never would."""
-        wanted = []
-        for pattern in patterns:
-            with suppress(InvalidInput):
-                wanted.append(command_words(pattern))
+        wanted = command_rule(patterns)
         found = []
-        for program in dict.fromkeys(words[0] for words in wanted):
+        for program in dict.fromkeys(pattern.command.words[0] for pattern in wanted):
             for source, run in self.history.runs_of(program, self.since):
                 matching = [words for words in run.commands if _matches(wanted, words)]
                 if matching and source in self.projects:
@@ -97,7 +93,5 @@ def code(text: str) -> str:
     return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
 
 
-def _matches(patterns: list[list[str]], typed: list[str]) -> bool:
-    at = program_at(typed)
-    words = [program_of(typed[at]), *typed[at + 1 :]]
-    return any(command_matches(pattern, words) for pattern in patterns)
+def _matches(patterns: list[Pattern], typed: list[str]) -> bool:
+    return covers(patterns, Command(typed[program_at(typed) :]))

@@ -17,7 +17,7 @@ from memkit.learn.sentences import sentences_in
 from memkit.learn.unread import CACHE
 from memkit.model.ids import digest
 from memkit.model.notices import Notify
-from memkit.model.shell import program_of
+from memkit.model.shell.command import name_of
 from memkit.transcripts.events import Command, Prompt
 from memkit.transcripts.positions import Positions, opened_cache
 
@@ -139,7 +139,7 @@ class History:
         id_ = (
             command.id if len(command.id) >= _SHORTEST_UNIQUE_ID else digest(command.id, time, line)
         )
-        programs = " ".join(program_of(words[program_at(words)]) for words in commands)
+        programs = " ".join(name_of(words[program_at(words)]) for words in commands)
         about = id_, command.source, command.thread, f" {programs} "
         self.db.execute(
             "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",

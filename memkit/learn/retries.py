@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from memkit.learn.runs import Run, program_at
-from memkit.model.shell import program_of
+from memkit.model.shell.command import name_of
 
 _RETRIED_WITHIN = 8
 _LONGEST_CHANGE = 4
@@ -123,7 +123,7 @@ def _other_program(failed: list[str], worked: list[str], error: str) -> _Change 
     if new[: len(old)] == old or old[-len(new) :] == new:
         return None
     name = _program(failed)
-    is_kin = any(program_of(word)[:3] == name[:3] for word in new)
+    is_kin = any(name_of(word)[:3] == name[:3] for word in new)
     is_stand_in = arguments and (
         _CANNOT_RUN.search(error)
         or (_SUBCOMMAND.fullmatch(arguments[0]) and _program(worked) not in _LOOKING)
@@ -180,7 +180,7 @@ def _opening(words: list[str]) -> list[str]:
 
 
 def _program(words: list[str]) -> str:
-    return program_of(words[program_at(words)])
+    return name_of(words[program_at(words)])
 
 
 def _arguments(words: list[str]) -> list[str]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from memkit.model.guards.injection import instruction_in
 from memkit.model.guards.secrets import redact
-from memkit.model.shell import simple_commands
+from memkit.model.shell.command import Command as ShellCommand
+from memkit.model.shell.line import read_line
 from memkit.model.text import one_line
 from memkit.transcripts.events import Command
 
@@ -45,9 +46,10 @@ class Run(NamedTuple):
 def run_of(command: Command) -> Run:
     """Without secrets, since it is stored."""
     line = redact(command.line[: 2 * _READ_CHARACTERS])[:_READ_CHARACTERS]
+    typed = [one.words for one in read_line(line).commands if one.words and not _is_started(one)]
     commands = [
         [one_line(word, _SHOWN_CHARACTERS) for word in _as_typed(line, words[:_MOST_WORDS])]
-        for words in simple_commands(line)[:_MOST_COMMANDS]
+        for words in typed[:_MOST_COMMANDS]
     ]
     shown = one_line(line, _SHOWN_CHARACTERS)
     output = command.output[-_READ_CHARACTERS:]
@@ -65,6 +67,12 @@ def program_at(words: list[str]) -> int:
 def error_kind(error: str) -> str:
     """An error without the names of files and the numbers, which differ each time."""
     return re.sub(r"\S*(?:/|\w\.\w)\S*|\d+", "_", error.lower())
+
+
+def _is_started(command: ShellCommand) -> bool:
+    """Whether a runner or an interpreter starts it, among whose words it is already."""
+    outer = command.outer
+    return command.is_launched or bool(outer and outer.grammar.usage.runs == "interpreter")
 
 
 def _as_typed(line: str, words: list[str]) -> list[str]:

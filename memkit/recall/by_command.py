@@ -10,7 +10,7 @@ from memkit.index.catalog import Filter
 from memkit.index.words import STOP_WORDS, terms_of
 from memkit.model.document import fenced_lines
 from memkit.model.entry import Entry
-from memkit.model.shell import telling_phrases
+from memkit.model.shell.phrases import telling_phrases
 from memkit.read.combined import Combined
 from memkit.recall.match import MOST, Match
 

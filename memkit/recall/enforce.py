@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.model.shell import files_in
+from memkit.model.shell.line import read_line
 from memkit.recall.match import MOST
 from memkit.recall.moments import Matcher
 from memkit.recall.render import inert, lesson
@@ -30,7 +30,7 @@ def enforced_rules(matcher: Matcher, command: str, written: Sequence[str]) -> li
     """The rules that match a call, the strictest first. Paths count only where they are written."""
     matcher = matcher.of_rules()
     matches = matcher.for_patterns(command) if command else []
-    matches += matcher.for_files([*written, *files_in(command)[1]])
+    matches += matcher.for_files([*written, *read_line(command).written])
     if not matches:
         return []
     from memkit.model.patterns import is_enforced, path_matches, path_patterns

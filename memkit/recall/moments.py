@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from memkit.index import catalog, triggers
 from memkit.model.entry import Entry
-from memkit.model.shell import files_in, simple_commands
+from memkit.model.shell.line import read_line
 from memkit.read.combined import Combined
 from memkit.read.queries import filter_for
 from memkit.recall.match import MOST, Match
@@ -55,14 +55,15 @@ class Matcher:
 
     def for_patterns(self, command: str) -> list[Match]:
         """The entries whose `commands` match a command line."""
-        commands = simple_commands(command)
+        commands = read_line(command).commands
         found = self._rows(lambda db, where: triggers.for_commands(db, where, commands))
         return [Match(entry, "command", "one of its commands matches") for entry in by_worth(found)]
 
     def for_quotes(self, command: str) -> list[Match]:
         from memkit.recall.by_command import command_matches
 
-        return command_matches(self.memory, self.where, simple_commands(command))
+        commands = [one.words for one in read_line(command).commands if one.words]
+        return command_matches(self.memory, self.where, commands)
 
     def for_files(self, names: Sequence[str]) -> list[Match]:
         """Entries about the very file come before those with a pattern for it."""
@@ -84,8 +85,8 @@ class Matcher:
     def for_tool(self, command: str, files: Sequence[str]) -> list[Match]:
         if not command:
             return self.for_files(files)
-        read, written = files_in(command)
-        about_files = self.for_files([*files, *written, *read])
+        line = read_line(command)
+        about_files = self.for_files([*files, *line.written, *line.read])
         return [*self.for_patterns(command), *about_files, *self.for_quotes(command)]
 
     def paths(self, names: Sequence[str]) -> list[str]:

@@ -11,11 +11,12 @@ import sqlite3
 from collections.abc import Sequence
 
 from memkit.index import triggers
-from memkit.model.shell import files_in, simple_commands
+from memkit.model.shell.line import needs_parser, read_line
 from memkit.repo.stamp import file_stamp
 
 STATE_NAME = "quick"
 LONGEST_PATH = 4096
+_LONGEST_LINE = 20_000  # Beyond this, matching it twice would cost more than opening the store.
 
 
 def is_quiet(
@@ -32,10 +33,10 @@ def is_quiet(
             known = json.load(file)[key_for(folder, project, team)]
         if any(file_stamp(path) != was for path, was in known["watched"].items()):
             return False
-        commands = simple_commands(command)
-        named = [*files, *(name for names in files_in(command) for name in names)]
-        paths = [path for name in named if (path := path_from(known["root"], folder, name))]
-        return not any(_may_match(file, where, commands, paths) for file, where in known["indexes"])
+        return len(command) < _LONGEST_LINE and not any(
+            _may_match(index, where, known["root"], folder, command, files)
+            for index, where in known["indexes"]
+        )
     except (OSError, ValueError, LookupError, TypeError, sqlite3.Error):
         return False
 
@@ -70,16 +71,24 @@ def path_from(root: str, folder: str, name: str) -> str | None:
 
 
 def _may_match(
-    index: str, where: triggers.Condition, commands: list[list[str]], paths: list[str]
+    index: str,
+    where: triggers.Condition,
+    root: str,
+    folder: str,
+    command: str,
+    files: Sequence[str],
 ) -> bool:
     if not os.path.exists(index):  # Connecting would make an empty one.
         return True
     db = sqlite3.connect(index, timeout=0)
     try:
+        is_idle = needs_parser(command) and not triggers.may_concern(db, where, command)
+        line = read_line("" if is_idle else command)
+        paths = (path_from(root, folder, name) for name in (*files, *line.read, *line.written))
         return (
-            any(triggers.for_path(db, where, path) for path in paths)
-            or bool(triggers.for_commands(db, where, commands))
-            or triggers.mentions(db, where, commands)
+            any(triggers.for_path(db, where, path) for path in paths if path)
+            or bool(triggers.for_commands(db, where, line.commands))
+            or triggers.mentions(db, where, line.commands)
         )
     finally:
         db.close()

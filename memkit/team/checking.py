@@ -7,9 +7,9 @@ from typing import NamedTuple
 from memkit.model.document import FENCED_HEADER, has_fenced_header
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput, NotFound
-from memkit.model.fields import ENFORCE_MODES, SIGHTING
+from memkit.model.fields import SIGHTING
 from memkit.model.layout import folded
-from memkit.model.patterns import check_path_pattern, command_words
+from memkit.model.patterns import faults
 from memkit.read.team.files import MOST_FILES, TOO_MANY, SecretInFile, read_team_file
 from memkit.read.team.layout import FOLDER
 from memkit.read.team.work_tree import list_folder, read_plain_file
@@ -50,16 +50,6 @@ def _faults(entry: Entry) -> Iterator[str]:
     """What parses, but would not do what its author and its reviewer expect."""
     if has_fenced_header(entry.text):
         yield FENCED_HEADER
-    for check, patterns in ((command_words, entry.commands), (check_path_pattern, entry.paths)):
-        for pattern in patterns:
-            try:
-                check(pattern)
-            except InvalidInput as error:
-                yield error.message
-    if "enforce" in entry.fields:
-        if not entry.enforce:
-            yield f"enforce must be one of {', '.join(ENFORCE_MODES)}"
-        elif entry.kind != "rule" or not (entry.commands or entry.paths):
-            yield "only a rule with commands or paths is enforced"
+    yield from (fault.message for fault in faults(entry))
     if private := [name for name in ("session", *SIGHTING) if name in entry.fields]:
         yield f"{', '.join(private)} belongs in a personal store; take it out"

@@ -22,6 +22,7 @@ from memkit.model.layout import (
     size_limit,
     unportable,
 )
+from memkit.model.patterns import faults, is_meant_to_stop
 from memkit.model.superseding import archived_circle
 from memkit.model.text import decode
 from memkit.read.snapshot import refuse_newer_format
@@ -60,7 +61,7 @@ class Inspection:
         self._unreadable: list[str] = []
         self._secrets: list[tuple[Problem, str]] = []
         found = [*self._files(), *self._collisions(), *self._duplicates(), *self._links()]
-        found += self._circles()
+        found += [*self._circles(), *self._dead_rules()]
         self.problems = sorted([*found, *self._unallowed_secrets()], key=lambda p: p.path)
 
     def _files(self) -> Iterator[Problem]:
@@ -137,6 +138,11 @@ class Inspection:
                 self.circles.append(circle)
                 message = f"it and {circle[-1].id} supersede each other, so both are archived"
                 yield _problem("circle", entry.path, f"{entry.path}: {message}", fixable=True)
+
+    def _dead_rules(self) -> Iterator[Problem]:
+        for entry in self.entries:
+            for fault in faults(entry) if is_meant_to_stop(entry) and not entry.archived else ():
+                yield _problem("not_served", entry.path, f"{entry.path}: {fault.message}")
 
     def _scan(self, path: str, text: str) -> None:
         for secret in find_secrets(text):

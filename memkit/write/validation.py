@@ -16,6 +16,9 @@ from memkit.read.proposal_branches import branch_tips
 from memkit.read.snapshot import Snapshot, refuse_newer_format
 from memkit.write.transaction import Transaction
 
+_STOPPING = ("commands", "paths", "enforce")
+_FROM_FILES = ("save", "propose", "approve", "batch", "import")
+
 
 def validate(tx: Transaction) -> None:
     """Check every new file, and bring `touched` up to date with what the files now say."""
@@ -36,31 +39,21 @@ def validate(tx: Transaction) -> None:
 
 
 def _check_patterns(tx: Transaction, entry: Entry) -> None:
-    """Only what is new is checked. A file from elsewhere may use these names for its own ends."""
-    old = tx.snapshot.get(entry.id) if entry.commands or entry.paths or entry.enforce else entry
-    if old and (old.commands, old.paths, old.enforce) == (
-        entry.commands,
-        entry.paths,
-        entry.enforce,
-    ):
+    """Only what is new is checked, so that what a store has already never stands in the way."""
+    fields = [entry.fields.get(name) for name in _STOPPING]
+    if not any(fields) or tx.op not in ("add", "edit", *_FROM_FILES):
         return
-    if not (tx.op in ("add", "edit") or (tx.op == "save" and entry.enforce)):
+    old = tx.snapshot.get(entry.id)
+    if old and old.kind == entry.kind and [old.fields.get(name) for name in _STOPPING] == fields:
         return
-    from memkit.model.patterns import check_path_pattern, command_words
+    from memkit.model.patterns import faults, is_meant_to_stop
 
-    for pattern in entry.commands:
-        command_words(pattern)
-    for pattern in entry.paths:
-        check_path_pattern(pattern)
-    if entry.enforce and entry.kind != "rule":
-        raise InvalidInput(
-            f"only a rule is enforced, and this is a {entry.kind}", hint="make its kind rule"
-        )
-    if entry.enforce and not (entry.commands or entry.paths):
-        raise InvalidInput(
-            "a rule that is enforced needs a command or a path to match",
-            hint="give it commands or paths, such as: git push --force",
-        )
+    if tx.op not in _FROM_FILES or is_meant_to_stop(entry):
+        for fault in faults(entry):
+            if tx.op != "import":
+                raise fault
+            # An export may be the only copy, so its rule comes in with what of it works.
+            tx.store.note("caution", f"{entry.path}: {fault.message}")
 
 
 def _note_encodings(tx: Transaction) -> None:

@@ -2,114 +2,131 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
-from memkit.model.patterns import check_path_pattern, command_words, path_matches
-from memkit.model.shell import command_matches, files_in, simple_commands, telling_phrases
+from memkit.model.patterns import (
+    check_path_pattern,
+    command_rule,
+    faults,
+    is_enforced,
+    path_matches,
+    path_patterns,
+    what_it_stops,
+)
+from memkit.model.shell.line import read_line
+from memkit.model.shell.pattern import covers, keys_of
 
-FORCED = [
-    "git push --force",
-    "git push origin main --force",
-    "git   push\t--force",
-    "git -C ../shop push --force",
-    "git -c user.name=x push --force origin",
-    "/usr/bin/git push --force",
-    "./tools/git push --force",
-    "git.exe push --force",
-    r"\git push --force",
-    "'git' \"push\" '--force'",
-    "git pu'sh' --for\"ce\"",
-    "git push \\\n  --force",
-    "git push \\\r\n  --force",
-    "cd shop && git push --force",
-    "make test || git push --force",
-    "make test; git push --force",
-    "make test\ngit push --force",
-    "make test&&git push --force",
-    "sleep 1 & git push --force",
-    "yes | git push --force",
-    "git push --force 2>&1 | tail -3",
-    "git push --force>log",
-    "git push >log --force",
-    "git push --force # it is mine",
-    "GIT_TRACE=1 git push --force",
-    "A='b c' D=e git push --force",
-    "sudo git push --force",
-    "sudo -u deploy -E git push --force",
-    "env git push --force",
-    "env -i -u HOME A=b git push --force",
-    "sudo env A=b /usr/bin/git push --force",
-    "sudo -iu deploy git push --force",
-    "sudo -uroot git push --force",
-    "doas -n git push --force",
-    "stdbuf -o L git push --force",
-    "watch -n 5 git push --force",
-    r"find . -name .git -execdir git push --force \;",
-    "bash <<< 'git push --force'",
-    r"echo $'it\'s'; git push --force",
-    "time git push --force",
-    "nohup git push --force &",
-    "timeout -k 5 60 git push --force",
-    "command git push --force",
-    "echo main | xargs -n 1 git push --force origin",
-    "sh -c 'git push --force'",
-    'bash -lc "cd shop && git push --force"',
-    "/bin/zsh -c \"sh -c 'git push --force'\"",
-    "eval 'git push --force'",
-    "bash <<EOF\ngit push --force\nEOF",
-    "(git push --force)",
-    "{ git push --force; }",
-    "if make; then git push --force; fi",
-    "for r in a b; do git push --force $r; done",
-    "! git push --force",
-    "echo $(git push --force)",
-    'echo "done: $(git push --force)"',
-    "echo `git push --force`",
-    "cat <<EOF > notes\nit's text\nEOF\ngit push --force",
-    "git commit -m \"$(cat <<'EOF'\nIt's done (mostly)\nEOF\n)\" && git push --force",
-    'echo \'a\' "b\\"c" && git push --force',
+# Patterns, lines that they match, and lines that they do not; each list with ` ¦ ` between items.
+MEANINGS = [
+    (
+        "git push --force",
+        "git push -f ¦ git push -uf ¦ git push origin +main ¦ git -C x push --force",
+        "git stash push ¦ git push --force-with-lease ¦ git push --dry-run -f",
+    ),
+    ("rm -rf", "rm -fr ¦ rm -r -f ¦ rm -Rfv ¦ rm --recursive --force", "rm -f"),
+    (
+        "npm install",
+        "npm i ¦ npm add ¦ npm.cmd install ¦ mise exec -- npm i",
+        "npm run install ¦ pnpm install",
+    ),
+    ("pip install", "pip3 install ¦ python -m pip install ¦ uv run pip install", "uv pip install"),
+    ("pytest", "pytest -q ¦ python -m pytest", "uv run pytest"),
+    ("pip install ¦ !pip install -e .", "pip install rich", "pip install -e ."),
+    # Options
+    ("git push -f", "git push --force ¦ git push --mirror", "git push -nf ¦ git push -o -f"),
+    ("git push -f", "git push --no-force -f", "git push -f --no-force ¦ git push -f --help"),
+    ("git reset --hard", "git reset HEAD~1 --har", "git reset -- --hard"),
+    ("git commit --no-verify", "git commit -anm x", "git commit -m -n ¦ git commit -mnew"),
+    ("git --no-verify", "git commit -n ¦ git push --no-verify", "git log -n 1"),
+    ("git branch -D", "git branch -d -f a ¦ git branch --force --delete a", "git branch -d a"),
+    ("git clean -fd", "git clean -xdf", "git clean -f ¦ git clean -fdn"),
+    ("git clean -n", "git clean --dry-run", "git clean -f"),
+    ("git checkout -- .", "git checkout . ¦ git checkout HEAD -- ./", "git checkout main"),
+    ("git checkout --", "git checkout -- a", "git checkout main"),
+    ("npm install -g", "npm -g i a ¦ npm i --location=global a", "npm i a"),
+    ("kubectl delete -n prod", "kubectl --namespace=prod delete a", "kubectl delete -n dev prod"),
+    ("kubectl apply", "kubectl apply --dry-run=none", "kubectl apply --dry-run=client"),
+    ("terraform apply -auto-approve", "terraform apply --auto-approve", "terraform apply -a"),
+    ("gh api -X DELETE", "gh api a -XDELETE ¦ gh api --method=DELETE a", "gh api -X GET a"),
+    ("find -delete", "find . -name a -delete", "find . -name -delete ¦ find . -depth"),
+    # Subcommands
+    ("git push", "git -c a=b push", "git log --grep push ¦ git checkout -b push ¦ git help push"),
+    ("git stash push", "git stash ¦ git stash -u ¦ git stash save a", "git stash pop"),
+    ("npm install", "npm --registry x i ¦ npm --novel a install", "npm ci ¦ npm help install"),
+    ("npm test", "npm t ¦ npm run test", "npm run lint -- test"),
+    ("yarn install", "yarn ¦ yarn --frozen-lockfile", "yarn build ¦ yarn --version"),
+    ("pnpm build", "pnpm run build ¦ pnpm -F web build", "pnpm add build"),
+    ("cargo build", "cargo +nightly b", "cargo test build"),
+    ("docker rm -f", "docker container remove --force a", "docker run --rm -f a"),
+    ("docker compose down -v", "docker-compose -f a.yml down --volumes", "docker compose down"),
+    ("terraform destroy", "terraform -chdir=a apply -destroy", "terraform plan -destroy"),
+    ("make deploy", "make -j4 test deploy ¦ gmake deploy", "make -C deploy ¦ make -n deploy"),
+    ("kubectl prod", "kubectl get pods -n prod ¦ kubectl --context=prod apply", "kubectl get pods"),
+    # Operands
+    ("git push origin main", "git push -u origin HEAD:main", "git push origin main:draft"),
+    ("git push --delete", "git push origin :old", "git push origin old"),
+    ("git add .", "git add ./", "git -C . add a"),
+    ("npm install lodash", "npm i -D lodash@4", "npm i lodash-es"),
+    ("kubectl delete namespace", "kubectl delete ns a ¦ kubectl delete ns/a", "kubectl delete po"),
+    ("npm install *", "npm i a", "npm install"),
+    # Names, runners and wrappers
+    ("python", "python3.12 a.py ¦ py a.py", "uv run python a.py ¦ ipython"),
+    ("python ¦ !python3", "python a.py", "python3 a.py ¦ python3.12 a.py"),
+    ("pip3 install", "pip install a ¦ python3 -Impip install a", "pipx install a"),
+    ("docker-compose", "docker-compose up", "docker compose up"),
+    ("npm", "sudo npm --help", "npx a ¦ pnpm i"),
+    (
+        "prisma migrate reset",
+        "npx -y prisma@6 migrate reset ¦ pnpm prisma migrate reset ¦ bunx prisma migrate reset",
+        "npx echo prisma migrate reset",
+    ),
+    ("rails db:drop", "bundle exec rails db:drop ¦ docker exec -it a bin/rails db:drop", "rails c"),
+    ("manage.py flush", "poetry run python manage.py flush", "cat manage.py flush"),
+    ("python flush", "python manage.py flush", "python manage.py check"),
+    ("deploy.sh", "./deploy.sh ¦ bash -x tools/deploy.sh", "bash -n deploy.sh ¦ cat deploy.sh"),
+    ("sudo rm -rf", "sudo -u a env rm -fr b", "rm -rf b ¦ sudo rm b"),
+    ("uv run pytest", "uv run --with a python -m pytest", "pytest ¦ uv run echo pytest"),
+    # A program that the table does not know
+    ("tool sync -ab", "tool -b x sync -a ¦ tool sync -bca", "tool sync -a ¦ tool sync -stable"),
+    ("tool --env=prod", "tool --env prod ¦ tool a --env=prod", "tool --env dev prod"),
+    ("tool --env prod --to eu", "tool --to=eu --env prod", "tool --to eu"),
+    # Exceptions
+    ("!pip install -e . ¦ pip install", "pip install -e . rich", "pip3 install --editable=./"),
+    ("pip install ¦ !uv run pip", "pip install a", "uv run pip install a"),
+    ("rm -rf ¦ !rm /tmp/*", "rm -rf /tmp/a src ¦ rm -rf /tmp/../etc", "rm -rf /tmp/a /tmp/b"),
+    ("git push ¦ !git push draft/*", "git push origin draft/a main", "git push origin draft/a"),
+    ("npm ¦ !npm run ¦ npm run deploy", "npm i ¦ npm run deploy", "npm run lint"),
+    # As people write them
+    ("npm install, yarn add", "npm i ¦ yarn add a", "npm ci"),
+    ("npm install,yarn add", "npm i ¦ yarn add a", "npm ci"),
+    ("kubectl get pods,jobs", "kubectl get pods,jobs", "jobs"),
+    ("git commit -m 'a, b'", "git commit -m 'a, b'", "b"),
+    ("npm install:* ¦ Bash(git push:*) ¦ make:*", "npm i ¦ git push ¦ make", "npm ci"),
+    ("npm run test:* ¦ rake db:*", "npm run test:unit ¦ npm test ¦ rake db:drop", "rake spec"),
+    ("“npm install” ¦ `yarn add` ¦ $ git push ...", "npm i ¦ yarn add a ¦ git push", "npm ci"),
+    ("git push\xa0—force ¦ rm –r", "git push -f ¦ rm -r a", "git push ¦ rm a"),
 ]
-HARMLESS = [
-    "",
-    "git push",
-    "git push origin main",
-    "git push --force-with-lease",
-    "git --force push",
-    "git fetch --force",
-    "git push && make --force",
-    "git push; echo --force",
-    "git push\n--force",
-    "git push | grep --force",
-    "git push > --force",
-    "git push # --force",
-    "# git push --force",
-    "legit push --force",
-    "git-lfs push --force",
-    "GIT push --force",
-    "echo git push --force",
-    "echo 'git push --force'",
-    'echo "a && git push --force"',
-    "echo '$(git push --force)'",
-    r"echo \$\(git push --force\)",
-    'git commit -m "never git push --force"',
-    "grep -r 'git push --force' docs",
-    "cat <<EOF\ngit push --force\nEOF",
-    "cat <<-'END' > doc.md\n\tgit push --force\n\tEND",
-    "git commit -m \"$(cat <<'EOF'\ngit push --force\nEOF\n)\"",
-    "sh -c 'echo git push --force'",
-    "sudo echo git push --force",
-    "command -v git push --force",
-    "X='git push --force'",
-    "echo 'git push --force",
-]
 
 
-def matches(pattern, line):
-    return any(command_matches(command_words(pattern), words) for words in simple_commands(line))
+def rule(from_team=None, **fields):
+    fields = {"id": "r", "title": "R", "kind": "rule", "enforce": "block"} | fields
+    return Entry("rule/r.md", fields, "", "", from_team=from_team)
 
 
-@pytest.mark.parametrize("line", FORCED + HARMLESS)
-def test_a_line_is_split_as_a_shell_would(line):
-    assert matches("git push --force", line) == (line in FORCED)
+def matches(patterns, line):
+    patterns = command_rule(patterns.split(" ¦ "))
+    matched = [command for command in read_line(line).commands if covers(patterns, command)]
+    # The index tries a pattern only on the commands that have its key.
+    for command in matched:
+        assert any(one.key in keys_of(command) and one.matches(command) for one in patterns)
+    return bool(matched)
+
+
+@pytest.mark.parametrize(("patterns", "stopped", "others"), MEANINGS)
+def test_a_pattern_names_what_a_command_does(patterns, stopped, others):
+    assert not list(faults(rule(commands=patterns.split(" ¦ "))))
+    lines = f"{stopped} ¦ {others}".split(" ¦ ")
+    assert [line for line in lines if matches(patterns, line)] == stopped.split(" ¦ ")
 
 
 @pytest.mark.parametrize(
@@ -131,88 +148,69 @@ def test_a_star_globs_within_a_word(pattern, line, expected):
     assert matches(pattern, line) == expected
 
 
-@given(st.text("ab \n'\"`$()<>&|;#\\=-", max_size=60))
-def test_any_text_can_be_split(line):
-    assert all(simple_commands(line))
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        *(({"commands": one}, "every command") for one in ("*", "* *", ".*", "tools/*", "*e*")),
+        ({"commands": ["l*", "c*", "g*", "m*"]}, "nearly every command"),
+        ({"paths": ["*e*", "*s*", "*i*"]}, "nearly every file"),
+        *(
+            ({"commands": one}, "regular expression")
+            for one in ("^git push", r"git\s+push", "git push.*--force", "a | b", "a && b")
+        ),
+        ({"commands": "git 'push"}, "not closed"),
+        ({"commands": "--force"}, "program's name"),
+        ({"commands": "A=1 b"}, "program's name"),
+        ({"commands": "git push <branch>"}, "placeholder"),
+        ({"commands": "never run npm install"}, "sentence"),
+        ({"commands": "!npm ci"}, "only exceptions"),
+        ({"paths": "!gen"}, "only exceptions"),
+        ({"commands": [{"git": "push"}], "paths": "gen"}, "list of texts"),
+        ({"commands": "npm", "enforce": "blok"}, "not one of"),
+        ({"commands": "npm", "enforce": True}, "not one of"),
+        ({"commands": "npm", "kind": "note"}, "only a rule"),
+        ({}, "needs a command"),
+    ],
+)
+def test_a_rule_that_would_not_do_what_it_says_has_a_fault(fields, cause):
+    assert cause in next(faults(rule(**fields))).message
 
 
-def test_deep_nesting_ends():
-    assert simple_commands("$(" * 5000 + "sudo " * 5000 + "ls")
+def test_a_teams_rule_that_stops_nearly_everything_has_no_effect():
+    assert not is_enforced(rule("acme", commands=["*e*", "*s*", "*i*", "*a*"]))
+    assert is_enforced(rule("acme", commands=["git", "npm", "make", "* --no-verify"]))
 
 
-def test_the_files_that_a_line_reads_and_writes():
-    line = "cd src && cat a.py 2>&1 | tee -a b.log >> c.log; sed -i s/x/y/ d.py; sed -n 1p /e.py"
-    assert files_in(line) == (["src/a.py", "/e.py"], ["src/c.log", "src/b.log", "src/d.py"])
+def test_a_rule_says_what_it_stops():
+    entry = rule(commands=["pip install", "!pip install -e .", "rm -rf", "npx"], paths="gen/**")
+    assert what_it_stops(entry) == (
+        "Stops the agent whenever it runs "
+        "`pip install` (also as `python -m pip install` and `pip3 install`) or "
+        "`rm -rf` (also as `rm -fr` and `rm --recursive --force`) or "
+        "`npx` (also as `sudo npx`; not through a runner such as `uv run`), "
+        "but for `pip install -e .`, or writes to gen/**"
+    )
 
 
 @pytest.mark.parametrize(
-    ("line", "written"),
+    ("typed", "meant"),
     [
-        ("(cd gen && ls); echo > a", ["a"]),
-        ("(cd gen && echo > a) > b", ["gen/a", "b"]),
-        ("echo $(cd gen; pwd) > a", ["a"]),
-        ("sh -c 'cd gen; echo > a'; echo > b", ["gen/a", "b"]),
-        ("cd gen; cd -; echo > a", ["a"]),
-        ("pushd gen; echo > a; popd; echo > b", ["gen/a", "b"]),
-        ("cd; echo > a", ["~/a"]),
-        ("sed -Ei s/x/y/ a", ["a"]),
-        ("sed -i '' s/x/y/ a", ["a"]),
-        ("sed -i -e s/x/y/ -e s/gen/z/ a", ["a"]),
-        ("sed --in-place --expression=s/x/y/ a", ["a"]),
-        ("sed -n /i/p a", []),
-        ("cp gen/a b", ["b"]),
-        ("cp -r src/a gen/", ["gen/a"]),
-        ("mv a b gen", ["gen/a", "gen/b", "a", "b"]),
-        ("touch a && rm -f b", ["a", "b"]),
+        ("gen/**, out", ["gen/**", "out"]),
+        ("gen/**,*.sql", ["gen/**", "*.sql"]),
+        ("a,b.txt", ["a,b.txt"]),
+        ("“gen/**”", ["gen/**"]),
+        ("./gen", ["/gen"]),
+        ("*.{c, h}", ["*.c", "*.h"]),
     ],
 )
-def test_a_write_is_found_in_the_folder_where_it_happens(line, written):
-    assert files_in(line)[1] == written
-
-
-@pytest.mark.parametrize(
-    ("line", "phrases"),
-    [
-        ("git worktree add ../x", ["git worktree add", "git worktree"]),
-        ("git status -sb", []),
-        ("git --no-pager log", []),
-        ("git -c a=b -C shop push", ["git push"]),
-        ("ls -la", []),
-        ("uv run python tools/seed.py", ["seed.py"]),
-        ("npm run build:docs", ["npm run build:docs"]),
-        ("rm -rf results", ["rm -rf results"]),
-    ],
-)
-def test_what_sets_a_command_apart(line, phrases):
-    assert telling_phrases(simple_commands(line)[0]) == phrases
+def test_paths_are_read_as_people_write_them(typed, meant):
+    assert path_patterns(rule(paths=typed)) == meant
 
 
 @pytest.mark.parametrize(
     "pattern",
     [
-        "*",
-        "* *",
-        ".*",
-        "^git push",
-        r"git\s+push",
-        "a | b",
-        "a && b",
-        "git 'push",
-        "--force",
-        "A=1 b",
-        "git push\xa0--force",
-        "git push —force",
-    ],
-)
-def test_a_bad_command_pattern_is_refused(pattern):
-    with pytest.raises(InvalidInput, match="the command pattern"):
-        command_words(pattern)
-
-
-@pytest.mark.parametrize(
-    "pattern",
-    [
-        *("*", "**", "**/*", "/", ".", "*.*", "../a", "~/a", "*.{a,b}", r"gen\api", "a[b"),
+        *("*", "**", "**/*", "/", ".", "*.*", "../a", "~/a", r"gen\api", "a[b"),
         *("*.[z-a]", r"gen\/api", pytest.param("{," * 5000, id="long")),
     ],
 )

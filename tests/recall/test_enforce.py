@@ -160,8 +160,8 @@ def test_why_tries_a_command_and_says_what_a_rule_stops(run, shop):
     assert run.ok("why", id_, "--command", "git push") == (
         "No force (block)\n"
         "Briefing: in full\n"
-        "Enforced: Stops the agent whenever it runs git with push, then --force "
-        "among its arguments\n"
+        "Enforced: Stops the agent whenever it runs `git push --force` "
+        "(also as `git push -f` and `git push origin +main`)\n"
         "Used: not yet\n"
         "Not told: none of its commands matches: git push --force\n"
     )

@@ -9,7 +9,7 @@ from memkit.recall.deliver import Conversation
 from memkit.work.session_changes import start_session
 from tests.support.web import titles
 
-STOPS = "Stops the agent whenever it runs git with push, then --force among its arguments"
+STOPS = "Stops the agent whenever it runs `git push --force` (also as `git push -f`"
 
 
 def add_rule(store):

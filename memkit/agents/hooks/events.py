@@ -14,6 +14,7 @@ from memkit.agents.hooks.dialects import (
     SHELL_TOOLS,
     WRITING_TOOLS,
 )
+from memkit.model.shell.line import PowerShell
 
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 _PATH_KEYS = ("file_path", "notebook_path", "filePath", "path")
@@ -63,7 +64,8 @@ class Event:
 
     @property
     def command(self) -> str:
-        return text_in(self.arguments, "command") if self.tool in SHELL_TOOLS else ""
+        line = text_in(self.arguments, "command") if self.tool in SHELL_TOOLS else ""
+        return PowerShell(line) if self.tool.lower() == "powershell" else line
 
     @property
     def read_files(self) -> list[str]:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from memkit.model.change import Written
 from memkit.model.entry import Entry
+from memkit.model.patterns import what_it_stops
 
 
 class Result(BaseModel):
@@ -85,4 +86,7 @@ def change_of(written: Written, done: str) -> Change:
         summary = f"{done}: {written.entries[0].title}" if written.entries else done
     else:
         summary = "Nothing changed"
+    if written.op in ("add", "edit"):
+        for stops in filter(None, map(what_it_stops, written.entries)):
+            summary += f"\n{'Once approved: ' if written.proposal else ''}{stops}."
     return Change.model_validate(written.to_json() | {"summary": summary})
