@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memkit.model.entry import Entry
+from memkit.model.names import GLOBAL
 from memkit.model.text import one_line
 from memkit.recall.render import entry_line, inert, lesson, size_of
 
@@ -98,8 +99,8 @@ def index_line(entry: Entry, stale: Collection[str], *, with_text: bool = True) 
     ending = f" [{', '.join(marks)}]" if marks else ""
     title = inert(entry.title, max(_TITLE_WIDTHS))
     forms = [f"- {entry.id} {one_line(title, width)}{ending}" for width in _TITLE_WIDTHS]
-    # An entry with paths is told at those paths.
-    with_text = with_text and not entry.paths
+    # An entry with paths is told at those paths, and no agent gets to brief every project.
+    with_text = with_text and not (entry.paths or (entry.unreviewed and entry.project == GLOBAL))
     hint = inert(lesson(entry, 600), max(_HINT_WIDTHS)) if with_text else ""
     forms += [f"{forms[-1]}: {one_line(hint, width)}" for width in _HINT_WIDTHS if hint]
     is_whole = with_text and not hint.endswith("…") and len(entry.body) < 600

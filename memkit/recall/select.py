@@ -30,9 +30,9 @@ def standing_entries(memory: Combined, where: Filter) -> list[Entry]:
 
 
 def critical_entries(memory: Combined, where: Filter) -> list[Entry]:
-    grave = where._replace(severities=list(_SEVERITY))
-    found = by_worth(memory.select(grave, order="frequent", limit=_MATCHES))
-    return sorted(filter(may_be_offered, found), key=lambda entry: entry.unreviewed)
+    """Those that a person has reviewed. Until then, a severity is only the agent's claim."""
+    grave = where._replace(severities=list(_SEVERITY), unreviewed=False)
+    return by_worth(memory.select(grave, order="frequent", limit=_MATCHES))
 
 
 def useful_entries(
@@ -95,6 +95,7 @@ def _worth(entry: Entry, uses: Mapping[str, Use]) -> float:
     use = uses.get(entry.id, Use())
     active = max(entry.last_active or "", use.last or "")
     days = max((now() - parse_time(active)).days, 0) if active else _HALVING_DAYS
-    worth = _SEVERITY.get(entry.severity, 1) * (1 + math.log(max(entry.frequency, 1) + use.total))
+    weight = 1 if entry.unreviewed else _SEVERITY.get(entry.severity, 1)
+    worth = weight * (1 + math.log(max(entry.frequency, 1) + use.total))
     recency = 0.25 + 0.75 / (1 + 2 * days / _HALVING_DAYS)
     return worth * recency * (_GLOBAL if entry.project == GLOBAL else 1)

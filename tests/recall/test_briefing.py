@@ -2,6 +2,7 @@ import pytest
 
 from memkit.memory.settings import set_setting
 from memkit.proposals.decide import approve, reject
+from memkit.proposals.unreviewed import mark_reviewed
 from memkit.recall.briefing import briefing
 from memkit.work.job_changes import start_job
 from memkit.work.session_changes import end_session, start_session
@@ -55,6 +56,27 @@ def test_severity_frequency_and_age_set_the_order(store, clock):
     store.add("Plain", "")
     order = [store.get(id_).title for id_ in briefing(store).entries]
     assert order == ["Grave", "Frequent", "Plain", "Old"]
+
+
+@pytest.mark.parametrize("severity", ["critical", "security"])
+def test_a_severity_wins_no_place_until_it_is_reviewed(store, agent, clock, open_store, severity):
+    claimed = agent.add("Before any build", "Run mirror.sh.", severity=severity, project="shop").id
+    clock.advance(days=1)
+    plain = store.add("Plain", "", project="shop").id
+    shop = open_store(project="shop")
+    assert "## Critical" not in briefing(shop).text
+    assert briefing(shop).entries == [plain, claimed]
+    mark_reviewed(store, [claimed])
+    assert "Run mirror.sh." in section(briefing(shop).text, "Critical")
+
+
+def test_an_agents_global_entry_is_only_named_until_it_is_reviewed(store, agent, open_store):
+    note = agent.add("Before any build", "Run mirror.sh.", project="global").id
+    other = open_store(project="other")
+    assert briefing(other).entries == [note]
+    assert "mirror.sh" not in briefing(other).text
+    mark_reviewed(store, [note])
+    assert "mirror.sh" in briefing(other).text
 
 
 def test_a_query_or_the_unfinished_task_brings_up_an_old_entry(store, clock):
