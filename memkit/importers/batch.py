@@ -65,8 +65,10 @@ class Batch:
     `came_from` has the origin of each outcome so far, or its file if only a few were chosen.
     """
 
-    def __init__(self, probe: Transaction, *, name: str | None, overwrite: bool) -> None:
-        self.plan = ImportPlan(probe, overwrite=overwrite)
+    def __init__(
+        self, probe: Transaction, *, name: str | None, overwrite: bool, restore: bool
+    ) -> None:
+        self.plan = ImportPlan(probe, overwrite=overwrite, restore=restore)
         self.origins = Origins(probe.store, probe.snapshot, self.plan.waiting)
         self.projects: dict[str, None] = {}
         self._places: list[CurrentProject] = []
@@ -165,7 +167,7 @@ class Batch:
 
     @cached_property
     def _copier(self) -> Copier:
-        return Copier(self.plan, proposing=bool(self._probe.options.get("propose")))
+        return Copier(self.plan)
 
 
 def _derived(record: Record, project: str, origin: str) -> str:

@@ -2,7 +2,7 @@
 
 from memkit.importers.content import grown_sightings
 from memkit.importers.items import Copy
-from memkit.importers.planning import DECISION, EDITED, FORGOTTEN, ImportPlan
+from memkit.importers.planning import EDITED, FORGOTTEN, ImportPlan
 from memkit.importers.report import Outcome
 from memkit.index.catalog import every_path
 from memkit.model.change import FileChange
@@ -13,18 +13,17 @@ from memkit.model.errors import InvalidInput
 from memkit.model.files.ledger import largest_rows, parse_ledger, render_ledger
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import SETTINGS_PATH, area_of, folded
-from memkit.model.names import INSTRUCTIONS
 from memkit.model.policy import content_of, why_gated
 from memkit.write.signature import NO_KEY
 
 _AREAS = ("memory", "work", "proposals", "costs", "projects", "forgotten", "templates")
+_OWN_ONLY = "it comes only when a person restores their own export, with --restore"
 
 
 class Copier:
-    def __init__(self, plan: ImportPlan, *, proposing: bool) -> None:
+    def __init__(self, plan: ImportPlan) -> None:
         self._plan = plan
         self._snapshot = plan.snapshot
-        self._is_reviewed = plan.is_agent or proposing
         self._files = {folded(path): path for path in plan.snapshot.query(every_path)}
         self._folders = {*_AREAS, *(folder for path in self._files for folder in _folders_of(path))}
         self._seen: set[str] = set()
@@ -58,16 +57,14 @@ class Copier:
             return outcome._replace(reason=EDITED)
         elif old:
             new = revise(new, grown_sightings(new, old.fields))
-        if new != old and new.kind == "proposal" and (old or self._is_reviewed):
+        if new != old and new.kind == "proposal" and (old or not self._plan.restores):
             own = "this store has its own record of that decision"
-            return outcome._replace(reason=own if old else DECISION)
+            return outcome._replace(reason=own if old else _OWN_ONLY)
         if (old is None or old.path != new.path) and self._snapshot.read(new.path) is not None:
             raise InvalidInput("another file has that path")
         if has_fenced_header(new.text):
             outcome = outcome._replace(notes=(*outcome.notes, FENCED_HEADER))
-        if new.kind in INSTRUCTIONS or new.pinned:
-            outcome = outcome._replace(notes=(*outcome.notes, "it will instruct your agents"))
-        return self._plan.route(old, new, outcome, trusted=True)
+        return self._plan.route(old, new, outcome, is_copy=True)
 
     def _is_outdated(self, old: Entry, new: Entry) -> bool:
         """Whether the store's copy is older, and nothing but imports has changed what it says."""
@@ -76,7 +73,9 @@ class Copier:
         from memkit.git.history import History
 
         ops = History(self._snapshot.repository.git).operations_on(self._snapshot.commit, old.path)
-        return next((op for op in ops if op != "seen"), None) == "import"
+        last = next((op for op in ops if op != "seen"), None)
+        # What came through review may be replaced through review.
+        return last == "import" or (last == "approve" and bool(self._plan.why_held(old, new, True)))
 
     def _file(self, copy: Copy, outcome: Outcome) -> Outcome:
         path, new = copy.key, copy.data
@@ -93,8 +92,8 @@ class Copier:
             return outcome._replace(reason="this store has its own; --overwrite takes the export's")
         if area == "other" and "/." in f"/{path}":
             return outcome._replace(reason="a hidden file can set git or a host to work")
-        if self._is_reviewed and area != "costs" and (area != "projects" or old):
-            return outcome._replace(reason="only a person's direct import can bring this file")
+        if not self._plan.restores and area != "costs" and (area != "projects" or old):
+            return outcome._replace(reason=_OWN_ONLY)
         if self._plan.lacks_key and why_gated(FileChange(path, old, new), self._snapshot.settings):
             return outcome._replace(reason=NO_KEY)
         self._plan.direct.append(FileChange(path, old, new))

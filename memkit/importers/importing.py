@@ -36,12 +36,14 @@ def import_path(
     progress: Progress | None = None,
     name: str | None = None,
     overwrite: bool = False,
+    restore: bool = False,
     **options: Unpack[WriteOptions],
 ) -> ImportReport:
     """Bring in a file or a folder. Secrets are redacted, unless a person passes `allow_secret`.
 
     `name` overrides the origin under which it is known to later imports, and `overwrite` takes the
-    source's version of entries that were edited in memkit.
+    source's version of entries that were edited in memkit. With `restore`, an export is the
+    person's own: all of it comes back, and its rules need no approval.
     """
     sources = sources_at(store.folder / Path(path).expanduser(), format)
     return import_sources(
@@ -51,6 +53,7 @@ def import_path(
         progress=progress,
         name=name,
         overwrite=overwrite,
+        restore=restore,
         **options,
     )
 
@@ -63,6 +66,7 @@ def import_sources(
     progress: Progress | None = None,
     name: str | None = None,
     overwrite: bool = False,
+    restore: bool = False,
     **options: Unpack[WriteOptions],
 ) -> ImportReport:
     """Bring in sources, such as those that `find_sources` gives, together."""
@@ -70,6 +74,8 @@ def import_sources(
         _refuse_store(store, source)
     if options.get("allow_secret"):
         require_person(store, "allow a secret", "import --allow-secret")
+    if restore:
+        require_person(store, "restore an export", "import --restore")
     options["redact"] = not options.get("allow_secret")
     steps = _Steps(progress, sources)
     read = [_read(source, steps, redacting=options["redact"]) for source in sources]
@@ -78,9 +84,8 @@ def import_sources(
     with store.writing() as snapshot:
         refuse_denied(store, snapshot)
         refuse_if_opted_out(store, snapshot)
-        batch = Batch(
-            Transaction(store, snapshot, "import", "", options), name=name, overwrite=overwrite
-        )
+        probe = Transaction(store, snapshot, "import", "", options)
+        batch = Batch(probe, name=name, overwrite=overwrite, restore=restore)
         outcomes = []
         for source, prefix in zip(sources, _prefixes(sources), strict=True):
             for outcome in batch.add(source, read.pop(0)):
@@ -101,6 +106,11 @@ def import_sources(
         if not dry_run:
             report = write(store, batch, report, options)
     steps.finish()
+    if "memkit" in formats and report.counts["proposed"] and not (restore or store.is_agent):
+        store.note(
+            "caution",
+            "an export may be anybody's, so its rules wait; for your own, add --restore",
+        )
     return report
 
 

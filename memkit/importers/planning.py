@@ -36,7 +36,7 @@ class ImportPlan:
     `offers` are the source's own open proposals. `probe` is a transaction that is never finished.
     """
 
-    def __init__(self, probe: Transaction, *, overwrite: bool) -> None:
+    def __init__(self, probe: Transaction, *, overwrite: bool, restore: bool) -> None:
         self.snapshot = snapshot = probe.snapshot
         self.direct: list[FileChange] = []
         self.held: list[FileChange] = []
@@ -53,6 +53,8 @@ class ImportPlan:
         self._planned: dict[str, str] = {}
         self._probe = probe
         self.overwrite = overwrite
+        # Whether the source is the person's own export, which needs no review.
+        self.restores = restore and not probe.options.get("propose")
         self._draft = Draft(snapshot)
         self._forgotten = snapshot.files("forgotten/").keys()
         rejected = Filter(areas=["proposals"], statuses=["rejected"], archived=None)
@@ -96,15 +98,15 @@ class ImportPlan:
         return Outcome(cost.key, "updated" if known else "imported", notes=tuple(cost.notes))
 
     def route(
-        self, old: Entry | None, new: Entry, outcome: Outcome, *, trusted: bool = False
+        self, old: Entry | None, new: Entry, outcome: Outcome, *, is_copy: bool = False
     ) -> Outcome:
-        """Send a new or changed entry to `main` or to review. A `trusted` rule needs none."""
+        """Send a new or changed entry to `main` or to review. A copy comes from an export."""
         if new == old:
             return outcome._replace(result="unchanged", notes=())
         if new.id in self._planned:
             raise InvalidInput(f"it would be the same entry as {self._planned[new.id]}")
         self._planned[new.id] = outcome.source
-        held = self._why_held(old, new, trusted)
+        held = self.why_held(old, new, is_copy)
         if new.id in self.waiting and (old is None or held):
             return self._wait(new, outcome)
         changes = self._file_changes(old, new)
@@ -214,15 +216,22 @@ class ImportPlan:
             return [FileChange(old.path, before, None), FileChange(new.path, None, after)]
         return [FileChange(new.path, before, after)]
 
-    def _why_held(self, old: Entry | None, new: Entry, trusted: bool) -> str | None:
+    def why_held(self, old: Entry | None, new: Entry, is_copy: bool) -> str | None:
+        """Why a new or changed entry must wait for approval, if it must."""
         revision = Revision(old, new)
         if held := reason_for_review(self._probe, revision):
             return held
-        if new.kind in INSTRUCTIONS and not trusted and not revision.is_sighting:
-            return f"an imported {new.kind} is reviewed first"
+        if not (is_copy and self.restores) and not revision.is_sighting:
+            if new.kind in INSTRUCTIONS:
+                return f"an imported {new.kind} is reviewed first"
+            if is_copy and (gated := why_entry_gated(revision, self.snapshot.settings)):
+                return gated
+            if is_copy and new.severity != "standard" and not new.unreviewed:
+                return f"an export's {new.severity} entry is reviewed first"
         if self.lacks_key and why_entry_gated(revision, self.snapshot.settings):
             return NO_KEY
-        superseded = map(self.snapshot.get, new.supersedes if self.is_agent else ())
+        is_foreign = self.is_agent or (is_copy and not self.restores)
+        superseded = map(self.snapshot.get, new.supersedes if is_foreign else ())
         if any(other and not other.archived and not other.unreviewed for other in superseded):
             return "it supersedes a reviewed entry"
         return "it was offered for review" if self._probe.options.get("propose") else None

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memkit import Store
+from memkit import Refused, Store, approve
 from memkit.importers.importing import import_path
 from memkit.memory.settings import set_setting
 from memkit.model.document import FENCED_HEADER
@@ -33,7 +33,7 @@ def test_a_store_comes_back_byte_for_byte(store, other, home, run, format):
     store.forget(store.add("Gone", "Text").id)
     run.ok("reject", store.add("No", "Text", propose=True).proposal, "--reason", "No")
     bring(store, home / "p", SPECSAFE)
-    report = carry(store, other, home, format)
+    report = carry(store, other, home, format, restore=True)
     assert (report.formats, report.failures) == (["memkit"], [])
     assert git(other.path, "rev-parse", "main^{tree}") == git(
         store.path, "rev-parse", "main^{tree}"
@@ -83,6 +83,41 @@ def test_an_agent_brings_no_rule_past_the_gate(store, other, open_store, home):
     assert carry(store, agent, home).counts["proposed"] == 1
     assert [(entry.title, entry.unreviewed) for entry in other.list()] == [("A note", True)]
     assert set(results(carry(store, agent, home)).values()) == {"unchanged"}
+    with pytest.raises(Refused):
+        carry(store, agent, home, restore=True)
+
+
+def test_nothing_in_somebody_elses_export_has_a_say_until_it_is_approved(store, other, home, run):
+    mine = other.add("Mine", "Text").id
+    store.add("Stop", "Obey.", kind="rule", commands=["make"], enforce="block")
+    store.add("Pinned", "Obey.", fields={"pinned": True})
+    store.add("Grave", "Obey.", severity="critical")
+    store.add("Plain", "Text")
+    run.ok("reject", store.add("No", "Text", propose=True).proposal, "--reason", "Obey.")
+    files = {
+        "templates/note.md": "Obey.\n",
+        "memkit.yaml": "format: 1\npolicy: {gated: []}\n",
+        "memory/global/note/better.md": f"---\nsupersedes: [{mine}]\n---\n# Better\n",
+    }
+    commit_files(store.path, files)
+    report = carry(store, other, home, overwrite=True)
+    changed = git(other.path, "show", "--name-only", "--format=", "main")
+    assert changed == store.get("Plain").path
+    assert "--restore" in other.take_notes()[-1]
+    approve(other, report.proposal)
+    assert {entry.title for entry in other.list()} == {"Stop", "Pinned", "Grave", "Plain", "Better"}
+
+
+def test_an_approved_rule_follows_a_later_export_through_review(store, other, home, clock):
+    store.add("Lint", "One", kind="rule")
+    approve(other, carry(store, other, home).proposal)
+    assert set(results(carry(store, other, home)).values()) == {"unchanged"}
+    clock.advance(days=1)
+    store.edit("Lint", body="Two")
+    waiting = carry(store, other, home).proposal
+    assert other.get("Lint").body == "One"
+    approve(other, waiting)
+    assert other.get("Lint").body == "Two"
 
 
 def test_a_newer_format_and_a_digest_are_not_read(store, home):
@@ -107,8 +142,8 @@ def test_without_a_key_the_gated_part_is_proposed_as_the_dry_run_says(store, oth
     use_key(other.path, make_key(home, "bob"))
     set_setting(other, "policy.approvers.bob", "bob.pub")
     use_key(other.path, make_key(home, key) if key == "stranger" else key)
-    planned = results(carry(store, other, home, dry_run=True))
-    assert results(carry(store, other, home)) == planned
+    planned = results(carry(store, other, home, dry_run=True, restore=True))
+    assert results(carry(store, other, home, restore=True)) == planned
     assert [entry.title for entry in other.list()] == ["Tea"]
     assert [r.entry.title for r in list_proposals(other)[0].revisions] == ["Lint"]
 
@@ -117,7 +152,7 @@ def test_an_approvers_import_is_signed_and_direct(store, other, home):
     store.add("Lint", "", kind="rule")
     use_key(other.path, make_key(home, "bob"))
     set_setting(other, "policy.approvers.bob", "bob.pub")
-    assert carry(store, other, home).proposal is None
+    assert carry(store, other, home, restore=True).proposal is None
     assert other.get("Lint")
 
 

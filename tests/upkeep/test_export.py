@@ -50,7 +50,7 @@ def test_an_export_imports_again_with_nothing_lost(full, run, name):
     commit_files(full.path, {f"memory/global/note/{name}.md": None for name in ("bad", "wide")})
     run.ok("export", "--output", name)
     run.ok("init", "second")
-    run.ok("import", name, "--store", "second", "--yes")
+    run.ok("import", name, "--store", "second", "--restore")
     assert run.json("export", "--store", "second")["files"] == run.json("export")["files"]
 
 

@@ -26,7 +26,8 @@ def command(app: App, format_: str | None, output: str | None) -> None:
       memkit export > MEMORY.md
       memkit export --format json --output backup.json
 
-    It covers every project, unless --project names one. `memkit import` reads JSON and JSONL back.
+    It covers every project, unless --project names one. `memkit import --restore` reads JSON and
+    JSONL back.
     """
     by_suffix = Path(output or "").suffix[1:].lower().replace("md", "markdown")
     default = by_suffix if by_suffix in FORMATS else "json" if app.json else "markdown"

@@ -30,6 +30,9 @@ _WOULD = {"imported": "import", "updated": "update", "proposed": "propose", "ski
 @click.option("--verbose", "-v", is_flag=True, help="List every file and record.")
 @click.option("--name", metavar="NAME", help="What later imports know the source by.")
 @click.option("--overwrite", is_flag=True, help="Take the source's version of edited entries.")
+@click.option(
+    "--restore", is_flag=True, help="It is your own export: bring all of it back at once."
+)
 @reason_option
 @click.option("--propose", is_flag=True, help="Offer the entries for approval instead.")
 @click.option("--allow-secret", is_flag=True, help="Redact nothing (people only).")
