@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memkit.model.errors import Refused
+from memkit.model.errors import NoStoreYet, Refused
 from memkit.model.text import one_line
 
 if TYPE_CHECKING:
@@ -59,6 +59,25 @@ class App:
             if self.opened.is_agent and not (self.path or os.environ.get("MEMKIT_STORE")):
                 self._note_store_passed_by(self.opened)
         return self.opened
+
+    @contextmanager
+    def writing(self, *, dry_run: bool) -> Iterator["Store"]:
+        """The store. A dry run creates none, so on a new machine it gets an empty one."""
+        try:
+            store = self.open(create=not dry_run)
+        except NoStoreYet:
+            from tempfile import TemporaryDirectory
+
+            from memkit.store import Store
+
+            with TemporaryDirectory() as folder:
+                Store.init(folder).close()
+                with Store.open(folder, actor=self.actor, project=self.project) as empty:
+                    yield empty
+                    for text in empty.take_notes():
+                        self.note(text)
+        else:
+            yield store
 
     def _note_store_passed_by(self, store: "Store") -> None:
         from memkit.repo.repository import store_around

@@ -1,6 +1,5 @@
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ from memkit.cli.app import App
 from memkit.cli.entries import note_review
 from memkit.cli.options import Command, reason_option
 from memkit.cli.tables import table
-from memkit.model.errors import InvalidInput, NoStoreYet
+from memkit.model.errors import InvalidInput
 from memkit.model.names import GLOBAL
 from memkit.model.text import counted, one_line, some_of
 from memkit.store import Store
@@ -76,7 +75,7 @@ def bring_in(
 ) -> None:
     from memkit.importers.importing import import_sources
 
-    with _store(app, dry_run=dry_run) as store, app.progress("Importing") as progress:
+    with app.writing(dry_run=dry_run) as store, app.progress("Importing") as progress:
         report = import_sources(store, sources, progress=progress, dry_run=dry_run, **more)
     app.show(report, lambda: "\n".join([_text(report, verbose), *_outlook(store, report)]))
     if suggest_review and report.counts["proposed"] and not report.dry_run:
@@ -116,24 +115,6 @@ def show_sources(app: App, sources: "list[Source]") -> None:
 
 def _place(source: "Source") -> str:
     return str(source.root if source.is_whole else source.root / some_of(source.files, 2))
-
-
-@contextmanager
-def _store(app: App, *, dry_run: bool) -> Iterator[Store]:
-    """The store. A dry run creates none, so on a new machine it tries an empty one."""
-    from tempfile import TemporaryDirectory
-
-    from memkit.store import Store
-
-    try:
-        store = app.open(create=not dry_run)
-    except NoStoreYet:
-        with TemporaryDirectory() as folder:
-            Store.init(folder).close()
-            with Store.open(folder, actor=app.actor, project=app.project) as empty:
-                yield empty
-    else:
-        yield store
 
 
 def _note_old(store: Store, report: "ImportReport") -> None:

@@ -33,7 +33,7 @@ def command(
     """
     from memkit.learn.run import learn
 
-    with ExitStack() as bar:
+    with app.writing(dry_run=dry_run) as store, ExitStack() as bar:
 
         def confirm(question: str) -> None:
             bar.close()
@@ -42,7 +42,7 @@ def command(
             app.confirm(question)
 
         learned = learn(
-            app.open(create=True),
+            store,
             path,
             since=since,
             dry_run=dry_run,
