@@ -57,7 +57,8 @@ def test_cost_takes_a_ref_or_options_in_any_order(store, run):
     assert run("cost", "--by", "week").status == 1
     assert run("cost", "--check").status == 0
     run.ok("config", "budgets.month", "1")
-    assert run("cost", "--check").status == 3
+    over = run("cost", "--check")
+    assert (over.status, over.out, over.err.count("over its budget")) == (3, "", 1)
 
 
 def test_nobodys_text_reaches_the_terminal_raw(store, run):

@@ -97,6 +97,22 @@ def test_a_budget_warns_once_and_then_fails_the_check(store, clock, scope, span)
         clock.advance(days=span, minutes=1)
 
 
+@pytest.mark.parametrize("priced", [0, 0.1])
+def test_unpriced_usage_fails_the_check_until_it_has_a_price(store, priced):
+    configure(store, budgets__day=1)
+    start_session(store, "Spending")
+    add_cost(store, usd=priced, input=1)
+    add_cost(store, model="acme-9", input=900_000_000)
+    doubt = r"may be over its budget of \$1.00: no price is known for acme-9"
+    assert sum("may be over" in note for note in store.take_notes()) == 1
+    with pytest.raises(OverBudget, match=doubt):
+        check_budgets(store)
+    configure(store, prices={"acme-9": {"input": 0, "output": 0}})
+    assert "within its budget" in str(check_budgets(store)[0])
+    add_cost(store, usd=2)
+    assert "has cost" in store.take_notes()[-1]
+
+
 @pytest.mark.parametrize("odd", [{}, {"usd": "much"}, {"usd": -1}, {"usd": None, "input": -5}])
 def test_a_share_that_was_mangled_by_hand_is_not_believed(store, odd):
     counts = {"input": 1, "output": 0, "cache_read": 0, "cache_write": 0, "turns": 0}

@@ -31,7 +31,7 @@ def command() -> None:
       memkit cost [REF]             one session or job; by default the latest session
       memkit cost --by month        or day, project, job, model, session
       memkit cost --by day --since 30d --csv
-      memkit cost --check           exit 3 if a budget is exceeded
+      memkit cost --check           exit 3 if a budget is or may be exceeded
     """
 
 
@@ -40,7 +40,7 @@ def command() -> None:
 @click.option("--by", metavar="WHAT", help="day, month, project, job, model or session.")
 @click.option("--since", metavar="WHEN", help="Only from a date, or a span such as 7d.")
 @click.option("--csv", is_flag=True, help="Print CSV.")
-@click.option("--check", is_flag=True, help="Exit 3 if a budget is exceeded.")
+@click.option("--check", is_flag=True, help="Exit 3 if a budget is or may be exceeded.")
 @click.pass_obj
 def show(
     app: App, ref: str | None, by: str | None, since: str | None, csv: bool, check: bool
@@ -54,9 +54,10 @@ def show(
         raise InvalidInput("give either --csv or --json")
     if check and not (ref or by or csv):
         found = budgets(app.store)
-        text = "\n".join(one_line(str(budget)) for budget in found)
+        # The error gives the others.
+        text = "\n".join(one_line(str(budget)) for budget in found if budget.is_kept)
         unset = "No budget applies. Set one with: memkit config budgets.day 20"
-        app.show([budget.to_json() for budget in found], text or unset)
+        app.show([budget.to_json() for budget in found], text if found else unset)
         check_budgets(app.store)
         return
     if ref is None and (by or since):

@@ -29,15 +29,25 @@ class Budget(NamedTuple):
     def is_exceeded(self) -> bool:
         return round(self.spent.usd, 6) > self.limit
 
+    @property
+    def is_kept(self) -> bool:
+        """Whether the cost is known to be within the limit. Unpriced usage may cost anything."""
+        return not self.is_exceeded and not self.spent.unpriced
+
     def __str__(self) -> str:
-        relation = "over" if self.is_exceeded else "within"
-        cost = f"{self.scope} {self.key} has cost {self.spent.dollars}"
-        if self.spent.known_usd is None:
-            cost = f"{self.scope} {self.key} has only unpriced usage"
-        return f"{cost}, {relation} its budget of {dollars(self.limit)}"
+        what, budget = f"{self.scope} {self.key}", f"its budget of {dollars(self.limit)}"
+        if self.is_exceeded or self.is_kept:
+            relation = "over" if self.is_exceeded else "within"
+            return f"{what} has cost {self.spent.dollars}, {relation} {budget}"
+        models = ", ".join(self.spent.unpriced)
+        return f"{what} may be over {budget}: no price is known for {models}"
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"spent": self.spent.to_json(), "exceeded": self.is_exceeded}
+        return self._asdict() | {
+            "spent": self.spent.to_json(),
+            "exceeded": self.is_exceeded,
+            "kept": self.is_kept,
+        }
 
 
 def budgets(store: Store) -> list[Budget]:
@@ -61,8 +71,12 @@ def budgets(store: Store) -> list[Budget]:
 
 
 def budget_warnings(store: Store) -> list[str]:
-    """The overruns that this clone has not yet warned of."""
-    over = {f"{b.key} {b.limit}": str(b) for b in budgets(store) if b.is_exceeded}
+    """The overruns, certain or possible, that this clone has not yet warned of."""
+    over = {
+        f"{b.key} {b.limit}" + ("" if b.is_exceeded else " unpriced"): str(b)
+        for b in budgets(store)
+        if not b.is_kept
+    }
     if over:
         with suppress(OSError), store.local.editing(BUDGETS) as state:
             warned = state.get("warned", [])
@@ -77,8 +91,11 @@ def note_budgets(store: Store) -> None:
 
 
 def check_budgets(store: Store) -> list[Budget]:
-    """The budgets, or `OverBudget` if one is exceeded."""
+    """The budgets, or `OverBudget` if one is exceeded, or may be because of unpriced usage."""
     found = budgets(store)
-    if over := [str(budget) for budget in found if budget.is_exceeded]:
-        raise OverBudget("; ".join(over), hint="see where it went: memkit cost --by session")
+    if failed := [budget for budget in found if not budget.is_kept]:
+        hint = "see where it went: memkit cost --by session"
+        if not any(budget.is_exceeded for budget in failed):
+            hint = "give each model a price, 0 if it is free, under `prices` in memkit.yaml"
+        raise OverBudget("; ".join(map(str, failed)), hint=hint)
     return found
