@@ -1,10 +1,14 @@
 """Opting out and in again, and who else can see the records."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 from memkit.model.actor import person
 from memkit.read.handle import StoreHandle, require_person
 from memkit.read.log import git_authors
-from memkit.read.opt_out import MARKER, marked_folder, markers, opt_out_reason
-from memkit.repo.local_state import OPT_OUT
+from memkit.read.opt_out import MARKER, marked_folder, markers, opt_out_reason, update_periods
+from memkit.repo.local_state import OPT_OUT, OptOutFile
 
 _EXPLANATION = "memkit records nothing here while this file exists.\n"
 
@@ -16,7 +20,7 @@ def opt_out(store: StoreHandle, *, here: bool = False) -> str:
     """
     snapshot = store.snapshot()
     place = store.current_project(snapshot)
-    with store.local.editing(OPT_OUT) as state:
+    with _editing(store) as state:
         if store.named_project:
             state["projects"] = sorted({*state.get("projects", []), place.name})
             return f"for {place.name}"
@@ -42,7 +46,7 @@ def opt_in(store: StoreHandle, *, here: bool = False) -> list[str]:
     folders = {root for root, name in markers(store, snapshot).items() if name == project}
     if not store.named_project and (nearest := marked_folder(store.folder)):
         folders.add(nearest)
-    with store.local.editing(OPT_OUT) as state:
+    with _editing(store, folders) as state:
         if not here and not store.named_project and state.pop("machine", False):
             lifted = ["on this machine"]
         else:
@@ -58,6 +62,14 @@ def opt_in(store: StoreHandle, *, here: bool = False) -> list[str]:
     if where := opt_out_reason(store, snapshot):
         store.note("opt_out", f"opt-out is still engaged {where}")
     return lifted
+
+
+@contextmanager
+def _editing(store: StoreHandle, marked: Iterable[Path] = ()) -> Iterator[OptOutFile]:
+    with store.local.editing(OPT_OUT) as state:
+        update_periods(state, marked, store.local.path(OPT_OUT))
+        yield state
+        update_periods(state, ())
 
 
 def other_authors(store: StoreHandle) -> list[str]:

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from memkit.git.locate import checkout_around, checkout_at
 from memkit.model.errors import Refused
+from memkit.model.times import stamp
 from memkit.read.current_project import known_repositories, project_of_checkout
 from memkit.read.handle import StoreHandle
 from memkit.read.snapshot import Snapshot
-from memkit.repo.local_state import OPT_OUT
+from memkit.repo.local_state import OPT_OUT, OptOutFile, OptOutPeriod
 
 MARKER = ".memkit-opt-out"
 
@@ -39,10 +42,47 @@ def refuse_if_opted_out(
 
 
 def _opted_out_place(store: StoreHandle) -> str | None:
-    if store.local.read(OPT_OUT).get("machine"):
-        return "on this machine"
     folder = marked_folder(store.folder)
+    if _current_state(store, folder).get("machine"):
+        return "on this machine"
     return f"in {folder}" if folder else None
+
+
+def opt_out_periods(store: StoreHandle) -> list[OptOutPeriod]:
+    """When and where opt-out has held. The clients went on writing transcripts meanwhile."""
+    return _current_state(store, marked_folder(store.folder)).get("periods", [])
+
+
+def _current_state(store: StoreHandle, marked: Path | None) -> OptOutFile:
+    """The state, with its periods brought up to date: markers also come and go with git."""
+    state, folders = store.local.read(OPT_OUT), [marked] if marked else []
+    if update_periods(state, folders):
+        with suppress(OSError), store.local.editing(OPT_OUT) as state:
+            update_periods(state, folders, store.local.path(OPT_OUT))
+    return state
+
+
+def update_periods(state: OptOutFile, marked: Iterable[Path], file: Path | None = None) -> bool:
+    """Start a period for each opt-out that has none, end those that are over, and say if any did.
+
+    Given the state's `file`, they began unseen, when that file or their marker was written.
+    """
+    periods = state.setdefault("periods", [])
+    running = {(one["scope"], one["name"]): one for one in periods if not one["end"]}
+    folders = {*map(str, marked), *state.get("folders", [])}
+    folders |= {name for scope, name in running if scope == "folder"}
+    engaged = {("folder", name) for name in folders if os.path.lexists(Path(name, MARKER))}
+    engaged |= {("project", name) for name in state.get("projects", [])}
+    engaged |= {("machine", "")} if state.get("machine") else set()
+    for over in running.keys() - engaged:
+        running[over]["end"] = stamp()
+    for scope, name in sorted(engaged - running.keys()):
+        start = stamp()
+        if file:
+            written = (Path(name, MARKER) if scope == "folder" else file).lstat().st_mtime
+            start = min(start, stamp(datetime.fromtimestamp(written, UTC)))
+        periods.append({"scope": scope, "name": name, "start": start, "end": None})
+    return engaged != running.keys()
 
 
 def _opted_out_project(

@@ -73,10 +73,18 @@ class SyncFile(TypedDict, total=False):
     refused: list[str]
 
 
+class OptOutPeriod(TypedDict):
+    scope: str  # `machine`, `project` or `folder`.
+    name: str
+    start: str
+    end: str | None
+
+
 class OptOutFile(TypedDict, total=False):
     machine: bool
     projects: list[str]
     folders: list[str]  # Those that were given a marker from here.
+    periods: list[OptOutPeriod]
 
 
 class CurrentJobFile(TypedDict, total=False):

@@ -3,12 +3,13 @@
 import os
 from pathlib import Path, PureWindowsPath
 
-from memkit.git.locate import checkout_around
+from memkit.git.locate import checkout_around, checkout_at
 from memkit.model.files.project import Projects
 from memkit.model.names import GLOBAL, project_name_from
 from memkit.read.current_project import project_of_checkout, project_of_folder
-from memkit.read.opt_out import hidden_projects, marked_folder
+from memkit.read.opt_out import hidden_projects, marked_folder, opt_out_periods
 from memkit.read.snapshot import Snapshot
+from memkit.repo.local_state import OptOutPeriod
 from memkit.store import Store
 from memkit.work.ledger import pending_projects
 
@@ -25,6 +26,24 @@ class Places:
         self.known = snapshot.projects
         self.new = pending_projects(store)
         self.hidden = hidden_projects(store, snapshot)
+        self.periods = [(one, self._projects_of(one)) for one in opt_out_periods(store)]
+
+    def was_opted_out(self, time: str, folder: str, project: str) -> bool:
+        """Whether opt-out held at that time, for that folder or its project."""
+        return any(
+            period["scope"] == "machine"
+            or project in projects
+            or (period["scope"] == "folder" and _lies_in(folder, period["name"]))
+            for period, projects in self.periods
+            if period["start"] <= time <= (period["end"] or time)
+        )
+
+    def _projects_of(self, period: OptOutPeriod) -> list[str]:
+        """A marker at the top of a checkout holds for the project's other checkouts too."""
+        name = period["name"]
+        if period["scope"] == "folder" and (checkout := checkout_at(Path(name))):
+            name = project_of_checkout(checkout, self.store.repository, self.known).name
+        return [*self.known.names_of(name)]
 
     def project(self, name: str, of_session: str | None = None) -> str | None:
         """None if it has opted out."""
@@ -52,3 +71,7 @@ class Places:
         if place.record and not projects.named(place.name):
             self.new.append(place.record)
         return place.name
+
+
+def _lies_in(folder: str, top: str) -> bool:
+    return os.path.isabs(folder) and Path(os.path.realpath(folder)).is_relative_to(top)
