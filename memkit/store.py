@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from memkit.model.change import WriteOptions, Written
+from memkit.model.change import EntryOptions, WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import NoStore, NoStoreYet
 from memkit.read.handle import PathLike, StoreHandle, resolved_folder, stated_actor
@@ -132,14 +132,11 @@ class Store(StoreHandle):
         tags: Sequence[str] = (),
         severity: str | None = None,
         files: Sequence[str] = (),
-        paths: Sequence[str] = (),
-        commands: Sequence[str] = (),
-        enforce: str | None = None,
         fields: Mapping[str, Any] | None = None,
-        **options: Unpack[WriteOptions],
+        **options: Unpack[EntryOptions],
     ) -> Written:
         """Remember something. With no body it gets its kind's template."""
-        from memkit.memory.entries import add, pattern_fields
+        from memkit.memory.entries import add
 
         given = {
             "title": title,
@@ -147,7 +144,6 @@ class Store(StoreHandle):
             "project": project,
             "tags": tags,
             "severity": severity,
-            **pattern_fields(paths, commands, enforce),
         }
         return add(self, given | dict(fields or {}), body, files, options)
 
@@ -163,22 +159,19 @@ class Store(StoreHandle):
         untags: Sequence[str] = (),
         severity: str | None = None,
         files: Sequence[str] = (),
-        paths: Sequence[str] = (),
-        commands: Sequence[str] = (),
-        enforce: str | None = None,
         fields: Mapping[str, Any] | None = None,
         if_version: str | None = None,
-        **options: Unpack[WriteOptions],
+        **options: Unpack[EntryOptions],
     ) -> Written:
         """Change an entry. `tags` and `files` are added; a field set to None is removed.
 
-        `paths` and `commands` replace those that it has.
+        A field of its trigger, such as `paths`, is replaced.
         """
-        from memkit.memory.entries import Edit, edit, pattern_fields
+        from memkit.memory.entries import Edit, edit
 
         named = {"title": title, "kind": kind, "severity": severity}
         given = {name: value for name, value in named.items() if value is not None}
-        given |= pattern_fields(paths, commands, enforce) | dict(fields or {})
+        given |= dict(fields or {})
         return edit(self, ref, Edit(given, body, append, tags, untags, files), if_version, options)
 
     def seen(self, ref: str, **options: Unpack[WriteOptions]) -> Written:

@@ -7,6 +7,9 @@ import typing
 import pytest
 
 import memkit
+from memkit.agents.mcp.memory_tools import memory_add, memory_update
+from memkit.cli.commands import add, edit
+from memkit.model.fields import TRIGGER_FIELDS, Trigger
 from tests.support.room import make_repository, write_files
 
 
@@ -34,6 +37,23 @@ def test_one_text_is_a_list_of_one(store, agent, open_store, home):
     assert memkit.mark_reviewed(store, seen.id, versions={seen.id: seen.version}).commit
 
 
+def test_every_front_end_takes_every_field_of_a_trigger(store, run):
+    assert Trigger.__annotations__.keys() == TRIGGER_FIELDS.keys()
+    for command in (add.command, edit.command):
+        assert {*TRIGGER_FIELDS} <= {option.name for option in command.params}
+    for tool in (memory_add, memory_update):
+        assert {*TRIGGER_FIELDS} <= {*inspect.signature(tool).parameters}
+    store.add("Stop", kind="rule", paths="./gen/**", commands="make", enforce="ask")
+    run.ok("edit", "Stop", "--enforce", "block")
+    assert store.get("Stop").trigger == {
+        "paths": ["gen/**"],
+        "commands": ["make"],
+        "enforce": "block",
+    }
+    with pytest.raises(TypeError, match="unexpected argument 'command'"):
+        store.edit("Stop", command="make")
+
+
 def test_every_public_function_has_hints_that_resolve():
     public = [getattr(memkit, name) for name in memkit.__all__]
     methods = [
@@ -43,6 +63,6 @@ def test_every_public_function_has_hints_that_resolve():
         if not name.startswith("_") and (inspect.isfunction(member) or inspect.ismethod(member))
     ]
     functions = [*filter(inspect.isfunction, public), *methods]
-    assert len(functions) > 100
+    assert {memkit.approve, memkit.Store.add, memkit.Store.open} <= {*functions}
     for function in functions:
         assert "return" in typing.get_type_hints(function)

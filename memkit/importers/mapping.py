@@ -10,7 +10,7 @@ from typing import Any
 from memkit.importers.items import Record
 from memkit.model import limits
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.fields import ORDER, TIMES, field_name, read_field
+from memkit.model.fields import ENFORCING_FIELDS, ORDER, TIMES, field_name, read_field
 from memkit.model.names import KNOWLEDGE, RECORD_KINDS
 from memkit.model.text import keyword_of
 from memkit.model.times import parse_time, stamp
@@ -18,7 +18,8 @@ from memkit.model.yaml.tree import is_null, typed
 
 ORIGINAL = "original"
 # These mean something to memkit, in a file or in its JSON, so a source's value cannot stand there.
-_RESERVED = {*ORDER, ORIGINAL, "enforce", "body", "path", "version", "score", "snippet", "stale"}
+_IN_JSON = ("body", "path", "version", "score", "snippet", "stale")
+_RESERVED = {*ORDER, *ENFORCING_FIELDS, *_IN_JSON, ORIGINAL}
 _USUAL = {
     "title": ("title",),
     "kind": ("kind", "type"),

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from memkit.index.catalog import Filter
-from memkit.model.change import WriteOptions, Written
+from memkit.model.change import EntryOptions, WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Outdated, Refused
 from memkit.model.fields import (
     ENFORCE_MODES,
     PROVENANCE,
     SIGHTING,
+    TRIGGER_FIELDS,
     field_name,
+    patterns_in,
     read_field,
     read_list,
 )
@@ -43,19 +45,19 @@ class Edit(NamedTuple):
     files: Sequence[str]
 
 
-def pattern_fields(
-    paths: Sequence[str], commands: Sequence[str], enforce: str | None
-) -> dict[str, Any]:
-    if enforce and enforce not in ENFORCE_MODES:
-        raise InvalidInput(f"enforce: '{enforce}' is not one of {', '.join(ENFORCE_MODES)}")
-    given = {
-        "paths": [pattern.removeprefix("./") or pattern for pattern in listed(paths)],
-        "commands": list(listed(commands)),
-        "enforce": enforce,
-    }
-    if not all(pattern.strip() for pattern in (*listed(paths), *listed(commands))):
-        raise InvalidInput("a pattern cannot be empty")
-    return {name: value for name, value in given.items() if value}
+def _split(options: EntryOptions) -> tuple[dict[str, Any], WriteOptions]:
+    """The fields that a call's trigger sets, and its other options."""
+    rest: dict[str, Any] = dict(options)
+    given = {name: value for name in TRIGGER_FIELDS if (value := rest.pop(name, None))}
+    if (mode := given.get("enforce")) and mode not in ENFORCE_MODES:
+        raise InvalidInput(f"enforce: '{mode}' is not one of {', '.join(ENFORCE_MODES)}")
+    for name in (name for name in given if TRIGGER_FIELDS[name] is patterns_in):
+        given[name] = listed(given[name])
+        if not all(pattern.strip() for pattern in given[name]):
+            raise InvalidInput("a pattern cannot be empty")
+    if "paths" in given:
+        given["paths"] = [pattern.removeprefix("./") or pattern for pattern in given["paths"]]
+    return given, cast(WriteOptions, rest)
 
 
 def add(
@@ -63,10 +65,11 @@ def add(
     given: Mapping[str, Any],
     body: str | None,
     files: Sequence[str],
-    options: WriteOptions,
+    options: EntryOptions,
 ) -> Written:
-    with transaction(store, "add", **options) as tx:
-        fields = _checked(tx, given)
+    trigger, rest = _split(options)
+    with transaction(store, "add", **rest) as tx:
+        fields = _checked(tx, {**trigger, **given})
         if files:
             fields |= anchors.anchor(store, tx.snapshot, files, fields)
         text = template(tx.snapshot, fields["kind"]) if body is None else body
@@ -91,11 +94,12 @@ def add(
 
 
 def edit(
-    store: StoreHandle, ref: str, change: Edit, if_version: str | None, options: WriteOptions
+    store: StoreHandle, ref: str, change: Edit, if_version: str | None, options: EntryOptions
 ) -> Written:
-    with transaction(store, "edit", **options) as tx:
+    trigger, rest = _split(options)
+    with transaction(store, "edit", **rest) as tx:
         entry = _entry_to_edit(tx, ref, if_version)
-        fields = _checked(tx, change.fields)
+        fields = _checked(tx, {**trigger, **change.fields})
         if change.tags or change.untags:
             gone = {tag.casefold() for tag in read_field("tags", change.untags) or ()}
             tags = [

@@ -10,6 +10,7 @@ from memkit.model.change import Written
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, render_entry, revise
 from memkit.model.errors import InvalidInput, StateError
+from memkit.model.fields import TRIGGER_FIELDS
 from memkit.model.layout import area_of, forgotten_path, stem_for
 from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time, stamp
@@ -25,8 +26,8 @@ from memkit.write.transaction import Transaction
 
 # Only these leave the personal store. Any other field could name a session, a job or a file.
 SHARED_FIELDS = (
-    *("title", "kind", "tags", "severity", "status", "applies_when", "pinned"),
-    *("files", "paths", "commands", "enforce"),
+    *("title", "kind", "tags", "severity", "status", "applies_when", "pinned", "files"),
+    *TRIGGER_FIELDS,
 )
 # In a person's copy of a team's entry, the version that it began from.
 BASE = "team_version"

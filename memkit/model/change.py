@@ -3,6 +3,7 @@
 from typing import NamedTuple, TypedDict
 
 from memkit.model.entry import Entry
+from memkit.model.fields import Trigger
 
 
 class FileChange(NamedTuple):
@@ -45,3 +46,7 @@ class WriteOptions(TypedDict, total=False):
     propose: bool
     redact: bool
     allow_secret: bool
+
+
+class EntryOptions(WriteOptions, Trigger):
+    """What adding and editing an entry take."""

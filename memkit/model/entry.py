@@ -1,9 +1,9 @@
 """An entry: one Markdown file, read."""
 
 from collections.abc import Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
-from memkit.model.fields import DEFAULTS, ENFORCE_MODES, patterns_in
+from memkit.model.fields import DEFAULTS, TRIGGER_FIELDS, Trigger
 
 _T = TypeVar("_T")
 _MUTABLE = (list, dict)
@@ -25,6 +25,15 @@ class _Field(Generic[_T]):
         return value  # type: ignore[no-any-return]
 
 
+class _TriggerField(_Field[_T]):
+    """One that is read as it is used, since a file may have the name for ends of its own."""
+
+    def __get__(self, entry: "Entry", owner: type) -> _T:
+        if entry is None:
+            return self
+        return TRIGGER_FIELDS[self.name](entry.fields.get(self.name))  # type: ignore[no-any-return]
+
+
 class Entry:
     """`fields` is the frontmatter, `text` the whole file, and `version` its git blob id.
 
@@ -43,6 +52,9 @@ class Entry:
     applies_when = _Field[str | None]()
     pinned = _Field[bool]()
     files = _Field[dict[str, str]]()
+    paths = _TriggerField[list[str]]()
+    commands = _TriggerField[list[str]]()
+    enforce = _TriggerField[str | None]()
     supersedes = _Field[list[str]]()
     related = _Field[list[str]]()
     author = _Field[str | None]()
@@ -81,20 +93,9 @@ class Entry:
         return self.text[self._body[0] : len(self.text) - self._body[1]]
 
     @property
-    def paths(self) -> list[str]:
-        """Patterns for the files that it is about."""
-        return patterns_in(self.fields.get("paths"))
-
-    @property
-    def commands(self) -> list[str]:
-        """Patterns for the shell commands that it is about."""
-        return patterns_in(self.fields.get("commands"))
-
-    @property
-    def enforce(self) -> str | None:
-        """How a rule stops a matching tool call, once it is approved."""
-        mode = self.fields.get("enforce")
-        return mode if mode in ENFORCE_MODES else None
+    def trigger(self) -> Trigger:
+        """The trigger's fields that it has."""
+        return cast(Trigger, {name: v for name in TRIGGER_FIELDS if (v := getattr(self, name))})
 
     @property
     def shared_by(self) -> str | None:

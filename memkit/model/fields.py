@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from sys import intern
-from typing import Any
+from typing import Any, TypedDict
 
 from memkit.model import limits
 from memkit.model.errors import InvalidInput
@@ -84,11 +84,33 @@ def field_text(name: str, value: object) -> str:
 
 
 def patterns_in(value: Any) -> list[str]:
-    """`paths` or `commands`. A value of another shape is a field of the user's own, and stays."""
+    """The patterns in a text or in a list of texts; none in a value of another shape."""
     values = [value] if isinstance(value, str) else value
     if isinstance(values, list) and all(isinstance(one, str) for one in values):
         return [one.strip() for one in values if one.strip()]
     return []
+
+
+class Trigger(TypedDict, total=False):
+    """What brings an entry up, and what a rule then does.
+
+    Each key is a field, and a keyword argument of `Store.add` and `Store.edit`. A new one needs a
+    reader below, and an option in each front end.
+    """
+
+    paths: Sequence[str] | None
+    commands: Sequence[str] | None
+    enforce: str | None
+
+
+# A reader gives nothing for a value of another shape, which is a field of the user's own.
+TRIGGER_FIELDS: dict[str, Callable[[Any], Any]] = {
+    "paths": patterns_in,
+    "commands": patterns_in,
+    "enforce": lambda value: value if value in ENFORCE_MODES else None,
+}
+# Those that can stop a call, which only a person's review may grant.
+ENFORCING_FIELDS = ("enforce",)
 
 
 def _text(value: Any) -> str:

@@ -8,6 +8,7 @@ from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.fields import TRIGGER_FIELDS
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import SETTINGS_PATH, area_of, folded, id_in_name, is_entry_path
 from memkit.model.superseding import archived_circle
@@ -16,7 +17,6 @@ from memkit.read.proposal_branches import branch_tips
 from memkit.read.snapshot import Snapshot, refuse_newer_format
 from memkit.write.transaction import Transaction
 
-_STOPPING = ("commands", "paths", "enforce")
 _FROM_FILES = ("save", "propose", "approve", "batch", "import")
 
 
@@ -40,11 +40,11 @@ def validate(tx: Transaction) -> None:
 
 def _check_patterns(tx: Transaction, entry: Entry) -> None:
     """Only what is new is checked, so that what a store has already never stands in the way."""
-    fields = [entry.fields.get(name) for name in _STOPPING]
+    fields = list(map(entry.fields.get, TRIGGER_FIELDS))
     if not any(fields) or tx.op not in ("add", "edit", *_FROM_FILES):
         return
     old = tx.snapshot.get(entry.id)
-    if old and old.kind == entry.kind and [old.fields.get(name) for name in _STOPPING] == fields:
+    if old and old.kind == entry.kind and list(map(old.fields.get, TRIGGER_FIELDS)) == fields:
         return
     from memkit.model.patterns import faults, is_meant_to_stop
 

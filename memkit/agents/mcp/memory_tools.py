@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field
 from memkit.agents.mcp.results import Change, Context, Found, Read, Summary, change_of, summary_of
 from memkit.model.document import prose_of
 from memkit.model.errors import InvalidInput, NotFound
-from memkit.model.fields import read_list
+from memkit.model.fields import Trigger, read_list
 from memkit.model.text import one_line
 from memkit.proposals.create import amend as amend_proposal
 from memkit.proposals.create import propose
@@ -161,8 +161,8 @@ def memory_add(
         tags=tags,
         severity=severity,
         files=files,
-        paths=paths or (),
-        commands=commands or (),
+        paths=paths,
+        commands=commands,
         enforce=enforce,
         fields={"applies_when": applies_when, "supersedes": supersedes},
         reason=reason,
@@ -194,7 +194,8 @@ def memory_update(
 ) -> Change:
     """Correct an entry. Only what you pass changes: `body` replaces, `append` and `tags` add.
     `if_version` is the version you read. Changing a person's entry becomes a proposal."""
-    cleared = {name: None for name, new in (("paths", paths), ("commands", commands)) if new == []}
+    trigger = Trigger(paths=paths, commands=commands, enforce=enforce)
+    cleared = {name: None for name, new in trigger.items() if new == []}
     written = store.edit(
         ref,
         title=title,
@@ -205,9 +206,7 @@ def memory_update(
         untags=untags,
         severity=severity,
         files=files,
-        paths=paths or (),
-        commands=commands or (),
-        enforce=enforce,
+        **trigger,
         fields=cleared | ({} if applies_when is None else {"applies_when": applies_when}),
         if_version=if_version,
         reason=reason,

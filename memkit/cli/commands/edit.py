@@ -13,6 +13,7 @@ from memkit.cli.options import (
     write_options,
 )
 from memkit.model.change import Written
+from memkit.model.fields import TRIGGER_FIELDS
 
 
 @click.command("edit", cls=Command)
@@ -30,13 +31,13 @@ from memkit.model.change import Written
 def command(app: App, /, ref: str, **options: Any) -> None:
     """Change an entry; with no options, in your editor."""
     change = {
-        **{name: options.pop(name) for name in ("title", "kind", "severity", "enforce")},
+        **{name: options.pop(name) for name in ("title", "kind", "severity", "files")},
+        **{name: options.pop(name) for name in TRIGGER_FIELDS},
         **{name: text_argument(options.pop(name)) for name in ("body", "append")},
         **{name: tag_arguments(options.pop(name)) or None for name in ("tags", "untags")},
-        **{name: options.pop(name) or None for name in ("files", "paths", "commands")},
         "fields": field_arguments(options.pop("pairs")) or None,
     }
-    given = {name: value for name, value in change.items() if value is not None}
+    given = {name: value for name, value in change.items() if value not in (None, ())}
     show_written(
         app, app.store.edit(ref, **given, **options) if given else _in_editor(app, ref, options)
     )

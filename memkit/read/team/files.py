@@ -6,6 +6,7 @@ from typing import Any
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry
 from memkit.model.errors import BadFile
+from memkit.model.fields import ENFORCING_FIELDS
 from memkit.model.guards.injection import instruction_in
 from memkit.model.guards.secrets import find_secrets
 from memkit.model.ids import derived_id
@@ -18,7 +19,7 @@ MOST_BYTES = 64 * 1024
 TOO_MANY = f"{FOLDER}/ has more than {MOST_FILES:,} files, so some are not read; rules come first"
 
 # What gives an entry a say over an agent, or over other entries. Only review can grant it.
-_AUTHORITY = ("pinned", "enforce", "severity", "supersedes", "approved_by")
+_AUTHORITY = ("pinned", *ENFORCING_FIELDS, "severity", "supersedes", "approved_by")
 
 
 class SecretInFile(BadFile):

@@ -70,7 +70,8 @@ def sameness_key(entry: Entry) -> str:
 
 def scope_of(entry: Entry) -> tuple[object, ...]:
     """Where an entry is told and what it stops, which a merge must not change."""
-    return sorted(entry.paths), sorted(entry.commands), entry.enforce
+    trigger = entry.trigger.items()
+    return tuple((name, sorted(map(str, v)) if isinstance(v, list) else v) for name, v in trigger)
 
 
 def look_alikes(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[tuple[Entry, Match]]:

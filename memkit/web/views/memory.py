@@ -68,7 +68,7 @@ def entry(visit: Visit) -> Response:
         visit.id = shown.id
         return work.job(visit, shown) if shown.kind == "job" else work.session(visit)
     is_memory = bool(shown.from_team) or shown.path.startswith("memory/")
-    said = [name for name in ("paths", "commands", "enforce", "shared_by") if getattr(shown, name)]
+    said = [*shown.trigger, *(["shared_by"] if shown.shared_by else [])]
     linking = Filter(areas=(), archived=None, links_to=shown.id)
     linked = [*shown.supersedes, *shown.related, *filter(None, [shown.session])]
     return visit.page(
