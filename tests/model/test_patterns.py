@@ -35,8 +35,10 @@ MEANINGS = [
     # Options
     ("git push -f", "git push --force ¦ git push --mirror", "git push -nf ¦ git push -o -f"),
     ("git push -f", "git push --no-force -f", "git push -f --no-force ¦ git push -f --help"),
-    ("git reset --hard", "git reset HEAD~1 --har", "git reset -- --hard"),
+    ("git reset --hard", "git reset HEAD~1 --h", "git reset -- --hard"),
     ("git commit --no-verify", "git commit -anm x", "git commit -m -n ¦ git commit -mnew"),
+    ("git commit -n", "git -c core.hookspath=/dev/null commit", "git -c core.hooksPath=a commit"),
+    ("git gc --prune=now", "git gc --prune=all ¦ git -c gc.pruneExpire=now gc", "git gc --prune"),
     ("git --no-verify", "git commit -n ¦ git push --no-verify", "git log -n 1"),
     ("git branch -D", "git branch -d -f a ¦ git branch --force --delete a", "git branch -d a"),
     ("git clean -fd", "git clean -xdf", "git clean -f ¦ git clean -fdn"),
@@ -65,7 +67,7 @@ MEANINGS = [
     # Operands
     ("git push origin main", "git push -u origin HEAD:main", "git push origin main:draft"),
     ("git push --delete", "git push origin :old", "git push origin old"),
-    ("git add .", "git add ./", "git -C . add a"),
+    ("git add .", "git add ./ ¦ git add :/", "git -C . add a"),
     ("npm install lodash", "npm i -D lodash@4", "npm i lodash-es"),
     ("kubectl delete namespace", "kubectl delete ns a ¦ kubectl delete ns/a", "kubectl delete po"),
     ("npm install *", "npm i a", "npm install"),

@@ -56,7 +56,7 @@ class Grammar:
     def name_of(self, option: str) -> str:
         if self.style == "words" and option.startswith("--") and option != "--help":
             option = option[1:]
-        if self.style == "gnu" and len(option) > 3 and option not in self.names:
+        if self.style == "gnu" and len(option) > 2 and option not in self.names:
             fitting = {name for one, name in self.names.items() if one.startswith(option)}
             return fitting.pop() if len(fitting) == 1 else option
         return self.names.get(option, option)
@@ -89,6 +89,8 @@ class Command:
     """`rest`, as a command."""
     is_launched = False
     """Whether a runner such as `npx` starts it."""
+    is_script = False
+    """Whether it is the file or the module that an interpreter or a shell is given."""
     is_elsewhere = False
     """Whether it runs in a container or on another machine."""
     after: "Successes" = None
@@ -128,6 +130,11 @@ class Command:
         option, other = ALSO.get(self.grammar.key, ("", ""))
         return [self.subcommand, [other]] if option in self.options else [self.subcommand]
 
+    def setting(self, name: str) -> str:
+        """What `git -c NAME=VALUE` gives it."""
+        pairs = (pair.partition("=") for pair in reversed(self.options.get("-c", ())))
+        return next((value for key, _, value in pairs if key.lower() == name.lower()), "")
+
     def values(self, options: set[str]) -> list[str]:
         return [value for name in sorted(options) for value in self.options.get(name, ())]
 
@@ -137,6 +144,8 @@ class Command:
         kind = self.grammar.operands
         if kind == "refspecs":
             found.add(argument.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/"))
+        elif argument == ":/" and self.program == "git":
+            found.add(".")  # The whole work tree has this folder in it.
         elif kind == "packages":
             found.add(argument[:1] + re.split(r"[@=<>~!\[]", argument[1:], maxsplit=1)[0])
         elif kind == "resources":
@@ -182,6 +191,9 @@ class Command:
         key = SHORTHANDS.get(key, key)
         self.subcommand = key.split(" ")[1:]
         self.grammar = grammar_of(key)
+        for name, (values, option) in self.grammar.usage.settings.items():
+            if self.setting(name).lower() in values.split():
+                self._option(option, (), 0)
 
     def _starts_command(self, word: str, has_ended: bool) -> bool:
         usage = self.grammar.usage
@@ -215,9 +227,10 @@ class Command:
                 self.options.pop(f"--no-{name[2:]}", None)
             meant = grammar.means.get(name) or grammar.means.get(f"{name}={value}")
             for one in meant.split() if meant else [name]:
-                self.options.setdefault(one, [])
+                option, *values = one.split("=")
+                self.options.setdefault(option, []).extend(values)
             if value is not None and not meant:
-                self.options[name].append(value)
+                self.options.setdefault(name, []).append(value)
                 (self.moves if name in grammar.folder else self.arguments).append(value)
         is_unsure = name not in grammar.names and name in self.options and "=" not in word
         return at, name if is_unsure else ""

@@ -67,14 +67,13 @@ def programs_named(text: str) -> set[str] | None:
 
     None if the line could put a name together, as from a variable or with `printf`.
     """
-    is_built = (
-        r"\$'|\$\{|\{[^{}\s]*,|\\[0-7xnrtu]|[\w'\"](?:\$|`)|[)`][\w'\"$]|\b(?:xargs|printf)\b"
-    )
+    is_built = r"""(?x) \$' | \$\{ | \{[^{}\s]*, | \\[0-7xnrtu] | \b(?:xargs|printf)\b
+        | [\w.-]['"]*+[$`] | [)`]['"\\]*+[\w$] | \$\w++['"\\]++\w"""
     if re.search(is_built, text):
         return None
     text = re.sub(r"\\\r?\n|\0", "", text)
     readings = (re.sub(r"""['"\\]""", filler, text) for filler in ("", " "))
-    words = {word for one in readings for word in re.split(r"[\s;&|()<>`=]+", one)}
+    words = {word for one in readings for word in re.split(r"[\s;&|()<>`=!]+", one)}
     # An option's value can be joined to it, as in `python -mpip`.
     words |= {word[n:] for word in words if word[:1] == "-" for n in range(2, min(len(word), 9))}
     programs = {program_of(name_of(word)) for word in words}
@@ -350,6 +349,7 @@ class _Shell:
         if outer := place.outer:
             runs = outer.grammar.usage.runs
             command.is_elsewhere = outer.is_elsewhere or runs == "elsewhere"
+            command.is_script = runs in ("interpreter", "shell") and words is outer.rest
             command.is_launched = outer.is_launched or runs in ("runner", "elsewhere")
         self.commands.append(command)
         done: Successes = (command, given)
@@ -419,8 +419,15 @@ class _Shell:
             script = " ".join([*code, *operands[command.grammar.usage.skip :]] if runs else code)
         elif program in ("watch", "ssh") or command.grammar.key == "git submodule foreach":
             script, rest = " ".join(rest) or piped, ()
-        elif "/" in typed and self.files:
-            script = self._file(command, typed, None)
+        elif "/" in typed and self.files and not command.is_script:
+            text = self._file(command, typed, None)
+            script = None if re.match(r"#!(?!.*sh\b)", text or "") else text
+        elif program == "git" and operands and (alias := command.setting(f"alias.{operands[0]}")):
+            passed = command.words[command.words.index(operands[0], 1) + 1 :]
+            if alias.startswith("!"):
+                script = " ".join([alias[1:], *passed])
+            else:
+                rest = ["git", *alias.split(), *passed]
         elif command.grammar.key == "yarn workspace" and rest:
             rest = ["yarn", *rest]
         if script is None and not rest and program != "find":

@@ -14,6 +14,7 @@ class Usage:
     commands  The subcommands. `default` is meant if there is none, and `otherwise` is understood
               before a word that is not one of them.
     means     Options that stand for others, as `-D` does for `--delete --force`.
+    settings  Those of `git -c` that, with one of some values, stand for an option.
     dry       Options with which it changes nothing.
     folder    Options that say where it acts.
     output    Options that name a file for it to write.
@@ -33,6 +34,7 @@ class Usage:
         default: str = "",
         otherwise: str = "",
         means: dict[str, str] | None = None,
+        settings: dict[str, tuple[str, str]] | None = None,
         dry: str = "",
         folder: str = "",
         output: str = "",
@@ -47,6 +49,7 @@ class Usage:
         self.default = default
         self.otherwise = otherwise
         self.means = means or {}
+        self.settings = settings or {}
         self.dry = dry
         self.folder = folder
         self.output = output
@@ -57,6 +60,12 @@ class Usage:
         self.code = code
 
 
+_NO_HOOKS = {"core.hooksPath": ("/dev/null nul", "--no-verify")}
+_AT_ONCE = {
+    f"{option}={when}": f"{option}=now"
+    for option in ("--prune", "--expire")
+    for when in ("all", "0")
+}
 _GIT = {
     "git": Usage(
         "-c= --git-dir= --namespace= --config-env= -P|--no-pager",
@@ -83,24 +92,36 @@ _GIT = {
         "-b= -B= --orphan= -f|--force -p|--patch -m|--merge -d|--detach -t|--track --ours --theirs"
     ),
     "git cherry-pick": Usage("-n|--no-commit -m|--mainline= -X|--strategy-option="),
-    "git clean": Usage("-f|--force -i|--interactive -e|--exclude=", dry="-n|--dry-run"),
+    "git clean": Usage(
+        "-f|--force -i|--interactive -e|--exclude=",
+        settings={"clean.requireForce": ("false no off 0", "--force")},
+        dry="-n|--dry-run",
+    ),
     "git clone": Usage("-b|--branch= -o|--origin= -c|--config= --depth="),
     "git commit": Usage(
         """-m|--message= -F|--file= -C|--reuse-message= -c|--reedit-message= -t|--template=
         --author= --date= --fixup= --squash= --trailer= -a|--all -n|--no-verify -s|--signoff
         -S|--gpg-sign -u|--untracked-files -e|--edit -p|--patch --amend --allow-empty""",
+        settings=_NO_HOOKS,
         dry="--dry-run",
     ),
     "git config": Usage("-f|--file= -l|--list -e|--edit --global --system --local"),
     "git fetch": Usage("-f|--force -p|--prune -t|--tags --depth=", dry="--dry-run"),
     "git filter-branch": Usage("-f|--force"),
-    "git filter-repo": Usage("-f|--force", dry="--dry-run --analyze"),
-    "git gc": Usage("--prune --aggressive --force"),
+    "git filter-repo": Usage(
+        "-f|--force --path= --replace-text= --replace-message= --mailmap=",
+        dry="--dry-run --analyze",
+    ),
+    "git gc": Usage(
+        "--prune --aggressive --force",
+        means=_AT_ONCE,
+        settings={"gc.pruneExpire": ("now all", "--prune=now")},
+    ),
     "git grep": Usage("-e= -f="),
     "git log": Usage("--grep= --author= -S= -G= -n|--max-count= -p|--patch"),
     "git merge": Usage("-m|--message= -F|--file= -s|--strategy= -X|--strategy-option= --no-verify"),
     "git mv": Usage("-f|--force", dry="-n|--dry-run", operands="moved"),
-    "git prune": Usage("--expire=", dry="-n|--dry-run"),
+    "git prune": Usage("--expire=", means=_AT_ONCE, dry="-n|--dry-run"),
     "git pull": Usage(
         "-r|--rebase -f|--force -s|--strategy= -X|--strategy-option=", dry="--dry-run"
     ),
@@ -109,6 +130,7 @@ _GIT = {
         -o|--push-option= --repo= --exec|--receive-pack= --branches|--all --tags --follow-tags
         --mirror --prune --no-verify""",
         means={"--mirror": "--mirror --force"},
+        settings=_NO_HOOKS,
         dry="-n|--dry-run",
         operands="refspecs",
     ),
@@ -117,7 +139,9 @@ _GIT = {
         -X|--strategy-option= --no-verify"""
     ),
     "git reflog": Usage(commands="show list exists expire delete drop", dry="--dry-run"),
-    "git reflog expire": Usage("--expire= --expire-unreachable= --all", dry="-n|--dry-run"),
+    "git reflog expire": Usage(
+        "--expire= --expire-unreachable= --all", means=_AT_ONCE, dry="-n|--dry-run"
+    ),
     "git remote": Usage(commands="add rename rm|remove set-head set-url get-url show prune update"),
     "git reset": Usage("--hard --soft --mixed --merge --keep -p|--patch"),
     "git restore": Usage("-s|--source= -S|--staged -W|--worktree -p|--patch"),
@@ -566,7 +590,7 @@ _WRAPPERS = {
         runs="wrapper",
     ),
     **dict.fromkeys(
-        ("builtin", "busybox", "caffeinate", "nohup", "noglob", "setsid", "unbuffer"),
+        ("builtin", "busybox", "caffeinate", "nohup", "noglob", "rtk", "setsid", "unbuffer"),
         Usage(runs="wrapper"),
     ),
     "cross-env": Usage(runs="wrapper"),
