@@ -18,7 +18,7 @@ from memkit.learn.unread import CACHE
 from memkit.model.ids import digest
 from memkit.model.notices import Notify
 from memkit.model.shell.command import name_of
-from memkit.transcripts.events import Command, Prompt
+from memkit.transcripts.events import Action, Command, Prompt
 from memkit.transcripts.positions import Positions, opened_cache
 
 _TABLES = """
@@ -73,12 +73,12 @@ class History:
         self.db = db
         self.positions = Positions(db, note)
 
-    def read(self, path: Path, may_keep: Callable[[str], bool]) -> None:
-        """Take in what is new in a transcript, from the folders that `may_keep` allows."""
+    def read(self, path: Path, may_keep: Callable[[Action], bool]) -> None:
+        """Take in what is new in a transcript, as far as `may_keep` allows."""
         folders, threads = {}, set()
         with self.positions.reading(path) as transcript:
             for action in transcript.actions():
-                if not may_keep(action.folder):
+                if not may_keep(action):
                     transcript.state.pop("calls", None)
                     continue
                 folders[action.source] = action.folder

@@ -20,6 +20,7 @@ from memkit.model.times import parse_since, stamp
 from memkit.read.handle import PathLike
 from memkit.read.opt_out import refuse_if_opted_out
 from memkit.store import Store
+from memkit.transcripts.events import Action
 from memkit.transcripts.places import client_places, find_transcripts
 from memkit.upkeep.own_agent import FOLDER_PREFIX, agent_program
 from memkit.work.costs.places import Places
@@ -85,7 +86,11 @@ def learn(
         is_ours = PureWindowsPath(folder).name.startswith(FOLDER_PREFIX)
         return None if is_ours else places.project(folder)
 
-    unread = _read(store, files, project_of, progress)
+    def may_keep(action: Action) -> bool:
+        project = project_of(action.folder)
+        return project is not None and not places.was_opted_out(action.time, action.folder, project)
+
+    unread = _read(store, files, may_keep, progress)
     with opened_history(store.local.folder, store.note) as history:
         # Clients delete old transcripts, and what those showed still counts.
         folders = history.folders(files, [] if path else client_places())
@@ -128,7 +133,7 @@ def learn(
 def _read(
     store: Store,
     files: list[Path],
-    project_of: Callable[[str], str | None],
+    may_keep: Callable[[Action], bool],
     progress: Callable[[int, int], None] | None,
 ) -> int:
     """In batches, so that an interrupted run keeps most of what it has read."""
@@ -137,7 +142,7 @@ def _read(
     for first in range(0, len(unread), _BATCH):
         with opened_history(store.local.folder, store.note) as history:
             for number, file in enumerate(unread[first : first + _BATCH], first + 1):
-                history.read(file, lambda folder: project_of(folder) is not None)
+                history.read(file, may_keep)
                 if progress:
                     progress(number, len(unread))
     return len(unread)

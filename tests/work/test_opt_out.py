@@ -1,7 +1,11 @@
+import os
+
 import pytest
 
+from memkit.learn.run import learn
 from memkit.memory.opt_out import opt_in, opt_out
 from memkit.model.errors import Refused
+from memkit.model.times import now, stamp
 from memkit.read.opt_out import MARKER, OptedOut
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.report import cost_report
@@ -14,6 +18,7 @@ from memkit.work.session_changes import start_session, update_session
 from memkit.work.session_lifecycle import checkpoint, pick_up
 from memkit.work.sessions import list_sessions
 from tests.support.room import git, make_repository, write_files
+from tests.support.transcripts import Ran, write_transcript
 from tests.support.work import append_lines, claude_line, subjects, turn
 
 
@@ -95,6 +100,35 @@ def test_a_project_that_opts_out_before_its_usage_is_committed_stays_unknown(sto
     (home / "diary" / MARKER).touch()
     checkpoint(store)
     assert [record.name for record in store.snapshot().projects.records] == ["blog"]
+
+
+@pytest.mark.parametrize("how", ["machine", "here", "project", "marker that git brings and takes"])
+def test_transcripts_of_the_time_stay_unread_afterwards(shop, open_store, home, clock, how):
+    def talk(prompt, folder=shop.folder):
+        clock.advance(hours=1)
+        steps = f"Never mention the {prompt}", Ran("ls")
+        write_transcript(home, "claude-code", prompt, *steps, folder=folder, start=stamp())
+        clock.advance(hours=1)
+
+    caller = open_store(project="shop") if how == "project" else shop
+    talk("budget")
+    if how.startswith("marker"):
+        (shop.folder / MARKER).touch()
+        os.utime(shop.folder / MARKER, (now().timestamp(),) * 2)
+    else:
+        opt_out(caller, here=how == "here")
+    talk("merger")
+    talk("weather", make_repository(home / "blog"))
+    shop.list()
+    if how.startswith("marker"):
+        (shop.folder / MARKER).unlink()
+        shop.list()
+    else:
+        opt_in(caller)
+    talk("roadmap")
+    kept = {"budget", "roadmap"} | (set() if how == "machine" else {"weather"})
+    assert {entry.title.split()[-1] for entry in learn(shop).entries} == kept
+    assert b"the merger" not in (shop.local.folder / "learn.sqlite").read_bytes()
 
 
 def test_files_in_a_folder_that_opted_out_are_not_noted(shop, client):
