@@ -25,10 +25,13 @@ def trigger_labels(commands: list[Pattern], paths: list[str]) -> Iterator[tuple[
         if not command.is_exception:
             spared = [one.words for other, one in exceptions if other > at]
             yield "command", "\n".join([*command.key, json.dumps([command.words, *spared])])
-    for pattern in paths:
-        if not pattern.startswith("!"):
-            pieces = re.split(r"\[.*\]|[*?\\]", pattern)
-            yield "path", max((piece.strip("/") for piece in pieces), key=len)
+    yield from (("path", piece) for piece in fixed_pieces(paths))
+
+
+def fixed_pieces(patterns: list[str]) -> list[str]:
+    """Text from each path pattern that all its matches hold."""
+    split = (re.split(r"\[.*\]|[*?\\]", one) for one in patterns if not one.startswith("!"))
+    return [max((piece.strip("/") for piece in pieces), key=len) for pieces in split]
 
 
 def for_commands(db: sqlite3.Connection, where: Condition, commands: list[Command]) -> list[int]:
@@ -66,13 +69,16 @@ def may_concern(db: sqlite3.Connection, where: Condition, line: str) -> bool:
     )
 
 
-def for_path(db: sqlite3.Connection, where: Condition, path: str) -> list[int]:
-    """The rows that have this path in `files`, and those whose `paths` might cover it."""
+def for_paths(db: sqlite3.Connection, where: Condition, paths: list[str]) -> list[int]:
+    """The rows that have one of these in `files`, and those whose `paths` might cover one."""
     query = f"""SELECT e.rowid FROM (
-            SELECT entry FROM labels WHERE name = 'file' AND value = ?
+            SELECT entry FROM labels
+                WHERE name = 'file' AND value IN (SELECT value FROM json_each(?))
             UNION SELECT entry FROM labels WHERE name = 'path' AND instr(?, value)
         ) l CROSS JOIN entries e ON e.rowid = l.entry WHERE {where[0]}"""
-    return [rowid for (rowid,) in db.execute(query, (path, path, *where[1]))]
+    return [
+        rowid for (rowid,) in db.execute(query, (json.dumps(paths), "\n".join(paths), *where[1]))
+    ]
 
 
 def mentions(db: sqlite3.Connection, where: Condition, commands: list[Command]) -> bool:

@@ -59,8 +59,12 @@ def path_patterns(entry: Entry) -> list[str]:
 
 def path_matches(patterns: Sequence[str], path: str) -> bool:
     """Whether gitignore-style patterns cover a path from the project's root."""
-    readings = [reading for pattern in patterns for reading in _readings(pattern)]
-    return bool(readings) and _compiled(readings).match_file(path)
+    return any(covered_paths(patterns, [path]))
+
+
+def covered_paths(patterns: Sequence[str], paths: Iterable[str]) -> Iterator[str]:
+    if readings := [reading for pattern in patterns for reading in _readings(pattern)]:
+        yield from filter(_compiled(readings).match_file, paths)
 
 
 def check_path_pattern(pattern: str) -> None:
@@ -236,11 +240,9 @@ def _excess(entry: Entry) -> str | None:
     for patterns, share in ((wild, 1 / 6), (rule, 3 / 4)):
         if sum(covers(patterns, command) for command in everyday) > share * len(everyday):
             return "command"
-    if entry.enforce and paths:
-        spec = _compiled([reading for pattern in paths for reading in _readings(pattern)])
-        files = _EVERYDAY_PATHS.split()
-        if sum(map(spec.match_file, files)) > len(files) * 3 / 4:
-            return "file"
+    files = _EVERYDAY_PATHS.split()
+    if entry.enforce and len(list(covered_paths(paths, files))) > len(files) * 3 / 4:
+        return "file"
     return None
 
 

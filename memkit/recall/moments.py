@@ -11,7 +11,7 @@ from memkit.model.shell.line import read_line
 from memkit.read.combined import Combined
 from memkit.read.queries import filter_for
 from memkit.recall.match import MOST, Match
-from memkit.recall.quick import path_from
+from memkit.recall.quick import paths_from
 from memkit.recall.render import RULES_HOLD, entry_line, excerpt, framed, inert
 from memkit.recall.select import by_worth, loaded_ids, may_be_offered, stale_ids
 from memkit.store import Store
@@ -67,16 +67,22 @@ class Matcher:
 
     def for_files(self, names: Sequence[str]) -> list[Match]:
         """Entries about the very file come before those with a pattern for it."""
-        from memkit.model.patterns import path_matches, path_patterns
+        from memkit.model.patterns import covered_paths, path_patterns
 
         exact, covered = [], []
-        for path in self.paths(names):
-            found = self._rows(partial(triggers.for_path, path=path))
-            for entry in by_worth(found):
-                if path in entry.files:
-                    exact.append(Match(entry, "file", f"it is about {path}", path=path))
-                elif path_matches(path_patterns(entry), path):
-                    covered.append(Match(entry, "file", f"its paths cover {path}", path=path))
+        paths = paths_from(self.root, str(self.store.folder), names)
+        places = {path: place for place, path in enumerate(paths)}
+        found = self._rows(partial(triggers.for_paths, paths=paths)) if paths else []
+        for entry in by_worth(found):
+            about = [path for path in entry.files if path in places]
+            exact += [Match(entry, "file", f"it is about {path}", path=path) for path in about]
+            patterns = path_patterns(entry)
+            pieces = triggers.fixed_pieces(patterns)
+            near = (path for piece in pieces for path in paths if piece in path)
+            if (path := next(covered_paths(patterns, near), None)) and path not in about:
+                covered.append(Match(entry, "file", f"its paths cover {path}", path=path))
+        for matches in (exact, covered):
+            matches.sort(key=lambda match: places[match.path])
         # A folder's many skills are on offer there. No one of them is about this file.
         if len({match.entry for match in covered if match.entry.kind == "skill"}) > MOST:
             covered = [_among_many(m) if m.entry.kind == "skill" else m for m in covered]
@@ -88,10 +94,6 @@ class Matcher:
         line = read_line(command)
         about_files = self.for_files([*files, *line.written, *line.read])
         return [*self.for_patterns(command), *about_files, *self.for_quotes(command)]
-
-    def paths(self, names: Sequence[str]) -> list[str]:
-        paths = (path_from(self.root, str(self.store.folder), name) for name in names)
-        return list(dict.fromkeys(filter(None, paths)))
 
     def fresh(
         self, matches: list[Match], known: Collection[str], client: str | None

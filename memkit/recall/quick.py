@@ -8,7 +8,7 @@ if they went out of date. While those files stand as they were, the indexes are 
 import json
 import os
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from memkit.index import triggers
 from memkit.model.shell.line import needs_parser, read_line
@@ -56,18 +56,27 @@ def key_for(folder: str, project: str | None, team: bool) -> str:
     return f"{host} {project} {team} {branch} {os.path.realpath(folder)}"
 
 
-def path_from(root: str, folder: str, name: str) -> str | None:
-    """A path from the top of the project, ending in `/` for a folder; None if it lies outside."""
-    if len(name) > LONGEST_PATH:  # Following its links would take quadratic time.
-        name = os.path.normpath(name)
-    if "\0" in name or len(name) > LONGEST_PATH:
-        return None
-    path = os.path.realpath(os.path.join(folder, os.path.expanduser(name)))
+def paths_from(root: str, folder: str, names: Iterable[str]) -> list[str]:
+    """Paths from the top of the project, ending in `/` for a folder, less those outside it."""
     top = os.path.join(root, "")
-    if not path.startswith(top):
-        return None
-    path += os.sep if os.path.isdir(path) else ""
-    return path[len(top) :].replace(os.sep, "/").encode(errors="replace").decode()
+    real_folders: dict[str, str] = {}
+    paths = []
+    for name in names:
+        if len(name) > LONGEST_PATH:  # Following its links would take quadratic time.
+            name = os.path.normpath(name)
+        if "\0" in name or len(name) > LONGEST_PATH:
+            continue
+        # A line can name thousands of files, so the links above them are followed once.
+        above, last = os.path.split(os.path.expanduser(name))
+        if above not in real_folders:
+            real_folders[above] = os.path.realpath(os.path.join(folder, above))
+        path = os.path.normpath(os.path.join(real_folders[above], last))
+        if os.path.lexists(path):
+            path = os.path.realpath(path)
+            path += os.sep if os.path.isdir(path) else ""
+        if path.startswith(top) and path != top:
+            paths.append(path[len(top) :].replace(os.sep, "/").encode(errors="replace").decode())
+    return list(dict.fromkeys(paths))
 
 
 def _may_match(
@@ -84,9 +93,9 @@ def _may_match(
     try:
         is_idle = needs_parser(command) and not triggers.may_concern(db, where, command)
         line = read_line("" if is_idle else command)
-        paths = (path_from(root, folder, name) for name in (*files, *line.read, *line.written))
+        paths = paths_from(root, folder, (*files, *line.read, *line.written))
         return (
-            any(triggers.for_path(db, where, path) for path in paths if path)
+            bool(paths and triggers.for_paths(db, where, paths))
             or bool(triggers.for_commands(db, where, line.commands))
             or triggers.mentions(db, where, line.commands)
         )

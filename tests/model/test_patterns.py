@@ -51,6 +51,10 @@ MEANINGS = [
     ("terraform apply -auto-approve", "terraform apply --auto-approve", "terraform apply -a"),
     ("gh api -X DELETE", "gh api a -XDELETE ¦ gh api --method=DELETE a", "gh api -X GET a"),
     ("find -delete", "find . -name a -delete", "find . -name -delete ¦ find . -depth"),
+    ("git -C", "git -C api commit", "git commit -C HEAD"),
+    ("npm version", "npm version patch --dry-run", "npm version -h"),
+    ("bundle add", "bundle add rails -v 8", "bundle -v"),
+    ("go run ./seed", "go run ./seed -n 5", "go run -n ./seed"),
     # Subcommands
     ("git push", "git -c a=b push", "git log --grep push ¦ git checkout -b push ¦ git help push"),
     ("git stash push", "git stash ¦ git stash -u ¦ git stash save a", "git stash pop"),

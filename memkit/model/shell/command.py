@@ -125,7 +125,8 @@ class Command:
     def meanings(self) -> list[list[str]]:
         """Its subcommand, and any other that it amounts to."""
         usage = self.grammar.usage
-        if usage.default and (not self.operands or "--" in self.options):
+        is_bare = not self.operands and "--version" not in self.options
+        if usage.default and (is_bare or "--" in self.options):
             return [[*self.subcommand, usage.default]]
         option, other = ALSO.get(self.grammar.key, ("", ""))
         return [self.subcommand, [other]] if option in self.options else [self.subcommand]

@@ -15,6 +15,7 @@ from memkit.model.shell.words import UNKNOWN, Expander, unescaped
 # Limits that keep any line quick. Past one, less is followed and more is taken for a command.
 _DEEPEST = 16
 _MOST_CHARACTERS = 300_000
+_SCRIPT_COST = 50
 _PARSER_SECONDS = 0.4
 _MOST_FOLDERS = 32
 _DECLARING = ("export", "local", "declare", "typeset", "readonly")
@@ -153,6 +154,7 @@ class _Shell:
         self.loops: dict[str, list[str]] = {}
         self.room = _MOST_CHARACTERS
         self.deadline = 0.0
+        self.skimmed: set[tuple[str, str]] = set()
 
     def run(self, text: str, place: _Place, given: Successes, piped: str | None = None) -> _Block:
         outer, self.block = self.block, _Block("", place, given, piped)
@@ -297,7 +299,8 @@ class _Shell:
                 piped = self.files.get(path_in(place.folder, expander.text(word)))
             elif ">" in redirect and not (redirect == ">&" and word.strip("-").isdigit()):
                 targets += expander.fields(word)
-        if not (words or targets):
+        if words in ([], [UNKNOWN]) and not targets:
+            block.done = block.base if words else block.done
             return
         folder, block.output = place.folder, None
         command, done = self._start(words, place, block.given, piped)
@@ -330,6 +333,11 @@ class _Shell:
         return values if self.room > 0 or size < 20 else None
 
     def _output_of(self, script: str, is_file: bool) -> str:
+        self.room -= _SCRIPT_COST
+        if self.room < 0:
+            if (key := (script, self.block.place.folder)) in self.skimmed:
+                return UNKNOWN
+            self.skimmed.add(key)
         output = self.run(script, self.block.place.copy(), self.block.given).output
         if is_file:
             self.files[name := f"/dev/fd/{len(self.files)}"] = output or ""

@@ -14,6 +14,7 @@ from memkit.model.shell.words import Nested
 
 _BASH = Language(tree_sitter_bash.language())
 _CHUNK = 256
+_MOST_DELIMITERS = 20
 # A pipeline that ends in an error costs the square of its length, after the last chunk is read.
 _MOST_PIPES = 300
 # In these, `<` and `&&` compare and do not redirect or join.
@@ -27,9 +28,7 @@ def flattened(text: str, nested: Nested, deadline: float) -> tuple[str, bool]:
     is in this thread's CPU time.
     """
     source = text.encode(errors="replace")
-    # The grammar joins a line that starts with a backslash to the one before it.
-    given = re.sub(rb"\n\\[^\r\n']", b"\n__", source)
-    given = given.replace(b"|", b" ") if given.count(b"|") > _MOST_PIPES else given
+    given = _disguised(source)
     end = len(given)
 
     def read(at: int, _: Point) -> bytes:
@@ -48,6 +47,18 @@ def flattened(text: str, nested: Nested, deadline: float) -> tuple[str, bool]:
             parts += [source[at:start], new.encode()]
             at = stop
     return b"".join([*parts, source[at:]]).decode(errors="replace"), is_understood
+
+
+def _disguised(source: bytes) -> bytes:
+    """The same length, without what the grammar is known to get wrong."""
+    # It joins a line that starts with a backslash to the one before it.
+    given = re.sub(rb"\n\\[^\r\n']", b"\n__", source)
+    # It ends a here-document at a line that is indented, or that only starts with the delimiter.
+    delimiters = dict.fromkeys(re.findall(rb"""<<-? *['"\\]?([A-Za-z]\w{0,40})""", given))
+    if any_of := b"|".join(list(delimiters)[:_MOST_DELIMITERS]):
+        false_end = rb"(?m)^(?!\t*+(?:%s)(?:\r?$|\)))([ \t]*+)(?=%s)." % (any_of, any_of)
+        given = re.sub(false_end, rb"\1_", given)
+    return given.replace(b"|", b" ") if given.count(b"|") > _MOST_PIPES else given
 
 
 def _edits(root: Node, source: bytes, nested: Nested) -> tuple[list[tuple[int, int, str]], bool]:

@@ -67,7 +67,8 @@ class Pattern:
         if (key := command.grammar.key) not in self._readings:
             reading = Command([command.program, *wanted.words[1:]])
             is_open = command.subcommand[: len(reading.subcommand)] == reading.subcommand
-            if is_open and reading.options and not (reading.operands or reading.rest):
+            is_unknown = not reading.options.keys() <= reading.grammar.names.keys()
+            if is_open and is_unknown and not (reading.operands or reading.rest):
                 options = wanted.words[1 + len(reading.subcommand) :]
                 placed = Command([command.program, *command.subcommand, *options])
                 reading = reading if placed.operands or placed.rest else placed
@@ -87,7 +88,8 @@ class Pattern:
         words = command.arguments
         if wanted.grammar.commands or "*" in wanted.program:
             # No subcommand that the table knows is named, so the general rule holds.
-            words = [*command.subcommand[len(wanted.subcommand) :], *words, *command.rest]
+            subcommand = command.subcommand[len(wanted.subcommand) :]
+            words = [*command.moves, *subcommand, *words, *command.rest]
         if ordered == ["*"]:
             return len(command.words) > 1 + len(wanted.subcommand)
         remaining = iter(words)

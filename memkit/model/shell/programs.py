@@ -267,7 +267,9 @@ _PYTHON = {
 }
 
 _NODE_ADD = Usage(
-    "-D|--dev|--save-dev -E|--exact|--save-exact -O|--optional|--save-optional", operands="packages"
+    "-D|--dev|--save-dev -E|--exact|--save-exact -O|--optional|--save-optional",
+    dry="--dry-run",
+    operands="packages",
 )
 _NPX = Usage("-p|--package= -w|--workspace= -y|--yes", code="-c|--call=", runs="runner")
 _NODE = {
@@ -282,7 +284,7 @@ _NODE = {
         --loglevel= --location= --tag= --omit= --include= --otp= --access= -s|--silent""",
         means={"--location=global": "--global"},
         folder="-C|--prefix=",
-        dry="-h --dry-run",
+        dry="-h",
         commands="""access add-user|adduser audit cache clean-install|ic|install-clean|ci c|config
             ddp|dedupe deprecate diff dist-tags|dist-tag doctor x|exec why|explain fund help
             create|init i|add|in|ins|inst|insta|instal|install
@@ -292,7 +294,12 @@ _NODE = {
             rm|r|un|unlink|remove|uninstall unpublish up|upgrade|udpate|update version
             v|info|show|view whoami""",
     ),
-    "npm audit": Usage(commands="fix signatures"),
+    # `npm run` and `npm version` accept `--dry-run`, and go ahead.
+    **{
+        f"npm {verb}": Usage(dry="--dry-run")
+        for verb in ("ci", "dedupe", "pack", "prune", "publish", "uninstall", "unpublish", "update")
+    },
+    "npm audit": Usage(commands="fix signatures", dry="--dry-run"),
     "npm cache": Usage(commands="add clear|rm|clean ls verify"),
     "npm exec": _NPX,
     "npm install": _NODE_ADD,
@@ -308,9 +315,9 @@ _NODE = {
         otherwise="run",
     ),
     "yarn": Usage(
-        "--registry= -s|--silent",
+        "--registry= -s|--silent -v|--version",
         folder="--cwd=",
-        dry="-h -v|--version",
+        dry="-h",
         commands="""add audit cache config create dedupe dlx exec global help info init install link
             list npm outdated pack publish remove run set unlink up upgrade version why workspace
             workspaces""",
@@ -363,7 +370,7 @@ _RUST_GO_RUBY = {
     "go get": Usage(operands="packages"),
     "go install": Usage(operands="packages"),
     "go mod": Usage(commands="download edit graph init tidy vendor verify why"),
-    "go tool": Usage(runs="runner"),
+    **dict.fromkeys(("go run", "go tool"), Usage(runs="runner")),
     "ruby": Usage("-I= -r=", code="-e=", dry="-c", folder="-C=", runs="interpreter"),
     "gem": Usage(
         "-v|--version= -s|--source=",
@@ -373,8 +380,8 @@ _RUST_GO_RUBY = {
     "gem exec": Usage("-g|--gem=", runs="runner"),
     "gem install": Usage(dry="--explain", operands="packages"),
     "bundle": Usage(
-        "--gemfile= -j|--jobs= --retry=",
-        dry="-h -v|--version",
+        "--gemfile= -j|--jobs= --retry= -v|--version",
+        dry="-h",
         commands="""add binstubs cache check clean config e|ex|exe|exec gem help info init i|install
             list lock outdated remove show update version""",
         default="install",
