@@ -72,3 +72,14 @@ def test_the_session_start_hook_loads_nothing_heavy(loaded_by):
 )
 def test_an_everyday_command_loads_nothing_heavy(loaded_by, args):
     assert loaded_by(*args) & HEAVY == set()
+
+
+def test_the_parser_loads_only_for_a_line_that_nests_and_may_match(loaded_by, open_store):
+    open_store().add("No force", "Branch.", kind="rule", commands=["git push -f"], enforce="block")
+
+    def parses(line):
+        event = {"session_id": "one", "tool_name": "Bash", "tool_input": {"command": line}}
+        return "tree_sitter" in spawn("hook", "before-tool", input=json.dumps(event)).err
+
+    lines = ["git push -f", "echo $(date)", "echo $(git status)"]
+    assert [parses(line) for line in lines] == [False, False, True]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from memkit.model.guards.injection import instruction_in
 from memkit.model.guards.secrets import redact
-from memkit.model.shell.command import Command as ShellCommand
 from memkit.model.shell.line import read_line
 from memkit.model.text import one_line
 from memkit.transcripts.events import Command
@@ -46,7 +45,9 @@ class Run(NamedTuple):
 def run_of(command: Command) -> Run:
     """Without secrets, since it is stored."""
     line = redact(command.line[: 2 * _READ_CHARACTERS])[:_READ_CHARACTERS]
-    typed = [one.words for one in read_line(line).commands if one.words and not _is_started(one)]
+    # What a runner or an interpreter starts is among its words already.
+    found = read_line(line).commands
+    typed = [one.words for one in found if one.words and not (one.is_launched or one.is_script)]
     commands = [
         [one_line(word, _SHOWN_CHARACTERS) for word in _as_typed(line, words[:_MOST_WORDS])]
         for words in typed[:_MOST_COMMANDS]
@@ -67,12 +68,6 @@ def program_at(words: list[str]) -> int:
 def error_kind(error: str) -> str:
     """An error without the names of files and the numbers, which differ each time."""
     return re.sub(r"\S*(?:/|\w\.\w)\S*|\d+", "_", error.lower())
-
-
-def _is_started(command: ShellCommand) -> bool:
-    """Whether a runner or an interpreter starts it, among whose words it is already."""
-    outer = command.outer
-    return command.is_launched or bool(outer and outer.grammar.usage.runs == "interpreter")
 
 
 def _as_typed(line: str, words: list[str]) -> list[str]:

@@ -21,7 +21,7 @@ _MOST_SPELLINGS = 2
 _MOST_ALTERNATIVES = 64
 # Web frameworks name files and folders `[slug]`, `[...slug]` and `[[...slug]]`.
 _BRACKETED_NAME = r"(?:^|(?<=[/!]))\[+[^][/\\]+\]+"
-_NOT_ONE_COMMAND = r"^\^|\\[bdsw]|[;&|()<>\n`]|\w ?\.[*+] ?-|^\w+\.[*+]\w+(?: |$)|\w\$$"
+_NOT_ONE_COMMAND = r"^\^|\\[bdsw]|[;&|()<>\n`]|\w\.[*+]-| \.[*+] --|^\w+\.[*+]\w+(?: |$)|\w\$$"
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 # As a word processor or a web page has them.
 _TYPESET = str.maketrans("“”„‘’\xa0\u202f", '"""\'\'  ', "\u200b\ufeff")
@@ -95,7 +95,7 @@ def faults(entry: Entry) -> Iterator[InvalidInput]:
             hint="name the programs or the folders that the rule is about",
         )
     mode, has_patterns = entry.fields.get("enforce"), entry.commands or entry.paths
-    if mode and not entry.enforce and entry.kind == "rule":
+    if not entry.enforce and is_meant_to_stop(entry):
         yield InvalidInput(f"enforce: '{mode}' is not one of {', '.join(ENFORCE_MODES)}")
     if entry.enforce and entry.kind != "rule":
         yield InvalidInput(
@@ -213,7 +213,9 @@ def _meant_paths(typed: str) -> list[str]:
                 meant.append(one)
         if pending:
             return [typed]
-    return meant
+    # `Smith, Ada/**` may be one folder.
+    is_name = len(meant) > 1 and not all(re.search(r"[*/.]", one) for one in meant)
+    return [*meant, typed] if is_name and "{" not in typed else meant
 
 
 def _listed(text: str, is_item: Callable[[str, bool], bool]) -> list[str]:
@@ -263,7 +265,7 @@ def _command_fault(pattern: str) -> str | None:
         return "has a quote that is not closed"
     if not "".join([*map(name_of, words[:1]), *words[1:]]).strip("*.-"):
         return "would match every command"
-    if not name_of(words[0]) or words[0][0] in "-!#$" or re.search(r"[=\s]", words[0]):
+    if name_of(words[0])[:1] in "-!#$" or re.search(r"[=\s]", words[0]):
         return "must start with a program's name"
     return None
 

@@ -88,6 +88,7 @@ MEANINGS = [
     ),
     ("rails db:drop", "bundle exec rails db:drop ¦ docker exec -it a bin/rails db:drop", "rails c"),
     ("manage.py flush", "poetry run python manage.py flush", "cat manage.py flush"),
+    ("$HOME/bin/deploy prod", "~/bin/deploy prod", "deploy test"),
     ("python flush", "python manage.py flush", "python manage.py check"),
     ("deploy.sh", "./deploy.sh ¦ bash -x tools/deploy.sh", "bash -n deploy.sh ¦ cat deploy.sh"),
     ("sudo rm -rf", "sudo -u a env rm -fr b", "rm -rf b ¦ sudo rm b"),
@@ -201,7 +202,8 @@ def test_a_rule_says_what_it_stops():
 @pytest.mark.parametrize(
     ("typed", "meant"),
     [
-        ("gen/**, out", ["gen/**", "out"]),
+        ("gen/**, a.txt", ["gen/**", "a.txt"]),
+        ("Smith, Ada/**", ["Smith", "Ada/**", "Smith, Ada/**"]),
         ("gen/**,*.sql", ["gen/**", "*.sql"]),
         ("a,b.txt", ["a,b.txt"]),
         ("“gen/**”", ["gen/**"]),

@@ -1,9 +1,13 @@
+import json
+
 import pytest
 
 from memkit import InvalidInput, approve, promote, promote_entry, set_setting, use_of
+from memkit.agents.mcp.results import change_of
 from memkit.recall.deliver import Conversation
 from memkit.recall.quick import is_quiet
-from tests.support.room import commit_files
+from tests.support.commands import spawn
+from tests.support.room import commit_files, git
 
 FORCE = "git push origin main --force"
 
@@ -105,12 +109,37 @@ def test_only_live_approved_rules_of_this_project_enforce(shop, talk):
         {"commands": ["*"]},
         {"commands": [" "]},
         {"paths": ["**"]},
+        {"kind": "rule", "commands": ["rm"], "fields": {"enforce": "blok"}},
+        {"commands": ["*e*", "*s*", "*i*", "*a*"]},
     ],
 )
 def test_what_cannot_work_is_refused_when_it_is_written(shop, given):
     with pytest.raises(InvalidInput):
         shop.add("Careful", "", **given)
     assert shop.list() == []
+
+
+def test_a_dead_rule_is_refused_as_a_hand_edit_and_found_after_plain_git(shop, run):
+    file = shop.path / rule(shop, "block").path
+    file.write_text(file.read_text().replace("enforce: block", "enforce: blok"))
+    assert "'blok' is not one of" in run("save").err
+    git(shop.path, "commit", "--no-verify", "-am", "By hand")
+    assert "'blok' is not one of" in run("check").out
+
+
+def test_an_export_brings_a_dead_rule_whole_and_says_so(shop, run, home):
+    text = "---\nid: old\ntitle: Old\nkind: rule\ncommands: ^npm\nenforce: block\n---\n"
+    files = [{"path": "memory/global/rule/old.md", "text": text}]
+    (home / "all.json").write_text(json.dumps({"memkit_export": 1, "files": files}))
+    done = run("import", str(home / "all.json"), "--yes")
+    assert (done.status, "not a regular expression" in done.err) == (0, True)
+
+
+def test_the_index_finds_a_rule_by_any_spelling_and_keeps_its_exceptions(shop, talk):
+    rule(shop, "block", commands=["pip install", "!pip install -e .", "* --no-verify"])
+    for line in ("python3 -m pip install rich", "echo $(git commit -n)"):
+        assert talk().before_tool(line).decision == "deny"
+    assert talk().before_tool("pip install --editable .").decision == ""
 
 
 def test_a_field_of_the_users_own_with_such_a_name_stays_theirs(shop):
@@ -129,8 +158,10 @@ def test_the_quick_check_is_quiet_only_when_nothing_can_match(shop, talk, home):
     assert not quiet(command="ls")
     talk().before_tool("ls")
     assert quiet(command="ls && git push && make test", files=["a.py", "/elsewhere/a.sql"])
-    for line in (FORCE, "make seed", "cat README.md", "echo > db/1.sql"):
+    assert quiet(command="echo $(date)")
+    for line in (FORCE, "make seed", "cat README.md", "echo > db/1.sql", "g=git; $g push -f"):
         assert not quiet(command=line)
+        assert not quiet(command=f"echo $( {line} )")
     assert not quiet(files=["db/1.sql"])
     assert not quiet(command="ls", project="blog")
     rule(shop, "ask", commands=["ls"])
@@ -175,3 +206,16 @@ def test_a_command_that_writes_the_folder_itself_is_stopped(shop, talk, home, pa
     for line in ("rm -rf gen", "cp a.py gen", "mv gen old"):
         assert talk().before_tool(line).decision == "deny"
     assert talk().before_tool("cp -r gen old").decision == ""
+
+
+def test_an_agent_hears_what_its_rule_would_stop(shop, open_store):
+    summary = change_of(rule(open_store(actor="agent:scout"), "block"), "Added").summary
+    assert "Once approved: Stops the agent whenever it runs `git push --force` (also" in summary
+
+
+@pytest.mark.parametrize(("tool", "is_denied"), [("PowerShell", True), ("Bash", False)])
+def test_a_line_is_read_as_the_tools_shell_would(shop, home, tool, is_denied):
+    rule(shop, "block", paths=["gen/**"])
+    call = {"tool_name": tool, "tool_input": {"command": "Remove-Item gen/api.ts"}}
+    event = json.dumps({"session_id": "one", "cwd": str(home / "shop"), **call})
+    assert ('"deny"' in spawn("hook", "before-tool", input=event).out) == is_denied

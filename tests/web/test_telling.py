@@ -66,3 +66,11 @@ def test_a_reviewer_reads_what_a_rule_would_stop_or_no_longer_stops(client, agen
     agent.archive(rule.id)
     for text in (client.get("/").html, run("review").out):
         assert f"No longer: {STOPS}" in text
+
+
+def test_a_rule_cannot_be_edited_into_a_dead_one_and_approved(client, store, agent):
+    rule = agent.add("No force", "Branch.", kind="rule", commands=["git push -f"], enforce="block")
+    editor, name = client.get(f"/inbox/{rule.proposal}/edit"), f"file:{rule.path}"
+    typed = editor.form("/edit")[1][name][0].replace("enforce: block", "enforce: blok")
+    assert "is not one of remind, ask, block" in client.submit(editor, "/edit", {name: typed}).html
+    assert store.list() == []

@@ -111,10 +111,11 @@ class _Block:
         self.opening = opening
         self.place = place
         self.entry = self.base = self.given = self.done = given
-        self.unless: Successes = None
+        self.unless: Successes = None  # What succeeded if the command after `||` does not run.
+        self.exits = False
         self.is_doubtful = False  # After `||` or `!`, success says nothing of the command.
         self.is_list = False
-        self.is_open = False
+        self.is_open = False  # After `&&` or `|`, the end of a line ends nothing.
         self.folder = place.folder
         self.input = self.piped = text
         self.output: str | None = None
@@ -242,7 +243,7 @@ class _Shell:
                 self.loops.pop(block.loop[0], None)
             blocks[-1].finish(block.done if block.opening in ("(", "{") else block.entry)
             blocks[-1].output = block.output
-            if block.opening == "{" and block.unless is _EXITS:
+            if block.opening == "{" and block.exits:
                 self._exit(blocks[-1])
         elif word == "then":
             block.base = block.given = block.done
@@ -257,7 +258,7 @@ class _Shell:
         if block.is_doubtful:
             block.base = block.done = block.unless
         else:
-            block.unless = _EXITS
+            block.exits = True
 
     def _header(self, keyword: str, words: list[str]) -> None:
         values = [field for word in words for field in self.expander.fields(word)]
@@ -476,9 +477,6 @@ class _Shell:
         if name in ("-", "/dev/stdin"):
             return piped
         return self.files.get(posixpath.normpath(path_in(command.folder, name)))
-
-
-_EXITS: Successes = (Command([]), None)
 
 
 def _moved(folder: str, name: str) -> str:
