@@ -17,6 +17,7 @@ from memkit.model.notices import Advice, Notice, NoticeCode
 from memkit.read.current_project import CurrentProject, project_of_folder
 from memkit.read.snapshot import Snapshot
 from memkit.repo.databases import database_folder
+from memkit.repo.event_log import EventLog
 from memkit.repo.repository import STAND_IN, Repository
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class StoreHandle:
         self.path = repository.root
         self.git = repository.git
         self.local = repository.local
+        self.event_log = EventLog(self.local.folder, self._carry_over)
         self.folder = resolved_folder(folder)
         self.named_project = project
         self.named_session = session or os.environ.get("MEMKIT_SESSION") or None
@@ -59,10 +61,16 @@ class StoreHandle:
         self._notices: deque[Notice] = deque(maxlen=200)
 
     def close(self) -> None:
+        self.event_log.close()
         if index := self.__dict__.pop("index", None):
             index.close()
         while self.team_indexes:
             self.team_indexes.popitem()[1].close()
+
+    def _carry_over(self, log: EventLog) -> list[Path]:
+        from memkit.repo.carry_over import carry_over
+
+        return carry_over(self.local, log)
 
     def __enter__(self) -> Self:
         return self

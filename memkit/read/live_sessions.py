@@ -1,7 +1,10 @@
-"""The sessions that are open on this clone, and which of them a write belongs to."""
+"""The sessions that are open on this clone, and which of them a write belongs to.
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+Each is a fold over its events in the log, from the row that its last checkpoint stored.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -13,25 +16,63 @@ from memkit.model.times import now, stamp
 from memkit.read.handle import StoreHandle
 from memkit.read.refs import named_by, the_one
 from memkit.read.snapshot import Snapshot
-from memkit.repo.local_state import LIVE_SESSIONS, SESSION_TRACES, LiveSession
+from memkit.repo.event_log import (
+    ACTIVE,
+    EDIT,
+    END,
+    FIRST_PROMPT,
+    NOTE,
+    OPEN_SESSION,
+    PROMPT,
+    EventLog,
+    LiveSession,
+)
 
 SESSIONS = Filter(areas=["work"], kinds=["session"], archived=None)
 _UNTITLED = "Untitled session"
+_ENDING = ("status", "ended", "updated")
 
-_SHAPE = {"project": str, "active": str, "pending": dict}
+LiveSessions = Mapping[str, LiveSession]
 
 
-def live_sessions(store: StoreHandle) -> dict[str, LiveSession]:
+def live_sessions(store: StoreHandle) -> LiveSessions:
     """By id, in the order in which they were opened."""
-    return {id_: live for id_, live in store.local.read(LIVE_SESSIONS).items() if _is_whole(live)}
+    return store.event_log.cached(_fold_all)
 
 
-@contextmanager
-def editing_live(store: StoreHandle) -> Iterator[dict[str, LiveSession]]:
-    with store.local.editing(LIVE_SESSIONS) as sessions:
-        for id_ in [id_ for id_, live in sessions.items() if not _is_whole(live)]:
-            del sessions[id_]
-        yield sessions
+def _fold_all(log: EventLog) -> LiveSessions:
+    return {id_: _fold(log, id_, LiveSession(*at)) for id_, at in log.facts(OPEN_SESSION).items()}
+
+
+def _fold(log: EventLog, id_: str, live: LiveSession) -> LiveSession:
+    events = log.events(PROMPT, EDIT, NOTE, ACTIVE, END, session=id_, after=live.last_row)
+    if not events:
+        return live
+    for event in events:
+        if event.kind == NOTE.name:
+            is_named = live.is_named or "title" in event.value
+            live = live._replace(changes=live.changes | event.value, is_named=is_named)
+        elif event.kind == END.name:
+            changes = {name: value for name, value in live.changes.items() if name not in _ENDING}
+            live = live._replace(changes=changes | event.value)
+        elif event.kind == ACTIVE.name and event.subject:
+            live = live._replace(client=event.subject, has_hooks=True)
+    return live._replace(
+        active=max([live.active, *(event.time for event in events if event.kind != END.name)]),
+        prompts=live.prompts + sum(event.kind == PROMPT.name for event in events),
+        edited=[event.subject for event in events if event.kind == EDIT.name],
+        last_row=events[-1].row,
+    )
+
+
+def open_live(store: StoreHandle, id_: str, live: LiveSession) -> None:
+    """Open a session. Any events from an earlier time that it was open are behind it."""
+    store.event_log.put(OPEN_SESSION, id_, live._replace(last_row=store.event_log.last_row))
+
+
+def mark_active(store: StoreHandle, id_: str) -> None:
+    if (live := live_sessions(store).get(id_)) and live.active < stamp():
+        store.event_log.append(ACTIVE, session=id_)
 
 
 def is_over(snapshot: Snapshot, id_: str, live: LiveSession) -> bool:
@@ -41,13 +82,13 @@ def is_over(snapshot: Snapshot, id_: str, live: LiveSession) -> bool:
     entry = snapshot.get(id_)
     if entry is None:
         return snapshot.has_file(forgotten_path(id_))
-    is_closed = entry.status != "active" and entry.fields.get("ended") != live.get("reopens", "")
+    is_closed = entry.status != "active" and entry.fields.get("ended") != live.reopens
     return is_closed or "continued_by" in entry.fields
 
 
 def is_ended_here(live: LiveSession) -> bool:
-    """Whether it is a chat that has ended, and waits to ride in another session's commit."""
-    return "ended" in live["pending"]
+    """Whether it has ended with too little for a commit, and waits for another session's."""
+    return "ended" in live.changes
 
 
 def quiet_before(snapshot: Snapshot) -> str:
@@ -55,23 +96,19 @@ def quiet_before(snapshot: Snapshot) -> str:
     return stamp(now() - timedelta(hours=snapshot.settings.get("sessions.quiet_hours")))
 
 
-def client_session_id(
-    store: StoreHandle, snapshot: Snapshot, sessions: dict[str, LiveSession]
-) -> str | None:
+def client_session_id(store: StoreHandle, snapshot: Snapshot, sessions: LiveSessions) -> str | None:
     """The newest live session of the caller's agent client."""
-    own = (i for i in reversed(sessions) if sessions[i].get("client", "") == store.client_session)
-    return next((id_ for id_ in own if not is_over(snapshot, id_, sessions[id_])), None)
+    own = [i for i, live in sessions.items() if live.client and live.client == store.client_session]
+    return next((id_ for id_ in reversed(own) if not is_over(snapshot, id_, sessions[id_])), None)
 
 
-def open_session_ids(
-    snapshot: Snapshot, sessions: dict[str, LiveSession], project: str
-) -> list[str]:
+def open_session_ids(snapshot: Snapshot, sessions: LiveSessions, project: str) -> list[str]:
     """The project's open sessions; with none, those that `global` shares with it."""
     cutoff = quiet_before(snapshot)
     projects = {
-        id_: snapshot.projects.canonical(live["project"])
+        id_: snapshot.projects.canonical(live.project)
         for id_, live in sessions.items()
-        if live["active"] > cutoff and not is_over(snapshot, id_, live)
+        if live.active > cutoff and not is_over(snapshot, id_, live)
     }
     own = [id_ for id_, name in projects.items() if name == project]
     return own or [id_ for id_, name in projects.items() if GLOBAL in (name, project)]
@@ -88,7 +125,7 @@ def session_id(store: StoreHandle, snapshot: Snapshot, project: str) -> str | No
         return own
     candidates = open_session_ids(snapshot, sessions, project)
     # What hooks opened belongs to its client, and is no rival to a session that a person started.
-    candidates = [id_ for id_ in candidates if not sessions[id_].get("hooked")] or candidates
+    candidates = [id_ for id_ in candidates if not sessions[id_].has_hooks] or candidates
     return candidates[0] if len(candidates) == 1 else None
 
 
@@ -103,10 +140,9 @@ def session_of(store: StoreHandle, snapshot: Snapshot, project: str) -> str | No
         store.note(
             "unknown_name", f"no session is called '{id_}' here; the name is recorded as given"
         )
-    if id_ and (live := live_sessions(store).get(id_)) and live["active"] < stamp():
-        with suppress(OSError), editing_live(store) as sessions:
-            if id_ in sessions:
-                sessions[id_]["active"] = stamp()
+    if id_:
+        with suppress(OSError):
+            mark_active(store, id_)
     return id_
 
 
@@ -148,10 +184,6 @@ def default_title(fields: Mapping[str, Any]) -> str:
     return f"Work on {one_line(str(branch), 60)}" if branch else _UNTITLED
 
 
-def first_prompt(store: StoreHandle, id_: str) -> str:
-    return store.local.read(SESSION_TRACES).get(id_, {}).get("first_prompt", "")
-
-
 def _known_sessions(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
     """The fields of each session, committed or not, the last to be active first."""
     known = {
@@ -160,13 +192,8 @@ def _known_sessions(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[st
     }
     for id_, live in live_sessions(store).items():
         if is_ended_here(live) or not is_over(snapshot, id_, live):
-            fields = {"project": live["project"], **known.pop(id_, {}), **live["pending"]}
-            known = {id_: fields | {"active": live["active"]}, **known}
-    for id_, trace in store.local.read(SESSION_TRACES).items():
-        if id_ in known:
-            known[id_].setdefault("task", trace.get("first_prompt"))
+            fields = {"project": live.project, **known.pop(id_, {}), **live.changes}
+            known = {id_: fields | {"active": live.active}, **known}
+    for id_, prompt in store.event_log.facts(FIRST_PROMPT).items():
+        known.get(id_, {}).setdefault("task", prompt)
     return dict(sorted(known.items(), key=lambda item: item[1]["active"], reverse=True))
-
-
-def _is_whole(live: object) -> bool:
-    return isinstance(live, dict) and all(isinstance(live.get(k), t) for k, t in _SHAPE.items())

@@ -1,25 +1,21 @@
-"""The record of what agents were told, and the use counts that come from it."""
+"""What agents were told, as events of the log, and the use counts that come from it."""
 
-import sqlite3
+import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar, Unpack
+from typing import Any, NamedTuple, Unpack
 
-from memkit.index import told
-from memkit.index.database import Index, is_damage
-from memkit.index.told import BRIEFING, USES, Told, told_summary
+from memkit.index.told import BRIEFING, USES, Told, summarised_uses, told_summary
 from memkit.model.entry import Entry
 from memkit.model.notices import RAISE_LIMIT
 from memkit.model.text import counted
 from memkit.read.handle import StoreHandle
 from memkit.read.queries import Scope, checked_limit, listing
-from memkit.repo.databases import database_folder
+from memkit.repo.event_log import CONTEXT, TOLD, Event, EventLog, told_kind
 
 _SUMMARISED = 200
-
-_T = TypeVar("_T")
 
 
 class Use(NamedTuple):
@@ -44,48 +40,50 @@ class Use(NamedTuple):
         return self._asdict()
 
 
-def read_record(store: StoreHandle, work: Callable[[sqlite3.Connection], _T]) -> _T | None:
-    """None while there is no record, or a damaged one."""
-    if not (database_folder(store.local) / "told-1.sqlite").exists():
-        return None
-    with closing(Index(database_folder(store.local), "told", 1)) as record:
-        try:
-            return work(record.db) if record.metadata("ready") else None
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
-                raise
-            record.discard()
-            return None
+def record_told(log: EventLog, rows: Iterable[Told], session: str, conversation: str) -> None:
+    """With no `session` they count for nothing. A store that cannot be written goes without."""
+    with suppress(OSError), log.transaction():
+        for _, moment, entry, version, how in rows:
+            kind = told_kind(how, in_briefing=moment == BRIEFING, is_counted=bool(session))
+            log.append(kind, entry, [moment, version], conversation=conversation, session=session)
 
 
-def change_record(store: StoreHandle, work: Callable[[sqlite3.Connection], _T]) -> _T:
-    """One transaction. In a store that cannot be written, it is lost without an error."""
-    results: list[_T] = []
+def context_of(log: EventLog, conversation: str) -> dict[str, str] | None:
+    """What a conversation's briefing was made from; None if its context holds none."""
+    return (log.get(CONTEXT, conversation) or {}).get("state")
 
-    def change() -> None:
-        if not record.metadata("ready"):
-            told.create(record.db)
-            record.set_metadata("ready", "yes")
-        results.append(work(record.db))
 
-    with closing(Index(database_folder(store.local), "told", 1)) as record:
-        # Flushing would slow every hook and search, to keep a log through a power cut.
-        record.skip_flushes()
-        try:
-            record.change(change)
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
-                raise
-            record.discard()
-            record.change(change)
-    return results[-1]
+def set_context(
+    log: EventLog, conversation: str, state: dict[str, str] | None, *, is_new: bool
+) -> None:
+    """In a new context, anything may be told again."""
+    with suppress(OSError), log.transaction():
+        if is_new:
+            log.expire()
+        after = log.last_row if is_new else _context_start(log, conversation)
+        log.put(CONTEXT, conversation, {"after": after, "state": state})
+
+
+def told_in_context(log: EventLog, conversation: str) -> list[Told]:
+    after = _context_start(log, conversation)
+    return _as_told(log.events(*TOLD.values(), conversation=conversation, after=after))
+
+
+def enforced_in(log: EventLog, conversation: str) -> set[str]:
+    """The rules that have stopped a call, in any of a conversation's contexts."""
+    return {event.subject for event in log.events(TOLD["enforced"], conversation=conversation)}
 
 
 def use_of(store: StoreHandle, ids: Iterable[str] | None = None) -> dict[str, Use]:
     """By id, the use of these entries on all machines. With no ids, of all that have had any."""
     wanted = None if ids is None else list(ids)
-    here = read_record(store, lambda db: list(told.uses(db, wanted))) or []
-    committed = store.snapshot().query(lambda db: list(told.summarised_uses(db, wanted)))
+    among = "? IS NULL" if wanted is None else "subject IN (SELECT value FROM json_each(?))"
+    here = store.event_log.query(
+        f"""SELECT subject, kind, session, max(time) FROM events
+        WHERE kind IN {USES} AND session != '' AND {among} GROUP BY kind, subject, session""",
+        None if wanted is None else json.dumps(wanted),
+    )
+    committed = store.snapshot().query(lambda db: list(summarised_uses(db, wanted)))
     sessions: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
     last: dict[str, str] = {}
     for id_, how, session, time in chain(here, committed):
@@ -114,7 +112,7 @@ def listing_by_use(
 
 def told_in(store: StoreHandle, session: str) -> list[Told]:
     """What a session was told, in order. Of another machine's there is only the summary."""
-    if rows := read_record(store, lambda db: told.in_session(db, session)):
+    if rows := _as_told(store.event_log.events(*TOLD.values(), session=session)):
         return rows
     entry = store.snapshot().get(session)
     summary = told_summary(entry) if entry else {}
@@ -123,13 +121,23 @@ def told_in(store: StoreHandle, session: str) -> list[Told]:
 
 def enforced_since(store: StoreHandle, time: str) -> list[Told]:
     """The tool calls that rules stopped on this machine."""
-    return read_record(store, lambda db: told.enforced_since(db, time)) or []
+    return _as_told(e for e in store.event_log.events(TOLD["enforced"], since=time) if e.session)
 
 
 def summary_for(store: StoreHandle, session: str, old: Entry | None) -> dict[str, list[str]] | None:
     """The field `told` for a session's next commit."""
     summary = told_summary(old) if old else {}
-    for row in read_record(store, lambda db: told.in_session(db, session)) or []:
-        if row.how in USES and row.moment != BRIEFING:
-            summary.setdefault(row.how, []).append(row.entry)
+    for event in store.event_log.events(*(TOLD[how] for how in USES), session=session):
+        summary.setdefault(event.kind, []).append(event.subject)
     return {how: sorted(set(ids))[:_SUMMARISED] for how, ids in summary.items()} or None
+
+
+def _context_start(log: EventLog, conversation: str) -> int:
+    return int((log.get(CONTEXT, conversation) or {}).get("after", 0))
+
+
+def _as_told(events: Iterable[Event]) -> list[Told]:
+    return [
+        Told(e.time, e.value[0], e.subject, e.value[1], "shown" if e.kind == "briefed" else e.kind)
+        for e in events
+    ]

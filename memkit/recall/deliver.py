@@ -4,21 +4,19 @@ Hooks, MCP and the shell all deliver through `Conversation`, and every delivery 
 """
 
 import re
-import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from memkit.index import catalog, told
+from memkit.index import catalog
 from memkit.index.told import BRIEFING, Told
 from memkit.model.entry import Entry
-from memkit.model.times import days_ago, stamp
+from memkit.model.times import stamp
 from memkit.read.combined import Combined
 from memkit.read.live_sessions import session_id
 from memkit.read.opt_out import opt_out_reason
 from memkit.read.snapshot import Snapshot
-from memkit.read.told import change_record, read_record
+from memkit.read.told import context_of, enforced_in, record_told, set_context, told_in_context
 from memkit.recall import quick
 from memkit.recall.match import MOST, Match
 from memkit.recall.moments import Matcher
@@ -32,7 +30,6 @@ if TYPE_CHECKING:
 
 # Clients swap a hook's text for the name of a file, if it is longer than 9,500 characters.
 _MOST_TOKENS = int(9500 / BYTES_PER_TOKEN)
-_KEPT_DAYS = 30
 _KEPT_FOLDERS = 30
 _CUES = ("remember", "now on", "future", "forget")  # Compiling the pattern takes longer.
 _REMEMBER = (
@@ -72,11 +69,12 @@ class Conversation:
         self.store = store
         self.name = name or store.client_session or ""
         self.client = client
+        self._log = store.event_log
         self._among = _unjoined_ids(store) if team_only else None
 
     @property
     def is_briefed(self) -> bool:
-        return self._context() is not None
+        return context_of(self._log, self.name) is not None
 
     def start(self, budget: int | None = None, query: str | None = None) -> "Briefing":
         """The briefing. Unless there is a `query`, it begins a new context."""
@@ -98,7 +96,7 @@ class Conversation:
         """With `team_only`, what the briefing of this context lacks."""
         from memkit.recall.briefing import briefing
 
-        briefed = {row.entry for row in self._told(in_context=True) if row.moment == BRIEFING}
+        briefed = {row.entry for row in self._told() if row.moment == BRIEFING}
         if not self._among or briefed & self._among:
             return ""
         budget = _budget(self.store.snapshot())
@@ -116,7 +114,7 @@ class Conversation:
     def forget_context(self) -> None:
         """The context was compacted or cleared, so anything may be told again."""
         if self.name:
-            change_record(self.store, lambda db: told.end_context(db, self.name))
+            set_context(self._log, self.name, None, is_new=True)
 
     def on_prompt(self, prompt: str) -> str:
         from memkit.recall.news import job_named
@@ -175,18 +173,17 @@ class Conversation:
 
     def reminded(self) -> set[str]:
         """The rules that have stopped a call in this conversation."""
-        return {row.entry for row in self._told(in_context=False) if row.how == "enforced"}
+        return enforced_in(self._log, self.name) if self.name else set()
 
     def record(self, moment: str, how: str, entries: Iterable[Entry]) -> None:
         """Log a delivery on this machine. It makes no commit."""
         if rows := [Told(stamp(), moment, e.id, e.version[:12], how) for e in entries]:
-            session = self._session()
-            change_record(self.store, lambda db: told.add(db, rows, session, self.name))
+            record_told(self._log, rows, self._session(), self.name)
 
     def _recall_tool(self, matcher: Matcher, command: str, files: Sequence[str]) -> str:
         matches = self._own(matcher.for_tool(command, files))
         if lessons := [m.entry for m in matches if m.moment == "command" and not m.words]:
-            rows = self._told(in_context=True)
+            rows = self._told()
             once = {row.entry for row in rows if row.how == "shown" and row.moment == "command"}
             once -= {row.entry for row in rows if row.how == "repeated"}
             self.record("command", "repeated", [entry for entry in lessons if entry.id in once])
@@ -207,15 +204,15 @@ class Conversation:
     def _news(self, matcher: Matcher) -> str:
         from memkit.recall.news import news_since, state_of
 
-        if not (before := self._context()):
+        if not (before := context_of(self._log, self.name)):
             return ""
         state = state_of(self.store, matcher.memory.snapshot, matcher.memory)
         if state == before:
             return ""
-        text, shown, named = news_since(matcher, before, self._told(in_context=True), self.client)
+        text, shown, named = news_since(matcher, before, self._told(), self.client)
         self.record("news", "shown", shown)
         self.record("news", "named", named)
-        change_record(self.store, lambda db: told.set_context(db, self.name, stamp(), state))
+        set_context(self._log, self.name, state, is_new=False)
         return text
 
     def _record_briefing(self, result: "Briefing", state: dict[str, str] | None) -> None:
@@ -227,15 +224,9 @@ class Conversation:
             Told(time, BRIEFING, id_, version[:12], "shown" if id_ in result.shown else "named")
             for id_, version in zip(result.entries, result.versions, strict=True)
         ]
-
-        def write(db: sqlite3.Connection) -> None:
-            if state is not None and self.name:
-                told.drop_before(db, days_ago(_KEPT_DAYS))
-                told.end_context(db, self.name)
-                told.set_context(db, self.name, time, state)
-            told.add(db, rows, session, self.name)
-
-        change_record(self.store, write)
+        if state is not None and self.name:
+            set_context(self._log, self.name, state, is_new=True)
+        record_told(self._log, rows, session, self.name)
 
     def _session(self) -> str:
         """What use is counted by: the session, else the conversation, else the caller's day."""
@@ -245,17 +236,11 @@ class Conversation:
         session = session_id(store, snapshot, store.current_project(snapshot).name)
         return session or self.name or stamp()[:10]
 
-    def _context(self) -> dict[str, str] | None:
-        return read_record(self.store, lambda db: told.context(db, self.name))
-
-    def _told(self, *, in_context: bool) -> list[Told]:
-        if not self.name:
-            return []
-        find = partial(told.in_conversation, name=self.name, in_context=in_context)
-        return read_record(self.store, find) or []
+    def _told(self) -> list[Told]:
+        return told_in_context(self._log, self.name) if self.name else []
 
     def _shown(self) -> set[str]:
-        return {row.entry for row in self._told(in_context=True) if row.how != "named"}
+        return {row.entry for row in self._told() if row.how != "named"}
 
     def _prepare_quick_check(self) -> Matcher:
         """Note what `quick.is_quiet` needs. Files are stamped first, so no change slips between."""

@@ -1,4 +1,4 @@
-"""Where the databases with a write-ahead log lie: the indexes, their vectors and the told record.
+"""Where the databases with a write-ahead log lie: the indexes and their vectors.
 
 Such a log needs shared memory, which a network file system cannot give. So a clone can name a
 folder that each machine has on a disk of its own. No machine can reach another's, so after a
@@ -70,7 +70,7 @@ def move_databases(local: LocalState, place: Path) -> Path:
         raise InvalidInput(
             f"no private folder can be made in {place}", hint="name one that you can write to"
         )
-    records = [] if new == old else list(old.glob("told-*"))  # The rest is rebuilt.
+    records = [] if new == old else list(old.glob("told-*"))  # Not yet carried over to the log.
     for file in records:
         shutil.copyfile(file, new / file.name)
     _retire(local, chosen)

@@ -6,8 +6,8 @@ Beside the JSON files below there are:
 |---|---|
 | `index-*` | The search index and its embeddings; safe to delete |
 | `teams/` | For each team source, its index and, unless it is a project's folder, a copy |
-| `told-*` | The record of what agents were told: ids and times, and no text |
-| `databases.json` | Where the indexes and `told-*` lie instead; see `repo/databases.py` |
+| `events.sqlite` | The log of conversations, sessions and pending usage; see `repo/event_log.py` |
+| `databases.json` | Where the indexes lie instead; see `repo/databases.py` |
 | `private.json` | That the store has been closed to other users, which is done once |
 | `usage*` | The requests that were read from transcripts |
 | `learn.sqlite` | The sentences, commands and errors that `learn` took from them, redacted |
@@ -22,7 +22,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Generic, NotRequired, TypedDict, TypeVar, cast
+from typing import Any, Generic, TypedDict, TypeVar, cast
 
 from memkit.model.ids import new_id
 from memkit.repo.files import file_lock, replace_file
@@ -31,40 +31,14 @@ _T = TypeVar("_T", bound=Mapping[str, Any])
 
 
 class StateFile(Generic[_T]):
-    """A JSON file and the type of what it holds. The names are stored, so none may change."""
+    """A JSON file and the type of what it holds. It is read by a `former` name until written."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, former: str | None = None) -> None:
+        self.name, self.former = name, former
 
     def __truediv__(self, key: str) -> "StateFile[_T]":
         """For a folder of such files, the one for a key."""
-        return StateFile(f"{self.name}/{key}")
-
-
-class LiveSession(TypedDict):
-    """The uncommitted side of a session."""
-
-    project: str
-    active: str  # Its last sign of life.
-    pending: dict[str, Any]  # The fields and notes that the next checkpoint writes.
-    client: NotRequired[str]  # The agent client's own session.
-    hooked: NotRequired[bool]  # Hooks see to its checkpoints.
-    named: NotRequired[bool]  # Somebody started it by name.
-    has_own_task: NotRequired[bool]  # Without it, a pending task may be a prompt.
-    prompts: NotRequired[int]
-    marks: NotRequired[list[str]]  # What has been said once in it.
-    # The `ended` time of an interrupted session whose client has come back. While it equals the
-    # committed `ended`, the session counts as open.
-    reopens: NotRequired[str | None]
-
-
-class SessionTrace(TypedDict, total=False):
-    """What this machine knows of a session and never commits."""
-
-    worktree: str
-    first_prompt: str
-    last_message: str  # The agent's.
-    prompts: int
+        return StateFile(f"{self.name}/{key}", self.former and f"{self.former}/{key}")
 
 
 class SyncFile(TypedDict, total=False):
@@ -88,18 +62,6 @@ class OptOutFile(TypedDict, total=False):
     periods: list[OptOutPeriod]
 
 
-class CurrentJobFile(TypedDict, total=False):
-    hand: dict[str, dict[str, str]]  # By project, the job that was chosen.
-    chosen: dict[str, str]  # When each job was last chosen.
-    cued: list[dict[str, Any]]  # Prompts that had a job's cue words.
-    changes: list[Any]
-
-
-class PendingUsageFile(TypedDict, total=False):
-    rows: list[dict[str, Any]]
-    projects: list[Any]
-
-
 class CloneFile(TypedDict, total=False):
     id: str
     inode: int
@@ -111,7 +73,7 @@ SET_UP: StateFile[dict[str, bool]] = StateFile("set-up")
 # The fields of `read.trust.Trust`.
 TRUST: StateFile[dict[str, Any]] = StateFile("trust")
 # `main`, the commit up to which merges made with plain git are recorded.
-RECORDED: StateFile[dict[str, str]] = StateFile("settled")
+RECORDED: StateFile[dict[str, str]] = StateFile("recorded-merges", former="settled")
 SYNC: StateFile[SyncFile] = StateFile("sync")
 # In the same file, under each remote's `synced_ref`, its branches at the last sync.
 SYNCED_BRANCHES: StateFile[dict[str, dict[str, str]]] = StateFile("sync")
@@ -121,23 +83,12 @@ PURGE: StateFile[dict[str, str]] = StateFile("purge")
 # By path, the blob that an unsaved edit began from, where a sync has clashed with that edit.
 CLASHES: StateFile[dict[str, str]] = StateFile("clashes")
 # For each thing that waits for approval, the `version` that the person last saw.
-VIEWED: StateFile[dict[str, str]] = StateFile("looked")
+VIEWED: StateFile[dict[str, str]] = StateFile("viewed", former="looked")
 # By `.git` folder, the remote and root commit of each project that was seen from here.
 REPOSITORIES: StateFile[dict[str, dict[str, Any]]] = StateFile("repositories")
 # Line checksums of anchored files, and each project's renames.
 ANCHORS: StateFile[dict[str, Any]] = StateFile("anchors")
 OPT_OUT: StateFile[OptOutFile] = StateFile("opt-out")
-LIVE_SESSIONS: StateFile[dict[str, LiveSession]] = StateFile("sessions")
-# By id, for the latest sessions.
-SESSION_TRACES: StateFile[dict[str, SessionTrace]] = StateFile("session-traces")
-# By digest, the MCP calls that hooks saw coming: each with its time, session and conversation.
-MCP_CALLS: StateFile[dict[str, list[list[str]]]] = StateFile("mcp-calls")
-CURRENT_JOB: StateFile[CurrentJobFile] = StateFile("focus")
-# By job, the files that matched its `done_when` when it started.
-DONE_WHEN: StateFile[dict[str, dict[str, Any]]] = StateFile("done-when")
-PENDING_USAGE: StateFile[PendingUsageFile] = StateFile("pending-usage")
-# `warned`, the overruns that have been announced.
-BUDGETS: StateFile[dict[str, list[str]]] = StateFile("budgets")
 # By project and origin, the folder that it was imported from.
 IMPORTS: StateFile[dict[str, dict[str, str]]] = StateFile("imports")
 # By folder, what lets the `before-tool` hook answer without opening the store.
@@ -145,8 +96,6 @@ QUICK: StateFile[dict[str, Any]] = StateFile("quick")
 # The `address` of the process that keeps the model loaded for hooks.
 MODEL_SERVER: StateFile[dict[str, str]] = StateFile("model-server")
 HOOK_FAILURES: StateFile[dict[str, list[Any]]] = StateFile("hook-failures")
-# By a digest of each recent event, which hooks took it and when.
-HOOK_CLAIMS: StateFile[dict[str, tuple[str, float]]] = StateFile("hook-claims")
 # By settings file, the user's own rules that look like those of `setup`.
 USERS_RULES: StateFile[dict[str, dict[str, Any]]] = StateFile("users-rules")
 
@@ -170,16 +119,20 @@ class LocalState:
             open(f"{self.folder}/{file.name}.json", "rb", 0) as data,
         ):
             value = json.loads(data.read())
+        if not value and file.former:
+            return self.read(StateFile(file.former))
         return cast("_T", value if isinstance(value, dict) else {})
 
     def write(self, file: StateFile[_T], value: _T) -> None:
         """Replace a file. An empty value removes it."""
         path = self.path(file)
-        if not value:
+        if value:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, json.dumps(value).encode())
+        else:
             path.unlink(missing_ok=True)
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, json.dumps(value).encode())
+        if file.former:
+            self.write(StateFile(file.former), {})
 
     def remember(self, file: StateFile[_T], values: _T) -> None:
         """Set keys in a file that only saves work, so that a read-only store goes without."""

@@ -1,4 +1,4 @@
-"""Committing what is live: sessions and pending usage go into one commit."""
+"""Committing what the log has of sessions, with the pending usage, in one commit."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,29 +9,28 @@ from memkit.model.entry import Entry
 from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     client_session_id,
-    editing_live,
     is_ended_here,
     is_over,
     live_sessions,
+    open_live,
     quiet_before,
     title_of,
 )
 from memkit.read.opt_out import hidden_projects
 from memkit.read.snapshot import Snapshot
 from memkit.read.told import summary_for
-from memkit.repo.local_state import LiveSession
+from memkit.repo.event_log import END, OPEN_SESSION, LiveSession
 from memkit.store import Store
 from memkit.work.ledger import drop_pending, pending_rows, put_pending
 from memkit.work.record_text import HEADINGS
-from memkit.work.session_traces import leave_trace
-from memkit.work.sessions import Session, get_session
+from memkit.work.sessions import Session, get_session, uncommitted
 
 if TYPE_CHECKING:
     from memkit.write.transaction import Transaction
 
 # Beyond these, talk alone is work that is worth a commit.
-_CHAT_PROMPTS = 5
-_CHAT_MODEL_CALLS = 10
+_BRIEF_PROMPTS = 5
+_BRIEF_MODEL_CALLS = 10
 
 
 class Checkpoint:
@@ -54,18 +53,15 @@ class Checkpoint:
         values: dict[str, Any] = {}
         if live := live or live_sessions(store).get(id_):
             self.saved[id_] = live
-            values |= live["pending"]
+            values |= uncommitted(old, live)
             if not is_over(snapshot, id_, live):
-                active = max(live["active"], (old and old.updated) or "")
+                active = max(live.active, (old and old.updated) or "")
                 values |= {"status": "active", "ended": None, "updated": active}
             if old is None:
-                values |= {"kind": "session", "project": live["project"]}
+                values |= {"kind": "session", "project": live.project}
         written = session.written if session else {}
-        if session and session.first_prompt:
-            values.pop("task", None)
-            leave_trace(store, id_, first_prompt=session.first_prompt)
-            if snapshot.settings.get("sessions.sync_prompts"):
-                values["task"] = session.first_prompt
+        if session and session.first_prompt and snapshot.settings.get("sessions.sync_prompts"):
+            values["task"] = session.first_prompt
         values |= changes or {}
         if "title" not in written | values:
             fields = {**(old.fields if old else {}), **written, **values}
@@ -86,20 +82,20 @@ class Checkpoint:
 
 @contextmanager
 def checkpointing(store: Store, op: str, **options: Unpack[WriteOptions]) -> Iterator[Checkpoint]:
-    """A transaction on work records. Ended chats and usage ride with any session that it saves."""
+    """A transaction on work records. Ended brief sessions and usage join any that it saves."""
     with store.writing():
         with store.transaction(op, **options) as tx:
             point = Checkpoint(tx)
             yield point
             rows = []
             if point.saved or op == "checkpoint":
-                for id_ in ended_chats(store, tx.snapshot):
+                for id_ in ended_uncommitted(store, tx.snapshot):
                     if id_ not in point.saved:
                         point.save(id_)
                 rows = put_pending(tx)[0]
         if tx.result.proposal is None:
             drop_pending(store, rows)
-        _drop_committed(store, point)
+        _mark_committed(store, point)
 
 
 def closing(status: str, time: str | None) -> dict[str, Any]:
@@ -110,55 +106,54 @@ def closing(status: str, time: str | None) -> dict[str, Any]:
 def left_behind(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
     """The other live sessions that need a commit, each with its change of state.
 
-    Those that are over and have nothing to record are dropped on the way, and quiet chats ended.
+    Those that are over and have nothing to record are dropped on the way, and brief ones ended.
     """
-    sessions = live_sessions(store)
-    sessions.pop(client_session_id(store, snapshot, sessions) or "", None)
+    own = client_session_id(store, snapshot, live_sessions(store))
+    sessions = {id_: live for id_, live in live_sessions(store).items() if id_ != own}
     hidden = hidden_projects(store, snapshot) if sessions else []
     left, spent = {}, []
     for id_, live in sessions.items():
         session = get_session(store, snapshot, id_)
-        over, quiet = is_over(snapshot, id_, live), live["active"] <= quiet_before(snapshot)
-        is_due = live["pending"] or (quiet and not over)
-        if live["project"] in hidden or is_ended_here(live):
+        over, quiet = is_over(snapshot, id_, live), live.active <= quiet_before(snapshot)
+        is_due = uncommitted(snapshot.get(id_), live) or (quiet and not over)
+        if live.project in hidden or is_ended_here(live):
             continue
         if not (is_due and session and has_content(store, session, live)):
             spent += [id_] if over or quiet else []
-        elif not is_chat(store, session, live):
-            left[id_] = closing("interrupted", live["active"]) if quiet and not over else {}
+        elif not is_brief(store, session, live):
+            left[id_] = closing("interrupted", live.active) if quiet and not over else {}
         elif quiet:
-            end_chat(store, id_, "interrupted", live["active"])
-    discard_live(store, spent)
+            end_uncommitted(store, id_, "interrupted", live.active)
+    store.event_log.drop(OPEN_SESSION, spent)
     return left
 
 
 def has_content(store: StoreHandle, session: Session, live: LiveSession) -> bool:
-    if "reopens" in live:
-        return bool(live["pending"] or live.get("prompts"))
+    if live.reopens != "":
+        return bool(live.changes or live.edited or live.prompts)
     if not session.is_blank or any(row["session"] == session.id for row in pending_rows(store)):
         return True
     return _has_written(store, session)
 
 
-def is_chat(store: StoreHandle, session: Session, live: LiveSession) -> bool:
+def is_brief(store: StoreHandle, session: Session, live: LiveSession) -> bool:
     """Whether nothing has happened in it but a little talk, which gets no commit of its own."""
-    if session.path or session.has_notes or session.touched or live.get("named"):
+    if session.path or session.has_notes or session.touched or live.is_named:
         return False
     calls = sum(row["turns"] for row in pending_rows(store) if row["session"] == session.id)
-    is_short = session.prompts <= _CHAT_PROMPTS and calls <= _CHAT_MODEL_CALLS
+    is_short = session.prompts <= _BRIEF_PROMPTS and calls <= _BRIEF_MODEL_CALLS
     return is_short and not _has_written(store, session)
 
 
-def end_chat(store: StoreHandle, id_: str, status: str, time: str) -> None:
-    with editing_live(store) as sessions:
-        if id_ in sessions:
-            sessions[id_]["pending"] |= closing(status, time) | {"updated": time}
+def end_uncommitted(store: StoreHandle, id_: str, status: str, time: str) -> None:
+    """End a session in the log alone. The next commit of any session takes it along."""
+    store.event_log.append(END, value=closing(status, time) | {"updated": time}, session=id_)
 
 
-def ended_chats(store: StoreHandle, snapshot: Snapshot) -> list[str]:
-    chats = {id_: live for id_, live in live_sessions(store).items() if is_ended_here(live)}
-    hidden = hidden_projects(store, snapshot) if chats else []
-    return [id_ for id_, live in chats.items() if live["project"] not in hidden]
+def ended_uncommitted(store: StoreHandle, snapshot: Snapshot) -> list[str]:
+    ended = {id_: live for id_, live in live_sessions(store).items() if is_ended_here(live)}
+    hidden = hidden_projects(store, snapshot) if ended else []
+    return [id_ for id_, live in ended.items() if live.project not in hidden]
 
 
 def _has_written(store: StoreHandle, session: Session) -> bool:
@@ -167,25 +162,17 @@ def _has_written(store: StoreHandle, session: Session) -> bool:
     return any(write.basis == "trailer" for write in session_writes(store, session))
 
 
-def _drop_committed(store: Store, point: Checkpoint) -> None:
-    """Take what was committed out of the live state, and keep what hooks have added since."""
-    if not point.saved:
+def _mark_committed(store: Store, point: Checkpoint) -> None:
+    """Store the last row that the commit covers. What hooks have added since comes after it."""
+    is_proposed = point.tx.result.proposal
+    if not point.saved or (is_proposed and point.tx.op != "checkpoint"):
         return
-    if point.tx.result.proposal and point.tx.op != "checkpoint":
-        return
-    with editing_live(store) as sessions:
+    with store.event_log.transaction() as log:
         for id_, saved in point.saved.items():
-            live = sessions.setdefault(id_, saved)
-            done = saved["pending"]
-            live["pending"] = {k: v for k, v in live["pending"].items() if v != done.get(k)}
-            live["named"] = live.get("named") or saved.get("named", False)
-            live.pop("reopens", None)
-            if id_ in point.closed or point.tx.result.proposal:
-                del sessions[id_]
-
-
-def discard_live(store: StoreHandle, ids: list[str]) -> None:
-    if ids:
-        with editing_live(store) as sessions:
-            for id_ in ids:
-                sessions.pop(id_, None)
+            after = saved._replace(changes={}, edited=(), reopens="")
+            if id_ in point.closed or is_proposed:
+                log.drop(OPEN_SESSION, [id_])
+            elif log.get(OPEN_SESSION, id_):
+                log.put(OPEN_SESSION, id_, after)
+            else:
+                open_live(store, id_, after)

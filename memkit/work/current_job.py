@@ -13,10 +13,10 @@ from memkit.model.times import now, stamp
 from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import opt_out_reason
 from memkit.read.snapshot import Snapshot
-from memkit.repo.local_state import CURRENT_JOB, CurrentJobFile
+from memkit.repo.event_log import CHOSEN_JOB, CUE, FOCUS, LAST_CHOSEN, EventLog
 from memkit.work.jobs import Job, project_jobs
 
-_KEPT_CHANGES = 100
+_LOOKED_AT = 100  # Of the latest cues, and of the latest changes of focus.
 
 
 class Focus(NamedTuple):
@@ -50,12 +50,13 @@ def current_job(store: StoreHandle, snapshot: Snapshot, prompt: str | None = Non
     jobs = [job for job in jobs if not job.entry.archived]
     if not jobs:
         return None
-    state = store.local.read(CURRENT_JOB)
-    branch = branch_of(store, snapshot)
+    log, branch = store.event_log, branch_of(store, snapshot)
     cutoff = stamp(now() - timedelta(hours=snapshot.settings.get("jobs.focus_hours")))
-    cued = [cue for cue in state.get("cued", []) if cue["time"] > cutoff]
-    heard = [
-        {"time": stamp(), "job": job.id, "words": words, "branch": branch}
+    cued = [
+        {"job": e.subject, **e.value} for e in log.events(CUE, last=_LOOKED_AT) if e.time > cutoff
+    ]
+    heard: list[dict[str, Any]] = [
+        {"job": job.id, "words": words, "branch": branch}
         for job in jobs
         if prompt and (words := _cues_in(prompt, job))
     ]
@@ -63,44 +64,42 @@ def current_job(store: StoreHandle, snapshot: Snapshot, prompt: str | None = Non
     on_branch = [cue for cue in cued if cue["branch"] == branch] + heard
     needed = max(snapshot.settings.get("jobs.cue_prompts"), 1)
     focus = (
-        _by_hand(
-            jobs, state.get("hand", {}).get(_place(store, snapshot, jobs[0].project), {}), cutoff
-        )
+        _by_hand(jobs, log.get(CHOSEN_JOB, _place(store, snapshot, jobs[0].project)) or {}, cutoff)
         or _by_cues(jobs, on_branch, needed)
         or _by_branch(jobs, branch)
         or _by_cues(jobs, cued + heard, needed)
     )
-    if (heard or (focus and _is_news(state, focus))) and not opt_out_reason(store, snapshot):
-        with suppress(OSError), store.local.editing(CURRENT_JOB) as state:
-            state["cued"] = (cued + heard)[-_KEPT_CHANGES:]
+    if (heard or (focus and _is_news(log, focus))) and not opt_out_reason(store, snapshot):
+        with suppress(OSError), log.transaction():
+            for cue in heard:
+                log.append(CUE, cue.pop("job"), cue)
             if focus:
-                _log(state, focus)
+                _log_change(log, focus)
     return focus
 
 
 def set_focus(store: StoreHandle, job: Job, evidence: str) -> None:
     """Make a job current by hand."""
     place = _place(store, store.snapshot(), job.project)
-    with store.local.editing(CURRENT_JOB) as state:
-        state.setdefault("hand", {})[place] = {"job": job.id, "evidence": evidence}
-        state["hand"][place]["time"] = state.setdefault("chosen", {})[job.id] = stamp()
-        _log(state, Focus(job, "hand", evidence))
+    with store.event_log.transaction() as log:
+        log.put(CHOSEN_JOB, place, {"job": job.id, "evidence": evidence, "time": stamp()})
+        log.put(LAST_CHOSEN, job.id, stamp())
+        _log_change(log, Focus(job, "hand", evidence))
 
 
 def clear_focus(store: StoreHandle) -> None:
     """Leave the project's current job to inference again."""
     snapshot = store.snapshot()
     place = _place(store, snapshot, store.current_project(snapshot).name)
-    with store.local.editing(CURRENT_JOB) as state:
-        state.get("hand", {}).pop(place, None)
+    store.event_log.drop(CHOSEN_JOB, [place])
 
 
 def focus_changes(store: StoreHandle) -> list[FocusChange]:
     """The project's recent changes of focus, newest first."""
     snapshot = store.snapshot()
     names = snapshot.projects.names_of(store.current_project(snapshot).name)
-    changes = map(FocusChange._make, store.local.read(CURRENT_JOB).get("changes", []))
-    return [change for change in changes if change.project in names][::-1]
+    events = store.event_log.events(FOCUS, last=_LOOKED_AT)
+    return [FocusChange(e.time, e.subject, *e.value) for e in events[::-1] if e.subject in names]
 
 
 def branch_of(store: StoreHandle, snapshot: Snapshot) -> str | None:
@@ -120,8 +119,8 @@ def _place(store: StoreHandle, snapshot: Snapshot, project: str) -> str:
 
 
 def _by_hand(jobs: list[Job], hand: dict[str, str], cutoff: str) -> Focus | None:
-    held = (job for job in jobs if job.id == hand.get("job") and hand["time"] > cutoff)
-    return next((Focus(job, "hand", hand["evidence"]) for job in held), None)
+    chosen = (job for job in jobs if job.id == hand.get("job") and hand["time"] > cutoff)
+    return next((Focus(job, "hand", hand["evidence"]) for job in chosen), None)
 
 
 def _by_branch(jobs: list[Job], branch: str | None) -> Focus | None:
@@ -166,12 +165,11 @@ def _has(words: str, phrase: str) -> bool:
     return wanted != " " and (wanted.strip() if is_unspaced else wanted) in words
 
 
-def _is_news(state: CurrentJobFile, focus: Focus) -> bool:
-    own = [change for change in state.get("changes", []) if change[1] == focus.job.project]
-    return not own or own[-1][2:4] != [focus.job.name, focus.basis]
+def _is_news(log: EventLog, focus: Focus) -> bool:
+    last = log.events(FOCUS, subject=focus.job.project, last=1)
+    return not last or last[0].value[:2] != [focus.job.name, focus.basis]
 
 
-def _log(state: CurrentJobFile, focus: Focus) -> None:
-    if _is_news(state, focus):
-        change = [stamp(), focus.job.project, focus.job.name, focus.basis, focus.evidence]
-        state["changes"] = [*state.get("changes", []), change][-_KEPT_CHANGES:]
+def _log_change(log: EventLog, focus: Focus) -> None:
+    if _is_news(log, focus):
+        log.append(FOCUS, focus.job.project, [focus.job.name, focus.basis, focus.evidence])

@@ -7,7 +7,7 @@ from pathlib import Path
 from memkit.git.runner import Git, as_text
 from memkit.model.errors import InvalidInput
 from memkit.read.handle import StoreHandle
-from memkit.repo.local_state import DONE_WHEN
+from memkit.repo.event_log import DONE_WHEN
 from memkit.work.jobs import Job
 
 
@@ -41,10 +41,11 @@ def new_match(store: StoreHandle, job: Job, root: Path, *, afresh: bool = False)
     """
     found = _matching_files(root, job.done_when or "")
     look = [job.done_when, len(job.restarts), str(root)]
-    with store.local.editing(DONE_WHEN) as looks:
-        if afresh or looks.get(job.id, {}).get("look") != look:
-            looks[job.id] = {"look": look, "files": sorted(found)}
-        return min(found - {*looks[job.id]["files"]}, default=None)
+    before = None if afresh else store.event_log.get(DONE_WHEN, job.id)
+    if before and before["look"] == look:
+        return min(found - {*before["files"]}, default=None)
+    store.event_log.put(DONE_WHEN, job.id, {"look": look, "files": sorted(found)})
+    return None
 
 
 def _matching_files(root: Path, glob: str) -> set[str]:

@@ -7,11 +7,11 @@ from memkit.model.entry import Entry
 from memkit.model.times import days_ago
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.snapshot import Snapshot
+from memkit.repo.event_log import LAST_MESSAGE, PROMPT, WORKTREE
 from memkit.store import Store
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
 from memkit.work.record_text import HEADINGS, read_sections
-from memkit.work.session_traces import traces, worktree_of
 from memkit.work.sessions import Session, current_session, scoped, select_sessions
 
 _LOOKED_AT = 30
@@ -98,15 +98,8 @@ def latest_handoff(store: Store, snapshot: Snapshot) -> Handoff | None:
     if own and is_own and (own.notes or own.touched):
         return handoff_from(store, snapshot, own)
     recent = _recent(store, snapshot)
-    distance, known = _distances(store, snapshot, recent), traces(store)
-    near = [
-        session
-        for session in recent
-        if session.id in distance
-        and (
-            _has_work(session) or session.has_task or known.get(session.id, {}).get("last_message")
-        )
-    ]
+    distance = _distances(store, snapshot, recent)
+    near = [s for s in recent if s.id in distance and _has_something_to_say(store, s)]
     near.sort(key=lambda session: distance[session.id])
     best = best_of(store, near)
     return handoff_from(store, snapshot, best) if best else None
@@ -124,8 +117,8 @@ def best_of(store: Store, sessions: list[Session]) -> Session | None:
     Unfinished work comes before finished, and a single question last. What hooks noted of a killed
     session is for the next one only.
     """
-    known = traces(store)
-    worked = [s for s in sessions if _has_work(s) or known.get(s.id, {}).get("prompts", 0) > 1]
+    log = store.event_log
+    worked = [s for s in sessions if _has_work(s) or log.events(PROMPT, session=s.id, last=2)[1:]]
     if worked and worked[0].is_unfinished and worked[0].touched:
         return worked[0]
     return next(iter([*filter(_waits, sessions), *worked, *sessions]), None)
@@ -133,7 +126,7 @@ def best_of(store: Store, sessions: list[Session]) -> Session | None:
 
 def handoff_from(store: Store, snapshot: Snapshot, session: Session) -> Handoff:
     has_steps = session.in_progress or session.next_steps
-    message = "" if has_steps else traces(store).get(session.id, {}).get("last_message", "")
+    message = "" if has_steps else store.event_log.get(LAST_MESSAGE, session.id) or ""
     return Handoff(session, job_of(store, snapshot, session), last_message=message)
 
 
@@ -186,18 +179,14 @@ def _distances(store: Store, snapshot: Snapshot, sessions: list[Session]) -> dic
     """
     if not sessions:
         return {}
-    branch, worktree, known = (
-        branch_of(store, snapshot),
-        worktree_of(store, snapshot),
-        traces(store),
-    )
+    branch, worktree = branch_of(store, snapshot), str(store.current_project(snapshot).root or "")
     focus = current_job(store, snapshot)
     # Cue words may have been heard in any worktree.
     job = focus.job.name if focus and focus.basis != "cues" else None
     found = {}
     for session in sessions:
-        held_in = known.get(session.id, {}).get("worktree") if worktree else None
-        is_away = bool(held_in and held_in != worktree and os.path.isdir(held_in))
+        ran_in = store.event_log.get(WORKTREE, session.id) if worktree else None
+        is_away = bool(ran_in and ran_in != worktree and os.path.isdir(ran_in))
         if job and session.job:
             is_near = session.job == job
         elif branch and session.branch:
@@ -207,6 +196,11 @@ def _distances(store: Store, snapshot: Snapshot, sessions: list[Session]) -> dic
         if is_near:
             found[session.id] = is_away + (session.branch not in (None, branch))
     return found
+
+
+def _has_something_to_say(store: Store, session: Session) -> bool:
+    message = store.event_log.get(LAST_MESSAGE, session.id)
+    return _has_work(session) or session.has_task or bool(message)
 
 
 def _has_work(session: Session) -> bool:

@@ -225,7 +225,7 @@ def _own_job(store: Store, snapshot: Snapshot, name: str) -> Job:
 def _save_sessions_of(point: Checkpoint, job: Job) -> None:
     store, snapshot = point.tx.store, point.tx.snapshot
     for id_, live in live_sessions(store).items():
-        session = get_session(store, snapshot, id_) if live["pending"] else None
+        session = get_session(store, snapshot, id_) if live.changes or live.edited else None
         is_its = session and (session.project, session.job) == (job.project, job.name)
         if session and is_its and not session.is_blank:
             point.save(id_)

@@ -17,7 +17,7 @@ from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import SESSIONS, live_sessions
 from memkit.read.queries import note_caveats
 from memkit.read.snapshot import Snapshot
-from memkit.repo.local_state import CURRENT_JOB
+from memkit.repo.event_log import LAST_CHOSEN
 from memkit.work.record_text import read_sections, status_in, text_in, texts_in, time_in
 from memkit.work.sessions import get_session, note_elsewhere, scoped
 
@@ -176,7 +176,7 @@ def _last_worked(
     store: StoreHandle, snapshot: Snapshot, jobs: list[Job]
 ) -> dict[tuple[str, str], str]:
     """When each job was last changed, chosen by hand, or worked on in a session."""
-    chosen = store.local.read(CURRENT_JOB).get("chosen", {})
+    chosen = store.event_log.facts(LAST_CHOSEN)
     worked = {(j.project, j.name): max(j.last_active or "", chosen.get(j.id, "")) for j in jobs}
 
     def count(project: str, job: object, time: str | None) -> None:

@@ -20,7 +20,7 @@ from memkit.model.layout import area_of
 from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects
 from memkit.read.snapshot import Snapshot
-from memkit.repo.local_state import PENDING_USAGE
+from memkit.repo.event_log import PENDING_PROJECT, PENDING_USAGE
 
 if TYPE_CHECKING:
     from memkit.write.transaction import Transaction
@@ -75,20 +75,21 @@ def put_rows(tx: "Transaction", given: Iterable[Mapping[str, Any]]) -> int:
 
 
 def pending_rows(store: StoreHandle) -> list[Row]:
-    rows: list[Row] = store.local.read(PENDING_USAGE).get("rows", [])
-    return rows
+    return list(store.event_log.facts(PENDING_USAGE).values())
 
 
 def pending_projects(store: StoreHandle) -> list[Project]:
     """Projects that the store learns of with the pending rows."""
-    records = store.local.read(PENDING_USAGE).get("projects", [])
+    records = store.event_log.facts(PENDING_PROJECT).values()
     return [Project(key, name, *map(tuple, lists)) for key, name, *lists in records]
 
 
 def add_pending(store: StoreHandle, rows: Iterable[Row], projects: Iterable[Project]) -> None:
-    with store.local.editing(PENDING_USAGE) as pending:
-        merged = {row_key(row): row for row in (*pending.get("rows", []), *rows)}
-        pending |= {"rows": list(merged.values()), "projects": list(projects)}
+    with store.event_log.transaction() as log:
+        for row in rows:
+            log.put(PENDING_USAGE, json.dumps(row_key(row)), row)
+        for project in projects:
+            log.put(PENDING_PROJECT, project.name, project)
 
 
 def put_pending(tx: "Transaction") -> tuple[list[Row], int]:
@@ -107,11 +108,12 @@ def drop_pending(store: StoreHandle, rows: list[Row]) -> None:
     if not rows:
         return
     done = {row_key(row): row for row in rows}
-    with store.local.editing(PENDING_USAGE) as pending:
-        pending["rows"] = [row for row in pending.get("rows", []) if row != done.get(row_key(row))]
-        if not pending["rows"]:
-            del pending["rows"]
-            pending.pop("projects", [])
+    with store.event_log.transaction() as log:
+        pending = log.facts(PENDING_USAGE)
+        committed = [key for key, row in pending.items() if row == done.get(row_key(row))]
+        log.drop(PENDING_USAGE, committed)
+        if len(committed) == len(pending):
+            log.drop(PENDING_PROJECT, log.facts(PENDING_PROJECT))
 
 
 def _checked(rows: Iterable[Mapping[str, Any]]) -> list[Row]:

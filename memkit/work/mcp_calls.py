@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from memkit.model.times import now, stamp
-from memkit.repo.local_state import MCP_CALLS, LocalState
+from memkit.repo.event_log import MCP_CALLS, EventLog
 
 # A call may wait this long for the person's permission.
 _KEPT = timedelta(minutes=30)
@@ -23,29 +23,26 @@ class Caller(NamedTuple):
 
 
 def announce(
-    local: LocalState, tool: str, arguments: Any, *, session: str | None, conversation: str | None
+    log: EventLog, tool: str, arguments: Any, *, session: str | None, conversation: str | None
 ) -> None:
     """Note a call that a hook sees coming. Only a digest of its arguments is kept."""
     name = re.search(r"memory_[a-z]+$", tool)
     if not (name and session and isinstance(arguments, Mapping)):
         return
-    cutoff = stamp(now() - _KEPT)
-    with local.editing(MCP_CALLS) as calls:
-        for digest in [digest for digest, waiting in calls.items() if waiting[-1][0] < cutoff]:
-            del calls[digest]
-        call = [stamp(), session, conversation or session]
-        calls.setdefault(_digest(name[0], arguments), []).append(call)
+    digest, call = _digest(name[0], arguments), [stamp(), session, conversation or session]
+    with log.transaction():
+        log.put(MCP_CALLS, digest, [*(log.get(MCP_CALLS, digest) or ()), call])
 
 
-def claim(local: LocalState, tool: str, arguments: Mapping[str, Any]) -> Caller | None:
+def claim(log: EventLog, tool: str, arguments: Mapping[str, Any]) -> Caller | None:
     """Who announced this call last. An earlier one may have been refused, and never come."""
     digest = _digest(tool, arguments)
-    if digest not in local.read(MCP_CALLS):
+    if not log.get(MCP_CALLS, digest):
         return None
-    with suppress(OSError), local.editing(MCP_CALLS) as calls:
-        if waiting := calls.pop(digest, None):
+    with suppress(OSError), log.transaction():
+        if waiting := log.get(MCP_CALLS, digest):
             time, *caller = waiting.pop()
-            calls |= {digest: waiting} if waiting else {}
+            log.put(MCP_CALLS, digest, waiting)
             return Caller(*caller) if time >= stamp(now() - _KEPT) else None
     return None
 

@@ -10,12 +10,12 @@ from memkit.read.live_sessions import SESSIONS
 from memkit.read.queries import note_caveats, unasked_search
 from memkit.read.refs import named_by, the_one
 from memkit.read.snapshot import Snapshot
+from memkit.repo.event_log import FIRST_PROMPT
 from memkit.store import Store
 from memkit.work.checkpoints import checkpointing, closing
 from memkit.work.handoff import Handoff, best_of, handoff_from, job_is_done
 from memkit.work.job_changes import focus_on, park_idle_jobs
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
-from memkit.work.session_traces import leave_trace
 from memkit.work.sessions import Session, find_session, get_session, scoped, select_sessions
 
 _RELATED = 5
@@ -98,7 +98,7 @@ def resume(store: Store, ref: str) -> Handoff:
             point.tx.update(point.tx.touched[id_], {"continues": previous.id})
         point.tx.subject = f"Resume session: {point.tx.touched[id_].title}"
     if previous and previous.first_prompt:
-        leave_trace(store, id_, first_prompt=previous.first_prompt)
+        store.event_log.put(FIRST_PROMPT, id_, previous.first_prompt)
     if proposal := point.tx.result.proposal:
         store.note("waiting", f"taking it up waits in proposal {proposal}: {point.tx.result.held}")
         return old

@@ -16,19 +16,19 @@ from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     SESSIONS,
     client_session_id,
-    editing_live,
     is_over,
     live_sessions,
+    mark_active,
     open_session_ids,
 )
 from memkit.read.opt_out import refuse_if_opted_out
 from memkit.read.snapshot import Snapshot
+from memkit.repo.event_log import NOTE, WORKTREE
 from memkit.store import Store
 from memkit.work.checkpoints import Checkpoint, checkpointing, closing
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.job_changes import complete_finished_jobs, focus_on, park_idle_jobs, put_in_flight
 from memkit.work.record_text import HEADINGS, Notes, as_markdown, one_of
-from memkit.work.session_traces import leave_trace, worktree_of
 from memkit.work.session_tracker import new_live
 from memkit.work.sessions import (
     OUTCOMES,
@@ -97,8 +97,8 @@ def update_session(
     with checkpointing(store, "session", **_options(given)) as point:
         session = find_session(store, point.tx.snapshot, session.id)
         point.tx.set_session(session.id)
-        if session.id in live_sessions(store) and session.is_unfinished:
-            _mark_active(store, session.id)
+        if session.is_unfinished:
+            mark_active(store, session.id)
         entry = point.tx.touched[session.id] = point.save(session.id, _notes(session, given))
         point.tx.subject = f"Update session: {entry.title}"
     return point.tx.result
@@ -142,15 +142,16 @@ def open_session(
     id_ = own.id if own else new_id()
     live = live_sessions(store)[id_] if own else new_live(store, project)
     if sibling := client_session_id(store, snapshot, live_sessions(store)):
-        live["hooked"] = live_sessions(store)[sibling].get("hooked", False)
-    here = project == store.current_project(snapshot).name
+        live = live._replace(has_hooks=live_sessions(store)[sibling].has_hooks)
+    place = store.current_project(snapshot)
+    here = project == place.name
     values = {"branch": branch_of(store, snapshot) if here else None, **changes}
     if own and own.touched:
         values["touched"] = list(dict.fromkeys([*values.get("touched", ()), *own.touched]))
     point.tx.set_session(id_)
-    point.save(id_, values, live=live | {"named": True, "active": stamp()})
+    point.save(id_, values, live=live._replace(is_named=True, active=stamp()))
     if here:
-        leave_trace(store, id_, worktree=worktree_of(store, snapshot))
+        store.event_log.put(WORKTREE, id_, str(place.root or ""))
     if job:
         tx.update(tx.touched[id_], {"job": put_in_flight(tx, job, project=project).title})
     return id_
@@ -159,7 +160,7 @@ def open_session(
 def _unnamed_own(store: StoreHandle, snapshot: Snapshot) -> Session | None:
     sessions = live_sessions(store)
     id_ = client_session_id(store, snapshot, sessions)
-    return get_session(store, snapshot, id_) if id_ and not sessions[id_].get("named") else None
+    return get_session(store, snapshot, id_) if id_ and not sessions[id_].is_named else None
 
 
 def _meant(store: Store, snapshot: Snapshot, ref: str | None) -> Session:
@@ -204,7 +205,7 @@ def _keep_live(
 ) -> Written | None:
     """Leave changes for the hooks to commit, unless the gate could have something to say."""
     live = live_sessions(store).get(session.id)
-    if not live or not live.get("hooked") or is_over(snapshot, session.id, live):
+    if not live or not live.has_hooks or is_over(snapshot, session.id, live):
         return None
     text = "\n".join(filter(None, changes.values()))
     is_special = any(value for name, value in _options(given).items() if name != "redact")
@@ -212,11 +213,10 @@ def _keep_live(
         return None
     refuse_if_opted_out(store, snapshot, [session.project])
     refuse_denied(store, snapshot)
-    with editing_live(store) as sessions:
-        live = sessions.setdefault(session.id, live)
-        live["pending"] |= changes
-        live["has_own_task"] = live.get("has_own_task") or "task" in changes
-        live |= {"active": stamp(), "named": live.get("named") or "title" in changes}
+    with store.event_log.transaction() as log:
+        if session.id not in live_sessions(store):  # It has just been closed.
+            return None
+        log.append(NOTE, value=dict(changes), session=session.id)
     store.note("done", "kept in the live session; its next checkpoint commits it")
     return Written("live", (_preview(store, snapshot, session.id),))
 
@@ -225,9 +225,3 @@ def _preview(store: Store, snapshot: Snapshot, id_: str) -> Entry:
     session = find_session(store, snapshot, id_)
     fields = {"id": id_, "title": session.title, "kind": "session", "project": session.project}
     return Entry(session.path or "", fields, "", "")
-
-
-def _mark_active(store: Store, id_: str) -> None:
-    with editing_live(store) as sessions:
-        if id_ in sessions:
-            sessions[id_]["active"] = stamp()

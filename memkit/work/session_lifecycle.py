@@ -4,31 +4,30 @@ from memkit.model.change import Written
 from memkit.model.text import counted
 from memkit.model.times import stamp
 from memkit.read.live_sessions import live_sessions
-from memkit.repo.local_state import LiveSession
+from memkit.repo.event_log import OPEN_SESSION
 from memkit.store import Store
 from memkit.work.checkpoints import (
     checkpointing,
     closing,
-    discard_live,
-    end_chat,
-    ended_chats,
+    end_uncommitted,
+    ended_uncommitted,
     has_content,
-    is_chat,
+    is_brief,
     left_behind,
 )
 from memkit.work.ledger import pending_rows
 from memkit.work.session_tracker import may_record
-from memkit.work.sessions import current_session
+from memkit.work.sessions import current_session, uncommitted
 
-# So many chats are committed together, if no other commit has taken them along.
-_MOST_WAITING_CHATS = 20
+# So many brief sessions are committed together, if no other commit has taken them along.
+_MOST_WAITING = 20
 
 
 def checkpoint(store: Store, *, end: bool = False) -> Written | None:
     """Commit the caller's live session and the pending usage; None if nothing has happened.
 
     With `end` the session is closed: as interrupted if its notes leave work open, else completed.
-    A mere chat waits on this machine for the next commit of a session.
+    One that was only a little talk waits on this machine for the next commit of a session.
     """
     from memkit.work.job_changes import complete_finished_jobs
 
@@ -36,21 +35,23 @@ def checkpoint(store: Store, *, end: bool = False) -> Written | None:
     sessions = live_sessions(store)
     session = current_session(store, snapshot)
     live = sessions.get(session.id) if session else None
-    if live and store.client_session and live.get("client") != store.client_session:
+    if live and store.client_session and live.client != store.client_session:
         session = live = None
-    if live and live.get("named") and store.named_session:
+    if live and live.is_named and store.named_session:
         end = False  # Whoever named it for this client will end it.
-    is_due = session and live and has_content(store, session, live) and (end or _has_news(live))
+    is_due = False
+    if session and live and has_content(store, session, live):
+        is_due = end or live.reopens != "" or bool(uncommitted(snapshot.get(session.id), live))
     if not may_record(store, snapshot):
         return None
     if end:
         complete_finished_jobs(store)
-    if end and is_due and session and live and is_chat(store, session, live):
-        end_chat(store, session.id, "completed", stamp())
+    if end and is_due and session and live and is_brief(store, session, live):
+        end_uncommitted(store, session.id, "completed", stamp())
         return None
     if not is_due and not pending_rows(store):
         if end and session:
-            discard_live(store, [session.id])
+            store.event_log.drop(OPEN_SESSION, [session.id])
         return None
     with checkpointing(store, "checkpoint", redact=True) as point:
         point.tx.subject = "Record usage"
@@ -60,7 +61,7 @@ def checkpoint(store: Store, *, end: bool = False) -> Written | None:
             entry = point.save(session.id, state)
             point.tx.subject = f"{'End' if end else 'Checkpoint'} session: {entry.title}"
     if end and session:
-        discard_live(store, [session.id])
+        store.event_log.drop(OPEN_SESSION, [session.id])
     return point.tx.result if point.tx.result.commit else None
 
 
@@ -77,11 +78,11 @@ def pick_up(store: Store) -> Written | None:
         return None
     parked = park_idle_jobs(store)
     snapshot = store.snapshot()
-    if not left_behind(store, snapshot) and len(ended_chats(store, snapshot)) < _MOST_WAITING_CHATS:
+    if not left_behind(store, snapshot) and len(ended_uncommitted(store, snapshot)) < _MOST_WAITING:
         return parked
     with checkpointing(store, "checkpoint", redact=True) as point:
         left = left_behind(store, point.tx.snapshot)
-        left |= {} if left else {id_: {} for id_ in ended_chats(store, point.tx.snapshot)}
+        left |= {} if left else {id_: {} for id_ in ended_uncommitted(store, point.tx.snapshot)}
         titles = [point.save(id_, state).title for id_, state in left.items()]
         point.tx.set_session(next(iter(left)) if len(left) == 1 else None)
         point.tx.subject = (
@@ -90,7 +91,3 @@ def pick_up(store: Store) -> Written | None:
             else f"Checkpoint {counted(len(left), 'session')}"
         )
     return point.tx.result if point.tx.result.commit else parked
-
-
-def _has_news(live: LiveSession) -> bool:
-    return bool(live["pending"]) or "reopens" in live

@@ -1,7 +1,7 @@
-"""What hooks do on every turn: keep the live session up to date, without a commit."""
+"""What hooks do on every turn: add to the log of the caller's session, without a commit."""
 
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from memkit.model.ids import new_id
 from memkit.model.text import one_line
@@ -10,26 +10,38 @@ from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     SESSIONS,
     client_session_id,
-    editing_live,
     live_sessions,
+    open_live,
     session_id,
 )
 from memkit.read.opt_out import marked_folder, opt_out_reason
 from memkit.read.snapshot import Snapshot
-from memkit.repo.local_state import LiveSession
+from memkit.repo.event_log import (
+    ACTIVE,
+    EDIT,
+    END,
+    FIRST_PROMPT,
+    LAST_MESSAGE,
+    NOTE,
+    PROMPT,
+    SAID,
+    WORKTREE,
+    LiveSession,
+)
 from memkit.work.current_job import branch_of, current_job
-from memkit.work.record_text import texts_in
-from memkit.work.session_traces import leave_trace, worktree_of
 from memkit.work.sessions import Session, get_session, scoped
 
 _TASK_CHARACTERS = 400
-_TOUCHED_FILES = 40
-_ENDING = ("status", "ended", "updated")
 _MESSAGE_CHARACTERS = 900
 
 
 def touch(
-    store: StoreHandle, snapshot: Snapshot, *, prompt: str | None = None, file: str | None = None
+    store: StoreHandle,
+    snapshot: Snapshot,
+    *,
+    prompt: str | None = None,
+    file: str | None = None,
+    conversation: str | None = None,
 ) -> Session | None:
     """Open or update the live session of the caller's agent client.
 
@@ -39,35 +51,38 @@ def touch(
     if not store.client_session or not may_record(store, snapshot):
         return None
     focus = current_job(store, snapshot, prompt)
-    project, branch = store.current_project(snapshot).name, branch_of(store, snapshot)
+    place, client = store.current_project(snapshot), store.client_session
+    news = {"client": client, "branch": branch_of(store, snapshot)}
     path = _recordable_path(store, snapshot, file) if file else None
-    with editing_live(store) as sessions:
-        id_ = _own_id(store, snapshot, sessions) or _open(store, snapshot, sessions)
-        live = sessions[id_]
-        live |= {"hooked": True, "active": stamp(), "client": store.client_session}
-        live["prompts"] = live.get("prompts", 0) + (prompt is not None)
-        known = snapshot.get(id_)
-        fields = {**(known.fields if known else {}), **live["pending"]}
-        news: dict[str, Any] = {"client": store.client_session, "branch": branch}
-        if focus and not (live.get("named") and fields.get("job")):
+    with store.event_log.transaction() as log:
+        id_ = _own_id(store, snapshot) or _open(store, snapshot, place.name)
+        live, known = live_sessions(store)[id_], snapshot.get(id_)
+        append = partial(log.append, session=id_, conversation=conversation or client)
+        fields = {**(known.fields if known else {}), **live.changes}
+        if focus and not (live.is_named and fields.get("job")):
             news["job"] = focus.job.name
-        if path and path not in (touched := texts_in(fields.get("touched"))):
-            news["touched"] = [*touched, path][-_TOUCHED_FILES:]
-        if snapshot.projects.canonical(live["project"]) != project:
-            news = {}  # The client has strayed into another project.
-        live["pending"] |= {k: v for k, v in news.items() if v and v != fields.get(k)}
-    if news and (prompt is not None or not live["prompts"]):
-        leave_trace(store, id_, worktree=worktree_of(store, snapshot), prompts=live["prompts"])
+        is_here = snapshot.projects.canonical(live.project) == place.name  # A client may stray.
+        if is_here and (news := {k: v for k, v in news.items() if v and v != fields.get(k)}):
+            append(NOTE, value=news)
+        if is_here and (prompt is not None or not live.prompts):
+            log.put(WORKTREE, id_, str(place.root or ""))
+        if prompt is not None:
+            append(PROMPT)
+        if is_here and path:
+            append(EDIT, path)
+        is_dated = prompt is not None or (is_here and path) or live.active >= stamp()
+        if not (is_dated and live.has_hooks and live.client == client):
+            append(ACTIVE, client)
     session = get_session(store, snapshot, id_)
     if session and prompt and _lacks_task(session, live) and (task := _task_from(prompt)):
-        leave_trace(store, id_, first_prompt=task)
+        store.event_log.put(FIRST_PROMPT, id_, task)
         return get_session(store, snapshot, id_)
     return session
 
 
 def leave_message(store: StoreHandle, snapshot: Snapshot, text: str) -> None:
     """Keep the agent's last message, as the hand-off of a session that writes no other."""
-    id_ = _own_id(store, snapshot, live_sessions(store))
+    id_ = _own_id(store, snapshot)
     if not (id_ and text.strip() and may_record(store, snapshot)):
         return
     message = _fit_to_hand_on(text)
@@ -75,17 +90,17 @@ def leave_message(store: StoreHandle, snapshot: Snapshot, text: str) -> None:
         # What was done tends to come first, and what is left last.
         half = _MESSAGE_CHARACTERS // 2
         message = f"{message[:half].rsplit(' ', 1)[0]} … {message[-half:].split(' ', 1)[-1]}"
-    leave_trace(store, id_, last_message=message)
+    store.event_log.put(LAST_MESSAGE, id_, message)
 
 
 def keep_apart(store: StoreHandle, snapshot: Snapshot) -> bool:
     """Open a session for the caller's client if it would fall into another's, and say if so."""
     id_ = session_id(store, snapshot, project := store.current_project(snapshot).name)
-    owner = live_sessions(store)[id_].get("client") if id_ and not store.named_session else None
+    owner = live_sessions(store)[id_].client if id_ and not store.named_session else None
     if owner not in (None, store.client_session) and may_record(store, snapshot):
-        with editing_live(store) as sessions:
-            if not client_session_id(store, snapshot, sessions):
-                sessions[new_id()] = new_live(store, project)
+        with store.event_log.transaction():
+            if not client_session_id(store, snapshot, live_sessions(store)):
+                open_live(store, new_id(), new_live(store, project))
                 return True
     return False
 
@@ -100,21 +115,12 @@ def may_record(store: StoreHandle, snapshot: Snapshot) -> bool:
 def first_time(store: StoreHandle, snapshot: Snapshot, mark: str) -> bool:
     """True once for each mark in the caller's live session, and never outside one."""
     id_ = session_id(store, snapshot, store.current_project(snapshot).name)
-    if id_ not in live_sessions(store):
-        return False
-    with editing_live(store) as sessions:
-        marks = sessions.get(id_, {"marks": [mark]}).setdefault("marks", [])
-        if is_new := mark not in marks:
-            marks.append(mark)
-    return is_new
+    return id_ in live_sessions(store) and store.event_log.put(SAID, f"{id_} {mark}", True)
 
 
 def new_live(store: StoreHandle, project: str) -> LiveSession:
-    pending = {"created": stamp(), "author": store.actor.name, "client": store.client_session}
-    live = LiveSession(project=project, active=stamp(), pending=pending)
-    if store.client_session:
-        live["client"] = store.client_session
-    return live
+    changes = {"created": stamp(), "author": store.actor.name, "client": store.client_session}
+    return LiveSession(project, stamp(), changes, store.client_session)
 
 
 def project_path(store: StoreHandle, snapshot: Snapshot, file: str) -> str | None:
@@ -134,37 +140,36 @@ def _recordable_path(store: StoreHandle, snapshot: Snapshot, file: str) -> str |
     return None if marked_folder(Path(store.folder, file).resolve().parent) else path
 
 
-def _own_id(store: StoreHandle, snapshot: Snapshot, sessions: dict[str, LiveSession]) -> str | None:
+def _own_id(store: StoreHandle, snapshot: Snapshot) -> str | None:
+    sessions = live_sessions(store)
     named = store.named_session and session_id(
         store, snapshot, store.current_project(snapshot).name
     )
     return named if named in sessions else client_session_id(store, snapshot, sessions)
 
 
-def _open(store: StoreHandle, snapshot: Snapshot, sessions: dict[str, LiveSession]) -> str:
+def _open(store: StoreHandle, snapshot: Snapshot, project: str) -> str:
     """A new session, or the one that was closed as interrupted while its client was away."""
-    for id_, chat in sessions.items():
-        pending = chat["pending"]
-        if chat.get("client") == store.client_session and pending.get("status") == "interrupted":
-            chat["pending"] = {k: v for k, v in pending.items() if k not in _ENDING}
+    for id_, live in live_sessions(store).items():
+        if live.client == store.client_session and live.changes.get("status") == "interrupted":
+            store.event_log.append(END, value={}, session=id_)
             return id_
-    live = new_live(store, store.current_project(snapshot).name)
+    live = new_live(store, project)
     where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["interrupted"])
     for entry in snapshot.select(where, limit=20):
         if entry.fields.get("client") == store.client_session and not (
             "continued_by" in entry.fields or entry.archived
         ):
-            sessions[entry.id] = live | {"pending": {}, "reopens": entry.fields.get("ended")}
+            open_live(store, entry.id, live._replace(changes={}, reopens=entry.fields.get("ended")))
             return entry.id
-    id_ = new_id()
-    sessions[id_] = live
+    open_live(store, id_ := new_id(), live)
     return id_
 
 
 def _lacks_task(session: Session, live: LiveSession) -> bool:
     """A greeting gives way to the prompt after it."""
     is_greeting = session.prompts == 2 and not session.has_task
-    return not session.task or (is_greeting and not (live.get("named") or session.has_notes))
+    return not session.task or (is_greeting and not (live.is_named or session.has_notes))
 
 
 def _task_from(prompt: str) -> str:

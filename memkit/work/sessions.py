@@ -1,4 +1,4 @@
-"""Reading sessions: what is committed, with this clone's live state laid over it."""
+"""Reading sessions: what is committed, with what the log has since."""
 
 import re
 from typing import Any, NamedTuple
@@ -11,7 +11,6 @@ from memkit.model.text import counted
 from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     SESSIONS,
-    first_prompt,
     given_title,
     is_ended_here,
     is_over,
@@ -24,11 +23,12 @@ from memkit.read.live_sessions import (
 from memkit.read.opt_out import hidden_projects
 from memkit.read.queries import checked_limit, note_caveats
 from memkit.read.snapshot import Snapshot
-from memkit.repo.local_state import LiveSession
+from memkit.repo.event_log import FIRST_PROMPT, LiveSession
 from memkit.work.record_text import HEADINGS, read_sections, status_in, text_in, texts_in, time_in
 
 STATES = ("interrupted", "active", "completed")
 OUTCOMES = ("pass", "fail", "abandoned")
+_TOUCHED_FILES = 40
 _GREETING = r"(?i)((hi|hello|hey) )?[a-z]{0,11}\W*"
 _TEXTS = ("outcome", "label", "job", "branch", "client", "author", "continues", "continued_by")
 
@@ -141,7 +141,7 @@ def select_sessions(
     store: StoreHandle, snapshot: Snapshot, where: Filter = SESSIONS, limit: int | None = None
 ) -> list[Session]:
     """The committed sessions that a filter covers and its projects' live ones, newest first."""
-    live = {i: s for i, s in live_sessions(store).items() if where.covers("work", s["project"])}
+    live = {i: s for i, s in live_sessions(store).items() if where.covers("work", s.project)}
     found = [_session(store, snapshot, id_, snapshot.get(id_), live[id_]) for id_ in reversed(live)]
     entries = snapshot.select(where, limit=limit)
     found += [_session(store, snapshot, e.id, e, None) for e in entries if e.id not in live]
@@ -203,6 +203,15 @@ def find_session(store: StoreHandle, snapshot: Snapshot, ref: str) -> Session:
     return session
 
 
+def uncommitted(entry: Entry | None, live: LiveSession) -> dict[str, Any]:
+    """The fields and notes that a checkpoint would write to a session's record."""
+    known = texts_in(live.changes.get("touched", entry.fields.get("touched") if entry else None))
+    touched = known
+    for path in live.edited:
+        touched = touched if path in touched else [*touched, path][-_TOUCHED_FILES:]
+    return live.changes if touched == known else live.changes | {"touched": touched}
+
+
 def _session(
     store: StoreHandle, snapshot: Snapshot, id_: str, entry: Entry | None, live: LiveSession | None
 ) -> Session | None:
@@ -211,25 +220,20 @@ def _session(
     if entry.kind != "session" if entry else not is_live:
         return None
     fields = dict(entry.fields) if entry else {}
-    title = given_title(fields)
-    if live:
-        fields = {"project": live["project"]} | fields | live["pending"]
-        title = live["pending"].get("title", title)
-    sections = read_sections(entry.body if entry else "")
+    pending = uncommitted(entry, live) if live else {}
+    title = pending.get("title", given_title(fields))
+    fields = ({"project": live.project} if live else {}) | fields | pending
+    sections = read_sections(entry.body if entry else "") | pending
     ended = time_in(fields.get("ended"))
     status = status_in(fields.get("status"), STATES)
     active = ended or (entry.last_active if entry else None)
-    if live:
-        sections |= live["pending"]
-        if not over:
-            status, ended, active = "active", None, max(active or "", live["active"])
+    if live and not over:
+        status, ended, active = "active", None, max(active or "", live.active)
     if status == "active" and (active or "") <= quiet_before(snapshot):
         status = "interrupted"
     values: dict[str, Any] = {name: text_in(fields.get(name)) for name in _TEXTS}
     values |= {name: sections.get(name, "") for name in HEADINGS}
-    prompt = "" if values["task"] else first_prompt(store, id_)
-    if live and not live.get("has_own_task"):
-        prompt = live["pending"].get("task", prompt)
+    prompt = "" if values["task"] else store.event_log.get(FIRST_PROMPT, id_) or ""
     values["task"] = values["task"] or prompt
     return Session(
         id=id_,
@@ -242,7 +246,7 @@ def _session(
         last_active=active,
         ended=ended,
         touched=texts_in(fields.get("touched")),
-        prompts=live.get("prompts", 0) if live else 0,
+        prompts=live.prompts if live else 0,
         path=entry.path if entry else None,
         archived=entry.archived if entry else None,
         steps_noted=time_in(fields.get("steps_noted")),

@@ -164,6 +164,8 @@ def test_a_store_that_cannot_be_written_still_briefs_and_names_the_remedy(
         raise PermissionError(13, "Permission denied")
 
     monkeypatch.setattr("memkit.repo.local_state.replace_file", refuse)
+    shop.event_log.path.unlink()
+    shop.event_log.path.mkdir()  # Permissions would not bind root.
     result = run("hook", "session-start", input='{"session_id": "s1"}')
     assert "Prices are stored in cents" in result.out
     assert "read-only here" in result.err

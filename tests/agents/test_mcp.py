@@ -346,7 +346,7 @@ def test_two_conversations_on_one_server_share_nothing(shop, tools, told_by):
         if told_by == "request":
             return tools(tool, _meta={"threadId": chat}, **arguments)
         name = f"memkit_memory_{tool}"
-        announce(shop.local, name, arguments, session=f"opencode:{chat}", conversation=None)
+        announce(shop.event_log, name, arguments, session=f"opencode:{chat}", conversation=None)
         return tools(tool, **arguments)
 
     first = call("a", "session", task="Tax", next_steps=["Round"])["id"]

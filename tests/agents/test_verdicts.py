@@ -28,10 +28,10 @@ def spawned(sitting, event, **fields):
     return json.loads(done.out or "{}")
 
 
-def locked(folder, pattern):
+def locked(folder, pattern, how="IMMEDIATE"):
     [file] = folder.glob(pattern)
     db = sqlite3.connect(file, isolation_level=None)
-    db.execute("BEGIN IMMEDIATE")
+    db.execute(f"BEGIN {how}")
     return closing(db)
 
 
@@ -69,8 +69,8 @@ def test_entries_with_bad_fields_cost_only_themselves(run, shop, claude, rule):
     [
         "memkit.recall.quick.is_quiet",
         "memkit.agents.hooks.handlers.claim",
-        "memkit.recall.deliver.change_record",
-        "memkit.recall.deliver.read_record",
+        "memkit.recall.deliver.record_told",
+        "memkit.recall.deliver.enforced_in",
         "memkit.recall.deliver.file_stamp",
     ],
 )
@@ -89,8 +89,22 @@ def test_a_side_step_that_fails_costs_no_verdict(run, shop, claude, rule, monkey
 def test_a_verdict_comes_while_the_books_are_locked(shop, claude, mode):
     shop.add("Wiping", "", kind="rule", commands=["wipe"], enforce=mode)
     claude.start()
-    with locked(shop.local.folder, "told-*.sqlite"), file_lock(shop.local.folder / "state.lock", 0):
+    with locked(shop.local.folder, "events.sqlite"), file_lock(shop.local.folder / "state.lock", 0):
         assert decision_of(spawned(claude, "before-tool", **CALL)) == "deny"
+
+
+def test_a_block_comes_while_the_log_cannot_even_be_read(shop, claude):
+    for mode in ("block", "remind"):
+        shop.add(f"Wiping: {mode}", "", kind="rule", commands=["wipe"], enforce=mode)
+    claude.start()
+    with locked(shop.local.folder, "events.sqlite", "EXCLUSIVE"):
+        assert decision_of(spawned(claude, "before-tool", **CALL)) == "deny"
+
+
+def test_a_damaged_log_costs_no_verdict(shop, claude):
+    shop.add("Wiping", "", kind="rule", commands=["wipe"], enforce="remind")
+    shop.event_log.path.write_text("damaged" * 999)
+    assert [decision_of(claude.send("before-tool", **CALL)) for _ in "12"] == ["deny", None]
 
 
 def test_a_new_rule_holds_while_another_process_has_the_stale_index(shop, claude, rule):

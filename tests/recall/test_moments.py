@@ -190,8 +190,7 @@ def test_the_record_replays_and_travels_in_the_sessions_one_commit(run, shop, ta
     assert [(row["moment"], row["how"]) for row in told] == steps
     end_session(agent.store)
     assert use_of(shop)[note][:3] == (1, 1, 0)
-    for file in shop.local.folder.glob("told-*"):
-        file.write_bytes(b"damaged" * 999)
+    shop.event_log.path.write_bytes(b"damaged" * 999)
     assert use_of(shop)[note][:3] == (1, 1, 0)
     assert "fetched" in run.ok("session", "show", session, "--told")
     assert "shown in 1 session, fetched in 1 session" in run.ok("show", note)

@@ -25,7 +25,9 @@ def databases(folder):
     return sorted(file.name.partition("-")[0] for file in folder.rglob("*.sqlite"))
 
 
-def test_no_database_stays_in_the_store(home, disk, open_store, monkeypatch):
+def test_no_database_that_needs_shared_memory_stays_in_the_store(
+    home, disk, open_store, monkeypatch
+):
     remote, _ = make_remote(home, "shop", {".memkit/lesson/port.md": "# Staging has 8443\n"})
     monkeypatch.chdir(clone(remote, home / "shop"))
     store = open_store()
@@ -33,12 +35,13 @@ def test_no_database_stays_in_the_store(home, disk, open_store, monkeypatch):
     Conversation(store, "one").before_tool("ls")
     Conversation(store, "one").start()
     assert titles(store) == ["Acme pays late", "Staging has 8443"]
-    assert databases(store.path) == []
-    assert databases(disk) == ["index", "index", "told"]
+    assert databases(store.path) == ["events.sqlite"]
+    assert store.event_log.query("PRAGMA journal_mode") == [("delete",)]
+    assert databases(disk) == ["index", "index"]
     assert is_quiet(str(store.path), str(home / "shop"), command="ls")
 
 
-def test_the_record_of_use_moves_there_and_back(home, store, run, open_store):
+def test_use_counts_outlast_a_move_there_and_back(home, store, run, open_store):
     id_ = store.add("Seeding", "Twice.", commands=["make seed"]).id
     Conversation(store, "one").before_tool("make seed")
     before = use_of(store, [id_])
@@ -65,7 +68,7 @@ def test_purge_cleans_it(disk, open_store):
     Conversation(store, "acme").start()
     assert not purge_texts(store, ["Acme"]).left
     store.close()
-    assert databases(disk) == ["index", "told"]
+    assert databases(disk) == ["index"]
     files = [file for file in disk.rglob("*") if file.is_file()]
     assert [file for file in files if b"acme" in file.read_bytes().lower()] == []
 

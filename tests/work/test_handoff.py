@@ -1,8 +1,8 @@
-"""Which session's hand-off an agent gets, and what a mere chat leaves behind."""
+"""Which session's hand-off an agent gets, and what a brief talk leaves behind."""
 
 import pytest
 
-from memkit.repo.local_state import LIVE_SESSIONS
+from memkit.read.live_sessions import live_sessions
 from memkit.work.costs.report import cost_of
 from memkit.work.costs.usage import read_usage
 from memkit.work.handoff import latest_handoff, other_unfinished
@@ -135,20 +135,20 @@ def test_a_greeting_or_a_planted_instruction_is_no_hand_off(client, sitting):
     assert handed(client("b")) is None
 
 
-def test_a_chat_has_no_commit_of_its_own_and_loses_nothing(shop, client, sitting, home):
-    chat = turn(client(), "What does this regex do?").id
+def test_a_brief_session_has_no_commit_of_its_own_and_loses_nothing(shop, client, sitting, home):
+    talk = turn(client(), "What does this regex do?").id
     read_usage(client(), append_lines(home / "t.jsonl", claude_line(input=70)))
     checkpoint(client(), end=True)
     assert (pick_up(client("b")), subjects(shop)) == (None, [])
-    assert [(s.id, s.status) for s in list_sessions(shop)] == [(chat, "completed")]
+    assert [(s.id, s.status) for s in list_sessions(shop)] == [(talk, "completed")]
     sitting(client("b"), "Fix the cart total", file="cart.py")
     assert subjects(shop) == ["End session: Work on cart.py"]
-    assert (shop.get(chat).status, cost_of(shop, chat).total.input) == ("completed", 70)
-    assert shop.local.read(LIVE_SESSIONS) == {}
+    assert (shop.get(talk).status, cost_of(shop, talk).total.input) == ("completed", 70)
+    assert live_sessions(shop) == {}
     assert_sound(shop.path)
 
 
-def test_many_chats_are_committed_together_and_a_long_one_alone(shop, client):
+def test_many_brief_sessions_are_committed_together_and_a_long_one_alone(shop, client):
     for number in range(20):
         turn(client(str(number)), f"Question number {number}")
         checkpoint(client(str(number)), end=True)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound, SecretFound
 from memkit.proposals.decide import approve, reject
-from memkit.repo.local_state import LIVE_SESSIONS
+from memkit.read.live_sessions import live_sessions
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.report import session_costs
 from memkit.work.record_text import as_markdown, read_sections, with_sections
@@ -118,7 +118,7 @@ def test_the_next_start_records_a_quiet_session_as_interrupted(store, clock):
     old = start_session(store, "Forgotten").id
     clock.advance(days=1)
     new = start_session(store, "Today").id
-    assert (store.get(old).status, [*store.local.read(LIVE_SESSIONS)]) == ("interrupted", [new])
+    assert (store.get(old).status, [*live_sessions(store)]) == ("interrupted", [new])
     assert subjects(store) == ["Start session: Forgotten", "Start session: Today"]
 
 
@@ -189,7 +189,8 @@ def test_a_bad_outcome_leaves_the_session_open(store):
 
 def test_a_session_outlives_the_loss_of_local_state(store):
     id_ = start_session(store, "Sturdy").id
-    (store.local.folder / "sessions.json").write_text('{"x": 3}')
+    store.close()
+    store.event_log.path.write_text("damaged" * 999)
     assert end_session(store).id == id_
 
 

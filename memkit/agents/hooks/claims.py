@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from memkit.agents.hooks.events import Event
 from memkit.model.errors import StateError
+from memkit.repo.event_log import HOOK_CLAIM, EventLog
 from memkit.repo.files import file_lock
-from memkit.repo.local_state import HOOK_CLAIMS, LocalState
 
 # The parts of an event, beside the id of each rule that covers a tool call.
 EVENT, TEAM_FOLDER = "(event)", "(team)"
@@ -24,7 +24,7 @@ _LOCKS = 32
 
 @contextmanager
 def claim(
-    local: LocalState, event: Event, options: Mapping[str, str], parts: set[str]
+    log: EventLog, event: Event, options: Mapping[str, str], parts: set[str]
 ) -> Iterator[set[str]]:
     """Those of an event's `parts` that no other hooks have taken. The others wait meanwhile.
 
@@ -38,22 +38,19 @@ def claim(
     with ExitStack() as stack:
         with suppress(OSError, StateError):  # To say a thing twice is better than not at all.
             if event.session:
-                lock = local.folder / "hook-runs" / f"{key % _LOCKS}.lock"
+                lock = log.path.parent / "hook-runs" / f"{key % _LOCKS}.lock"
                 stack.enter_context(file_lock(lock, _WAIT_SECONDS))
-                parts = _take(local, str(key), hooks, parts)
+                parts = _take(log, str(key), hooks, parts)
         yield parts
 
 
-def _take(local: LocalState, key: str, hooks: str, parts: set[str]) -> set[str]:
+def _take(log: EventLog, key: str, hooks: str, parts: set[str]) -> set[str]:
     """A claim lists the hooks that have had the event, and the parts that they took."""
-    with local.editing(HOOK_CLAIMS) as claims:
-        now = time.time()
-        for old in [old for old, (_, when) in claims.items() if abs(now - when) > _KEPT_SECONDS]:
-            del claims[old]
-        taken = set(claims[key][0].split()) if key in claims else set()
-        if hooks in taken:
-            taken = set()
-        claims[key] = (" ".join({hooks, *taken, *parts}), now)
+    with log.transaction():
+        when, listed = log.get(HOOK_CLAIM, key) or (0, [])
+        is_same_event = abs(time.time() - when) <= _KEPT_SECONDS and hooks not in listed
+        taken = set(listed) if is_same_event else set()
+        log.put(HOOK_CLAIM, key, (time.time(), [hooks, *taken | parts]))
     return parts - taken
 
 

@@ -88,12 +88,11 @@ class HookHandler:
 
         event = self.event
         rules = enforced_rules(Matcher(store), event.command, event.written_files)
-        reminded: set[str] = set()
+        # If the log cannot say at once which rules have reminded, a later step asks it again.
+        reminded = {rule.id for rule in rules}
         if any(rule.enforce == "remind" for rule in rules):
-            # These hold even if the record of past reminders cannot be read.
-            firm = verdict(rules, [rule.id for rule in rules], can_ask=self._can_ask)
-            self._hold_verdict(rules, firm.decision, firm.reason)
-            reminded = Conversation(store, event.conversation).reminded()
+            with suppress(Exception), store.event_log.without_waiting():
+                reminded = Conversation(store, event.conversation).reminded()
         self._hold_verdict(rules, *verdict(rules, reminded, can_ask=self._can_ask)[:2])
         self.decided.set()
 
@@ -109,7 +108,7 @@ class HookHandler:
         note_run(str(self.store.local.folder), self.event)
         parts = {EVENT, *(rule.id for rule in self._rules)}
         parts |= {TEAM_FOLDER} if self.store.reads_team_folder else set()
-        with claim(self.store.local, self.event, self.options, parts) as self._parts:
+        with claim(self.store.event_log, self.event, self.options, parts) as self._parts:
             if not self._parts:  # Other hooks have given this very answer.
                 self._reply = Reply()
             for step in self._steps() if EVENT in self._parts else self._remaining_steps():
@@ -254,7 +253,7 @@ class HookHandler:
 
         event = self.event
         names = {"session": event.session, "conversation": event.conversation}
-        announce(self.store.local, event.tool, event.arguments, **names)
+        announce(self.store.event_log, event.tool, event.arguments, **names)
 
     def _check_call(self, _: Snapshot) -> None:
         event = self.event
@@ -285,7 +284,8 @@ class HookHandler:
     def _note_files(self, snapshot: Snapshot) -> None:
         for file in self.event.written_files[-_NOTED_FILES:]:
             if len(file) <= LONGEST_PATH:
-                touch(self.store, snapshot, file=str(self.store.folder / file))
+                path = str(self.store.folder / file)
+                touch(self.store, snapshot, file=path, conversation=self.event.conversation)
 
     def _complete_jobs(self, _: Snapshot) -> None:
         files = (self.store.folder / file for file in self.event.written_files)

@@ -26,8 +26,8 @@ from memkit.model.ids import new_id
 from memkit.read.handle import stated_actor
 from memkit.read.live_sessions import client_session_id, live_sessions
 from memkit.recall.deliver import Conversation
+from memkit.repo.event_log import LiveSession
 from memkit.repo.files import disk_error
-from memkit.repo.local_state import LiveSession
 from memkit.store import Store
 from memkit.work.mcp_calls import Caller, claim
 from memkit.work.session_lifecycle import checkpoint
@@ -77,7 +77,7 @@ class MemoryServer(Server[Any]):
         """The client has left: end the sessions that neither it nor any hook will end."""
         for client, (actor, project) in list(self._to_end.items()):
             with suppress(MemkitError, OSError), self._open(actor, project, client) as store:
-                if (live := _own_session(store)) and not live.get("hooked"):
+                if (live := _own_session(store)) and not live.has_hooks:
                     checkpoint(store, end=True)
 
     async def _on_list(self, *_: object) -> types.ListToolsResult:
@@ -133,7 +133,7 @@ class MemoryServer(Server[Any]):
             return tool.blank()
         with store, self._warm.lent_to(store):
             store.check_cancelled = from_thread.check_cancelled
-            known = claim(store.local, tool.name, arguments) or _caller_in(request.meta or {})
+            known = claim(store.event_log, tool.name, arguments) or _caller_in(request.meta or {})
             caller = self._last_caller = known or self._last_caller
             store.client_session = caller.session
             try:

@@ -1,15 +1,10 @@
-"""Database connections that outlive a call, each of which saves a third of a search's time.
-
-The index's has a warm cache. The record's only stays open, since SQLite flushes a database to disk
-whenever its last connection closes.
-"""
+"""A connection to the index that outlives a call. Its warm cache saves a third of a search."""
 
 import os
-import sqlite3
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from memkit.index.database import Index
 from memkit.repo.databases import database_folder
@@ -21,7 +16,8 @@ class WarmIndex:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._index, self._record = _Kept(), _Kept()
+        self._index: Index | None = None
+        self._file: tuple[int, int] | None = None
 
     @contextmanager
     def lent_to(self, store: Store) -> Iterator[None]:
@@ -30,13 +26,7 @@ class WarmIndex:
             yield
             return
         try:
-            store.index = self._index.current(store, lambda: store.index)
-            if (database_folder(store.local) / "told-1.sqlite").exists():
-                with suppress(sqlite3.Error):  # Whoever next uses a damaged record replaces it.
-                    record = self._record.current(
-                        store, lambda: Index(database_folder(store.local), "told", 1)
-                    )
-                    record.metadata("ready")
+            store.index = self._current(store)
             try:
                 yield
             finally:
@@ -44,19 +34,13 @@ class WarmIndex:
         finally:
             self._lock.release()
 
-
-class _Kept:
-    def __init__(self) -> None:
-        self._index: Index | None = None
-        self._file: tuple[int, int] | None = None
-
-    def current(self, store: Store, connect: Callable[[], Index]) -> Index:
+    def _current(self, store: Store) -> Index:
         index, self._index = self._index, None
         is_its = index and index.path.parent == database_folder(store.local) and not index.in_memory
         if index and not (is_its and self._file and _identity(index) == self._file):
             index.close()
             index = None
-        self._index = index or connect()
+        self._index = index or store.index
         self._file = _identity(self._index)
         return self._index
 

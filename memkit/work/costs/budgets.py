@@ -4,13 +4,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memkit.model.errors import Refused
-from memkit.repo.local_state import BUDGETS
+from memkit.repo.event_log import SAID
 from memkit.store import Store
 from memkit.work.costs.days import day_before, today
 from memkit.work.costs.report import Cost, charges, dollars, total
 from memkit.work.sessions import latest_session
-
-_REMEMBERED = 100
 
 
 class OverBudget(Refused):
@@ -73,15 +71,12 @@ def budgets(store: Store) -> list[Budget]:
 def budget_warnings(store: Store) -> list[str]:
     """The overruns, certain or possible, that this clone has not yet warned of."""
     over = {
-        f"{b.key} {b.limit}" + ("" if b.is_exceeded else " unpriced"): str(b)
+        f"budget {b.key} {b.limit}" + ("" if b.is_exceeded else " unpriced"): str(b)
         for b in budgets(store)
         if not b.is_kept
     }
-    if over:
-        with suppress(OSError), store.local.editing(BUDGETS) as state:
-            warned = state.get("warned", [])
-            over = {mark: text for mark, text in over.items() if mark not in warned}
-            state["warned"] = [*warned, *over][-_REMEMBERED:]
+    with suppress(OSError):
+        over = {mark: text for mark, text in over.items() if store.event_log.put(SAID, mark, True)}
     return list(over.values())
 
 

@@ -120,7 +120,7 @@ def _make_rows(store: Store, snapshot: Snapshot, tally: Tally) -> None:
             continue
         near = [s for s in sessions if not s.client and s.project == project]
         rows += _rows(tally.day(source, day), project, own, near)
-        tally.settle(source, day)
+        tally.mark_unchanged(source, day)
     if left_out:
         store.note(
             "opt_out", f"left out {counted(len(left_out), 'transcript')} of projects that opted out"

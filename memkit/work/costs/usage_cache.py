@@ -118,7 +118,7 @@ class Tally:
         sql = "SELECT ifnull(owner, source) FROM requests WHERE source = ? LIMIT 1"
         return str((self.db.execute(sql, (source,)).fetchone() or [source])[0])
 
-    def settle(self, source: str, day: str) -> None:
+    def mark_unchanged(self, source: str, day: str) -> None:
         self.db.execute("DELETE FROM changed WHERE source = ? AND day = ?", (source, day))
 
     def _estimate(self, source: str, model: str, tokens: Tokens) -> float | None:
@@ -177,10 +177,10 @@ class Tally:
 
         Where the parent's file is gone, a step is if it is dated no later than the fork.
         """
-        twin = request.message.replace(request.source, request.parent or "", 1)
+        original = request.message.replace(request.source, request.parent or "", 1)
         sql = """SELECT 1 FROM requests WHERE message = ?1
             UNION SELECT 1 FROM replayed WHERE message = ?1"""
-        if self.db.execute(sql, (twin,)).fetchone():
+        if self.db.execute(sql, (original,)).fetchone():
             return True
         has_parent = self.db.execute("SELECT 1 FROM requests WHERE source = ?", (request.parent,))
         return request.time < forked or (request.time == forked and not has_parent.fetchone())
