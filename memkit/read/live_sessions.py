@@ -1,6 +1,6 @@
 """The sessions that are open on this clone, and which of them a write belongs to.
 
-Each is a fold over its events in the log, from the row that its last checkpoint stored.
+Each is a fold over its events in the log, which goes on from the last state that was stored.
 """
 
 from collections.abc import Mapping
@@ -57,10 +57,11 @@ def _fold(log: EventLog, id_: str, live: LiveSession) -> LiveSession:
             live = live._replace(changes=changes | event.value)
         elif event.kind == ACTIVE.name and event.subject:
             live = live._replace(client=event.subject, has_hooks=True)
+    edited = (event.subject for event in events if event.kind == EDIT.name)
     return live._replace(
         active=max([live.active, *(event.time for event in events if event.kind != END.name)]),
         prompts=live.prompts + sum(event.kind == PROMPT.name for event in events),
-        edited=[event.subject for event in events if event.kind == EDIT.name],
+        edited=list(dict.fromkeys([*live.edited, *edited])),
         last_row=events[-1].row,
     )
 

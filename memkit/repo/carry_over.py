@@ -90,13 +90,13 @@ def _budgets(log: EventLog, _: str, marks: list[str]) -> None:
 def _told(log: EventLog, db: sqlite3.Connection) -> None:
     states = dict(db.execute("SELECT conversation, state FROM contexts"))
     starts = dict.fromkeys(states, 0)
-    for *row, session, conversation, in_context in db.execute("SELECT * FROM told ORDER BY rowid"):
-        time, moment, entry, version, how = row
+    rows = enumerate(db.execute("SELECT * FROM told ORDER BY rowid"), log.last_row + 1)
+    for row, (time, moment, entry, version, how, session, conversation, in_context) in rows:
         kind = kinds.told_kind(how, in_briefing=moment == BRIEFING, is_counted=bool(session))
         names = {"conversation": conversation, "session": session}
         log.append(kind, entry, [moment, version], time=time, **names)
         if not in_context:
-            starts[conversation] = log.last_row
+            starts[conversation] = row
     for name, row in starts.items():
         log.put(kinds.CONTEXT, name, {"after": row, "state": json.loads(states.get(name, "null"))})
 

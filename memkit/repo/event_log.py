@@ -73,7 +73,7 @@ TOLD: dict[str, Kind[list[str]]] = {
 CUE: Kind[dict[str, Any]] = Kind("cue")  # A prompt had `words` of this job, on a `branch`.
 FOCUS: Kind[list[str]] = Kind("focus")  # A project's new current job, with basis and evidence.
 
-# Facts by session. An open one is a `LiveSession` as of its opening or its last checkpoint.
+# Facts by session. An open one is a `LiveSession`, as far as it has been folded.
 OPEN_SESSION: Kind[Sequence[Any]] = Kind("open session", None)
 FIRST_PROMPT: Kind[str] = Kind("first prompt", None)
 LAST_MESSAGE: Kind[str] = Kind("last message")  # The agent's.
@@ -105,6 +105,7 @@ CREATE INDEX by_subject ON events (kind, subject);
 CREATE TABLE facts (kind TEXT, key TEXT, value TEXT, time TEXT, days INT, UNIQUE (kind, key));
 PRAGMA user_version = 1
 """
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _ERRORS = {
     sqlite3.SQLITE_READONLY: errno.EROFS,
     sqlite3.SQLITE_CANTOPEN: errno.EACCES,
@@ -321,7 +322,7 @@ def _code(error: sqlite3.Error) -> int:
 
 
 def _json(value: object) -> str | None:
-    return None if value is None else json.dumps(value, ensure_ascii=False)
+    return None if value is None else _ENCODER.encode(value)
 
 
 def _storable(text: str) -> str:

@@ -23,6 +23,7 @@ from memkit.repo.event_log import (
     FIRST_PROMPT,
     LAST_MESSAGE,
     NOTE,
+    OPEN_SESSION,
     PROMPT,
     SAID,
     WORKTREE,
@@ -57,6 +58,7 @@ def touch(
     with store.event_log.transaction() as log:
         id_ = _own_id(store, snapshot) or _open(store, snapshot, place.name)
         live, known = live_sessions(store)[id_], snapshot.get(id_)
+        log.put(OPEN_SESSION, id_, live)  # Or each hook would fold a long session from its start.
         append = partial(log.append, session=id_, conversation=conversation or client)
         fields = {**(known.fields if known else {}), **live.changes}
         if focus and not (live.is_named and fields.get("job")):

@@ -41,6 +41,7 @@ def test_what_a_hook_adds_during_a_checkpoint_goes_into_the_next(client):
     with checkpointing(client(), "checkpoint") as point:
         point.save(id_)
         turn(client(), file="tax.py")
+        turn(client(), "And the tax")
     assert client().get(id_).fields["touched"] == ["cart.py"]
     assert checkpoint(client()).commit
     assert client().get(id_).fields["touched"] == ["cart.py", "tax.py"]
