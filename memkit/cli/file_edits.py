@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import click
 
+from memkit.clients.config.file_edits import FileEdit
 from memkit.model.text import visible
-from memkit.upkeep.file_edits import FileEdit
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

@@ -18,7 +18,7 @@ from memkit.learn.unread import CACHE
 from memkit.model.ids import digest
 from memkit.model.notices import Notify
 from memkit.model.shell.command import name_of
-from memkit.transcripts.events import Action, Command, Prompt
+from memkit.model.transcript import Action, Command, Prompt
 from memkit.transcripts.positions import Positions, opened_cache
 
 _TABLES = """

@@ -17,10 +17,10 @@ from memkit.model.generated_text import LEARNED_SOURCE
 from memkit.model.ids import digest
 from memkit.model.text import counted
 from memkit.model.times import parse_since, stamp
+from memkit.model.transcript import Action
 from memkit.read.handle import PathLike
 from memkit.read.opt_out import refuse_if_opted_out
 from memkit.store import Store
-from memkit.transcripts.events import Action
 from memkit.transcripts.places import client_places, find_transcripts
 from memkit.upkeep.own_agent import FOLDER_PREFIX, agent_program
 from memkit.work.costs.places import Places

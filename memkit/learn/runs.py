@@ -8,7 +8,7 @@ from memkit.model.guards.injection import instruction_in
 from memkit.model.guards.secrets import redact
 from memkit.model.shell.line import read_line
 from memkit.model.text import one_line
-from memkit.transcripts.events import Command
+from memkit.model.transcript import Command
 
 _READ_CHARACTERS = 3000
 _SHOWN_CHARACTERS = 140

@@ -51,8 +51,8 @@ def transcripts_at(path: Path) -> Iterator[Path]:
     """A transcript with those of its subagents, or all that a folder holds."""
     path = folder = path.resolve()
     if path.is_file():
-        from memkit.transcripts.codex import subagent_rollouts
-        from memkit.transcripts.gemini import subagent_chats
+        from memkit.clients.codex import subagent_rollouts
+        from memkit.clients.gemini import subagent_chats
 
         yield from (path, *subagent_rollouts(path), *subagent_chats(path))
         folder = path.parent / path.stem

@@ -10,16 +10,16 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from memkit.clients.claude_code import ClaudeCode
+from memkit.clients.codex import Codex
+from memkit.clients.copilot import Copilot
+from memkit.clients.gemini import Gemini
+from memkit.clients.opencode import OpenCode
 from memkit.model.errors import InvalidInput
 from memkit.model.ids import digest
 from memkit.model.notices import Notify
 from memkit.model.text import counted
-from memkit.transcripts.claude_code import ClaudeCode
-from memkit.transcripts.codex import Codex
-from memkit.transcripts.copilot import Copilot
-from memkit.transcripts.events import Action, Reader, Record, Usage
-from memkit.transcripts.gemini import Gemini
-from memkit.transcripts.opencode import OpenCode
+from memkit.model.transcript import Action, Reader, Record, Usage
 
 _T = TypeVar("_T")
 _READERS: dict[str, type[Reader]] = {

@@ -5,6 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memkit.clients.config.file_edits import (
+    FileEdit,
+    apply_edits,
+    distinct_files,
+    real_path,
+    why_outside,
+)
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Refused
@@ -17,7 +24,6 @@ from memkit.read.client_files import plain_lines, says, source_of, text_of
 from memkit.read.handle import PathLike
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
-from memkit.upkeep.file_edits import FileEdit, apply_edits, distinct_files, real_path, why_outside
 from memkit.upkeep.published_files import skill_edits
 from memkit.upkeep.rule_places import CLAUDE_MD, RulePlaces, block_edit, client_named
 

@@ -9,13 +9,13 @@ from typing import Any
 import frontmatter
 from frontmatter.default_handlers import YAMLHandler
 
+from memkit.clients.config.file_edits import FileEdit, line_end, read_text
 from memkit.model.entry import Entry
 from memkit.model.generated_text import GENERATED, seal, without_evidence
 from memkit.model.names import is_reserved, slug
 from memkit.model.patterns import path_patterns
 from memkit.model.text import one_line, unix_lines
 from memkit.read.client_files import CLAUDE, CLIENTS, plain_lines, says, text_of
-from memkit.upkeep.file_edits import FileEdit, line_end, read_text
 from memkit.upkeep.markdown import embedded, without_empty_sections
 from memkit.upkeep.rules_block import conditions
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from memkit.clients.config.file_edits import FileEdit, distinct_files
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.generated_text import BEGIN, without_block
@@ -22,7 +23,6 @@ from memkit.read.client_files import (
     with_includes,
 )
 from memkit.store import Store
-from memkit.upkeep.file_edits import FileEdit, distinct_files
 from memkit.upkeep.published_files import IsOurs, own_text, rule_edits, rule_files
 from memkit.upkeep.rules_block import FOLDER_OPENING, has_block, has_rule, rules_edit
 

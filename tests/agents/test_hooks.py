@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from memkit.agents.hooks.dialects import EVENTS
 from memkit.agents.hooks.failures import read_failures
+from memkit.clients.base import EVENTS
 from memkit.memory.settings import set_setting
 from memkit.repo.files import file_lock
 from memkit.work.job_changes import start_job

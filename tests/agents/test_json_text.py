@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memkit.agents.setup.jsonc import read_json, rewrite_json
+from memkit.clients.config.jsonc import read_json, rewrite_json
 
 WORDS = st.sampled_from(["a", "b", "//c", "/*", 'd"', "é,]", "\\"])
 VALUES = st.recursive(

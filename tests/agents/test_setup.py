@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import frontmatter
 import pytest
 
-from memkit.agents.setup.clients import CLIENT_SETUPS
-from memkit.agents.setup.jsonc import read_json
 from memkit.agents.setup.plan import apply_setup, plan_setup
+from memkit.clients.config.jsonc import read_json
+from memkit.clients.config.target import CLIENT_SETUPS
 from memkit.model.errors import Outdated
 from tests.support.room import CHECKOUT, git, make_repository, write_files
 
@@ -353,7 +353,7 @@ def test_removing_leaves_what_the_user_wrote_in_and_after_memkits_entries(run, s
 
 
 def test_on_windows_a_hook_is_quoted_for_powershell_and_still_known(run, store, home, monkeypatch):
-    monkeypatch.setattr("memkit.agents.setup.clients.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("memkit.clients.config.target.sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr("memkit.agents.setup.plan._program", lambda: ["C:/A O'Neil/memkit.exe"])
     run("setup", "codex", "--yes")
     hooks = home / ".codex" / "hooks.json"

@@ -7,7 +7,7 @@ from multiprocessing.connection import Listener
 
 import pytest
 
-from memkit.agents.hooks.dialects import EVENTS
+from memkit.clients.base import EVENTS
 from memkit.memory.settings import set_setting
 from memkit.recall.meaning import SERVER_LOCK
 from memkit.repo.files import file_lock

@@ -5,7 +5,7 @@ import pytest
 from memkit.learn.retries import retries_in
 from memkit.learn.runs import run_of
 from memkit.learn.sentences import sentences_in
-from memkit.transcripts.events import Command
+from memkit.model.transcript import Command
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from memkit.agents.setup.clients import CLIENT_SETUPS
+from memkit.clients.config.target import CLIENT_SETUPS
 from tests.support.room import commit_files, git, make_repository, write_files
 
 

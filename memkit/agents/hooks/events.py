@@ -7,7 +7,7 @@ import json
 import os
 import re
 
-from memkit.agents.hooks.dialects import (
+from memkit.clients.base import (
     DIALECTS,
     EVENTS,
     READING_TOOLS,

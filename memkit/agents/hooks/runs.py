@@ -2,8 +2,8 @@
 
 import os
 
-from memkit.agents.hooks.dialects import EVENTS
 from memkit.agents.hooks.events import Event
+from memkit.clients.base import EVENTS
 
 _FOLDER = "hook-runs"
 

@@ -10,16 +10,16 @@ from pathlib import Path
 
 from memkit.agents.hooks.failures import read_failures
 from memkit.agents.hooks.runs import last_runs
-from memkit.agents.setup.clients import CLIENT_SETUPS, ClientSetup, Target
-from memkit.agents.setup.config_edits import TrustRecords
-from memkit.agents.setup.obstacles import has_plugin, obstacles
 from memkit.agents.setup.plan import edits_for, project_root, unusable
+from memkit.clients.config.edits import TrustRecords
+from memkit.clients.config.file_edits import read_text
+from memkit.clients.config.obstacles import has_plugin, obstacles
+from memkit.clients.config.target import CLIENT_SETUPS, ClientSetup, Target
 from memkit.model.errors import MemkitError
 from memkit.model.times import ago, days_ago, stamp
 from memkit.overview.doctor import Diagnosis, examine, failed
 from memkit.read.handle import PathLike
 from memkit.repo.repository import Repository, repository_at, store_path
-from memkit.upkeep.file_edits import read_text
 
 _FAILURE_DAYS = 7
 _FAILURES_SHOWN = 5

@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.agents.setup.clients import CLIENT_SETUPS, ClientSetup, Target
-from memkit.agents.setup.config_edits import OwnFile, Permissions
+from memkit.clients.config.edits import OwnFile, Permissions
+from memkit.clients.config.file_edits import FileEdit, apply_edits, read_text, why_outside
+from memkit.clients.config.target import CLIENT_SETUPS, ClientSetup, Target
 from memkit.git.locate import checkout_around
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.names import nearest
@@ -18,7 +19,6 @@ from memkit.read.handle import PathLike, stated_actor
 from memkit.repo.local_state import USERS_RULES
 from memkit.repo.repository import default_path, repository_at, store_path
 from memkit.store import Store
-from memkit.upkeep.file_edits import FileEdit, apply_edits, read_text, why_outside
 
 
 class SetupPlan(NamedTuple):

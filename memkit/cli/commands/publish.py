@@ -7,9 +7,9 @@ import click
 from memkit.cli.app import App
 from memkit.cli.file_edits import edit_diff
 from memkit.cli.options import Command
+from memkit.clients.config.file_edits import FileEdit
 from memkit.model.errors import Outdated
 from memkit.model.text import counted, one_line
-from memkit.upkeep.file_edits import FileEdit
 
 
 @click.command("publish", cls=Command)

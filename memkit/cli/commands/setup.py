@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
-from memkit.agents.setup.clients import CLIENT_SETUPS
 from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
 from memkit.cli.app import App
 from memkit.cli.file_edits import edit_diff
 from memkit.cli.options import Command
+from memkit.clients.config.target import CLIENT_SETUPS
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted, one_line
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from memkit.model.files.ledger import TOKENS, Row
 from memkit.model.text import counted
+from memkit.model.transcript import Request
 from memkit.read.handle import PathLike
 from memkit.read.live_sessions import SESSIONS, live_sessions
 from memkit.read.opt_out import opt_out_reason, refuse_if_opted_out
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
-from memkit.transcripts.events import Request
 from memkit.transcripts.places import find_transcripts, transcripts_at, transcripts_of
 from memkit.work.costs.days import count_in_slot
 from memkit.work.costs.places import Places

@@ -12,7 +12,7 @@ from typing import Any
 
 from memkit.model.files.ledger import Tokens
 from memkit.model.notices import Notify
-from memkit.transcripts.events import Request, Total
+from memkit.model.transcript import Request, Total
 from memkit.transcripts.positions import Positions, opened_cache
 from memkit.work.costs.prices import Overrides, price_in_proportion, price_request, price_sum
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.agents.setup.config_edits import (
+from memkit.clients.config.edits import (
     HARMLESS,
     MARK,
     ConfigEdit,

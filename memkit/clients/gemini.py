@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from memkit.transcripts.events import (
+from memkit.model.transcript import (
     UNKNOWN_MODEL,
     Action,
     Reader,

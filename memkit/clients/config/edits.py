@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memkit.agents.setup.jsonc import comments_in, read_json, rewrite_json
-from memkit.agents.setup.toml import read_toml, rewrite_toml
-from memkit.upkeep.file_edits import read_text
+from memkit.clients.config.file_edits import read_text
+from memkit.clients.config.jsonc import comments_in, read_json, rewrite_json
+from memkit.clients.config.toml import read_toml, rewrite_toml
 
 MARK = "Written by `memkit setup`"
 # After a hook's command, so that a missing memkit stops nothing. PowerShell takes it too.

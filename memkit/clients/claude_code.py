@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memkit.model.files.ledger import Tokens
 from memkit.model.text import keyword_of
-from memkit.transcripts.events import (
+from memkit.model.transcript import (
     UNKNOWN_MODEL,
     Action,
     Reader,

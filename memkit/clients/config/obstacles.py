@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.agents.setup.clients import ClientSetup, Target
-from memkit.agents.setup.config_edits import Denials, TrustRecords, value_at
-from memkit.agents.setup.jsonc import read_json
-from memkit.agents.setup.toml import read_toml
-from memkit.upkeep.file_edits import read_text
+from memkit.clients.config.edits import Denials, TrustRecords, value_at
+from memkit.clients.config.file_edits import read_text
+from memkit.clients.config.jsonc import read_json
+from memkit.clients.config.target import ClientSetup, Target
+from memkit.clients.config.toml import read_toml
 
 
 class Obstacle(NamedTuple):

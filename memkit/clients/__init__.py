@@ -1,0 +1,1 @@
+"""What memkit knows of each agent client."""

@@ -1,0 +1,1 @@
+"""Reading and changing the clients' files of settings."""
