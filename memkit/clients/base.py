@@ -1,8 +1,20 @@
-"""How the clients' hooks differ. Every tool call loads this module, so it imports nothing."""
+"""What a client's module can say of it. It overrides only what differs from these defaults."""
+
+from __future__ import annotations
+
+import os
+import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
+    from collections.abc import Collection, Iterable, Mapping, Sequence
+    from pathlib import Path
+    from typing import Any
+
+    from memkit.clients import Environment
+    from memkit.clients.config.obstacles import Obstacle
+    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.reader import Reader
 
 # memkit's events, and what most clients call them.
 EVENTS = {
@@ -16,115 +28,160 @@ EVENTS = {
     "pre-compact": "PreCompact",
     "session-end": "SessionEnd",
 }
-# No two clients mean different things by one name.
-SHELL_TOOLS = ("Bash", "PowerShell", "Shell", "bash", "powershell", "run_shell_command")
-READING_TOOLS = ("Read", "read", "read_file", "view")
-WRITING_TOOLS = (
-    *("Edit", "Write", "MultiEdit", "NotebookEdit", "StrReplace", "Delete", "apply_patch"),
-    *("edit", "write", "create", "str_replace_editor", "write_file", "replace"),
-)
-
-
-class Dialect:
-    """One client's ways. The defaults are Claude Code's, which the others more or less follow.
-
-    | Field | Says |
-    |---|---|
-    | `events` | Its own names for events, where they differ |
-    | `fields` | Where an answer's parts go; a dot leads into an object |
-    | `without_context` | Its events, or `EVENT:SOURCE`, whose context never reaches the model |
-    | `can_ask` | It can hand a call to the person. Gemini, when headless, would wait for ever. |
-    | `exit_code` | How a command's output tells that it failed, if no event does |
-    | `briefs_late` | A context may begin with no event that can brief, so the next one does |
-    | `subagent_tool` | With no event for a subagent, the tool whose prompt takes its rules |
-    | `end_seconds` | The time that a session's end may take |
-    | `longest` | Beyond so many characters it swaps a text for the name of a file |
-    """
-
-    def __init__(
-        self,
-        *,
-        events: "Mapping[str, str] | None" = None,
-        fields: "Mapping[str, str]",
-        without_context: "Collection[str]" = (),
-        can_ask: bool = False,
-        exit_code: str = "",
-        briefs_late: bool = False,
-        subagent_tool: str = "",
-        end_seconds: float = 8,
-        longest: int = 9500,
-    ) -> None:
-        self.events = {**EVENTS, **(events or {})}
-        self.fields = fields
-        self.without_context = without_context
-        self.can_ask = can_ask
-        self.exit_code = exit_code
-        self.briefs_late = briefs_late
-        self.subagent_tool = subagent_tool
-        self.end_seconds = end_seconds
-        self.longest = longest
-
-
-_CONTEXT = {"context": "hookSpecificOutput.additionalContext", "message": "systemMessage"}
-_PERMISSION = {
+CONTEXT_FIELDS = {"context": "hookSpecificOutput.additionalContext", "message": "systemMessage"}
+PERMISSION_FIELDS = {
     "decision": "hookSpecificOutput.permissionDecision",
     "reason": "hookSpecificOutput.permissionDecisionReason",
 }
 
-# Codex shows a follow-up as a failure that hides the answer, and in a script it would take the
-# place of the result. So only clients that are known to take one well have that field.
-DIALECTS = {
-    "claude-code": Dialect(
-        fields=_CONTEXT | _PERMISSION | {"follow_up": _CONTEXT["context"]},
-        can_ask=True,
-    ),
-    "codex": Dialect(fields=_CONTEXT | _PERMISSION, end_seconds=2.5),
-    "copilot": Dialect(
-        events={"prompt": "userPromptSubmitted", "stop": "agentStop"},
-        fields={
-            "context": "additionalContext",
-            "decision": "permissionDecision",
-            "reason": "permissionDecisionReason",
-        },
-        can_ask=True,
-        exit_code=r"completed with exit code (\d+)>\s*\Z",
-        briefs_late=True,
-    ),
-    "cursor": Dialect(
-        events={"prompt": "beforeSubmitPrompt"},
-        fields={
-            "context": "additional_context",
-            "follow_up": "followup_message",
-            "decision": "permission",
-            "reason": "agent_message",
-        },
-        without_context=("PreToolUse", "PostToolUseFailure", "SubagentStart"),
-        exit_code=r'"exitCode":\s*(\d+)',
-        briefs_late=True,
-    ),
-    "gemini": Dialect(
-        events={
-            "prompt": "BeforeAgent",
-            "before-tool": "BeforeTool",
-            "tool": "AfterTool",
-            "stop": "AfterAgent",
-            "pre-compact": "PreCompress",
-        },
-        fields=_CONTEXT
-        | {
-            "decision": "decision",
-            "reason": "reason",
-            "arguments": "hookSpecificOutput.tool_input",
-        },
-        without_context=("BeforeTool", "SessionStart:clear"),
-        exit_code=r"(?m)^Exit Code: (\d+)$",
-        briefs_late=True,
-        subagent_tool="invoke_agent",
-        longest=20_000,
-    ),
-    # It has no command hooks; memkit's plugin for it speaks this.
-    "opencode": Dialect(
-        fields={name: name for name in ("context", "message", "decision", "reason")},
-        longest=20_000,
-    ),
-}
+_READ_BYTES = 1 << 20
+
+
+class Dialect:
+    """How a client's hooks speak. The defaults are Claude Code's, which the others follow."""
+
+    events: Mapping[str, str] = EVENTS
+    # Where the parts of a `Reply` go; a dot leads into an object.
+    fields: Mapping[str, str] = CONTEXT_FIELDS | PERMISSION_FIELDS
+    shell_tools: Collection[str] = ("Bash", "PowerShell")
+    reading_tools: Collection[str] = ("Read",)
+    writing_tools: Collection[str] = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
+    # With no event for a subagent, the tool whose prompt takes its rules.
+    subagent_tool = ""
+    # Its events, or `EVENT:SOURCE`, whose context never reaches the model.
+    without_context: Collection[str] = ()
+    can_ask = False  # It can hand a call to the person.
+    briefs_late = False  # A context may begin with no event that can brief, so the next one does.
+    exit_code = ""  # How a command's output tells that it failed, if no event does.
+    end_seconds = 8.0  # The time that a session's end may take.
+    longest = 9500  # Beyond so many characters it swaps a text for the name of a file.
+
+    def sender(self, payload: Mapping[str, Any], environment: Environment) -> str | None:
+        """The name of another client, if that one is running this client's hooks."""
+        return None
+
+    def folder(self, environment: Environment) -> str:
+        """The project's folder, for an event that names none."""
+        return environment.get("CLAUDE_PROJECT_DIR")
+
+    def plugin(self, environment: Environment) -> str:
+        """The folder of the plugin that the running hook belongs to, if any."""
+        return environment.get("CLAUDE_PLUGIN_ROOT")
+
+    def is_empty(self, event: str, payload: Mapping[str, Any]) -> bool:
+        """Whether an event reports something that did not happen."""
+        return False
+
+    def typed(self, prompt: str) -> str:
+        """A prompt without what this client alone puts round it."""
+        return prompt
+
+    def has_failed(self, output: str, call: str, transcript: str) -> bool:
+        """Whether the command of the tool call with this id failed."""
+        codes = re.findall(self.exit_code, output) if self.exit_code else []
+        return bool(codes) and codes[-1] != "0"
+
+    def is_attended(self, transcript: str, environment: Environment) -> bool | None:
+        """Whether a person sits at the prompt; None where the client does not say."""
+        return None
+
+    def latest_summary(self, transcript: str) -> str:
+        """A digest of the last summary of its history, if no event tells that it compacted."""
+        return ""
+
+
+class Client:
+    """An agent client. Relative paths start at a project's top, and the first is the usual one."""
+
+    name: str
+    title: str
+    program = ""
+    folder = ""  # Of its settings: in a project, and in the home unless `variable` moves it.
+    variable = ""
+    dialect: Dialect | None = None
+    reader: type[Reader] | None = None
+
+    # The files that it loads by itself.
+    instructions: Sequence[str] = ("AGENTS.md",)
+    rules: Sequence[str] = ()
+    suffix = ".md"
+    skills: Sequence[str] = (".agents/skills",)
+    signs: Sequence[str] = ()  # What shows that a project uses it, beside its folder of rules.
+    limit: int | None = None  # The bytes that it reads of an instruction file.
+    loads_from_home = False  # It has instructions, rules and skills of the user's own, too.
+    loads_nested = False  # It is known to load a folder's files when it works there.
+    follows_includes = False
+    has_yaml_headers = True
+    memory_origin = ""  # The import format of the memory that it keeps by itself.
+
+    # To run it on standard input with no hooks, and no tools of its own or over MCP.
+    headless: Sequence[str] = ()
+    headless_variables: Mapping[str, str] = {}
+    headless_files: Mapping[str, str] = {}  # Written into the folder that it runs in.
+
+    def home(self, environment: Environment) -> Path:
+        """The folder of its files for the user."""
+        return environment.folder(self.variable, self.folder)
+
+    def rule_header(self, globs: list[str], about: str) -> dict[str, Any]:
+        """The header of a file in `rules`."""
+        return {"paths": globs}
+
+    def cautions(self, file: Path, name: str, text: str) -> Iterable[str]:
+        """Why it would not read all of a published file. `name` is from the project's top."""
+        return ()
+
+    def memory_folders(self, folder: Path, environment: Environment) -> list[Path]:
+        """Where it keeps its own memory of the project round a folder."""
+        return []
+
+    def memory_indexes(self, folder: Path, environment: Environment) -> dict[Path, str]:
+        """By its file, the part of each index of that memory which it loads."""
+        return {}
+
+    def transcript_places(self, environment: Environment) -> Iterable[Path]:
+        return ()
+
+    def transcripts_of(self, session: str, environment: Environment) -> Iterable[Path]:
+        """Where a session is kept, if its hooks need not say."""
+        return ()
+
+    def headless_options(self, environment: Environment) -> list[str]:
+        """What the user's settings make it necessary to add to `headless`."""
+        return []
+
+    def mcp_caller(self, meta: Mapping[str, Any]) -> tuple[str, str] | None:
+        """The session and the conversation, if this is how its MCP requests name them."""
+        return None
+
+    def mcp_folder(self, environment: Environment) -> str:
+        """The project's folder, where it starts a server somewhere else."""
+        return ""
+
+    def set_up(self, target: Target) -> ClientSetup:
+        """What connects it to memkit. A client with a `dialect` has this."""
+        raise NotImplementedError
+
+    def has_plugin(self, root: Path, environment: Environment) -> bool:
+        """Whether memkit is installed and enabled as its plugin or extension."""
+        return False
+
+    def obstacles(
+        self, root: Path, environment: Environment, setups: list[ClientSetup]
+    ) -> Iterable[Obstacle]:
+        """What in its settings keeps memkit from running. A plugin alone has no `setups`."""
+        return ()
+
+
+def comma_list(globs: list[str]) -> str:
+    return ",".join(glob.replace(",", "?") for glob in globs)
+
+
+def part_of(transcript: str, *, last: bool) -> bytes:
+    """The start or the end of a transcript, which is all that a hook has time for."""
+    try:
+        with open(transcript, "rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - _READ_BYTES, 0) if last else 0)
+            return file.read(_READ_BYTES)
+    except (OSError, ValueError):
+        return b""

@@ -1,18 +1,15 @@
-"""Claude Code: a file for each conversation, and its subagents' in a folder of the same name."""
+"""Anthropic's Claude Code."""
 
+from __future__ import annotations
+
+import json
+import os
 import re
-from collections.abc import Iterator
 
-from memkit.model.files.ledger import Tokens
-from memkit.model.text import keyword_of
-from memkit.model.transcript import (
+from memkit.clients.base import CONTEXT_FIELDS, PERMISSION_FIELDS, Client, Dialect
+from memkit.clients.reader import (
     UNKNOWN_MODEL,
-    Action,
     Reader,
-    Record,
-    Request,
-    Total,
-    Usage,
     count_of,
     dollars_of,
     has_failed,
@@ -22,6 +19,19 @@ from memkit.model.transcript import (
     time_of,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+    from pathlib import Path
+    from typing import Any
+
+    from memkit.clients import Environment
+    from memkit.clients.config.obstacles import Obstacle
+    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.reader import Record
+    from memkit.model.files.ledger import Tokens
+    from memkit.model.transcript import Action, Total, Usage
+
 # Claude Code writes much else as the user: summaries, skills, notices and tools' results.
 _NOT_TYPED = ("isMeta", "isSidechain", "isCompactSummary", "toolUseResult", "sourceToolUseID")
 _OWN_WORDS = ("This session is being continued from", "Stop hook feedback", "Caveat: ")
@@ -29,19 +39,30 @@ _TOTALS = (
     *("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"),
     "cacheCreationEphemeral1hInputTokens",
 )
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d+)\n?")
-_NOT_RUN = re.compile(
+_EXIT_CODE = r"(?:Error: )?Exit code (\d+)\n?"
+_NOT_RUN = (
     r"<tool_use_error>|The user |\[Request interrupted|Permission |PreToolUse:|Command timed out"
     r"|Claude requested|This command requires approval"
 )
 
+MEMORY_ORIGIN = "claude-memory"
+MEMORY_INDEX = "MEMORY.md"
+_INDEX_LINES, _INDEX_BYTES = 200, 25_000
+_LONGEST_NAME = 200
+_SETTINGS = ("settings.json", "settings.local.json")
+_PROMPTS = ("cli", "claude-vscode", "claude-desktop")  # The entry points that a person sits at.
 
-class ClaudeCode(Reader):
+
+class _Transcript(Reader):
+    """A file for each conversation, and its subagents' in a folder of the same name."""
+
     client = "claude-code"
-    usage_signs = re.compile(rb'"(?:usage|cost-state|compact_boundary)"')
-    action_signs = re.compile(rb'"(?:user|Bash|queued_command)"')
+    usage_signs = rb'"(?:usage|cost-state|compact_boundary)"'
+    action_signs = rb'"(?:user|Bash|queued_command)"'
 
     def usage(self, record: Record, offset: int) -> Iterator[Usage]:
+        from memkit.model.transcript import Request
+
         if record.get("type") == "progress":  # A subagent's message, wrapped in its parent's file.
             inner = (record.get("data") or {}).get("message")
             record = record | inner if isinstance(inner, dict) else record
@@ -81,6 +102,9 @@ class ClaudeCode(Reader):
                 )
 
     def _totals(self, record: Record) -> Iterator[Total]:
+        from memkit.model.files.ledger import Tokens
+        from memkit.model.transcript import Total
+
         start = time_from_milliseconds(record["startTime"])
         time = time_of({"timestamp": self.state.get("latest") or start})
         models: dict[str, list[Record]] = {}
@@ -97,6 +121,8 @@ class ClaudeCode(Reader):
             yield Total(self.source, model, start, time, self.folder, tokens, usd=stated)
 
     def actions(self, record: Record) -> Iterator[Action]:
+        from memkit.model.text import keyword_of
+
         self._place(record)
         message, attachment = record.get("message") or {}, record.get("attachment") or {}
         content = message.get("content") if isinstance(message, dict) else None
@@ -109,7 +135,7 @@ class ClaudeCode(Reader):
         for result in results:
             output = joined_text(result.get("content"))
             failed = _outcome(record, result, output)
-            output = _EXIT_CODE.sub("", output, count=1)
+            output = re.sub(_EXIT_CODE, "", output, count=1)
             yield from self.ended(result["tool_use_id"], time_of(record), failed, output)
         if keyword_of(record.get("type")) == "user" and not results:
             yield from self._typed(record, joined_text(content))
@@ -132,12 +158,14 @@ class ClaudeCode(Reader):
 def _outcome(record: Record, result: Record, output: str) -> bool | None:
     if not result.get("is_error"):
         return None if output.startswith("Command running in background") else False
-    if code := _EXIT_CODE.match(output):
+    if code := re.match(_EXIT_CODE, output):
         return has_failed(int(code[1]))
-    return None if record.get("toolDenialKind") or _NOT_RUN.match(output) else True
+    return None if record.get("toolDenialKind") or re.match(_NOT_RUN, output) else True
 
 
 def _tokens(usage: Record) -> Tokens:
+    from memkit.model.files.ledger import Tokens
+
     split = usage.get("cache_creation") or {}
     short, long = (count_of(split, f"ephemeral_{span}_input_tokens") for span in ("5m", "1h"))
     return Tokens(
@@ -147,3 +175,129 @@ def _tokens(usage: Record) -> Tokens:
         short + long or count_of(usage, "cache_creation_input_tokens"),
         long,
     )
+
+
+class _Hooks(Dialect):
+    fields = CONTEXT_FIELDS | PERMISSION_FIELDS | {"follow_up": CONTEXT_FIELDS["context"]}
+    can_ask = True
+
+    def sender(self, payload: Mapping[str, Any], environment: Environment) -> str | None:
+        if "cursor_version" in payload:
+            return "cursor"
+        return "copilot" if "COPILOT_PROJECT_DIR" in environment.variables else None
+
+    def is_attended(self, transcript: str, environment: Environment) -> bool | None:
+        if not (entry := environment.get("CLAUDE_CODE_ENTRYPOINT")):
+            return None
+        return entry in _PROMPTS and environment.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+
+
+class ClaudeCode(Client):
+    name = "claude-code"
+    title = "Claude Code"
+    program = "claude"
+    folder = ".claude"
+    variable = "CLAUDE_CONFIG_DIR"
+    dialect = _Hooks()
+    reader = _Transcript
+
+    instructions = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+    rules = (".claude/rules",)
+    skills = (".claude/skills",)
+    signs = ("CLAUDE.md", ".claude")
+    loads_from_home = loads_nested = follows_includes = True
+    memory_origin = MEMORY_ORIGIN
+
+    headless = (
+        *("-p", "--tools", "", "--strict-mcp-config", "--no-session-persistence"),
+        *("--settings", '{"disableAllHooks": true}'),
+    )
+
+    def home(self, environment: Environment) -> Path:
+        return self._homes(environment)[0]
+
+    def memory_folders(self, folder: Path, environment: Environment) -> list[Path]:
+        from contextlib import suppress
+
+        from memkit.git.locate import checkout_around
+        from memkit.repo.files import text_or_empty
+
+        project, home = folder, self.home(environment)
+        if checkout := checkout_around(folder):  # Worktrees share the main checkout's memory.
+            is_usual = checkout.common_dir.name == ".git"
+            project = checkout.common_dir.parent if is_usual else checkout.root
+        name = re.sub(r"[^A-Za-z0-9]", "-", str(project))
+        # A long name is cut, and ends in a hash.
+        pattern = name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "*"
+        folders = sorted((home / "projects").glob(f"{pattern}/memory"))
+        for file in (home / "settings.json", project / ".claude/settings.local.json"):
+            with suppress(ValueError, KeyError, TypeError):
+                named = json.loads(text_or_empty(file))["autoMemoryDirectory"]
+                folders.append(environment.path(named))
+        return folders
+
+    def memory_indexes(self, folder: Path, environment: Environment) -> dict[Path, str]:
+        from memkit.repo.files import text_or_empty
+
+        if environment.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1" or any(
+            re.search(r'"autoMemoryEnabled"\s*:\s*false', text_or_empty(place / name))
+            for place in (self.home(environment), folder / self.folder)
+            for name in _SETTINGS
+        ):
+            return {}
+        files = (one / MEMORY_INDEX for one in self.memory_folders(folder, environment))
+        lines = {file: text_or_empty(file, _INDEX_BYTES).split("\n") for file in files}
+        return {file: "\n".join(some[:_INDEX_LINES]) for file, some in lines.items()}
+
+    def transcript_places(self, environment: Environment) -> Iterable[Path]:
+        return [home / "projects" for home in self._homes(environment)]
+
+    def mcp_folder(self, environment: Environment) -> str:
+        return self.dialect.folder(environment)
+
+    def set_up(self, target: Target) -> ClientSetup:
+        from memkit.clients.config.edits import Permissions
+        from memkit.clients.config.target import DENIAL, FOR_PEOPLE, SPELLING, ClientSetup
+
+        environment = target.environment
+        folder = target.root / self.folder if target.root else self.home(environment)
+        settings = folder / _SETTINGS[bool(target.root and not target.shared)]
+        users = (folder if environment.get(self.variable) else environment.home) / ".claude.json"
+        denied = [f"Bash({name} {word}:*)" for name in target.spellings for word in FOR_PEOPLE]
+        ours = rf"Bash\({SPELLING} (approve|review):\*\)"
+        tools = "mcp__memkit"
+        return ClientSetup(
+            target.server(target.root / ".mcp.json" if target.root else users, "mcpServers"),
+            [
+                target.hooks(settings, always_bash=True),  # On Windows, it uses Git Bash.
+                Permissions("allows its tools", settings, ["permissions", "allow"], [tools], tools),
+                Permissions(DENIAL, settings, ["permissions", "deny"], denied, ours),
+                target.skill(folder),
+            ],
+        )
+
+    def has_plugin(self, root: Path, environment: Environment) -> bool:
+        from memkit.clients.config.obstacles import enables_plugin
+
+        return enables_plugin(self._settings(root, environment), "enabledPlugins")
+
+    def obstacles(
+        self, root: Path, environment: Environment, setups: list[ClientSetup]
+    ) -> Iterable[Obstacle]:
+        from memkit.clients.config.obstacles import switched_off
+
+        return switched_off(self._settings(root, environment), "disableAllHooks", True)
+
+    def _homes(self, environment: Environment) -> list[Path]:
+        """For reading the transcripts of several accounts, the variable may list folders."""
+        value = environment.get(self.variable)
+        names = [value] if os.path.isdir(value) else map(str.strip, value.split(","))
+        named = [environment.path(name) for name in names if name]
+        return named or [environment.home / self.folder, environment.home / ".config/claude"]
+
+    def _settings(self, root: Path, environment: Environment) -> list[Path]:
+        projects = (root / self.folder / name for name in _SETTINGS)
+        return [self.home(environment) / _SETTINGS[0], *projects]
+
+
+CLIENT = ClaudeCode()

@@ -1,18 +1,14 @@
-"""Codex: a rollout for each thread, a subagent's too, in a folder for each day."""
+"""OpenAI's Codex."""
+
+from __future__ import annotations
 
 import json
 import re
-import shlex
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
 
-from memkit.model.transcript import (
+from memkit.clients.base import Client, Dialect, part_of
+from memkit.clients.reader import (
     UNKNOWN_MODEL,
-    Action,
     Reader,
-    Record,
-    Request,
     count_of,
     has_failed,
     joined_text,
@@ -21,20 +17,61 @@ from memkit.model.transcript import (
     without_cache,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+    from pathlib import Path
+    from typing import Any
+
+    from memkit.clients import Environment
+    from memkit.clients.config.obstacles import Obstacle
+    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.reader import Record
+    from memkit.model.transcript import Action, Request
+
 _COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens", "cache_write_input_tokens")
 _NONE = [0] * len(_COUNTS)
 _SHELL_TOOLS = ("shell", "shell_command", "exec_command")
-_EXITED = re.compile(r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)$")
+_EXITED = r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)$"
+
+_EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_REQUEST = r"(?m)^## My request(?: for Codex)?:"
+_WHY = "Only a person decides on proposals. Ask the user to run: memkit review"
+_FEATURES = (
+    *("apps", "code_mode_host", "browser_use", "computer_use", "goals", "hooks"),
+    *("image_generation", "multi_agent", "plugins", "shell_tool", "sleep_tool", "tool_suggest"),
+    *("unified_exec", "view_image"),
+)
 
 
-class Codex(Reader):
+class _Transcript(Reader):
+    """A rollout for each thread, a subagent's too, in a folder for each day."""
+
     client = "codex"
-    usage_signs = re.compile(
-        rb'"(?:token_count|turn_context|session_meta|thread_settings_applied)"'
-    )
-    action_signs = re.compile(
+    usage_signs = rb'"(?:token_count|turn_context|session_meta|thread_settings_applied)"'
+    action_signs = (
         rb'"(?:session_meta|user_message|UserMessage|CommandExecution|function_call(?:_output)?)"'
     )
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return isinstance(record.get("payload"), dict)
+
+    @staticmethod
+    def of_subagents(path: Path) -> Iterator[Path]:
+        """Those of a rollout's own day and of the last two, where a running thread has any."""
+        from contextlib import suppress
+
+        named = re.fullmatch(r"rollout-.*-([0-9a-f-]{36})\.jsonl", path.name)
+        if not named:
+            return
+        days = sorted(path.parents[3].glob("[0-9]*/[0-9]*/[0-9]*")) if path.parents[3:] else []
+        own = re.compile(rf'"(?:session_id|parent_thread_id)": ?"{named[1]}"'.encode())
+        for day in sorted({path.parent, *days[-2:]}):
+            for other in sorted(day.glob("rollout-*.jsonl")):
+                with suppress(OSError), other.open("rb") as file:
+                    if other != path and own.search(file.readline(4096)):
+                        yield other
 
     def usage(self, record: Record, offset: int) -> Iterator[Request]:
         payload = self._payload(record)
@@ -47,6 +84,8 @@ class Codex(Reader):
             yield from self._step(time_of(record), info)
 
     def _step(self, time: str, info: Record) -> Iterator[Request]:
+        from memkit.model.transcript import Request
+
         state = self.state
         before = state.get("total", _NONE)
         last, total = (
@@ -82,6 +121,8 @@ class Codex(Reader):
 
     def _actions(self, record: Record, payload: Record) -> Iterator[Action]:
         """Messages with the role of the user also hold context and summaries; events do not."""
+        from contextlib import suppress
+
         kind, item = payload.get("type"), payload.get("item") or {}
         if kind == "user_message":
             yield from self.prompt(time_of(record), payload.get("message"))
@@ -118,21 +159,9 @@ class Codex(Reader):
         return payload
 
 
-def subagent_rollouts(path: Path) -> Iterator[Path]:
-    """Those of a rollout's own day and of the last two, which is where a running thread has any."""
-    named = re.fullmatch(r"rollout-.*-([0-9a-f-]{36})\.jsonl", path.name)
-    if not named:
-        return
-    days = sorted(path.parents[3].glob("[0-9]*/[0-9]*/[0-9]*")) if path.parents[3:] else []
-    own = re.compile(rf'"(?:session_id|parent_thread_id)": ?"{named[1]}"'.encode())
-    for day in sorted({path.parent, *days[-2:]}):
-        for other in sorted(day.glob("rollout-*.jsonl")):
-            with suppress(OSError), other.open("rb") as file:
-                if other != path and own.search(file.readline(4096)):
-                    yield other
-
-
 def _line(command: object) -> object:
+    import shlex
+
     if not isinstance(command, list):
         return command
     return command[2] if command[1:2] in (["-lc"], ["-c"]) and command[2:] else shlex.join(command)
@@ -140,9 +169,147 @@ def _line(command: object) -> object:
 
 def _result(output: str) -> tuple[object, str]:
     """The exit code and the output, which come as JSON or under a few lines of header."""
+    from contextlib import suppress
+
     with suppress(ValueError, KeyError, TypeError):
         result = json.loads(output)
         return result["metadata"]["exit_code"], joined_text(result["output"])
     header, _, rest = output.partition("Output:\n")
-    exited = _EXITED.search(header)
+    exited = re.search(_EXITED, header)
     return exited and int(exited[1]), rest
+
+
+class _Hooks(Dialect):
+    """It has no `follow_up`: Codex shows one as a failure that hides the answer."""
+
+    end_seconds = 2.5
+
+    def typed(self, prompt: str) -> str:
+        has_context = prompt.lstrip().startswith(_EDITOR_CONTEXT)
+        return re.split(_REQUEST, prompt)[-1] if has_context else prompt
+
+    def has_failed(self, output: str, call: str, transcript: str) -> bool:
+        """A hook gets only the output, but the command is in the transcript by then."""
+        lines = reversed(part_of(transcript, last=True).splitlines())
+        items = (_payload_of(line).get("item") for line in lines if call and call.encode() in line)
+        return bool(next((item.get("exit_code") for item in items if isinstance(item, dict)), 0))
+
+    def is_attended(self, transcript: str, environment: Environment) -> bool | None:
+        source = _payload_of(part_of(transcript, last=False).partition(b"\n")[0]).get("source")
+        return source in ("cli", "vscode") if source else None
+
+
+def _payload_of(line: bytes) -> dict[str, object]:
+    try:
+        return dict(json.loads(line)["payload"])
+    except (ValueError, LookupError, TypeError):
+        return {}
+
+
+class Codex(Client):
+    name = program = "codex"
+    title = "Codex"
+    folder = ".codex"
+    variable = "CODEX_HOME"
+    dialect = _Hooks()
+    reader = _Transcript
+
+    signs = ("AGENTS.md", ".codex")
+    limit: int = 32 * 1024
+    loads_from_home = True
+
+    headless = (
+        *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
+        *(f"-cfeatures.{name}=false" for name in _FEATURES),
+        *("-cweb_search=disabled", "-cagents.enabled=false", "-cproject_doc_max_bytes=0"),
+    )
+
+    def cautions(self, file: Path, name: str, text: str) -> Iterable[str]:
+        if file.name in self.instructions:
+            if len(text.encode(errors="replace")) > self.limit:
+                yield f"codex reads only the first {self.limit >> 10} KiB of {name}"
+            if file.with_name("AGENTS.override.md").exists():
+                yield f"codex reads AGENTS.override.md in place of {name}"
+
+    def transcript_places(self, environment: Environment) -> Iterable[Path]:
+        return [self.home(environment) / name for name in ("sessions", "archived_sessions")]
+
+    def headless_options(self, environment: Environment) -> list[str]:
+        """Codex has no switch for all of its MCP servers, only one for each."""
+        import tomllib
+
+        from memkit.model.errors import StateError
+
+        path = self.home(environment) / "config.toml"
+        try:
+            servers = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("mcp_servers", {})
+        except FileNotFoundError:
+            return []
+        except (OSError, ValueError) as error:
+            raise StateError(f"{path} cannot be read: {error}") from None
+        return [f"-cmcp_servers.{name}.enabled=false" for name in servers]
+
+    def mcp_caller(self, meta: Mapping[str, Any]) -> tuple[str, str] | None:
+        turn, thread = meta.get("x-codex-turn-metadata"), meta.get("threadId")
+        if session := (turn.get("session_id") if isinstance(turn, dict) else None) or thread:
+            subagent = thread if thread and thread != session else ""
+            return f"codex:{session}", f"codex:{session}{subagent}"
+        return None
+
+    def set_up(self, target: Target) -> ClientSetup:
+        import shlex
+
+        from memkit.clients.config.edits import MARK, OwnFile, TrustRecords
+        from memkit.clients.config.target import DENIAL, FOR_PEOPLE, ClientSetup
+
+        home = self.home(target.environment)
+        folder = target.root / self.folder if target.root else home
+        rules = "".join(
+            f"prefix_rule(\n    pattern = {json.dumps([*name, FOR_PEOPLE], ensure_ascii=False)},\n"
+            f'    decision = "forbidden",\n    justification = "{_WHY}",\n)\n'
+            for name in map(shlex.split, target.spellings)
+        )
+        trust = ", and reads a project's settings only if you trust the project"
+        note = "Codex runs new hooks once you have accepted them with /hooks"
+        config, hooks = folder / "config.toml", folder / "hooks.json"
+        return ClientSetup(
+            target.server(config, "mcp_servers", default_tools_approval_mode="approve"),
+            [
+                TrustRecords("trust in its hooks", home / "config.toml", ["hooks", "state"], hooks),
+                target.hooks(hooks),
+                OwnFile(DENIAL, folder / "rules" / "memkit.rules", f"# {MARK}.\n{rules}"),
+                target.skill((target.root or target.environment.home) / ".agents"),
+            ],
+            [note + trust if target.root else note],
+        )
+
+    def has_plugin(self, root: Path, environment: Environment) -> bool:
+        from memkit.clients.config.obstacles import enables_plugin
+
+        return enables_plugin(self._settings(root, environment), "plugins")
+
+    def obstacles(
+        self, root: Path, environment: Environment, setups: list[ClientSetup]
+    ) -> Iterable[Obstacle]:
+        from memkit.clients.config.edits import TrustRecords, value_at
+        from memkit.clients.config.obstacles import Obstacle, switched_off, table_in
+
+        files = self._settings(root, environment)
+        yield from switched_off(files, "features.hooks", False)
+        yield from switched_off(files, "mcp_servers.memkit.enabled", False, "the MCP server is")
+        records = table_in(files[0], "hooks", "state")
+        parts = (part for one in setups for part in one.parts if isinstance(part, TrustRecords))
+        keys = [key for part in parts for key in part.keys_of_hooks()]
+        if not setups:
+            keys = [key for key in records if key.startswith("memkit@")] or [""]
+        if not all(value_at(records, [key, "trusted_hash"]) for key in keys):
+            message = "its hooks are untrusted, so they do not run"
+            yield Obstacle(message, "accept them in Codex: /hooks")
+        if any(value_at(records, [key, "enabled"]) is False for key in keys):
+            yield Obstacle("some of its hooks are disabled", "enable them in Codex: /hooks")
+
+    def _settings(self, root: Path, environment: Environment) -> list[Path]:
+        return [folder / "config.toml" for folder in (self.home(environment), root / self.folder)]
+
+
+CLIENT = Codex()

@@ -1,18 +1,13 @@
-"""Copilot CLI: an `events.jsonl` for each session, which holds its subagents' events too."""
+"""GitHub Copilot."""
+
+from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
-from memkit.model.files.ledger import Tokens
-from memkit.model.text import keyword_of
-from memkit.model.transcript import (
+from memkit.clients.base import EVENTS, Client, Dialect, comma_list
+from memkit.clients.reader import (
     UNKNOWN_MODEL,
-    Action,
     Reader,
-    Record,
-    Request,
-    Total,
-    Usage,
     count_of,
     has_failed,
     joined_text,
@@ -22,20 +17,42 @@ from memkit.model.transcript import (
     without_cache,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+    from pathlib import Path
+    from typing import Any
+
+    from memkit.clients import Environment
+    from memkit.clients.config.obstacles import Obstacle
+    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.reader import Record
+    from memkit.model.files.ledger import Tokens
+    from memkit.model.transcript import Action, Usage
+
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _USAGE_KEYS = {
     "session.usage_record": "usage",
     "session.compaction_complete": "compactionTokensUsed",
 }
-_EXITED = re.compile(r"<[^<>\n]*with exit code (\d+)>")
+_EXITED = r"<[^<>\n]*with exit code (\d+)>"
+_SETTINGS = (".github/copilot/settings.json", ".github/copilot/settings.local.json")
 
 
-class Copilot(Reader):
+class _Transcript(Reader):
+    """An `events.jsonl` for each session, which holds its subagents' events too."""
+
     client = "copilot"
-    usage_signs = re.compile(rb'"session\.(?:start|usage_record|compaction_complete|shutdown)"')
-    action_signs = re.compile(rb'"(?:session\.start|user\.message|tool\.execution_\w+)"')
+    usage_signs = rb'"session\.(?:start|usage_record|compaction_complete|shutdown)"'
+    action_signs = rb'"(?:session\.start|user\.message|tool\.execution_\w+)"'
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return "." in str(record.get("type")) and "data" in record
 
     def usage(self, record: Record, offset: int) -> Iterator[Usage]:
+        from memkit.model.transcript import Request, Total
+
         kind, data = self._event(record)
         if used := data.get(_USAGE_KEYS.get(str(kind), "")):
             id_ = text_of(record.get("id")) or f"{self.source}@{offset}"
@@ -51,6 +68,8 @@ class Copilot(Reader):
                 yield Total(self.source, text_of(model), start, time, self.folder, tokens, turns)
 
     def actions(self, record: Record) -> Iterator[Action]:
+        from memkit.model.text import keyword_of
+
         kind, data = self._event(record)
         agent = text_of(record.get("agentId"))
         if kind == "user.message" and not agent and data.get("source") in (None, "user"):
@@ -60,7 +79,7 @@ class Copilot(Reader):
         elif kind == "tool.execution_complete":
             result = data.get("result") or {}
             said = joined_text(result.get("detailedContent") or result.get("content"))
-            *_, exited = None, *_EXITED.finditer(said)
+            *_, exited = None, *re.finditer(_EXITED, said)
             failed = has_failed(exited and int(exited[1]))
             output = said[: exited.start()] if exited else ""
             for command in self.ended(data.get("toolCallId"), time_of(record), failed, output):
@@ -77,3 +96,80 @@ class Copilot(Reader):
 
 def _tokens(used: Record) -> Tokens:
     return without_cache(*(count_of(used, key) for key in _COUNTS))
+
+
+class _Hooks(Dialect):
+    events = EVENTS | {"prompt": "userPromptSubmitted", "stop": "agentStop"}
+    fields = {
+        "context": "additionalContext",
+        "decision": "permissionDecision",
+        "reason": "permissionDecisionReason",
+    }
+    shell_tools = (*Dialect.shell_tools, "bash", "powershell")
+    reading_tools = (*Dialect.reading_tools, "view")
+    writing_tools = (*Dialect.writing_tools, "edit", "create", "str_replace_editor")
+    can_ask = briefs_late = True
+    exit_code = r"completed with exit code (\d+)>\s*\Z"
+
+
+class Copilot(Client):
+    name = program = "copilot"
+    title = "Copilot"
+    folder = ".copilot"
+    variable = "COPILOT_HOME"
+    dialect = _Hooks()
+    reader = _Transcript
+
+    instructions = ("AGENTS.md", ".github/copilot-instructions.md")
+    rules = (".github/instructions",)
+    suffix = ".instructions.md"
+    skills = (".agents/skills", ".claude/skills", ".github/skills")
+    signs = (".github/copilot-instructions.md",)
+
+    headless = (
+        *("--silent", "--no-custom-instructions", "--disable-builtin-mcps"),
+        *("--available-tools=none", "--trust-folder"),
+    )
+    headless_files = {_SETTINGS[0]: '{"disableAllHooks": true}'}
+
+    def rule_header(self, globs: list[str], about: str) -> dict[str, Any]:
+        return {"description": about, "applyTo": comma_list(globs)}
+
+    def transcript_places(self, environment: Environment) -> Iterable[Path]:
+        return sorted(self.home(environment).glob("session-state/*/events.jsonl"))
+
+    def transcripts_of(self, session: str, environment: Environment) -> Iterable[Path]:
+        if re.fullmatch(r"[\w-]+", session):
+            yield self.home(environment) / "session-state" / session / "events.jsonl"
+
+    def mcp_caller(self, meta: Mapping[str, Any]) -> tuple[str, str] | None:
+        id_ = meta.get("vscode.conversationId")
+        return (f"vscode:{id_}", f"vscode:{id_}") if id_ else None
+
+    def set_up(self, target: Target) -> ClientSetup:
+        from memkit.clients.config.target import ClientSetup
+
+        folder = target.root / ".github" if target.root else self.home(target.environment)
+        return ClientSetup(
+            target.server(
+                folder / ("mcp.json" if target.root else "mcp-config.json"), "mcpServers"
+            ),
+            [target.hooks(folder / "hooks" / "memkit.json"), target.skill(folder)],
+        )
+
+    def has_plugin(self, root: Path, environment: Environment) -> bool:
+        from memkit.clients.config.obstacles import enables_plugin
+
+        files = [self.home(environment) / "settings.json", *(root / name for name in _SETTINGS)]
+        return enables_plugin(files, "enabledPlugins")
+
+    def obstacles(
+        self, root: Path, environment: Environment, setups: list[ClientSetup]
+    ) -> Iterable[Obstacle]:
+        """It runs its hook files whatever the user's own settings say."""
+        from memkit.clients.config.obstacles import switched_off
+
+        return switched_off([root / name for name in _SETTINGS], "disableAllHooks", True)
+
+
+CLIENT = Copilot()

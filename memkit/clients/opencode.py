@@ -1,18 +1,14 @@
-"""OpenCode: one SQLite database for all conversations. It is opened for reading only."""
+"""OpenCode."""
+
+from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
 
-from memkit.model.files.ledger import Tokens
-from memkit.model.text import keyword_of
-from memkit.model.transcript import (
+from memkit.clients.base import Client, Dialect
+from memkit.clients.reader import (
     UNKNOWN_MODEL,
-    Action,
     Reader,
-    Record,
-    Request,
     count_of,
     dollars_of,
     has_failed,
@@ -20,6 +16,17 @@ from memkit.model.transcript import (
     text_of,
     time_from_milliseconds,
 )
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from pathlib import Path
+
+    from memkit.clients import Environment
+    from memkit.clients.config.obstacles import Obstacle
+    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.reader import Record
+    from memkit.model.transcript import Action, Request
 
 # Each session with the one at the top of its parents: a subagent's belongs to that.
 _SESSIONS = """
@@ -43,11 +50,20 @@ ORDER BY part.id
 _OVERLAP_MILLISECONDS = 60_000
 
 
-class OpenCode(Reader):
+class _Transcript(Reader):
+    """One SQLite database for all conversations. It is opened for reading only."""
+
     client = "opencode"
+    file_name = r"opencode(?:-.*)?\.db"
+
+    @staticmethod
+    def reads_whole(path: Path) -> bool:
+        return path.suffix == ".db"
 
     def records(self, session: str | None, *, of_usage: bool) -> Iterator[Record]:
         """The rows that changed since the last run, in one session or all."""
+        from contextlib import closing
+
         since = self.state.get("updated", 0) - _OVERLAP_MILLISECONDS
         query = _SESSIONS + (_MESSAGES if of_usage else _PARTS)
         with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as db:
@@ -60,6 +76,10 @@ class OpenCode(Reader):
                 yield {"id": id_, "created": created, "data": data, "role": role}
 
     def usage(self, record: Record, offset: int) -> Iterator[Request]:
+        from memkit.model.files.ledger import Tokens
+        from memkit.model.text import keyword_of
+        from memkit.model.transcript import Request
+
         message = json.loads(record["data"])
         if keyword_of(message.get("role")) != "assistant" or not (used := message.get("tokens")):
             return
@@ -82,6 +102,8 @@ class OpenCode(Reader):
         )
 
     def actions(self, record: Record) -> Iterator[Action]:
+        from memkit.model.text import keyword_of
+
         part, time = json.loads(record["data"]), time_from_milliseconds(record["created"])
         state = part.get("state") or {}
         is_typed = not part.get("synthetic") and not part.get("ignored")
@@ -92,3 +114,85 @@ class OpenCode(Reader):
             self.started(call, state["input"].get("command"))
             failed = has_failed((state.get("metadata") or {}).get("exit"))
             yield from self.ended(call, time, failed, joined_text(state.get("output")))
+
+
+class _Hooks(Dialect):
+    """OpenCode has no command hooks. memkit's plugin for it speaks this."""
+
+    fields = {name: name for name in ("context", "message", "decision", "reason")}
+    shell_tools = (*Dialect.shell_tools, "bash")
+    reading_tools = (*Dialect.reading_tools, "read")
+    writing_tools = (*Dialect.writing_tools, "edit", "write")
+    longest = 20_000
+
+
+class OpenCode(Client):
+    name = program = "opencode"
+    title = "OpenCode"
+    folder = ".opencode"
+    dialect = _Hooks()
+    reader = _Transcript
+
+    skills = (".agents/skills", ".claude/skills", ".opencode/skills")
+    loads_from_home = True
+
+    headless = ("run", "--pure", "--agent", "memkit", "--title", "memkit")
+    headless_files = {"opencode.json": '{"agent": {"memkit": {"permission": {"*": "deny"}}}}'}
+
+    def home(self, environment: Environment) -> Path:
+        return environment.folder("XDG_CONFIG_HOME", ".config") / "opencode"
+
+    def transcript_places(self, environment: Environment) -> Iterable[Path]:
+        data = environment.folder("XDG_DATA_HOME", ".local/share")
+        return sorted(data.glob("opencode/opencode*.db"))
+
+    def transcripts_of(self, session: str, environment: Environment) -> Iterable[Path]:
+        return self.transcript_places(environment)
+
+    def set_up(self, target: Target) -> ClientSetup:
+        from memkit.clients.config.edits import Denials, OwnFile, Server
+        from memkit.clients.config.target import DENIAL, FOR_PEOPLE, SERVER, SPELLING, ClientSetup
+        from memkit.repo.files import bundled
+
+        folder = target.root or self.home(target.environment)
+        commented = folder / "opencode.jsonc"
+        settings = commented if commented.exists() else folder / "opencode.json"
+        denied = [f"{name} {word}*" for name in target.spellings for word in FOR_PEOPLE]
+        ours = rf"{SPELLING} (approve|review)\*"
+        own = folder / self.folder if target.root else folder
+        plugin = bundled("plugin/hooks/opencode.js").read_text("utf-8")
+        plugin = plugin.replace('["memkit"]', json.dumps(list(target.program)), 1)
+        options = json.dumps(["--client", self.name, *target.hook_options])
+        plugin = plugin.replace('["--client", "opencode"]', options, 1)
+        server = {"type": "local", "command": target.server_command}
+        return ClientSetup(
+            Server(SERVER, settings, ["mcp", "memkit"], server),
+            [
+                Denials(DENIAL, settings, ["permission", "bash"], denied, ours),
+                OwnFile("plugin", own / "plugins" / "memkit.js", plugin),
+                target.skill(own),
+            ],
+        )
+
+    def obstacles(
+        self, root: Path, environment: Environment, setups: list[ClientSetup]
+    ) -> Iterable[Obstacle]:
+        from fnmatch import fnmatchcase
+
+        from memkit.clients.config.edits import Denials
+        from memkit.clients.config.obstacles import Obstacle, table_in
+
+        for part in (part for one in setups for part in one.parts if isinstance(part, Denials)):
+            # The last rule that matches decides.
+            verdicts = [
+                verdict
+                for tool, rules in table_in(part.file, "permission").items()
+                for command, verdict in (rules if isinstance(rules, dict) else {"*": rules}).items()
+                if fnmatchcase("bash", tool) and fnmatchcase("memkit approve ID", command)
+            ]
+            if "deny" in verdicts and verdicts[-1] != "deny":
+                message = "the rule that forbids memkit approve is overridden by a later one"
+                yield Obstacle(message, f'under "permission" in {part.file}, put "*" first')
+
+
+CLIENT = OpenCode()

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from memkit.clients import Environment, all_clients
 from memkit.git.locate import checkout_around
 from memkit.importers.files import VENDORED, names_in, opening_of
-from memkit.read.client_files import CLIENTS, home_of, listed_files
+from memkit.read.client_files import listed_files
 
 Role = Literal["instructions", "rules", "skills"]
 
@@ -18,9 +19,9 @@ def _any_of(names: Iterable[str]) -> str:
 
 # Of a text that stands in two files, the first file's is imported. Ids rest on this order.
 _FIRST = ("CLAUDE.md", "AGENTS.md", "CLAUDE.local.md", "GEMINI.md")
-_INSTRUCTIONS = [name for client in CLIENTS.values() for name in client.instructions]
-_RULES = [name for client in CLIENTS.values() for name in client.rules]
-_SKILLS = [name for client in CLIENTS.values() for name in client.skills]
+_INSTRUCTIONS = [name for client in all_clients().values() for name in client.instructions]
+_RULES = [name for client in all_clients().values() for name in client.rules]
+_SKILLS = [name for client in all_clients().values() for name in client.skills]
 _PATTERNS: dict[Role, str] = {
     "instructions": _any_of(_INSTRUCTIONS),
     "skills": r"\.[\w-]+/skills/(?:[^/]+/)+?SKILL\.md",
@@ -87,7 +88,8 @@ def root_of(file: Path) -> Path:
 
 
 def personal_folders() -> list[Path]:
-    return [home_of(name).resolve() for name, client in CLIENTS.items() if client.home]
+    clients = (client for client in all_clients().values() if client.loads_from_home)
+    return [client.home(Environment.of_process()).resolve() for client in clients]
 
 
 def _top_of(folder: Path) -> Path | None:

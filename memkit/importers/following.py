@@ -2,11 +2,10 @@
 
 from contextlib import suppress
 
-from memkit.importers.detecting import sources_of
-from memkit.importers.formats import claude_memory
+from memkit.clients import Environment, find_client
+from memkit.importers.detecting import FORMATS, sources_of
 from memkit.importers.importing import import_sources
 from memkit.importers.report import ImportReport
-from memkit.read.client_files import CLAUDE, memory_folders
 from memkit.read.opt_out import OptedOut
 from memkit.store import Store
 
@@ -16,10 +15,11 @@ def follow_memory(store: Store, client: str) -> ImportReport | None:
 
     The entries are the client's and unreviewed, whoever the caller is.
     """
-    snapshot = store.snapshot()
-    if client != CLAUDE or not snapshot.settings.get("import.follow"):
+    snapshot, known = store.snapshot(), find_client(client)
+    if not (known and snapshot.settings.get("import.follow")):
         return None
-    folders = [folder.resolve() for folder in memory_folders(store.folder) if folder.is_dir()]
+    places = known.memory_folders(store.folder, Environment.of_process())
+    folders = [folder.resolve() for folder in places if folder.is_dir()]
     if not folders:
         return None
     with (
@@ -31,5 +31,6 @@ def follow_memory(store: Store, client: str) -> ImportReport | None:
         ) as agent,
         suppress(OptedOut),
     ):
-        return import_sources(agent, sources_of(dict.fromkeys(folders, claude_memory.FORMAT)))
+        formats = dict.fromkeys(folders, FORMATS[known.memory_origin])
+        return import_sources(agent, sources_of(formats))
     return None

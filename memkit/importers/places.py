@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
+from memkit.clients import Environment, all_clients
 from memkit.git.locate import checkout_around
 from memkit.importers.agent_files import personal_folders, place_of
-from memkit.importers.detecting import homes_in, located, sources_of
+from memkit.importers.detecting import FORMATS, homes_in, located, sources_of
 from memkit.importers.files import names_in
 from memkit.importers.formats import (
     basic_memory,
@@ -19,7 +20,6 @@ from memkit.importers.formats import (
 )
 from memkit.importers.items import Source
 from memkit.model.names import GLOBAL
-from memkit.read.client_files import CLAUDE, home_of, memory_folders
 from memkit.read.current_project import CurrentProject, project_of_checkout
 from memkit.read.handle import StoreHandle
 from memkit.read.snapshot import Snapshot
@@ -30,12 +30,18 @@ def find_sources(folder: Path) -> list[Source]:
     checkout = checkout_around(folder)
     root = checkout.root if checkout else folder
     found = homes_in(root)
-    claude, home = home_of(CLAUDE), Path.home()
+    environment = Environment.of_process()
+    home = environment.home
+    for client in all_clients().values():
+        for memory in filter(names_in, client.memory_folders(root, environment)):
+            found.setdefault(located(memory), FORMATS[client.memory_origin])
+        if client.loads_from_home:
+            own = client.home(environment)
+            for rule in sorted((own / "rules").rglob("*.md")) if client.rules else ():
+                found.setdefault(located(rule), rules.RULES)
+            if (file := own / client.instructions[0]).is_file():
+                found.setdefault(located(file), instructions.FORMAT)
     candidates = (
-        *((memory, claude_memory) for memory in memory_folders(root)),
-        (claude / "CLAUDE.md", instructions),
-        (home_of("codex") / "AGENTS.md", instructions),
-        (home_of("gemini") / "GEMINI.md", instructions),
         (home / ".serena/memories", serena),
         (_named("BASIC_MEMORY_HOME") or home / "basic-memory", basic_memory),
         (_named("MEMORY_FILE_PATH"), mcp_memory),
@@ -47,8 +53,6 @@ def find_sources(folder: Path) -> list[Source]:
             mindrian,
         ),
     )
-    for rule in sorted((claude / "rules").rglob("*.md")):
-        found.setdefault(located(rule), rules.RULES)
     for path, module in candidates:
         if path and (path.is_file() or names_in(path)):
             found.setdefault(located(path), module.FORMAT)

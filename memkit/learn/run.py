@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
+from memkit.clients import Environment
 from memkit.learn.evidence import Candidate, Scope
 from memkit.learn.failures import lessons
 from memkit.learn.history import History, opened_history
@@ -78,7 +79,7 @@ def learn(
     start = stamp(parse_since(since)) if since else ""
     if client:
         agent_program(store, client)
-    files = find_transcripts(store.folder, path, store.note)
+    files = find_transcripts(Environment.of_process(), store.folder, path, store.note)
     places, known = Places(store, snapshot, by_folder=True), Known(store)
 
     @cache
@@ -93,7 +94,7 @@ def learn(
     unread = _read(store, files, may_keep, progress)
     with opened_history(store.local.folder, store.note) as history:
         # Clients delete old transcripts, and what those showed still counts.
-        folders = history.folders(files, [] if path else client_places())
+        folders = history.folders(files, [] if path else client_places(Environment.of_process()))
         projects = {s: name for s, folder in folders.items() if (name := project_of(folder))}
         if store.named_project:
             only = store.current_project(snapshot).name

@@ -1,18 +1,8 @@
-"""What a transcript can tell, whichever client wrote it, and what every reader shares."""
+"""What a transcript can tell, whichever client wrote it."""
 
-import re
-from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import NamedTuple
 
 from memkit.model.files.ledger import Tokens
-from memkit.model.times import parse_time, stamp
-
-UNKNOWN_MODEL = "unknown"
-_MOST_TOKENS = 10**12
-_EARLIEST_MILLISECONDS = 10**11  # In 1973.
-Record = dict[str, Any]
 
 
 class Request(NamedTuple):
@@ -74,95 +64,3 @@ class Command(NamedTuple):
 
 Usage = Request | Total
 Action = Prompt | Command
-
-
-class Reader:
-    """Reads one client's records. `state` is what a later run needs to go on from the same place.
-
-    Most lines match neither `usage_signs` nor `action_signs`, and need not be parsed.
-    """
-
-    client: ClassVar[str]
-    usage_signs: ClassVar[re.Pattern[bytes]]
-    action_signs: ClassVar[re.Pattern[bytes]]
-
-    def __init__(self, path: Path, state: dict[str, Any]) -> None:
-        self.path = path
-        self.name = text_of(path.name.partition(".json")[0])
-        self.state = state
-
-    def usage(self, record: Record, offset: int) -> Iterator[Usage]:
-        raise NotImplementedError
-
-    def actions(self, record: Record) -> Iterator[Action]:
-        raise NotImplementedError
-
-    @property
-    def source(self) -> str:
-        return f"{self.client}:{self.state.get('id') or self.name}"
-
-    @property
-    def folder(self) -> str:
-        return str(self.state.get("folder", ""))
-
-    def prompt(self, time: str, text: object) -> Iterator[Prompt]:
-        if isinstance(text, str) and text.strip() and not self.state.get("subagent"):
-            yield Prompt(self.source, time, self.folder, text)
-
-    def started(self, call: object, line: object) -> None:
-        """Keep a command until a later record says how it ended."""
-        if isinstance(line, str):
-            self.state.setdefault("calls", {})[text_of(call)] = line
-
-    def ended(self, call: object, time: str, failed: bool | None, output: str) -> Iterator[Command]:
-        """`failed` is None for a command that was refused or cut short, or is still running."""
-        line = self.state.get("calls", {}).pop(text_of(call), None)
-        if line and failed is not None:
-            source = self.source
-            yield Command(text_of(call), source, self.name, time, self.folder, line, failed, output)
-
-
-def has_failed(exit_code: object) -> bool | None:
-    """None if the command has not ended, or was ended by a signal."""
-    return exit_code != 0 if isinstance(exit_code, int) and 0 <= exit_code < 128 else None
-
-
-def count_of(usage: Mapping[str, Any], key: str) -> int:
-    count = usage.get(key) or 0
-    if type(count) is not int or not 0 <= count < _MOST_TOKENS:
-        raise ValueError(key)
-    return count
-
-
-def without_cache(input: int, output: int, cache_read: int, cache_write: int = 0) -> Tokens:
-    """For clients whose count of input takes in the cache."""
-    read = min(input, cache_read)
-    write = min(input - read, cache_write)
-    return Tokens(input - read - write, output, read, write)
-
-
-def dollars_of(value: object) -> float | None:
-    return value if isinstance(value, int | float) and 0 <= value < 1e9 else None
-
-
-def text_of(value: object) -> str:
-    """A name or an id, fit to be stored."""
-    return value.encode(errors="replace").decode()[:1000] if isinstance(value, str) else ""
-
-
-def joined_text(content: object) -> str:
-    """A message's text, which may come as a list of parts."""
-    if isinstance(content, list):
-        texts = (part.get("text") for part in content if isinstance(part, dict))
-        return "\n\n".join(text for text in texts if isinstance(text, str))
-    return content if isinstance(content, str) else ""
-
-
-def time_of(record: Record) -> str:
-    return stamp(parse_time(record["timestamp"]))
-
-
-def time_from_milliseconds(milliseconds: float) -> str:
-    if milliseconds < _EARLIEST_MILLISECONDS:
-        raise ValueError("a time in another unit")
-    return stamp(datetime.fromtimestamp(milliseconds / 1000, UTC))

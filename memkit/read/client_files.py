@@ -1,89 +1,30 @@
 """The files that each agent client loads by itself, and which entries they already say."""
 
-import json
 import os
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
-from memkit.git.locate import Checkout, checkout_around
+from memkit.clients import Environment, find_client
+from memkit.clients.base import Client
+from memkit.git.locate import checkout_around
 from memkit.git.runner import Git, as_text
 from memkit.model.entry import Entry
-from memkit.model.errors import BadFile
 from memkit.model.names import INSTRUCTIONS
-from memkit.model.text import decode
 from memkit.read.handle import StoreHandle
+from memkit.repo.files import text_or_empty
 
-CLAUDE = "claude-code"
-MEMORY_ORIGIN = "claude-memory"
-MEMORY_INDEX = "MEMORY.md"
-_INDEX_LINES, _INDEX_BYTES = 200, 25_000
 _INCLUDE = r"(?<!\S)@([\w.~/-]*\w)"
 _INCLUDE_DEPTH = 4
 # Publishing leaves out the headings of empty sections, so headings are not compared.
 _NO_HEADING = r"(?m)^(?!#+ ).+"
-_LONGEST_NAME = 200
 
 
-class Client(NamedTuple):
-    """Where a client looks, from a project's top. The first of each is the usual place.
-
-    `home` is its folder for the user's own files, unless `variable` names another. It reads only
-    `limit` bytes of an instruction file.
-    """
-
-    instructions: Sequence[str]
-    rules: Sequence[str] = ()
-    suffix: str = ".md"
-    skills: Sequence[str] = (".agents/skills",)
-    home: str = ""
-    variable: str = ""
-    follows_includes: bool = False
-    limit: int | None = None
-
-
-CLIENTS = {
-    CLAUDE: Client(
-        ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"),
-        rules=(".claude/rules",),
-        skills=(".claude/skills",),
-        home=".claude",
-        variable="CLAUDE_CONFIG_DIR",
-        follows_includes=True,
-    ),
-    "codex": Client(("AGENTS.md",), home=".codex", variable="CODEX_HOME", limit=32 * 1024),
-    "gemini": Client(
-        ("GEMINI.md",),
-        skills=(".agents/skills", ".gemini/skills"),
-        home=".gemini",
-        follows_includes=True,
-    ),
-    "opencode": Client(
-        ("AGENTS.md",),
-        skills=(".agents/skills", ".claude/skills", ".opencode/skills"),
-        home=".config/opencode",
-    ),
-    "cursor": Client(
-        ("AGENTS.md", ".cursorrules"),
-        rules=(".cursor/rules",),
-        suffix=".mdc",
-        skills=(".agents/skills", ".cursor/skills"),
-    ),
-    "copilot": Client(
-        ("AGENTS.md", ".github/copilot-instructions.md"),
-        rules=(".github/instructions",),
-        suffix=".instructions.md",
-        skills=(".agents/skills", ".claude/skills", ".github/skills"),
-    ),
-    "windsurf": Client(("AGENTS.md", ".windsurfrules"), rules=(".windsurf/rules", ".devin/rules")),
-    "cline": Client(("AGENTS.md", ".clinerules"), rules=(".clinerules",)),
-    "antigravity": Client(("AGENTS.md",), rules=(".agents/rules",)),
-}
-_ANY_CLIENT = Client(("AGENTS.md", "CLAUDE.md"), skills=())
+class _AnyClient(Client):
+    instructions = ("AGENTS.md", "CLAUDE.md")
+    skills = ()
 
 
 def loaded_by_client(
@@ -95,9 +36,10 @@ def loaded_by_client(
     and the notes of its own memory. `whole` keeps to those whose text it has from the start.
     With no client, AGENTS.md and CLAUDE.md count. A client of another name loads nothing.
     """
-    if client is not None and client not in CLIENTS:
+    known = _AnyClient() if client is None else find_client(client)
+    if known is None:
         return set()
-    files = _Files(store.folder, client)
+    files = _Files(store.folder, known, Environment.of_process())
     return {entry.id for entry in entries if files.have(entry, whole=whole)}
 
 
@@ -124,14 +66,6 @@ def source_of(entry: Entry) -> dict[str, str]:
     return {k: str(v) for k, v in entry.source.items()} if isinstance(entry.source, dict) else {}
 
 
-def text_of(file: Path, limit: int | None = None) -> str:
-    """A file's text; empty if there is none to be read."""
-    with suppress(OSError, BadFile):
-        if file.is_file():
-            return decode(file.read_bytes())[:limit]
-    return ""
-
-
 def with_includes(file: Path) -> list[Path]:
     """A file, and the Markdown files that its `@path` references bring in."""
     files = level = [file]
@@ -139,7 +73,7 @@ def with_includes(file: Path) -> list[Path]:
         named = (
             Path(os.path.normpath(one.parent / os.path.expanduser(name)))
             for one in level
-            for name in re.findall(_INCLUDE, text_of(one))
+            for name in re.findall(_INCLUDE, text_or_empty(one))
             if name.endswith(".md")
         )
         level = [one for one in dict.fromkeys(named) if one not in files]
@@ -153,45 +87,20 @@ def listed_files(folder: Path) -> list[str]:
     return as_text(output).split("\0")[:-1]
 
 
-def home_of(name: str) -> Path:
-    """The folder of a client's files for the user."""
-    client = CLIENTS[name]
-    return Path(os.environ.get(client.variable) or Path.home() / client.home).expanduser()
-
-
-def memory_folders(folder: Path) -> list[Path]:
-    """Where Claude Code keeps its own memory of the project round a folder."""
-    project = _main_checkout(checkout_around(folder)) or folder
-    name = re.sub(r"[^A-Za-z0-9]", "-", str(project))
-    # A long name is cut, and ends in a hash.
-    pattern = name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "*"
-    folders = sorted((home_of(CLAUDE) / "projects").glob(f"{pattern}/memory"))
-    for settings in (home_of(CLAUDE) / "settings.json", project / ".claude/settings.local.json"):
-        with suppress(ValueError, KeyError, TypeError):
-            folders.append(Path(json.loads(text_of(settings))["autoMemoryDirectory"]).expanduser())
-    return folders
-
-
-def _main_checkout(checkout: Checkout | None) -> Path | None:
-    """Worktrees share the memory of the main checkout."""
-    if checkout and checkout.common_dir.name == ".git":
-        return checkout.common_dir.parent
-    return checkout.root if checkout else None
-
-
 class _Files:
     """One client's files. Each group is read only if an entry could be in it."""
 
-    def __init__(self, folder: Path, name: str | None) -> None:
+    def __init__(self, folder: Path, client: Client, environment: Environment) -> None:
         self._folder = folder
-        self._name = name
-        self._client = CLIENTS[name] if name else _ANY_CLIENT
-        self._homes = [home_of(name)] if name and self._client.home else []
+        self._client = client
+        self._environment = environment
+        self._homes = [client.home(environment)] if client.loads_from_home else []
 
     def have(self, entry: Entry, *, whole: bool) -> bool:
         source = source_of(entry)
         file = source.get("record", "").partition("#")[0]
-        is_memory = self._name == CLAUDE and source.get("origin", "").startswith(MEMORY_ORIGIN)
+        origin = self._client.memory_origin
+        is_memory = origin and source.get("origin", "").startswith(origin)
         if is_memory and self._remembers(entry, file, whole=whole):
             return True
         if entry.kind not in INSTRUCTIONS:
@@ -202,20 +111,20 @@ class _Files:
             return False
         if says(self._rules, entry):
             return True
-        # Of the clients, only Claude Code is known to load a folder's files when it works there.
+        is_nested = self._client.loads_nested and "/" in file
         if entry.kind == "skill":
-            is_nested = self._name == CLAUDE and "/.claude/skills/" in file
-            own = [self._folders[0] / file] if is_nested else []
+            is_own = is_nested and any(f"/{name}/" in file for name in self._client.skills)
+            own = [self._folders[0] / file] if is_own else []
             return says(self._skills, entry) or says(_lines_in(own), entry)
-        nested = (self._folders[0] / file).with_name("CLAUDE.md") if "/" in file else None
-        return bool(nested and self._name == CLAUDE and says(self._lines([nested]), entry))
+        name = self._client.instructions[0]
+        return is_nested and says(self._lines([(self._folders[0] / file).with_name(name)]), entry)
 
     def _remembers(self, entry: Entry, file: str, *, whole: bool) -> bool:
-        for folder, index in self._indexes:
-            if file == MEMORY_INDEX and says(plain_lines(index), entry):
+        for path, index in self._indexes.items():
+            if file == path.name and says(plain_lines(index), entry):
                 return True
-            is_named = not whole and file != MEMORY_INDEX and f"{file})" in index
-            if is_named and says(plain_lines(text_of(folder / file)), entry):
+            is_named = not whole and file != path.name and f"{file})" in index
+            if is_named and says(plain_lines(text_or_empty(path.parent / file)), entry):
                 return True
         return False
 
@@ -246,18 +155,8 @@ class _Files:
         return _lines_in(chain(*(one.glob("*/SKILL.md") for one in folders)))
 
     @cached_property
-    def _indexes(self) -> list[tuple[Path, str]]:
-        """Each memory folder, with as much of its index as the client loads."""
-        folders = [] if self._has_memory_off() else memory_folders(self._folder)
-        texts = ((one, text_of(one / MEMORY_INDEX, _INDEX_BYTES)) for one in folders)
-        return [(one, "\n".join(text.split("\n")[:_INDEX_LINES])) for one, text in texts]
-
-    def _has_memory_off(self) -> bool:
-        return os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1" or any(
-            re.search(r'"autoMemoryEnabled"\s*:\s*false', text_of(file))
-            for folder in (*self._homes, self._folders[0] / ".claude")
-            for file in (folder / "settings.json", folder / "settings.local.json")
-        )
+    def _indexes(self) -> dict[Path, str]:
+        return self._client.memory_indexes(self._folders[0], self._environment)
 
     def _lines(self, files: Iterable[Path]) -> set[str]:
         if self._client.follows_includes:
@@ -266,4 +165,4 @@ class _Files:
 
 
 def _lines_in(files: Iterable[Path], limit: int | None = None) -> set[str]:
-    return plain_lines("\n".join(text_of(file, limit) for file in files))
+    return plain_lines("\n".join(text_or_empty(file, limit) for file in files))

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memkit.model.errors import StateError
+from memkit.model.errors import BadFile, StateError
+from memkit.model.text import decode
 
 _RENAME_SECONDS = 2
 # Windows's numbers.
@@ -124,6 +125,14 @@ def _try_lock(path: Path) -> int | None:
             raise
         return None
     return descriptor
+
+
+def text_or_empty(file: Path, limit: int | None = None) -> str:
+    """A file's text; empty if there is none to be read."""
+    with suppress(OSError, BadFile):
+        if file.is_file():
+            return decode(file.read_bytes())[:limit]
+    return ""
 
 
 def bundled(path: str) -> Path:

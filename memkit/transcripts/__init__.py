@@ -1,1 +1,1 @@
-"""The clients' transcripts: one reader for each client, for costs and for `learn` alike."""
+"""Finding and reading the clients' transcripts, for costs and for `learn` alike."""

@@ -5,17 +5,22 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from memkit.clients import Environment, all_clients, find_client
 from memkit.model.errors import NotFound
 from memkit.model.notices import Notify
+from memkit.transcripts.reading import READERS
 
-_NAME = re.compile(r".*\.jsonl(?:\.zst|\.gz)?|session-.*\.json|opencode(?:-.*)?\.db", re.DOTALL)
+_NAME = re.compile("|".join(reader.file_name for reader in READERS.values()), re.DOTALL)
 
 
 def find_transcripts(
-    folder: Path, path: str | os.PathLike[str] | None, note: Notify | None = None
+    environment: Environment,
+    folder: Path,
+    path: str | os.PathLike[str] | None,
+    note: Notify | None = None,
 ) -> list[Path]:
     """The transcripts at a path from this folder, or else in the clients' own folders."""
-    places = [folder / os.path.expanduser(path)] if path else client_places()
+    places = [folder / os.path.expanduser(path)] if path else client_places(environment)
     if path and not places[0].exists():
         raise NotFound(f"there is nothing at {path}", hint="name a transcript or a folder of them")
     files = [file for place in places for file in transcripts_at(place)]
@@ -24,37 +29,26 @@ def find_transcripts(
     return list(dict.fromkeys(files))
 
 
-def client_places() -> list[Path]:
-    named = [part.strip() for part in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",")]
-    claude = [Path(name) for name in named if name]
-    claude = claude or [Path.home() / ".claude", Path.home() / ".config/claude"]
-    codex = _folder("CODEX_HOME", ".codex")
-    return [
-        *(folder / "projects" for folder in claude),
-        codex / "sessions",
-        codex / "archived_sessions",
-        *sorted(_folder("GEMINI_CLI_HOME", "").glob(".gemini/tmp/*/chats")),
-        *_opencode_databases(),
-        *sorted(_copilot_sessions().glob("*/events.jsonl")),
-    ]
+def client_places(environment: Environment) -> list[Path]:
+    clients = all_clients().values()
+    return [place for client in clients for place in client.transcript_places(environment)]
 
 
-def transcripts_of(client_session: str) -> list[Path]:
+def transcripts_of(environment: Environment, client_session: str) -> list[Path]:
     """Where a conversation is kept, for the clients whose hooks need not say."""
-    client, _, id_ = client_session.partition(":")
-    if client == "copilot" and re.fullmatch(r"[\w-]+", id_):
-        return list(transcripts_at(_copilot_sessions() / id_ / "events.jsonl"))
-    return [path.resolve() for path in _opencode_databases()] if client == "opencode" else []
+    name, _, id_ = client_session.partition(":")
+    client = find_client(name)
+    paths = client.transcripts_of(id_, environment) if client else ()
+    return [file for path in paths for file in transcripts_at(path)]
 
 
 def transcripts_at(path: Path) -> Iterator[Path]:
     """A transcript with those of its subagents, or all that a folder holds."""
     path = folder = path.resolve()
     if path.is_file():
-        from memkit.clients.codex import subagent_rollouts
-        from memkit.clients.gemini import subagent_chats
-
-        yield from (path, *subagent_rollouts(path), *subagent_chats(path))
+        yield path
+        for reader in READERS.values():
+            yield from reader.of_subagents(path)
         folder = path.parent / path.stem
     found = (
         os.path.join(parent, name)
@@ -63,15 +57,3 @@ def transcripts_at(path: Path) -> Iterator[Path]:
         if _NAME.fullmatch(name)
     )
     yield from (Path(name) for name in sorted(found) if os.path.isfile(name))
-
-
-def _opencode_databases() -> list[Path]:
-    return sorted(_folder("XDG_DATA_HOME", ".local/share").glob("opencode/opencode*.db"))
-
-
-def _copilot_sessions() -> Path:
-    return _folder("COPILOT_HOME", ".copilot") / "session-state"
-
-
-def _folder(variable: str, in_home: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / in_home)

@@ -1,6 +1,7 @@
 """Reading what is new in a transcript of any client. The content says whose it is."""
 
 import json
+import re
 import sqlite3
 import sys
 import zlib
@@ -10,21 +11,17 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from memkit.clients.claude_code import ClaudeCode
-from memkit.clients.codex import Codex
-from memkit.clients.copilot import Copilot
-from memkit.clients.gemini import Gemini
-from memkit.clients.opencode import OpenCode
+from memkit.clients import DEFAULT, all_clients
+from memkit.clients.reader import Reader, parsed
 from memkit.model.errors import InvalidInput
 from memkit.model.ids import digest
 from memkit.model.notices import Notify
 from memkit.model.text import counted
-from memkit.model.transcript import Action, Reader, Record, Usage
+from memkit.model.transcript import Action, Usage
 
 _T = TypeVar("_T")
-_READERS: dict[str, type[Reader]] = {
-    one.client: one for one in (ClaudeCode, Codex, Copilot, Gemini)
-}
+Record = dict[str, Any]
+READERS = {name: client.reader for name, client in all_clients().items() if client.reader}
 # What a record of an unexpected shape causes.
 _MISSHAPEN = (
     *(AttributeError, LookupError, TypeError, ValueError),
@@ -96,18 +93,15 @@ class Transcript:
         self.position = self.position._replace(stamp=stamp, state=json.dumps(self.state))
 
     def _records(self, of_usage: bool) -> Iterator[tuple[Reader, Record]]:
-        suffix = self.path.suffix
-        if suffix == ".db":
-            database = OpenCode(self.path, self.state)
-            for record in database.records(self._session, of_usage=of_usage):
-                yield database, record
-        elif suffix in _COMPRESSED:
+        if kind := next((one for one in READERS.values() if one.reads_whole(self.path)), None):
+            reader = kind(self.path, self.state)
+            records = reader.records(self._session, of_usage=of_usage)
+            for self._offset, record in enumerate(records):
+                yield reader, record
+        elif self.path.suffix in _COMPRESSED:
             self.state.clear()
             with opened(self.path) as stream:
                 yield from self._lines(stream, of_usage)
-        elif suffix == ".json" and self.path.name.startswith("session-"):
-            self.state.clear()
-            yield from self._whole_chat()
         else:
             with self.path.open("rb") as file:
                 if _mark(file, self.position.offset) == self.position.mark:
@@ -119,7 +113,7 @@ class Transcript:
                 self.position = Position("", self._offset, _mark(file, self._offset))
 
     def _lines(self, file: BufferedIOBase, of_usage: bool) -> Iterator[tuple[Reader, Record]]:
-        kind = _READERS.get(self.state.get("client", ""))
+        kind = READERS.get(self.state.get("client", ""))
         reader = kind(self.path, self.state) if kind else None
         for line, length in _whole_lines(file):
             if not self._offset and line.startswith((b"\xff\xfe", b"\xfe\xff")):
@@ -127,23 +121,14 @@ class Transcript:
             signs = reader and (reader.usage_signs if of_usage else reader.action_signs)
             if length > len(line):
                 self.unreadable_lines += 1
-            elif signs.search(line) if signs else line.strip():
-                if (record := _parsed(line)) is None:
+            elif re.search(signs, line) if signs else line.strip():
+                if (record := parsed(line)) is None:
                     self.unreadable_lines += 1
                 else:
                     reader = reader or _reader_for(record)(self.path, self.state)
                     self.state["client"] = reader.client
                     yield reader, record
             self._offset += length
-
-    def _whole_chat(self) -> Iterator[tuple[Reader, Record]]:
-        """Older versions of Gemini CLI keep a chat as one object."""
-        if (chat := _parsed(self.path.read_bytes())) is None:
-            raise ValueError("it is not a JSON object")
-        if "projectHash" in chat and isinstance(chat.get("messages"), list):
-            reader = Gemini(self.path, self.state)
-            for self._offset, record in enumerate([chat, *chat["messages"]]):
-                yield reader, record
 
 
 def stamp_of(path: Path) -> str:
@@ -160,11 +145,7 @@ def stamp_of(path: Path) -> str:
 
 
 def _reader_for(record: Record) -> type[Reader]:
-    if isinstance(record.get("payload"), dict):
-        return Codex
-    if "projectHash" in record:
-        return Gemini
-    return Copilot if "." in str(record.get("type")) and "data" in record else ClaudeCode
+    return next((one for one in READERS.values() if one.recognises(record)), READERS[DEFAULT])
 
 
 @contextmanager
@@ -201,16 +182,8 @@ def _whole_lines(file: BufferedIOBase) -> Iterator[tuple[bytes, int]]:
             if part.endswith((b"\n", b"\r")):
                 yield b"".join(parts), length
                 parts, length = [], 0
-    if parts and _parsed(last := b"".join(parts)) is not None:
+    if parts and parsed(last := b"".join(parts)) is not None:
         yield last, length
-
-
-def _parsed(line: bytes) -> Record | None:
-    try:
-        record = json.loads(line.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) else None
 
 
 def _mark(file: BufferedIOBase, offset: int) -> str:

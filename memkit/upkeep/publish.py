@@ -20,9 +20,10 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
 from memkit.model.text import counted, listed
-from memkit.read.client_files import plain_lines, says, source_of, text_of
+from memkit.read.client_files import plain_lines, says, source_of
 from memkit.read.handle import PathLike
 from memkit.read.snapshot import Snapshot
+from memkit.repo.files import text_or_empty
 from memkit.store import Store
 from memkit.upkeep.published_files import skill_edits
 from memkit.upkeep.rule_places import CLAUDE_MD, RulePlaces, block_edit, client_named
@@ -130,7 +131,7 @@ def _is_private(store: Store, rule: Entry) -> bool:
 def _is_in_place(root: Path, skill: Entry) -> bool:
     """An imported skill may need the files beside it, so it is not copied while it is there."""
     file = source_of(skill).get("record")
-    return bool(file and says(plain_lines(text_of(root / file)), skill))
+    return bool(file and says(plain_lines(text_or_empty(root / file)), skill))
 
 
 def _skill_folders(root: Path, files: list[Path]) -> list[Path]:

@@ -9,13 +9,15 @@ from typing import Any
 import frontmatter
 from frontmatter.default_handlers import YAMLHandler
 
+from memkit.clients.base import Client
 from memkit.clients.config.file_edits import FileEdit, line_end, read_text
 from memkit.model.entry import Entry
 from memkit.model.generated_text import GENERATED, seal, without_evidence
 from memkit.model.names import is_reserved, slug
 from memkit.model.patterns import path_patterns
 from memkit.model.text import one_line, unix_lines
-from memkit.read.client_files import CLAUDE, CLIENTS, plain_lines, says, text_of
+from memkit.read.client_files import plain_lines, says
+from memkit.repo.files import text_or_empty
 from memkit.upkeep.markdown import embedded, without_empty_sections
 from memkit.upkeep.rules_block import conditions
 
@@ -28,11 +30,11 @@ _SKILL_KEYS = ("license", "compatibility", "metadata", "allowed-tools", "disable
 IsOurs = Callable[[str], bool]
 
 
-class _CursorHandler(YAMLHandler):
-    """Cursor takes the rest of a line for its value, so quotes would be part of a glob."""
+class _PlainHandler(YAMLHandler):
+    """A header that only looks like YAML: each value is the rest of its line, unquoted."""
 
     def export(self, metadata: dict[str, object], **_: object) -> str:
-        return "\n".join(f"{key}: {value}" for key, value in metadata.items())
+        return "\n".join(f"{key}: {one_line(str(value))}" for key, value in metadata.items())
 
 
 def skill_edits(folder: Path, skills: Sequence[Entry], is_ours: IsOurs) -> Iterator[FileEdit]:
@@ -45,10 +47,10 @@ def skill_edits(folder: Path, skills: Sequence[Entry], is_ours: IsOurs) -> Itera
 
 
 def rule_edits(
-    client: str, root: Path, rules: Sequence[Entry], is_ours: IsOurs
+    client: Client, root: Path, rules: Sequence[Entry], is_ours: IsOurs
 ) -> Iterator[FileEdit]:
     """The same for a client's folder of rules. The project's own rule files keep their names."""
-    folders, suffix = [root / name for name in CLIENTS[client].rules], CLIENTS[client].suffix
+    folders, suffix = [root / name for name in client.rules], client.suffix
     folder = next(filter(Path.is_dir, folders), folders[0])
     present = rule_files(client, root)
     taken = [file.name.lower().removesuffix(suffix) for file in present if own_text(file)]
@@ -57,14 +59,14 @@ def rule_edits(
     return _edits(texts, present, is_ours)
 
 
-def rule_files(client: str, root: Path) -> list[Path]:
-    folders, suffix = CLIENTS[client].rules, CLIENTS[client].suffix
+def rule_files(client: Client, root: Path) -> list[Path]:
+    folders, suffix = client.rules, client.suffix
     return sorted(file for name in folders for file in (root / name).rglob("*" + suffix))
 
 
 def own_text(file: Path) -> str:
     """A file's text, unless memkit generated it."""
-    text = text_of(file)
+    text = text_or_empty(file)
     return "" if _MARKER.search(text) else text
 
 
@@ -76,7 +78,7 @@ def _edits(texts: Mapping[Path, str], present: list[Path], is_ours: IsOurs) -> I
         new = old if is_current else text.replace("\n", line_end(old or ""))
         yield FileEdit(file, old, new, warning)
     for file in present:
-        marker = _MARKER.search(text_of(file))
+        marker = _MARKER.search(text_or_empty(file))
         if marker and file not in texts and is_ours(marker[1]):
             old = read_text(file) or ""
             yield FileEdit(file, old, None, _warning(old))
@@ -109,21 +111,11 @@ def _skill(name: str, skill: Entry) -> str:
     return _sealed(skill, frontmatter.Post("", **header), [title, text])
 
 
-def _rule(client: str, root: Path, rule: Entry) -> str:
+def _rule(client: Client, root: Path, rule: Entry) -> str:
     globs = [glob for pattern in path_patterns(rule) for glob in _as_globs(root, pattern)]
-    joined = ",".join(glob.replace(",", "?") for glob in globs)
     about = one_line(rule.applies_when or rule.title, _DESCRIPTION_LENGTH)
-    headers: dict[str, dict[str, Any]] = {
-        CLAUDE: {"paths": globs},
-        "cline": {"paths": globs},
-        "copilot": {"description": about, "applyTo": joined},
-        "cursor": {"description": about, "globs": one_line(joined), "alwaysApply": "false"},
-        "windsurf": {"trigger": "glob", "globs": globs},
-        "antigravity": {"trigger": "glob", "globs": joined},
-    }
-    header = frontmatter.Post(
-        "", _CursorHandler() if client == "cursor" else None, **headers[client]
-    )
+    handler = None if client.has_yaml_headers else _PlainHandler()
+    header = frontmatter.Post("", handler, **client.rule_header(globs, about))
     parts = [*conditions(rule), without_empty_sections(rule.kind, without_evidence(rule))]
     title = "# " + embedded(one_line(rule.title))
     return _sealed(rule, header, [title, embedded("\n\n".join(filter(None, parts)))])

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from memkit.clients import all_clients, client_name
 from memkit.clients.config.file_edits import FileEdit, distinct_files
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
@@ -12,35 +13,23 @@ from memkit.model.generated_text import BEGIN, without_block
 from memkit.model.names import did_you_mean
 from memkit.model.patterns import path_patterns
 from memkit.model.text import counted
-from memkit.read.client_files import (
-    CLAUDE,
-    CLIENTS,
-    listed_files,
-    plain_lines,
-    says,
-    source_of,
-    text_of,
-    with_includes,
-)
+from memkit.read.client_files import listed_files, plain_lines, says, source_of, with_includes
+from memkit.repo.files import text_or_empty
 from memkit.store import Store
 from memkit.upkeep.published_files import IsOurs, own_text, rule_edits, rule_files
 from memkit.upkeep.rules_block import FOLDER_OPENING, has_block, has_rule, rules_edit
 
-AGENTS_MD, CLAUDE_MD, GEMINI_MD = "AGENTS.md", "CLAUDE.md", "GEMINI.md"
-# What shows that a project uses a client, beside its folder of rules.
-_SIGNS = {
-    CLAUDE: (CLAUDE_MD, ".claude"),
-    "codex": (AGENTS_MD, ".codex"),
-    "gemini": (GEMINI_MD, ".gemini"),
-    "cursor": (".cursor", ".cursorrules"),
-    "copilot": (".github/copilot-instructions.md",),
-    "windsurf": (".windsurf", ".windsurfrules"),
-}
-_WINDSURF_CHARACTERS = 12_000
+# The files that many clients read. Unless it is asked to, `publish` starts a block in no other.
+AGENTS_MD, CLAUDE_MD = "AGENTS.md", "CLAUDE.md"
+CLIENTS = all_clients()
+_TOP_FILES = sorted({client.instructions[0] for client in CLIENTS.values()})
+_WITH_INCLUDES = {one.instructions[0] for one in CLIENTS.values() if one.follows_includes}
+# With no folder of rules, a client gets those for a folder from a file in there.
+_BY_FOLDER = [name for name, client in CLIENTS.items() if not client.rules]
 
 
 def client_named(name: str) -> str:
-    word = CLAUDE if name.strip().lower() == "claude" else name.strip().lower()
+    word = client_name(name.strip().lower())
     if word not in CLIENTS:
         raise InvalidInput(
             f"unknown client '{name}'{did_you_mean(word, CLIENTS)}",
@@ -66,11 +55,13 @@ class RulePlaces:
 
     def top_files(self) -> list[Path]:
         """Those that have the block, or a named client needs; else the first that is there."""
-        files = [self._root / name for name in (AGENTS_MD, CLAUDE_MD, GEMINI_MD)]
+        files = [self._root / name for name in _TOP_FILES]
         present = distinct_files(filter(os.path.lexists, files))
         chosen = [file for file in present if has_block(file)]
         if not chosen and not self._named:
-            return [file for file in present if file.name != GEMINI_MD][:1] or files[:1]
+            return [file for file in present if file.name in (AGENTS_MD, CLAUDE_MD)][:1] or files[
+                :1
+            ]
         for client in sorted(self._named, key=lambda name: CLIENTS[name].follows_includes):
             if not self._reads(client, chosen):
                 chosen.append(self._file_of(client))
@@ -83,10 +74,10 @@ class RulePlaces:
         blocks = {file: self._without_doubles(file, general) for file in files}
         nested: dict[Path, list[Entry]] = {file: [] for file in self._nested_blocks()}
         has_folders = any(CLIENTS[client].rules for client in self.clients)
-        for client in self.clients or ["codex"]:
+        for client in self.clients or _BY_FOLDER[:1]:
             lacking = self._lacking(client, scoped)
             if CLIENTS[client].rules:
-                yield from rule_edits(client, self._root, lacking, is_ours)
+                yield from rule_edits(CLIENTS[client], self._root, lacking, is_ours)
                 continue
             top, unplaced = self._file_of(client), []
             for rule in lacking:
@@ -115,16 +106,10 @@ class RulePlaces:
             else:
                 note("next_step", f"{client} reads {name}", f"publish with --client {client}")
         for edit in (edit for edit in edits if edit.new):
-            size, name = len(edit.new or ""), os.path.relpath(edit.path, self._root)
-            limit = CLIENTS["codex"].limit if edit.path.name == AGENTS_MD else None
-            if limit and len((edit.new or "").encode(errors="replace")) > limit:
-                note("caution", f"codex reads only the first {limit >> 10} KiB of {name}")
-            if limit and edit.path.with_name("AGENTS.override.md").exists():
-                note("caution", f"codex reads AGENTS.override.md in place of {name}")
-            if name.startswith((".windsurf", ".devin")) and size > _WINDSURF_CHARACTERS:
-                note(
-                    "caution", f"windsurf reads only {_WINDSURF_CHARACTERS:,} characters of {name}"
-                )
+            name = os.path.relpath(edit.path, self._root)
+            for known in CLIENTS.values():
+                for caution in known.cautions(edit.path, name, edit.new or ""):
+                    note("caution", caution)
 
     def _without_doubles(self, file: Path, rules: list[Entry]) -> list[Entry]:
         """Unless a person asks, a client is not given again what its other files say."""
@@ -155,7 +140,7 @@ class RulePlaces:
         folders = CLIENTS[client].rules
         if any((self._root / name).is_dir() for name in folders):
             return True
-        return any(os.path.lexists(self._root / name) for name in _SIGNS.get(client, ()))
+        return any(os.path.lexists(self._root / name) for name in CLIENTS[client].signs)
 
     def _file_of(self, client: str) -> Path:
         return self._root / CLIENTS[client].instructions[0]
@@ -171,14 +156,14 @@ class RulePlaces:
         folders = {folder for rule in rules for folder in self._folders_of(rule)}
         tops = [self._root / name for name in CLIENTS[client].instructions]
         own = _own_lines([*tops, *(folder / top.name for folder in folders)])
-        own |= plain_lines("\n".join(map(own_text, rule_files(client, self._root))))
+        own |= plain_lines("\n".join(map(own_text, rule_files(CLIENTS[client], self._root))))
         return [r for r in rules if not says(own, r) and not self._has_nested(client, r)]
 
     def _has_nested(self, client: str, rule: Entry) -> bool:
         """Whether it is in a folder of this client's rules, further down in the project."""
         file = source_of(rule).get("record", "")
         is_clients = any(f"/{folder}/" in file for folder in CLIENTS[client].rules)
-        return is_clients and says(plain_lines(text_of(self._root / file)), rule)
+        return is_clients and says(plain_lines(text_or_empty(self._root / file)), rule)
 
     def _folders_of(self, rule: Entry) -> list[Path]:
         """The folders that a rule is about, if its paths name nothing but whole folders."""
@@ -187,9 +172,9 @@ class RulePlaces:
         return folders if all(map(os.path.isdir, folders)) else []
 
     def _nested_blocks(self) -> list[Path]:
-        ends = (f"/{AGENTS_MD}", f"/{GEMINI_MD}")
+        ends = tuple(f"/{CLIENTS[name].instructions[0]}" for name in _BY_FOLDER)
         files = (self._root / name for name in listed_files(self._root) if name.endswith(ends))
-        return distinct_files(file for file in files if FOLDER_OPENING in text_of(file))
+        return distinct_files(file for file in files if FOLDER_OPENING in text_or_empty(file))
 
 
 def _is_scoped(rule: Entry) -> bool:
@@ -197,9 +182,9 @@ def _is_scoped(rule: Entry) -> bool:
 
 
 def _loaded_with(file: Path) -> list[Path]:
-    return with_includes(file) if file.name in (CLAUDE_MD, GEMINI_MD) else [file]
+    return with_includes(file) if file.name in _WITH_INCLUDES else [file]
 
 
 def _own_lines(files: Iterable[Path]) -> set[str]:
-    texts = (without_block(text_of(one)) for file in files for one in _loaded_with(file))
+    texts = (without_block(text_or_empty(one)) for file in files for one in _loaded_with(file))
     return plain_lines("\n".join(texts))

@@ -6,6 +6,7 @@ import pytest
 
 from memkit.agents.hooks.events import read_event
 from memkit.agents.hooks.wrappers import unwrapped
+from memkit.clients import Environment
 from tests.support.agent_client import Sitting, commits, context_of
 from tests.support.commands import spawn
 
@@ -32,16 +33,22 @@ def shell(command, tool="Bash"):
         "<hook_context>&lt;memkit-memory&gt;\n\nx</hook_context>\n\nAdd a CSV export",
         '<memkit-memory project="shop">\n- x\n</memkit-memory>\n\nAdd a CSV export',
         "Add a CSV export\n\n<system-reminder>\nBe brief.\n</system-reminder>",
-        "# Context from my IDE setup:\r\n\r\n##note: pasted\r\n## My request for Codex:\r\n"
-        "Add a CSV export\r\n",
         "/memkit Add a CSV export",
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_what_a_client_wraps_round_a_prompt_is_taken_off(shop, claude, prompt):
     claude.prompt("/memkit resume")
     claude.prompt(prompt)
     assert "- Task: Add a CSV export\n" in claude.start("compact")
+    assert shop.list() == []
+
+
+def test_what_codexs_editor_puts_before_a_prompt_is_taken_off(run, shop, project):
+    codex = Sitting(run, project, client="codex")
+    context = "# Context from my IDE setup:\r\n\r\n##note: pasted\r\n## My request for Codex:"
+    codex.prompt(f"{context}\r\nAdd a CSV export\r\n")
+    assert "- Task: Add a CSV export\n" in codex.start("compact")
     assert shop.list() == []
 
 
@@ -71,7 +78,7 @@ def test_a_tag_that_the_person_typed_stays(prompt):
     ids=range(7),
 )
 def test_a_call_names_its_files(fields, read, written):
-    event = read_event("before-tool", "copilot", json.dumps(fields).encode())
+    event = read_event("before-tool", "copilot", json.dumps(fields).encode(), Environment({}, "."))
     assert (event.read_files, event.written_files) == (read, written)
 
 

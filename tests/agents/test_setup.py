@@ -10,8 +10,8 @@ import frontmatter
 import pytest
 
 from memkit.agents.setup.plan import apply_setup, plan_setup
+from memkit.clients import connectable_clients
 from memkit.clients.config.jsonc import read_json
-from memkit.clients.config.target import CLIENT_SETUPS
 from memkit.model.errors import Outdated
 from tests.support.room import CHECKOUT, git, make_repository, write_files
 
@@ -44,7 +44,7 @@ def read(path):
     return read_json(path.read_text())
 
 
-@pytest.mark.parametrize("client", CLIENT_SETUPS)
+@pytest.mark.parametrize("client", connectable_clients())
 @pytest.mark.parametrize("theirs", [{}, THEIRS], ids=["new", "used"])
 def test_setup_can_be_repeated_and_undone_to_the_byte(run, store, home, client, theirs):
     write_files(home, theirs)
@@ -58,7 +58,7 @@ def test_setup_can_be_repeated_and_undone_to_the_byte(run, store, home, client, 
     assert "is not set up" in run.ok("setup", client, "--remove")
 
 
-@pytest.mark.parametrize("client", CLIENT_SETUPS)
+@pytest.mark.parametrize("client", connectable_clients())
 def test_here_writes_only_at_the_projects_top(run, store, home, monkeypatch, client):
     project = make_repository(home.parent / "shop")
     (project / "src").mkdir()
@@ -90,7 +90,7 @@ def test_the_installed_hook_names_memkit_by_its_path_and_runs(run, home):
 
 def test_every_client_is_forbidden_to_approve_and_review(run, store, home):
     write_files(home, THEIRS)
-    for client in CLIENT_SETUPS:
+    for client in connectable_clients():
         run.ok("setup", client, "--yes")
     claude = read(home / ".claude/settings.json")["permissions"]["deny"]
     cursor = read(home / ".cursor/cli-config.json")["permissions"]["deny"]
@@ -109,7 +109,7 @@ def test_every_client_is_forbidden_to_approve_and_review(run, store, home):
 def test_shared_settings_name_nothing_on_this_machine_and_make_no_store(run, home, monkeypatch):
     project = make_repository(home / "shop")
     monkeypatch.chdir(project)
-    for client in CLIENT_SETUPS:
+    for client in connectable_clients():
         run.ok("setup", client, "--shared", "--yes")
     assert list(home.iterdir()) == [project]
     git(project, "rm", "--quiet", "README.md")
@@ -119,7 +119,7 @@ def test_shared_settings_name_nothing_on_this_machine_and_make_no_store(run, hom
     [group] = read(project / ".claude/settings.json")["hooks"]["PreToolUse"]
     without_memkit = subprocess.run(group["hooks"][0]["command"], shell=True, env={"PATH": "/none"})
     assert without_memkit.returncode == 0
-    for client in CLIENT_SETUPS:
+    for client in connectable_clients():
         run.ok("setup", client, "--shared", "--remove", "--yes")
     assert [path.name for path in project.iterdir()] == [".git"]
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from memkit.clients.config.target import CLIENT_SETUPS
+from memkit.clients import connectable_clients
 from tests.support.room import commit_files, git, make_repository, write_files
 
 
@@ -26,7 +26,7 @@ def test_a_sound_set_up_has_only_good_news(run, store, home, monkeypatch):
     git(home, "init", "--quiet", "--bare", "remote.git")
     run.ok("sync", "--remote", home / "remote.git")
     monkeypatch.chdir(make_repository(home / "shop"))
-    for client in CLIENT_SETUPS:
+    for client in connectable_clients():
         run.ok("setup", client, "--yes")
         run.ok("setup", client, "--here", "--yes")
     trust_codex_hooks(home, home, home / "shop")

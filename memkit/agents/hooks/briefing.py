@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from memkit.agents.hooks.clues import latest_summary
 from memkit.agents.hooks.events import Event
 from memkit.model.errors import StateError
 from memkit.read.snapshot import Snapshot
@@ -42,7 +41,7 @@ def brief_late(conversation: Conversation, event: Event, snapshot: Snapshot) -> 
 
 def _was_compressed(conversation: Conversation, event: Event, snapshot: Snapshot) -> bool:
     """True once for each compression that only the transcript shows."""
-    summary = latest_summary(event)
+    summary = event.dialect.latest_summary(event.transcript)
     return bool(summary) and first_time(conversation.store, snapshot, f"summary {summary}")
 
 

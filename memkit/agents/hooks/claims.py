@@ -1,7 +1,6 @@
 """Dividing an event between two sets of hooks that both get it, such as a person's and a team's."""
 
 import json
-import os
 import sys
 import time
 import zlib
@@ -30,7 +29,7 @@ def claim(
 
     What comes again through the same hooks is a new event: an agent may repeat a blocked command.
     """
-    plugin = os.environ.get("CLAUDE_PLUGIN_ROOT")
+    plugin = event.dialect.plugin(event.environment)
     hooks = str(_digest(sys.argv[0], plugin, {**options, "event": None}))
     call = [event.command, event.read_files, event.written_files]
     other = [event.text("prompt"), event.text("source"), event.arguments]

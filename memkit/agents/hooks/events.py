@@ -4,16 +4,10 @@ Every tool call loads this module, so it imports only what `json` does anyway.
 """
 
 import json
-import os
 import re
 
-from memkit.clients.base import (
-    DIALECTS,
-    EVENTS,
-    READING_TOOLS,
-    SHELL_TOOLS,
-    WRITING_TOOLS,
-)
+from memkit.clients import Environment, connectable_clients, find_client
+from memkit.clients.base import EVENTS, Dialect
 from memkit.model.shell.line import PowerShell
 
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
@@ -25,11 +19,14 @@ class BadEvent(ValueError):
 
 
 class Event:
-    def __init__(self, name: str, client: str, payload: dict[str, object]) -> None:
+    def __init__(
+        self, name: str, client: str, payload: dict[str, object], environment: Environment
+    ) -> None:
         self.name = name
         self.client = client
         self.payload = payload
-        self.dialect = DIALECTS[client]
+        self.environment = environment
+        self.dialect = _dialect_of(client)
         self.tool = self.text("tool_name", "toolName")
         self.arguments = _decoded(payload.get("tool_input", payload.get("toolArgs")))
 
@@ -56,7 +53,7 @@ class Event:
     def folder(self) -> str | None:
         roots = self.payload.get("workspace_roots")
         root = str(roots[0]) if roots and isinstance(roots, list) else None
-        return self.text("cwd") or root or os.environ.get("CLAUDE_PROJECT_DIR")
+        return self.text("cwd") or root or self.dialect.folder(self.environment) or None
 
     @property
     def transcript(self) -> str:
@@ -64,19 +61,19 @@ class Event:
 
     @property
     def command(self) -> str:
-        line = text_in(self.arguments, "command") if self.tool in SHELL_TOOLS else ""
+        line = text_in(self.arguments, "command") if self.tool in self.dialect.shell_tools else ""
         return PowerShell(line) if self.tool.lower() == "powershell" else line
 
     @property
     def read_files(self) -> list[str]:
         path = text_in(self.arguments, *_PATH_KEYS)
-        return [path] if path and (self.tool in READING_TOOLS or self._is_view) else []
+        return [path] if path and (self.tool in self.dialect.reading_tools or self._is_view) else []
 
     @property
     def written_files(self) -> list[str]:
-        if self.tool in SHELL_TOOLS:  # Codex's shell takes a patch too.
+        if self.tool in self.dialect.shell_tools:  # Codex's shell takes a patch too.
             return re.findall(_PATCHED, self.command) if "apply_patch" in self.command else []
-        if self.tool not in WRITING_TOOLS or self._is_view:
+        if self.tool not in self.dialect.writing_tools or self._is_view:
             return []
         if path := text_in(self.arguments, *_PATH_KEYS):
             return [path]
@@ -92,6 +89,21 @@ class Event:
         inner = ("llmContent", "textResultForLlm", "text_result_for_llm")
         texts = (text_in(self.payload.get(key), *inner) for key in keys)
         return self.text(*keys) or "".join(texts)
+
+    @property
+    def error(self) -> str:
+        """What a tool said as it failed; empty if it did not, or if the person stopped it."""
+        if self.name == "tool-failed":
+            return "" if self.payload.get("is_interrupt") else self.text("error", "error_message")
+        if self.name != "tool" or not self.command:
+            return ""
+        output, call = self.output, self.text("tool_use_id")
+        return output if self.dialect.has_failed(output, call, self.transcript) else ""
+
+    @property
+    def is_attended(self) -> bool | None:
+        """Whether a person sits at this session's prompt; None where the client does not say."""
+        return not self.subagent and self.dialect.is_attended(self.transcript, self.environment)
 
     @property
     def is_memory_call(self) -> bool:
@@ -110,10 +122,12 @@ class Event:
 
     @property
     def _is_view(self) -> bool:
-        return self.tool in WRITING_TOOLS and text_in(self.arguments, "command") == "view"
+        return (
+            self.tool in self.dialect.writing_tools and text_in(self.arguments, "command") == "view"
+        )
 
 
-def read_event(name: str, client: str, data: bytes) -> Event:
+def read_event(name: str, client: str, data: bytes, environment: Environment) -> Event:
     """An event by memkit's name for it or by the client's, and the JSON that came with it."""
     try:
         payload = json.loads(data.decode("utf-8-sig", "replace"))
@@ -121,21 +135,21 @@ def read_event(name: str, client: str, data: bytes) -> Event:
         payload = None
     if not isinstance(payload, dict):
         raise BadEvent("the input is not a JSON object", None)
-    # Cursor and Copilot also run the hooks that are set up for Claude Code.
-    if "cursor_version" in payload:
-        client = "cursor"
-    elif client == "claude-code" and "COPILOT_PROJECT_DIR" in os.environ:
-        client = "copilot"
-    if client not in DIALECTS:
-        raise BadEvent(f"unknown client '{client}'", f"use one of {', '.join(DIALECTS)}")
-    names = {theirs.lower(): own for own, theirs in DIALECTS[client].events.items()}
+    client = _dialect_of(client).sender(payload, environment) or client
+    names = {theirs.lower(): own for own, theirs in _dialect_of(client).events.items()}
     spelled = name.replace("-", "").lower()
     if not (own := name if name in EVENTS else names.get(spelled)):
         raise BadEvent(f"unknown event '{name}'", f"use one of {', '.join(EVENTS)}")
-    event = Event(own, client, payload)
+    event = Event(own, client, payload, environment)
     if own == "before-tool" and event.tool and event.tool == event.dialect.subagent_tool:
         event.name = "subagent-start"
     return event
+
+
+def _dialect_of(name: str) -> Dialect:
+    if (client := find_client(name)) and client.dialect:
+        return client.dialect
+    raise BadEvent(f"unknown client '{name}'", f"use one of {', '.join(connectable_clients())}")
 
 
 def _decoded(arguments: object) -> object:

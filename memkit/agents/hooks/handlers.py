@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 
-from memkit.agents.hooks import clues
 from memkit.agents.hooks.briefing import brief_at_start, brief_late
 from memkit.agents.hooks.capture import captures_in, has_only_captures, request_in, save_captures
 from memkit.agents.hooks.claims import EVENT, TEAM_FOLDER, claim
@@ -45,7 +44,8 @@ class HookHandler:
     def __init__(self, event: Event, options: Mapping[str, str]) -> None:
         self.event = event
         self.options = options
-        self.prompt = unwrapped(ends_of(event.text("prompt"))) if event.name == "prompt" else ""
+        sent = ends_of(event.text("prompt")) if event.name == "prompt" else ""
+        self.prompt = unwrapped(event.dialect.typed(sent))
         # Cursor sends the reminder back as if the user had typed it.
         self.request = "" if self.prompt == REMINDER else request_in(self.prompt)
         self.captures = captures_in(self.prompt)
@@ -102,7 +102,7 @@ class HookHandler:
 
     @cached_property
     def _can_ask(self) -> bool:
-        return self.event.dialect.can_ask and clues.is_attended(self.event) is not False
+        return self.event.dialect.can_ask and self.event.is_attended is not False
 
     def _take_steps(self) -> None:
         note_run(str(self.store.local.folder), self.event)
@@ -238,7 +238,7 @@ class HookHandler:
         if not self.captures:
             return
         doubt = ""
-        if not clues.is_attended(self.event) or self.event.text("source") not in ("", "user"):
+        if not self.event.is_attended or self.event.text("source") not in ("", "user"):
             doubt = "memkit cannot tell that a person typed it"
         elif not has_only_captures(self.prompt):
             doubt = "it may have been pasted; to make it yours, send such a line by itself"
@@ -278,7 +278,7 @@ class HookHandler:
             self.context.append(self._conversation.recall_tool(*call))
 
     def _recall_failure(self, _: Snapshot) -> None:
-        if self.event.takes_context and (error := clues.error_of(self.event)):
+        if self.event.takes_context and (error := self.event.error):
             self.context.append(self._conversation.on_failure(error, self.event.command))
 
     def _note_files(self, snapshot: Snapshot) -> None:
@@ -319,7 +319,7 @@ class HookHandler:
     def _remind(self, snapshot: Snapshot) -> None:
         event = self.event
         # In a script, the answer to the reminder would take the place of the run's result.
-        is_free = clues.is_attended(event) is not False and event.text("status") != "aborted"
+        is_free = event.is_attended is not False and event.text("status") != "aborted"
         can_follow = "follow_up" in event.dialect.fields and not self._answers_a_hook
         if is_free and can_follow and is_reminder_due(self.store, snapshot):
             self._reply = Reply(follow_up=REMINDER)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from memkit.agents.hooks.events import BadEvent, Event, read_event
 from memkit.agents.hooks.runs import note_run
+from memkit.clients import DEFAULT, Environment
 from memkit.recall import quick
 
 _OPTIONS = ("client", "store", "project", "actor", "session", "via")
@@ -26,7 +27,7 @@ def run_hook(arguments: Sequence[str]) -> int:
         data = sys.stdin.buffer.read() if sys.stdin and not sys.stdin.isatty() else b""
         if unknown:
             raise BadEvent(f"unknown argument '{unknown[0]}'", "see: memkit hook --help")
-        event = read_event(options["event"], options["client"], data)
+        event = read_event(options["event"], options["client"], data, Environment.of_process())
         try:
             is_quiet = _is_quiet(event, options)
         except Exception:  # It only saves time, and must not cost a verdict.
@@ -45,16 +46,10 @@ def run_hook(arguments: Sequence[str]) -> int:
 
 
 def _is_quiet(event: Event, options: dict[str, str]) -> bool:
-    if event.name == "pre-compact":
-        # Gemini sends this before every request, whether it compresses or not.
-        return event.client == "gemini" and event.text("trigger") == "auto"
+    if event.dialect.is_empty(event.name, event.payload):
+        return True
     if event.name == "tool":
-        from memkit.agents.hooks.clues import error_of
-
-        result = event.payload.get("tool_response")
-        if isinstance(result, dict) and result.get("error"):
-            return True  # Gemini's tool did nothing, and it drops the context of such a call.
-        if event.written_files or error_of(event):
+        if event.written_files or event.error:
             return False
         if not event.is_told_after_tool:
             return True
@@ -74,7 +69,7 @@ def _is_quiet(event: Event, options: dict[str, str]) -> bool:
 
 def _parse(arguments: Sequence[str]) -> tuple[dict[str, str], list[str]]:
     """The options, and what is none. argparse would exit 2, which blocks the user's prompt."""
-    options, words = {"client": "claude-code"}, []
+    options, words = {"client": DEFAULT}, []
     remaining = iter(arguments)
     for word in remaining:
         name, equals, value = word.removeprefix("--").partition("=")

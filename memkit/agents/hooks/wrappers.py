@@ -7,8 +7,6 @@ _NAMES = (
     r"|(?:environment|session|editor)_context|current_datetime|local-command-\w+|skill-context"
 )
 _OPENING = rf"\s*<({_NAMES})(?:\s[^>]{{0,1000}})?>"
-_CODEX_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
-_CODEX_REQUEST = r"(?m)^## My request(?: for Codex)?:"
 _SKILL_CALL = r"\A[/$]memkit(?::memkit)?(?:\s+(?:resume|waiting))?(?:\s+|\Z)"
 _READ_CHARACTERS = 20_000
 
@@ -22,8 +20,6 @@ def ends_of(text: str) -> str:
 
 def unwrapped(prompt: str) -> str:
     """What the person typed. A tag in the middle of a line is theirs: they are talking about it."""
-    if prompt.lstrip().startswith(_CODEX_CONTEXT):
-        prompt = re.split(_CODEX_REQUEST, prompt)[-1]
     typed = (_outside_tags(prompt) if "</" in prompt else prompt).strip("\r\n")
     return re.sub(_SKILL_CALL, "", typed) if typed.startswith(("/", "$")) else typed
 

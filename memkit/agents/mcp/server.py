@@ -19,6 +19,7 @@ from memkit.agents.mcp.reads import Reads
 from memkit.agents.mcp.results import Result
 from memkit.agents.mcp.toolbox import TOOLS, Tool, checked_arguments
 from memkit.agents.mcp.warm_index import WarmIndex
+from memkit.clients import Environment, all_clients
 from memkit.git.commits import Identity
 from memkit.model.actor import UNKNOWN_AGENT, client_session_in, named_actor
 from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet, worded_hint
@@ -158,14 +159,9 @@ def _own_session(store: Store) -> LiveSession | None:
 
 
 def _caller_in(meta: Mapping[str, Any]) -> Caller | None:
-    """Codex and VS Code name the conversation in each request."""
-    turn = meta.get("x-codex-turn-metadata")
-    thread = meta.get("threadId")
-    if session := (turn.get("session_id") if isinstance(turn, dict) else None) or thread:
-        subagent = thread if thread and thread != session else ""
-        return Caller(f"codex:{session}", f"codex:{session}{subagent}")
-    chat = meta.get("vscode.conversationId")
-    return Caller(f"vscode:{chat}", f"vscode:{chat}") if chat else None
+    """Some clients name the conversation in each request."""
+    callers = (client.mcp_caller(meta) for client in all_clients().values())
+    return next((Caller(*names) for names in callers if names), None)
 
 
 def _stated_agent(actor: str | None) -> str | None:
@@ -185,9 +181,8 @@ def _client_agent(request: ServerRequestContext[Any]) -> str:
 
 
 def _project_folder() -> str | None:
-    """Clients may start a server somewhere else. The second variable is Cursor's."""
-    workspace = os.environ.get("WORKSPACE_FOLDER_PATHS", "").partition(",")[0]
-    folders = (os.environ.get("CLAUDE_PROJECT_DIR", ""), workspace)
+    """Clients may start a server somewhere else."""
+    folders = (client.mcp_folder(Environment.of_process()) for client in all_clients().values())
     return next(filter(os.path.isdir, folders), None)
 
 

@@ -11,10 +11,11 @@ from pathlib import Path
 from memkit.agents.hooks.failures import read_failures
 from memkit.agents.hooks.runs import last_runs
 from memkit.agents.setup.plan import edits_for, project_root, unusable
+from memkit.clients import Environment, connectable_clients
+from memkit.clients.base import Client
 from memkit.clients.config.edits import TrustRecords
 from memkit.clients.config.file_edits import read_text
-from memkit.clients.config.obstacles import has_plugin, obstacles
-from memkit.clients.config.target import CLIENT_SETUPS, ClientSetup, Target
+from memkit.clients.config.target import ClientSetup, Target
 from memkit.model.errors import MemkitError
 from memkit.model.times import ago, days_ago, stamp
 from memkit.overview.doctor import Diagnosis, examine, failed
@@ -37,9 +38,9 @@ def doctor(store: PathLike | None = None, actor: str | None = None) -> list[Diag
 def _clients(repository: Repository | None) -> list[Diagnosis]:
     root = project_root(Path.cwd())
     diagnoses, absent = [], []
-    for client in CLIENT_SETUPS:
+    for client, known in connectable_clients().items():
         try:
-            found = _client(client, root)
+            found = _client(known, root, Environment.of_process())
         except (MemkitError, OSError) as error:
             found = [failed(client, error)]
         if found and repository:
@@ -53,24 +54,24 @@ def _clients(repository: Repository | None) -> list[Diagnosis]:
     return diagnoses
 
 
-def _client(client: str, root: Path) -> list[Diagnosis]:
+def _client(known: Client, root: Path, environment: Environment) -> list[Diagnosis]:
     """What there is to say of a client; nothing if memkit is not installed in it."""
-    diagnoses, setups = [], []
-    for place in [None] if root == Path.home().resolve() else [None, root]:
-        plain = Target(client, ["memkit"], None, place)
-        target = _as_configured(plain, CLIENT_SETUPS[client](plain))
-        setup = CLIENT_SETUPS[client](target)
+    client, diagnoses, setups = known.name, [], []
+    for place in [None] if root == environment.home.resolve() else [None, root]:
+        plain = Target(client, environment, ["memkit"], None, place)
+        target = _as_configured(plain, known.set_up(plain))
+        setup = known.set_up(target)
         own = [part for part in setup.others if not isinstance(part, TrustRecords)]
         if edits_for(setup._replace(others=own), remove=True)[0]:
             diagnoses.append(_set_up(target, setup))
             setups.append(setup)
-    if has_plugin(client, root):
+    if known.has_plugin(root, environment):
         if shutil.which("memkit"):
             diagnoses.append(Diagnosis(client, "ok", "installed as a plugin"))
         else:
             fix = f"put memkit on the PATH, or run: memkit setup {client}"
             diagnoses.append(Diagnosis(client, "problem", "its plugin cannot find memkit", fix))
-    found = obstacles(client, root, setups) if diagnoses else ()
+    found = known.obstacles(root, environment, setups) if diagnoses else ()
     warnings = [Diagnosis(client, "warning", *obstacle) for obstacle in found]
     # "Set up" would be half the truth.
     return [*(one for one in diagnoses if one.level != "ok" or not warnings), *warnings]
@@ -131,7 +132,6 @@ def _hook_failures(repository: Repository | None) -> Iterator[Diagnosis]:
     for failure in sorted(latest.values(), key=lambda failure: failure.time)[-_FAILURES_SHOWN:]:
         times = f" {counts[failure.message]} times, last" if counts[failure.message] > 1 else ""
         message = f"{failure.event} failed{times} {ago(failure.time)}: {failure.message}"
-        message += "; the call was let through unchecked" if failure.event == "before-tool" else ""
         yield Diagnosis("hooks", "warning", message, failure.hint or "run: memkit setup AGENT")
     if not recent:
         yield Diagnosis("hooks", "ok", f"no failure in {_FAILURE_DAYS} days")

@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memkit.clients import Environment, client_name, connectable_clients
 from memkit.clients.config.edits import OwnFile, Permissions
 from memkit.clients.config.file_edits import FileEdit, apply_edits, read_text, why_outside
-from memkit.clients.config.target import CLIENT_SETUPS, ClientSetup, Target
+from memkit.clients.config.target import ClientSetup, Target
 from memkit.git.locate import checkout_around
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.names import nearest
@@ -62,18 +63,21 @@ def plan_setup(
             f"only a person can change what an agent may do, and this is {caller}",
             hint="ask the user to run it in a terminal of their own",
         )
-    if client not in CLIENT_SETUPS:
-        guess = "claude-code" if client == "claude" else nearest(client, CLIENT_SETUPS)
+    clients = connectable_clients()
+    if client not in clients:
+        guess = nearest(client_name(client), clients)
         raise InvalidInput(
             f"unknown agent '{client}'" + (f" (did you mean {guess}?)" if guess else ""),
-            hint=f"use one of {', '.join(CLIENT_SETUPS)}; any other can run: memkit mcp",
+            hint=f"use one of {', '.join(clients)}; any other can run: memkit mcp",
         )
     path = store_path(store, Path.home())
     # A client may not pass MEMKIT_STORE on, so any other store is named outright.
     named = None if path == default_path() else path.as_posix()
     root = project_root(here or Path.cwd()) if here or shared else None
     program = ["memkit"] if shared else _program()
-    setup = CLIENT_SETUPS[client](Target(client, program, named, root, shared))
+    setup = clients[client].set_up(
+        Target(client, Environment.of_process(), program, named, root, shared)
+    )
     repository = repository_at(path)
     setup, users_rules = _sparing(setup, repository.local.read(USERS_RULES) if repository else {})
     edits, parts = edits_for(setup, remove=remove)

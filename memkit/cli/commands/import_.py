@@ -135,7 +135,7 @@ def _note_old(store: Store, report: "ImportReport") -> None:
 
 def _outlook(store: Store, report: "ImportReport") -> Iterator[str]:
     """What an agent is now told as it starts."""
-    from memkit.read.client_files import CLAUDE, MEMORY_ORIGIN
+    from memkit.clients import all_clients
     from memkit.recall.briefing import briefing
 
     if not (report.commit or report.proposal) or not report.projects:
@@ -144,8 +144,8 @@ def _outlook(store: Store, report: "ImportReport") -> Iterator[str]:
     project = here if {here, GLOBAL} & {*report.projects} else report.projects[0]
     with Store.open(store.path, project=project, folder=store.folder) as reader:
         told = briefing(reader)
-        has_memory = MEMORY_ORIGIN in report.formats
-        known = briefing(reader, client=CLAUDE).left_to_client if has_memory else 0
+        owners = [one for one in all_clients().values() if one.memory_origin in report.formats]
+        known = {one.title: briefing(reader, client=one.name).left_to_client for one in owners}
     if not report.commit:
         yield "An agent is told none of this until it is approved."
         return
@@ -158,8 +158,9 @@ def _outlook(store: Store, report: "ImportReport") -> Iterator[str]:
     counts = ", ".join(f"{count:,} {how}" for count, how in parts if count) or "no entries"
     option = f" --project {project}" if store.named_project or project != here else ""
     yield f"An agent now starts with {counts}; see: memkit context{option}"
-    if known > told.left_to_client:
-        yield f"Claude Code lists {known:,} of them itself, so it is told those as they come up."
+    for title, count in known.items():
+        if count > told.left_to_client:
+            yield f"{title} lists {count:,} of them itself, so it is told those as they come up."
 
 
 def _text(report: "ImportReport", verbose: bool) -> str:

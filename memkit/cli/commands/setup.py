@@ -7,7 +7,7 @@ from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
 from memkit.cli.app import App
 from memkit.cli.file_edits import edit_diff
 from memkit.cli.options import Command
-from memkit.clients.config.target import CLIENT_SETUPS
+from memkit.clients import Environment, connectable_clients
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted, one_line
 
@@ -60,16 +60,13 @@ def command(
 def _installed_agent(app: App) -> str:
     from shutil import which
 
-    from memkit.read.client_files import CLIENTS, home_of
-
-    def is_installed(name: str) -> bool:
-        home = home_of(name) if CLIENTS[name].home else Path.home() / f".{name}"
-        return home.is_dir() or bool(which(name.removesuffix("-code")))
-
-    found = list(filter(is_installed, CLIENT_SETUPS))
+    clients, environment = connectable_clients(), Environment.of_process()
+    found = [
+        n for n, one in clients.items() if one.home(environment).is_dir() or which(one.program)
+    ]
     if len(found) == 1:
         return found[0]
-    choices = found or list(CLIENT_SETUPS)
+    choices = found or list(clients)
     if not app.interactive or app.json:
         raise InvalidInput("name the agent", hint=f"use one of {', '.join(choices)}")
     return str(click.prompt("Which agent", type=click.Choice(choices), err=True))
@@ -105,18 +102,19 @@ def _offer_import(app: App, agent: str, may_ask: bool) -> None:
     from memkit.importers.formats import instructions, rules
     from memkit.importers.places import find_sources
     from memkit.memory.settings import set_setting
-    from memkit.read.client_files import CLAUDE, memory_folders
 
+    client = connectable_clients()[agent]
     found = find_sources(Path.cwd())
     # Agents load these by themselves, and each section or skill would be one more to review.
     sources = [one for one in found if one.format not in (instructions.FORMAT, rules.SKILLS)]
-    may_follow = agent == CLAUDE and not app.store.snapshot().settings.get("import.follow")
+    may_follow = client.memory_origin and not app.store.snapshot().settings.get("import.follow")
     if not may_ask:
         if found:
             app.note("to bring in what other tools remember here: memkit import")
-        if may_follow and memory_folders(Path.cwd()):
+        if may_follow and client.memory_folders(Path.cwd(), Environment.of_process()):
             app.note(
-                "to import Claude Code's own memory as it grows: memkit config import.follow true"
+                f"to import {client.title}'s own memory as it grows: "
+                "memkit config import.follow true"
             )
         return
     if sources:
@@ -126,7 +124,7 @@ def _offer_import(app: App, agent: str, may_ask: bool) -> None:
             bring_in(app, sources)
     if len(sources) < len(found):
         app.note("instruction files and skills are left alone; to bring them in: memkit import")
-    question = "\nImport what Claude Code adds to its own memory in each session, for review?"
+    question = f"\nImport what {client.title} adds to its own memory in each session, for review?"
     if may_follow and click.confirm(question, err=True):
         set_setting(app.store, "import.follow", "true")
 

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from memkit.clients.claude_code import MEMORY_INDEX, MEMORY_ORIGIN
 from memkit.importers.files import is_markdown, names_in, opening_of, parse_json, read_text
 from memkit.importers.items import Format, Item, Record, Source
 from memkit.importers.mapping import Foreign, title_of_slug
@@ -14,7 +15,6 @@ from memkit.importers.notes import Note, each_note
 from memkit.importers.sections import Keys, says_something, sections_of
 from memkit.model.errors import BadFile
 from memkit.model.text import keyword_of
-from memkit.read.client_files import MEMORY_INDEX, MEMORY_ORIGIN
 
 _HOMES = ("memory", "*/memory", "projects/*/memory", ".claude/projects/*/memory")
 _KINDS = {"user": "preference", "feedback": "lesson"}

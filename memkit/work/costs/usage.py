@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memkit.clients import Environment
 from memkit.model.files.ledger import TOKENS, Row
 from memkit.model.text import counted
 from memkit.model.transcript import Request
@@ -48,7 +49,7 @@ def read_usage(store: Store, path: PathLike | None = None) -> UsageRead:
     if path and (store.folder / path).is_file():
         files = list(transcripts_at(store.folder / path))
     else:
-        files = transcripts_of(store.client_session or "")
+        files = transcripts_of(Environment.of_process(), store.client_session or "")
     return _read(store, snapshot, files, is_import=False) if files else UsageRead(0, 0, 0)
 
 
@@ -62,7 +63,7 @@ def import_costs(
     snapshot = store.snapshot()
     refuse_if_opted_out(store, snapshot)
     refuse_denied(store, snapshot)
-    files = find_transcripts(store.folder, path, store.note)
+    files = find_transcripts(Environment.of_process(), store.folder, path, store.note)
     read = _read(store, snapshot, files, progress, is_import=True)
     with store.transaction("cost", redact=True) as tx:
         tx.set_session(None)

@@ -1,0 +1,20 @@
+"""Cline, of which memkit knows only the files that it loads."""
+
+from __future__ import annotations
+
+from memkit.clients.base import Client
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    pass
+
+
+class Cline(Client):
+    name = "cline"
+    title = "Cline"
+
+    instructions = ("AGENTS.md", ".clinerules")
+    rules = (".clinerules",)
+
+
+CLIENT = Cline()
