@@ -129,6 +129,8 @@ def test_transcripts_of_the_time_stay_unread_afterwards(shop, open_store, home, 
     kept = {"budget", "roadmap"} | (set() if how == "machine" else {"weather"})
     assert {entry.title.split()[-1] for entry in learn(shop).entries} == kept
     assert b"the merger" not in (shop.local.folder / "learn.sqlite").read_bytes()
+    import_costs(shop)
+    assert cost_report(open_store(), "project").total.turns == len(kept)
 
 
 def test_files_in_a_folder_that_opted_out_are_not_noted(shop, client):

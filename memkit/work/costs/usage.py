@@ -120,7 +120,9 @@ def _make_rows(store: Store, snapshot: Snapshot, tally: Tally) -> None:
             left_out.add(source)
             continue
         near = [s for s in sessions if not s.client and s.project == project]
-        rows += _rows(tally.day(source, day), project, own, near)
+        requests = tally.day(source, day)
+        kept = (one for one in requests if not places.was_opted_out(one.time, one.folder, project))
+        rows += _rows(kept, project, own, near)
         tally.mark_unchanged(source, day)
     if left_out:
         store.note(
