@@ -9,18 +9,18 @@ from memkit.model.shell.words import Nested
 
 _VARIABLE = r"\$(?:env:)?(?P<name>\w+)|\$\{(?P<braced>[^{}]*+)\}"
 _TOKEN = rf"""(?six)
-    (?P<space>(?:[ \t\r,]|`\r?\n)++)
+    (?P<space>(?:[ \t\r,]|`\r?\n)+)
     |(?P<comment><\#.*?(?:\#>|\Z)|(?<![^\s;|])\#[^\n]*)
     |@'[ \t]*\r?\n(?P<verbatim>.*?)(?:\r?\n'@|\Z)
     |@"[ \t]*\r?\n(?P<template>.*?)(?:\r?\n"@|\Z)
-    |'(?P<single>(?:[^']|'')*+)'?
-    |"(?P<double>(?:[^"`]|`.|"")*+)"?
+    |'(?P<single>(?:[^']|'')*)'?
+    |"(?P<double>(?:[^"`]|`.|"")*)"?
     |(?P<redirect>[\d*]?>(?:&\d|>)?)
     |(?P<operator>&&|\|\|?|[$@]?\(|@?\{{|[;&)}}\n])
     |{_VARIABLE}
     |`(?P<escaped>.)
     |(?P<plain>[^\s,;&|(){{}}>'"`$=]+|.)"""
-_IN_STRING = rf"(?si)`(?P<escaped>.)|{_VARIABLE}|\$\((?P<script>(?:[^()]|\([^()]*+\))*+)\)?"
+_IN_STRING = rf"(?si)`(?P<escaped>.)|{_VARIABLE}|\$\((?P<script>(?:[^()]|\([^()]*+\))*)\)?"
 _CMDLETS = """ri|rm|del|erase|rd|rmdir|remove-item cpi|cp|copy|copy-item mi|mv|move|move-item
     rni|ren|rename-item ni|new-item set-content ac|add-content clc|clear-content out-file
     tee|tee-object epcsv|export-csv gc|cat|type|get-content sl|cd|chdir|set-location

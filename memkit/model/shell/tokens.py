@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
-# A quote that is not closed runs to the end, so no part of the line is read twice.
+# A quote that is not closed runs to the end, so no part of the line is read twice. No group
+# repeats possessively, which Python gets wrong before 3.11.5.
 _TOKEN = r"""(?sx)
-    (?:[ \t\r]|\\\r?\n|\#[^\n]*)++
+    (?:[ \t\r]|\\\r?\n|\#[^\n]*)+
     |(?P<redirect>\d*+(?:<<<|<<-?|>>|[<>]&|>\||<>|[<>])|&>>?)
     |(?P<operator>&&|\|[|&]?|\([ \t]*+\)|[;&()\n])
     |(?P<word>(?:
-        [^ \t\r\n;&|()<>'"`\\$]++|\\\r\n|\\.?|\$'(?:[^'\\]|\\.)*+'?|\$|'[^']*'?|`(?:[^`\\]|\\.)*+`?
-        |"(?:[^"\\`]|\\.|`(?:[^`\\]|\\.)*+`?)*+"?
-        |(?<==)\((?:\s\#[^\n]*|[^()'"]|'[^']*'|"(?:[^"\\]|\\.)*+")*+\)
-    )++)"""
+        [^ \t\r\n;&|()<>'"`\\$]++|\\\r\n|\\.?|\$'(?:[^'\\]|\\.)*'?|\$|'[^']*'?|`(?:[^`\\]|\\.)*`?
+        |"(?:[^"\\`]|\\.|`(?:[^`\\]|\\.)*`?)*"?
+        |(?<==)\((?:(?<=\s)\#[^\n]*+|(?<!\s)\#|[^()'"\#]|'[^']*'|"(?:[^"\\]|\\.)*")*\)
+    )+)"""
 _NESTING = r"\$\(|[<>(]\(|(?<!<)<<(?!<)|\[\[|\bcase\s|\$\{(?!\w+\})"
 
 Token = tuple[str, str]

@@ -8,12 +8,12 @@ from memkit.model.shell.command import Glob
 UNKNOWN = "$"
 """Stands for the output of a command, where that cannot be known."""
 
-_BACKTICKS = r"`(?P<backticks>(?:[^`\\]|\\.)*+)`?"
+_BACKTICKS = r"`(?P<backticks>(?:[^`\\]|\\.)*)`?"
 _EXPANSIONS = (
     rf"\0(?P<mark>\d+)\0|{_BACKTICKS}|\$(?P<name>[A-Za-z_]\w*|[\d@*])|\$\{{(?P<braced>[^}}]*+)\}}?"
 )
 _PART = rf"""(?s){_EXPANSIONS}|\\(?P<escaped>\r\n|.)|(?P<quote>\$?")|(?P<plain>[^\0`$\\"']+|.)"""
-_SINGLE = r"""(?s)'(?P<single>[^']*)'?|\$'(?P<ansi>(?:[^'\\]|\\.)*+)'?"""
+_SINGLE = r"""(?s)'(?P<single>[^']*)'?|\$'(?P<ansi>(?:[^'\\]|\\.)*)'?"""
 _SPECIAL = frozenset("\0`$\\\"'{*?[")
 _MOST_ALTERNATIVES = 256
 
@@ -41,7 +41,7 @@ class Nested:
     def marked(self, text: str) -> str:
         """With a mark for each `$(…)`, by counting brackets, where the grammar sees only text."""
         outside = re.compile(r"(?s)\\.|\$\(")
-        inside = re.compile(r"""(?s)\\.|'[^']*'|"(?:[^"\\]|\\.)*+"?|[()]|\Z""")
+        inside = re.compile(r"""(?s)\\.|'[^']*'|"(?:[^"\\]|\\.)*"?|[()]|\Z""")
         parts, at, done = [], 0, 0
         while found := outside.search(text, at):
             at = end = found.end()
@@ -158,7 +158,7 @@ def _alternatives(word: str) -> list[str]:
     """`a{b,c}` is `ab` and `ac`."""
     if "{" not in word or "," not in word or len(word) > 1000:
         return [word]
-    pieces = re.split(r"""(?s)('[^']*'|"(?:[^"\\]|\\.)*+"|\\.|\$?\{[^{}'"]*\})""", word)
+    pieces = re.split(r"""(?s)('[^']*'|"(?:[^"\\]|\\.)*"|\\.|\$?\{[^{}'"]*\})""", word)
     words = [""]
     for piece in pieces:
         is_choice = piece[:1] == "{" and piece[-1] == "}" and "," in piece
