@@ -1,135 +1,111 @@
-"""Merging text by line. Nothing here depends on which side is called ours."""
+"""Merging text by line, with `git merge-file`.
 
-from collections.abc import Iterator
+Git also reports changes that only touch: two additions at one place, or edits of neighbouring
+lines. Those are resolved here, so that both hold.
+"""
+
+import re
+import tempfile
+from difflib import SequenceMatcher
+from os.path import commonprefix
+from pathlib import Path
 from typing import NamedTuple
 
-from memkit.git.hunks import Hunk, find_hunks
+from memkit.git.runner import Git
 from memkit.model.document import fenced_lines
 
 Lines = list[str]
 
 
 class MergedLines(NamedTuple):
-    """The result with clashes settled for each side. The two are equal if there were none."""
+    """A merged text with conflicts resolved for each side. The two are equal if there were none."""
 
     ours: Lines
     theirs: Lines
 
 
+class _Edit(NamedTuple):
+    """A change that puts `lines` in place of those from `start` up to `end`."""
+
+    start: int
+    end: int
+    lines: Lines
+
+
 def merge_lines(
     base: Lines | None, ours: Lines, theirs: Lines, *, keep_both: bool = False
 ) -> MergedLines:
-    """Without a base, what the sides share is taken for it. `keep_both` leaves no clash."""
+    """Without a base, what the sides share is taken for it. `keep_both` leaves no conflict."""
+    if theirs in (base, ours) or ours == base:
+        return MergedLines(*[theirs if ours == base else ours] * 2)
+    # In a fixed order, so that the result does not depend on which side is called ours.
+    if ours > theirs:
+        return MergedLines(*reversed(merge_lines(base, theirs, ours, keep_both=keep_both)))
     is_guess = base is None
     if base is None:
-        base = _shared(*sorted((ours, theirs)))
-    merged = MergedLines([], [])
-    at = 0
-    for start, end, our_hunks, their_hunks in _regions(base, ours, theirs):
-        mine, other = _applied(base, start, end, our_hunks), _applied(base, start, end, their_hunks)
-        settled = _settled(base[start:end], mine, other)
-        if is_guess and settled not in (mine, other):
-            settled = None  # These may be two wordings of one line, rather than two additions.
-        if settled is None and not any(hunk.lines for hunk in our_hunks + their_hunks):
-            settled = []
-        if settled is None and keep_both:
-            settled = _both(mine, other)
-        merged.ours.extend(base[at:start] + (mine if settled is None else settled))
-        merged.theirs.extend(base[at:start] + (other if settled is None else settled))
-        at = end
-    return MergedLines(merged.ours + base[at:], merged.theirs + base[at:])
+        shared = SequenceMatcher(None, ours, theirs).get_matching_blocks()
+        base = [line for start, _, size in shared for line in ours[start : start + size]]
+    start, *parts = _merge_file(ours, base, theirs, "--diff3")
+    merged = MergedLines([*start], [*start])
+    for mine, old, other, after in zip(*[iter(parts)] * 4, strict=True):
+        resolved = _resolved(old, mine, other)
+        if is_guess and resolved not in (mine, other):
+            resolved = None  # These may be two wordings of one line, rather than two additions.
+        if resolved is None and keep_both:
+            resolved = _both(mine, other)
+        merged.ours.extend((mine if resolved is None else resolved) + after)
+        merged.theirs.extend((other if resolved is None else resolved) + after)
+    return merged
 
 
 def with_markers(ours: str, theirs: str) -> str:
     """One text with git's conflict markers wherever the two differ."""
     old, new = (text.removesuffix("\n").split("\n") for text in (ours, theirs))
-    marked: Lines = []
-    at = 0
-    for start, end, lines in find_hunks(old, new):
-        marked += [*old[at:start], "<<<<<<< ours", *old[start:end]]
-        marked += ["=======", *lines, ">>>>>>> theirs"]
-        at = end
-    return "\n".join([*marked, *old[at:], ""])
+    marked, *parts = _merge_file(old, [], new, "--no-diff3")
+    for mine, other, after in zip(*[iter(parts)] * 3, strict=True):
+        marked += ["<<<<<<< ours", *mine, "=======", *other, ">>>>>>> theirs", *after]
+    return "\n".join([*marked, ""])
 
 
-def _shared(first: Lines, second: Lines) -> Lines:
-    removals = [hunk._replace(lines=[]) for hunk in find_hunks(first, second)]
-    return _applied(first, 0, len(first), removals)
+def _merge_file(ours: Lines, base: Lines, theirs: Lines, style: str) -> list[Lines]:
+    """Git's result, split at each conflict marker."""
+    # Git is given a number for each line, so that no text can look binary or like a marker.
+    lines = ours + base + theirs
+    numbers = {line: number for number, line in enumerate(lines)}
+    files = {"ours": ours, "base": base, "theirs": theirs}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, side in files.items():
+            Path(folder, name).write_bytes(b"".join(b"%d\n" % numbers[line] for line in side))
+        output = Git(Path(folder)).text("merge-file", "--stdout", style, *files, ok=range(128))
+    return [[lines[int(n)] for n in part.split()] for part in re.split(r"[<|=>].*", output)]
 
 
-def _regions(
-    base: Lines, ours: Lines, theirs: Lines
-) -> Iterator[tuple[int, int, list[Hunk], list[Hunk]]]:
-    """Stretches of the base, each with the hunks of both sides that meet in it."""
-    hunks = [(hunk, n) for n, side in enumerate((ours, theirs)) for hunk in find_hunks(base, side)]
-    hunks.sort()
-    at = 0
-    while at < len(hunks):
-        reach = hunks[at][0]
-        start = reach.start
-        sides: tuple[list[Hunk], list[Hunk]] = ([], [])
-        while at < len(hunks) and (not any(sides) or _meet(reach, hunks[at][0])):
-            hunk, side = hunks[at]
-            sides[side].append(hunk)
-            reach = hunk if hunk.end > reach.end else reach
-            at += 1
-        yield start, reach.end, *sides
+def _resolved(base: Lines, ours: Lines, theirs: Lines) -> Lines | None:
+    """A conflict of git's with both changes made, or None if they change the same line."""
+    first, second = sorted(_edit(base, side) for side in (ours, theirs))
+    if first.end > second.start:
+        return None
+    if first.start == second.end:
+        return base[: first.start] + _both(first.lines, second.lines) + base[second.end :]
+    for edit, other in ((first, second), (second, first)):
+        is_repeat = any(map(str.strip, edit.lines)) and _contains(other.lines, edit.lines)
+        if edit.start == edit.end and is_repeat:  # The other side added these lines too.
+            return base[: other.start] + other.lines + base[other.end :]
+    between = base[first.end : second.start]
+    return base[: first.start] + first.lines + between + second.lines + base[second.end :]
 
 
-def _meet(earlier: Hunk, later: Hunk) -> bool:
-    """Neighbours stay apart, unless one adds lines that the other has too."""
-    if later.start != earlier.end:
-        return later.start < earlier.end
-    added, other = sorted((earlier, later), key=lambda hunk: hunk.end - hunk.start)
-    if added.start != added.end:
-        return False
-    if other.start == other.end:
-        return True
-    return any(map(str.strip, added.lines)) and _holds(other.lines, added.lines)
-
-
-def _applied(base: Lines, start: int, end: int, hunks: list[Hunk]) -> Lines:
-    lines: Lines = []
-    for hunk in hunks:
-        lines += base[start : hunk.start] + hunk.lines
-        start = hunk.end
-    return lines + base[start:end]
-
-
-def _settled(base: Lines, ours: Lines, theirs: Lines) -> Lines | None:
-    """What one stretch becomes, or None if the sides clash in it."""
-    if ours == theirs or theirs == base:
-        return ours
-    if ours == base:
-        return theirs
-    if not base:
-        return _both(ours, theirs)
-    if len(base) == len(ours) == len(theirs):
-        rows = list(zip(base, ours, theirs, strict=True))
-        if all(len(set(row)) < 3 for row in rows):
-            return [other if mine == old else mine for old, mine, other in rows]
-    for further, other in ((ours, theirs), (theirs, ours)):
-        if _goes_further(base, further, other):
-            return further
-    return None
-
-
-def _goes_further(base: Lines, further: Lines, other: Lines) -> bool:
-    """Whether one side made all of the other's change, and then some."""
-    known = set(base)
-    added = [line for line in other if line not in known]
-    removed = known.difference(other)
-    if not added or not _holds(further, added) or not removed.isdisjoint(further):
-        return False
-    # Lines that the other side only dropped may be ones that this side rewrote.
-    return len(other) >= len(base)
+def _edit(base: Lines, side: Lines) -> _Edit:
+    start = len(commonprefix([base, side]))
+    tail = len(commonprefix([base[start:][::-1], side[start:][::-1]]))
+    return _Edit(start, len(base) - tail, side[start : len(side) - tail])
 
 
 def _both(ours: Lines, theirs: Lines) -> Lines:
     """Two additions at one place, with a beginning that they share said once."""
     first, second = sorted((ours, theirs))
     for longer, shorter in ((first, second), (second, first)):
-        if _holds(longer, shorter):
+        if _contains(longer, shorter):
             return longer
     shared = 0
     fences = (fence for _, fence in fenced_lines("".join(f"{line}\n" for line in first)))
@@ -141,7 +117,7 @@ def _both(ours: Lines, theirs: Lines) -> Lines:
     return first + second[shared:]
 
 
-def _holds(lines: Lines, part: Lines) -> bool:
+def _contains(lines: Lines, part: Lines) -> bool:
     """Whether all of `part` stands in `lines`, in order."""
-    rest = iter(lines)
-    return all(line in rest for line in part)
+    remaining = iter(lines)
+    return all(line in remaining for line in part)

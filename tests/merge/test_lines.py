@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from memkit.git.hunks import find_hunks
-from memkit.merge.lines import merge_lines
+from memkit.merge.lines import merge_lines, with_markers
+from tests.support.room import git
 
 
 def lines(text):
@@ -21,11 +21,10 @@ def lines(text):
         ("a", "a_x_y", "a_x_z", "a_x_y_z"),
         ("a", "a`x`", "a`y`", "a`x``y`"),
         ("abc", "aBcx", "aBc", "aBcx"),
-        ("ab", "aBx", "aB", "aBx"),
         ("ab", "aB", "abx", "aBx"),
         ("ab", "aBx", "abx", "aBx"),
-        ("abcd", "ad", "ab", "a"),
-        ("abc", "ABc", "aBC", "ABC"),
+        ("ab", "aB", "axb", "axB"),
+        ("abc", "ac", "abC", "aC"),
         ("fpffp", "XpffY", "fpZfp", "XpZfY"),
         (None, "xab", "aby", "xaby"),
         (None, "abx", "abxy", "abxy"),
@@ -44,9 +43,12 @@ def test_changes_that_do_not_clash_all_hold(base, ours, theirs, merged):
         ("abc", "ac", "aBc", "ac", "aBc"),
         ("abcd", "ad", "abxcd", "ad", "abxcd"),
         ("abc", "aB", "aBC", "aB", "aBC"),
+        ("ab", "aBx", "aB", "aBx", "aB"),
+        ("abcd", "ad", "ab", "ad", "ab"),
+        ("abc", "ABc", "aBC", "ABc", "aBC"),
     ],
 )
-def test_a_clash_is_settled_for_each_side(base, ours, theirs, for_us, for_them):
+def test_a_clash_is_resolved_for_each_side(base, ours, theirs, for_us, for_them):
     assert merge_lines(*map(lines, (base, ours, theirs))) == (lines(for_us), lines(for_them))
 
 
@@ -56,32 +58,15 @@ def test_without_a_base_two_texts_at_one_place_clash():
     assert merge_lines(None, ours, theirs, keep_both=True) == (lines("axybc"), lines("axybc"))
 
 
-def test_hunks_turn_the_old_lines_into_the_new():
-    rng = random.Random(1)
-    for _ in range(300):
-        old, new = (rng.choices(lines("abcde_"), k=rng.randrange(12)) for _ in range(2))
-        patched = list(old)
-        for start, end, added in reversed(find_hunks(old, new)):
-            patched[start:end] = added
-        assert patched == new
+def test_lines_that_look_like_markers_or_binary_are_only_text():
+    base = ["<<<<<<< ours", "\0", "=======", "\udcff", ">>>>>>> theirs"]
+    merged = ["top", *base, "end"]
+    assert merge_lines(base, merged[:-1], merged[1:]) == (merged, merged)
 
 
-def test_repeated_lines_take_linear_work():
-    class Counted(str):
-        looks = 0
-
-        def __hash__(self):
-            Counted.looks += 1
-            return super().__hash__()
-
-        def __eq__(self, other):
-            Counted.looks += 1
-            return super().__eq__(other)
-
-    rng = random.Random(2)
-    sides = [[Counted(char) for char in rng.choices("ab", k=5000)] for _ in range(3)]
-    merge_lines(*sides)
-    assert 5000 < Counted.looks < 100 * 15000
+def test_markers_ignore_the_persons_conflict_style(home):
+    git(home, "config", "--global", "merge.conflictStyle", "diff3")
+    assert with_markers("a\nx\n", "a\ny\n") == "a\n<<<<<<< ours\nx\n=======\ny\n>>>>>>> theirs\n"
 
 
 def edited(base, rng, words):
