@@ -6,7 +6,7 @@ from memkit.cli.app import App
 from memkit.cli.editor import with_edited
 from memkit.model.change import WriteOptions, Written
 from memkit.model.text import one_line
-from memkit.proposals.choices import parts_of, settle
+from memkit.proposals.choices import approve_parts, parts_of
 from memkit.proposals.decide import split_changes
 from memkit.proposals.preview import Preview
 
@@ -23,7 +23,9 @@ def approve_edited(
     texts = {part.path: text for part in parts if (text := part.to_edit()) is not None}
     ticked = [part.path for part in parts] if only else None
     return with_edited(
-        app, texts, lambda edited: settle(app.store, preview, ticked, texts=edited, **options)
+        app,
+        texts,
+        lambda edited: approve_parts(app.store, preview, ticked, texts=edited, **options),
     )
 
 

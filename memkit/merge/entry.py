@@ -22,7 +22,10 @@ SETS = ("tags", "related", "supersedes")
 
 
 class Parts(NamedTuple):
-    """`fields` has known fields as read, unknown ones as spelled, and what the path implies."""
+    """An entry taken apart for a merge.
+
+    `fields` has known fields as read, unknown ones as spelled, and what the path implies.
+    """
 
     document: Document
     tree: Tree
@@ -88,7 +91,7 @@ def only_sighted(old: Entry, new: Entry) -> bool:
 
 
 class MergedFields(NamedTuple):
-    """The fields with the `clashes` settled for our side."""
+    """The fields with the `clashes` resolved for our side."""
 
     values: dict[str, Any]
     clashes: list[str]
@@ -110,16 +113,16 @@ def merge_fields(
         clashes.append(name)
         return mine
 
-    def settle_hash(_: str, __: Any, mine: Any, other: Any) -> Any:
+    def resolve_hash(_: str, __: Any, mine: Any, other: Any) -> Any:
         return None if None in (mine, other) else later(mine, other, "last_seen", "updated")
 
-    def settle(name: str, old: Any, mine: Any, other: Any) -> Any:
+    def resolve(name: str, old: Any, mine: Any, other: Any) -> Any:
         if name in SETS:
             return merge_sets(old or [], mine or [], other or []) or None
         if name == "sightings":
             return merge_maps(old or {}, mine or {}, other or {}, _larger) or None
         if name == "files":
-            return merge_maps(old or {}, mine or {}, other or {}, settle_hash) or None
+            return merge_maps(old or {}, mine or {}, other or {}, resolve_hash) or None
         if name in ("updated", "last_seen", "frequency"):
             return _larger(name, old, mine, other)
         if name == "created":
@@ -130,7 +133,7 @@ def merge_fields(
             return clash(name, old, mine, other)
         return merge_nested(name, old, mine, other, clash)
 
-    return MergedFields(merge_maps(base, ours, theirs, settle), clashes)
+    return MergedFields(merge_maps(base, ours, theirs, resolve), clashes)
 
 
 def _larger(_: str, __: Any, ours: Any, theirs: Any) -> Any:

@@ -161,12 +161,12 @@ def merge_project(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> 
         for tree, data in zip(trees, (base, ours, theirs), strict=True)
     )
 
-    def settle(key: str, before: Any, first: Any, second: Any) -> Any:
+    def resolve(key: str, before: Any, first: Any, second: Any) -> Any:
         if key in _LISTS:
             return sorted(merge_sets(before or [], first or [], second or [])) or None
         return min(first, second) if key == "name" else max(first, second, key=spelled)
 
-    values = merge_maps(old, mine, other, settle)
+    values = merge_maps(old, mine, other, resolve)
     new_names = {mine["name"], other["name"]} - {old.get("name")}
     values["aliases"] = sorted({*values.get("aliases", ()), *new_names} - {values["name"]}) or None
 
@@ -206,23 +206,23 @@ def _record(path: str, data: bytes) -> dict[str, Any]:
 def merge_settings(base: bytes, ours: bytes, theirs: bytes) -> Candidates:
     texts = [decode(data) for data in (base, ours, theirs)]
     old, mine, other = (read_yaml(with_lf(text)) for text in texts)
-    for_us, clashes = _settled_for(old, mine, other)
-    for_them, _ = _settled_for(old, other, mine)
+    for_us, clashes = _resolved_for(old, mine, other)
+    for_them, _ = _resolved_for(old, other, mine)
     first, second = (encode(with_merged_line_ends(text, *texts)) for text in (for_us, for_them))
     return Candidates(first, second, clashes) if clashes else Candidates.clean(min(first, second))
 
 
-def _settled_for(base: Tree, side: Tree, other: Tree) -> tuple[str, list[str]]:
+def _resolved_for(base: Tree, side: Tree, other: Tree) -> tuple[str, list[str]]:
     clashes = []
 
     def clash(key: str, _: Any, mine: Any, __: Any) -> Any:
         clashes.append(key)
         return mine
 
-    def settle(key: str, old: Any, mine: Any, theirs: Any) -> Any:
+    def resolve(key: str, old: Any, mine: Any, theirs: Any) -> Any:
         return merge_nested(key, old, mine, theirs, clash)
 
-    values = merge_maps(base.values, side.values, other.values, settle)
+    values = merge_maps(base.values, side.values, other.values, resolve)
 
     def edits_for(tree: Tree) -> dict[str, Any]:
         wanted = dict.fromkeys(tree.values) | values

@@ -15,7 +15,7 @@ Side = Literal["ours", "theirs"]
 class Conflict(NamedTuple):
     """One file that the sides disagree about, at its `path` in the merged tree.
 
-    `ours` and `theirs` hold all that merged cleanly, with the clashes settled for that side, or
+    `ours` and `theirs` hold all that merged cleanly, with the clashes resolved for that side, or
     None where that side removed the file. `marked` is for a person's editor alone.
 
     The merged tree has the `winner`, and `loser` is the changes that turn it into the other side.
@@ -40,13 +40,16 @@ class FileMerge(NamedTuple):
 
 
 class Merged(NamedTuple):
-    """`changes` apply to our tree. They settle conflicts as ours, but an edit beats a removal."""
+    """The result of merging two trees.
+
+    `changes` apply to our tree. They resolve conflicts as ours, but an edit beats a removal.
+    """
 
     changes: list[FileChange]
     conflicts: list[Conflict]
 
     def preferring(self, side: Side) -> list[FileChange]:
-        """The changes to our tree that settle every conflict for one side, removals included."""
+        """The changes to our tree that resolve every conflict for one side, removals included."""
         turned = [change for c in self.conflicts if c.winner != side for change in c.loser]
         return net_changes([*self.changes, *turned])
 
@@ -60,7 +63,7 @@ def net_changes(changes: Iterable[FileChange]) -> list[FileChange]:
 
 
 class Version(NamedTuple):
-    """`entry` is None unless the file is an entry that parses."""
+    """One side's version of a file. `entry` is None unless it is an entry that parses."""
 
     path: str
     data: bytes
@@ -72,7 +75,7 @@ class Version(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """A merged text with the `clashes` ("the title") settled for each side, not yet validated."""
+    """A merged text with the `clashes` ("the title") resolved for each side, not yet validated."""
 
     ours: bytes
     theirs: bytes

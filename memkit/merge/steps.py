@@ -86,7 +86,7 @@ def _place(version: Version) -> object:
 
 
 def _content(version: Version) -> object:
-    """An id that comes from the path changes with a plain move, so the text must stand in."""
+    """An id that comes from the path changes with a plain move, so the text is compared."""
     return version.data if version.entry else None
 
 
@@ -131,8 +131,8 @@ def read_related(git: Git, ours: list[Delta], theirs: Collection[Step]) -> list[
     changes = read_whole(git, [delta for delta in ours if is_related(delta.path)])
     if _lost_track(changes, paths):
         read = {change.path for change in changes}
-        rest = [delta for delta in ours if delta.path not in read and is_entry_path(delta.path)]
-        changes += read_whole(git, rest)
+        unread = [delta for delta in ours if delta.path not in read and is_entry_path(delta.path)]
+        changes += read_whole(git, unread)
     return changes
 
 

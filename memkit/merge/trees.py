@@ -58,8 +58,8 @@ def _merge_sides(
         key: _merge_steps(our_steps.get(key), their_steps.get(key), whole)
         for key in our_steps | their_steps
     }
-    _settle_forgetting(files, our_steps, their_steps, "ours")
-    _settle_forgetting(files, their_steps, our_steps, "theirs")
+    _resolve_forgetting(files, our_steps, their_steps, "ours")
+    _resolve_forgetting(files, their_steps, our_steps, "theirs")
     placed = place(list(files.values()))
     removals = [FileChange(file.ours.path, file.ours.data, None) for file in placed if file.ours]
     writes = [FileChange(f.path, None, f.content) for f in placed if f.content is not None]
@@ -83,7 +83,7 @@ def _merge_steps(ours: Step | None, theirs: Step | None, whole: Whole | None) ->
     return Placed(versions[0].id, path, content, conflict, mine)
 
 
-def _settle_forgetting(
+def _resolve_forgetting(
     files: dict[Key, Placed], forgetting: dict[Key, Step], other: dict[Key, Step], side: Side
 ) -> None:
     """A new marker keeps the other side's new entry out, but gives way to its edit."""

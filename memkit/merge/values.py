@@ -7,7 +7,7 @@ from typing import Any
 from memkit.model.yaml.tree import is_null, typed
 
 # Given a key and its base, our and their values, all different: the value to keep.
-Settle = Callable[[str, Any, Any, Any], Any]
+Resolver = Callable[[str, Any, Any, Any], Any]
 
 
 def spelled(value: Any) -> str:
@@ -16,9 +16,9 @@ def spelled(value: Any) -> str:
 
 
 def merge_maps(
-    base: Mapping[str, Any], ours: Mapping[str, Any], theirs: Mapping[str, Any], settle: Settle
+    base: Mapping[str, Any], ours: Mapping[str, Any], theirs: Mapping[str, Any], resolve: Resolver
 ) -> dict[str, Any]:
-    """Key by key: a change on one side holds, and `settle` decides between two."""
+    """Key by key: a change on one side holds, and `resolve` decides between two."""
     merged = {}
     for key in dict.fromkeys([*base, *min([*ours], [*theirs]), *ours, *theirs]):
         values = base.get(key), ours.get(key), theirs.get(key)
@@ -26,18 +26,18 @@ def merge_maps(
         if other in (old, mine):
             merged[key] = values[1]
         else:
-            merged[key] = values[2] if mine == old else settle(key, *values)
+            merged[key] = values[2] if mine == old else resolve(key, *values)
     return {key: value for key, value in merged.items() if value is not None}
 
 
-def merge_nested(key: str, base: Any, ours: Any, theirs: Any, settle: Settle) -> Any:
-    """Go down into maps, so that `settle` is left with the dotted keys that really clash."""
+def merge_nested(key: str, base: Any, ours: Any, theirs: Any, resolve: Resolver) -> Any:
+    """Go down into maps, so that `resolve` is left with the dotted keys that really clash."""
     maps: list[Any] = [{} if is_null(value) else value for value in (base, ours, theirs)]
     if not all(isinstance(value, dict) for value in maps):
-        return settle(key, base, ours, theirs)
+        return resolve(key, base, ours, theirs)
 
     def below(name: str, old: Any, mine: Any, other: Any) -> Any:
-        return merge_nested(f"{key}.{name}", old, mine, other, settle)
+        return merge_nested(f"{key}.{name}", old, mine, other, resolve)
 
     return merge_maps(maps[0], maps[1], maps[2], below)
 

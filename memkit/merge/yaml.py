@@ -47,7 +47,10 @@ def _movable(value: Any) -> Any:
 
 
 class Comment(NamedTuple):
-    """`route` leads to the key that it follows on a line (`inline`), or else stands above."""
+    """A comment in YAML text.
+
+    `route` leads to the key that it follows on a line (`inline`), or else stands above.
+    """
 
     text: str
     start: int

@@ -1,6 +1,6 @@
 """A proposal as parts that a person ticks, edits or picks a side of.
 
-`review` and the page both decide through `settle`, so one rule holds for both: what is stored is
+`review` and the page both use `approve_parts`, so one rule holds for both: what is stored is
 what was shown and ticked, and all else stays as it is.
 """
 
@@ -21,7 +21,7 @@ from memkit.proposals.find import find_proposal
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen
 from memkit.read.difference import Difference
 from memkit.store import Store
-from memkit.write.decisions import rest_id
+from memkit.write.decisions import remainder_id
 
 KEPT = "memory's own version was kept"
 
@@ -91,7 +91,7 @@ def parts_of(shown: Preview) -> list[Part]:
     return sorted(parts, key=lambda part: (not part.is_conflict, part.rides_along))
 
 
-def settle(
+def approve_parts(
     store: Store,
     shown: Preview,
     ticked: Collection[str] | None = None,
@@ -128,7 +128,7 @@ def settle(
         only, id_ = _only(shown, taken), shown.proposal.id
         written = approve(store, id_, only=only, edits=edits, version=shown.version, **options)
         if kept:
-            _keep(store, rest_id(id_), kept, is_all=not _only(shown, parts))
+            _keep(store, remainder_id(id_), kept, is_all=not _only(shown, parts))
     return written
 
 
@@ -143,10 +143,10 @@ def turn_down(
         return reject(store, shown.proposal.id, reason, only=only)
 
 
-def rest_after(store: Store, id_: str) -> str:
+def remainder_after(store: Store, id_: str) -> str:
     """The proposal in which the remainder of a decided one waits."""
     while store.snapshot().get(id_):
-        id_ = rest_id(id_)
+        id_ = remainder_id(id_)
     return id_
 
 
@@ -185,7 +185,7 @@ def _side_meant(part: Part, text: str) -> Side | None:
 def _their_text(part: Part, side: Side | None) -> str | None:
     if side != "theirs":
         raise InvalidInput(
-            f"the conflict in '{part.difference.title}' is not settled; nothing was approved",
+            f"the conflict in '{part.difference.title}' is not resolved; nothing was approved",
             hint="choose one side, or edit the file to keep some of each",
         )
     if part.theirs and _text(part.theirs) is None:
@@ -193,11 +193,11 @@ def _their_text(part: Part, side: Side | None) -> str | None:
     return _text(part.theirs)
 
 
-def _keep(store: Store, rest: str, kept: list[Part], *, is_all: bool) -> None:
+def _keep(store: Store, remainder: str, kept: list[Part], *, is_all: bool) -> None:
     for notice in store.take_notices():
         if notice.code != "waiting":  # That was said of the proposal which is decided next.
             store.note(*notice)
-    reject(store, rest, KEPT, only=[] if is_all else [part.ref for part in kept])
+    reject(store, remainder, KEPT, only=[] if is_all else [part.ref for part in kept])
     titles = some_of([part.difference.title for part in kept])
     store.note("done", f"memory keeps its own version of {titles}")
 

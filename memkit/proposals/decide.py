@@ -34,7 +34,7 @@ class ProposalConflict(StateError):
         place = first.id or first.path
         super().__init__(
             f"proposal {proposal.id} conflicts with main in {place}: {first.reason}",
-            hint=f"settle it in your editor with: memkit approve {proposal.id} --edit",
+            hint=f"resolve it in your editor with: memkit approve {proposal.id} --edit",
         )
         self.conflicts = list(conflicts)
 
@@ -50,9 +50,9 @@ def approve(
 ) -> Written:
     """Merge a proposal into `main`.
 
-    `only` takes some of its entries, as does a REF that names one, and leaves the rest as a
+    `only` takes some of its entries, as does a REF that names one, and leaves the others as a
     proposal of their own. `edits` has the text that files should have instead, by path (None for
-    no file), which also settles their conflicts. `version` is that of the `Preview` that the
+    no file), which also resolves their conflicts. `version` is that of the `Preview` that the
     person saw; by default, of their last.
     """
     require_person(store, "approve")
@@ -68,8 +68,8 @@ def approve(
         _draft(tx, shown, taken, edits or {})
         if any(commit.message.value(ALLOWANCE) for commit in proposal.commits):
             tx.options["allow_secret"] = True
-        settled = {conflict.path for conflict in shown.conflicts}
-        as_proposed = [change for change in taken if change.path not in settled]
+        conflicting = {conflict.path for conflict in shown.conflicts}
+        as_proposed = [change for change in taken if change.path not in conflicting]
         tx.decision = _decision(tx, proposal, "approved", only)._replace(as_proposed=as_proposed)
     _close(store, proposal)
     return tx.result
@@ -123,8 +123,8 @@ def _decision(
     status: Literal["approved", "rejected"],
     only: Sequence[str],
 ) -> Decision:
-    taken, rest = split_changes(proposal.changes, only)
-    return Decision(proposal._replace(changes=taken), status, tx.caller.actor.name, rest)
+    taken, remainder = split_changes(proposal.changes, only)
+    return Decision(proposal._replace(changes=taken), status, tx.caller.actor.name, remainder)
 
 
 def _draft(

@@ -15,7 +15,7 @@ from memkit.model.policy import PROPOSED_ON_PURPOSE, pair_entries
 from memkit.proposals.find import find_proposal
 from memkit.proposals.viewed import entry_version, mark_viewed, viewed_version
 from memkit.read.difference import Difference, describe
-from memkit.read.proposal_branches import HELD_BY_SYNC, Proposal
+from memkit.read.proposal_branches import CONFLICT_TRAILER, Proposal
 from memkit.read.snapshot import Snapshot
 from memkit.store import Store
 from memkit.write.to_proposal import on_main
@@ -80,7 +80,7 @@ class Preview(NamedTuple):
 
 
 class Moved(Outdated):
-    """`differences` has what is new since the person looked."""
+    """A proposal has changed since the person looked. `differences` has what is new."""
 
     def __init__(self, what: str, differences: list[Difference]) -> None:
         super().__init__(
@@ -92,7 +92,7 @@ class Moved(Outdated):
 
 def is_dispute(proposal: Proposal) -> bool:
     """Whether it holds the side that lost when two machines disagreed."""
-    return bool(proposal.commits[-1].message.value(HELD_BY_SYNC))
+    return bool(proposal.commits[-1].message.value(CONFLICT_TRAILER))
 
 
 def preview(store: Store, ref: str) -> Preview:

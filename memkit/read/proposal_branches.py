@@ -22,7 +22,7 @@ PROPOSAL_RECORDS = Filter(areas=["proposals"], archived=None)
 # The author of a conflict's proposal: nobody's agent, so that no agent can revise or withdraw
 # what may be a person's text.
 SYNC_AUTHOR = "agent:memkit-sync"
-HELD_BY_SYNC = "Memkit-Held"
+CONFLICT_TRAILER = "Memkit-Held"
 
 
 class Proposal(NamedTuple):

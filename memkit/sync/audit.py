@@ -53,10 +53,10 @@ def audit(
     base: str | None,
     local: str,
     main: str,
-    held: Sequence[Unmerged],
+    unmerged: Sequence[Unmerged],
     covered: Sequence[FileChange],
 ) -> list[Unmerged]:
-    """The proposals, beside those `held`, that it takes for `main` to lose nothing."""
+    """The proposals that it takes, beside those `unmerged`, for `main` to lose nothing."""
     tips = (local, context.remote_main, main)
     deltas = [{d.path: d for d in diff_trees(context.git, base, tip)} for tip in tips]
     old = {path: delta.old for side in deltas for path, delta in side.items()}
@@ -70,14 +70,14 @@ def audit(
 
     def remainder(paths: Iterable[str]) -> list[Unmerged]:
         files = _read(context, {path: blobs[path] for path in paths})
-        return list(_Audit(files, held, covered, forgotten).remainder())
+        return list(_Audit(files, unmerged, covered, forgotten).remainder())
 
     # A file that came whole from the side that changed it is read only to explain a find.
     return remainder(path for path in blobs if not _is_trivial(*blobs[path])) and remainder(blobs)
 
 
 def buried_edits(
-    context: MergeContext, main: str, synced: str | None, held: Sequence[Unmerged] = ()
+    context: MergeContext, main: str, synced: str | None, unmerged: Sequence[Unmerged] = ()
 ) -> list[Unmerged]:
     """A rebase or a late approval can put an edit on an entry that was archived, out of all reads.
 
@@ -97,7 +97,7 @@ def buried_edits(
         elif not is_ancestor(git, commit.parents[1], str(since)):  # That would be a pull.
             deltas += diff_trees(git, commit.parents[0], commit.id, ["memory/"])
     edits = [d for d in deltas if d.old and d.new and area_of(d.path) == "memory"]
-    waiting = {one.about for one in held}
+    waiting = {one.about for one in unmerged}
     found = {}
     for path, *contents in read_deltas(git, edits):
         old, new = (try_entry(path, content) for content in contents)
@@ -148,12 +148,12 @@ class _Audit:
     def __init__(
         self,
         commits: list[Files],
-        held: Sequence[Unmerged],
+        unmerged: Sequence[Unmerged],
         covered: Sequence[FileChange],
         forgotten: set[str],
     ) -> None:
         self.base, self.local, self.remote, self.main = commits
-        self.waiting = [_files_of((c.path, c.new) for c in one.changes) for one in held]
+        self.waiting = [_files_of((c.path, c.new) for c in one.changes) for one in unmerged]
         self.undecided = _files_of((change.path, change.old) for change in covered)
         self.decided = _files_of((change.path, change.new) for change in covered)
         self.forgotten = forgotten

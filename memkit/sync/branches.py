@@ -107,6 +107,6 @@ def withdraw_deleted(store: Store, deleted: Mapping[str, str]) -> list[str]:
         record = proposal.record
         notices.append(
             f"proposal {record.id} ({record.title}) is withdrawn, since {reason}; "
-            f"to see what it held: git show {proposal.tip[:10]}"
+            f"to see its changes: git show {proposal.tip[:10]}"
         )
     return notices

@@ -26,7 +26,7 @@ from memkit.read.open_proposals import external_merge_of
 from memkit.read.proposal_branches import decided_commits, merged_span, read_proposals
 from memkit.sync.branches import Branches
 from memkit.sync.merge_context import MergeContext
-from memkit.write.decisions import MOST_LISTED, covers, fork_point, rest_id
+from memkit.write.decisions import MOST_LISTED, covers, fork_point, remainder_id
 from memkit.write.to_proposal import title_for
 
 
@@ -92,7 +92,7 @@ class Reconciliation:
                 clear = [c for key, cs in by_entry(both).items() if key not in unclear for c in cs]
                 self.base = self.context.changed(str(self.base), clear)
             self._file(record, rivals)
-        emptied = self._trim_rests([*ours, *rivals], _within(proposed, [*ours, *rivals]))
+        emptied = self._trim_remainders([*ours, *rivals], _within(proposed, [*ours, *rivals]))
         for rival in rivals:
             self._keep(rival, ours, emptied)
 
@@ -125,7 +125,7 @@ class Reconciliation:
                 "id": id_,
                 "was": record.fields.get("was", record.id),
                 "part_of": _family(record),
-                "rest": record.fields.get("rest", rest_id(record.id)),
+                "rest": record.fields.get("rest", remainder_id(record.id)),
                 "entries": [key for key in own if not key.startswith("/")] or None,
                 "other_files": [key[1:] for key in own if key.startswith("/")] or None,
             }
@@ -172,32 +172,37 @@ class Reconciliation:
                 self.local = self.context.changed(self.local, [FileChange(record.path, None, None)])
                 self.context.notices.append(_overruled(record, None, False))
 
-    def _trim_rests(self, family: list[Entry], decided: list[FileChange]) -> list[str]:
-        """Take what is decided out of the rests that wait. Gives the commits with nothing left."""
-        ids = {rest_id(str(record.fields.get("was", record.id))) for record in family}
+    def _trim_remainders(self, family: list[Entry], decided: list[FileChange]) -> list[str]:
+        """Remove decided changes from the remainders that partial decisions left waiting.
+
+        The result is the commits of the remainders that have no change left.
+        """
+        ids = {remainder_id(str(record.fields.get("was", record.id))) for record in family}
         done = decided_commits(family)
-        settled = {(change.path, change.new) for change in decided}
+        accounted_for = {(change.path, change.new) for change in decided}
         emptied: list[str] = []
         waiting: list[str] = []
         for branches in (self.there, self.here):
-            rests = {
+            remainders = {
                 name: tip
                 for name, tip in branches.items()
                 if name.rpartition("-")[2] in ids and tip not in done
             }
-            for rest in read_proposals(self.context.snapshot, rests):
-                stale = [c for c in rest.changes if (c.path, c.new) in settled]
-                left = _content(c for c in rest.changes if c not in stale)
-                (waiting if left else emptied).extend(commit.id for commit in rest.commits)
+            for remainder in read_proposals(self.context.snapshot, remainders):
+                stale = [c for c in remainder.changes if (c.path, c.new) in accounted_for]
+                left = _content(c for c in remainder.changes if c not in stale)
+                (waiting if left else emptied).extend(commit.id for commit in remainder.commits)
                 if left and stale:
                     files = {change.path: change.old for change in stale}
-                    if (revisions := pair_entries(left)[0]) and rest.record.id in ids:
-                        record = revise(rest.record, {"title": title_for(revisions)})
+                    if (revisions := pair_entries(left)[0]) and remainder.record.id in ids:
+                        record = revise(remainder.record, {"title": title_for(revisions)})
                         files[record.path] = record.text.encode()
                     subject = "Sync: leave out what another machine decided"
-                    branches[rest.branch] = self.context.commit(subject, files, [rest.tip])
-                settled |= {(change.path, change.new) for change in left}
-        # Two machines may have trimmed one rest, and the copy that stays shares its first commits.
+                    branches[remainder.branch] = self.context.commit(
+                        subject, files, [remainder.tip]
+                    )
+                accounted_for |= {(change.path, change.new) for change in left}
+        # Two machines may each trim a remainder, and the copy that stays has its first commits.
         return [id_ for id_ in emptied if id_ not in waiting]
 
 

@@ -66,7 +66,10 @@ class Policies:
 
 
 class MergeContext:
-    """`local` and `remote` are the two tips of `main`. `notices` are for a person to read."""
+    """The state that the steps of one merge share.
+
+    `local` and `remote` are the two tips of `main`. `notices` are for a person to read.
+    """
 
     def __init__(self, store: Store, snapshot: Snapshot, remote: str | None) -> None:
         self.store = store
@@ -96,7 +99,7 @@ class MergeContext:
         return build_commit(self.git, self.store.identity, message, files, parents)
 
     def changed(self, commit: str, changes: Iterable[FileChange]) -> str:
-        """A stand-in for a commit with other files, to feed to a merge."""
+        """A temporary commit with other files, to feed to a merge."""
         files = files_of(changes)
         return self.commit("Step of a merge", files, [commit]) if files else commit
 

@@ -17,7 +17,7 @@ class MergeStopped(StateError):
     def __init__(self, path: str, reason: str) -> None:
         super().__init__(
             f"{path}: {reason}",
-            hint="settle it by hand, or leave it to memkit: git merge --abort; memkit sync",
+            hint="resolve it by hand, or leave it to memkit: git merge --abort; memkit sync",
         )
 
 
@@ -42,7 +42,7 @@ def merge_for_git(root: Path, base: Path, ours: Path, theirs: Path, path: str) -
 
 
 def _verdicts_differ(*versions: Version) -> bool:
-    """One file cannot settle that: the approved change lies in others."""
+    """One file cannot resolve that: the approved change lies in others."""
     records = [v.entry for v in versions if v.entry and v.entry.kind == "proposal"]
     decided = [record for record in records if record.status != "pending"]
     if len(decided) < len(records):

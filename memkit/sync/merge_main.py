@@ -32,7 +32,7 @@ class MergeResult(NamedTuple):
     commit: str
     here: Branches
     there: Branches
-    held: Sequence[Unmerged] = ()
+    unmerged: Sequence[Unmerged] = ()
     renames: Renames | None = None
 
 
@@ -50,15 +50,15 @@ def merge_main(
     sides = Reconciliation(context, base, renamed, here, there)
     sides.run()
     merged = context.merge(sides.base, remote, sides.local)
-    held = []
+    unmerged = []
     for conflict in merged.conflicts:
         if conflict.loser:
-            held.append(losing_side(conflict))
+            unmerged.append(losing_side(conflict))
         else:
             context.notices.append(f"left out {conflict.path}: {conflict.reason}")
     settings = _joined_settings(context) if base is None else {}
     subject = "Sync: merge changes from two machines" if base else "Sync: join two stores"
-    subject += f", with {counted(len(held), 'conflict')}" if held else ""
+    subject += f", with {counted(len(unmerged), 'conflict')}" if unmerged else ""
     files = {
         **files_of(merged.changes),
         **_programs(context, merged.changes),
@@ -68,9 +68,9 @@ def merge_main(
     }
     # With the remote as first parent, the line that hosts and other clones follow never changes.
     commit = context.commit(subject, files, [remote, local], "; ".join(context.notices) or None)
-    held += audit(context, base, renamed, commit, held, sides.covered)
-    held += buried_edits(context, commit, synced, held)
-    return MergeResult(commit, sides.here, sides.there, held, renames)
+    unmerged += audit(context, base, renamed, commit, unmerged, sides.covered)
+    unmerged += buried_edits(context, commit, synced, unmerged)
+    return MergeResult(commit, sides.here, sides.there, unmerged, renames)
 
 
 def _without_circles(context: MergeContext, changes: Sequence[FileChange]) -> dict[str, bytes]:

@@ -19,8 +19,9 @@ PURGE_NOTICES = "forgotten/purges/"
 
 
 class PurgeNotice(NamedTuple):
-    """`words` are the stand-ins. All purged history descends from a commit that `replaces` marks.
+    """What a purge tells other clones, so that they can follow it.
 
+    `words` are the placeholders. All purged history descends from a commit that `replaces` marks.
     A notice of memkit 1 has fingerprints in `texts`, and no `words`.
     """
 

@@ -25,7 +25,10 @@ from memkit.write.conflicts import propose_unmerged
 
 
 class SyncPlan(NamedTuple):
-    """`changes` lead to the new `main`, and `moves` from the branches `found` to `branches`."""
+    """What taking in a fetch would do, before any ref has moved.
+
+    `changes` lead to the new `main`, and `moves` from the branches `found` to `branches`.
+    """
 
     context: MergeContext
     main: str
@@ -53,15 +56,15 @@ def plan(store: Store, there: Tips, last: Tips) -> SyncPlan:
     result = merge_main(context, found, there.branches, last.main)
     main, deltas = _made_safe(context, result.commit)
     changes = [change for change in read_deltas(context.git, deltas) if change.old != change.new]
-    records = _records(context, changes) if found or there.branches or result.held else {}
+    records = _records(context, changes) if found or there.branches or result.unmerged else {}
     decided = decided_commits(records.values())
     wanted = _renamed(context, result, result.here, there.branches)
     wanted = gather_branches(context, main, wanted, result.there, last.branches, decided)
     conflicts = []
-    for held in result.held:
-        record, move = propose_unmerged(store, context.snapshot, main, held, records)
+    for unmerged in result.unmerged:
+        record, move = propose_unmerged(store, context.snapshot, main, unmerged, records)
         wanted.setdefault(move.ref.removeprefix("refs/heads/"), str(move.new))
-        conflicts.append(Conflicted(record.id, record.title, held.reason))
+        conflicts.append(Conflicted(record.id, record.title, unmerged.reason))
     moves = list(local_moves(context, found, wanted))
     return SyncPlan(context, main, changes, found, moves, decided, conflicts)
 

@@ -108,7 +108,10 @@ class Rewritten(RemoteError):
 
 
 class RemoteState:
-    """`last` is how the remote stood at the last sync; its `main` is None if there was none."""
+    """What this clone remembers of its remote.
+
+    `last` is how the remote stood at the last sync; its `main` is None if there was none.
+    """
 
     def __init__(
         self,

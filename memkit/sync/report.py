@@ -41,7 +41,10 @@ class Conflicted(NamedTuple):
 
 
 class SyncReport(NamedTuple):
-    """`problems` are what came and cannot be served. `commit` is `main` afterwards."""
+    """What a sync did.
+
+    `problems` are what came and cannot be served. `commit` is `main` afterwards.
+    """
 
     remote: str
     commit: str

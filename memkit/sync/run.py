@@ -21,6 +21,7 @@ from memkit.read.proposal_branches import (
     read_proposals,
 )
 from memkit.read.unsaved import unsaved_paths
+from memkit.repo.journal import write_lock
 from memkit.repo.local_state import CLASHES, SYNC
 from memkit.store import Store
 from memkit.sync.branches import Branches, remote_moves
@@ -197,8 +198,8 @@ class _Run:
 
     def receive(self, there: Tips) -> SyncPlan:
         store, remote_state = self.store, self.remote_state
-        with store.writing():
-            pass  # Merges made here with plain git get their records before they travel.
+        with write_lock(store.repository):
+            record_external_merges(store)  # Those made here need their records before they travel.
         # Planned without the lock, so that a write is not kept waiting.
         planned = plan(store, there, remote_state.last)
         with store.writing():
@@ -238,9 +239,9 @@ class _Run:
             return self._push(pushes[:middle]) | self._push(pushes[middle:])
         refused = self._push(pushes[:1])
         # A branch must not go before the decision on it has arrived.
-        held_back = {move: error for move in pushes[1:] if refused and not move.new}
-        branches = [move for move in pushes[1:] if move not in held_back]
-        return refused | held_back | (self._push(branches) if branches else {})
+        postponed = {move: error for move in pushes[1:] if refused and not move.new}
+        branches = [move for move in pushes[1:] if move not in postponed]
+        return refused | postponed | (self._push(branches) if branches else {})
 
     def _refusal(self, pushes: list[RefMove]) -> Declined | None:
         main = self.remote_state.last.main

@@ -14,7 +14,7 @@ from memkit.model.errors import SecretFound
 from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import MAIN
 from memkit.model.text import counted
-from memkit.read.proposal_branches import HELD_BY_SYNC
+from memkit.read.proposal_branches import CONFLICT_TRAILER
 from memkit.repo.ref_update import update_refs
 from memkit.store import Store
 from memkit.write.secret_guard import ALLOWANCE, new_secrets, secrets_in_names, text_of
@@ -70,7 +70,7 @@ def _leaks(git: Git, commits: Sequence[Commit]) -> Iterator[Leak]:
     for commit in commits:
         changes = [next(contents) for _ in commit.deltas]
         # What a sync holds back for review stood on a `main` before, and was judged there.
-        if commit.message.value(HELD_BY_SYNC):
+        if commit.message.value(CONFLICT_TRAILER):
             continue
         for change, secret in new_secrets(changes):
             value = text_of(change.new)[secret.start : secret.end]

@@ -12,8 +12,9 @@ from memkit.sync.remote import ORIGIN, TRACKING, configured_url, tips_under
 
 
 class SyncState(NamedTuple):
-    """`ahead` and `behind` count commits, as of the last fetch; `unsent` counts proposals.
+    """How a store stands with its remote.
 
+    `ahead` and `behind` count commits, as of the last fetch; `unsent` counts proposals.
     `failure` is why the last background sync failed, until a sync succeeds. `notices` are what a
     sync had to say while no person was there to read it, until one runs `memkit sync`.
     `refused` names the branches that the remote would not take at the last sync.

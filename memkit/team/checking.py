@@ -16,7 +16,10 @@ from memkit.read.team.work_tree import list_folder, read_plain_file
 
 
 class FolderCheck(NamedTuple):
-    """Each of the `problems` is a kind of fault, a path, and a message that starts with it."""
+    """The result of checking a team's folder.
+
+    Each of the `problems` is a kind of fault, a path, and a message that starts with it.
+    """
 
     entries: int
     problems: list[tuple[str, str, str]]

@@ -16,7 +16,10 @@ from memkit.team.host import BRANCHES, Host
 
 
 class Fetched(NamedTuple):
-    """`offered` has the tips of the `memkit/` branches: the host's, or with none the local ones."""
+    """A source's branches after a fetch.
+
+    `offered` has the tips of the `memkit/` branches: the host's, or with none the local ones.
+    """
 
     host: Host | None
     branch: DefaultBranch

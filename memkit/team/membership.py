@@ -86,7 +86,7 @@ def join_team(store: StoreHandle, url: str | None = None, *, prompts: bool = Fal
         raise
     with transaction(store, "join", f"Join the team {chosen.name}") as tx:
         tx.put(chosen.path, write_yaml({"name": chosen.name, "url": url}))
-    _note_if_held(store, tx.result)
+    _note_if_proposed(store, tx.result)
     mark_seen(store, source)
     return chosen
 
@@ -98,7 +98,7 @@ def leave_team(store: StoreHandle, name: str | None = None) -> Joined:
         chosen = _named(store, tx.snapshot, name)
         tx.put(chosen.path, None)
         tx.subject = f"Leave the team {chosen.name}"
-    _note_if_held(store, tx.result)
+    _note_if_proposed(store, tx.result)
     if chosen.url and not tx.result.proposal:
         discard_copy(store, repository_source(store, chosen))
     return chosen
@@ -140,7 +140,7 @@ def _join_folder(store: StoreHandle, prompts: bool) -> Joined:
         with transaction(store, "join", f"Join the team {chosen.name}") as tx:
             tx.use_current_project(project)
             tx.put(chosen.path, write_yaml({"name": chosen.name}))
-        _note_if_held(store, tx.result)
+        _note_if_proposed(store, tx.result)
     mark_seen(store, source)
     return chosen
 
@@ -173,6 +173,6 @@ def _named(store: StoreHandle, snapshot: Snapshot, name: str | None) -> Joined:
     return found
 
 
-def _note_if_held(store: StoreHandle, written: Written) -> None:
+def _note_if_proposed(store: StoreHandle, written: Written) -> None:
     if written.proposal:
         store.note("waiting", f"it holds once proposal {written.proposal} is approved")

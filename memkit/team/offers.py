@@ -21,7 +21,10 @@ _REFS = "refs/memkit/shared/"
 
 
 class Offer(NamedTuple):
-    """`titles` and `paths` have the entries that the branch adds, revises or removes, by id."""
+    """A shared branch that waits for the team.
+
+    `titles` and `paths` have the entries that the branch adds, revises or removes, by id.
+    """
 
     branch: str
     commit: str

@@ -49,7 +49,10 @@ class SharePlan(NamedTuple):
 
 
 class Shared(NamedTuple):
-    """`branch` is None for the work tree, or if nothing changed. A request opens at `address`."""
+    """What `share` sent.
+
+    `branch` is None for the work tree, or if nothing changed. A request opens at `address`.
+    """
 
     source: str
     entries: tuple[Entry, ...] = ()

@@ -55,7 +55,7 @@ class Team(NamedTuple):
 
 
 class Teams(NamedTuple):
-    """`elsewhere` names the other projects whose folders are joined."""
+    """A person's teams. `elsewhere` names the other projects whose folders are joined."""
 
     sources: list[Team]
     elsewhere: list[str]

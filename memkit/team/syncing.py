@@ -16,7 +16,7 @@ from memkit.write.pipeline import transaction
 
 
 class TeamSync(NamedTuple):
-    """With a `failure`, the source goes on serving what was last fetched."""
+    """The result of fetching one source. After a `failure`, it serves what was last fetched."""
 
     name: str
     news: list[News]

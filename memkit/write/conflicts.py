@@ -62,22 +62,24 @@ def overwritten(draft: Draft, bases: Mapping[str, str]) -> Iterator[Unmerged]:
 
 
 def propose_unmerged(
-    store: StoreHandle, snapshot: Snapshot, main: str, held: Unmerged, decided: Collection[str]
+    store: StoreHandle, snapshot: Snapshot, main: str, unmerged: Unmerged, decided: Collection[str]
 ) -> tuple[Entry, RefMove]:
     """A proposal on top of the merge: at the losing commit itself, it would show no change.
 
     Every machine gives the same loss the same id, unless that is among the `decided`.
     """
-    content = digest(*("-" if change.new is None else change.new.hex() for change in held.changes))
-    ids = (derived_id("conflict", held.about, content, str(n)) for n in count())
-    entries = [revision.entry for revision in pair_entries(held.changes)[0]]
+    content = digest(
+        *("-" if change.new is None else change.new.hex() for change in unmerged.changes)
+    )
+    ids = (derived_id("conflict", unmerged.about, content, str(n)) for n in count())
+    entries = [revision.entry for revision in pair_entries(unmerged.changes)[0]]
     projects = {entry.project for entry in entries}
     fields = {
         "id": next(id_ for id_ in ids if id_ not in decided),
-        "title": one_line(held.title, TITLE_CHARACTERS),
+        "title": one_line(unmerged.title, TITLE_CHARACTERS),
         "project": projects.pop() if len(projects) == 1 else GLOBAL,
         "author": SYNC_AUTHOR,
-        "held": [held.reason],
+        "held": [unmerged.reason],
     }
     rationale = (
         "Two machines disagreed. "
@@ -85,4 +87,4 @@ def propose_unmerged(
         f"Either way, both stay in history: git log --full-history --patch {main[:10]} -- PATH"
     )
     record = new_record(snapshot, fields, rationale)
-    return record, build_proposal(store, main, record, held.changes)
+    return record, build_proposal(store, main, record, unmerged.changes)

@@ -41,7 +41,7 @@ def record_decision(tx: Transaction, decision: Decision) -> tuple[Message, list[
     fields: dict[str, Any] = {"merged": decision.merged, **_partial_fields(decision)}
     merged = []
     if decision.status == "approved":
-        if not decision.rest and not decision.is_external and _replays_alike(tx, proposal):
+        if not decision.remainder and not decision.is_external and _replays_alike(tx, proposal):
             merged = [_with_edits(tx, decision)]
         _mark_approved(tx, decision)
     if decision.merged:
@@ -55,7 +55,7 @@ def record_decision(tx: Transaction, decision: Decision) -> tuple[Message, list[
 
     def branch_moves(commit: str) -> list[RefMove]:
         moves = [] if decision.merged else branch_removal(store, proposal.branch, proposal.tip)
-        return [*moves, _propose_rest(tx, decision, commit)] if decision.rest else moves
+        return [*moves, _propose_remainder(tx, decision, commit)] if decision.remainder else moves
 
     tx.branch_moves = branch_moves
     ids = record.texts("entries") if decision.status == "approved" else ()
@@ -71,7 +71,7 @@ def record_decision(tx: Transaction, decision: Decision) -> tuple[Message, list[
 
 
 def _drop_stale_records(tx: Transaction, proposal: Proposal) -> None:
-    """Two machines' rests of one proposal share an id. Plain git may bring the second record."""
+    """Two machines' remainders of a proposal share an id. Plain git may bring both records."""
     for path, _, _ in diff_trees(tx.store.git, proposal.base, proposal.tip, ["proposals/"]):
         brought = try_entry(path, tx.read(path))
         served = tx.snapshot.get(brought.id) if brought and brought.status == "pending" else None
@@ -80,27 +80,27 @@ def _drop_stale_records(tx: Transaction, proposal: Proposal) -> None:
 
 
 def _partial_fields(decision: Decision) -> dict[str, Any]:
-    if not decision.rest:
+    if not decision.remainder:
         return {}
     revisions, others = pair_entries(decision.proposal.changes)
     paths = [c.path for c in others if area_of(c.path) not in ("projects", "forgotten")]
     return {
         "title": title_for(revisions) if revisions else decision.proposal.record.title,
-        "rest": rest_id(decision.proposal.id),
+        "rest": remainder_id(decision.proposal.id),
         "other_files": paths[:MOST_LISTED] or None,
     }
 
 
-def _propose_rest(tx: Transaction, decision: Decision, commit: str) -> RefMove:
-    proposal, revisions = decision.proposal, pair_entries(decision.rest)[0]
+def _propose_remainder(tx: Transaction, decision: Decision, commit: str) -> RefMove:
+    proposal, revisions = decision.proposal, pair_entries(decision.remainder)[0]
     fields = {
-        "id": rest_id(proposal.id),
+        "id": remainder_id(proposal.id),
         "title": title_for(revisions) if revisions else proposal.record.title,
         "part_of": proposal.record.fields.get("part_of", proposal.id),
     }
-    tx.store.note("waiting", f"the rest waits in proposal {rest_id(proposal.id)}")
+    tx.store.note("waiting", f"what is left waits in proposal {remainder_id(proposal.id)}")
     # From the old base, so that a conflict with `main` is still seen as one.
-    return propose_again(tx, proposal.record, fields, proposal.base or commit, decision.rest)
+    return propose_again(tx, proposal.record, fields, proposal.base or commit, decision.remainder)
 
 
 def _replays_alike(tx: Transaction, proposal: Proposal) -> bool:
@@ -188,7 +188,7 @@ def write_decision(draft: Draft, proposal: Proposal, status: str, **fields: Any)
     return record
 
 
-def rest_id(proposal_id: str) -> str:
+def remainder_id(proposal_id: str) -> str:
     """The id of the proposal that holds what a decision in part left open."""
     return derived_id("rest", proposal_id)
 

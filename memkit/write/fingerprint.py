@@ -18,7 +18,10 @@ _WORDS_IN_A_DISTINCT_BODY = 3
 
 
 class ChangeFingerprint(NamedTuple):
-    """`parts` has a digest for each entry or file; `additions` are those of new entries."""
+    """The digests that identify an offered change.
+
+    `parts` has a digest for each entry or file; `additions` are those of new entries.
+    """
 
     parts: frozenset[str]
     additions: frozenset[str] = frozenset()
@@ -28,7 +31,7 @@ class ChangeFingerprint(NamedTuple):
         return digest(*sorted(self.parts))
 
     def repeats(self, parts: Iterable[str]) -> bool:
-        """Whether an earlier offer held all of this one, or an entry that this one adds."""
+        """Whether an earlier offer contained all of this one, or an entry that this one adds."""
         earlier = set(parts)
         return bool(self.parts and self.parts <= earlier) or bool(self.additions & earlier)
 

@@ -1,4 +1,4 @@
-"""How a change becomes a commit. Every write, approval and adoption goes through `finish`."""
+"""How a drafted change is checked, and becomes a commit on `main` or a proposal."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -67,7 +67,7 @@ def finish(tx: Transaction) -> Written:
     validate(tx)
     archive_superseded(tx)
     reasons = reasons_for_review(tx)  # The gate, which may also refuse.
-    stamp_provenance(tx, held=bool(reasons))
+    stamp_provenance(tx, is_proposed=bool(reasons))
     if not tx.vouches_for:
         refuse_unsigned_paths(tx.snapshot, tx.changes)
     if reasons:

@@ -26,7 +26,7 @@ def archive_superseded(tx: Transaction) -> None:
                 )
 
 
-def stamp_provenance(tx: Transaction, *, held: bool) -> None:
+def stamp_provenance(tx: Transaction, *, is_proposed: bool) -> None:
     """Overwrite whatever an agent's change says about its own origin."""
     if not tx.caller.actor.is_agent or tx.decision:
         return
@@ -34,10 +34,12 @@ def stamp_provenance(tx: Transaction, *, held: bool) -> None:
     for revision in pair_entries(tx.changes)[0]:
         new = revision.new
         if new and earlier.get(new.path) != new.text.encode() and not revision.is_sighting:
-            tx.update(new, _provenance(tx, revision, new, held=held), dated=False)
+            tx.update(new, _provenance(tx, revision, new, is_proposed=is_proposed), dated=False)
 
 
-def _provenance(tx: Transaction, revision: Revision, new: Entry, *, held: bool) -> dict[str, Any]:
+def _provenance(
+    tx: Transaction, revision: Revision, new: Entry, *, is_proposed: bool
+) -> dict[str, Any]:
     old = revision.old
     fields: dict[str, Any] = {"author": tx.caller.actor.name, "session": tx.caller.session}
     fields |= dict.fromkeys(("source", "approved_by", "unreviewed"))
@@ -46,7 +48,7 @@ def _provenance(tx: Transaction, revision: Revision, new: Entry, *, held: bool) 
     if area_of(new.path) == "work":
         # Records are kept by whoever is at work, and link to their own sessions.
         fields = {name: fields[name] for name in ("author", "approved_by", "unreviewed")}
-    elif not held:
+    elif not is_proposed:
         # A proposal needs no flag: it reaches `main` only by a person's hand.
         fields |= {"unreviewed": True, "approved_by": None}
     return {name: value for name, value in fields.items() if name not in _CARRIED.get(tx.op, ())}

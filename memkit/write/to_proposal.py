@@ -21,7 +21,7 @@ from memkit.model.policy import Revision, by_entry, content_of, pair_entries
 from memkit.model.times import stamp
 from memkit.read.handle import StoreHandle
 from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import HELD_BY_SYNC, SYNC_AUTHOR, Proposal
+from memkit.read.proposal_branches import CONFLICT_TRAILER, SYNC_AUTHOR, Proposal
 from memkit.read.queries import resolve
 from memkit.read.refs import entry_names, named_by, the_one
 from memkit.read.snapshot import Snapshot
@@ -107,7 +107,7 @@ def build_proposal(
             *standard_trailers("propose", ids, store.actor.name, None),
             ("Memkit-Proposal", record.id),
             ("Proposed-By", record.author),
-            (HELD_BY_SYNC, next(iter(by_entry(changes)), record.id) if is_conflict else None),
+            (CONFLICT_TRAILER, next(iter(by_entry(changes)), record.id) if is_conflict else None),
         ]
         reason = "; ".join(record.texts("held")) if is_conflict else None
         message = Message(f"Propose: {record.title}", reason, trailers)

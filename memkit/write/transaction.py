@@ -152,15 +152,15 @@ class ProposalRequest(NamedTuple):
 class Decision(NamedTuple):
     """A verdict on a proposal. What an approval writes is in the transaction, like any change.
 
-    `proposal.changes` has what is decided, and `rest` what goes on waiting. `as_proposed` is what
-    an approval would write if the person edited nothing, less the files whose conflict they
-    settled. An external decision was made with plain git or on a host, and is only recorded.
+    `proposal.changes` has what is decided, and `remainder` what goes on waiting. `as_proposed` is
+    what an approval would write if the person edited nothing, less the files whose conflict they
+    resolved. An external decision was made with plain git or on a host, and is only recorded.
     """
 
     proposal: Proposal
     status: Literal["approved", "rejected", "withdrawn"]
     by: str | None = None
-    rest: Sequence[FileChange] = ()
+    remainder: Sequence[FileChange] = ()
     as_proposed: Sequence[FileChange] = ()
     is_external: bool = False
     merged: str | None = None

@@ -146,8 +146,11 @@ def test_the_same_removal_can_lose_twice(laptop, desktop, entry):
         desktop.forget(entry.id)
         sync_all(laptop, desktop)
         [proposal] = waiting(desktop)
+        assert proposal.record.title == "Remove: Release steps"
         reject(desktop, proposal.id, "still needed")
         sync_all(desktop, laptop)
+        for store in (laptop, desktop):
+            assert (store.get(entry.id).body.endswith(line), waiting(store)) == (True, [])
 
 
 @pytest.mark.parametrize("forgotten_first", [True, False])

@@ -88,11 +88,11 @@ def test_a_rejection_needs_a_reason(client, store, agent):
 
 
 @pytest.mark.parametrize(("side", "word"), [("ours", "five"), ("theirs", "sixty")])
-def test_a_conflict_is_settled_for_the_chosen_side(client, store, clash, side, word):
+def test_a_conflict_is_resolved_for_the_chosen_side(client, store, clash, side, word):
     page = client.get("/")
     assert "<mark>five</mark>" in page.html
     assert "<mark>sixty</mark>" in page.html
-    assert "is not settled" in client.submit(page, "/approve").html
+    assert "is not resolved" in client.submit(page, "/approve").html
     client.submit(page, "/approve", {f"side:{clash.path}": side})
     assert (store.get(clash.id).body, list_proposals(store)) == (f"Wait {word} seconds.", [])
     assert_sound(store.path)

@@ -26,7 +26,7 @@ from memkit.read.proposal_branches import Proposal
     "--only", multiple=True, metavar="REF", help="Take just this entry; the rest keeps waiting."
 )
 @click.option(
-    "--edit", is_flag=True, help="Change the text, or settle a conflict, in your editor first."
+    "--edit", is_flag=True, help="Change the text, or resolve a conflict, in your editor first."
 )
 @click.option("--i-approve", is_flag=True, help="Approve without being asked. For people only.")
 @reason_option

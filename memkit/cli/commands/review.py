@@ -19,7 +19,7 @@ from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError
 from memkit.model.text import counted, one_line
 from memkit.proposals.authors import authors_of
-from memkit.proposals.choices import Part, parts_of, rest_after, settle, turn_down
+from memkit.proposals.choices import Part, approve_parts, parts_of, remainder_after, turn_down
 from memkit.proposals.decide import reject
 from memkit.proposals.find import find_proposal, list_proposals
 from memkit.proposals.preview import Moved, Preview, preview
@@ -176,9 +176,9 @@ def _decide(app: App, inbox: _Inbox, id_: str) -> None:
     }
     choice = _ask(*(word for word in offered if offered[word]))
     if choice == "approve":
-        inbox.report(settle(app.store, shown))
+        inbox.report(approve_parts(app.store, shown))
     elif choice in _SIDES:
-        inbox.report(settle(app.store, shown, sides={parts[0].path: _SIDES[choice]}))
+        inbox.report(approve_parts(app.store, shown, sides={parts[0].path: _SIDES[choice]}))
     elif choice == "edit then approve":
         inbox.report(approve_edited(app, shown, (), {}))
     elif choice == "reject":
@@ -215,10 +215,10 @@ def _pick(app: App, inbox: _Inbox, shown: Preview, parts: list[Part]) -> None:
     refused = [part for part in parts if picks[part.path] == "reject"]
     reason = click.prompt("Why not the others" if ticked else "Why") if refused else ""
     if ticked:
-        inbox.report(settle(app.store, shown, ticked, sides=sides))
+        inbox.report(approve_parts(app.store, shown, ticked, sides=sides))
     if refused and ticked:
-        rest = rest_after(app.store, shown.proposal.id)
-        inbox.report(reject(app.store, rest, reason, only=[part.ref for part in refused]))
+        remainder = remainder_after(app.store, shown.proposal.id)
+        inbox.report(reject(app.store, remainder, reason, only=[part.ref for part in refused]))
     elif refused:
         inbox.report(turn_down(app.store, shown, reason, [part.path for part in refused]))
 

@@ -9,7 +9,7 @@ from memkit.merge.result import Side
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted
-from memkit.proposals.choices import parts_of, settle, turn_down
+from memkit.proposals.choices import approve_parts, parts_of, turn_down
 from memkit.proposals.find import find_proposal
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen
 from memkit.proposals.unreviewed import approve_as, forget_unreviewed, mark_reviewed
@@ -27,7 +27,9 @@ from memkit.web.visit import Visit
 def approve_proposal(visit: Visit) -> Response:
     try:
         with _proposal_as_shown(visit) as shown:
-            written = settle(visit.store, shown, _ticked(visit, shown), sides=_sides(visit, shown))
+            written = approve_parts(
+                visit.store, shown, _ticked(visit, shown), sides=_sides(visit, shown)
+            )
     except MemkitError as error:
         return inbox.show(visit, error)
     return _next(visit, _verdict(written), written)
@@ -41,7 +43,7 @@ def approve_edited_proposal(visit: Visit) -> Response:
             offered = {p.path: p.to_edit(sides.get(p.path)) or "" for p in parts_of(shown)}
             texts = {path: typed_over(offered.get(path, ""), text) for path, text in typed.items()}
             ticked = {*visit.form.getlist("only"), *typed}
-            written = settle(visit.store, shown, ticked, sides=sides, texts=texts)
+            written = approve_parts(visit.store, shown, ticked, sides=sides, texts=texts)
     except MemkitError as error:
         return inbox.edit(visit, error, typed)
     is_edited = written.op == "approve" and any(offered[path] != texts[path] for path in texts)
