@@ -154,8 +154,10 @@ class LocalState:
 
         A copy of the folder takes a new one, or its counts and the original's would not add up.
         """
-        if self._is_here(known := self.read(CLONE)):
-            return known["id"]
+        return known["id"] if self._is_here(known := self.read(CLONE)) else self.register_clone()
+
+    def register_clone(self) -> str:
+        """Give this clone a name, unless it has one, and return it."""
         with self.editing(CLONE) as clone:
             if not self._is_here(clone):
                 clone["id"], clone["inode"] = new_id()[:6], self.folder.stat().st_ino

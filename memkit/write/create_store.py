@@ -49,7 +49,7 @@ def create_store(root: Path, actor: str | None = None) -> tuple[Repository, bool
 
 def install_git_hooks(repository: Repository, actor: str | None) -> list[str]:
     """Install what git does not clone. The result says what had to be left as it was."""
-    assert repository.local.clone
+    repository.local.register_clone()  # Its file tells a store from other repositories at a glance.
     repository.make_private()
     caller = stated_actor(actor)
     by_agent = bool(caller and caller.is_agent) and not repository.is_set_up_by_person
