@@ -7,7 +7,8 @@ lines. Those are resolved here, so that both hold.
 import re
 import tempfile
 from difflib import SequenceMatcher
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,9 +97,13 @@ def _resolved(base: Lines, ours: Lines, theirs: Lines) -> Lines | None:
 
 
 def _edit(base: Lines, side: Lines) -> _Edit:
-    start = len(commonprefix([base, side]))
-    tail = len(commonprefix([base[start:][::-1], side[start:][::-1]]))
+    start = _same_at_start(base, side)
+    tail = _same_at_start(base[start:][::-1], side[start:][::-1])
     return _Edit(start, len(base) - tail, side[start : len(side) - tail])
+
+
+def _same_at_start(one: Lines, other: Lines) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _both(ours: Lines, theirs: Lines) -> Lines:
