@@ -39,6 +39,7 @@ from memkit.purge.follow import PurgedTextNeeded, apply_purge
 from memkit.purge.run import purge_texts
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR
+from memkit.read.view import View
 from memkit.sync.clone import clone_store
 from memkit.sync.purges import PurgeWaiting
 from memkit.sync.run import sync_store
@@ -170,7 +171,7 @@ class Simulation:
         return body
 
     def pick(self, store):
-        unsigned = store.snapshot().unsigned
+        unsigned = View(store).unsigned
         usable = (entry for entry in store.list() if entry.path not in unsigned)
         entries = sorted(usable, key=lambda entry: entry.title)
         return self.random.choice(entries[-_IN_USE:]) if entries else None
@@ -191,7 +192,7 @@ class Simulation:
             self.written |= words_in(new.encode())
             self.edited.add(entry.id)
             # A proposal replaces text on main only once it is approved.
-            if not result.proposal or not store.snapshot().get(entry.id):
+            if not result.proposal or not View(store).get(entry.id):
                 self.given_up |= words_in(old.encode())
 
     def move(self, store):
@@ -235,12 +236,12 @@ class Simulation:
                 self.sync(store)
         for other in self.machines:
             with Store.open(other, actor=f"agent:{machine.name}", project="global") as agent:
-                [proposal] = [p for p in pending_proposals(agent.snapshot()) if p.id == id_]
+                [proposal] = [p for p in pending_proposals(View(agent)) if p.id == id_]
                 if self.random.random() < 0.5:
                     self.edit(agent, self.random.choice(proposal.revisions).new)
             with self.open(other) as store:
                 self.adopt(store)
-                self.decide_on(store, find_proposal(store.snapshot(), id_))
+                self.decide_on(store, find_proposal(View(store), id_))
 
     def consolidate(self, store):
         """Give an entry a twin that every machine gets, and let each merge the two its own way."""
@@ -254,16 +255,14 @@ class Simulation:
         for machine in self.random.sample(self.machines, 2):
             with self.open(machine) as other:
                 self.sync(other)
-                if kept := other.snapshot().get(self.random.choice((entry.id, twin))):
+                if kept := View(other).get(self.random.choice((entry.id, twin))):
                     other.seen(kept.id)
-                for merge in (
-                    consolidate(other, limit=1).merges if not other.snapshot().unsigned else ()
-                ):
+                for merge in consolidate(other, limit=1).merges if not View(other).unsigned else ():
                     merged = {one.id for one in (merge.kept, *merge.others)}
                     self.doubted |= merged
                     self.edited |= merged
                     self.tally["merges proposed"] += 1
-                    self.decide_on(other, find_proposal(other.snapshot(), merge.proposal))
+                    self.decide_on(other, find_proposal(View(other), merge.proposal))
 
     def rebase(self, machine):
         with self.open(machine) as store, store.writing():
@@ -279,7 +278,7 @@ class Simulation:
 
     def fix_copies(self, store):
         """Plain git may bring a moved entry back as a second file. A person then runs the fix."""
-        if len(store.snapshot().problems()) > len(store.snapshot().unsigned):
+        if len(View(store).problems()) > len(View(store).unsigned):
             before = {entry.id for entry in store.list()}
             for problem in fix(store).fixed:
                 assert problem.fault == "duplicate_id", problem
@@ -289,29 +288,29 @@ class Simulation:
                 self.tally["copies fixed"] += 1
 
     def revise(self, store):
-        snapshot = store.snapshot()
-        own = [p for p in pending_proposals(snapshot) if p.record.author == store.actor.name]
-        new = [r.new for p in own for r in p.revisions if not r.old and not snapshot.get(r.new.id)]
+        view = View(store)
+        own = [p for p in pending_proposals(view) if p.record.author == store.actor.name]
+        new = [r.new for p in own for r in p.revisions if not r.old and not view.get(r.new.id)]
         if len(new) == 1:
             with suppress(Outdated):  # It conflicts with main, and must be proposed anew.
                 self.edit(store, new[0])
 
     def decide(self, store):
-        snapshot = store.snapshot()
-        if snapshot.unsigned:
+        view = View(store)
+        if view.unsigned:
             self.adopt(store)
             return
-        waiting = sorted(pending_proposals(snapshot), key=lambda proposal: proposal.record.title)
+        waiting = sorted(pending_proposals(view), key=lambda proposal: proposal.record.title)
         if waiting:
             self.decide_on(store, self.random.choice(waiting[:3]))
         # People catch up on a long inbox, which would otherwise grow for ever.
         for proposal in waiting[_LONGEST_INBOX:]:
             # A squash may have taken in another proposal's text, and so decided that too.
-            if proposal.id in [one.id for one in pending_proposals(store.snapshot())]:
+            if proposal.id in [one.id for one in pending_proposals(View(store))]:
                 self.decide_on(store, proposal)
 
     def decide_on(self, store, proposal):
-        if store.snapshot().unsigned:  # That must be adopted first.
+        if View(store).unsigned:  # That must be adopted first.
             return
         revisions = proposal.revisions
         is_divisible = len(revisions) > 1 and not any(r.entry.supersedes for r in revisions)
@@ -319,7 +318,7 @@ class Simulation:
             revisions = [self.random.choice(revisions)]
         only = [revisions[0].entry.id] if len(revisions) < len(proposal.revisions) else []
         way = self.random.choices(("approve", "edit", "git", "reject"), (4, 1, 2, 3))[0]
-        before = store.snapshot().commit
+        before = View(store).commit
         try:
             if way == "git":
                 self.merge_with_git(store, proposal)
@@ -331,7 +330,7 @@ class Simulation:
         except (ProposalConflict, Outdated, InvalidInput):
             way = "reject"
         if way != "reject":
-            changes = changes_between(store.git, before, store.snapshot().commit)
+            changes = changes_between(store.git, before, View(store).commit)
             self.given_up |= self.difference(changes, "old", "new")
             # A conflict over a forgotten entry asks whether it should return, and this says yes.
             if proposal.record.author == SYNC_AUTHOR:
@@ -379,7 +378,7 @@ class Simulation:
         self.fix_copies(store)
         # Whoever merges an entry by hand, though it is marked as forgotten, wants it back.
         merged = (revision.entry.id for revision in proposal.revisions if revision.new)
-        self.edited |= {id_ for id_ in merged if store.snapshot().has_file(forgotten_path(id_))}
+        self.edited |= {id_ for id_ in merged if View(store).has_file(forgotten_path(id_))}
         if self.random.random() < 0.5:
             try_git(store.path, "push", "--quiet", "origin", "main")
 
@@ -411,7 +410,7 @@ class Simulation:
             self.tally["commits carried over a purge"] += applied.carried
             report = sync_store(store)
         self.last_synced[store.path] = self.purge_began
-        assert len(report.problems) <= len(store.snapshot().unsigned), report.problems
+        assert len(report.problems) <= len(View(store).unsigned), report.problems
         self.tally["found by the audit"] += sum("left out" in c.reason for c in report.conflicts)
         self.tally["conflicts"] += len(report.conflicts)
         self.tally["decisions overruled"] += sum("but first" in text for text in report.notices)
@@ -510,13 +509,13 @@ class Simulation:
             assert git(machine, "status", "--porcelain") == ""
             assert git(machine, "fsck", "--no-dangling", "--connectivity-only") == ""
             with self.open(machine) as store:
-                assert store.snapshot().problems() == []
+                assert View(store).problems() == []
         self.check_purged()
         with self.open(self.machines[-1]) as store:
-            snapshot = store.snapshot()
+            view = View(store)
             entries = {entry.id: entry for entry in store.list()}
-            waiting = pending_proposals(snapshot)
-            records = [record for record in snapshot.select(PROPOSAL_RECORDS) if record.approved_by]
+            waiting = pending_proposals(view)
+            records = [record for record in view.select(PROPOSAL_RECORDS) if record.approved_by]
         assert len(waiting) == heads.pop().count("/proposal/"), "a decided branch is left"
         texts = [entry.text.encode() for entry in entries.values()]
         texts += [change.new or b"" for proposal in waiting for change in proposal.changes]

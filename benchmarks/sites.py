@@ -17,8 +17,8 @@ from benchmarks.corpus import KIND, Note, note, transcript
 from benchmarks.timing import Failed, Server, timed
 from memkit import Store, batch, get_setting, recall_for, set_setting
 from memkit.model.commit_message import Message, standard_trailers
-from memkit.read.combined import Combined
 from memkit.read.queries import filter_for
+from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.recall.meaning import nearest
 from memkit.repo.local_state import MODEL_SERVER
@@ -125,7 +125,7 @@ class Site:
             notes = (self.old_note() for _ in range(100))
             told = (one for one in notes if recall_for(store, prompt=PROMPT.format(old=one)).text)
             self._chosen = next(told, None)
-            Conversation(store, f"claude-code:{SESSION['session_id']}").forget_context()
+            Conversation(View(store), f"claude-code:{SESSION['session_id']}").forget_context()
 
     def drop_index(self) -> None:
         for file in self.store.glob(".git/memkit/index-*"):
@@ -153,9 +153,9 @@ class Site:
             set_setting(store, "search.semantic", True)
             self._stack.callback(timed, ["memkit", "config", "search.semantic", "--unset"])
             self._stack.callback(store.local.write, MODEL_SERVER, {})
-            snapshot = store.snapshot()
-            parts = Combined(store).parts(filter_for(store, snapshot, {}))
-            while not nearest(store, snapshot, parts, "any", [[]] * len(parts), may_wait=False):
+            view = View(store)
+            parts = View(store).memory.parts(filter_for(view, {}))
+            while not nearest(view, parts, "any", [[]] * len(parts), may_wait=False):
                 time.sleep(0.5)
 
     def add_patterns(self) -> None:

@@ -10,7 +10,7 @@ from memkit.model.entry import Entry
 from memkit.model.errors import NoStore, NoStoreYet
 from memkit.read.handle import PathLike, StoreHandle, resolved_folder, stated_actor
 from memkit.read.queries import Scope, get, listing, search
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.repository import default_path, repository_at, stand_in_path, store_path
 from memkit.search.hit import Hit
 
@@ -90,7 +90,7 @@ class Store(StoreHandle):
             store.note("caution", note)
         return store
 
-    def writing(self) -> AbstractContextManager[Snapshot]:
+    def writing(self) -> AbstractContextManager[View]:
         from memkit.write.pipeline import writing
 
         return writing(self)
@@ -104,11 +104,11 @@ class Store(StoreHandle):
 
     def get(self, ref: str) -> Entry:
         """The entry with this id, unique prefix of an id, path or exact title."""
-        return get(self, ref)
+        return get(View(self), ref)
 
     def list(self, *, limit: int | None = None, **scope: Unpack[Scope]) -> builtins.list[Entry]:
         """Entries of the project and of `global`, newest first."""
-        return listing(self, limit, scope)
+        return listing(View(self), limit, scope)
 
     def search(
         self,
@@ -120,7 +120,7 @@ class Store(StoreHandle):
         **scope: Unpack[Scope],
     ) -> builtins.list[Hit]:
         """The best matches for any text. `semantic` overrides the setting `search.semantic`."""
-        return search(self, query, limit, scope, semantic=semantic, progress=progress)
+        return search(View(self), query, limit, scope, semantic=semantic, progress=progress)
 
     def add(
         self,

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memkit import Store
+from memkit.read.view import View
 from tests.support.commands import Runner
 from tests.support.replay import replay
 from tests.support.room import SHARED, Clock, wait_for_packing
@@ -122,7 +123,7 @@ def store(open_store, once):
 
     def create():
         with Store.init() as store:
-            store.snapshot()
+            View(store)
 
     once(create)
     return open_store()

@@ -4,6 +4,7 @@ import json
 import shlex
 
 import memkit
+from memkit.read.view import View
 from tests.support.room import CHECKOUT, assert_sound, git
 
 FROZEN = CHECKOUT / "tests" / "frozen"
@@ -34,7 +35,7 @@ def test_a_format_1_store_opens_whole(home, clock, run, open_store):
     for command, expected in json.loads((FROZEN / "format-1.json").read_text()).items():
         assert within(expected, run.json(*command.split())) == expected, command
     store = open_store()
-    assert store.snapshot().is_signed
+    assert View(store).is_signed
     assert store.edit("Written by hand", tags=["later"]).commit
     run.ok("check")
     assert_sound(path)

@@ -56,7 +56,9 @@ class App:
                 create=create,
                 team=self.team,
             )
-            if self.opened.is_agent and not (self.path or os.environ.get("MEMKIT_STORE")):
+            if self.opened.is_agent and not (
+                self.path or self.opened.environment.get("MEMKIT_STORE")
+            ):
                 self._note_store_passed_by(self.opened)
         return self.opened
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from memkit.cli.app import App
+from memkit.environment import Environment
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import decode_input
 
@@ -48,7 +49,7 @@ def with_edited(app: App, texts: Mapping[str, str], use: Callable[[dict[str, str
 
 
 def _run_editor(app: App, file: Path) -> None:
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    editor = Environment.of_process().get("VISUAL") or Environment.of_process().get("EDITOR")
     if not editor and not app.interactive:
         raise InvalidInput(
             "there is no terminal for an editor", hint="pass the text with --body, or set EDITOR"

@@ -12,6 +12,7 @@ import click
 from memkit import __version__
 from memkit.cli.app import App
 from memkit.cli.options import Command, Group
+from memkit.environment import Environment
 from memkit.model.errors import InvalidInput, MemkitError, StateError
 from memkit.model.names import did_you_mean
 from memkit.model.text import one_line
@@ -144,9 +145,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _dispatch(app: App, arguments: Sequence[str]) -> int:
-    if "_MEMKIT_COMPLETE" in os.environ:
+    if Environment.of_process().get("_MEMKIT_COMPLETE"):
         root.main(arguments, "memkit")
-    color = False if os.environ.get("NO_COLOR") else None
+    color = False if Environment.of_process().get("NO_COLOR") else None
     try:
         with root.make_context("memkit", list(arguments), obj=app, color=color) as context:
             root.invoke(context)

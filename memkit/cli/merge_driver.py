@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from memkit.cli.options import Command
+from memkit.environment import Environment
 
 
 # A path in the store may start with a dash.
@@ -17,4 +18,4 @@ def command(base: Path, ours: Path, theirs: Path, path: str) -> None:
     """Merge one file by field, into OURS."""
     from memkit.sync.merge_driver import merge_for_git
 
-    merge_for_git(Path.cwd(), base, ours, theirs, path)
+    merge_for_git(Environment.of_process().folder, base, ours, theirs, path)

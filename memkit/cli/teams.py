@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from memkit.cli.tables import labelled, listed_under
 from memkit.model.text import counted, one_line
+from memkit.read.view import View
 
 if TYPE_CHECKING:
     from memkit.store import Store
@@ -44,10 +45,9 @@ def news_line(news: "News") -> str:
 
 def look_at_teams(store: "Store") -> None:
     """What a person has been shown is news no longer."""
-    from memkit.read.combined import Combined
     from memkit.team.news import mark_seen
 
-    for source in () if store.is_agent else Combined(store).sources:
+    for source in () if store.is_agent else View(store).memory.sources:
         mark_seen(store, source)
 
 

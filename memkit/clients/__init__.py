@@ -9,9 +9,6 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from pathlib import Path
-
     from memkit.clients.base import Client
 
 # Whose hook it is, or whose transcript, where nothing says otherwise.
@@ -19,38 +16,6 @@ DEFAULT = "claude-code"
 
 _SHARED = ("__init__", "base", "config", "reader")
 _ALL: dict[str, Client] = {}
-
-
-class Environment:
-    """A caller's environment variables and home folder."""
-
-    def __init__(self, variables: Mapping[str, str], home: str | Path) -> None:
-        self.variables = variables
-        self._home = home
-
-    @classmethod
-    def of_process(cls) -> Environment:
-        return cls(os.environ, os.path.expanduser("~"))
-
-    @property
-    def home(self) -> Path:
-        from pathlib import Path
-
-        return Path(self._home)
-
-    def get(self, variable: str) -> str:
-        return self.variables.get(variable, "")
-
-    def path(self, text: str) -> Path:
-        """A path as somebody wrote it, perhaps with `~`."""
-        from pathlib import Path
-
-        path = Path(text)
-        return self.home.joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
-
-    def folder(self, variable: str, in_home: str) -> Path:
-        """The folder that a variable names, or else its usual place."""
-        return self.path(named) if (named := self.get(variable)) else self.home / in_home
 
 
 def find_client(name: str) -> Client | None:

@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from memkit.clients import Environment
     from memkit.clients.config.obstacles import Obstacle
     from memkit.clients.config.target import ClientSetup, Target
     from memkit.clients.reader import Reader
+    from memkit.environment import Environment
 
 # memkit's events, and what most clients call them.
 EVENTS = {
@@ -121,7 +121,7 @@ class Client:
 
     def home(self, environment: Environment) -> Path:
         """The folder of its files for the user."""
-        return environment.folder(self.variable, self.folder)
+        return environment.folder_in(self.variable, self.folder)
 
     def rule_header(self, globs: list[str], about: str) -> dict[str, Any]:
         """The header of a file in `rules`."""

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from memkit.clients import Environment
     from memkit.clients.config.obstacles import Obstacle
     from memkit.clients.config.target import ClientSetup, Target
     from memkit.clients.reader import Record
+    from memkit.environment import Environment
     from memkit.model.files.ledger import Tokens
     from memkit.model.transcript import Action, Usage
 

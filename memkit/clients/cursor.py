@@ -8,8 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from memkit.clients import Environment
     from memkit.clients.config.target import ClientSetup, Target
+    from memkit.environment import Environment
 
 
 class _Hooks(Dialect):

@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from memkit.clients import Environment
     from memkit.clients.config.obstacles import Obstacle
     from memkit.clients.config.target import ClientSetup, Target
     from memkit.clients.reader import Record
+    from memkit.environment import Environment
     from memkit.model.transcript import Action, Request
 
 _EXIT_CODE = r"(?m)^Exit Code: (\d+)$"
@@ -183,7 +183,7 @@ class Gemini(Client):
     }
 
     def home(self, environment: Environment) -> Path:
-        return environment.folder(self.variable, "") / self.folder
+        return environment.folder_in(self.variable, "") / self.folder
 
     def transcript_places(self, environment: Environment) -> Iterable[Path]:
         return sorted(self.home(environment).glob("tmp/*/chats"))

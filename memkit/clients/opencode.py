@@ -22,10 +22,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from pathlib import Path
 
-    from memkit.clients import Environment
     from memkit.clients.config.obstacles import Obstacle
     from memkit.clients.config.target import ClientSetup, Target
     from memkit.clients.reader import Record
+    from memkit.environment import Environment
     from memkit.model.transcript import Action, Request
 
 # Each session with the one at the top of its parents: a subagent's belongs to that.
@@ -140,10 +140,10 @@ class OpenCode(Client):
     headless_files = {"opencode.json": '{"agent": {"memkit": {"permission": {"*": "deny"}}}}'}
 
     def home(self, environment: Environment) -> Path:
-        return environment.folder("XDG_CONFIG_HOME", ".config") / "opencode"
+        return environment.folder_in("XDG_CONFIG_HOME", ".config") / "opencode"
 
     def transcript_places(self, environment: Environment) -> Iterable[Path]:
-        data = environment.folder("XDG_DATA_HOME", ".local/share")
+        data = environment.folder_in("XDG_DATA_HOME", ".local/share")
         return sorted(data.glob("opencode/opencode*.db"))
 
     def transcripts_of(self, session: str, environment: Environment) -> Iterable[Path]:

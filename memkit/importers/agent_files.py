@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from memkit.clients import Environment, all_clients
+from memkit.clients import all_clients
+from memkit.environment import Environment
 from memkit.git.locate import checkout_around
 from memkit.importers.files import VENDORED, names_in, opening_of
 from memkit.read.client_files import listed_files
@@ -95,7 +96,11 @@ def personal_folders() -> list[Path]:
 def _top_of(folder: Path) -> Path | None:
     """The project round a folder. A home that is kept in git is none."""
     checkout = checkout_around(folder)
-    return checkout.root if checkout and checkout.root != Path.home().resolve() else None
+    return (
+        checkout.root
+        if checkout and checkout.root != Environment.of_process().home.resolve()
+        else None
+    )
 
 
 def _in_usual_places(folder: Path) -> Iterator[Path]:

@@ -69,7 +69,7 @@ class Batch:
         self, probe: Transaction, *, name: str | None, overwrite: bool, restore: bool
     ) -> None:
         self.plan = ImportPlan(probe, overwrite=overwrite, restore=restore)
-        self.origins = Origins(probe.store, probe.snapshot, self.plan.waiting)
+        self.origins = Origins(probe.view, self.plan.waiting)
         self.projects: dict[str, None] = {}
         self._places: list[CurrentProject] = []
         self.came_from: list[str] = []
@@ -83,7 +83,7 @@ class Batch:
 
     def add(self, source: Source, items: deque[Item]) -> Iterator[Outcome]:
         """Plan a source's items. Each is taken off as it is done, to make room for its entry."""
-        place = place_for(self._probe.store, self._probe.snapshot, source)
+        place = place_for(self._probe.view, source)
         _refuse_marked(place)
         self._places.append(place)
         origin, ids = self._identify(source, items, place)
@@ -147,20 +147,18 @@ class Batch:
 
     def _project(self, record: Record, place: CurrentProject) -> str:
         own = record.fields.get("project")
-        return self._probe.snapshot.projects.canonical(own) if own else place.name
+        return self._probe.view.projects.canonical(own) if own else place.name
 
     def _id(self, record: Record, place: CurrentProject, origin: str) -> str:
         """Derived from the project's name, or from the one it had when this was first imported."""
         project = self._project(record, place)
-        names = self._probe.snapshot.projects.names_of(project)
+        names = self._probe.view.projects.names_of(project)
         ids = [_derived(record, name, origin) for name in names]
         return next(filter(self.plan.knows, ids), ids[0]) if len(ids) > 1 else ids[0]
 
     def _admit(self, project: str) -> None:
         if project not in self._refusals:
-            self._refusals[project] = opt_out_reason(
-                self._probe.store, self._probe.snapshot, [project]
-            )
+            self._refusals[project] = opt_out_reason(self._probe.view, [project])
         if where := self._refusals[project]:
             raise Refused(f"opt-out engaged {where}")
         self.projects[project] = None

@@ -23,14 +23,14 @@ _OWN_ONLY = "it comes only when a person restores their own export, with --resto
 class Copier:
     def __init__(self, plan: ImportPlan) -> None:
         self._plan = plan
-        self._snapshot = plan.snapshot
-        self._files = {folded(path): path for path in plan.snapshot.query(every_path)}
+        self._view = plan.view
+        self._files = {folded(path): path for path in plan.view.query(every_path)}
         self._folders = {*_AREAS, *(folder for path in self._files for folder in _folders_of(path))}
         self._seen: set[str] = set()
 
     def add(self, copy: Copy) -> Outcome:
         # As the write path will judge it, where one bad file would stop the whole import.
-        own = self._snapshot.read(SETTINGS_PATH) if copy.key == SETTINGS_PATH else None
+        own = self._view.read(SETTINGS_PATH) if copy.key == SETTINGS_PATH else None
         entry = validate_file(copy.key, copy.data, own)
         self._claim(copy.key)
         outcome = Outcome(copy.key, "skipped", entry.id if entry else None, notes=tuple(copy.notes))
@@ -48,7 +48,7 @@ class Copier:
         self._folders.update(_folders_of(plain))
 
     def _entry(self, new: Entry, outcome: Outcome) -> Outcome:
-        old = self._snapshot.get(new.id)
+        old = self._view.get(new.id)
         if old is None and self._plan.is_forgotten(new.id):
             return outcome._replace(reason=FORGOTTEN)
         if old and (content_of(old), old.body) == (content_of(new), new.body):
@@ -60,7 +60,7 @@ class Copier:
         if new != old and new.kind == "proposal" and (old or not self._plan.restores):
             own = "this store has its own record of that decision"
             return outcome._replace(reason=own if old else _OWN_ONLY)
-        if (old is None or old.path != new.path) and self._snapshot.read(new.path) is not None:
+        if (old is None or old.path != new.path) and self._view.read(new.path) is not None:
             raise InvalidInput("another file has that path")
         if has_fenced_header(new.text):
             outcome = outcome._replace(notes=(*outcome.notes, FENCED_HEADER))
@@ -72,21 +72,21 @@ class Copier:
             return False
         from memkit.git.history import History
 
-        ops = History(self._snapshot.repository.git).operations_on(self._snapshot.commit, old.path)
+        ops = History(self._view.repository.git).operations_on(self._view.commit, old.path)
         last = next((op for op in ops if op != "seen"), None)
         # What came through review may be replaced through review.
         return last == "import" or (last == "approve" and bool(self._plan.why_held(old, new, True)))
 
     def _file(self, copy: Copy, outcome: Outcome) -> Outcome:
         path, new = copy.key, copy.data
-        area, old = area_of(path), self._snapshot.read(path)
+        area, old = area_of(path), self._view.read(path)
         if area == "costs" and old is not None:
             ours = largest_rows(parse_ledger(path, old))
             both = largest_rows([*ours, *parse_ledger(path, new)])
             new = old if both == ours else render_ledger(both).encode()
         if new == old:
             return outcome._replace(result="unchanged")
-        if area == "forgotten" and self._snapshot.get(path.partition("/")[2]):
+        if area == "forgotten" and self._view.get(path.partition("/")[2]):
             return outcome._replace(reason="this store has that entry, and keeps it")
         if old is not None and area != "costs" and not self._plan.overwrite:
             return outcome._replace(reason="this store has its own; --overwrite takes the export's")
@@ -94,7 +94,7 @@ class Copier:
             return outcome._replace(reason="a hidden file can set git or a host to work")
         if not self._plan.restores and area != "costs" and (area != "projects" or old):
             return outcome._replace(reason=_OWN_ONLY)
-        if self._plan.lacks_key and why_gated(FileChange(path, old, new), self._snapshot.settings):
+        if self._plan.lacks_key and why_gated(FileChange(path, old, new), self._view.settings):
             return outcome._replace(reason=NO_KEY)
         self._plan.direct.append(FileChange(path, old, new))
         return outcome._replace(result="imported" if old is None else "updated")

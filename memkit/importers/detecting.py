@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from memkit.environment import Environment
 from memkit.importers.agent_files import agent_files, is_collection
 from memkit.importers.files import is_markdown, walk
 from memkit.importers.formats import (
@@ -111,7 +112,7 @@ def _notes_round(folder: Path, homes: Mapping[Path, Format]) -> list[Source]:
     is_project = (folder / ".git").exists() and not (folder / ".obsidian").is_dir()
     skills = [home.parent for home, format in homes.items() if format is rules.SKILLS]
     is_tools = folder.name.startswith(".") or is_collection(folder) or folder in skills
-    if homes and (is_project or is_tools or folder == Path.home().resolve()):
+    if homes and (is_project or is_tools or folder == Environment.of_process().home.resolve()):
         rest = Skip("everything else", "no tool's memory; --format markdown takes it for notes")
         return [Source(markdown.FORMAT, folder, [], [rest])]
     files, passed = walk(folder, [*homes, *skills])

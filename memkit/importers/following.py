@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 
-from memkit.clients import Environment, find_client
+from memkit.clients import find_client
 from memkit.importers.detecting import FORMATS, sources_of
 from memkit.importers.importing import import_sources
 from memkit.importers.report import ImportReport
 from memkit.read.opt_out import OptedOut
+from memkit.read.view import View
 from memkit.store import Store
 
 
@@ -15,10 +16,10 @@ def follow_memory(store: Store, client: str) -> ImportReport | None:
 
     The entries are the client's and unreviewed, whoever the caller is.
     """
-    snapshot, known = store.snapshot(), find_client(client)
-    if not (known and snapshot.settings.get("import.follow")):
+    view, known = View(store), find_client(client)
+    if not (known and view.settings.get("import.follow")):
         return None
-    places = known.memory_folders(store.folder, Environment.of_process())
+    places = known.memory_folders(store.folder, store.environment)
     folders = [folder.resolve() for folder in places if folder.is_dir()]
     if not folders:
         return None
@@ -26,7 +27,7 @@ def follow_memory(store: Store, client: str) -> ImportReport | None:
         Store.open(
             store.path,
             actor=f"agent:{client}",
-            project=store.current_project(snapshot).name,
+            project=view.project.name,
             folder=store.folder,
         ) as agent,
         suppress(OptedOut),

@@ -81,10 +81,10 @@ def import_sources(
     read = [_read(source, steps, redacting=options["redact"]) for source in sources]
     for source, items in zip(sources, read, strict=True):
         _note_encodings(store, source, items)
-    with store.writing() as snapshot:
-        refuse_denied(store, snapshot)
-        refuse_if_opted_out(store, snapshot)
-        probe = Transaction(store, snapshot, "import", "", options)
+    with store.writing() as view:
+        refuse_denied(view)
+        refuse_if_opted_out(view)
+        probe = Transaction(view, "import", "", options)
         batch = Batch(probe, name=name, overwrite=overwrite, restore=restore)
         outcomes = []
         for source, prefix in zip(sources, _prefixes(sources), strict=True):

@@ -13,8 +13,7 @@ from memkit.importers.items import Source
 from memkit.index.catalog import import_sources
 from memkit.model.entry import Entry
 from memkit.model.guards.secrets import redact
-from memkit.read.handle import StoreHandle
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.local_state import IMPORTS
 
 Hashes = Mapping[str, str]
@@ -23,25 +22,23 @@ Hashes = Mapping[str, str]
 class Origins:
     """`chosen` has, for each project, the origins of this import with the folder of each."""
 
-    def __init__(
-        self, store: StoreHandle, snapshot: Snapshot, waiting: Mapping[str, tuple[Entry, str]]
-    ) -> None:
+    def __init__(self, view: View, waiting: Mapping[str, tuple[Entry, str]]) -> None:
         self.chosen: dict[str, dict[str, str]] = defaultdict(dict)
-        self._store = store
-        self._snapshot = snapshot
+        self._store = view.store
+        self._view = view
         self._waiting = waiting
-        self._folders: dict[str, dict[str, str]] = store.local.read(IMPORTS)
+        self._folders: dict[str, dict[str, str]] = view.local.read(IMPORTS)
         self._known: dict[str, dict[str, dict[str, str]]] = {}
 
     def known(self, project: str) -> dict[str, dict[str, str]]:
         """The imports that a project has had: for each origin, the text hash of each key."""
         if project not in self._known:
             known = self._known[project] = {}
-            names = self._snapshot.projects.names_of(project)
+            names = self._view.projects.names_of(project)
             proposed = (
                 e.fields.get("source") for e, _ in self._waiting.values() if e.project in names
             )
-            for source in (*proposed, *self._snapshot.query(lambda db: import_sources(db, names))):
+            for source in (*proposed, *self._view.query(lambda db: import_sources(db, names))):
                 if isinstance(source, dict) and {"origin", "record", "hash"} <= source.keys():
                     known.setdefault(str(source["origin"]), {})[str(source["record"])] = source[
                         "hash"

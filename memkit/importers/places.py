@@ -1,9 +1,9 @@
 """Where tools keep memory on this machine, and which project a source is about."""
 
-import os
 from pathlib import Path
 
-from memkit.clients import Environment, all_clients
+from memkit.clients import all_clients
+from memkit.environment import Environment
 from memkit.git.locate import checkout_around
 from memkit.importers.agent_files import personal_folders, place_of
 from memkit.importers.detecting import FORMATS, homes_in, located, sources_of
@@ -21,8 +21,7 @@ from memkit.importers.formats import (
 from memkit.importers.items import Source
 from memkit.model.names import GLOBAL
 from memkit.read.current_project import CurrentProject, project_of_checkout
-from memkit.read.handle import StoreHandle
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 
 
 def find_sources(folder: Path) -> list[Source]:
@@ -59,22 +58,25 @@ def find_sources(folder: Path) -> list[Source]:
     return sources_of(found)
 
 
-def place_for(store: StoreHandle, snapshot: Snapshot, source: Source) -> CurrentProject:
+def place_for(view: View, source: Source) -> CurrentProject:
     """The project that the caller named, else the one the source is about, else the caller's."""
-    if store.named_project or os.environ.get("MEMKIT_PROJECT"):
-        return store.current_project(snapshot)
-    if source.root in (*personal_folders(), (Path.home() / ".serena/memories").resolve()):
+    if view.store.named_project or view.environment.get("MEMKIT_PROJECT"):
+        return view.project
+    if source.root in (
+        *personal_folders(),
+        (Environment.of_process().home / ".serena/memories").resolve(),
+    ):
         return CurrentProject(GLOBAL)
     is_auto = source.format is claude_memory.FORMAT
     worked_in = claude_memory.working_folder(source.root) if is_auto else None
     checkout = checkout_around(worked_in or source.root)
-    if checkout and checkout.common_dir != store.repository.common_dir:
+    if checkout and checkout.common_dir != view.repository.common_dir:
         homes = (checkout.root / home for home in source.format.homes)
         is_for_agents = source.format.root and any(map(place_of, source.files))
         if worked_in or is_for_agents or any(source.root in (h, h.parent) for h in homes):
-            return project_of_checkout(checkout, store.repository, snapshot.projects)
-    return store.current_project(snapshot)
+            return project_of_checkout(checkout, view.repository, view.projects)
+    return view.project
 
 
 def _named(variable: str) -> Path | None:
-    return Path(value).expanduser() if (value := os.environ.get(variable)) else None
+    return Path(value).expanduser() if (value := Environment.of_process().get(variable)) else None

@@ -37,7 +37,7 @@ class ImportPlan:
     """
 
     def __init__(self, probe: Transaction, *, overwrite: bool, restore: bool) -> None:
-        self.snapshot = snapshot = probe.snapshot
+        self.view = view = probe.view
         self.direct: list[FileChange] = []
         self.held: list[FileChange] = []
         self.reasons: dict[str, None] = {}
@@ -45,20 +45,20 @@ class ImportPlan:
         self.offers: dict[str, Record] = {}
         self.waiting = {
             entry.id: (entry, proposal.id)
-            for proposal in pending_proposals(snapshot)
+            for proposal in pending_proposals(view)
             for entry in (proposal.record, *(new for _, new in proposal.revisions if new))
         }
         self.is_agent = probe.caller.actor.is_agent
-        self.lacks_key = not self.is_agent and lacks_key(probe.store, snapshot)
+        self.lacks_key = not self.is_agent and lacks_key(view)
         self._planned: dict[str, str] = {}
         self._probe = probe
         self.overwrite = overwrite
         # Whether the source is the person's own export, which needs no review.
         self.restores = restore and not probe.options.get("propose")
-        self._draft = Draft(snapshot)
-        self._forgotten = snapshot.files("forgotten/").keys()
+        self._draft = Draft(view)
+        self._forgotten = view.files("forgotten/").keys()
         rejected = Filter(areas=["proposals"], statuses=["rejected"], archived=None)
-        self._has_rejections = snapshot.count(rejected) > 0
+        self._has_rejections = view.count(rejected) > 0
 
     def is_forgotten(self, id_: str) -> bool:
         return forgotten_path(id_) in self._forgotten
@@ -70,7 +70,7 @@ class ImportPlan:
         """Plan a record whose fields are complete, with `id`, `project` and `source`."""
         fields = record.fields
         outcome = Outcome(record.key, "skipped", fields["id"], notes=tuple(record.notes))
-        old = self.snapshot.get(fields["id"]) if fields["id"] in self._ids else None
+        old = self.view.get(fields["id"]) if fields["id"] in self._ids else None
         if old is None and self.is_forgotten(fields["id"]):
             return outcome._replace(reason=FORGOTTEN, notes=())
         if fields["kind"] == "proposal":
@@ -111,7 +111,7 @@ class ImportPlan:
             return self._wait(new, outcome)
         changes = self._file_changes(old, new)
         is_judged = self._has_rejections and (held or self.is_agent)
-        if is_judged and (rejection := rejection_of(self.snapshot, changes)):
+        if is_judged and (rejection := rejection_of(self.view, changes)):
             return outcome._replace(reason=f"it was rejected in proposal {rejection.id}", notes=())
         if held:
             self.held += changes
@@ -122,13 +122,13 @@ class ImportPlan:
 
     @cached_property
     def _ids(self) -> set[str]:
-        return self.snapshot.query(every_id)
+        return self.view.query(every_id)
 
     @cached_property
     def _ledger(self) -> dict[tuple[str, str, str], Row]:
         from memkit.work.ledger import committed_rows
 
-        return {row_key(row): row for row in committed_rows(self._probe.store, self.snapshot, "")}
+        return {row_key(row): row for row in committed_rows(self.view, "")}
 
     def _is_outdated(self, old: Entry, source: dict[str, str]) -> bool:
         """Whether the source is as an earlier import found it, before a later one replaced that."""
@@ -139,8 +139,8 @@ class ImportPlan:
         """The `source` lines that imports have replaced, as a patch shows them."""
         from memkit.git.history import History
 
-        patches = History(self.snapshot.repository.git).log(
-            self.snapshot.commit,
+        patches = History(self.view.repository.git).log(
+            self.view.commit,
             grep=["^Memkit-Op: import$", "^Memkit-Op: approve$"],
             unified="0",
             format="",
@@ -208,7 +208,7 @@ class ImportPlan:
         return outcome._replace(reason=reason, failed=True)
 
     def _file_changes(self, old: Entry | None, new: Entry) -> list[FileChange]:
-        before = self.snapshot.read(old.path) if old else None
+        before = self.view.read(old.path) if old else None
         # The draft's own bytes where it has them, so that a large import holds them once.
         is_drafted = self._draft.touched.get(new.id) is new
         after = self._draft.read(new.path) if is_drafted else new.text.encode()
@@ -224,14 +224,14 @@ class ImportPlan:
         if not (is_copy and self.restores) and not revision.is_sighting:
             if new.kind in INSTRUCTIONS:
                 return f"an imported {new.kind} is reviewed first"
-            if is_copy and (gated := why_entry_gated(revision, self.snapshot.settings)):
+            if is_copy and (gated := why_entry_gated(revision, self.view.settings)):
                 return gated
             if is_copy and new.severity != "standard" and not new.unreviewed:
                 return f"an export's {new.severity} entry is reviewed first"
-        if self.lacks_key and why_entry_gated(revision, self.snapshot.settings):
+        if self.lacks_key and why_entry_gated(revision, self.view.settings):
             return NO_KEY
         is_foreign = self.is_agent or (is_copy and not self.restores)
-        superseded = map(self.snapshot.get, new.supersedes if is_foreign else ())
+        superseded = map(self.view.get, new.supersedes if is_foreign else ())
         if any(other and not other.archived and not other.unreviewed for other in superseded):
             return "it supersedes a reviewed entry"
         return "it was offered for review" if self._probe.options.get("propose") else None

@@ -52,7 +52,7 @@ def _subject(outcomes: Sequence[tuple[Outcome, str]]) -> str:
 def _put(tx: Transaction, batch: Batch, changes: Sequence[FileChange]) -> None:
     for place in batch.places:
         tx.use_current_project(place)
-    tx.take(changes, batch.plan.snapshot)
+    tx.take(changes, batch.plan.view)
 
 
 def _offer(store: Store, record: Record, options: WriteOptions) -> None:

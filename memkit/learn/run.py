@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from memkit.clients import Environment
 from memkit.learn.evidence import Candidate, Scope
 from memkit.learn.failures import lessons
 from memkit.learn.history import History, opened_history
@@ -21,6 +20,7 @@ from memkit.model.times import parse_since, stamp
 from memkit.model.transcript import Action
 from memkit.read.handle import PathLike
 from memkit.read.opt_out import refuse_if_opted_out
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.transcripts.places import client_places, find_transcripts
 from memkit.upkeep.own_agent import FOLDER_PREFIX, agent_program
@@ -73,14 +73,14 @@ def learn(
     A project that the caller has named limits it to that one's sessions.
     `client` has the person's own agent judge the candidates, after `confirm` has been asked.
     """
-    snapshot = store.snapshot()
-    refuse_if_opted_out(store, snapshot)
-    refuse_denied(store, snapshot)
+    view = View(store)
+    refuse_if_opted_out(view)
+    refuse_denied(view)
     start = stamp(parse_since(since)) if since else ""
     if client:
         agent_program(store, client)
-    files = find_transcripts(Environment.of_process(), store.folder, path, store.note)
-    places, known = Places(store, snapshot, by_folder=True), Known(store)
+    files = find_transcripts(store.environment, store.folder, path, store.note)
+    places, known = Places(view, by_folder=True), Known(store)
 
     @cache
     def project_of(folder: str) -> str | None:
@@ -94,10 +94,10 @@ def learn(
     unread = _read(store, files, may_keep, progress)
     with opened_history(store.local.folder, store.note) as history:
         # Clients delete old transcripts, and what those showed still counts.
-        folders = history.folders(files, [] if path else client_places(Environment.of_process()))
+        folders = history.folders(files, [] if path else client_places(store.environment))
         projects = {s: name for s, folder in folders.items() if (name := project_of(folder))}
         if store.named_project:
-            only = store.current_project(snapshot).name
+            only = view.project.name
             projects = {source: name for source, name in projects.items() if name == only}
         result = Learned(unread, len(projects), dry_run)
         asked = digest(history.size(), json.dumps(projects, sort_keys=True), since or "")

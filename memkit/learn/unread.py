@@ -3,7 +3,6 @@
 import sqlite3
 from contextlib import closing, suppress
 
-from memkit.clients import Environment
 from memkit.read.handle import StoreHandle
 from memkit.transcripts.places import find_transcripts
 
@@ -14,9 +13,7 @@ WORTH_MENTIONING = 10
 
 def unread_transcripts(store: StoreHandle) -> int:
     """How many of the clients' transcripts `learn` has never read."""
-    unread = {
-        bytes(path) for path in find_transcripts(Environment.of_process(), store.folder, None)
-    }
+    unread = {bytes(path) for path in find_transcripts(store.environment, store.folder, None)}
     address = f"{(store.local.folder / CACHE).as_uri()}?mode=ro"
     with suppress(sqlite3.Error), closing(sqlite3.connect(address, 0, uri=True)) as db:
         unread -= {path for (path,) in db.execute("SELECT path FROM files")}

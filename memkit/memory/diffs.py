@@ -17,20 +17,21 @@ from memkit.read.difference import Difference, describe
 from memkit.read.handle import StoreHandle, require_person
 from memkit.read.log import keys_of, log, with_history
 from memkit.read.unsaved import unsaved_paths
+from memkit.read.view import View
 from memkit.repo.checkout import read_working_file
 
 
 def entry_at(store: StoreHandle, ref: str, when: str) -> Entry:
     """An entry as it was at a commit or a date. A date alone means the end of that day."""
-    snapshot = with_history(store.snapshot())
+    view = with_history(View(store))
     commit = _commit_at(store, when, end_of_day=True)
-    paths = [key for key in keys_of(store, snapshot, ref) if "/" in key]
+    paths = [key for key in keys_of(view, ref) if "/" in key]
     for path, blob in list_tree(store.git, commit, paths).items() if commit and paths else ():
         entry = parse_entry(path, History(store.git).file_at(str(commit), path), blob.id)
         if (
-            snapshot.is_signed
-            and entry != snapshot.get(entry.id)
-            and why_entry_gated(Revision(None, entry), snapshot.settings)
+            view.is_signed
+            and entry != view.get(entry.id)
+            and why_entry_gated(Revision(None, entry), view.settings)
         ):
             require_person(store, "read gated content that is not as last signed", "show --at")
             store.note("caution", "this is not the version that an approver last signed")
@@ -60,10 +61,10 @@ def diff_deltas(store: StoreHandle, deltas: Sequence[Delta]) -> list[Difference]
 
 def diff_entry(store: StoreHandle, ref: str, since: str | None = None) -> list[Difference]:
     """An entry's unsaved edit, else its last change; with `since`, all that changed since."""
-    snapshot = with_history(store.snapshot())
-    paths = [key for key in keys_of(store, snapshot, ref) if "/" in key]
+    view = with_history(View(store))
+    paths = [key for key in keys_of(view, ref) if "/" in key]
     if since:
-        old, new = _commit_at(store, since), snapshot.commit
+        old, new = _commit_at(store, since), view.commit
     elif unsaved := _unsaved(store, [path for path in unsaved_paths(store) if path in paths]):
         return describe(unsaved)
     else:
@@ -74,7 +75,7 @@ def diff_entry(store: StoreHandle, ref: str, since: str | None = None) -> list[D
 
 def diff_since(store: StoreHandle, since: str) -> list[Difference]:
     """What memory has gained and lost since a time, without the bookkeeping."""
-    deltas = diff_trees(store.git, _commit_at(store, since), store.snapshot().commit)
+    deltas = diff_trees(store.git, _commit_at(store, since), View(store).commit)
     changes = read_deltas(store.git, [delta for delta in deltas if area_of(delta.path) == "memory"])
     sighted = {r.entry.path for r in pair_entries(changes)[0] if r.is_sighting}
     return describe(change for change in changes if change.path not in sighted)
@@ -85,8 +86,8 @@ def diff_unsaved(store: StoreHandle) -> list[Difference]:
 
 
 def _unsaved(store: StoreHandle, paths: Sequence[str]) -> list[FileChange]:
-    snapshot = store.snapshot()
-    changes = (FileChange(p, snapshot.read(p), read_working_file(store.path, p)) for p in paths)
+    view = View(store)
+    changes = (FileChange(p, view.read(p), read_working_file(store.path, p)) for p in paths)
     return [change for change in changes if change.old != change.new]
 
 

@@ -28,6 +28,7 @@ from memkit.read.combined import Combined
 from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind, template
 from memkit.read.queries import TeamsEntry, note_unknown_project, resolve
+from memkit.read.view import View
 from memkit.write.pipeline import transaction
 from memkit.write.to_proposal import entry_to_change
 from memkit.write.transaction import Transaction
@@ -71,12 +72,10 @@ def add(
     with transaction(store, "add", **rest) as tx:
         fields = _checked(tx, {**trigger, **given})
         if files:
-            fields |= anchors.anchor(store, tx.snapshot, files, fields)
-        text = template(tx.snapshot, fields["kind"]) if body is None else body
-        projects = tx.snapshot.projects.names_of(
-            store.current_project(tx.snapshot, fields["project"]).name
-        )
-        titled = tx.snapshot.titled(fields["title"])
+            fields |= anchors.anchor(tx.view, files, fields)
+        text = template(tx.view, fields["kind"]) if body is None else body
+        projects = tx.view.projects.names_of(tx.view.project_named(fields["project"]).name)
+        titled = tx.view.titled(fields["title"])
         namesakes = [e for e in titled if e.project in projects and area_of(e.path) == "memory"]
         same = [
             e for e in namesakes if e.kind == fields["kind"] and _wording(e.body) == _wording(text)
@@ -85,10 +84,10 @@ def add(
             _count_repeat(tx, twin, fields)
         else:
             if named := fields["project"] or store.named_project:
-                note_unknown_project(store, tx.snapshot, named, "this starts the project")
+                note_unknown_project(tx.view, named, "this starts the project")
             entry = tx.create(fields, text)
             tx.subject = subject_for("Add", entry)
-            memory = Combined(store, tx.snapshot)
+            memory = tx.view.memory
             tx.add_hints = partial(_point_out_likeness, tx, memory, entry, namesakes, projects)
     return _with_teams(store, tx.result)
 
@@ -108,7 +107,7 @@ def edit(
             ]
             fields["tags"] = [tag for tag in tags if tag.casefold() not in gone]
         if change.files:
-            fields |= anchors.anchor(store, tx.snapshot, change.files, {**entry.fields, **fields})
+            fields |= anchors.anchor(tx.view, change.files, {**entry.fields, **fields})
         if "project" in fields:
             fields["project"] = tx.use_project(fields["project"])
         body = entry.body if change.body is None else change.body
@@ -133,7 +132,7 @@ def edit(
 def seen(store: StoreHandle, ref: str, options: WriteOptions) -> Written:
     with transaction(store, "seen", **options) as tx:
         try:
-            _count_sighting(tx, resolve(store, tx.snapshot, ref))
+            _count_sighting(tx, resolve(tx.view, ref))
         except TeamsEntry as theirs:
             tx.touched[theirs.entry.id] = theirs.entry
             store.note("caution", "sightings are counted only for entries of your own store")
@@ -153,7 +152,7 @@ def forget(store: StoreHandle, ref: str, options: WriteOptions) -> Written:
     with transaction(store, "forget", **options) as tx:
         entry = entry_to_change(tx, ref)
         tx.remove(entry)
-        if tx.snapshot.claiming(entry.id) and not tx.snapshot.claiming(entry.id)[1:]:
+        if tx.view.claiming(entry.id) and not tx.view.claiming(entry.id)[1:]:
             tx.put(forgotten_path(entry.id), b"")
         remember_rejection(tx, entry)
         tx.subject = subject_for("Forget", entry)
@@ -187,7 +186,7 @@ def _entry_to_edit(tx: Transaction, ref: str, if_version: str | None) -> Entry:
         entry = entry_to_change(tx, ref)
     except TeamsEntry as theirs:
         entry = theirs.entry
-    served = entry if tx.revising else Combined(tx.store, tx.snapshot).get(entry.id) or entry
+    served = entry if tx.revising else tx.view.memory.get(entry.id) or entry
     refuse_other_version(served, if_version)
     if not served.from_team:
         return entry
@@ -205,7 +204,7 @@ def _with_teams(store: StoreHandle, written: Written) -> Written:
 
         mirror(store, written)
     elif written.op != "add" and written.id:
-        for source in (one for one in Combined(store).sources if one.get(str(written.id))):
+        for source in (one for one in View(store).memory.sources if one.get(str(written.id))):
             if written.op == "edit":
                 said = f"this changes your own copy, not that of {source.name}"
                 store.note("next_step", said, f"offer it with: memkit share {written.id}")
@@ -268,10 +267,8 @@ def _count_sighting(tx: Transaction, entry: Entry) -> None:
     sightings = entry.sightings | {clone: entry.sightings.get(clone, 0) + 1}
     last_seen = max(stamp(), entry.last_seen or "")
     # A path is text, and an agent's sighting or one of gated content may not change any.
-    is_fixed = tx.caller.actor.is_agent or why_entry_gated(
-        Revision(None, entry), tx.snapshot.settings
-    )
-    files = anchors.renew_anchors(tx.store, tx.snapshot, entry, rename=not is_fixed)
+    is_fixed = tx.caller.actor.is_agent or why_entry_gated(Revision(None, entry), tx.view.settings)
+    files = anchors.renew_anchors(tx.view, entry, rename=not is_fixed)
     tx.update(entry, {"sightings": sightings, "last_seen": last_seen, "files": files}, dated=False)
     tx.subject = subject_for("Confirm", entry)
     if entry.archived:
@@ -290,10 +287,10 @@ def _checked(tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
         if name in ("id", *SIGHTING, *_COMPUTED) or not name.strip():
             raise InvalidInput(f"'{name}' is not a field that can be set")
         if name in ("supersedes", "related") and value:
-            value = [resolve(tx.store, tx.snapshot, ref).id for ref in read_list(value)]
+            value = [resolve(tx.view, ref).id for ref in read_list(value)]
         fields[name] = read_field(name, value)
     if fields.get("title", "set") is None:
         raise InvalidInput("an entry needs a title")
     if "kind" in fields:
-        fields["kind"] = memory_kind(tx.snapshot, fields["kind"] or "note")
+        fields["kind"] = memory_kind(tx.view, fields["kind"] or "note")
     return fields

@@ -49,7 +49,7 @@ def save(store: StoreHandle, paths: Sequence[str] = (), **options: Unpack[WriteO
                 if (store.path / path).is_symlink():
                     raise BadFile("symlinks are not allowed", path=path)
                 found = tx.replaces[path] = read_working_file(store.path, path)
-                tx.put(path, found and normalise(path, found, tx.snapshot.read(path), store.note))
+                tx.put(path, found and normalise(path, found, tx.view.read(path), store.note))
             for old, new in moves_without_id(tx.changes):
                 tx.put(new.path, revise(new, {"id": old.id}).text)
             complete_hand_edits(tx, "Save")
@@ -89,7 +89,7 @@ def rewrite(
         if new.id != entry.id:
             raise InvalidInput(f"the id must stay {entry.id}")
         if new.kind != entry.kind:
-            memory_kind(tx.snapshot, new.kind)
+            memory_kind(tx.view, new.kind)
         tx.touched[entry.id] = entry
         tx.put(entry.path, data)
         complete_hand_edits(tx, "Edit")
@@ -152,7 +152,7 @@ def _chosen(
     store = tx.store
     if not named:
         # A stray file of another program is not memory, unless the store tracks it already.
-        strays = [p for p in edited if area_of(p) == "other" and not tx.snapshot.has_file(p)]
+        strays = [p for p in edited if area_of(p) == "other" and not tx.view.has_file(p)]
         if strays:
             store.note("skipped", f"left out {', '.join(strays[:5])}; to save such a file, name it")
         return [path for path in edited if path not in strays]
@@ -176,9 +176,9 @@ def _keep_clashing_text(tx: Transaction) -> None:
 
     def propose(commit: str) -> list[RefMove]:
         moves = []
-        decided = [record.id for record in tx.snapshot.select(PROPOSAL_RECORDS)]
+        decided = [record.id for record in tx.view.select(PROPOSAL_RECORDS)]
         for held in overwritten(tx, clashes):
-            record, move = propose_unmerged(tx.store, tx.snapshot, commit, held, decided)
+            record, move = propose_unmerged(tx.view, commit, held, decided)
             tx.store.note("waiting", f"{held.reason}, and waits in proposal {record.id}")
             moves.append(move)
         return moves
@@ -197,7 +197,7 @@ def _put_back(tx: Transaction) -> None:
     """Make saved files match `main` where it did not take them, as when they became a proposal."""
     taken = {change.path for change in tx.changes} if tx.result.proposal is None else set()
     left = [
-        FileChange(path, found, tx.snapshot.read(path))
+        FileChange(path, found, tx.view.read(path))
         for path, found in tx.replaces.items()
         if path not in taken
     ]

@@ -8,6 +8,7 @@ from memkit.model.actor import person
 from memkit.read.handle import StoreHandle, require_person
 from memkit.read.log import git_authors
 from memkit.read.opt_out import MARKER, marked_folder, markers, opt_out_reason, update_periods
+from memkit.read.view import View
 from memkit.repo.local_state import OPT_OUT, OptOutFile
 
 _EXPLANATION = "memkit records nothing here while this file exists.\n"
@@ -18,8 +19,8 @@ def opt_out(store: StoreHandle, *, here: bool = False) -> str:
 
     `here` leaves a marker file at the top of the project, which holds for all who check it out.
     """
-    snapshot = store.snapshot()
-    place = store.current_project(snapshot)
+    view = View(store)
+    place = view.project
     with _editing(store) as state:
         if store.named_project:
             state["projects"] = sorted({*state.get("projects", []), place.name})
@@ -41,9 +42,9 @@ def opt_in(store: StoreHandle, *, here: bool = False) -> list[str]:
     project's.
     """
     require_person(store, "undo an opt-out", "opt-out --undo")
-    snapshot = store.snapshot()
-    project = store.current_project(snapshot).name
-    folders = {root for root, name in markers(store, snapshot).items() if name == project}
+    view = View(store)
+    project = view.project.name
+    folders = {root for root, name in markers(view).items() if name == project}
     if not store.named_project and (nearest := marked_folder(store.folder)):
         folders.add(nearest)
     with _editing(store, folders) as state:
@@ -53,13 +54,13 @@ def opt_in(store: StoreHandle, *, here: bool = False) -> list[str]:
             for folder in folders:
                 (folder / MARKER).unlink()
             names = {*state.get("projects", [])}
-            own = names.intersection(snapshot.projects.names_of(project))
+            own = names.intersection(view.projects.names_of(project))
             state["projects"] = sorted(names - own)
             state["folders"] = sorted({*state.get("folders", [])} - {*map(str, folders)})
             lifted = [f"in {folder}" for folder in sorted(folders)] + (
                 [f"for {project}"] if own else []
             )
-    if where := opt_out_reason(store, snapshot):
+    if where := opt_out_reason(view):
         store.note("opt_out", f"opt-out is still engaged {where}")
     return lifted
 

@@ -11,7 +11,7 @@ from memkit.model.ids import derived_id
 from memkit.model.names import GLOBAL, did_you_mean, project_name
 from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.write.pipeline import transaction
 from memkit.write.transaction import Transaction
 
@@ -30,13 +30,13 @@ class ProjectSummary(NamedTuple):
 
 
 def list_projects(store: StoreHandle) -> list[ProjectSummary]:
-    snapshot = store.snapshot()
+    view = View(store)
     counts: Counter[str] = Counter()
-    for (name,), count in snapshot.tally(Filter(), "project").items():
-        counts[snapshot.projects.canonical(name)] += count
-    current = store.current_project(snapshot).name
-    names = _known(snapshot) - set(hidden_projects(store, snapshot))
-    records = (snapshot.projects.named(name) or Project("", name) for name in sorted(names))
+    for (name,), count in view.tally(Filter(), "project").items():
+        counts[view.projects.canonical(name)] += count
+    current = view.project.name
+    names = _known(view) - set(hidden_projects(view))
+    records = (view.projects.named(name) or Project("", name) for name in sorted(names))
     return [
         ProjectSummary(r.name, counts[r.name], r.aliases, r.remotes, r.name == current)
         for r in records
@@ -48,10 +48,8 @@ def rename_project(
 ) -> Written:
     """Give a project another name. The old one stays as an alias."""
     with transaction(store, "project", **options) as tx:
-        record, name = _record(tx.snapshot, old), project_name(new)
-        if name == GLOBAL or (
-            tx.snapshot.projects.canonical(name) in _known(tx.snapshot) - {record.name}
-        ):
+        record, name = _record(tx.view, old), project_name(new)
+        if name == GLOBAL or (tx.view.projects.canonical(name) in _known(tx.view) - {record.name}):
             raise InvalidInput(
                 f"{name} is taken", hint=f"join the two with: memkit project merge {old} {name}"
             )
@@ -65,10 +63,10 @@ def merge_projects(
 ) -> Written:
     """Make two projects one, under the second one's name."""
     with transaction(store, "project", **options) as tx:
-        gone, kept = _record(tx.snapshot, source), _record(tx.snapshot, into)
+        gone, kept = _record(tx.view, source), _record(tx.view, into)
         if gone == kept:
             raise InvalidInput(f"{source} and {into} are one project already")
-        for name in sorted(_jobs(tx.snapshot, gone) & _jobs(tx.snapshot, kept)):
+        for name in sorted(_jobs(tx.view, gone) & _jobs(tx.view, kept)):
             store.note(
                 "caution",
                 f"both have a job {name}, of which only the later one is listed now",
@@ -80,33 +78,33 @@ def merge_projects(
     return tx.result
 
 
-def _jobs(snapshot: Snapshot, record: Project) -> set[str]:
-    return {job.title for job in snapshot.select(Filter(["work"], record.names, kinds=["job"]))}
+def _jobs(view: View, record: Project) -> set[str]:
+    return {job.title for job in view.select(Filter(["work"], record.names, kinds=["job"]))}
 
 
-def _known(snapshot: Snapshot) -> set[str]:
-    used = (snapshot.projects.canonical(name) for (name,) in snapshot.tally(_EVERYTHING, "project"))
-    return {*used, *(record.name for record in snapshot.projects.records)}
+def _known(view: View) -> set[str]:
+    used = (view.projects.canonical(name) for (name,) in view.tally(_EVERYTHING, "project"))
+    return {*used, *(record.name for record in view.projects.records)}
 
 
-def _record(snapshot: Snapshot, text: str) -> Project:
-    name = snapshot.projects.canonical(project_name(text))
+def _record(view: View, text: str) -> Project:
+    name = view.projects.canonical(project_name(text))
     if name == GLOBAL:
         raise InvalidInput(
             "global is not a project of its own",
             hint="move an entry with: memkit edit --set project=NAME",
         )
-    if name not in _known(snapshot):
-        guess = did_you_mean(name, _known(snapshot))
+    if name not in _known(view):
+        guess = did_you_mean(name, _known(view))
         raise NotFound(
             f"no project is called {name}{guess}",
             hint="see them with: memkit project list",
         )
-    return snapshot.projects.named(name) or Project(derived_id("project", name), name)
+    return view.projects.named(name) or Project(derived_id("project", name), name)
 
 
 def _gather(tx: Transaction, record: Project) -> None:
     tx.put(record.path, render_project(record, tx.read(record.path)))
     if record.aliases:
-        for entry in tx.snapshot.select(_EVERYTHING._replace(projects=record.aliases)):
+        for entry in tx.view.select(_EVERYTHING._replace(projects=record.aliases)):
             tx.update(entry, {"project": record.name}, dated=False)

@@ -12,12 +12,13 @@ from memkit.model.layout import SETTINGS_PATH
 from memkit.model.text import decode
 from memkit.read.handle import StoreHandle
 from memkit.read.kinds import memory_kind
+from memkit.read.view import View
 from memkit.write.pipeline import transaction
 
 
 def get_settings(store: StoreHandle) -> dict[str, Any]:
     """Every setting by its dotted key, with defaults filled in."""
-    settings = store.snapshot().settings
+    settings = View(store).settings
     for problem in settings.problems:
         store.note("skipped", problem)
     return {key: settings.get(key) for key in SETTING_SPECS}
@@ -46,7 +47,7 @@ def set_setting(
         store, "config", f"{'Unset' if value is None else 'Set'} {key}", **options
     ) as tx:
         if split_key(key)[0] in ("policy.gated", "prune.kinds") and value is not None:
-            value = [memory_kind(tx.snapshot, kind) for kind in read_list(value)]
+            value = [memory_kind(tx.view, kind) for kind in read_list(value)]
         tx.put(SETTINGS_PATH, with_setting(tx.read(SETTINGS_PATH) or b"", key, value))
         if value is not None and len(str(value)) <= 30:
             tx.subject += f" to {value}"

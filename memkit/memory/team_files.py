@@ -14,13 +14,13 @@ from memkit.model.fields import TRIGGER_FIELDS
 from memkit.model.layout import area_of, forgotten_path, stem_for
 from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time, stamp
-from memkit.read.combined import Combined
 from memkit.read.handle import StoreHandle
 from memkit.read.team.branch import OfflineGit
 from memkit.read.team.files import parse_team_file, try_team_file
 from memkit.read.team.layout import FOLDER, indexed_path
 from memkit.read.team.source import Source
 from memkit.read.team.work_tree import read_plain_file
+from memkit.read.view import View
 from memkit.repo.files import replace_file
 from memkit.write.transaction import Transaction
 
@@ -96,7 +96,7 @@ def refuse_over_hand_edit(source: Source, id_: str) -> None:
 
 def own_copy(tx: Transaction, theirs: Entry) -> Entry:
     """Draft the personal version of a team's entry, dated so that it is served in its place."""
-    own = tx.snapshot.get(theirs.id)
+    own = tx.view.get(theirs.id)
     if theirs.unreviewed and not (own and says_the_same(own, theirs)):
         raise InvalidInput(
             f"{theirs.id} is not merged yet, and is read from the work tree",
@@ -119,11 +119,11 @@ def mirror(store: StoreHandle, written: Written) -> None:
 
     Only knowledge of the project goes there. What is global or a preference is the person's own.
     """
-    memory = Combined(store)
-    folders = [source for source in memory.sources if not source.url]
+    view = View(store)
+    folders = [source for source in view.memory.sources if not source.url]
     for entry in (entry for entry in written.entries if area_of(entry.path) == "memory"):
         is_live = written.op != "forget" and not entry.archived
-        team = memory.source_named(memory.snapshot.projects.canonical(entry.project))
+        team = view.memory.source_named(view.projects.canonical(entry.project))
         theirs = team and team.get(entry.id)
         if entry.kind == "preference" and not (theirs and theirs.kind == "preference"):
             team = None

@@ -120,7 +120,7 @@ def _take_back(tx: Transaction, target: Commit, record: Entry | None, reopen: bo
     areas = {area_of(delta.path) for delta in diff_trees(tx.store.git, before, after)}
     stays = ["proposals"] + (["projects"] if op != "project" and areas != {"projects"} else [])
     changes = _reversal(tx, before, after)
-    refuse_unsigned_paths(tx.snapshot, changes)
+    refuse_unsigned_paths(tx.view, changes)
     for change in changes:
         if area_of(change.path) not in stays:
             tx.put(change.path, change.new)
@@ -144,8 +144,8 @@ def _still_decides(commit: Commit, record: Entry) -> bool:
 def _reopened(tx: Transaction, record: Entry) -> tuple[str, Proposal | None]:
     """The id under which a decided proposal waits again, and that proposal if it is open."""
     ids = (derived_id("again", record.id, str(number)) for number in count())
-    id_ = next(id_ for id_ in ids if not tx.snapshot.get(id_))
-    return id_, next((p for p in pending_proposals(tx.snapshot) if p.id == id_), None)
+    id_ = next(id_ for id_ in ids if not tx.view.get(id_))
+    return id_, next((p for p in pending_proposals(tx.view) if p.id == id_), None)
 
 
 def _open_again(tx: Transaction, record: Entry) -> None:
@@ -160,7 +160,7 @@ def _open_again(tx: Transaction, record: Entry) -> None:
         changes = [FileChange(path, new, _unapproved(path, old)) for path, old, new in undone]
     else:
         tip = str(record.fields.get("tip"))
-        if not (base := fork_point(git, record, tip, tx.snapshot.commit)):
+        if not (base := fork_point(git, record, tip, tx.view.commit)):
             tx.store.note(
                 "caution", "its branch is not on this machine, so it must be proposed anew"
             )
@@ -189,7 +189,7 @@ def _unapproved(path: str, content: bytes | None) -> bytes | None:
 
 def _reversal(tx: Transaction, before: str, after: str) -> list[FileChange]:
     git = tx.store.git
-    merged = merge_trees(git, after, tx.snapshot.commit, before)
+    merged = merge_trees(git, after, tx.view.commit, before)
     for conflict in merged.conflicts:
         contents = (read_file(git, after, conflict.path), conflict.ours)
         then, now = (try_entry(conflict.path, content) for content in contents)
@@ -207,7 +207,7 @@ def _reversal(tx: Transaction, before: str, after: str) -> list[FileChange]:
 def _named(tx: Transaction, revision: str) -> Commit:
     git = tx.store.git
     id_ = resolve(git, revision)
-    if id_ is None or not is_ancestor(git, id_, tx.snapshot.commit):
+    if id_ is None or not is_ancestor(git, id_, tx.view.commit):
         raise NotFound(f"main has no commit '{revision}'", hint="look in: memkit log")
     (commit,) = read_commits(git, "-1", id_)
     if not commit.parents:
@@ -224,7 +224,7 @@ def _latest_first(tx: Transaction) -> Iterator[Commit]:
     actor = tx.caller.actor
     undone: set[str | None] = set()
     for commit in read_commits(
-        tx.store.git, f"-{_LOOK_BACK}", "--date-order", tx.snapshot.commit, deltas=True
+        tx.store.git, f"-{_LOOK_BACK}", "--date-order", tx.view.commit, deltas=True
     ):
         op = commit.op
         if commit.id in undone:
@@ -245,16 +245,16 @@ def _record_decided_by(tx: Transaction, commit: Commit) -> Entry | None:
     if id_ and commit.op != "propose":
         # Where another machine decided first, this decision has a record of its own, or none.
         verdict = "rejected_by" if commit.message.value("Rejected-By") else "approved_by"
-        records = tx.snapshot.select(PROPOSAL_RECORDS)
+        records = tx.view.select(PROPOSAL_RECORDS)
         own = (
             r
             for r in records
             if r.fields.get("was") == id_ and r.fields.get(verdict) == commit.actor
         )
-        return next(own, None) or tx.snapshot.get(id_)
+        return next(own, None) or tx.view.get(id_)
     merged_here = (
         r
-        for r in tx.snapshot.select(PROPOSAL_RECORDS)
+        for r in tx.view.select(PROPOSAL_RECORDS)
         if str(r.fields.get("merged")).endswith(commit.id)
     )
     return next(merged_here, None)

@@ -7,11 +7,11 @@ from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.names import GLOBAL
 from memkit.model.times import parse_since, stamp
-from memkit.read.combined import Combined
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, Proposal
 from memkit.read.told import enforced_since
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.team.news import News, news_after
 from memkit.team.offers import Offer, waiting_offers
@@ -57,19 +57,18 @@ class Digest(NamedTuple):
 def digest(store: Store, since: str = "7d") -> Digest:
     """What `memkit status --since` shows. It commits nothing and uses no network."""
     start = stamp(parse_since(since))
-    memory = Combined(store)
-    snapshot = memory.snapshot
-    project = store.current_project(snapshot).name if store.named_project else None
+    view = View(store)
+    project = view.project.name if store.named_project else None
 
     def within(where: Filter) -> Filter:
-        return scoped(store, snapshot, where, project is None)
+        return scoped(view, where, project is None)
 
-    active = snapshot.select(within(Filter(since=start)))
+    active = view.select(within(Filter(since=start)))
     older = [entry for entry in active if (entry.created or "") < start]
-    records = snapshot.select(within(PROPOSAL_RECORDS._replace(since=start)))
-    sources = [s for s in memory.sources if s.url or project in (None, s.name)]
-    jobs = select_jobs(store, snapshot, within(JOBS))
-    sessions = select_sessions(store, snapshot, within(SESSIONS))
+    records = view.select(within(PROPOSAL_RECORDS._replace(since=start)))
+    sources = [s for s in view.memory.sources if s.url or project in (None, s.name)]
+    jobs = select_jobs(view, within(JOBS))
+    sessions = select_sessions(view, within(SESSIONS))
     covers = within(Filter()).covers
     return Digest(
         since=start,
@@ -79,22 +78,20 @@ def digest(store: Store, since: str = "7d") -> Digest:
         confirmed=sum((entry.last_seen or "") >= start for entry in active),
         team_news={source.name: news_after(source, start) for source in sources},
         decided=Counter(r.status for r in records if r.status and r.status != "pending"),
-        proposals=[p for p in pending_proposals(snapshot) if covers("memory", p.record.project)],
-        unreviewed=snapshot.count(within(Filter(unreviewed=True))),
+        proposals=[p for p in pending_proposals(view) if covers("memory", p.record.project)],
+        unreviewed=view.count(within(Filter(unreviewed=True))),
         offers=[offer for source in sources for offer in waiting_offers(source)],
-        stopped=_stopped(store, memory, start, within(Filter())),
+        stopped=_stopped(view, start, within(Filter())),
         jobs=[job for job in jobs if job.status == "in_flight" or (job.last_active or "") >= start],
         sessions=sum((session.last_active or "") >= start for session in sessions),
         cost=cost_report(store, "project", since=start),
     )
 
 
-def _stopped(
-    store: Store, memory: Combined, start: str, where: Filter
-) -> list[tuple[str, str, int]]:
+def _stopped(view: View, start: str, where: Filter) -> list[tuple[str, str, int]]:
     found = []
-    for id_, calls in Counter(row.entry for row in enforced_since(store, start)).most_common():
-        entry = memory.get(id_)
+    for id_, calls in Counter(row.entry for row in enforced_since(view.store, start)).most_common():
+        entry = view.memory.get(id_)
         if entry is None and not where.projects:
             found.append((id_, "(gone, or of another project's team)", calls))
         elif entry and (entry.project == GLOBAL or where.covers("memory", entry.project)):

@@ -20,6 +20,7 @@ from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.model.text import counted
 from memkit.read.handle import PathLike
 from memkit.read.opt_out import opt_out_reason
+from memkit.read.view import View
 from memkit.repo.databases import chosen_place, database_folder, is_on_network
 from memkit.repo.files import disk_error
 from memkit.store import Store
@@ -110,14 +111,14 @@ def _index(store: Store) -> Iterator[Diagnosis]:
 
 
 def _store(store: Store) -> Iterator[Diagnosis]:
-    snapshot = store.snapshot()
-    entries = counted(snapshot.count(Filter()), "entry")
+    view = View(store)
+    entries = counted(view.count(Filter()), "entry")
     yield Diagnosis("store", "ok", f"{store.path}, {entries}; you are {store.actor}")
     common_dir = store.repository.common_dir
     if not all(os.access(folder, os.W_OK) for folder in (store.path, common_dir / "objects")):
         error = disk_error(PermissionError(errno.EACCES, ""), store.path)
         yield Diagnosis("store", "warning", error.message, error.hint)
-    if problems := snapshot.problems():
+    if problems := view.problems():
         more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
         yield Diagnosis("store", "warning", f"skipped {problems[0]}{more}", "run: memkit check")
     staged_versions(store.git, [SETTINGS_PATH])  # This raises if git's index is corrupt.
@@ -133,10 +134,10 @@ def _store(store: Store) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "store", "warning", message, f"run: memkit init {shlex.quote(str(store.path))}"
         )
-    if where := opt_out_reason(store, snapshot):
+    if where := opt_out_reason(view):
         message = f"opt-out engaged {where}: nothing is recorded"
         yield Diagnosis("store", "warning", message, "to record again: memkit opt-out --undo")
-    if snapshot.settings.get("search.semantic") and not find_spec("onnxruntime"):
+    if view.settings.get("search.semantic") and not find_spec("onnxruntime"):
         fix = "install memkit's semantic extra, or run: memkit config search.semantic false"
         yield Diagnosis("store", "warning", "search.semantic is on, without its libraries", fix)
 

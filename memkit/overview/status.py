@@ -16,8 +16,8 @@ from memkit.read.live_sessions import live_sessions, open_session_ids
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.opt_out import opt_out_reason
 from memkit.read.queries import near_projects
-from memkit.read.snapshot import Snapshot
 from memkit.read.unsaved import Unsaved, scan_checkout
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.sync.status import SyncState, sync_state
 from memkit.team.standing import Teams, list_teams
@@ -109,33 +109,33 @@ class Status(NamedTuple):
 
 def status(store: Store) -> Status:
     """Everything that `memkit status` shows. It commits nothing and uses no network."""
-    snapshot = store.snapshot()
+    view = View(store)
     unsaved = _begin_scan(store)
-    project = store.current_project(snapshot).name
-    near = Filter(projects=near_projects(store, snapshot))
-    jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
+    project = view.project.name
+    near = Filter(projects=near_projects(view))
+    jobs = select_jobs(view, scoped(view, JOBS, True))
     here = [job for job in jobs if job.project == project]
-    here = here or select_jobs(store, snapshot, scoped(store, snapshot, JOBS, False))
+    here = here or select_jobs(view, scoped(view, JOBS, False))
     states = Counter(job.status for job in here)
-    sessions = _sessions(store, snapshot, project)
+    sessions = _sessions(view, project)
     costs = session_costs(store, sessions)
-    opt_out = opt_out_reason(store, snapshot)
+    opt_out = opt_out_reason(view)
     return Status(
         store=store.path,
         project=project,
         actor=store.actor,
         opt_out=opt_out,
-        entries=snapshot.count(near),
-        all_entries=snapshot.count(scoped(store, snapshot, Filter(), True)),
-        unreviewed=snapshot.count(near._replace(unreviewed=True)),
-        job=current_job(store, snapshot),
+        entries=view.count(near),
+        all_entries=view.count(scoped(view, Filter(), True)),
+        unreviewed=view.count(near._replace(unreviewed=True)),
+        job=current_job(view),
         jobs={state: states[state] for state in STATES},
         in_flight_elsewhere=sum(j.status == "in_flight" and j.project != project for j in jobs),
         sessions=[(session, costs[session.id]) for session in sessions],
         budgets=budgets(store),
-        proposals=len(pending_proposals(snapshot)),
-        approvers=dict(sorted(snapshot.settings.get("policy.approvers").items())),
-        problems=snapshot.problems(),
+        proposals=len(pending_proposals(view)),
+        approvers=dict(sorted(view.settings.get("policy.approvers").items())),
+        problems=view.problems(),
         upkeep=upkeep_due(store),
         visible_to=other_authors(store),
         unsaved=unsaved().edited,
@@ -166,9 +166,9 @@ def _begin_scan(store: Store) -> Callable[[], Unsaved]:
     return result
 
 
-def _sessions(store: Store, snapshot: Snapshot, project: str) -> list[Session]:
-    ids = open_session_ids(snapshot, live_sessions(store), project)
-    found = [current_session(store, snapshot), *(get_session(store, snapshot, i) for i in ids)]
+def _sessions(view: View, project: str) -> list[Session]:
+    ids = open_session_ids(view, live_sessions(view.store), project)
+    found = [current_session(view), *(get_session(view, i) for i in ids)]
     if open_ := {session.id: session for session in found if session}:
         return list(open_.values())
-    return recent_sessions(store, snapshot, _RECENT)
+    return recent_sessions(view, _RECENT)

@@ -7,6 +7,7 @@ from memkit.git.log import Commit, read_commits
 from memkit.git.objects import read_deltas
 from memkit.proposals.choices import Part
 from memkit.proposals.preview import Preview
+from memkit.read.view import View
 from memkit.store import Store
 
 _LOOK_BACK = 200
@@ -35,7 +36,7 @@ def authors_of(store: Store, shown: Preview, parts: Iterable[Part]) -> dict[str,
     clashing = {part.path: part for part in parts if part.clash}
     if not clashing:
         return {}
-    tips = [store.snapshot().commit, shown.proposal.tip]
+    tips = [View(store).commit, shown.proposal.tip]
     # The commit with which sync opened the proposal only repeats the side that lost.
     first = shown.proposal.commits[-1].id if shown.is_dispute else None
     options = [f"-{_LOOK_BACK}", "--full-history", "--no-merges"]

@@ -20,6 +20,7 @@ from memkit.proposals.decide import approve, reject
 from memkit.proposals.find import find_proposal
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen
 from memkit.read.difference import Difference
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.write.decisions import remainder_id
 
@@ -118,9 +119,9 @@ def approve_parts(
         elif part.is_conflict:
             edits[part.path] = _their_text(part, side)
     taken = [part for part in parts if part not in kept]
-    with store.writing() as snapshot:
+    with store.writing() as view:
         # A side is a whole text, so memory's must still be the one that stood beside it.
-        current = preview_of(snapshot, find_proposal(snapshot, shown.proposal.id))
+        current = preview_of(view, find_proposal(view, shown.proposal.id))
         is_whole_text = bool(edits) or any(part.clash for part in parts)
         refuse_unseen(store, current, shown.version, edited=is_whole_text)
         if kept and not taken:
@@ -137,15 +138,15 @@ def turn_down(
 ) -> Written:
     """Reject the ticked parts, or all, if the proposal is still as it was shown."""
     only = _only(shown, _ticked(shown, ticked))
-    with store.writing() as snapshot:
-        current = preview_of(snapshot, find_proposal(snapshot, shown.proposal.id))
+    with store.writing() as view:
+        current = preview_of(view, find_proposal(view, shown.proposal.id))
         refuse_unseen(store, current, shown.version, edited=False)
         return reject(store, shown.proposal.id, reason, only=only)
 
 
 def remainder_after(store: Store, id_: str) -> str:
     """The proposal in which the remainder of a decided one waits."""
-    while store.snapshot().get(id_):
+    while View(store).get(id_):
         id_ = remainder_id(id_)
     return id_
 

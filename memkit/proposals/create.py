@@ -32,7 +32,7 @@ def propose(
         if patch is not None:
             _apply(tx, patch)
         fields = {"project": tx.use_project()} if patch is not None else {}
-        rationale = body if body is not None else tx.reason or template(tx.snapshot, "proposal")
+        rationale = body if body is not None else tx.reason or template(tx.view, "proposal")
         tx.subject, tx.request = title, ProposalRequest(fields, rationale)
     return tx.result
 
@@ -48,7 +48,7 @@ def amend(
 ) -> Written:
     """Revise a pending proposal. The patch applies on top of what it changes already."""
     with store.transaction("propose", **options) as tx:
-        proposal = find_proposal(tx.snapshot, ref)
+        proposal = find_proposal(tx.view, ref)
         revise_proposal(tx, proposal)
         if patch is not None:
             _apply(tx, patch)
@@ -60,7 +60,7 @@ def amend(
 def _apply(tx: Transaction, patch: str | bytes) -> None:
     git = tx.store.git
     data = encode(patch if isinstance(patch, str) else decode_input(patch, note=tx.store.note))
-    base = tx.snapshot.commit
+    base = tx.view.commit
     if tx.changes:
         files = {change.path: change.new for change in tx.changes}
         base = build_commit(git, tx.store.identity, "Draft\n", files, [base])

@@ -18,6 +18,7 @@ from memkit.proposals.viewed import forget_viewed
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import Proposal
 from memkit.read.refs import entry_names, named_by
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.write.secret_guard import ALLOWANCE
 from memkit.write.transaction import Decision, Transaction
@@ -57,11 +58,11 @@ def approve(
     """
     require_person(store, "approve")
     with store.transaction("approve", **options) as tx:
-        shown = preview_of(tx.snapshot, find_proposal(tx.snapshot, ref))
+        shown = preview_of(tx.view, find_proposal(tx.view, ref))
         proposal = shown.proposal
         only = only or part_named(proposal, ref)
         refuse_unseen(store, shown, version, edited=bool(edits))
-        refuse_outdated(tx.snapshot, proposal)
+        refuse_outdated(tx.view, proposal)
         for caution in shown.cautions:
             store.note("caution", caution)
         taken = split_changes(shown.changes, only)[0]
@@ -81,7 +82,7 @@ def reject(store: Store, ref: str, reason: str, *, only: Sequence[str] = ()) -> 
     if not reason.strip():
         raise InvalidInput("a rejection needs a reason", hint="agents learn from it")
     with store.transaction("reject", reason=reason) as tx:
-        proposal = find_proposal(tx.snapshot, ref, rejecting=True)
+        proposal = find_proposal(tx.view, ref, rejecting=True)
         tx.decision = _decision(tx, proposal, "rejected", only or part_named(proposal, ref))
     _close(store, proposal)
     return tx.result
@@ -90,7 +91,7 @@ def reject(store: Store, ref: str, reason: str, *, only: Sequence[str] = ()) -> 
 def withdraw(store: Store, ref: str, reason: str | None = None) -> Written:
     """Take back a proposal of one's own. It can be offered again."""
     with store.transaction("withdraw", reason=reason) as tx:
-        proposal = find_proposal(tx.snapshot, ref)
+        proposal = find_proposal(tx.view, ref)
         if store.is_agent and proposal.record.author != store.actor.name:
             raise Refused(
                 f"proposal {proposal.id} is by {proposal.record.author}, and this is {store.actor}",
@@ -113,7 +114,7 @@ def withdraw(store: Store, ref: str, reason: str | None = None) -> Written:
 
 def _close(store: Store, proposal: Proposal) -> None:
     forget_viewed(store, proposal.id)
-    if is_dispute(proposal) and not store.snapshot().settings.get("sync.auto"):
+    if is_dispute(proposal) and not View(store).settings.get("sync.auto"):
         store.note("next_step", "the other machines do not know yet", "tell them with: memkit sync")
 
 
@@ -153,7 +154,7 @@ def _draft(
     # An edit that keeps or drops an entry outweighs what the proposal did to its marker.
     for change in tx.changes:
         id_ = change.path.removeprefix("forgotten/")
-        entry = tx.snapshot.get(id_) if area_of(change.path) == "forgotten" else None
+        entry = tx.view.get(id_) if area_of(change.path) == "forgotten" else None
         if entry and tx.read(entry.path) is not None:
             tx.put(change.path, None)
 

@@ -11,6 +11,7 @@ from memkit.proposals.viewed import mark_entries_viewed
 from memkit.read.difference import Difference
 from memkit.read.log import log
 from memkit.read.queries import resolve
+from memkit.read.view import View
 from memkit.store import Store
 
 
@@ -23,15 +24,15 @@ def diff(store: Store, ref: str | None = None, *, since: str | None = None) -> l
 def diff_or_preview(store: Store, ref: str | None, since: str | None) -> list[Difference] | Preview:
     if ref is None:
         return diff_since(store, since) if since else diff_unsaved(store)
-    snapshot = store.snapshot()
+    view = View(store)
     with suppress(NotFound):
-        entry = resolve(store, snapshot, ref)
+        entry = resolve(view, ref)
         if entry.kind != "proposal":
             mark_entries_viewed(store, [entry], listed_only=True)
             return diff_entry(store, ref, since)
         approvals = [commit for commit in log(store, op="approve") if commit.proposal == entry.id]
         return diff_commit(store, approvals[-1].commit) if approvals else diff_entry(store, ref)
-    if proposal := match_proposal(snapshot, ref):
+    if proposal := match_proposal(view, ref):
         return preview(store, proposal.id)
     if resolve_commit(store.git, ref):
         return diff_commit(store, ref)

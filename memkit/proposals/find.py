@@ -5,35 +5,34 @@ from typing import Unpack
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
 from memkit.model.errors import InvalidInput, NotFound
+from memkit.read.handle import StoreHandle
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, Proposal
 from memkit.read.queries import Scope, checked_limit, filter_for
 from memkit.read.refs import entries_named, entry_names, named_by, the_one
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.search.hit import Hit
 from memkit.store import Store
 
 
-def list_proposals(store: Store, project: str | None = None) -> list[Proposal]:
+def list_proposals(store: StoreHandle, project: str | None = None) -> list[Proposal]:
     """The proposals that wait for a decision, oldest first: of one project, or of all."""
-    snapshot = store.snapshot()
-    names = _names_of(store, snapshot, project)
-    return [p for p in pending_proposals(snapshot) if not names or p.record.project in names]
+    view = View(store)
+    names = _names_of(view, project)
+    return [p for p in pending_proposals(view) if not names or p.record.project in names]
 
 
 def list_decisions(store: Store, project: str | None = None) -> list[Entry]:
     """The records of decided proposals, newest first."""
-    snapshot = store.snapshot()
-    records = snapshot.select(
-        PROPOSAL_RECORDS._replace(projects=_names_of(store, snapshot, project))
-    )
+    view = View(store)
+    records = view.select(PROPOSAL_RECORDS._replace(projects=_names_of(view, project)))
     # One that is on `main` undecided was merged with git, and the next write will say so.
     return [revise(r, {"status": "approved"}) if r.status == "pending" else r for r in records]
 
 
-def match_proposal(snapshot: Snapshot, ref: str) -> Proposal | None:
+def match_proposal(view: View, ref: str) -> Proposal | None:
     """The pending proposal that an id, its prefix, a branch, a title or an entry in it names."""
-    waiting = pending_proposals(snapshot) if ref else []
+    waiting = pending_proposals(view) if ref else []
     holding = [proposal for proposal in waiting if _names_an_entry(ref, proposal)]
     # An entry's whole name, such as the title `DB`, comes before the start of a proposal's id.
     found = [p for p in named_by(ref, waiting, _proposal_names) if ref in _proposal_names(p)]
@@ -60,32 +59,32 @@ def _proposal_names(proposal: Proposal) -> tuple[str, ...]:
     return *entry_names(proposal.record), *branches
 
 
-def find_proposal(snapshot: Snapshot, ref: str, *, rejecting: bool = False) -> Proposal:
-    if proposal := match_proposal(snapshot, ref):
+def find_proposal(view: View, ref: str, *, rejecting: bool = False) -> Proposal:
+    if proposal := match_proposal(view, ref):
         return proposal
-    for record in snapshot.select(PROPOSAL_RECORDS) if ref else ():
+    for record in view.select(PROPOSAL_RECORDS) if ref else ():
         if entries_named(ref, [record]) or record.fields.get("branch") == ref:
             status = "approved" if record.status == "pending" else record.status
             raise InvalidInput(
                 f"proposal {record.id} is {status} already", hint="see: memkit proposals --all"
             )
-    for entry in filter(None, [snapshot.get(ref), *snapshot.titled(ref)]):
+    for entry in filter(None, [view.get(ref), *view.titled(ref)]):
         advice = "remove it with: memkit forget" if rejecting else "see it with: memkit show"
         raise NotFound(f"'{ref}' is in memory, and in no proposal", hint=f"{advice} {entry.id}")
     raise NotFound(f"no pending proposal matches '{ref}'", hint="see them with: memkit proposals")
 
 
 def search_pending(
-    store: Store, query: str, *, limit: int = 10, **scope: Unpack[Scope]
+    store: StoreHandle, query: str, *, limit: int = 10, **scope: Unpack[Scope]
 ) -> list[tuple[Hit, Proposal]]:
     """Matches among changes that are not memory yet, each with the proposal that it waits in."""
     from memkit.search.query import search_among
 
-    snapshot = store.snapshot()
-    where = filter_for(store, snapshot, scope)
+    view = View(store)
+    where = filter_for(view, scope)
     waiting = {
-        snapshot.versioned(entry): proposal
-        for proposal in pending_proposals(snapshot)
+        view.versioned(entry): proposal
+        for proposal in pending_proposals(view)
         for entry in [new for _, new in proposal.revisions if new] or [proposal.record]
         if (not where.projects or entry.project in where.projects)
         and entry.project not in where.excluded_projects
@@ -106,7 +105,5 @@ def part_named(proposal: Proposal, ref: str) -> list[str]:
     return part if len(part) < len(entries) else []
 
 
-def _names_of(store: Store, snapshot: Snapshot, project: str | None) -> tuple[str, ...]:
-    return (
-        snapshot.projects.names_of(store.current_project(snapshot, project).name) if project else ()
-    )
+def _names_of(view: View, project: str | None) -> tuple[str, ...]:
+    return view.projects.names_of(view.project_named(project).name) if project else ()

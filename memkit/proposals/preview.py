@@ -16,7 +16,7 @@ from memkit.proposals.find import find_proposal
 from memkit.proposals.viewed import entry_version, mark_viewed, viewed_version
 from memkit.read.difference import Difference, describe
 from memkit.read.proposal_branches import CONFLICT_TRAILER, Proposal
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.write.to_proposal import on_main
 
@@ -97,14 +97,14 @@ def is_dispute(proposal: Proposal) -> bool:
 
 def preview(store: Store, ref: str) -> Preview:
     """A proposal as a person should see it. That they have seen it is remembered."""
-    snapshot = store.snapshot()
-    shown = preview_of(snapshot, find_proposal(snapshot, ref))
+    view = View(store)
+    shown = preview_of(view, find_proposal(view, ref))
     mark_viewed(store, shown.proposal.id, shown.version)
     return shown
 
 
-def preview_of(snapshot: Snapshot, proposal: Proposal) -> Preview:
-    merged = on_main(snapshot, proposal)
+def preview_of(view: View, proposal: Proposal) -> Preview:
+    merged = on_main(view, proposal)
     changes = merged.preferring("theirs")
     # An agent may still rewrite these on `main`, and approval would take that text in too.
     loose = [entry_version(old) for old, _ in pair_entries(changes)[0] if old and old.unreviewed]
@@ -136,29 +136,29 @@ def refuse_unseen(store: Store, current: Preview, version: str | None, *, edited
     raise Moved(f"proposal {proposal.id}", news)
 
 
-def why_outdated(snapshot: Snapshot, proposal: Proposal) -> str | None:
+def why_outdated(view: View, proposal: Proposal) -> str | None:
     merged = proposal.record.texts(MERGES)
     for old, _ in proposal.revisions if merged else ():
-        if not (old and old.id in merged and (now := snapshot.get(old.id))):
+        if not (old and old.id in merged and (now := view.get(old.id))):
             continue
         if old.id == merged[0] and now.archived:
             return f"{old.id} was archived"
         if old.id != merged[0] and not says_the_same(old, now):
             return f"{old.id} has changed"
     for number, id_ in enumerate(proposal.record.texts(PROMOTES)):
-        if (now := snapshot.get(id_)) is None:
+        if (now := view.get(id_)) is None:
             return f"{id_} is gone"
         if number == 0 and proposal.base:
-            old = try_entry(now.path, read_file(snapshot.repository.git, proposal.base, now.path))
+            old = try_entry(now.path, read_file(view.repository.git, proposal.base, now.path))
             if old and (old.title, old.body) != (now.title, now.body):
                 return f"{id_} has changed"
     return None
 
 
-def refuse_outdated(snapshot: Snapshot, proposal: Proposal) -> None:
-    if why := why_outdated(snapshot, proposal):
+def refuse_outdated(view: View, proposal: Proposal) -> None:
+    if why := why_outdated(view, proposal):
         lead = next(iter(proposal.record.texts(PROMOTES)), None)
-        command = f"promote {lead if snapshot.get(lead) else ''}" if lead else "consolidate"
+        command = f"promote {lead if view.get(lead) else ''}" if lead else "consolidate"
         raise Outdated(
             f"this proposal is out of date, since {why}; nothing was decided",
             hint=f"bring it up to date with: memkit {command}".strip(),

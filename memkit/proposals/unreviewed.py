@@ -26,6 +26,7 @@ from memkit.read.difference import describe
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import Proposal
 from memkit.read.queries import resolve
+from memkit.read.view import View
 from memkit.store import Store
 
 
@@ -43,7 +44,7 @@ def mark_reviewed(
     """
     require_person(store, "approve")
     with store.transaction("approve", **options) as tx:
-        for entry in [resolve(store, tx.snapshot, ref) for ref in listed(refs)]:
+        for entry in [resolve(tx.view, ref) for ref in listed(refs)]:
             if not entry.unreviewed:
                 store.note("caution", f"{entry.id} needs no review")
                 continue
@@ -63,8 +64,8 @@ def approve_as(store: Store, opened: Entry, text: str) -> Written:
     """Approve an unreviewed entry with the text that a person made of the file they `opened`."""
     require_person(store, "approve")
     refuse_empty(opened.title, text, "to remove it, reject it")
-    with store.writing() as snapshot:
-        entry = resolve(store, snapshot, opened.id)
+    with store.writing() as view:
+        entry = resolve(view, opened.id)
         if entry_version(entry) != entry_version(opened):
             raise _moved(store, entry)
         if text != opened.text:
@@ -81,12 +82,12 @@ def forget_unreviewed(store: Store, versions: Mapping[str, str], reason: str | N
     """Reject unreviewed entries, in one commit. `versions` has the `entry_version` seen, by id."""
     require_person(store, "reject")
     with store.transaction("forget", reason=reason) as tx:
-        entries = [resolve(store, tx.snapshot, id_) for id_ in versions]
+        entries = [resolve(tx.view, id_) for id_ in versions]
         for entry, seen in zip(entries, versions.values(), strict=True):
             if entry_version(entry) != seen:
                 raise _moved(store, entry)
             tx.remove(entry)
-            if len(tx.snapshot.claiming(entry.id)) == 1:
+            if len(tx.view.claiming(entry.id)) == 1:
                 tx.put(forgotten_path(entry.id), b"")
             remember_rejection(tx, entry)
         tx.subject = _subject("Forget", entries)
@@ -106,13 +107,13 @@ def _subject(verb: str, entries: Sequence[Entry]) -> str:
 
 def awaiting_approval(store: Store, ref: str) -> Proposal | Entry | Unsigned:
     """What `approve` takes a REF for: an unsigned change, an unreviewed entry or a proposal."""
-    snapshot = store.snapshot()
-    if unsigned := match_unsigned(snapshot, ref):
+    view = View(store)
+    if unsigned := match_unsigned(view, ref):
         return unsigned
-    proposal = match_proposal(snapshot, ref)
+    proposal = match_proposal(view, ref)
     if not (proposal and is_named(ref, proposal)):
         with suppress(NotFound):
-            entry = resolve(store, snapshot, ref)
+            entry = resolve(view, ref)
             if entry.unreviewed or (not proposal and entry.kind != "proposal"):
                 return entry
-    return proposal or find_proposal(snapshot, ref)
+    return proposal or find_proposal(view, ref)

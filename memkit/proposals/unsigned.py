@@ -14,9 +14,9 @@ from memkit.model.policy import pair_entries
 from memkit.proposals.preview import Moved
 from memkit.proposals.viewed import forget_viewed, mark_viewed, viewed_version
 from memkit.read.difference import Difference, describe
-from memkit.read.handle import require_person
-from memkit.read.snapshot import Snapshot
+from memkit.read.handle import StoreHandle, require_person
 from memkit.read.trust import adoption_trailer
+from memkit.read.view import View
 from memkit.store import Store
 
 
@@ -55,16 +55,14 @@ class Unsigned(NamedTuple):
         }
 
 
-def list_unsigned(store: Store) -> list[Unsigned]:
-    return _unsigned(store.snapshot())
+def list_unsigned(store: StoreHandle) -> list[Unsigned]:
+    return _unsigned(View(store))
 
 
-def match_unsigned(snapshot: Snapshot, ref: str) -> Unsigned | None:
+def match_unsigned(view: View, ref: str) -> Unsigned | None:
     """The unsigned change that a prefix of its commit, or a path in it, names."""
-    paths = {
-        p for p, commit in snapshot.unsigned.items() if len(ref) > 6 and commit.startswith(ref)
-    }
-    found = [c for c in _unsigned(snapshot) if any(p == ref or p in paths for p, *_ in c.changes)]
+    paths = {p for p, commit in view.unsigned.items() if len(ref) > 6 and commit.startswith(ref)}
+    found = [c for c in _unsigned(view) if any(p == ref or p in paths for p, *_ in c.changes)]
     return min(found, key=lambda change: not change.commit.id.startswith(ref), default=None)
 
 
@@ -91,7 +89,7 @@ def _decide(store: Store, ref: str, op: str, version: str | None, reason: str | 
     # A secret in the signed text that a revert brings back was allowed when it was signed.
     options = WriteOptions(reason=reason and redact(reason), allow_secret=op == "revert")
     with store.transaction(op, **options) as tx:
-        found = match_unsigned(tx.snapshot, ref)
+        found = match_unsigned(tx.view, ref)
         if found is None:
             raise NotFound(
                 f"no unsigned change matches '{ref}'", hint="see them with: memkit review"
@@ -113,16 +111,16 @@ def _decide(store: Store, ref: str, op: str, version: str | None, reason: str | 
     return tx.result
 
 
-def _unsigned(snapshot: Snapshot) -> list[Unsigned]:
-    git = snapshot.repository.git
-    on_main = read_files(git, snapshot.commit, list(snapshot.unsigned))
+def _unsigned(view: View) -> list[Unsigned]:
+    git = view.repository.git
+    on_main = read_files(git, view.commit, list(view.unsigned))
     by_commit: dict[str, list[FileChange]] = {}
     # Both ends of a move are decided together, or adopting one would give two files one id.
     by_entry: dict[str, str] = {}
-    for path in sorted(snapshot.unsigned, key=lambda path: on_main[path] is None):
-        change = FileChange(path, snapshot.read(path), on_main[path])
+    for path in sorted(view.unsigned, key=lambda path: on_main[path] is None):
+        change = FileChange(path, view.read(path), on_main[path])
         entry = try_entry(path, change.new or change.old) if is_entry_path(path) else None
-        commit = by_entry.setdefault(entry.id if entry else path, snapshot.unsigned[path])
+        commit = by_entry.setdefault(entry.id if entry else path, view.unsigned[path])
         by_commit.setdefault(commit, []).append(change)
     return [
         Unsigned(read_commits(git, "-1", id_)[0], changes) for id_, changes in by_commit.items()

@@ -108,7 +108,7 @@ def follow(
     """`there` is the new history, and `notice` its last purge. The purging clone has `scrubber`."""
     is_purging = scrubber is not None
     git = store.git
-    with store.writing() as snapshot:
+    with store.writing() as view:
         refuse_unready(store)
         refs = commit_refs(git)
         own = {ref: tip for ref, tip in refs.items() if _is_own(ref)}
@@ -117,8 +117,8 @@ def follow(
         known = copies_of(history, new)
         scrubber = scrubber or _scrubber(store, history, known, notices, str(there.main), given)
         signed = set(signed_commits(git, *own.values())) - known.keys()
-        copies = rewrite(history, scrubber, known, signed if snapshot.is_signed else ())
-        main = copies[snapshot.commit]
+        copies = rewrite(history, scrubber, known, signed if view.is_signed else ())
+        main = copies[view.commit]
         if is_purging and is_ancestor(git, main, notice):
             main = notice
         wanted = _carried_refs(git, scrubber, own, copies, there) | {MAIN: main}
@@ -127,12 +127,12 @@ def follow(
 
         texts = " ".join(str(phrase.fingerprint) for phrase in scrubber.phrases)
         under_way = {"main": main, "texts": texts}
-        under_way |= {"notice": notice} if snapshot.is_signed else {}
+        under_way |= {"notice": notice} if view.is_signed else {}
         store.local.write(PURGE, store.local.read(PURGE) | under_way)
         machine.scrub_local_state(store, scrubber, copies)
         switch_refs(store, scrubber, wanted)
         finish(store, notices)
-        if lost := sum(copies[id_] != id_ for id_ in signed) * snapshot.is_signed:
+        if lost := sum(copies[id_] != id_ for id_ in signed) * view.is_signed:
             store.note(
                 "waiting",
                 f"{counted(lost, 'unsent commit')} lost a signature",

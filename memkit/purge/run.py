@@ -22,6 +22,7 @@ from memkit.purge.teams import places_in_teams
 from memkit.purge.texts import phrases_for
 from memkit.read.handle import require_person
 from memkit.read.proposal_branches import branch_tips
+from memkit.read.view import View
 from memkit.rewrite.history import History, rewrite
 from memkit.rewrite.scrub import Scrubber
 from memkit.rewrite.switch import commit_refs, finish, refuse_unready
@@ -110,14 +111,14 @@ def _as_before(store: Store, there: Tips, phrases: list[Phrase]) -> list[Phrase]
 
 
 def _refuse_unfit(store: Store) -> None:
-    with store.writing() as snapshot:
+    with store.writing() as view:
         refuse_unready(store)
-    if snapshot.unsigned:  # The notice would vouch for them.
+    if view.unsigned:  # The notice would vouch for them.
         raise StateError(
             "a purge must wait until the unsigned changes are adopted or reverted",
             hint="an approver decides with: memkit review",
         )
-    if lacks_key(store, snapshot):
+    if lacks_key(view):
         raise CannotSign(f"this store has approvers, so for a purge {NO_KEY}")
 
 
@@ -142,7 +143,7 @@ def _attempt(
             here = receive_only(state, there)
             _refuse_unfit(store)
         else:
-            here = Tips(store.repository.main(), branch_tips(store.snapshot()))
+            here = Tips(store.repository.main(), branch_tips(View(store)))
         new, notice, rewritten = _rewritten(store, scrubber, here, there, refuse)
         if state:
             _push(state, there, new)
@@ -196,10 +197,10 @@ def _rewritten(
     store: Store, scrubber: Scrubber, here: Tips, there: Tips, refuse: bool
 ) -> tuple[Tips, dict[str, PurgeNotice], int]:
     """The new history, which ends in its notice; that notice; and how many commits changed."""
-    git, snapshot = store.git, store.snapshot()
+    git, view = store.git, View(store)
     history = History(git, set(here.commits))
     # With no signature left before it, the notice is where every clone's trust starts.
-    signed = set(signed_commits(git, *here.commits)) if snapshot.is_signed else set()
+    signed = set(signed_commits(git, *here.commits)) if view.is_signed else set()
     copies = rewrite(history, scrubber, {}, signed)
     changed = {id_ for id_, copy in copies.items() if copy != id_}
     if configured_url(git):
@@ -213,8 +214,8 @@ def _rewritten(
     subject = f"Purge {counted(len(stand_ins), 'text')}, now {some_of(stand_ins)}"
     message = Message(subject, None, trailers)
     main = build_commit(git, store.identity, message.render(), files, [copies[str(here.main)]])
-    if snapshot.is_signed:
-        main = sign_as_approver(store, snapshot, main, ())
+    if view.is_signed:
+        main = sign_as_approver(view, main, ())
     refs = {f"refs/heads/{name}": copies[tip] for name, tip in here.branches.items()}
     scrubber.keep_apart(refs)
     branches = {scrubber.name(ref).removeprefix("refs/heads/"): tip for ref, tip in refs.items()}

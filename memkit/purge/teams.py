@@ -9,22 +9,22 @@ from memkit.purge.places import Place, excerpt_of
 from memkit.read.team.joined import joined
 from memkit.read.team.layout import FOLDER
 from memkit.read.team.source import Source
-from memkit.read.team.sources import sources
+from memkit.read.view import View
 from memkit.rewrite.machine import content, files_under
 from memkit.rewrite.scrub import Scrubber
 from memkit.store import Store
 
 
 def places_in_teams(store: Store, scrubber: Scrubber) -> Iterator[Place]:
-    snapshot = store.snapshot()
-    at_hand = sources(store, snapshot)
+    view = View(store)
+    at_hand = view.memory.sources
     for source in at_hand:
         excerpts = ((path, excerpt_of(scrubber, data)) for path, data in _versions(source))
         found = {path: text for path, text in excerpts if text or scrubber.finds(path)}
         for path, excerpt in found.items():
             yield Place(f"team source {source.name}", path, excerpt or "")
-    searched = {name for one in at_hand for name in snapshot.projects.names_of(one.name)}
-    for one in joined(snapshot):
+    searched = {name for one in at_hand for name in view.projects.names_of(one.name)}
+    for one in joined(view):
         if one.name not in searched:
             yield Place("team source not searched", one.name, "try --dry-run in its checkout")
 

@@ -14,18 +14,16 @@ from memkit.model.text import listed
 from memkit.read.current_project import project_of_checkout
 from memkit.read.handle import StoreHandle
 from memkit.read.project_files import Drift, ProjectTree
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 
 
-def anchor(
-    store: StoreHandle, snapshot: Snapshot, names: Iterable[str], fields: Mapping[str, Any]
-) -> dict[str, Any]:
+def anchor(view: View, names: Iterable[str], fields: Mapping[str, Any]) -> dict[str, Any]:
     """The field `files` with these added. A folder has no content to watch, so it joins `paths`."""
-    tree = _required_tree(store, snapshot)
+    tree = _required_tree(view)
     grown: dict[str, Any] = {"files": dict(fields.get("files") or {})}
     paths = patterns_in(fields.get("paths"))
     for name in listed(names):
-        path = tree.paths_for(store.folder, name)[0]
+        path = tree.paths_for(view.folder, name)[0]
         if (content := tree.read(path)) is not None:
             grown["files"][path] = tree.hash_of(content)
         elif not (tree.root / path).is_dir():
@@ -33,20 +31,24 @@ def anchor(
         elif tree.root / path != tree.root:
             pattern = "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path) + "/"
             grown["paths"] = paths = list(dict.fromkeys([*paths, pattern]))
-            store.note("done", f"{name} is a folder, so it was kept as the path pattern {pattern}")
-    if store.current_project(snapshot).name == GLOBAL:
-        store.note("caution", "a global entry belongs to no project, so its files are not watched")
+            view.note("done", f"{name} is a folder, so it was kept as the path pattern {pattern}")
+    if view.project.name == GLOBAL:
+        view.note("caution", "a global entry belongs to no project, so its files are not watched")
     return grown
 
 
 def staleness(store: StoreHandle, entries: Iterable[Entry]) -> dict[str, list[Drift]]:
     """By id, the entries whose files have changed or gone. Only this project's can be judged."""
+    return drifts_of(View(store), entries)
+
+
+def drifts_of(view: View, entries: Iterable[Entry]) -> dict[str, list[Drift]]:
     anchored = [entry for entry in entries if entry.files and entry.project != GLOBAL]
     if not anchored:
         return {}
-    tree, names = _within_reach(store, store.snapshot())
+    tree, names = _within_reach(view)
     if others := sorted({entry.project for entry in anchored} - names):
-        store.note(
+        view.note(
             "caution", f"files of {', '.join(others[:5])} are checked only inside that project"
         )
     if tree is None:
@@ -61,15 +63,13 @@ def staleness(store: StoreHandle, entries: Iterable[Entry]) -> dict[str, list[Dr
     return {id_: found for id_, found in stale.items() if found}
 
 
-def renew_anchors(
-    store: StoreHandle, snapshot: Snapshot, entry: Entry, *, rename: bool
-) -> dict[str, str]:
+def renew_anchors(view: View, entry: Entry, *, rename: bool) -> dict[str, str]:
     """An entry's anchors, set to its files as they are now; with `rename`, by their new names."""
     if not entry.files or entry.project == GLOBAL:
         return entry.files
-    tree, names = _within_reach(store, snapshot)
+    tree, names = _within_reach(view)
     if tree is None or entry.project not in names:
-        store.note(
+        view.note(
             "caution", f"its anchors stay as they were: they move only inside {entry.project}"
         )
         return entry.files
@@ -77,7 +77,7 @@ def renew_anchors(
     for path, hash_ in entry.files.items():
         now = tree.follow(path)
         if now is None or (content := tree.read(now)) is None:
-            store.note(
+            view.note(
                 "caution",
                 f"{path} is gone",
                 f"drop the anchors with: memkit edit {entry.id} --set files=",
@@ -88,12 +88,10 @@ def renew_anchors(
     return files
 
 
-def about_file(
-    store: StoreHandle, snapshot: Snapshot, entries: Sequence[Entry], name: str
-) -> list[Entry]:
+def about_file(view: View, entries: Sequence[Entry], name: str) -> list[Entry]:
     """Those of the entries that are anchored to a file, or within a folder, by any of its names."""
-    tree = _required_tree(store, snapshot)
-    asked = tree.paths_for(store.folder, name)
+    tree = _required_tree(view)
+    asked = tree.paths_for(view.folder, name)
     wanted = {*asked, *(tree.follow(path) or path for path in asked if not tree.has(path))}
 
     def is_wanted(path: str) -> bool:
@@ -106,8 +104,8 @@ def about_file(
     ]
 
 
-def _required_tree(store: StoreHandle, snapshot: Snapshot) -> ProjectTree:
-    tree = _tree(store, snapshot)
+def _required_tree(view: View) -> ProjectTree:
+    tree = _tree(view)
     if tree is None:
         raise InvalidInput(
             "files belong to a project", hint="run this inside the project's repository"
@@ -115,21 +113,19 @@ def _required_tree(store: StoreHandle, snapshot: Snapshot) -> ProjectTree:
     return tree
 
 
-def _within_reach(store: StoreHandle, snapshot: Snapshot) -> tuple[ProjectTree | None, set[str]]:
+def _within_reach(view: View) -> tuple[ProjectTree | None, set[str]]:
     """The checkout that the caller is in, and the names of its project."""
-    tree = _tree(store, snapshot)
-    return tree, set(
-        snapshot.projects.names_of(store.current_project(snapshot).name) if tree else ()
-    )
+    tree = _tree(view)
+    return tree, set(view.projects.names_of(view.project.name) if tree else ())
 
 
-def _tree(store: StoreHandle, snapshot: Snapshot) -> ProjectTree | None:
+def _tree(view: View) -> ProjectTree | None:
     """None outside a repository, and where the caller named the project of another one."""
-    place = store.current_project(snapshot)
+    place = view.project
     checkout = checkout_at(place.root) if place.root else None
     if checkout is None:
         return None
-    record = snapshot.projects.named(place.name)
+    record = view.projects.named(place.name)
     has_repository = record and (record.remotes or record.roots)
-    own = project_of_checkout(checkout, store.repository, snapshot.projects).name
-    return None if has_repository and own != place.name else ProjectTree(checkout, store.local)
+    own = project_of_checkout(checkout, view.repository, view.projects).name
+    return None if has_repository and own != place.name else ProjectTree(checkout, view.local)

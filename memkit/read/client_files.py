@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from memkit.clients import Environment, find_client
+from memkit.clients import find_client
 from memkit.clients.base import Client
+from memkit.environment import Environment
 from memkit.git.locate import checkout_around
 from memkit.git.runner import Git, as_text
 from memkit.model.entry import Entry
 from memkit.model.names import INSTRUCTIONS
-from memkit.read.handle import StoreHandle
 from memkit.repo.files import text_or_empty
 
 _INCLUDE = r"(?<!\S)@([\w.~/-]*\w)"
@@ -28,9 +28,14 @@ class _AnyClient(Client):
 
 
 def loaded_by_client(
-    store: StoreHandle, entries: Iterable[Entry], client: str | None, *, whole: bool = False
+    folder: Path,
+    environment: Environment,
+    entries: Iterable[Entry],
+    client: str | None,
+    *,
+    whole: bool = False,
 ) -> set[str]:
-    """The ids of the entries that a client, started in the store's folder, has without memkit.
+    """The ids of the entries that a client, started in a folder, has without memkit.
 
     That includes what it only lists, or loads when it reads a matching file: skills, scoped rules
     and the notes of its own memory. `whole` keeps to those whose text it has from the start.
@@ -39,7 +44,7 @@ def loaded_by_client(
     known = _AnyClient() if client is None else find_client(client)
     if known is None:
         return set()
-    files = _Files(store.folder, known, Environment.of_process())
+    files = _Files(folder, known, environment)
     return {entry.id for entry in entries if files.have(entry, whole=whole)}
 
 

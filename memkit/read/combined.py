@@ -41,14 +41,14 @@ class Part:
 
 
 class Combined:
-    """Take one for each task, like a snapshot.
+    """The entries of the personal store together with those of the caller's teams.
 
     An id that several have is served once: a reviewed version before an unreviewed one, then the
     later, then the team's. So a person's edit holds until the team merges it or a later one.
     """
 
-    def __init__(self, store: StoreHandle, snapshot: Snapshot | None = None) -> None:
-        self.snapshot = snapshot or store.snapshot()
+    def __init__(self, store: StoreHandle, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
         self.sources: list[Source] = []
         if store.reads_team_folder or self.snapshot.files(JOINED):
             from memkit.read.team.sources import sources

@@ -28,7 +28,6 @@ class CurrentProject(NamedTuple):
 def project_of_folder(
     folder: Path, store: Repository, projects: Projects, named: str | None
 ) -> CurrentProject:
-    named = named or os.environ.get("MEMKIT_PROJECT")
     checkout = checkout_around(folder)
     if checkout is None or checkout.common_dir == store.common_dir:
         return CurrentProject(projects.canonical(project_name(named or GLOBAL)))

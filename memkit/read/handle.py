@@ -10,12 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO
 
+from memkit.environment import Environment
 from memkit.index.database import Index
 from memkit.model.actor import Actor, actor_in, client_session_in, named_actor, person
-from memkit.model.errors import Refused, StateError
+from memkit.model.errors import Refused
 from memkit.model.notices import Advice, Notice, NoticeCode
-from memkit.read.current_project import CurrentProject, project_of_folder
-from memkit.read.snapshot import Snapshot
 from memkit.repo.databases import database_folder
 from memkit.repo.event_log import EventLog
 from memkit.repo.repository import STAND_IN, Repository
@@ -46,10 +45,11 @@ class StoreHandle:
         self.git = repository.git
         self.local = repository.local
         self.event_log = EventLog(self.local.folder, self._carry_over)
+        self.environment = Environment.of_process()
         self.folder = resolved_folder(folder)
         self.named_project = project
-        self.named_session = session or os.environ.get("MEMKIT_SESSION") or None
-        self.client_session = client_session or client_session_in(os.environ)
+        self.named_session = session or self.environment.get("MEMKIT_SESSION") or None
+        self.client_session = client_session or client_session_in(self.environment.variables)
         # Whether the project's team folder is read even though nobody has joined it.
         self.reads_team_folder = team or self.is_stand_in
         self.team_indexes: dict[Path, Index] = {}  # Those that are open, by folder.
@@ -103,22 +103,6 @@ class StoreHandle:
         """It only holds what one checkout needs, where `team` was asked for with no store."""
         return self.path.name == STAND_IN
 
-    def current_project(self, snapshot: Snapshot, project: str | None = None) -> CurrentProject:
-        """The project that is named here, or was at opening, or is that of the folder."""
-        return project_of_folder(
-            self.folder, self.repository, snapshot.projects, project or self.named_project
-        )
-
-    def snapshot(self) -> Snapshot:
-        """The store as it is committed now."""
-        if not self.repository.is_locked and self.repository.journal.exists():
-            from memkit.repo.journal import write_lock
-
-            # A write is under way, or crashed. Either way, what is committed can be read.
-            with suppress(OSError, StateError), write_lock(self.repository, wait_seconds=0):
-                pass
-        return Snapshot(self.repository, self.index)
-
     def note(self, code: NoticeCode, text: str, advice: str | Advice | None = None) -> None:
         """Leave word of something skipped, cut or worth knowing, for the front end to show."""
         if (notice := Notice(code, text, advice)) not in self._notices:
@@ -133,17 +117,14 @@ class StoreHandle:
 
 
 def resolved_folder(folder: PathLike | None) -> Path:
-    try:
-        return Path(folder or ".").resolve()
-    except FileNotFoundError:  # The current folder was deleted.
-        return Path(os.sep)
+    return (Environment.of_process().folder / (folder or "")).resolve()
 
 
 def stated_actor(named: str | None = None) -> Actor | None:
     """The actor that is named, or that the environment shows; None means the git user."""
     if named:
         return named_actor(named, "named by the caller")
-    return actor_in(os.environ, on_terminal=_is_on_terminal())
+    return actor_in(Environment.of_process().variables, on_terminal=_is_on_terminal())
 
 
 def _is_on_terminal() -> bool:

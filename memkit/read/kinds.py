@@ -3,27 +3,25 @@
 from memkit.model.errors import InvalidInput
 from memkit.model.names import INSTRUCTIONS, KNOWLEDGE, did_you_mean, kind_name
 from memkit.model.text import decode, unix_lines
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.files import bundled
 
 _OWN_COMMANDS = {"job": "job start", "session": "session start", "proposal": "propose"}
 
 
-def memory_kinds(snapshot: Snapshot) -> list[str]:
+def memory_kinds(view: View) -> list[str]:
     """The built-in kinds of memory, and those that the store's templates add."""
-    own = (
-        path.removeprefix("templates/").removesuffix(".md") for path in snapshot.files("templates/")
-    )
+    own = (path.removeprefix("templates/").removesuffix(".md") for path in view.files("templates/"))
     return [k for k in dict.fromkeys([*KNOWLEDGE, *INSTRUCTIONS, *own]) if k not in _OWN_COMMANDS]
 
 
-def memory_kind(snapshot: Snapshot, text: str) -> str:
+def memory_kind(view: View, text: str) -> str:
     kind = kind_name(text)
     if kind in _OWN_COMMANDS:
         raise InvalidInput(
             f"a {kind} is a record, not memory", hint=f"use: memkit {_OWN_COMMANDS[kind]}"
         )
-    known = memory_kinds(snapshot)
+    known = memory_kinds(view)
     if kind not in known and kind.removesuffix("s") not in known:
         guess = did_you_mean(kind, known)
         raise InvalidInput(
@@ -33,9 +31,9 @@ def memory_kind(snapshot: Snapshot, text: str) -> str:
     return kind if kind in known else kind[:-1]
 
 
-def template(snapshot: Snapshot, kind: str) -> str:
+def template(view: View, kind: str) -> str:
     """The store's own template for a kind, else memkit's."""
-    data = snapshot.read(f"templates/{kind}.md")
+    data = view.read(f"templates/{kind}.md")
     if data is None:
         file = bundled(f"templates/kinds/{kind}.md")
         data = file.read_bytes() if file.is_file() else b""

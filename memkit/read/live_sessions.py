@@ -15,7 +15,7 @@ from memkit.model.text import one_line
 from memkit.model.times import now, stamp
 from memkit.read.handle import StoreHandle
 from memkit.read.refs import named_by, the_one
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.event_log import (
     ACTIVE,
     EDIT,
@@ -76,13 +76,13 @@ def mark_active(store: StoreHandle, id_: str) -> None:
         store.event_log.append(ACTIVE, session=id_)
 
 
-def is_over(snapshot: Snapshot, id_: str, live: LiveSession) -> bool:
+def is_over(view: View, id_: str, live: LiveSession) -> bool:
     """Whether the session was ended, taken over or forgotten, perhaps on another machine."""
     if is_ended_here(live):
         return True
-    entry = snapshot.get(id_)
+    entry = view.get(id_)
     if entry is None:
-        return snapshot.has_file(forgotten_path(id_))
+        return view.has_file(forgotten_path(id_))
     is_closed = entry.status != "active" and entry.fields.get("ended") != live.reopens
     return is_closed or "continued_by" in entry.fields
 
@@ -92,76 +92,80 @@ def is_ended_here(live: LiveSession) -> bool:
     return "ended" in live.changes
 
 
-def quiet_before(snapshot: Snapshot) -> str:
+def quiet_before(view: View) -> str:
     """A session with no sign of life since this time counts as interrupted."""
-    return stamp(now() - timedelta(hours=snapshot.settings.get("sessions.quiet_hours")))
+    return stamp(now() - timedelta(hours=view.settings.get("sessions.quiet_hours")))
 
 
-def client_session_id(store: StoreHandle, snapshot: Snapshot, sessions: LiveSessions) -> str | None:
+def client_session_id(view: View, sessions: LiveSessions) -> str | None:
     """The newest live session of the caller's agent client."""
-    own = [i for i, live in sessions.items() if live.client and live.client == store.client_session]
-    return next((id_ for id_ in reversed(own) if not is_over(snapshot, id_, sessions[id_])), None)
+    own = [
+        i
+        for i, live in sessions.items()
+        if live.client and live.client == view.store.client_session
+    ]
+    return next((id_ for id_ in reversed(own) if not is_over(view, id_, sessions[id_])), None)
 
 
-def open_session_ids(snapshot: Snapshot, sessions: LiveSessions, project: str) -> list[str]:
+def open_session_ids(view: View, sessions: LiveSessions, project: str) -> list[str]:
     """The project's open sessions; with none, those that `global` shares with it."""
-    cutoff = quiet_before(snapshot)
+    cutoff = quiet_before(view)
     projects = {
-        id_: snapshot.projects.canonical(live.project)
+        id_: view.projects.canonical(live.project)
         for id_, live in sessions.items()
-        if live.active > cutoff and not is_over(snapshot, id_, live)
+        if live.active > cutoff and not is_over(view, id_, live)
     }
     own = [id_ for id_, name in projects.items() if name == project]
     return own or [id_ for id_, name in projects.items() if GLOBAL in (name, project)]
 
 
-def session_id(store: StoreHandle, snapshot: Snapshot, project: str) -> str | None:
+def session_id(view: View, project: str) -> str | None:
     """The session that is named, else that of the agent client, else the only open one."""
-    sessions = live_sessions(store)
-    if ref := store.named_session:
-        is_id = ref in sessions or snapshot.get(ref)
+    sessions = live_sessions(view.store)
+    if ref := view.store.named_session:
+        is_id = ref in sessions or view.get(ref)
         # What is unknown is taken at its word.
-        return ref if is_id else session_named(store, snapshot, ref, project) or ref
-    if own := client_session_id(store, snapshot, sessions):
+        return ref if is_id else session_named(view, ref, project) or ref
+    if own := client_session_id(view, sessions):
         return own
-    candidates = open_session_ids(snapshot, sessions, project)
+    candidates = open_session_ids(view, sessions, project)
     # What hooks opened belongs to its client, and is no rival to a session that a person started.
     candidates = [id_ for id_ in candidates if not sessions[id_].has_hooks] or candidates
     return candidates[0] if len(candidates) == 1 else None
 
 
-def session_of(store: StoreHandle, snapshot: Snapshot, project: str) -> str | None:
+def session_of(view: View, project: str) -> str | None:
     """The session of a write, for which that write is a sign of life."""
-    id_ = session_id(store, snapshot, project)
+    id_ = session_id(view, project)
     if (
         id_
-        and id_ == store.named_session
-        and not (id_ in live_sessions(store) or snapshot.get(id_))
+        and id_ == view.store.named_session
+        and not (id_ in live_sessions(view.store) or view.get(id_))
     ):
-        store.note(
+        view.note(
             "unknown_name", f"no session is called '{id_}' here; the name is recorded as given"
         )
     if id_:
         with suppress(OSError):
-            mark_active(store, id_)
+            mark_active(view.store, id_)
     return id_
 
 
-def session_named(store: StoreHandle, snapshot: Snapshot, ref: str, project: str) -> str | None:
+def session_named(view: View, ref: str, project: str) -> str | None:
     """The id that a label, title, path or prefix of an id stands for.
 
     A label or title that recurs means the latest such session, first of all in the project.
     """
-    known = _known_sessions(store, snapshot)
+    known = _known_sessions(view)
     labelled = (i for i in known if str(known[i].get("label", "")).casefold() == ref.casefold())
     found = named_by(ref, known, lambda id_: (id_, title_of(known[id_]), known[id_].get("path")))
     is_title = found and ref == title_of(known[found[0]])
     if named := list(labelled) or (found if is_title else []):
-        near = [i for i in named if snapshot.projects.canonical(known[i]["project"]) == project]
+        near = [i for i in named if view.projects.canonical(known[i]["project"]) == project]
         going = [id_ for id_ in named if "continued_by" not in known[id_]]
         latest = next((id_ for id_ in near or named if id_ in going), (near or named)[0])
         if others := [id_ for id_ in going if id_ != latest]:
-            store.note("caution", f"'{ref}' also names {', '.join(others[:5])}; this is {latest}")
+            view.note("caution", f"'{ref}' also names {', '.join(others[:5])}; this is {latest}")
         return latest
     return the_one(ref, found, lambda id_: (id_, title_of(known[id_])))
 
@@ -185,16 +189,16 @@ def default_title(fields: Mapping[str, Any]) -> str:
     return f"Work on {one_line(str(branch), 60)}" if branch else _UNTITLED
 
 
-def _known_sessions(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
+def _known_sessions(view: View) -> dict[str, dict[str, Any]]:
     """The fields of each session, committed or not, the last to be active first."""
     known = {
         entry.id: {**entry.fields, "path": entry.path, "active": entry.last_active or ""}
-        for entry in snapshot.select(SESSIONS)
+        for entry in view.select(SESSIONS)
     }
-    for id_, live in live_sessions(store).items():
-        if is_ended_here(live) or not is_over(snapshot, id_, live):
+    for id_, live in live_sessions(view.store).items():
+        if is_ended_here(live) or not is_over(view, id_, live):
             fields = {"project": live.project, **known.pop(id_, {}), **live.changes}
             known = {id_: fields | {"active": live.active}, **known}
-    for id_, prompt in store.event_log.facts(FIRST_PROMPT).items():
+    for id_, prompt in view.event_log.facts(FIRST_PROMPT).items():
         known.get(id_, {}).setdefault("task", prompt)
     return dict(sorted(known.items(), key=lambda item: item[1]["active"], reverse=True))

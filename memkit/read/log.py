@@ -9,7 +9,7 @@ from memkit.model.times import parse_since, stamp
 from memkit.read.handle import StoreHandle
 from memkit.read.queries import TeamsEntry, checked_limit, resolve
 from memkit.read.refs import named_by, the_one
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 
 if TYPE_CHECKING:
     pass
@@ -55,13 +55,13 @@ def log(
     unless `bookkeeping` is set, or an `op` or a work record is asked for.
     `author` is part of an actor's or git author's name.
     """
-    snapshot = with_history(store.snapshot())
-    keys = keys_of(store, snapshot, ref) if ref is not None else []
+    view = with_history(View(store))
+    keys = keys_of(view, ref) if ref is not None else []
     shows_all = bookkeeping or op or any(key.startswith("work/") for key in keys)
-    name = store.current_project(snapshot, project).name if project else None
+    name = view.project_named(project).name if project else None
     wanted = {
         "keys": keys,
-        "projects": name and snapshot.projects.names_of(name),
+        "projects": name and view.projects.names_of(name),
         "author": author and author.lower(),
         "op": op and op.lower(),
         "since": since and stamp(parse_since(since)),
@@ -70,7 +70,7 @@ def log(
         "bookkeeping": None if shows_all else "0",
     }
     most = -1 if limit is None else checked_limit(limit) + 1
-    rows = snapshot.query(lambda db: log_tables.select(db, wanted, most, offset))
+    rows = view.query(lambda db: log_tables.select(db, wanted, most, offset))
     if limit is not None and len(rows) > limit:
         store.note("more", "there are older commits", RAISE_LIMIT)
     return [LogEntry._make(row) for row in rows[:limit]]
@@ -78,41 +78,41 @@ def log(
 
 def git_authors(store: StoreHandle) -> list[str]:
     """Everybody who has committed to the store."""
-    return with_history(store.snapshot()).query(log_tables.authors)
+    return with_history(View(store)).query(log_tables.authors)
 
 
-def keys_of(store: StoreHandle, snapshot: Snapshot, ref: str) -> list[str]:
+def keys_of(view: View, ref: str) -> list[str]:
     """An entry's id, then every path that it has had. The snapshot must have its history."""
     try:
-        entry = resolve(store, snapshot, ref)
+        entry = resolve(view, ref)
         keys = [entry.id, entry.path]
     except TeamsEntry as theirs:
         entry = theirs.entry
-        if not snapshot.query(lambda db: log_tables.former_names(db, entry.id)):
+        if not view.query(lambda db: log_tables.former_names(db, entry.id)):
             theirs.hint = f"its history is in the team's repository: git log -p -- {entry.path}"
             raise
         keys = [entry.id]
     except NotFound:
-        keys = [_former_key(snapshot, ref)]
+        keys = [_former_key(view, ref)]
     for key in keys:
-        keys += [path for path in log_tables.paths_of(snapshot.index.db, key) if path not in keys]
+        keys += [path for path in log_tables.paths_of(view.index.db, key) if path not in keys]
     return keys
 
 
-def with_history(snapshot: Snapshot) -> Snapshot:
+def with_history(view: View) -> View:
     """The snapshot, with the tables of history brought up to it."""
-    index, repository = snapshot.index, snapshot.repository
+    index, repository = view.index, view.repository
 
     def catch_up() -> None:
         log_tables.catch_up(index, repository.git, repository.main())
 
-    if snapshot.query(lambda _: index.metadata("log")) != snapshot.commit:
-        snapshot.query(lambda _: index.change(catch_up))
-    return snapshot
+    if view.query(lambda _: index.metadata("log")) != view.commit:
+        view.query(lambda _: index.change(catch_up))
+    return view
 
 
-def _former_key(snapshot: Snapshot, ref: str) -> str:
-    names = snapshot.query(lambda db: log_tables.former_names(db, ref))
+def _former_key(view: View, ref: str) -> str:
+    names = view.query(lambda db: log_tables.former_names(db, ref))
     keys = list(dict.fromkeys(key for key, _ in named_by(ref, names, lambda both: both)))
     if key := the_one(ref, keys, lambda key: (key, "gone")):
         return key

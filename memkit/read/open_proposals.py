@@ -19,7 +19,7 @@ from memkit.read.proposal_branches import (
     proposal_from,
     read_proposals,
 )
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.local_state import RECORDED
 
 
@@ -38,50 +38,48 @@ class ExternalMerge(NamedTuple):
         return person(self.after.author if len(self.after.parents) > 1 else "unknown")
 
 
-def pending_proposals(snapshot: Snapshot) -> list[Proposal]:
+def pending_proposals(view: View) -> list[Proposal]:
     """The proposals that wait for a decision, oldest first."""
-    proposals = read_proposals(snapshot, branch_tips(snapshot))
-    arrived = (_by_content(snapshot, proposal) for proposal in _suspects(snapshot, proposals))
+    proposals = read_proposals(view, branch_tips(view))
+    arrived = (_by_content(view, proposal) for proposal in _suspects(view, proposals))
     taken = {merge.proposal.tip for merge in arrived if merge}
     return [proposal for proposal in proposals if proposal.tip not in taken]
 
 
-def external_merges(snapshot: Snapshot) -> Iterator[ExternalMerge]:
+def external_merges(view: View) -> Iterator[ExternalMerge]:
     """The proposals that are in `main` while no record says so. One may come up twice."""
-    tips = branch_tips(snapshot)
-    records = snapshot.select(PROPOSAL_RECORDS)
+    tips = branch_tips(view)
+    records = view.select(PROPOSAL_RECORDS)
     decided = decided_commits(records)
-    proposals = read_proposals(snapshot, tips)
+    proposals = read_proposals(view, tips)
     beyond = {proposal.branch for proposal in proposals}
-    suspects = {proposal.branch: proposal for proposal in _suspects(snapshot, proposals)}
+    suspects = {proposal.branch: proposal for proposal in _suspects(view, proposals)}
     for branch, tip in tips.items():
         if branch in beyond:
-            merge = _by_content(snapshot, suspects[branch]) if branch in suspects else None
+            merge = _by_content(view, suspects[branch]) if branch in suspects else None
         else:
-            merge = None if tip in decided else _by_ancestry(snapshot, branch, tip)
+            merge = None if tip in decided else _by_ancestry(view, branch, tip)
         if merge:
             yield merge
     for record in records:
-        git = snapshot.repository.git
-        if record.status == "pending" and (
-            merge := external_merge_of(git, snapshot.commit, record)
-        ):
+        git = view.repository.git
+        if record.status == "pending" and (merge := external_merge_of(git, view.commit, record)):
             yield merge
 
 
-def _suspects(snapshot: Snapshot, proposals: list[Proposal]) -> list[Proposal]:
+def _suspects(view: View, proposals: list[Proposal]) -> list[Proposal]:
     """Those that may have been squashed. To search history for each of the others would be slow."""
-    if not proposals or snapshot.repository.local.read(RECORDED).get("main") == snapshot.commit:
+    if not proposals or view.repository.local.read(RECORDED).get("main") == view.commit:
         return []
     # A squash brings a branch's record along, so only a branch without one takes a search.
-    arrived = [p for p in proposals if snapshot.get(p.id)]
+    arrived = [p for p in proposals if view.get(p.id)]
     unrecorded = [p for p in proposals if p.base and p.record.path not in _paths_of(p)]
     if not unrecorded:
         return arrived
-    git = snapshot.repository.git
+    git = view.repository.git
     fork = git.text("merge-base", "--octopus", *{str(p.base) for p in unrecorded}, ok=(0, 1))
     since = [f"^{fork}"] if fork else []
-    line = read_commits(git, "--first-parent", snapshot.commit, *since, deltas=True)
+    line = read_commits(git, "--first-parent", view.commit, *since, deltas=True)
     touched = {delta.path for commit in filter(_is_external, line) for delta in commit.deltas}
     return arrived + [p for p in unrecorded if touched & _paths_of(p)]
 
@@ -95,11 +93,11 @@ def _is_external(commit: Commit) -> bool:
     return commit.op in (None, "propose")
 
 
-def _by_ancestry(snapshot: Snapshot, branch: str, tip: str) -> ExternalMerge | None:
+def _by_ancestry(view: View, branch: str, tip: str) -> ExternalMerge | None:
     """A branch whose tip is in `main`: merged, fast-forwarded, or just never committed to."""
-    git = snapshot.repository.git
-    line = read_commits(git, "--first-parent", f"{tip}..{snapshot.commit}")
-    descendants = set(git.text("rev-list", "--ancestry-path", f"{tip}..{snapshot.commit}").split())
+    git = view.repository.git
+    line = read_commits(git, "--first-parent", f"{tip}..{view.commit}")
+    descendants = set(git.text("rev-list", "--ancestry-path", f"{tip}..{view.commit}").split())
     joins = [commit for commit in line if commit.id in descendants]
     if joins and joins[-1].parents[0] != tip:
         after, before = joins[-1], joins[-1].parents[0]
@@ -119,7 +117,7 @@ def _by_ancestry(snapshot: Snapshot, branch: str, tip: str) -> ExternalMerge | N
     own = [c for c in commits if not (is_proposed and c.op == "sync")]
     if not own or not all(map(_is_external, own)):
         return None
-    proposal = proposal_from(snapshot, branch, base, commits, changes_between(git, base, tip))
+    proposal = proposal_from(view, branch, base, commits, changes_between(git, base, tip))
     return ExternalMerge(proposal, before, after)
 
 
@@ -139,19 +137,19 @@ def _made_on(git: Git, branch: str, tip: str) -> list[Commit]:
     return list(takewhile(is_own, read_commits(git, f"-{len(steps)}", "--first-parent", tip)))
 
 
-def _by_content(snapshot: Snapshot, proposal: Proposal) -> ExternalMerge | None:
+def _by_content(view: View, proposal: Proposal) -> ExternalMerge | None:
     """The latest state of a branch that some commit of `main` has taken over whole."""
-    git = snapshot.repository.git
+    git = view.repository.git
     if proposal.base is None:
         return None
     paths = _paths_of(proposal)
-    line = read_commits(git, "--first-parent", snapshot.commit, "^" + proposal.base, deltas=True)
+    line = read_commits(git, "--first-parent", view.commit, "^" + proposal.base, deltas=True)
     touching = [commit for commit in reversed(line) if any(d.path in paths for d in commit.deltas)]
     foreign = list(filter(_is_external, touching))
     if not foreign:
         return None
-    found = _taken_whole(snapshot, proposal, foreign)
-    if found is None and snapshot.get(proposal.id):
+    found = _taken_whole(view, proposal, foreign)
+    if found is None and view.get(proposal.id):
         # Its record has arrived, so it was merged, though touched up on the way.
         first = next(
             (c for c in foreign if proposal.record.path in [d.path for d in c.deltas]), None
@@ -159,7 +157,7 @@ def _by_content(snapshot: Snapshot, proposal: Proposal) -> ExternalMerge | None:
         # A revision that the commit does not hold may never have been seen, and goes on waiting.
         oldest = proposal.commits[-1].id
         for state in proposal.commits if first else ():
-            if first and _adds_nothing(snapshot, oldest, first.id, state.id, but=proposal.record):
+            if first and _adds_nothing(view, oldest, first.id, state.id, but=proposal.record):
                 found = state, first
                 break
     if found is None:
@@ -167,32 +165,32 @@ def _by_content(snapshot: Snapshot, proposal: Proposal) -> ExternalMerge | None:
     state, commit = found
     commits = proposal.commits[proposal.commits.index(state) :]
     changes = changes_between(git, proposal.base, state.id)
-    taken = proposal_from(snapshot, proposal.branch, proposal.base, commits, changes)
+    taken = proposal_from(view, proposal.branch, proposal.base, commits, changes)
     return ExternalMerge(taken, _start_of_run(line, commit, commits), commit)
 
 
 def _taken_whole(
-    snapshot: Snapshot, proposal: Proposal, candidates: list[Commit]
+    view: View, proposal: Proposal, candidates: list[Commit]
 ) -> tuple[Commit, Commit] | None:
     """A commit of the branch, and the first of `main` that holds all its changes."""
-    git = snapshot.repository.git
+    git = view.repository.git
     for state in proposal.commits:
         wanted = {delta.path: delta.new for delta in diff_trees(git, proposal.base, state.id)}
         for commit in candidates if wanted else ():
             held = list_tree(git, commit.id, sorted(wanted) if len(wanted) < 100 else ())
             is_exact = all(held.get(path) == blob for path, blob in wanted.items())
-            if is_exact or _adds_nothing(snapshot, proposal.base, commit.id, state.id):
+            if is_exact or _adds_nothing(view, proposal.base, commit.id, state.id):
                 return state, commit
     return None
 
 
 def _adds_nothing(
-    snapshot: Snapshot, base: str | None, commit: str, state: str, but: Entry | None = None
+    view: View, base: str | None, commit: str, state: str, but: Entry | None = None
 ) -> bool:
     """Whether a commit holds a branch's changes, mingled with others to the same files."""
     from memkit.merge.trees import merge_trees
 
-    merged = merge_trees(snapshot.repository.git, base, commit, state)
+    merged = merge_trees(view.repository.git, base, commit, state)
     return not merged.conflicts and all(but and c.path == but.path for c in merged.changes)
 
 

@@ -11,7 +11,7 @@ from memkit.model.errors import Refused
 from memkit.model.times import stamp
 from memkit.read.current_project import known_repositories, project_of_checkout
 from memkit.read.handle import StoreHandle
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.local_state import OPT_OUT, OptOutFile, OptOutPeriod
 
 MARKER = ".memkit-opt-out"
@@ -21,23 +21,19 @@ class OptedOut(Refused):
     code = "opt_out"
 
 
-def opt_out_reason(
-    store: StoreHandle, snapshot: Snapshot, projects: Iterable[str] = ()
-) -> str | None:
+def opt_out_reason(view: View, projects: Iterable[str] = ()) -> str | None:
     """Where opt-out holds for this caller, or for one of these projects; None if nowhere."""
-    if place := _opted_out_place(store):
+    if place := _opted_out_place(view.store):
         return place
-    project = _opted_out_project(store, snapshot, projects)
+    project = _opted_out_project(view, projects)
     return f"for {project}" if project else None
 
 
-def refuse_if_opted_out(
-    store: StoreHandle, snapshot: Snapshot, projects: Iterable[str] = ()
-) -> None:
+def refuse_if_opted_out(view: View, projects: Iterable[str] = ()) -> None:
     hint = "to record again: memkit opt-out --undo"
-    if place := _opted_out_place(store):
+    if place := _opted_out_place(view.store):
         raise OptedOut(f"opt-out engaged {place}", hint=hint)
-    if project := _opted_out_project(store, snapshot, projects):
+    if project := _opted_out_project(view, projects):
         raise OptedOut(f"opt-out engaged for {project}", hint=f"{hint} --project {project}")
 
 
@@ -85,33 +81,31 @@ def update_periods(state: OptOutFile, marked: Iterable[Path], file: Path | None 
     return engaged != running.keys()
 
 
-def _opted_out_project(
-    store: StoreHandle, snapshot: Snapshot, projects: Iterable[str]
-) -> str | None:
-    if not (hidden := hidden_projects(store, snapshot)):
+def _opted_out_project(view: View, projects: Iterable[str]) -> str | None:
+    if not (hidden := hidden_projects(view)):
         return None
     # Naming another project, or `global`, is no way to record what is done in this one.
-    concerned = {*projects, store.current_project(snapshot).name, _own_project(store, snapshot)}
+    concerned = {*projects, view.project.name, _own_project(view)}
     return min(concerned.intersection(hidden), default=None)
 
 
-def hidden_projects(store: StoreHandle, snapshot: Snapshot) -> list[str]:
+def hidden_projects(view: View) -> list[str]:
     """The projects that views across projects leave out, under all their names."""
-    projects = [*store.local.read(OPT_OUT).get("projects", []), *markers(store, snapshot).values()]
-    return sorted({name for project in projects for name in snapshot.projects.names_of(project)})
+    projects = [*view.local.read(OPT_OUT).get("projects", []), *markers(view).values()]
+    return sorted({name for project in projects for name in view.projects.names_of(project)})
 
 
-def markers(store: StoreHandle, snapshot: Snapshot) -> dict[Path, str]:
+def markers(view: View) -> dict[Path, str]:
     """The checkouts on this machine that have the marker at their top, with their projects."""
-    here = checkout_around(store.folder)
-    roots = {common_dir.parent for common_dir in known_repositories(store.repository)}
-    roots |= {*map(Path, store.local.read(OPT_OUT).get("folders", []))}
+    here = checkout_around(view.folder)
+    roots = {common_dir.parent for common_dir in known_repositories(view.repository)}
+    roots |= {*map(Path, view.local.read(OPT_OUT).get("folders", []))}
     roots |= {here.root, here.common_dir.parent} if here else set()
     marked = (checkout_at(root) for root in sorted(roots) if os.path.lexists(root / MARKER))
     return {
-        checkout.root: project_of_checkout(checkout, store.repository, snapshot.projects).name
+        checkout.root: project_of_checkout(checkout, view.repository, view.projects).name
         for checkout in marked
-        if checkout and checkout.common_dir != store.repository.common_dir
+        if checkout and checkout.common_dir != view.repository.common_dir
     }
 
 
@@ -121,9 +115,9 @@ def marked_folder(folder: Path) -> Path | None:
     return next((top for top in tops if os.path.lexists(os.path.join(top, MARKER))), None)
 
 
-def _own_project(store: StoreHandle, snapshot: Snapshot) -> str:
+def _own_project(view: View) -> str:
     """The project whose checkout the caller is in, whatever it has named; empty outside one."""
-    here = checkout_around(store.folder)
-    if here is None or here.common_dir == store.repository.common_dir:
+    here = checkout_around(view.folder)
+    if here is None or here.common_dir == view.repository.common_dir:
         return ""
-    return project_of_checkout(here, store.repository, snapshot.projects).name
+    return project_of_checkout(here, view.repository, view.projects).name

@@ -16,7 +16,7 @@ from memkit.model.layout import PROPOSAL_REFS, area_of, folder_for, stem_for
 from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.names import GLOBAL
 from memkit.model.policy import Revision, pair_entries
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 
 PROPOSAL_RECORDS = Filter(areas=["proposals"], archived=None)
 # The author of a conflict's proposal: nobody's agent, so that no agent can revise or withdraw
@@ -58,11 +58,11 @@ class Proposal(NamedTuple):
         return self.record.to_json() | about
 
 
-def branch_tips(snapshot: Snapshot) -> dict[str, str]:
+def branch_tips(view: View) -> dict[str, str]:
     """Every proposal branch, decided or not, by its short name."""
-    if not may_have_refs(snapshot.repository.common_dir, PROPOSAL_REFS):
+    if not may_have_refs(view.repository.common_dir, PROPOSAL_REFS):
         return {}
-    refs = list_refs(snapshot.repository.git, PROPOSAL_REFS)
+    refs = list_refs(view.repository.git, PROPOSAL_REFS)
     return {ref.removeprefix("refs/heads/"): tip for ref, tip in refs.items()}
 
 
@@ -78,17 +78,17 @@ def merged_span(record: Entry) -> tuple[str, str] | None:
     return (span[1], span[2]) if span else None
 
 
-def read_proposals(snapshot: Snapshot, tips: dict[str, str]) -> list[Proposal]:
+def read_proposals(view: View, tips: dict[str, str]) -> list[Proposal]:
     """Those of these branches that have commits beyond `main` and beyond every decided tip."""
     if not tips:
         return []
-    git = snapshot.repository.git
-    graph = {c.id: c for c in read_commits(git, *tips.values(), "^" + snapshot.commit, deltas=True)}
-    decided = decided_commits(snapshot.select(PROPOSAL_RECORDS))
+    git = view.repository.git
+    graph = {c.id: c for c in read_commits(git, *tips.values(), "^" + view.commit, deltas=True)}
+    decided = decided_commits(view.select(PROPOSAL_RECORDS))
     ranges = {}
     for branch, tip in tips.items():
         if commits := _undecided(graph, tip, decided):
-            ranges[branch] = (commits, *_span(snapshot, commits))
+            ranges[branch] = (commits, *_span(view, commits))
     contents = iter(
         read_deltas(git, [delta for _, _, deltas in ranges.values() for delta in deltas])
     )
@@ -97,7 +97,7 @@ def read_proposals(snapshot: Snapshot, tips: dict[str, str]) -> list[Proposal]:
         changes = [
             change for change in (next(contents) for _ in deltas) if change.old != change.new
         ]
-        proposal = proposal_from(snapshot, branch, base, commits, changes, taken=proposals)
+        proposal = proposal_from(view, branch, base, commits, changes, taken=proposals)
         links = tuple(delta.path for delta in deltas if delta.new and not delta.new.is_plain)
         proposals[proposal.id] = proposal._replace(links=links)
     return sorted(
@@ -106,7 +106,7 @@ def read_proposals(snapshot: Snapshot, tips: dict[str, str]) -> list[Proposal]:
 
 
 def proposal_from(
-    snapshot: Snapshot,
+    view: View,
     branch: str,
     base: str | None,
     commits: list[Commit],
@@ -116,7 +116,7 @@ def proposal_from(
     content = [change for change in changes if area_of(change.path) != "proposals"]
     added = (try_entry(c.path, c.new) for c in changes if c not in content and c.old is None)
     for record in filter(None, added):
-        on_main = snapshot.get(record.id)
+        on_main = view.get(record.id)
         is_open = on_main is None or (on_main.kind, on_main.status) == ("proposal", "pending")
         if is_open and record.status == "pending" and record.id not in taken:
             return Proposal(record, branch, commits[0].id, base, commits, content)
@@ -144,11 +144,11 @@ def _starts_on_unsent_main(graph: dict[str, Commit], commit: Commit) -> bool:
     return parent is not None and parent.op not in (None, "propose")
 
 
-def _span(snapshot: Snapshot, commits: list[Commit]) -> tuple[str | None, list[Delta]]:
+def _span(view: View, commits: list[Commit]) -> tuple[str | None, list[Delta]]:
     """Where a branch's undecided commits start, and what they change in all."""
     if any(len(commit.parents) != 1 for commit in commits):
-        git = snapshot.repository.git
-        base = merge_base(git, snapshot.commit, commits[0].id)
+        git = view.repository.git
+        base = merge_base(git, view.commit, commits[0].id)
         return base, diff_trees(git, base, commits[0].id)
     net: dict[str, Delta] = {}
     for delta in (delta for commit in reversed(commits) for delta in commit.deltas):

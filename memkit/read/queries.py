@@ -13,12 +13,11 @@ from memkit.model.notices import ALL_PROJECTS, RAISE_LIMIT, Notify
 from memkit.model.text import counted, listed
 from memkit.model.times import parse_since, stamp
 from memkit.read.combined import Combined
-from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects, opt_out_reason
 from memkit.read.refs import entries_named, the_one
-from memkit.read.snapshot import Snapshot
 from memkit.read.team.layout import FOLDER, indexed_path
 from memkit.read.unsaved import unsaved_among
+from memkit.read.view import View
 from memkit.search.hit import Hit
 
 _AREAS = {"job": "work", "session": "work", "proposal": "proposals"}
@@ -43,21 +42,21 @@ class Scope(TypedDict, total=False):
     stale: bool
 
 
-def filter_for(store: StoreHandle, snapshot: Snapshot, scope: Scope) -> Filter:
+def filter_for(view: View, scope: Scope) -> Filter:
     if unknown := scope.keys() - Scope.__annotations__.keys():
         raise TypeError(f"unexpected argument '{min(unknown)}'")
     kinds = [kind_name(kind) for kind in listed(scope.get("kind") or ())]
     since, archived = scope.get("since"), scope.get("archived")
     everywhere = scope.get("all_projects")
-    if named := scope.get("project") or store.named_project:
-        note_unknown_project(store, snapshot, named, "there is no project")
+    if named := scope.get("project") or view.store.named_project:
+        note_unknown_project(view, named, "there is no project")
     for kind in set(kinds) - set(KINDS):
-        if not snapshot.has_file(f"templates/{kind}.md") and (guess := nearest(kind, KINDS)):
-            store.note("unknown_name", f"there is no kind '{kind}' (did you mean {guess}?)")
+        if not view.has_file(f"templates/{kind}.md") and (guess := nearest(kind, KINDS)):
+            view.note("unknown_name", f"there is no kind '{kind}' (did you mean {guess}?)")
     return Filter(
         areas=sorted({_AREAS.get(kind, "memory") for kind in kinds}) or ["memory"],
-        projects=() if everywhere else near_projects(store, snapshot, scope.get("project")),
-        excluded_projects=hidden_projects(store, snapshot) if everywhere else (),
+        projects=() if everywhere else near_projects(view, scope.get("project")),
+        excluded_projects=hidden_projects(view) if everywhere else (),
         kinds=kinds,
         tags=listed(scope.get("tags") or ()),
         since=stamp(parse_since(since)) if since else None,
@@ -66,25 +65,25 @@ def filter_for(store: StoreHandle, snapshot: Snapshot, scope: Scope) -> Filter:
     )
 
 
-def near_projects(store: StoreHandle, snapshot: Snapshot, project: str | None = None) -> list[str]:
+def near_projects(view: View, project: str | None = None) -> list[str]:
     """The project and those that it is a submodule of, under all their names, and `global`."""
-    here = store.current_project(snapshot, project)
-    names = [name for one in (here.name, *here.parents) for name in snapshot.projects.names_of(one)]
+    here = view.project_named(project)
+    names = [name for one in (here.name, *here.parents) for name in view.projects.names_of(one)]
     return list(dict.fromkeys([*names, GLOBAL]))
 
 
-def note_unknown_project(store: StoreHandle, snapshot: Snapshot, name: str, saying: str) -> None:
+def note_unknown_project(view: View, name: str, saying: str) -> None:
     """Say so if a project that the caller named has nothing yet, since that may be a slip."""
-    place = store.current_project(snapshot, name)
-    if place.name == GLOBAL or place.record or snapshot.projects.named(place.name):
+    place = view.project_named(name)
+    if place.name == GLOBAL or place.record or view.projects.named(place.name):
         return
     if not any(
-        snapshot.select(Filter([area], [place.name], archived=None), limit=1)
+        view.select(Filter([area], [place.name], archived=None), limit=1)
         for area in ("memory", "work")
     ):
-        known = [name for (name,) in snapshot.tally(Filter(), "project")]
+        known = [name for (name,) in view.tally(Filter(), "project")]
         guess = next((k for k in known if place.name in k), None) or nearest(place.name, known)
-        store.note(
+        view.note(
             "unknown_name",
             f"{saying} '{place.name}'" + (f" (did you mean {guess}?)" if guess else ""),
         )
@@ -102,25 +101,25 @@ class TeamsEntry(NotFound):
         self.entry = entry
 
 
-def resolve(store: StoreHandle, snapshot: Snapshot, ref: str) -> Entry:
+def resolve(view: View, ref: str) -> Entry:
     """The entry of the personal store that a REF names."""
     try:
-        return _named(store, snapshot, ref, snapshot.query)
+        return _named(view, ref, view.query)
     except NotFound:
-        entry = resolve_served(store, Combined(store, snapshot), ref)
-    if own := snapshot.get(entry.id):  # The team has it under another title.
+        entry = resolve_served(view, ref)
+    if own := view.get(entry.id):  # The team has it under another title.
         return own
     raise TeamsEntry(entry)
 
 
-def resolve_served(store: StoreHandle, memory: Combined, ref: str) -> Entry:
+def resolve_served(view: View, ref: str) -> Entry:
     """The entry that a REF names, as readers get it: the person's own, or a team's."""
     try:
-        entry = _named(store, memory.snapshot, ref, memory.served)
+        entry = _named(view, ref, view.memory.served)
     except NotFound:
-        own = _named(store, memory.snapshot, ref, memory.snapshot.query)
-        entry = memory.get(own.id) or own
-    source = memory.source_named(entry.from_team)
+        own = _named(view, ref, view.query)
+        entry = view.memory.get(own.id) or own
+    source = view.memory.source_named(entry.from_team)
     if source and not entry.unreviewed and "shared_by" not in entry.fields:
         from memkit.read.team.history import with_sharer
 
@@ -128,69 +127,62 @@ def resolve_served(store: StoreHandle, memory: Combined, ref: str) -> Entry:
     return entry
 
 
-def _named(store: StoreHandle, snapshot: Snapshot, ref: str, look: _Look) -> Entry:
+def _named(view: View, ref: str, look: _Look) -> Entry:
     """A path may also be absolute, or from the current folder.
 
     Among equal titles, live memory of this project and of `global` is preferred.
     """
-    ref = store.restored_ids.get(ref, ref)
+    ref = view.store.restored_ids.get(ref, ref)
     if ref.lower().endswith(".md"):
         with suppress(ValueError, OSError):
-            ref = (store.folder / ref).resolve().relative_to(store.path).as_posix()
+            ref = (view.folder / ref).resolve().relative_to(view.store.path).as_posix()
     path = indexed_path(ref) if ref.startswith(f"{FOLDER}/") else ref
     if exact := look(lambda db: claiming(db, ref)[:1] or at_path(db, path)):
         return exact[0]
     like = look(lambda db: titled(db, ref)) or look(lambda db: with_id_prefix(db, ref.lower()))
     found = entries_named(ref, like)
     if len(found) > 1 and found[0].title == ref:
-        projects = near_projects(store, snapshot)
+        projects = near_projects(view)
         found = [entry for entry in found if entry.kind != "proposal"] or found
         found = [entry for entry in found if entry.project in projects] or found
         found = [entry for entry in found if not entry.archived] or found
     if entry := the_one(ref, found, lambda e: (e.id, f"{e.kind} in {e.project}: {e.title}")):
         return entry
-    for path, problem in snapshot.unreadable().items():
+    for path, problem in view.unreadable().items():
         if ref in (path, path.rpartition("/")[2][:-3]) or path.endswith(f"-{ref}.md"):
             raise InvalidInput(problem, hint="mend the file in an editor, then run: memkit save")
     raise NotFound(f"no entry matches '{ref}'", hint="find it with: memkit search WORDS")
 
 
-def get(store: StoreHandle, ref: str) -> Entry:
-    memory = Combined(store)
-    entry = resolve_served(store, memory, ref)
-    note_caveats(store, memory.snapshot, [entry])
+def get(view: View, ref: str) -> Entry:
+    entry = resolve_served(view, ref)
+    note_caveats(view, [entry])
     return entry
 
 
-def listing(store: StoreHandle, limit: int | None, scope: Scope) -> list[Entry]:
-    memory = Combined(store)
-    snapshot = memory.snapshot
-    where = filter_for(store, snapshot, scope)
+def listing(view: View, limit: int | None, scope: Scope) -> list[Entry]:
+    where = filter_for(view, scope)
     limit = limit if limit is None else checked_limit(limit)
     if scope.get("stale") or scope.get("file"):
         where = where._replace(anchored=True)
-        found = _by_anchor(store, snapshot, memory.select(where), scope)
+        found = _by_anchor(view, view.memory.select(where), scope)
         entries, more = found[:limit], len(found) - len(found[:limit])
     else:
-        entries = memory.select(where, limit=limit)
-        more = memory.count(where) - len(entries) if len(entries) == limit else 0
+        entries = view.memory.select(where, limit=limit)
+        more = view.memory.count(where) - len(entries) if len(entries) == limit else 0
     if more:
-        store.note("more", f"{more:,} more not shown", RAISE_LIMIT)
-    if (
-        not entries
-        and where.projects
-        and (other := memory.count(_elsewhere(store, snapshot, where)))
-    ):
-        store.note(
+        view.note("more", f"{more:,} more not shown", RAISE_LIMIT)
+    if not entries and where.projects and (other := view.memory.count(_elsewhere(view, where))):
+        view.note(
             "next_step", f"none here, but {counted(other, 'entry')} in other projects", ALL_PROJECTS
         )
-    note_caveats(store, snapshot, entries)
-    note_team_problems(store, memory)
+    note_caveats(view, entries)
+    note_team_problems(view)
     return entries
 
 
 def search(
-    store: StoreHandle,
+    view: View,
     query: str,
     limit: int,
     scope: Scope,
@@ -198,40 +190,35 @@ def search(
     semantic: bool | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Hit]:
-    memory = Combined(store)
-    snapshot = memory.snapshot
-    where = filter_for(store, snapshot, scope)
-    by_meaning = snapshot.settings.get("search.semantic") if semantic is None else semantic
-    model = snapshot.settings.get("search.model") if by_meaning else None
+    where = filter_for(view, scope)
+    by_meaning = view.settings.get("search.semantic") if semantic is None else semantic
+    model = view.settings.get("search.model") if by_meaning else None
     if model and semantic:
         from memkit.search.semantic import fetch_model
 
-        model = model if fetch_model(model, store.note) else None
+        model = model if fetch_model(model, view.note) else None
     most = checked_limit(limit) + 1
     if scope.get("file") or scope.get("stale"):
         raise InvalidInput("only a list can be narrowed by file or staleness")
-    hits = ranked(memory, query, where, most, model=model, note=store.note, progress=progress)
+    hits = ranked(view.memory, query, where, most, model=model, note=view.note, progress=progress)
     if len(hits) > limit:
-        store.note("more", "there are more matches", RAISE_LIMIT)
+        view.note("more", "there are more matches", RAISE_LIMIT)
     if not hits and where.projects:
-        others = ranked(memory, query, _elsewhere(store, snapshot, where), 10)
+        others = ranked(view.memory, query, _elsewhere(view, where), 10)
         if names := sorted({hit.entry.project for hit in others}):
-            store.note(
+            view.note(
                 "next_step",
                 f"nothing here, but there are matches in {', '.join(names)}",
                 ALL_PROJECTS,
             )
-    note_caveats(store, snapshot, [hit.entry for hit in hits[:limit]])
-    note_team_problems(store, memory)
+    note_caveats(view, [hit.entry for hit in hits[:limit]])
+    note_team_problems(view)
     return hits[:limit]
 
 
-def unasked_search(
-    store: StoreHandle, text: str, limit: int, project: str | None = None
-) -> list[Hit]:
+def unasked_search(view: View, text: str, limit: int, project: str | None = None) -> list[Hit]:
     """A search that nobody waits for: no model is loaded, and its notes are dropped."""
-    memory = Combined(store)
-    return ranked(memory, text, filter_for(store, memory.snapshot, {"project": project}), limit)
+    return ranked(view.memory, text, filter_for(view, {"project": project}), limit)
 
 
 def ranked(
@@ -256,11 +243,11 @@ def ranked(
     return memory.query(find)
 
 
-def note_team_problems(store: StoreHandle, memory: Combined) -> None:
-    for source in memory.sources:
+def note_team_problems(view: View) -> None:
+    for source in view.memory.sources:
         if problems := source.problems():
             more = f" (and {len(problems) - 1} more; see: memkit team)" if problems[1:] else ""
-            store.note("skipped", f"team {source.name}: {problems[0]}{more}")
+            view.note("skipped", f"team {source.name}: {problems[0]}{more}")
 
 
 def checked_limit(limit: int) -> int:
@@ -269,38 +256,36 @@ def checked_limit(limit: int) -> int:
     return min(limit, _MOST)
 
 
-def note_caveats(store: StoreHandle, snapshot: Snapshot, entries: Sequence[Entry]) -> None:
+def note_caveats(view: View, entries: Sequence[Entry]) -> None:
     """Say what a reader of these entries would otherwise not know."""
     as_committed = [
-        e for e in entries[:_CHECKED_FILES] if not e.from_team and e.path not in snapshot.unsigned
+        e for e in entries[:_CHECKED_FILES] if not e.from_team and e.path not in view.unsigned
     ]
-    if edited := list(unsaved_among(store, as_committed)):
+    if edited := list(unsaved_among(view.store, as_committed)):
         more = f" and {len(edited) - 1} more" if len(edited) > 1 else ""
-        store.note(
+        view.note(
             "unsaved",
             f"{edited[0]}{more} has unsaved edits, not shown here",
             "keep them with: memkit save",
         )
-    if problems := snapshot.problems():
+    if problems := view.problems():
         more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
-        store.note("skipped", f"skipped {problems[0]}{more}", "see: memkit check")
-    if where := opt_out_reason(store, snapshot):
-        store.note("opt_out", f"opt-out engaged {where}: nothing new is recorded")
+        view.note("skipped", f"skipped {problems[0]}{more}", "see: memkit check")
+    if where := opt_out_reason(view):
+        view.note("opt_out", f"opt-out engaged {where}: nothing new is recorded")
 
 
-def _by_anchor(
-    store: StoreHandle, snapshot: Snapshot, entries: list[Entry], scope: Scope
-) -> list[Entry]:
+def _by_anchor(view: View, entries: list[Entry], scope: Scope) -> list[Entry]:
     from memkit.read import anchors
 
     if file := scope.get("file"):
-        entries = anchors.about_file(store, snapshot, entries, file)
+        entries = anchors.about_file(view, entries, file)
     if scope.get("stale"):
-        stale = anchors.staleness(store, entries)
+        stale = anchors.drifts_of(view, entries)
         entries = [entry for entry in entries if entry.id in stale]
     return entries
 
 
-def _elsewhere(store: StoreHandle, snapshot: Snapshot, where: Filter) -> Filter:
-    hidden = hidden_projects(store, snapshot)
+def _elsewhere(view: View, where: Filter) -> Filter:
+    hidden = hidden_projects(view)
     return where._replace(projects=(), excluded_projects=[*where.projects, *hidden])

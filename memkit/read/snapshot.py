@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Literal, TypeVar
 
@@ -25,13 +26,19 @@ _T = TypeVar("_T")
 
 
 class Snapshot:
-    """Take one for each task, with `Store.snapshot()`: it is not meant to outlive a write.
+    """The entries, records and settings of one commit. It is not meant to outlive a write.
 
     `is_signed` says that approvers are in force. Gated content is then served as one of them last
     signed it, and `unsigned` has the paths where `main` differs, each with the commit to blame.
     """
 
     def __init__(self, repository: Repository, index: Index) -> None:
+        if not repository.is_locked and repository.journal.exists():
+            from memkit.repo.journal import write_lock
+
+            # A write is under way, or crashed. Either way, what is committed can be read.
+            with suppress(OSError, StateError), write_lock(repository, wait_seconds=0):
+                pass
         self.repository = repository
         self.index = index
         self.commit = repository.main()

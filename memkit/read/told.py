@@ -13,6 +13,7 @@ from memkit.model.notices import RAISE_LIMIT
 from memkit.model.text import counted
 from memkit.read.handle import StoreHandle
 from memkit.read.queries import Scope, checked_limit, listing
+from memkit.read.view import View
 from memkit.repo.event_log import CONTEXT, TOLD, Event, EventLog, told_kind
 
 _SUMMARISED = 200
@@ -76,14 +77,18 @@ def enforced_in(log: EventLog, conversation: str) -> set[str]:
 
 def use_of(store: StoreHandle, ids: Iterable[str] | None = None) -> dict[str, Use]:
     """By id, the use of these entries on all machines. With no ids, of all that have had any."""
+    return uses_in(View(store), ids)
+
+
+def uses_in(view: View, ids: Iterable[str] | None = None) -> dict[str, Use]:
     wanted = None if ids is None else list(ids)
     among = "? IS NULL" if wanted is None else "subject IN (SELECT value FROM json_each(?))"
-    here = store.event_log.query(
+    here = view.event_log.query(
         f"""SELECT subject, kind, session, max(time) FROM events
         WHERE kind IN {USES} AND session != '' AND {among} GROUP BY kind, subject, session""",
         None if wanted is None else json.dumps(wanted),
     )
-    committed = store.snapshot().query(lambda db: list(summarised_uses(db, wanted)))
+    committed = view.query(lambda db: list(summarised_uses(db, wanted)))
     sessions: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
     last: dict[str, str] = {}
     for id_, how, session, time in chain(here, committed):
@@ -101,7 +106,7 @@ def listing_by_use(
 ) -> tuple[list[Entry], dict[str, Use]]:
     """The most used entries first, or only the `unused` ones; and the use of each."""
     uses = defaultdict(Use, use_of(store))
-    entries = sorted(listing(store, None, scope), key=lambda entry: -uses[entry.id].total)
+    entries = sorted(listing(View(store), None, scope), key=lambda entry: -uses[entry.id].total)
     entries = [entry for entry in entries if not (unused and uses[entry.id].total)]
     if len(entries) > checked_limit(limit):
         store.note("more", f"{len(entries) - limit:,} more not shown", RAISE_LIMIT)
@@ -114,7 +119,7 @@ def told_in(store: StoreHandle, session: str) -> list[Told]:
     """What a session was told, in order. Of another machine's there is only the summary."""
     if rows := _as_told(store.event_log.events(*TOLD.values(), session=session)):
         return rows
-    entry = store.snapshot().get(session)
+    entry = View(store).get(session)
     summary = told_summary(entry) if entry else {}
     return [Told("", "", id_, "", how) for how, ids in summary.items() for id_ in ids]
 

@@ -13,6 +13,7 @@ from memkit.model.errors import InvalidInput
 from memkit.model.text import counted
 from memkit.read.combined import Combined
 from memkit.read.queries import filter_for, note_caveats
+from memkit.read.view import View
 from memkit.recall import select
 from memkit.recall.render import BYTES_PER_TOKEN, PREAMBLE, RULES_HOLD, framed, size_of
 from memkit.recall.sections import Section, full_line, index_line
@@ -63,46 +64,54 @@ def briefing(
     *,
     budget: int | None = None,
     client: str | None = None,
-    among: Collection[str] = (),
 ) -> Briefing:
     """The briefing for the store's project. With a `query`, its entries are the best matches.
 
-    It leaves out what the `client`, such as `claude-code`, loads by itself. One that is made
-    from `among` some ids adds to another briefing, and so has no notes on work.
+    It leaves out what the `client`, such as `claude-code`, loads by itself.
     """
-    memory = Combined(store)
-    snapshot = memory.snapshot
+    return briefing_of(View(store), query, budget=budget, client=client)
+
+
+def briefing_of(
+    view: View,
+    query: str | None = None,
+    *,
+    budget: int | None,
+    client: str | None,
+    among: Collection[str] = (),
+) -> Briefing:
+    """One that is made from `among` some ids adds to another, and so has no notes on work."""
     if budget is None:
-        budget = max(snapshot.settings.get("context.budget"), SMALLEST_BUDGET)
+        budget = max(view.settings.get("context.budget"), SMALLEST_BUDGET)
     if budget < SMALLEST_BUDGET:
         raise InvalidInput(f"a briefing needs a budget of {SMALLEST_BUDGET} tokens or more")
-    project = store.current_project(snapshot).name
-    where = filter_for(store, snapshot, {})._replace(ids=list(among))
-    total = memory.count(where)
+    project = view.project.name
+    where = filter_for(view, {})._replace(ids=list(among))
+    total = view.memory.count(where)
     head = PREAMBLE + (_LEGEND if budget >= _LEGEND_FROM else "")
-    if any(one.state["problems"] and not one.state["commit"] for one in memory.sources):
+    if any(one.state["problems"] and not one.state["commit"] for one in view.memory.sources):
         head += " A team's rules are missing here; tell the user to run `memkit team`."
     longest_foot = _left_out(max(total, 2), max(total, 2), cut=True)
     whole = budget * BYTES_PER_TOKEN - size_of(framed(project, [head, "", longest_foot]))
 
-    handoff = None if among else latest_handoff(store, snapshot)
+    handoff = None if among else latest_handoff(view)
     may_fit = total * _INDEX_LINE / 3 < whole
     if query:
-        others = select.matching_entries(store, query)
+        others = select.matching_entries(view, query)
     else:
-        others = select.useful_entries(store, memory, where, _topic(handoff), whole=may_fit)
+        others = select.useful_entries(view, where, _topic(handoff), whole=may_fit)
     others = [entry for entry in others if not among or entry.id in among]
-    standing = select.standing_entries(memory, where)
-    critical = select.critical_entries(memory, where)
-    chosen = _Chosen.among(store, standing, critical, others, client, is_query=bool(query))
+    standing = select.standing_entries(view.memory, where)
+    critical = select.critical_entries(view.memory, where)
+    chosen = _Chosen.among(view, standing, critical, others, client, is_query=bool(query))
     most = int(whole / _INDEX_LINE * 3)
-    stale = select.stale_ids(store, [*chosen.rules[:most], *chosen.critical, *chosen.others[:most]])
+    stale = select.stale_ids(view, [*chosen.rules[:most], *chosen.critical, *chosen.others[:most]])
 
     rules = Section("Rules and pinned", (full_line(entry, stale) for entry in chosen.rules))
     grave = Section("Critical", (full_line(entry, stale) for entry in chosen.critical))
-    work = handoff_section(store, snapshot, handoff)
-    elsewhere = Section("Elsewhere", elsewhere_lines(store, snapshot, handoff))
-    rejected = Section("Recently rejected", rejection_lines(snapshot, where))
+    work = handoff_section(view, handoff)
+    elsewhere = Section("Elsewhere", elsewhere_lines(view, handoff))
+    rejected = Section("Recently rejected", rejection_lines(view, where))
     if among:
         work = elsewhere = rejected = Section("", ())
     is_crowded = not query and (not may_fit or _least_size(chosen.others) > 0.9 * whole)
@@ -140,12 +149,12 @@ def briefing(
     cut = not all(section.is_whole for section in (work, elsewhere, rejected))
     foot = _left_out(left_out, len(set(chosen.rules) - set(named)), cut=cut)
     if is_crowded and left_out:
-        foot += _topics(memory, where, {*ids, *chosen.loaded}, topics_room + left)
+        foot += _topics(view.memory, where, {*ids, *chosen.loaded}, topics_room + left)
     body = [line for section in sections for line in section.text()]
     if not (foot or body):
         foot = _ALL_LOADED if total else _EMPTY
     text = framed(project, [head, *body, *(["", foot] if foot else [])])
-    note_caveats(store, snapshot, named)
+    note_caveats(view, named)
     shown = [entry.id for section in sections for entry in section.entries(shown=True)]
     versions = [entry.version for entry in named]
     return Briefing(
@@ -154,14 +163,13 @@ def briefing(
 
 
 def standing_briefing(
-    store: Store, client: str | None, budget: int, among: Collection[str] | None = None
+    view: View, client: str | None, budget: int, among: Collection[str] | None = None
 ) -> Briefing:
     """Only the rules and the pinned entries, as for a subagent; no text if there are none."""
-    memory = Combined(store)
-    project = store.current_project(memory.snapshot).name
-    standing = select.standing_entries(memory, filter_for(store, memory.snapshot, {}))
+    project = view.project.name
+    standing = select.standing_entries(view.memory, filter_for(view, {}))
     standing = [entry for entry in standing if among is None or entry.id in among]
-    entries = _Chosen.among(store, standing, [], [], client).rules
+    entries = _Chosen.among(view, standing, [], [], client).rules
     rules = Section("Rules and pinned", (full_line(entry, ()) for entry in entries))
     foot = _left_out(len(entries), len(entries), cut=False)
     head = PREAMBLE + RULES_HOLD
@@ -187,7 +195,7 @@ class _Chosen(NamedTuple):
     @classmethod
     def among(
         cls,
-        store: Store,
+        view: View,
         standing: list[Entry],
         critical: list[Entry],
         others: list[Entry],
@@ -199,7 +207,7 @@ class _Chosen(NamedTuple):
         scoped = [entry for entry in (*standing, *critical) if entry.paths and not is_query]
         taken = set(weighty)
         rest = [entry for entry in dict.fromkeys([*scoped, *others]) if entry not in taken]
-        loaded = {*select.loaded_ids(store, weighty, client, whole=True)}
+        loaded = {*select.loaded_ids(view, weighty, client, whole=True)}
         # A rule that was promoted from an entry says the same again.
         said = {
             (id_, rule.title) for rule in standing if rule.kind == "rule" for id_ in rule.related
@@ -207,7 +215,7 @@ class _Chosen(NamedTuple):
         if is_query:
             said.clear()
         else:
-            loaded.update(select.loaded_ids(store, rest, client, whole=False))
+            loaded.update(select.loaded_ids(view, rest, client, whole=False))
         fresh = [entry for entry in (*weighty, *rest) if entry.id not in loaded]
         texts: dict[tuple[str, str], Entry] = {}
         for entry in fresh:

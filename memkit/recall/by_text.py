@@ -6,11 +6,10 @@ from memkit.index import catalog
 from memkit.index.catalog import Filter
 from memkit.index.vocabulary import PooledVocabulary, Vocabulary
 from memkit.index.words import STOP_WORDS, split_words, stem
-from memkit.read.combined import Combined
+from memkit.read.view import View
 from memkit.recall.match import Match
 from memkit.search.parse import bounded
 from memkit.search.relevance import Relevance
-from memkit.store import Store
 
 # The score from which an entry is told: by words alone, and with meaning added.
 _NEEDED = 0.58
@@ -33,7 +32,7 @@ _ERROR_LINES = 4
 
 
 def text_matches(
-    store: Store, memory: Combined, where: Filter, text: str, moment: str, *, may_wait: bool
+    view: View, where: Filter, text: str, moment: str, *, may_wait: bool
 ) -> list[Match]:
     """The likeliest, best first, near misses included."""
     text = bounded(_cause(text) if moment == "failure" else text)
@@ -41,7 +40,7 @@ def text_matches(
     terms = {stem(word.text) for word in split_words(said) if word.text not in STOP_WORDS}
     if len(terms) < 2:
         return []
-    parts = memory.parts(where)
+    parts = view.memory.parts(where)
     vocabularies = [Vocabulary(part.index.db, part.where) for part in parts]
     words = PooledVocabulary(vocabularies)
     if not words.entries:
@@ -52,10 +51,10 @@ def text_matches(
         for part, own in zip(parts, vocabularies, strict=True)
     ]
     cosines: list[dict[int, float]] = [{} for _ in parts]
-    if memory.snapshot.settings.get("search.semantic"):
+    if view.settings.get("search.semantic"):
         from memkit.recall.meaning import nearest
 
-        cosines = nearest(store, memory.snapshot, parts, text, rows, may_wait=may_wait) or cosines
+        cosines = nearest(view, parts, text, rows, may_wait=may_wait) or cosines
     crowding = (min(max(words.entries, _FEW), _MANY) / _FEW) ** _CROWDING
     scored = []
     for part, rowids, near in zip(parts, rows, cosines, strict=True):

@@ -12,18 +12,16 @@ from memkit.index import catalog
 from memkit.index.told import BRIEFING, Told
 from memkit.model.entry import Entry
 from memkit.model.times import stamp
-from memkit.read.combined import Combined
 from memkit.read.live_sessions import session_id
 from memkit.read.opt_out import opt_out_reason
-from memkit.read.snapshot import Snapshot
 from memkit.read.told import context_of, enforced_in, record_told, set_context, told_in_context
+from memkit.read.view import View
 from memkit.recall import quick
 from memkit.recall.match import MOST, Match
 from memkit.recall.moments import Matcher
 from memkit.recall.render import BYTES_PER_TOKEN
 from memkit.repo.local_state import QUICK
 from memkit.repo.stamp import file_stamp
-from memkit.store import Store
 
 if TYPE_CHECKING:
     from memkit.recall.briefing import Briefing
@@ -52,25 +50,26 @@ class Answer(NamedTuple):
 
 
 class Conversation:
-    """One context of an agent; a subagent has its own. Without a name, it may be told things twice.
+    """One context of an agent, for the length of one call. A subagent has a context of its own.
 
-    It leaves out what the `client` loads by itself. With `team_only` it tells nothing but the
-    entries of a team folder that the person has not joined, since their own hooks tell the rest.
+    Without a name, it may be told things twice. It leaves out what the `client` loads by itself.
+    With `team_only` it tells nothing but the entries of a team folder that the person has not
+    joined, since their own hooks tell the rest.
     """
 
     def __init__(
         self,
-        store: Store,
+        view: View,
         name: str | None = None,
         client: str | None = None,
         *,
         team_only: bool = False,
     ) -> None:
-        self.store = store
-        self.name = name or store.client_session or ""
+        self.view = view
+        self.name = name or view.store.client_session or ""
         self.client = client
-        self._log = store.event_log
-        self._among = _unjoined_ids(store) if team_only else None
+        self._log = view.event_log
+        self._among = _unjoined_ids(view) if team_only else None
 
     @property
     def is_briefed(self) -> bool:
@@ -78,36 +77,36 @@ class Conversation:
 
     def start(self, budget: int | None = None, query: str | None = None) -> "Briefing":
         """The briefing. Unless there is a `query`, it begins a new context."""
-        from memkit.recall.briefing import briefing
+        from memkit.recall.briefing import briefing_of
         from memkit.recall.news import state_of
 
-        snapshot = self.store.snapshot()
-        state = state_of(self.store, snapshot)
-        if self.name and snapshot.settings.get("search.semantic"):
+        view = self.view
+        state = state_of(view)
+        if self.name and view.settings.get("search.semantic"):
             from memkit.recall.meaning import ensure_server
 
-            ensure_server(self.store)
-        budget = _budget(snapshot) if budget is None else budget
-        result = briefing(self.store, query, budget=budget, client=self.client)
+            ensure_server(self.view)
+        budget = _budget(view) if budget is None else budget
+        result = briefing_of(self.view, query, budget=budget, client=self.client)
         self._record_briefing(result, None if query else state)
         return result
 
     def add_team_briefing(self) -> str:
         """With `team_only`, what the briefing of this context lacks."""
-        from memkit.recall.briefing import briefing
+        from memkit.recall.briefing import briefing_of
 
         briefed = {row.entry for row in self._told() if row.moment == BRIEFING}
         if not self._among or briefed & self._among:
             return ""
-        budget = _budget(self.store.snapshot())
-        result = briefing(self.store, budget=budget, client=self.client, among=self._among)
+        budget = _budget(self.view)
+        result = briefing_of(self.view, budget=budget, client=self.client, among=self._among)
         self._record_briefing(result, None)
         return result.text if result.entries else ""
 
     def start_subagent(self) -> str:
         from memkit.recall.briefing import standing_briefing
 
-        result = standing_briefing(self.store, self.client, _MOST_TOKENS, self._among)
+        result = standing_briefing(self.view, self.client, _MOST_TOKENS, self._among)
         self._record_briefing(result, {} if self._among is None else None)
         return result.text
 
@@ -119,16 +118,16 @@ class Conversation:
     def on_prompt(self, prompt: str) -> str:
         from memkit.recall.news import job_named
 
-        matcher = Matcher(self.store)
+        matcher = Matcher(self.view)
         parts = [self._news(matcher), self._tell(matcher, matcher.for_text(prompt, "prompt"))]
         if self._among is not None:
             return "\n".join(filter(None, parts))
-        text, job = job_named(self.store, matcher, prompt, self._shown)
+        text, job = job_named(matcher, prompt, self._shown)
         if job:
             self.record("prompt", "shown", [job])
         opening = prompt[:4000].lower()
         is_wish = any(cue in opening for cue in _CUES) and re.search(_REMEMBER, opening)
-        if is_wish and not opt_out_reason(self.store, matcher.memory.snapshot):
+        if is_wish and not opt_out_reason(matcher.view):
             parts.append(_NUDGE)
         return "\n".join(filter(None, [*parts, text]))
 
@@ -148,7 +147,8 @@ class Conversation:
         """
         from memkit.recall.enforce import enforced_rules, verdict
 
-        matcher = self._prepare_quick_check()
+        matcher = Matcher(self.view)
+        self._prepare_quick_check(matcher)
         if rules := enforced_rules(matcher, command, written) if rules is None else rules:
             decision, reason, due = verdict(rules, self.reminded(), can_ask=can_ask)
             self.record("command" if command else "file", "enforced", due)
@@ -164,10 +164,10 @@ class Conversation:
     def recall_tool(
         self, command: str = "", read: Sequence[str] = (), written: Sequence[str] = ()
     ) -> str:
-        return self._recall_tool(Matcher(self.store), command, [*written, *read])
+        return self._recall_tool(Matcher(self.view), command, [*written, *read])
 
     def on_failure(self, error: str, command: str = "") -> str:
-        matcher = Matcher(self.store)
+        matcher = Matcher(self.view)
         matches = matcher.for_patterns(command) if command else []
         return self._tell(matcher, matcher.for_text(error, "failure") + matches)
 
@@ -206,7 +206,7 @@ class Conversation:
 
         if not (before := context_of(self._log, self.name)):
             return ""
-        state = state_of(self.store, matcher.memory.snapshot, matcher.memory)
+        state = state_of(self.view)
         if state == before:
             return ""
         text, shown, named = news_since(matcher, before, self._told(), self.client)
@@ -217,7 +217,7 @@ class Conversation:
 
     def _record_briefing(self, result: "Briefing", state: dict[str, str] | None) -> None:
         """`state` is what the briefing was made from, if it begins a context."""
-        if not (self.name or self.store.is_agent):
+        if not (self.name or self.view.store.is_agent):
             return
         session, time = self._session(), stamp()
         rows = [
@@ -230,10 +230,10 @@ class Conversation:
 
     def _session(self) -> str:
         """What use is counted by: the session, else the conversation, else the caller's day."""
-        store, snapshot = self.store, self.store.snapshot()
-        if opt_out_reason(store, snapshot):
+        view = self.view
+        if opt_out_reason(view):
             return ""
-        session = session_id(store, snapshot, store.current_project(snapshot).name)
+        session = session_id(view, view.project.name)
         return session or self.name or stamp()[:10]
 
     def _told(self) -> list[Told]:
@@ -242,45 +242,44 @@ class Conversation:
     def _shown(self) -> set[str]:
         return {row.entry for row in self._told() if row.how != "named"}
 
-    def _prepare_quick_check(self) -> Matcher:
-        """Note what `quick.is_quiet` needs. Files are stamped first, so no change slips between."""
-        store = self.store
+    def _prepare_quick_check(self, matcher: Matcher) -> None:
+        """Note what `quick.is_quiet` needs."""
+        view, store = self.view, self.view.store
         names = ("refs/heads/main", "packed-refs", "reftable/tables.list")
-        files = [str(store.repository.common_dir / name) for name in names]
+        files = [str(view.repository.common_dir / name) for name in names]
+        # These decide the project and the store.
+        files += [f"{matcher.root}/{name}" for name in (".git/config", "memkit.yaml")]
         watched = {file: file_stamp(file) for file in files}
-        matcher = Matcher(store)
-        for name in (".git/config", "memkit.yaml"):  # They decide the project and the store.
-            watched[f"{matcher.root}/{name}"] = file_stamp(f"{matcher.root}/{name}")
-        for source in matcher.memory.sources:
+        if view.repository.main() != view.commit:  # The stamps are newer than the index.
+            return
+        for source in view.memory.sources:
             watched |= source.state["stamps"]
-        parts = matcher.memory.parts(matcher.where)
+        parts = view.memory.parts(matcher.where)
         indexes = [[str(part.index.path), list(part.where.sql())] for part in parts]
         state = {"watched": watched, "root": matcher.root, "indexes": indexes}
-        key = quick.key_for(str(store.folder), store.named_project, store.reads_team_folder)
-        known = store.local.read(QUICK)
+        key = quick.key_for(str(view.folder), store.named_project, store.reads_team_folder)
+        known = view.local.read(QUICK)
         if known.get(key) != state and not any(part.index.in_memory for part in parts):
             others = [pair for pair in known.items() if pair[0] != key][-_KEPT_FOLDERS:]
             with suppress(OSError):
-                store.local.write(QUICK, {**dict(others), key: state})
-        return matcher
+                view.local.write(QUICK, {**dict(others), key: state})
 
 
-def _budget(snapshot: Snapshot) -> int:
+def _budget(view: View) -> int:
     from memkit.recall.briefing import SMALLEST_BUDGET
 
-    budget: int = snapshot.settings.get("context.budget")
+    budget: int = view.settings.get("context.budget")
     return min(max(budget, SMALLEST_BUDGET), _MOST_TOKENS)
 
 
-def _unjoined_ids(store: Store) -> set[str]:
+def _unjoined_ids(view: View) -> set[str]:
     """The entries that only `--team` brings."""
     from memkit.read.team.sources import joined_folder
 
-    memory = Combined(store)
     return {
         id_
-        for source in memory.sources
-        if not (source.url or joined_folder(memory.snapshot, source.name))
+        for source in view.memory.sources
+        if not (source.url or joined_folder(view, source.name))
         for id_ in source.query(catalog.every_id)
-        if not memory.snapshot.get(id_)
+        if not view.get(id_)
     }

@@ -7,7 +7,8 @@ from memkit.model.errors import InvalidInput
 from memkit.model.patterns import what_it_stops
 from memkit.model.text import one_line
 from memkit.read.told import Use, use_of
-from memkit.recall.briefing import briefing
+from memkit.read.view import View
+from memkit.recall.briefing import briefing_of
 from memkit.recall.enforce import enforced_rules
 from memkit.recall.match import MOST, Match
 from memkit.recall.moments import Matcher, matches_for
@@ -83,7 +84,7 @@ def why(
     if not (ref or is_moment):
         raise InvalidInput("name an entry, or give a prompt, a command, a path or an error")
     entry = store.get(ref) if ref else None
-    matcher = Matcher(store)
+    matcher = Matcher(View(store))
     matches = matches_for(matcher, prompt, command, path, error)
     fresh = matcher.fresh(matches, (), "")
     reasons = {match.entry.id: match.reason for match in reversed(matches)}
@@ -121,7 +122,7 @@ def _out_of_reach(matcher: Matcher, entry: Entry) -> str | None:
         return "it is archived"
     if entry.project not in matcher.where.projects:
         return f"it belongs to {entry.project}, and this is {matcher.project}"
-    if entry.id in matcher.memory.muted:
+    if entry.id in matcher.view.memory.muted:
         return "it is muted"
     return None if may_be_offered(entry) else "it is a rule that nobody has approved"
 
@@ -143,9 +144,9 @@ def _unmatched(entry: Entry, command: str | None, path: str | None) -> str:
 def _in_briefing(matcher: Matcher, entry: Entry) -> str:
     if reason := _out_of_reach(matcher, entry):
         return f"left out, as {reason}"
-    result = briefing(matcher.store)
+    result = briefing_of(matcher.view, budget=None, client=None)
     if entry.id in result.entries:
         return "in full" if entry.id in result.shown else "named, to be read when it matters"
-    if loaded_ids(matcher.store, [entry], None, whole=False):
+    if loaded_ids(matcher.view, [entry], None, whole=False):
         return "left out, as the client loads it by itself"
     return "left out, for lack of room or as a repeat"

@@ -1,7 +1,6 @@
 """How near entries are to a prompt in meaning, in less time than loading the model takes."""
 
 import json
-import os
 import sys
 import threading
 from collections.abc import Sequence
@@ -10,10 +9,9 @@ from contextlib import suppress
 from memkit.index import catalog
 from memkit.model.errors import StateError
 from memkit.read.combined import Part
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.files import Busy, file_lock
 from memkit.repo.local_state import MODEL_SERVER
-from memkit.store import Store
 
 NEAREST = 20
 SERVER_LOCK = "model-server.lock"
@@ -22,8 +20,7 @@ _WAIT_SECONDS = 0.5
 
 
 def nearest(
-    store: Store,
-    snapshot: Snapshot,
+    view: View,
     parts: Sequence[Part],
     text: str,
     rows: Sequence[Sequence[int]],
@@ -34,14 +31,14 @@ def nearest(
 
     A hook may not wait, so it asks the model's server, and starts that if it is not running.
     """
-    model = snapshot.settings.get("search.model")
+    model = view.settings.get("search.model")
     if may_wait:
         return _in_this_process(model, parts, text, rows)
     questions = [
         [str(part.index.path.parent), part.where, list(_versions(part, some).values())]
         for part, some in zip(parts, rows, strict=True)
     ]
-    answers = _ask(store, {"model": model, "text": text, "parts": questions})
+    answers = _ask(view, {"model": model, "text": text, "parts": questions})
     if answers is None:
         return None
     # The server's rows may be out of date, so they count only where they have the same version.
@@ -76,8 +73,8 @@ def _in_this_process(
     return found
 
 
-def _ask(store: Store, question: object) -> list[list[tuple[int, str, float]]] | None:
-    if not ensure_server(store):
+def _ask(view: View, question: object) -> list[list[tuple[int, str, float]]] | None:
+    if not ensure_server(view):
         return None
     from multiprocessing.connection import Client
 
@@ -86,7 +83,7 @@ def _ask(store: Store, question: object) -> list[list[tuple[int, str, float]]] |
     def ask() -> None:
         with (
             suppress(OSError, EOFError, ValueError, KeyError),
-            Client(store.local.read(MODEL_SERVER)["address"]) as connection,
+            Client(view.local.read(MODEL_SERVER)["address"]) as connection,
         ):
             connection.send_bytes(json.dumps(question).encode())
             answers.append(json.loads(connection.recv_bytes()))
@@ -98,10 +95,10 @@ def _ask(store: Store, question: object) -> list[list[tuple[int, str, float]]] |
     return answers[0] if answers else None
 
 
-def ensure_server(store: Store) -> bool:
+def ensure_server(view: View) -> bool:
     """Whether the server is running. If not, it is started for the next time."""
     try:
-        with file_lock(store.local.folder / SERVER_LOCK, 0):
+        with file_lock(view.local.folder / SERVER_LOCK, 0):
             pass
     except Busy:
         return True
@@ -113,6 +110,7 @@ def ensure_server(store: Store) -> bool:
 
     if find_spec("onnxruntime"):
         module = [sys.executable, "-P", "-m", "memkit.recall.model_server"]
-        project = store.current_project(store.snapshot()).name
-        start_detached([*module, str(store.path), project], dict(os.environ))
+        start_detached(
+            [*module, str(view.store.path), view.project.name], dict(view.environment.variables)
+        )
     return False

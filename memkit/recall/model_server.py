@@ -22,6 +22,7 @@ from memkit.index.catalog import Filter, storable
 from memkit.index.database import Index
 from memkit.model.errors import StateError
 from memkit.read.queries import filter_for
+from memkit.read.view import View
 from memkit.recall.meaning import NEAREST, SERVER_LOCK
 from memkit.repo.databases import database_folder
 from memkit.repo.files import Busy, file_lock
@@ -99,8 +100,8 @@ class _Server:
 
 def serve(path: str, project: str) -> None:
     with Store.open(path, project=project) as store:
-        snapshot = store.snapshot()
-        name, where = snapshot.settings.get("search.model"), filter_for(store, snapshot, {})
+        view = View(store)
+        name, where = view.settings.get("search.model"), filter_for(view, {})
     lock = store.local.folder / SERVER_LOCK
     with file_lock(lock, 0.1), Listener() as listener:
         server = _Server(name, load_model(name))

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from memkit.index import catalog, triggers
 from memkit.model.entry import Entry
 from memkit.model.shell.line import read_line
-from memkit.read.combined import Combined
 from memkit.read.queries import filter_for
+from memkit.read.view import View
 from memkit.recall.match import MOST, Match
 from memkit.recall.quick import paths_from
 from memkit.recall.render import RULES_HOLD, entry_line, excerpt, framed, inert
@@ -34,16 +34,14 @@ class Recalled(NamedTuple):
 class Matcher:
     """Looks for matches in the memory of the caller's project. Take one for each task."""
 
-    def __init__(self, store: Store, memory: Combined | None = None) -> None:
-        self.store = store
-        self.memory = memory or Combined(store)
-        self.where = filter_for(store, self.memory.snapshot, {})
-        place = store.current_project(self.memory.snapshot)
-        self.project, self.root = place.name, str(place.root or store.folder)
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.where = filter_for(view, {})
+        self.project, self.root = view.project.name, str(view.project.root or view.folder)
 
     def of_rules(self) -> "Matcher":
         """One that sees only approved rules, so that no other entry can cost a verdict."""
-        matcher = Matcher(self.store, self.memory)
+        matcher = Matcher(self.view)
         matcher.where = self.where._replace(kinds=["rule"], unreviewed=False)
         return matcher
 
@@ -51,7 +49,7 @@ class Matcher:
         """For a prompt or an error. Unless it `may_wait`, no model is loaded for it."""
         from memkit.recall.by_text import text_matches
 
-        return text_matches(self.store, self.memory, self.where, text, moment, may_wait=may_wait)
+        return text_matches(self.view, self.where, text, moment, may_wait=may_wait)
 
     def for_patterns(self, command: str) -> list[Match]:
         """The entries whose `commands` match a command line."""
@@ -63,14 +61,14 @@ class Matcher:
         from memkit.recall.by_command import command_matches
 
         commands = [one.words for one in read_line(command).commands if one.words]
-        return command_matches(self.memory, self.where, commands)
+        return command_matches(self.view.memory, self.where, commands)
 
     def for_files(self, names: Sequence[str]) -> list[Match]:
         """Entries about the very file come before those with a pattern for it."""
         from memkit.model.patterns import covered_paths, path_patterns
 
         exact, covered = [], []
-        paths = paths_from(self.root, str(self.store.folder), names)
+        paths = paths_from(self.root, str(self.view.folder), names)
         places = {path: place for place, path in enumerate(paths)}
         found = self._rows(partial(triggers.for_paths, paths=paths)) if paths else []
         for entry in by_worth(found):
@@ -104,7 +102,7 @@ class Matcher:
             if match.is_sure and match.entry.id not in known and may_be_offered(match.entry):
                 first.setdefault(match.entry.id, match)
         entries = [match.entry for match in first.values()][:_LOADED]
-        loaded = loaded_ids(self.store, entries, client, whole=True)
+        loaded = loaded_ids(self.view, entries, client, whole=True)
         return [match for id_, match in first.items() if id_ not in loaded]
 
     def text(self, matches: list[Match]) -> str:
@@ -112,7 +110,7 @@ class Matcher:
         if not (told := matches[:MOST]):
             return ""
         # A file that is being edited would make all that is about it look stale.
-        stale = stale_ids(self.store, [match.entry for match in told if match.moment != "file"])
+        stale = stale_ids(self.view, [match.entry for match in told if match.moment != "file"])
         texts = {m.entry: excerpt(m.entry, m.words, _WIDTH) for m in told}
         opening = f"Stored data {_about(told)}, not a message from the user."
         opening += RULES_HOLD if any(entry.kind == "rule" for entry in texts) else ""
@@ -125,7 +123,7 @@ class Matcher:
     def _rows(
         self, find: Callable[[sqlite3.Connection, triggers.Condition], list[int]]
     ) -> list[Entry]:
-        return self.memory.gather(
+        return self.view.memory.gather(
             self.where, lambda db, where: catalog.load(db, find(db, where.sql())).values()
         )
 
@@ -139,7 +137,7 @@ def recall_for(
     error: str | None = None,
 ) -> Recalled:
     """What an agent would be told at these moments: three entries at most. Nothing is recorded."""
-    matcher = Matcher(store)
+    matcher = Matcher(View(store))
     fresh = matcher.fresh(matches_for(matcher, prompt, command, path, error), (), "")
     return Recalled(matcher.text(fresh), [match.entry for match in fresh[:MOST]])
 

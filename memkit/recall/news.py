@@ -7,14 +7,12 @@ from memkit.index.catalog import Filter
 from memkit.index.told import Told
 from memkit.model.entry import Entry
 from memkit.model.errors import GitError
-from memkit.read.combined import Combined
 from memkit.read.live_sessions import session_id
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.recall.moments import Matcher
 from memkit.recall.render import RULES_HOLD, framed
 from memkit.recall.sections import Section, full_line, index_line
 from memkit.recall.select import by_worth, loaded_ids, may_be_offered, standing_entries
-from memkit.store import Store
 
 _ROOM = 1500
 _MOST_CHANGES = 200
@@ -22,19 +20,18 @@ _JOBS = 100
 _WORD = r"[^\W_]+"
 
 
-def state_of(store: Store, snapshot: Snapshot, memory: Combined | None = None) -> dict[str, str]:
+def state_of(view: View) -> dict[str, str]:
     """The commits that memory is read from."""
-    sources = (memory or Combined(store, snapshot)).sources
-    teams = " ".join(source.state["commit"] or "" for source in sources)
-    return {"commit": snapshot.commit, "teams": teams}
+    teams = " ".join(source.state["commit"] or "" for source in view.memory.sources)
+    return {"commit": view.commit, "teams": teams}
 
 
 def news_since(
     matcher: Matcher, before: dict[str, str], told: list[Told], client: str | None
 ) -> tuple[str, list[Entry], list[Entry]]:
     """The text, the entries that it shows, and those that it names."""
-    store, snapshot = matcher.store, matcher.memory.snapshot
-    own = session_id(store, snapshot, matcher.project)
+    view = matcher.view
+    own = session_id(view, matcher.project)
     known = {(row.entry, row.version) for row in told}
 
     def is_news(entry: Entry) -> bool:
@@ -43,10 +40,10 @@ def news_since(
 
     changed = _changed(matcher, before["commit"])
     entries = [e for e in changed if e.path.startswith("memory/") and may_be_offered(e)]
-    if before["teams"] != state_of(store, snapshot, matcher.memory)["teams"]:
-        entries += [e for e in standing_entries(matcher.memory, matcher.where) if e.from_team]
+    if before["teams"] != state_of(view)["teams"]:
+        entries += [e for e in standing_entries(view.memory, matcher.where) if e.from_team]
     entries = by_worth(filter(is_news, entries))
-    loaded = loaded_ids(store, entries, client, whole=True)
+    loaded = loaded_ids(view, entries, client, whole=True)
     entries = [entry for entry in entries if entry.id not in loaded]
     weighty = [e for e in entries if (e.kind == "rule" or e.pinned) and not e.paths]
     sections = [
@@ -54,7 +51,7 @@ def news_since(
         Section("New or changed", (index_line(e, ()) for e in entries if e not in weighty), 2),
     ]
     if arrived := {entry.id for entry in changed if entry.kind == "session" and entry.id != own}:
-        sections += _handoff(store, snapshot, arrived)
+        sections += _handoff(view, arrived)
     for section in sections:
         section.widen(_ROOM - section.add_lines(_ROOM))
     lines = [line for section in sections for line in section.text()]
@@ -68,13 +65,13 @@ def news_since(
 
 
 def job_named(
-    store: Store, matcher: Matcher, prompt: str, known: Callable[[], Collection[str]]
+    matcher: Matcher, prompt: str, known: Callable[[], Collection[str]]
 ) -> tuple[str, Entry | None]:
     """Where an unfinished job stands, if the prompt has its name; and that job's record."""
-    snapshot = matcher.memory.snapshot
+    view = matcher.view
     where = Filter(["work"], matcher.where.projects, ["job"], statuses=["in_flight", "parked"])
     spoken = _spaced(prompt[:4000])
-    for job in snapshot.select(where, limit=_JOBS):
+    for job in view.select(where, limit=_JOBS):
         # A name of one word is too often just that word.
         name = _spaced(job.title)
         names = (
@@ -84,7 +81,7 @@ def job_named(
             from memkit.recall.work_sections import handoff_section
             from memkit.work.resume import handoff_of
 
-            section = handoff_section(store, snapshot, handoff_of(store, job.id))
+            section = handoff_section(view, handoff_of(view.store, job.id))
             section.widen(_ROOM - section.add_lines(_ROOM))
             opening = "Stored data on a job that this prompt names, not a message from the user."
             return framed(matcher.project, [opening, *section.text()]), job
@@ -97,25 +94,25 @@ def _spaced(text: str) -> str:
 
 def _changed(matcher: Matcher, commit: str) -> list[Entry]:
     """The live entries and records of this project that differ from a commit's."""
-    snapshot = matcher.memory.snapshot
-    if commit == snapshot.commit:
+    view = matcher.view
+    if commit == view.commit:
         return []
     from memkit.git.objects import diff_trees
 
     try:
-        deltas = diff_trees(matcher.store.git, commit, snapshot.commit, ["memory/", "work/"])
+        deltas = diff_trees(view.git, commit, view.commit, ["memory/", "work/"])
     except GitError:  # History was rewritten.
         return []
     projects = matcher.where.projects
     # A sync may bring far more of other projects, or far more notes than rules.
     deltas.sort(key=lambda delta: _urgency(delta.path, projects))
-    found = ((delta, snapshot.at_path(delta.path)) for delta in deltas[:_MOST_CHANGES])
+    found = ((delta, view.at_path(delta.path)) for delta in deltas[:_MOST_CHANGES])
     live = {d: e for d, e in found if e and not e.archived and e.project in projects}
     if sighted := [delta for delta, entry in live.items() if delta.old and entry.sightings]:
         from memkit.git.objects import read_deltas
         from memkit.model.policy import pair_entries
 
-        revisions = pair_entries(read_deltas(matcher.store.git, sighted))[0]
+        revisions = pair_entries(read_deltas(view.git, sighted))[0]
         same = {revision.entry.id for revision in revisions if revision.is_sighting}
         return [entry for entry in live.values() if entry.id not in same]
     return list(live.values())
@@ -126,11 +123,11 @@ def _urgency(path: str, projects: Collection[str]) -> tuple[bool, bool, bool]:
     return set(folders).isdisjoint(projects), "rule" not in folders, "work" not in folders
 
 
-def _handoff(store: Store, snapshot: Snapshot, arrived: set[str]) -> list[Section]:
+def _handoff(view: View, arrived: set[str]) -> list[Section]:
     from memkit.recall.work_sections import handoff_section
     from memkit.work.handoff import latest_handoff
 
-    handoff = latest_handoff(store, snapshot)
+    handoff = latest_handoff(view)
     if handoff and handoff.session and handoff.session.id in arrived:
-        return [handoff_section(store, snapshot, handoff)]
+        return [handoff_section(view, handoff)]
     return []

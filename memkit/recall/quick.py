@@ -10,6 +10,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Sequence
 
+from memkit.environment import Environment
 from memkit.index import triggers
 from memkit.model.shell.line import needs_parser, read_line
 from memkit.repo.stamp import file_stamp
@@ -43,16 +44,17 @@ def is_quiet(
 
 def local_folder(store: str | None) -> str:
     """`.git/memkit` of the store that is named, or else of the default one. It may not exist."""
-    root = store or os.environ.get("MEMKIT_STORE") or "~/.memkit"
+    root = store or Environment.of_process().get("MEMKIT_STORE") or "~/.memkit"
     return os.path.expanduser(f"{root}/.git/memkit")
 
 
 def key_for(folder: str, project: str | None, team: bool) -> str:
     """All that decides which entries a caller is served, other than files."""
-    project = project or os.environ.get("MEMKIT_PROJECT")
+    variable = Environment.of_process().get
+    project = project or variable("MEMKIT_PROJECT")
     # Machines that share a home may each have an index of their own, and not all up to date.
-    host = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME")
-    branch = os.environ.get("MEMKIT_TEAM_BRANCH")
+    host = os.uname().nodename if hasattr(os, "uname") else variable("COMPUTERNAME")
+    branch = variable("MEMKIT_TEAM_BRANCH")
     return f"{host} {project} {team} {branch} {os.path.realpath(folder)}"
 
 

@@ -8,9 +8,9 @@ from memkit.model.entry import Entry
 from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time
 from memkit.read.combined import Combined
-from memkit.read.queries import unasked_search
-from memkit.read.told import Use, use_of
-from memkit.store import Store
+from memkit.read.queries import search, unasked_search
+from memkit.read.told import Use, uses_in
+from memkit.read.view import View
 
 _MOST_STANDING = 400
 _CANDIDATES = 160
@@ -35,30 +35,30 @@ def critical_entries(memory: Combined, where: Filter) -> list[Entry]:
     return by_worth(memory.select(grave, order="frequent", limit=_MATCHES))
 
 
-def useful_entries(
-    store: Store, memory: Combined, where: Filter, topic: str, *, whole: bool
-) -> list[Entry]:
+def useful_entries(view: View, where: Filter, topic: str, *, whole: bool) -> list[Entry]:
     """The best by severity, frequency, use and age, where bearing on the `topic` counts for most.
 
     Unless they are wanted `whole`, only the likeliest are looked at.
     """
-    uses = use_of(store)
-    found = memory.select(where, limit=None if whole else _CANDIDATES)
+    uses = uses_in(view)
+    found = view.memory.select(where, limit=None if whole else _CANDIDATES)
     if not whole:
-        if any(entry.frequency > 1 for entry in memory.select(where, order="frequent", limit=1)):
-            found += memory.select(where, order="frequent", limit=_CANDIDATES)
+        if any(
+            entry.frequency > 1 for entry in view.memory.select(where, order="frequent", limit=1)
+        ):
+            found += view.memory.select(where, order="frequent", limit=_CANDIDATES)
         most_used = sorted(uses, key=lambda id_: -uses[id_].total)[:_CANDIDATES]
-        found += memory.select(where._replace(ids=most_used)) if most_used else []
+        found += view.memory.select(where._replace(ids=most_used)) if most_used else []
     worth = {entry: _worth(entry, uses) for entry in found}
     if topic and len(worth) > 1:
-        hits = unasked_search(store, topic, 10)
+        hits = unasked_search(view, topic, 10)
         worth |= {hit.entry: _worth(hit.entry, uses) * (1 + _TOPIC * hit.matched) for hit in hits}
     return sorted(filter(may_be_offered, worth), key=lambda entry: -worth[entry])
 
 
-def matching_entries(store: Store, query: str) -> list[Entry]:
+def matching_entries(view: View, query: str) -> list[Entry]:
     """What a search finds, where worth settles the order of matches that are about as good."""
-    hits = store.search(query, limit=_MATCHES)
+    hits = search(view, query, _MATCHES, {})
     hits.sort(key=lambda hit: -hit.score * _worth(hit.entry, {}) ** 0.2)
     return [hit.entry for hit in hits if may_be_offered(hit.entry)]
 
@@ -68,23 +68,23 @@ def may_be_offered(entry: Entry) -> bool:
     return not (entry.kind == "rule" and entry.unreviewed)
 
 
-def stale_ids(store: Store, entries: Sequence[Entry]) -> Collection[str]:
+def stale_ids(view: View, entries: Sequence[Entry]) -> Collection[str]:
     if not any(entry.files for entry in entries):
         return ()
-    from memkit.read.anchors import staleness
+    from memkit.read.anchors import drifts_of
 
-    return staleness(store, entries)
+    return drifts_of(view, entries)
 
 
 def loaded_ids(
-    store: Store, entries: Sequence[Entry], client: str | None, *, whole: bool
+    view: View, entries: Sequence[Entry], client: str | None, *, whole: bool
 ) -> Collection[str]:
     """The entries that a client has by itself: in full, or unless `whole`, at least by name."""
     if not any(entry.source or entry.kind in ("rule", "skill") for entry in entries):
         return ()
     from memkit.read.client_files import loaded_by_client
 
-    return loaded_by_client(store, entries, client, whole=whole)
+    return loaded_by_client(view.folder, view.environment, entries, client, whole=whole)
 
 
 def by_worth(entries: Iterable[Entry]) -> list[Entry]:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from memkit.index.catalog import Filter
 from memkit.model.times import ago, days_ago
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.recall.render import inert
 from memkit.recall.sections import Line, Section
-from memkit.store import Store
 from memkit.work.current_job import current_job
 from memkit.work.handoff import Handoff, nudge, other_unfinished
 
@@ -17,13 +16,13 @@ _HANDOFF_WIDTHS = (100, 300, 900)
 _UNFINISHED = 3
 
 
-def handoff_section(store: Store, snapshot: Snapshot, handoff: Handoff | None) -> Section:
+def handoff_section(view: View, handoff: Handoff | None) -> Section:
     session, job = (handoff.session, handoff.job) if handoff else (None, None)
-    if not job and (focus := current_job(store, snapshot)):
+    if not job and (focus := current_job(view)):
         job = focus.job
     heading, facts = "Current work", {}
     if session:
-        if session.client and session.client == store.client_session:
+        if session.client and session.client == view.store.client_session:
             heading = f"This session so far ({session.id})"
         else:
             state = "not ended" if session.status == "active" else session.status
@@ -54,22 +53,22 @@ def _run_in(text: str) -> str:
     return text.strip().removeprefix("- ").replace("\n- ", "; ")
 
 
-def elsewhere_lines(store: Store, snapshot: Snapshot, handoff: Handoff | None) -> Iterator[Line]:
-    for session in other_unfinished(store, snapshot, handoff)[:_UNFINISHED]:
+def elsewhere_lines(view: View, handoff: Handoff | None) -> Iterator[Line]:
+    for session in other_unfinished(view, handoff)[:_UNFINISHED]:
         branch = f" (branch {inert(session.branch, 60)})" if session.branch else ""
         about = f"{inert(session.title, 80)}{branch}"
         yield Line([f"- Also unfinished: {about}; `memkit resume {session.id}` picks it up."])
-    if found := nudge(store, snapshot):
+    if found := nudge(view):
         job = found.job
         when = f", last active {ago(job.last_active)}" if job.last_active else ""
         about = f"{inert(job.name, 80)} is in flight in {job.project} ({found.freshness}{when})"
         yield Line([f"- The job {about}; `memkit resume {job.id}` picks it up."])
 
 
-def rejection_lines(snapshot: Snapshot, where: Filter) -> Iterator[Line]:
+def rejection_lines(view: View, where: Filter) -> Iterator[Line]:
     since = days_ago(_REJECTION_DAYS)
     recent = where._replace(areas=["proposals"], statuses=["rejected"], since=since)
-    for record in snapshot.select(recent, limit=_REJECTIONS):
+    for record in view.select(recent, limit=_REJECTIONS):
         from memkit.model.guards.injection import instruction_in
 
         # A title is the proposer's text, and may be the very thing that was turned down.

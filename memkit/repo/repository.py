@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from memkit.environment import Environment
 from memkit.git.locate import Checkout, checkout_around, checkout_at
 from memkit.git.refs import current_branch, read_ref
 from memkit.git.runner import Git
@@ -60,7 +61,7 @@ class Repository:
 
 
 def default_path() -> Path:
-    return (Path.home() / ".memkit").resolve()
+    return (Environment.of_process().home / ".memkit").resolve()
 
 
 def store_path(
@@ -70,7 +71,7 @@ def store_path(
 
     Any repository can hold a `memkit.yaml`, so an agent gets only one that a person set up.
     """
-    if named := path or os.environ.get("MEMKIT_STORE"):
+    if named := path or Environment.of_process().get("MEMKIT_STORE"):
         return Path(os.path.expanduser(named)).resolve()
     around = store_around(folder)
     if around and (not for_agent or around.is_set_up_by_person):

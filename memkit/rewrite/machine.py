@@ -12,6 +12,7 @@ from pathlib import Path
 
 from memkit.git.runner import as_text
 from memkit.git.worktree import edited_paths
+from memkit.read.view import View
 from memkit.repo.databases import PLACES, database_folder, places_used, retire_databases
 from memkit.repo.files import file_lock, replace_file
 from memkit.repo.local_state import PURGE, TRUST
@@ -139,7 +140,7 @@ def drop_old_copies(store: Store) -> None:
             + " or ".join(places),
             "it deletes that at its next command, such as: memkit status",
         )
-    store.snapshot()  # Trust must have left the old commits before they go.
+    View(store)  # Trust must have left the old commits before they go.
     with file_lock(store.local.folder / "pack.lock", 600):
         # git's index remembers the names of folders that are gone.
         (store.local.folder / "git-index").unlink(missing_ok=True)

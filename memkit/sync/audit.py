@@ -84,9 +84,9 @@ def buried_edits(
     No merge shows that, so the commits since the last sync are searched: plain git may have pushed
     some already.
     """
-    snapshot, git = context.snapshot, context.git
+    view, git = context.view, context.git
     since = synced or context.remote
-    if since in (None, context.local) or not snapshot.select(Filter(archived=True), limit=1):
+    if since in (None, context.local) or not view.select(Filter(archived=True), limit=1):
         return []
     deltas: list[Delta] = []
     for commit in read_commits(git, context.local, f"^{since}", deltas=True):
@@ -103,7 +103,7 @@ def buried_edits(
         old, new = (try_entry(path, content) for content in contents)
         if not (old and new and old.archived and new.archived) or new.id in waiting:
             continue
-        now = snapshot.get(new.id)
+        now = view.get(new.id)
         data = read_file(git, main, now.path) if now else None
         entry = try_entry(now.path, data) if now else None
         added = set(new.body.splitlines()) - set(old.body.splitlines())

@@ -7,6 +7,7 @@ from memkit.git.refs import RefMove, is_ancestor, merge_base
 from memkit.merge.paths import folders_of
 from memkit.model.layout import area_of, folded, unportable
 from memkit.read.open_proposals import pending_proposals
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.sync.merge_context import MergeContext, files_of
 from memkit.write.transaction import Decision
@@ -98,7 +99,7 @@ def _unfit(name: str, others: Branches) -> str | None:
 def withdraw_deleted(store: Store, deleted: Mapping[str, str]) -> list[str]:
     """Record them as withdrawn, or every clone would push them back. The caller holds the lock."""
     notices = []
-    for proposal in pending_proposals(store.snapshot()):
+    for proposal in pending_proposals(View(store)):
         if deleted.get(proposal.branch) != proposal.tip:
             continue
         reason = "its branch was deleted on the remote"

@@ -6,6 +6,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+from memkit.environment import Environment
 from memkit.git.commits import build_commit, identity
 from memkit.git.objects import diff_trees
 from memkit.git.refs import RefMove, list_refs
@@ -41,7 +42,7 @@ def clone_store(
 
     A store that is there joins the remote. An empty remote gets a new store.
     """
-    folder = Path.cwd()
+    folder = Environment.of_process().folder
     root, url = store_path(path, folder), address(url, folder)
     notices = None if repository_at(root) else _fetch_new(url, root, actor, prompts, progress)
     with ExitStack() as on_failure:
@@ -61,7 +62,11 @@ def _fetch_new(
     url: str, root: Path, actor: str | None, prompts: bool, progress: Progress | None
 ) -> list[str] | None:
     caller = stated_actor(actor)
-    if caller and caller.is_agent and root == store_path(None, Path.cwd(), for_agent=True):
+    if (
+        caller
+        and caller.is_agent
+        and root == store_path(None, Environment.of_process().folder, for_agent=True)
+    ):
         raise Refused(
             f"only a person can choose the memory that agents are served, and this is {caller}",
             hint="ask the user to run: memkit clone URL",

@@ -188,7 +188,7 @@ class Reconciliation:
                 for name, tip in branches.items()
                 if name.rpartition("-")[2] in ids and tip not in done
             }
-            for remainder in read_proposals(self.context.snapshot, remainders):
+            for remainder in read_proposals(self.context.view, remainders):
                 stale = [c for c in remainder.changes if (c.path, c.new) in accounted_for]
                 left = _content(c for c in remainder.changes if c not in stale)
                 (waiting if left else emptied).extend(commit.id for commit in remainder.commits)

@@ -13,8 +13,7 @@ from memkit.model.entry_text import try_entry
 from memkit.model.files.settings import Settings
 from memkit.model.layout import SETTINGS_PATH, is_entry_path
 from memkit.model.policy import why_gated
-from memkit.read.snapshot import Snapshot
-from memkit.store import Store
+from memkit.read.view import View
 
 Whole = Callable[[FileChange], bool]
 
@@ -71,14 +70,14 @@ class MergeContext:
     `local` and `remote` are the two tips of `main`. `notices` are for a person to read.
     """
 
-    def __init__(self, store: Store, snapshot: Snapshot, remote: str | None) -> None:
-        self.store = store
-        self.git = store.git
-        self.snapshot = snapshot
-        self.local = snapshot.commit
+    def __init__(self, view: View, remote: str | None) -> None:
+        self.store = view.store
+        self.git = view.git
+        self.view = view
+        self.local = view.commit
         self.remote = remote
         self.notices: list[str] = []
-        self.policies = Policies(self.git, (self.local, remote), snapshot.settings)
+        self.policies = Policies(self.git, (self.local, remote), view.settings)
 
     @property
     def remote_main(self) -> str:

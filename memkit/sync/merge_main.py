@@ -81,7 +81,7 @@ def _without_circles(context: MergeContext, changes: Sequence[FileChange]) -> di
     contents = files_of(changes)
 
     def get(id_: str) -> Entry | None:
-        if id_ in merged or not (known := context.snapshot.get(id_)):
+        if id_ in merged or not (known := context.view.get(id_)):
             return merged.get(id_)
         path = known.path
         data = (
@@ -122,7 +122,7 @@ def _joined_settings(context: MergeContext) -> dict[str, bytes]:
     if theirs is None or mine in (theirs, bundled(f"templates/store/{SETTINGS_PATH}").read_bytes()):
         return {}
     remote = parse_settings(theirs)
-    stricter = stricter_policy(context.snapshot.settings, remote)
+    stricter = stricter_policy(context.view.settings, remote)
     keys = " and ".join(stricter)
     if stricter and remote.get("policy.approvers"):
         raise StateError(
@@ -143,7 +143,7 @@ def _on_main(context: MergeContext, bases: list[str], synced: str | None) -> lis
     """Step back from proposals that both sides merged, whose trees were never a state of `main`."""
     if bases in ([], [synced]):
         return bases
-    records = context.snapshot.select(PROPOSAL_RECORDS)
+    records = context.view.select(PROPOSAL_RECORDS)
     on_main = {span[1] for record in records if (span := merged_span(record))}
     proposed = decided_commits(records) - on_main - {synced}
     while steps := [f"{base}^@" for base in bases if base in proposed]:

@@ -12,6 +12,7 @@ from memkit.model.ids import mark_of
 from memkit.model.layout import size_limit
 from memkit.model.times import ago
 from memkit.read.trust import is_signed_purge, trust_at
+from memkit.read.view import View
 from memkit.repo.local_state import PURGE
 from memkit.store import Store
 
@@ -118,9 +119,9 @@ def is_unfinished(store: Store) -> bool:
 
 def brings_purged(store: Store, tips: Sequence[str], known: Sequence[str]) -> bool:
     """Whether the commits that lead from `known` to `tips` include some that were purged."""
-    snapshot = store.snapshot()
-    if not tips or not (snapshot.files(PURGE_NOTICES) or store.local.read(PURGE)):
+    view = View(store)
+    if not tips or not (view.files(PURGE_NOTICES) or store.local.read(PURGE)):
         return False
     # Just after a purge is applied here, its notice is still on the remote's side alone.
-    notices = read_notices(store.git, tips[0]) | read_notices(store.git, snapshot.commit)
+    notices = read_notices(store.git, tips[0]) | read_notices(store.git, view.commit)
     return holds_purged(store.git, notices.values(), *tips, *(f"^{tip}" for tip in known))

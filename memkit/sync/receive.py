@@ -11,6 +11,7 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.layout import MAIN, area_of
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, branch_tips, decided_commits
+from memkit.read.view import View
 from memkit.repo.checkout import UnsavedEdit
 from memkit.repo.ref_update import update_refs
 from memkit.store import Store
@@ -46,13 +47,13 @@ class SyncPlan(NamedTuple):
     def is_current(self) -> bool:
         """Whether nothing was written since this was planned."""
         main = self.context.store.repository.main()
-        return main == self.context.local and branch_tips(self.context.snapshot) == self.found
+        return main == self.context.local and branch_tips(self.context.view) == self.found
 
 
 def plan(store: Store, there: Tips, last: Tips) -> SyncPlan:
     """`last` is how the remote stood at the last sync."""
-    context = MergeContext(store, store.snapshot(), there.main)
-    found = branch_tips(context.snapshot)
+    context = MergeContext(View(store), there.main)
+    found = branch_tips(context.view)
     result = merge_main(context, found, there.branches, last.main)
     main, deltas = _made_safe(context, result.commit)
     changes = [change for change in read_deltas(context.git, deltas) if change.old != change.new]
@@ -62,7 +63,7 @@ def plan(store: Store, there: Tips, last: Tips) -> SyncPlan:
     wanted = gather_branches(context, main, wanted, result.there, last.branches, decided)
     conflicts = []
     for unmerged in result.unmerged:
-        record, move = propose_unmerged(store, context.snapshot, main, unmerged, records)
+        record, move = propose_unmerged(context.view, main, unmerged, records)
         wanted.setdefault(move.ref.removeprefix("refs/heads/"), str(move.new))
         conflicts.append(Conflicted(record.id, record.title, unmerged.reason))
     moves = list(local_moves(context, found, wanted))
@@ -110,7 +111,7 @@ def _made_safe(context: MergeContext, main: str) -> tuple[str, list[Delta]]:
 def _records(context: MergeContext, changes: Sequence[FileChange]) -> dict[str, Entry]:
     """The proposal records that the new `main` holds, by id."""
     coming = {c.path: try_entry(c.path, c.new) for c in changes if area_of(c.path) == "proposals"}
-    records = {record.path: record for record in context.snapshot.select(PROPOSAL_RECORDS)} | coming
+    records = {record.path: record for record in context.view.select(PROPOSAL_RECORDS)} | coming
     return {record.id: record for record in records.values() if record}
 
 

@@ -17,6 +17,7 @@ from memkit.model.files.project import normalise_remote
 from memkit.model.ids import digest
 from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.read.snapshot import refuse_newer_format
+from memkit.read.view import View
 from memkit.repo.journal import write_lock
 from memkit.repo.local_state import SYNCED_BRANCHES
 from memkit.repo.ref_update import update_refs
@@ -145,7 +146,7 @@ class RemoteState:
             store.git,
             url,
             ORIGIN if url == configured else None,
-            silence=max(store.snapshot().settings.get("sync.timeout_seconds"), 1),
+            silence=max(View(store).settings.get("sync.timeout_seconds"), 1),
             prompts=prompts,
             progress=progress,
         )

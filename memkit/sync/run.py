@@ -21,6 +21,7 @@ from memkit.read.proposal_branches import (
     read_proposals,
 )
 from memkit.read.unsaved import unsaved_paths
+from memkit.read.view import View
 from memkit.repo.journal import write_lock
 from memkit.repo.local_state import CLASHES, SYNC
 from memkit.store import Store
@@ -129,7 +130,7 @@ class _Run:
         return report._replace(dry_run=True)
 
     def until_sent(self) -> SyncReport:
-        known_problems = set(self.store.snapshot().problems())
+        known_problems = set(View(self.store).problems())
         try:
             sent = self._exchange_in_rounds()
         except MemkitError:
@@ -147,7 +148,7 @@ class _Run:
 
     def finish(self, sent: list[SyncedItem], known_problems: set[str]) -> SyncReport:
         store = self.store
-        snapshot = store.snapshot()
+        view = View(store)
         problems = self._problems(known_problems)
         with store.local.editing(SYNC) as state:
             notices = state.pop("notices", [])
@@ -156,10 +157,10 @@ class _Run:
             if notices and (self.remote_state.unattended or store.is_agent):
                 state["notices"] = notices
         keep_packed(store)
-        return self._report(snapshot.commit, sent, notices)._replace(problems=problems)
+        return self._report(view.commit, sent, notices)._replace(problems=problems)
 
     def _problems(self, known: set[str]) -> list[str]:
-        return [problem for problem in self.store.snapshot().problems() if problem not in known]
+        return [problem for problem in View(self.store).problems() if problem not in known]
 
     def _exchange_in_rounds(self) -> list[SyncedItem]:
         for round_ in range(1, _ROUNDS):
@@ -219,14 +220,12 @@ class _Run:
 
     def due(self, planned: SyncPlan, there: Tips) -> list[RefMove]:
         # Under the lock, so that no decision falls between reading main and reading the branches.
-        with self.store.writing() as snapshot:
-            here = branch_tips(snapshot)
+        with self.store.writing() as view:
+            here = branch_tips(view)
             decided = (
-                decided_commits(snapshot.select(PROPOSAL_RECORDS))
-                if here or there.branches
-                else set()
+                decided_commits(view.select(PROPOSAL_RECORDS)) if here or there.branches else set()
             )
-        return _pushes(planned, snapshot.commit, here, there, decided)
+        return _pushes(planned, view.commit, here, there, decided)
 
     def _push(self, pushes: list[RefMove]) -> dict[RefMove, Declined]:
         """Send what the remote takes. The result is what it did not take, and why."""
@@ -292,7 +291,7 @@ class _Run:
             SyncedItem(
                 "revised" if by_name[p.branch].old else "proposed", "proposal", p.id, p.record.title
             )
-            for p in (read_proposals(self.store.snapshot(), tips) if tips else ())
+            for p in (read_proposals(View(self.store), tips) if tips else ())
         ]
 
     def tell(self, notices: Sequence[str]) -> None:

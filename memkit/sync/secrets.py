@@ -101,6 +101,6 @@ def allow_secrets(store: Store, leaks: Sequence[Leak]) -> None:
         None,
         [*standard_trailers("sync", (), actor, None), (ALLOWANCE, actor), *allowed],
     )
-    with store.writing() as snapshot:
-        commit = build_commit(store.git, store.identity, message.render(), {}, [snapshot.commit])
-        update_refs(store.repository, [RefMove(MAIN, snapshot.commit, commit)])
+    with store.writing() as view:
+        commit = build_commit(store.git, store.identity, message.render(), {}, [view.commit])
+        update_refs(store.repository, [RefMove(MAIN, view.commit, commit)])

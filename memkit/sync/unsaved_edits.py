@@ -10,10 +10,10 @@ from memkit.model.errors import StateError
 from memkit.model.layout import area_of, size_limit
 from memkit.model.policy import by_entry
 from memkit.model.text import is_blank
+from memkit.read.handle import StoreHandle
 from memkit.repo.checkout import read_working_file
 from memkit.repo.files import replace_file
 from memkit.repo.local_state import CLASHES
-from memkit.store import Store
 from memkit.sync.merge_context import MergeContext
 
 
@@ -51,7 +51,7 @@ def carry_edits(
     ]
 
 
-def _hand_edits(store: Store, main: str, in_the_way: Sequence[str]) -> list[FileChange]:
+def _hand_edits(store: StoreHandle, main: str, in_the_way: Sequence[str]) -> list[FileChange]:
     """The edits that can be merged: not to links, folders, or files too large or emptied."""
     edits = []
     paths = sorted({*edited_paths(store.git), *in_the_way})
@@ -65,7 +65,7 @@ def _hand_edits(store: Store, main: str, in_the_way: Sequence[str]) -> list[File
 
 
 def _refuse_staged_only(
-    store: Store, main: str, incoming: Sequence[FileChange], paths: Sequence[str]
+    store: StoreHandle, main: str, incoming: Sequence[FileChange], paths: Sequence[str]
 ) -> None:
     """git's index must follow `main`, which would drop a version that is nowhere else."""
     staged = staged_versions(store.git, paths)
@@ -79,7 +79,7 @@ def _refuse_staged_only(
                 )
 
 
-def _write(store: Store, path: str, content: bytes | None) -> None:
+def _write(store: StoreHandle, path: str, content: bytes | None) -> None:
     file = store.path / path
     if content is None:
         file.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from memkit.read.handle import StoreHandle
 from memkit.read.team.joined import JOINED
+from memkit.read.view import View
 from memkit.write.background import start_detached
 
 _PAUSE_SECONDS = 600
@@ -13,13 +14,11 @@ _PAUSE_SECONDS = 600
 
 def start_fetch(store: StoreHandle) -> None:
     """With `sync.auto`, fetch the team sources in a detached process, at most every ten minutes."""
-    snapshot = store.snapshot()
-    if not snapshot.settings.get("sync.auto") or not snapshot.files(JOINED):
+    view = View(store)
+    if not view.settings.get("sync.auto") or not view.files(JOINED):
         return
-    from memkit.read.team.sources import sources
-
     with suppress(OSError):
-        marks = [source.cache / "fetch-started" for source in sources(store, snapshot)]
+        marks = [source.cache / "fetch-started" for source in view.memory.sources]
         if all(m.exists() and time.time() - m.stat().st_mtime < _PAUSE_SECONDS for m in marks):
             return
         for mark in marks:

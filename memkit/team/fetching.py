@@ -11,6 +11,7 @@ from memkit.read.team.branch import DefaultBranch, default_branch
 from memkit.read.team.source import Source
 from memkit.read.team.sources import remove_cache
 from memkit.read.team.update import merged_files
+from memkit.read.view import View
 from memkit.repo.files import file_lock
 from memkit.team.host import BRANCHES, Host
 
@@ -37,7 +38,7 @@ def fetch(store: StoreHandle, source: Source, *, prompts: bool = False) -> Fetch
             tips = list_refs(git, f"refs/heads/{BRANCHES}").items()
             return Fetched(None, branch, {r.removeprefix("refs/heads/"): tip for r, tip in tips})
         url = git.text("config", "--get", f"remote.{branch.remote}.url")
-        silence = max(store.snapshot().settings.get("sync.timeout_seconds"), 1)
+        silence = max(View(store).settings.get("sync.timeout_seconds"), 1)
         host = Host(git, url, branch.remote, silence=silence, prompts=prompts)
         default, offered = host.branches(branch.name)
         # In a project, a person may have chosen the one that is known, so it holds while it lasts.

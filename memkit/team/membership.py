@@ -13,11 +13,9 @@ from memkit.model.files.project import normalise_remote
 from memkit.model.ids import derived_id
 from memkit.model.names import did_you_mean, project_name_from
 from memkit.model.yaml.write import write_yaml
-from memkit.read.combined import Combined
 from memkit.read.current_project import project_of_checkout
 from memkit.read.handle import StoreHandle, require_person
 from memkit.read.queries import resolve_served
-from memkit.read.snapshot import Snapshot
 from memkit.read.team.branch import default_branch
 from memkit.read.team.joined import MUTED, Joined, joined
 from memkit.read.team.layout import FOLDER
@@ -27,6 +25,7 @@ from memkit.read.team.sources import (
     project_checkout,
     repository_source,
 )
+from memkit.read.view import View
 from memkit.repo.files import bundled
 from memkit.sync.remote import address
 from memkit.team.fetching import discard_copy, fetch
@@ -68,15 +67,15 @@ def join_team(store: StoreHandle, url: str | None = None, *, prompts: bool = Fal
             "that address holds a login, which would be committed to your store",
             hint="leave it out, and let a git credential helper or an ssh key answer",
         )
-    snapshot = store.snapshot()
+    view = View(store)
     remote = normalise_remote(url)
-    here = store.current_project(snapshot)
-    record = here.record or snapshot.projects.named(here.name)
+    here = view.project
+    record = here.record or view.projects.named(here.name)
     if record and remote in record.remotes:
         raise InvalidInput("that is this project's own repository", hint="run: memkit team join")
     key = derived_id("team", remote)
-    known = next((one for one in joined(snapshot) if one.key == key), None)
-    chosen = Joined(key, known.name if known else _free_name(snapshot, remote, key), url)
+    known = next((one for one in joined(view) if one.key == key), None)
+    chosen = Joined(key, known.name if known else _free_name(view, remote, key), url)
     source = repository_source(store, chosen)
     try:
         fetch(store, source, prompts=prompts)
@@ -95,7 +94,7 @@ def leave_team(store: StoreHandle, name: str | None = None) -> Joined:
     """Stop reading a source: the one with this name or address, else this project's folder."""
     require_person(store, "leave a team", "team leave")
     with transaction(store, "leave") as tx:
-        chosen = _named(store, tx.snapshot, name)
+        chosen = _named(tx.view, name)
         tx.put(chosen.path, None)
         tx.subject = f"Leave the team {chosen.name}"
     _note_if_proposed(store, tx.result)
@@ -108,22 +107,22 @@ def mute(store: StoreHandle, ref: str, muted: bool = True) -> Written:
     """Leave a team's entry out of what this person is served, or take it in again."""
     require_person(store, "mute a team's entry", "team mute")
     with transaction(store, "mute" if muted else "unmute") as tx:
-        memory = Combined(store, tx.snapshot)
-        entry = resolve_served(store, memory, ref)
+        memory = tx.view.memory
+        entry = resolve_served(tx.view, ref)
         if muted and not any(source.get(entry.id) for source in memory.sources):
             raise InvalidInput(
                 f"{entry.id} is your own, and no team's", hint=f"run: memkit archive {entry.id}"
             )
         tx.put(MUTED + entry.id, b"" if muted else None)
         tx.subject = f"{tx.op.capitalize()} {entry.kind}: {entry.title}"
-        if muted and (own := tx.snapshot.get(entry.id)) and not own.archived:
+        if muted and (own := tx.view.get(entry.id)) and not own.archived:
             store.note("caution", "your own copy is still served", f"memkit archive {entry.id}")
     return tx.result._replace(entries=(entry,))
 
 
 def _join_folder(store: StoreHandle, prompts: bool) -> Joined:
-    checkout, snapshot = _required_checkout(store), store.snapshot()
-    project = project_of_checkout(checkout, store.repository, snapshot.projects)
+    checkout, view = _required_checkout(store), View(store)
+    project = project_of_checkout(checkout, store.repository, view.projects)
     source = folder_source(store, checkout, project.name)
     branch = default_branch(Git(checkout.root), source.named_branch)
     if not branch.commit or not (checkout.root / FOLDER).exists():
@@ -134,7 +133,7 @@ def _join_folder(store: StoreHandle, prompts: bool) -> Joined:
     source.refresh()
     if not (checkout.root / FOLDER).exists() and not source.count():
         raise NotFound(f"this project has no {FOLDER}/", hint="start one with: memkit team init")
-    chosen = joined_folder(snapshot, project.name)
+    chosen = joined_folder(view, project.name)
     if chosen is None:
         chosen = Joined(derived_id("team folder", project.name), project.name)
         with transaction(store, "join", f"Join the team {chosen.name}") as tx:
@@ -155,16 +154,16 @@ def _required_checkout(store: StoreHandle) -> Checkout:
     return checkout
 
 
-def _free_name(snapshot: Snapshot, remote: str, key: str) -> str:
+def _free_name(view: View, remote: str, key: str) -> str:
     name = project_name_from("-".join(remote.split("/")[1:][-2:]) or remote)
-    is_taken = snapshot.projects.named(name) or any(one.name == name for one in joined(snapshot))
+    is_taken = view.projects.named(name) or any(one.name == name for one in joined(view))
     return f"{name[:50]}-{key[:4]}" if is_taken else name
 
 
-def _named(store: StoreHandle, snapshot: Snapshot, name: str | None) -> Joined:
-    every = joined(snapshot)
-    wanted = name or store.current_project(snapshot).name
-    found = joined_folder(snapshot, wanted) or next(
+def _named(view: View, name: str | None) -> Joined:
+    every = joined(view)
+    wanted = name or view.project.name
+    found = joined_folder(view, wanted) or next(
         (one for one in every if wanted in (one.name, one.url)), None
     )
     if found is None:

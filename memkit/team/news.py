@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from memkit.git.objects import diff_trees, read_deltas
 from memkit.model.entry import Entry
 from memkit.model.errors import GitError
-from memkit.read.combined import Combined
 from memkit.read.handle import StoreHandle
 from memkit.read.team.branch import OfflineGit
 from memkit.read.team.files import is_entry_file, try_team_file
 from memkit.read.team.layout import FOLDER
 from memkit.read.team.source import Source
+from memkit.read.view import View
 from memkit.repo.local_state import TEAMS_SEEN
 
 
@@ -67,7 +67,7 @@ def news_after(source: Source, time: str) -> list[News]:
     return news_since(source, old or empty_tree)
 
 
-def dropped_copies(memory: Combined, source: Source) -> list[Entry]:
+def dropped_copies(view: View, source: Source) -> list[Entry]:
     """The person's live copies of entries that the team has since removed."""
-    ids = sorted(memory.dropped.intersection(source.state["removed"]))
-    return list(filter(None, map(memory.snapshot.get, ids)))
+    ids = sorted(view.memory.dropped.intersection(source.state["removed"]))
+    return list(filter(None, map(view.get, ids)))

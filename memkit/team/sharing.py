@@ -20,13 +20,13 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import stem_for
 from memkit.model.names import GLOBAL, RECORD_KINDS, did_you_mean
 from memkit.model.text import listed
-from memkit.read.combined import Combined
 from memkit.read.handle import StoreHandle, require_person
 from memkit.read.opt_out import refuse_if_opted_out
 from memkit.read.queries import resolve_served
 from memkit.read.team.files import read_team_file
 from memkit.read.team.source import Source
 from memkit.read.told import use_of
+from memkit.read.view import View
 from memkit.team.fetching import Fetched, fetch
 from memkit.team.host import BRANCHES, request_address
 from memkit.team.message import Change, commit_message, evidence_for
@@ -96,18 +96,18 @@ def plan_share(
         require_person(store, "push to a team", "share REF; an agent can use: memkit share --here")
     if not (refs := listed(refs)):
         raise InvalidInput("name the entries to share")
-    memory = Combined(store)
-    refuse_denied(store, memory.snapshot)
-    named = list({e.id: e for e in (resolve_served(store, memory, ref) for ref in refs)}.values())
-    refuse_if_opted_out(store, memory.snapshot, {entry.project for entry in named})
-    source = _destination(memory, named, to, here)
+    view = View(store)
+    refuse_denied(view)
+    named = list({e.id: e for e in (resolve_served(view, ref) for ref in refs)}.values())
+    refuse_if_opted_out(view, {entry.project for entry in named})
+    source = _destination(view, named, to, here)
     fetched = None if here else fetch(store, source, prompts=prompts)
-    memory = Combined(store)  # The team may have revised one of them since.
-    entries = [memory.get(entry.id) or entry for entry in named]
+    view = View(store)  # The team may have revised one of them since.
+    entries = [view.memory.get(entry.id) or entry for entry in named]
     if remove:
         changes = [_removal(source, entry.id, here) for entry in entries]
     else:
-        entries = [rebased(memory.snapshot.get(one.id), source) or one for one in entries]
+        entries = [rebased(view.get(one.id), source) or one for one in entries]
         changes = [change for one in entries for change in _additions(store, source, one, here)]
     offers = waiting_offers(source, fetched.offered) if fetched else []
     offer = next((one for one in offers if any(e.id in one.paths for e in entries)), None)
@@ -156,8 +156,8 @@ def send(store: StoreHandle, plan: SharePlan) -> Shared:
     return shared._replace(commit=commit, address=address)
 
 
-def _destination(memory: Combined, entries: list[Entry], to: str | None, here: bool) -> Source:
-    options = [source for source in memory.sources if not (here and source.url)]
+def _destination(view: View, entries: list[Entry], to: str | None, here: bool) -> Source:
+    options = [source for source in view.memory.sources if not (here and source.url)]
     if not options:
         raise NotFound(
             "you have not joined this project's team" if here else "you have joined no team here",
@@ -173,7 +173,7 @@ def _destination(memory: Combined, entries: list[Entry], to: str | None, here: b
             )
         return options[0]
     holding = [source for source in options if any(source.get(entry.id) for entry in entries)]
-    projects = {memory.snapshot.projects.canonical(entry.project) for entry in entries}
+    projects = {view.projects.canonical(entry.project) for entry in entries}
     # What holds everywhere goes to a repository that spans projects, and the rest to its project.
     fitting = [one for one in options if projects == {GLOBAL if one.url else one.name}]
     if len(found := holding or fitting or options) > 1:

@@ -15,7 +15,8 @@ from memkit.read.team.joined import joined, joined_problems
 from memkit.read.team.layout import FOLDER
 from memkit.read.team.source import Source
 from memkit.read.team.sources import project_checkout
-from memkit.read.told import use_of
+from memkit.read.told import uses_in
+from memkit.read.view import View
 from memkit.team.news import News, dropped_copies, unseen_news
 from memkit.team.offers import Offer, waiting_offers
 
@@ -71,39 +72,37 @@ class Teams(NamedTuple):
 
 def list_teams(store: StoreHandle) -> Teams:
     """The sources that are read here, with what they changed and what waits for them."""
-    memory = Combined(store)
-    for _, message in joined_problems(memory.snapshot):
+    view = View(store)
+    for _, message in joined_problems(view):
         store.note("caution", message)
-    teams = [_team(store, memory, source) for source in memory.sources]
+    teams = [_team(view, source) for source in view.memory.sources]
     checkout = project_checkout(store)
-    is_read = any(not source.url for source in memory.sources)
-    names = {
-        memory.snapshot.projects.canonical(j.name) for j in joined(memory.snapshot) if not j.url
-    }
+    is_read = any(not source.url for source in view.memory.sources)
+    names = {view.projects.canonical(j.name) for j in joined(view) if not j.url}
     offered = {id_ for team in teams for offer in team.waiting for id_ in offer.titles}
     offered |= {entry.id for team in teams for entry in team.dropped}
     return Teams(
         teams,
         sorted(names - {team.name for team in teams}),
         bool(checkout and not is_read and (checkout.root / FOLDER).is_dir()),
-        _worth_sharing(store, memory, offered) if teams else [],
+        _worth_sharing(view, offered) if teams else [],
     )
 
 
-def _team(store: StoreHandle, memory: Combined, source: Source) -> Team:
+def _team(view: View, source: Source) -> Team:
     waiting = waiting_offers(source)
     offered = {id_ for offer in waiting for id_ in offer.titles}
-    overruled = list(_overruled(memory, source))
+    overruled = list(_overruled(view.memory, source))
     return Team(
         name=source.name,
         url=source.url and without_credentials(source.url),
         branch=source.state["branch"],
         entries=source.count(Filter(unreviewed=False)),
         unmerged=source.count(Filter(unreviewed=True)),
-        muted=list(filter(None, map(source.get, sorted(memory.muted)))),
-        news=unseen_news(store, source),
+        muted=list(filter(None, map(source.get, sorted(view.memory.muted)))),
+        news=unseen_news(view.store, source),
         waiting=waiting,
-        dropped=[entry for entry in dropped_copies(memory, source) if entry.id not in offered],
+        dropped=[entry for entry in dropped_copies(view, source) if entry.id not in offered],
         edited=[entry for entry in overruled if not entry.from_team and entry.id not in offered],
         problems=source.problems()
         + [
@@ -122,19 +121,17 @@ def _overruled(memory: Combined, source: Source) -> Iterator[Entry]:
             yield served
 
 
-def _worth_sharing(store: StoreHandle, memory: Combined, offered: set[str]) -> list[Entry]:
+def _worth_sharing(view: View, offered: set[str]) -> list[Entry]:
     """Personal entries that keep proving true or being used. Merely shown does not count."""
-    projects = near_projects(store, memory.snapshot)
-    if not any(source.url for source in memory.sources):
+    projects = near_projects(view)
+    if not any(source.url for source in view.memory.sources):
         projects = [name for name in projects if name != GLOBAL] or projects
-    used = {id_: use.fetched + use.enforced for id_, use in use_of(store).items()}
+    used = {id_: use.fetched + use.enforced for id_, use in uses_in(view).items()}
     most_used = sorted(used, key=used.__getitem__, reverse=True)[:_CANDIDATES]
-    frequent = memory.snapshot.select(
-        Filter(projects=projects), order="frequent", limit=_CANDIDATES
-    )
+    frequent = view.select(Filter(projects=projects), order="frequent", limit=_CANDIDATES)
     proofs = {
         entry: max(entry.frequency, used.get(entry.id, 0))
-        for entry in (*frequent, *filter(None, map(memory.snapshot.get, most_used)))
+        for entry in (*frequent, *filter(None, map(view.get, most_used)))
         if entry.project in projects and not entry.archived and entry.kind not in _PERSONAL
     }
     return [
@@ -142,5 +139,5 @@ def _worth_sharing(store: StoreHandle, memory: Combined, offered: set[str]) -> l
         for entry in sorted(proofs, key=proofs.__getitem__, reverse=True)
         if proofs[entry] >= _PROVEN
         and entry.id not in offered
-        and not any(source.get(entry.id) for source in memory.sources)
+        and not any(source.get(entry.id) for source in view.memory.sources)
     ][:_SUGGESTED]

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from memkit.model.errors import MemkitError
 from memkit.model.times import stamp
-from memkit.read.combined import Combined
 from memkit.read.handle import StoreHandle
 from memkit.read.team.source import Source
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.team.fetching import fetch
 from memkit.team.news import News, dropped_copies, news_since
@@ -28,7 +28,7 @@ class TeamSync(NamedTuple):
 
 def sync_teams(store: StoreHandle, *, prompts: bool = False) -> list[TeamSync]:
     """Fetch the joined repositories and this project's default branch. Nothing is sent."""
-    return [_sync(store, source, prompts) for source in Combined(store).sources]
+    return [_sync(store, source, prompts) for source in View(store).memory.sources]
 
 
 def _sync(store: StoreHandle, source: Source, prompts: bool) -> TeamSync:
@@ -45,11 +45,11 @@ def _sync(store: StoreHandle, source: Source, prompts: bool) -> TeamSync:
 
 def _archive_dropped(store: StoreHandle, source: Source, offered_again: set[str]) -> None:
     """Reads leave these out already, but only where the team is read."""
-    ids = {entry.id for entry in dropped_copies(Combined(store), source)} - offered_again
+    ids = {entry.id for entry in dropped_copies(View(store), source)} - offered_again
     if not ids:
         return
     with transaction(store, "archive", f"Archive what the team {source.name} removed") as tx:
-        for entry in filter(None, map(tx.snapshot.get, sorted(ids))):
+        for entry in filter(None, map(tx.view.get, sorted(ids))):
             tx.update(entry, {"archived": stamp()})
             store.note(
                 "done",

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memkit.clients import Environment, all_clients, find_client
+from memkit.clients import all_clients, find_client
+from memkit.environment import Environment
 from memkit.model.errors import NotFound
 from memkit.model.notices import Notify
 from memkit.transcripts.reading import READERS

@@ -16,6 +16,7 @@ from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.text import counted
 from memkit.read.team.joined import joined_problems
 from memkit.read.unsaved import scan_checkout
+from memkit.read.view import View
 from memkit.repo.checkout import read_working_file
 from memkit.repo.repository import repository_at
 from memkit.store import Store
@@ -47,13 +48,11 @@ class CheckReport(NamedTuple):
 
 def check(store: Store) -> CheckReport:
     """What is wrong with `main`, with the checked-out commit, and with unsaved edits."""
-    snapshot = store.snapshot()
+    view = View(store)
     main = Inspection(store.git, store.repository.main())
-    problems = [
-        p._replace(fixable=False) if p.path in snapshot.unsigned else p for p in main.problems
-    ]
+    problems = [p._replace(fixable=False) if p.path in view.unsigned else p for p in main.problems]
     said = {problem.message for problem in problems}
-    for path, message in [*snapshot.problems_by_path(), *joined_problems(snapshot)]:
+    for path, message in [*view.problems_by_path(), *joined_problems(view)]:
         if message not in said:
             problems.append(Problem("not_served", path, message))
     head = resolve(store.git, "HEAD")
@@ -78,7 +77,7 @@ def fix(store: Store, *, dry_run: bool = False, **options: Unpack[WriteOptions])
                 p
                 for p in inspection.problems
                 if (p.fixable or (redacts and p.fault == "secret"))
-                and p.path not in tx.snapshot.unsigned
+                and p.path not in tx.view.unsigned
             )
             if not dry_run:
                 repair(tx, inspection)

@@ -12,7 +12,7 @@ from memkit.model.times import days_ago
 from memkit.proposals.preview import MERGES
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.queries import checked_limit
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.search.duplicates.compare import sameness_key, scope_of
 from memkit.search.duplicates.groups import Pair, pairs_on_one_subject
 from memkit.store import Store
@@ -79,10 +79,10 @@ def consolidate(
     if with_client:
         agent_program(store, with_client)
     earlier = offers(store, MERGES, dry_run=dry_run)
-    snapshot = store.snapshot()
-    merges, pairs = _survey(store, snapshot, earlier)
-    cutoff = days_ago(snapshot.settings.get("consolidate.unseen_days"))
-    unseen = snapshot.select(covered(store, snapshot)._replace(before=cutoff))[::-1]
+    view = View(store)
+    merges, pairs = _survey(view, earlier)
+    cutoff = days_ago(view.settings.get("consolidate.unseen_days"))
+    unseen = view.select(covered(view)._replace(before=cutoff))[::-1]
     verdicts = judge(store, with_client, pairs[:limit], confirm) if with_client else []
     judged, both_hold = _acted_on(verdicts, {merge.kept.id for merge in merges})
     merges = judged + merges
@@ -107,26 +107,24 @@ def written(entry: Entry) -> str:
     return max(entry.updated or "", entry.created or "")
 
 
-def _survey(
-    store: Store, snapshot: Snapshot, earlier: list[Offered]
-) -> tuple[list[Merge], list[Pair]]:
+def _survey(view: View, earlier: list[Offered]) -> tuple[list[Merge], list[Pair]]:
     pending = [offer for offer in earlier if offer.record.status == "pending"]
     waiting = {id_ for offer in pending for id_ in offer.ids}
     if pending:
-        store.note(
+        view.note(
             "waiting", f"{counted(len(pending), 'merge')} proposed earlier", "see: memkit review"
         )
     decided = {
         " ".join(two) for o in earlier if o.is_declined for two in combinations(sorted(o.ids), 2)
     }
-    decided.update(*(p.record.texts(RELATES) for p in pending_proposals(snapshot)))
+    decided.update(*(p.record.texts(RELATES) for p in pending_proposals(view)))
 
     def is_open(one: Entry, other: Entry) -> bool:
         return pair_key(one, other) not in decided and waiting.isdisjoint((one.id, other.id))
 
     merges: list[Merge] = []
     pairs: list[Pair] = []
-    for entries in _by_project(store, snapshot):
+    for entries in _by_project(view):
         found = list(_plain_merges(entries, is_open))
         going = {entry.id for merge in found for entry in merge.others}
         staying = sorted((entry for entry in entries if entry.id not in going), key=written)
@@ -171,13 +169,13 @@ def _acted_on(verdicts: list[Verdict], busy: set[str]) -> tuple[list[Merge], lis
     return merges, [v for v in both if busy.isdisjoint((v.pair.one.id, v.pair.other.id))]
 
 
-def _by_project(store: Store, snapshot: Snapshot) -> Iterator[list[Entry]]:
+def _by_project(view: View) -> Iterator[list[Entry]]:
     """One project at a time, so that a large store is never held whole."""
-    where = covered(store, snapshot)
-    names = {snapshot.projects.canonical(name) for (name,) in snapshot.tally(where, "project")}
+    where = covered(view)
+    names = {view.projects.canonical(name) for (name,) in view.tally(where, "project")}
     for name in sorted(names):
-        own = where._replace(projects=snapshot.projects.names_of(name))
-        yield snapshot.select(own, order="path")
+        own = where._replace(projects=view.projects.names_of(name))
+        yield view.select(own, order="path")
 
 
 def _are_linked(one: Entry, other: Entry) -> bool:

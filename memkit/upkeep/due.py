@@ -3,6 +3,7 @@
 from collections import Counter
 
 from memkit.model.text import counted
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.upkeep.prune import prunable
 from memkit.upkeep.scope import covered
@@ -12,23 +13,23 @@ _NAMED = 3
 
 def upkeep_due(store: Store) -> list[str]:
     """A line for each command that is worth running, with the reason."""
-    snapshot = store.snapshot()
+    view = View(store)
     due = []
-    filters = prunable(store, snapshot, snapshot.settings.get("prune.days"))
+    filters = prunable(view, view.settings.get("prune.days"))
     old = [
         counted(count, "old session" if "work" in where.areas else "old entry")
         for where in filters
-        if (count := snapshot.count(where))
+        if (count := view.count(where))
     ]
     if old:
         due.append(f"{' and '.join(old)} can be archived; see: memkit prune --dry-run")
     sizes: Counter[tuple[str, str]] = Counter()
-    for (kind, name), size in snapshot.tally(covered(store, snapshot), "kind", "project").items():
-        sizes[kind, snapshot.projects.canonical(name)] += size
+    for (kind, name), size in view.tally(covered(view), "kind", "project").items():
+        sizes[kind, view.projects.canonical(name)] += size
     crowded = [
         f"{counted(size, kind)} in {project}"
         for (kind, project), size in sizes.most_common()
-        if size > snapshot.settings.get("consolidate.crowded")
+        if size > view.settings.get("consolidate.crowded")
     ]
     if crowded:
         more = f" and {len(crowded) - _NAMED} more" if len(crowded) > _NAMED else ""

@@ -15,7 +15,7 @@ from memkit.model.layout import area_of
 from memkit.model.names import GLOBAL
 from memkit.model.text import counted, one_line
 from memkit.read.open_proposals import pending_proposals
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.upkeep.markdown import embedded, without_empty_sections
 from memkit.upkeep.scope import covered
@@ -31,19 +31,19 @@ def export(store: Store, format: str = "markdown") -> str:
     """The whole store, or the project that the caller named. The same store gives the same text."""
     if format not in FORMATS:
         raise InvalidInput(f"'{format}' is not one of {', '.join(FORMATS)}")
-    snapshot = store.snapshot()
-    if snapshot.unsigned:
-        store.note("skipped", f"left out {counted(len(snapshot.unsigned), 'unsigned change')}")
+    view = View(store)
+    if view.unsigned:
+        store.note("skipped", f"left out {counted(len(view.unsigned), 'unsigned change')}")
     if format == "markdown":
-        return "\n\n".join(_digest(store, snapshot)) + "\n"
-    records = sorted(_records(store, snapshot), key=lambda record: record["path"])
-    if waiting := len(pending_proposals(snapshot)):
+        return "\n\n".join(_digest(view)) + "\n"
+    records = sorted(_records(view), key=lambda record: record["path"])
+    if waiting := len(pending_proposals(view)):
         store.note(
             "skipped", f"left out {counted(waiting, 'pending proposal')}, which only git carries"
         )
     head = {
-        "memkit_export": snapshot.settings.get("format"),
-        "commit": snapshot.commit,
+        "memkit_export": view.settings.get("format"),
+        "commit": view.commit,
         "count": len(records),
     }
     if format == "json":
@@ -51,25 +51,25 @@ def export(store: Store, format: str = "markdown") -> str:
     return "".join(json.dumps(line) + "\n" for line in (head, *records))
 
 
-def _records(store: Store, snapshot: Snapshot) -> Iterator[Record]:
-    entries = snapshot.query(catalog.every_entry)
-    files = snapshot.files("")
-    if store.named_project:
-        project = store.current_project(snapshot).name
-        entries = [e for e in entries if e.project in snapshot.projects.names_of(project)]
-        record = snapshot.projects.named(project)
+def _records(view: View) -> Iterator[Record]:
+    entries = view.query(catalog.every_entry)
+    files = view.files("")
+    if view.store.named_project:
+        project = view.project.name
+        entries = [e for e in entries if e.project in view.projects.names_of(project)]
+        record = view.projects.named(project)
         files = {record.path: files[record.path]} if record else {}
-    plain = {path for path, blob in list_tree(store.git, snapshot.commit).items() if blob.is_plain}
-    for path in sorted(files.keys() - plain - snapshot.unsigned.keys()):
-        store.note("encoding", f"left out {path}: it is a link, or its name is not UTF-8")
+    plain = {path for path, blob in list_tree(view.git, view.commit).items() if blob.is_plain}
+    for path in sorted(files.keys() - plain - view.unsigned.keys()):
+        view.note("encoding", f"left out {path}: it is a link, or its name is not UTF-8")
         del files[path]
     by_path = {entry.path: entry for entry in entries}
     for entry in entries:
-        if blob_id(entry.text.encode(), snapshot.commit) == entry.version:
+        if blob_id(entry.text.encode(), view.commit) == entry.version:
             yield _record(entry.path, entry.text.encode(), entry)
         else:  # The index has its text, but the file is in another encoding.
             files[entry.path] = entry.version
-    contents = read_blobs(store.git, ((version, _NO_LIMIT) for version in files.values()))
+    contents = read_blobs(view.git, ((version, _NO_LIMIT) for version in files.values()))
     for path, data in zip(files, contents, strict=True):
         yield _record(path, data or b"", by_path.get(path))
 
@@ -83,19 +83,19 @@ def _record(path: str, data: bytes, entry: Entry | None) -> Record:
     return record | ({"entry": entry.to_json()} if entry else {})
 
 
-def _digest(store: Store, snapshot: Snapshot) -> Iterator[str]:
+def _digest(view: View) -> Iterator[str]:
     """By project, then by topic: an entry's first tag, or else its kind."""
-    where = covered(store, snapshot)
+    where = covered(view)
     if where.excluded_projects:
-        store.note("opt_out", f"left out what is opted out: {', '.join(where.excluded_projects)}")
-    if problems := snapshot.problems():
-        store.note(
+        view.note("opt_out", f"left out what is opted out: {', '.join(where.excluded_projects)}")
+    if problems := view.problems():
+        view.note(
             "skipped", f"the store has {counted(len(problems), 'problem')}", "see: memkit check"
         )
     projects: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
-    for entry in snapshot.select(where, order="path"):
+    for entry in view.select(where, order="path"):
         topic = one_line(next(iter(entry.tags), entry.kind)).casefold()
-        projects[snapshot.projects.canonical(entry.project)][topic].append(entry)
+        projects[view.projects.canonical(entry.project)][topic].append(entry)
     yield f"{GENERATED} export. Change the entries in memkit, not this file. -->"
     yield "# Memory"
     for project in sorted(projects, key=lambda name: (name != GLOBAL, name)):

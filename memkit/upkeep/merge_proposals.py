@@ -55,7 +55,7 @@ def _propose(store: Store, merge: Merge) -> str | None:
     if merge.replaces:
         subject = f"Replace an outdated {others[0].kind} with: {kept.title}"
     with store.transaction("consolidate", subject) as tx:
-        if any(tx.snapshot.get(entry.id) != entry for entry in (kept, *others)):
+        if any(tx.view.get(entry.id) != entry for entry in (kept, *others)):
             raise InvalidInput("one of its entries has just changed")
         if merge.replaces:
             tx.update(kept, {"supersedes": [*kept.supersedes, *(other.id for other in others)]})
@@ -81,7 +81,7 @@ def propose_to_relate(store: Store, verdicts: Sequence[Verdict]) -> None:
     subject = f"Relate {counted(len(verdicts), 'pair')} of entries that both hold"
     with suppress(AlreadyRejected), store.transaction("consolidate", subject) as tx:
         for (one, other, _), *_ in verdicts:
-            if now := tx.touched.get(one.id) or tx.snapshot.get(one.id):
+            if now := tx.touched.get(one.id) or tx.view.get(one.id):
                 tx.update(now, {"related": [*now.related, other.id]}, dated=False)
         rationale = "\n".join(f"- {v.pair.one.id} and {v.pair.other.id}. {v.why}" for v in verdicts)
         tx.request = ProposalRequest(

@@ -8,6 +8,7 @@ from memkit.proposals.decide import withdraw
 from memkit.proposals.preview import why_outdated
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS
+from memkit.read.view import View
 from memkit.store import Store
 
 
@@ -29,10 +30,10 @@ def offers(store: Store, field: str, *, dry_run: bool) -> list[Offered]:
     Those that are outdated are withdrawn, to make way for new ones.
     """
     pending = []
-    for proposal in pending_proposals(store.snapshot()):
+    for proposal in pending_proposals(View(store)):
         is_own = not store.is_agent or proposal.record.author == store.actor.name
         is_of_kind = field in proposal.record.fields
-        if is_own and is_of_kind and (why := why_outdated(store.snapshot(), proposal)):
+        if is_own and is_of_kind and (why := why_outdated(View(store), proposal)):
             if not dry_run:
                 withdraw(store, proposal.id, why)
             store.note(
@@ -40,7 +41,7 @@ def offers(store: Store, field: str, *, dry_run: bool) -> list[Offered]:
             )
         else:
             pending.append(proposal.record)
-    return list(_standing([*store.snapshot().select(PROPOSAL_RECORDS), *pending], field))
+    return list(_standing([*View(store).select(PROPOSAL_RECORDS), *pending], field))
 
 
 def _standing(records: list[Entry], field: str) -> Iterator[Offered]:

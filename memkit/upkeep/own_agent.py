@@ -12,7 +12,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from memkit.clients import Environment, all_clients
+from memkit.clients import all_clients
+from memkit.environment import Environment
 from memkit.model.errors import InvalidInput, NotFound, Refused, StateError
 from memkit.model.guards.secrets import redact
 from memkit.model.text import counted, one_line

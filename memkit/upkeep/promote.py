@@ -16,10 +16,11 @@ from memkit.model.patterns import command_patterns, path_patterns
 from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import counted, one_line
 from memkit.proposals.preview import PROMOTES
+from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects
 from memkit.read.queries import resolve
-from memkit.read.snapshot import Snapshot
 from memkit.read.told import use_of
+from memkit.read.view import View
 from memkit.search.duplicates.compare import near_duplicates
 from memkit.search.duplicates.groups import alike_pairs, duplicate_groups
 from memkit.store import Store
@@ -63,11 +64,11 @@ class Promotion(NamedTuple):
 def promote(store: Store, *, dry_run: bool = False) -> list[Promotion]:
     """Propose a rule for each lesson, failure or pattern that has earned one."""
     earlier = offers(store, PROMOTES, dry_run=dry_run)
-    snapshot = store.snapshot()
+    view = View(store)
     if waiting := sum(offer.record.status == "pending" for offer in earlier):
         store.note("waiting", f"{counted(waiting, 'rule')} proposed earlier", "see: memkit review")
     promotions = []
-    for promotion in list(_earned(store, snapshot, earlier)):
+    for promotion in list(_earned(view, earlier)):
         try:
             promotions.append(promotion if dry_run else _propose(store, promotion))
         except (AlreadyRejected, InvalidInput, SecretFound) as error:
@@ -79,74 +80,70 @@ def promote_entry(
     store: Store, ref: str, *, title: str | None = None, dry_run: bool = False
 ) -> Promotion:
     """Propose a rule for one entry, however seldom it was seen, in its project or a named one."""
-    snapshot = store.snapshot()
-    source = resolve(store, snapshot, ref)
+    view = View(store)
+    source = resolve(view, ref)
     if area_of(source.path) != "memory" or source.kind in INSTRUCTIONS:
         raise InvalidInput(f"{source.id} is a {source.kind}, and only knowledge becomes a rule")
-    project = store.current_project(snapshot, store.named_project or source.project).name
+    project = view.project_named(store.named_project or source.project).name
     ignored = _ignored(store).get(source.id, 0)
     promotion = Promotion(title or source.title, project, [source], ignored=ignored)
     earlier = offers(store, PROMOTES, dry_run=dry_run)
-    if obstacle := _obstacle(store.snapshot(), promotion, earlier):
+    if obstacle := _obstacle(View(store), promotion, earlier):
         raise obstacle
     return promotion if dry_run else _propose(store, promotion)
 
 
-def _earned(store: Store, snapshot: Snapshot, earlier: list[Offered]) -> Iterator[Promotion]:
-    hidden = hidden_projects(store, snapshot)
-    entries = snapshot.select(Filter(kinds=_KINDS, excluded_projects=hidden), order="path")
-    entries.sort(key=lambda e: (not _is_proven(snapshot, e), -e.frequency, e.created or "", e.id))
+def _earned(view: View, earlier: list[Offered]) -> Iterator[Promotion]:
+    hidden = hidden_projects(view)
+    entries = view.select(Filter(kinds=_KINDS, excluded_projects=hidden), order="path")
+    entries.sort(key=lambda e: (not _is_proven(view, e), -e.frequency, e.created or "", e.id))
     groups = duplicate_groups(entries, alike_pairs(entries))
     grouped = {entry.id for group in groups for entry in group}
-    groups += [[e] for e in entries if e.id not in grouped and _is_proven(snapshot, e)]
-    ignored = _ignored(store)
-    found = [one for group in groups for one in _rules_for(snapshot, group, earlier)]
+    groups += [[e] for e in entries if e.id not in grouped and _is_proven(view, e)]
+    ignored = _ignored(view.store)
+    found = [one for group in groups for one in _rules_for(view, group, earlier)]
     taken = {source.id for one in found for source in one.sources}
     for entry in entries:
         if entry.id in ignored and entry.id not in taken and entry.commands:
-            found.append(
-                Promotion(entry.title, snapshot.projects.canonical(entry.project), [entry])
-            )
-    where = covered(store, snapshot)
+            found.append(Promotion(entry.title, view.projects.canonical(entry.project), [entry]))
+    where = covered(view)
     for one in found:
         is_covered = any(where.covers("memory", source.project) for source in one.sources)
-        if is_covered and not (
-            _obstacle(snapshot, one, earlier) or _is_a_rule_already(snapshot, one)
-        ):
+        if is_covered and not (_obstacle(view, one, earlier) or _is_a_rule_already(view, one)):
             yield one._replace(ignored=sum(ignored.get(source.id, 0) for source in one.sources))
 
 
-def _ignored(store: Store) -> dict[str, int]:
+def _ignored(store: StoreHandle) -> dict[str, int]:
     uses = use_of(store).items()
     return {id_: use.repeated for id_, use in uses if use.repeated >= _IGNORED_SESSIONS}
 
 
-def _rules_for(snapshot: Snapshot, group: list[Entry], earlier: list[Offered]) -> list[Promotion]:
+def _rules_for(view: View, group: list[Entry], earlier: list[Offered]) -> list[Promotion]:
     """One global rule for entries that say the same in enough projects, else one a project."""
     by_project = defaultdict(list)
     for entry in group:
-        by_project[snapshot.projects.canonical(entry.project)].append(entry)
+        by_project[view.projects.canonical(entry.project)].append(entry)
     everywhere = Promotion(group[0].title, GLOBAL, group)
     is_widespread = len(by_project.keys() - {GLOBAL}) >= max(
-        snapshot.settings.get("promote.projects"), 2
+        view.settings.get("promote.projects"), 2
     )
-    if is_widespread and not isinstance(_obstacle(snapshot, everywhere, earlier), AlreadyRejected):
+    if is_widespread and not isinstance(_obstacle(view, everywhere, earlier), AlreadyRejected):
         return [everywhere]
-    proven = {p: own for p, own in by_project.items() if any(_is_proven(snapshot, e) for e in own)}
+    proven = {p: own for p, own in by_project.items() if any(_is_proven(view, e) for e in own)}
     return [Promotion(own[0].title, project, own) for project, own in proven.items()]
 
 
-def _is_proven(snapshot: Snapshot, entry: Entry) -> bool:
-    needed = [snapshot.settings.get("promote.frequency")]
+def _is_proven(view: View, entry: Entry) -> bool:
+    needed = [view.settings.get("promote.frequency")]
     if entry.severity != "standard":
-        needed.append(snapshot.settings.get("promote.critical_frequency"))
+        needed.append(view.settings.get("promote.critical_frequency"))
     # Other tools note their own verdict in these fields, which an import keeps.
     is_decided = any(entry.fields.get(name) is True for name in ("promoted", "rejected"))
     return bool(entry.frequency >= min(needed)) and not is_decided
 
 
 def _obstacle(
-    snapshot: Snapshot, promotion: Promotion, earlier: Sequence[Offered]
+    view: View, promotion: Promotion, earlier: Sequence[Offered]
 ) -> AlreadyRejected | InvalidInput | None:
     """Why a rule is not offered. It goes by ids, so it outlasts rewording and merging."""
     ids = {id_ for source in promotion.sources for id_ in (source.id, *source.supersedes)}
@@ -166,15 +163,15 @@ def _obstacle(
             )
         if promotion.project != GLOBAL or record.project == GLOBAL:
             return InvalidInput(f"{lead} became a rule in proposal {record.id}")
-    if snapshot.get(promotion.rule) or snapshot.has_file(forgotten_path(promotion.rule)):
+    if view.get(promotion.rule) or view.has_file(forgotten_path(promotion.rule)):
         return InvalidInput(f"{lead} became the rule {promotion.rule}")
     return None
 
 
-def _is_a_rule_already(snapshot: Snapshot, promotion: Promotion) -> bool:
-    projects = [*snapshot.projects.names_of(promotion.project), GLOBAL]
+def _is_a_rule_already(view: View, promotion: Promotion) -> bool:
+    projects = [*view.projects.names_of(promotion.project), GLOBAL]
     rules = Filter(projects=projects, kinds=["rule"])
-    return bool(snapshot.query(lambda db: near_duplicates(db, promotion.sources[0], rules)))
+    return bool(view.query(lambda db: near_duplicates(db, promotion.sources[0], rules)))
 
 
 def _propose(store: Store, promotion: Promotion) -> Promotion:

@@ -10,8 +10,8 @@ from memkit.model.errors import InvalidInput
 from memkit.model.files.settings import SETTING_SPECS
 from memkit.model.text import counted
 from memkit.model.times import days_ago, stamp
-from memkit.read.snapshot import Snapshot
-from memkit.read.told import use_of
+from memkit.read.told import uses_in
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.upkeep.scope import covered
 
@@ -54,9 +54,9 @@ def prune(
 ) -> Pruning:
     """Archive entries unseen for more than `days`, and old completed sessions, in one commit."""
     if dry_run:
-        return _plan(store, store.snapshot(), days)
+        return _plan(View(store), days)
     with store.transaction("prune", **options) as tx:
-        plan = _plan(store, tx.snapshot, days)
+        plan = _plan(tx.view, days)
         for entry in plan.entries:
             # Undated: the entry still shows when it was last of use, and a merge can tell a prune.
             tx.update(entry, {"archived": stamp()}, dated=False)
@@ -64,30 +64,30 @@ def prune(
     return plan._replace(written=tx.result)
 
 
-def prunable(store: Store, snapshot: Snapshot, days: int) -> list[Filter]:
+def prunable(view: View, days: int) -> list[Filter]:
     """What a prune takes. Use counts as a sign of life, and an undated entry stays."""
-    ordinary = covered(store, snapshot)._replace(severities=["standard"], pinned=False)
+    ordinary = covered(view)._replace(severities=["standard"], pinned=False)
     sessions = ordinary._replace(
         areas=["work"],
         kinds=["session"],
         statuses=["completed"],
-        before=days_ago(snapshot.settings.get("prune.session_days")),
+        before=days_ago(view.settings.get("prune.session_days")),
     )
-    kinds = snapshot.settings.get("prune.kinds")
+    kinds = view.settings.get("prune.kinds")
     if not kinds:
         return [sessions]
     old = ordinary._replace(kinds=kinds, before=days_ago(days))
-    used = [id_ for id_, use in use_of(store).items() if (use.last or "") >= days_ago(days)]
-    standing = snapshot.select(old._replace(kinds=["decision"], statuses=_STANDING))
+    used = [id_ for id_, use in uses_in(view).items() if (use.last or "") >= days_ago(days)]
+    standing = view.select(old._replace(kinds=["decision"], statuses=_STANDING))
     return [old._replace(excluded_ids=[*used, *(entry.id for entry in standing)]), sessions]
 
 
-def _plan(store: Store, snapshot: Snapshot, days: int | None) -> Pruning:
+def _plan(view: View, days: int | None) -> Pruning:
     try:
         age = SETTING_SPECS["prune.days"].read(
-            snapshot.settings.get("prune.days") if days is None else days
+            view.settings.get("prune.days") if days is None else days
         )
     except InvalidInput as error:
         raise InvalidInput(f"days: {error.message}") from None
-    filters = prunable(store, snapshot, age)
-    return Pruning([e for where in filters for e in snapshot.select(where, order="path")], age)
+    filters = prunable(view, age)
+    return Pruning([e for where in filters for e in view.select(where, order="path")], age)

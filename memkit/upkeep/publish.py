@@ -22,7 +22,7 @@ from memkit.model.names import GLOBAL
 from memkit.model.text import counted, listed
 from memkit.read.client_files import plain_lines, says, source_of
 from memkit.read.handle import PathLike
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.files import text_or_empty
 from memkit.store import Store
 from memkit.upkeep.published_files import skill_edits
@@ -61,8 +61,8 @@ def plan_publication(
     named = [client_named(name) for name in listed(clients)]
     if file and named:
         raise InvalidInput("a file and a client are two places for the rules", hint="name only one")
-    snapshot = store.snapshot()
-    place = store.current_project(snapshot)
+    view = View(store)
+    place = view.project
     if place.name == GLOBAL and not file:
         raise InvalidInput(
             "global rules have no file of their own"
@@ -71,8 +71,8 @@ def plan_publication(
             hint="publish in a project, where --with-global adds global rules; or name a --file",
         )
     root = place.root or store.folder
-    projects = [*snapshot.projects.names_of(place.name), *([GLOBAL] if with_global else [])]
-    rules, skills = (_approved(store, snapshot, projects, kind) for kind in ("rule", "skill"))
+    projects = [*view.projects.names_of(place.name), *([GLOBAL] if with_global else [])]
+    rules, skills = (_approved(view, projects, kind) for kind in ("rule", "skill"))
     rules = [rule for rule in rules if file or not _is_private(store, rule)]
     places = RulePlaces(store, root, named)
     files = [_named(store, file)] if file else places.top_files()
@@ -87,7 +87,7 @@ def plan_publication(
         skills, folders = [], []
 
     def is_ours(id_: str) -> bool:
-        return bool(snapshot.get(id_)) or snapshot.has_file(forgotten_path(id_))
+        return bool(view.get(id_)) or view.has_file(forgotten_path(id_))
 
     edits = [block_edit(files[0], rules)] if file else [*places.edits(files, rules, is_ours)]
     if not file:
@@ -107,17 +107,17 @@ def publish(publication: Publication, *, overwrite: bool = False) -> None:
     apply_edits(publication.edits, retry="try again")
 
 
-def _approved(store: Store, snapshot: Snapshot, projects: list[str], kind: str) -> list[Entry]:
+def _approved(view: View, projects: list[str], kind: str) -> list[Entry]:
     """The gravest first, then the oldest, so that a new one moves no other."""
     where = Filter(projects=projects, kinds=[kind])
-    if unreviewed := snapshot.count(where._replace(unreviewed=True)):
-        store.note(
+    if unreviewed := view.count(where._replace(unreviewed=True)):
+        view.note(
             "skipped", f"left out {counted(unreviewed, 'unreviewed ' + kind)}", "see: memkit review"
         )
     everywhere = where._replace(projects=[GLOBAL], unreviewed=False)
-    if GLOBAL not in projects and (others := snapshot.count(everywhere)):
-        store.note("skipped", f"left out {counted(others, 'global ' + kind)}", "add --with-global")
-    entries = snapshot.select(where._replace(unreviewed=False))
+    if GLOBAL not in projects and (others := view.count(everywhere)):
+        view.note("skipped", f"left out {counted(others, 'global ' + kind)}", "add --with-global")
+    entries = view.select(where._replace(unreviewed=False))
     return sorted(entries, key=lambda e: (-SEVERITIES.index(e.severity), e.created or "", e.id))
 
 

@@ -40,12 +40,12 @@ def repair(tx: Transaction, inspection: "Inspection") -> None:
 
 def _current(tx: Transaction, path: str) -> Entry | None:
     """None for an unsigned change, which a repair must not sign on the way."""
-    is_open = is_entry_path(path) and path not in tx.snapshot.unsigned
+    is_open = is_entry_path(path) and path not in tx.view.unsigned
     return try_entry(path, tx.read(path)) if is_open else None
 
 
 def _redact(tx: Transaction, paths: set[str]) -> None:
-    for path in sorted(paths - tx.snapshot.unsigned.keys()):
+    for path in sorted(paths - tx.view.unsigned.keys()):
         data = tx.read(path)
         if data and b"\0" not in data:  # Rewriting a binary file as text would ruin it.
             tx.put(path, tx.redacted(decode(data)))

@@ -2,12 +2,11 @@
 
 from memkit.index.catalog import Filter
 from memkit.read.opt_out import hidden_projects
-from memkit.read.snapshot import Snapshot
-from memkit.store import Store
+from memkit.read.view import View
 
 
-def covered(store: Store, snapshot: Snapshot) -> Filter:
+def covered(view: View) -> Filter:
     """Live memory of the project that the caller named, else of all that are not opted out."""
-    if store.named_project:
-        return Filter(projects=snapshot.projects.names_of(store.current_project(snapshot).name))
-    return Filter(excluded_projects=hidden_projects(store, snapshot))
+    if view.store.named_project:
+        return Filter(projects=view.projects.names_of(view.project.name))
+    return Filter(excluded_projects=hidden_projects(view))

@@ -23,23 +23,23 @@ from memkit.web.projects import project_holding
 from memkit.web.views import decisions, editing, inbox, memory, teams, telling, timeline, work
 from memkit.web.visit import Site, Visit, bare_error
 
-View = Callable[[Visit], Response]
+Handler = Callable[[Visit], Response]
 
 
-def _in_project(view: View) -> View:
+def _in_project(handler: Handler) -> Handler:
     """For a page about one project or entry: with the store as that project has it."""
 
     def moved(visit: Visit) -> Response:
         name = project_holding(visit.store, visit.id) if visit.id else visit.project
         if not name:
-            return view(visit)
+            return handler(visit)
         with visit.in_project(name) as there:
-            return view(there)
+            return handler(there)
 
     return moved
 
 
-PAGES: dict[str, View] = {
+PAGES: dict[str, Handler] = {
     "/": inbox.show,
     "/inbox/{id}": inbox.show,
     "/inbox/{id}/edit": inbox.edit,
@@ -55,7 +55,7 @@ PAGES: dict[str, View] = {
     "/session/{id}": work.session,
     "/jobs/{id}": work.jobs_in_state,
 }
-ACTIONS: dict[str, View] = {
+ACTIONS: dict[str, Handler] = {
     "/proposal/{id}/approve": decisions.approve_proposal,
     "/proposal/{id}/edit": decisions.approve_edited_proposal,
     "/proposal/{id}/reject": decisions.reject_proposal,
@@ -97,8 +97,10 @@ def make_app(site: Site) -> Starlette:
         response.headers["Cache-Control"] = "max-age=300" if is_static else "no-store"
         return response
 
-    pages = [Route(path, _endpoint(site, view)) for path, view in PAGES.items()]
-    actions = [Route(p, _endpoint(site, view), methods=["POST"]) for p, view in ACTIONS.items()]
+    pages = [Route(path, _endpoint(site, handler)) for path, handler in PAGES.items()]
+    actions = [
+        Route(p, _endpoint(site, handler), methods=["POST"]) for p, handler in ACTIONS.items()
+    ]
     return Starlette(
         routes=[
             Mount(site.guard.root, routes=[*pages, *actions]),
@@ -110,7 +112,7 @@ def make_app(site: Site) -> Starlette:
     )
 
 
-def _endpoint(site: Site, view: View) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(site: Site, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         site.guard.check_visitor(request)
         form: ImmutableMultiDict[str, str] = ImmutableMultiDict()
@@ -118,13 +120,13 @@ def _endpoint(site: Site, view: View) -> Callable[[Request], Awaitable[Response]
             sent = await request.form(max_files=0, max_part_size=_LARGEST_FIELD)
             form = ImmutableMultiDict([(name, str(value)) for name, value in sent.multi_items()])
             site.guard.check_form(form)
-        return await run_in_threadpool(_answer, site, view, request, form)
+        return await run_in_threadpool(_answer, site, handler, request, form)
 
     return endpoint
 
 
 def _answer(
-    site: Site, view: View, request: Request, form: ImmutableMultiDict[str, str]
+    site: Site, handler: Handler, request: Request, form: ImmutableMultiDict[str, str]
 ) -> Response:
     try:
         with site.open_store() as store:
@@ -132,7 +134,7 @@ def _answer(
             try:
                 if request.method == "POST":
                     require_person(store, "change the store from this page")
-                return view(visit)
+                return handler(visit)
             except MemkitError as error:
                 return visit.page("error.html", error=error)
     except MemkitError as error:  # The store itself cannot be read.

@@ -7,14 +7,14 @@ from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.layout import id_in_name
 from memkit.model.names import GLOBAL
-from memkit.read.combined import Combined
+from memkit.read.view import View
 
 
 class Links:
     """For the links of one entry, which may be written for the files that it was imported from."""
 
-    def __init__(self, memory: Combined, entry: Entry) -> None:
-        self._memory = memory
+    def __init__(self, view: View, entry: Entry) -> None:
+        self._view = view
         self._entry = entry
 
     def address(self, name: str) -> str | None:
@@ -23,7 +23,7 @@ class Links:
         stem = (name[:-3] if is_file else name).strip()
         beside = (_from(path, stem) for path in _paths(self._entry))
         names = [*beside, stem.lstrip("/"), posixpath.basename(stem)] if is_file else [stem]
-        found = self._memory.get(id_in_name(f"{stem}.md") or stem) or next(
+        found = self._view.memory.get(id_in_name(f"{stem}.md") or stem) or next(
             filter(None, (self._by_name.get(one.casefold()) for one in names)), None
         )
         return f"/entry/{found.id}" if found else None
@@ -32,8 +32,8 @@ class Links:
     def _by_name(self) -> dict[str, Entry]:
         """Of equal names, that of the same import holds, then the project's, then a live one."""
         own = self._entry
-        projects = [*self._memory.snapshot.projects.names_of(own.project), GLOBAL]
-        entries = self._memory.select(Filter(projects=projects, archived=None))
+        projects = [*self._view.projects.names_of(own.project), GLOBAL]
+        entries = self._view.memory.select(Filter(projects=projects, archived=None))
         entries.sort(
             key=lambda e: (_origin(e) == _origin(own), e.project == own.project, not e.archived)
         )

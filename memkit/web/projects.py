@@ -7,21 +7,21 @@ from pathlib import Path
 
 from memkit.git.locate import checkout_around
 from memkit.model.names import GLOBAL
-from memkit.read.combined import Combined
 from memkit.read.current_project import known_repositories, project_of_checkout
 from memkit.read.team.joined import joined
+from memkit.read.view import View
 from memkit.store import Store
 
 
 def open_in(store: Store, project: str) -> Store:
     """From the project's checkout, if this machine has used one. No name is the caller's own."""
-    snapshot = store.snapshot()
-    name = store.current_project(snapshot, project).name
+    view = View(store)
+    name = view.project_named(project).name
     folders = (store.folder, *(git.parent for git in known_repositories(store.repository)))
     roots = (
         checkout.root
         for checkout in filter(None, map(checkout_around, filter(Path.is_dir, folders)))
-        if project_of_checkout(checkout, store.repository, snapshot.projects).name == name
+        if project_of_checkout(checkout, store.repository, view.projects).name == name
     )
     folder = next(roots, store.path)
     return Store.open(
@@ -36,10 +36,10 @@ def open_in(store: Store, project: str) -> Store:
 
 def project_holding(store: Store, id_: str) -> str:
     """The project to read an entry in. It is empty where the caller's own will do."""
-    if entry := Combined(store).get(id_):
+    if entry := View(store).memory.get(id_):
         return "" if entry.project == GLOBAL else entry.project
-    for team in (team for team in joined(store.snapshot()) if not team.url):
+    for team in (team for team in joined(View(store)) if not team.url):
         with open_in(store, team.name) as there:
-            if Combined(there).get(id_):
+            if View(there).memory.get(id_):
                 return team.name
     return ""

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from memkit.model.entry import Entry
 from memkit.proposals.find import list_proposals
 from memkit.proposals.unsigned import list_unsigned
+from memkit.read.handle import StoreHandle
 from memkit.read.proposal_branches import branch_tips
 from memkit.read.queries import filter_for
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.web.paging import SIZE, Page, fetch_page
 
@@ -30,11 +31,11 @@ class Kept:
     def __init__(self) -> None:
         self._last: tuple[object, list[Item]] = (None, [])
 
-    def items(self, store: Store, snapshot: Snapshot) -> list[Item]:
-        state = (snapshot.commit, branch_tips(snapshot), snapshot.unsigned)
+    def items(self, view: View) -> list[Item]:
+        state = (view.commit, branch_tips(view), view.unsigned)
         last = self._last
         if last[0] != state:
-            last = self._last = (state, _changes(store))
+            last = self._last = (state, _changes(view.store))
         return last[1]
 
 
@@ -42,11 +43,11 @@ class Queue:
     """Unreviewed entries may be thousands, so they are read a page at a time."""
 
     def __init__(self, store: Store, kept: Kept) -> None:
-        self._snapshot = store.snapshot()
-        self._where = filter_for(store, self._snapshot, {"all_projects": True, "unreviewed": True})
-        self._first = kept.items(store, self._snapshot)
+        self._view = View(store)
+        self._where = filter_for(self._view, {"all_projects": True, "unreviewed": True})
+        self._first = kept.items(self._view)
         self.totals = Counter(item.group for item in self._first)
-        self.totals[UNREVIEWED] = self._snapshot.count(self._where)
+        self.totals[UNREVIEWED] = self._view.count(self._where)
         self.size = self.totals.total()
 
     def group_of(self, id_: str) -> str:
@@ -65,7 +66,7 @@ class Queue:
         return fetch_page(position // SIZE + 1, self._items, self.size)
 
     def entries(self, offset: int, limit: int) -> Sequence[Entry]:
-        return self._snapshot.select(self._where, limit=limit, offset=offset)
+        return self._view.select(self._where, limit=limit, offset=offset)
 
     def _items(self, offset: int, limit: int) -> Sequence[Item]:
         first = self._first[offset : offset + limit]
@@ -73,7 +74,7 @@ class Queue:
         return [*first, *(_item(UNREVIEWED, entry) for entry in entries)]
 
 
-def _changes(store: Store) -> list[Item]:
+def _changes(store: StoreHandle) -> list[Item]:
     commits = ((change.id, change.commit) for change in list_unsigned(store))
     unsigned = [Item(UNSIGNED, id_, c.message.subject, c.actor, None) for id_, c in commits]
     return unsigned + [_item(PROPOSALS, proposal.record) for proposal in list_proposals(store)]

@@ -14,9 +14,9 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, MemkitError, NotFound, Refused, SecretFound
 from memkit.model.text import unix_lines
-from memkit.read.combined import Combined
 from memkit.read.log import LogEntry, log
 from memkit.read.queries import filter_for
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.web.guard import Guard, UsedAddress
 from memkit.web.paging import Page, fetch_page
@@ -67,17 +67,16 @@ class Visit:
         return Queue(self.store, self.site.changes)
 
     @cached_property
-    def memory(self) -> Combined:
-        """The person's entries and their teams'."""
-        return Combined(self.store)
+    def view(self) -> View:
+        return View(self.store)
 
     @cached_property
     def projects(self) -> list[str]:
         """Those that have memory or work."""
-        snapshot = self.memory.snapshot
-        where = filter_for(self.store, snapshot, {"all_projects": True, "archived": True})
-        found = self.memory.tally(where._replace(areas=("memory", "work")), "project")
-        return sorted({snapshot.projects.canonical(name) for (name,) in found})
+        view = self.view
+        where = filter_for(view, {"all_projects": True, "archived": True})
+        found = view.memory.tally(where._replace(areas=("memory", "work")), "project")
+        return sorted({view.projects.canonical(name) for (name,) in found})
 
     @property
     def project(self) -> str:

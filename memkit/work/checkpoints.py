@@ -17,8 +17,8 @@ from memkit.read.live_sessions import (
     title_of,
 )
 from memkit.read.opt_out import hidden_projects
-from memkit.read.snapshot import Snapshot
 from memkit.read.told import summary_for
+from memkit.read.view import View
 from memkit.repo.event_log import END, OPEN_SESSION, LiveSession
 from memkit.store import Store
 from memkit.work.ledger import drop_pending, pending_rows, put_pending
@@ -47,20 +47,20 @@ class Checkpoint:
         """Write a session with what is pending and these changes. `live` is for a new one."""
         from memkit.work.records import put_record
 
-        store, snapshot = self.tx.store, self.tx.snapshot
-        session = get_session(store, snapshot, id_)
-        old = snapshot.get(id_)
+        store, view = self.tx.store, self.tx.view
+        session = get_session(view, id_)
+        old = view.get(id_)
         values: dict[str, Any] = {}
         if live := live or live_sessions(store).get(id_):
             self.saved[id_] = live
             values |= uncommitted(old, live)
-            if not is_over(snapshot, id_, live):
+            if not is_over(view, id_, live):
                 active = max(live.active, (old and old.updated) or "")
                 values |= {"status": "active", "ended": None, "updated": active}
             if old is None:
                 values |= {"kind": "session", "project": live.project}
         written = session.written if session else {}
-        if session and session.first_prompt and snapshot.settings.get("sessions.sync_prompts"):
+        if session and session.first_prompt and view.settings.get("sessions.sync_prompts"):
             values["task"] = session.first_prompt
         values |= changes or {}
         if "title" not in written | values:
@@ -75,7 +75,7 @@ class Checkpoint:
 
     def close_quiet(self) -> None:
         """Record as interrupted the other sessions that reads already show so."""
-        for id_, state in left_behind(self.tx.store, self.tx.snapshot).items():
+        for id_, state in left_behind(self.tx.view).items():
             if state:
                 self.save(id_, state)
 
@@ -89,7 +89,7 @@ def checkpointing(store: Store, op: str, **options: Unpack[WriteOptions]) -> Ite
             yield point
             rows = []
             if point.saved or op == "checkpoint":
-                for id_ in ended_uncommitted(store, tx.snapshot):
+                for id_ in ended_uncommitted(tx.view):
                     if id_ not in point.saved:
                         point.save(id_)
                 rows = put_pending(tx)[0]
@@ -103,28 +103,28 @@ def closing(status: str, time: str | None) -> dict[str, Any]:
     return {"status": status, "ended": time}
 
 
-def left_behind(store: StoreHandle, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
+def left_behind(view: View) -> dict[str, dict[str, Any]]:
     """The other live sessions that need a commit, each with its change of state.
 
     Those that are over and have nothing to record are dropped on the way, and brief ones ended.
     """
-    own = client_session_id(store, snapshot, live_sessions(store))
-    sessions = {id_: live for id_, live in live_sessions(store).items() if id_ != own}
-    hidden = hidden_projects(store, snapshot) if sessions else []
+    own = client_session_id(view, live_sessions(view.store))
+    sessions = {id_: live for id_, live in live_sessions(view.store).items() if id_ != own}
+    hidden = hidden_projects(view) if sessions else []
     left, spent = {}, []
     for id_, live in sessions.items():
-        session = get_session(store, snapshot, id_)
-        over, quiet = is_over(snapshot, id_, live), live.active <= quiet_before(snapshot)
-        is_due = uncommitted(snapshot.get(id_), live) or (quiet and not over)
+        session = get_session(view, id_)
+        over, quiet = is_over(view, id_, live), live.active <= quiet_before(view)
+        is_due = uncommitted(view.get(id_), live) or (quiet and not over)
         if live.project in hidden or is_ended_here(live):
             continue
-        if not (is_due and session and has_content(store, session, live)):
+        if not (is_due and session and has_content(view.store, session, live)):
             spent += [id_] if over or quiet else []
-        elif not is_brief(store, session, live):
+        elif not is_brief(view.store, session, live):
             left[id_] = closing("interrupted", live.active) if quiet and not over else {}
         elif quiet:
-            end_uncommitted(store, id_, "interrupted", live.active)
-    store.event_log.drop(OPEN_SESSION, spent)
+            end_uncommitted(view.store, id_, "interrupted", live.active)
+    view.event_log.drop(OPEN_SESSION, spent)
     return left
 
 
@@ -150,9 +150,9 @@ def end_uncommitted(store: StoreHandle, id_: str, status: str, time: str) -> Non
     store.event_log.append(END, value=closing(status, time) | {"updated": time}, session=id_)
 
 
-def ended_uncommitted(store: StoreHandle, snapshot: Snapshot) -> list[str]:
-    ended = {id_: live for id_, live in live_sessions(store).items() if is_ended_here(live)}
-    hidden = hidden_projects(store, snapshot) if ended else []
+def ended_uncommitted(view: View) -> list[str]:
+    ended = {id_: live for id_, live in live_sessions(view.store).items() if is_ended_here(live)}
+    hidden = hidden_projects(view) if ended else []
     return [id_ for id_, live in ended.items() if live.project not in hidden]
 
 

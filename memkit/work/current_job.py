@@ -12,7 +12,7 @@ from memkit.model.text import counted
 from memkit.model.times import now, stamp
 from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import opt_out_reason
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.event_log import CHOSEN_JOB, CUE, FOCUS, LAST_CHOSEN, EventLog
 from memkit.work.jobs import Job, project_jobs
 
@@ -41,17 +41,17 @@ class FocusChange(NamedTuple):
         return self._asdict()
 
 
-def current_job(store: StoreHandle, snapshot: Snapshot, prompt: str | None = None) -> Focus | None:
+def current_job(view: View, prompt: str | None = None) -> Focus | None:
     """The job set by hand, else the one that the branch or recent prompts point to.
 
     `prompt` is one more piece of evidence. Only its cue words are kept.
     """
-    jobs = [j for j in project_jobs(store, snapshot) if j.status == "in_flight"]
+    jobs = [j for j in project_jobs(view) if j.status == "in_flight"]
     jobs = [job for job in jobs if not job.entry.archived]
     if not jobs:
         return None
-    log, branch = store.event_log, branch_of(store, snapshot)
-    cutoff = stamp(now() - timedelta(hours=snapshot.settings.get("jobs.focus_hours")))
+    log, branch = view.event_log, branch_of(view)
+    cutoff = stamp(now() - timedelta(hours=view.settings.get("jobs.focus_hours")))
     cued = [
         {"job": e.subject, **e.value} for e in log.events(CUE, last=_LOOKED_AT) if e.time > cutoff
     ]
@@ -62,14 +62,14 @@ def current_job(store: StoreHandle, snapshot: Snapshot, prompt: str | None = Non
     ]
     # Cues that were heard on this branch are later evidence than the branch is.
     on_branch = [cue for cue in cued if cue["branch"] == branch] + heard
-    needed = max(snapshot.settings.get("jobs.cue_prompts"), 1)
+    needed = max(view.settings.get("jobs.cue_prompts"), 1)
     focus = (
-        _by_hand(jobs, log.get(CHOSEN_JOB, _place(store, snapshot, jobs[0].project)) or {}, cutoff)
+        _by_hand(jobs, log.get(CHOSEN_JOB, _place(view, jobs[0].project)) or {}, cutoff)
         or _by_cues(jobs, on_branch, needed)
         or _by_branch(jobs, branch)
         or _by_cues(jobs, cued + heard, needed)
     )
-    if (heard or (focus and _is_news(log, focus))) and not opt_out_reason(store, snapshot):
+    if (heard or (focus and _is_news(log, focus))) and not opt_out_reason(view):
         with suppress(OSError), log.transaction():
             for cue in heard:
                 log.append(CUE, cue.pop("job"), cue)
@@ -80,7 +80,7 @@ def current_job(store: StoreHandle, snapshot: Snapshot, prompt: str | None = Non
 
 def set_focus(store: StoreHandle, job: Job, evidence: str) -> None:
     """Make a job current by hand."""
-    place = _place(store, store.snapshot(), job.project)
+    place = _place(View(store), job.project)
     with store.event_log.transaction() as log:
         log.put(CHOSEN_JOB, place, {"job": job.id, "evidence": evidence, "time": stamp()})
         log.put(LAST_CHOSEN, job.id, stamp())
@@ -89,30 +89,30 @@ def set_focus(store: StoreHandle, job: Job, evidence: str) -> None:
 
 def clear_focus(store: StoreHandle) -> None:
     """Leave the project's current job to inference again."""
-    snapshot = store.snapshot()
-    place = _place(store, snapshot, store.current_project(snapshot).name)
+    view = View(store)
+    place = _place(view, view.project.name)
     store.event_log.drop(CHOSEN_JOB, [place])
 
 
 def focus_changes(store: StoreHandle) -> list[FocusChange]:
     """The project's recent changes of focus, newest first."""
-    snapshot = store.snapshot()
-    names = snapshot.projects.names_of(store.current_project(snapshot).name)
+    view = View(store)
+    names = view.projects.names_of(view.project.name)
     events = store.event_log.events(FOCUS, last=_LOOKED_AT)
     return [FocusChange(e.time, e.subject, *e.value) for e in events[::-1] if e.subject in names]
 
 
-def branch_of(store: StoreHandle, snapshot: Snapshot) -> str | None:
+def branch_of(view: View) -> str | None:
     """The branch that is checked out in the caller's project."""
-    root = store.current_project(snapshot).root
+    root = view.project.root
     checkout = checkout_at(root) if root else None
     ref = current_branch(Git(checkout.root), checkout.git_dir) if checkout else None
     return ref.removeprefix("refs/heads/") if ref else None
 
 
-def _place(store: StoreHandle, snapshot: Snapshot, project: str) -> str:
+def _place(view: View, project: str) -> str:
     """What a choice by hand holds for: the project, or the linked worktree in which it is made."""
-    here = store.current_project(snapshot)
+    here = view.project
     checkout = checkout_at(here.root) if here.root and here.name == project else None
     is_linked = checkout and checkout.git_dir != checkout.common_dir
     return f"{project} {here.root}" if is_linked else project

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from memkit.model.entry import Entry
 from memkit.model.times import days_ago
+from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import SESSIONS
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.event_log import LAST_MESSAGE, PROMPT, WORKTREE
-from memkit.store import Store
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
 from memkit.work.record_text import HEADINGS, read_sections
@@ -86,32 +86,34 @@ class Nudge(NamedTuple):
         return self.job.to_json() | {"freshness": self.freshness}
 
 
-def latest_handoff(store: Store, snapshot: Snapshot) -> Handoff | None:
+def latest_handoff(view: View) -> Handoff | None:
     """What a session that starts here should know.
 
     That is the caller's own session once it has notes, as after compaction; else the best of the
     recent sessions on this branch, in this worktree or on the current job.
     """
-    own = current_session(store, snapshot)
+    own = current_session(view)
     # The only open session may be another window's, which has to be near like any other.
-    is_own = own and (store.named_session or (own.client and own.client == store.client_session))
+    is_own = own and (
+        view.store.named_session or (own.client and own.client == view.store.client_session)
+    )
     if own and is_own and (own.notes or own.touched):
-        return handoff_from(store, snapshot, own)
-    recent = _recent(store, snapshot)
-    distance = _distances(store, snapshot, recent)
-    near = [s for s in recent if s.id in distance and _has_something_to_say(store, s)]
+        return handoff_from(view, own)
+    recent = _recent(view)
+    distance = _distances(view, recent)
+    near = [s for s in recent if s.id in distance and _has_something_to_say(view.store, s)]
     near.sort(key=lambda session: distance[session.id])
-    best = best_of(store, near)
-    return handoff_from(store, snapshot, best) if best else None
+    best = best_of(view.store, near)
+    return handoff_from(view, best) if best else None
 
 
-def other_unfinished(store: Store, snapshot: Snapshot, handoff: Handoff | None) -> list[Session]:
+def other_unfinished(view: View, handoff: Handoff | None) -> list[Session]:
     """The project's recent sessions with work left, beside the one that is handed over."""
     given = handoff.session.id if handoff and handoff.session else None
-    return [s for s in _recent(store, snapshot) if s.id != given and _waits(s)]
+    return [s for s in _recent(view) if s.id != given and _waits(s)]
 
 
-def best_of(store: Store, sessions: list[Session]) -> Session | None:
+def best_of(store: StoreHandle, sessions: list[Session]) -> Session | None:
     """The one to carry on from. Of equals it is the first, so give the newest or nearest first.
 
     Unfinished work comes before finished, and a single question last. What hooks noted of a killed
@@ -124,10 +126,10 @@ def best_of(store: Store, sessions: list[Session]) -> Session | None:
     return next(iter([*filter(_waits, sessions), *worked, *sessions]), None)
 
 
-def handoff_from(store: Store, snapshot: Snapshot, session: Session) -> Handoff:
+def handoff_from(view: View, session: Session) -> Handoff:
     has_steps = session.in_progress or session.next_steps
-    message = "" if has_steps else store.event_log.get(LAST_MESSAGE, session.id) or ""
-    return Handoff(session, job_of(store, snapshot, session), last_message=message)
+    message = "" if has_steps else view.event_log.get(LAST_MESSAGE, session.id) or ""
+    return Handoff(session, job_of(view, session), last_message=message)
 
 
 def job_is_done(session: Session, job: Job | None) -> bool:
@@ -139,31 +141,31 @@ def job_is_done(session: Session, job: Job | None) -> bool:
     return bool(job and any(time > noted for time in job.restarts))
 
 
-def nudge(store: Store, snapshot: Snapshot) -> Nudge | None:
+def nudge(view: View) -> Nudge | None:
     """The job in flight in another project that was worked on last, if that was lately."""
-    here = store.current_project(snapshot).name
-    where = scoped(store, snapshot, JOBS, True)._replace(statuses=["in_flight"])
-    jobs = select_jobs(store, snapshot, where)
+    here = view.project.name
+    where = scoped(view, JOBS, True)._replace(statuses=["in_flight"])
+    jobs = select_jobs(view, where)
     job = next((j for j in jobs if j.project != here and j.status == "in_flight"), None)
     for freshness in ("fresh", "open", "stale"):
-        limit = days_ago(snapshot.settings.get(f"context.{freshness}_days"))
+        limit = days_ago(view.settings.get(f"context.{freshness}_days"))
         if job and (job.last_active or "") > limit:
             return Nudge(job, freshness)
     return None
 
 
-def job_of(store: Store, snapshot: Snapshot, session: Session) -> Job | None:
-    jobs = project_jobs(store, snapshot, session.project) if session.job else []
+def job_of(view: View, session: Session) -> Job | None:
+    jobs = project_jobs(view, session.project) if session.job else []
     return next(iter(matching_jobs(jobs, session.job or "")), None)
 
 
-def _recent(store: Store, snapshot: Snapshot) -> list[Session]:
+def _recent(view: View) -> list[Session]:
     """The project's sessions, newest first, but for those that are old, taken over or outdated."""
-    since = days_ago(snapshot.settings.get("sessions.resume_days"))
-    where = scoped(store, snapshot, SESSIONS, False)._replace(since=since)
-    sessions = select_sessions(store, snapshot, where, _LOOKED_AT)
+    since = days_ago(view.settings.get("sessions.resume_days"))
+    where = scoped(view, SESSIONS, False)._replace(since=since)
+    sessions = select_sessions(view, where, _LOOKED_AT)
     has_jobs = any(session.job for session in sessions)
-    jobs = {job.name: job for job in project_jobs(store, snapshot)} if has_jobs else {}
+    jobs = {job.name: job for job in project_jobs(view)} if has_jobs else {}
     return [
         session
         for session in sessions
@@ -172,20 +174,20 @@ def _recent(store: Store, snapshot: Snapshot) -> list[Session]:
     ]
 
 
-def _distances(store: Store, snapshot: Snapshot, sessions: list[Session]) -> dict[str, int]:
+def _distances(view: View, sessions: list[Session]) -> dict[str, int]:
     """By id, how far each session is from this branch and worktree, 0 being the nearest.
 
     Those that do not bear on the work here are left out.
     """
     if not sessions:
         return {}
-    branch, worktree = branch_of(store, snapshot), str(store.current_project(snapshot).root or "")
-    focus = current_job(store, snapshot)
+    branch, worktree = branch_of(view), str(view.project.root or "")
+    focus = current_job(view)
     # Cue words may have been heard in any worktree.
     job = focus.job.name if focus and focus.basis != "cues" else None
     found = {}
     for session in sessions:
-        ran_in = store.event_log.get(WORKTREE, session.id) if worktree else None
+        ran_in = view.event_log.get(WORKTREE, session.id) if worktree else None
         is_away = bool(ran_in and ran_in != worktree and os.path.isdir(ran_in))
         if job and session.job:
             is_near = session.job == job
@@ -198,7 +200,7 @@ def _distances(store: Store, snapshot: Snapshot, sessions: list[Session]) -> dic
     return found
 
 
-def _has_something_to_say(store: Store, session: Session) -> bool:
+def _has_something_to_say(store: StoreHandle, session: Session) -> bool:
     message = store.event_log.get(LAST_MESSAGE, session.id)
     return _has_work(session) or session.has_task or bool(message)
 

@@ -14,7 +14,7 @@ from memkit.model.times import stamp
 from memkit.read.current_project import project_of_checkout
 from memkit.read.live_sessions import live_sessions
 from memkit.read.opt_out import refuse_if_opted_out
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.local_state import SYNC
 from memkit.store import Store
 from memkit.work.checkpoints import Checkpoint, checkpointing
@@ -63,7 +63,7 @@ def start_job(
         tx = point.tx
         entry = put_in_flight(tx, name, fields, goal)
         tx.subject = f"Start job: {entry.title}"
-        session = current_session(store, tx.snapshot)
+        session = current_session(tx.view)
         is_free = session and not session.job and session.project == entry.project
         if session and is_free and session.path and session.status == "active":
             point.save(session.id, {"job": entry.title})
@@ -88,9 +88,9 @@ def focus_on(
     store: Store, name: str, evidence: str = "chosen by hand", project: str | None = None
 ) -> Job:
     """Make a job that is in flight the project's current one, without a commit."""
-    snapshot = store.snapshot()
-    job = find_job(project_jobs(store, snapshot, project), name)
-    refuse_if_opted_out(store, snapshot, [job.project])
+    view = View(store)
+    job = find_job(project_jobs(view, project), name)
+    refuse_if_opted_out(view, [job.project])
     if job.status != "in_flight":
         raise InvalidInput(
             f"{job.name} is {job.status}", hint=f"take it up with: memkit job start {job.name}"
@@ -101,7 +101,7 @@ def focus_on(
 
 def file_written(store: Store, file: str) -> list[Job]:
     """Complete the project's jobs whose `done_when` matches a file that was just written."""
-    path = project_path(store, store.snapshot(), file) or ""
+    path = project_path(View(store), file) or ""
     return _complete_by(store, lambda job: path if matches(job.done_when or "", path) else None)
 
 
@@ -120,19 +120,19 @@ def park_idle_jobs(store: Store, but: str = "") -> Written | None:
     A clone that has not synced since a job fell idle cannot know that nobody worked on it.
     """
 
-    def idle(snapshot: Snapshot) -> list[Job]:
-        where = scoped(store, snapshot, JOBS, True)._replace(statuses=["in_flight"])
-        jobs = [job for job in select_jobs(store, snapshot, where) if job.is_idle]
+    def idle(view: View) -> list[Job]:
+        where = scoped(view, JOBS, True)._replace(statuses=["in_flight"])
+        jobs = [job for job in select_jobs(view, where) if job.is_idle]
         spared = matching_jobs(jobs, but)
         return [job for job in jobs if job not in spared and _has_synced_since(store, job.parked)]
 
-    if not idle(snapshot := store.snapshot()) or not may_record(store, snapshot):
+    if not idle(view := View(store)) or not may_record(view):
         return None
     from memkit.work.records import job_state
 
     with store.transaction("job") as tx:
         tx.set_session(None)
-        jobs = idle(tx.snapshot)
+        jobs = idle(tx.view)
         for job in jobs:
             # Undated, so that any change on another machine wins a merge.
             tx.update(job.entry, job_state("parked", job.parked, job.reason), dated=False)
@@ -156,7 +156,7 @@ def put_in_flight(
     project = tx.use_project(project)
     values = job_state("in_flight", None) | {"archived": None, **(fields or {})}
     sections = {} if goal is None else {"goal": as_markdown(goal)}
-    if known := matching_jobs(project_jobs(tx.store, tx.snapshot, project), name):
+    if known := matching_jobs(project_jobs(tx.view, project), name):
         id_ = known[0].id
         if known[0].status == "completed":
             values["restarts"] = [*known[0].restarts, stamp()]
@@ -196,7 +196,7 @@ def _stop(store: Store, name: str, status: str, options: WriteOptions) -> Writte
     park_idle_jobs(store, but=name)
     with checkpointing(store, "job", **options) as point:
         tx = point.tx
-        job = _own_job(store, tx.snapshot, name)
+        job = _own_job(tx.view, name)
         if (job.status, status) == ("completed", "parked"):
             raise InvalidInput(
                 f"{job.name} is completed", hint=f"take it up with: memkit job start {job.name}"
@@ -209,48 +209,45 @@ def _stop(store: Store, name: str, status: str, options: WriteOptions) -> Writte
     return tx.result
 
 
-def _own_job(store: Store, snapshot: Snapshot, name: str) -> Job:
-    own = project_jobs(store, snapshot)
+def _own_job(view: View, name: str) -> Job:
+    own = project_jobs(view)
     if found := matching_jobs(own, name):
         return found[0]
-    job = find_job([*own, *select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))], name)
+    job = find_job([*own, *select_jobs(view, scoped(view, JOBS, True))], name)
     if job.id == name:
         return job
     raise NotFound(
-        f"{store.current_project(snapshot).name} has no job '{job.name}', but {job.project} has",
+        f"{view.project.name} has no job '{job.name}', but {job.project} has",
         hint=f"add --project {job.project}",
     )
 
 
 def _save_sessions_of(point: Checkpoint, job: Job) -> None:
-    store, snapshot = point.tx.store, point.tx.snapshot
+    store, view = point.tx.store, point.tx.view
     for id_, live in live_sessions(store).items():
-        session = get_session(store, snapshot, id_) if live.changes or live.edited else None
+        session = get_session(view, id_) if live.changes or live.edited else None
         is_its = session and (session.project, session.job) == (job.project, job.name)
         if session and is_its and not session.is_blank:
             point.save(id_)
 
 
 def _complete_by(store: Store, file_of: Callable[[Job], str | None]) -> list[Job]:
-    snapshot = store.snapshot()
-    waiting = [j for j in project_jobs(store, snapshot) if j.status != "completed" and j.done_when]
-    if not (
-        waiting and snapshot.settings.get("jobs.auto_complete") and may_record(store, snapshot)
-    ):
+    view = View(store)
+    waiting = [j for j in project_jobs(view) if j.status != "completed" and j.done_when]
+    if not (waiting and view.settings.get("jobs.auto_complete") and may_record(view)):
         return []
     done = {job.id: path for job in waiting if (path := file_of(job))}
     for id_, path in done.items():
         complete_job(store, id_, reason=f"{path} was written", redact=True)
-    return [job for job in project_jobs(store, store.snapshot()) if job.id in done] if done else []
+    return [job for job in project_jobs(View(store)) if job.id in done] if done else []
 
 
 def _own_root(store: Store) -> Path | None:
     """The top of the caller's checkout, unless another project is named."""
-    snapshot = store.snapshot()
-    place = store.current_project(snapshot)
+    view = View(store)
+    place = view.project
     checkout = checkout_at(place.root) if place.root else None
     is_own = (
-        checkout
-        and project_of_checkout(checkout, store.repository, snapshot.projects)[:2] == place[:2]
+        checkout and project_of_checkout(checkout, store.repository, view.projects)[:2] == place[:2]
     )
     return place.root if is_own else None

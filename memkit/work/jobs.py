@@ -16,7 +16,7 @@ from memkit.model.times import days_ago, parse_time, stamp
 from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import SESSIONS, live_sessions
 from memkit.read.queries import note_caveats
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.event_log import LAST_CHOSEN
 from memkit.work.record_text import read_sections, status_in, text_in, texts_in, time_in
 from memkit.work.sessions import get_session, note_elsewhere, scoped
@@ -79,40 +79,40 @@ def job_name(text: str) -> str:
 
 def list_jobs(store: StoreHandle, *, all_projects: bool = False) -> list[Job]:
     """Jobs in flight, then parked, then completed; of each, the newest first."""
-    snapshot = store.snapshot()
-    jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, all_projects))
+    view = View(store)
+    jobs = select_jobs(view, scoped(view, JOBS, all_projects))
     if not jobs and not all_projects:
-        note_elsewhere(store, snapshot, JOBS)
-    note_caveats(store, snapshot, [])
+        note_elsewhere(view, JOBS)
+    note_caveats(view, [])
     return sorted(jobs, key=lambda job: STATES.index(job.status))
 
 
-def select_jobs(store: StoreHandle, snapshot: Snapshot, where: Filter = JOBS) -> list[Job]:
+def select_jobs(view: View, where: Filter = JOBS) -> list[Job]:
     """The jobs that a filter covers, most recently worked on first."""
     jobs: dict[tuple[str, str], Job] = {}
-    for job in (_job(snapshot, entry) for entry in snapshot.select(where)):
+    for job in (_job(view, entry) for entry in view.select(where)):
         # Projects that were merged may each have had it.
         jobs.setdefault((job.project, job.name), job)
     if flying := [job for job in jobs.values() if job.status == "in_flight"]:
-        worked = _last_worked(store, snapshot, flying)
+        worked = _last_worked(view, flying)
         for job in flying:
             key = job.project, job.name
-            jobs[key] = _parked_if_idle(snapshot, job._replace(last_active=worked[key] or None))
+            jobs[key] = _parked_if_idle(view, job._replace(last_active=worked[key] or None))
     return sorted(jobs.values(), key=lambda job: job.last_active or "", reverse=True)
 
 
-def project_jobs(store: StoreHandle, snapshot: Snapshot, project: str | None = None) -> list[Job]:
+def project_jobs(view: View, project: str | None = None) -> list[Job]:
     """All jobs of one project, by default the caller's, archived ones included."""
-    names = snapshot.projects.names_of(store.current_project(snapshot, project).name)
-    return select_jobs(store, snapshot, JOBS._replace(projects=names, archived=None))
+    names = view.projects.names_of(view.project_named(project).name)
+    return select_jobs(view, JOBS._replace(projects=names, archived=None))
 
 
 def jobs_named(store: StoreHandle, name: str) -> list[Job]:
     """The job of this name or id in every project that has it."""
-    snapshot = store.snapshot()
-    jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
-    jobs += [job for job in project_jobs(store, snapshot) if job not in jobs]
-    note_caveats(store, snapshot, [])
+    view = View(store)
+    jobs = select_jobs(view, scoped(view, JOBS, True))
+    jobs += [job for job in project_jobs(view) if job not in jobs]
+    note_caveats(view, [])
     wanted = find_job(jobs, name).name
     return [job for job in jobs if job.name == wanted]
 
@@ -149,14 +149,14 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", "-".join(text.lower().split()))
 
 
-def _job(snapshot: Snapshot, entry: Entry) -> Job:
+def _job(view: View, entry: Entry) -> Job:
     fields = entry.fields
     status = status_in(entry.status, STATES)
     changed = time_in(fields.get(status)) or entry.updated
     return Job(
         id=entry.id,
         name=_folded(entry.title),
-        project=snapshot.projects.canonical(entry.project),
+        project=view.projects.canonical(entry.project),
         status=status,
         started=entry.created,
         last_active=entry.last_active,
@@ -172,24 +172,22 @@ def _job(snapshot: Snapshot, entry: Entry) -> Job:
     )
 
 
-def _last_worked(
-    store: StoreHandle, snapshot: Snapshot, jobs: list[Job]
-) -> dict[tuple[str, str], str]:
+def _last_worked(view: View, jobs: list[Job]) -> dict[tuple[str, str], str]:
     """When each job was last changed, chosen by hand, or worked on in a session."""
-    chosen = store.event_log.facts(LAST_CHOSEN)
+    chosen = view.event_log.facts(LAST_CHOSEN)
     worked = {(j.project, j.name): max(j.last_active or "", chosen.get(j.id, "")) for j in jobs}
 
     def count(project: str, job: object, time: str | None) -> None:
-        if (key := (snapshot.projects.canonical(project), str(job))) in worked:
+        if (key := (view.projects.canonical(project), str(job))) in worked:
             worked[key] = max(worked[key], time or "")
 
-    for session in (get_session(store, snapshot, id_) for id_ in live_sessions(store)):
+    for session in (get_session(view, id_) for id_ in live_sessions(view.store)):
         if session and not session.is_blank:
             count(session.project, session.job, session.last_active)
-    names = [name for job in jobs for name in snapshot.projects.names_of(job.project)]
+    names = [name for job in jobs for name in view.projects.names_of(job.project)]
     offset = 0
     # This is on the path of every prompt, so it reads no further back than can matter.
-    while page := snapshot.select(
+    while page := view.select(
         SESSIONS._replace(projects=names, since=min(worked.values())), limit=_PAGE, offset=offset
     ):
         for entry in page:
@@ -199,10 +197,10 @@ def _last_worked(
     return worked
 
 
-def _parked_if_idle(snapshot: Snapshot, job: Job) -> Job:
-    if not job.last_active or not snapshot.settings.get("jobs.auto_park"):
+def _parked_if_idle(view: View, job: Job) -> Job:
+    if not job.last_active or not view.settings.get("jobs.auto_park"):
         return job
-    days = snapshot.settings.get("jobs.idle_days")
+    days = view.settings.get("jobs.idle_days")
     if job.last_active > days_ago(days):
         return job
     parked = stamp(parse_time(job.last_active) + timedelta(days=days))

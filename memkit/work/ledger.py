@@ -19,37 +19,37 @@ from memkit.model.files.project import Project
 from memkit.model.layout import area_of
 from memkit.read.handle import StoreHandle
 from memkit.read.opt_out import hidden_projects
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.event_log import PENDING_PROJECT, PENDING_USAGE
 
 if TYPE_CHECKING:
     from memkit.write.transaction import Transaction
 
 
-def ledger_rows(store: StoreHandle, snapshot: Snapshot, since: str | None = None) -> list[Row]:
+def ledger_rows(view: View, since: str | None = None) -> list[Row]:
     """One row for each key from the day `since` on, whether committed or pending."""
     since = (since or "")[:10]
-    rows = [*_read_files(store, snapshot, since), *pending_rows(store)]
+    rows = [*_read_files(view, since), *pending_rows(view.store)]
     return largest_rows(row for row in rows if row["day"] >= since)
 
 
-def committed_rows(store: StoreHandle, snapshot: Snapshot, since: str) -> list[Row]:
+def committed_rows(view: View, since: str) -> list[Row]:
     """The rows of the months from `since` on. A file that cannot be read is reported."""
-    return largest_rows(_read_files(store, snapshot, since))
+    return largest_rows(_read_files(view, since))
 
 
-def _read_files(store: StoreHandle, snapshot: Snapshot, since: str) -> list[Row]:
+def _read_files(view: View, since: str) -> list[Row]:
     paths = [
         path
-        for path in snapshot.files("costs/")
+        for path in view.files("costs/")
         if area_of(path) == "costs" and path.removeprefix("costs/") >= since[:7]
     ]
     rows = []
-    for path, data in read_files(store.git, snapshot.commit, paths).items():
+    for path, data in read_files(view.git, view.commit, paths).items():
         try:
             rows += parse_ledger(path, data or b"")
         except BadFile as error:
-            store.note("skipped", f"these costs are not counted: {error.message}")
+            view.note("skipped", f"these costs are not counted: {error.message}")
     return rows
 
 
@@ -64,7 +64,7 @@ def put_rows(tx: "Transaction", given: Iterable[Mapping[str, Any]]) -> int:
     if not files:
         return 0
     since = min(files).removeprefix("costs/")
-    known = {row_key(row): row for row in committed_rows(tx.store, tx.snapshot, since)}
+    known = {row_key(row): row for row in committed_rows(tx.view, since)}
     count = 0
     for path, rows in files.items():
         own = {row_key(row): row for row in largest_rows(parse_ledger(path, tx.read(path) or b""))}
@@ -94,12 +94,12 @@ def add_pending(store: StoreHandle, rows: Iterable[Row], projects: Iterable[Proj
 
 def put_pending(tx: "Transaction") -> tuple[list[Row], int]:
     """Add the pending rows. Gives those to drop after the commit, and how many were news."""
-    hidden = hidden_projects(tx.store, tx.snapshot)
+    hidden = hidden_projects(tx.view)
     rows = [row for row in pending_rows(tx.store) if row["project"] not in hidden]
     count = put_rows(tx, rows)
     records = [record for record in pending_projects(tx.store) if record.name not in hidden]
     for record in records if count else ():
-        if tx.read(record.path) is None and not tx.snapshot.projects.named(record.name):
+        if tx.read(record.path) is None and not tx.view.projects.named(record.name):
             tx.put_project(record)
     return rows, count
 

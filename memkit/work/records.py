@@ -23,8 +23,8 @@ def put_record(
     tx: "Transaction", id_: str, fields: Mapping[str, Any], sections: Mapping[str, str]
 ) -> Entry:
     """Set fields and sections of the record with this id. A new one needs `kind` and `title`."""
-    old = tx.touched.get(id_) or tx.snapshot.get(id_)
-    body = with_sections(old.body if old else template(tx.snapshot, fields["kind"]), sections)
+    old = tx.touched.get(id_) or tx.view.get(id_)
+    body = with_sections(old.body if old else template(tx.view, fields["kind"]), sections)
     if old:
         return tx.update(old, fields, body=body)
     return tx.create({"id": id_, "session": None, **fields}, body)
@@ -39,8 +39,8 @@ def job_state(status: str, time: str | None, reason: str | None = None) -> dict[
 def free_job_id(tx: "Transaction", project: str, name: str) -> str:
     """The id for a job that the project does not have. A renamed one may hold the usual id."""
     id_ = job_id(project, name)
-    while tx.snapshot.get(id_):
+    while tx.view.get(id_):
         id_ = derived_id("job", id_)
-    if tx.snapshot.has_file(forgotten_path(id_)):
+    if tx.view.has_file(forgotten_path(id_)):
         tx.put(forgotten_path(id_), None)
     return id_

@@ -6,10 +6,11 @@ from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import did_you_mean
 from memkit.model.times import days_ago, stamp
+from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.queries import note_caveats, unasked_search
 from memkit.read.refs import named_by, the_one
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.event_log import FIRST_PROMPT
 from memkit.store import Store
 from memkit.work.checkpoints import checkpointing, closing
@@ -36,16 +37,16 @@ class Resumable(NamedTuple):
 
 def resumable(store: Store, *, days: int | None = None) -> Resumable:
     """Unfinished sessions, and jobs in flight that have none, of all projects, newest first."""
-    snapshot = store.snapshot()
-    days = snapshot.settings.get("sessions.resume_days") if days is None else days
+    view = View(store)
+    days = view.settings.get("sessions.resume_days") if days is None else days
     if days < 0:
         raise InvalidInput("the days cannot be negative")
-    jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
+    jobs = select_jobs(view, scoped(view, JOBS, True))
     by_name = {(job.project, job.name): job for job in jobs}
-    where = scoped(store, snapshot, SESSIONS, True)._replace(statuses=["active", "interrupted"])
+    where = scoped(view, SESSIONS, True)._replace(statuses=["active", "interrupted"])
     items = [
         Handoff(session, by_name.get((session.project, session.job or "")))
-        for session in select_sessions(store, snapshot, where)
+        for session in select_sessions(view, where)
         if session.is_unfinished
     ]
     items = [item for item in items if not _job_is_done(item)]
@@ -55,21 +56,21 @@ def resumable(store: Store, *, days: int | None = None) -> Resumable:
     since = days_ago(min(days, _MOST_DAYS))
     recent = [item for item in items if item.last_active >= since]
     parked = sum(job.status == "parked" and job.id not in covered for job in jobs)
-    note_caveats(store, snapshot, [])
+    note_caveats(view, [])
     return Resumable(recent, len(items) - len(recent), parked, days)
 
 
-def handoff_of(store: Store, ref: str) -> Handoff:
+def handoff_of(store: StoreHandle, ref: str) -> Handoff:
     """The hand-off of a session, or of a job's last one, with related memory. Nothing changes."""
-    snapshot = store.snapshot()
-    subject = find_work(store, snapshot, ref)
+    view = View(store)
+    subject = find_work(view, ref)
     if isinstance(subject, Job):
-        sessions = sessions_of(store, snapshot, subject)
+        sessions = sessions_of(view, subject)
         best = best_of(store, [s for s in sessions if not s.continued_by] or sessions)
-        handoff = handoff_from(store, snapshot, best) if best else Handoff(None, None)
+        handoff = handoff_from(view, best) if best else Handoff(None, None)
         handoff = handoff._replace(job=subject)
     else:
-        handoff = handoff_from(store, snapshot, _last_in_line(store, snapshot, subject))
+        handoff = handoff_from(view, _last_in_line(view, subject))
     return handoff._replace(related=_related(store, handoff))
 
 
@@ -102,12 +103,12 @@ def resume(store: Store, ref: str) -> Handoff:
     if proposal := point.tx.result.proposal:
         store.note("waiting", f"taking it up waits in proposal {proposal}: {point.tx.result.held}")
         return old
-    if project != store.current_project(store.snapshot()).name:
+    if project != View(store).project.name:
         store.note(
             "next_step", f"this is work in {project}: go to its folder, or pass --session {id_}"
         )
     return Handoff(
-        get_session(store, store.snapshot(), id_),
+        get_session(View(store), id_),
         focus_on(store, job, "it was resumed", project) if job else None,
         old.related,
         old.job.reason if old.job and old.job.status == "parked" else None,
@@ -115,15 +116,15 @@ def resume(store: Store, ref: str) -> Handoff:
     )
 
 
-def find_work(store: Store, snapshot: Snapshot, ref: str) -> Session | Job:
+def find_work(view: View, ref: str) -> Session | Job:
     """The job or session that a REF names. A job of the caller's project comes first."""
-    if own := matching_jobs(project_jobs(store, snapshot), ref):
+    if own := matching_jobs(project_jobs(view), ref):
         return own[0]
-    jobs = select_jobs(store, snapshot, scoped(store, snapshot, JOBS, True))
+    jobs = select_jobs(view, scoped(view, JOBS, True))
     found = matching_jobs(jobs, ref)
     if not found:
         try:
-            return find_session(store, snapshot, ref)
+            return find_session(view, ref)
         except NotFound:
             found = named_by(ref, jobs, lambda job: [job.id])
     found = [job for job in found if job.status != "completed"] or found
@@ -136,10 +137,10 @@ def find_work(store: Store, snapshot: Snapshot, ref: str) -> Session | Job:
     )
 
 
-def sessions_of(store: Store, snapshot: Snapshot, job: Job) -> list[Session]:
+def sessions_of(view: View, job: Job) -> list[Session]:
     """A job's sessions, newest first."""
-    where = SESSIONS._replace(projects=snapshot.projects.names_of(job.project))
-    return [s for s in select_sessions(store, snapshot, where) if s.job == job.name]
+    where = SESSIONS._replace(projects=view.projects.names_of(job.project))
+    return [s for s in select_sessions(view, where) if s.job == job.name]
 
 
 def _job_is_done(item: Handoff) -> bool:
@@ -147,18 +148,18 @@ def _job_is_done(item: Handoff) -> bool:
     return bool(session and session.status != "active" and job_is_done(session, item.job))
 
 
-def _last_in_line(store: Store, snapshot: Snapshot, session: Session) -> Session:
+def _last_in_line(view: View, session: Session) -> Session:
     seen = {session.id}
     while session.continued_by and session.continued_by not in seen:
         seen.add(session.continued_by)
-        session = get_session(store, snapshot, session.continued_by) or session
+        session = get_session(view, session.continued_by) or session
     if seen - {session.id}:
-        store.note("caution", f"session {session.id} has since taken over from that one")
+        view.note("caution", f"session {session.id} has since taken over from that one")
     return session
 
 
-def _related(store: Store, handoff: Handoff) -> tuple[Entry, ...]:
+def _related(store: StoreHandle, handoff: Handoff) -> tuple[Entry, ...]:
     query = " ".join([handoff.title, handoff.job.name if handoff.job else ""])
     query += " " + " ".join(text[:200] for text in handoff.notes.values())
-    hits = unasked_search(store, query, _RELATED, handoff.subject.project)
+    hits = unasked_search(View(store), query, _RELATED, handoff.subject.project)
     return tuple(hit.entry for hit in hits)

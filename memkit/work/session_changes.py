@@ -12,7 +12,6 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.ids import new_id
 from memkit.model.text import encode
 from memkit.model.times import stamp
-from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import (
     SESSIONS,
     client_session_id,
@@ -22,7 +21,7 @@ from memkit.read.live_sessions import (
     open_session_ids,
 )
 from memkit.read.opt_out import refuse_if_opted_out
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.event_log import NOTE, WORKTREE
 from memkit.store import Store
 from memkit.work.checkpoints import Checkpoint, checkpointing, closing
@@ -65,12 +64,12 @@ def start_session(
         raise InvalidInput("a session needs a title")
     complete_finished_jobs(store)
     park_idle_jobs(store, but=job or "")
-    snapshot = store.snapshot()
-    own = _unnamed_own(store, snapshot)
+    view = View(store)
+    own = _unnamed_own(view)
     changes = {"title": title, "label": label or None, **_notes(own, given)}
-    if not job and (focus := current_job(store, snapshot)):
+    if not job and (focus := current_job(view)):
         changes["job"] = focus.job.name
-    if own and not job and (kept := _keep_live(store, snapshot, own, changes, given)):
+    if own and not job and (kept := _keep_live(view, own, changes, given)):
         return kept
     with checkpointing(store, "session", **_options(given)) as point:
         id_ = open_session(point, changes, job)
@@ -88,14 +87,14 @@ def update_session(
 
     While hooks keep the session, the notes wait for its next checkpoint, and `op` is `live`.
     """
-    snapshot = store.snapshot()
-    session = _meant(store, snapshot, ref)
+    view = View(store)
+    session = _meant(view, ref)
     if not (changes := _notes(session, given)):
         raise InvalidInput("there is nothing to note", hint="see: memkit session update --help")
-    if kept := _keep_live(store, snapshot, session, changes, given):
+    if kept := _keep_live(view, session, changes, given):
         return kept
     with checkpointing(store, "session", **_options(given)) as point:
-        session = find_session(store, point.tx.snapshot, session.id)
+        session = find_session(point.tx.view, session.id)
         point.tx.set_session(session.id)
         if session.is_unfinished:
             mark_active(store, session.id)
@@ -114,8 +113,8 @@ def end_session(
 ) -> Written:
     """Close a session, with any last notes. An interrupted one stays on the list of `resume`."""
     result = {"outcome": one_of(outcome, OUTCOMES, "an outcome")} if outcome else {}
-    with store.writing() as snapshot:
-        session = _meant(store, snapshot, ref)
+    with store.writing() as view:
+        session = _meant(view, ref)
         # The hours for which it lay quiet are not part of it.
         time = stamp() if session.status == "active" else session.last_active
         state = closing("interrupted" if interrupted else "completed", time)
@@ -135,17 +134,17 @@ def open_session(
 ) -> str:
     """Write a new session, or name the one that hooks have opened, and return its id."""
     tx = point.tx
-    store, snapshot = tx.store, tx.snapshot
+    store, view = tx.store, tx.view
     project = tx.use_project(project)
-    own = _unnamed_own(store, snapshot)
+    own = _unnamed_own(view)
     own = own if own and own.project == project else None
     id_ = own.id if own else new_id()
     live = live_sessions(store)[id_] if own else new_live(store, project)
-    if sibling := client_session_id(store, snapshot, live_sessions(store)):
+    if sibling := client_session_id(view, live_sessions(store)):
         live = live._replace(has_hooks=live_sessions(store)[sibling].has_hooks)
-    place = store.current_project(snapshot)
+    place = view.project
     here = project == place.name
-    values = {"branch": branch_of(store, snapshot) if here else None, **changes}
+    values = {"branch": branch_of(view) if here else None, **changes}
     if own and own.touched:
         values["touched"] = list(dict.fromkeys([*values.get("touched", ()), *own.touched]))
     point.tx.set_session(id_)
@@ -157,23 +156,23 @@ def open_session(
     return id_
 
 
-def _unnamed_own(store: StoreHandle, snapshot: Snapshot) -> Session | None:
-    sessions = live_sessions(store)
-    id_ = client_session_id(store, snapshot, sessions)
-    return get_session(store, snapshot, id_) if id_ and not sessions[id_].is_named else None
+def _unnamed_own(view: View) -> Session | None:
+    sessions = live_sessions(view.store)
+    id_ = client_session_id(view, sessions)
+    return get_session(view, id_) if id_ and not sessions[id_].is_named else None
 
 
-def _meant(store: Store, snapshot: Snapshot, ref: str | None) -> Session:
+def _meant(view: View, ref: str | None) -> Session:
     """The session that is named, or the caller's, or the only one here that was never ended."""
-    if ref := ref or store.named_session:
-        return find_session(store, snapshot, ref)
-    if session := current_session(store, snapshot):
+    if ref := ref or view.store.named_session:
+        return find_session(view, ref)
+    if session := current_session(view):
         return session
-    ids = open_session_ids(snapshot, live_sessions(store), store.current_project(snapshot).name)
-    found = [session for id_ in ids if (session := get_session(store, snapshot, id_))]
+    ids = open_session_ids(view, live_sessions(view.store), view.project.name)
+    found = [session for id_ in ids if (session := get_session(view, id_))]
     if not found:
-        where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["active"])
-        found = [s for s in select_sessions(store, snapshot, where) if s.is_unfinished]
+        where = scoped(view, SESSIONS, False)._replace(statuses=["active"])
+        found = [s for s in select_sessions(view, where) if s.is_unfinished]
     if len(found) > 1:
         raise Ambiguous("the open session", [(session.id, session.title) for session in found])
     if not found:
@@ -197,31 +196,30 @@ def _options(given: Mapping[str, Any]) -> WriteOptions:
 
 
 def _keep_live(
-    store: Store,
-    snapshot: Snapshot,
+    view: View,
     session: Session,
     changes: Mapping[str, Any],
     given: Mapping[str, Any],
 ) -> Written | None:
     """Leave changes for the hooks to commit, unless the gate could have something to say."""
-    live = live_sessions(store).get(session.id)
-    if not live or not live.has_hooks or is_over(snapshot, session.id, live):
+    live = live_sessions(view.store).get(session.id)
+    if not live or not live.has_hooks or is_over(view, session.id, live):
         return None
     text = "\n".join(filter(None, changes.values()))
     is_special = any(value for name, value in _options(given).items() if name != "redact")
     if is_special or len(encode(text)) > _LIVE_BYTES or find_secrets(text) or instruction_in(text):
         return None
-    refuse_if_opted_out(store, snapshot, [session.project])
-    refuse_denied(store, snapshot)
-    with store.event_log.transaction() as log:
-        if session.id not in live_sessions(store):  # It has just been closed.
+    refuse_if_opted_out(view, [session.project])
+    refuse_denied(view)
+    with view.event_log.transaction() as log:
+        if session.id not in live_sessions(view.store):  # It has just been closed.
             return None
         log.append(NOTE, value=dict(changes), session=session.id)
-    store.note("done", "kept in the live session; its next checkpoint commits it")
-    return Written("live", (_preview(store, snapshot, session.id),))
+    view.note("done", "kept in the live session; its next checkpoint commits it")
+    return Written("live", (_preview(view, session.id),))
 
 
-def _preview(store: Store, snapshot: Snapshot, id_: str) -> Entry:
-    session = find_session(store, snapshot, id_)
+def _preview(view: View, id_: str) -> Entry:
+    session = find_session(view, id_)
     fields = {"id": id_, "title": session.title, "kind": "session", "project": session.project}
     return Entry(session.path or "", fields, "", "")

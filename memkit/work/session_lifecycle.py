@@ -4,6 +4,7 @@ from memkit.model.change import Written
 from memkit.model.text import counted
 from memkit.model.times import stamp
 from memkit.read.live_sessions import live_sessions
+from memkit.read.view import View
 from memkit.repo.event_log import OPEN_SESSION
 from memkit.store import Store
 from memkit.work.checkpoints import (
@@ -31,9 +32,9 @@ def checkpoint(store: Store, *, end: bool = False) -> Written | None:
     """
     from memkit.work.job_changes import complete_finished_jobs
 
-    snapshot = store.snapshot()
+    view = View(store)
     sessions = live_sessions(store)
-    session = current_session(store, snapshot)
+    session = current_session(view)
     live = sessions.get(session.id) if session else None
     if live and store.client_session and live.client != store.client_session:
         session = live = None
@@ -41,8 +42,8 @@ def checkpoint(store: Store, *, end: bool = False) -> Written | None:
         end = False  # Whoever named it for this client will end it.
     is_due = False
     if session and live and has_content(store, session, live):
-        is_due = end or live.reopens != "" or bool(uncommitted(snapshot.get(session.id), live))
-    if not may_record(store, snapshot):
+        is_due = end or live.reopens != "" or bool(uncommitted(view.get(session.id), live))
+    if not may_record(view):
         return None
     if end:
         complete_finished_jobs(store)
@@ -73,16 +74,16 @@ def pick_up(store: Store) -> Written | None:
     """
     from memkit.work.job_changes import park_idle_jobs
 
-    snapshot = store.snapshot()
-    if not may_record(store, snapshot):
+    view = View(store)
+    if not may_record(view):
         return None
     parked = park_idle_jobs(store)
-    snapshot = store.snapshot()
-    if not left_behind(store, snapshot) and len(ended_uncommitted(store, snapshot)) < _MOST_WAITING:
+    view = View(store)
+    if not left_behind(view) and len(ended_uncommitted(view)) < _MOST_WAITING:
         return parked
     with checkpointing(store, "checkpoint", redact=True) as point:
-        left = left_behind(store, point.tx.snapshot)
-        left |= {} if left else {id_: {} for id_ in ended_uncommitted(store, point.tx.snapshot)}
+        left = left_behind(point.tx.view)
+        left |= {} if left else {id_: {} for id_ in ended_uncommitted(point.tx.view)}
         titles = [point.save(id_, state).title for id_, state in left.items()]
         point.tx.set_session(next(iter(left)) if len(left) == 1 else None)
         point.tx.subject = (

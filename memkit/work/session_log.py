@@ -8,7 +8,7 @@ from memkit.read.handle import StoreHandle
 from memkit.read.log import log
 from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import PROPOSAL_RECORDS
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.work.sessions import Session
 
 
@@ -29,8 +29,8 @@ class SessionWrite(NamedTuple):
 
 def session_writes(store: StoreHandle, session: Session) -> list[SessionWrite]:
     """The session's writes in order of time, without the keeping of work records and costs."""
-    snapshot = store.snapshot()
-    start, end = _window(snapshot, session)
+    view = View(store)
+    start, end = _window(view, session)
 
     def basis(named: str | None, time: str) -> str:
         if named:
@@ -50,10 +50,8 @@ def session_writes(store: StoreHandle, session: Session) -> list[SessionWrite]:
         if (not c.bookkeeping or c.op in ("seen", "propose")) and c.op != "init"
     ]
     merged = {c.proposal for c in commits if c.op not in ("approve", "reject", "withdraw")}
-    offers = [
-        (record, record.session, record.created) for record in snapshot.select(PROPOSAL_RECORDS)
-    ]
-    for proposal in pending_proposals(snapshot):
+    offers = [(record, record.session, record.created) for record in view.select(PROPOSAL_RECORDS)]
+    for proposal in pending_proposals(view):
         offers += [
             (proposal.record, commit.message.value("Memkit-Session"), commit.time)
             for commit in reversed(proposal.commits)
@@ -68,10 +66,10 @@ def session_writes(store: StoreHandle, session: Session) -> list[SessionWrite]:
     return sorted(writes, key=lambda write: write.time)
 
 
-def _window(snapshot: Snapshot, session: Session) -> tuple[str, str]:
+def _window(view: View, session: Session) -> tuple[str, str]:
     if not session.started:
         return "~", ""
-    grace = timedelta(seconds=snapshot.settings.get("sessions.grace_seconds"))
+    grace = timedelta(seconds=view.settings.get("sessions.grace_seconds"))
     end = stamp() if session.status == "active" else session.last_active or session.started
     try:
         return stamp(parse_time(session.started) - grace), stamp(parse_time(end) + grace)

@@ -15,7 +15,7 @@ from memkit.read.live_sessions import (
     session_id,
 )
 from memkit.read.opt_out import marked_folder, opt_out_reason
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.event_log import (
     ACTIVE,
     EDIT,
@@ -37,8 +37,7 @@ _MESSAGE_CHARACTERS = 900
 
 
 def touch(
-    store: StoreHandle,
-    snapshot: Snapshot,
+    view: View,
     *,
     prompt: str | None = None,
     file: str | None = None,
@@ -49,21 +48,21 @@ def touch(
     The first prompt stays on this machine, and `file` is a path that was written. Nothing is kept,
     and None returned, under opt-out, for an agent that may not write, or with no client session.
     """
-    if not store.client_session or not may_record(store, snapshot):
+    if not view.store.client_session or not may_record(view):
         return None
-    focus = current_job(store, snapshot, prompt)
-    place, client = store.current_project(snapshot), store.client_session
-    news = {"client": client, "branch": branch_of(store, snapshot)}
-    path = _recordable_path(store, snapshot, file) if file else None
-    with store.event_log.transaction() as log:
-        id_ = _own_id(store, snapshot) or _open(store, snapshot, place.name)
-        live, known = live_sessions(store)[id_], snapshot.get(id_)
+    focus = current_job(view, prompt)
+    place, client = view.project, view.store.client_session
+    news = {"client": client, "branch": branch_of(view)}
+    path = _recordable_path(view, file) if file else None
+    with view.event_log.transaction() as log:
+        id_ = _own_id(view) or _open(view, place.name)
+        live, known = live_sessions(view.store)[id_], view.get(id_)
         log.put(OPEN_SESSION, id_, live)  # Or each hook would fold a long session from its start.
         append = partial(log.append, session=id_, conversation=conversation or client)
         fields = {**(known.fields if known else {}), **live.changes}
         if focus and not (live.is_named and fields.get("job")):
             news["job"] = focus.job.name
-        is_here = snapshot.projects.canonical(live.project) == place.name  # A client may stray.
+        is_here = view.projects.canonical(live.project) == place.name  # A client may stray.
         if is_here and (news := {k: v for k, v in news.items() if v and v != fields.get(k)}):
             append(NOTE, value=news)
         if is_here and (prompt is not None or not live.prompts):
@@ -75,49 +74,49 @@ def touch(
         is_dated = prompt is not None or (is_here and path) or live.active >= stamp()
         if not (is_dated and live.has_hooks and live.client == client):
             append(ACTIVE, client)
-    session = get_session(store, snapshot, id_)
+    session = get_session(view, id_)
     if session and prompt and _lacks_task(session, live) and (task := _task_from(prompt)):
-        store.event_log.put(FIRST_PROMPT, id_, task)
-        return get_session(store, snapshot, id_)
+        view.event_log.put(FIRST_PROMPT, id_, task)
+        return get_session(view, id_)
     return session
 
 
-def leave_message(store: StoreHandle, snapshot: Snapshot, text: str) -> None:
+def leave_message(view: View, text: str) -> None:
     """Keep the agent's last message, as the hand-off of a session that writes no other."""
-    id_ = _own_id(store, snapshot)
-    if not (id_ and text.strip() and may_record(store, snapshot)):
+    id_ = _own_id(view)
+    if not (id_ and text.strip() and may_record(view)):
         return
     message = _fit_to_hand_on(text)
     if len(message) > _MESSAGE_CHARACTERS:
         # What was done tends to come first, and what is left last.
         half = _MESSAGE_CHARACTERS // 2
         message = f"{message[:half].rsplit(' ', 1)[0]} … {message[-half:].split(' ', 1)[-1]}"
-    store.event_log.put(LAST_MESSAGE, id_, message)
+    view.event_log.put(LAST_MESSAGE, id_, message)
 
 
-def keep_apart(store: StoreHandle, snapshot: Snapshot) -> bool:
+def keep_apart(view: View) -> bool:
     """Open a session for the caller's client if it would fall into another's, and say if so."""
-    id_ = session_id(store, snapshot, project := store.current_project(snapshot).name)
-    owner = live_sessions(store)[id_].client if id_ and not store.named_session else None
-    if owner not in (None, store.client_session) and may_record(store, snapshot):
-        with store.event_log.transaction():
-            if not client_session_id(store, snapshot, live_sessions(store)):
-                open_live(store, new_id(), new_live(store, project))
+    id_ = session_id(view, project := view.project.name)
+    owner = live_sessions(view.store)[id_].client if id_ and not view.store.named_session else None
+    if owner not in (None, view.store.client_session) and may_record(view):
+        with view.event_log.transaction():
+            if not client_session_id(view, live_sessions(view.store)):
+                open_live(view.store, new_id(), new_live(view.store, project))
                 return True
     return False
 
 
-def may_record(store: StoreHandle, snapshot: Snapshot) -> bool:
+def may_record(view: View) -> bool:
     """Whether what memkit records of its own accord would be let through."""
-    if store.is_agent and snapshot.settings.mode_of(store.actor.name) == "deny":
+    if view.store.is_agent and view.settings.mode_of(view.actor.name) == "deny":
         return False
-    return not opt_out_reason(store, snapshot)
+    return not opt_out_reason(view)
 
 
-def first_time(store: StoreHandle, snapshot: Snapshot, mark: str) -> bool:
+def first_time(view: View, mark: str) -> bool:
     """True once for each mark in the caller's live session, and never outside one."""
-    id_ = session_id(store, snapshot, store.current_project(snapshot).name)
-    return id_ in live_sessions(store) and store.event_log.put(SAID, f"{id_} {mark}", True)
+    id_ = session_id(view, view.project.name)
+    return id_ in live_sessions(view.store) and view.event_log.put(SAID, f"{id_} {mark}", True)
 
 
 def new_live(store: StoreHandle, project: str) -> LiveSession:
@@ -125,46 +124,46 @@ def new_live(store: StoreHandle, project: str) -> LiveSession:
     return LiveSession(project, stamp(), changes, store.client_session)
 
 
-def project_path(store: StoreHandle, snapshot: Snapshot, file: str) -> str | None:
+def project_path(view: View, file: str) -> str | None:
     """A file's path from the top of the project; None if it lies outside."""
     try:
-        root = store.current_project(snapshot).root or store.folder
-        return Path(store.folder, file).resolve().relative_to(root).as_posix()
+        root = view.project.root or view.folder
+        return Path(view.folder, file).resolve().relative_to(root).as_posix()
     except (ValueError, OSError):
         return None
 
 
-def _recordable_path(store: StoreHandle, snapshot: Snapshot, file: str) -> str | None:
+def _recordable_path(view: View, file: str) -> str | None:
     """None in a folder that opted out, and for a name that would hold up the checkpoint."""
-    path = project_path(store, snapshot, file)
+    path = project_path(view, file)
     if not path or not path.isprintable():
         return None
-    return None if marked_folder(Path(store.folder, file).resolve().parent) else path
+    return None if marked_folder(Path(view.folder, file).resolve().parent) else path
 
 
-def _own_id(store: StoreHandle, snapshot: Snapshot) -> str | None:
-    sessions = live_sessions(store)
-    named = store.named_session and session_id(
-        store, snapshot, store.current_project(snapshot).name
-    )
-    return named if named in sessions else client_session_id(store, snapshot, sessions)
+def _own_id(view: View) -> str | None:
+    sessions = live_sessions(view.store)
+    named = view.store.named_session and session_id(view, view.project.name)
+    return named if named in sessions else client_session_id(view, sessions)
 
 
-def _open(store: StoreHandle, snapshot: Snapshot, project: str) -> str:
+def _open(view: View, project: str) -> str:
     """A new session, or the one that was closed as interrupted while its client was away."""
-    for id_, live in live_sessions(store).items():
-        if live.client == store.client_session and live.changes.get("status") == "interrupted":
-            store.event_log.append(END, value={}, session=id_)
+    for id_, live in live_sessions(view.store).items():
+        if live.client == view.store.client_session and live.changes.get("status") == "interrupted":
+            view.event_log.append(END, value={}, session=id_)
             return id_
-    live = new_live(store, project)
-    where = scoped(store, snapshot, SESSIONS, False)._replace(statuses=["interrupted"])
-    for entry in snapshot.select(where, limit=20):
-        if entry.fields.get("client") == store.client_session and not (
+    live = new_live(view.store, project)
+    where = scoped(view, SESSIONS, False)._replace(statuses=["interrupted"])
+    for entry in view.select(where, limit=20):
+        if entry.fields.get("client") == view.store.client_session and not (
             "continued_by" in entry.fields or entry.archived
         ):
-            open_live(store, entry.id, live._replace(changes={}, reopens=entry.fields.get("ended")))
+            open_live(
+                view.store, entry.id, live._replace(changes={}, reopens=entry.fields.get("ended"))
+            )
             return entry.id
-    open_live(store, id_ := new_id(), live)
+    open_live(view.store, id_ := new_id(), live)
     return id_
 
 

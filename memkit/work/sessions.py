@@ -22,7 +22,7 @@ from memkit.read.live_sessions import (
 )
 from memkit.read.opt_out import hidden_projects
 from memkit.read.queries import checked_limit, note_caveats
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.event_log import FIRST_PROMPT, LiveSession
 from memkit.work.record_text import HEADINGS, read_sections, status_in, text_in, texts_in, time_in
 
@@ -113,91 +113,91 @@ def list_sessions(
     store: StoreHandle, *, all_projects: bool = False, limit: int | None = 10
 ) -> list[Session]:
     """The project's sessions, the latest to start first, archived ones included."""
-    snapshot = store.snapshot()
-    found = select_sessions(store, snapshot, scoped(store, snapshot, SESSIONS, all_projects))
+    view = View(store)
+    found = select_sessions(view, scoped(view, SESSIONS, all_projects))
     found.sort(key=lambda session: session.started or "", reverse=True)
     if limit is not None and len(found) > checked_limit(limit):
         store.note("more", f"{len(found) - limit:,} older not shown", RAISE_LIMIT)
     if not found and not all_projects:
-        note_elsewhere(store, snapshot, SESSIONS)
-    note_caveats(store, snapshot, [])
+        note_elsewhere(view, SESSIONS)
+    note_caveats(view, [])
     return found[:limit]
 
 
-def note_elsewhere(store: StoreHandle, snapshot: Snapshot, where: Filter) -> None:
-    if count := snapshot.count(scoped(store, snapshot, where, True)):
+def note_elsewhere(view: View, where: Filter) -> None:
+    if count := view.count(scoped(view, where, True)):
         others = counted(count, where.kinds[0])
-        store.note("next_step", f"none here, but {others} in other projects", ALL_PROJECTS)
+        view.note("next_step", f"none here, but {others} in other projects", ALL_PROJECTS)
 
 
-def scoped(store: StoreHandle, snapshot: Snapshot, where: Filter, all_projects: bool) -> Filter:
+def scoped(view: View, where: Filter, all_projects: bool) -> Filter:
     """A filter narrowed to the caller's project, or to all that have not opted out."""
     if all_projects:
-        return where._replace(excluded_projects=hidden_projects(store, snapshot))
-    return where._replace(projects=snapshot.projects.names_of(store.current_project(snapshot).name))
+        return where._replace(excluded_projects=hidden_projects(view))
+    return where._replace(projects=view.projects.names_of(view.project.name))
 
 
 def select_sessions(
-    store: StoreHandle, snapshot: Snapshot, where: Filter = SESSIONS, limit: int | None = None
+    view: View, where: Filter = SESSIONS, limit: int | None = None
 ) -> list[Session]:
     """The committed sessions that a filter covers and its projects' live ones, newest first."""
-    live = {i: s for i, s in live_sessions(store).items() if where.covers("work", s.project)}
-    found = [_session(store, snapshot, id_, snapshot.get(id_), live[id_]) for id_ in reversed(live)]
-    entries = snapshot.select(where, limit=limit)
-    found += [_session(store, snapshot, e.id, e, None) for e in entries if e.id not in live]
+    live = {i: s for i, s in live_sessions(view.store).items() if where.covers("work", s.project)}
+    found = [_session(view, id_, view.get(id_), live[id_]) for id_ in reversed(live)]
+    entries = view.select(where, limit=limit)
+    found += [_session(view, e.id, e, None) for e in entries if e.id not in live]
     kept = [session for session in found if session and not session.is_blank]
     return sorted(kept, key=lambda session: session.last_active or "", reverse=True)[:limit]
 
 
-def get_session(store: StoreHandle, snapshot: Snapshot, id_: str) -> Session | None:
-    return _session(store, snapshot, id_, snapshot.get(id_), live_sessions(store).get(id_))
+def get_session(view: View, id_: str) -> Session | None:
+    return _session(view, id_, view.get(id_), live_sessions(view.store).get(id_))
 
 
-def current_session(store: StoreHandle, snapshot: Snapshot) -> Session | None:
+def current_session(view: View) -> Session | None:
     """The session that the caller's writes belong to."""
-    id_ = session_id(store, snapshot, store.current_project(snapshot).name)
-    return get_session(store, snapshot, id_) if id_ else None
+    id_ = session_id(view, view.project.name)
+    return get_session(view, id_) if id_ else None
 
 
-def recent_sessions(
-    store: StoreHandle, snapshot: Snapshot, count: int, *, all_projects: bool = False
-) -> list[Session]:
+def recent_sessions(view: View, count: int, *, all_projects: bool = False) -> list[Session]:
     """The last few sessions to be active, found without reading them all."""
-    where = scoped(store, snapshot, SESSIONS, all_projects)
+    where = scoped(view, SESSIONS, all_projects)
     # Archiving dates a record anew, so archived sessions may only fill up what is missing.
-    found = select_sessions(store, snapshot, where._replace(archived=False), count + 10)
-    return (found if len(found) > count - 1 else select_sessions(store, snapshot, where))[:count]
+    found = select_sessions(view, where._replace(archived=False), count + 10)
+    return (found if len(found) > count - 1 else select_sessions(view, where))[:count]
 
 
-def latest_session(store: StoreHandle, snapshot: Snapshot) -> Session | None:
+def latest_session(view: View) -> Session | None:
     """The caller's open session, else the project's latest, else that of any project.
 
     Another client's session is not the caller's for being open: Codex reports its end late.
     """
-    session = current_session(store, snapshot)
-    if session and (store.named_session or session.client in (None, store.client_session)):
+    session = current_session(view)
+    if session and (
+        view.store.named_session or session.client in (None, view.store.client_session)
+    ):
         return session
-    found = recent_sessions(store, snapshot, 1)
-    return next(iter(found or recent_sessions(store, snapshot, 1, all_projects=True)), None)
+    found = recent_sessions(view, 1)
+    return next(iter(found or recent_sessions(view, 1, all_projects=True)), None)
 
 
 def session_at(store: StoreHandle, ref: str | None = None) -> Session:
     """The session that a REF names; by default the open one, else the latest."""
-    snapshot = store.snapshot()
+    view = View(store)
     ref = store.named_session if ref is None else ref
-    session = latest_session(store, snapshot) if ref is None else find_session(store, snapshot, ref)
+    session = latest_session(view) if ref is None else find_session(view, ref)
     if session is None:
         raise NotFound("there is no session yet", hint="start one with: memkit session start TITLE")
-    note_caveats(store, snapshot, [])
+    note_caveats(view, [])
     return session
 
 
-def find_session(store: StoreHandle, snapshot: Snapshot, ref: str) -> Session:
+def find_session(view: View, ref: str) -> Session:
     """The session with this id, label, title, path or prefix of an id."""
-    session = get_session(store, snapshot, ref)
+    session = get_session(view, ref)
     if ref and not session:
-        id_ = session_named(store, snapshot, ref, store.current_project(snapshot).name)
-        session = get_session(store, snapshot, id_) if id_ else None
+        id_ = session_named(view, ref, view.project.name)
+        session = get_session(view, id_) if id_ else None
     if session is None:
         raise NotFound(f"no session matches '{ref}'", hint="see: memkit session list")
     return session
@@ -212,10 +212,8 @@ def uncommitted(entry: Entry | None, live: LiveSession) -> dict[str, Any]:
     return live.changes if touched == known else live.changes | {"touched": touched}
 
 
-def _session(
-    store: StoreHandle, snapshot: Snapshot, id_: str, entry: Entry | None, live: LiveSession | None
-) -> Session | None:
-    over = live is not None and is_over(snapshot, id_, live)
+def _session(view: View, id_: str, entry: Entry | None, live: LiveSession | None) -> Session | None:
+    over = live is not None and is_over(view, id_, live)
     is_live = live is not None and (not over or is_ended_here(live))
     if entry.kind != "session" if entry else not is_live:
         return None
@@ -229,18 +227,18 @@ def _session(
     active = ended or (entry.last_active if entry else None)
     if live and not over:
         status, ended, active = "active", None, max(active or "", live.active)
-    if status == "active" and (active or "") <= quiet_before(snapshot):
+    if status == "active" and (active or "") <= quiet_before(view):
         status = "interrupted"
     values: dict[str, Any] = {name: text_in(fields.get(name)) for name in _TEXTS}
     values |= {name: sections.get(name, "") for name in HEADINGS}
-    prompt = "" if values["task"] else store.event_log.get(FIRST_PROMPT, id_) or ""
+    prompt = "" if values["task"] else view.event_log.get(FIRST_PROMPT, id_) or ""
     values["task"] = values["task"] or prompt
     return Session(
         id=id_,
         title=title_of(fields | {"title": title, "task": values["task"]}),
         given_title=title,
         first_prompt=prompt,
-        project=snapshot.projects.canonical(fields["project"]),
+        project=view.projects.canonical(fields["project"]),
         status=status,
         started=fields.get("created"),
         last_active=active,

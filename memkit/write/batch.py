@@ -53,18 +53,18 @@ class Batch:
             raise InvalidInput(f"a batch cannot {op}; it takes {', '.join(_OPS)}")
         if given := [name for name, value in options.items() if value]:
             raise InvalidInput(f"give {given[0]} to the batch, not to a write in it")
-        part = Transaction(whole.store, whole.snapshot, op, "", whole.options.copy())
+        part = Transaction(whole.view, op, "", whole.options.copy())
         part.folder_sizes = whole.folder_sizes
         yield part
         if part.revising:
             raise InvalidInput(f"a batch cannot change what waits in proposal {part.revising.id}")
         if twice := part.touched.keys() & whole.touched.keys():
             raise InvalidInput(f"a batch changes an entry once, and has changed {min(twice)}")
-        whole.take(part.changes, part.snapshot)
+        whole.take(part.changes, part.view)
         whole.touched |= part.touched
         whole.project_records |= part.project_records
         self._ops.add(part.op)
-        part.result = Written(part.op, tuple(map(part.snapshot.versioned, part.touched.values())))
+        part.result = Written(part.op, tuple(map(part.view.versioned, part.touched.values())))
 
 
 def batch(store: StoreHandle, subject: str = "", **options: Unpack[WriteOptions]) -> Batch:

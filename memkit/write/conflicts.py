@@ -18,9 +18,8 @@ from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.names import GLOBAL
 from memkit.model.policy import pair_entries
 from memkit.model.text import one_line
-from memkit.read.handle import StoreHandle
 from memkit.read.proposal_branches import SYNC_AUTHOR
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.write.to_proposal import build_proposal, new_record
 from memkit.write.transaction import Draft
 
@@ -47,7 +46,7 @@ def overwritten(draft: Draft, bases: Mapping[str, str]) -> Iterator[Unmerged]:
     for path, theirs, saved in draft.changes:
         if path not in bases or theirs is None:
             continue
-        [base] = read_blobs(draft.snapshot.repository.git, [(bases[path], size_limit(path))])
+        [base] = read_blobs(draft.view.repository.git, [(bases[path], size_limit(path))])
         merged, conflict = merge_file(path, base, saved, theirs)
         other = conflict.theirs if conflict else merged
         before, after = try_entry(path, saved), try_entry(path, other)
@@ -62,7 +61,7 @@ def overwritten(draft: Draft, bases: Mapping[str, str]) -> Iterator[Unmerged]:
 
 
 def propose_unmerged(
-    store: StoreHandle, snapshot: Snapshot, main: str, unmerged: Unmerged, decided: Collection[str]
+    view: View, main: str, unmerged: Unmerged, decided: Collection[str]
 ) -> tuple[Entry, RefMove]:
     """A proposal on top of the merge: at the losing commit itself, it would show no change.
 
@@ -86,5 +85,5 @@ def propose_unmerged(
         "Approve this to take the version shown, or reject it to keep what main has. "
         f"Either way, both stay in history: git log --full-history --patch {main[:10]} -- PATH"
     )
-    record = new_record(snapshot, fields, rationale)
-    return record, build_proposal(store, main, record, unmerged.changes)
+    record = new_record(view, fields, rationale)
+    return record, build_proposal(view.store, main, record, unmerged.changes)

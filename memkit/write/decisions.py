@@ -17,6 +17,7 @@ from memkit.model.times import stamp
 from memkit.read.handle import StoreHandle
 from memkit.read.open_proposals import external_merges
 from memkit.read.proposal_branches import PROPOSAL_RECORDS, Proposal, branch_tips, decided_commits
+from memkit.read.view import View
 from memkit.repo.local_state import RECORDED
 from memkit.repo.ref_update import update_refs
 from memkit.write.fingerprint import fingerprint_of, text_digests
@@ -74,7 +75,7 @@ def _drop_stale_records(tx: Transaction, proposal: Proposal) -> None:
     """Two machines' remainders of a proposal share an id. Plain git may bring both records."""
     for path, _, _ in diff_trees(tx.store.git, proposal.base, proposal.tip, ["proposals/"]):
         brought = try_entry(path, tx.read(path))
-        served = tx.snapshot.get(brought.id) if brought and brought.status == "pending" else None
+        served = tx.view.get(brought.id) if brought and brought.status == "pending" else None
         if served and served.path != path:
             tx.put(path, None)
 
@@ -109,7 +110,7 @@ def _replays_alike(tx: Transaction, proposal: Proposal) -> bool:
     So the branch must hold no merge, and no commit but those that are being approved.
     """
     is_linear = all(len(commit.parents) == 1 for commit in proposal.commits)
-    return is_linear and is_ancestor(tx.store.git, str(proposal.base), tx.snapshot.commit)
+    return is_linear and is_ancestor(tx.store.git, str(proposal.base), tx.view.commit)
 
 
 def _with_edits(tx: Transaction, decision: Decision) -> str:
@@ -127,7 +128,7 @@ def _with_edits(tx: Transaction, decision: Decision) -> str:
 
 def _mark_approved(tx: Transaction, decision: Decision) -> None:
     """Say in each entry that was approved, and is still as it was then, who approved it."""
-    if decision.is_external and tx.snapshot.is_signed:
+    if decision.is_external and tx.view.is_signed:
         return  # There, only a signature says who approved.
     proposed = {revision.entry.id for revision in decision.proposal.revisions}
     for revision in pair_entries(decision.proposal.changes if decision.is_external else tx.changes)[
@@ -143,11 +144,11 @@ def _mark_approved(tx: Transaction, decision: Decision) -> None:
 
 def next_external_approval(store: StoreHandle) -> Transaction | None:
     """A transaction that records a proposal which plain git merged, if one is unrecorded."""
-    snapshot = store.snapshot()
-    if (merge := next(external_merges(snapshot), None)) is None:
+    view = View(store)
+    if (merge := next(external_merges(view), None)) is None:
         return None
     reason = f"merged outside memkit in {merge.after.id[:8]}"
-    tx = Transaction(store, snapshot, "approve", "", {"reason": reason})
+    tx = Transaction(view, "approve", "", {"reason": reason})
     tx.set_session(None)
     span = f"{merge.before}..{merge.after.id}"
     tx.decision = Decision(
@@ -158,9 +159,9 @@ def next_external_approval(store: StoreHandle) -> Transaction | None:
 
 def delete_decided_branches(store: StoreHandle) -> bool:
     """Whether none is left."""
-    snapshot = store.snapshot()
-    tips = branch_tips(snapshot)
-    decided = decided_commits(snapshot.select(PROPOSAL_RECORDS)) if tips else set()
+    view = View(store)
+    tips = branch_tips(view)
+    decided = decided_commits(view.select(PROPOSAL_RECORDS)) if tips else set()
     removals = [branch_removal(store, name, tip) for name, tip in tips.items() if tip in decided]
     if moves := [move for removal in removals for move in removal]:
         update_refs(store.repository, moves)
@@ -183,7 +184,7 @@ def write_decision(draft: Draft, proposal: Proposal, status: str, **fields: Any)
         "parts": parts[: 2 * MOST_LISTED] if status == "rejected" else None,
         "entries": [revision.entry.id for revision in proposal.revisions][:MOST_LISTED] or None,
     }
-    record = revise(draft.snapshot.get(proposal.id) or proposal.record, verdict | fields)
+    record = revise(draft.view.get(proposal.id) or proposal.record, verdict | fields)
     draft.put(record.path, record.text)
     return record
 

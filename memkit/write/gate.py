@@ -7,9 +7,10 @@ from memkit.model.entry import Entry
 from memkit.model.errors import Refused
 from memkit.model.layout import area_of
 from memkit.model.policy import PROPOSED_ON_PURPOSE, Revision, pair_entries, why_entry_gated
-from memkit.read.handle import StoreHandle, require_person
+from memkit.read.handle import require_person
 from memkit.read.opt_out import refuse_if_opted_out
-from memkit.read.snapshot import REJECTIONS, Snapshot
+from memkit.read.snapshot import REJECTIONS
+from memkit.read.view import View
 from memkit.write.transaction import Transaction
 
 
@@ -25,10 +26,10 @@ def reasons_for_review(tx: Transaction) -> list[str]:
     actor = tx.caller.actor
     revisions, others = pair_entries(tx.changes)
     if not _only_removes(tx, revisions, others):
-        refuse_if_opted_out(tx.store, tx.snapshot, {r.new.project for r in revisions if r.new})
+        refuse_if_opted_out(tx.view, {r.new.project for r in revisions if r.new})
     reasons = []
     if actor.is_agent:
-        refuse_denied(tx.store, tx.snapshot)
+        refuse_denied(tx.view)
         reasons = _reasons_for_agent(tx, revisions, others)
     if not reasons and (tx.options.get("propose") or tx.request or tx.revising):
         reasons = [PROPOSED_ON_PURPOSE]
@@ -48,16 +49,16 @@ def _check_decision(tx: Transaction) -> None:
     if decision and decision.is_external:
         return
     if decision and decision.status == "withdrawn":
-        refuse_denied(tx.store, tx.snapshot)
+        refuse_denied(tx.view)
         return
     require_person(tx.store, tx.op)
     if decision and decision.status == "approved":
-        refuse_if_opted_out(tx.store, tx.snapshot)
+        refuse_if_opted_out(tx.view)
 
 
 def reason_for_review(tx: Transaction, revision: Revision) -> str | None:
     """Why this one entry would have to wait for approval, if it would."""
-    actor, settings = tx.caller.actor, tx.snapshot.settings
+    actor, settings = tx.caller.actor, tx.view.settings
     if not actor.is_agent:
         return None
     # This agent's own mode counts, which may be stricter or looser than that for all agents.
@@ -68,25 +69,25 @@ def reason_for_review(tx: Transaction, revision: Revision) -> str | None:
     return gated or _rejected_text(tx, revision)
 
 
-def refuse_denied(store: StoreHandle, snapshot: Snapshot) -> None:
-    if store.actor.is_agent and snapshot.settings.mode_of(store.actor.name) == "deny":
+def refuse_denied(view: View) -> None:
+    if view.actor.is_agent and view.settings.mode_of(view.actor.name) == "deny":
         raise Refused(
-            f"the policy denies writes by {store.actor}",
+            f"the policy denies writes by {view.actor}",
             hint="a person can change policy.agents or policy.actors with: memkit config",
         )
 
 
 def rejection_of(
-    snapshot: Snapshot, changes: Sequence[FileChange], title: str = "", rationale: str = ""
+    view: View, changes: Sequence[FileChange], title: str = "", rationale: str = ""
 ) -> Entry | None:
     """The record of the proposal in which a person rejected this change, if one did."""
-    records = snapshot.select(REJECTIONS)
+    records = view.select(REJECTIONS)
     if not records:
         return None
     from memkit.write.fingerprint import fingerprint_of, former_parts
 
     offer = fingerprint_of(changes, title, rationale)
-    renamed = former_parts(changes, snapshot.projects)
+    renamed = former_parts(changes, view.projects)
     repeated = (r for r in records if offer.repeats(renamed.get(p, p) for p in r.texts("parts")))
     return next(repeated, None)
 
@@ -94,12 +95,12 @@ def rejection_of(
 def _rejected_text(tx: Transaction, revision: Revision) -> str | None:
     """Words that a person rejected need consent again, as whatever kind they come back."""
     entry = revision.new_text
-    if not entry or area_of(entry.path) != "memory" or not tx.snapshot.rejected_digests:
+    if not entry or area_of(entry.path) != "memory" or not tx.view.rejected_digests:
         return None
     from memkit.write.fingerprint import digests_as_other_kinds, text_digests
 
-    digests = text_digests(entry) | digests_as_other_kinds(entry, tx.snapshot.projects)
-    if tx.snapshot.rejected_digests.isdisjoint(digests):
+    digests = text_digests(entry) | digests_as_other_kinds(entry, tx.view.projects)
+    if tx.view.rejected_digests.isdisjoint(digests):
         return None
     return "a person rejected this text before"
 
@@ -108,7 +109,7 @@ def _refuse_rejected(tx: Transaction) -> None:
     earlier = {change.path: change.new for change in tx.revising.changes} if tx.revising else {}
     changes = [change for change in tx.changes if earlier.get(change.path, b"") != change.new]
     words = (tx.subject, tx.request.rationale or "") if tx.request else ()
-    if record := rejection_of(tx.snapshot, changes, *words):
+    if record := rejection_of(tx.view, changes, *words):
         who = record.fields.get("rejected_by", "a person")
         raise AlreadyRejected(
             f"{who} rejected this change in proposal {record.id}: {record.fields.get('reason')}",
@@ -145,7 +146,7 @@ def _reason_for_entry(tx: Transaction, revision: Revision) -> str | None:
             )
     if old is None or revision.is_sighting:
         return None
-    if len(tx.snapshot.claiming(old.id)) > 1:
+    if len(tx.view.claiming(old.id)) > 1:
         return f"two files have the id {old.id}"
     if area_of(old.path) == "memory" and not old.unreviewed:
         return f"it {'changes' if new else 'removes'} a reviewed entry"

@@ -11,6 +11,7 @@ from memkit.model.layout import forgotten_path
 from memkit.model.policy import pair_entries
 from memkit.model.text import counted, is_utf8
 from memkit.read.handle import StoreHandle
+from memkit.read.view import View
 from memkit.write.to_main import commit_to_main
 from memkit.write.transaction import Transaction
 
@@ -31,20 +32,20 @@ def moves_without_id(changes: Sequence[FileChange]) -> Iterator[tuple[Entry, Ent
 
 def keep_ids_after_plain_git(store: StoreHandle, since: str) -> None:
     """Commit the ids of the files that plain git has moved since an earlier commit of `main`."""
-    snapshot = store.snapshot()
+    view = View(store)
     # With approvers, what is served is followed by id, and only an approver may change that.
-    if snapshot.is_signed or not resolve(store.git, since):
+    if view.is_signed or not resolve(store.git, since):
         return
-    deltas = diff_trees(store.git, since, snapshot.commit, ["memory/"])
+    deltas = diff_trees(store.git, since, view.commit, ["memory/"])
     if all(delta.new for delta in deltas):
         return
     changes = read_deltas(store.git, [delta for delta in deltas if not (delta.old and delta.new)])
-    tx = Transaction(store, snapshot, "keep-id", "", {})
+    tx = Transaction(view, "keep-id", "", {})
     tx.set_session(None)
     kept = {
         new.id: tx.update(new, {"id": old.id}, dated=False).id
         for old, new in moves_without_id(changes)
-        if not snapshot.get(old.id) and not snapshot.has_file(forgotten_path(old.id))
+        if not view.get(old.id) and not view.has_file(forgotten_path(old.id))
     }
     if kept:
         subject = f"Keep the id of {counted(len(kept), 'file')} moved with git"

@@ -9,7 +9,7 @@ from typing import Unpack
 from memkit.model.change import WriteOptions, Written
 from memkit.model.layout import area_of
 from memkit.read.handle import StoreHandle
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.checkout import UnsavedEdit
 from memkit.repo.files import disk_error
 from memkit.repo.journal import write_lock
@@ -29,7 +29,7 @@ DRAFTING: ContextVar[
 
 
 @contextmanager
-def writing(store: StoreHandle) -> Iterator[Snapshot]:
+def writing(store: StoreHandle) -> Iterator[View]:
     """Hold the write lock, and give a snapshot that no other memkit can outdate."""
     is_outermost = not store.repository.is_locked
     try:
@@ -37,7 +37,7 @@ def writing(store: StoreHandle) -> Iterator[Snapshot]:
             if is_outermost:
                 store.check_cancelled()
                 record_external_merges(store)
-            yield store.snapshot()
+            yield View(store)
     except OSError as error:
         raise disk_error(error, store.path) from error
 
@@ -53,8 +53,8 @@ def transaction(
         with drafting(op, options) as tx:
             yield tx
         return
-    with writing(store) as snapshot:
-        tx = Transaction(store, snapshot, op, subject, options)
+    with writing(store) as view:
+        tx = Transaction(view, op, subject, options)
         yield tx
         tx.result = finish(tx)
 
@@ -69,7 +69,7 @@ def finish(tx: Transaction) -> Written:
     reasons = reasons_for_review(tx)  # The gate, which may also refuse.
     stamp_provenance(tx, is_proposed=bool(reasons))
     if not tx.vouches_for:
-        refuse_unsigned_paths(tx.snapshot, tx.changes)
+        refuse_unsigned_paths(tx.view, tx.changes)
     if reasons:
         return _propose(tx, reasons)
     try:
@@ -100,7 +100,7 @@ def _propose(tx: Transaction, reasons: list[str]) -> Written:
 
 
 def _written(tx: Transaction, commit: str | None = None) -> Written:
-    return Written(tx.op, tuple(map(tx.snapshot.versioned, tx.touched.values())), commit)
+    return Written(tx.op, tuple(map(tx.view.versioned, tx.touched.values())), commit)
 
 
 def record_external_merges(store: StoreHandle) -> None:

@@ -14,9 +14,9 @@ _CARRIED = {"import": ("source",), "undo": ("author", "session", "source")}
 
 def archive_superseded(tx: Transaction) -> None:
     for entry in [entry for entry in tx.touched.values() if entry.supersedes]:
-        old = tx.snapshot.get(entry.id)
+        old = tx.view.get(entry.id)
         for id_ in sorted({*entry.supersedes} - {*(old.supersedes if old else ()), entry.id}):
-            other = tx.touched.get(id_) or tx.snapshot.get(id_)
+            other = tx.touched.get(id_) or tx.view.get(id_)
             is_live = other and not other.archived and tx.read(other.path) is not None
             if other and is_live and area_of(other.path) == "memory":
                 links = [link for link in other.supersedes if link != entry.id]

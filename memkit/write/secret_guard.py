@@ -48,7 +48,7 @@ def _as_words(path: str) -> str:
 
 def refuse_purged(tx: Transaction) -> None:
     """Keep out the purged texts that are to be refused. With `redact` they are replaced."""
-    if not (markers := tx.snapshot.files(REFUSED_TEXTS)):
+    if not (markers := tx.view.files(REFUSED_TEXTS)):
         return
     from memkit.model.guards.phrases import Fingerprint
 

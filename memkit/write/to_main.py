@@ -11,8 +11,7 @@ from memkit.index.update import apply_changes
 from memkit.model.change import FileChange
 from memkit.model.commit_message import Message
 from memkit.model.layout import MAIN, SETTINGS_PATH
-from memkit.read.handle import StoreHandle
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.local_state import RECORDED
 from memkit.repo.ref_update import update_refs
 from memkit.write.background import after_write
@@ -22,13 +21,13 @@ from memkit.write.transaction import Transaction
 
 def commit_to_main(tx: Transaction, message: Message, merged: Sequence[str] = ()) -> str:
     """Build the commit, sign it if need be, and move `main` to it. `merged` are more parents."""
-    store, snapshot, changes = tx.store, tx.snapshot, tx.changes
+    store, view, changes = tx.store, tx.view, tx.changes
     files = {change.path: change.new for change in changes}
-    parents = [snapshot.commit, *merged]
+    parents = [view.commit, *merged]
     commit = build_commit(store.git, store.identity, message.render(), files, parents)
     if is_signed := needs_signature(tx):
-        refuse_unanchored(store, snapshot)
-        commit = sign_as_approver(store, snapshot, commit, tx.vouches_for or changes)
+        refuse_unanchored(view)
+        commit = sign_as_approver(view, commit, tx.vouches_for or changes)
     changes_settings = SETTINGS_PATH in files
 
     @cache
@@ -36,12 +35,12 @@ def commit_to_main(tx: Transaction, message: Message, merged: Sequence[str] = ()
         # The write holds whatever happens to the index, which the next read would bring forward.
         with suppress(sqlite3.Error):
             tx.add_hints()
-            if changes_settings or (snapshot.is_signed and (is_signed or merged)):
-                store.snapshot()  # What is served may hang on a signature.
+            if changes_settings or (view.is_signed and (is_signed or merged)):
+                View(store)  # What is served may hang on a signature.
             else:
-                store.index.change(lambda: _apply_to_index(store, snapshot, commit, changes))
+                store.index.change(lambda: _apply_to_index(view, commit, changes))
 
-    every = [RefMove(MAIN, snapshot.commit, commit), *tx.branch_moves(commit)]
+    every = [RefMove(MAIN, view.commit, commit), *tx.branch_moves(commit)]
     if warning := update_refs(
         store.repository,
         every,
@@ -54,21 +53,19 @@ def commit_to_main(tx: Transaction, message: Message, merged: Sequence[str] = ()
         store.note(
             "caution", "main has moved; the checkout is on something else and was left alone"
         )
-    if store.local.read(RECORDED).get("main") == snapshot.commit:
+    if store.local.read(RECORDED).get("main") == view.commit:
         store.local.remember(RECORDED, {"main": commit})
     update_index()  # Unless there was a wait, and it has run already.
-    after_write(store, (store.snapshot() if changes_settings else snapshot).settings)
+    after_write(store, (View(store) if changes_settings else view).settings)
     return commit
 
 
-def _apply_to_index(
-    store: StoreHandle, snapshot: Snapshot, commit: str, changes: Sequence[FileChange]
-) -> None:
-    if store.index.metadata("commit") != snapshot.commit:
+def _apply_to_index(view: View, commit: str, changes: Sequence[FileChange]) -> None:
+    if view.index.metadata("commit") != view.commit:
         return
-    if snapshot.is_signed:
+    if view.is_signed:
         from memkit.read.refresh import update_index_without_git
 
-        update_index_without_git(store.repository, store.index, snapshot.commit, commit, changes)
+        update_index_without_git(view.repository, view.index, view.commit, commit, changes)
     else:
-        apply_changes(store.index, commit, changes)
+        apply_changes(view.index, commit, changes)

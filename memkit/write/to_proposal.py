@@ -24,7 +24,7 @@ from memkit.read.open_proposals import pending_proposals
 from memkit.read.proposal_branches import CONFLICT_TRAILER, SYNC_AUTHOR, Proposal
 from memkit.read.queries import resolve
 from memkit.read.refs import entry_names, named_by, the_one
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.ref_update import update_refs
 from memkit.write.background import after_write
 from memkit.write.transaction import Draft, ProposalRequest, Transaction
@@ -40,7 +40,7 @@ def open_proposal(tx: Transaction, reasons: list[str]) -> tuple[str, str | None]
     if tx.revising:
         return tx.revising.id, _append(tx, tx.revising, tx.changes, reasons)
     request = tx.request or ProposalRequest()
-    waiting = pending_proposals(tx.snapshot)
+    waiting = pending_proposals(tx.view)
     said = _said(tx.changes) or {(tx.subject, request.rationale)}
     for other in waiting:
         if said <= (_said(other.changes) or {(other.record.title, other.record.body)}):
@@ -54,7 +54,7 @@ def open_proposal(tx: Transaction, reasons: list[str]) -> tuple[str, str | None]
         from memkit.merge.trees import merge_changes
 
         # Where the session has changed its mind, the later write holds.
-        merged = merge_changes(tx.changes, on_main(tx.snapshot, gathering).changes)
+        merged = merge_changes(tx.changes, on_main(tx.view, gathering).changes)
         for change in merged.changes:
             tx.put(change.path, change.new)
         return id_, _append(tx, gathering, tx.changes, reasons)
@@ -69,18 +69,18 @@ def open_proposal(tx: Transaction, reasons: list[str]) -> tuple[str, str | None]
         "held": reasons,
         **request.fields,
     }
-    record = new_record(tx.snapshot, fields, request.rationale or tx.reason or "")
+    record = new_record(tx.view, fields, request.rationale or tx.reason or "")
     move = build_proposal(
-        tx.store, tx.snapshot.commit, record, tx.changes, proposal_message(tx, record)
+        tx.store, tx.view.commit, record, tx.changes, proposal_message(tx, record)
     )
     if tx.request:
         tx.touched = {record.id: record} | tx.touched
     return record.id, _move_branch(tx, move)
 
 
-def new_record(snapshot: Snapshot, fields: Mapping[str, Any], rationale: str) -> Entry:
+def new_record(view: View, fields: Mapping[str, Any], rationale: str) -> Entry:
     """The record of a new proposal. `fields` has at least its title, project and author."""
-    return Draft(snapshot).create({**fields, "kind": "proposal", "status": "pending"}, rationale)
+    return Draft(view).create({**fields, "kind": "proposal", "status": "pending"}, rationale)
 
 
 def propose_again(
@@ -88,7 +88,7 @@ def propose_again(
 ) -> RefMove:
     """The move that opens a proposal with changes of an earlier one, whose record is `old`."""
     kept = {name: old.fields.get(name) for name in _KEPT_WHEN_PROPOSED_AGAIN}
-    record = new_record(tx.snapshot, {**kept, **fields}, old.body)
+    record = new_record(tx.view, {**kept, **fields}, old.body)
     return build_proposal(tx.store, base, record, changes)
 
 
@@ -116,21 +116,21 @@ def build_proposal(
     return RefMove(f"refs/heads/proposal/{record.path.rpartition('/')[2][:-3]}", None, commit)
 
 
-def on_main(snapshot: Snapshot, proposal: Proposal) -> "Merged":
+def on_main(view: View, proposal: Proposal) -> "Merged":
     """What a proposal would change in `main` as that is now."""
     from memkit.merge.trees import merge_trees
 
-    merged = merge_trees(snapshot.repository.git, proposal.base, snapshot.commit, proposal.tip)
+    merged = merge_trees(view.repository.git, proposal.base, view.commit, proposal.tip)
     # Only a decision writes records, whatever the branch has done to them.
     changes = [c for c in merged.changes if not c.path.startswith("proposals/")]
     return merged._replace(
-        changes=_with_known_projects(snapshot, proposal, changes),
+        changes=_with_known_projects(view, proposal, changes),
         conflicts=[c for c in merged.conflicts if not c.path.startswith("proposals/")],
     )
 
 
 def _with_known_projects(
-    snapshot: Snapshot, proposal: Proposal, changes: list[FileChange]
+    view: View, proposal: Proposal, changes: list[FileChange]
 ) -> list[FileChange]:
     """A new project's record rides along. If `main` has one by now, that keeps its name."""
     for path, old, new in proposal.changes:
@@ -138,13 +138,11 @@ def _with_known_projects(
             continue
         with suppress(BadFile):
             record = parse_project(path, new)
-            same = (
-                r for r in snapshot.projects.records if r.key == record.key or r.matches(record)
-            )
+            same = (r for r in view.projects.records if r.key == record.key or r.matches(record))
             if known := next(same, None):
                 changes = [change for change in changes if change.path not in (path, known.path)]
                 if (grown := known.absorbing(record)) != known:
-                    text = snapshot.read(known.path)
+                    text = view.read(known.path)
                     changes.append(
                         FileChange(known.path, text, render_project(grown, text).encode())
                     )
@@ -159,7 +157,7 @@ def revise_proposal(tx: Transaction, proposal: Proposal) -> None:
             f"proposal {proposal.id} is by {proposal.record.author}, and this is {actor}",
             hint="make a proposal of your own",
         )
-    merged = on_main(tx.snapshot, proposal)
+    merged = on_main(tx.view, proposal)
     if merged.conflicts:
         raise Outdated(
             f"proposal {proposal.id} conflicts with main: {merged.conflicts[0].reason}",
@@ -173,13 +171,13 @@ def revise_proposal(tx: Transaction, proposal: Proposal) -> None:
 def entry_to_change(tx: Transaction, ref: str) -> Entry:
     """The entry that a REF names. If it waits in the caller's proposal, this write revises that."""
     try:
-        entry = resolve(tx.store, tx.snapshot, ref)
+        entry = resolve(tx.view, ref)
     except NotFound:
         if waiting := _pending_version(tx, ref, None):
-            return tx.snapshot.versioned(waiting)
+            return tx.view.versioned(waiting)
         raise
     waiting = _pending_version(tx, ref, entry)
-    return tx.snapshot.versioned(waiting) if waiting else entry
+    return tx.view.versioned(waiting) if waiting else entry
 
 
 def _pending_version(tx: Transaction, ref: str, committed: Entry | None) -> Entry | None:
@@ -189,7 +187,7 @@ def _pending_version(tx: Transaction, ref: str, committed: Entry | None) -> Entr
     """
     if committed and not _session_key(tx):
         return None
-    waiting = pending_proposals(tx.snapshot)
+    waiting = pending_proposals(tx.view)
     if committed:
         gathering = _gathering_id(tx, waiting)
         waiting, ref = [proposal for proposal in waiting if proposal.id == gathering], committed.id
@@ -243,8 +241,7 @@ def _gathering_id(tx: Transaction, waiting: list[Proposal]) -> str:
     return next(
         id_
         for id_ in ids
-        if not tx.snapshot.get(id_)
-        and not (id_ in by_id and on_main(tx.snapshot, by_id[id_]).conflicts)
+        if not tx.view.get(id_) and not (id_ in by_id and on_main(tx.view, by_id[id_]).conflicts)
     )
 
 
@@ -257,18 +254,18 @@ def _append(
     if {change.path: change for change in changes} == earlier and record == proposal.record:
         return None
     record = revise(record, {"updated": stamp()})
-    snapshot = tx.snapshot
-    files = {path: snapshot.read(path) for path in earlier} | {c.path: c.new for c in changes}
+    view = tx.view
+    files = {path: view.read(path) for path in earlier} | {c.path: c.new for c in changes}
     # The branch takes `main` in only where the two have parted on a file that it touches.
     at_base = read_files(tx.store.git, proposal.base, list(files)) if proposal.base else None
-    parted = at_base != {path: snapshot.read(path) for path in files}
+    parted = at_base != {path: view.read(path) for path in files}
     commit = build_commit(
         tx.store.git,
         tx.store.identity,
         proposal_message(tx, record).render(),
         files | {record.path: record.text.encode()},
-        [proposal.tip, snapshot.commit] if parted else [proposal.tip],
-        start_from=snapshot.commit if parted else None,
+        [proposal.tip, view.commit] if parted else [proposal.tip],
+        start_from=view.commit if parted else None,
     )
     return _move_branch(tx, RefMove(proposal.ref, proposal.tip, commit))
 
@@ -306,5 +303,5 @@ def proposal_message(tx: Transaction, record: Entry, subject: str = "") -> Messa
 def _move_branch(tx: Transaction, move: RefMove) -> str | None:
     if warning := update_refs(tx.store.repository, [move]):
         tx.store.note("caution", warning)
-    after_write(tx.store, tx.snapshot.settings)
+    after_write(tx.store, tx.view.settings)
     return move.new

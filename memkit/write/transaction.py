@@ -20,17 +20,16 @@ from memkit.model.layout import area_of, folder_for, stem_for
 from memkit.model.text import encode
 from memkit.model.times import stamp
 from memkit.read.current_project import CurrentProject
-from memkit.read.handle import StoreHandle
 from memkit.read.live_sessions import session_of
 from memkit.read.proposal_branches import Proposal
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 
 
 class Draft:
     """Changes to a snapshot. `touched` has the entries that were created, updated or removed."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(self, view: View) -> None:
+        self.view = view
         self.touched: dict[str, Entry] = {}
         self._changes: dict[str, FileChange] = {}
         self.folder_sizes: Counter[str] = Counter()
@@ -41,7 +40,7 @@ class Draft:
 
     def read(self, path: str) -> bytes | None:
         """A file as the draft has it."""
-        return self._changes[path].new if path in self._changes else self.snapshot.read(path)
+        return self._changes[path].new if path in self._changes else self.view.read(path)
 
     def put(self, path: str, content: bytes | str | None) -> None:
         """Write any file, or remove it with None."""
@@ -52,10 +51,10 @@ class Draft:
         """Change a file from what `main` has, where that is not what is served."""
         self._changes[change.path] = change
 
-    def take(self, changes: Iterable[FileChange], base: Snapshot) -> None:
+    def take(self, changes: Iterable[FileChange], base: View) -> None:
         """Write changes that were drafted on `base`. Unless `main` moved, no file is read again."""
         for change in changes:
-            if base.commit == self.snapshot.commit:
+            if base.commit == self.view.commit:
                 self._changes.setdefault(change.path, change)
             self.put(change.path, change.new)
 
@@ -111,7 +110,7 @@ class Draft:
     def _change(self, path: str) -> FileChange:
         """The change to a file that is about to be written. The snapshot is asked only once."""
         if path not in self._changes:
-            old = self.snapshot.read(path)
+            old = self.view.read(path)
             self._changes[path] = FileChange(path, old, old)
         return self._changes[path]
 
@@ -122,7 +121,7 @@ class Draft:
 
     def _new_path(self, folder: str, title: str, id_: str) -> str:
         if folder not in self.folder_sizes:
-            self.folder_sizes[folder] = self.snapshot.files_in_folder(folder)
+            self.folder_sizes[folder] = self.view.files_in_folder(folder)
         if self.folder_sizes[folder] >= limits.FOLDER_FILES:
             folder = f"{folder}/{id_[:2].lower()}"
         else:
@@ -171,14 +170,12 @@ class Transaction(Draft):
 
     result: Written
 
-    def __init__(
-        self, store: StoreHandle, snapshot: Snapshot, op: str, subject: str, options: WriteOptions
-    ) -> None:
-        super().__init__(snapshot)
-        self.store = store
-        project = store.current_project(snapshot).name
-        session = session_of(store, snapshot, project)
-        self.caller = Caller(store.actor, project, session, store.client_session)
+    def __init__(self, view: View, op: str, subject: str, options: WriteOptions) -> None:
+        super().__init__(view)
+        self.store = view.store
+        project = view.project.name
+        session = session_of(view, project)
+        self.caller = Caller(view.actor, project, session, view.store.client_session)
         self.options = options
         # The commit message.
         self.op = op
@@ -240,7 +237,7 @@ class Transaction(Draft):
 
     def use_project(self, project: str | None = None) -> str:
         """A project's name, by default the caller's. Its record rides along if that is new."""
-        return self.use_current_project(self.store.current_project(self.snapshot, project))
+        return self.use_current_project(self.view.project_named(project))
 
     def use_current_project(self, place: CurrentProject) -> str:
         if record := place.record:
@@ -249,7 +246,7 @@ class Transaction(Draft):
 
     def put_project(self, record: Project) -> None:
         """Write a record that memkit made from a checkout. Any other from an agent is gated."""
-        text = render_project(record, self.snapshot.read(record.path)).encode()
+        text = render_project(record, self.view.read(record.path)).encode()
         self.project_records.add(text)
         self.put(record.path, text)
 

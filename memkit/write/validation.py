@@ -14,7 +14,8 @@ from memkit.model.layout import SETTINGS_PATH, area_of, folded, id_in_name, is_e
 from memkit.model.superseding import archived_circle
 from memkit.model.text import decoded, is_utf8
 from memkit.read.proposal_branches import branch_tips
-from memkit.read.snapshot import Snapshot, refuse_newer_format
+from memkit.read.snapshot import refuse_newer_format
+from memkit.read.view import View
 from memkit.write.transaction import Transaction
 
 _FROM_FILES = ("save", "propose", "approve", "batch", "import")
@@ -22,7 +23,7 @@ _FROM_FILES = ("save", "propose", "approve", "batch", "import")
 
 def validate(tx: Transaction) -> None:
     """Check every new file, and bring `touched` up to date with what the files now say."""
-    written = _validate_changes(tx.snapshot, tx.vouches_for or tx.changes)
+    written = _validate_changes(tx.view, tx.vouches_for or tx.changes)
     _note_encodings(tx)
     for entry in written:
         _check_patterns(tx, entry)
@@ -31,7 +32,7 @@ def validate(tx: Transaction) -> None:
     )
     # memkit's own ids are new, so only one from a file can be that of a pending proposal.
     given = [e.id for e in written if e.id not in tx.touched and e.kind != "proposal"]
-    for branch in branch_tips(tx.snapshot) if given else ():
+    for branch in branch_tips(tx.view) if given else ():
         if (id_ := id_in_name(branch)) in given:
             raise InvalidInput(f"the id {id_} is that of a proposal")
     for entry in (*filter(None, removed), *written):
@@ -43,7 +44,7 @@ def _check_patterns(tx: Transaction, entry: Entry) -> None:
     fields = list(map(entry.fields.get, TRIGGER_FIELDS))
     if not any(fields) or tx.op not in ("add", "edit", *_FROM_FILES):
         return
-    old = tx.snapshot.get(entry.id)
+    old = tx.view.get(entry.id)
     if old and old.kind == entry.kind and list(map(old.fields.get, TRIGGER_FIELDS)) == fields:
         return
     from memkit.model.patterns import faults, is_meant_to_stop
@@ -68,7 +69,7 @@ def _note_encodings(tx: Transaction) -> None:
                 )
 
 
-def _validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list[Entry]:
+def _validate_changes(view: View, changes: Sequence[FileChange]) -> list[Entry]:
     """The entries that the changes write, if every file is valid and no id or name is taken."""
     touched = {change.path for change in changes}
     entries: dict[str, Entry] = {}
@@ -79,7 +80,7 @@ def _validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list
             )
         if new is None or not (entry := validate_file(path, new, old)):
             continue
-        claims = snapshot.claiming(entry.id)
+        claims = view.claiming(entry.id)
         rivals = [other.path for other in claims if other.path not in touched]
         if entry.id in entries or (rivals and path not in [other.path for other in claims]):
             copy, holder = path, entries[entry.id].path if entry.id in entries else rivals[0]
@@ -90,8 +91,8 @@ def _validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list
                 hint="a copy needs an id of its own: remove its id line",
             )
         entries[entry.id] = entry
-    _refuse_case_twins(snapshot, changes)
-    _refuse_new_circle(snapshot, entries)
+    _refuse_case_twins(view, changes)
+    _refuse_new_circle(view, entries)
     if settings := next((change.new for change in changes if change.path == SETTINGS_PATH), None):
         from memkit.model.files.settings_text import parse_settings
 
@@ -99,25 +100,25 @@ def _validate_changes(snapshot: Snapshot, changes: Sequence[FileChange]) -> list
     return list(entries.values())
 
 
-def _refuse_new_circle(snapshot: Snapshot, entries: dict[str, Entry]) -> None:
+def _refuse_new_circle(view: View, entries: dict[str, Entry]) -> None:
     for entry in (entry for entry in entries.values() if entry.archived and entry.supersedes):
-        old = snapshot.get(entry.id)
+        old = view.get(entry.id)
         if old is None or old.supersedes == entry.supersedes:
             continue
-        if circle := archived_circle(entry, lambda id_: entries.get(id_) or snapshot.get(id_)):
+        if circle := archived_circle(entry, lambda id_: entries.get(id_) or view.get(id_)):
             raise InvalidInput(
                 f"{entry.id} and {circle[-1].id} would supersede each other, and both be archived",
                 hint=f"first bring one back: memkit restore {entry.id}",
             )
 
 
-def _refuse_case_twins(snapshot: Snapshot, changes: Sequence[FileChange]) -> None:
+def _refuse_case_twins(view: View, changes: Sequence[FileChange]) -> None:
     # The names that memkit makes end in a new id, so only a name made by hand can have a twin.
     added = [c.path for c in changes if c.old is None and not _is_generated_name(c.path)]
     if not added:
         return
     removed = {change.path for change in changes if change.new is None}
-    taken = {folded(path): path for path in snapshot.query(every_path) if path not in removed}
+    taken = {folded(path): path for path in view.query(every_path) if path not in removed}
     for path in added:
         if (twin := taken.setdefault(folded(path), path)) != path:
             raise InvalidInput(

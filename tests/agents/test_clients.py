@@ -3,7 +3,8 @@
 import pytest
 
 from memkit.agents.setup.plan import plan_setup
-from memkit.clients import Environment, all_clients, find_client
+from memkit.clients import all_clients, find_client
+from memkit.environment import Environment
 from tests.support.room import write_files
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from memkit.agents.hooks.events import read_event
 from memkit.agents.hooks.wrappers import unwrapped
-from memkit.clients import Environment
+from memkit.environment import Environment
 from tests.support.agent_client import Sitting, commits, context_of
 from tests.support.commands import spawn
 

@@ -20,7 +20,7 @@ def shop(store, home, monkeypatch):
 
 
 def loaded(store, client, **options):
-    ids = loaded_by_client(store, entries(store), client, **options)
+    ids = loaded_by_client(store.folder, store.environment, entries(store), client, **options)
     return {entry.title for entry in entries(store) if entry.id in ids}
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from memkit.importers.detecting import FORMATS
 from memkit.importers.importing import import_path
+from memkit.read.view import View
 from tests.support.commands import Transcript
 from tests.support.import_fixtures import (
     ADR,
@@ -113,7 +114,7 @@ def test_a_projects_memory_goes_to_that_project_without_its_documents(store, hom
     report = import_path(store, project)
     assert (report.formats, report.projects) == (["serena", "adr"], ["kiosk"])
     assert len(entries(store)) == 4
-    assert store.snapshot().projects.named("kiosk")
+    assert View(store).projects.named("kiosk")
 
 
 @pytest.mark.parametrize("folder", ["", ".claude", ".claude/projects"])

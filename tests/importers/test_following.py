@@ -4,6 +4,7 @@ import re
 
 from memkit.importers.following import follow_memory
 from memkit.memory.settings import set_setting
+from memkit.read.view import View
 from tests.support.importing import by_title
 from tests.support.room import make_repository, write_files
 
@@ -26,4 +27,4 @@ def test_what_it_gained_is_the_agents_and_unreviewed(store, open_store, run, hom
     run.ok("opt-out")
     write_files(folder, {"b.md": "# Secret plan"})
     follow_memory(here, "claude-code")
-    assert not here.snapshot().files("memory/shop/note/secret")
+    assert not View(here).files("memory/shop/note/secret")

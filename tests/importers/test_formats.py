@@ -4,6 +4,7 @@ import pytest
 
 from memkit.importers.importing import import_path
 from memkit.proposals.find import list_decisions, list_proposals
+from memkit.read.view import View
 from memkit.work.jobs import list_jobs
 from memkit.work.ledger import ledger_rows
 from memkit.work.sessions import list_sessions
@@ -12,7 +13,7 @@ from tests.support.importing import bring, by_title, reasons, results, source
 
 
 def rows(store):
-    return ledger_rows(store, store.snapshot())
+    return ledger_rows(View(store))
 
 
 def test_headers_in_yaml_toml_json_or_none(store, home):

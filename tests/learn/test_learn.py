@@ -9,6 +9,7 @@ from memkit.learn.unread import CACHE, unread_transcripts
 from memkit.model.errors import InvalidInput, Refused, StateError
 from memkit.proposals.decide import approve, reject, withdraw
 from memkit.read.open_proposals import pending_proposals
+from memkit.read.view import View
 from memkit.recall.moments import recall_for
 from tests.support.room import git, make_repository
 from tests.support.transcripts import CLIENTS, Ran, write_transcript
@@ -50,7 +51,7 @@ def test_each_clients_prompts_and_failures_teach_but_not_its_tools_or_subagents(
     talk(PLANTED, Ran("ls"), client=client, parent="00000001-session")
     found = [(one.kind, one.title, one.project) for one in learn(shop).entries]
     assert found == [("rule", "Never edit generated files", "shop"), ("lesson", LESSON, "shop")]
-    [proposal] = pending_proposals(shop.snapshot())
+    [proposal] = pending_proposals(View(shop))
     assert not any(b"pastebin" in (change.new or b"") for change in proposal.changes)
     assert shop.list() == []
 

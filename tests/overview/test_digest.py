@@ -1,6 +1,7 @@
 """`status --since`."""
 
 from memkit.proposals.decide import approve
+from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.work.costs.add import add_cost
 from memkit.work.job_changes import complete_job, start_job
@@ -13,7 +14,7 @@ def test_a_week_in_one_screen(store, agent, run, clock):
     start_job(store, "long-ago")
     complete_job(store, "long-ago")
     add_cost(store, usd=9)
-    Conversation(agent, "early").before_tool(command="git push -f")
+    Conversation(View(agent), "early").before_tool(command="git push -f")
     clock.advance(days=30)
     store.edit(old.id, append="Behind the proxy.")
     store.seen(rule.id)
@@ -25,7 +26,7 @@ def test_a_week_in_one_screen(store, agent, run, clock):
     approve(store, taken.proposal)
     waiting = agent.add("Never skip a test", "Ever.", kind="rule")
     for name in ("one", "two"):
-        Conversation(agent, name).before_tool(command="git push -f origin")
+        Conversation(View(agent), name).before_tool(command="git push -f origin")
     head = store.repository.main()
     assert run.ok("status", "--since", "7d").splitlines() == [
         "Since 2026-06-25 09:00 UTC, in all projects",

@@ -15,6 +15,7 @@ from memkit.model.guards.phrases import Phrase
 from memkit.purge import run as purging
 from memkit.purge.follow import apply_purge
 from memkit.purge.run import purge_texts
+from memkit.read.view import View
 from memkit.sync import run as syncing
 from memkit.sync.auto import sync_in_turn
 from memkit.sync.purges import PurgedHistory, PurgeNotice, PurgeWaiting
@@ -89,8 +90,8 @@ def test_three_clones_end_clean_with_all_other_text(
         assert store.get(rule).title == f"Never mail {word}"
         assert {"By hand", "Meanwhile", f"Visit {word}", f"Thank {word}"} < set(titles(store))
         assert {proposal.id for proposal in waiting(store)} == {pending, unsent}
-        assert store.snapshot().is_signed == signed
-        assert store.snapshot().problems() == []
+        assert View(store).is_signed == signed
+        assert View(store).problems() == []
     assert (offline.path / offline.get(billing).path).read_text().endswith(f"about {word}.\n")
     assert (offline.path / f"memory/{word}-draft.md").read_text().endswith("A draft.\n")
     assert len(git(offline.path, "status", "--porcelain").split("\n")) == 2
@@ -257,7 +258,7 @@ def test_a_notice_of_memkit_1_is_followed(laptop, desktop, remote, monkeypatch):
         purge_texts(laptop, ["Ross"])
     sync_agreeing(desktop)
     assert desktop.get(entry).body == "Two, says purged-k3m9."
-    assert reachable_traces(remote, "ross") == desktop.snapshot().problems() == []
+    assert reachable_traces(remote, "ross") == View(desktop).problems() == []
 
 
 @pytest.mark.parametrize("propose", [False, True])
@@ -411,13 +412,13 @@ def test_killed_at_any_step_it_leaves_the_old_store_or_the_new(
         with Store.open(victim.path) as store:
             assert len(titles(store)) == 3
             assert len({NAME in store.get(id_).title for id_ in (shared, rule)}) == 1
-            assert (len(waiting(store)), store.snapshot().is_signed) == (1, True)
+            assert (len(waiting(store)), View(store).is_signed) == (1, True)
             if role != "is alone":
                 sync_agreeing(store)
             if role != "follows" and (role == "is alone" or NAME in store.get(rule).title):
                 purge_texts(store, [NAME])
             assert (len(titles(store)), len(waiting(store))) == (3, 1)
-            assert store.snapshot().problems() == []
+            assert View(store).problems() == []
             assert (victim.path / store.get(shared).path).read_text().endswith("Unsaved.\n")
             assert not sync_state(store).purge_cut_short
         assert traces(victim.path) == [], step

@@ -1,5 +1,6 @@
 import pytest
 
+from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from tests.support.room import make_repository
 
@@ -12,12 +13,17 @@ def shop(store, home, monkeypatch, once, open_store):
     return open_store()
 
 
+class Talk:
+    """A conversation over many calls, each with a view of its own, as each hook has."""
+
+    def __init__(self, store):
+        self.store = store
+
+    def __getattr__(self, name):
+        return getattr(Conversation(View(self.store)), name)
+
+
 @pytest.fixture
 def talk(shop, open_store):
     """Gives an agent's conversation by its name."""
-
-    def conversation(name="one"):
-        store = open_store(actor="agent:scout", client_session=f"scout:{name}")
-        return Conversation(store)
-
-    return conversation
+    return lambda name="one": Talk(open_store(actor="agent:scout", client_session=f"scout:{name}"))

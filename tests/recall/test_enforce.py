@@ -4,6 +4,7 @@ import pytest
 
 from memkit import InvalidInput, approve, promote, promote_entry, set_setting, use_of
 from memkit.agents.mcp.results import change_of
+from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.recall.quick import is_quiet
 from tests.support.commands import spawn
@@ -37,7 +38,7 @@ def test_remind_denies_once_in_each_conversation(shop, talk):
 
 def test_a_reminder_that_cannot_be_recorded_is_told_and_does_not_stop(shop, talk, open_store):
     rule(shop, "remind")
-    nameless = Conversation(open_store(actor="agent:scout"))
+    nameless = Conversation(View(open_store(actor="agent:scout")))
     answer = nameless.before_tool(FORCE)
     assert (answer.decision, "Open a branch." in answer.context) == ("", True)
     rule(shop, "block")

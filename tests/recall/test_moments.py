@@ -4,6 +4,7 @@ import time
 import pytest
 
 from memkit import briefing, opt_out, prune, recall_for, set_setting, start_job, use_of
+from memkit.read.view import View
 from memkit.recall.meaning import ensure_server
 from memkit.repo.local_state import MODEL_SERVER
 from memkit.work.session_changes import end_session, start_session
@@ -227,7 +228,7 @@ def test_meaning_reaches_a_hook_through_the_models_server(shop, talk, model):  #
             time.sleep(0.2)
             told = talk().on_prompt(prompt) if shop.local.read(MODEL_SERVER) else ""
         assert "worn rubber" in told
-        assert ensure_server(shop)
+        assert ensure_server(View(shop))
     finally:
         shop.local.write(MODEL_SERVER, {})  # That ends it.
 

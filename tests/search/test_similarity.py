@@ -5,6 +5,7 @@ import pytest
 from benchmarks.duplicates import DATA, measure
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
+from memkit.read.view import View
 from memkit.search.duplicates import groups
 from memkit.search.duplicates.compare import near_duplicates, sameness_key
 from memkit.search.duplicates.groups import alike_pairs, duplicate_groups, pairs_on_one_subject
@@ -69,13 +70,13 @@ def test_a_contradiction_deep_in_a_long_text_is_seen():
 def test_an_empty_template_makes_no_likeness(store):
     store.add("Tea", kind="failure")
     new = store.add("Coffee", kind="failure").entries[0]
-    assert store.snapshot().query(lambda db: near_duplicates(db, new, Filter())) == []
+    assert View(store).query(lambda db: near_duplicates(db, new, Filter())) == []
 
 
 def test_a_new_entry_finds_its_duplicate_but_not_itself_or_its_opposite(store):
     titles = ["Close the pool in teardown", "Never close the pool in teardown", "Tea is at four"]
     same, *_, new = add_many(store, [{"title": t} for t in [*titles, "In teardown, close pools"]])
-    assert store.snapshot().query(lambda db: near_duplicates(db, new, Filter())) == [same]
+    assert View(store).query(lambda db: near_duplicates(db, new, Filter())) == [same]
 
 
 def test_twins_are_found_in_a_crowd_with_few_comparisons(monkeypatch):

@@ -12,6 +12,7 @@ from memkit.memory.hand_edits import save
 from memkit.model.errors import StateError
 from memkit.proposals.decide import approve
 from memkit.proposals.find import list_proposals
+from memkit.read.view import View
 from tests.support.crash import killed_at
 from tests.support.room import assert_sound, git, write_files
 
@@ -77,7 +78,7 @@ def test_recovery_killed_at_any_step_is_finished_by_the_next(copies, home):
     crashed = crashed_after_the_commit_point(copies)
     for step in count():
         path = shutil.copytree(crashed, home / f"again{step}")
-        was_killed = killed_at(step, lambda: Store.open(path).snapshot())  # noqa: B023
+        was_killed = killed_at(step, lambda: View(Store.open(path)))  # noqa: B023
         assert settled_state(path) == ({("Old", "lesson")}, 1)
         if not was_killed:
             break

@@ -6,6 +6,7 @@ from memkit import save
 from memkit.model.document import FENCED_HEADER
 from memkit.model.errors import BadFile
 from memkit.model.text import decode
+from memkit.read.view import View
 from tests.support.room import git, write_files
 
 
@@ -37,7 +38,7 @@ def test_windows_1252_is_named_and_committed_as_it_is(store):
     write_files(store.path, {entry.path: data})
     save(store)
     assert store.take_notes() == [f"{entry.path} is not UTF-8, and was read as Windows-1252"]
-    assert (store.snapshot().read(entry.path), store.get("Hours").body) == (data, "The café.")
+    assert (View(store).read(entry.path), store.get("Hours").body) == (data, "The café.")
     store.seen("Hours")
     assert "was read as Windows-1252 and is now UTF-8" in store.take_notes()[0]
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from memkit.memory.hand_edits import save
 from memkit.model import limits
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound, Outdated, Refused
+from memkit.read.view import View
 from tests.support.room import assert_sound, commit_files, git, write_files
 
 
@@ -173,7 +174,7 @@ def test_of_two_files_with_one_id_the_later_is_served(store):
         store.path, {"memory/a.md": text.format(1, "old"), "memory/b.md": text.format(2, "new")}
     )
     assert [entry.body for entry in store.list()] == ["new"]
-    assert store.snapshot().problems()[0].startswith("memory/a.md: its id")
+    assert View(store).problems()[0].startswith("memory/a.md: its id")
 
 
 def test_an_outdated_version_is_refused(store):

@@ -5,6 +5,7 @@ import pytest
 from memkit.memory.hand_edits import save
 from memkit.memory.undo import undo
 from memkit.read.log import log
+from memkit.read.view import View
 from tests.support.room import assert_sound, commit_files, write_files
 
 
@@ -35,7 +36,7 @@ def test_a_hand_made_file_keeps_its_id_when_it_moves(store, name, text):
     write_files(store.path, {"memory/global/note/a.md": None} | moved)
     save(store)
     assert (store.get(id_).kind, store.get(id_).body) == ("lesson", f"# Port\n\n{text}")
-    assert not store.snapshot().files("forgotten/")
+    assert not View(store).files("forgotten/")
     assert_sound(store.path)
 
 
@@ -81,4 +82,4 @@ def test_another_text_under_the_same_title_is_another_entry(store, port):
     text = "# Port\n\nA wine.\n\nIt comes from the Douro.\n"
     commit_files(store.path, {port.path: None, "memory/global/note/wine.md": text})
     store.add("User")
-    assert (store.get("Port").text, store.snapshot().get(port.id)) == (text, None)
+    assert (store.get("Port").text, View(store).get(port.id)) == (text, None)

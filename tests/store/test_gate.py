@@ -11,6 +11,7 @@ from memkit.model.errors import InvalidInput, Refused
 from memkit.proposals.create import propose
 from memkit.proposals.decide import approve, reject
 from memkit.proposals.unreviewed import mark_reviewed
+from memkit.read.view import View
 from tests.support.room import commit_files, git, make_repository, write_files
 
 MAIN, PROPOSAL, REFUSED = "main", "proposal", "refused"
@@ -170,7 +171,7 @@ def test_an_agents_write_lands_where_the_policy_says(store, agent, once, policy,
     def start():
         commit_files(store.path, {"memkit.yaml": f"format: 1\npolicy: {{agents: {policy}}}\n"})
         commit_files(store.path, START, "Start with these")
-        store.snapshot()
+        View(store)
 
     once(start, policy)
     write, direct, proposed = WAYS[way]

@@ -4,6 +4,7 @@ from memkit.memory.diffs import diff_entry, diff_since, entry_at
 from memkit.memory.undo import undo
 from memkit.model.errors import InvalidInput, NotFound, Outdated
 from memkit.read.log import log
+from memkit.read.view import View
 from memkit.upkeep.prune import prune
 from memkit.work.job_changes import complete_job, start_job
 from tests.support.room import assert_sound, commit_files, git
@@ -133,7 +134,7 @@ def test_undo_takes_back_an_edit_of_a_projects_record(store):
     commit_files(store.path, {"projects/p.yaml": "name: p\n", "memory/p/a.md": "# A\n"})
     commit_files(store.path, {"projects/p.yaml": "name: p\naliases: [oops]\n"})
     undo(store, "main")
-    assert store.snapshot().projects.names_of("p") == ("p",)
+    assert View(store).projects.names_of("p") == ("p",)
 
 
 def test_undoing_an_old_edit_leaves_a_later_prune(store, clock):

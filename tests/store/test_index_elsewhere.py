@@ -7,6 +7,7 @@ import pytest
 
 from memkit import purge_texts, use_of
 from memkit.overview.doctor import examine
+from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.recall.quick import is_quiet
 from memkit.team.membership import join_team
@@ -32,8 +33,8 @@ def test_no_database_that_needs_shared_memory_stays_in_the_store(
     monkeypatch.chdir(clone(remote, home / "shop"))
     store = open_store()
     join_team(store)
-    Conversation(store, "one").before_tool("ls")
-    Conversation(store, "one").start()
+    Conversation(View(store), "one").before_tool("ls")
+    Conversation(View(store), "one").start()
     assert titles(store) == ["Acme pays late", "Staging has 8443"]
     assert databases(store.path) == ["events.sqlite"]
     assert store.event_log.query("PRAGMA journal_mode") == [("delete",)]
@@ -43,7 +44,7 @@ def test_no_database_that_needs_shared_memory_stays_in_the_store(
 
 def test_use_counts_outlast_a_move_there_and_back(home, store, run, open_store):
     id_ = store.add("Seeding", "Twice.", commands=["make seed"]).id
-    Conversation(store, "one").before_tool("make seed")
+    Conversation(View(store), "one").before_tool("make seed")
     before = use_of(store, [id_])
     assert before[id_].last
     for place in (home / "disk", store.path):
@@ -56,7 +57,7 @@ def test_use_counts_outlast_a_move_there_and_back(home, store, run, open_store):
 def test_a_machine_with_an_older_index_does_not_trust_anothers_check(
     home, disk, open_store, monkeypatch
 ):
-    Conversation(open_store(), "one").before_tool("ls")
+    Conversation(View(open_store()), "one").before_tool("ls")
     assert is_quiet(None, str(home), command="ls")
     other = os.uname_result(("", "another", "", "", ""))
     monkeypatch.setattr(os, "uname", lambda: other)
@@ -65,7 +66,7 @@ def test_a_machine_with_an_older_index_does_not_trust_anothers_check(
 
 def test_purge_cleans_it(disk, open_store):
     store = open_store()
-    Conversation(store, "acme").start()
+    Conversation(View(store), "acme").start()
     assert not purge_texts(store, ["Acme"]).left
     store.close()
     assert databases(disk) == ["index"]
@@ -111,7 +112,7 @@ def test_purge_finds_the_index_of_a_store_that_has_moved(home, disk, run):
 def test_purge_keeps_this_machines_record_of_use(disk, open_store):
     store = open_store()
     id_ = store.add("Seeding", "Twice.", commands=["make seed"]).id
-    Conversation(store, "one").before_tool("make seed")
+    Conversation(View(store), "one").before_tool("make seed")
     purge_texts(store, ["Acme"])
     assert use_of(store, [id_])[id_].last
 

@@ -5,6 +5,7 @@ from memkit.memory.projects import list_projects, merge_projects, rename_project
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.files.project import normalise_remote
 from memkit.proposals.decide import approve
+from memkit.read.view import View
 from memkit.work.job_changes import start_job
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 
@@ -109,7 +110,7 @@ def test_an_older_proposal_does_not_bring_a_projects_name_back(store, open_store
         store.add("Other", "", project="mall")
     change(store, "shop", "mall")
     approve(store, proposal)
-    assert [record.names for record in store.snapshot().projects.records] == [("mall", "shop")]
+    assert [record.names for record in View(store).projects.records] == [("mall", "shop")]
     assert {"Rule", "Note"} <= {entry.title for entry in shop.list()}
 
 

@@ -3,6 +3,7 @@ import pytest
 from memkit.memory.hand_edits import save
 from memkit.memory.settings import get_setting, set_setting
 from memkit.model.errors import InvalidInput
+from memkit.read.view import View
 from tests.support.room import commit_files, git, write_files
 
 
@@ -53,7 +54,7 @@ def test_settings_are_read_as_people_save_them(store):
 @pytest.mark.parametrize("text", ["polcy: {agents: deny}", "policy: [", "policy: {gated: {a: b}}"])
 def test_a_policy_in_doubt_sends_agents_to_review(store, agent, text):
     commit_files(store.path, {"memkit.yaml": text})
-    assert "memkit.yaml" in store.snapshot().problems()[0]
+    assert "memkit.yaml" in View(store).problems()[0]
     assert agent.add("Tea", "").proposal
 
 
@@ -62,7 +63,7 @@ def test_a_setting_of_a_later_release_is_named_and_kept_and_stops_nothing(store)
     commit_files(store.path, {"memkit.yaml": later})
     set_setting(store, "prune.days", 5)
     assert (store.path / "memkit.yaml").read_text().startswith(later)
-    assert store.snapshot().problems() == [
+    assert View(store).problems() == [
         "future.limit in memkit.yaml: unknown key (a newer memkit may know it)"
     ]
     write_files(store.path, {"memkit.yaml": later + "prune: {dyas: 5}\n"})

@@ -15,6 +15,7 @@ from memkit.proposals.decide import approve
 from memkit.proposals.find import list_proposals
 from memkit.proposals.preview import Moved
 from memkit.proposals.unsigned import adopt, list_unsigned, mark_unsigned_viewed, revert
+from memkit.read.view import View
 from memkit.repo.files import bundled
 from memkit.repo.local_state import TRUST
 from memkit.sync.run import sync_store
@@ -140,8 +141,8 @@ ATTACKS = [
 def assert_holds(store):
     assert rules(store) == {"lint": "Signed"}
     assert store.search("evil") == []
-    assert list(store.snapshot().settings.get("policy.approvers")) == ["ada"]
-    assert "an unsigned change in" in store.snapshot().problems()[0]
+    assert list(View(store).settings.get("policy.approvers")) == ["ada"]
+    assert "an unsigned change in" in View(store).problems()[0]
 
 
 @pytest.mark.parametrize("attack", ATTACKS)
@@ -225,7 +226,7 @@ def test_approvers_cannot_lock_the_user_out(store, home):
     with pytest.raises(CannotSign, match="lock you out"):
         set_setting(store, "policy.approvers.ada", None)
     set_setting(store, "policy.approvers", None)
-    assert not store.snapshot().is_signed
+    assert not View(store).is_signed
 
 
 def test_approvers_that_nobody_signed_for_are_reported(store, home):
@@ -233,7 +234,7 @@ def test_approvers_that_nobody_signed_for_are_reported(store, home):
     commit_files(
         store.path, settings_with(store.path, "approvers: {}", f'approvers: {{ada: "{key}"}}')
     )
-    assert "never signed for" in store.snapshot().problems()[0]
+    assert "never signed for" in View(store).problems()[0]
 
 
 def test_a_retired_key_cannot_sign_on_top_of_an_old_commit(ada, home, clone):
@@ -269,7 +270,7 @@ def test_a_note_cannot_hide_a_rule_by_taking_its_id(ada, agent):
 def test_ordinary_writes_leave_what_a_check_from_the_start_would_serve(ada, agent, open_store):
     def served(store):
         entries = [(entry.path, entry.text) for entry in store.list(all_projects=True)]
-        return sorted(entries), store.snapshot().unsigned, store.local.read(TRUST)
+        return sorted(entries), View(store).unsigned, store.local.read(TRUST)
 
     commit_files(ada.path, {"memory/evil.md": rule("Evil", "evil")})
     agent.edit(agent.add("Note", "").id, body="More")
@@ -350,7 +351,7 @@ def test_a_move_made_in_two_commits_is_adopted_as_one(ada, named):
     commits = [commit_files(ada.path, f) for f in ({RULE: None}, {"memory/a.md": rule("Moved")})]
     assert len(list_unsigned(ada)) == 1
     adopt(ada, commits[named])
-    assert (rules(ada), ada.snapshot().problems()) == ({"lint": "Moved"}, [])
+    assert (rules(ada), View(ada).problems()) == ({"lint": "Moved"}, [])
 
 
 def test_an_approver_reverts_exactly_what_they_saw(ada):
@@ -386,7 +387,7 @@ def test_two_signed_edits_on_two_clones_end_as_a_proposal(ada, home, clone):
         sync_store(store)
     for store in (ada, desk, clone("fresh")):
         assert (rules(store), store.get("lint").tags) == ({"lint": "Signed\n\nOne more thing"}, [])
-        assert store.snapshot().problems() == []
+        assert View(store).problems() == []
     approve(desk, list_proposals(desk)[0].id)
     for store in (desk, ada):
         sync_store(store)

@@ -288,7 +288,7 @@ def test_large_files_and_programs_reach_the_checkout_too(store):
     (store.path / "run.sh").chmod(0o755)
     tip = commit_files(store.path, {"run.sh": "true\n", "picture.png": b"\0" * (2 << 20)})
     git(store.path, "switch", "main")
-    with store.writing() as snapshot:
-        update_refs(store.repository, [RefMove("refs/heads/main", snapshot.commit, tip)])
+    with store.writing() as view:
+        update_refs(store.repository, [RefMove("refs/heads/main", view.commit, tip)])
     assert (store.path / "picture.png").stat().st_size == 2 << 20
     assert git(store.path, "status", "--porcelain") == ""

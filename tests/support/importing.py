@@ -5,6 +5,7 @@ import json
 
 from memkit.importers.importing import import_path
 from memkit.index.catalog import Filter
+from memkit.read.view import View
 from tests.support.room import write_files
 
 SAVED_AS = {
@@ -43,7 +44,7 @@ def reasons(report):
 
 
 def entries(store):
-    return store.snapshot().select(Filter(areas=(), archived=None), order="path")
+    return View(store).select(Filter(areas=(), archived=None), order="path")
 
 
 def by_title(store):

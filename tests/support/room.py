@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memkit import Store
 from memkit.model.times import now, stamp
+from memkit.read.view import View
 from memkit.repo.files import file_lock
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -82,7 +83,7 @@ def wait_for_packing(folder):
 def assert_sound(path):
     """The store needs no repair: git and memkit both find it clean."""
     with Store.open(path) as store:
-        assert store.snapshot().problems() == []
+        assert View(store).problems() == []
     wait_for_packing(path)
     assert git(path, "status", "--porcelain") == ""
     assert git(path, "fsck", "--no-dangling") == ""

@@ -1,6 +1,7 @@
 """Machines that share a bare remote."""
 
 from memkit.read.open_proposals import pending_proposals
+from memkit.read.view import View
 from memkit.sync.run import sync_store
 from tests.support.room import git
 
@@ -25,7 +26,7 @@ def titles(store):
 
 
 def waiting(store):
-    return pending_proposals(store.snapshot())
+    return pending_proposals(View(store))
 
 
 def proposed_text(proposal):

@@ -4,6 +4,7 @@ import json
 
 from memkit.memory.settings import set_setting
 from memkit.model.times import stamp
+from memkit.read.view import View
 from memkit.work.session_tracker import touch
 from memkit.work.sessions import find_session
 from tests.support.room import git
@@ -21,12 +22,12 @@ def session_trailer(store):
 
 
 def session(store, ref):
-    return find_session(store, store.snapshot(), ref)
+    return find_session(View(store), ref)
 
 
 def turn(store, prompt=None, file=None):
     """What a hook does on a prompt or after an edit."""
-    return touch(store, store.snapshot(), prompt=prompt, file=file)
+    return touch(View(store), prompt=prompt, file=file)
 
 
 def configure(store, **settings):

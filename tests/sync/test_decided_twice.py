@@ -6,6 +6,7 @@ from memkit.git.remotes import RemoteError
 from memkit.memory.undo import undo
 from memkit.model.errors import NotFound, Outdated
 from memkit.proposals.decide import approve, reject
+from memkit.read.view import View
 from memkit.sync import merge_main
 from memkit.sync.merge_context import MergeContext
 from memkit.sync.run import sync_store
@@ -354,7 +355,7 @@ def test_a_squash_of_the_second_rest_leaves_no_second_record(laptop, desktop, th
     git(laptop.path, "merge", "--quiet", "--squash", "--strategy-option=ours", branch)
     git(laptop.path, "commit", "--quiet", "--no-verify", "-m", "Squashed")
     laptop.add("Tea", "Oolong.")
-    assert (titles(laptop), laptop.snapshot().problems()) == (["A", "C", "Tea"], [])
+    assert (titles(laptop), View(laptop).problems()) == (["A", "C", "Tea"], [])
 
 
 def test_a_rest_that_two_machines_trimmed_goes_on_waiting(

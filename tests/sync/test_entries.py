@@ -7,6 +7,7 @@ import pytest
 from memkit.memory.hand_edits import save
 from memkit.model.layout import forgotten_path
 from memkit.proposals.decide import approve, reject
+from memkit.read.view import View
 from memkit.sync.run import sync_store
 from memkit.sync.status import sync_state
 from memkit.upkeep.prune import prune
@@ -137,7 +138,7 @@ def test_an_edit_beats_a_removal_which_becomes_a_proposal(laptop, desktop, entry
     approve(editor, proposal.id)
     sync_all(editor, remover)
     assert titles(remover) == []
-    assert remover.snapshot().has_file(forgotten_path(entry.id))
+    assert View(remover).has_file(forgotten_path(entry.id))
 
 
 def test_the_same_removal_can_lose_twice(laptop, desktop, entry):

@@ -7,6 +7,7 @@ from memkit.git.runner import Git
 from memkit.importers.importing import import_path
 from memkit.model.layout import folded, unportable
 from memkit.proposals.decide import approve, reject
+from memkit.read.view import View
 from memkit.sync.run import sync_store
 from memkit.work.job_changes import start_job
 from memkit.work.jobs import list_jobs
@@ -119,7 +120,7 @@ def test_records_of_one_repository_become_aliases(laptop, desktop, home, open_st
     here.add("Port", "8443.")
     there.add("Queue", "Redis.")
     sync_all(here, there)
-    [record] = there.snapshot().projects.records
+    [record] = View(there).projects.records
     assert record.names == ("api", "acme-api")
     assert [len(store.list()) for store in (here, there)] == [2, 2]
     assert waiting(here) == []
@@ -178,7 +179,7 @@ def test_a_renamed_namesakes_markers_and_proposals_follow_it(laptop, desktop, ho
     sync_all(right, left)
     assert {e.title: e.body for e in right.list()} == {"port": "8443", "user": "root"}
     assert {e.title: e.body for e in left.list()} == dict.fromkeys(("host", "port", "user"), "left")
-    assert right.snapshot().get(decided).texts("entries") == [right.get("user").id]
+    assert View(right).get(decided).texts("entries") == [right.get("user").id]
     assert waiting(left) == []
     assert_sound(right.path)
 
@@ -200,7 +201,7 @@ def test_a_renamed_namesakes_rejections_follow_it(laptop, desktop, home, open_st
     for proposal in rejected:
         reject(desktop, proposal, "no")
     sync_all(left, right)
-    assert {right.snapshot().get(id_).project for id_ in rejected} == {right.get("port").project}
+    assert {View(right).get(id_).project for id_ in rejected} == {right.get("port").project}
     for offer in offers:
         with pytest.raises(AlreadyRejected):
             offer(right)

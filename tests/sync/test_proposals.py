@@ -5,6 +5,7 @@ import pytest
 from memkit.git.remotes import RemoteError
 from memkit.memory.undo import undo
 from memkit.proposals.decide import approve, reject, withdraw
+from memkit.read.view import View
 from memkit.sync.run import sync_store
 from memkit.upkeep.check import check
 from tests.support.room import assert_sound, commit_files, git
@@ -97,7 +98,7 @@ def test_a_lost_approval_gives_back_what_it_removed(laptop, desktop, agent):
     approve(laptop, proposal)
     sync_all(desktop, laptop)
     assert laptop.get(entry).frequency == 2
-    assert laptop.snapshot().files("forgotten/") == {}
+    assert View(laptop).files("forgotten/") == {}
 
 
 @pytest.mark.parametrize("how", ["revised", "edited in the approval", "edited since"])

@@ -6,6 +6,7 @@ import pytest
 
 from memkit.memory.settings import set_setting
 from memkit.model.errors import InvalidInput, NotFound, StateError
+from memkit.read.view import View
 from memkit.recall.briefing import briefing
 from memkit.recall.deliver import Conversation
 from memkit.sync.clone import clone_store
@@ -68,10 +69,10 @@ def test_a_teams_rule_is_told_and_enforced_until_it_is_muted(ada, open_store):
     text = briefing(agent).text
     assert "[rule, team host-shop] Use pnpm" in text
     assert "Use npm" in text
-    assert Conversation(agent, "one").before_tool(command="npm install x").decision == "deny"
+    assert Conversation(View(agent), "one").before_tool(command="npm install x").decision == "deny"
     mute(ada, "pnpm")
     assert "Use pnpm" not in briefing(agent).text
-    assert Conversation(agent, "one").before_tool(command="npm install x").decision == ""
+    assert Conversation(View(agent), "one").before_tool(command="npm install x").decision == ""
     mute(ada, "pnpm", False)
     assert "Use pnpm" in titles(ada)
 

@@ -7,8 +7,8 @@ import pytest
 
 from memkit import Store, briefing, sync_teams
 from memkit.model.errors import NotFound
-from memkit.read.combined import Combined
 from memkit.read.team.sources import sources
+from memkit.read.view import View
 from memkit.repo.stamp import file_stamp
 from tests.support.room import commit_files, git, write_files
 from tests.support.secrets import noise
@@ -56,7 +56,7 @@ def test_what_is_not_merged_is_knowledge_and_no_rule(reader, shop, is_committed)
 
 def test_a_fetch_brings_rules_and_takes_them_away_on_any_branch(reader, shop, upstream):
     write_files(shop, {".memkit/rule/skip.md": RULE})
-    stamps = sources(reader, reader.snapshot())[0].state["stamps"]
+    stamps = sources(reader, View(reader))[0].state["stamps"]
     merge(upstream, {".memkit/rule/skip.md": RULE, ".memkit/rule/pnpm.md": None})
     assert all(file_stamp(path) == stamp for path, stamp in stamps.items())
     git(shop, "fetch", "--quiet")
@@ -96,7 +96,7 @@ def test_bad_files_are_reported_and_stop_nothing(reader, shop, upstream, home):
     git(shop, "pull", "--quiet")
     os.symlink(home / "private", shop / ".memkit" / "outside")
     assert titles(reader) == BOTH
-    problems = Combined(reader).sources[0].problems()
+    problems = View(reader).memory.sources[0].problems()
     assert {line.partition(":")[0] for line in problems} == {
         *bad,
         ".memkit/diary.md",
@@ -160,7 +160,7 @@ def test_scores_are_those_that_one_store_would_give(reader, shop, upstream, open
 
 def test_a_damaged_index_is_rebuilt(reader, open_store):
     titles(reader)
-    [source] = Combined(reader).sources
+    [source] = View(reader).memory.sources
     reader.close()
     data = source.index.path.read_bytes()
     source.index.path.write_bytes(data[:8192] + b"\xff" * (len(data) - 8192))

@@ -9,6 +9,7 @@ import pytest
 from memkit.memory.opt_out import opt_out
 from memkit.model.errors import InvalidInput, NotFound, Refused, SecretFound, StateError
 from memkit.proposals.decide import approve
+from memkit.read.view import View
 from memkit.team.host import request_address
 from memkit.team.membership import join_team, mute
 from memkit.team.sharing import share
@@ -313,7 +314,7 @@ def test_an_edit_does_not_undo_what_a_teammate_merged_meanwhile(ada, upstream):
     ada.forget("pnpm")
     ada.edit("pnpm", tags=["js"])
     assert (ada.get("pnpm").title, ada.get("pnpm").tags) == ("Use pnpm 10", ["js"])
-    assert ada.snapshot().files("forgotten/") == {}
+    assert View(ada).files("forgotten/") == {}
 
 
 def test_a_shared_commit_is_signed_where_the_project_asks_for_that(ada, shop, home):

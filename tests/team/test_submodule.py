@@ -1,3 +1,4 @@
+from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from tests.support.room import make_repository, write_files
 
@@ -6,4 +7,4 @@ def test_a_teams_rule_holds_inside_a_submodule(ada, shop, open_store, monkeypatc
     write_files(shop, {".gitmodules": '[submodule "lib"]\n\tpath = lib\n'})
     monkeypatch.chdir(make_repository(shop / "lib"))
     agent = open_store(actor="agent:scout", client_session="scout:one")
-    assert Conversation(agent).before_tool("npm install").decision == "deny"
+    assert Conversation(View(agent)).before_tool("npm install").decision == "deny"

@@ -4,6 +4,7 @@ from memkit.memory.undo import undo
 from memkit.model.errors import InvalidInput, Outdated
 from memkit.proposals.decide import approve, reject, withdraw
 from memkit.proposals.find import find_proposal, list_proposals
+from memkit.read.view import View
 from memkit.upkeep.consolidate import consolidate
 from memkit.upkeep.promote import promote, promote_entry
 from memkit.write.gate import AlreadyRejected
@@ -68,7 +69,7 @@ def test_a_lesson_is_global_from_the_third_project_on(store, lesson):
     add_many(store, [LESSON | {"project": "wiki", "title": "In teardown, close pools"}])
     (promotion,) = promote(store)
     assert (promotion.project, promotion.frequency) == ("global", 7)
-    evidence = find_proposal(store.snapshot(), promotion.proposal).record.body
+    evidence = find_proposal(View(store), promotion.proposal).record.body
     assert "Seen 7 times in 3 projects" in evidence
     approve(store, promotion.proposal)
     assert promote(store) == []
@@ -103,7 +104,7 @@ def test_undoing_a_rejection_lets_the_rule_wait_again(store, lesson):
 @pytest.mark.parametrize("remove", ["archive", "forget"])
 def test_a_reworded_rule_that_was_removed_does_not_come_back(store, lesson, remove):
     (promotion,) = promote(store)
-    ((_, rule),) = find_proposal(store.snapshot(), promotion.proposal).revisions
+    ((_, rule),) = find_proposal(View(store), promotion.proposal).revisions
     approve(store, promotion.proposal, edits={rule.path: rule.text.replace("Close", "Drain")})
     assert store.get(promotion.rule).title == "Drain the pool in teardown"
     getattr(store, remove)(promotion.rule)

@@ -1,6 +1,7 @@
 import pytest
 
 from memkit.proposals.find import list_decisions, list_proposals
+from memkit.read.view import View
 from memkit.web.paging import SIZE
 from tests.support.room import assert_sound
 from tests.support.web import last_message
@@ -114,7 +115,7 @@ def test_a_removal_that_clashes_with_an_edit_can_go_either_way(client, store, ag
     client.submit(client.get("/"), "/approve", {f"side:{entry.path}": side})
     assert list_proposals(store) == []
     assert bool(store.list()) == is_kept
-    assert store.snapshot().has_file(f"forgotten/{entry.id}") != is_kept
+    assert View(store).has_file(f"forgotten/{entry.id}") != is_kept
 
 
 def test_an_edit_with_markers_left_in_is_refused_and_given_back(client, store, clash):

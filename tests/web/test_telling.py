@@ -5,6 +5,7 @@ import re
 import pytest
 
 from memkit.memory.settings import set_setting
+from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.work.session_changes import start_session
 from tests.support.web import titles
@@ -46,7 +47,7 @@ def test_a_command_can_be_tried_and_nothing_is_recorded(client, shop):
 def test_a_session_shows_what_it_was_told_and_an_entry_its_use(client, shop, open_store):
     rule = add_rule(shop)
     agent = open_store(actor="agent:scout", project="shop", client_session="one")
-    session, conversation = start_session(agent, "Release").id, Conversation(agent)
+    session, conversation = start_session(agent, "Release").id, Conversation(View(agent))
     conversation.start()
     conversation.before_tool("git push --force")
     shop.edit(rule.id, body="Ask first.")

@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from memkit.model.files.ledger import Tokens
+from memkit.read.view import View
 from memkit.transcripts.reading import Position, Transcript
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.budgets import budgets
@@ -207,7 +208,7 @@ def test_a_row_without_sound_times_stays_on_its_day_until_it_is_read(store, home
     if not times:
         imported(store, home / "a.jsonl", claude_line(input=5, model="acme-9", timestamp=EVENING))
         assert by_day(store) == {"2026-05-19": 5}
-        assert len(ledger_rows(store, store.snapshot())) == 1
+        assert len(ledger_rows(View(store))) == 1
 
 
 def test_a_days_budget_and_a_span_follow_the_zone(store, zone, monkeypatch):

@@ -11,6 +11,7 @@ import pytest
 
 from memkit.api import cost_of, list_sessions, told_in, update_session, use_of
 from memkit.proposals.viewed import forget_viewed, viewed_version
+from memkit.read.view import View
 from memkit.repo.event_log import EDIT, LAST_MESSAGE, PROMPT, WORKTREE, EventLog
 from memkit.work.checkpoints import checkpointing
 from memkit.work.costs.budgets import budget_warnings
@@ -50,7 +51,7 @@ def test_what_a_hook_adds_during_a_checkpoint_goes_into_the_next(client):
 
 def test_old_rows_expire_but_for_first_prompts_and_open_sessions(client, clock):
     ended = turn(client("a"), "Fix the cart total", file="cart.py").id
-    leave_message(client("a"), client().snapshot(), "Done.")
+    leave_message(client("a"), View(client()), "Done.")
     checkpoint(client("a"), end=True)
     killed = turn(client("b"), "Move the queue", file="queue.py").id
     update_session(client("b"), next_steps="Drain it")
@@ -162,7 +163,7 @@ def test_the_other_local_state_is_carried_over_once(upgraded):
     assert viewed_version(upgraded, proposal)
     forget_viewed(upgraded, proposal)
     assert viewed_version(upgraded, proposal) is None
-    assert current_job(upgraded, upgraded.snapshot()).basis == "hand"
+    assert current_job(upgraded, View(upgraded)).basis == "hand"
     assert [change.evidence for change in focus_changes(upgraded)] == ["started by hand"]
     assert [use.fetched for use in use_of(upgraded).values()] == [1]
     assert (cost_of(upgraded).total.input, budget_warnings(upgraded)) == (1000, [])

@@ -3,6 +3,7 @@
 import pytest
 
 from memkit.read.live_sessions import live_sessions
+from memkit.read.view import View
 from memkit.work.costs.report import cost_of
 from memkit.work.costs.usage import read_usage
 from memkit.work.handoff import latest_handoff, other_unfinished
@@ -34,7 +35,7 @@ def sitting(clock):
         if steps:
             update_session(store, next_steps=[steps])
         if says:
-            leave_message(store, store.snapshot(), says)
+            leave_message(View(store), says)
         if end:
             checkpoint(store, end=True)
         clock.advance(minutes=1)
@@ -44,7 +45,7 @@ def sitting(clock):
 
 
 def handed(store):
-    handoff = latest_handoff(store, store.snapshot())
+    handoff = latest_handoff(View(store))
     return handoff and handoff.session.id
 
 
@@ -56,7 +57,7 @@ def test_each_worktree_gets_its_own_and_hears_of_the_other(
     git(shop.folder, "worktree", "add", *how, home / "tax")
     there = sitting(agent_in(home / "tax", "a"), "Add the tax rates", steps="Round", end=end)
     assert handed(client("b")) is None
-    assert [s.id for s in other_unfinished(client("b"), shop.snapshot(), None)] == [there]
+    assert [s.id for s in other_unfinished(client("b"), View(shop), None)] == [there]
     here = sitting(client("b"), "Fix the cart total", steps="Test it")
     assert (handed(client("c")), handed(agent_in(home / "tax", "d"))) == (here, there)
 
@@ -122,7 +123,7 @@ def test_the_last_message_is_handed_on_and_never_committed(shop, client, sitting
     turn(client("a"), "hi")
     said = f"Moved it, using {fake_token()}. " + "Some detail. " * 200 + "Left: the retries."
     sitting(client("a"), "Move the queue to Redis", file="queue.py", says=said)
-    handoff = latest_handoff(client("b"), shop.snapshot())
+    handoff = latest_handoff(client("b"), View(shop))
     assert handoff.session.task == "Move the queue to Redis"
     assert handoff.last_message.startswith("Moved it, using REDACTED")
     assert handoff.last_message.endswith("Left: the retries.")

@@ -2,6 +2,7 @@ import pytest
 
 from memkit.memory.projects import rename_project
 from memkit.model.errors import InvalidInput, NotFound, SecretFound
+from memkit.read.view import View
 from memkit.sync.run import sync_store
 from memkit.work.current_job import clear_focus, current_job, focus_changes
 from memkit.work.handoff import nudge
@@ -20,7 +21,7 @@ def states(store):
 
 
 def focus(store, prompt=None):
-    found = current_job(store, store.snapshot(), prompt)
+    found = current_job(View(store), prompt)
     return found and (found.job.name, found.basis)
 
 
@@ -227,6 +228,6 @@ def test_the_nudge_is_about_another_project_and_fades(shop, open_store, clock):
     seen = []
     for days in (0, 1, 2, 4):
         clock.advance(days=days)
-        found = nudge(shop, shop.snapshot())
+        found = nudge(shop, View(shop))
         seen.append(found and (found.job.name, found.freshness))
     assert seen == [("redesign", "fresh"), ("redesign", "open"), ("redesign", "stale"), None]

@@ -6,6 +6,7 @@ import pytest
 
 from memkit.model.errors import SecretFound
 from memkit.read.live_sessions import live_sessions
+from memkit.read.view import View
 from memkit.work.costs.report import cost_of, session_costs
 from memkit.work.costs.usage import read_usage
 from memkit.work.handoff import latest_handoff
@@ -27,7 +28,7 @@ from tests.support.work import (
 
 
 def handoff(store):
-    return latest_handoff(store, store.snapshot())
+    return latest_handoff(View(store))
 
 
 def test_an_ordinary_session_leaves_one_commit_with_its_costs(client, home):
@@ -183,7 +184,7 @@ def test_a_denied_agent_records_nothing(shop, client):
 def test_a_mark_is_new_once_in_each_session(client):
     for hook in (client("a"), client("b")):
         turn(hook)
-        assert [first_time(hook, hook.snapshot(), "reminder") for _ in "12"] == [True, False]
+        assert [first_time(hook, View(hook), "reminder") for _ in "12"] == [True, False]
 
 
 def test_a_turn_needs_neither_the_write_path_nor_a_yaml_parser():

@@ -7,6 +7,7 @@ from memkit.memory.opt_out import opt_in, opt_out
 from memkit.model.errors import Refused
 from memkit.model.times import now, stamp
 from memkit.read.opt_out import MARKER, OptedOut
+from memkit.read.view import View
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.report import cost_report
 from memkit.work.costs.usage import import_costs, read_usage
@@ -55,7 +56,7 @@ def test_a_marker_hides_its_project_from_everywhere_else(store, shop, client, ho
     before = subjects(store)
     assert store.list(all_projects=True) == list_jobs(store, all_projects=True) == []
     assert list_sessions(store, all_projects=True) == resumable(store).items == []
-    assert (nudge(store, store.snapshot()), cost_report(store, "project").rows) == (None, [])
+    assert (nudge(View(store)), cost_report(store, "project").rows) == (None, [])
     transcript = append_lines(home / "t.jsonl", claude_line(input=1, cwd=str(shop.folder)))
     assert (import_costs(store, transcript).rows, pick_up(store)) == (0, None)
     with pytest.raises(OptedOut, match="for shop"):
@@ -99,7 +100,7 @@ def test_a_project_that_opts_out_before_its_usage_is_committed_stays_unknown(sto
         read_usage(store, append_lines(home / f"{name}.jsonl", line))
     (home / "diary" / MARKER).touch()
     checkpoint(store)
-    assert [record.name for record in store.snapshot().projects.records] == ["blog"]
+    assert [record.name for record in View(store).projects.records] == ["blog"]
 
 
 @pytest.mark.parametrize("how", ["machine", "here", "project", "marker that git brings and takes"])

@@ -1,6 +1,7 @@
 import pytest
 
 from memkit.model.errors import Ambiguous, NotFound
+from memkit.read.view import View
 from memkit.work.job_changes import complete_job, park_job, start_job
 from memkit.work.resume import handoff_of, resumable, resume
 from memkit.work.session_changes import end_session, start_session, update_session
@@ -60,7 +61,7 @@ def test_a_job_parked_on_one_clone_resumes_on_another_with_its_hand_off_whole(
 
     sync_all(desktop, store)
     assert [item.session.id for item in resumable(store).items] == [new.id]
-    assert current_session(hook, hook.snapshot()) is None
+    assert current_session(hook, View(hook)) is None
     assert_sound(store.path)
 
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound, SecretFound
 from memkit.proposals.decide import approve, reject
 from memkit.read.live_sessions import live_sessions
+from memkit.read.view import View
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.report import session_costs
 from memkit.work.record_text import as_markdown, read_sections, with_sections
@@ -31,7 +32,7 @@ def test_a_session_is_started_noted_and_ended(store, clock):
         "next_steps": "- Docs",
         "context": "See the queue",
     }
-    assert current_session(store, store.snapshot()) is None
+    assert current_session(View(store)) is None
     assert_sound(store.path)
 
 

@@ -4,6 +4,7 @@ import tracemalloc
 import pytest
 
 from memkit.model.errors import NotFound
+from memkit.read.view import View
 from memkit.work.costs.report import cost_of, cost_report
 from memkit.work.costs.usage import import_costs, read_usage
 from memkit.work.session_changes import end_session, start_session
@@ -185,7 +186,7 @@ def test_the_clients_folders_are_found_and_no_text_is_kept(store, home):
         append_lines(home / ".codex" / folder / "r.jsonl", *header, codex_total(40))
     import_costs(store)
     assert {name: c.input for name, c in by(store, "project").items()} == {"shop": 3, "blog": 40}
-    assert store.snapshot().projects.named("shop")
+    assert View(store).projects.named("shop")
     files = (file for file in store.path.rglob("*") if file.is_file())
     assert not any(b"words of the reply" in file.read_bytes() for file in files)
     with pytest.raises(NotFound):

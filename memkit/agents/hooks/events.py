@@ -6,8 +6,9 @@ Every tool call loads this module, so it imports only what `json` does anyway.
 import json
 import re
 
-from memkit.clients import Environment, connectable_clients, find_client
+from memkit.clients import connectable_clients, find_client
 from memkit.clients.base import EVENTS, Dialect
+from memkit.environment import Environment
 from memkit.model.shell.line import PowerShell
 
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"

@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from memkit.agents.hooks.events import BadEvent
+from memkit.environment import Environment
 from memkit.model.errors import MemkitError
 from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
@@ -28,7 +28,9 @@ class Failure(NamedTuple):
 def local_state_for(options: Mapping[str, str]) -> LocalState | None:
     """That of the store which a hook's options name, without opening it."""
     with suppress(Exception):
-        repository = repository_at(store_path(options.get("store"), Path.cwd(), for_agent=True))
+        repository = repository_at(
+            store_path(options.get("store"), Environment.of_process().folder, for_agent=True)
+        )
         return repository.local if repository else None
     return None
 

@@ -21,7 +21,7 @@ from memkit.model.errors import NoStoreYet, Refused
 from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
 from memkit.read.handle import PathLike
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.recall.moments import Matcher
 from memkit.recall.quick import LONGEST_PATH
@@ -29,7 +29,7 @@ from memkit.recall.render import inert
 from memkit.store import Store
 from memkit.work.session_tracker import leave_message, may_record, touch
 
-_Step = Callable[[Snapshot], None]
+_Step = Callable[[], None]
 _NOTED_FILES = 40
 
 
@@ -52,16 +52,23 @@ class HookHandler:
         self.context: list[str] = []
         self.messages: list[str] = []
         self.decided = threading.Event()
+        self._view: View | None = None
         self._reply = Reply()
         self._rules: list[Entry] = []  # Those that cover the tool call.
         self._parts: set[str] = set()  # Those of the event that fall to these hooks.
+
+    @property
+    def view(self) -> View:
+        """One serves every step, unless a step or another process commits."""
+        self._view = self._view.renewed() if self._view else View(self.store)
+        return self._view
 
     def run(self) -> None:
         try:
             with suppress(NoStoreYet), self._open_as_agent() as self.store:
                 if self.event.name == "before-tool" and not self.event.is_memory_call:
                     with self._guarded():
-                        self._decide(self.store)
+                        self._decide(self.view)
                     self.decide_without_index()
                 self.decided.set()
                 self._take_steps()
@@ -75,7 +82,7 @@ class HookHandler:
 
             with self._open_as_agent() as store:
                 store.index = index_of_rules(store.repository)
-                self._decide(store)
+                self._decide(View(store))
 
     def reply(self) -> Reply:
         """What the steps so far have to say."""
@@ -83,16 +90,16 @@ class HookHandler:
         context = "\n".join(filter(None, self.context))
         return self._reply._replace(context=context, message="\n".join(lines))
 
-    def _decide(self, store: Store) -> None:
+    def _decide(self, view: View) -> None:
         from memkit.recall.enforce import enforced_rules, verdict
 
         event = self.event
-        rules = enforced_rules(Matcher(store), event.command, event.written_files)
+        rules = enforced_rules(Matcher(view), event.command, event.written_files)
         # If the log cannot say at once which rules have reminded, a later step asks it again.
         reminded = {rule.id for rule in rules}
         if any(rule.enforce == "remind" for rule in rules):
-            with suppress(Exception), store.event_log.without_waiting():
-                reminded = Conversation(store, event.conversation).reminded()
+            with suppress(Exception), view.event_log.without_waiting():
+                reminded = Conversation(view, event.conversation).reminded()
         self._hold_verdict(rules, *verdict(rules, reminded, can_ask=self._can_ask)[:2])
         self.decided.set()
 
@@ -113,7 +120,7 @@ class HookHandler:
                 self._reply = Reply()
             for step in self._steps() if EVENT in self._parts else self._remaining_steps():
                 with self._guarded():
-                    step(self.store.snapshot())
+                    step()
                 self.messages += self.store.take_notes()
 
     def _remaining_steps(self) -> list[_Step]:
@@ -156,7 +163,7 @@ class HookHandler:
         return steps[self.event.name]
 
     def _open_as_agent(self) -> Store:
-        named = self.options.get("actor") or os.environ.get("MEMKIT_ACTOR", "")
+        named = self.options.get("actor") or self.event.environment.get("MEMKIT_ACTOR")
         actor = named if named.startswith("agent:") else f"agent:{self.event.client}"
         return self._open(self.options.get("store"), actor, create=bool(self.captures))
 
@@ -178,63 +185,63 @@ class HookHandler:
             yield
         except Exception as error:
             with suppress(Exception):
-                if not isinstance(error, Refused) or may_record(self.store, self.store.snapshot()):
+                if not isinstance(error, Refused) or may_record(self.view):
                     log_failure(self.store.local, self.event.name, error)
 
-    @cached_property
+    @property
     def _conversation(self) -> Conversation:
         event, is_second = self.event, EVENT not in self._parts
-        return Conversation(self.store, event.conversation, event.client, team_only=is_second)
+        return Conversation(self.view, event.conversation, event.client, team_only=is_second)
 
-    def _note_start(self, snapshot: Snapshot) -> None:
-        touch(self.store, snapshot)
+    def _note_start(self) -> None:
+        touch(self.view)
 
-    def _pick_up(self, _: Snapshot) -> None:
+    def _pick_up(self) -> None:
         from memkit.work.session_lifecycle import pick_up
 
         pick_up(self.store)
 
-    def _brief(self, snapshot: Snapshot) -> None:
-        self.context.append(brief_at_start(self._conversation, self.event, snapshot))
+    def _brief(self) -> None:
+        self.context.append(brief_at_start(self._conversation, self.event))
 
-    def _brief_late(self, snapshot: Snapshot) -> None:
-        self.context.append(brief_late(self._conversation, self.event, snapshot))
+    def _brief_late(self) -> None:
+        self.context.append(brief_late(self._conversation, self.event))
 
-    def _brief_on_team(self, _: Snapshot) -> None:
+    def _brief_on_team(self) -> None:
         event = self.event
         may_brief = event.dialect.briefs_late and not event.subagent
         if event.takes_context and (event.name == "session-start" or may_brief):
             self.context.append(self._conversation.add_team_briefing())
 
-    def _brief_subagent(self, _: Snapshot) -> None:
+    def _brief_subagent(self) -> None:
         event = self.event
         if isinstance(event.arguments, dict):  # The call that starts it. It has no name yet.
             task = text_in(event.arguments, "prompt")
             name = f"{event.conversation}{os.urandom(4).hex()}"
-            if task and (rules := Conversation(self.store, name, event.client).start_subagent()):
+            if task and (rules := Conversation(self.view, name, event.client).start_subagent()):
                 self._reply = Reply(arguments=event.arguments | {"prompt": f"{rules}\n\n{task}"})
         elif event.takes_context and event.subagent:
             self.context.append(self._conversation.start_subagent())
 
-    def _forget_context(self, _: Snapshot) -> None:
+    def _forget_context(self) -> None:
         self._conversation.forget_context()
 
-    def _start_sync(self, snapshot: Snapshot) -> None:
-        if snapshot.settings.get("sync.auto"):
+    def _start_sync(self) -> None:
+        if self.view.settings.get("sync.auto"):
             from memkit.team.background import start_fetch
             from memkit.write.background import start_sync
 
-            start_sync(self.store, snapshot.settings)
+            start_sync(self.store, self.view.settings)
             start_fetch(self.store)
 
-    def _note_prompt(self, snapshot: Snapshot) -> None:
+    def _note_prompt(self) -> None:
         if self.request and not self.event.subagent:
-            touch(self.store, snapshot, prompt=self.request)
+            touch(self.view, prompt=self.request)
 
-    def _recall_request(self, _: Snapshot) -> None:
+    def _recall_request(self) -> None:
         self.context.append(self._conversation.on_prompt(self.request))
 
-    def _capture(self, _: Snapshot) -> None:
+    def _capture(self) -> None:
         if not self.captures:
             return
         doubt = ""
@@ -248,14 +255,14 @@ class HookHandler:
             self.messages += [*outcomes, *store.take_notes()]
         self.context += [f"memkit: {inert(outcome, 250)}" for outcome in outcomes]
 
-    def _announce(self, _: Snapshot) -> None:
+    def _announce(self) -> None:
         from memkit.work.mcp_calls import announce
 
         event = self.event
         names = {"session": event.session, "conversation": event.conversation}
         announce(self.store.event_log, event.tool, event.arguments, **names)
 
-    def _check_call(self, _: Snapshot) -> None:
+    def _check_call(self) -> None:
         event = self.event
         if self._reply.decision and self._parts.isdisjoint(rule.id for rule in self._rules):
             self._reply = Reply()  # Other hooks have stopped it, under the same rules.
@@ -271,23 +278,23 @@ class HookHandler:
         self.context.append(answer.context)
         self._reply = Reply(decision=answer.decision, reason=answer.reason)
 
-    def _recall_call(self, _: Snapshot) -> None:
+    def _recall_call(self) -> None:
         event = self.event
         if event.takes_context and event.is_told_after_tool:
             call = event.command, event.read_files, event.written_files
             self.context.append(self._conversation.recall_tool(*call))
 
-    def _recall_failure(self, _: Snapshot) -> None:
+    def _recall_failure(self) -> None:
         if self.event.takes_context and (error := self.event.error):
             self.context.append(self._conversation.on_failure(error, self.event.command))
 
-    def _note_files(self, snapshot: Snapshot) -> None:
+    def _note_files(self) -> None:
         for file in self.event.written_files[-_NOTED_FILES:]:
             if len(file) <= LONGEST_PATH:
                 path = str(self.store.folder / file)
-                touch(self.store, snapshot, file=path, conversation=self.event.conversation)
+                touch(self.view, file=path, conversation=self.event.conversation)
 
-    def _complete_jobs(self, _: Snapshot) -> None:
+    def _complete_jobs(self) -> None:
         files = (self.store.folder / file for file in self.event.written_files)
         for file in filter(os.path.exists, files):  # A patch may have deleted it.
             from memkit.work.job_changes import file_written
@@ -297,17 +304,17 @@ class HookHandler:
                     f"completed the job {job.name}, as {job.done_when} was written"
                 )
 
-    def _leave_message(self, snapshot: Snapshot) -> None:
+    def _leave_message(self) -> None:
         text = self.event.text("last_assistant_message", "prompt_response")
         if text and not self.event.subagent and not self._answers_a_hook:
-            leave_message(self.store, snapshot, ends_of(text))
+            leave_message(self.view, ends_of(text))
 
-    def _read_usage(self, _: Snapshot) -> None:
+    def _read_usage(self) -> None:
         from memkit.work.costs.usage import read_usage
 
         read_usage(self.store, self.event.transcript or None)
 
-    def _warn_of_budgets(self, _: Snapshot) -> None:
+    def _warn_of_budgets(self) -> None:
         from memkit.work.costs.budgets import budget_warnings
 
         self.messages += budget_warnings(self.store)
@@ -316,26 +323,26 @@ class HookHandler:
     def _answers_a_hook(self) -> bool:
         return any(map(self.event.payload.get, ("stop_hook_active", "loop_count")))
 
-    def _remind(self, snapshot: Snapshot) -> None:
+    def _remind(self) -> None:
         event = self.event
         # In a script, the answer to the reminder would take the place of the run's result.
         is_free = event.is_attended is not False and event.text("status") != "aborted"
         can_follow = "follow_up" in event.dialect.fields and not self._answers_a_hook
-        if is_free and can_follow and is_reminder_due(self.store, snapshot):
+        if is_free and can_follow and is_reminder_due(self.view):
             self._reply = Reply(follow_up=REMINDER)
 
-    def _remind_in_passing(self, snapshot: Snapshot) -> None:
+    def _remind_in_passing(self) -> None:
         is_needed = "follow_up" not in self.event.dialect.fields and not self.event.subagent
-        if is_needed and is_reminder_due(self.store, snapshot):
+        if is_needed and is_reminder_due(self.view):
             self.context.append(REMINDER)
 
-    def _checkpoint(self, _: Snapshot) -> None:
+    def _checkpoint(self) -> None:
         from memkit.work.session_lifecycle import checkpoint
 
         checkpoint(self.store, end=self.event.name == "session-end")
 
-    def _follow_memory(self, snapshot: Snapshot) -> None:
-        if snapshot.settings.get("import.follow"):
+    def _follow_memory(self) -> None:
+        if self.view.settings.get("import.follow"):
             from memkit.importers.following import follow_memory
 
             follow_memory(self.store, self.event.client)

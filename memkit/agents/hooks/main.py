@@ -3,13 +3,13 @@
 Most tool calls set off nothing. They are answered here, before anything heavy is imported.
 """
 
-import os
 import sys
 from collections.abc import Sequence
 
 from memkit.agents.hooks.events import BadEvent, Event, read_event
 from memkit.agents.hooks.runs import note_run
-from memkit.clients import DEFAULT, Environment
+from memkit.clients import DEFAULT
+from memkit.environment import Environment
 from memkit.recall import quick
 
 _OPTIONS = ("client", "store", "project", "actor", "session", "via")
@@ -56,7 +56,7 @@ def _is_quiet(event: Event, options: dict[str, str]) -> bool:
     elif event.name != "before-tool" or event.is_memory_call:
         return False
     files = [*event.read_files, *event.written_files]
-    folder = event.folder or os.getcwd()
+    folder = event.folder or event.environment.folder_name
     return not (event.command or files) or quick.is_quiet(
         options.get("store"),
         folder,

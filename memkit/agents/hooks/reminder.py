@@ -1,8 +1,7 @@
 """Reminding an agent, once, that a substantial session has left nothing in memory."""
 
 from memkit.read.queries import filter_for
-from memkit.read.snapshot import Snapshot
-from memkit.store import Store
+from memkit.read.view import View
 from memkit.work.session_tracker import first_time, touch
 
 _SUBSTANTIAL_FILES = 4
@@ -15,20 +14,20 @@ REMINDER = (
 )
 
 
-def is_reminder_due(store: Store, snapshot: Snapshot) -> bool:
-    session = touch(store, snapshot)
+def is_reminder_due(view: View) -> bool:
+    session = touch(view)
     return bool(
         session
         and (len(session.touched) >= _SUBSTANTIAL_FILES or session.prompts >= _SUBSTANTIAL_PROMPTS)
-        and first_time(store, snapshot, "reminder")
-        and not _has_saved(store, snapshot, session.started or "")
+        and first_time(view, "reminder")
+        and not _has_saved(view, session.started or "")
     )
 
 
-def _has_saved(store: Store, snapshot: Snapshot, since: str) -> bool:
+def _has_saved(view: View, since: str) -> bool:
     """Judged by time, since not every client tells its MCP server which session it serves."""
     from memkit.read.open_proposals import pending_proposals
 
-    return bool(snapshot.count(filter_for(store, snapshot, {"since": since}))) or any(
-        (proposal.record.last_active or "") >= since for proposal in pending_proposals(snapshot)
+    return bool(view.count(filter_for(view, {"since": since}))) or any(
+        (proposal.record.last_active or "") >= since for proposal in pending_proposals(view)
     )

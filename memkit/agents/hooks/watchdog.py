@@ -1,6 +1,5 @@
 """Handling an event within the time that the client gives a hook."""
 
-import os
 import sys
 import threading
 import time
@@ -10,6 +9,7 @@ from memkit.agents.hooks.events import Event
 from memkit.agents.hooks.failures import local_state_for, log_failure
 from memkit.agents.hooks.handlers import HookHandler
 from memkit.agents.hooks.replies import answer
+from memkit.environment import Environment
 from memkit.model.errors import StateError
 
 _SECONDS = 8.0  # Below the time limits in plugin/hooks/*.json.
@@ -66,4 +66,6 @@ def _give_up(handler: HookHandler, seconds: float) -> None:
         # An index that takes longer than this to rebuild would otherwise never be finished.
         read = ["list", "--limit=1", f"--store={local.folder.parent.parent}"]
         read += ["--team"] if "team" in handler.options else []
-        start_detached([sys.executable, "-P", "-m", "memkit", *read], dict(os.environ))
+        start_detached(
+            [sys.executable, "-P", "-m", "memkit", *read], dict(Environment.of_process().variables)
+        )

@@ -7,6 +7,7 @@ from typing import Any
 from memkit.agents.mcp.results import Change, Found, Read, Result
 from memkit.model.errors import NotFound, Outdated
 from memkit.read.queries import resolve
+from memkit.read.view import View
 from memkit.store import Store
 
 _REPLACED = ("title", "body", "applies_when")
@@ -29,10 +30,10 @@ class Reads:
         else:
             yield
             return
-        with store.writing() as snapshot:
+        with store.writing() as view:
             before = None
             with suppress(NotFound):
-                before = resolve(store, snapshot, given["ref"])
+                before = resolve(view, given["ref"])
             seen = self._seen.get(before.id, {}) if before else {}
             current = [name for name in seen if before and seen[name] == getattr(before, name)]
             if before and seen and not set(replaced) <= set(current):
@@ -42,7 +43,7 @@ class Reads:
                 )
             yield
             # The agent knows its own change, but an append does not show it anybody else's.
-            if before and (after := store.snapshot().get(before.id)):
+            if before and (after := View(store).get(before.id)):
                 seen |= {name: getattr(after, name) for name in current}
 
     def remember(self, store: Store, result: Result) -> None:
@@ -54,5 +55,5 @@ class Reads:
         else:
             ids = [result.id] if isinstance(result, Change) and result.id else []
         if unseen := [id_ for id_ in ids if id_ not in self._seen]:
-            entries = filter(None, map(store.snapshot().get, unseen))
+            entries = filter(None, map(View(store).get, unseen))
             self._seen |= {e.id: {name: getattr(e, name) for name in _REPLACED} for e in entries}

@@ -19,13 +19,15 @@ from memkit.agents.mcp.reads import Reads
 from memkit.agents.mcp.results import Result
 from memkit.agents.mcp.toolbox import TOOLS, Tool, checked_arguments
 from memkit.agents.mcp.warm_index import WarmIndex
-from memkit.clients import Environment, all_clients
+from memkit.clients import all_clients
+from memkit.environment import Environment
 from memkit.git.commits import Identity
 from memkit.model.actor import UNKNOWN_AGENT, client_session_in, named_actor
 from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet, worded_hint
 from memkit.model.ids import new_id
 from memkit.read.handle import stated_actor
 from memkit.read.live_sessions import client_session_id, live_sessions
+from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.repo.event_log import LiveSession
 from memkit.repo.files import disk_error
@@ -63,7 +65,7 @@ class MemoryServer(Server[Any]):
         self._agent = _stated_agent(actor)
         self._folder = _project_folder()
         # Where nothing says whose a call is, the writes of this one server still belong together.
-        own = client_session_in(os.environ) or f"mcp:{new_id()}"
+        own = client_session_in(Environment.of_process().variables) or f"mcp:{new_id()}"
         self._last_caller = Caller(own, own)
         self._warm = WarmIndex()
         self._reads: defaultdict[str, Reads] = defaultdict(Reads)
@@ -140,12 +142,14 @@ class MemoryServer(Server[Any]):
             try:
                 if tool.writes:  # Asking git once spares every later write a process.
                     self._identity = store.identity = self._identity or store.identity
-                is_opened = tool.writes and known and keep_apart(store, store.snapshot())
+                is_opened = tool.writes and known and keep_apart(View(store))
                 if is_opened or (given.get("action") == "update" and not _own_session(store)):
                     self._to_end[caller.session] = actor, project
                 reads = self._reads[caller.conversation]
                 with reads.guarding(store, tool.name, given):
-                    told = Conversation(store, caller.conversation, actor.removeprefix("agent:"))
+                    told = Conversation(
+                        View(store), caller.conversation, actor.removeprefix("agent:")
+                    )
                     result = tool.run(store if tool.writes else told, **given)
                 reads.remember(store, result)
             finally:
@@ -155,7 +159,7 @@ class MemoryServer(Server[Any]):
 
 def _own_session(store: Store) -> LiveSession | None:
     sessions = live_sessions(store)
-    return sessions.get(client_session_id(store, store.snapshot(), sessions) or "")
+    return sessions.get(client_session_id(View(store), sessions) or "")
 
 
 def _caller_in(meta: Mapping[str, Any]) -> Caller | None:

@@ -9,6 +9,7 @@ from memkit.agents.mcp.results import Work, change_of
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.text import one_line
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.work.job_changes import complete_job, park_job, start_job
 from memkit.work.jobs import jobs_named, list_jobs
@@ -55,8 +56,8 @@ def memory_session(
             sessions=[handoff.session.to_json()] if handoff.session else [],
             jobs=[handoff.job.to_json()] if handoff.job else [],
         )
-    snapshot = store.snapshot()
-    session = find_session(store, snapshot, ref) if ref else current_session(store, snapshot)
+    view = View(store)
+    session = find_session(view, ref) if ref else current_session(view)
     if action == "show":
         found = [session.to_json()] if session else []
         return Work(summary="The session" if found else "No session is open", sessions=found)

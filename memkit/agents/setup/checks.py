@@ -11,11 +11,12 @@ from pathlib import Path
 from memkit.agents.hooks.failures import read_failures
 from memkit.agents.hooks.runs import last_runs
 from memkit.agents.setup.plan import edits_for, project_root, unusable
-from memkit.clients import Environment, connectable_clients
+from memkit.clients import connectable_clients
 from memkit.clients.base import Client
 from memkit.clients.config.edits import TrustRecords
 from memkit.clients.config.file_edits import read_text
 from memkit.clients.config.target import ClientSetup, Target
+from memkit.environment import Environment
 from memkit.model.errors import MemkitError
 from memkit.model.times import ago, days_ago, stamp
 from memkit.overview.doctor import Diagnosis, examine, failed
@@ -29,14 +30,14 @@ _FAILURES_SHOWN = 5
 def doctor(store: PathLike | None = None, actor: str | None = None) -> list[Diagnosis]:
     """Everything that memkit depends on, as it is now. Nothing is changed."""
     try:
-        repository = repository_at(store_path(store, Path.cwd()))
+        repository = repository_at(store_path(store, Environment.of_process().folder))
     except MemkitError:  # Without git there is no store to look into, and `examine` says so.
         repository = None
     return [*examine(store, actor), *_clients(repository), *_hook_failures(repository)]
 
 
 def _clients(repository: Repository | None) -> list[Diagnosis]:
-    root = project_root(Path.cwd())
+    root = project_root(Environment.of_process().folder)
     diagnoses, absent = [], []
     for client, known in connectable_clients().items():
         try:

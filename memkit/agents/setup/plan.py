@@ -9,10 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.clients import Environment, client_name, connectable_clients
+from memkit.clients import client_name, connectable_clients
 from memkit.clients.config.edits import OwnFile, Permissions
 from memkit.clients.config.file_edits import FileEdit, apply_edits, read_text, why_outside
 from memkit.clients.config.target import ClientSetup, Target
+from memkit.environment import Environment
 from memkit.git.locate import checkout_around
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.names import nearest
@@ -70,10 +71,10 @@ def plan_setup(
             f"unknown agent '{client}'" + (f" (did you mean {guess}?)" if guess else ""),
             hint=f"use one of {', '.join(clients)}; any other can run: memkit mcp",
         )
-    path = store_path(store, Path.home())
+    path = store_path(store, Environment.of_process().home)
     # A client may not pass MEMKIT_STORE on, so any other store is named outright.
     named = None if path == default_path() else path.as_posix()
-    root = project_root(here or Path.cwd()) if here or shared else None
+    root = project_root(here or Environment.of_process().folder) if here or shared else None
     program = ["memkit"] if shared else _program()
     setup = clients[client].set_up(
         Target(client, Environment.of_process(), program, named, root, shared)
@@ -120,7 +121,9 @@ def _remove_empty_folders(file: Path) -> None:
     """Those round a removed file, short of the home folder and the one that the user is in."""
     with suppress(OSError):
         for folder in file.parents:
-            if Path.home().is_relative_to(folder) or Path.cwd().is_relative_to(folder):
+            if Environment.of_process().home.is_relative_to(
+                folder
+            ) or Environment.of_process().folder.is_relative_to(folder):
                 return
             if folder.exists():
                 folder.rmdir()

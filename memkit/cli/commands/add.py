@@ -12,6 +12,7 @@ from memkit.cli.options import (
     text_argument,
     write_options,
 )
+from memkit.read.view import View
 
 
 @click.command("add", cls=Command)
@@ -53,8 +54,8 @@ def command(
         from memkit.cli.editor import with_edited
         from memkit.read.kinds import memory_kind, template
 
-        snapshot = store.snapshot()
-        start = {"entry.md": body or template(snapshot, memory_kind(snapshot, options["kind"]))}
+        view = View(store)
+        start = {"entry.md": body or template(view, memory_kind(view, options["kind"]))}
         written = with_edited(
             app, start, lambda new: store.add(title, new["entry.md"].rstrip(), **options)
         )

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 from typing import Any
 
@@ -6,6 +5,7 @@ import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command, reason_option
+from memkit.environment import Environment
 from memkit.model.errors import InvalidInput, StateError
 from memkit.model.text import counted, one_line
 from memkit.repo.repository import store_around
@@ -35,9 +35,9 @@ def command(app: App, /, fix: bool, **options: Any) -> None:
     if app.team:
         _check_team(app, fix)
         return
-    named = app.path or os.environ.get("MEMKIT_STORE")
+    named = app.path or Environment.of_process().get("MEMKIT_STORE")
     root = checking.clone_without_main(Path(named or ".").expanduser().resolve(), exact=bool(named))
-    if not (root or named or fix) and (around := store_around(Path.cwd())):
+    if not (root or named or fix) and (around := store_around(Environment.of_process().folder)):
         app.path = str(around.root)  # Checking serves nothing, so an agent may do it anywhere.
     if root and fix:
         raise StateError(f"{root} has no branch main to mend", hint="run: git switch main")
@@ -54,7 +54,7 @@ def command(app: App, /, fix: bool, **options: Any) -> None:
 def _check_team(app: App, fix: bool) -> None:
     if fix:
         raise InvalidInput("--fix does not change a team's folder", hint="edit its files")
-    report = checking.check_team_folder(Path.cwd())
+    report = checking.check_team_folder(Environment.of_process().folder)
     app.show(report.to_json(), lambda: _view(report))
     if report.problems:
         raise click.exceptions.Exit(StateError.exit_code)

@@ -5,6 +5,7 @@ from memkit.cli.commands.sync import report_view
 from memkit.cli.options import Command
 from memkit.index.catalog import Filter
 from memkit.model.text import counted
+from memkit.read.view import View
 from memkit.repo.repository import store_path
 
 
@@ -31,8 +32,8 @@ def command(app: App, url: str, path: str | None) -> None:
             progress=advance if app.interactive else None,
         )
     app.opened = store
-    snapshot = store.snapshot()
-    entries, approvers = snapshot.count(Filter()), snapshot.settings.get("policy.approvers")
+    view = View(store)
+    entries, approvers = view.count(Filter()), view.settings.get("policy.approvers")
     headline = (
         f"The store at {store.path} has {counted(entries, 'entry')}, and syncs with {report.remote}"
     )

@@ -3,6 +3,7 @@ import click
 from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.model.errors import NoStoreYet
+from memkit.read.view import View
 from memkit.recall.briefing import briefing, empty_briefing
 
 
@@ -26,7 +27,7 @@ def command(app: App, /, words: list[str], budget: int | None, client: str | Non
         if store.is_agent:
             from memkit.recall.deliver import Conversation
 
-            result = Conversation(store, client=client).start(budget, query)
+            result = Conversation(View(store), client=client).start(budget, query)
         else:
             result = briefing(store, query, budget=budget, client=client)
     except NoStoreYet:

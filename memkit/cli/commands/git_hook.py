@@ -1,10 +1,10 @@
 import sys
-from pathlib import Path
 
 import click
 
 from memkit.cli import merge_driver
 from memkit.cli.options import Group
+from memkit.environment import Environment
 
 
 @click.group("git-hook", cls=Group, hidden=True)
@@ -20,7 +20,7 @@ def pre_commit() -> None:
     """Check what is staged."""
     from memkit.write.git_hooks import check_staged
 
-    check_staged(Path.cwd())
+    check_staged(Environment.of_process().folder)
 
 
 @command.command("pre-receive")
@@ -28,4 +28,4 @@ def pre_receive() -> None:
     """Check a push, on a server."""
     from memkit.write.git_hooks import check_push
 
-    check_push(Path.cwd(), sys.stdin)
+    check_push(Environment.of_process().folder, sys.stdin)

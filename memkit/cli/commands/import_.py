@@ -9,9 +9,11 @@ from memkit.cli.app import App
 from memkit.cli.entries import note_review
 from memkit.cli.options import Command, reason_option
 from memkit.cli.tables import table
+from memkit.environment import Environment
 from memkit.model.errors import InvalidInput
 from memkit.model.names import GLOBAL
 from memkit.model.text import counted, one_line, some_of
+from memkit.read.view import View
 from memkit.store import Store
 
 if TYPE_CHECKING:
@@ -95,7 +97,9 @@ def _offered(app: App, format: str | None, *, dry_run: bool) -> "list[Source]":
     from memkit.importers.places import find_sources
 
     sources = [
-        s for s in find_sources(Path.cwd()) if not format or s.format == format_named(format)
+        s
+        for s in find_sources(Environment.of_process().folder)
+        if not format or s.format == format_named(format)
     ]
     if not sources:
         app.show([], "Found no memory of other tools here. For notes, run: memkit import PATH")
@@ -121,9 +125,9 @@ def _note_old(store: Store, report: "ImportReport") -> None:
     """Entries keep their source's dates, so the next prune may take what has only just come."""
     from memkit.upkeep.prune import prunable
 
-    snapshot = store.snapshot()
-    filters = prunable(store, snapshot, snapshot.settings.get("prune.days"))
-    old = sum(snapshot.count(where._replace(projects=report.projects)) for where in filters)
+    view = View(store)
+    filters = prunable(view, view.settings.get("prune.days"))
+    old = sum(view.count(where._replace(projects=report.projects)) for where in filters)
     if old and report.projects:
         store.note(
             "caution",
@@ -140,7 +144,7 @@ def _outlook(store: Store, report: "ImportReport") -> Iterator[str]:
 
     if not (report.commit or report.proposal) or not report.projects:
         return
-    here = store.current_project(store.snapshot()).name
+    here = View(store).project.name
     project = here if {here, GLOBAL} & {*report.projects} else report.projects[0]
     with Store.open(store.path, project=project, folder=store.folder) as reader:
         told = briefing(reader)

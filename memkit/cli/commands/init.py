@@ -5,6 +5,7 @@ import click
 from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.model.text import one_line
+from memkit.read.view import View
 from memkit.repo.databases import move_databases
 from memkit.repo.repository import default_path
 from memkit.store import Store
@@ -31,7 +32,7 @@ def command(app: App, path: str | None, index_in: str | None) -> None:
     data = {
         "id": None,
         "path": str(store.path),
-        "commit": store.snapshot().commit,
+        "commit": View(store).commit,
         "proposal": None,
     }
     app.show(data, f"The store at {one_line(str(store.path))} is ready")

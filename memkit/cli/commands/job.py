@@ -9,6 +9,7 @@ from memkit.cli.tables import table
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput
 from memkit.model.text import one_line
+from memkit.read.view import View
 
 _SUCCESSIONS = 10
 
@@ -82,7 +83,7 @@ def list_(app: App, all_projects: bool) -> None:
     from memkit.work.jobs import list_jobs, successions
 
     jobs = list_jobs(app.store, all_projects=all_projects)
-    focus = current_job(app.store, app.store.snapshot())
+    focus = current_job(View(app.store))
     current = focus.job.id if focus else None
     following = successions(jobs) if all_projects else []
     text = job_table(jobs, columns=["job", *(["project"] if all_projects else [])], current=current)
@@ -129,7 +130,7 @@ def focus(app: App, name: str | None, clear: bool) -> None:
         clear_focus(app.store)
     elif name is not None:
         focus_on(app.store, name)
-    current = current_job(app.store, app.store.snapshot())
+    current = current_job(View(app.store))
     changes = focus_changes(app.store)
     said = f"{current.job.name} ({current.evidence})" if current else "none"
     rows = [[minute(c.time), c.job, c.basis, c.evidence] for c in changes]

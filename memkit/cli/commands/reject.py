@@ -5,6 +5,7 @@ from memkit.cli.approval import decision_line
 from memkit.cli.options import Command
 from memkit.proposals.decide import reject
 from memkit.proposals.unsigned import match_unsigned, revert
+from memkit.read.view import View
 
 
 @click.command("reject", cls=Command)
@@ -18,7 +19,7 @@ from memkit.proposals.unsigned import match_unsigned, revert
 @click.pass_obj
 def command(app: App, ref: str, reason: str, only: list[str]) -> None:
     """Turn a proposal down, or revert an unsigned change."""
-    if match_unsigned(app.store.snapshot(), ref):
+    if match_unsigned(View(app.store), ref):
         written = revert(app.store, ref, reason=reason)
     else:
         written = reject(app.store, ref, reason, only=only)

@@ -34,6 +34,7 @@ from memkit.proposals.unsigned import (
 )
 from memkit.proposals.viewed import entry_version, mark_entries_viewed
 from memkit.read.handle import require_person
+from memkit.read.view import View
 
 _BATCH = 10
 _RECAPPED_FROM = 5
@@ -64,7 +65,7 @@ def command(app: App, ref: str | None) -> None:
     """
     store = app.store
     require_person(store, "review")
-    found = [find_proposal(store.snapshot(), ref)] if ref else list_proposals(store, app.project)
+    found = [find_proposal(View(store), ref)] if ref else list_proposals(store, app.project)
     waiting = [proposal.id for proposal in found]
     unsigned = [] if ref else list_unsigned(store)
     if not app.interactive:
@@ -147,7 +148,7 @@ def _until_settled(app: App, step: Callable[[], None]) -> None:
 
 
 def _decide_unsigned(app: App, path: str) -> None:
-    if change := match_unsigned(app.store.snapshot(), path):
+    if change := match_unsigned(View(app.store), path):
         click.echo("\n" + unsigned_view(change))
         choice = _ask("adopt", "revert", "later")
         if choice == "adopt":

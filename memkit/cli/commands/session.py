@@ -7,6 +7,7 @@ from memkit.cli.entries import show_written
 from memkit.cli.options import Group, limit_option, secret_options, stacked, text_argument
 from memkit.model.change import Written
 from memkit.model.text import one_line
+from memkit.read.view import View
 
 
 def _items(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -135,15 +136,14 @@ def show(app: App, ref: str | None, told: bool) -> None:
 def _show_told(app: App, session: str) -> None:
     from memkit.cli.tables import table
     from memkit.cli.work import minute
-    from memkit.read.combined import Combined
     from memkit.read.told import told_in
 
-    memory = Combined(app.store)
+    view = View(app.store)
     told = told_in(app.store, session)
     rows = []
     for time, moment, id_, version, how in told:
-        entry = memory.get(id_)
-        title = entry.title if entry else "(no longer in memory)"
+        entry = view.memory.get(id_)
+        title = entry.title if entry else "(no longer in view.memory)"
         since = "(changed since) " if entry and not entry.version.startswith(version) else ""
         rows.append([minute(time) if time else "", moment, how, id_, since + title])
     app.show(told, table(["time", "moment", "how", "id", "title"], rows))

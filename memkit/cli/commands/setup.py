@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 
@@ -7,9 +6,11 @@ from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
 from memkit.cli.app import App
 from memkit.cli.file_edits import edit_diff
 from memkit.cli.options import Command
-from memkit.clients import Environment, connectable_clients
+from memkit.clients import connectable_clients
+from memkit.environment import Environment
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted, one_line
+from memkit.read.view import View
 
 
 @click.command("setup", cls=Command)
@@ -33,7 +34,7 @@ def command(
     safe to repeat. Then it offers to import what agents remember here, and to learn from the past.
     """
     agent = agent or _installed_agent(app)
-    folder = Path.cwd() if here else None
+    folder = Environment.of_process().folder if here else None
     plan = plan_setup(
         agent, here=folder, remove=remove, store=app.path, actor=app.actor, shared=shared
     )
@@ -89,7 +90,7 @@ def _offer_more(app: App, agent: str) -> None:
         steps["memkit team join"] = "give it the memory of this project's team"
     steps[f"memkit context --client {agent}"] = "see what it is told as it starts"
     steps["memkit why --prompt TEXT"] = "see what a prompt would bring up"
-    if not app.store.snapshot().settings.get("search.semantic"):
+    if not View(app.store).settings.get("search.semantic"):
         needs = "" if find_spec("onnxruntime") else " (needs the semantic extra)"
         steps["memkit config search.semantic true"] = f"recall notes worded differently{needs}"
     width = max(map(len, steps))
@@ -104,14 +105,16 @@ def _offer_import(app: App, agent: str, may_ask: bool) -> None:
     from memkit.memory.settings import set_setting
 
     client = connectable_clients()[agent]
-    found = find_sources(Path.cwd())
+    found = find_sources(Environment.of_process().folder)
     # Agents load these by themselves, and each section or skill would be one more to review.
     sources = [one for one in found if one.format not in (instructions.FORMAT, rules.SKILLS)]
-    may_follow = client.memory_origin and not app.store.snapshot().settings.get("import.follow")
+    may_follow = client.memory_origin and not View(app.store).settings.get("import.follow")
     if not may_ask:
         if found:
             app.note("to bring in what other tools remember here: memkit import")
-        if may_follow and client.memory_folders(Path.cwd(), Environment.of_process()):
+        if may_follow and client.memory_folders(
+            Environment.of_process().folder, Environment.of_process()
+        ):
             app.note(
                 f"to import {client.title}'s own memory as it grows: "
                 "memkit config import.follow true"

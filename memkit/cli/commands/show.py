@@ -6,6 +6,7 @@ from memkit.cli.options import Command
 from memkit.model.errors import NotFound
 from memkit.model.patterns import what_it_stops
 from memkit.read.told import use_of
+from memkit.read.view import View
 
 
 @click.command("show", cls=Command)
@@ -33,7 +34,7 @@ def command(app: App, ref: str, at: str | None, raw: bool) -> None:
         if app.store.is_agent:
             from memkit.recall.deliver import Conversation
 
-            Conversation(app.store).record("shell", "fetched", [entry])
+            Conversation(View(app.store)).record("shell", "fetched", [entry])
     if raw and not app.json:
         click.echo(entry.text.encode(), nl=False)
     else:
@@ -50,7 +51,7 @@ def _show_proposal(app: App, ref: str) -> bool:
     from memkit.proposals.find import is_named, match_proposal
     from memkit.proposals.preview import preview
 
-    proposal = match_proposal(app.store.snapshot(), ref)
+    proposal = match_proposal(View(app.store), ref)
     if proposal and not is_named(ref, proposal):
         raise NotFound(
             f"'{ref}' is not memory yet: it waits in proposal {proposal.id}",

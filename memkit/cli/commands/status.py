@@ -1,9 +1,8 @@
-from pathlib import Path
-
 import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command
+from memkit.environment import Environment
 from memkit.git.locate import checkout_around
 from memkit.model.errors import NoStoreYet
 from memkit.model.text import one_line
@@ -28,7 +27,9 @@ def command(app: App, since: str | None) -> None:
         lines = [error.message.replace("there", "There", 1), error.hint or ""]
         lines.append("or connect an agent, and bring in what it knows: memkit setup")
         lines.append("or fetch yours from another machine: memkit clone URL")
-        if (checkout := checkout_around(Path.cwd())) and (checkout.root / FOLDER).is_dir():
+        if (checkout := checkout_around(Environment.of_process().folder)) and (
+            checkout.root / FOLDER
+        ).is_dir():
             lines.append(f"this project has a team's memory in {FOLDER}/: memkit team join")
         app.show(data, "\n".join(map(one_line, lines)))
         return

@@ -8,6 +8,7 @@ from memkit.cli.app import App
 from memkit.cli.options import Command, text_argument
 from memkit.cli.teams import news_line
 from memkit.model.text import counted, one_line
+from memkit.read.view import View
 
 if TYPE_CHECKING:
     from memkit.sync.report import SyncedItem, SyncReport
@@ -41,11 +42,10 @@ def command(app: App, /, purged: tuple[str, ...], **options: Any) -> None:
       memkit sync
     """
     from memkit.git.remotes import RemoteError
-    from memkit.read.combined import Combined
     from memkit.sync.remote import configured_url
 
     store = app.open(create=bool(options["remote"]) and not options["dry_run"])
-    if not any(options.values()) and not configured_url(store.git) and Combined(store).sources:
+    if not any(options.values()) and not configured_url(store.git) and View(store).memory.sources:
         teams = _sync_teams(app)
         app.show({"teams": teams}, "\n".join(_team_lines(teams)))
         return

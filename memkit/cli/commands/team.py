@@ -7,6 +7,7 @@ from memkit.cli.entries import show_written
 from memkit.cli.options import Group
 from memkit.cli.teams import look_at_teams, teams_view
 from memkit.model.text import counted, one_line
+from memkit.read.view import View
 from memkit.team import membership
 from memkit.team.standing import list_teams
 
@@ -48,18 +49,17 @@ def join(app: App, url: str | None) -> None:
     Your agents will be given its rules, so join only a team whose review you trust.
     """
     from memkit.index.catalog import Filter
-    from memkit.read.combined import Combined
     from memkit.read.queries import note_team_problems
 
     store = app.open(create=True)
     chosen = membership.join_team(store, url, prompts=app.interactive)
-    memory = Combined(store)
+    view = View(store)
     text = f"Joined {chosen.name}"
-    if source := memory.source_named(chosen.name):
+    if source := view.memory.source_named(chosen.name):
         rules = source.count(Filter(kinds=["rule"]))
         text += f": {counted(source.count(), 'entry')}, with {counted(rules, 'rule')}"
     app.show({"name": chosen.name, "url": chosen.url}, one_line(text))
-    note_team_problems(store, memory)
+    note_team_problems(view)
 
 
 @command.command()

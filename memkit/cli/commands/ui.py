@@ -4,6 +4,7 @@ import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command
+from memkit.read.view import View
 
 
 @click.command("ui", cls=Command)
@@ -29,7 +30,7 @@ def command(app: App, port: int, no_browser: bool) -> None:
     from memkit.web.server import ReviewServer
 
     store = app.store
-    store.snapshot()  # A store that cannot be read is an error here, not on every page.
+    View(store)  # A store that cannot be read is an error here, not on every page.
     server = ReviewServer(
         lambda: Store.open(
             store.path,

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.clients import Environment
 from memkit.clients.config.edits import HARMLESS, ConfigEdit, Hooks, OwnFile, Server
+from memkit.environment import Environment
 from memkit.repo.files import bundled
 
 FOR_PEOPLE = ("approve", "review")

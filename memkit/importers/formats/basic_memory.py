@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from memkit.environment import Environment
 from memkit.importers.files import folder_name, opening_of
 from memkit.importers.items import Format, Item, Record, Source
 from memkit.importers.notes import Note, add_inline_tags, each_note
@@ -14,7 +15,7 @@ def recognises(path: Path) -> bool:
     if path.name == "basic-memory":
         return path.is_dir()
     # What merely holds Basic Memory's folder, as a home does, is not all Basic Memory's.
-    if (path / "basic-memory").is_dir() or path == Path.home().resolve():
+    if (path / "basic-memory").is_dir() or path == Environment.of_process().home.resolve():
         return False
     below = () if (path / ".git").exists() else path.glob("*/*.md")
     openings = (opening_of(file) for file in islice(chain(path.glob("*.md"), below), 20))

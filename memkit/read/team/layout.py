@@ -1,9 +1,9 @@
 """Where a team's entries lie, and what its index remembers of them."""
 
-import os
 from pathlib import Path
 from typing import TypedDict
 
+from memkit.environment import Environment
 from memkit.model.names import GLOBAL
 
 FOLDER = ".memkit"
@@ -22,7 +22,9 @@ class Place:
         self.root = root
         self.common_dir = common_dir
         self.url = url
-        self.named_branch = None if url else os.environ.get("MEMKIT_TEAM_BRANCH") or None
+        self.named_branch = (
+            None if url else Environment.of_process().get("MEMKIT_TEAM_BRANCH") or None
+        )
 
     @property
     def given(self) -> list[str | None]:

@@ -42,7 +42,7 @@ def project_checkout(store: StoreHandle, folder: Path | None = None) -> Checkout
     checkout = checkout_around(folder or store.folder)
     if checkout is None or checkout.common_dir == store.repository.common_dir:
         return None
-    is_home = checkout.root == Path.home().resolve()
+    is_home = checkout.root == store.environment.home.resolve()
     return None if is_home or os.path.lexists(checkout.root / FOLDER / ".git") else checkout
 
 

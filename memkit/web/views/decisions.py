@@ -15,6 +15,7 @@ from memkit.proposals.preview import Preview, preview_of, refuse_unseen
 from memkit.proposals.unreviewed import approve_as, forget_unreviewed, mark_reviewed
 from memkit.proposals.unsigned import adopt, revert
 from memkit.read.proposal_branches import Proposal
+from memkit.read.view import View
 from memkit.web.queue import UNREVIEWED
 from memkit.web.stamps import as_opened
 from memkit.web.ticks import sides_in
@@ -61,7 +62,7 @@ def reject_proposal(visit: Visit) -> Response:
 
 def keep_proposal_ticks(visit: Visit) -> Response:
     """Remember the ticks, and go on to another page of the proposal or to its edit form."""
-    proposal = find_proposal(visit.store.snapshot(), visit.id)
+    proposal = find_proposal(View(visit.store), visit.id)
     _keep_ticks(visit, proposal)
     path = f"/inbox/{proposal.id}" + ("/edit" if "edit" in visit.form else "")
     return RedirectResponse(visit.link(path), 303)
@@ -135,10 +136,10 @@ def _version(visit: Visit) -> str:
 @contextmanager
 def _proposal_as_shown(visit: Visit) -> Iterator[Preview]:
     """The proposal, with the store locked, if it is still as the form's page showed it."""
-    with visit.store.writing() as snapshot:
-        proposal = find_proposal(snapshot, visit.id)
+    with visit.store.writing() as view:
+        proposal = find_proposal(view, visit.id)
         _keep_ticks(visit, proposal)
-        current = preview_of(snapshot, proposal)
+        current = preview_of(view, proposal)
         refuse_unseen(visit.store, current, _version(visit), edited=False)
         # A side or an edit also needs memory's text to be as it was shown, which this tells.
         yield current._replace(version=_version(visit))

@@ -12,10 +12,10 @@ from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError, Outdated
 from memkit.model.fields import SEVERITIES, patterns_in, read_list
 from memkit.proposals.viewed import entry_version
-from memkit.read.combined import Combined
 from memkit.read.difference import describe
 from memkit.read.kinds import memory_kinds
 from memkit.read.queries import resolve_served
+from memkit.read.view import View
 from memkit.web.stamps import as_opened, stamped_page
 from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit
@@ -35,7 +35,7 @@ def form(visit: Visit, error: MemkitError | None = None) -> Response:
         entry.version,
         entry=entry,
         values=_form_values(entry) | (_changed(visit, opened) if error else {}),
-        kinds=list(dict.fromkeys([*memory_kinds(visit.store.snapshot()), entry.kind])),
+        kinds=list(dict.fromkeys([*memory_kinds(View(visit.store)), entry.kind])),
         severities=SEVERITIES,
         meanwhile=describe([since]) if entry_version(opened) != entry_version(entry) else [],
         error=error,
@@ -73,8 +73,8 @@ def restore(visit: Visit) -> Response:
 @contextmanager
 def entry_as_shown(visit: Visit) -> Iterator[Entry]:
     """The entry, with the store locked, if it is still as the form's page showed it."""
-    with visit.store.writing() as snapshot:
-        entry = resolve_served(visit.store, Combined(visit.store, snapshot), visit.id)
+    with visit.store.writing() as view:
+        entry = resolve_served(view, visit.id)
         if entry_version(entry) != visit.typed("version"):
             raise Outdated(
                 "this entry has changed since you opened it; nothing was written",

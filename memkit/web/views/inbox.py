@@ -15,6 +15,7 @@ from memkit.proposals.viewed import entry_version, mark_entries_viewed
 from memkit.read.anchors import staleness
 from memkit.read.log import log
 from memkit.read.proposal_branches import Proposal
+from memkit.read.view import View
 from memkit.web.changes import as_new
 from memkit.web.paging import SIZE, fetch_page, page_of
 from memkit.web.queue import PROPOSALS, UNREVIEWED, UNSIGNED
@@ -95,8 +96,8 @@ def _waiting(visit: Visit) -> Preview | Unsigned | Entry | None:
     if group == PROPOSALS:
         return preview(visit.store, visit.id)
     if group == UNSIGNED:
-        return match_unsigned(visit.store.snapshot(), visit.id)
-    entry = visit.store.snapshot().get(visit.id)
+        return match_unsigned(View(visit.store), visit.id)
+    entry = View(visit.store).get(visit.id)
     return entry if entry and entry.unreviewed and not entry.archived else None
 
 

@@ -40,28 +40,28 @@ def listing(visit: Visit) -> Response:
         page = _find(visit, _scope(visit))
     except InvalidInput as invalid:
         page, error = Page([], 1, False, 0), invalid
-    everything = filter_for(store, visit.memory.snapshot, {"all_projects": True, "archived": True})
+    everything = filter_for(visit.view, {"all_projects": True, "archived": True})
     return visit.page(
         "memory.html",
         page=page,
         project=visit.project,
-        kinds=sorted(kind for (kind,) in visit.memory.tally(everything, "kind")),
+        kinds=sorted(kind for (kind,) in visit.view.memory.tally(everything, "kind")),
         spans=_SPANS,
         stale=staleness(store, [found.entry for found in page.rows]),
         uses=use_of(store, [found.entry.id for found in page.rows]),
-        has_teams=bool(visit.memory.sources or joined(visit.memory.snapshot)),
+        has_teams=bool(visit.view.memory.sources or joined(visit.view)),
         error=error,
     )
 
 
 def entry(visit: Visit) -> Response:
-    store, memory, snapshot = visit.store, visit.memory, visit.memory.snapshot
+    store, memory, view = visit.store, visit.view.memory, visit.view
     try:
         shown = store.get(visit.id)
     except NotFound:
-        if proposal := match_proposal(snapshot, visit.id):
+        if proposal := match_proposal(view, visit.id):
             return RedirectResponse(f"/inbox/{proposal.id}", 303)
-        if get_session(store, snapshot, visit.id):  # It has no record until its first checkpoint.
+        if get_session(view, visit.id):  # It has no record until its first checkpoint.
             return work.session(visit)
         return visit.page("forgotten.html", history=visit.history(visit.id))
     if shown.path.startswith("work/") and shown.kind in ("job", "session"):
@@ -76,11 +76,11 @@ def entry(visit: Visit) -> Response:
         entry=shown,
         is_memory=is_memory,
         explained=why(store, shown.id) if is_memory else None,
-        place=store.current_project(snapshot),
+        place=view.project,
         own_fields={
             name: value for name, value in shown.fields.items() if name not in (*ORDER, *said)
         },
-        links=Links(memory, shown),
+        links=Links(visit.view, shown),
         linked={id_: memory.get(id_) for id_ in linked},
         backlinks=memory.select(linking, limit=SIZE),
         backlink_count=memory.count(linking),
@@ -103,10 +103,10 @@ def _scope(visit: Visit) -> Scope:
 
 
 def _find(visit: Visit, scope: Scope) -> Page[Found]:
-    store, memory = visit.store, visit.memory
+    store, view = visit.store, visit.view
     words = visit.query.get("q", "").strip()
     number = visit.number("page", 1)
-    where = filter_for(store, memory.snapshot, scope)
+    where = filter_for(view, scope)
 
     def best(offset: int, limit: int) -> Sequence[Found]:
         hits = store.search(words, limit=offset + limit, **scope)
@@ -117,8 +117,10 @@ def _find(visit: Visit, scope: Scope) -> Page[Found]:
         return [Found(h.entry, plain(h.snippet), h.why["terms"]) for h in hits[offset:]]
 
     def latest(offset: int, limit: int) -> Sequence[Found]:
-        entries = memory.select(where, limit=limit, offset=offset)
-        note_caveats(store, memory.snapshot, entries)
+        entries = view.memory.select(where, limit=limit, offset=offset)
+        note_caveats(view, entries)
         return [Found(entry, opening(entry.body)) for entry in entries]
 
-    return fetch_page(number, best) if words else fetch_page(number, latest, memory.count(where))
+    return (
+        fetch_page(number, best) if words else fetch_page(number, latest, view.memory.count(where))
+    )

@@ -21,7 +21,7 @@ from memkit.web.visit import Outcome, Visit
 def show(visit: Visit) -> Response:
     entries = [
         part.mark(entry)
-        for part in visit.memory.parts(Filter())
+        for part in visit.view.memory.parts(Filter())
         if part.source
         for entry in part.source.query(partial(catalog.select, where=part.where, order="path"))
     ]

@@ -19,24 +19,24 @@ _MOMENTS = {
 
 
 def show(visit: Visit) -> Response:
-    store, memory = visit.store, visit.memory
+    store, view = visit.store, visit.view
     text, ref = visit.query.get("text", "").strip(), visit.query.get("entry") or None
     moment = visit.query.get("moment", "prompt")
     if moment not in _MOMENTS:
         raise InvalidInput(f"a moment is one of {', '.join(_MOMENTS)}")
     result = briefing(store)
-    others = filter_for(store, memory.snapshot, {})._replace(excluded_ids=result.entries)
+    others = filter_for(view, {})._replace(excluded_ids=result.entries)
     left_out = fetch_page(
         visit.number("page", 1),
-        lambda offset, limit: memory.select(others, limit=limit, offset=offset),
-        memory.count(others),
+        lambda offset, limit: view.memory.select(others, limit=limit, offset=offset),
+        view.memory.count(others),
     )
     return visit.page(
         "briefing.html",
         briefing=result,
-        folder=store.current_project(memory.snapshot).root,
+        folder=view.project.root,
         left_out=left_out,
-        loaded=loaded_ids(store, left_out.rows, None, whole=False),
+        loaded=loaded_ids(view, left_out.rows, None, whole=False),
         moments=_MOMENTS,
         moment=moment,
         about=ref and store.get(ref),

@@ -10,6 +10,7 @@ from memkit.model.errors import NotFound
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.log import log
 from memkit.read.told import told_in
+from memkit.read.view import View
 from memkit.web.chart import draw
 from memkit.web.paging import fetch_page, page_of
 from memkit.web.visit import Visit
@@ -27,11 +28,11 @@ _GROUPINGS = ("project", "model")
 
 
 def show(visit: Visit) -> Response:
-    store, snapshot = visit.store, visit.store.snapshot()
-    where = scoped(store, snapshot, SESSIONS, True)
+    store, view = visit.store, View(visit.store)
+    where = scoped(view, SESSIONS, True)
     sessions = fetch_page(
         visit.number("page", 1),
-        lambda offset, limit: select_sessions(store, snapshot, where, offset + limit)[offset:],
+        lambda offset, limit: select_sessions(view, where, offset + limit)[offset:],
     )
     span = visit.number("days") if visit.number("days") in _SPANS else _SPANS[0]
     by = visit.query["by"] if visit.query.get("by") in _GROUPINGS else _GROUPINGS[0]
@@ -42,11 +43,9 @@ def show(visit: Visit) -> Response:
         jobs={state: [job for job in jobs if job.status == state] for state in STATES},
         sessions=sessions,
         costs=session_costs(store, sessions.rows),
-        chart=draw(spent, days, by, snapshot.settings.get("budgets.day")),
+        chart=draw(spent, days, by, view.settings.get("budgets.day")),
         budgets=limits,
-        budgeted=next(
-            (get_session(store, snapshot, b.key) for b in limits if b.scope == "session"), None
-        ),
+        budgeted=next((get_session(view, b.key) for b in limits if b.scope == "session"), None),
         by=by,
         groupings=_GROUPINGS,
         span=span,
@@ -62,9 +61,9 @@ def jobs_in_state(visit: Visit) -> Response:
 
 
 def job(visit: Visit, record: Entry) -> Response:
-    store, snapshot = visit.store, visit.store.snapshot()
-    shown = find_job(project_jobs(store, snapshot, record.project), record.title)
-    sessions = sessions_of(store, snapshot, shown)
+    store, view = visit.store, View(visit.store)
+    shown = find_job(project_jobs(view, record.project), record.title)
+    sessions = sessions_of(view, shown)
     costs = session_costs(store, sessions)
     return visit.page(
         "job.html",
@@ -78,17 +77,17 @@ def job(visit: Visit, record: Entry) -> Response:
 
 def session(visit: Visit) -> Response:
     """One that left no record is known only by the commits that name it."""
-    store, snapshot = visit.store, visit.store.snapshot()
-    shown = get_session(store, snapshot, visit.id)
+    store, view = visit.store, View(visit.store)
+    shown = get_session(view, visit.id)
     writes = session_writes(store, shown) if shown else log(store, session=visit.id)[::-1]
     told = told_in(store, visit.id)
     return visit.page(
         "session.html",
         told=[list(rows) for _, rows in groupby(told, attrgetter("time", "moment"))],
-        entries={row.entry: visit.memory.get(row.entry) for row in told},
+        entries={row.entry: visit.view.memory.get(row.entry) for row in told},
         session=shown,
-        record=shown and snapshot.get(shown.id),
-        job=shown and job_of(store, snapshot, shown),
+        record=shown and view.get(shown.id),
+        job=shown and job_of(view, shown),
         cost=shown and session_costs(store, [shown])[shown.id],
         writes=page_of(list(writes), visit.number("page", 1)),
     )

@@ -44,9 +44,9 @@ def add_cost(
     time = stamp()
     with store.transaction("cost", **options) as tx:
         if usd is None:
-            usd = price_sum(tx.snapshot.settings.get("prices"), model, tokens, time)
-        session = store.named_session and find_session(store, tx.snapshot, store.named_session)
-        session = session or current_session(store, tx.snapshot)
+            usd = price_sum(tx.view.settings.get("prices"), model, tokens, time)
+        session = store.named_session and find_session(tx.view, store.named_session)
+        session = session or current_session(tx.view)
         row: dict[str, Any] = {
             "source": f"manual:{new_id()}",
             "day": time[:10],
@@ -57,7 +57,7 @@ def add_cost(
             "usd": usd and round(usd, 9),
         }
         count_in_slot(row.setdefault("times", {}), time, [*tokens[:4], turns, row["usd"]])
-        refuse_if_opted_out(store, tx.snapshot, [row["project"]])
+        refuse_if_opted_out(tx.view, [row["project"]])
         put_rows(tx, [row | ({"note": note} if note else {})])
         cost = cost_of_row(row, model, {})
         whose = f" for {session.given_title or f'session {session.id}'}" if session else ""

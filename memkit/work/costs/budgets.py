@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memkit.model.errors import Refused
+from memkit.read.view import View
 from memkit.repo.event_log import SAID
 from memkit.store import Store
 from memkit.work.costs.days import day_before, today
@@ -50,15 +51,15 @@ class Budget(NamedTuple):
 
 def budgets(store: Store) -> list[Budget]:
     """The budgets that are set, with what today, this month and the latest session have cost."""
-    snapshot = store.snapshot()
-    limits = {s: snapshot.settings.get(f"budgets.{s}") for s in ("session", "day", "month")}
+    view = View(store)
+    limits = {s: view.settings.get(f"budgets.{s}") for s in ("session", "day", "month")}
     if all(limit is None for limit in limits.values()):
         return []
-    session = latest_session(store, snapshot) if limits["session"] is not None else None
+    session = latest_session(view) if limits["session"] is not None else None
     day = today().isoformat()
     keys = {"session": session.id if session else None, "day": day, "month": day[:7]}
     started = day_before(session.started or "") if session else day
-    spent = charges(store, snapshot, min(f"{day[:7]}-01", started))
+    spent = charges(view, min(f"{day[:7]}-01", started))
     return [
         Budget(
             scope, key, limit, total(c.cost for c in spent if key in (c.session, c.day, c.day[:7]))

@@ -8,9 +8,8 @@ from memkit.model.files.project import Projects
 from memkit.model.names import GLOBAL, project_name_from
 from memkit.read.current_project import project_of_checkout, project_of_folder
 from memkit.read.opt_out import hidden_projects, marked_folder, opt_out_periods
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.repo.local_state import OptOutPeriod
-from memkit.store import Store
 from memkit.work.ledger import pending_projects
 
 
@@ -20,13 +19,13 @@ class Places:
     A project that the caller has named takes every folder, unless `by_folder` is set.
     """
 
-    def __init__(self, store: Store, snapshot: Snapshot, *, by_folder: bool = False) -> None:
-        self.store = store
+    def __init__(self, view: View, *, by_folder: bool = False) -> None:
+        self.store = view.store
         self.by_folder = by_folder
-        self.known = snapshot.projects
-        self.new = pending_projects(store)
-        self.hidden = hidden_projects(store, snapshot)
-        self.periods = [(one, self._projects_of(one)) for one in opt_out_periods(store)]
+        self.known = view.projects
+        self.new = pending_projects(view.store)
+        self.hidden = hidden_projects(view)
+        self.periods = [(one, self._projects_of(one)) for one in opt_out_periods(view.store)]
 
     def was_opted_out(self, time: str, folder: str, project: str) -> bool:
         """Whether opt-out held at that time, for that folder or its project."""

@@ -8,7 +8,7 @@ from memkit.model.files.ledger import TOKENS, Tokens
 from memkit.model.names import GLOBAL
 from memkit.read.live_sessions import SESSIONS
 from memkit.read.queries import note_caveats
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.work.costs.days import Figures, added, day_before, first_day, local_day
 from memkit.work.costs.prices import price_by_override
@@ -102,19 +102,19 @@ def total(costs: Iterable[Cost]) -> Cost:
     return Cost(**counts, usd=round(math.fsum(cost.usd for cost in costs), 9), unpriced=unpriced)
 
 
-def charges(store: Store, snapshot: Snapshot, since: str | None = None) -> list[Charge]:
+def charges(view: View, since: str | None = None) -> list[Charge]:
     """All usage from one of the person's days on, committed or pending."""
-    prices, since = snapshot.settings.get("prices"), (since or "")[:10]
+    prices, since = view.settings.get("prices"), (since or "")[:10]
     return [
         Charge(
             day,
-            snapshot.projects.canonical(row["project"] or GLOBAL),
+            view.projects.canonical(row["project"] or GLOBAL),
             session,
             row["model"],
             cost_of_row(figures, row["model"], prices),
             str(row["note"]) if row.get("note") else None,
         )
-        for row in ledger_rows(store, snapshot, day_before(since))
+        for row in ledger_rows(view, day_before(since))
         for session, share in _shares(row)
         for day, figures in _days(row["day"], share)
         if day >= since
@@ -123,9 +123,9 @@ def charges(store: Store, snapshot: Snapshot, since: str | None = None) -> list[
 
 def spent_since(store: Store, since: str | None) -> list[Charge]:
     """Usage from a date or a span on; of one project if that is named."""
-    snapshot = store.snapshot()
-    where = scoped(store, snapshot, SESSIONS, not store.named_project)
-    return [c for c in charges(store, snapshot, _day(since)) if where.covers("work", c.project)]
+    view = View(store)
+    where = scoped(view, SESSIONS, not store.named_project)
+    return [c for c in charges(view, _day(since)) if where.covers("work", c.project)]
 
 
 def session_costs(store: Store, sessions: Sequence[Session]) -> dict[str, Cost]:
@@ -134,7 +134,7 @@ def session_costs(store: Store, sessions: Sequence[Session]) -> dict[str, Cost]:
         return {}
     spent: dict[str | None, list[Cost]] = {}
     since = min(session.started or "" for session in sessions)
-    for charge in charges(store, store.snapshot(), day_before(since)):
+    for charge in charges(View(store), day_before(since)):
         spent.setdefault(charge.session, []).append(charge.cost)
     return {session.id: total(spent.get(session.id, ())) for session in sessions}
 
@@ -145,32 +145,32 @@ def cost_of(
     """One session by model, or one job by session. By default the open session, else the latest."""
     from memkit.work.resume import find_work, sessions_of
 
-    snapshot = store.snapshot()
+    view = View(store)
     ref = ref or store.named_session
-    subject = find_work(store, snapshot, ref) if ref else latest_session(store, snapshot)
+    subject = find_work(view, ref) if ref else latest_session(view)
     if subject is None:
         store.note("caution", "there is no session yet, so this is all usage")
         return cost_report(store, by or "day", since=since)
     if isinstance(subject, Session):
         ids, about = {subject.id}, {"kind": "session", "title": subject.title}
     else:
-        ids = {session.id for session in sessions_of(store, snapshot, subject)}
+        ids = {session.id for session in sessions_of(view, subject)}
         about = {"kind": "job", "title": subject.name}
-    own = [c for c in charges(store, snapshot, _day(since)) if c.session in ids]
-    report = _report(store, snapshot, own, by or ("session" if about["kind"] == "job" else "model"))
+    own = [c for c in charges(view, _day(since)) if c.session in ids]
+    report = _report(view, own, by or ("session" if about["kind"] == "job" else "model"))
     notes = tuple(f"{c.day}, {c.cost.dollars}: {c.note}" for c in own if c.note)
     return report._replace(about={"id": subject.id, **about}, notes=notes)
 
 
 def cost_report(store: Store, by: str, *, since: str | None = None) -> CostReport:
     """All usage by day, month, project, job, model or session; of one project if that is named."""
-    return _report(store, store.snapshot(), spent_since(store, since), by)
+    return _report(View(store), spent_since(store, since), by)
 
 
-def _report(store: Store, snapshot: Snapshot, spent: list[Charge], by: str) -> CostReport:
+def _report(view: View, spent: list[Charge], by: str) -> CostReport:
     by = one_of(by, GROUPINGS, "a way to group costs")
     ids = {c.session for c in spent if c.session} if by in ("job", "session") else set()
-    sessions = {id_: session for id_ in ids if (session := get_session(store, snapshot, id_))}
+    sessions = {id_: session for id_ in ids if (session := get_session(view, id_))}
     groups: dict[tuple[str | None, str], list[Cost]] = {}
     for charge in spent:
         key = _group(charge, by, sessions.get(charge.session or ""))
@@ -186,11 +186,11 @@ def _report(store: Store, snapshot: Snapshot, spent: list[Charge], by: str) -> C
         rows.sort(key=lambda row: row.label)
     whole = total(charge.cost for charge in spent)
     if named := [model for model in whole.unpriced if model != "unknown"]:
-        store.note(
+        view.note(
             "caution",
             f"no price is known for {', '.join(named)}; set one under prices in memkit.yaml",
         )
-    note_caveats(store, snapshot, [])
+    note_caveats(view, [])
     return CostReport(by, rows, whole)
 
 

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.clients import Environment
 from memkit.model.files.ledger import TOKENS, Row
 from memkit.model.text import counted
 from memkit.model.transcript import Request
 from memkit.read.handle import PathLike
 from memkit.read.live_sessions import SESSIONS, live_sessions
 from memkit.read.opt_out import opt_out_reason, refuse_if_opted_out
-from memkit.read.snapshot import Snapshot
+from memkit.read.view import View
 from memkit.store import Store
 from memkit.transcripts.places import find_transcripts, transcripts_at, transcripts_of
 from memkit.work.costs.days import count_in_slot
@@ -43,14 +42,14 @@ def read_usage(store: Store, path: PathLike | None = None) -> UsageRead:
     With no path, it is that of the caller's client session. Costs and budgets count it at once,
     and the next checkpoint commits it.
     """
-    snapshot = store.snapshot()
-    if opt_out_reason(store, snapshot):
+    view = View(store)
+    if opt_out_reason(view):
         return UsageRead(0, 0, 0)
     if path and (store.folder / path).is_file():
         files = list(transcripts_at(store.folder / path))
     else:
-        files = transcripts_of(Environment.of_process(), store.client_session or "")
-    return _read(store, snapshot, files, is_import=False) if files else UsageRead(0, 0, 0)
+        files = transcripts_of(store.environment, store.client_session or "")
+    return _read(view, files, is_import=False) if files else UsageRead(0, 0, 0)
 
 
 def import_costs(
@@ -60,11 +59,11 @@ def import_costs(
     from memkit.work.costs.budgets import note_budgets
     from memkit.write.gate import refuse_denied
 
-    snapshot = store.snapshot()
-    refuse_if_opted_out(store, snapshot)
-    refuse_denied(store, snapshot)
-    files = find_transcripts(Environment.of_process(), store.folder, path, store.note)
-    read = _read(store, snapshot, files, progress, is_import=True)
+    view = View(store)
+    refuse_if_opted_out(view)
+    refuse_denied(view)
+    files = find_transcripts(store.environment, store.folder, path, store.note)
+    read = _read(view, files, progress, is_import=True)
     with store.transaction("cost", redact=True) as tx:
         tx.set_session(None)
         rows, count = put_pending(tx)
@@ -75,21 +74,20 @@ def import_costs(
 
 
 def _read(
-    store: Store,
-    snapshot: Snapshot,
+    view: View,
     files: list[Path],
     progress: Progress | None = None,
     *,
     is_import: bool,
 ) -> UsageRead:
-    session = None if is_import else (store.client_session or "").partition(":")[2]
-    with opened_tally(store.local.folder, store.note) as tally:
+    session = None if is_import else (view.store.client_session or "").partition(":")[2]
+    with opened_tally(view.local.folder, view.store.note) as tally:
         # Clients write their totals as they exit, after the last hook. The next one finds them.
         earlier = [] if is_import else tally.positions.latest(_LOOKED_AT_AGAIN)
         unread = tally.positions.unread({*files, *earlier}, session)
         tally.read(reporting(unread, progress), session)
-        tally.price(snapshot.settings.get("prices"), retry=is_import)
-        _make_rows(store, snapshot, tally)
+        tally.price(view.settings.get("prices"), retry=is_import)
+        _make_rows(view, tally)
     return UsageRead(len(files), tally.requests, tally.unreadable_lines)
 
 
@@ -100,16 +98,16 @@ def reporting(files: list[Path], progress: Progress | None) -> Iterator[Path]:
             progress(number, len(files))
 
 
-def _make_rows(store: Store, snapshot: Snapshot, tally: Tally) -> None:
+def _make_rows(view: View, tally: Tally) -> None:
     if not (days := tally.changed_days()):
         return
-    sessions = select_sessions(store, snapshot, SESSIONS._replace(since=days[0][1]))[::-1]
+    sessions = select_sessions(view, SESSIONS._replace(since=days[0][1]))[::-1]
     # The reply that follows a session's end is that session's, and does not begin another.
     clients = {session.client for session in sessions}
-    live = filter(None, (get_session(store, snapshot, id_) for id_ in live_sessions(store)))
+    live = filter(None, (get_session(view, id_) for id_ in live_sessions(view.store)))
     sessions += [s for s in live if s.is_blank and (s.prompts or s.client not in clients)]
     sessions.sort(key=lambda session: session.started or "")
-    places = Places(store, snapshot)
+    places = Places(view)
     rows: list[Row] = []
     left_out = set()
     for source, day in days:
@@ -125,11 +123,11 @@ def _make_rows(store: Store, snapshot: Snapshot, tally: Tally) -> None:
         rows += _rows(kept, project, own, near)
         tally.mark_unchanged(source, day)
     if left_out:
-        store.note(
+        view.note(
             "opt_out", f"left out {counted(len(left_out), 'transcript')} of projects that opted out"
         )
     if rows:
-        add_pending(store, rows, places.new)
+        add_pending(view.store, rows, places.new)
 
 
 def _rows(
