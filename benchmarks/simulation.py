@@ -26,6 +26,8 @@ from pathlib import Path
 from unittest import mock
 
 from memkit import Store, consolidate, preview
+from memkit.branches.pending import pending_proposals
+from memkit.branches.proposals import PROPOSAL_RECORDS, SYNC_AUTHOR
 from memkit.git.objects import changes_between
 from memkit.memory.settings import set_setting
 from memkit.model import ids
@@ -37,13 +39,11 @@ from memkit.proposals.find import find_proposal
 from memkit.proposals.unsigned import adopt, list_unsigned, revert
 from memkit.purge.follow import PurgedTextNeeded, apply_purge
 from memkit.purge.run import purge_texts
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR
-from memkit.read.view import View
 from memkit.sync.clone import clone_store
 from memkit.sync.purges import PurgeWaiting
 from memkit.sync.run import sync_store
 from memkit.upkeep.check import fix
+from memkit.view import View
 from memkit.write.gate import AlreadyRejected
 
 WEIGHTS = {

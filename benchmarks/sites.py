@@ -17,11 +17,11 @@ from benchmarks.corpus import KIND, Note, note, transcript
 from benchmarks.timing import Failed, Server, timed
 from memkit import Store, batch, get_setting, recall_for, set_setting
 from memkit.model.commit_message import Message, standard_trailers
-from memkit.read.queries import filter_for
-from memkit.read.view import View
+from memkit.queries.entries import filter_for
 from memkit.recall.deliver import Conversation
 from memkit.recall.meaning import nearest
 from memkit.repo.local_state import MODEL_SERVER
+from memkit.view import View
 
 SESSION = {"session_id": "bench"}
 PROMPT = "Look into this before the release: {old.title}. {old.query}"

@@ -1,6 +1,10 @@
 """The public library, which `memkit` exports. What is not named here may change."""
 
 from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
+from memkit.anchors.entries import staleness
+from memkit.anchors.project_files import Drift
+from memkit.branches.proposals import Proposal
+from memkit.conversations.told import Use, told_in, use_of
 from memkit.importers.importing import import_path
 from memkit.importers.report import ImportReport
 from memkit.index.told import Told
@@ -12,6 +16,7 @@ from memkit.memory.projects import ProjectSummary, list_projects, merge_projects
 from memkit.memory.settings import get_setting, set_setting
 from memkit.memory.undo import undo
 from memkit.model.change import Written
+from memkit.model.difference import Difference
 from memkit.model.entry import Entry
 from memkit.model.errors import (
     Ambiguous,
@@ -34,13 +39,7 @@ from memkit.proposals.unreviewed import mark_reviewed
 from memkit.proposals.unsigned import Unsigned, adopt, list_unsigned, revert
 from memkit.purge.follow import Applied, apply_purge
 from memkit.purge.run import Purge, purge_texts
-from memkit.read.anchors import staleness
-from memkit.read.difference import Difference
-from memkit.read.log import LogEntry, log
-from memkit.read.project_files import Drift
-from memkit.read.proposal_branches import Proposal
-from memkit.read.team.joined import Joined
-from memkit.read.told import Use, told_in, use_of
+from memkit.queries.log import LogEntry, log
 from memkit.recall.briefing import Briefing, briefing
 from memkit.recall.explain import Explanation, why
 from memkit.recall.moments import Recalled, recall_for
@@ -60,6 +59,7 @@ from memkit.upkeep.export import export
 from memkit.upkeep.promote import Promotion, promote, promote_entry
 from memkit.upkeep.prune import Pruning, prune
 from memkit.upkeep.publish import Publication, plan_publication, publish
+from memkit.view.teams.joined import Joined
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.budgets import Budget, check_budgets
 from memkit.work.costs.report import Cost, CostReport, cost_of, cost_report

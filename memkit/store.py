@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from memkit.model.change import EntryOptions, WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import NoStore, NoStoreYet
-from memkit.read.handle import PathLike, StoreHandle, resolved_folder, stated_actor
-from memkit.read.queries import Scope, get, listing, search
-from memkit.read.view import View
+from memkit.queries.entries import Scope, get, listing, search
 from memkit.repo.repository import default_path, repository_at, stand_in_path, store_path
 from memkit.search.hit import Hit
+from memkit.view import View
+from memkit.view.handle import PathLike, StoreHandle, resolved_folder, stated_actor
 
 if TYPE_CHECKING:
     from memkit.write.transaction import Transaction

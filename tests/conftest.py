@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memkit import Store
-from memkit.read.view import View
+from memkit.view import View
 from tests.support.commands import Runner
 from tests.support.replay import replay
 from tests.support.room import SHARED, Clock, wait_for_packing

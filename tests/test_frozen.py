@@ -4,7 +4,7 @@ import json
 import shlex
 
 import memkit
-from memkit.read.view import View
+from memkit.view import View
 from tests.support.room import CHECKOUT, assert_sound, git
 
 FROZEN = CHECKOUT / "tests" / "frozen"

@@ -39,7 +39,7 @@ class App:
 
     @property
     def interactive(self) -> bool:
-        from memkit.read.handle import is_terminal
+        from memkit.view.handle import is_terminal
 
         return not self.json and is_terminal(sys.stdin) and is_terminal(sys.stderr)
 

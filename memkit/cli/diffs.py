@@ -14,10 +14,10 @@ import click
 from memkit.cli.entries import spelled_field
 from memkit.cli.tables import labelled, width_of
 from memkit.model.change import FileChange
+from memkit.model.difference import Difference, Piece, describe
 from memkit.model.entry import Entry
 from memkit.model.text import one_line, visible
 from memkit.model.times import ago
-from memkit.read.difference import Difference, Piece, describe
 
 if TYPE_CHECKING:
     from memkit.proposals.authors import Authors

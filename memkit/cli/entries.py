@@ -12,7 +12,7 @@ from memkit.model.entry import Entry
 from memkit.model.text import one_line, visible
 
 if TYPE_CHECKING:
-    from memkit.read.project_files import Drift
+    from memkit.anchors.project_files import Drift
 
 Staleness = Mapping[str, "Sequence[Drift]"]
 
@@ -30,7 +30,7 @@ _DONE = {
 def stale_among(app: App, entries: Sequence[Entry]) -> Staleness:
     if not any(entry.files for entry in entries):
         return {}
-    from memkit.read.anchors import staleness
+    from memkit.anchors.entries import staleness
 
     return staleness(app.store, entries)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from memkit.cli.tables import labelled, listed_under
 from memkit.model.text import counted, one_line
-from memkit.read.view import View
+from memkit.view import View
 
 if TYPE_CHECKING:
     from memkit.store import Store

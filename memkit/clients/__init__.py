@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # Whose hook it is, or whose transcript, where nothing says otherwise.
 DEFAULT = "claude-code"
 
-_SHARED = ("__init__", "base", "config", "reader")
+_SHARED = ("__init__", "base", "config", "loaded", "reader")
 _ALL: dict[str, Client] = {}
 
 

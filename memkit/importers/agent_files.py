@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from memkit.clients import all_clients
+from memkit.clients.loaded import listed_files
 from memkit.environment import Environment
 from memkit.git.locate import checkout_around
 from memkit.importers.files import VENDORED, names_in, opening_of
-from memkit.read.client_files import listed_files
 
 Role = Literal["instructions", "rules", "skills"]
 

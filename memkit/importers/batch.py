@@ -18,8 +18,8 @@ from memkit.model.errors import InvalidInput, Refused
 from memkit.model.guards.secrets import redact
 from memkit.model.ids import derived_id, text_hash
 from memkit.model.text import counted
-from memkit.read.current_project import CurrentProject
-from memkit.read.opt_out import MARKER, OptedOut, opt_out_reason
+from memkit.view.opt_out import MARKER, OptedOut, opt_out_reason
+from memkit.view.project import CurrentProject
 from memkit.write.transaction import Transaction
 
 # A header has a size limit, and an index note may link to thousands. The body keeps them all.

@@ -6,9 +6,9 @@ from memkit.clients import find_client
 from memkit.importers.detecting import FORMATS, sources_of
 from memkit.importers.importing import import_sources
 from memkit.importers.report import ImportReport
-from memkit.read.opt_out import OptedOut
-from memkit.read.view import View
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.opt_out import OptedOut
 
 
 def follow_memory(store: Store, client: str) -> ImportReport | None:

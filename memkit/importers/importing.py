@@ -18,9 +18,9 @@ from memkit.importers.writing import write
 from memkit.model.change import WriteOptions
 from memkit.model.errors import InvalidInput
 from memkit.model.text import some_of
-from memkit.read.handle import require_person
-from memkit.read.opt_out import refuse_if_opted_out
 from memkit.store import Store
+from memkit.view.handle import require_person
+from memkit.view.opt_out import refuse_if_opted_out
 from memkit.write.gate import refuse_denied
 from memkit.write.transaction import Transaction
 

@@ -13,8 +13,8 @@ from memkit.importers.items import Source
 from memkit.index.catalog import import_sources
 from memkit.model.entry import Entry
 from memkit.model.guards.secrets import redact
-from memkit.read.view import View
 from memkit.repo.local_state import IMPORTS
+from memkit.view import View
 
 Hashes = Mapping[str, str]
 

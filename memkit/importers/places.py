@@ -20,8 +20,8 @@ from memkit.importers.formats import (
 )
 from memkit.importers.items import Source
 from memkit.model.names import GLOBAL
-from memkit.read.current_project import CurrentProject, project_of_checkout
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.project import CurrentProject, project_of_checkout
 
 
 def find_sources(folder: Path) -> list[Source]:

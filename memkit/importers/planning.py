@@ -5,6 +5,7 @@ import re
 from functools import cached_property
 from typing import Any
 
+from memkit.branches.pending import pending_proposals
 from memkit.importers.content import compared, fields_hash, grown_sightings
 from memkit.importers.items import Cost, Record
 from memkit.importers.report import Outcome
@@ -18,7 +19,6 @@ from memkit.model.layout import forgotten_path
 from memkit.model.names import INSTRUCTIONS, RECORD_KINDS
 from memkit.model.policy import Revision, why_entry_gated
 from memkit.model.yaml.write import write_yaml
-from memkit.read.open_proposals import pending_proposals
 from memkit.write.gate import reason_for_review, rejection_of
 from memkit.write.signature import NO_KEY, lacks_key
 from memkit.write.transaction import Draft, Transaction

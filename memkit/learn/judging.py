@@ -5,8 +5,8 @@ from collections.abc import Callable
 from memkit.learn.evidence import Candidate
 from memkit.model.guards.injection import instruction_in
 from memkit.model.text import one_line
-from memkit.read.handle import StoreHandle
 from memkit.upkeep.own_agent import ask_agent
+from memkit.view.handle import StoreHandle
 
 _TASK = """
 Each item is a candidate for a coding agent's long-term memory, mined from past sessions.

@@ -3,6 +3,8 @@
 import re
 from itertools import chain
 
+from memkit.branches.pending import pending_proposals
+from memkit.branches.proposals import PROPOSAL_RECORDS
 from memkit.index import catalog, fulltext
 from memkit.index.catalog import Filter
 from memkit.learn.evidence import Candidate, id_for
@@ -10,10 +12,8 @@ from memkit.learn.sentences import Gist
 from memkit.model.entry import Entry
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
-from memkit.read.handle import StoreHandle
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import PROPOSAL_RECORDS
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 
 # In the record of a proposal that `learn` opened: how many sessions it had read.
 LEARNED = "learned_from"

@@ -18,12 +18,12 @@ from memkit.model.ids import digest
 from memkit.model.text import counted
 from memkit.model.times import parse_since, stamp
 from memkit.model.transcript import Action
-from memkit.read.handle import PathLike
-from memkit.read.opt_out import refuse_if_opted_out
-from memkit.read.view import View
 from memkit.store import Store
 from memkit.transcripts.places import client_places, find_transcripts
 from memkit.upkeep.own_agent import FOLDER_PREFIX, agent_program
+from memkit.view import View
+from memkit.view.handle import PathLike
+from memkit.view.opt_out import refuse_if_opted_out
 from memkit.work.costs.places import Places
 from memkit.write.gate import refuse_denied
 from memkit.write.transaction import ProposalRequest

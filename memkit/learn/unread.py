@@ -3,8 +3,8 @@
 import sqlite3
 from contextlib import closing, suppress
 
-from memkit.read.handle import StoreHandle
 from memkit.transcripts.places import find_transcripts
+from memkit.view.handle import StoreHandle
 
 CACHE = "learn.sqlite"
 # Fewer seldom hold anything that recurs, and would only nag.

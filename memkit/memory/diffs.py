@@ -7,18 +7,18 @@ from memkit.git.log import Commit, read_commits
 from memkit.git.objects import Delta, diff_trees, list_tree, read_deltas
 from memkit.git.refs import resolve as resolve_commit
 from memkit.model.change import FileChange
+from memkit.model.difference import Difference, describe
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.layout import area_of
 from memkit.model.policy import Revision, pair_entries, why_entry_gated
 from memkit.model.times import parse_since, stamp
-from memkit.read.difference import Difference, describe
-from memkit.read.handle import StoreHandle, require_person
-from memkit.read.log import keys_of, log, with_history
-from memkit.read.unsaved import unsaved_paths
-from memkit.read.view import View
+from memkit.queries.log import keys_of, log, with_history
+from memkit.queries.unsaved import unsaved_paths
 from memkit.repo.checkout import read_working_file
+from memkit.view import View
+from memkit.view.handle import StoreHandle, require_person
 
 
 def entry_at(store: StoreHandle, ref: str, when: str) -> Entry:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, cast
 
+from memkit.anchors.entries import anchor, renew_anchors
 from memkit.index.catalog import Filter
 from memkit.model.change import EntryOptions, WriteOptions, Written
 from memkit.model.entry import Entry
@@ -23,12 +24,11 @@ from memkit.model.names import GLOBAL
 from memkit.model.policy import Revision, why_entry_gated
 from memkit.model.text import listed
 from memkit.model.times import stamp
-from memkit.read import anchors
-from memkit.read.combined import Combined
-from memkit.read.handle import StoreHandle
-from memkit.read.kinds import memory_kind, template
-from memkit.read.queries import TeamsEntry, note_unknown_project, resolve
-from memkit.read.view import View
+from memkit.queries.entries import TeamsEntry, note_unknown_project, resolve
+from memkit.queries.kinds import memory_kind, template
+from memkit.view import View
+from memkit.view.combined import Combined
+from memkit.view.handle import StoreHandle
 from memkit.write.pipeline import transaction
 from memkit.write.to_proposal import entry_to_change
 from memkit.write.transaction import Transaction
@@ -72,7 +72,7 @@ def add(
     with transaction(store, "add", **rest) as tx:
         fields = _checked(tx, {**trigger, **given})
         if files:
-            fields |= anchors.anchor(tx.view, files, fields)
+            fields |= anchor(tx.view, files, fields)
         text = template(tx.view, fields["kind"]) if body is None else body
         projects = tx.view.projects.names_of(tx.view.project_named(fields["project"]).name)
         titled = tx.view.titled(fields["title"])
@@ -107,7 +107,7 @@ def edit(
             ]
             fields["tags"] = [tag for tag in tags if tag.casefold() not in gone]
         if change.files:
-            fields |= anchors.anchor(tx.view, change.files, {**entry.fields, **fields})
+            fields |= anchor(tx.view, change.files, {**entry.fields, **fields})
         if "project" in fields:
             fields["project"] = tx.use_project(fields["project"])
         body = entry.body if change.body is None else change.body
@@ -268,7 +268,7 @@ def _count_sighting(tx: Transaction, entry: Entry) -> None:
     last_seen = max(stamp(), entry.last_seen or "")
     # A path is text, and an agent's sighting or one of gated content may not change any.
     is_fixed = tx.caller.actor.is_agent or why_entry_gated(Revision(None, entry), tx.view.settings)
-    files = anchors.renew_anchors(tx.view, entry, rename=not is_fixed)
+    files = renew_anchors(tx.view, entry, rename=not is_fixed)
     tx.update(entry, {"sightings": sightings, "last_seen": last_seen, "files": files}, dated=False)
     tx.subject = subject_for("Confirm", entry)
     if entry.archived:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Unpack
 
+from memkit.branches.proposals import PROPOSAL_RECORDS
 from memkit.git.objects import read_blobs
 from memkit.git.refs import RefMove
 from memkit.git.worktree import staged_versions
@@ -19,13 +20,12 @@ from memkit.model.policy import pair_entries
 from memkit.model.text import counted, decode_input, decoded, is_blank, is_utf8, listed, unix_lines
 from memkit.model.times import stamp
 from memkit.model.yaml.read import read_yaml
-from memkit.read.handle import StoreHandle
-from memkit.read.kinds import memory_kind
-from memkit.read.proposal_branches import PROPOSAL_RECORDS
-from memkit.read.unsaved import scan_checkout, unsaved_paths
+from memkit.queries.kinds import memory_kind
+from memkit.queries.unsaved import scan_checkout, unsaved_paths
 from memkit.repo.checkout import read_working_file
 from memkit.repo.journal import reset_files
 from memkit.repo.local_state import CLASHES
+from memkit.view.handle import StoreHandle
 from memkit.write.moved_files import moves_without_id
 from memkit.write.pipeline import transaction, writing
 from memkit.write.to_proposal import entry_to_change

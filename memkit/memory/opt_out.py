@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memkit.model.actor import person
-from memkit.read.handle import StoreHandle, require_person
-from memkit.read.log import git_authors
-from memkit.read.opt_out import MARKER, marked_folder, markers, opt_out_reason, update_periods
-from memkit.read.view import View
+from memkit.queries.log import git_authors
 from memkit.repo.local_state import OPT_OUT, OptOutFile
+from memkit.view import View
+from memkit.view.handle import StoreHandle, require_person
+from memkit.view.opt_out import MARKER, marked_folder, markers, opt_out_reason, update_periods
 
 _EXPLANATION = "memkit records nothing here while this file exists.\n"
 

@@ -9,9 +9,9 @@ from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.files.project import Project, render_project
 from memkit.model.ids import derived_id
 from memkit.model.names import GLOBAL, did_you_mean, project_name
-from memkit.read.handle import StoreHandle
-from memkit.read.opt_out import hidden_projects
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.opt_out import hidden_projects
 from memkit.write.pipeline import transaction
 from memkit.write.transaction import Transaction
 

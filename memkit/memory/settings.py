@@ -10,9 +10,9 @@ from memkit.model.files.settings import SETTING_SPECS
 from memkit.model.files.settings_text import split_key, with_setting
 from memkit.model.layout import SETTINGS_PATH
 from memkit.model.text import decode
-from memkit.read.handle import StoreHandle
-from memkit.read.kinds import memory_kind
-from memkit.read.view import View
+from memkit.queries.kinds import memory_kind
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.write.pipeline import transaction
 
 

@@ -14,14 +14,14 @@ from memkit.model.fields import TRIGGER_FIELDS
 from memkit.model.layout import area_of, forgotten_path, stem_for
 from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time, stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.team.branch import OfflineGit
-from memkit.read.team.files import parse_team_file, try_team_file
-from memkit.read.team.layout import FOLDER, indexed_path
-from memkit.read.team.source import Source
-from memkit.read.team.work_tree import read_plain_file
-from memkit.read.view import View
 from memkit.repo.files import replace_file
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.teams.branch import OfflineGit
+from memkit.view.teams.files import parse_team_file, try_team_file
+from memkit.view.teams.layout import FOLDER, indexed_path
+from memkit.view.teams.source import Source
+from memkit.view.teams.work_tree import read_plain_file
 from memkit.write.transaction import Transaction
 
 # Only these leave the personal store. Any other field could name a session, a job or a file.

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from itertools import count, takewhile
 from typing import Unpack
 
+from memkit.branches.pending import pending_proposals
+from memkit.branches.proposals import PROPOSAL_RECORDS, SYNC_AUTHOR, Proposal, merged_span
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, read_file
 from memkit.git.refs import is_ancestor, resolve
@@ -15,10 +17,8 @@ from memkit.model.errors import InvalidInput, NotFound, Outdated
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.policy import by_entry, content_of
-from memkit.read.handle import StoreHandle
-from memkit.read.log import LogEntry, log
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import PROPOSAL_RECORDS, SYNC_AUTHOR, Proposal, merged_span
+from memkit.queries.log import LogEntry, log
+from memkit.view.handle import StoreHandle
 from memkit.write.decisions import branch_removal, covers, fork_point, write_decision
 from memkit.write.pipeline import transaction
 from memkit.write.signature import refuse_unsigned_paths

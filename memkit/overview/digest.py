@@ -3,18 +3,18 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
+from memkit.branches.pending import pending_proposals
+from memkit.branches.proposals import PROPOSAL_RECORDS, Proposal
+from memkit.conversations.live_sessions import SESSIONS
+from memkit.conversations.told import enforced_since
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.names import GLOBAL
 from memkit.model.times import parse_since, stamp
-from memkit.read.live_sessions import SESSIONS
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import PROPOSAL_RECORDS, Proposal
-from memkit.read.told import enforced_since
-from memkit.read.view import View
 from memkit.store import Store
 from memkit.team.news import News, news_after
 from memkit.team.offers import Offer, waiting_offers
+from memkit.view import View
 from memkit.work.costs.report import CostReport, cost_report
 from memkit.work.jobs import JOBS, Job, select_jobs
 from memkit.work.sessions import scoped, select_sessions

@@ -18,13 +18,13 @@ from memkit.index.catalog import Filter
 from memkit.model.errors import MemkitError, NoStoreYet
 from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.model.text import counted
-from memkit.read.handle import PathLike
-from memkit.read.opt_out import opt_out_reason
-from memkit.read.view import View
 from memkit.repo.databases import chosen_place, database_folder, is_on_network
 from memkit.repo.files import disk_error
 from memkit.store import Store
 from memkit.sync.status import probe_remote, sync_state
+from memkit.view import View
+from memkit.view.handle import PathLike
+from memkit.view.opt_out import opt_out_reason
 
 _OLDEST_GIT = (2, 38)
 _OLDEST_SQLITE = (3, 26)

@@ -7,21 +7,21 @@ from pathlib import Path
 from threading import Thread
 from typing import Any, NamedTuple
 
+from memkit.branches.pending import pending_proposals
+from memkit.conversations.live_sessions import live_sessions, open_session_ids
 from memkit.index.catalog import Filter
 from memkit.learn.unread import unread_transcripts
 from memkit.memory.opt_out import other_authors
 from memkit.model.actor import Actor
 from memkit.model.errors import MemkitError
-from memkit.read.live_sessions import live_sessions, open_session_ids
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.opt_out import opt_out_reason
-from memkit.read.queries import near_projects
-from memkit.read.unsaved import Unsaved, scan_checkout
-from memkit.read.view import View
+from memkit.queries.entries import near_projects
+from memkit.queries.unsaved import Unsaved, scan_checkout
 from memkit.store import Store
 from memkit.sync.status import SyncState, sync_state
 from memkit.team.standing import Teams, list_teams
 from memkit.upkeep.due import upkeep_due
+from memkit.view import View
+from memkit.view.opt_out import opt_out_reason
 from memkit.work.costs.budgets import Budget, budgets
 from memkit.work.costs.report import Cost, session_costs
 from memkit.work.current_job import Focus, current_job

@@ -7,8 +7,8 @@ from memkit.git.log import Commit, read_commits
 from memkit.git.objects import read_deltas
 from memkit.proposals.choices import Part
 from memkit.proposals.preview import Preview
-from memkit.read.view import View
 from memkit.store import Store
+from memkit.view import View
 
 _LOOK_BACK = 200
 _STAMPS = (b"updated:", b"approved_by:", b"last_seen:", b"sightings:")

@@ -11,6 +11,7 @@ from typing import NamedTuple, Unpack
 from memkit.merge.lines import with_markers
 from memkit.merge.result import Side
 from memkit.model.change import WriteOptions, Written
+from memkit.model.difference import Difference
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.layout import area_of, is_entry_path
@@ -19,9 +20,8 @@ from memkit.model.text import decode, some_of
 from memkit.proposals.decide import approve, reject
 from memkit.proposals.find import find_proposal
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen
-from memkit.read.difference import Difference
-from memkit.read.view import View
 from memkit.store import Store
+from memkit.view import View
 from memkit.write.decisions import remainder_id
 
 KEPT = "memory's own version was kept"

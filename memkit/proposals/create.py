@@ -10,7 +10,7 @@ from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import InvalidInput
 from memkit.model.text import decode_input, encode
 from memkit.proposals.find import find_proposal
-from memkit.read.kinds import template
+from memkit.queries.kinds import template
 from memkit.store import Store
 from memkit.write.to_proposal import revise_proposal
 from memkit.write.transaction import ProposalRequest, Transaction

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, Unpack
 
+from memkit.branches.proposals import Proposal
 from memkit.memory.hand_edits import normalise
 from memkit.merge.result import Conflict
 from memkit.model.change import FileChange, WriteOptions, Written
@@ -11,15 +12,14 @@ from memkit.model.errors import InvalidInput, NotFound, Refused, StateError
 from memkit.model.guards.injection import instruction_in
 from memkit.model.layout import area_of, forgotten_path
 from memkit.model.policy import pair_entries
+from memkit.model.refs import entry_names, named_by
 from memkit.model.text import listed
 from memkit.proposals.find import find_proposal, part_named
 from memkit.proposals.preview import Preview, is_dispute, preview_of, refuse_outdated, refuse_unseen
 from memkit.proposals.viewed import forget_viewed
-from memkit.read.handle import require_person
-from memkit.read.proposal_branches import Proposal
-from memkit.read.refs import entry_names, named_by
-from memkit.read.view import View
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.handle import require_person
 from memkit.write.secret_guard import ALLOWANCE
 from memkit.write.transaction import Decision, Transaction
 

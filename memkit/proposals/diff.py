@@ -4,15 +4,15 @@ from contextlib import suppress
 
 from memkit.git.refs import resolve as resolve_commit
 from memkit.memory.diffs import diff_commit, diff_entry, diff_since, diff_unsaved
+from memkit.model.difference import Difference
 from memkit.model.errors import NotFound
 from memkit.proposals.find import match_proposal
 from memkit.proposals.preview import Preview, preview
 from memkit.proposals.viewed import mark_entries_viewed
-from memkit.read.difference import Difference
-from memkit.read.log import log
-from memkit.read.queries import resolve
-from memkit.read.view import View
+from memkit.queries.entries import resolve
+from memkit.queries.log import log
 from memkit.store import Store
+from memkit.view import View
 
 
 def diff(store: Store, ref: str | None = None, *, since: str | None = None) -> list[Difference]:

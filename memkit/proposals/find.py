@@ -2,17 +2,17 @@
 
 from typing import Unpack
 
+from memkit.branches.pending import pending_proposals
+from memkit.branches.proposals import PROPOSAL_RECORDS, Proposal
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
 from memkit.model.errors import InvalidInput, NotFound
-from memkit.read.handle import StoreHandle
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import PROPOSAL_RECORDS, Proposal
-from memkit.read.queries import Scope, checked_limit, filter_for
-from memkit.read.refs import entries_named, entry_names, named_by, the_one
-from memkit.read.view import View
+from memkit.model.refs import entries_named, entry_names, named_by, the_one
+from memkit.queries.entries import Scope, checked_limit, filter_for
 from memkit.search.hit import Hit
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 
 
 def list_proposals(store: StoreHandle, project: str | None = None) -> list[Proposal]:

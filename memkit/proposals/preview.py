@@ -2,11 +2,13 @@
 
 from typing import Any, NamedTuple
 
+from memkit.branches.proposals import CONFLICT_TRAILER, Proposal
 from memkit.git.objects import changes_between, read_file
 from memkit.git.refs import resolve
 from memkit.merge.entry import says_the_same
 from memkit.merge.result import Conflict
 from memkit.model.change import FileChange
+from memkit.model.difference import Difference, describe
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import Outdated
 from memkit.model.ids import digest
@@ -14,10 +16,8 @@ from memkit.model.layout import area_of
 from memkit.model.policy import PROPOSED_ON_PURPOSE, pair_entries
 from memkit.proposals.find import find_proposal
 from memkit.proposals.viewed import entry_version, mark_viewed, viewed_version
-from memkit.read.difference import Difference, describe
-from memkit.read.proposal_branches import CONFLICT_TRAILER, Proposal
-from memkit.read.view import View
 from memkit.store import Store
+from memkit.view import View
 from memkit.write.to_proposal import on_main
 
 # Fields of a record. The first id names the entry that stays, or that the rule is worded after.

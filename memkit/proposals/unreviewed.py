@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Unpack
 
+from memkit.branches.proposals import Proposal
 from memkit.memory.entries import remember_rejection, subject_for
 from memkit.memory.hand_edits import rewrite
 from memkit.model.change import FileChange, WriteOptions, Written
+from memkit.model.difference import describe
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, revise
 from memkit.model.errors import NotFound
@@ -22,12 +24,10 @@ from memkit.proposals.viewed import (
     mark_entries_viewed,
     viewed_version,
 )
-from memkit.read.difference import describe
-from memkit.read.handle import require_person
-from memkit.read.proposal_branches import Proposal
-from memkit.read.queries import resolve
-from memkit.read.view import View
+from memkit.queries.entries import resolve
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.handle import require_person
 
 
 def mark_reviewed(

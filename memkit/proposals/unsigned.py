@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import read_files
 from memkit.model.change import FileChange, WriteOptions, Written
+from memkit.model.difference import Difference, describe
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import NotFound
 from memkit.model.guards.secrets import redact
@@ -13,11 +14,10 @@ from memkit.model.layout import is_entry_path
 from memkit.model.policy import pair_entries
 from memkit.proposals.preview import Moved
 from memkit.proposals.viewed import forget_viewed, mark_viewed, viewed_version
-from memkit.read.difference import Difference, describe
-from memkit.read.handle import StoreHandle, require_person
-from memkit.read.trust import adoption_trailer
-from memkit.read.view import View
+from memkit.repo.trust import adoption_trailer
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.handle import StoreHandle, require_person
 
 
 class Unsigned(NamedTuple):

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
+from memkit.branches.proposals import decided_commits
 from memkit.git.objects import diff_trees, read_deltas
 from memkit.git.refs import is_ancestor
 from memkit.git.runner import Git
@@ -29,8 +30,6 @@ from memkit.purge.recover import (
     texts_of_files,
 )
 from memkit.purge.texts import phrases_for
-from memkit.read.handle import require_person
-from memkit.read.proposal_branches import decided_commits
 from memkit.repo.local_state import PURGE
 from memkit.rewrite import machine
 from memkit.rewrite.history import History, rewrite
@@ -39,6 +38,7 @@ from memkit.rewrite.switch import commit_refs, finish, refuse_unready, switch_re
 from memkit.store import Store
 from memkit.sync.purges import PurgeNotice, PurgeWaiting, notice_commit, unapplied
 from memkit.sync.remote import SYNCED, RemoteState, Tips
+from memkit.view.handle import require_person
 from memkit.write.background import syncing
 
 _MIRRORS = ("refs/remotes/", "refs/memkit/")

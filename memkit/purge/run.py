@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
+from memkit.branches.proposals import branch_tips
 from memkit.git.commits import build_commit
 from memkit.git.refs import RefMove, commits_in
 from memkit.git.remotes import Declined, Raced, RemoteError
@@ -20,9 +21,6 @@ from memkit.purge.places import Place, places_in_history, places_in_objects, pla
 from memkit.purge.recover import copies_of, fingerprints, marks_in, recover
 from memkit.purge.teams import places_in_teams
 from memkit.purge.texts import phrases_for
-from memkit.read.handle import require_person
-from memkit.read.proposal_branches import branch_tips
-from memkit.read.view import View
 from memkit.rewrite.history import History, rewrite
 from memkit.rewrite.scrub import Scrubber
 from memkit.rewrite.switch import commit_refs, finish, refuse_unready
@@ -38,6 +36,8 @@ from memkit.sync.purges import (
 from memkit.sync.remote import RemoteState, Tips, configured_url
 from memkit.sync.run import receive_only, sync_store
 from memkit.sync.secrets import find_leaks, outgoing_commits, refusal
+from memkit.view import View
+from memkit.view.handle import require_person
 from memkit.write.background import syncing
 from memkit.write.secret_guard import REFUSED_TEXTS
 from memkit.write.signature import NO_KEY, CannotSign, lacks_key, sign_as_approver

@@ -6,13 +6,13 @@ from memkit.git.objects import read_blobs
 from memkit.git.runner import Git
 from memkit.model.limits import ENTRY_BYTES
 from memkit.purge.places import Place, excerpt_of
-from memkit.read.team.joined import joined
-from memkit.read.team.layout import FOLDER
-from memkit.read.team.source import Source
-from memkit.read.view import View
 from memkit.rewrite.machine import content, files_under
 from memkit.rewrite.scrub import Scrubber
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.teams.joined import joined
+from memkit.view.teams.layout import FOLDER
+from memkit.view.teams.source import Source
 
 
 def places_in_teams(store: Store, scrubber: Scrubber) -> Iterator[Place]:

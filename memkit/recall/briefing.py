@@ -11,14 +11,14 @@ from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.text import counted
-from memkit.read.combined import Combined
-from memkit.read.queries import filter_for, note_caveats
-from memkit.read.view import View
+from memkit.queries.entries import filter_for, note_caveats
 from memkit.recall import select
 from memkit.recall.render import BYTES_PER_TOKEN, PREAMBLE, RULES_HOLD, framed, size_of
 from memkit.recall.sections import Section, full_line, index_line
 from memkit.recall.work_sections import elsewhere_lines, handoff_section, rejection_lines
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.combined import Combined
 from memkit.work.handoff import Handoff, latest_handoff
 
 SMALLEST_BUDGET = 100

@@ -11,8 +11,8 @@ from memkit.index.words import STOP_WORDS, terms_of
 from memkit.model.document import fenced_lines
 from memkit.model.entry import Entry
 from memkit.model.shell.phrases import telling_phrases
-from memkit.read.combined import Combined
 from memkit.recall.match import MOST, Match
+from memkit.view.combined import Combined
 
 _CANDIDATES = 20
 _MOST_COMMANDS = 6

@@ -6,10 +6,10 @@ from memkit.index import catalog
 from memkit.index.catalog import Filter
 from memkit.index.vocabulary import PooledVocabulary, Vocabulary
 from memkit.index.words import STOP_WORDS, split_words, stem
-from memkit.read.view import View
 from memkit.recall.match import Match
 from memkit.search.parse import bounded
 from memkit.search.relevance import Relevance
+from memkit.view import View
 
 # The score from which an entry is told: by words alone, and with meaning added.
 _NEEDED = 0.58

@@ -8,20 +8,26 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from memkit.conversations.live_sessions import session_id
+from memkit.conversations.told import (
+    context_of,
+    enforced_in,
+    record_told,
+    set_context,
+    told_in_context,
+)
 from memkit.index import catalog
 from memkit.index.told import BRIEFING, Told
 from memkit.model.entry import Entry
 from memkit.model.times import stamp
-from memkit.read.live_sessions import session_id
-from memkit.read.opt_out import opt_out_reason
-from memkit.read.told import context_of, enforced_in, record_told, set_context, told_in_context
-from memkit.read.view import View
 from memkit.recall import quick
 from memkit.recall.match import MOST, Match
 from memkit.recall.moments import Matcher
 from memkit.recall.render import BYTES_PER_TOKEN
 from memkit.repo.local_state import QUICK
 from memkit.repo.stamp import file_stamp
+from memkit.view import View
+from memkit.view.opt_out import opt_out_reason
 
 if TYPE_CHECKING:
     from memkit.recall.briefing import Briefing
@@ -274,7 +280,7 @@ def _budget(view: View) -> int:
 
 def _unjoined_ids(view: View) -> set[str]:
     """The entries that only `--team` brings."""
-    from memkit.read.team.sources import joined_folder
+    from memkit.view.teams.sources import joined_folder
 
     return {
         id_

@@ -2,18 +2,18 @@
 
 from typing import Any, NamedTuple
 
+from memkit.conversations.told import Use, use_of
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.patterns import what_it_stops
 from memkit.model.text import one_line
-from memkit.read.told import Use, use_of
-from memkit.read.view import View
 from memkit.recall.briefing import briefing_of
 from memkit.recall.enforce import enforced_rules
 from memkit.recall.match import MOST, Match
 from memkit.recall.moments import Matcher, matches_for
 from memkit.recall.select import loaded_ids, may_be_offered
 from memkit.store import Store
+from memkit.view import View
 
 _NEAR_MISSES = 3
 

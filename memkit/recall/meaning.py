@@ -8,10 +8,10 @@ from contextlib import suppress
 
 from memkit.index import catalog
 from memkit.model.errors import StateError
-from memkit.read.combined import Part
-from memkit.read.view import View
 from memkit.repo.files import Busy, file_lock
 from memkit.repo.local_state import MODEL_SERVER
+from memkit.view import View
+from memkit.view.combined import Part
 
 NEAREST = 20
 SERVER_LOCK = "model-server.lock"

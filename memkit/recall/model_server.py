@@ -21,8 +21,7 @@ from numpy.typing import NDArray
 from memkit.index.catalog import Filter, storable
 from memkit.index.database import Index
 from memkit.model.errors import StateError
-from memkit.read.queries import filter_for
-from memkit.read.view import View
+from memkit.queries.entries import filter_for
 from memkit.recall.meaning import NEAREST, SERVER_LOCK
 from memkit.repo.databases import database_folder
 from memkit.repo.files import Busy, file_lock
@@ -30,6 +29,7 @@ from memkit.repo.local_state import MODEL_SERVER
 from memkit.search.embedding import Model, load_model
 from memkit.search.vectors import Block, with_vectors
 from memkit.store import Store
+from memkit.view import View
 
 _IDLE_SECONDS = 1800
 _KEPT_TABLES = 8

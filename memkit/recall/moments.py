@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from memkit.index import catalog, triggers
 from memkit.model.entry import Entry
 from memkit.model.shell.line import read_line
-from memkit.read.queries import filter_for
-from memkit.read.view import View
+from memkit.queries.entries import filter_for
 from memkit.recall.match import MOST, Match
 from memkit.recall.quick import paths_from
 from memkit.recall.render import RULES_HOLD, entry_line, excerpt, framed, inert
 from memkit.recall.select import by_worth, loaded_ids, may_be_offered, stale_ids
 from memkit.store import Store
+from memkit.view import View
 
 _WIDTH = 900
 _LOADED = 200

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable, Collection
 
+from memkit.conversations.live_sessions import session_id
 from memkit.index.catalog import Filter
 from memkit.index.told import Told
 from memkit.model.entry import Entry
 from memkit.model.errors import GitError
-from memkit.read.live_sessions import session_id
-from memkit.read.view import View
 from memkit.recall.moments import Matcher
 from memkit.recall.render import RULES_HOLD, framed
 from memkit.recall.sections import Section, full_line, index_line
 from memkit.recall.select import by_worth, loaded_ids, may_be_offered, standing_entries
+from memkit.view import View
 
 _ROOM = 1500
 _MOST_CHANGES = 200

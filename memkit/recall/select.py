@@ -3,14 +3,14 @@
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from memkit.conversations.told import Use, uses_in
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time
-from memkit.read.combined import Combined
-from memkit.read.queries import search, unasked_search
-from memkit.read.told import Use, uses_in
-from memkit.read.view import View
+from memkit.queries.entries import search, unasked_search
+from memkit.view import View
+from memkit.view.combined import Combined
 
 _MOST_STANDING = 400
 _CANDIDATES = 160
@@ -71,7 +71,7 @@ def may_be_offered(entry: Entry) -> bool:
 def stale_ids(view: View, entries: Sequence[Entry]) -> Collection[str]:
     if not any(entry.files for entry in entries):
         return ()
-    from memkit.read.anchors import drifts_of
+    from memkit.anchors.entries import drifts_of
 
     return drifts_of(view, entries)
 
@@ -82,7 +82,7 @@ def loaded_ids(
     """The entries that a client has by itself: in full, or unless `whole`, at least by name."""
     if not any(entry.source or entry.kind in ("rule", "skill") for entry in entries):
         return ()
-    from memkit.read.client_files import loaded_by_client
+    from memkit.clients.loaded import loaded_by_client
 
     return loaded_by_client(view.folder, view.environment, entries, client, whole=whole)
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from memkit.index.catalog import Filter
 from memkit.model.times import ago, days_ago
-from memkit.read.view import View
 from memkit.recall.render import inert
 from memkit.recall.sections import Line, Section
+from memkit.view import View
 from memkit.work.current_job import current_job
 from memkit.work.handoff import Handoff, nudge, other_unfinished
 

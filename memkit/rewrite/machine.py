@@ -12,12 +12,12 @@ from pathlib import Path
 
 from memkit.git.runner import as_text
 from memkit.git.worktree import edited_paths
-from memkit.read.view import View
 from memkit.repo.databases import PLACES, database_folder, places_used, retire_databases
 from memkit.repo.files import file_lock, replace_file
 from memkit.repo.local_state import PURGE, TRUST
 from memkit.rewrite.scrub import Scrubber
 from memkit.store import Store
+from memkit.view import View
 
 _SQLITE = b"SQLite format 3\0"
 _BESIDE_SQLITE = ("-wal", "-shm", "-journal")

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
+from memkit.branches.pending import pending_proposals
 from memkit.git.objects import changes_between
 from memkit.git.refs import RefMove, is_ancestor, merge_base
 from memkit.merge.paths import folders_of
 from memkit.model.layout import area_of, folded, unportable
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.view import View
 from memkit.store import Store
 from memkit.sync.merge_context import MergeContext, files_of
+from memkit.view import View
 from memkit.write.transaction import Decision
 
 Branches = Mapping[str, str]

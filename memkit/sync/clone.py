@@ -19,7 +19,6 @@ from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.files.settings import SETTING_SPECS
 from memkit.model.layout import MAIN
-from memkit.read.handle import PathLike, stated_actor
 from memkit.repo.files import close_to_others, disk_error
 from memkit.repo.repository import repository_at, store_path
 from memkit.store import Store
@@ -27,6 +26,7 @@ from memkit.sync.remote import TRACKING, NotAStore, address, configure, refuse_f
 from memkit.sync.report import SyncReport
 from memkit.sync.run import sync_store, take_in_clone
 from memkit.sync.safe_paths import repair_paths
+from memkit.view.handle import PathLike, stated_actor
 from memkit.write.create_store import install_git_hooks
 
 

@@ -13,6 +13,8 @@ Nothing here tries to rescue text. `audit` proposes whatever these steps leave o
 
 from collections.abc import Iterable
 
+from memkit.branches.pending import external_merge_of
+from memkit.branches.proposals import decided_commits, merged_span, read_proposals
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import changes_between, diff_trees, read_deltas
 from memkit.git.refs import is_ancestor, resolve
@@ -22,8 +24,6 @@ from memkit.model.entry_text import revise, try_entry
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.policy import by_entry, pair_entries
-from memkit.read.open_proposals import external_merge_of
-from memkit.read.proposal_branches import decided_commits, merged_span, read_proposals
 from memkit.sync.branches import Branches
 from memkit.sync.merge_context import MergeContext
 from memkit.write.decisions import MOST_LISTED, covers, fork_point, remainder_id

@@ -13,7 +13,7 @@ from memkit.model.entry_text import try_entry
 from memkit.model.files.settings import Settings
 from memkit.model.layout import SETTINGS_PATH, is_entry_path
 from memkit.model.policy import why_gated
-from memkit.read.view import View
+from memkit.view import View
 
 Whole = Callable[[FileChange], bool]
 

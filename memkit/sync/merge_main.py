@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memkit.branches.proposals import PROPOSAL_RECORDS, decided_commits, merged_span
 from memkit.git.objects import Blob, blob_id, list_tree, read_file
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
@@ -13,7 +14,6 @@ from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.policy import pair_entries
 from memkit.model.superseding import archived_circle, opened
 from memkit.model.text import counted
-from memkit.read.proposal_branches import PROPOSAL_RECORDS, decided_commits, merged_span
 from memkit.repo.files import bundled
 from memkit.sync.audit import audit, buried_edits
 from memkit.sync.branches import Branches

@@ -11,10 +11,10 @@ from memkit.git.runner import Git, as_text
 from memkit.model.ids import mark_of
 from memkit.model.layout import size_limit
 from memkit.model.times import ago
-from memkit.read.trust import is_signed_purge, trust_at
-from memkit.read.view import View
 from memkit.repo.local_state import PURGE
+from memkit.repo.trust import is_signed_purge, trust_at
 from memkit.store import Store
+from memkit.view import View
 
 PURGE_NOTICES = "forgotten/purges/"
 

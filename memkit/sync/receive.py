@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from memkit.branches.proposals import PROPOSAL_RECORDS, branch_tips, decided_commits
 from memkit.git.objects import Delta, diff_trees, read_deltas
 from memkit.git.refs import RefMove
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.layout import MAIN, area_of
-from memkit.read.proposal_branches import PROPOSAL_RECORDS, branch_tips, decided_commits
-from memkit.read.view import View
 from memkit.repo.checkout import UnsavedEdit
 from memkit.repo.ref_update import update_refs
 from memkit.store import Store
@@ -22,6 +21,7 @@ from memkit.sync.project_clashes import join_duplicate_records, renamed_branch
 from memkit.sync.remote import Tips
 from memkit.sync.report import Conflicted
 from memkit.sync.safe_paths import repair_paths
+from memkit.view import View
 from memkit.write.conflicts import propose_unmerged
 
 

@@ -16,13 +16,13 @@ from memkit.model.errors import InvalidInput, Refused
 from memkit.model.files.project import normalise_remote
 from memkit.model.ids import digest
 from memkit.model.layout import MAIN, SETTINGS_PATH
-from memkit.read.snapshot import refuse_newer_format
-from memkit.read.view import View
 from memkit.repo.journal import write_lock
 from memkit.repo.local_state import SYNCED_BRANCHES
 from memkit.repo.ref_update import update_refs
 from memkit.store import Store
 from memkit.sync.purges import PurgedHistory, brings_purged, refuse_unapplied, refuse_unfinished
+from memkit.view import View
+from memkit.view.snapshot import refuse_newer_format
 
 ORIGIN = "origin"
 TRACKING = f"refs/remotes/{ORIGIN}/"

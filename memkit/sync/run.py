@@ -3,6 +3,12 @@
 import time
 from collections.abc import Sequence
 
+from memkit.branches.proposals import (
+    PROPOSAL_RECORDS,
+    branch_tips,
+    decided_commits,
+    read_proposals,
+)
 from memkit.git.log import Commit
 from memkit.git.objects import changes_between
 from memkit.git.refs import RefMove, is_ancestor
@@ -13,15 +19,7 @@ from memkit.model.errors import MemkitError
 from memkit.model.layout import MAIN
 from memkit.model.text import counted, some_of
 from memkit.model.times import stamp
-from memkit.read.handle import require_person
-from memkit.read.proposal_branches import (
-    PROPOSAL_RECORDS,
-    branch_tips,
-    decided_commits,
-    read_proposals,
-)
-from memkit.read.unsaved import unsaved_paths
-from memkit.read.view import View
+from memkit.queries.unsaved import unsaved_paths
 from memkit.repo.journal import write_lock
 from memkit.repo.local_state import CLASHES, SYNC
 from memkit.store import Store
@@ -31,6 +29,8 @@ from memkit.sync.receive import SyncPlan, apply_plan, plan
 from memkit.sync.remote import TRACKING, RemoteState, Tips, tips_under
 from memkit.sync.report import Conflicted, SyncedItem, SyncReport, synced_items
 from memkit.sync.secrets import allow_secrets, find_leaks, outgoing_commits, refusal
+from memkit.view import View
+from memkit.view.handle import require_person
 from memkit.write.background import keep_packed, syncing
 from memkit.write.pipeline import record_external_merges
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memkit.branches.proposals import CONFLICT_TRAILER
 from memkit.git.commits import build_commit
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import read_deltas, read_file
@@ -14,7 +15,6 @@ from memkit.model.errors import SecretFound
 from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import MAIN
 from memkit.model.text import counted
-from memkit.read.proposal_branches import CONFLICT_TRAILER
 from memkit.repo.ref_update import update_refs
 from memkit.store import Store
 from memkit.write.secret_guard import ALLOWANCE, new_secrets, secrets_in_names, text_of

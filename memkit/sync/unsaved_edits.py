@@ -10,11 +10,11 @@ from memkit.model.errors import StateError
 from memkit.model.layout import area_of, size_limit
 from memkit.model.policy import by_entry
 from memkit.model.text import is_blank
-from memkit.read.handle import StoreHandle
 from memkit.repo.checkout import read_working_file
 from memkit.repo.files import replace_file
 from memkit.repo.local_state import CLASHES
 from memkit.sync.merge_context import MergeContext
+from memkit.view.handle import StoreHandle
 
 
 def carry_edits(

@@ -4,9 +4,9 @@ import sys
 import time
 from contextlib import suppress
 
-from memkit.read.handle import StoreHandle
-from memkit.read.team.joined import JOINED
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.teams.joined import JOINED
 from memkit.write.background import start_detached
 
 _PAUSE_SECONDS = 600

@@ -10,9 +10,9 @@ from memkit.model.errors import BadFile, InvalidInput, NotFound
 from memkit.model.fields import SIGHTING
 from memkit.model.layout import folded
 from memkit.model.patterns import faults
-from memkit.read.team.files import MOST_FILES, TOO_MANY, SecretInFile, read_team_file
-from memkit.read.team.layout import FOLDER
-from memkit.read.team.work_tree import list_folder, read_plain_file
+from memkit.view.teams.files import MOST_FILES, TOO_MANY, SecretInFile, read_team_file
+from memkit.view.teams.layout import FOLDER
+from memkit.view.teams.work_tree import list_folder, read_plain_file
 
 
 class FolderCheck(NamedTuple):

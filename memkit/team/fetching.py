@@ -6,14 +6,14 @@ from memkit.git.objects import read_blobs
 from memkit.git.refs import list_refs
 from memkit.git.remotes import RemoteError
 from memkit.git.runner import Git
-from memkit.read.handle import StoreHandle
-from memkit.read.team.branch import DefaultBranch, default_branch
-from memkit.read.team.source import Source
-from memkit.read.team.sources import remove_cache
-from memkit.read.team.update import merged_files
-from memkit.read.view import View
 from memkit.repo.files import file_lock
 from memkit.team.host import BRANCHES, Host
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.teams.branch import DefaultBranch, default_branch
+from memkit.view.teams.source import Source
+from memkit.view.teams.sources import remove_cache
+from memkit.view.teams.update import merged_files
 
 
 class Fetched(NamedTuple):

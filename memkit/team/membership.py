@@ -13,23 +13,23 @@ from memkit.model.files.project import normalise_remote
 from memkit.model.ids import derived_id
 from memkit.model.names import did_you_mean, project_name_from
 from memkit.model.yaml.write import write_yaml
-from memkit.read.current_project import project_of_checkout
-from memkit.read.handle import StoreHandle, require_person
-from memkit.read.queries import resolve_served
-from memkit.read.team.branch import default_branch
-from memkit.read.team.joined import MUTED, Joined, joined
-from memkit.read.team.layout import FOLDER
-from memkit.read.team.sources import (
+from memkit.queries.entries import resolve_served
+from memkit.repo.files import bundled
+from memkit.sync.remote import address
+from memkit.team.fetching import discard_copy, fetch
+from memkit.team.news import mark_seen
+from memkit.view import View
+from memkit.view.handle import StoreHandle, require_person
+from memkit.view.project import project_of_checkout
+from memkit.view.teams.branch import default_branch
+from memkit.view.teams.joined import MUTED, Joined, joined
+from memkit.view.teams.layout import FOLDER
+from memkit.view.teams.sources import (
     folder_source,
     joined_folder,
     project_checkout,
     repository_source,
 )
-from memkit.read.view import View
-from memkit.repo.files import bundled
-from memkit.sync.remote import address
-from memkit.team.fetching import discard_copy, fetch
-from memkit.team.news import mark_seen
 from memkit.write.pipeline import transaction
 
 WORKFLOW = ".github/workflows/memkit.yml"

@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from memkit.conversations.told import Use
 from memkit.model.entry import Entry
 from memkit.model.patterns import what_it_stops
 from memkit.model.text import counted, one_line
-from memkit.read.told import Use
 
 _WIDTH = 72
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from memkit.git.objects import diff_trees, read_deltas
 from memkit.model.entry import Entry
 from memkit.model.errors import GitError
-from memkit.read.handle import StoreHandle
-from memkit.read.team.branch import OfflineGit
-from memkit.read.team.files import is_entry_file, try_team_file
-from memkit.read.team.layout import FOLDER
-from memkit.read.team.source import Source
-from memkit.read.view import View
 from memkit.repo.local_state import TEAMS_SEEN
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.teams.branch import OfflineGit
+from memkit.view.teams.files import is_entry_file, try_team_file
+from memkit.view.teams.layout import FOLDER
+from memkit.view.teams.source import Source
 
 
 class News(NamedTuple):

@@ -11,11 +11,11 @@ from memkit.git.objects import Delta, diff_trees, read_deltas
 from memkit.git.refs import list_refs, may_have_refs, merge_base
 from memkit.git.runner import Git
 from memkit.model.errors import GitError
-from memkit.read.team.branch import OfflineGit
-from memkit.read.team.files import try_team_file
-from memkit.read.team.layout import FOLDER
-from memkit.read.team.source import Source
 from memkit.team.host import BRANCHES
+from memkit.view.teams.branch import OfflineGit
+from memkit.view.teams.files import try_team_file
+from memkit.view.teams.layout import FOLDER
+from memkit.view.teams.source import Source
 
 _REFS = "refs/memkit/shared/"
 

@@ -8,8 +8,8 @@ from memkit.merge.lines import merge_lines
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import Outdated
-from memkit.read.team.files import MOST_BYTES
-from memkit.read.team.source import Source
+from memkit.view.teams.files import MOST_BYTES
+from memkit.view.teams.source import Source
 
 
 def rebased(own: Entry | None, source: Source) -> Entry | None:

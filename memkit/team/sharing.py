@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
+from memkit.conversations.told import use_of
 from memkit.git.commits import Files, build_commit, identity
 from memkit.git.objects import diff_trees, read_files
 from memkit.git.refs import merge_base, resolve
@@ -20,18 +21,17 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import stem_for
 from memkit.model.names import GLOBAL, RECORD_KINDS, did_you_mean
 from memkit.model.text import listed
-from memkit.read.handle import StoreHandle, require_person
-from memkit.read.opt_out import refuse_if_opted_out
-from memkit.read.queries import resolve_served
-from memkit.read.team.files import read_team_file
-from memkit.read.team.source import Source
-from memkit.read.told import use_of
-from memkit.read.view import View
+from memkit.queries.entries import resolve_served
 from memkit.team.fetching import Fetched, fetch
 from memkit.team.host import BRANCHES, request_address
 from memkit.team.message import Change, commit_message, evidence_for
 from memkit.team.offers import Offer, remember, waiting_offers
 from memkit.team.rebasing import rebased
+from memkit.view import View
+from memkit.view.handle import StoreHandle, require_person
+from memkit.view.opt_out import refuse_if_opted_out
+from memkit.view.teams.files import read_team_file
+from memkit.view.teams.source import Source
 from memkit.write.gate import refuse_denied
 
 

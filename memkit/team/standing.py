@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from memkit.conversations.told import uses_in
 from memkit.git.addresses import without_credentials
 from memkit.index.catalog import Filter
 from memkit.memory.team_files import says_the_same
 from memkit.model.entry import Entry
 from memkit.model.names import GLOBAL, RECORD_KINDS
-from memkit.read.combined import Combined
-from memkit.read.handle import StoreHandle
-from memkit.read.queries import near_projects
-from memkit.read.team.joined import joined, joined_problems
-from memkit.read.team.layout import FOLDER
-from memkit.read.team.source import Source
-from memkit.read.team.sources import project_checkout
-from memkit.read.told import uses_in
-from memkit.read.view import View
+from memkit.queries.entries import near_projects
 from memkit.team.news import News, dropped_copies, unseen_news
 from memkit.team.offers import Offer, waiting_offers
+from memkit.view import View
+from memkit.view.combined import Combined
+from memkit.view.handle import StoreHandle
+from memkit.view.teams.joined import joined, joined_problems
+from memkit.view.teams.layout import FOLDER
+from memkit.view.teams.source import Source
+from memkit.view.teams.sources import project_checkout
 
 _PROVEN = 3
 _CANDIDATES = 50

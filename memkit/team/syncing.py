@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from memkit.model.errors import MemkitError
 from memkit.model.times import stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.team.source import Source
-from memkit.read.view import View
 from memkit.store import Store
 from memkit.team.fetching import fetch
 from memkit.team.news import News, dropped_copies, news_since
 from memkit.team.offers import waiting_offers
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.teams.source import Source
 from memkit.write.pipeline import transaction
 
 

@@ -14,15 +14,15 @@ from memkit.model.errors import BadFile, NoStore
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import SETTINGS_PATH, area_of
 from memkit.model.text import counted
-from memkit.read.team.joined import joined_problems
-from memkit.read.unsaved import scan_checkout
-from memkit.read.view import View
+from memkit.queries.unsaved import scan_checkout
 from memkit.repo.checkout import read_working_file
 from memkit.repo.repository import repository_at
 from memkit.store import Store
 from memkit.team.checking import check_folder
 from memkit.upkeep.inspection import Fault, Inspection, Problem
 from memkit.upkeep.repair import repair
+from memkit.view import View
+from memkit.view.teams.joined import joined_problems
 
 
 class CheckReport(NamedTuple):

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from memkit.branches.pending import pending_proposals
 from memkit.model.entry import Entry
 from memkit.model.names import KNOWLEDGE
 from memkit.model.text import counted
 from memkit.model.times import days_ago
 from memkit.proposals.preview import MERGES
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.queries import checked_limit
-from memkit.read.view import View
+from memkit.queries.entries import checked_limit
 from memkit.search.duplicates.compare import sameness_key, scope_of
 from memkit.search.duplicates.groups import Pair, pairs_on_one_subject
 from memkit.store import Store
@@ -28,6 +27,7 @@ from memkit.upkeep.merge_proposals import (
 from memkit.upkeep.offers import Offered, offers
 from memkit.upkeep.own_agent import agent_program
 from memkit.upkeep.scope import covered
+from memkit.view import View
 
 _LARGEST_MERGE = 20
 

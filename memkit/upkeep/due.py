@@ -3,10 +3,10 @@
 from collections import Counter
 
 from memkit.model.text import counted
-from memkit.read.view import View
 from memkit.store import Store
 from memkit.upkeep.prune import prunable
 from memkit.upkeep.scope import covered
+from memkit.view import View
 
 _NAMED = 3
 

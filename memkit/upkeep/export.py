@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from memkit.branches.pending import pending_proposals
 from memkit.git.objects import blob_id, list_tree, read_blobs
 from memkit.index import catalog
 from memkit.model.entry import Entry
@@ -14,11 +15,10 @@ from memkit.model.generated_text import GENERATED
 from memkit.model.layout import area_of
 from memkit.model.names import GLOBAL
 from memkit.model.text import counted, one_line
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.view import View
 from memkit.store import Store
 from memkit.upkeep.markdown import embedded, without_empty_sections
 from memkit.upkeep.scope import covered
+from memkit.view import View
 
 FORMATS = ("markdown", "json", "jsonl")
 

@@ -25,8 +25,8 @@ from memkit.model.layout import (
 from memkit.model.patterns import faults, is_meant_to_stop
 from memkit.model.superseding import archived_circle
 from memkit.model.text import decode
-from memkit.read.snapshot import refuse_newer_format
 from memkit.upkeep.links import BrokenLink, broken_links
+from memkit.view.snapshot import refuse_newer_format
 from memkit.write.secret_guard import ALLOWANCE, new_secrets
 
 Fault = Literal[

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memkit.branches.pending import pending_proposals
+from memkit.branches.proposals import PROPOSAL_RECORDS
 from memkit.model.entry import Entry
 from memkit.proposals.decide import withdraw
 from memkit.proposals.preview import why_outdated
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import PROPOSAL_RECORDS
-from memkit.read.view import View
 from memkit.store import Store
+from memkit.view import View
 
 
 class Offered(NamedTuple):

@@ -17,7 +17,7 @@ from memkit.environment import Environment
 from memkit.model.errors import InvalidInput, NotFound, Refused, StateError
 from memkit.model.guards.secrets import redact
 from memkit.model.text import counted, one_line
-from memkit.read.handle import StoreHandle
+from memkit.view.handle import StoreHandle
 
 # The folder that the agent runs in starts with this, so that `learn` knows its transcripts.
 FOLDER_PREFIX = "memkit-with-"

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from memkit.conversations.told import use_of
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, SecretFound
@@ -16,17 +17,16 @@ from memkit.model.patterns import command_patterns, path_patterns
 from memkit.model.superseding import MERGED_HEADING
 from memkit.model.text import counted, one_line
 from memkit.proposals.preview import PROMOTES
-from memkit.read.handle import StoreHandle
-from memkit.read.opt_out import hidden_projects
-from memkit.read.queries import resolve
-from memkit.read.told import use_of
-from memkit.read.view import View
+from memkit.queries.entries import resolve
 from memkit.search.duplicates.compare import near_duplicates
 from memkit.search.duplicates.groups import alike_pairs, duplicate_groups
 from memkit.store import Store
 from memkit.upkeep.markdown import without_empty_sections
 from memkit.upkeep.offers import Offered, offers
 from memkit.upkeep.scope import covered
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.opt_out import hidden_projects
 from memkit.write.gate import AlreadyRejected
 from memkit.write.transaction import ProposalRequest
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any, NamedTuple, Unpack
 
+from memkit.conversations.told import uses_in
 from memkit.index.catalog import Filter
 from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
@@ -10,10 +11,9 @@ from memkit.model.errors import InvalidInput
 from memkit.model.files.settings import SETTING_SPECS
 from memkit.model.text import counted
 from memkit.model.times import days_ago, stamp
-from memkit.read.told import uses_in
-from memkit.read.view import View
 from memkit.store import Store
 from memkit.upkeep.scope import covered
+from memkit.view import View
 
 # A decision that stands does not age. Statuses are kept as their authors wrote them.
 _STANDING = [

@@ -12,6 +12,7 @@ from memkit.clients.config.file_edits import (
     real_path,
     why_outside,
 )
+from memkit.clients.loaded import plain_lines, says, source_of
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, Refused
@@ -20,13 +21,12 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
 from memkit.model.text import counted, listed
-from memkit.read.client_files import plain_lines, says, source_of
-from memkit.read.handle import PathLike
-from memkit.read.view import View
 from memkit.repo.files import text_or_empty
 from memkit.store import Store
 from memkit.upkeep.published_files import skill_edits
 from memkit.upkeep.rule_places import CLAUDE_MD, RulePlaces, block_edit, client_named
+from memkit.view import View
+from memkit.view.handle import PathLike
 
 
 class Publication(NamedTuple):

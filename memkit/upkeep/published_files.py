@@ -11,12 +11,12 @@ from frontmatter.default_handlers import YAMLHandler
 
 from memkit.clients.base import Client
 from memkit.clients.config.file_edits import FileEdit, line_end, read_text
+from memkit.clients.loaded import plain_lines, says
 from memkit.model.entry import Entry
 from memkit.model.generated_text import GENERATED, seal, without_evidence
 from memkit.model.names import is_reserved, slug
 from memkit.model.patterns import path_patterns
 from memkit.model.text import one_line, unix_lines
-from memkit.read.client_files import plain_lines, says
 from memkit.repo.files import text_or_empty
 from memkit.upkeep.markdown import embedded, without_empty_sections
 from memkit.upkeep.rules_block import conditions

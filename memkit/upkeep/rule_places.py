@@ -7,13 +7,13 @@ from pathlib import Path
 
 from memkit.clients import all_clients, client_name
 from memkit.clients.config.file_edits import FileEdit, distinct_files
+from memkit.clients.loaded import listed_files, plain_lines, says, source_of, with_includes
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.generated_text import BEGIN, without_block
 from memkit.model.names import did_you_mean
 from memkit.model.patterns import path_patterns
 from memkit.model.text import counted
-from memkit.read.client_files import listed_files, plain_lines, says, source_of, with_includes
 from memkit.repo.files import text_or_empty
 from memkit.store import Store
 from memkit.upkeep.published_files import IsOurs, own_text, rule_edits, rule_files

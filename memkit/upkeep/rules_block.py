@@ -5,12 +5,12 @@ from pathlib import Path
 from textwrap import indent
 
 from memkit.clients.config.file_edits import FileEdit, line_end, read_text
+from memkit.clients.loaded import plain_lines
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.generated_text import BEGIN, END, Block, find_block, seal, without_evidence
 from memkit.model.patterns import path_patterns
 from memkit.model.text import one_line
-from memkit.read.client_files import plain_lines
 from memkit.upkeep.markdown import embedded, without_empty_sections
 
 _OPENING = f"{BEGIN} (written by `memkit publish`; change these rules in memkit, not here) -->"

@@ -1,8 +1,8 @@
 """Which entries upkeep covers."""
 
 from memkit.index.catalog import Filter
-from memkit.read.opt_out import hidden_projects
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.opt_out import hidden_projects
 
 
 def covered(view: View) -> Filter:

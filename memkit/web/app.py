@@ -17,7 +17,7 @@ from starlette.staticfiles import StaticFiles
 
 from memkit.model import limits
 from memkit.model.errors import MemkitError, Refused
-from memkit.read.handle import require_person
+from memkit.view.handle import require_person
 from memkit.web.guard import HEADERS
 from memkit.web.projects import project_holding
 from memkit.web.views import decisions, editing, inbox, memory, teams, telling, timeline, work

@@ -5,8 +5,8 @@ from itertools import groupby
 from operator import itemgetter
 
 from memkit.model.change import FileChange
+from memkit.model.difference import Difference, describe
 from memkit.model.entry import Entry
-from memkit.read.difference import Difference, describe
 
 _CONTEXT = 3
 _FEWEST_FOLDED = 4

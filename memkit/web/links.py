@@ -7,7 +7,7 @@ from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.layout import id_in_name
 from memkit.model.names import GLOBAL
-from memkit.read.view import View
+from memkit.view import View
 
 
 class Links:

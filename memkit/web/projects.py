@@ -7,10 +7,10 @@ from pathlib import Path
 
 from memkit.git.locate import checkout_around
 from memkit.model.names import GLOBAL
-from memkit.read.current_project import known_repositories, project_of_checkout
-from memkit.read.team.joined import joined
-from memkit.read.view import View
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.project import known_repositories, project_of_checkout
+from memkit.view.teams.joined import joined
 
 
 def open_in(store: Store, project: str) -> Store:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memkit.branches.proposals import branch_tips
 from memkit.model.entry import Entry
 from memkit.proposals.find import list_proposals
 from memkit.proposals.unsigned import list_unsigned
-from memkit.read.handle import StoreHandle
-from memkit.read.proposal_branches import branch_tips
-from memkit.read.queries import filter_for
-from memkit.read.view import View
+from memkit.queries.entries import filter_for
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.web.paging import SIZE, Page, fetch_page
 
 UNSIGNED, PROPOSALS, UNREVIEWED = "Unsigned", "Proposals", "Unreviewed"

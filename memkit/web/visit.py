@@ -14,10 +14,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, MemkitError, NotFound, Refused, SecretFound
 from memkit.model.text import unix_lines
-from memkit.read.log import LogEntry, log
-from memkit.read.queries import filter_for
-from memkit.read.view import View
+from memkit.queries.entries import filter_for
+from memkit.queries.log import LogEntry, log
 from memkit.store import Store
+from memkit.view import View
 from memkit.web.guard import Guard, UsedAddress
 from memkit.web.paging import Page, fetch_page
 from memkit.web.projects import open_in

@@ -4,10 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Unpack
 
-from memkit.model.change import WriteOptions
-from memkit.model.entry import Entry
-from memkit.read.handle import StoreHandle
-from memkit.read.live_sessions import (
+from memkit.conversations.live_sessions import (
     client_session_id,
     is_ended_here,
     is_over,
@@ -16,11 +13,14 @@ from memkit.read.live_sessions import (
     quiet_before,
     title_of,
 )
-from memkit.read.opt_out import hidden_projects
-from memkit.read.told import summary_for
-from memkit.read.view import View
+from memkit.conversations.told import summary_for
+from memkit.model.change import WriteOptions
+from memkit.model.entry import Entry
 from memkit.repo.event_log import END, OPEN_SESSION, LiveSession
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.opt_out import hidden_projects
 from memkit.work.ledger import drop_pending, pending_rows, put_pending
 from memkit.work.record_text import HEADINGS
 from memkit.work.sessions import Session, get_session, uncommitted

@@ -10,10 +10,10 @@ from memkit.git.refs import current_branch
 from memkit.git.runner import Git
 from memkit.model.text import counted
 from memkit.model.times import now, stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.opt_out import opt_out_reason
-from memkit.read.view import View
 from memkit.repo.event_log import CHOSEN_JOB, CUE, FOCUS, LAST_CHOSEN, EventLog
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.opt_out import opt_out_reason
 from memkit.work.jobs import Job, project_jobs
 
 _LOOKED_AT = 100  # Of the latest cues, and of the latest changes of focus.

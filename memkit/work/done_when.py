@@ -6,8 +6,8 @@ from pathlib import Path
 
 from memkit.git.runner import Git, as_text
 from memkit.model.errors import InvalidInput
-from memkit.read.handle import StoreHandle
 from memkit.repo.event_log import DONE_WHEN
+from memkit.view.handle import StoreHandle
 from memkit.work.jobs import Job
 
 

@@ -3,12 +3,12 @@
 import os
 from typing import Any, NamedTuple
 
+from memkit.conversations.live_sessions import SESSIONS
 from memkit.model.entry import Entry
 from memkit.model.times import days_ago
-from memkit.read.handle import StoreHandle
-from memkit.read.live_sessions import SESSIONS
-from memkit.read.view import View
 from memkit.repo.event_log import LAST_MESSAGE, PROMPT, WORKTREE
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.jobs import JOBS, Job, matching_jobs, project_jobs, select_jobs
 from memkit.work.record_text import HEADINGS, read_sections

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from memkit.conversations.live_sessions import live_sessions
 from memkit.git.locate import checkout_at
 from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
@@ -11,12 +12,11 @@ from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.fields import read_list
 from memkit.model.text import counted
 from memkit.model.times import stamp
-from memkit.read.current_project import project_of_checkout
-from memkit.read.live_sessions import live_sessions
-from memkit.read.opt_out import refuse_if_opted_out
-from memkit.read.view import View
 from memkit.repo.local_state import SYNC
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.opt_out import refuse_if_opted_out
+from memkit.view.project import project_of_checkout
 from memkit.work.checkpoints import Checkpoint, checkpointing
 from memkit.work.current_job import set_focus
 from memkit.work.done_when import checked_glob, matches, new_match

@@ -7,17 +7,17 @@ from datetime import timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from memkit.conversations.live_sessions import SESSIONS, live_sessions
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import did_you_mean
 from memkit.model.text import counted
 from memkit.model.times import days_ago, parse_time, stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.live_sessions import SESSIONS, live_sessions
-from memkit.read.queries import note_caveats
-from memkit.read.view import View
+from memkit.queries.entries import note_caveats
 from memkit.repo.event_log import LAST_CHOSEN
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.work.record_text import read_sections, status_in, text_in, texts_in, time_in
 from memkit.work.sessions import get_session, note_elsewhere, scoped
 

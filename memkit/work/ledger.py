@@ -17,10 +17,10 @@ from memkit.model.files.ledger import (
 )
 from memkit.model.files.project import Project
 from memkit.model.layout import area_of
-from memkit.read.handle import StoreHandle
-from memkit.read.opt_out import hidden_projects
-from memkit.read.view import View
 from memkit.repo.event_log import PENDING_PROJECT, PENDING_USAGE
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.opt_out import hidden_projects
 
 if TYPE_CHECKING:
     from memkit.write.transaction import Transaction

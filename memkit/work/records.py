@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from memkit.model.entry import Entry
 from memkit.model.ids import derived_id
 from memkit.model.layout import forgotten_path
-from memkit.read.kinds import template
+from memkit.queries.kinds import template
 from memkit.work.jobs import job_name
 from memkit.work.record_text import with_sections
 

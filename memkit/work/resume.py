@@ -2,17 +2,17 @@
 
 from typing import Any, NamedTuple
 
+from memkit.conversations.live_sessions import SESSIONS
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import did_you_mean
+from memkit.model.refs import named_by, the_one
 from memkit.model.times import days_ago, stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.live_sessions import SESSIONS
-from memkit.read.queries import note_caveats, unasked_search
-from memkit.read.refs import named_by, the_one
-from memkit.read.view import View
+from memkit.queries.entries import note_caveats, unasked_search
 from memkit.repo.event_log import FIRST_PROMPT
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.work.checkpoints import checkpointing, closing
 from memkit.work.handoff import Handoff, best_of, handoff_from, job_is_done
 from memkit.work.job_changes import focus_on, park_idle_jobs

@@ -3,6 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, Unpack, cast
 
+from memkit.conversations.live_sessions import (
+    SESSIONS,
+    client_session_id,
+    is_over,
+    live_sessions,
+    mark_active,
+    open_session_ids,
+)
 from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound
@@ -12,18 +20,10 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.ids import new_id
 from memkit.model.text import encode
 from memkit.model.times import stamp
-from memkit.read.live_sessions import (
-    SESSIONS,
-    client_session_id,
-    is_over,
-    live_sessions,
-    mark_active,
-    open_session_ids,
-)
-from memkit.read.opt_out import refuse_if_opted_out
-from memkit.read.view import View
 from memkit.repo.event_log import NOTE, WORKTREE
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.opt_out import refuse_if_opted_out
 from memkit.work.checkpoints import Checkpoint, checkpointing, closing
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.job_changes import complete_finished_jobs, focus_on, park_idle_jobs, put_in_flight

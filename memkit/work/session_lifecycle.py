@@ -1,12 +1,12 @@
 """Checkpoints that hooks ask for: when a session starts, compacts or ends."""
 
+from memkit.conversations.live_sessions import live_sessions
 from memkit.model.change import Written
 from memkit.model.text import counted
 from memkit.model.times import stamp
-from memkit.read.live_sessions import live_sessions
-from memkit.read.view import View
 from memkit.repo.event_log import OPEN_SESSION
 from memkit.store import Store
+from memkit.view import View
 from memkit.work.checkpoints import (
     checkpointing,
     closing,

@@ -3,12 +3,12 @@
 from datetime import timedelta
 from typing import Any, NamedTuple
 
+from memkit.branches.pending import pending_proposals
+from memkit.branches.proposals import PROPOSAL_RECORDS
 from memkit.model.times import parse_time, stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.log import log
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import PROPOSAL_RECORDS
-from memkit.read.view import View
+from memkit.queries.log import log
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.work.sessions import Session
 
 

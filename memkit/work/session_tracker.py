@@ -3,19 +3,16 @@
 from functools import partial
 from pathlib import Path
 
-from memkit.model.ids import new_id
-from memkit.model.text import one_line
-from memkit.model.times import stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.live_sessions import (
+from memkit.conversations.live_sessions import (
     SESSIONS,
     client_session_id,
     live_sessions,
     open_live,
     session_id,
 )
-from memkit.read.opt_out import marked_folder, opt_out_reason
-from memkit.read.view import View
+from memkit.model.ids import new_id
+from memkit.model.text import one_line
+from memkit.model.times import stamp
 from memkit.repo.event_log import (
     ACTIVE,
     EDIT,
@@ -29,6 +26,9 @@ from memkit.repo.event_log import (
     WORKTREE,
     LiveSession,
 )
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.opt_out import marked_folder, opt_out_reason
 from memkit.work.current_job import branch_of, current_job
 from memkit.work.sessions import Session, get_session, scoped
 

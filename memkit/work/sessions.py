@@ -3,13 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from memkit.index.catalog import Filter
-from memkit.model.entry import Entry
-from memkit.model.errors import NotFound
-from memkit.model.notices import ALL_PROJECTS, RAISE_LIMIT
-from memkit.model.text import counted
-from memkit.read.handle import StoreHandle
-from memkit.read.live_sessions import (
+from memkit.conversations.live_sessions import (
     SESSIONS,
     given_title,
     is_ended_here,
@@ -20,10 +14,16 @@ from memkit.read.live_sessions import (
     session_named,
     title_of,
 )
-from memkit.read.opt_out import hidden_projects
-from memkit.read.queries import checked_limit, note_caveats
-from memkit.read.view import View
+from memkit.index.catalog import Filter
+from memkit.model.entry import Entry
+from memkit.model.errors import NotFound
+from memkit.model.notices import ALL_PROJECTS, RAISE_LIMIT
+from memkit.model.text import counted
+from memkit.queries.entries import checked_limit, note_caveats
 from memkit.repo.event_log import FIRST_PROMPT, LiveSession
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.opt_out import hidden_projects
 from memkit.work.record_text import HEADINGS, read_sections, status_in, text_in, texts_in, time_in
 
 STATES = ("interrupted", "active", "completed")

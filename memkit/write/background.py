@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 
 from memkit.git.runner import inheriting
 from memkit.model.files.settings import Settings
-from memkit.read.handle import StoreHandle
 from memkit.repo.files import Busy, file_lock
+from memkit.view.handle import StoreHandle
 
 # Each write adds a small pack, and git looks through all of them.
 _MOST_PACKS = 32

@@ -8,7 +8,7 @@ from typing import Any, Self, Unpack
 from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import InvalidInput
 from memkit.model.text import counted
-from memkit.read.handle import StoreHandle
+from memkit.view.handle import StoreHandle
 from memkit.write.pipeline import DRAFTING, transaction
 from memkit.write.transaction import Transaction
 

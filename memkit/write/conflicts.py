@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from memkit.branches.proposals import SYNC_AUTHOR
 from memkit.git.objects import read_blobs
 from memkit.git.refs import RefMove
 from memkit.merge.entry import says_the_same
@@ -18,8 +19,7 @@ from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.names import GLOBAL
 from memkit.model.policy import pair_entries
 from memkit.model.text import one_line
-from memkit.read.proposal_branches import SYNC_AUTHOR
-from memkit.read.view import View
+from memkit.view import View
 from memkit.write.to_proposal import build_proposal, new_record
 from memkit.write.transaction import Draft
 

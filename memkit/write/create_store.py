@@ -15,13 +15,13 @@ from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import InvalidInput
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import MAIN, SETTINGS_PATH
-from memkit.read.handle import stated_actor
 from memkit.repo.checkout import read_working_file
 from memkit.repo.files import bundled, disk_error, file_lock
 from memkit.repo.journal import write_lock
 from memkit.repo.local_state import SET_UP
 from memkit.repo.ref_update import update_refs
 from memkit.repo.repository import Repository, repository_at
+from memkit.view.handle import stated_actor
 
 _FIRST_FILES = {
     SETTINGS_PATH: SETTINGS_PATH,

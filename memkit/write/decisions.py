@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from memkit.branches.pending import external_merges
+from memkit.branches.proposals import PROPOSAL_RECORDS, Proposal, branch_tips, decided_commits
 from memkit.git.commits import build_commit
 from memkit.git.log import read_commits
 from memkit.git.objects import diff_trees
@@ -14,12 +16,10 @@ from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.policy import pair_entries
 from memkit.model.times import stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.open_proposals import external_merges
-from memkit.read.proposal_branches import PROPOSAL_RECORDS, Proposal, branch_tips, decided_commits
-from memkit.read.view import View
 from memkit.repo.local_state import RECORDED
 from memkit.repo.ref_update import update_refs
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.write.fingerprint import fingerprint_of, text_digests
 from memkit.write.to_proposal import proposal_message, propose_again, title_for
 from memkit.write.transaction import Decision, Draft, Transaction

@@ -7,10 +7,10 @@ from memkit.model.entry import Entry
 from memkit.model.errors import Refused
 from memkit.model.layout import area_of
 from memkit.model.policy import PROPOSED_ON_PURPOSE, Revision, pair_entries, why_entry_gated
-from memkit.read.handle import require_person
-from memkit.read.opt_out import refuse_if_opted_out
-from memkit.read.snapshot import REJECTIONS
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.handle import require_person
+from memkit.view.opt_out import refuse_if_opted_out
+from memkit.view.snapshot import REJECTIONS
 from memkit.write.transaction import Transaction
 
 

@@ -13,9 +13,9 @@ from memkit.model.errors import BadFile, InvalidInput, Refused, SecretFound
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import MAIN, PROPOSAL_REFS, area_of, size_limit
 from memkit.model.text import decode_input
-from memkit.read.handle import stated_actor
-from memkit.read.trust import Trust, is_signed_purge, trust_at
 from memkit.repo.local_state import PURGE, LocalState
+from memkit.repo.trust import Trust, is_signed_purge, trust_at
+from memkit.view.handle import stated_actor
 from memkit.write.secret_guard import new_secrets, secrets_in_names
 
 

@@ -10,8 +10,8 @@ from memkit.model.ids import derived_id
 from memkit.model.layout import forgotten_path
 from memkit.model.policy import pair_entries
 from memkit.model.text import counted, is_utf8
-from memkit.read.handle import StoreHandle
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.write.to_main import commit_to_main
 from memkit.write.transaction import Transaction
 

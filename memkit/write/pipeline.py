@@ -8,12 +8,12 @@ from typing import Unpack
 
 from memkit.model.change import WriteOptions, Written
 from memkit.model.layout import area_of
-from memkit.read.handle import StoreHandle
-from memkit.read.view import View
 from memkit.repo.checkout import UnsavedEdit
 from memkit.repo.files import disk_error
 from memkit.repo.journal import write_lock
 from memkit.repo.local_state import RECORDED
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.write.gate import reasons_for_review
 from memkit.write.provenance import archive_superseded, stamp_provenance
 from memkit.write.secret_guard import refuse_purged, refuse_secrets

@@ -10,9 +10,9 @@ from memkit.model.change import FileChange
 from memkit.model.errors import GitError, Refused, StateError
 from memkit.model.layout import SETTINGS_PATH
 from memkit.model.policy import why_gated
-from memkit.read.handle import StoreHandle
-from memkit.read.view import View
 from memkit.repo.local_state import TRUST
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.write.transaction import Transaction
 
 NO_KEY = "it must be signed, and no approver's key is set here"

@@ -11,9 +11,9 @@ from memkit.index.update import apply_changes
 from memkit.model.change import FileChange
 from memkit.model.commit_message import Message
 from memkit.model.layout import MAIN, SETTINGS_PATH
-from memkit.read.view import View
 from memkit.repo.local_state import RECORDED
 from memkit.repo.ref_update import update_refs
+from memkit.view import View
 from memkit.write.background import after_write
 from memkit.write.signature import needs_signature, refuse_unanchored, sign_as_approver
 from memkit.write.transaction import Transaction
@@ -64,7 +64,7 @@ def _apply_to_index(view: View, commit: str, changes: Sequence[FileChange]) -> N
     if view.index.metadata("commit") != view.commit:
         return
     if view.is_signed:
-        from memkit.read.refresh import update_index_without_git
+        from memkit.repo.refresh import update_index_without_git
 
         update_index_without_git(view.repository, view.index, view.commit, commit, changes)
     else:

@@ -5,6 +5,8 @@ from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
+from memkit.branches.pending import pending_proposals
+from memkit.branches.proposals import CONFLICT_TRAILER, SYNC_AUTHOR, Proposal
 from memkit.git.commits import build_commit
 from memkit.git.objects import read_files
 from memkit.git.refs import RefMove
@@ -18,14 +20,12 @@ from memkit.model.ids import derived_id, new_id
 from memkit.model.layout import area_of
 from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.policy import Revision, by_entry, content_of, pair_entries
+from memkit.model.refs import entry_names, named_by, the_one
 from memkit.model.times import stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.proposal_branches import CONFLICT_TRAILER, SYNC_AUTHOR, Proposal
-from memkit.read.queries import resolve
-from memkit.read.refs import entry_names, named_by, the_one
-from memkit.read.view import View
+from memkit.queries.entries import resolve
 from memkit.repo.ref_update import update_refs
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.write.background import after_write
 from memkit.write.transaction import Draft, ProposalRequest, Transaction
 

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from memkit.branches.proposals import Proposal
+from memkit.conversations.live_sessions import session_of
 from memkit.git.refs import RefMove
 from memkit.model import limits
 from memkit.model.actor import Actor
@@ -19,10 +21,8 @@ from memkit.model.ids import new_id
 from memkit.model.layout import area_of, folder_for, stem_for
 from memkit.model.text import encode
 from memkit.model.times import stamp
-from memkit.read.current_project import CurrentProject
-from memkit.read.live_sessions import session_of
-from memkit.read.proposal_branches import Proposal
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.project import CurrentProject
 
 
 class Draft:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from memkit.branches.proposals import branch_tips
 from memkit.index.catalog import every_path
 from memkit.model.change import FileChange
 from memkit.model.entry import Entry
@@ -13,9 +14,8 @@ from memkit.model.files.validate import validate_file
 from memkit.model.layout import SETTINGS_PATH, area_of, folded, id_in_name, is_entry_path
 from memkit.model.superseding import archived_circle
 from memkit.model.text import decoded, is_utf8
-from memkit.read.proposal_branches import branch_tips
-from memkit.read.snapshot import refuse_newer_format
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.snapshot import refuse_newer_format
 from memkit.write.transaction import Transaction
 
 _FROM_FILES = ("save", "propose", "approve", "batch", "import")

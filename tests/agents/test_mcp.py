@@ -11,8 +11,8 @@ from mcp import MCPError
 
 from memkit.agents.mcp.opening import tool_list
 from memkit.agents.mcp.toolbox import described_tools
+from memkit.conversations.told import told_in
 from memkit.memory.opt_out import opt_out
-from memkit.read.told import told_in
 from memkit.work.mcp_calls import announce
 from memkit.work.sessions import list_sessions
 from tests.support.agent_client import commits, server_process, server_within

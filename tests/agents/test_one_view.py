@@ -2,7 +2,7 @@
 
 import pytest
 
-from memkit.read.view import View
+from memkit.view import View
 
 CALL = {"tool_name": "Bash", "tool_input": {"command": "make seed"}}
 

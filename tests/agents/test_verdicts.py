@@ -120,7 +120,7 @@ def test_a_rule_holds_when_the_index_cannot_be_built(run, shop, claude, rule, mo
         raise OSError(5, "Input/output error")
 
     commit_files(shop.path, {"memory/shop/note/a.md": "# A note\n"})
-    monkeypatch.setattr("memkit.read.snapshot.Snapshot._advance", fail)
+    monkeypatch.setattr("memkit.view.snapshot.Snapshot._advance", fail)
     result = run("hook", "before-tool", input=claude.payload(**CALL))
     assert decision_of(json.loads(result.out)) == "deny"
 

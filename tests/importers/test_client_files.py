@@ -5,8 +5,8 @@ import re
 import pytest
 
 from memkit import approve
+from memkit.clients.loaded import loaded_by_client
 from memkit.importers.importing import import_path
-from memkit.read.client_files import loaded_by_client
 from memkit.upkeep.publish import plan_publication, publish
 from tests.support.importing import entries
 from tests.support.room import make_repository, write_files

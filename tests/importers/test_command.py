@@ -7,7 +7,7 @@ import pytest
 
 from memkit.importers.detecting import FORMATS
 from memkit.importers.importing import import_path
-from memkit.read.view import View
+from memkit.view import View
 from tests.support.commands import Transcript
 from tests.support.import_fixtures import (
     ADR,

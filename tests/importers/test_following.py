@@ -4,7 +4,7 @@ import re
 
 from memkit.importers.following import follow_memory
 from memkit.memory.settings import set_setting
-from memkit.read.view import View
+from memkit.view import View
 from tests.support.importing import by_title
 from tests.support.room import make_repository, write_files
 

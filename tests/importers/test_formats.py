@@ -4,7 +4,7 @@ import pytest
 
 from memkit.importers.importing import import_path
 from memkit.proposals.find import list_decisions, list_proposals
-from memkit.read.view import View
+from memkit.view import View
 from memkit.work.jobs import list_jobs
 from memkit.work.ledger import ledger_rows
 from memkit.work.sessions import list_sessions

@@ -4,13 +4,13 @@ import os
 
 import pytest
 
+from memkit.branches.pending import pending_proposals
 from memkit.learn.run import learn
 from memkit.learn.unread import CACHE, unread_transcripts
 from memkit.model.errors import InvalidInput, Refused, StateError
 from memkit.proposals.decide import approve, reject, withdraw
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.view import View
 from memkit.recall.moments import recall_for
+from memkit.view import View
 from tests.support.room import git, make_repository
 from tests.support.transcripts import CLIENTS, Ran, write_transcript
 from tests.support.work import append_lines, codex_header

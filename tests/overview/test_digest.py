@@ -1,8 +1,8 @@
 """`status --since`."""
 
 from memkit.proposals.decide import approve
-from memkit.read.view import View
 from memkit.recall.deliver import Conversation
+from memkit.view import View
 from memkit.work.costs.add import add_cost
 from memkit.work.job_changes import complete_job, start_job
 from memkit.work.session_changes import end_session, start_session

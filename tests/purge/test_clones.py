@@ -15,12 +15,12 @@ from memkit.model.guards.phrases import Phrase
 from memkit.purge import run as purging
 from memkit.purge.follow import apply_purge
 from memkit.purge.run import purge_texts
-from memkit.read.view import View
 from memkit.sync import run as syncing
 from memkit.sync.auto import sync_in_turn
 from memkit.sync.purges import PurgedHistory, PurgeNotice, PurgeWaiting
 from memkit.sync.run import sync_store
 from memkit.sync.status import sync_state
+from memkit.view import View
 from memkit.work.session_changes import end_session, start_session
 from memkit.write.signature import CannotSign
 from tests.support.crash import killed_at

@@ -1,7 +1,7 @@
 import pytest
 
-from memkit.read.view import View
 from memkit.recall.deliver import Conversation
+from memkit.view import View
 from tests.support.room import make_repository
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from memkit import InvalidInput, approve, promote, promote_entry, set_setting, use_of
 from memkit.agents.mcp.results import change_of
-from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.recall.quick import is_quiet
+from memkit.view import View
 from tests.support.commands import spawn
 from tests.support.room import commit_files, git
 

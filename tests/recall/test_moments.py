@@ -4,9 +4,9 @@ import time
 import pytest
 
 from memkit import briefing, opt_out, prune, recall_for, set_setting, start_job, use_of
-from memkit.read.view import View
 from memkit.recall.meaning import ensure_server
 from memkit.repo.local_state import MODEL_SERVER
+from memkit.view import View
 from memkit.work.session_changes import end_session, start_session
 from tests.search.conftest import model  # noqa: F401
 from tests.support.room import commit_files, git, write_files

@@ -5,10 +5,10 @@ import pytest
 from benchmarks.duplicates import DATA, measure
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
-from memkit.read.view import View
 from memkit.search.duplicates import groups
 from memkit.search.duplicates.compare import near_duplicates, sameness_key
 from memkit.search.duplicates.groups import alike_pairs, duplicate_groups, pairs_on_one_subject
+from memkit.view import View
 from tests.support.upkeep import add_many
 
 FILES = sorted(DATA.glob("pairs*.txt"))

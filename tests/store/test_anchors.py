@@ -120,7 +120,7 @@ def test_an_agent_confirms_an_entry_without_approval(shop, run):
 
 
 def test_only_the_latest_checksums_are_kept(shop, store, run, monkeypatch):
-    monkeypatch.setattr("memkit.read.project_files._MOST_KEPT", 2)
+    monkeypatch.setattr("memkit.anchors.project_files._MOST_KEPT", 2)
     for number in range(3):
         write_files(shop, {"draft.py": f"draft {number}\n"})
         run.ok("add", f"Draft {number}", "--file", "draft.py")

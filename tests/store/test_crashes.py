@@ -12,7 +12,7 @@ from memkit.memory.hand_edits import save
 from memkit.model.errors import StateError
 from memkit.proposals.decide import approve
 from memkit.proposals.find import list_proposals
-from memkit.read.view import View
+from memkit.view import View
 from tests.support.crash import killed_at
 from tests.support.room import assert_sound, git, write_files
 

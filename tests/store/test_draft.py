@@ -1,5 +1,5 @@
 from memkit.model.change import FileChange
-from memkit.read.view import View
+from memkit.view import View
 from memkit.write.transaction import Draft
 
 

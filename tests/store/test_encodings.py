@@ -6,7 +6,7 @@ from memkit import save
 from memkit.model.document import FENCED_HEADER
 from memkit.model.errors import BadFile
 from memkit.model.text import decode
-from memkit.read.view import View
+from memkit.view import View
 from tests.support.room import git, write_files
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from memkit.memory.hand_edits import save
 from memkit.model import limits
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound, Outdated, Refused
-from memkit.read.view import View
+from memkit.view import View
 from tests.support.room import assert_sound, commit_files, git, write_files
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from memkit.memory.hand_edits import save
 from memkit.memory.undo import undo
-from memkit.read.log import log
-from memkit.read.view import View
+from memkit.queries.log import log
+from memkit.view import View
 from tests.support.room import assert_sound, commit_files, write_files
 
 

@@ -11,7 +11,7 @@ from memkit.model.errors import InvalidInput, Refused
 from memkit.proposals.create import propose
 from memkit.proposals.decide import approve, reject
 from memkit.proposals.unreviewed import mark_reviewed
-from memkit.read.view import View
+from memkit.view import View
 from tests.support.room import commit_files, git, make_repository, write_files
 
 MAIN, PROPOSAL, REFUSED = "main", "proposal", "refused"

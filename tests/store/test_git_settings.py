@@ -8,7 +8,7 @@ from memkit import Store
 from memkit.api import approve, set_setting, sync_store
 from memkit.memory.hand_edits import save
 from memkit.model.errors import GitError
-from memkit.read.unsaved import unsaved_paths
+from memkit.queries.unsaved import unsaved_paths
 from tests.support.keys import make_key, use_key
 from tests.support.room import assert_sound, git, wait_for_packing, write_files
 from tests.support.secrets import fake_token

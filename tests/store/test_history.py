@@ -3,9 +3,9 @@ import pytest
 from memkit.memory.diffs import diff_entry, diff_since, entry_at
 from memkit.memory.undo import undo
 from memkit.model.errors import InvalidInput, NotFound, Outdated
-from memkit.read.log import log
-from memkit.read.view import View
+from memkit.queries.log import log
 from memkit.upkeep.prune import prune
+from memkit.view import View
 from memkit.work.job_changes import complete_job, start_job
 from tests.support.room import assert_sound, commit_files, git
 

@@ -7,10 +7,10 @@ import pytest
 
 from memkit import purge_texts, use_of
 from memkit.overview.doctor import examine
-from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.recall.quick import is_quiet
 from memkit.team.membership import join_team
+from memkit.view import View
 from tests.support.teams import clone, make_remote, titles
 
 

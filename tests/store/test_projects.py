@@ -5,7 +5,7 @@ from memkit.memory.projects import list_projects, merge_projects, rename_project
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.files.project import normalise_remote
 from memkit.proposals.decide import approve
-from memkit.read.view import View
+from memkit.view import View
 from memkit.work.job_changes import start_job
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 

@@ -3,7 +3,7 @@ import pytest
 from memkit.memory.hand_edits import save
 from memkit.memory.settings import get_setting, set_setting
 from memkit.model.errors import InvalidInput
-from memkit.read.view import View
+from memkit.view import View
 from tests.support.room import commit_files, git, write_files
 
 

@@ -15,10 +15,10 @@ from memkit.proposals.decide import approve
 from memkit.proposals.find import list_proposals
 from memkit.proposals.preview import Moved
 from memkit.proposals.unsigned import adopt, list_unsigned, mark_unsigned_viewed, revert
-from memkit.read.view import View
 from memkit.repo.files import bundled
 from memkit.repo.local_state import TRUST
 from memkit.sync.run import sync_store
+from memkit.view import View
 from memkit.write.signature import CannotSign
 from tests.support.commands import Terminal
 from tests.support.keys import make_key, use_key

@@ -5,7 +5,7 @@ import json
 
 from memkit.importers.importing import import_path
 from memkit.index.catalog import Filter
-from memkit.read.view import View
+from memkit.view import View
 from tests.support.room import write_files
 
 SAVED_AS = {

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from memkit import Store
 from memkit.model.times import now, stamp
-from memkit.read.view import View
 from memkit.repo.files import file_lock
+from memkit.view import View
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 SHARED = CHECKOUT.parent / "shared"

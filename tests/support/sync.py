@@ -1,8 +1,8 @@
 """Machines that share a bare remote."""
 
-from memkit.read.open_proposals import pending_proposals
-from memkit.read.view import View
+from memkit.branches.pending import pending_proposals
 from memkit.sync.run import sync_store
+from memkit.view import View
 from tests.support.room import git
 
 

@@ -4,7 +4,7 @@ import json
 
 from memkit.memory.settings import set_setting
 from memkit.model.times import stamp
-from memkit.read.view import View
+from memkit.view import View
 from memkit.work.session_tracker import touch
 from memkit.work.sessions import find_session
 from tests.support.room import git

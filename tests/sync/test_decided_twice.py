@@ -6,10 +6,10 @@ from memkit.git.remotes import RemoteError
 from memkit.memory.undo import undo
 from memkit.model.errors import NotFound, Outdated
 from memkit.proposals.decide import approve, reject
-from memkit.read.view import View
 from memkit.sync import merge_main
 from memkit.sync.merge_context import MergeContext
 from memkit.sync.run import sync_store
+from memkit.view import View
 from tests.support.room import assert_sound, commit_files, git
 from tests.support.sync import branches, proposed_text, sync_all, titles, waiting
 

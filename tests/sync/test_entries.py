@@ -7,10 +7,10 @@ import pytest
 from memkit.memory.hand_edits import save
 from memkit.model.layout import forgotten_path
 from memkit.proposals.decide import approve, reject
-from memkit.read.view import View
 from memkit.sync.run import sync_store
 from memkit.sync.status import sync_state
 from memkit.upkeep.prune import prune
+from memkit.view import View
 from tests.support.importing import bring
 from tests.support.room import assert_sound, commit_files, git, write_files
 from tests.support.sync import branches, proposed_text, sync_all, titles, waiting

@@ -7,8 +7,8 @@ from memkit.git.runner import Git
 from memkit.importers.importing import import_path
 from memkit.model.layout import folded, unportable
 from memkit.proposals.decide import approve, reject
-from memkit.read.view import View
 from memkit.sync.run import sync_store
+from memkit.view import View
 from memkit.work.job_changes import start_job
 from memkit.work.jobs import list_jobs
 from memkit.write.gate import AlreadyRejected

@@ -5,9 +5,9 @@ import pytest
 from memkit.git.remotes import RemoteError
 from memkit.memory.undo import undo
 from memkit.proposals.decide import approve, reject, withdraw
-from memkit.read.view import View
 from memkit.sync.run import sync_store
 from memkit.upkeep.check import check
+from memkit.view import View
 from tests.support.room import assert_sound, commit_files, git
 from tests.support.sync import branches, proposed_text, sync_all, titles, waiting
 

@@ -6,7 +6,6 @@ import pytest
 
 from memkit.memory.settings import set_setting
 from memkit.model.errors import InvalidInput, NotFound, StateError
-from memkit.read.view import View
 from memkit.recall.briefing import briefing
 from memkit.recall.deliver import Conversation
 from memkit.sync.clone import clone_store
@@ -14,6 +13,7 @@ from memkit.sync.run import sync_store
 from memkit.team.background import start_fetch
 from memkit.team.membership import join_team, leave_team, mute
 from memkit.team.syncing import sync_teams
+from memkit.view import View
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 from tests.support.secrets import noise
 from tests.support.sync import bare_remote

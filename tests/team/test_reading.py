@@ -7,9 +7,9 @@ import pytest
 
 from memkit import Store, briefing, sync_teams
 from memkit.model.errors import NotFound
-from memkit.read.team.sources import sources
-from memkit.read.view import View
 from memkit.repo.stamp import file_stamp
+from memkit.view import View
+from memkit.view.teams.sources import sources
 from tests.support.room import commit_files, git, write_files
 from tests.support.secrets import noise
 from tests.support.teams import clone, entry_text, merge, titles
@@ -111,7 +111,7 @@ def test_an_oversized_folder_keeps_its_rules_and_is_reported(reader, shop, upstr
         ".memkit/z.md": entry_text("Last by name", kind="rule", commands="[yarn]", enforce="block"),
     }
     for number, kept in ((2, []), (3, ["Bare"])):
-        monkeypatch.setattr("memkit.read.team.update.MOST_FILES", number)
+        monkeypatch.setattr("memkit.view.teams.update.MOST_FILES", number)
         merge(upstream, files | {"src/round": str(number)})
         git(shop, "fetch", "--quiet")
         assert titles(reader) == [*kept, "Last by name", "Use pnpm"]

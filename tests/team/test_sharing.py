@@ -9,12 +9,12 @@ import pytest
 from memkit.memory.opt_out import opt_out
 from memkit.model.errors import InvalidInput, NotFound, Refused, SecretFound, StateError
 from memkit.proposals.decide import approve
-from memkit.read.view import View
 from memkit.team.host import request_address
 from memkit.team.membership import join_team, mute
 from memkit.team.sharing import share
 from memkit.team.standing import list_teams
 from memkit.team.syncing import sync_teams
+from memkit.view import View
 from memkit.work.session_changes import start_session
 from tests.support.room import git, write_files
 from tests.support.secrets import noise

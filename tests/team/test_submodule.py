@@ -1,5 +1,5 @@
-from memkit.read.view import View
 from memkit.recall.deliver import Conversation
+from memkit.view import View
 from tests.support.room import make_repository, write_files
 
 

@@ -4,9 +4,9 @@ from memkit.memory.undo import undo
 from memkit.model.errors import InvalidInput, Outdated
 from memkit.proposals.decide import approve, reject, withdraw
 from memkit.proposals.find import find_proposal, list_proposals
-from memkit.read.view import View
 from memkit.upkeep.consolidate import consolidate
 from memkit.upkeep.promote import promote, promote_entry
+from memkit.view import View
 from memkit.write.gate import AlreadyRejected
 from tests.support.room import assert_sound, make_repository
 from tests.support.upkeep import add_many, configure

@@ -1,7 +1,7 @@
 import pytest
 
 from memkit.proposals.find import list_decisions, list_proposals
-from memkit.read.view import View
+from memkit.view import View
 from memkit.web.paging import SIZE
 from tests.support.room import assert_sound
 from tests.support.web import last_message

@@ -3,7 +3,7 @@ from html import unescape
 
 import pytest
 
-from memkit.read.difference import Difference
+from memkit.model.difference import Difference
 from memkit.web.changes import stretches
 from memkit.web.chart import draw
 from memkit.web.excerpts import highlighted, opening

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from memkit.memory.settings import set_setting
-from memkit.read.view import View
 from memkit.recall.deliver import Conversation
+from memkit.view import View
 from memkit.work.session_changes import start_session
 from tests.support.web import titles
 

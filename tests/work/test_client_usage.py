@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from memkit.model.files.ledger import Tokens
-from memkit.read.view import View
 from memkit.transcripts.reading import Position, Transcript
+from memkit.view import View
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.budgets import budgets
 from memkit.work.costs.days import days_since

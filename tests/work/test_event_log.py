@@ -11,8 +11,8 @@ import pytest
 
 from memkit.api import cost_of, list_sessions, told_in, update_session, use_of
 from memkit.proposals.viewed import forget_viewed, viewed_version
-from memkit.read.view import View
 from memkit.repo.event_log import EDIT, LAST_MESSAGE, PROMPT, WORKTREE, EventLog
+from memkit.view import View
 from memkit.work.checkpoints import checkpointing
 from memkit.work.costs.budgets import budget_warnings
 from memkit.work.current_job import current_job, focus_changes

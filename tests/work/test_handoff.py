@@ -2,8 +2,8 @@
 
 import pytest
 
-from memkit.read.live_sessions import live_sessions
-from memkit.read.view import View
+from memkit.conversations.live_sessions import live_sessions
+from memkit.view import View
 from memkit.work.costs.report import cost_of
 from memkit.work.costs.usage import read_usage
 from memkit.work.handoff import latest_handoff, other_unfinished

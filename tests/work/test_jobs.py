@@ -2,8 +2,8 @@ import pytest
 
 from memkit.memory.projects import rename_project
 from memkit.model.errors import InvalidInput, NotFound, SecretFound
-from memkit.read.view import View
 from memkit.sync.run import sync_store
+from memkit.view import View
 from memkit.work.current_job import clear_focus, current_job, focus_changes
 from memkit.work.handoff import nudge
 from memkit.work.job_changes import complete_job, file_written, park_job, start_job

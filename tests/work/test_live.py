@@ -4,9 +4,9 @@ from importlib.util import find_spec
 
 import pytest
 
+from memkit.conversations.live_sessions import live_sessions
 from memkit.model.errors import SecretFound
-from memkit.read.live_sessions import live_sessions
-from memkit.read.view import View
+from memkit.view import View
 from memkit.work.costs.report import cost_of, session_costs
 from memkit.work.costs.usage import read_usage
 from memkit.work.handoff import latest_handoff

@@ -6,8 +6,8 @@ from memkit.learn.run import learn
 from memkit.memory.opt_out import opt_in, opt_out
 from memkit.model.errors import Refused
 from memkit.model.times import now, stamp
-from memkit.read.opt_out import MARKER, OptedOut
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.opt_out import MARKER, OptedOut
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.report import cost_report
 from memkit.work.costs.usage import import_costs, read_usage

@@ -1,7 +1,7 @@
 import pytest
 
 from memkit.model.errors import Ambiguous, NotFound
-from memkit.read.view import View
+from memkit.view import View
 from memkit.work.job_changes import complete_job, park_job, start_job
 from memkit.work.resume import handoff_of, resumable, resume
 from memkit.work.session_changes import end_session, start_session, update_session

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memkit.conversations.live_sessions import live_sessions
 from memkit.model.errors import Ambiguous, InvalidInput, NotFound, SecretFound
 from memkit.proposals.decide import approve, reject
-from memkit.read.live_sessions import live_sessions
-from memkit.read.view import View
+from memkit.view import View
 from memkit.work.costs.add import add_cost
 from memkit.work.costs.report import session_costs
 from memkit.work.record_text import as_markdown, read_sections, with_sections

@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from memkit.model.errors import NotFound
-from memkit.read.view import View
+from memkit.view import View
 from memkit.work.costs.report import cost_of, cost_report
 from memkit.work.costs.usage import import_costs, read_usage
 from memkit.work.session_changes import end_session, start_session

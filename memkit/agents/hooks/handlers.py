@@ -20,13 +20,13 @@ from memkit.model.entry import Entry
 from memkit.model.errors import NoStoreYet, Refused
 from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
-from memkit.read.handle import PathLike
-from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.recall.moments import Matcher
 from memkit.recall.quick import LONGEST_PATH
 from memkit.recall.render import inert
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.handle import PathLike
 from memkit.work.session_tracker import leave_message, may_record, touch
 
 _Step = Callable[[], None]
@@ -78,7 +78,7 @@ class HookHandler:
     def decide_without_index(self) -> None:
         """Read the rules from git, unless the index has given the verdict."""
         if not self.decided.is_set():
-            from memkit.read.refresh import index_of_rules
+            from memkit.repo.refresh import index_of_rules
 
             with self._open_as_agent() as store:
                 store.index = index_of_rules(store.repository)

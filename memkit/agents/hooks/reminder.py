@@ -1,7 +1,7 @@
 """Reminding an agent, once, that a substantial session has left nothing in memory."""
 
-from memkit.read.queries import filter_for
-from memkit.read.view import View
+from memkit.queries.entries import filter_for
+from memkit.view import View
 from memkit.work.session_tracker import first_time, touch
 
 _SUBSTANTIAL_FILES = 4
@@ -26,7 +26,7 @@ def is_reminder_due(view: View) -> bool:
 
 def _has_saved(view: View, since: str) -> bool:
     """Judged by time, since not every client tells its MCP server which session it serves."""
-    from memkit.read.open_proposals import pending_proposals
+    from memkit.branches.pending import pending_proposals
 
     return bool(view.count(filter_for(view, {"since": since}))) or any(
         (proposal.record.last_active or "") >= since for proposal in pending_proposals(view)

@@ -11,20 +11,20 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from memkit.agents.mcp.results import Change, Context, Found, Read, Summary, change_of, summary_of
+from memkit.anchors.entries import drifts_of
 from memkit.model.document import prose_of
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.fields import Trigger, read_list
+from memkit.model.refs import entries_named
 from memkit.model.text import one_line
 from memkit.proposals.create import amend as amend_proposal
 from memkit.proposals.create import propose
 from memkit.proposals.decide import withdraw as withdraw_proposal
 from memkit.proposals.find import find_proposal, list_proposals, search_pending
-from memkit.read.anchors import drifts_of
-from memkit.read.queries import Scope, filter_for, get, listing, search
-from memkit.read.refs import entries_named
-from memkit.read.view import View
+from memkit.queries.entries import Scope, filter_for, get, listing, search
 from memkit.recall.deliver import Conversation
 from memkit.store import Store
+from memkit.view import View
 
 # Clients refuse a result of more than about 25,000 tokens.
 _MOST_HITS = 50

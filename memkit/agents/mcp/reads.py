@@ -6,9 +6,9 @@ from typing import Any
 
 from memkit.agents.mcp.results import Change, Found, Read, Result
 from memkit.model.errors import NotFound, Outdated
-from memkit.read.queries import resolve
-from memkit.read.view import View
+from memkit.queries.entries import resolve
 from memkit.store import Store
+from memkit.view import View
 
 _REPLACED = ("title", "body", "applies_when")
 

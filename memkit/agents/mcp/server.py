@@ -20,18 +20,18 @@ from memkit.agents.mcp.results import Result
 from memkit.agents.mcp.toolbox import TOOLS, Tool, checked_arguments
 from memkit.agents.mcp.warm_index import WarmIndex
 from memkit.clients import all_clients
+from memkit.conversations.live_sessions import client_session_id, live_sessions
 from memkit.environment import Environment
 from memkit.git.commits import Identity
 from memkit.model.actor import UNKNOWN_AGENT, client_session_in, named_actor
 from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet, worded_hint
 from memkit.model.ids import new_id
-from memkit.read.handle import stated_actor
-from memkit.read.live_sessions import client_session_id, live_sessions
-from memkit.read.view import View
 from memkit.recall.deliver import Conversation
 from memkit.repo.event_log import LiveSession
 from memkit.repo.files import disk_error
 from memkit.store import Store
+from memkit.view import View
+from memkit.view.handle import stated_actor
 from memkit.work.mcp_calls import Caller, claim
 from memkit.work.session_lifecycle import checkpoint
 from memkit.work.session_tracker import keep_apart

@@ -9,8 +9,8 @@ from memkit.agents.mcp.results import Work, change_of
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.text import one_line
-from memkit.read.view import View
 from memkit.store import Store
+from memkit.view import View
 from memkit.work.job_changes import complete_job, park_job, start_job
 from memkit.work.jobs import jobs_named, list_jobs
 from memkit.work.resume import resume

@@ -20,8 +20,8 @@ from memkit.environment import Environment
 from memkit.model.errors import MemkitError
 from memkit.model.times import ago, days_ago, stamp
 from memkit.overview.doctor import Diagnosis, examine, failed
-from memkit.read.handle import PathLike
 from memkit.repo.repository import Repository, repository_at, store_path
+from memkit.view.handle import PathLike
 
 _FAILURE_DAYS = 7
 _FAILURES_SHOWN = 5

@@ -17,10 +17,10 @@ from memkit.environment import Environment
 from memkit.git.locate import checkout_around
 from memkit.model.errors import InvalidInput, Refused
 from memkit.model.names import nearest
-from memkit.read.handle import PathLike, stated_actor
 from memkit.repo.local_state import USERS_RULES
 from memkit.repo.repository import default_path, repository_at, store_path
 from memkit.store import Store
+from memkit.view.handle import PathLike, stated_actor
 
 
 class SetupPlan(NamedTuple):

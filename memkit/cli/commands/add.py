@@ -12,7 +12,7 @@ from memkit.cli.options import (
     text_argument,
     write_options,
 )
-from memkit.read.view import View
+from memkit.view import View
 
 
 @click.command("add", cls=Command)
@@ -52,7 +52,7 @@ def command(
     body = text_argument(body)
     if edit:
         from memkit.cli.editor import with_edited
-        from memkit.read.kinds import memory_kind, template
+        from memkit.queries.kinds import memory_kind, template
 
         view = View(store)
         start = {"entry.md": body or template(view, memory_kind(view, options["kind"]))}

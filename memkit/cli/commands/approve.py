@@ -3,6 +3,7 @@ from typing import Any, cast
 
 import click
 
+from memkit.branches.proposals import Proposal
 from memkit.cli.app import App
 from memkit.cli.approval import approve_edited, decision_line
 from memkit.cli.diffs import diff_view, proposal_view, unreviewed_view, unsigned_view
@@ -16,8 +17,7 @@ from memkit.proposals.preview import Moved, preview
 from memkit.proposals.unreviewed import awaiting_approval, mark_reviewed
 from memkit.proposals.unsigned import Unsigned, adopt, mark_unsigned_viewed
 from memkit.proposals.viewed import mark_entries_viewed
-from memkit.read.handle import require_person
-from memkit.read.proposal_branches import Proposal
+from memkit.view.handle import require_person
 
 
 @click.command("approve", cls=Command)

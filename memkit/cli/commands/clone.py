@@ -5,8 +5,8 @@ from memkit.cli.commands.sync import report_view
 from memkit.cli.options import Command
 from memkit.index.catalog import Filter
 from memkit.model.text import counted
-from memkit.read.view import View
 from memkit.repo.repository import store_path
+from memkit.view import View
 
 
 @click.command("clone", cls=Command)

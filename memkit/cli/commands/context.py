@@ -3,8 +3,8 @@ import click
 from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.model.errors import NoStoreYet
-from memkit.read.view import View
 from memkit.recall.briefing import briefing, empty_briefing
+from memkit.view import View
 
 
 @click.command("context", cls=Command)

@@ -13,8 +13,8 @@ from memkit.environment import Environment
 from memkit.model.errors import InvalidInput
 from memkit.model.names import GLOBAL
 from memkit.model.text import counted, one_line, some_of
-from memkit.read.view import View
 from memkit.store import Store
+from memkit.view import View
 
 if TYPE_CHECKING:
     from memkit.importers.items import Source

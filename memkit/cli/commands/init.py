@@ -5,10 +5,10 @@ import click
 from memkit.cli.app import App
 from memkit.cli.options import Command
 from memkit.model.text import one_line
-from memkit.read.view import View
 from memkit.repo.databases import move_databases
 from memkit.repo.repository import default_path
 from memkit.store import Store
+from memkit.view import View
 
 
 @click.command("init", cls=Command)

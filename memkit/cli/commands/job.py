@@ -9,7 +9,7 @@ from memkit.cli.tables import table
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput
 from memkit.model.text import one_line
-from memkit.read.view import View
+from memkit.view import View
 
 _SUCCESSIONS = 10
 

@@ -6,7 +6,7 @@ from memkit.cli.app import App
 from memkit.cli.entries import entry_json, marks, stale_among
 from memkit.cli.options import Command, limit_option, scope_options
 from memkit.cli.tables import table
-from memkit.read.told import Use, listing_by_use
+from memkit.conversations.told import Use, listing_by_use
 
 
 @click.command("list", cls=Command)

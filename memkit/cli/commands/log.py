@@ -5,7 +5,7 @@ import click
 from memkit.cli.app import App
 from memkit.cli.options import Command, limit_option
 from memkit.cli.tables import table
-from memkit.read.log import log
+from memkit.queries.log import log
 
 
 @click.command("log", cls=Command)

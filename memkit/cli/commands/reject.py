@@ -5,7 +5,7 @@ from memkit.cli.approval import decision_line
 from memkit.cli.options import Command
 from memkit.proposals.decide import reject
 from memkit.proposals.unsigned import match_unsigned, revert
-from memkit.read.view import View
+from memkit.view import View
 
 
 @click.command("reject", cls=Command)

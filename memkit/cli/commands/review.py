@@ -33,8 +33,8 @@ from memkit.proposals.unsigned import (
     revert,
 )
 from memkit.proposals.viewed import entry_version, mark_entries_viewed
-from memkit.read.handle import require_person
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.handle import require_person
 
 _BATCH = 10
 _RECAPPED_FROM = 5

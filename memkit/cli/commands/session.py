@@ -7,7 +7,7 @@ from memkit.cli.entries import show_written
 from memkit.cli.options import Group, limit_option, secret_options, stacked, text_argument
 from memkit.model.change import Written
 from memkit.model.text import one_line
-from memkit.read.view import View
+from memkit.view import View
 
 
 def _items(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -136,7 +136,7 @@ def show(app: App, ref: str | None, told: bool) -> None:
 def _show_told(app: App, session: str) -> None:
     from memkit.cli.tables import table
     from memkit.cli.work import minute
-    from memkit.read.told import told_in
+    from memkit.conversations.told import told_in
 
     view = View(app.store)
     told = told_in(app.store, session)

@@ -10,7 +10,7 @@ from memkit.clients import connectable_clients
 from memkit.environment import Environment
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted, one_line
-from memkit.read.view import View
+from memkit.view import View
 
 
 @click.command("setup", cls=Command)

@@ -3,10 +3,10 @@ import click
 from memkit.cli.app import App
 from memkit.cli.entries import entry_json, entry_view, stale_among
 from memkit.cli.options import Command
+from memkit.conversations.told import use_of
 from memkit.model.errors import NotFound
 from memkit.model.patterns import what_it_stops
-from memkit.read.told import use_of
-from memkit.read.view import View
+from memkit.view import View
 
 
 @click.command("show", cls=Command)

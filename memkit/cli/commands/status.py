@@ -6,7 +6,7 @@ from memkit.environment import Environment
 from memkit.git.locate import checkout_around
 from memkit.model.errors import NoStoreYet
 from memkit.model.text import one_line
-from memkit.read.team.layout import FOLDER
+from memkit.view.teams.layout import FOLDER
 
 
 @click.command("status", cls=Command)

@@ -8,7 +8,7 @@ from memkit.cli.app import App
 from memkit.cli.options import Command, text_argument
 from memkit.cli.teams import news_line
 from memkit.model.text import counted, one_line
-from memkit.read.view import View
+from memkit.view import View
 
 if TYPE_CHECKING:
     from memkit.sync.report import SyncedItem, SyncReport

@@ -7,9 +7,9 @@ from memkit.cli.entries import show_written
 from memkit.cli.options import Group
 from memkit.cli.teams import look_at_teams, teams_view
 from memkit.model.text import counted, one_line
-from memkit.read.view import View
 from memkit.team import membership
 from memkit.team.standing import list_teams
+from memkit.view import View
 
 
 @click.group("team", cls=Group, invoke_without_command=True)
@@ -49,7 +49,7 @@ def join(app: App, url: str | None) -> None:
     Your agents will be given its rules, so join only a team whose review you trust.
     """
     from memkit.index.catalog import Filter
-    from memkit.read.queries import note_team_problems
+    from memkit.queries.entries import note_team_problems
 
     store = app.open(create=True)
     chosen = membership.join_team(store, url, prompts=app.interactive)

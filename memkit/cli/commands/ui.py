@@ -4,7 +4,7 @@ import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command
-from memkit.read.view import View
+from memkit.view import View
 
 
 @click.command("ui", cls=Command)

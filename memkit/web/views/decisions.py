@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from starlette.responses import RedirectResponse, Response
 
+from memkit.branches.proposals import Proposal
 from memkit.merge.result import Side
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, MemkitError
@@ -14,8 +15,7 @@ from memkit.proposals.find import find_proposal
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen
 from memkit.proposals.unreviewed import approve_as, forget_unreviewed, mark_reviewed
 from memkit.proposals.unsigned import adopt, revert
-from memkit.read.proposal_branches import Proposal
-from memkit.read.view import View
+from memkit.view import View
 from memkit.web.queue import UNREVIEWED
 from memkit.web.stamps import as_opened
 from memkit.web.ticks import sides_in

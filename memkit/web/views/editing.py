@@ -8,14 +8,14 @@ from typing import Any
 from starlette.responses import Response
 
 from memkit.model.change import FileChange
+from memkit.model.difference import describe
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError, Outdated
 from memkit.model.fields import SEVERITIES, patterns_in, read_list
 from memkit.proposals.viewed import entry_version
-from memkit.read.difference import describe
-from memkit.read.kinds import memory_kinds
-from memkit.read.queries import resolve_served
-from memkit.read.view import View
+from memkit.queries.entries import resolve_served
+from memkit.queries.kinds import memory_kinds
+from memkit.view import View
 from memkit.web.stamps import as_opened, stamped_page
 from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit

@@ -5,6 +5,8 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
+from memkit.anchors.entries import staleness
+from memkit.branches.proposals import Proposal
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput, MemkitError, Outdated
 from memkit.proposals.authors import authors_of
@@ -12,10 +14,8 @@ from memkit.proposals.choices import Part, parts_of
 from memkit.proposals.preview import Preview, preview
 from memkit.proposals.unsigned import Unsigned, mark_unsigned_viewed, match_unsigned
 from memkit.proposals.viewed import entry_version, mark_entries_viewed
-from memkit.read.anchors import staleness
-from memkit.read.log import log
-from memkit.read.proposal_branches import Proposal
-from memkit.read.view import View
+from memkit.queries.log import log
+from memkit.view import View
 from memkit.web.changes import as_new
 from memkit.web.paging import SIZE, fetch_page, page_of
 from memkit.web.queue import PROPOSALS, UNREVIEWED, UNSIGNED

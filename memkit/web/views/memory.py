@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from starlette.responses import RedirectResponse, Response
 
+from memkit.anchors.entries import staleness
+from memkit.conversations.told import use_of
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.fields import ORDER
 from memkit.proposals.find import match_proposal
-from memkit.read.anchors import staleness
-from memkit.read.queries import Scope, filter_for, note_caveats
-from memkit.read.team.joined import joined
-from memkit.read.told import use_of
+from memkit.queries.entries import Scope, filter_for, note_caveats
 from memkit.recall.explain import why
+from memkit.view.teams.joined import joined
 from memkit.web.excerpts import opening, plain
 from memkit.web.links import Links
 from memkit.web.paging import SIZE, Page, fetch_page

@@ -7,9 +7,9 @@ from starlette.responses import Response
 
 from memkit.index import catalog
 from memkit.index.catalog import Filter
+from memkit.model.difference import Difference
 from memkit.model.errors import MemkitError, Outdated
 from memkit.model.ids import digest
-from memkit.read.difference import Difference
 from memkit.team.membership import mute
 from memkit.team.message import Change, commit_message
 from memkit.team.sharing import SharePlan, plan_share, send

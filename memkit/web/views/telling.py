@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from memkit.model.errors import InvalidInput
-from memkit.read.queries import filter_for
+from memkit.queries.entries import filter_for
 from memkit.recall.briefing import briefing
 from memkit.recall.explain import why
 from memkit.recall.select import loaded_ids

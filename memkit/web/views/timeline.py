@@ -12,7 +12,7 @@ from memkit.memory.undo import undo, undone_commits
 from memkit.model.errors import MemkitError
 from memkit.model.layout import area_of
 from memkit.model.times import stamp
-from memkit.read.log import log
+from memkit.queries.log import log
 from memkit.web.paging import Page, fetch_page, page_of
 from memkit.web.rendering import local
 from memkit.web.visit import Visit

@@ -5,12 +5,12 @@ from operator import attrgetter
 
 from starlette.responses import Response
 
+from memkit.conversations.live_sessions import SESSIONS
+from memkit.conversations.told import told_in
 from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
-from memkit.read.live_sessions import SESSIONS
-from memkit.read.log import log
-from memkit.read.told import told_in
-from memkit.read.view import View
+from memkit.queries.log import log
+from memkit.view import View
 from memkit.web.chart import draw
 from memkit.web.paging import fetch_page, page_of
 from memkit.web.visit import Visit

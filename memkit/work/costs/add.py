@@ -7,8 +7,8 @@ from memkit.model.errors import InvalidInput
 from memkit.model.files.ledger import Tokens
 from memkit.model.ids import new_id
 from memkit.model.times import stamp
-from memkit.read.opt_out import refuse_if_opted_out
 from memkit.store import Store
+from memkit.view.opt_out import refuse_if_opted_out
 from memkit.work.costs.days import count_in_slot
 from memkit.work.costs.prices import price_sum
 from memkit.work.costs.report import COUNTS, Cost, cost_of_row

@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memkit.model.errors import Refused
-from memkit.read.view import View
 from memkit.repo.event_log import SAID
 from memkit.store import Store
+from memkit.view import View
 from memkit.work.costs.days import day_before, today
 from memkit.work.costs.report import Cost, charges, dollars, total
 from memkit.work.sessions import latest_session

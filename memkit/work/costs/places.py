@@ -6,10 +6,10 @@ from pathlib import Path, PureWindowsPath
 from memkit.git.locate import checkout_around, checkout_at
 from memkit.model.files.project import Projects
 from memkit.model.names import GLOBAL, project_name_from
-from memkit.read.current_project import project_of_checkout, project_of_folder
-from memkit.read.opt_out import hidden_projects, marked_folder, opt_out_periods
-from memkit.read.view import View
 from memkit.repo.local_state import OptOutPeriod
+from memkit.view import View
+from memkit.view.opt_out import hidden_projects, marked_folder, opt_out_periods
+from memkit.view.project import project_of_checkout, project_of_folder
 from memkit.work.ledger import pending_projects
 
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from memkit.conversations.live_sessions import SESSIONS
 from memkit.model.files.ledger import TOKENS, Tokens
 from memkit.model.names import GLOBAL
-from memkit.read.live_sessions import SESSIONS
-from memkit.read.queries import note_caveats
-from memkit.read.view import View
+from memkit.queries.entries import note_caveats
 from memkit.store import Store
+from memkit.view import View
 from memkit.work.costs.days import Figures, added, day_before, first_day, local_day
 from memkit.work.costs.prices import price_by_override
 from memkit.work.ledger import ledger_rows

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memkit.conversations.live_sessions import SESSIONS, live_sessions
 from memkit.model.files.ledger import TOKENS, Row
 from memkit.model.text import counted
 from memkit.model.transcript import Request
-from memkit.read.handle import PathLike
-from memkit.read.live_sessions import SESSIONS, live_sessions
-from memkit.read.opt_out import opt_out_reason, refuse_if_opted_out
-from memkit.read.view import View
 from memkit.store import Store
 from memkit.transcripts.places import find_transcripts, transcripts_at, transcripts_of
+from memkit.view import View
+from memkit.view.handle import PathLike
+from memkit.view.opt_out import opt_out_reason, refuse_if_opted_out
 from memkit.work.costs.days import count_in_slot
 from memkit.work.costs.places import Places
 from memkit.work.costs.usage_cache import Tally, opened_tally

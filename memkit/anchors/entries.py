@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from memkit.anchors.project_files import Drift, ProjectTree
 from memkit.git.locate import checkout_at
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.fields import patterns_in
 from memkit.model.names import GLOBAL
 from memkit.model.text import listed
-from memkit.read.current_project import project_of_checkout
-from memkit.read.handle import StoreHandle
-from memkit.read.project_files import Drift, ProjectTree
-from memkit.read.view import View
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.project import project_of_checkout
 
 
 def anchor(view: View, names: Iterable[str], fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from memkit.index import log_tables
 from memkit.model.errors import NotFound
 from memkit.model.notices import RAISE_LIMIT
+from memkit.model.refs import named_by, the_one
 from memkit.model.times import parse_since, stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.queries import TeamsEntry, checked_limit, resolve
-from memkit.read.refs import named_by, the_one
-from memkit.read.view import View
+from memkit.queries.entries import TeamsEntry, checked_limit, resolve
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 
 if TYPE_CHECKING:
     pass

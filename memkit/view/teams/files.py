@@ -12,7 +12,7 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.ids import derived_id
 from memkit.model.layout import unportable
 from memkit.model.names import INSTRUCTIONS
-from memkit.read.team.layout import FOLDER, indexed_path
+from memkit.view.teams.layout import FOLDER, indexed_path
 
 MOST_FILES = 5000
 MOST_BYTES = 64 * 1024

@@ -10,15 +10,15 @@ from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import GLOBAL, KINDS, kind_name, nearest
 from memkit.model.notices import ALL_PROJECTS, RAISE_LIMIT, Notify
+from memkit.model.refs import entries_named, the_one
 from memkit.model.text import counted, listed
 from memkit.model.times import parse_since, stamp
-from memkit.read.combined import Combined
-from memkit.read.opt_out import hidden_projects, opt_out_reason
-from memkit.read.refs import entries_named, the_one
-from memkit.read.team.layout import FOLDER, indexed_path
-from memkit.read.unsaved import unsaved_among
-from memkit.read.view import View
+from memkit.queries.unsaved import unsaved_among
 from memkit.search.hit import Hit
+from memkit.view import View
+from memkit.view.combined import Combined
+from memkit.view.opt_out import hidden_projects, opt_out_reason
+from memkit.view.teams.layout import FOLDER, indexed_path
 
 _AREAS = {"job": "work", "session": "work", "proposal": "proposals"}
 _CHECKED_FILES = 200
@@ -121,7 +121,7 @@ def resolve_served(view: View, ref: str) -> Entry:
         entry = view.memory.get(own.id) or own
     source = view.memory.source_named(entry.from_team)
     if source and not entry.unreviewed and "shared_by" not in entry.fields:
-        from memkit.read.team.history import with_sharer
+        from memkit.view.teams.history import with_sharer
 
         return with_sharer(source, entry)
     return entry
@@ -276,12 +276,12 @@ def note_caveats(view: View, entries: Sequence[Entry]) -> None:
 
 
 def _by_anchor(view: View, entries: list[Entry], scope: Scope) -> list[Entry]:
-    from memkit.read import anchors
+    from memkit.anchors.entries import about_file, drifts_of
 
     if file := scope.get("file"):
-        entries = anchors.about_file(view, entries, file)
+        entries = about_file(view, entries, file)
     if scope.get("stale"):
-        stale = anchors.drifts_of(view, entries)
+        stale = drifts_of(view, entries)
         entries = [entry for entry in entries if entry.id in stale]
     return entries
 

@@ -4,14 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from memkit.git.log import Commit, read_commits
-from memkit.git.objects import changes_between, diff_trees, list_tree
-from memkit.git.refs import merge_base
-from memkit.git.runner import Git
-from memkit.model.actor import person
-from memkit.model.entry import Entry
-from memkit.model.layout import area_of
-from memkit.read.proposal_branches import (
+from memkit.branches.proposals import (
     PROPOSAL_RECORDS,
     Proposal,
     branch_tips,
@@ -19,8 +12,15 @@ from memkit.read.proposal_branches import (
     proposal_from,
     read_proposals,
 )
-from memkit.read.view import View
+from memkit.git.log import Commit, read_commits
+from memkit.git.objects import changes_between, diff_trees, list_tree
+from memkit.git.refs import merge_base
+from memkit.git.runner import Git
+from memkit.model.actor import person
+from memkit.model.entry import Entry
+from memkit.model.layout import area_of
 from memkit.repo.local_state import RECORDED
+from memkit.view import View
 
 
 class ExternalMerge(NamedTuple):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memkit.model.errors import BadFile
-from memkit.read.snapshot import Snapshot
+from memkit.view.snapshot import Snapshot
 
 JOINED = "teams/joined/"
 MUTED = "teams/muted/"

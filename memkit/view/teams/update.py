@@ -13,8 +13,9 @@ from memkit.index.catalog import storable
 from memkit.index.database import Index
 from memkit.model.errors import BadFile, GitError
 from memkit.model.times import days_ago, parse_time, stamp
-from memkit.read.team.branch import DefaultBranch, OfflineGit, default_branch
-from memkit.read.team.files import (
+from memkit.repo.stamp import file_stamp
+from memkit.view.teams.branch import DefaultBranch, OfflineGit, default_branch
+from memkit.view.teams.files import (
     MOST_BYTES,
     MOST_FILES,
     TOO_MANY,
@@ -22,7 +23,7 @@ from memkit.read.team.files import (
     served_entry,
     try_team_file,
 )
-from memkit.read.team.layout import (
+from memkit.view.teams.layout import (
     FOLDER,
     Place,
     SourceState,
@@ -30,8 +31,7 @@ from memkit.read.team.layout import (
     folder_path,
     indexed_path,
 )
-from memkit.read.team.work_tree import list_folder, read_plain_file
-from memkit.repo.stamp import file_stamp
+from memkit.view.teams.work_tree import list_folder, read_plain_file
 
 # A path, its blob id, its content (None for a link), and whether it is on the default branch.
 _File = tuple[str, str, bytes | None, bool]

@@ -11,8 +11,8 @@ from memkit.model.change import FileChange
 from memkit.model.files.settings import Settings
 from memkit.model.layout import is_entry_path, size_limit
 from memkit.model.policy import Revision, why_entry_gated
-from memkit.read.trust import trust_at, trust_past, versions_at
 from memkit.repo.repository import Repository
+from memkit.repo.trust import trust_at, trust_past, versions_at
 
 
 def update_index(

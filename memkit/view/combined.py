@@ -12,12 +12,12 @@ from memkit.index import catalog
 from memkit.index.catalog import Filter
 from memkit.index.database import Index, is_damage
 from memkit.model.entry import Entry
-from memkit.read.handle import StoreHandle
-from memkit.read.snapshot import Snapshot
-from memkit.read.team.joined import JOINED, muted_ids
+from memkit.view.handle import StoreHandle
+from memkit.view.snapshot import Snapshot
+from memkit.view.teams.joined import JOINED, muted_ids
 
 if TYPE_CHECKING:
-    from memkit.read.team.source import Source
+    from memkit.view.teams.source import Source
 
 _T = TypeVar("_T")
 _ORDERS: dict[str, Callable[[Entry], Any]] = {
@@ -51,7 +51,7 @@ class Combined:
         self.snapshot = snapshot
         self.sources: list[Source] = []
         if store.reads_team_folder or self.snapshot.files(JOINED):
-            from memkit.read.team.sources import sources
+            from memkit.view.teams.sources import sources
 
             self.sources = sources(store, self.snapshot)
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from memkit.git.history import History
 from memkit.model.entry import Entry
 from memkit.model.errors import GitError
-from memkit.read.team.branch import OfflineGit
-from memkit.read.team.source import Source
+from memkit.view.teams.branch import OfflineGit
+from memkit.view.teams.source import Source
 
 
 def with_sharer(source: Source, entry: Entry) -> Entry:

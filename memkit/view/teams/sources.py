@@ -8,14 +8,14 @@ from pathlib import Path
 
 from memkit.git.locate import Checkout, checkout_around, checkout_at
 from memkit.index.database import Index, PrivateIndex
-from memkit.read.current_project import project_of_checkout, superproject
-from memkit.read.handle import StoreHandle
-from memkit.read.snapshot import Snapshot
-from memkit.read.team.joined import Joined, joined
-from memkit.read.team.layout import FOLDER
-from memkit.read.team.source import Source
 from memkit.repo.databases import database_folder
 from memkit.repo.files import replace_file
+from memkit.view.handle import StoreHandle
+from memkit.view.project import project_of_checkout, superproject
+from memkit.view.snapshot import Snapshot
+from memkit.view.teams.joined import Joined, joined
+from memkit.view.teams.layout import FOLDER
+from memkit.view.teams.source import Source
 
 _ROOT = "work-tree"
 

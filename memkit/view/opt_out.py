@@ -9,10 +9,10 @@ from pathlib import Path
 from memkit.git.locate import checkout_around, checkout_at
 from memkit.model.errors import Refused
 from memkit.model.times import stamp
-from memkit.read.current_project import known_repositories, project_of_checkout
-from memkit.read.handle import StoreHandle
-from memkit.read.view import View
 from memkit.repo.local_state import OPT_OUT, OptOutFile, OptOutPeriod
+from memkit.view import View
+from memkit.view.handle import StoreHandle
+from memkit.view.project import known_repositories, project_of_checkout
 
 MARKER = ".memkit-opt-out"
 

@@ -16,7 +16,7 @@ from memkit.model.layout import PROPOSAL_REFS, area_of, folder_for, stem_for
 from memkit.model.limits import TITLE_CHARACTERS
 from memkit.model.names import GLOBAL
 from memkit.model.policy import Revision, pair_entries
-from memkit.read.view import View
+from memkit.view import View
 
 PROPOSAL_RECORDS = Filter(areas=["proposals"], archived=None)
 # The author of a conflict's proposal: nobody's agent, so that no agent can revise or withdraw

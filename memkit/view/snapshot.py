@@ -160,7 +160,7 @@ class Snapshot:
         ]
 
     def _advance(self) -> None:
-        from memkit.read.refresh import update_index
+        from memkit.repo.refresh import update_index
 
         if self.index.metadata("commit") is None:  # As after a plain git clone, or an upgrade.
             self.repository.make_private()

@@ -11,11 +11,9 @@ from typing import Any
 from memkit.index.catalog import Filter
 from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
+from memkit.model.refs import named_by, the_one
 from memkit.model.text import one_line
 from memkit.model.times import now, stamp
-from memkit.read.handle import StoreHandle
-from memkit.read.refs import named_by, the_one
-from memkit.read.view import View
 from memkit.repo.event_log import (
     ACTIVE,
     EDIT,
@@ -27,6 +25,8 @@ from memkit.repo.event_log import (
     EventLog,
     LiveSession,
 )
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 
 SESSIONS = Filter(areas=["work"], kinds=["session"], archived=None)
 _UNTITLED = "Untitled session"

@@ -8,7 +8,7 @@ from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError
 from memkit.model.layout import MAIN
 from memkit.model.text import decode, is_blank
-from memkit.read.handle import StoreHandle
+from memkit.view.handle import StoreHandle
 
 
 class Unsaved(NamedTuple):

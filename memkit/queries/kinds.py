@@ -3,8 +3,8 @@
 from memkit.model.errors import InvalidInput
 from memkit.model.names import INSTRUCTIONS, KNOWLEDGE, did_you_mean, kind_name
 from memkit.model.text import decode, unix_lines
-from memkit.read.view import View
 from memkit.repo.files import bundled
+from memkit.view import View
 
 _OWN_COMMANDS = {"job": "job start", "session": "session start", "proposal": "propose"}
 

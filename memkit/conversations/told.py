@@ -11,10 +11,10 @@ from memkit.index.told import BRIEFING, USES, Told, summarised_uses, told_summar
 from memkit.model.entry import Entry
 from memkit.model.notices import RAISE_LIMIT
 from memkit.model.text import counted
-from memkit.read.handle import StoreHandle
-from memkit.read.queries import Scope, checked_limit, listing
-from memkit.read.view import View
+from memkit.queries.entries import Scope, checked_limit, listing
 from memkit.repo.event_log import CONTEXT, TOLD, Event, EventLog, told_kind
+from memkit.view import View
+from memkit.view.handle import StoreHandle
 
 _SUMMARISED = 200
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 from memkit.index import catalog
 from memkit.index.database import Index, is_damage
 from memkit.model.entry import Entry
-from memkit.read.team.layout import Place, empty_state, folder_path, indexed_path
 from memkit.repo.stamp import file_stamp
+from memkit.view.teams.layout import Place, empty_state, folder_path, indexed_path
 
 _T = TypeVar("_T")
 
@@ -87,7 +87,7 @@ class Source(Place):
         )
 
     def _update(self) -> None:
-        from memkit.read.team.update import update_index
+        from memkit.view.teams.update import update_index
 
         if not self._is_current():  # Another process may have done it meanwhile.
             self.state = update_index(self.index, self, self.state)

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 from memkit.model.actor import Actor
-from memkit.read.combined import Combined
-from memkit.read.current_project import CurrentProject, project_of_folder
-from memkit.read.handle import StoreHandle
-from memkit.read.snapshot import Snapshot
+from memkit.view.combined import Combined
+from memkit.view.handle import StoreHandle
+from memkit.view.project import CurrentProject, project_of_folder
+from memkit.view.snapshot import Snapshot
 
 
 class View(Snapshot):

@@ -4,9 +4,9 @@ import os
 import stat
 from pathlib import Path
 
-from memkit.read.team.files import MOST_BYTES, MOST_FILES, is_entry_file
-from memkit.read.team.layout import FOLDER
 from memkit.repo.stamp import file_stamp
+from memkit.view.teams.files import MOST_BYTES, MOST_FILES, is_entry_file
+from memkit.view.teams.layout import FOLDER
 
 
 def list_folder(root: Path, stamps: dict[str, str] | None = None) -> list[str]:

@@ -1,0 +1,1 @@
+"""Reading the branches on which proposals wait."""

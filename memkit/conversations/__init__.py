@@ -1,0 +1,1 @@
+"""What the event log says of conversations: which are open, and what they were told."""
