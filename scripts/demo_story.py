@@ -91,9 +91,9 @@ class Story:
         self.laptop.memkit('job start spring-sale --goal "Take 15% off every kite"')
         agent = Agent(self.laptop, "first")
         self._show("briefing", "The agent is told:", agent.hook("SessionStart", source="startup"))
-        prompt = "Add the spring discount\n##decision: Discounts apply before tax"
-        marked = agent.hook("UserPromptSubmit", prompt=prompt)
-        self._show("marked", "A line of Wren's prompt starts with ##decision:", marked)
+        agent.hook("UserPromptSubmit", prompt="Add the spring discount")
+        marked = agent.hook("UserPromptSubmit", prompt="##decision: Discounts apply before tax")
+        self._show("marked", "Wren's next prompt starts with ##decision:", marked)
         self._show("stopped", "It tries npm install confetti:", agent.run("npm install confetti"))
         self.seen["let through"] = agent.run("pnpm add confetti")
         with agent.tools() as call:

@@ -51,7 +51,7 @@ def test_what_a_hook_adds_during_a_checkpoint_goes_into_the_next(client):
 
 def test_old_rows_expire_but_for_first_prompts_and_open_sessions(client, clock):
     ended = turn(client("a"), "Fix the cart total", file="cart.py").id
-    leave_message(client("a"), View(client()), "Done.")
+    leave_message(View(client("a")), "Done.")
     checkpoint(client("a"), end=True)
     killed = turn(client("b"), "Move the queue", file="queue.py").id
     update_session(client("b"), next_steps="Drain it")
@@ -163,7 +163,7 @@ def test_the_other_local_state_is_carried_over_once(upgraded):
     assert viewed_version(upgraded, proposal)
     forget_viewed(upgraded, proposal)
     assert viewed_version(upgraded, proposal) is None
-    assert current_job(upgraded, View(upgraded)).basis == "hand"
+    assert current_job(View(upgraded)).basis == "hand"
     assert [change.evidence for change in focus_changes(upgraded)] == ["started by hand"]
     assert [use.fetched for use in use_of(upgraded).values()] == [1]
     assert (cost_of(upgraded).total.input, budget_warnings(upgraded)) == (1000, [])

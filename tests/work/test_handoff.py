@@ -57,7 +57,7 @@ def test_each_worktree_gets_its_own_and_hears_of_the_other(
     git(shop.folder, "worktree", "add", *how, home / "tax")
     there = sitting(agent_in(home / "tax", "a"), "Add the tax rates", steps="Round", end=end)
     assert handed(client("b")) is None
-    assert [s.id for s in other_unfinished(client("b"), View(shop), None)] == [there]
+    assert [s.id for s in other_unfinished(View(client("b")), None)] == [there]
     here = sitting(client("b"), "Fix the cart total", steps="Test it")
     assert (handed(client("c")), handed(agent_in(home / "tax", "d"))) == (here, there)
 
@@ -123,7 +123,7 @@ def test_the_last_message_is_handed_on_and_never_committed(shop, client, sitting
     turn(client("a"), "hi")
     said = f"Moved it, using {fake_token()}. " + "Some detail. " * 200 + "Left: the retries."
     sitting(client("a"), "Move the queue to Redis", file="queue.py", says=said)
-    handoff = latest_handoff(client("b"), View(shop))
+    handoff = latest_handoff(View(client("b")))
     assert handoff.session.task == "Move the queue to Redis"
     assert handoff.last_message.startswith("Moved it, using REDACTED")
     assert handoff.last_message.endswith("Left: the retries.")

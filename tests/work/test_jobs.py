@@ -228,6 +228,6 @@ def test_the_nudge_is_about_another_project_and_fades(shop, open_store, clock):
     seen = []
     for days in (0, 1, 2, 4):
         clock.advance(days=days)
-        found = nudge(shop, View(shop))
+        found = nudge(View(shop))
         seen.append(found and (found.job.name, found.freshness))
     assert seen == [("redesign", "fresh"), ("redesign", "open"), ("redesign", "stale"), None]

@@ -184,7 +184,7 @@ def test_a_denied_agent_records_nothing(shop, client):
 def test_a_mark_is_new_once_in_each_session(client):
     for hook in (client("a"), client("b")):
         turn(hook)
-        assert [first_time(hook, View(hook), "reminder") for _ in "12"] == [True, False]
+        assert [first_time(View(hook), "reminder") for _ in "12"] == [True, False]
 
 
 def test_a_turn_needs_neither_the_write_path_nor_a_yaml_parser():

@@ -61,7 +61,7 @@ def test_a_job_parked_on_one_clone_resumes_on_another_with_its_hand_off_whole(
 
     sync_all(desktop, store)
     assert [item.session.id for item in resumable(store).items] == [new.id]
-    assert current_session(hook, View(hook)) is None
+    assert current_session(View(hook)) is None
     assert_sound(store.path)
 
 
