@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from memkit.index import fulltext
 from memkit.index.catalog import load
 from memkit.index.told import told_summary
+from memkit.model.checks import valid_checks
 from memkit.model.entry import Entry
 from memkit.model.layout import area_of
 
@@ -157,6 +158,7 @@ def _labels(entry: Entry, rowid: int) -> list[tuple[str, str, int]]:
     return [
         *((name, value, rowid) for name, value in triggers),
         *((how, id_, rowid) for how, ids in told_summary(entry).items() for id_ in ids),
+        *(("check", check.kind, rowid) for check in valid_checks(entry.checks)),
         *(("tag", tag.casefold(), rowid) for tag in entry.tags),
         *(("file", path, rowid) for path in entry.files),
         *(("link", id_, rowid) for id_ in entry.related + entry.supersedes),

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from sys import intern
 from typing import Any, TypedDict
 
 from memkit.model import limits
+from memkit.model.checks import KINDS, check_key
 from memkit.model.errors import InvalidInput
 from memkit.model.names import is_reserved, kind_name, project_name
 from memkit.model.times import parse_time, stamp
@@ -91,6 +92,14 @@ def patterns_in(value: Any) -> list[str]:
     return []
 
 
+def checks_in(value: Any) -> list[dict[str, Any]]:
+    """The checks in a mapping or a list of mappings; none unless one names a kind of check."""
+    values = [value] if isinstance(value, dict) else value
+    if not (isinstance(values, list) and all(isinstance(one, dict) for one in values)):
+        return []
+    return list(values) if any(check_key(key) in KINDS for one in values for key in one) else []
+
+
 class Trigger(TypedDict, total=False):
     """What brings an entry up, and what a rule then does.
 
@@ -100,6 +109,7 @@ class Trigger(TypedDict, total=False):
 
     paths: Sequence[str] | None
     commands: Sequence[str] | None
+    checks: Sequence[Mapping[str, Any]] | None
     enforce: str | None
 
 
@@ -107,10 +117,11 @@ class Trigger(TypedDict, total=False):
 TRIGGER_FIELDS: dict[str, Callable[[Any], Any]] = {
     "paths": patterns_in,
     "commands": patterns_in,
+    "checks": checks_in,
     "enforce": lambda value: value if value in ENFORCE_MODES else None,
 }
 # Those that can stop a call, which only a person's review may grant.
-ENFORCING_FIELDS = ("enforce",)
+ENFORCING_FIELDS = ("enforce", "checks")
 
 
 def _text(value: Any) -> str:

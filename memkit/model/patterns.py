@@ -4,6 +4,7 @@ import re
 import shlex
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from memkit.model.entry import Entry
@@ -64,7 +65,7 @@ def path_matches(patterns: Sequence[str], path: str) -> bool:
 
 def covered_paths(patterns: Sequence[str], paths: Iterable[str]) -> Iterator[str]:
     if readings := [reading for pattern in patterns for reading in _readings(pattern)]:
-        yield from filter(_compiled(readings).match_file, paths)
+        yield from filter(_compiled(tuple(readings)).match_file, paths)
 
 
 def check_path_pattern(pattern: str) -> None:
@@ -94,7 +95,7 @@ def faults(entry: Entry) -> Iterator[InvalidInput]:
             f"together, the patterns would match nearly every {excess}",
             hint="name the programs or the folders that the rule is about",
         )
-    mode, has_patterns = entry.fields.get("enforce"), entry.commands or entry.paths
+    mode, has_patterns = entry.fields.get("enforce"), entry.commands or entry.paths or entry.checks
     if not entry.enforce and is_meant_to_stop(entry):
         yield InvalidInput(f"enforce: '{mode}' is not one of {', '.join(ENFORCE_MODES)}")
     if entry.enforce and entry.kind != "rule":
@@ -114,8 +115,13 @@ def is_meant_to_stop(entry: Entry) -> bool:
     return bool(entry.enforce or (entry.fields.get("enforce") and is_misspelled))
 
 
+def mode_of(entry: Entry) -> str | None:
+    """What happens when a rule is broken. A check reminds, unless the rule says otherwise."""
+    return entry.enforce or ("remind" if entry.checks else None)
+
+
 def is_enforced(entry: Entry) -> bool:
-    if not entry.enforce or entry.kind != "rule" or entry.unreviewed or entry.archived:
+    if not mode_of(entry) or entry.kind != "rule" or entry.unreviewed or entry.archived:
         return False
     return not (entry.from_team and _excess(entry))
 
@@ -291,13 +297,14 @@ def _is_glob(pattern: str) -> bool:
     import re2
 
     try:
-        _compiled([pattern])
+        _compiled((pattern,))
     except (ValueError, re.error, re2.error):
         return False
     return True
 
 
-def _compiled(globs: list[str]) -> "GitIgnoreSpec":
+@lru_cache(maxsize=1024)
+def _compiled(globs: tuple[str, ...]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
     # Python's own engine takes exponential time over a glob with many stars, and warns of `[[`.

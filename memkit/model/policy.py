@@ -116,7 +116,7 @@ def why_entry_gated(revision: Revision, settings: Settings) -> str | None:
         is_memory = entry.path.startswith("memory/")
         if is_memory and entry.kind in settings.get("policy.gated"):
             reason = f"{entry.kind} is a gated kind"
-        elif entry.kind == "rule" and entry.enforce:
+        elif entry.kind == "rule" and (entry.enforce or entry.checks):
             reason = reason or "a rule that is enforced is gated"
         elif entry.pinned:
             reason = reason or "pinned entries are gated"

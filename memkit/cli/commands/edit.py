@@ -32,7 +32,7 @@ def command(app: App, /, ref: str, **options: Any) -> None:
     """Change an entry; with no options, in your editor."""
     change = {
         **{name: options.pop(name) for name in ("title", "kind", "severity", "files")},
-        **{name: options.pop(name) for name in TRIGGER_FIELDS},
+        **{name: options.pop(name, None) for name in TRIGGER_FIELDS},
         **{name: text_argument(options.pop(name)) for name in ("body", "append")},
         **{name: tag_arguments(options.pop(name)) or None for name in ("tags", "untags")},
         "fields": field_arguments(options.pop("pairs")) or None,

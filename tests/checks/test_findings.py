@@ -1,0 +1,147 @@
+"""The one function that hooks, commits and CI share."""
+
+import json
+
+import pytest
+
+from memkit.checks.examples import prove
+from memkit.checks.findings import Edit, Work, findings
+from memkit.model.checks import read_check
+from memkit.model.errors import InvalidInput
+
+NO_TODO = {"forbid": "TODO"}
+NO_PRINT = {"forbid_code": "print($$$)", "in": ["src/**/*.py", "*.ipynb"]}
+
+
+def found(check, *edits, **work):
+    """Each edit is a path, its old text and its new one."""
+    edits = [
+        Edit(path, *(text.encode() if isinstance(text, str) else text for text in texts))
+        for path, *texts in edits
+    ]
+    return [one[1:] for one in findings([read_check(check)], Work(edits, **work))]
+
+
+def test_an_added_line_is_named():
+    assert found(NO_TODO, ("a.txt", "one\n", "one\n  TODO: two TODO\nthree\nTODO")) == [
+        ("a.txt", 2, "TODO: two TODO"),
+        ("a.txt", 4, "TODO"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [("src/a.py", "print('x')\n", "import os\nprint('x')\n")],
+        [("src/a.py", "print('x')\n", 'if a:\n    print(\n        "x",\n    )\n')],
+        [("src/a.py", "print(x)\n", None), ("src/b.py", None, "print(x)\n")],
+        [("src/a.py", "print(\n  x\n)\n", "print(\n  x, y\n)\n")],
+        [("src/a.py", "", "# print(x)\ns = 'print(x)'\npprint(x)\n")],
+        [("tests/a.py", "", "print(x)\n")],
+    ],
+    ids=["shifted", "formatted", "moved", "edited inside", "not code", "elsewhere"],
+)
+def test_only_new_code_counts(edits):
+    assert found(NO_PRINT, *edits) == []
+
+
+def test_a_copy_of_an_old_violation_is_new():
+    assert found(NO_PRINT, ("src/a.py", "print(x)\n", "print(x)\nprint(x)\n")) == [
+        ("src/a.py", 2, "print(x)")
+    ]
+
+
+def test_removing_one_violation_does_not_pay_for_another():
+    assert found(NO_PRINT, ("src/a.py", "print(x)\n", "print(y)\n"))
+
+
+def test_a_violation_that_moves_into_the_checked_files_is_new():
+    assert found(NO_PRINT, ("a.py", "print(x)\n", None), ("src/a.py", None, "print(x)\n"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_file_counts_however_it_was_saved(encoding, end):
+    text = f"TODO{end}Café au lait{end}".encode(encoding)
+    assert found({"forbid": "^TODO$"}, ("a.txt", None, text)) == [("a.txt", 1, "TODO")]
+
+
+def test_binary_files_and_the_rules_themselves_are_left_out():
+    assert found(NO_TODO, ("a.bin", None, b"\x89PNG\0\0\0TODO"), (".memkit/r.md", "", "TODO")) == []
+
+
+def test_exceptions_alone_leave_all_other_files_in():
+    edits = ("docs/a.md", "", "TODO"), ("a.md", "", "TODO")
+    assert found(NO_TODO | {"in": "!docs/"}, *edits) == [("a.md", 1, "TODO")]
+
+
+def test_a_notebook_is_judged_by_its_code():
+    cells = [
+        {"cell_type": "markdown", "source": ["print(a)"]},
+        {"cell_type": "code", "source": ["x = 1\n", "print(x)"]},
+    ]
+    assert found(NO_PRINT, ("n.ipynb", None, json.dumps({"cells": cells}))) == [
+        ("n.ipynb", 2, "print(x)")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "pattern", "code"),
+    [
+        ("a.go", "fmt.Println($$$)", "package a\nfunc f() { fmt.Println(1, 2) }"),
+        ("a.c", "printf($$$)", 'void f() { printf("a"); }'),
+        ("a.rs", "$A.unwrap()", "fn f() { x.unwrap(); }"),
+        ("a.tsx", "$A as any", "const a = <b c={d as any} />"),
+    ],
+)
+def test_a_plain_pattern_works_in_other_languages(path, pattern, code):
+    assert len(found({"forbid_code": pattern}, (path, None, code))) == 1
+
+
+def test_frozen_files_may_be_added_and_nothing_else():
+    edits = ("db/1.sql", "a", "b"), ("db/2.sql", "a", None), ("db/3.sql", None, "a")
+    assert [path for path, *_ in found({"frozen": "db/**"}, *edits)] == ["db/1.sql", "db/2.sql"]
+
+
+def test_also_waits_for_the_whole_change():
+    check, edit = {"in": "api/**", "also": "CHANGELOG.md"}, ("api/a.py", "", "x")
+    assert found(check, edit) == [("api/a.py", None, "")]
+    assert found(check, edit, is_whole=False) == []
+    assert found(check, edit, ("CHANGELOG.md", "", "x")) == []
+
+
+def test_messages():
+    assert found({"message": r"\A(feat|fix): "}, message="Tidy\n\nfix: x") == [("", None, "Tidy")]
+    assert found({"message": "^fix: "}, message="fix: x\r\n") == []
+    assert found({"message": "^fix: "}) == []
+    assert found({"forbid_message": "^WIP"}, message="Tidy\n\nWIP: x") == [("", None, "WIP: x")]
+
+
+@pytest.mark.parametrize(
+    ("check", "cause"),
+    [
+        ({"forbids": "x"}, "did you mean forbid"),
+        ({"forbid": "x", "frozen": "y"}, "has both"),
+        ({"forbid": "x", "paths": "y"}, "no key 'paths'"),
+        ({"passed": "make"}, "needs a value for 'before'"),
+        ({"forbid": ["a", "b"]}, "one value"),
+        ({"forbid": "a(?!b)"}, "not valid"),
+        ({"forbid": r"a\nb"}, "one line at a time"),
+        ({"forbid_code": "$A"}, "all code"),
+        ({"forbid_code": "a", "in": "*.cobol"}, "cannot parse"),
+        (NO_PRINT | {"bad": "log(x)"}, "lets through its bad example"),
+        (NO_TODO | {"bad": "TODO", "good": "TODOS"}, "stops its good example"),
+        ({"message": "^fix", "bad": "fix: x"}, "lets through its bad example"),
+        ({"frozen": "db/**", "bad": "src/a.py"}, "lets through its bad example"),
+    ],
+)
+def test_a_check_that_would_not_work_is_refused(check, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        prove(read_check(check))
+
+
+def test_examples_can_be_demanded():
+    with pytest.raises(InvalidInput, match="needs examples"):
+        prove(read_check(NO_PRINT | {"bad": "print(x)"}), needs_examples=True)
+    examples = {"bad": "print(x)", "good": "# print(x)"}
+    prove(read_check({"forbid_code": "print($$$)"} | examples), needs_examples=True)
