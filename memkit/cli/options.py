@@ -127,6 +127,13 @@ field_options = stacked(
         help='Tell it at a command such as "git push --force"; repeatable.',
     ),
     click.option(
+        "--cue",
+        "cues",
+        multiple=True,
+        metavar="TEXT",
+        help="Something that a person might type when it matters; repeatable.",
+    ),
+    click.option(
         "--enforce", metavar="MODE", help="Have a rule stop what matches: remind, ask or block."
     ),
     click.option(

@@ -17,6 +17,7 @@ from memkit.model.layout import area_of
 
 TITLE_WEIGHT = 3
 LABEL_WEIGHT = 2
+CUE_WEIGHT = 2
 
 _PENDING_BYTES = 16 << 20
 _COMPARED_TERMS = 500
@@ -31,13 +32,14 @@ class Document(NamedTuple):
     labels: str
     body: str
     marks: str
+    cues: str
 
 
 def create(db: sqlite3.Connection) -> None:
     # The text arrives already cut into terms, so the tokenizer need only split at spaces.
     db.execute(
         """CREATE VIRTUAL TABLE words USING fts5(
-           title, labels, body, marks, tokenize="ascii tokenchars '+#@'''")"""
+           title, labels, body, marks, cues, tokenize="ascii tokenchars '+#@'''")"""
     )
     db.execute("INSERT INTO words (words, rank) VALUES ('hashsize', ?)", (_PENDING_BYTES,))
     vocabulary.create(db)
@@ -54,7 +56,7 @@ class Words:
         scopes = list(map(self._scope, entries.values()))
         made = list(map(_document, entries.values(), scopes))
         self._db.executemany(
-            "INSERT INTO words (rowid, title, labels, body, marks) VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO words (rowid, title, labels, body, marks, cues) VALUES (?, ?, ?, ?, ?, ?)",
             [(rowid, *document) for rowid, document in zip(entries, made, strict=True)],
         )
         for scope, document in zip(scopes, made, strict=True):
@@ -78,7 +80,7 @@ def compact(db: sqlite3.Connection) -> None:
 
 
 def documents(db: sqlite3.Connection, rowids: Iterable[int]) -> dict[int, Document]:
-    query = """SELECT words.rowid, title, labels, body, marks
+    query = """SELECT words.rowid, title, labels, body, marks, cues
         FROM json_each(?) wanted CROSS JOIN words ON words.rowid = wanted.value"""
     return {row[0]: Document(*row[1:]) for row in db.execute(query, (json.dumps(list(rowids)),))}
 
@@ -131,7 +133,7 @@ def best(
         condition += f" AND +words.rowid IN ({pool})"
     query = f"""SELECT e.rowid FROM words CROSS JOIN entries e NOT INDEXED ON e.rowid = words.rowid
         WHERE words MATCH ? AND {condition}
-        ORDER BY bm25(words, {TITLE_WEIGHT}, {LABEL_WEIGHT}, 1, 1),
+        ORDER BY bm25(words, {TITLE_WEIGHT}, {LABEL_WEIGHT}, 1, 1, {CUE_WEIGHT}),
             e.unreviewed, e.frequency DESC, e.active DESC, e.path LIMIT ?"""
     return [rowid for (rowid,) in db.execute(query, (expression, *values, limit))]
 
@@ -168,13 +170,14 @@ def _document(entry: Entry, scope: int) -> Document:
         " " + terms_of(" ".join([*entry.tags, entry.applies_when or ""])),
         " " + terms_of(entry.body) + terms_of(_details(entry)),
         f" {' '.join(marks)} ",
+        " " + terms_of(" ".join(entry.cues)),
     )
 
 
 def _details(entry: Entry) -> str:
     """The files that an entry is about, and the text in fields of the user's own."""
     texts = list(entry.files)
-    for name in sorted(entry.fields.keys() - ORDER - {"commands"}):
+    for name in sorted(entry.fields.keys() - ORDER - {"commands", "cues"}):
         value = entry.fields[name]
         items = value if isinstance(value, list) else [value]
         texts += (item for item in items if isinstance(item, str))

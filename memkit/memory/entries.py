@@ -55,7 +55,7 @@ def _split(options: EntryOptions) -> tuple[dict[str, Any], WriteOptions]:
     for name in (name for name in given if TRIGGER_FIELDS[name] is patterns_in):
         given[name] = listed(given[name])
         if not all(pattern.strip() for pattern in given[name]):
-            raise InvalidInput("a pattern cannot be empty")
+            raise InvalidInput(f"a {'cue' if name == 'cues' else 'pattern'} cannot be empty")
     if "paths" in given:
         given["paths"] = [pattern.removeprefix("./") or pattern for pattern in given["paths"]]
     return given, cast(WriteOptions, rest)
@@ -225,7 +225,7 @@ def _count_repeat(tx: Transaction, twin: Entry, fields: Mapping[str, Any]) -> No
     _count_sighting(tx, twin)
     tx.store.note("similar", f"{twin.id} says this already, so it was counted as seen again")
     differing = [name for name, value in fields.items() if value and value != twin.fields.get(name)]
-    if left := [name for name in differing if name not in ("project", "files")]:
+    if left := [name for name in differing if name not in ("project", "files", "cues")]:
         tx.store.note(
             "caution", f"its {', '.join(left)} stayed as before", "change that with: memkit edit"
         )

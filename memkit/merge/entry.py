@@ -10,7 +10,7 @@ from memkit.merge.yaml import comment_texts, merged_yaml
 from memkit.model.document import Document, split_document
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
-from memkit.model.fields import ORDER, PROVENANCE, SIGHTING, TIMES, field_name
+from memkit.model.fields import ORDER, PROVENANCE, SIGHTING, TIMES, field_name, patterns_in
 from memkit.model.ids import text_hash
 from memkit.model.text import encode
 from memkit.model.yaml.read import read_yaml
@@ -119,6 +119,8 @@ def merge_fields(
     def resolve(name: str, old: Any, mine: Any, other: Any) -> Any:
         if name in SETS:
             return merge_sets(old or [], mine or [], other or []) or None
+        if name == "cues" and (sides := _cues(old, mine, other)):
+            return merge_sets(*sides) or None
         if name == "sightings":
             return merge_maps(old or {}, mine or {}, other or {}, _larger) or None
         if name == "files":
@@ -134,6 +136,12 @@ def merge_fields(
         return merge_nested(name, old, mine, other, clash)
 
     return MergedFields(merge_maps(base, ours, theirs, resolve), clashes)
+
+
+def _cues(*values: Any) -> list[list[str]] | None:
+    """Each side's cues; None if any has a field of the user's own by that name."""
+    sides = [patterns_in(value) for value in values]
+    return sides if all(cues or not v for cues, v in zip(sides, values, strict=True)) else None
 
 
 def _larger(_: str, __: Any, ours: Any, theirs: Any) -> Any:

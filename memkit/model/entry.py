@@ -54,6 +54,7 @@ class Entry:
     files = _Field[dict[str, str]]()
     paths = _TriggerField[list[str]]()
     commands = _TriggerField[list[str]]()
+    cues = _TriggerField[list[str]]()
     checks = _TriggerField[list[dict[str, Any]]]()
     enforce = _TriggerField[str | None]()
     supersedes = _Field[list[str]]()

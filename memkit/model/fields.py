@@ -109,6 +109,7 @@ class Trigger(TypedDict, total=False):
 
     paths: Sequence[str] | None
     commands: Sequence[str] | None
+    cues: Sequence[str] | None
     checks: Sequence[Mapping[str, Any]] | None
     enforce: str | None
 
@@ -117,6 +118,7 @@ class Trigger(TypedDict, total=False):
 TRIGGER_FIELDS: dict[str, Callable[[Any], Any]] = {
     "paths": patterns_in,
     "commands": patterns_in,
+    "cues": patterns_in,
     "checks": checks_in,
     "enforce": lambda value: value if value in ENFORCE_MODES else None,
 }

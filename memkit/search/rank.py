@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memkit.index import catalog, fulltext
 from memkit.index.catalog import load
 from memkit.index.database import Damaged
-from memkit.index.fulltext import LABEL_WEIGHT, TITLE_WEIGHT, Document
+from memkit.index.fulltext import CUE_WEIGHT, LABEL_WEIGHT, TITLE_WEIGHT, Document
 from memkit.model.times import now
 from memkit.search.parse import ParsedQuery, exactness
 
@@ -95,6 +95,7 @@ def _find(document: Document, terms: list[str], weight: float) -> _Found:
         if needle in document.title:
             head += TITLE_WEIGHT / (0.75 + 0.25 * len(document.title) / _USUAL_TITLE)
         head += LABEL_WEIGHT * (needle in document.labels) + (needle in document.marks)
+        head += CUE_WEIGHT * (needle in document.cues)
         place = document.body.find(needle)
         while place >= 0 and len(places) < _PLACES:
             places.append(place)

@@ -18,6 +18,8 @@ def merged_fields(kept: Entry, others: Sequence[Entry]) -> dict[str, Any]:
     # One that was restored after a merge may meet the entry that already counts its sightings.
     counts = {other.id: other.frequency - other.sightings.get(kept.id, 0) for other in others}
     own = {k: v for e in reversed(everyone) for k, v in e.fields.items() if k not in ORDER}
+    if cues := _united(entry.cues for entry in everyone):
+        own["cues"] = cues
     superseded = _united(e.supersedes for e in everyone) + [other.id for other in others]
     return own | {
         "tags": _united(entry.tags for entry in everyone),

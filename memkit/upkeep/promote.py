@@ -185,6 +185,7 @@ def _propose(store: Store, promotion: Promotion) -> Promotion:
         "tags": [tag for source in sources for tag in source.tags],
         "severity": max((source.severity for source in sources), key=SEVERITIES.index),
         "applies_when": sources[0].applies_when,
+        "cues": list(dict.fromkeys(cue for source in sources for cue in source.cues)) or None,
         "related": ids,
     }
     commands = list(dict.fromkeys(one for source in sources for one in command_patterns(source)))

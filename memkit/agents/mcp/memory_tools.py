@@ -56,6 +56,7 @@ Enforce = Literal["remind", "ask", "block"]
 Severity = Literal["standard", "critical", "security"]
 
 _KINDS = "decision, lesson, failure, pattern, architecture, preference, note, rule or skill"
+_CUES = "Always give five: short, varied things a user might type when this matters, in other words"
 
 
 def memory_search(
@@ -139,6 +140,7 @@ def memory_add(
     tags: Words = (),
     severity: Severity = "standard",
     applies_when: str | None = None,
+    cues: Annotated[Patterns, Field(description=_CUES)] = None,
     files: Annotated[Words, Field(description="That it is about")] = (),
     paths: Annotated[Patterns, Field(description="Globs where it is told")] = None,
     commands: Annotated[
@@ -162,6 +164,7 @@ def memory_add(
         files=files,
         paths=paths,
         commands=commands,
+        cues=cues,
         enforce=enforce,
         fields={"applies_when": applies_when, "supersedes": supersedes},
         reason=reason,
@@ -182,6 +185,7 @@ def memory_update(
     untags: Words = (),
     severity: Severity | None = None,
     applies_when: str | None = None,
+    cues: Patterns = None,
     files: Words = (),
     paths: Patterns = None,
     commands: Patterns = None,
@@ -193,7 +197,7 @@ def memory_update(
 ) -> Change:
     """Correct an entry. Only what you pass changes: `body` replaces, `append` and `tags` add.
     `if_version` is the version you read. Changing a person's entry becomes a proposal."""
-    trigger = Trigger(paths=paths, commands=commands, enforce=enforce)
+    trigger = Trigger(paths=paths, commands=commands, cues=cues, enforce=enforce)
     cleared = {name: None for name, new in trigger.items() if new == []}
     written = store.edit(
         ref,

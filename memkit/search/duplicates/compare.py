@@ -70,7 +70,7 @@ def sameness_key(entry: Entry) -> str:
 
 def scope_of(entry: Entry) -> tuple[object, ...]:
     """Where an entry is told and what it stops, which a merge must not change."""
-    trigger = entry.trigger.items()
+    trigger = (pair for pair in entry.trigger.items() if pair[0] != "cues")  # A merge unites them.
     return tuple((name, sorted(map(str, v)) if isinstance(v, list) else v) for name, v in trigger)
 
 

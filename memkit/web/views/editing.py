@@ -20,7 +20,7 @@ from memkit.web.stamps import as_opened, stamped_page
 from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit
 
-_PATTERNS = ("paths", "commands")
+_PATTERNS = ("paths", "commands", "cues")
 
 
 def form(visit: Visit, error: MemkitError | None = None) -> Response:
