@@ -11,8 +11,7 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from memkit.clients.config.obstacles import Obstacle
-    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.config.target import ClientSetup, Obstacle, Target
     from memkit.clients.reader import Reader
     from memkit.environment import Environment
 

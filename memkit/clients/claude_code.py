@@ -25,8 +25,7 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from memkit.clients.config.obstacles import Obstacle
-    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.config.target import ClientSetup, Obstacle, Target
     from memkit.clients.reader import Record
     from memkit.environment import Environment
     from memkit.model.files.ledger import Tokens
@@ -277,14 +276,14 @@ class ClaudeCode(Client):
         )
 
     def has_plugin(self, root: Path, environment: Environment) -> bool:
-        from memkit.clients.config.obstacles import enables_plugin
+        from memkit.clients.config.target import enables_plugin
 
         return enables_plugin(self._settings(root, environment), "enabledPlugins")
 
     def obstacles(
         self, root: Path, environment: Environment, setups: list[ClientSetup]
     ) -> Iterable[Obstacle]:
-        from memkit.clients.config.obstacles import switched_off
+        from memkit.clients.config.target import switched_off
 
         return switched_off(self._settings(root, environment), "disableAllHooks", True)
 

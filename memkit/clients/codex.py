@@ -23,8 +23,7 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from memkit.clients.config.obstacles import Obstacle
-    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.config.target import ClientSetup, Obstacle, Target
     from memkit.clients.reader import Record
     from memkit.environment import Environment
     from memkit.model.transcript import Action, Request
@@ -284,7 +283,7 @@ class Codex(Client):
         )
 
     def has_plugin(self, root: Path, environment: Environment) -> bool:
-        from memkit.clients.config.obstacles import enables_plugin
+        from memkit.clients.config.target import enables_plugin
 
         return enables_plugin(self._settings(root, environment), "plugins")
 
@@ -292,7 +291,7 @@ class Codex(Client):
         self, root: Path, environment: Environment, setups: list[ClientSetup]
     ) -> Iterable[Obstacle]:
         from memkit.clients.config.edits import TrustRecords, value_at
-        from memkit.clients.config.obstacles import Obstacle, switched_off, table_in
+        from memkit.clients.config.target import Obstacle, switched_off, table_in
 
         files = self._settings(root, environment)
         yield from switched_off(files, "features.hooks", False)

@@ -23,8 +23,7 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from memkit.clients.config.obstacles import Obstacle
-    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.config.target import ClientSetup, Obstacle, Target
     from memkit.clients.reader import Record
     from memkit.environment import Environment
     from memkit.model.files.ledger import Tokens
@@ -158,7 +157,7 @@ class Copilot(Client):
         )
 
     def has_plugin(self, root: Path, environment: Environment) -> bool:
-        from memkit.clients.config.obstacles import enables_plugin
+        from memkit.clients.config.target import enables_plugin
 
         files = [self.home(environment) / "settings.json", *(root / name for name in _SETTINGS)]
         return enables_plugin(files, "enabledPlugins")
@@ -167,7 +166,7 @@ class Copilot(Client):
         self, root: Path, environment: Environment, setups: list[ClientSetup]
     ) -> Iterable[Obstacle]:
         """It runs its hook files whatever the user's own settings say."""
-        from memkit.clients.config.obstacles import switched_off
+        from memkit.clients.config.target import switched_off
 
         return switched_off([root / name for name in _SETTINGS], "disableAllHooks", True)
 

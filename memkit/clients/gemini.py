@@ -25,8 +25,7 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from memkit.clients.config.obstacles import Obstacle
-    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.config.target import ClientSetup, Obstacle, Target
     from memkit.clients.reader import Record
     from memkit.environment import Environment
     from memkit.model.transcript import Action, Request
@@ -213,7 +212,7 @@ class Gemini(Client):
     def obstacles(
         self, root: Path, environment: Environment, setups: list[ClientSetup]
     ) -> Iterable[Obstacle]:
-        from memkit.clients.config.obstacles import Obstacle, switched_off, table_in
+        from memkit.clients.config.target import Obstacle, switched_off, table_in
 
         home = self.home(environment)
         files = [home / "settings.json", root / self.folder / "settings.json"]

@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from pathlib import Path
 
-    from memkit.clients.config.obstacles import Obstacle
-    from memkit.clients.config.target import ClientSetup, Target
+    from memkit.clients.config.target import ClientSetup, Obstacle, Target
     from memkit.clients.reader import Record
     from memkit.environment import Environment
     from memkit.model.transcript import Action, Request
@@ -180,7 +179,7 @@ class OpenCode(Client):
         from fnmatch import fnmatchcase
 
         from memkit.clients.config.edits import Denials
-        from memkit.clients.config.obstacles import Obstacle, table_in
+        from memkit.clients.config.target import Obstacle, table_in
 
         for part in (part for one in setups for part in one.parts if isinstance(part, Denials)):
             # The last rule that matches decides.

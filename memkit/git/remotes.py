@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from memkit.git.addresses import without_credentials
 from memkit.git.refs import RefMove
 from memkit.git.runner import Git, is_disk_full
-from memkit.git.transport import Progress, Transfer, transfer
+from memkit.git.transport import Progress, Transfer, transfer, without_credentials
 from memkit.model.errors import StateError
 from memkit.model.layout import MAIN, PROPOSAL_REFS
 from memkit.model.text import one_line

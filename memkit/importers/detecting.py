@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memkit.environment import Environment
 from memkit.importers.agent_files import agent_files, is_collection
-from memkit.importers.files import is_markdown, walk
+from memkit.importers.files import has_transcript, is_markdown, walk
 from memkit.importers.formats import (
     adr,
     basic_memory,
@@ -25,7 +25,6 @@ from memkit.importers.formats import (
     specsafe,
 )
 from memkit.importers.items import Format, Skip, Source
-from memkit.importers.transcripts import has_transcript
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.names import did_you_mean
 

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,13 @@ from memkit.model.text import decode, decode_input, decoded, is_utf8, unix_lines
 MARKDOWN = (".md", ".markdown", ".mdx")
 VENDORED = ("node_modules", "__pycache__", "site-packages", "__MACOSX")
 _DEBRIS = (".git", ".DS_Store", ".gitkeep", "Thumbs.db", "desktop.ini")
+# Claude Code's keys, which Gemini CLI and Copilot share, the summary line that its files may open
+# with, and Codex's kinds of line.
+_SIGNS = re.compile(
+    r'"(?:parentUuid|leafUuid|sessionId|costUSD|input_tokens)"\s*:'
+    r'|"type"\s*:\s*"(?:file-history-snapshot|session_meta|turn_context|event_msg)"'
+)
+_TRIED = 20
 
 
 def walk(root: Path, without: Collection[Path] = ()) -> tuple[list[str], list[Skip]]:
@@ -167,3 +176,8 @@ def _why_passed(child: os.DirEntry[str]) -> str | None:
 
 def _cause(error: OSError) -> str:
     return f"cannot be read: {(error.strerror or str(error)).lower()}"
+
+
+def has_transcript(root: Path, files: Iterable[str]) -> bool:
+    names = (name for name in files if name.endswith(".jsonl"))
+    return any(_SIGNS.search(opening_of(root / name)) for name in islice(names, _TRIED))

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from memkit.importers.files import each_file, is_markdown, read_text
+from memkit.importers.files import each_file, has_transcript, is_markdown, read_text
 from memkit.importers.headers import split_note
 from memkit.importers.items import Item, Record, Skip, Source
 from memkit.importers.mapping import Foreign, date_in
-from memkit.importers.transcripts import has_transcript
 from memkit.model import limits
 from memkit.model.document import FENCED_HEADER, has_fenced_header, prose_lines
 from memkit.model.generated_text import GENERATED, is_generated

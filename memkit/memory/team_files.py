@@ -18,10 +18,9 @@ from memkit.repo.files import replace_file
 from memkit.view import View
 from memkit.view.handle import StoreHandle
 from memkit.view.teams.branch import OfflineGit
-from memkit.view.teams.files import parse_team_file, try_team_file
+from memkit.view.teams.files import parse_team_file, read_plain_file, try_team_file
 from memkit.view.teams.layout import FOLDER, indexed_path
 from memkit.view.teams.source import Source
-from memkit.view.teams.work_tree import read_plain_file
 from memkit.write.transaction import Transaction
 
 # Only these leave the personal store. Any other field could name a session, a job or a file.

@@ -1,10 +1,13 @@
 """Making, revising and taking back a proposal."""
 
+import re
+import tempfile
+from pathlib import Path
 from typing import Unpack
 
 from memkit.git.commits import build_commit
-from memkit.git.objects import read_deltas
-from memkit.git.patches import apply_patch
+from memkit.git.objects import Delta, diff_trees, read_deltas
+from memkit.git.runner import Git
 from memkit.memory.hand_edits import complete_hand_edits
 from memkit.model.change import WriteOptions, Written
 from memkit.model.errors import InvalidInput
@@ -70,3 +73,21 @@ def _apply(tx: Transaction, patch: str | bytes) -> None:
     for change in read_deltas(git, deltas):
         tx.put(change.path, change.new)
     complete_hand_edits(tx, "Patch")
+
+
+def apply_patch(git: Git, commit: str, patch: bytes) -> list[Delta]:
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
+        git.run("read-tree", commit, env=env)
+        args = ("apply", "--cached", "--recount", "--whitespace=nowarn", "-")
+        status, _, errors = git.attempt(*args, input=patch, env=env)
+        # Recounting takes blank lines after the last hunk for a part of it.
+        if status and (trimmed := re.sub(rb"(?<=\n)\s+\Z", b"", patch)) != patch:
+            status, _, errors = git.attempt(*args, input=trimmed, env=env)
+        if status:
+            cause = errors.decode(errors="replace").strip().split("\n")[-1].removeprefix("error: ")
+            raise InvalidInput(
+                f"the patch does not apply to main: {cause}",
+                hint="give a unified diff whose paths start at the top of the store",
+            )
+        return diff_trees(git, commit, git.run("write-tree", env=env).decode().strip())

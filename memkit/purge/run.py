@@ -17,9 +17,14 @@ from memkit.model.ids import mark_of, new_id
 from memkit.model.layout import MAIN
 from memkit.model.text import counted, some_of
 from memkit.purge.follow import follow
-from memkit.purge.places import Place, places_in_history, places_in_objects, places_on_machine
+from memkit.purge.places import (
+    Place,
+    places_in_history,
+    places_in_objects,
+    places_in_teams,
+    places_on_machine,
+)
 from memkit.purge.recover import copies_of, fingerprints, marks_in, recover
-from memkit.purge.teams import places_in_teams
 from memkit.purge.texts import phrases_for
 from memkit.rewrite.history import History, rewrite
 from memkit.rewrite.scrub import Scrubber

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from memkit.git.addresses import without_credentials
+from memkit.git.transport import without_credentials
 from memkit.model.text import counted, one_line, some_of
 from memkit.model.times import ago
 from memkit.repo.local_state import SYNC

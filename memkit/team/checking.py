@@ -10,9 +10,15 @@ from memkit.model.errors import BadFile, InvalidInput, NotFound
 from memkit.model.fields import SIGHTING
 from memkit.model.layout import folded
 from memkit.model.patterns import faults
-from memkit.view.teams.files import MOST_FILES, TOO_MANY, SecretInFile, read_team_file
+from memkit.view.teams.files import (
+    MOST_FILES,
+    TOO_MANY,
+    SecretInFile,
+    list_folder,
+    read_plain_file,
+    read_team_file,
+)
 from memkit.view.teams.layout import FOLDER
-from memkit.view.teams.work_tree import list_folder, read_plain_file
 
 
 class FolderCheck(NamedTuple):

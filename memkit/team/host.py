@@ -4,8 +4,8 @@ import re
 import subprocess
 from urllib.parse import quote, urlencode, urlsplit
 
-from memkit.git.addresses import without_credentials
 from memkit.git.remotes import Declined, Remote
+from memkit.git.transport import without_credentials
 from memkit.model.errors import StateError
 from memkit.model.files.project import normalise_remote
 from memkit.model.text import one_line

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from memkit.git.addresses import without_credentials
 from memkit.git.locate import Checkout
 from memkit.git.remotes import RemoteError
 from memkit.git.runner import Git
+from memkit.git.transport import without_credentials
 from memkit.memory.team_files import write_to_work_tree
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, MemkitError, NotFound

@@ -6,17 +6,22 @@ from typing import Any, NamedTuple
 
 from memkit.conversations.told import use_of
 from memkit.git.commits import Files, build_commit, identity
-from memkit.git.objects import diff_trees, read_files
+from memkit.git.objects import diff_trees, read_blobs, read_files
 from memkit.git.refs import merge_base, resolve
 from memkit.git.runner import Git, as_bytes
 from memkit.memory.team_files import (
+    BASE,
     as_written,
     refuse_over_hand_edit,
+    shared_fields,
     team_file,
     write_to_work_tree,
 )
+from memkit.merge.entry import merge_fields
+from memkit.merge.lines import merge_lines
 from memkit.model.entry import Entry
-from memkit.model.errors import InvalidInput, NotFound, SecretFound, StateError
+from memkit.model.entry_text import revise, try_entry
+from memkit.model.errors import InvalidInput, NotFound, Outdated, SecretFound, StateError
 from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import stem_for
 from memkit.model.names import GLOBAL, RECORD_KINDS, did_you_mean
@@ -26,11 +31,10 @@ from memkit.team.fetching import Fetched, fetch
 from memkit.team.host import BRANCHES, request_address
 from memkit.team.message import Change, commit_message, evidence_for
 from memkit.team.offers import Offer, remember, waiting_offers
-from memkit.team.rebasing import rebased
 from memkit.view import View
 from memkit.view.handle import StoreHandle, require_person
 from memkit.view.opt_out import refuse_if_opted_out
-from memkit.view.teams.files import read_team_file
+from memkit.view.teams.files import MOST_BYTES, read_team_file
 from memkit.view.teams.source import Source
 from memkit.write.gate import refuse_denied
 
@@ -260,3 +264,33 @@ def _commit(git: Git, message: str, files: Files, default: str, tip: str | None)
         return commit
     signing = ("commit-tree", "-S", *(f"-p{parent}" for parent in parents), f"{commit}^{{tree}}")
     return git.run(*signing, input=as_bytes(message)).decode().strip()
+
+
+def rebased(own: Entry | None, source: Source) -> Entry | None:
+    """A copy with both edits; None unless the team has revised the version that it began from.
+
+    Offering the copy as it is would undo a teammate's change.
+    """
+    if own is None or own.archived or own.unreviewed:
+        return None
+    theirs, version = source.get(own.id), str(own.fields.get(BASE, ""))
+    if not theirs or theirs.unreviewed or version == theirs.version or not version.isalnum():
+        return None
+    later = as_written(theirs)
+    (content,) = read_blobs(Git(source.root), [(version, MOST_BYTES)])
+    base = try_entry(later.path, content)
+    if base is None:
+        return None
+    sides = (base, own, later)
+    fields = merge_fields(
+        *({k: v for k, v in shared_fields(side).items() if v is not None} for side in sides)
+    )
+    old, mine, other = (side.body.splitlines() for side in sides)
+    body = merge_lines(old, mine, other)
+    if fields.clashes or body.ours != body.theirs:
+        raise Outdated(
+            f"{source.name} has since changed the same part of {own.id}; nothing was shared",
+            hint=f"drop your copy with: memkit forget {own.id}; then edit the team's version",
+        )
+    values = {name: fields.values.get(name) for name in shared_fields(own)}
+    return revise(own, values, body="\n".join(body.ours))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from memkit.conversations.told import uses_in
-from memkit.git.addresses import without_credentials
+from memkit.git.transport import without_credentials
 from memkit.index.catalog import Filter
 from memkit.memory.team_files import says_the_same
 from memkit.model.entry import Entry

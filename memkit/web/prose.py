@@ -6,7 +6,7 @@ stays as it was typed: underscores, single stars, backslashes, line ends and a l
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote
 
@@ -17,7 +17,9 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from memkit.model.text import visible
+from memkit.index.words import fold, stem
+from memkit.model.document import prose_of
+from memkit.model.text import one_line, visible
 
 # The address of the entry that a link names, if there is one.
 Resolve = Callable[[str], str | None]
@@ -29,6 +31,14 @@ _NOTE = re.compile(r"[^:#]+\.md(#.*)?", re.IGNORECASE)
 _DANGLING = {"class": "dangling", "title": "No entry goes by this name"}
 _NEW_TAB = {"rel": "noopener noreferrer", "target": "_blank"}
 _PART_OF_CODE = re.compile(r"[A-Za-z0-9/\\]")
+_WIDTH = 220
+# A link, a wiki link or bold words, with what they show as the last group.
+_WRAPPED = (
+    r"!?\[([^\[\]]+)\]\([^()\s]*\)"
+    r"|\[\[(?:[^\[\]|]+\|)?(\w[^\[\]]*)\]\]"
+    r"|(?<![\w/*])\*\*(?![\s/.*])([^\n]{1,300}?)\*\*(?![\w/])"
+)
+_SIGNS = r"(?<!\S)(?:#{1,6} |\[[ xX]\] |\|?(?: ?:?-{3,}:? ?\|?)+(?!\S))|```\w*|`"
 
 
 def to_html(text: str, resolve: Resolve = lambda _: None, title: str = "") -> Markup:
@@ -177,3 +187,32 @@ def _keep_stars(tokens: Sequence[Token]) -> None:
             )
             for mark in (tokens[start], token) if token.markup != "**" or is_code else ():
                 mark.type, mark.content = "text", mark.markup
+
+
+def opening(body: str) -> str:
+    lines = re.sub(r"(?m)^[ \t>]*(?:[-*+] )?", "", prose_of(body[: 10 * _WIDTH]))
+    return one_line(plain(lines), _WIDTH)
+
+
+def plain(text: str) -> str:
+    """Without Markdown's signs, which only clutter a single line. The text may be cut anywhere."""
+    return re.sub(_SIGNS, "", re.sub(_WRAPPED, lambda found: found[found.lastindex or 0], text))
+
+
+def highlighted(text: str, words: Collection[str]) -> Markup:
+    forms = {stem(word) for word in words} | {*words}
+    starts = tuple(form for form in forms if len(form) > 2)  # `PR` must not mark `prompt`.
+    parts = re.split(r"([^\W_]+)", visible(text)) if forms else [visible(text)]
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(part)
+        if number % 2 and (fold(part).startswith(starts) or stem(fold(part)) in forms)
+        else escape(part)
+        for number, part in enumerate(parts)
+    )
+
+
+def with_entry_links(text: str, ids: Collection[str]) -> Markup:
+    """A text for agents, in which these ids lead to their entries."""
+    link = Markup('<a href="/entry/{0}">{0}</a>')
+    words = re.split(r"([\w-]+)", visible(text))
+    return Markup().join(link.format(word) if word in ids else word for word in words)

@@ -1,25 +1,32 @@
 """The templates, and how values are written in them."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from memkit.model.change import FileChange
+from memkit.model.difference import Difference, describe
+from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.fields import field_text
 from memkit.model.patterns import is_enforced
 from memkit.model.text import counted, visible
 from memkit.model.times import ago, now, parse_time
-from memkit.web import changes, excerpts
-from memkit.web.prose import to_html
+from memkit.web.prose import highlighted, opening, to_html, with_entry_links
 from memkit.work.costs.report import dollars
 
 # Stored text cannot match, since its quotation marks are escaped.
 _OWN_ADDRESS = re.compile(r' (?:href|action|formaction|data-ticks)="(?=/(?!static/))')
+_CONTEXT = 3
+_FEWEST_FOLDED = 4
 
 
 def render(template: str, root: str, /, **values: Any) -> str:
@@ -35,6 +42,30 @@ def local(time: str) -> datetime:
         return moment.astimezone()
     except (OverflowError, ValueError, OSError):  # The first and last days of the calendar.
         return moment
+
+
+def as_new(entry: Entry) -> Difference:
+    """All of an unreviewed entry, since no part of it has been approved."""
+    (difference,) = describe([FileChange(entry.path, None, entry.text.encode())])
+    difference.fields.pop("unreviewed", None)
+    return difference
+
+
+def stretches(difference: Difference) -> Iterator[tuple[str, str]]:
+    """The pieces of a text, with the middle of long unchanged ones marked as `folded`."""
+    whole = difference.unreviewed or not difference.fields.keys().isdisjoint(("kind", "pinned"))
+    runs = groupby(difference.pieces, key=itemgetter(0))
+    pieces = [(mark, "".join(text for _, text in run)) for mark, run in runs]
+    for number, (mark, text) in enumerate(pieces, 1):
+        lines = text.split("\n")
+        start = _CONTEXT if number > 1 else 0
+        end = len(lines) - (_CONTEXT if number < len(pieces) else 0)
+        if whole or mark != "same" or end - start < _FEWEST_FOLDED:
+            yield mark, text
+        else:
+            yield "same", "\n".join(lines[:start])
+            yield "folded", "\n".join(lines[start:end])
+            yield "same", "\n".join(lines[end:])
 
 
 def _day(day: date) -> str:
@@ -92,16 +123,16 @@ _TEMPLATES.filters |= {
     "day": _day,
     "dollars": dollars,
     "figure": "{:,}".format,
-    "highlighted": excerpts.highlighted,
+    "highlighted": highlighted,
     "hint": _hint,
     "local": local,
     "markdown": to_html,
     "minute": _minute,
-    "opening": excerpts.opening,
+    "opening": opening,
     "sentence": _sentence,
     "spelled": _spelled,
-    "stretches": changes.stretches,
-    "with_entry_links": excerpts.with_entry_links,
+    "stretches": stretches,
+    "with_entry_links": with_entry_links,
     # What a form sends back must be the text itself, not how it is shown.
     "verbatim": escape,
 }

@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from types import MappingProxyType
-from typing import Unpack
+from typing import Any, Unpack
 
 from memkit.model.change import WriteOptions, Written
+from memkit.model.entry import Entry
 from memkit.model.layout import area_of
+from memkit.model.policy import Revision, pair_entries
+from memkit.model.times import stamp
 from memkit.repo.checkout import UnsavedEdit
 from memkit.repo.files import disk_error
 from memkit.repo.journal import write_lock
@@ -15,7 +18,6 @@ from memkit.repo.local_state import RECORDED
 from memkit.view import View
 from memkit.view.handle import StoreHandle
 from memkit.write.gate import reasons_for_review
-from memkit.write.provenance import archive_superseded, stamp_provenance
 from memkit.write.secret_guard import refuse_purged, refuse_secrets
 from memkit.write.signature import CannotSign, refuse_unsigned_paths
 from memkit.write.to_main import commit_to_main
@@ -26,6 +28,8 @@ from memkit.write.validation import validate
 DRAFTING: ContextVar[
     Mapping[StoreHandle, Callable[[str, WriteOptions], AbstractContextManager[Transaction]]]
 ] = ContextVar("drafting", default=MappingProxyType({}))
+# What these operations bring along is memkit's own word, not the caller's.
+_CARRIED = {"import": ("source",), "undo": ("author", "session", "source")}
 
 
 @contextmanager
@@ -119,3 +123,45 @@ def record_external_merges(store: StoreHandle) -> None:
             keep_ids_after_plain_git(store, since)
         if delete_decided_branches(store):
             store.local.write(RECORDED, {"main": store.repository.main()})
+
+
+def archive_superseded(tx: Transaction) -> None:
+    for entry in [entry for entry in tx.touched.values() if entry.supersedes]:
+        old = tx.view.get(entry.id)
+        for id_ in sorted({*entry.supersedes} - {*(old.supersedes if old else ()), entry.id}):
+            other = tx.touched.get(id_) or tx.view.get(id_)
+            is_live = other and not other.archived and tx.read(other.path) is not None
+            if other and is_live and area_of(other.path) == "memory":
+                links = [link for link in other.supersedes if link != entry.id]
+                tx.update(other, {"archived": stamp(), "supersedes": links})
+                tx.store.note(
+                    "done", f"this archives {id_}, which {entry.id} supersedes: {other.title}"
+                )
+
+
+def stamp_provenance(tx: Transaction, *, is_proposed: bool) -> None:
+    """Overwrite whatever an agent's change says about its own origin."""
+    if not tx.caller.actor.is_agent or tx.decision:
+        return
+    earlier = {change.path: change.new for change in tx.revising.changes} if tx.revising else {}
+    for revision in pair_entries(tx.changes)[0]:
+        new = revision.new
+        if new and earlier.get(new.path) != new.text.encode() and not revision.is_sighting:
+            tx.update(new, _provenance(tx, revision, new, is_proposed=is_proposed), dated=False)
+
+
+def _provenance(
+    tx: Transaction, revision: Revision, new: Entry, *, is_proposed: bool
+) -> dict[str, Any]:
+    old = revision.old
+    fields: dict[str, Any] = {"author": tx.caller.actor.name, "session": tx.caller.session}
+    fields |= dict.fromkeys(("source", "approved_by", "unreviewed"))
+    if old:
+        fields = {name: old.fields.get(name) for name in fields}
+    if area_of(new.path) == "work":
+        # Records are kept by whoever is at work, and link to their own sessions.
+        fields = {name: fields[name] for name in ("author", "approved_by", "unreviewed")}
+    elif not is_proposed:
+        # A proposal needs no flag: it reaches `main` only by a person's hand.
+        fields |= {"unreviewed": True, "approved_by": None}
+    return {name: value for name, value in fields.items() if name not in _CARRIED.get(tx.op, ())}

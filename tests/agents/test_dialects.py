@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from memkit.agents.hooks.events import read_event
-from memkit.agents.hooks.wrappers import unwrapped
+from memkit.agents.hooks.events import read_event, unwrapped
 from memkit.environment import Environment
 from tests.support.agent_client import Sitting, commits, context_of
 from tests.support.commands import spawn

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from memkit import Store
-from memkit.git.addresses import without_credentials
 from memkit.git.remotes import Declined, OtherHash
+from memkit.git.transport import without_credentials
 from memkit.memory.settings import get_setting, set_setting
 from memkit.model.errors import InvalidInput, Refused, StateError
 from memkit.model.files.settings import Settings

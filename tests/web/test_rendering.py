@@ -4,10 +4,9 @@ from html import unescape
 import pytest
 
 from memkit.model.difference import Difference
-from memkit.web.changes import stretches
 from memkit.web.chart import draw
-from memkit.web.excerpts import highlighted, opening
-from memkit.web.prose import to_html
+from memkit.web.prose import highlighted, opening, to_html
+from memkit.web.rendering import stretches
 from memkit.work.costs.report import Charge, Cost
 
 DAYS = [date(2026, 6, 1), date(2026, 6, 2)]

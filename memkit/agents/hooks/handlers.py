@@ -9,12 +9,11 @@ from functools import cached_property
 from memkit.agents.hooks.briefing import brief_at_start, brief_late
 from memkit.agents.hooks.capture import captures_in, has_only_captures, request_in, save_captures
 from memkit.agents.hooks.claims import EVENT, TEAM_FOLDER, claim
-from memkit.agents.hooks.events import Event, text_in
+from memkit.agents.hooks.events import Event, ends_of, text_in, unwrapped
 from memkit.agents.hooks.failures import log_failure
 from memkit.agents.hooks.reminder import REMINDER, is_reminder_due
 from memkit.agents.hooks.replies import Reply
 from memkit.agents.hooks.runs import note_run
-from memkit.agents.hooks.wrappers import ends_of, unwrapped
 from memkit.model.actor import person
 from memkit.model.entry import Entry
 from memkit.model.errors import NoStoreYet, Refused

@@ -3,9 +3,11 @@
 import os
 import re
 import sqlite3
+import sys
+import threading
 from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from anyio import from_thread, to_thread
@@ -18,15 +20,16 @@ from memkit.agents.mcp.opening import instructions, tool_list
 from memkit.agents.mcp.reads import Reads
 from memkit.agents.mcp.results import Result
 from memkit.agents.mcp.toolbox import TOOLS, Tool, checked_arguments
-from memkit.agents.mcp.warm_index import WarmIndex
 from memkit.clients import all_clients
 from memkit.conversations.live_sessions import client_session_id, live_sessions
 from memkit.environment import Environment
 from memkit.git.commits import Identity
+from memkit.index.database import Index
 from memkit.model.actor import UNKNOWN_AGENT, client_session_in, named_actor
 from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet, worded_hint
 from memkit.model.ids import new_id
 from memkit.recall.deliver import Conversation
+from memkit.repo.databases import database_folder
 from memkit.repo.event_log import LiveSession
 from memkit.repo.files import disk_error
 from memkit.store import Store
@@ -199,3 +202,45 @@ def _explained(error: Exception) -> list[str]:
 
 def _argument(option: str) -> str:
     return f"`{option}`"
+
+
+class WarmIndex:
+    """A snapshot checks the index against `main`, so a kept connection serves nothing outdated."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._index: Index | None = None
+        self._file: tuple[int, int] | None = None
+
+    @contextmanager
+    def lent_to(self, store: Store) -> Iterator[None]:
+        """Calls that come meanwhile open their own, as all do on Windows, which pins open files."""
+        if sys.platform == "win32" or not self._lock.acquire(blocking=False):
+            yield
+            return
+        try:
+            store.index = self._current(store)
+            try:
+                yield
+            finally:
+                del store.index
+        finally:
+            self._lock.release()
+
+    def _current(self, store: Store) -> Index:
+        index, self._index = self._index, None
+        is_its = index and index.path.parent == database_folder(store.local) and not index.in_memory
+        if index and not (is_its and self._file and _identity(index) == self._file):
+            index.close()
+            index = None
+        self._index = index or store.index
+        self._file = _identity(self._index)
+        return self._index
+
+
+def _identity(index: Index) -> tuple[int, int] | None:
+    """The index may be deleted or rebuilt at any time."""
+    try:
+        return os.stat(index.path).st_ino, os.stat(f"{index.path}-wal").st_ino
+    except OSError:
+        return None

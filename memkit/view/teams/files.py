@@ -1,6 +1,9 @@
 """A file in a team's folder, and the entry that it is served as."""
 
+import os
+import stat
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from memkit.model.entry import Entry
@@ -12,6 +15,7 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.ids import derived_id
 from memkit.model.layout import unportable
 from memkit.model.names import INSTRUCTIONS
+from memkit.repo.stamp import file_stamp
 from memkit.view.teams.layout import FOLDER, indexed_path
 
 MOST_FILES = 5000
@@ -81,3 +85,43 @@ def served_entry(
         fields = {name: value for name, value in fields.items() if name not in _AUTHORITY}
         fields |= {"kind": "note" if entry.kind in INSTRUCTIONS else entry.kind, "unreviewed": True}
     return Entry(entry.path, fields, entry.body, entry.text)
+
+
+def list_folder(root: Path, stamps: dict[str, str] | None = None) -> list[str]:
+    """The entry files and links, from the top of the repository; cut short past the limit.
+
+    `stamps` gains each folder that was looked into.
+    """
+    found: list[str] = []
+    folders = [FOLDER]
+    for folder in folders:
+        place = os.path.join(root, folder)
+        if stamps is not None:
+            stamps[place] = file_stamp(place)
+        if os.path.islink(place):
+            found.append(folder)
+            continue
+        try:
+            items = [item for item in os.scandir(place) if not item.name.startswith(".")]
+        except OSError:
+            continue
+        for item in items:
+            path = f"{folder}/{item.name}"
+            if item.is_dir(follow_symlinks=False):
+                folders.append(path)
+            elif item.is_symlink() or is_entry_file(path):
+                found.append(path)
+        if max(len(found), len(folders)) > MOST_FILES:
+            break
+    return sorted(found)
+
+
+def read_plain_file(root: Path, path: str) -> bytes | None:
+    """Up to one byte past the limit; None for a link, or whatever else is no readable file."""
+    try:
+        if not stat.S_ISREG(os.lstat(root / path).st_mode):
+            return None
+        with open(root / path, "rb") as file:
+            return file.read(MOST_BYTES + 1)
+    except OSError:
+        return None

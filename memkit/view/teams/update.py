@@ -20,6 +20,8 @@ from memkit.view.teams.files import (
     MOST_FILES,
     TOO_MANY,
     is_entry_file,
+    list_folder,
+    read_plain_file,
     served_entry,
     try_team_file,
 )
@@ -31,7 +33,6 @@ from memkit.view.teams.layout import (
     folder_path,
     indexed_path,
 )
-from memkit.view.teams.work_tree import list_folder, read_plain_file
 
 # A path, its blob id, its content (None for a link), and whether it is on the default branch.
 _File = tuple[str, str, bytes | None, bool]

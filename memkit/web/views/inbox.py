@@ -16,9 +16,9 @@ from memkit.proposals.unsigned import Unsigned, mark_unsigned_viewed, match_unsi
 from memkit.proposals.viewed import entry_version, mark_entries_viewed
 from memkit.queries.log import log
 from memkit.view import View
-from memkit.web.changes import as_new
 from memkit.web.paging import SIZE, fetch_page, page_of
 from memkit.web.queue import PROPOSALS, UNREVIEWED, UNSIGNED
+from memkit.web.rendering import as_new
 from memkit.web.stamps import stamped_page
 from memkit.web.ticks import Ticks
 from memkit.web.visit import Visit

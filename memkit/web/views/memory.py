@@ -16,9 +16,9 @@ from memkit.proposals.find import match_proposal
 from memkit.queries.entries import Scope, filter_for, note_caveats
 from memkit.recall.explain import why
 from memkit.view.teams.joined import joined
-from memkit.web.excerpts import opening, plain
 from memkit.web.links import Links
 from memkit.web.paging import SIZE, Page, fetch_page
+from memkit.web.prose import opening, plain
 from memkit.web.views import work
 from memkit.web.visit import Visit
 from memkit.work.sessions import get_session
