@@ -151,9 +151,9 @@ class ProjectTree:
         name = ANCHORS / f"renames-{zlib.crc32(os.fsencode(self.root)):08x}"
         known = self._local.read(name)
         if known.get("stamp") != stamp:
-            from memkit.git.history import History
+            from memkit.git.history import GitHistory
 
-            known = {"stamp": stamp, "renames": History(Git(self.root)).renames()}
+            known = {"stamp": stamp, "renames": GitHistory(Git(self.root)).renames()}
             self._local.remember(name, known)
         return dict(known["renames"])
 

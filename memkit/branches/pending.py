@@ -177,8 +177,8 @@ def _taken_whole(
     for state in proposal.commits:
         wanted = {delta.path: delta.new for delta in diff_trees(git, proposal.base, state.id)}
         for commit in candidates if wanted else ():
-            held = list_tree(git, commit.id, sorted(wanted) if len(wanted) < 100 else ())
-            is_exact = all(held.get(path) == blob for path, blob in wanted.items())
+            blobs = list_tree(git, commit.id, sorted(wanted) if len(wanted) < 100 else ())
+            is_exact = all(blobs.get(path) == blob for path, blob in wanted.items())
             if is_exact or _adds_nothing(view, proposal.base, commit.id, state.id):
                 return state, commit
     return None

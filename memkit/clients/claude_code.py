@@ -14,7 +14,7 @@ from memkit.clients.reader import (
     dollars_of,
     has_failed,
     joined_text,
-    text_of,
+    name_in,
     time_from_milliseconds,
     time_of,
 )
@@ -76,15 +76,15 @@ class _Transcript(Reader):
             return
         request = Request(
             # With no id it merges with no other row, only with itself when read again.
-            message=text_of(message.get("id")) or f"{self.source}/{self.name}@{offset}",
-            request=text_of(record.get("requestId")),
+            message=name_in(message.get("id")) or f"{self.source}/{self.name}@{offset}",
+            request=name_in(record.get("requestId")),
             source=self.source,
             time=time_of(record),
-            model=text_of(message.get("model")) or UNKNOWN_MODEL,
+            model=name_in(message.get("model")) or UNKNOWN_MODEL,
             folder=self.folder,
             tokens=_tokens(usage),
             sidechain=record.get("isSidechain") is True,
-            tier=text_of(usage.get("speed")) or None,
+            tier=name_in(usage.get("speed")) or None,
             usd=dollars_of(record.get("costUSD")),
         )
         self.state.setdefault("models", {})[request.model] = True
@@ -93,7 +93,7 @@ class _Transcript(Reader):
             if step.get("type") == "advisor_message":
                 yield request._replace(
                     message=f"{request.message}/advisor-{number}",
-                    model=text_of(step.get("model")) or UNKNOWN_MODEL,
+                    model=name_in(step.get("model")) or UNKNOWN_MODEL,
                     tokens=_tokens(step),
                     turns=0,
                     tier=None,
@@ -108,7 +108,7 @@ class _Transcript(Reader):
         time = time_of({"timestamp": self.state.get("latest") or start})
         models: dict[str, list[Record]] = {}
         for name, used in record["modelUsage"].items():
-            models.setdefault(text_of(name).removesuffix("[1m]"), []).append(used)
+            models.setdefault(name_in(name).removesuffix("[1m]"), []).append(used)
         # Under other names than the replies have, the totals would count their usage again.
         if not models.keys() >= self.state.get("models", {}).keys():
             return
@@ -150,8 +150,8 @@ class _Transcript(Reader):
             yield from self.prompt(time_of(record), text)
 
     def _place(self, record: Record) -> None:
-        self.state["id"] = text_of(record.get("sessionId"))
-        self.state["folder"] = self.folder or text_of(record.get("cwd"))
+        self.state["id"] = name_in(record.get("sessionId"))
+        self.state["folder"] = self.folder or name_in(record.get("cwd"))
 
 
 def _outcome(record: Record, result: Record, output: str) -> bool | None:

@@ -12,7 +12,7 @@ from memkit.clients.reader import (
     count_of,
     has_failed,
     joined_text,
-    text_of,
+    name_in,
     time_of,
     without_cache,
 )
@@ -75,10 +75,10 @@ class _Transcript(Reader):
     def usage(self, record: Record, offset: int) -> Iterator[Request]:
         payload = self._payload(record)
         if record.get("type") == "turn_context":
-            self.state["model"] = text_of(payload.get("model"))
-            self.state["tier"] = text_of(payload.get("service_tier")) or self.state.get("tier")
+            self.state["model"] = name_in(payload.get("model"))
+            self.state["tier"] = name_in(payload.get("service_tier")) or self.state.get("tier")
         elif payload.get("type") == "thread_settings_applied":
-            self.state["tier"] = text_of(payload["thread_settings"].get("service_tier"))
+            self.state["tier"] = name_in(payload["thread_settings"].get("service_tier"))
         elif payload.get("type") == "token_count" and (info := payload.get("info")):
             yield from self._step(time_of(record), info)
 
@@ -106,7 +106,7 @@ class _Transcript(Reader):
             request=str(state.get("resets", "")),
             source=self.source,
             time=time,
-            model=text_of(info.get("model")) or state.get("model") or UNKNOWN_MODEL,
+            model=name_in(info.get("model")) or state.get("model") or UNKNOWN_MODEL,
             folder=self.folder,
             tokens=without_cache(input, output, cached, max(written, 0)),
             tier=state.get("tier") or None,
@@ -145,15 +145,15 @@ class _Transcript(Reader):
         payload: Record = record.get("payload") or {}
         # A fork goes on to repeat its parent's header, so only the first one counts.
         if record.get("type") == "session_meta" and "id" not in self.state:
-            id_ = self.state["id"] = text_of(payload.get("id") or payload.get("session_id"))
-            self.state["folder"] = text_of(payload.get("cwd"))
-            if parent := text_of(payload.get("forked_from_id")):
+            id_ = self.state["id"] = name_in(payload.get("id") or payload.get("session_id"))
+            self.state["folder"] = name_in(payload.get("cwd"))
+            if parent := name_in(payload.get("forked_from_id")):
                 self.state |= {"parent": f"codex:{parent}", "forked": time_of(record)}
             origin = payload.get("source")
             if isinstance(origin, dict) and (subagent := origin.get("subagent")):
                 spawn = subagent.get("thread_spawn", {}) if isinstance(subagent, dict) else {}
                 owners = (payload.get("session_id"), (payload | spawn).get("parent_thread_id"))
-                owner = next((text_of(one) for one in owners if one and one != id_), None)
+                owner = next((name_in(one) for one in owners if one and one != id_), None)
                 self.state |= {"subagent": True, "owner": owner and f"codex:{owner}"}
         return payload
 

@@ -11,7 +11,7 @@ from memkit.clients.reader import (
     count_of,
     has_failed,
     joined_text,
-    text_of,
+    name_in,
     time_from_milliseconds,
     time_of,
     without_cache,
@@ -54,8 +54,8 @@ class _Transcript(Reader):
 
         kind, data = self._event(record)
         if used := data.get(_USAGE_KEYS.get(str(kind), "")):
-            id_ = text_of(record.get("id")) or f"{self.source}@{offset}"
-            model = text_of(used.get("model")) or UNKNOWN_MODEL
+            id_ = name_in(record.get("id")) or f"{self.source}@{offset}"
+            model = name_in(used.get("model")) or UNKNOWN_MODEL
             time = time_of(record)
             yield Request(
                 f"copilot:{id_}", "", self.source, time, model, self.folder, _tokens(used)
@@ -64,13 +64,13 @@ class _Transcript(Reader):
             start, time = time_from_milliseconds(data["sessionStartTime"]), time_of(record)
             for model, metrics in (data.get("modelMetrics") or {}).items():
                 tokens, turns = _tokens(metrics["usage"]), count_of(metrics["requests"], "count")
-                yield Total(self.source, text_of(model), start, time, self.folder, tokens, turns)
+                yield Total(self.source, name_in(model), start, time, self.folder, tokens, turns)
 
     def actions(self, record: Record) -> Iterator[Action]:
         from memkit.model.text import keyword_of
 
         kind, data = self._event(record)
-        agent = text_of(record.get("agentId"))
+        agent = name_in(record.get("agentId"))
         if kind == "user.message" and not agent and data.get("source") in (None, "user"):
             yield from self.prompt(time_of(record), data.get("content"))
         elif kind == "tool.execution_start" and keyword_of(data.get("toolName")) == "bash":
@@ -87,9 +87,9 @@ class _Transcript(Reader):
     def _event(self, record: Record) -> tuple[object, Record]:
         data = record.get("data") or {}
         if record.get("type") == "session.start":
-            self.state["id"] = text_of(data.get("sessionId"))
-            self.state["folder"] = text_of((data.get("context") or {}).get("cwd"))
-        self.state.setdefault("id", text_of(self.path.parent.name))
+            self.state["id"] = name_in(data.get("sessionId"))
+            self.state["folder"] = name_in((data.get("context") or {}).get("cwd"))
+        self.state.setdefault("id", name_in(self.path.parent.name))
         return record.get("type"), data
 
 

@@ -13,8 +13,8 @@ from memkit.clients.reader import (
     count_of,
     has_failed,
     joined_text,
+    name_in,
     parsed,
-    text_of,
     time_of,
     without_cache,
 )
@@ -81,11 +81,11 @@ class _Transcript(Reader):
             count_of(used, key) for key in ("input", "tool", "output", "thoughts", "cached")
         )
         yield Request(
-            message=f"gemini:{text_of(record.get('id')) or f'{self.name}@{offset}'}",
+            message=f"gemini:{name_in(record.get('id')) or f'{self.name}@{offset}'}",
             request="",
             source=self.source,
             time=time_of(record),
-            model=text_of(record.get("model")) or UNKNOWN_MODEL,
+            model=name_in(record.get("model")) or UNKNOWN_MODEL,
             folder=self.folder,
             tokens=without_cache(input + tool, output + thoughts, cached),
         )
@@ -115,11 +115,11 @@ class _Transcript(Reader):
             return
         is_subagent = record.get("kind") == "subagent"
         is_nested = is_subagent and self.path.parent.name != "chats"
-        self.state["id"] = text_of(self.path.parent.name if is_nested else record.get("sessionId"))
+        self.state["id"] = name_in(self.path.parent.name if is_nested else record.get("sessionId"))
         self.state["subagent"] = is_subagent
         with suppress(OSError, IndexError):
             marker = self.path.parents[1 + is_nested] / ".project_root"
-            self.state["folder"] = text_of(marker.read_text("utf-8", "replace").strip())
+            self.state["folder"] = name_in(marker.read_text("utf-8", "replace").strip())
 
 
 class _Hooks(Dialect):

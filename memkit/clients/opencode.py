@@ -13,7 +13,7 @@ from memkit.clients.reader import (
     dollars_of,
     has_failed,
     joined_text,
-    text_of,
+    name_in,
     time_from_milliseconds,
 )
 
@@ -68,8 +68,8 @@ class _Transcript(Reader):
         with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as db:
             rows = db.execute(query, {"session": session, "since": since})
             for thread, root, folder, id_, created, updated, data, role in rows:
-                self.name = text_of(thread)
-                self.state |= {"id": text_of(root), "folder": text_of(folder)}
+                self.name = name_in(thread)
+                self.state |= {"id": name_in(root), "folder": name_in(folder)}
                 self.state["subagent"] = thread != root
                 self.state["updated"] = max(self.state.get("updated", 0), updated)
                 yield {"id": id_, "created": created, "data": data, "role": role}
@@ -93,7 +93,7 @@ class _Transcript(Reader):
             request="",
             source=self.source,
             time=time_from_milliseconds(created),
-            model=text_of(message.get("modelID")) or UNKNOWN_MODEL,
+            model=name_in(message.get("modelID")) or UNKNOWN_MODEL,
             folder=self.folder,
             tokens=tokens,
             # It writes 0 for a subscription, and for a model whose price it does not know.

@@ -33,7 +33,7 @@ class Reader:
 
     def __init__(self, path: Path, state: dict[str, Any]) -> None:
         self.path = path
-        self.name = text_of(path.name.partition(".json")[0])
+        self.name = name_in(path.name.partition(".json")[0])
         self.state = state
 
     @staticmethod
@@ -77,16 +77,16 @@ class Reader:
     def started(self, call: object, line: object) -> None:
         """Keep a command until a later record says how it ended."""
         if isinstance(line, str):
-            self.state.setdefault("calls", {})[text_of(call)] = line
+            self.state.setdefault("calls", {})[name_in(call)] = line
 
     def ended(self, call: object, time: str, failed: bool | None, output: str) -> Iterator[Command]:
         """`failed` is None for a command that was refused or cut short, or is still running."""
         from memkit.model.transcript import Command
 
-        line = self.state.get("calls", {}).pop(text_of(call), None)
+        line = self.state.get("calls", {}).pop(name_in(call), None)
         if line and failed is not None:
             source = self.source
-            yield Command(text_of(call), source, self.name, time, self.folder, line, failed, output)
+            yield Command(name_in(call), source, self.name, time, self.folder, line, failed, output)
 
 
 def has_failed(exit_code: object) -> bool | None:
@@ -114,7 +114,7 @@ def dollars_of(value: object) -> float | None:
     return value if isinstance(value, int | float) and 0 <= value < 1e9 else None
 
 
-def text_of(value: object) -> str:
+def name_in(value: object) -> str:
     """A name or an id, fit to be stored."""
     return value.encode(errors="replace").decode()[:1000] if isinstance(value, str) else ""
 

@@ -15,7 +15,7 @@ from memkit.git.runner import OVERRIDES, Git, as_text, failure
 _RENAMES_LOOK_BACK = 2000
 
 
-class History:
+class GitHistory:
     def __init__(self, git: Git) -> None:
         checkout = checkout_at(git.root)
         git_dir, common_dir = checkout[1:] if checkout else (git.root, git.root)

@@ -35,18 +35,18 @@ _USUAL_NAMES = {
 }
 
 
-class Place(NamedTuple):
+class AgentFile(NamedTuple):
     """`folder` is the one that a file speaks for: empty for the top, else with a final slash."""
 
     role: Role
     folder: str
 
 
-def place_of(name: str) -> Place | None:
+def place_of(name: str) -> AgentFile | None:
     """What a path is to a client, in any letter case."""
     for role, pattern in _ROLES.items():
         if found := pattern.fullmatch(name):
-            return Place(role, found[1])
+            return AgentFile(role, found[1])
     return None
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from memkit.importers.content import fields_hash
 from memkit.importers.copying import Copier
 from memkit.importers.files import key_of
-from memkit.importers.items import Copy, Cost, Item, Record, Skip, Source
+from memkit.importers.items import Copy, ImportedCost, Item, Record, Skip, Source
 from memkit.importers.origins import Origins
 from memkit.importers.places import place_for
 from memkit.importers.planning import ImportPlan
@@ -26,7 +26,7 @@ from memkit.write.transaction import Transaction
 _MOST = 200
 
 
-class Links:
+class RecordLinks:
     def __init__(self, records: Sequence[Record]) -> None:
         self._records = records
 
@@ -59,7 +59,7 @@ def _plain(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold().removesuffix(".md").lstrip("/")
 
 
-class Batch:
+class ImportBatch:
     """One import's sources. `projects` are those that its records go to.
 
     `came_from` has the origin of each outcome so far, or its file if only a few were chosen.
@@ -111,7 +111,7 @@ class Batch:
         hashes = {record.key: text_hash(record.fields, record.body) for record in records}
         origin = self.origins.choose(source, place.name, hashes, self._name)
         ids = {record.key: self._id(record, place, origin) for record in records}
-        links = Links(records)
+        links = RecordLinks(records)
         for record in records:
             _link(record, links, ids)
         gone = self.origins.known(place.name).get(origin, {}).keys() - {i.key for i in items}
@@ -135,7 +135,7 @@ class Batch:
         return self.plan.add(record._replace(fields=fields))
 
     def _other(
-        self, item: Cost | Copy | Skip, ids: dict[str, str], place: CurrentProject
+        self, item: ImportedCost | Copy | Skip, ids: dict[str, str], place: CurrentProject
     ) -> Outcome:
         if isinstance(item, Skip):
             return Outcome(item.key, "skipped", reason=item.reason, failed=item.failed)
@@ -182,7 +182,7 @@ def _file_of(item: Item, source: Source) -> str:
     return redact(next((name for name in names if item.key.startswith(name)), names[0]))
 
 
-def _link(record: Record, links: Links, ids: dict[str, str]) -> None:
+def _link(record: Record, links: RecordLinks, ids: dict[str, str]) -> None:
     for name, targets in (("related", record.related), ("supersedes", record.supersedes)):
         if targets and (keys := links.keys(record, targets)):
             record.fields[name] = [ids[key] for key in keys]

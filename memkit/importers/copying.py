@@ -70,9 +70,9 @@ class Copier:
         """Whether the store's copy is older, and nothing but imports has changed what it says."""
         if (new.updated or "") < (old.updated or ""):
             return False
-        from memkit.git.history import History
+        from memkit.git.history import GitHistory
 
-        ops = History(self._view.repository.git).operations_on(self._view.commit, old.path)
+        ops = GitHistory(self._view.repository.git).operations_on(self._view.commit, old.path)
         last = next((op for op in ops if op != "seen"), None)
         # What came through review may be replaced through review.
         return last == "import" or (last == "approve" and bool(self._plan.why_held(old, new, True)))

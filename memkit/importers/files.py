@@ -108,7 +108,7 @@ def parse_json(text: str) -> Any:
     try:
         # NaN and Infinity fit in no field, so they stay words.
         hooks: dict[str, Any] = {"parse_constant": str, "parse_float": _number}
-        return shallow(json.loads(text, object_pairs_hook=_without_twins, **hooks))
+        return shallow(json.loads(text, object_pairs_hook=_unique_keys, **hooks))
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise BadFile(f"not valid JSON: {cause}", line=error.lineno) from None
@@ -148,12 +148,12 @@ def _number(text: str) -> float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
-def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     values = dict(pairs)
     if len(values) < len(pairs):
-        twin = next((key for key, value in pairs if values[key] != value), None)
-        if twin is not None:
-            raise BadFile(f"the key '{twin}' stands twice, with two values")
+        repeated = next((key for key, value in pairs if values[key] != value), None)
+        if repeated is not None:
+            raise BadFile(f"the key '{repeated}' stands twice, with two values")
     return values
 
 

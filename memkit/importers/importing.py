@@ -9,10 +9,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Unpack
 
-from memkit.importers.batch import Batch
+from memkit.importers.batch import ImportBatch
 from memkit.importers.detecting import sources_at
 from memkit.importers.files import key_of, other_encoding
-from memkit.importers.items import Copy, Cost, Item, Record, Skip, Source
+from memkit.importers.items import Copy, ImportedCost, Item, Record, Skip, Source
 from memkit.importers.report import ImportReport
 from memkit.importers.writing import write
 from memkit.model.change import WriteOptions
@@ -88,7 +88,7 @@ def import_sources(
         refuse_denied(view)
         refuse_if_opted_out(view)
         probe = Transaction(view, "import", "", options)
-        batch = Batch(probe, name=name, overwrite=overwrite, restore=restore)
+        batch = ImportBatch(probe, name=name, overwrite=overwrite, restore=restore)
         outcomes = []
         for source, prefix in zip(sources, _prefixes(sources), strict=True):
             for outcome in batch.add(source, read.pop(0)):
@@ -192,7 +192,7 @@ def without_secrets(item: Item) -> Item:
     item = item._replace(key=redact(item.key), notes=notes)
     if isinstance(item, Copy):
         return item._replace(data=redact(text).encode())
-    if isinstance(item, Cost):
+    if isinstance(item, ImportedCost):
         return item._replace(row=json.loads(redact(text)))
     folder = folder_for(item.fields.get("kind", "note"), "global", "2000-01")
     entry = parse_entry(f"{folder}/redacted.md", redact(text))
@@ -205,11 +205,11 @@ def _roughly(record: Record) -> str:
     return f"{record.key}\n{json.dumps(record.fields, ensure_ascii=False)}\n{record.body}"
 
 
-def _text_of(item: Record | Cost | Copy) -> str:
+def _text_of(item: Record | ImportedCost | Copy) -> str:
     """The item as it would be stored, which is what the write path will scan."""
     if isinstance(item, Record):
         return render_entry(item.fields, item.body)
-    if isinstance(item, Cost):
+    if isinstance(item, ImportedCost):
         return json.dumps(item.row, ensure_ascii=False)
     try:
         return decode(item.data)

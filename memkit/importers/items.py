@@ -24,7 +24,7 @@ class Record(NamedTuple):
     notes: Sequence[str] = ()
 
 
-class Cost(NamedTuple):
+class ImportedCost(NamedTuple):
     """A future row of the ledger. `session` is the key of the record that it belongs to."""
 
     key: str
@@ -49,7 +49,7 @@ class Skip(NamedTuple):
     failed: bool = False
 
 
-Item = Record | Cost | Copy | Skip
+Item = Record | ImportedCost | Copy | Skip
 
 
 class Source(NamedTuple):

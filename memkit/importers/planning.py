@@ -7,7 +7,7 @@ from typing import Any
 
 from memkit.branches.pending import pending_proposals
 from memkit.importers.content import compared, fields_hash, grown_sightings
-from memkit.importers.items import Cost, Record
+from memkit.importers.items import ImportedCost, Record
 from memkit.importers.report import Outcome
 from memkit.index.catalog import Filter, every_id
 from memkit.model.change import FileChange
@@ -88,7 +88,7 @@ class ImportPlan:
         new = self._draft.update(old, changes[0], body=changes[1], dated=False)
         return self.route(old, new, outcome)
 
-    def add_cost(self, cost: Cost) -> Outcome:
+    def add_cost(self, cost: ImportedCost) -> Outcome:
         """Plan a row, unless the ledger has it at that size or larger."""
         row = parse_ledger("", json.dumps(cost.row).encode())[0]
         known = self._ledger.get(row_key(row))
@@ -137,9 +137,9 @@ class ImportPlan:
     @cached_property
     def _replaced(self) -> set[str]:
         """The `source` lines that imports have replaced, as a patch shows them."""
-        from memkit.git.history import History
+        from memkit.git.history import GitHistory
 
-        patches = History(self.view.repository.git).log(
+        patches = GitHistory(self.view.repository.git).log(
             self.view.commit,
             grep=["^Memkit-Op: import$", "^Memkit-Op: approve$"],
             unified="0",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memkit.importers.batch import Batch
+from memkit.importers.batch import ImportBatch
 from memkit.importers.items import Record
 from memkit.importers.report import ImportReport, Outcome
 from memkit.model.change import FileChange, WriteOptions, Written
@@ -13,7 +13,9 @@ from memkit.write.transaction import ProposalRequest, Transaction
 _DIRECT = ("imported", "updated")
 
 
-def write(store: Store, batch: Batch, report: ImportReport, options: WriteOptions) -> ImportReport:
+def write(
+    store: Store, batch: ImportBatch, report: ImportReport, options: WriteOptions
+) -> ImportReport:
     plan = batch.plan
     outcomes = list(zip(report.outcomes, batch.came_from, strict=True))
     direct = proposed = Written("import")
@@ -49,7 +51,7 @@ def _subject(outcomes: Sequence[tuple[Outcome, str]]) -> str:
     return f"Import {counted(len(outcomes), noun)} from {named}"
 
 
-def _put(tx: Transaction, batch: Batch, changes: Sequence[FileChange]) -> None:
+def _put(tx: Transaction, batch: ImportBatch, changes: Sequence[FileChange]) -> None:
     for place in batch.places:
         tx.use_current_project(place)
     tx.take(changes, batch.plan.view)

@@ -25,7 +25,7 @@ _RAREST_TERMS = 12
 _ROWS_READ = 1000
 
 
-class Document(NamedTuple):
+class EntryTerms(NamedTuple):
     """An entry's terms, each between spaces. `marks` are its scope, dates, id and commands."""
 
     title: str
@@ -79,10 +79,10 @@ def compact(db: sqlite3.Connection) -> None:
     db.execute("INSERT INTO words (words) VALUES ('optimize')")
 
 
-def documents(db: sqlite3.Connection, rowids: Iterable[int]) -> dict[int, Document]:
+def documents(db: sqlite3.Connection, rowids: Iterable[int]) -> dict[int, EntryTerms]:
     query = """SELECT words.rowid, title, labels, body, marks, cues
         FROM json_each(?) wanted CROSS JOIN words ON words.rowid = wanted.value"""
-    return {row[0]: Document(*row[1:]) for row in db.execute(query, (json.dumps(list(rowids)),))}
+    return {row[0]: EntryTerms(*row[1:]) for row in db.execute(query, (json.dumps(list(rowids)),))}
 
 
 def scope_term(scope: int) -> str:
@@ -161,11 +161,11 @@ def candidates(db: sqlite3.Connection, like: Entry | str, where: Filter, limit: 
     return sorted(shared, key=shared.__getitem__, reverse=True)[:limit]
 
 
-def _document(entry: Entry, scope: int) -> Document:
+def _document(entry: Entry, scope: int) -> EntryTerms:
     marks = [scope_term(scope), *entry_dates(entry), stem(entry.id.lower())]
     if "commands" in entry.fields:  # Apart from the text, where they would count as quoted.
         marks += terms_of(" ".join(entry.commands)).split()
-    return Document(
+    return EntryTerms(
         " " + terms_of(entry.title),
         " " + terms_of(" ".join([*entry.tags, entry.applies_when or ""])),
         " " + terms_of(entry.body) + terms_of(_details(entry)),

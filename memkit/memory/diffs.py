@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memkit.git.history import History
+from memkit.git.history import GitHistory
 from memkit.git.log import Commit, read_commits
 from memkit.git.objects import Delta, diff_trees, list_tree, read_deltas
 from memkit.git.refs import resolve as resolve_commit
@@ -27,7 +27,7 @@ def entry_at(store: StoreHandle, ref: str, when: str) -> Entry:
     commit = _commit_at(store, when, end_of_day=True)
     paths = [key for key in keys_of(view, ref) if "/" in key]
     for path, blob in list_tree(store.git, commit, paths).items() if commit and paths else ():
-        entry = parse_entry(path, History(store.git).file_at(str(commit), path), blob.id)
+        entry = parse_entry(path, GitHistory(store.git).file_at(str(commit), path), blob.id)
         if (
             view.is_signed
             and entry != view.get(entry.id)
@@ -69,7 +69,7 @@ def diff_entry(store: StoreHandle, ref: str, since: str | None = None) -> list[D
         return describe(unsaved)
     else:
         new = (log(store, ref) or log(store, ref, bookkeeping=True))[0].commit
-        old = History(store.git).parent(new)
+        old = GitHistory(store.git).parent(new)
     return describe(read_deltas(store.git, diff_trees(store.git, old, new, paths)))
 
 
@@ -103,4 +103,4 @@ def _commit_at(store: StoreHandle, when: str, *, end_of_day: bool = False) -> st
         ) from None
     if end_of_day and time.endswith("T00:00:00Z") and ":" not in when:
         time = time[:11] + "23:59:59Z"
-    return History(store.git).commit_before(store.repository.main(), time)
+    return GitHistory(store.git).commit_before(store.repository.main(), time)

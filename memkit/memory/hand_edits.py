@@ -177,9 +177,9 @@ def _keep_clashing_text(tx: Transaction) -> None:
     def propose(commit: str) -> list[RefMove]:
         moves = []
         decided = [record.id for record in tx.view.select(PROPOSAL_RECORDS)]
-        for held in overwritten(tx, clashes):
-            record, move = propose_unmerged(tx.view, commit, held, decided)
-            tx.store.note("waiting", f"{held.reason}, and waits in proposal {record.id}")
+        for unmerged in overwritten(tx, clashes):
+            record, move = propose_unmerged(tx.view, commit, unmerged, decided)
+            tx.store.note("waiting", f"{unmerged.reason}, and waits in proposal {record.id}")
             moves.append(move)
         return moves
 

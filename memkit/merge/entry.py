@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from memkit.merge.lines import merge_lines
-from memkit.merge.result import Candidates, with_lf, with_merged_line_ends
+from memkit.merge.result import Resolutions, with_lf, with_merged_line_ends
 from memkit.merge.values import merge_maps, merge_nested, merge_sets, spelled
 from memkit.merge.yaml import comment_texts, merged_yaml
 from memkit.model.document import Document, split_document
@@ -154,7 +154,7 @@ def _latest(fields: Fields, times: tuple[str, ...]) -> str:
 
 def merge_by_field(
     base: Entry | None, ours: Entry, theirs: Entry, *, later_wins: bool
-) -> Candidates:
+) -> Resolutions:
     """With `later_wins` nothing clashes: the later side's fields hold, and both bodies' lines."""
     old = parts_of(base) if base else NO_PARTS
     mine, other = parts_of(ours), parts_of(theirs)
@@ -170,11 +170,11 @@ def merge_by_field(
     clashes += ["the same lines"] if bodies.ours != bodies.theirs else []
     for_us = written(fields, bodies.ours)
     if not clashes:
-        return Candidates.clean(for_us)
-    return Candidates(for_us, written(_fields(old, other, mine, False), bodies.theirs), clashes)
+        return Resolutions.clean(for_us)
+    return Resolutions(for_us, written(_fields(old, other, mine, False), bodies.theirs), clashes)
 
 
-def merge_sightings(base: Entry | None, ours: Entry, theirs: Entry) -> Candidates:
+def merge_sightings(base: Entry | None, ours: Entry, theirs: Entry) -> Resolutions:
     """Each side's own file, with the sightings of both.
 
     A mere sighting clashes with nothing, nor does the name of an approver.
@@ -188,7 +188,7 @@ def merge_sightings(base: Entry | None, ours: Entry, theirs: Entry) -> Candidate
         for_us = for_them = min(for_us, for_them)
     elif old in (mine, other):
         for_us = for_them = for_them if mine == old else for_us
-    return Candidates(for_us, for_them, ["the entry"])
+    return Resolutions(for_us, for_them, ["the entry"])
 
 
 def _fields(base: Parts, ours: Parts, theirs: Parts, later_wins: bool) -> MergedFields:

@@ -5,9 +5,9 @@ from typing import Any
 from memkit.merge.entry import merge_by_field, merge_sightings, only_sighted
 from memkit.merge.lines import merge_lines
 from memkit.merge.result import (
-    Candidates,
     Conflict,
     FileMerge,
+    Resolutions,
     Side,
     Version,
     conflicted,
@@ -103,13 +103,13 @@ def _with_one_absent(
     return FileMerge(left.data, conflict)
 
 
-def _merge_whole(base: Version | None, ours: Version, theirs: Version) -> Candidates:
+def _merge_whole(base: Version | None, ours: Version, theirs: Version) -> Resolutions:
     if ours.entry and theirs.entry:
         return merge_sightings(base.entry if base else None, ours.entry, theirs.entry)
-    return Candidates(ours.data, theirs.data, ["the file"])
+    return Resolutions(ours.data, theirs.data, ["the file"])
 
 
-def _merge_parts(path: str, base: Version | None, ours: Version, theirs: Version) -> Candidates:
+def _merge_parts(path: str, base: Version | None, ours: Version, theirs: Version) -> Resolutions:
     area = area_of(path)
     old = base.data if base else None
     if ours.entry and theirs.entry and (base is None or base.entry or area != "memory"):
@@ -125,11 +125,11 @@ def _merge_parts(path: str, base: Version | None, ours: Version, theirs: Version
     except BadFile:
         pass  # What cannot be read by its own rules may still merge by line.
     if old is None or not all(is_text(path, data) for data in (old, ours.data, theirs.data)):
-        return Candidates(ours.data, theirs.data, ["the file"])
+        return Resolutions(ours.data, theirs.data, ["the file"])
     return _merge_text(old, ours.data, theirs.data)
 
 
-def _merge_text(base: bytes, ours: bytes, theirs: bytes) -> Candidates:
+def _merge_text(base: bytes, ours: bytes, theirs: bytes) -> Resolutions:
     # Latin-1 gives every byte back, whatever the real encoding is.
     texts = [data.decode("latin-1") for data in (base, ours, theirs)]
     ending = "\n" if merge_flag(*(text.endswith("\n") for text in texts)) else ""
@@ -138,10 +138,10 @@ def _merge_text(base: bytes, ours: bytes, theirs: bytes) -> Candidates:
         with_merged_line_ends("\n".join(side) + ending if side else "", *texts).encode("latin-1")
         for side in merge_lines(*lines)
     )
-    return Candidates(mine, other, ["the same lines"])
+    return Resolutions(mine, other, ["the same lines"])
 
 
-def merge_ledger(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Candidates:
+def merge_ledger(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Resolutions:
     def rows(data: bytes | None) -> dict[str, Row]:
         return {repr(row_key(row)): row for row in largest_rows(parse_ledger(path, data or b""))}
 
@@ -149,10 +149,10 @@ def merge_ledger(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> C
         return largest_rows(filter(None, (mine, other)))[0]
 
     merged = merge_maps(rows(base), rows(ours), rows(theirs), larger)
-    return Candidates.clean(encode(render_ledger(merged.values())))
+    return Resolutions.clean(encode(render_ledger(merged.values())))
 
 
-def merge_project(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Candidates:
+def merge_project(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Resolutions:
     """Unite the lists. Of two new names the first holds, and the other becomes an alias."""
     texts = (with_lf(decode(data or b"")) for data in (base, ours, theirs))
     trees = [read_yaml(text) if text else Tree("", {}, {}) for text in texts]
@@ -176,7 +176,7 @@ def merge_project(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> 
         return {k: v for k, v in wanted.items() if spelled(v) != spelled(has.get(k))}
 
     text = merged_yaml(trees[0], trees[1], trees[2], edits_for, ("name", *_LISTS))
-    return Candidates.clean(encode(text))
+    return Resolutions.clean(encode(text))
 
 
 def decided_record(ours: Version, theirs: Version) -> Version | None:
@@ -203,13 +203,13 @@ def _record(path: str, data: bytes) -> dict[str, Any]:
     return {"name": record.name} | {key: list(getattr(record, key)) or None for key in _LISTS}
 
 
-def merge_settings(base: bytes, ours: bytes, theirs: bytes) -> Candidates:
+def merge_settings(base: bytes, ours: bytes, theirs: bytes) -> Resolutions:
     texts = [decode(data) for data in (base, ours, theirs)]
     old, mine, other = (read_yaml(with_lf(text)) for text in texts)
     for_us, clashes = _resolved_for(old, mine, other)
     for_them, _ = _resolved_for(old, other, mine)
     first, second = (encode(with_merged_line_ends(text, *texts)) for text in (for_us, for_them))
-    return Candidates(first, second, clashes) if clashes else Candidates.clean(min(first, second))
+    return Resolutions(first, second, clashes) if clashes else Resolutions.clean(min(first, second))
 
 
 def _resolved_for(base: Tree, side: Tree, other: Tree) -> tuple[str, list[str]]:

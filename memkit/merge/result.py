@@ -74,7 +74,7 @@ class Version(NamedTuple):
         return self.entry.id if self.entry else None
 
 
-class Candidates(NamedTuple):
+class Resolutions(NamedTuple):
     """A merged text with the `clashes` ("the title") resolved for each side, not yet validated."""
 
     ours: bytes
@@ -82,7 +82,7 @@ class Candidates(NamedTuple):
     clashes: Iterable[str] = ()
 
     @classmethod
-    def clean(cls, data: bytes) -> "Candidates":
+    def clean(cls, data: bytes) -> "Resolutions":
         return cls(data, data)
 
 

@@ -32,7 +32,7 @@ from memkit.purge.recover import (
 from memkit.purge.texts import phrases_for
 from memkit.repo.local_state import PURGE
 from memkit.rewrite import machine
-from memkit.rewrite.history import History, rewrite
+from memkit.rewrite.history import CommitGraph, rewrite
 from memkit.rewrite.scrub import Scrubber
 from memkit.rewrite.switch import commit_refs, finish, refuse_unready, switch_refs
 from memkit.store import Store
@@ -58,15 +58,15 @@ class Applied(NamedTuple):
 
 
 class PurgedTextNeeded(PurgeWaiting):
-    """This clone has unsent work, and cannot tell what text a purge replaced with `stand_ins`."""
+    """This clone has unsent work, and cannot tell what text the `placeholders` replaced."""
 
-    def __init__(self, stand_ins: Sequence[str]) -> None:
+    def __init__(self, placeholders: Sequence[str]) -> None:
         super().__init__(
-            f"this clone cannot tell what text became {some_of(stand_ins)}, "
+            f"this clone cannot tell what text became {some_of(placeholders)}, "
             "and its unsent work may hold it; nothing changed",
             'sync --purged TEXT, or --purged "" if it was never written here',
         )
-        self.stand_ins = stand_ins
+        self.placeholders = placeholders
 
 
 def apply_purge(
@@ -112,7 +112,7 @@ def follow(
         refuse_unready(store)
         refs = commit_refs(git)
         own = {ref: tip for ref, tip in refs.items() if _is_own(ref)}
-        history = History(git, set(own.values()))
+        history = CommitGraph(git, set(own.values()))
         new = marks_in(git, there.commits)
         known = copies_of(history, new)
         scrubber = scrubber or _scrubber(store, history, known, notices, str(there.main), given)
@@ -144,7 +144,7 @@ def follow(
 
 def _scrubber(
     store: Store,
-    history: History,
+    history: CommitGraph,
     known: Mapping[str, str],
     notices: Mapping[str, PurgeNotice],
     main: str,
@@ -156,7 +156,7 @@ def _scrubber(
     unsaved = [store.path / path for path in machine.unsaved_files(store)]
     work = [*texts_of_commits(history, unsent), *texts_of_files(store, unsaved)]
     if given is None:
-        doubted = [one.stand_in for one in found if is_parted_otherwise(one, work)]
+        doubted = [one.placeholder for one in found if is_parted_otherwise(one, work)]
         if work and (unknown or doubted):
             raise PurgedTextNeeded([*unknown, *doubted])
         if unknown:
@@ -170,8 +170,8 @@ def _scrubber(
     unused = iter(unknown)
     for typed in phrases_for(given) if given else ():
         same = phrases.get(typed.letters)
-        stand_in = same.stand_in if same else next(unused, typed.stand_in)
-        phrases[typed.letters] = typed.replaced_by(stand_in)
+        placeholder = same.placeholder if same else next(unused, typed.placeholder)
+        phrases[typed.letters] = typed.replaced_by(placeholder)
     scrubber = Scrubber(list(phrases.values()))
     rewritten = [id_ for id_, copy in known.items() if copy != id_]
     for text in chain(texts_of_commits(history, rewritten), work) if phrases else ():

@@ -12,7 +12,7 @@ from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import area_of, is_entry_path
 from memkit.model.limits import ENTRY_BYTES
-from memkit.rewrite.history import History
+from memkit.rewrite.history import CommitGraph
 from memkit.rewrite.machine import (
     content,
     databases_elsewhere,
@@ -41,7 +41,7 @@ class Place(NamedTuple):
         return self._asdict()
 
 
-def places_in_history(history: History, scrubber: Scrubber, main: str) -> Iterator[Place]:
+def places_in_history(history: CommitGraph, scrubber: Scrubber, main: str) -> Iterator[Place]:
     """Raises if a file would no longer be read without the text."""
     current = {path: blob.id.encode() for path, blob in list_tree(history.git, main).items()}
     for path, blob, data in history.files(reversed(history.commits)):

@@ -1,6 +1,6 @@
 """Finding what a purge replaced, by comparing a clone's old commits with their copies.
 
-A notice names only the stand-ins, so that it tells a reader nothing of the texts.
+A notice names only the placeholders, so that it tells a reader nothing of the texts.
 """
 
 import re
@@ -15,7 +15,7 @@ from memkit.git.objects import list_tree
 from memkit.git.runner import Git, as_text
 from memkit.model.guards.phrases import (
     CUT_END,
-    STAND_IN,
+    PLACEHOLDER,
     Fingerprint,
     Phrase,
     Span,
@@ -26,7 +26,7 @@ from memkit.model.ids import mark_of
 from memkit.purge.texts import is_too_short
 from memkit.repo.local_state import PURGE
 from memkit.rewrite import machine
-from memkit.rewrite.history import REPLACES, History
+from memkit.rewrite.history import REPLACES, CommitGraph
 from memkit.rewrite.scrub import COMMIT_ID, readings
 from memkit.store import Store
 from memkit.sync.purges import PurgeNotice, read_notices
@@ -34,16 +34,16 @@ from memkit.write.secret_guard import REFUSED_TEXTS
 
 
 class Recovered(NamedTuple):
-    """`unknown` are the stand-ins whose text this clone cannot tell."""
+    """`unknown` are the placeholders whose text this clone cannot tell."""
 
     phrases: list[Phrase]
     unknown: list[str]
 
 
 class _Replaced(NamedTuple):
-    """What stood where a stand-in now stands, so many `times` with only symbols between."""
+    """What stood where a placeholder now stands, so many `times` with only symbols between."""
 
-    stand_in: str
+    placeholder: str
     times: int
     text: str
 
@@ -57,7 +57,7 @@ def marks_in(git: Git, tips: Sequence[str]) -> dict[str, str]:
     return {mark_of(commit.id): commit.id for commit in commits} | replaced
 
 
-def copies_of(history: History, marks: Mapping[str, str]) -> dict[str, str]:
+def copies_of(history: CommitGraph, marks: Mapping[str, str]) -> dict[str, str]:
     return {id_: copy for id_ in history.commits if (copy := marks.get(mark_of(id_)))}
 
 
@@ -73,16 +73,18 @@ def fingerprints(store: Store, mains: Iterable[str]) -> list[Fingerprint]:
 
 def recover(
     store: Store,
-    history: History,
+    history: CommitGraph,
     known: Mapping[str, str],
     notices: Collection[PurgeNotice],
     main: str,
 ) -> Recovered:
     """The texts of these notices, which `main` has. `known` gives the old commits' copies."""
     earlier = {one for n in notices for one in map(Fingerprint.parse, n.texts) if one}
-    words = {word for n in notices for word in n.words if re.fullmatch(STAND_IN, word)}
-    words |= {one.stand_in for one in earlier}
-    hashed = {one.stand_in: one for one in fingerprints(store, [main]) if one.stand_in in words}
+    words = {word for n in notices for word in n.words if re.fullmatch(PLACEHOLDER, word)}
+    words |= {one.placeholder for one in earlier}
+    hashed = {
+        one.placeholder: one for one in fingerprints(store, [main]) if one.placeholder in words
+    }
     phrases = _by_hash(store, history, known, list(hashed.values()))
     for phrase in phrases:
         # memkit 1 replaced a text inside words too, and a file must get the name that it gave.
@@ -90,7 +92,7 @@ def recover(
     wanted = sorted(words - hashed.keys())
     pairs = _compared(history, known, words) if wanted else ()
     replaced = {one for old, new in pairs for one in _replaced_in(old, new, words)}
-    found = {word: _phrase([x for x in replaced if x.stand_in == word]) for word in wanted}
+    found = {word: _phrase([x for x in replaced if x.placeholder == word]) for word in wanted}
     phrases += (phrase.replaced_by(word) for word, phrase in found.items() if phrase)
     return Recovered(phrases, [word for word, phrase in found.items() if not phrase])
 
@@ -101,7 +103,7 @@ def is_parted_otherwise(phrase: Phrase, texts: Iterable[str]) -> bool:
     return any(loose.is_in(phrase.removed_from(text)) for text in texts)
 
 
-def texts_of_commits(history: History, ids: Sequence[str]) -> Iterator[str]:
+def texts_of_commits(history: CommitGraph, ids: Sequence[str]) -> Iterator[str]:
     for id_ in ids:
         commit = history.commits[id_]
         paths = (as_text(change.filename) for change in commit.file_changes)
@@ -121,7 +123,7 @@ def texts_of_files(store: Store, files: Iterable[Path]) -> Iterator[str]:
 
 
 def _by_hash(
-    store: Store, history: History, known: Mapping[str, str], wanted: list[Fingerprint]
+    store: Store, history: CommitGraph, known: Mapping[str, str], wanted: list[Fingerprint]
 ) -> list[Phrase]:
     """Search all text that the clone has and the new history lacks, the likeliest first."""
     if not wanted:
@@ -140,13 +142,13 @@ def _by_hash(
 
 
 def _compared(
-    history: History, known: Mapping[str, str], words: Collection[str]
+    history: CommitGraph, known: Mapping[str, str], words: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     """Each old message, person, path and file that differs from its copy, with that copy."""
     copies = {id_: copy for id_, copy in known.items() if copy != id_}
     if not copies:
         return
-    new = History(history.git, set(copies.values()))
+    new = CommitGraph(history.git, set(copies.values()))
     blobs: set[tuple[bytes, bytes]] = set()
 
     def updated(text: str) -> str:
@@ -173,7 +175,7 @@ def _compared(
 
 
 def _replaced_in(old: str, new: str, words: Collection[str]) -> Iterator[_Replaced]:
-    """What the stand-ins of `new` replaced, where there is only one way to read it."""
+    """What the placeholders of `new` replaced, where there is only one way to read it."""
     if not any(word in new for word in words):
         return
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
@@ -193,7 +195,7 @@ def _replaced_in(old: str, new: str, words: Collection[str]) -> Iterator[_Replac
 
 
 def _split(text: str, words: Collection[str]) -> tuple[list[str], list[re.Match[str]]]:
-    """The text around each run of one stand-in, and those runs."""
+    """The text around each run of one placeholder, and those runs."""
     runs = list(re.finditer(rf"({'|'.join(sorted(words))})(?:(?:\\[nrt]|\W)+\1)*", text))
     edges = [0, *(edge for run in runs for edge in run.span()), len(text)]
     return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)], runs

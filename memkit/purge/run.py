@@ -26,7 +26,7 @@ from memkit.purge.places import (
 )
 from memkit.purge.recover import copies_of, fingerprints, marks_in, recover
 from memkit.purge.texts import phrases_for
-from memkit.rewrite.history import History, rewrite
+from memkit.rewrite.history import CommitGraph, rewrite
 from memkit.rewrite.scrub import Scrubber
 from memkit.rewrite.switch import commit_refs, finish, refuse_unready
 from memkit.store import Store
@@ -65,7 +65,7 @@ class Purge(NamedTuple):
 
     places: Sequence[Place]
     elsewhere: Sequence[Place] = ()
-    stand_ins: Sequence[str] = ()
+    placeholders: Sequence[str] = ()
     remote: str | None = None
     commit: str | None = None
     rewritten: int = 0
@@ -104,7 +104,7 @@ def purge_texts(
 
 
 def _as_before(store: Store, there: Tips, phrases: list[Phrase]) -> list[Phrase]:
-    """A text that is refused, or that a purge which was cut short began on, keeps its stand-in."""
+    """A text that is refused, or that an interrupted purge began on, keeps its placeholder."""
     earlier = fingerprints(store, filter(None, [store.repository.main(), there.main]))
 
     def kept(phrase: Phrase) -> Phrase:
@@ -133,7 +133,7 @@ def _attempt(
     has_remote = configured_url(store.git)
     state = RemoteState(store, prompts=prompts, purging=True) if has_remote else None
     there = state.fetch() if state else Tips(None, {})
-    history = History(store.git, set(commit_refs(store.git).values()))
+    history = CommitGraph(store.git, set(commit_refs(store.git).values()))
     scrubber = Scrubber(_with_returned(store, history, _as_before(store, there, phrases)))
     found = _survey(store, history, scrubber, state)
     if dry_run:
@@ -163,7 +163,7 @@ def _attempt(
     return found._replace(commit=new.main, rewritten=rewritten, left=left)
 
 
-def _with_returned(store: Store, history: History, phrases: list[Phrase]) -> list[Phrase]:
+def _with_returned(store: Store, history: CommitGraph, phrases: list[Phrase]) -> list[Phrase]:
     """The texts to purge, and those of earlier purges whose history has been pushed back."""
     main = store.repository.main()
     notices = read_notices(store.git, main).values()
@@ -172,14 +172,16 @@ def _with_returned(store: Store, history: History, phrases: list[Phrase]) -> lis
         return phrases
     known = copies_of(history, marks_in(store.git, [main]))
     earlier = {one.letters: one for one in recover(store, history, known, returned, main).phrases}
-    # A text that is given again is read as given, and only its stand-in is kept.
+    # A text that is given again is read as given, and only its placeholder is kept.
     for phrase in phrases:
         same = earlier.get(phrase.letters)
-        earlier[phrase.letters] = phrase.replaced_by(same.stand_in) if same else phrase
+        earlier[phrase.letters] = phrase.replaced_by(same.placeholder) if same else phrase
     return list(earlier.values())
 
 
-def _survey(store: Store, history: History, scrubber: Scrubber, state: RemoteState | None) -> Purge:
+def _survey(
+    store: Store, history: CommitGraph, scrubber: Scrubber, state: RemoteState | None
+) -> Purge:
     in_history = list(places_in_history(history, scrubber, store.repository.main()))
     # A rejected proposal lies in no history, but still among the objects.
     found = [*(in_history or places_in_objects(store.git, scrubber))]
@@ -192,10 +194,10 @@ def _survey(store: Store, history: History, scrubber: Scrubber, state: RemoteSta
         if not re.fullmatch(r"refs/heads/(main|proposal/.*)", ref)
     ]
     elsewhere += places_in_teams(store, scrubber)
-    stand_ins = [phrase.stand_in for phrase in scrubber.phrases]
+    placeholders = [phrase.placeholder for phrase in scrubber.phrases]
     words, near = scrubber.studied_words()
     remote = state.remote.shown if state else None
-    return Purge(list(places.values()), elsewhere, stand_ins, remote, words=words, near=near)
+    return Purge(list(places.values()), elsewhere, placeholders, remote, words=words, near=near)
 
 
 def _rewritten(
@@ -203,7 +205,7 @@ def _rewritten(
 ) -> tuple[Tips, dict[str, PurgeNotice], int]:
     """The new history, which ends in its notice; that notice; and how many commits changed."""
     git, view = store.git, View(store)
-    history = History(git, set(here.commits))
+    history = CommitGraph(git, set(here.commits))
     # With no signature left before it, the notice is where every clone's trust starts.
     signed = set(signed_commits(git, *here.commits)) if view.is_signed else set()
     copies = rewrite(history, scrubber, {}, signed)
@@ -211,12 +213,12 @@ def _rewritten(
     if configured_url(git):
         _refuse_leaks(store, history, here, there, copies)
     first = [id_ for id_ in changed if changed.isdisjoint(history.parents(id_))]
-    stand_ins = [phrase.stand_in for phrase in scrubber.phrases]
-    path, notice = PURGE_NOTICES + new_id(), PurgeNotice(stand_ins, sorted(map(mark_of, first)))
+    placeholders = [phrase.placeholder for phrase in scrubber.phrases]
+    path, notice = PURGE_NOTICES + new_id(), PurgeNotice(placeholders, sorted(map(mark_of, first)))
     files = {path: notice.render()}
     files |= {f"{REFUSED_TEXTS}{one.fingerprint}": b"" for one in scrubber.phrases if refuse}
     trailers = standard_trailers("purge", (), scrubber.text(store.actor.name), None)
-    subject = f"Purge {counted(len(stand_ins), 'text')}, now {some_of(stand_ins)}"
+    subject = f"Purge {counted(len(placeholders), 'text')}, now {some_of(placeholders)}"
     message = Message(subject, None, trailers)
     main = build_commit(git, store.identity, message.render(), files, [copies[str(here.main)]])
     if view.is_signed:
@@ -228,7 +230,7 @@ def _rewritten(
 
 
 def _refuse_leaks(
-    store: Store, history: History, here: Tips, there: Tips, copies: Mapping[str, str]
+    store: Store, history: CommitGraph, here: Tips, there: Tips, copies: Mapping[str, str]
 ) -> None:
     """A purge sends the unsent commits too, so they pass the guard as in any sync."""
     unsent = commits_in(store.git, *here.commits, *(f"^{tip}" for tip in there.commits))

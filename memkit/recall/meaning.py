@@ -11,7 +11,7 @@ from memkit.model.errors import StateError
 from memkit.repo.files import Busy, file_lock
 from memkit.repo.local_state import MODEL_SERVER
 from memkit.view import View
-from memkit.view.combined import Part
+from memkit.view.combined import ScopedIndex
 
 NEAREST = 20
 SERVER_LOCK = "model-server.lock"
@@ -21,7 +21,7 @@ _WAIT_SECONDS = 0.5
 
 def nearest(
     view: View,
-    parts: Sequence[Part],
+    parts: Sequence[ScopedIndex],
     text: str,
     rows: Sequence[Sequence[int]],
     *,
@@ -51,12 +51,12 @@ def nearest(
     return found
 
 
-def _versions(part: Part, rowids: Sequence[int]) -> dict[int, str]:
+def _versions(part: ScopedIndex, rowids: Sequence[int]) -> dict[int, str]:
     return catalog.versions(part.index.db, part.where, rowids)
 
 
 def _in_this_process(
-    name: str, parts: Sequence[Part], text: str, rows: Sequence[Sequence[int]]
+    name: str, parts: Sequence[ScopedIndex], text: str, rows: Sequence[Sequence[int]]
 ) -> list[dict[int, float]] | None:
     try:
         from memkit.search.embedding import load_model

@@ -27,7 +27,7 @@ from memkit.repo.databases import database_folder
 from memkit.repo.files import Busy, file_lock
 from memkit.repo.local_state import MODEL_SERVER
 from memkit.search.embedding import Model, load_model
-from memkit.search.vectors import Block, with_vectors
+from memkit.search.vectors import Passages, with_vectors
 from memkit.store import Store
 from memkit.view import View
 
@@ -38,7 +38,7 @@ _KEPT_TABLES = 8
 class _Table(NamedTuple):
     """The vectors of what a filter covers in one index. `rows` and `places` are by version."""
 
-    blocks: list[Block]
+    blocks: list[Passages]
     versions: list[str]
     rows: dict[str, int]
     places: dict[str, int]

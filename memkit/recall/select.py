@@ -57,7 +57,7 @@ def useful_entries(view: View, where: Filter, topic: str, *, whole: bool) -> lis
 
 
 def matching_entries(view: View, query: str) -> list[Entry]:
-    """What a search finds, where worth settles the order of matches that are about as good."""
+    """What a search finds, where worth decides the order of matches that are about as good."""
     hits = search(view, query, _MATCHES, {})
     hits.sort(key=lambda hit: -hit.score * _worth(hit.entry, {}) ** 0.2)
     return [hit.entry for hit in hits if may_be_offered(hit.entry)]

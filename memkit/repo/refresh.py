@@ -28,8 +28,8 @@ def update_index(
         return main
     trust = trust_at(git, repository.local, main)
     advance(index, git, main, keep)
-    held_before = list(json.loads(index.metadata("unsigned") or "{}"))
-    versions = versions_at(git, main, held_before) | trust.instead
+    unsigned_before = list(json.loads(index.metadata("unsigned") or "{}"))
+    versions = versions_at(git, main, unsigned_before) | trust.instead
     wanted = {path: version for path, version in versions.items() if version}
     blobs = read_blobs(git, ((version, size_limit(path)) for path, version in wanted.items()))
     contents = dict(zip(wanted, blobs, strict=True))

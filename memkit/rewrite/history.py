@@ -29,7 +29,7 @@ _PEOPLE = ("author_name", "author_email", "committer_name", "committer_email")
 _WHOLE = 1 << 62
 
 
-class History:
+class CommitGraph:
     """The commits that lead to `tips`, by id and parents first. Files are read on demand."""
 
     def __init__(self, git: Git, tips: Collection[str]) -> None:
@@ -84,7 +84,7 @@ class History:
 
 
 def rewrite(
-    history: History,
+    history: CommitGraph,
     scrubber: Scrubber,
     known: Mapping[str, str],
     unsign: Collection[str] = (),
@@ -119,7 +119,7 @@ def rewrite(
 class _Writer:
     def __init__(
         self,
-        history: History,
+        history: CommitGraph,
         scrubber: Scrubber,
         known: Mapping[str, str],
         private: bool,

@@ -72,12 +72,12 @@ class Languages:
         )
         telling = _telling_terms()
         known = words.document_frequencies(set().union(*telling.values()))
-        held = {term for term, count in known.items() if count}
-        frequent = {term for term in held if known[term] >= words.entries * _LEAST_SHARE}
+        present = {term for term, count in known.items() if count}
+        frequent = {term for term in present if known[term] >= words.entries * _LEAST_SHARE}
         self._latin = [
             name
             for name, terms in telling.items()
-            if len(frequent & terms) >= _ENOUGH_WORDS or len(held & terms) > len(terms) / 2
+            if len(frequent & terms) >= _ENOUGH_WORDS or len(present & terms) > len(terms) / 2
         ]
 
     def forms(self, word: str) -> dict[str, int]:

@@ -209,7 +209,7 @@ class _Reader:
 
     def _read(self, word: Word) -> None:
         parts = [part for part in word.parts if part not in STOP_WORDS]
-        others = self._held(self._joined.get(word.text, ())) | self._forms.get(word.text, {})
+        others = self._present(self._joined.get(word.text, ())) | self._forms.get(word.text, {})
         if word.text in self._prefixes:
             self._add(word.text, self._completions(word.text), degree=1)
         elif stem(word.text) in self._frequencies or others:
@@ -224,7 +224,7 @@ class _Reader:
 
     def _add(self, word: str, others: dict[str, int], degree: float = _GUESS) -> None:
         term = stem(word)
-        own = self._held([term])
+        own = self._present([term])
         terms = dict.fromkeys(others, degree) | dict.fromkeys(own, 1.0)
         frequency = sum((others | own).values())
         self.query_terms[term] = QueryTerm(word, terms, frequency, self._words.rarity(frequency))
@@ -237,7 +237,7 @@ class _Reader:
             term, QueryTerm(part, {term: 1}, frequency, weight, is_word=False)
         )
 
-    def _held(self, terms: Iterable[str]) -> dict[str, int]:
+    def _present(self, terms: Iterable[str]) -> dict[str, int]:
         return {term: self._frequencies[term] for term in terms if self._frequencies.get(term)}
 
     def _guess(self, word: str) -> bool:

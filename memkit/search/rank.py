@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memkit.index import catalog, fulltext
 from memkit.index.catalog import load
 from memkit.index.database import Damaged
-from memkit.index.fulltext import CUE_WEIGHT, LABEL_WEIGHT, TITLE_WEIGHT, Document
+from memkit.index.fulltext import CUE_WEIGHT, LABEL_WEIGHT, TITLE_WEIGHT, EntryTerms
 from memkit.model.times import now
 from memkit.search.parse import ParsedQuery, exactness
 
@@ -27,14 +27,14 @@ _PLACES = 500
 # Candidates are scored a block at a time, so that later pages never reshuffle earlier ones.
 BLOCK = 30
 _MEANING = 0.5
-# The most that being reviewed, frequent or recent adds, as a share: enough to settle near ties.
+# The most that being reviewed, frequent or recent adds, as a share: enough to break near ties.
 _REVIEWED = 0.02
 _FREQUENT = 0.02
 _RECENT = 0.01
 _RECENT_DAYS = 90
 
 
-class Match(NamedTuple):
+class Score(NamedTuple):
     """`parts` add up to the score. `words` has what each term gave to the entry as a whole."""
 
     parts: dict[str, float]
@@ -51,12 +51,12 @@ class _Found(NamedTuple):
 
 
 def match(
-    document: Document,
+    document: EntryTerms,
     plan: ParsedQuery,
     mean_length: float,
     saturation: float = _SATURATION,
     length_effect: float = _LENGTH_EFFECT,
-) -> Match:
+) -> Score:
     total = plan.word_weight + sum(
         query_term.weight for query_term in plan.query_terms if not query_term.is_word
     )
@@ -82,12 +82,12 @@ def match(
         "nearness": _NEARNESS * _nearness(found),
         "wording": _WORDING * bool(plan.wording and plan.wording in whole),
     }
-    return Match(
+    return Score(
         parts, words, min(held / plan.word_weight, 1) if held and not plan.only_stop_words else 0
     )
 
 
-def _find(document: Document, terms: list[str], weight: float) -> _Found:
+def _find(document: EntryTerms, terms: list[str], weight: float) -> _Found:
     head = 0.0
     places: list[int] = []
     for term in terms:
@@ -156,7 +156,7 @@ class Ranked(NamedTuple):
     part: int
     rowid: int
     score: float
-    match: Match
+    match: Score
 
 
 def rank(parts: Sequence[Candidates], plan: ParsedQuery, mean_length: float) -> list[Ranked]:
@@ -175,7 +175,7 @@ def rank(parts: Sequence[Candidates], plan: ParsedQuery, mean_length: float) -> 
     return sorted(ranked, key=lambda one: -one.score)
 
 
-def _matches(part: Candidates, plan: ParsedQuery, mean_length: float) -> dict[int, Match]:
+def _matches(part: Candidates, plan: ParsedQuery, mean_length: float) -> dict[int, Score]:
     documents = fulltext.documents(part.db, part.rowids)
     if len(documents) < len(part.rowids):
         raise Damaged("the index lacks the words of an entry")
@@ -192,7 +192,7 @@ def _in_order(scored: list[Ranked]) -> list[Ranked]:
     return ranked
 
 
-def _add_exactness(db: sqlite3.Connection, matches: dict[int, Match], plan: ParsedQuery) -> None:
+def _add_exactness(db: sqlite3.Connection, matches: dict[int, Score], plan: ParsedQuery) -> None:
     if not plan.literals:
         return
     for rowid, entry in load(db, matches).items():
@@ -200,14 +200,14 @@ def _add_exactness(db: sqlite3.Connection, matches: dict[int, Match], plan: Pars
             matches[rowid].parts["exact"] = bonus
 
 
-def _fuse(matches: dict[int, Match], meaning: Mapping[int, float], best: float) -> None:
+def _fuse(matches: dict[int, Score], meaning: Mapping[int, float], best: float) -> None:
     for rowid, (parts, *_) in matches.items():
         for name in parts.keys() - {"exact"}:
             parts[name] *= (1 - _MEANING) / best
         parts["meaning"] = _MEANING * meaning.get(rowid, 0)
 
 
-def _add_standing(db: sqlite3.Connection, matches: dict[int, Match]) -> None:
+def _add_standing(db: sqlite3.Connection, matches: dict[int, Score]) -> None:
     present = now()
     for rowid, unreviewed, frequency, active in catalog.standings(db, matches):
         parts = matches[rowid].parts

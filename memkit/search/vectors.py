@@ -44,7 +44,7 @@ Progress = Callable[[int, int], None]
 _T = TypeVar("_T")
 
 
-class Block(NamedTuple):
+class Passages(NamedTuple):
     """Some entries' passages: `firsts` has the place in `matrix` of each one's first."""
 
     versions: Sequence[str]
@@ -64,7 +64,7 @@ def cosines(
     """For each row that the filter covers, the cosine of its passage that is nearest to a text."""
     query = model.embed(storable(text))
 
-    def compare(blocks: Iterator[Block]) -> dict[str, float]:
+    def compare(blocks: Iterator[Passages]) -> dict[str, float]:
         pairs = (
             zip(block.versions, block.cosines(query).tolist(), strict=True) for block in blocks
         )
@@ -78,7 +78,7 @@ def with_vectors(
     index: Index,
     model: Model,
     where: Filter,
-    work: Callable[[Iterator[Block]], _T],
+    work: Callable[[Iterator[Passages]], _T],
     progress: Progress | None = None,
 ) -> tuple[dict[int, str], _T]:
     """Embed what is missing. The result is each row's version, and what `work` makes of them."""
@@ -171,7 +171,7 @@ def _drop(cache: Index, stale: set[str]) -> None:
     cache.db.execute("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM versions)")
 
 
-def _blocks(cache: Index, versions: dict[int, str], dimensions: int) -> Iterator[Block]:
+def _blocks(cache: Index, versions: dict[int, str], dimensions: int) -> Iterator[Passages]:
     rows = cache.db.execute(
         """SELECT version, data FROM json_each(?) wanted
            CROSS JOIN versions ON version = wanted.value CROSS JOIN vectors USING (digest)""",
@@ -181,4 +181,4 @@ def _blocks(cache: Index, versions: dict[int, str], dimensions: int) -> Iterator
         names, blobs = zip(*some, strict=True)
         matrix = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, dimensions)
         lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.float32))
-        yield Block(names, matrix, lengths, np.cumsum([0, *map(len, blobs[:-1])]) // dimensions)
+        yield Passages(names, matrix, lengths, np.cumsum([0, *map(len, blobs[:-1])]) // dimensions)

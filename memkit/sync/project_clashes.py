@@ -197,14 +197,14 @@ def join_duplicate_records(context: MergeContext, main: str) -> dict[str, bytes 
     kept: dict[Project, Project] = {}
     files: dict[str, bytes | None] = {}
     for record in sorted(texts, key=lambda record: (record.key not in first, record)):
-        twin = next((start for start, grown in kept.items() if grown.matches(record)), None)
-        if twin is None:
+        same = next((start for start, grown in kept.items() if grown.matches(record)), None)
+        if same is None:
             kept[record] = record
             continue
-        kept[twin] = kept[twin].absorbing(record)
-        files |= {record.path: None, twin.path: render_project(kept[twin], texts[twin]).encode()}
-        if record.name != twin.name:
-            context.notices.append(f"project {record.name} is {twin.name}, and now an alias of it")
+        kept[same] = kept[same].absorbing(record)
+        files |= {record.path: None, same.path: render_project(kept[same], texts[same]).encode()}
+        if record.name != same.name:
+            context.notices.append(f"project {record.name} is {same.name}, and now an alias of it")
     return files
 
 

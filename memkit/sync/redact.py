@@ -11,7 +11,7 @@ from memkit.model.guards.secrets import find_secrets
 from memkit.model.layout import MAIN
 from memkit.model.text import counted
 from memkit.repo.local_state import PURGE
-from memkit.rewrite.history import History, rewrite
+from memkit.rewrite.history import CommitGraph, rewrite
 from memkit.rewrite.machine import scrub_local_state
 from memkit.rewrite.scrub import Scrubber
 from memkit.rewrite.switch import commit_refs, finish, refuse_unready, switch_refs
@@ -29,7 +29,7 @@ def redact_unsent(store: Store, there: Tips, leaks: Sequence[Leak]) -> list[str]
         refuse_unready(store)
         refs = commit_refs(git)
         sent = {id_: id_ for id_ in commits_in(git, *there.commits)} if there.commits else {}
-        copies = rewrite(History(git, set(refs.values())), scrubber, sent, private=True)
+        copies = rewrite(CommitGraph(git, set(refs.values())), scrubber, sent, private=True)
         changed = {id_: copy for id_, copy in copies.items() if copy != id_}
         signed = sum(is_signed(git, id_) for id_ in changed)
         store.local.write(PURGE, store.local.read(PURGE) | {"main": copies[refs[MAIN]]})
@@ -68,5 +68,5 @@ class _Secrets(Scrubber):
                     if phrase.anywhere or start in guarded or stands_apart(text, (start, end)):
                         text = text[:start] + word + text[end:]
             if phrase.anywhere:
-                text = phrase.removed_from(text).replace(phrase.stand_in, word.lower())
+                text = phrase.removed_from(text).replace(phrase.placeholder, word.lower())
         return text

@@ -17,7 +17,7 @@ from memkit.model.layout import MAIN
 from memkit.model.text import counted
 from memkit.repo.ref_update import update_refs
 from memkit.store import Store
-from memkit.write.secret_guard import ALLOWANCE, new_secrets, secrets_in_names, text_of
+from memkit.write.secret_guard import ALLOWANCE, new_secrets, scanned_text, secrets_in_names
 
 # Names a commit that could not carry the allowance itself, since plain git made it.
 ALLOWS = "Memkit-Allows"
@@ -73,7 +73,7 @@ def _leaks(git: Git, commits: Sequence[Commit]) -> Iterator[Leak]:
         if commit.message.value(CONFLICT_TRAILER):
             continue
         for change, secret in new_secrets(changes):
-            value = text_of(change.new)[secret.start : secret.end]
+            value = scanned_text(change.new)[secret.start : secret.end]
             if not _came_by_merge(git, commit, change, value):
                 yield Leak(commit.id, f"{change.path}:{secret.line}", secret.kind, value)
         for path, secret in secrets_in_names(changes):
@@ -88,7 +88,7 @@ def _leaks(git: Git, commits: Sequence[Commit]) -> Iterator[Leak]:
 
 def _came_by_merge(git: Git, commit: Commit, change: FileChange, value: str) -> bool:
     return any(
-        value in text_of(read_file(git, parent, change.path)) for parent in commit.parents[1:]
+        value in scanned_text(read_file(git, parent, change.path)) for parent in commit.parents[1:]
     )
 
 

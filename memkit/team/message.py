@@ -12,7 +12,7 @@ from memkit.model.text import counted, one_line
 _WIDTH = 72
 
 
-class Change(NamedTuple):
+class SharedFile(NamedTuple):
     """One file of a source. `old` and `new` are its text, or None where there is no file."""
 
     action: Literal["add", "revise", "remove"]
@@ -23,7 +23,7 @@ class Change(NamedTuple):
     evidence: Sequence[str] = ()
 
 
-def commit_message(changes: Sequence[Change], reason: str | None) -> str:
+def commit_message(changes: Sequence[SharedFile], reason: str | None) -> str:
     first = changes[0]
     subject = _what(first)
     if others := changes[1:]:
@@ -52,11 +52,11 @@ def evidence_for(entry: Entry, use: Use) -> list[str]:
     return points
 
 
-def _what(change: Change) -> str:
+def _what(change: SharedFile) -> str:
     return one_line(f"{change.action.capitalize()} {change.entry.kind}: {change.entry.title}")
 
 
-def _points(change: Change) -> list[str]:
+def _points(change: SharedFile) -> list[str]:
     entry = change.entry
     if change.new is None:
         return ["Once merged, agents are no longer told it."]

@@ -56,13 +56,13 @@ def news_since(source: Source, old: str | None) -> list[News]:
 
 
 def news_after(source: Source, time: str) -> list[News]:
-    from memkit.git.history import History
+    from memkit.git.history import GitHistory
 
     new = source.state["commit"]
     if not new:
         return []
     git = OfflineGit(source.root)
-    old = History(git).commit_before(new, time)
+    old = GitHistory(git).commit_before(new, time)
     empty_tree = git.run("hash-object", "-t", "tree", "--stdin", input=b"").decode().strip()
     return news_since(source, old or empty_tree)
 

@@ -61,13 +61,13 @@ def waiting_offers(source: Source, on_host: Container[str] | None = None) -> lis
 
 def _is_taken(git: Git, delta: Delta, since_fork: str) -> bool:
     """By content, since a squash or a rebase leaves no trace of the branch."""
-    from memkit.git.history import History
+    from memkit.git.history import GitHistory
 
     if delta.old and delta.new:
         wanted = {"find_object": delta.new.id}
     else:
         wanted = {"diff_filter": "A" if delta.new else "D"}
-    return bool(History(git).log(since_fork, "--", delta.path, format="%H", **wanted))
+    return bool(GitHistory(git).log(since_fork, "--", delta.path, format="%H", **wanted))
 
 
 def _offer(source: Source, branch: str, commit: str, deltas: list[Delta]) -> Offer:

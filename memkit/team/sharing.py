@@ -29,7 +29,7 @@ from memkit.model.text import listed
 from memkit.queries.entries import resolve_served
 from memkit.team.fetching import Fetched, fetch
 from memkit.team.host import BRANCHES, request_address
-from memkit.team.message import Change, commit_message, evidence_for
+from memkit.team.message import SharedFile, commit_message, evidence_for
 from memkit.team.offers import Offer, remember, waiting_offers
 from memkit.view import View
 from memkit.view.handle import StoreHandle, require_person
@@ -46,7 +46,7 @@ class SharePlan(NamedTuple):
     """
 
     source: Source
-    changes: list[Change]
+    changes: list[SharedFile]
     message: str
     fetched: Fetched | None
     offer: Offer | None
@@ -190,7 +190,9 @@ def _destination(view: View, entries: list[Entry], to: str | None, here: bool) -
     return found[0]
 
 
-def _additions(store: StoreHandle, source: Source, entry: Entry, here: bool) -> Iterator[Change]:
+def _additions(
+    store: StoreHandle, source: Source, entry: Entry, here: bool
+) -> Iterator[SharedFile]:
     if entry.kind in RECORD_KINDS:
         raise InvalidInput(f"{entry.id} is a {entry.kind}, and only memory is shared")
     if entry.archived:
@@ -204,20 +206,20 @@ def _additions(store: StoreHandle, source: Source, entry: Entry, here: bool) -> 
         store.note("caution", f"{source.name} has {entry.id} already, as it is")
     else:
         evidence = evidence_for(entry, use_of(store, [entry.id])[entry.id])
-        yield Change("revise" if old else "add", as_written(entry), path, old, text, evidence)
+        yield SharedFile("revise" if old else "add", as_written(entry), path, old, text, evidence)
     for id_ in entry.supersedes:
         if _text_in(source, id_, here):
             yield _removal(source, id_, here)
 
 
-def _removal(source: Source, id_: str, here: bool) -> Change:
+def _removal(source: Source, id_: str, here: bool) -> SharedFile:
     theirs = source.get(id_)
     if theirs is None or not _text_in(source, id_, here):
         raise NotFound(
             f"{source.name} has not merged {id_}, so there is nothing to remove",
             hint="if it waits in a pull request, close that",
         )
-    return Change("remove", as_written(theirs), theirs.path, theirs.text, None)
+    return SharedFile("remove", as_written(theirs), theirs.path, theirs.text, None)
 
 
 def _text_in(source: Source, id_: str, here: bool) -> str | None:
@@ -225,7 +227,7 @@ def _text_in(source: Source, id_: str, here: bool) -> str | None:
     return theirs.text if theirs and (here or not theirs.unreviewed) else None
 
 
-def _refuse_unfit(source: Source, changes: list[Change], message: str) -> None:
+def _refuse_unfit(source: Source, changes: list[SharedFile], message: str) -> None:
     """A secret that its owner allowed in their own store is not thereby allowed in a team's."""
     texts = {change.entry.id: change.new or "" for change in changes} | {"the reason": message}
     for place, text in texts.items():

@@ -27,7 +27,7 @@ _ORDERS: dict[str, Callable[[Entry], Any]] = {
 }
 
 
-class Part:
+class ScopedIndex:
     """One index, and the filter to query it with. `source` is None for the personal store's."""
 
     def __init__(self, index: Index, where: Filter, source: "Source | None" = None) -> None:
@@ -55,17 +55,17 @@ class Combined:
 
             self.sources = sources(store, self.snapshot)
 
-    def parts(self, where: Filter) -> list[Part]:
+    def parts(self, where: Filter) -> list[ScopedIndex]:
         """The personal index and then each source's, less what is muted, dropped or outranked."""
         if not self.sources or (where.areas and "memory" not in where.areas):
-            return [Part(self.snapshot.index, where)]
+            return [ScopedIndex(self.snapshot.index, where)]
         parts = []
         for source, outranked in zip([None, *self.sources], self._outranked, strict=True):
             # Where the version that wins belongs to a project out of reach, the other is served.
             hidden = [id_ for id_, project in outranked.items() if where.covers("memory", project)]
             excluded = [*where.excluded_ids, *hidden, *(self.muted if source else self.dropped)]
             index = (source or self.snapshot).index
-            parts.append(Part(index, where._replace(excluded_ids=excluded), source))
+            parts.append(ScopedIndex(index, where._replace(excluded_ids=excluded), source))
         return parts
 
     def query(self, work: Callable[[], _T]) -> _T:

@@ -15,7 +15,7 @@ from memkit.repo.event_log import MCP_CALLS, EventLog
 _KEPT = timedelta(minutes=30)
 
 
-class Caller(NamedTuple):
+class McpCaller(NamedTuple):
     """`session` is the client's, as `CLIENT:ID`. A subagent in it is a `conversation` apart."""
 
     session: str
@@ -34,7 +34,7 @@ def announce(
         log.put(MCP_CALLS, digest, [*(log.get(MCP_CALLS, digest) or ()), call])
 
 
-def claim(log: EventLog, tool: str, arguments: Mapping[str, Any]) -> Caller | None:
+def claim(log: EventLog, tool: str, arguments: Mapping[str, Any]) -> McpCaller | None:
     """Who announced this call last. An earlier one may have been refused, and never come."""
     digest = _digest(tool, arguments)
     if not log.get(MCP_CALLS, digest):
@@ -43,7 +43,7 @@ def claim(log: EventLog, tool: str, arguments: Mapping[str, Any]) -> Caller | No
         if waiting := log.get(MCP_CALLS, digest):
             time, *caller = waiting.pop()
             log.put(MCP_CALLS, digest, waiting)
-            return Caller(*caller) if time >= stamp(now() - _KEPT) else None
+            return McpCaller(*caller) if time >= stamp(now() - _KEPT) else None
     return None
 
 

@@ -19,9 +19,9 @@ REFUSED_TEXTS = "forgotten/refused/"
 
 def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]]:
     """The secrets that changes bring in. One that was there before has been dealt with."""
-    found = ((change, text_of(change.new)) for change in changes if change.new)
+    found = ((change, scanned_text(change.new)) for change in changes if change.new)
     hits = [(change, text, secret) for change, text in found for secret in find_secrets(text)]
-    old = (text_of(change.old) for change in changes if hits)
+    old = (scanned_text(change.old) for change in changes if hits)
     before = {text[secret.start : secret.end] for text in old for secret in find_secrets(text)}
     return [
         (c, secret) for c, text, secret in hits if text[secret.start : secret.end] not in before
@@ -64,11 +64,11 @@ def refuse_purged(tx: Transaction) -> None:
                 hint=Advice("store it without that text with {}", "redact"),
             )
         for path, old, new in tx.changes:
-            if new and phrase.is_in(f"{path}\n\n{text_of(new)}"):
+            if new and phrase.is_in(f"{path}\n\n{scanned_text(new)}"):
                 tx.put(path, old)
-                tx.put(phrase.removed_from(path), phrase.removed_from(text_of(new)))
+                tx.put(phrase.removed_from(path), phrase.removed_from(scanned_text(new)))
         _reword(tx, phrase.removed_from)
-        tx.store.note("done", f"replaced a purged text with {phrase.stand_in}")
+        tx.store.note("done", f"replaced a purged text with {phrase.placeholder}")
 
 
 def _said_by(tx: Transaction) -> Iterator[str]:
@@ -77,9 +77,9 @@ def _said_by(tx: Transaction) -> Iterator[str]:
         yield from (tx.request.fields.get("title", ""), tx.request.rationale or "")
     for path, old, new in tx.changes:
         if new and area_of(path) == "costs":  # A ledger is large, and only grows.
-            yield text_of(new.removeprefix(old or b""))
+            yield scanned_text(new.removeprefix(old or b""))
         elif new:
-            yield from (path, text_of(new))
+            yield from (path, scanned_text(new))
 
 
 def _reword(tx: Transaction, clean: Callable[[str], str]) -> None:
@@ -101,7 +101,7 @@ def refuse_secrets(tx: Transaction) -> None:
     found = new_secrets(tx.changes)
     if tx.options.get("redact"):
         for change in {change for change, _ in found}:
-            tx.put(change.path, tx.redacted(text_of(change.new)))
+            tx.put(change.path, tx.redacted(scanned_text(change.new)))
         found = found and new_secrets(tx.changes)
         _reword(tx, tx.redacted)
     # A subject only repeats a title, in which a secret is refused or allowed as part of the entry.
@@ -130,14 +130,14 @@ def _place(tx: Transaction, change: FileChange, secret: Secret) -> str:
     if change.path in tx.replaces or area_of(change.path) not in ("memory", "work"):
         return f"{change.path}:{secret.line}"
     with suppress(BadFile):
-        document = split_document(text_of(change.new))
+        document = split_document(scanned_text(change.new))
         before = document.text.count("\n", 0, document.text.rindex(document.body))
         if secret.line > before:
             return f"line {secret.line - before} of the body"
     return "the title or a field"
 
 
-def text_of(data: bytes | None) -> str:
+def scanned_text(data: bytes | None) -> str:
     """Any file as the text that is scanned, and that a `Secret`'s offsets refer to."""
     try:
         return decode(data or b"")

@@ -80,7 +80,7 @@ def test_three_clones_end_clean_with_all_other_text(
     for store in (desktop, offline, laptop, desktop):
         sync_agreeing(store)
 
-    [word] = done.stand_ins
+    [word] = done.placeholders
     assert (done.left, reachable_traces(remote)) == ([], [])
     for store in (laptop, desktop, offline, machine("fresh", "di")):
         assert traces(store.path) == []
@@ -173,7 +173,7 @@ def test_a_clone_that_missed_two_purges_follows_both(laptop, desktop, shared, re
     desktop.edit(shared, body="One.\n\nTwo.\n\nThree, says Zebulon.")
     purge_texts(laptop, [NAME])
     laptop.edit(shared, body="One, says Zebulon.\n\nTwo.\n\nThree.")
-    [word] = purge_texts(laptop, ["zebulon"]).stand_ins
+    [word] = purge_texts(laptop, ["zebulon"]).placeholders
     sync_agreeing(desktop, "Zebulon")
     assert desktop.get(shared).body == f"One, says {word}.\n\nTwo.\n\nThree, says {word}."
     assert traces(desktop.path, "acme|zebulon") == reachable_traces(remote, "acme|zebulon") == []
@@ -182,9 +182,9 @@ def test_a_clone_that_missed_two_purges_follows_both(laptop, desktop, shared, re
 @pytest.mark.parametrize("refuse", [False, True])
 def test_a_text_that_is_purged_twice_is_followed(laptop, desktop, shared, refuse):
     desktop.edit(shared, body=f"Changed for {NAME}.")
-    [word] = purge_texts(laptop, [NAME], refuse=refuse).stand_ins
+    [word] = purge_texts(laptop, [NAME], refuse=refuse).placeholders
     commit_files(laptop.path, {"memory/again.md": f"{NAME}\n"})
-    assert (purge_texts(laptop, [NAME.upper()]).stand_ins == [word]) == refuse
+    assert (purge_texts(laptop, [NAME.upper()]).placeholders == [word]) == refuse
     sync_agreeing(desktop, *([] if refuse else [NAME]))
     assert desktop.get(shared).body == f"Changed for {word}."
     assert_sound(desktop.path)
@@ -230,7 +230,7 @@ def test_a_clone_that_cannot_tell_the_text_waits_for_it(laptop, desktop, remote,
 def test_on_a_terminal_it_asks_for_the_text(laptop, desktop, run, monkeypatch, answer):
     laptop.add(f"Billing for {NAME}", "Net 30.")
     own = desktop.add("Call", f"Call {answer}.").id
-    [word] = purge_texts(laptop, [NAME]).stand_ins
+    [word] = purge_texts(laptop, [NAME]).placeholders
     monkeypatch.setattr("memkit.cli.app.App.interactive", True)
     asked = run("sync", "--store", desktop.path, input=f"y\n{answer}\n")
     assert (asked.status, f"the text that became {word}" in asked.err) == (0, True)

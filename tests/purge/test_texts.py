@@ -57,7 +57,7 @@ LONG = "a-title-that-goes-on-and-on-for-all-of"
 )
 def test_a_text_is_found_however_it_is_written(text, written, left):
     phrase = Phrase.of(text)
-    assert phrase.removed_from(written) == left.replace("@", phrase.stand_in)
+    assert phrase.removed_from(written) == left.replace("@", phrase.placeholder)
 
 
 def test_a_fingerprint_finds_its_text_and_no_other():
@@ -83,7 +83,7 @@ def test_longer_words_stay_and_the_preview_lists_both_kinds(store, run):
 
     done = purge_texts(store, ["Ross"])
 
-    [word] = done.stand_ins
+    [word] = done.placeholders
     assert (done.left, traces(store.path, "rossapi|rosss")) == ([], [])
     assert store.get(changed).body == f"Ask {word} about the gross margin."
     assert git(store.path, "cat-file", "-t", kept.commit) == "commit"
@@ -91,7 +91,7 @@ def test_longer_words_stay_and_the_preview_lists_both_kinds(store, run):
 
 
 def test_a_refused_text_is_matched_as_a_purge_matches_it(store):
-    [word] = purge_texts(store, ["Ross"], refuse=True).stand_ins
+    [word] = purge_texts(store, ["Ross"], refuse=True).placeholders
     store.add("Runs across services", "The gross margin.")
     with pytest.raises(SecretFound):
         store.add("Call", "See RossApi.")
@@ -105,7 +105,7 @@ def test_a_notice_says_nothing_of_the_text(store):
     done = purge_texts(store, [NAME])
     [path] = git(store.path, "show", "--name-only", "--format=", done.commit).split()
     notice = (store.path / path).read_text()
-    assert re.fullmatch(rf"words {done.stand_ins[0]}\nreplaces \w{{16}}\n", notice)
+    assert re.fullmatch(rf"words {done.placeholders[0]}\nreplaces \w{{16}}\n", notice)
     assert traces(store.path, r"-4\.4-[0-9a-f]{32}") == []
 
 
@@ -146,7 +146,7 @@ def test_local_state_of_any_kind_is_cleaned_and_what_is_left_is_named(store):
 
     done = purge_texts(store, ["müller"])
 
-    [word] = done.stand_ins
+    [word] = done.placeholders
     assert [place.name for place in done.left] == traces(store.path, "ller") == [".git/config"]
     assert not list(folder.glob("vectors-*"))
     state = json.loads((folder / f"new/{word}.json").read_text())
@@ -178,7 +178,7 @@ def test_a_project_a_job_and_files_of_one_slug_come_through(store, open_store):
     git(store.path, "tag", "-a", "-m", f"For {NAME}", "acme-corp-1")
     before = {entry.id: entry.body for entry in store.list(all_projects=True)}
 
-    [word] = purge_texts(store, [NAME]).stand_ins
+    [word] = purge_texts(store, [NAME]).placeholders
 
     assert {entry.id: entry.body for entry in store.list(all_projects=True)} == before
     project = open_store(project=word)
@@ -191,7 +191,7 @@ def test_a_project_a_job_and_files_of_one_slug_come_through(store, open_store):
 def test_a_store_that_was_open_meanwhile_serves_the_new_history(store, agent):
     store.add(NAME, "Call.")
     assert titles(agent) == [NAME]
-    [word] = purge_texts(store, [NAME]).stand_ins
+    [word] = purge_texts(store, [NAME]).placeholders
     agent.add("Tea", "Hot.")
     assert titles(agent) == titles(store) == ["Tea", word]
     assert traces(store.path) == []
@@ -217,7 +217,7 @@ def test_a_sha256_store_is_purged(home):
 def test_a_refused_text_stays_out_and_the_store_does_not_hold_it(store, agent):
     store.add("Call", f"{NAME} and Zebulon.")
     purge_texts(store, ["Zebulon"])
-    [word] = purge_texts(store, [NAME], refuse=True).stand_ins
+    [word] = purge_texts(store, [NAME], refuse=True).placeholders
     for write in (
         lambda: agent.add("Mail", "Write to ACME-corp."),
         lambda: agent.add("AcmeCorp first", "", kind="rule"),

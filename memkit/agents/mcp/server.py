@@ -35,7 +35,7 @@ from memkit.repo.files import disk_error
 from memkit.store import Store
 from memkit.view import View
 from memkit.view.handle import stated_actor
-from memkit.work.mcp_calls import Caller, claim
+from memkit.work.mcp_calls import McpCaller, claim
 from memkit.work.session_lifecycle import checkpoint
 from memkit.work.session_tracker import keep_apart
 
@@ -69,7 +69,7 @@ class MemoryServer(Server[Any]):
         self._folder = _project_folder()
         # Where nothing says whose a call is, the writes of this one server still belong together.
         own = client_session_in(Environment.of_process().variables) or f"mcp:{new_id()}"
-        self._last_caller = Caller(own, own)
+        self._last_caller = McpCaller(own, own)
         self._warm = WarmIndex()
         self._reads: defaultdict[str, Reads] = defaultdict(Reads)
         self._identity: Identity | None = None
@@ -165,10 +165,10 @@ def _own_session(store: Store) -> LiveSession | None:
     return sessions.get(client_session_id(View(store), sessions) or "")
 
 
-def _caller_in(meta: Mapping[str, Any]) -> Caller | None:
+def _caller_in(meta: Mapping[str, Any]) -> McpCaller | None:
     """Some clients name the conversation in each request."""
     callers = (client.mcp_caller(meta) for client in all_clients().values())
-    return next((Caller(*names) for names in callers if names), None)
+    return next((McpCaller(*names) for names in callers if names), None)
 
 
 def _stated_agent(actor: str | None) -> str | None:

@@ -81,7 +81,7 @@ def apply_if_agreed(
         question = "Type the text that became {}, or nothing if it was never written here"
         texts = [
             click.prompt(question.format(word), "", show_default=False, err=True)
-            for word in needed.stand_ins
+            for word in needed.placeholders
         ]
         applied = apply_purge(app.store, texts=texts, remote=remote, prompts=True)
     app.tell(f"Applied the purge, and carried over {counted(applied.carried, 'unsent commit')}")
@@ -102,7 +102,8 @@ def _outcome(done: "Purge", refuse: bool) -> str:
 
     lines = [
         f"Purged from {counted(len(done.places), 'place')}, in "
-        f"{counted(done.rewritten, 'rewritten commit')}; it now reads {', '.join(done.stand_ins)}",
+        f"{counted(done.rewritten, 'rewritten commit')}; "
+        f"it now reads {', '.join(done.placeholders)}",
         *_words("Words that changed", done.words),
         *search_result(done.left),
         *(["Later writes that hold it are refused"] if refuse else []),

@@ -72,13 +72,13 @@ def command(app: App, ref: str | None) -> None:
         _preview_only(app, unsigned, waiting, [] if ref else _unreviewed(app))
         return
     for change in unsigned:
-        _until_settled(app, partial(_decide_unsigned, app, change.changes[0].path))
+        _until_decided(app, partial(_decide_unsigned, app, change.changes[0].path))
     inbox = _Inbox(deque(waiting))
     while inbox.waiting:
         inbox.shown += 1
         total = inbox.shown + len(inbox.waiting) - 1
         click.secho(f"\n── {inbox.shown} of {total} " + "─" * 40, dim=True)
-        _until_settled(app, partial(_decide, app, inbox, inbox.waiting.popleft()))
+        _until_decided(app, partial(_decide, app, inbox, inbox.waiting.popleft()))
     if not ref and (entries := _unreviewed(app)):
         _digest(app, entries)
     elif not waiting and not unsigned:
@@ -130,7 +130,7 @@ def _ask(*choices: str) -> str:
     return words[key]
 
 
-def _until_settled(app: App, step: Callable[[], None]) -> None:
+def _until_decided(app: App, step: Callable[[], None]) -> None:
     """Show an error and offer the step again, so that one proposal cannot end the review."""
     while True:
         try:
@@ -251,7 +251,7 @@ def _digest(app: App, entries: list[Entry]) -> None:
         if choice == "approve these":
             _approve_entries(app, batch)
         for entry in batch if choice == "step through" else ():
-            _until_settled(app, partial(_decide_entry, app, entry.id))
+            _until_decided(app, partial(_decide_entry, app, entry.id))
 
 
 def _decide_entry(app: App, id_: str) -> None:

@@ -105,8 +105,8 @@ def _beside_json(item: Item, stored: dict[str, Record]) -> Item:
     store = item.key.partition("#")[0]
     words = " ".join(re.sub(r"(?m)^## .*", "", item.body).split())
     for key, record in stored.items():
-        is_twin = key == item.key or (key.startswith(store) and item.fields["title"] in record.body)
-        if is_twin and words in " ".join(record.body.split()):
+        is_copy = key == item.key or (key.startswith(store) and item.fields["title"] in record.body)
+        if is_copy and words in " ".join(record.body.split()):
             return Skip(item.key.replace("#", ".md#", 1), f"{SAME_AS} {key}")
     return item._replace(key=item.key.replace("#", ".md#", 1)) if item.key in stored else item
 

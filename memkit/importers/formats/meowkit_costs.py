@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from memkit.importers.files import guarded
-from memkit.importers.items import Cost, Item, Skip
+from memkit.importers.items import ImportedCost, Item, Skip
 from memkit.importers.mapping import Foreign
 from memkit.model.errors import BadFile
 from memkit.model.files.ledger import TOKENS, Row
@@ -21,11 +21,11 @@ def log_rows(file: str, data: Any) -> list[tuple[str, Any]]:
 
 
 def costs(rows: Sequence[tuple[str, Any]]) -> Iterator[Item]:
-    sessions: dict[str, list[Cost]] = {}
-    twins: Counter[str] = Counter()
+    sessions: dict[str, list[ImportedCost]] = {}
+    repeats: Counter[str] = Counter()
     for key, values in rows:
-        for item in guarded(key, _cost, key, values, twins):
-            if isinstance(item, Cost):
+        for item in guarded(key, _cost, key, values, repeats):
+            if isinstance(item, ImportedCost):
                 sessions.setdefault(item.row["source"], []).append(item)
             else:
                 yield item
@@ -33,7 +33,7 @@ def costs(rows: Sequence[tuple[str, Any]]) -> Iterator[Item]:
         yield from _by_day(sorted(snapshots, key=lambda cost: cost.row["day"]))
 
 
-def _cost(key: str, values: Any, twins: Counter[str]) -> Iterator[Item]:
+def _cost(key: str, values: Any, repeats: Counter[str]) -> Iterator[Item]:
     given = Foreign(values)
     if not (date := given.time("date")):
         raise BadFile("it has no date")
@@ -48,14 +48,14 @@ def _cost(key: str, values: Any, twins: Counter[str]) -> Iterator[Item]:
     row |= {"original": given.rest} if given.rest else {}
     if not name:
         name = digest(date, json.dumps(row, sort_keys=True))
-        twins[name] += 1
-        name = f"{name}-{twins[name]}"
-    yield Cost(key, {"source": f"meowkit:{name}"} | row)
+        repeats[name] += 1
+        name = f"{name}-{repeats[name]}"
+    yield ImportedCost(key, {"source": f"meowkit:{name}"} | row)
 
 
-def _by_day(snapshots: list[Cost]) -> Iterator[Item]:
+def _by_day(snapshots: list[ImportedCost]) -> Iterator[Item]:
     """Each row repeats the session's total so far, so a day gets what the total grew by."""
-    days: dict[tuple[str, str], Cost] = {}
+    days: dict[tuple[str, str], ImportedCost] = {}
     reached: Row = dict.fromkeys((*TOKENS, "usd"), 0)
     for cost in snapshots:
         row = dict(cost.row)

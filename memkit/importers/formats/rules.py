@@ -121,12 +121,12 @@ def _unless_copy(item: Item, first: dict[tuple[str, str, bool], Record]) -> Item
     if not isinstance(item, Record) or not item.body:
         return item
     paths = item.fields.get("paths")
-    twin = first.setdefault((folder_of(item.key), item.body, bool(paths)), item)
-    if twin is item:
+    earlier = first.setdefault((folder_of(item.key), item.body, bool(paths)), item)
+    if earlier is item:
         return item
     if paths:
-        twin.fields["paths"] = list(dict.fromkeys([*twin.fields["paths"], *paths]))
-    return Skip(item.key, f"{SAME_AS} {twin.key}")
+        earlier.fields["paths"] = list(dict.fromkeys([*earlier.fields["paths"], *paths]))
+    return Skip(item.key, f"{SAME_AS} {earlier.key}")
 
 
 RULES = Format(

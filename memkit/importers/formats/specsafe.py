@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from memkit.importers.files import each_file, guarded, opening_of, read_json
-from memkit.importers.items import Cost, Format, Item, Skip, Source
+from memkit.importers.items import Format, ImportedCost, Item, Skip, Source
 from memkit.importers.mapping import Foreign
 from memkit.model.errors import BadFile
 from memkit.model.files.ledger import TOKENS
@@ -56,7 +56,7 @@ def _slice(values: Any) -> Iterator[Item]:
     yield given.record(key, f"## Task\n\n{name}")
     if any(row.values()):
         row |= {"source": f"specsafe:{key}", "day": began[:10], "model": "unknown"}
-        yield Cost(f"{key} (cost)", row, session=key)
+        yield ImportedCost(f"{key} (cost)", row, session=key)
 
 
 FORMAT = Format("specsafe", recognises, read, (f".pi/{_FILE}", _FILE))

@@ -37,7 +37,7 @@ _SLUG_NEAR_LIMIT = 36
 # What follows a text that may have been shortened.
 CUT_END = f"…|{_NAME_END}"
 _PREFIX = "purged-"
-STAND_IN = _PREFIX + "[a-z0-9]{4}"
+PLACEHOLDER = _PREFIX + "[a-z0-9]{4}"
 
 Span = tuple[int, int]
 
@@ -58,7 +58,7 @@ class Fingerprint(NamedTuple):
         return match and cls(match[1], tuple(map(int, match[2].split("."))), match[3])
 
     @property
-    def stand_in(self) -> str:
+    def placeholder(self) -> str:
         """Fit for YAML, JSON, a path and a project's name, and another for each text."""
         return _PREFIX + self.salt[:4]
 
@@ -90,7 +90,7 @@ class Phrase:
     def __init__(self, letters: str, lengths: tuple[int, ...], salt: str) -> None:
         self.letters = letters
         self.fingerprint = Fingerprint(salt, lengths, _digest(salt, letters))
-        self.stand_in = self.fingerprint.stand_in
+        self.placeholder = self.fingerprint.placeholder
         is_random = len(lengths) == 1 and re.match(_RANDOM, letters)
         self.anywhere = len(letters) >= _DISTINCT or bool(is_random)
         self._changed: set[str] = set()
@@ -105,9 +105,9 @@ class Phrase:
         lengths = tuple(map(len, words)) if len(letters) < _DISTINCT else (len(letters),)
         return cls(letters, lengths, new_id())
 
-    def replaced_by(self, stand_in: str) -> "Phrase":
-        """The same text, with the stand-in that a purge has already given it."""
-        start = stand_in.removeprefix(_PREFIX)
+    def replaced_by(self, placeholder: str) -> "Phrase":
+        """The same text, with the placeholder that a purge has already given it."""
+        start = placeholder.removeprefix(_PREFIX)
         salt = start + self.fingerprint.salt[len(start) :]
         return Phrase(self.letters, self.fingerprint.lengths, salt)
 
@@ -150,7 +150,7 @@ class Phrase:
             parts = re.split(
                 r"""((?:\\[nrt"]|[\n":\[\]{}])(?:\\[nrt]|[^\w\\])*)""", text[start:end]
             )
-            parts[::2] = [self.stand_in if _letters(part) else part for part in parts[::2]]
+            parts[::2] = [self.placeholder if _letters(part) else part for part in parts[::2]]
             pieces += [text[position:start], *parts]
             position = end
         return "".join(pieces) + text[position:]

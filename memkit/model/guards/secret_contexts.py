@@ -9,10 +9,10 @@ from itertools import groupby
 
 from memkit.model.guards.secret_values import (
     Span,
+    is_dummy,
     is_login,
     is_noise,
     is_passphrase,
-    is_stand_in,
     looks_generated,
     looks_like_password,
     looks_random,
@@ -104,7 +104,7 @@ def _url_passwords(text: str) -> Iterator[Span]:
     for match in re.finditer(_URL, text):
         user, password = match.groups()
         # Several hosts, as in `a:27017,name:word@b`, start with a port and not a password.
-        if password == user or is_stand_in(password) or re.match(r"\d+,", password):
+        if password == user or is_dummy(password) or re.match(r"\d+,", password):
             continue
         if _is_strong(password) or not re.match(_LOCAL, text[match.end() : match.end() + 32]):
             yield *match.span(2), "URL password"
@@ -114,7 +114,7 @@ def _pgpass_lines(text: str) -> Iterator[Span]:
     for match in re.finditer(_PGPASS, text):
         host, port, password = match.groups()
         # Other things have five fields too, so a weak password counts only on a port like 5432.
-        is_server = port[1:] == "432" and not re.match(_LOCAL, host) and not is_stand_in(password)
+        is_server = port[1:] == "432" and not re.match(_LOCAL, host) and not is_dummy(password)
         if is_server or _is_strong(password) or is_passphrase(password):
             yield *match.span(3), "password"
 
@@ -156,7 +156,7 @@ def _arguments(text: str, program: str) -> Iterator[Span]:
     for match in re.finditer(pattern, text):
         value = match[1]
         line = text[match.start() : match.end() + 200].partition("\n")[0]
-        is_weak = value.startswith("-") or is_stand_in(value) or re.search(_LOCAL, line)
+        is_weak = value.startswith("-") or is_dummy(value) or re.search(_LOCAL, line)
         if not is_weak or _is_strong(value):
             yield *match.span(1), "password"
 

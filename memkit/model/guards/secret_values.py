@@ -15,7 +15,7 @@ _REFERENCE = (
     r"\A(?:\$[A-Za-z_]+\d*(?![A-Za-z0-9])|\$[A-Z_][A-Z0-9_]*\Z|\$\w{1,8}\$|\$[({]|[<{\[]|%[(s]"
     r"|%\w+%\Z|[~.]{0,2}/[a-z.][\w.-]*/|\w+://|arn:|ENC\[|sha\d+[:-]|pk_(?:live|test)_)|[$#{]\{"
 )
-_STAND_IN = (
+_DUMMY = (
     r"(?i)(?:my|your|the|some|a|db|user|test|app|proxy|top|super|url|api|access)?[_-]?"
     r"(?:p(?:a|@|%40)ss(?:w[o0]?r?d|phrase)?|pwd?|secret|token|key|test|foo|bar|baz|abc|xyz|x-oauth-basic"
     r"|admin|root|guest|postgres|dev|port|.{1,2})\d{0,3}|[A-Z]+(?:_[A-Z]+)+"
@@ -36,10 +36,10 @@ def is_placeholder(value: str) -> bool:
 
 
 @lru_cache(maxsize=8)
-def is_stand_in(value: str) -> bool:
+def is_dummy(value: str) -> bool:
     """Whether a value only shows where a secret goes, or says where to get it."""
     return is_placeholder(value) or bool(
-        re.search(_REFERENCE, value) or re.fullmatch(_STAND_IN, value)
+        re.search(_REFERENCE, value) or re.fullmatch(_DUMMY, value)
     )
 
 
@@ -64,7 +64,7 @@ def looks_like_password(value: str) -> bool:
 
 def looks_random(value: str) -> bool:
     """Whether letters, capitals and digits take turns faster than they do in names."""
-    if not value.isascii() or is_stand_in(value):
+    if not value.isascii() or is_dummy(value):
         return False
     if re.fullmatch(r"(?i)(?=.*\d)(?=.*[a-f])[0-9a-f]{24,}", value):
         return True
@@ -80,7 +80,7 @@ def looks_random(value: str) -> bool:
 def looks_chosen(value: str) -> bool:
     """Whether a value has the capital, digit and symbol that password rules ask for."""
     needed = (r"[a-z]", r"[A-Z]", r"\d", r"[!@#$%^&*?+]")
-    return all(re.search(sort, value) for sort in needed) and not is_stand_in(value)
+    return all(re.search(sort, value) for sort in needed) and not is_dummy(value)
 
 
 def is_noise(value: str) -> bool:
@@ -118,4 +118,4 @@ def is_login(value: str) -> bool:
     user, _, password = login.partition(":")
     if not login.isprintable() or password == user:
         return False
-    return not is_stand_in(password) if password else looks_random(user)
+    return not is_dummy(password) if password else looks_random(user)

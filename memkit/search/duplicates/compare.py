@@ -38,17 +38,17 @@ class WordSet(NamedTuple):
         return max(whole, (2 * whole + _shared(self.title, other.title)) / 3)
 
 
-class Match(NamedTuple):
+class Likeness(NamedTuple):
     """`conflict` is a sign that two entries that look alike disagree."""
 
     likeness: float
     conflict: str | None = None
 
 
-def compare(one: Entry, other: Entry) -> Match | None:
+def compare(one: Entry, other: Entry) -> Likeness | None:
     """None unless the two have most of their words in common."""
     likeness = WordSet.of(one).likeness(WordSet.of(other))
-    return Match(likeness, conflict_between(one, other)) if likeness >= ALIKE else None
+    return Likeness(likeness, conflict_between(one, other)) if likeness >= ALIKE else None
 
 
 def conflict_between(one: Entry, other: Entry) -> str | None:
@@ -74,7 +74,9 @@ def scope_of(entry: Entry) -> tuple[object, ...]:
     return tuple((name, sorted(map(str, v)) if isinstance(v, list) else v) for name, v in trigger)
 
 
-def look_alikes(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[tuple[Entry, Match]]:
+def look_alikes(
+    db: sqlite3.Connection, entry: Entry, where: Filter
+) -> list[tuple[Entry, Likeness]]:
     """The indexed entries that seem to repeat or contradict this one, most alike first."""
     if len(entry.body) > _LONGEST_BODY:
         return []
@@ -85,7 +87,7 @@ def look_alikes(db: sqlite3.Connection, entry: Entry, where: Filter) -> list[tup
     )
     word_set = WordSet.of(entry)
     found = [
-        (other, Match(likeness, conflict_between(entry, other)))
+        (other, Likeness(likeness, conflict_between(entry, other)))
         for other in others
         if (likeness := word_set.likeness(WordSet.of(other))) >= ALIKE
     ]

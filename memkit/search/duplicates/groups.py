@@ -148,7 +148,7 @@ def _near_earlier(word_sets: Sequence[WordSet]) -> Iterator[set[int]]:
         rarest = sorted(rank[word] for word in word_set.words if word in rank)[:_RAREST_WORDS]
         votes = Counter(chain.from_iterable(seen[key][-_HOLDERS_READ:] for key in rarest))
         near = {earlier for earlier, _ in votes.most_common(_NEIGHBOURS)}
-        # Where every word is common, an equal title or text still finds its twin.
+        # Where every word is common, an equal title or text still finds its duplicate.
         near.update(seen[word_set.title][-_NEIGHBOURS:], seen[word_set][-1:])
         yield near
         for key in (*rarest, word_set.title, word_set):

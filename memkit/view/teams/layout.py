@@ -11,7 +11,7 @@ FOLDER = ".memkit"
 _INDEXED = f"memory/{GLOBAL}"
 
 
-class Place:
+class SourceLocation:
     """Where a source is. `url` is set for another repository, whose private copy is at `root`.
 
     Otherwise `root` is the project's checkout, and `name` that of the project.

@@ -10,12 +10,12 @@ from memkit.index import catalog
 from memkit.index.database import Index, is_damage
 from memkit.model.entry import Entry
 from memkit.repo.stamp import file_stamp
-from memkit.view.teams.layout import Place, empty_state, folder_path, indexed_path
+from memkit.view.teams.layout import SourceLocation, empty_state, folder_path, indexed_path
 
 _T = TypeVar("_T")
 
 
-class Source(Place):
+class Source(SourceLocation):
     """Call `refresh` before reading it."""
 
     def __init__(

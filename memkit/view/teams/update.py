@@ -27,7 +27,7 @@ from memkit.view.teams.files import (
 )
 from memkit.view.teams.layout import (
     FOLDER,
-    Place,
+    SourceLocation,
     SourceState,
     empty_state,
     folder_path,
@@ -41,7 +41,7 @@ _GIT_FILES = ("config", "packed-refs", "reftable/tables.list", "shallow")
 _REMOVALS_DAYS = 90
 
 
-def update_index(index: Index, source: Place, before: SourceState) -> SourceState:
+def update_index(index: Index, source: SourceLocation, before: SourceState) -> SourceState:
     """Call it inside `index.change`. If git fails, the index keeps what it has."""
     is_new = index.metadata("source") is None
     if is_new:
@@ -88,7 +88,7 @@ def _watch(state: SourceState, *paths: str) -> None:
     state["stamps"] |= {path: file_stamp(path) for path in paths}
 
 
-def _watched_branch(source: Place, git: Git, state: SourceState) -> DefaultBranch:
+def _watched_branch(source: SourceLocation, git: Git, state: SourceState) -> DefaultBranch:
     # A ref is stamped before it is read, or a fetch in between would go unnoticed for good.
     while True:
         branch = default_branch(git, source.named_branch)
@@ -101,7 +101,7 @@ def _watched_branch(source: Place, git: Git, state: SourceState) -> DefaultBranc
 
 
 def _trusted_commit(
-    source: Place, git: Git, branch: DefaultBranch, before: SourceState, state: SourceState
+    source: SourceLocation, git: Git, branch: DefaultBranch, before: SourceState, state: SourceState
 ) -> str | None:
     """The default branch's tip. While that branch is missing, as after a rename, its last one."""
     if branch.commit:
@@ -164,7 +164,11 @@ def _removals(
 
 
 def _added_files(
-    source: Place, git: Git, commit: str | None, merged: dict[str, Blob], state: SourceState
+    source: SourceLocation,
+    git: Git,
+    commit: str | None,
+    merged: dict[str, Blob],
+    state: SourceState,
 ) -> list[_File]:
     """What this branch or the work tree adds. A change to a merged file waits for its merge."""
     paths = list_folder(source.root, state["stamps"])
@@ -195,7 +199,7 @@ def _read(git: Git, files: dict[str, Blob]) -> Iterator[_File]:
     return ((path, blob.id, contents.get(path), True) for path, blob in files.items())
 
 
-def _replace(index: Index, kept: set[str], files: list[_File], source: Place) -> None:
+def _replace(index: Index, kept: set[str], files: list[_File], source: SourceLocation) -> None:
     db = index.db
     writer = tables.Writer(db)
     for path in {path for (path,) in db.execute("SELECT path FROM entries")} - kept:

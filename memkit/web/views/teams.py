@@ -11,7 +11,7 @@ from memkit.model.difference import Difference
 from memkit.model.errors import MemkitError, Outdated
 from memkit.model.ids import digest
 from memkit.team.membership import mute
-from memkit.team.message import Change, commit_message
+from memkit.team.message import SharedFile, commit_message
 from memkit.team.sharing import SharePlan, plan_share, send
 from memkit.team.standing import list_teams
 from memkit.web.paging import page_of
@@ -65,7 +65,7 @@ def _version(plan: SharePlan) -> str:
     return digest(plan.source.name, message, *(f"{c.path} {c.old} {c.new}" for c in plan.changes))
 
 
-def _as_file(change: Change) -> Difference:
+def _as_file(change: SharedFile) -> Difference:
     """With its header, since that leaves the store too."""
     action: Literal["added", "removed", "changed"] = (
         "removed" if change.new is None else "changed" if change.old else "added"
