@@ -5,8 +5,8 @@ from collections.abc import Callable
 from memkit.learn.evidence import Candidate
 from memkit.model.guards.injection import instruction_in
 from memkit.model.text import one_line
-from memkit.upkeep.own_agent import ask_agent
-from memkit.view.handle import StoreHandle
+from memkit.store import Store
+from memkit.upkeep.asking import Asking, Part, ask
 
 _TASK = """
 Each item is a candidate for a coding agent's long-term memory, mined from past sessions.
@@ -19,17 +19,18 @@ _LONGEST = {"title": 160, "lesson": 700}
 
 
 def judged(
-    store: StoreHandle,
+    store: Store,
     client: str,
     candidates: list[Candidate],
     confirm: Callable[[str], None] | None,
 ) -> tuple[list[Candidate], list[Candidate]]:
     """Those that are kept, and those that are dropped. No answer is as if there were no judge."""
     names = ("kind", "project", "title", "lesson", "evidence")
-    items = [{name: getattr(candidate, name) for name in names} for candidate in candidates]
+    items = {one.id: {name: getattr(one, name) for name in names} for one in candidates}
     kept, dropped = [], []
-    answers = ask_agent(store, client, _TASK, items, confirm)
-    for candidate, answer in zip(candidates, answers, strict=True):
+    reply = ask(store, Asking(client, confirm=confirm), "learn", [Part(_TASK, items)])
+    for candidate in candidates:
+        answer = reply.to(candidate.id)
         keep = answer.get("keep")
         if keep is False or (candidate.needs_judge and keep is not True):
             dropped.append(candidate)

@@ -98,6 +98,8 @@ MODEL_SERVER: StateFile[dict[str, str]] = StateFile("model-server")
 HOOK_FAILURES: StateFile[dict[str, list[Any]]] = StateFile("hook-failures")
 # By settings file, the user's own rules that look like those of `setup`.
 USERS_RULES: StateFile[dict[str, dict[str, Any]]] = StateFile("users-rules")
+# For each command, by the id of a request that `--request` printed, the keys of its items.
+REQUESTS: StateFile[dict[str, list[str]]] = StateFile("requests")
 
 # By team source, the commit that `status` last showed the person.
 TEAMS_SEEN: StateFile[dict[str, str]] = StateFile("teams-seen")

@@ -15,7 +15,8 @@ from memkit.queries.entries import checked_limit
 from memkit.search.duplicates.compare import sameness_key, scope_of
 from memkit.search.duplicates.groups import Pair, pairs_on_one_subject
 from memkit.store import Store
-from memkit.upkeep.judging import Verdict, judge
+from memkit.upkeep.asking import Asking, ask
+from memkit.upkeep.judging import Verdict, pairs_to_judge, verdicts_in
 from memkit.upkeep.merge_proposals import (
     RELATES,
     Merge,
@@ -25,7 +26,6 @@ from memkit.upkeep.merge_proposals import (
     propose_to_relate,
 )
 from memkit.upkeep.offers import Offered, offers
-from memkit.upkeep.own_agent import agent_program
 from memkit.upkeep.scope import covered
 from memkit.view import View
 
@@ -36,7 +36,7 @@ class Consolidation(NamedTuple):
     """Pairs have the later entry first, and the latest pair comes first.
 
     `contradictions` show a sign of disagreeing, and `similar` ones none. `both_hold` are those
-    that an agent judged so.
+    that a model judged so. `request` is the text for a model, if that was asked for.
     """
 
     merges: list[Merge]
@@ -45,6 +45,7 @@ class Consolidation(NamedTuple):
     dry_run: bool
     similar: Sequence[Pair] = ()
     both_hold: Sequence[Pair] = ()
+    request: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         pairs = {
@@ -68,22 +69,27 @@ def consolidate(
     dry_run: bool = False,
     limit: int = 20,
     with_client: str | None = None,
+    request: bool = False,
+    answer: str | None = None,
     confirm: Callable[[str], None] | None = None,
 ) -> Consolidation:
     """Open a proposal for each of the first `limit` merges. A dry run lists them all.
 
-    Only entries that plainly say the same are merged, unless the person's own agent, `with_client`,
-    judges the first `limit` pairs. `confirm` is told what would be sent to it, and raises to stop.
+    Only entries that plainly say the same are merged, unless a model judges the first `limit`
+    pairs: the person's own agent, `with_client`, or any that is given the `request` and whose
+    `answer` is passed in. `confirm` is told what would be sent, and raises to stop.
     """
-    limit = checked_limit(limit)
-    if with_client:
-        agent_program(store, with_client)
+    limit, dry_run = checked_limit(limit), dry_run or request
+    asking = Asking(with_client, request, answer, confirm)
+    asking.check(store)
     earlier = offers(store, MERGES, dry_run=dry_run)
     view = View(store)
     merges, pairs = _survey(view, earlier)
     cutoff = days_ago(view.settings.get("consolidate.unseen_days"))
     unseen = view.select(covered(view)._replace(before=cutoff))[::-1]
-    verdicts = judge(store, with_client, pairs[:limit], confirm) if with_client else []
+    parts = [pairs_to_judge(pairs[:limit])] if asking.is_wanted else []
+    reply = ask(store, asking, "consolidate", parts)
+    verdicts = verdicts_in(reply, pairs, asking.who)
     judged, both_hold = _acted_on(verdicts, {merge.kept.id for merge in merges})
     merges = judged + merges
     if not dry_run:
@@ -99,6 +105,7 @@ def consolidate(
         dry_run,
         [pair for pair in left if not pair.conflict],
         [verdict.pair for verdict in both_hold],
+        reply.request,
     )
 
 

@@ -1,15 +1,15 @@
-"""Having a person's own agent say how two entries on one subject stand to each other."""
+"""Having a model say how two entries on one subject stand to each other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from memkit.model.entry import Entry
 from memkit.model.guards.injection import instruction_in
 from memkit.model.guards.secrets import redact
+from memkit.model.ids import digest
 from memkit.model.text import one_line
 from memkit.search.duplicates.groups import Pair
-from memkit.store import Store
-from memkit.upkeep.own_agent import ask_agent
+from memkit.upkeep.asking import Part, Reply
 
 _SENT_CHARACTERS = 3000
 _VERDICTS = ("same", "first", "second", "both")
@@ -30,17 +30,23 @@ class Verdict(NamedTuple):
     why: str
 
 
-def judge(
-    store: Store, client: str, pairs: Sequence[Pair], confirm: Callable[[str], None] | None
-) -> list[Verdict]:
-    """The verdicts that the agent gave. Any other answer leaves its pair undecided."""
-    items = [{"first": _sent(one), "second": _sent(other)} for one, other, _ in pairs]
-    answers = ask_agent(store, client, _TASK, items, confirm)
+def pairs_to_judge(pairs: Sequence[Pair]) -> Part:
+    items = {_key(pair): {"first": _sent(pair.one), "second": _sent(pair.other)} for pair in pairs}
+    return Part(_TASK, items, "pair")
+
+
+def verdicts_in(reply: Reply, pairs: Sequence[Pair], judge: str) -> list[Verdict]:
+    """Any other answer than a verdict leaves its pair undecided."""
+    answers = ((pair, reply.to(_key(pair))) for pair in pairs) if reply.answers else ()
     return [
-        Verdict(pair, word, f"Judged by {client}{_reason(answer.get('why'))}")
-        for pair, answer in zip(pairs, answers, strict=True)
+        Verdict(pair, word, f"Judged by {judge}{_reason(answer.get('why'))}")
+        for pair, answer in answers
         if (word := str(answer.get("verdict")).strip().lower()) in _VERDICTS
     ]
+
+
+def _key(pair: Pair) -> str:
+    return digest(*(text for one in pair[:2] for text in (one.id, one.title, one.body)))
 
 
 def _sent(entry: Entry) -> dict[str, Any]:

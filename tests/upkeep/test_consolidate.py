@@ -254,10 +254,44 @@ def test_no_verdict_lets_a_note_replace_a_rule(store, clock, answering):
 def test_nothing_is_sent_unasked_or_for_an_agent(run, agent, home, corrected, answering):
     answering(verdict="first")
     refused = run("consolidate", "--with", "claude-code")
-    assert ("Send 1 item" in refused.err, "needs --yes" in refused.err) == (True, True)
+    assert ("Send 1 pair" in refused.err, "needs --yes" in refused.err) == (True, True)
     with pytest.raises(Refused):
         consolidate(agent, with_client="claude-code")
     assert not (home / "sent").exists()
+
+
+def test_any_model_can_be_given_the_request_and_answer_later(store, run, corrected, clock):
+    request = run.ok("consolidate", "--request")
+    assert "We moved off bun" in request
+    [id_] = re.findall(r'"request": "(\w+)"', request)
+    # A later pair now comes first, and must not get the verdict.
+    for title in ("Max 3 dev agents", "Up to 8 devs"):
+        clock.advance(days=1)
+        store.add(title)
+    run.ok("consolidate", "--request")
+    answer = json.dumps({"request": id_, "answers": [{"n": 1, "verdict": "first"}]})
+    run.ok("consolidate", "--answer", "-", input=f"Here [1]:\n```json\n{answer}\n```")
+    approve(store, list_proposals(store)[0].id)
+    assert [bool(store.get(one).archived) for one in corrected] == [True, False]
+
+
+def test_an_answer_does_not_hold_for_an_entry_that_changed_since(store, corrected):
+    consolidate(store, request=True)
+    store.edit(corrected[0], body="Only in the old service.")
+    assert consolidate(store, answer='[{"n": 1, "verdict": "first"}]').merges == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ("I would rather not.", "rather not"),
+        ('{"request": "other", "answers": []}', "no request other"),
+        ('{"answers": [{"n": 1, "more": [{"n": 1, "verdict": "first"}]}, {"n"', "not the JSON"),
+    ],
+)
+def test_an_answer_that_is_damaged_or_to_another_request_is_refused(run, corrected, answer, cause):
+    run.ok("consolidate", "--request")
+    assert cause in run("consolidate", "--answer", "-", input=answer).err
 
 
 def test_a_heading_that_repeats_the_title_makes_no_difference(store):

@@ -3,6 +3,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from memkit.cli.app import App
+from memkit.cli.asking import answer_in, asking_options, confirming, show_request
 from memkit.cli.options import Command
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
@@ -10,7 +11,6 @@ from memkit.model.text import counted, one_line
 from memkit.search.duplicates.groups import Pair
 from memkit.upkeep.consolidate import Consolidation, consolidate, written
 from memkit.upkeep.merge_proposals import Merge
-from memkit.upkeep.own_agent import CLIENTS
 
 _EXCERPT = 84
 
@@ -20,14 +20,11 @@ _EXCERPT = 84
 @click.option(
     "--limit", "-n", type=int, metavar="N", default=20, help="Propose and list at most N (20)."
 )
-@click.option(
-    "--with",
-    "client",
-    type=click.Choice(CLIENTS),
-    help="Have your own agent judge the pairs, on your account.",
-)
+@asking_options
 @click.pass_obj
-def command(app: App, dry_run: bool, limit: int, client: str | None) -> None:
+def command(
+    app: App, dry_run: bool, limit: int, client: str | None, request: bool, answer: str | None
+) -> None:
     """Propose to merge duplicates, and show what may disagree.
 
     \b
@@ -38,16 +35,19 @@ def command(app: App, dry_run: bool, limit: int, client: str | None) -> None:
     subject are shown in pairs, the later first, as are entries unseen for six months. It covers
     every project, unless --project names one.
     """
-
-    def confirm(question: str) -> None:
-        if app.yes or not app.interactive:
-            app.tell(question)
-        app.confirm(question)
-
     found = consolidate(
-        app.store, dry_run=dry_run, limit=limit, with_client=client, confirm=confirm
+        app.store,
+        dry_run=dry_run,
+        limit=limit,
+        with_client=client,
+        request=request,
+        answer=answer_in(app.store, answer),
+        confirm=confirming(app),
     )
-    app.show(found.to_json(), lambda: "\n\n".join(_sections(found, limit)))
+    if request:
+        show_request(app, found.request)
+    else:
+        app.show(found.to_json(), lambda: "\n\n".join(_sections(found, limit)))
 
 
 def _sections(found: Consolidation, limit: int) -> Iterator[str]:
