@@ -26,7 +26,7 @@ def replace_file(
             file.write(data)
             if flush:
                 file.flush()
-                os.fsync(file.fileno())
+                flush_to_disk(file.fileno())
         rename_over(scratch, path)
     except BaseException:
         with suppress(OSError):
@@ -45,13 +45,24 @@ def rename_over(source: Path, target: Path) -> None:
     source.replace(target)
 
 
+def flush_to_disk(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the data in the drive's own cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # A network's file system may have only `fsync`.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def flush_folder(folder: Path) -> None:
     """Make a rename in this folder survive a power cut, which git leaves undone."""
     if sys.platform != "win32":
         with suppress(OSError):  # Some file systems cannot.
             descriptor = os.open(folder, os.O_RDONLY)
             try:
-                os.fsync(descriptor)
+                flush_to_disk(descriptor)
             finally:
                 os.close(descriptor)
 

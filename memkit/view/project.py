@@ -2,16 +2,21 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.git.locate import Checkout, checkout_around, checkout_at
-from memkit.model.files.project import Project, Projects
+from memkit.model.files.project import Project, Projects, usual_form
 from memkit.model.ids import derived_id, new_id
 from memkit.model.names import GLOBAL, project_name, project_name_from
 from memkit.repo.local_state import REPOSITORIES
 from memkit.repo.repository import Repository
+
+# Every command reads the file that has them.
+_KEPT_WORKTREES = 200
 
 
 class CurrentProject(NamedTuple):
@@ -50,9 +55,36 @@ def project_of_checkout(
 ) -> CurrentProject:
     """The project that a checkout is, whatever the caller has named."""
     facts = _facts(checkout, store)
-    if facts["named"]:
-        return CurrentProject(projects.canonical(project_name(facts["named"])), checkout.root)
+    worktrees = facts.get("worktrees", [])
+    if checkout.git_dir != checkout.common_dir and str(checkout.root) not in worktrees:
+        facts["worktrees"] = [*worktrees, str(checkout.root)][-_KEPT_WORKTREES:]
+        store.local.remember(REPOSITORIES, {str(checkout.common_dir): facts})
     return _match(checkout, facts, projects)
+
+
+def project_of_gone_folder(
+    folder: Path, store: Repository, projects: Projects
+) -> CurrentProject | None:
+    """The project of a checkout that this clone was used from, and that held this folder."""
+    tops: dict[Path, tuple[Path, dict[str, Any]]] = {}
+    for name, facts in store.local.read(REPOSITORIES).items():
+        common = Path(name)
+        main = [common.parent] if common.name == ".git" else []
+        for top in (*main, *map(Path, facts.get("worktrees", ())), *_listed_worktrees(common)):
+            tops[top] = common, facts
+    for top in takewhile(lambda top: not os.path.isdir(top), (folder, *folder.parents)):
+        if top in tops:
+            common, facts = tops[top]
+            return _match(Checkout(top, common, common), facts, projects)
+    return None
+
+
+def _listed_worktrees(common: Path) -> Iterator[Path]:
+    """Git lists a worktree that was only deleted, until it is pruned."""
+    with suppress(OSError):
+        for pointer in common.glob("worktrees/*/gitdir"):
+            place = pointer.parent / os.fsdecode(pointer.read_bytes().strip())
+            yield Path(os.path.normpath(place)).parent
 
 
 def known_repositories(store: Repository) -> list[Path]:
@@ -73,11 +105,14 @@ def superproject(checkout: Checkout) -> Checkout | None:
 
 
 def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> CurrentProject:
+    if facts["named"]:
+        return CurrentProject(projects.canonical(project_name(facts["named"])), checkout.root)
     found = Project(facts["key"], "", (), tuple(facts["remotes"]), tuple(facts["roots"]))
     matches = [record for record in projects.records if record.matches(found)]
     # The key, kept from when this checkout was first seen, outlasts a change of its remote.
     known = [record for record in projects.records if record.key in (found.key, facts.get("was"))]
-    if record := next(iter(sorted(matches, key=lambda record: not record.remotes) + known), None):
+    matches.sort(key=lambda one: (set(one.remotes).isdisjoint(found.remotes), not one.remotes))
+    if record := next(iter(matches + known), None):
         grown = record.absorbing(found._replace(name=record.name))
         learned = {*grown.remotes, *grown.roots} != {*record.remotes, *record.roots}
         return CurrentProject(record.name, checkout.root, grown if learned else None)
@@ -90,7 +125,7 @@ def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> Cur
 
 
 def _owner_and_name(remote: str) -> str:
-    _host, *path = remote.split("/")
+    _host, *path = (usual_form(remote) if "/_git/" in remote else remote).split("/")
     return "-".join(path[-2:]) or remote
 
 
@@ -117,6 +152,8 @@ def _facts(checkout: Checkout, store: Repository) -> dict[str, Any]:
     was = cached.get("was") or cached["key"] if continues else None
     key = derived_id("project", marks[0]) if marks else was or new_id()
     fresh = facts._asdict() | {"stamp": stamp, "key": key, "was": was}
+    if continues and "worktrees" in cached:
+        fresh["worktrees"] = cached["worktrees"]
     if fresh != cached:
         store.local.remember(REPOSITORIES, {name: fresh})
     return fresh

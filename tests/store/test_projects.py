@@ -6,6 +6,8 @@ from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.files.project import normalise_remote
 from memkit.proposals.decide import approve
 from memkit.view import View
+from memkit.view.opt_out import MARKER
+from memkit.work.costs.places import Places
 from memkit.work.job_changes import start_job
 from tests.support.room import assert_sound, commit_files, git, make_repository, write_files
 
@@ -129,3 +131,84 @@ def test_an_agent_cannot_claim_a_repository_for_another_project(store, open_stor
     agent = open_store(actor="agent:scout", folder=shop)
     assert save(agent).held == "it changes projects/a.yaml"
     assert [entry.title for entry in agent.list()] == ["Run the tests"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("https://github.com/acme/api", "ssh://git@ssh.github.com:443/acme/api.git"),
+        ("https://dev.azure.com/acme/shop/_git/api", "git@ssh.dev.azure.com:v3/acme/shop/api"),
+        ("https://acme.visualstudio.com/_git/api", "a@vs-ssh.visualstudio.com:v3/acme/api/api"),
+        ("https://example.com/scm/acme/api.git", "ssh://git@example.com:7999/acme/api.git"),
+    ],
+)
+def test_each_address_of_a_host_gives_one_project(home, project_of, first, second):
+    name = project_of(make_repository(home / "a", first))
+    assert project_of(make_repository(home / "b", second)) == name
+    assert "_git" not in name
+
+
+@pytest.mark.parametrize(
+    ("remote", "depth", "is_same"),
+    [
+        ("git@work:acme/api.git", [], True),
+        ("git@work.example.com:acme/api.git", [], True),
+        ("git@example.com-work:acme/api.git", ["--depth=1"], True),
+        ("git@example.org:acme/api.git", ["--depth=1"], False),
+        ("git@work:ada/api.git", [], False),
+    ],
+)
+def test_an_ssh_alias_is_the_same_project_and_a_fork_is_not(
+    home, project_of, remote, depth, is_same
+):
+    first = make_repository(home / "a", "https://example.com/acme/api")
+    commit_files(first, {"b": "b"})
+    git(home, "clone", *depth, first.as_uri(), "b")
+    git(home / "b", "remote", "set-url", "origin", remote)
+    assert (project_of(first) == project_of(home / "b")) == is_same
+
+
+def test_one_path_on_two_hosts_with_two_histories_is_two_projects(home, project_of):
+    assert project_of(make_repository(home / "a", "https://example.com/acme/api")) == "acme-api"
+    assert project_of(make_repository(home / "b", "git@work:acme/api")) != "acme-api"
+
+
+def test_a_removed_folder_belongs_to_the_repository_that_had_it(store, home, project_of):
+    git(home, "init", ".")
+    shop, blog = make_repository(home / "shop"), make_repository(home / "old", "x.org:ada/blog")
+    for name in ("used", "deleted", "shop/.claude/worktrees/heron"):
+        git(shop, "worktree", "add", home / name)
+    assert [project_of(home / "used"), project_of(blog)] == ["shop", "ada-blog"]
+    git(shop, "config", "core.abbrev", "9")
+    git(shop, "worktree", "remove", home / "used")
+    git(shop, "worktree", "remove", "heron")
+    assert project_of(shop) == "shop"
+    for folder in (home / "deleted", blog):
+        folder.rename(home / f"{folder.name}-moved")
+    expected = {
+        **dict.fromkeys(("used/src", "deleted", "shop/.claude/worktrees/heron", "shop/x"), "shop"),
+        "old/src": "ada-blog",
+        "unknown": "unknown",
+    }
+    places = Places(View(store))
+    assert {name: places.project(str(home / name)) for name in expected} == expected
+    (shop / MARKER).touch()
+    assert places.project(str(shop / "x")) is None
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "/elsewhere/api",
+        "/elsewhere/api/.worktrees/ada/2",
+        "/elsewhere/api.worktrees/2",
+        "/Users/nobody/.worktrees/api/2",
+        "/elsewhere/.codex/worktrees/1f2e/api/src",
+        "/elsewhere/.cursor/worktrees/api/xyz",
+        "C:\\code\\api\\.claude\\worktrees\\heron",
+    ],
+)
+def test_another_machines_worktree_belongs_to_its_repository(store, home, project_of, folder):
+    assert Places(View(store)).project(folder) == "api"
+    project_of(make_repository(home / "x", "git@example.com:acme/api.git"))
+    assert Places(View(store)).project(folder) == "acme-api"

@@ -2,13 +2,25 @@
 
 import re
 from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.fields import read_list
-from memkit.model.names import GLOBAL, project_name
+from memkit.model.names import GLOBAL, project_name, project_name_from
 
 _LISTS = ("aliases", "remotes", "roots")
+# The other addresses that hosts give a repository, and the usual one.
+_FORMS = (
+    (r"^(?:ssh\.dev\.azure|vs-ssh\.visualstudio)\.com/v3/", "dev.azure.com/"),
+    (r"^([^./]+)\.visualstudio\.com/(?:defaultcollection/)?", r"dev.azure.com/\1/"),
+    (r"^(dev\.azure\.com/[^/]+)/_git(/[^/]+)$", r"\1\2\2"),
+    (r"^(dev\.azure\.com/.+)/_git/", r"\1/"),
+    (r"^(?:www|ssh|altssh)\.", ""),
+    (r"^([^/]+)/scm(?=/[^/]+/[^/]+$)", r"\1"),  # Bitbucket Data Center, over HTTPS.
+)
+# A name from ~/.ssh/config, such as `work` or `github.com-work`.
+_ALIAS = r"(?:[^./]+|[^/]*\.[a-z]+[-_][^./]*)/"
 
 
 class Project(NamedTuple):
@@ -29,10 +41,25 @@ class Project(NamedTuple):
         return (self.name, *self.aliases)
 
     def matches(self, other: "Project") -> bool:
-        """The same repository: by remote, or by root commit where one of the two has no remote."""
-        if self.remotes and other.remotes:
-            return not set(self.remotes).isdisjoint(other.remotes)
-        return not set(self.roots).isdisjoint(other.roots)
+        """The same repository: by remote, or by root commit where one of the two has no remote.
+
+        A host may go by any name, so one path on two hosts is one repository if the root commit
+        is the same. A shallow clone has none, and there the host must look like an SSH alias.
+        """
+        has_same_root = not set(self.roots).isdisjoint(other.roots)
+        if not (self.remotes and other.remotes):
+            return has_same_root
+        if not set(self.remotes).isdisjoint(other.remotes):
+            return True
+        if {_last(remote) for remote in self.remotes}.isdisjoint(map(_last, other.remotes)):
+            return False  # Every command asks this of every project.
+        is_shallow = not (self.roots and other.roots)
+        for pair in product(map(usual_form, self.remotes), map(usual_form, other.remotes)):
+            is_alias = is_shallow and any(re.match(_ALIAS, remote) for remote in pair)
+            paths = {remote.partition("/")[2] for remote in pair}
+            if pair[0] == pair[1] or (len(paths) == 1 and (has_same_root or is_alias)):
+                return True
+        return False
 
     def absorbing(self, other: "Project") -> "Project":
         """This record, answering to the other's names and repositories too."""
@@ -58,6 +85,14 @@ class Projects:
         record = self.named(name)
         return record.name if record else name
 
+    def cloned_as(self, folder: str) -> str:
+        """The project that a folder of this name would hold, if no more is known of it."""
+        name = project_name_from(folder)
+        if self.named(name):
+            return self.canonical(name)
+        hosted = [one.name for one in self.records if folder.lower() in map(_last, one.remotes)]
+        return hosted[0] if len(hosted) == 1 else name
+
     def names_of(self, name: str) -> tuple[str, ...]:
         """Every name that entries of this project may carry."""
         record = self.named(name)
@@ -72,6 +107,17 @@ def normalise_remote(url: str) -> str:
     elif scp := re.fullmatch(r"(?!file:)(?:[^/]*@)?([^/:]{2,}):/?(.*)", rest):
         rest = f"{scp[1]}/{scp[2]}".lower()
     return rest.removeprefix("file://").rstrip("/").removesuffix(".git").rstrip("/")
+
+
+def usual_form(remote: str) -> str:
+    """A normalised remote, alike for each of the addresses that its host has for it."""
+    for pattern, usual in _FORMS:
+        remote = re.sub(pattern, usual, remote)
+    return remote
+
+
+def _last(remote: str) -> str:
+    return remote.rpartition("/")[2]
 
 
 def parse_project(path: str, data: bytes) -> Project:

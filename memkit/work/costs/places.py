@@ -1,16 +1,31 @@
 """The projects of the folders that transcripts name."""
 
 import os
+import re
 from pathlib import Path, PureWindowsPath
 
 from memkit.git.locate import checkout_around, checkout_at
 from memkit.model.files.project import Projects
-from memkit.model.names import GLOBAL, project_name_from
+from memkit.model.names import GLOBAL
 from memkit.repo.local_state import OptOutPeriod
 from memkit.view import View
 from memkit.view.opt_out import hidden_projects, marked_folder, opt_out_periods
-from memkit.view.project import project_of_checkout, project_of_folder
+from memkit.view.project import (
+    CurrentProject,
+    project_of_checkout,
+    project_of_folder,
+    project_of_gone_folder,
+)
 from memkit.work.ledger import pending_projects
+
+# Where clients and people keep worktrees. The group is the repository's folder.
+_WORKTREE_PLACES = (
+    r"/\.codex/worktrees/[^/]+/([^/]+)",
+    r"/(?:\.cursor/worktrees|\.claude-worktrees|conductor/workspaces)/([^/]+)/",
+    r"^(?:\w:)?/(?:Users|home)/[^/]+/\.(?:\w+/)?worktrees/([^/]+)",
+    r"/([^/]+)/(?:\.\w+/worktrees|\.worktrees|\.conductor)/",
+    r"/([^/]+)\.worktrees/",
+)
 
 
 class Places:
@@ -46,30 +61,52 @@ class Places:
 
     def project(self, name: str, of_session: str | None = None) -> str | None:
         """None if it has opted out."""
-        folder = Path(name) if os.path.isabs(name) and os.path.isdir(name) else None
-        if folder and marked_folder(folder):
+        if os.path.isabs(name) and marked_folder(Path(name)):
             return None
-        project = of_session or self._found(name, folder)
+        project = of_session or self._found(name)
         return None if project in self.hidden else project
 
-    def _found(self, name: str, folder: Path | None) -> str:
+    def _found(self, name: str) -> str:
         projects = Projects([*self.known.records, *self.new])
         named = None if self.by_folder else self.store.named_project
-        if folder is None and not named:
-            # The folder is gone or on another machine, and its name is all that is left.
-            last = PureWindowsPath(name).name
-            return projects.canonical(project_name_from(last)) if last else GLOBAL
-        repository = self.store.repository
-        if folder and self.by_folder:
-            checkout = checkout_around(folder)
-            if checkout is None or checkout.common_dir == repository.common_dir:
-                return GLOBAL
-            place = project_of_checkout(checkout, repository, projects)
+        if os.path.isabs(name) and os.path.isdir(name):
+            place = self._of_folder(Path(name), projects, named)
+        elif named:
+            place = self._of_folder(self.store.path, projects, named)
         else:
-            place = project_of_folder(folder or self.store.path, repository, projects, named)
+            place = self._of_gone(name, projects)
         if place.record and not projects.named(place.name):
             self.new.append(place.record)
         return place.name
+
+    def _of_folder(self, folder: Path, projects: Projects, named: str | None) -> CurrentProject:
+        repository = self.store.repository
+        if not self.by_folder:
+            return project_of_folder(folder, repository, projects, named)
+        checkout = checkout_around(folder)
+        if checkout is None or checkout.common_dir == repository.common_dir:
+            return CurrentProject(GLOBAL)
+        return project_of_checkout(checkout, repository, projects)
+
+    def _of_gone(self, name: str, projects: Projects) -> CurrentProject:
+        """For a folder that was removed, or is on another machine."""
+        if os.path.isabs(name):
+            folder = Path(os.path.realpath(name))
+            if place := project_of_gone_folder(folder, self.store.repository, projects):
+                return place
+            checkout = checkout_around(folder)
+            # A home that is kept in git holds other repositories.
+            if checkout and not self.store.environment.home.resolve().is_relative_to(checkout.root):
+                return self._of_folder(checkout.root, projects, None)
+        clone = _clone_name(name)
+        return CurrentProject(projects.cloned_as(clone) if clone else GLOBAL)
+
+
+def _clone_name(name: str) -> str:
+    """The name of a repository's own folder, from the path of it or of one of its worktrees."""
+    path = PureWindowsPath(name)
+    found = (re.search(pattern, path.as_posix()) for pattern in _WORKTREE_PLACES)
+    return next((match[1] for match in found if match), path.name)
 
 
 def _lies_in(folder: str, top: str) -> bool:
