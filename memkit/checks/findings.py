@@ -3,13 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from memkit.checks.patterns import Occurrence, language_of, matching_code, matching_lines, regex
 from memkit.model.checks import Check
-from memkit.model.errors import BadFile
-from memkit.model.patterns import path_matches
+from memkit.model.errors import BadFile, InvalidInput
+from memkit.model.patterns import path_matches, scope_patterns
 from memkit.model.text import decode
 
 # A team's rules hold their own bad examples.
@@ -48,16 +49,21 @@ def findings(checks: Iterable[Check], work: Work) -> list[Finding]:
     """All that is newly broken. An old violation does not count, even if it has moved."""
     edits = [edit for edit in work.edits if edit.old != edit.new]
     work = work._replace(edits=edits)
-    return [one for check in checks for one in _JUDGES[check.kind](check, work)]
+    found: list[Finding] = []
+    for check in (check for check in checks if check.kind in _JUDGES):
+        with suppress(InvalidInput):  # A bad pattern that came in by sync costs only its check.
+            found += _JUDGES[check.kind](check, work)
+    return found
 
 
 def covers(patterns: Sequence[str], path: str) -> bool:
     """Whether a check's paths take in a file. Exceptions alone leave every other file in."""
     if path.startswith(_RULES_FOLDER) and not any(_RULES_FOLDER in one for one in patterns):
         return False
+    meant = scope_patterns(tuple(patterns))
     if all(pattern.startswith("!") for pattern in patterns):
-        return not path_matches([pattern[1:] for pattern in patterns], path)
-    return path_matches(patterns, path)
+        return not path_matches([pattern[1:] for pattern in meant], path)
+    return path_matches(meant, path)
 
 
 def occurrences(check: Check, path: str, content: bytes | None) -> list[Occurrence]:

@@ -54,11 +54,12 @@ def marks(entry: Entry, stale: Staleness) -> str:
 
 
 def entry_view(entry: Entry, stale: Staleness, *more: tuple[str, object]) -> str:
-    hidden = ("title", "sightings", "frequency")
+    hidden = ("title", "sightings", "frequency", "checks" if entry.checks else "")
     pairs: list[tuple[str, object]] = [
         (k, spelled_field(k, v)) for k, v in entry.fields.items() if k not in hidden
     ]
     pairs += [
+        *(("check", line) for line in check_lines(entry)),
         *(("stale", drift) for drift in stale.get(entry.id, ())),
         ("frequency", entry.frequency if entry.frequency > 1 else None),
         *more,
@@ -68,6 +69,14 @@ def entry_view(entry: Entry, stale: Staleness, *more: tuple[str, object]) -> str
     ]
     head = f"{click.style(one_line(entry.title), bold=True)}\n{labelled(pairs)}"
     return f"{head}\n\n{visible(entry.body)}".rstrip()
+
+
+def check_lines(entry: Entry) -> list[str]:
+    if not entry.checks:
+        return []
+    from memkit.model.yaml.write import flow_yaml
+
+    return [one_line(flow_yaml(check)) for check in entry.checks]
 
 
 def spelled(value: object) -> str:
@@ -97,10 +106,10 @@ def show_written(app: App, written: Written, done: str | None = None) -> None:
         text = "Nothing changed"
     else:
         text = done or f"{_DONE[written.op]} {about}"
-    if entry and entry.enforce and written.op in ("add", "edit"):
-        from memkit.model.patterns import what_it_stops
+    if entry and entry.kind == "rule" and written.op in ("add", "edit"):
+        from memkit.model.patterns import effect_of
 
-        text += f"\n{one_line(stops)}." if (stops := what_it_stops(entry)) else ""
+        text += f"\n{one_line(effect)}." if (effect := effect_of(entry)) else ""
     app.show(written.to_json(), text)
 
 

@@ -110,7 +110,11 @@ field_options = stacked(
     click.option("--tag", "tags", multiple=True, metavar="TAG", help="Add a tag; repeatable."),
     click.option("--severity", metavar="LEVEL", help="standard, critical or security."),
     click.option(
-        "--file", "files", multiple=True, metavar="PATH", help="A project file that it is about."
+        "--file",
+        "files",
+        multiple=True,
+        metavar="PATH",
+        help="A project file that it describes; it goes stale when that changes.",
     ),
     click.option(
         "--path",
@@ -134,7 +138,19 @@ field_options = stacked(
         help="Something that a person might type when it matters; repeatable.",
     ),
     click.option(
-        "--enforce", metavar="MODE", help="Have a rule stop what matches: remind, ask or block."
+        "--check",
+        "checks",
+        multiple=True,
+        metavar="YAML",
+        help="What a rule demands of edits and commits, such as '{forbid: TODO, in: [src/**]}'; "
+        "repeatable. The kinds are forbid, forbid_code, frozen, also, passed, command, message "
+        "and forbid_message.",
+    ),
+    click.option(
+        "--enforce",
+        metavar="MODE",
+        help="Have a rule stop its commands, writes to its paths, and what breaks its checks: "
+        "remind, ask or block. Without it, only checks stop anything, and they remind.",
     ),
     click.option(
         "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="Set any field; KEY= removes it."

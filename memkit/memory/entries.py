@@ -56,6 +56,10 @@ def _split(options: EntryOptions) -> tuple[dict[str, Any], WriteOptions]:
         given[name] = listed(given[name])
         if not all(pattern.strip() for pattern in given[name]):
             raise InvalidInput(f"a {'cue' if name == 'cues' else 'pattern'} cannot be empty")
+    if "checks" in given:
+        from memkit.model.check_text import given_checks
+
+        given["checks"] = given_checks(given["checks"])
     if "paths" in given:
         given["paths"] = [pattern.removeprefix("./") or pattern for pattern in given["paths"]]
     return given, cast(WriteOptions, rest)

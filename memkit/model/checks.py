@@ -20,7 +20,7 @@ KINDS = {
     "forbid_message": ((), ("bad", "good")),
 }
 CONTENT_KINDS = ("forbid", "forbid_code")
-_EXAMPLE = """write it as: {forbid: 'TODO', in: ['src/**'], bad: ['# TODO'], good: ['# Done']}"""
+EXAMPLE = """write it as: {forbid: 'TODO', in: ['src/**'], bad: ['# TODO'], good: ['# Done']}"""
 
 
 class Check(NamedTuple):
@@ -60,6 +60,19 @@ def check_key(key: object) -> str:
     return str(key).strip().lower().replace("-", "_")
 
 
+def looks_like_check(given: Mapping[Any, Any]) -> bool:
+    """Whether it was meant as one. `{name: lint, command: make}` is a user's own data."""
+    fields = {check_key(key): value for key, value in given.items()}
+    kinds = {kind for kind in KINDS if isinstance(fields.get(kind), str | list)}
+    if "branch" not in fields:
+        kinds.discard("command")
+    is_plain = fields.keys() <= {*KINDS, "in", "before", "branch", "bad", "good"}
+    is_unmistakable = any(kind.startswith("forbid") for kind in kinds) or (
+        len(fields.keys() & {"in", "before", "branch", "bad", "good"}) > 0
+    )
+    return bool(kinds) and (is_plain or is_unmistakable)
+
+
 def valid_checks(given: Iterable[Any]) -> list[Check]:
     """One that came in by sync may not be valid, and then costs only itself."""
     checks = []
@@ -72,7 +85,7 @@ def valid_checks(given: Iterable[Any]) -> list[Check]:
 def read_check(given: Any) -> Check:
     """The check that a mapping spells. Whether its patterns work is for `checks.examples`."""
     if not isinstance(given, Mapping):
-        raise InvalidInput("a check must be a mapping", hint=_EXAMPLE)
+        raise InvalidInput("a check must be a mapping", hint=EXAMPLE)
     fields = {check_key(key): value for key, value in given.items()}
     kinds = [kind for kind in KINDS if kind in fields]
     if len(kinds) != 1:

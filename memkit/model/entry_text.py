@@ -9,13 +9,13 @@ from memkit.model import limits
 from memkit.model.document import Document, first_heading, split_document
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.fields import ORDER, TIMES, field_name, read_field
+from memkit.model.fields import ORDER, TIMES, checks_in, field_name, read_field
 from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.names import GLOBAL, RECORD_KINDS, kind_name, project_name_from
 from memkit.model.text import decode, encode
 from memkit.model.yaml.read import read_yaml
-from memkit.model.yaml.tree import Bare, Tree
+from memkit.model.yaml.tree import Bare, Rows, Tree
 from memkit.model.yaml.write import splice, write_yaml
 
 _KINDS_BY_AREA = {"work": ("job", "session"), "proposals": ("proposal",)}
@@ -95,6 +95,8 @@ def _stored(fields: Mapping[str, Any]) -> dict[str, Any]:
     for key, given in fields.items():
         name = field_name(key)
         value = read_field(name, given)
+        if name == "checks" and isinstance(value, list) and checks_in(value):
+            value = Rows(value)
         values[name] = Bare(value) if value and name in TIMES else value
     return values
 

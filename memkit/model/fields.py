@@ -8,7 +8,7 @@ from sys import intern
 from typing import Any, TypedDict
 
 from memkit.model import limits
-from memkit.model.checks import KINDS, check_key
+from memkit.model.checks import looks_like_check
 from memkit.model.errors import InvalidInput
 from memkit.model.names import is_reserved, kind_name, project_name
 from memkit.model.times import parse_time, stamp
@@ -93,11 +93,11 @@ def patterns_in(value: Any) -> list[str]:
 
 
 def checks_in(value: Any) -> list[dict[str, Any]]:
-    """The checks in a mapping or a list of mappings; none unless one names a kind of check."""
+    """The checks in a mapping or a list of mappings; none unless one looks like a check."""
     values = [value] if isinstance(value, dict) else value
     if not (isinstance(values, list) and all(isinstance(one, dict) for one in values)):
         return []
-    return list(values) if any(check_key(key) in KINDS for one in values for key in one) else []
+    return list(values) if any(map(looks_like_check, values)) else []
 
 
 class Trigger(TypedDict, total=False):
@@ -110,7 +110,7 @@ class Trigger(TypedDict, total=False):
     paths: Sequence[str] | None
     commands: Sequence[str] | None
     cues: Sequence[str] | None
-    checks: Sequence[Mapping[str, Any]] | None
+    checks: Sequence[Mapping[str, Any] | str] | None
     enforce: str | None
 
 

@@ -1,4 +1,4 @@
-"""The patterns in `commands` and `paths`: which are valid, and what they mean in words."""
+"""The patterns in `commands`, `paths` and `checks`: which are valid, and what they mean."""
 
 import re
 import shlex
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from memkit.model.checks import STOP, Check, read_check, valid_checks
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.fields import ENFORCE_MODES
@@ -33,10 +34,12 @@ _EVERYDAY_COMMANDS = """ls -la, cat README.md, git status, grep -rn name src, ma
     head -5 notes.txt, wc -l a.c, cargo check, curl localhost, cp a b, diff a b"""
 _EVERYDAY_PATHS = """README.md LICENSE Makefile package.json .gitignore src/main.py src/app/index.ts
     docs/guide.md tests/test_api.py lib/util.rb cmd/run.go web/style.css db/1.sql ci/build.yml"""
+# What people write for a moment, where a command or `stop` is needed.
+_MOMENTS = r"(?i)commit(ting)?|push(ing)?|pre-push|merge|pr|end|done|finish(ing)?|stop"
 _EFFECTS = {
-    "remind": "Stops the agent once in a conversation, to remind it, when it {}",
-    "ask": "Asks you, or stops the agent if nobody can answer, when it {}",
-    "block": "Stops the agent whenever it {}",
+    "remind": "Stops the agent once in a conversation, to remind it, when {}",
+    "ask": "Asks you, or stops the agent if nobody can answer, when {}",
+    "block": "Stops the agent whenever {}",
 }
 
 
@@ -58,6 +61,13 @@ def path_patterns(entry: Entry) -> list[str]:
     return [one for typed in entry.paths for one in _meant_paths(typed) if not _path_fault(one)]
 
 
+@lru_cache(maxsize=1024)
+def scope_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """The valid ones of a check's path patterns, as they were meant. These may take every file."""
+    meant = (one for typed in patterns for one in _meant_paths(typed))
+    return tuple(one for one in meant if _is_every_file(one) or not _path_fault(one))
+
+
 def path_matches(patterns: Sequence[str], path: str) -> bool:
     """Whether gitignore-style patterns cover a path from the project's root."""
     return any(covered_paths(patterns, [path]))
@@ -74,13 +84,8 @@ def check_path_pattern(pattern: str) -> None:
 
 
 def faults(entry: Entry) -> Iterator[InvalidInput]:
-    """All that keeps an entry's `commands`, `paths` and `enforce` from doing what they say."""
-    for pattern in (one for typed in entry.commands for one in _meant_commands(typed)):
-        if fault := _command_fault(pattern):
-            yield InvalidInput(
-                f"the command pattern '{pattern}' {fault}",
-                hint="give a program and some of its words, such as: git push --force",
-            )
+    """All that keeps an entry's trigger from doing what it says, short of running its checks."""
+    yield from _command_faults(entry.commands)
     yield from _path_faults(entry.paths)
     for name, patterns in (("commands", command_patterns(entry)), ("paths", path_patterns(entry))):
         if patterns and all(pattern.startswith("!") for pattern in patterns):
@@ -96,23 +101,57 @@ def faults(entry: Entry) -> Iterator[InvalidInput]:
             hint="name the programs or the folders that the rule is about",
         )
     mode, has_patterns = entry.fields.get("enforce"), entry.commands or entry.paths or entry.checks
-    if not entry.enforce and is_meant_to_stop(entry):
+    if mode and not entry.enforce and is_meant_to_stop(entry):
         yield InvalidInput(f"enforce: '{mode}' is not one of {', '.join(ENFORCE_MODES)}")
-    if entry.enforce and entry.kind != "rule":
+    if mode_of(entry) and entry.kind != "rule":
         yield InvalidInput(
-            f"only a rule is enforced, and this is a {entry.kind}", hint="make its kind rule"
+            f"only a rule {'has checks' if entry.checks else 'is enforced'}, "
+            f"and this is a {entry.kind}",
+            hint="make its kind rule",
         )
     if entry.enforce and not has_patterns:
+        yield from _unread_checks(entry.fields.get("checks"))
         yield InvalidInput(
-            "a rule that is enforced needs a command or a path to match",
-            hint="give it commands or paths, such as: git push --force",
+            "a rule that is enforced needs a command, a path or a check",
+            hint="give it commands, paths or checks, such as: git push --force",
+        )
+
+
+def _unread_checks(value: object) -> Iterator[InvalidInput]:
+    """Why a field of this name was taken for the user's own."""
+    try:
+        for given in value if isinstance(value, list) else filter(None, [value]):
+            read_check(given)
+    except InvalidInput as fault:
+        yield fault
+
+
+def check_faults(check: Check) -> Iterator[InvalidInput]:
+    """What is wrong with the paths, commands and branches that a check names."""
+    is_narrow = check.kind == "frozen"
+    yield from _path_faults(one for one in check.within if is_narrow or not _is_every_file(one))
+    yield from _path_faults(check.also)
+    if check.before != STOP and re.fullmatch(_MOMENTS, check.before.strip()):
+        yield InvalidInput(
+            f"before: '{check.before}' is no command",
+            hint=f"give one such as `git commit`, or `{STOP}` for the end of a turn",
+        )
+    if check.kind in ("passed", "command"):
+        commands = [one for one in (check.pattern, check.before) if one not in ("", STOP)]
+        yield from _command_faults(commands)
+        for one in (one for one in commands if one.lstrip().startswith("!")):
+            yield InvalidInput(f"'{one}' is only an exception, so it matches nothing")
+    for branch in (one for one in check.branches if re.search(r"[\s,|^$~:\\(){}]", one)):
+        yield InvalidInput(
+            f"the branch pattern '{branch}' must be one name, with * for any part of it",
+            hint="write several as a list: [main, 'release/*']",
         )
 
 
 def is_meant_to_stop(entry: Entry) -> bool:
     """Without this, a file from elsewhere may use `paths` and `commands` for its own ends."""
-    is_misspelled = entry.kind == "rule" and bool(entry.commands or entry.paths)
-    return bool(entry.enforce or (entry.fields.get("enforce") and is_misspelled))
+    is_misspelled = entry.kind == "rule" and bool(entry.commands or entry.paths or entry.checks)
+    return bool(mode_of(entry) or (entry.fields.get("enforce") and is_misspelled))
 
 
 def mode_of(entry: Entry) -> str | None:
@@ -128,8 +167,26 @@ def is_enforced(entry: Entry) -> bool:
 
 def what_it_stops(entry: Entry) -> str | None:
     """A sentence on what a rule does once it is approved; None if it enforces nothing."""
-    if entry.kind != "rule" or not entry.enforce or (entry.from_team and _excess(entry)):
+    mode = mode_of(entry)
+    if entry.kind != "rule" or not mode or (entry.from_team and _excess(entry)):
         return None
+    cases = [check.in_words() for check in valid_checks(entry.checks)]
+    if entry.enforce and (calls := _calls(entry)):
+        cases.insert(0, f"it {', or '.join(calls)}")
+    return _EFFECTS[mode].format("; or when ".join(cases)) if cases else None
+
+
+def effect_of(entry: Entry) -> str | None:
+    """What whoever writes a rule is told, so that one without effect does not pass unnoticed."""
+    if entry.kind != "rule" or entry.archived:
+        return None
+    if stops := what_it_stops(entry):
+        return stops
+    lacks = "enforce" if entry.commands or entry.paths else "checks, or enforced commands or paths"
+    return f"It is told to agents, and stops nothing: that takes {lacks}"
+
+
+def _calls(entry: Entry) -> list[str]:
     rule, paths = command_rule(entry.commands), path_patterns(entry)
     acts = []
     if running := [_running(pattern, rule) for pattern in rule if not pattern.is_exception]:
@@ -138,7 +195,7 @@ def what_it_stops(entry: Entry) -> str | None:
     if covered := [pattern for pattern in paths if not pattern.startswith("!")]:
         spared = [pattern[1:] for pattern in paths if pattern.startswith("!")]
         acts.append(f"writes to {' or '.join(covered)}{_but_for(spared)}")
-    return _EFFECTS[entry.enforce].format(", or ".join(acts)) if acts else None
+    return acts
 
 
 def _running(pattern: Pattern, rule: list[Pattern]) -> str:
@@ -254,6 +311,15 @@ def _excess(entry: Entry) -> str | None:
     return None
 
 
+def _command_faults(patterns: Iterable[str]) -> Iterator[InvalidInput]:
+    for pattern in (one for typed in patterns for one in _meant_commands(typed)):
+        if fault := _command_fault(pattern):
+            yield InvalidInput(
+                f"the command pattern '{pattern}' {fault}",
+                hint="give a program and some of its words, such as: git push --force",
+            )
+
+
 def _command_fault(pattern: str) -> str | None:
     if len(pattern) > _LONGEST:
         return f"is longer than {_LONGEST} characters"
@@ -310,6 +376,10 @@ def _compiled(globs: tuple[str, ...]) -> "GitIgnoreSpec":
     # Python's own engine takes exponential time over a glob with many stars, and warns of `[[`.
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         return GitIgnoreSpec.from_lines(globs, backend="re2")
+
+
+def _is_every_file(pattern: str) -> bool:
+    return pattern in ("*", "**", "**/*", "*.*", "**/*.*")
 
 
 def _path_fault(pattern: str) -> str | None:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from memkit.checks.examples import faults
 from memkit.model.document import FENCED_HEADER, has_fenced_header
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput, NotFound
 from memkit.model.fields import SIGHTING
 from memkit.model.layout import folded
-from memkit.model.patterns import faults
 from memkit.view.teams.files import (
     MOST_FILES,
     TOO_MANY,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from memkit.checks.examples import faults
 from memkit.git.log import read_commits
 from memkit.git.objects import changes_between, list_tree, read_blobs
 from memkit.git.runner import Git
@@ -22,7 +23,7 @@ from memkit.model.layout import (
     size_limit,
     unportable,
 )
-from memkit.model.patterns import faults, is_meant_to_stop
+from memkit.model.patterns import is_meant_to_stop
 from memkit.model.superseding import archived_circle
 from memkit.model.text import decode
 from memkit.upkeep.links import BrokenLink, broken_links

@@ -6,6 +6,7 @@ from contextlib import suppress
 from memkit.branches.proposals import branch_tips
 from memkit.index.catalog import every_path
 from memkit.model.change import FileChange
+from memkit.model.checks import valid_checks
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import BadFile, InvalidInput
@@ -42,15 +43,18 @@ def validate(tx: Transaction) -> None:
 def _check_patterns(tx: Transaction, entry: Entry) -> None:
     """Only what is new is checked, so that what a store has already never stands in the way."""
     fields = list(map(entry.fields.get, TRIGGER_FIELDS))
-    if not any(fields) or tx.op not in ("add", "edit", *_FROM_FILES):
+    if not any(fields) or tx.op not in ("add", "edit", "learn", *_FROM_FILES):
         return
     old = tx.view.get(entry.id)
     if old and old.kind == entry.kind and list(map(old.fields.get, TRIGGER_FIELDS)) == fields:
         return
-    from memkit.model.patterns import faults, is_meant_to_stop
+    from memkit.checks.examples import faults
+    from memkit.model.patterns import is_meant_to_stop
 
-    if tx.op not in _FROM_FILES or is_meant_to_stop(entry):
-        for fault in faults(entry):
+    if tx.op in ("add", "edit") or is_meant_to_stop(entry):
+        is_a_models = tx.op == "learn" or tx.caller.actor.is_agent
+        known = valid_checks(old.checks) if old else ()
+        for fault in faults(entry, needs_examples=is_a_models, known=known):
             if tx.op != "import":
                 raise fault
             # An export may be the only copy, so its rule comes in with what of it works.

@@ -320,7 +320,7 @@ def test_a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothing(sho
 def test_the_shipped_list_of_tools_is_current_and_small():
     assert tool_list(False) == described_tools(), "run: make reference"
     read = [{k: t[k] for k in ("name", "description", "inputSchema")} for t in described_tools()]
-    assert len(json.dumps(read, separators=(",", ":"))) <= 7000
+    assert len(json.dumps(read, separators=(",", ":"))) <= 8200
 
 
 def test_the_schema_allows_one_string_for_the_next_steps(tools):

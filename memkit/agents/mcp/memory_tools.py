@@ -52,11 +52,31 @@ Words = Annotated[Sequence[str], BeforeValidator(lambda value: _listed(value, re
 Patterns = Annotated[list[str] | None, BeforeValidator(_whole)]
 # Gemini checks arguments itself, so here the schema also allows the string that models often send.
 Items = Annotated[list[str] | None, BeforeValidator(_whole, list[str] | str)]
+# `Store` reads the YAML or JSON that a model may send in an object's place.
+Checks = Annotated[
+    list[Any] | None,
+    BeforeValidator(
+        lambda value: [value] if isinstance(value, dict) else _whole(value), list[dict[str, Any]]
+    ),
+]
 Enforce = Literal["remind", "ask", "block"]
 Severity = Literal["standard", "critical", "security"]
 
 _KINDS = "decision, lesson, failure, pattern, architecture, preference, note, rule or skill"
 _CUES = "Always give five: short, varied things a user might type when this matters, in other words"
+_COMMANDS = (
+    "Told before these; with `enforce`, stopped. Program and words in any spelling, * as wildcard, "
+    "! for an exception: `git push --force`"
+)
+_PATHS = "Gitignore globs. Told at these files; with `enforce`, every write to them is stopped"
+_CHECKS = (
+    "What a rule demands of the work. Each is one of: {forbid: RE2 regex for an added line}, "
+    "{forbid_code: ast-grep pattern, `print($$$)`}, {frozen: [globs]} (existing files), "
+    "{in, also: [globs]} (must change too), {passed: command, before: command or stop}, "
+    "{command, branch: glob}, {message: regex a commit's must match}, {forbid_message: regex}. "
+    "`in`: [globs] narrows it. Patterns need `bad` and `good`: [example texts], which are run"
+)
+_ENFORCE = "Has a rule stop what matches. remind, the default for checks, stops once"
 
 
 def memory_search(
@@ -141,12 +161,11 @@ def memory_add(
     severity: Severity = "standard",
     applies_when: str | None = None,
     cues: Annotated[Patterns, Field(description=_CUES)] = None,
-    files: Annotated[Words, Field(description="That it is about")] = (),
-    paths: Annotated[Patterns, Field(description="Globs where it is told")] = None,
-    commands: Annotated[
-        Patterns, Field(description="Told before these: `git push --force`")
-    ] = None,
-    enforce: Annotated[Enforce | None, Field(description="For a rule")] = None,
+    files: Annotated[Words, Field(description="Whose change makes it stale. Stops nothing")] = (),
+    paths: Annotated[Patterns, Field(description=_PATHS)] = None,
+    commands: Annotated[Patterns, Field(description=_COMMANDS)] = None,
+    checks: Annotated[Checks, Field(description=_CHECKS)] = None,
+    enforce: Annotated[Enforce | None, Field(description=_ENFORCE)] = None,
     supersedes: Annotated[Words, Field(description="Ids to archive")] = (),
     reason: str | None = None,
     propose: Annotated[bool, Field(description="Ask the user first")] = False,
@@ -165,6 +184,7 @@ def memory_add(
         paths=paths,
         commands=commands,
         cues=cues,
+        checks=checks,
         enforce=enforce,
         fields={"applies_when": applies_when, "supersedes": supersedes},
         reason=reason,
@@ -189,6 +209,7 @@ def memory_update(
     files: Words = (),
     paths: Patterns = None,
     commands: Patterns = None,
+    checks: Checks = None,
     enforce: Enforce | None = None,
     if_version: str | None = None,
     reason: str | None = None,
@@ -197,7 +218,7 @@ def memory_update(
 ) -> Change:
     """Correct an entry. Only what you pass changes: `body` replaces, `append` and `tags` add.
     `if_version` is the version you read. Changing a person's entry becomes a proposal."""
-    trigger = Trigger(paths=paths, commands=commands, cues=cues, enforce=enforce)
+    trigger = Trigger(paths=paths, commands=commands, cues=cues, checks=checks, enforce=enforce)
     cleared = {name: None for name, new in trigger.items() if new == []}
     written = store.edit(
         ref,

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from memkit.model.change import Written
 from memkit.model.entry import Entry
-from memkit.model.patterns import what_it_stops
+from memkit.model.patterns import effect_of, what_it_stops
 
 
 class Result(BaseModel):
@@ -87,6 +87,7 @@ def change_of(written: Written, done: str) -> Change:
     else:
         summary = "Nothing changed"
     if written.op in ("add", "edit"):
-        for stops in filter(None, map(what_it_stops, written.entries)):
-            summary += f"\n{'Once approved: ' if written.proposal else ''}{stops}."
+        for entry in written.entries:
+            when = "Once approved: " if written.proposal and what_it_stops(entry) else ""
+            summary += f"\n{when}{effect}." if (effect := effect_of(entry)) else ""
     return Change.model_validate(written.to_json() | {"summary": summary})

@@ -25,7 +25,7 @@ from memkit.recall.briefing import empty_briefing
 # The command line repeats these options, and so names them in the singular.
 _ALIASES = {
     name.removesuffix("s"): name
-    for name in ("tags", "untags", "files", "cues", "paths", "commands")
+    for name in ("tags", "untags", "files", "cues", "paths", "commands", "checks")
 }
 _GLOBAL = Annotated[str | None, Field(description="`global` applies everywhere")]
 

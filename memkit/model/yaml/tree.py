@@ -10,6 +10,10 @@ class Bare(str):
     __slots__ = ()
 
 
+class Rows(list[Any]):
+    """A list that is written with an item on each line."""
+
+
 class Span(NamedTuple):
     """Offsets of a key with its value, or of a list item. Block collections have `children`."""
 

@@ -11,7 +11,7 @@ from memkit.model import limits
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.text import encode
 from memkit.model.yaml.read import read_yaml
-from memkit.model.yaml.tree import Bare, Span, Tree, spell_float, typed
+from memkit.model.yaml.tree import Bare, Rows, Span, Tree, spell_float, typed
 
 _KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -24,6 +24,11 @@ _Edit = tuple[int, int, str]
 def write_yaml(values: Mapping[str, Any]) -> str:
     """One line for each key. A `Bare` value is written as it is."""
     return "".join(_line(key, value) + "\n" for key, value in values.items())
+
+
+def flow_yaml(value: Any) -> str:
+    """A value on one line."""
+    return _flow(value)
 
 
 def splice(tree: Tree, changes: Mapping[str, Any], order: Sequence[str] = ()) -> str:
@@ -129,6 +134,8 @@ def _same(written: Any, value: Any) -> bool:
 
 
 def _line(key: str, value: Any) -> str:
+    if isinstance(value, Rows):
+        return f"{_flow(key)}:" + "".join(f"\n  - {_flow(item, 2)}" for item in value)
     is_prose = isinstance(value, str) and _is_safe(value, _PLAIN_ON_A_LINE)
     is_prose = is_prose and ": " not in value and " #" not in value
     return f"{_flow(key)}: {value if is_prose else _flow(value)}"

@@ -8,10 +8,12 @@ from typing import Any
 from starlette.responses import Response
 
 from memkit.model.change import FileChange
+from memkit.model.check_text import given_checks
 from memkit.model.difference import describe
 from memkit.model.entry import Entry
-from memkit.model.errors import MemkitError, Outdated
+from memkit.model.errors import InvalidInput, MemkitError, Outdated
 from memkit.model.fields import SEVERITIES, patterns_in, read_list
+from memkit.model.yaml.write import flow_yaml
 from memkit.proposals.viewed import entry_version
 from memkit.queries.entries import resolve_served
 from memkit.queries.kinds import memory_kinds
@@ -51,6 +53,8 @@ def save(visit: Visit) -> Response:
                 fields["tags"] = _tags(entry, fields["tags"])
             for name in fields.keys() & _PATTERNS:
                 fields[name] = patterns_in(fields[name].split("\n")) or None
+            if "checks" in fields:
+                fields["checks"] = _checks(entry, fields["checks"])
             if "enforce" in fields:
                 fields["enforce"] = fields["enforce"] or None
             body = typed_over(entry.body, fields.pop("body")) if "body" in fields else None
@@ -97,6 +101,14 @@ def _tags(entry: Entry, typed: str) -> list[str]:
     return [tag for n, part in enumerate(parts) for tag in ([part] if n % 2 else read_list(part))]
 
 
+def _checks(entry: Entry, typed: str) -> list[dict[str, Any]] | None:
+    if entry.fields.get("checks") and not entry.checks:
+        raise InvalidInput(
+            "this entry has a field of your own named checks", hint="rename it first"
+        )
+    return given_checks(typed) if typed.strip() else None
+
+
 def _form_values(entry: Entry) -> dict[str, str]:
     """The fields as a browser sends them back untouched: a one-line input drops line ends."""
     lines = {
@@ -110,4 +122,5 @@ def _form_values(entry: Entry) -> dict[str, str]:
     }
     values = {name: as_sent(" ".join(text.splitlines())) for name, text in lines.items()}
     texts = {name: "\n".join(getattr(entry, name)) for name in _PATTERNS} | {"body": entry.body}
+    texts["checks"] = "\n".join(f"- {flow_yaml(check)}" for check in entry.checks)
     return values | {name: as_sent(text) for name, text in texts.items()}
