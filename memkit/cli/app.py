@@ -1,7 +1,6 @@
 """What every command is given: the common options, the store, and ways to speak and to ask."""
 
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memkit.model.errors import NoStoreYet, Refused
+from memkit.model.json_form import as_json
 from memkit.model.text import one_line
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ class App:
         """Print a result: `data` with `--json`, else `text`, which must be safe for a terminal."""
         if self.json:
             # Escapes keep control characters away from a terminal.
-            click.echo(json.dumps(_plain(data), indent=2, ensure_ascii=sys.stdout.isatty()))
+            click.echo(json.dumps(as_json(data), indent=2, ensure_ascii=sys.stdout.isatty()))
         elif output := text() if callable(text) else text:
             _page(output)
 
@@ -151,16 +151,6 @@ class App:
         finally:
             if bars:
                 bars[0].stop()
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "to_json"):
-        return _plain(value.to_json())
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return str(value) if isinstance(value, os.PathLike) else value
 
 
 def _page(text: str) -> None:

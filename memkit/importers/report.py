@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from memkit.model.json_form import as_json
+
 Result = Literal["imported", "updated", "proposed", "unchanged", "skipped"]
 RESULTS: tuple[Result, ...] = ("imported", "updated", "proposed", "unchanged", "skipped")
 
@@ -20,9 +22,6 @@ class Outcome(NamedTuple):
     reason: str | None = None
     notes: tuple[str, ...] = ()
     failed: bool = False
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"notes": list(self.notes)}
 
 
 class ImportReport(NamedTuple):
@@ -49,13 +48,7 @@ class ImportReport(NamedTuple):
         return [outcome for outcome in self.outcomes if outcome.failed]
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "formats": self.formats,
-            "projects": self.projects,
-            "dry_run": self.dry_run,
-            "commit": self.commit,
-            "proposal": self.proposal,
-            **{str(result): count for result, count in self.counts.items()},
-            "failed": len(self.failures),
-            "records": [outcome.to_json() for outcome in self.outcomes],
-        }
+        counts = {str(result): count for result, count in self.counts.items()}
+        names = ("formats", "projects", "dry_run", "commit", "proposal")
+        records = {"failed": len(self.failures), "records": as_json(self.outcomes)}
+        return {name: getattr(self, name) for name in names} | counts | records

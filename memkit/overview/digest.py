@@ -9,6 +9,7 @@ from memkit.conversations.live_sessions import SESSIONS
 from memkit.conversations.told import enforced_since
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
+from memkit.model.json_form import json_fields
 from memkit.model.names import GLOBAL
 from memkit.model.times import parse_since, stamp
 from memkit.store import Store
@@ -43,15 +44,12 @@ class Digest(NamedTuple):
     cost: CostReport
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {
-            "learned": [_brief(entry) for entry in self.learned],
-            "team_news": {k: [one.to_json() for one in v] for k, v in self.team_news.items()},
-            "proposals": [_brief(proposal.record) for proposal in self.proposals],
-            "offers": [offer.to_json() for offer in self.offers],
-            "stopped": [{"id": id_, "title": title, "calls": n} for id_, title, n in self.stopped],
-            "jobs": [job.to_json() for job in self.jobs],
-            "cost": self.cost.to_json(),
-        }
+        return json_fields(
+            self,
+            learned=[_brief(entry) for entry in self.learned],
+            proposals=[_brief(proposal.record) for proposal in self.proposals],
+            stopped=[{"id": id_, "title": title, "calls": n} for id_, title, n in self.stopped],
+        )
 
 
 def digest(store: Store, since: str = "7d") -> Digest:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from memkit.git.runner import Git
 from memkit.git.worktree import staged_versions
@@ -37,9 +37,6 @@ class Diagnosis(NamedTuple):
     level: Literal["ok", "warning", "problem"]
     message: str
     fix: str | None = None
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
 
 
 def examine(path: PathLike | None = None, actor: str | None = None) -> list[Diagnosis]:

@@ -14,6 +14,7 @@ from memkit.learn.unread import unread_transcripts
 from memkit.memory.opt_out import other_authors
 from memkit.model.actor import Actor
 from memkit.model.errors import MemkitError
+from memkit.model.json_form import json_fields
 from memkit.queries.entries import near_projects
 from memkit.queries.unsaved import Unsaved, scan_checkout
 from memkit.store import Store
@@ -94,17 +95,13 @@ class Status(NamedTuple):
         return [command for command, applies in wanted.items() if applies][:4]
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {
-            "store": str(self.store),
-            "actor": self.actor.name,
-            "actor_basis": self.actor.basis,
-            "job": self.job and self.job.to_json(),
-            "sessions": [s.to_json() | {"cost": cost.to_json()} for s, cost in self.sessions],
-            "budgets": [budget.to_json() for budget in self.budgets],
-            "sync": self.sync.to_json(),
-            "teams": self.teams and self.teams.to_json(),
-            "next": [command for command, _ in self.next_commands],
-        }
+        return json_fields(
+            self,
+            actor=self.actor.name,
+            actor_basis=self.actor.basis,
+            sessions=[one.to_json() | {"cost": cost} for one, cost in self.sessions],
+            next=[command for command, _ in self.next_commands],
+        )
 
 
 def status(store: Store) -> Status:

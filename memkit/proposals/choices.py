@@ -195,9 +195,7 @@ def _their_text(part: Part, side: Side | None) -> str | None:
 
 
 def _keep(store: Store, remainder: str, kept: list[Part], *, is_all: bool) -> None:
-    for notice in store.take_notices():
-        if notice.code != "waiting":  # That was said of the proposal which is decided next.
-            store.note(*notice)
+    store.drop_notes("waiting")  # That was said of the proposal which is decided next.
     reject(store, remainder, KEPT, only=[] if is_all else [part.ref for part in kept])
     titles = some_of([part.difference.title for part in kept])
     store.note("done", f"memory keeps its own version of {titles}")

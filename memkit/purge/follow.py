@@ -18,6 +18,7 @@ from memkit.git.refs import is_ancestor
 from memkit.git.runner import Git
 from memkit.git.signing import signed_commits
 from memkit.model.entry_text import try_entry
+from memkit.model.json_form import json_fields
 from memkit.model.layout import MAIN, PROPOSAL_REFS
 from memkit.model.text import counted, listed, some_of
 from memkit.purge.places import Place, places_left
@@ -54,7 +55,7 @@ class Applied(NamedTuple):
     searched: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"left": [place.to_json() for place in self.left]}
+        return json_fields(self)
 
 
 class PurgedTextNeeded(PurgeWaiting):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memkit.git.objects import list_tree, read_blobs
 from memkit.git.runner import Git
@@ -36,9 +36,6 @@ class Place(NamedTuple):
     kind: str
     name: str
     excerpt: str = ""
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
 
 
 def places_in_history(history: CommitGraph, scrubber: Scrubber, main: str) -> Iterator[Place]:

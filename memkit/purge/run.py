@@ -14,6 +14,7 @@ from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.errors import StateError
 from memkit.model.guards.phrases import Phrase
 from memkit.model.ids import mark_of, new_id
+from memkit.model.json_form import json_fields
 from memkit.model.layout import MAIN
 from memkit.model.text import counted, some_of
 from memkit.purge.follow import follow
@@ -74,9 +75,7 @@ class Purge(NamedTuple):
     near: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:
-        lists = ("places", "elsewhere", "left")
-        places = {name: [place.to_json() for place in getattr(self, name)] for name in lists}
-        return self._asdict() | places | {"out_of_reach": list(OUT_OF_REACH)}
+        return json_fields(self, out_of_reach=OUT_OF_REACH)
 
 
 def purge_texts(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from memkit.model.change import FileChange
 from memkit.model.entry_text import revise
 from memkit.model.errors import BadFile
+from memkit.model.json_form import json_fields
 from memkit.model.layout import area_of
 from memkit.model.policy import Revision, pair_entries
 
@@ -22,9 +23,6 @@ class SyncedItem(NamedTuple):
     id: str | None
     title: str
 
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
-
 
 class Conflicted(NamedTuple):
     """What `main` could not take, and the proposal in which it waits."""
@@ -35,9 +33,6 @@ class Conflicted(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.title} ({self.reason}) waits in proposal {self.proposal}"
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
 
 
 class SyncReport(NamedTuple):
@@ -57,10 +52,7 @@ class SyncReport(NamedTuple):
     dry_run: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {
-            name: [item.to_json() for item in getattr(self, name)]
-            for name in ("received", "sent", "conflicts")
-        }
+        return json_fields(self)
 
 
 def synced_items(changes: Sequence[FileChange]) -> list[SyncedItem]:

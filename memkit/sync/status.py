@@ -1,6 +1,6 @@
 """How a store stands to its remote."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memkit.git.transport import without_credentials
 from memkit.model.text import counted, one_line, some_of
@@ -29,9 +29,6 @@ class SyncState(NamedTuple):
     notices: tuple[str, ...] = ()
     refused: tuple[str, ...] = ()
     purge_cut_short: bool = False
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"notices": list(self.notices), "refused": list(self.refused)}
 
     def __str__(self) -> str:
         if self.purge_cut_short:

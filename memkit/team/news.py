@@ -1,7 +1,7 @@
 """What a team has changed since the person last looked, and what it has dropped."""
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memkit.git.objects import diff_trees, read_deltas
 from memkit.model.entry import Entry
@@ -20,9 +20,6 @@ class News(NamedTuple):
     kind: str
     id: str
     title: str
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
 
 
 def unseen_news(store: StoreHandle, source: Source) -> list[News]:

@@ -5,7 +5,7 @@ Each is kept as a ref under `refs/memkit/shared/` in the source's repository.
 
 from collections.abc import Container
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memkit.git.objects import Delta, diff_trees, read_deltas
 from memkit.git.refs import list_refs, may_have_refs, merge_base
@@ -30,9 +30,6 @@ class Offer(NamedTuple):
     commit: str
     titles: dict[str, str]
     paths: dict[str, str]
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
 
 
 def remember(git: Git, branch: str, commit: str) -> None:

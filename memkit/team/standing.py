@@ -8,6 +8,7 @@ from memkit.git.transport import without_credentials
 from memkit.index.catalog import Filter
 from memkit.memory.team_files import says_the_same
 from memkit.model.entry import Entry
+from memkit.model.json_form import json_fields
 from memkit.model.names import GLOBAL, RECORD_KINDS
 from memkit.queries.entries import near_projects
 from memkit.team.news import News, dropped_copies, unseen_news
@@ -46,13 +47,8 @@ class Team(NamedTuple):
     problems: list[str]
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {
-            "muted": [entry.id for entry in self.muted],
-            "news": [one.to_json() for one in self.news],
-            "waiting": [offer.to_json() for offer in self.waiting],
-            "dropped": [entry.id for entry in self.dropped],
-            "edited": [entry.id for entry in self.edited],
-        }
+        lists = ("muted", "dropped", "edited")
+        return json_fields(self, **{name: [e.id for e in getattr(self, name)] for name in lists})
 
 
 class Teams(NamedTuple):
@@ -64,10 +60,7 @@ class Teams(NamedTuple):
     worth_sharing: list[Entry]
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {
-            "sources": [team.to_json() for team in self.sources],
-            "worth_sharing": [entry.id for entry in self.worth_sharing],
-        }
+        return json_fields(self, worth_sharing=[entry.id for entry in self.worth_sharing])
 
 
 def list_teams(store: StoreHandle) -> Teams:

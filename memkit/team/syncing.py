@@ -4,6 +4,7 @@ import sys
 from typing import Any, NamedTuple
 
 from memkit.model.errors import MemkitError
+from memkit.model.json_form import json_fields
 from memkit.model.times import stamp
 from memkit.store import Store
 from memkit.team.fetching import fetch
@@ -23,7 +24,7 @@ class TeamSync(NamedTuple):
     failure: str | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"news": [one.to_json() for one in self.news]}
+        return json_fields(self)
 
 
 def sync_teams(store: StoreHandle, *, prompts: bool = False) -> list[TeamSync]:

@@ -108,12 +108,13 @@ class StoreHandle:
         if (notice := Notice(code, text, advice)) not in self._notices:
             self._notices.append(notice)
 
-    def take_notices(self) -> list[Notice]:
-        return [self._notices.popleft() for _ in range(len(self._notices))]
+    def take_notes(self, spell: Callable[[str], str] | None = None) -> list[str]:
+        """What there is to say since this was last asked. `spell` words the name of an option."""
+        return [self._notices.popleft().worded(spell) for _ in range(len(self._notices))]
 
-    def take_notes(self) -> list[str]:
-        """What there is to say about the calls since the last time this was asked."""
-        return [notice.worded() for notice in self.take_notices()]
+    def drop_notes(self, code: NoticeCode) -> None:
+        for notice in [notice for notice in self._notices if notice.code == code]:
+            self._notices.remove(notice)
 
 
 def resolved_folder(folder: PathLike | None) -> Path:

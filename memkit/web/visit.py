@@ -157,7 +157,8 @@ class Visit:
 
     def take_notes(self) -> list[str]:
         # That there is more than a limit let through is said by the links to further pages.
-        return [notice.worded() for notice in self.store.take_notices() if notice.code != "more"]
+        self.store.drop_notes("more")
+        return self.store.take_notes()
 
 
 def bare_error(error: MemkitError, status: int | None = None, root: str = "") -> Response:

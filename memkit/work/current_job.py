@@ -37,9 +37,6 @@ class FocusChange(NamedTuple):
     basis: str
     evidence: str
 
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
-
 
 def current_job(view: View, prompt: str | None = None) -> Focus | None:
     """The job set by hand, else the one that the branch or recent prompts point to.

@@ -66,9 +66,6 @@ class Succession(NamedTuple):
     def __str__(self) -> str:
         return f"{self.first} → {self.then}, {self.times} of {self.total}"
 
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
-
 
 def job_name(text: str) -> str:
     """A name as it is stored: `Move Billing` and `move-billing` are one job."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from memkit.conversations.live_sessions import SESSIONS
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.json_form import json_fields
 from memkit.model.names import did_you_mean
 from memkit.model.refs import named_by, the_one
 from memkit.model.times import days_ago, stamp
@@ -32,7 +33,7 @@ class Resumable(NamedTuple):
     days: int
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"items": [item.to_json() for item in self.items]}
+        return json_fields(self)
 
 
 def resumable(store: Store, *, days: int | None = None) -> Resumable:

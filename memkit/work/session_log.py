@@ -1,7 +1,7 @@
 """What was written or proposed during a session."""
 
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memkit.branches.pending import pending_proposals
 from memkit.branches.proposals import PROPOSAL_RECORDS
@@ -22,9 +22,6 @@ class SessionWrite(NamedTuple):
     proposal: str | None
     entries: list[str]
     basis: str
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
 
 
 def session_writes(store: StoreHandle, session: Session) -> list[SessionWrite]:

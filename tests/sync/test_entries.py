@@ -208,7 +208,7 @@ def test_state_counts_without_the_remote(laptop, agent, remote):
 
 
 def test_state_of_a_store_without_a_remote(store):
-    assert sync_state(store).to_json()["remote"] is None
+    assert sync_state(store).remote is None
 
 
 class TestUnsavedEdits:

@@ -156,7 +156,7 @@ class MemoryServer(Server[Any]):
                     result = tool.run(store if tool.writes else told, **given)
                 reads.remember(store, result)
             finally:
-                notes += [notice.worded(_argument) for notice in store.take_notices()]
+                notes += store.take_notes(_argument)
         return result
 
 

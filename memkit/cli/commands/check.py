@@ -45,7 +45,7 @@ def command(app: App, /, fix: bool, **options: Any) -> None:
         report = checking.check_clone(root)
     else:
         report = checking.fix(app.store, **options) if fix else checking.check(app.store)
-    app.show(report.to_json(), lambda: _view(report))
+    app.show(report, lambda: _view(report))
     if report.problems:
         _advise(app, report, root or app.store.path, fixing=fix)
         raise click.exceptions.Exit(StateError.exit_code)
@@ -55,7 +55,7 @@ def _check_team(app: App, fix: bool) -> None:
     if fix:
         raise InvalidInput("--fix does not change a team's folder", hint="edit its files")
     report = checking.check_team_folder(Environment.of_process().folder)
-    app.show(report.to_json(), lambda: _view(report))
+    app.show(report, lambda: _view(report))
     if report.problems:
         raise click.exceptions.Exit(StateError.exit_code)
 

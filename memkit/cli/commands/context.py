@@ -32,4 +32,4 @@ def command(app: App, /, words: list[str], budget: int | None, client: str | Non
             result = briefing(store, query, budget=budget, client=client)
     except NoStoreYet:
         result = empty_briefing()
-    app.show(result.to_json(), result.text)
+    app.show(result, result.text)

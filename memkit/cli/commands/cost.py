@@ -57,7 +57,7 @@ def show(
         # The error gives the others.
         text = "\n".join(one_line(str(budget)) for budget in found if budget.is_kept)
         unset = "No budget applies. Set one with: memkit config budgets.day 20"
-        app.show([budget.to_json() for budget in found], text if found else unset)
+        app.show(found, text if found else unset)
         check_budgets(app.store)
         return
     if ref is None and (by or since):
@@ -67,7 +67,7 @@ def show(
     if csv:
         click.echo(report_csv(report))
     else:
-        app.show(report.to_json(), report_view(report))
+        app.show(report, report_view(report))
     (check_budgets if check else note_budgets)(app.store)
 
 
@@ -109,4 +109,4 @@ def import_(app: App, path: str | None) -> None:
         read = import_costs(app.open(create=True), path, progress=progress)
     news = f"{counted(read.rows, 'row')} of the ledger written" if read.rows else "nothing changed"
     said = f"{counted(read.files, 'transcript')}, {counted(read.requests, 'new request')}: {news}"
-    app.show(read.to_json(), f"Read {said}")
+    app.show(read, f"Read {said}")

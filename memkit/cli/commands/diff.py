@@ -21,6 +21,6 @@ def command(app: App, ref: str | None, since: str | None) -> None:
     found = diff_or_preview(app.store, ref, since)
     differences = found.differences if isinstance(found, Preview) else found
     text = proposal_view(found) if isinstance(found, Preview) else diff_view(differences)
-    app.show([difference.to_json() for difference in differences], text)
+    app.show(differences, text)
     if not text and not app.json:
         app.tell("No changes." if ref or since else "No unsaved edits.")

@@ -27,6 +27,6 @@ def command(app: App) -> None:
         lines += (
             [f"{'':{width + 11}}{click.style('fix:', fg='cyan')} {one_line(fix)}"] if fix else []
         )
-    app.show([diagnosis.to_json() for diagnosis in diagnoses], "\n".join(lines))
+    app.show(diagnoses, "\n".join(lines))
     if any(diagnosis.level == "problem" for diagnosis in diagnoses):
         raise click.exceptions.Exit(StateError.exit_code)

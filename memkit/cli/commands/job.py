@@ -94,7 +94,7 @@ def list_(app: App, all_projects: bool) -> None:
         app.store.note("more", f"{len(following) - _SUCCESSIONS} rarer successions are in --json")
     data = [job.to_json() | {"current": job.id == current} for job in jobs]
     for row in data if all_projects else ():
-        row["followed_by"] = [pair.to_json() for pair in following if pair.first == row["name"]]
+        row["followed_by"] = [pair for pair in following if pair.first == row["name"]]
     app.show(data, text)
     if not jobs and not app.json:
         app.tell("No jobs. Start one with: memkit job start NAME")
@@ -111,7 +111,7 @@ def show(app: App, name: str) -> None:
     jobs = jobs_named(app.store, name)
     goals = "\n".join(one_line(f"Goal in {job.project}: {job.goal}") for job in jobs if job.goal)
     parts = [click.style(one_line(jobs[0].name), bold=True), job_table(jobs, columns=["project"])]
-    app.show([job.to_json() for job in jobs], "\n\n".join(filter(None, [*parts, goals])))
+    app.show(jobs, "\n\n".join(filter(None, [*parts, goals])))
 
 
 @command.command()
@@ -135,7 +135,7 @@ def focus(app: App, name: str | None, clear: bool) -> None:
     said = f"{current.job.name} ({current.evidence})" if current else "none"
     rows = [[minute(c.time), c.job, c.basis, c.evidence] for c in changes]
     parts = [one_line(f"Current job: {said}"), table(["utc", "job", "by", "evidence"], rows)]
-    data = {"current": current and current.to_json(), "changes": [c.to_json() for c in changes]}
+    data = {"current": current, "changes": changes}
     app.show(data, "\n\n".join(filter(None, parts)))
 
 
@@ -144,4 +144,4 @@ def _show(app: App, written: Written, verb: str, already: str) -> None:
     if written.commit:
         show_written(app, written, one_line(f"{verb} job {job.title} in {job.project}"))
     else:
-        app.show(written.to_json(), one_line(f"{job.title} is already {already}"))
+        app.show(written, one_line(f"{job.title} is already {already}"))

@@ -43,7 +43,7 @@ def command(app: App, /, sort: str, unused: bool, **options: Any) -> None:
         header[4:4] = ["shown", "fetched", "enforced"]
         for entry, row, item in zip(entries, rows, data, strict=True):
             row[4:4] = map(str, uses[entry.id][:3])
-            item["use"] = uses[entry.id].to_json()
+            item["use"] = uses[entry.id]
     app.show(data, table(header, rows))
     if not entries and not app.json:
         app.tell("No entries.")

@@ -35,7 +35,7 @@ def command(app: App, /, ref: str | None, **options: Any) -> None:
         for c in commits
     ]
     app.show(
-        [commit.to_json() for commit in commits],
+        commits,
         table(["commit", "time (utc)", "actor", "project", "change"], rows),
     )
     if not commits and not app.json:

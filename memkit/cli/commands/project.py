@@ -34,7 +34,7 @@ def list_(app: App) -> None:
     ]
     total = ["total:", sum(project.entries for project in projects), "", ""]
     text = table(["project", "entries", "aliases", "remotes"], rows, numbers=[1], total=total)
-    app.show([project.to_json() for project in projects], text)
+    app.show(projects, text)
 
 
 @command.command()

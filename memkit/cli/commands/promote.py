@@ -29,7 +29,7 @@ def command(app: App, ref: str | None, title: str | None, dry_run: bool) -> None
         raise InvalidInput("--title goes with a REF")
     else:
         promotions = promote(app.store, dry_run=dry_run)
-    app.show([p.to_json() for p in promotions], _report(promotions, dry_run=dry_run))
+    app.show(promotions, _report(promotions, dry_run=dry_run))
 
 
 def _report(promotions: list[Promotion], *, dry_run: bool) -> str:

@@ -30,7 +30,7 @@ def command(app: App, decided: bool) -> None:
         ]
         for r in (*(proposal.record for proposal in waiting), *past)
     ]
-    data = [item.to_json() for item in waiting] + [record.to_json() for record in past]
+    data = [item.to_json() for item in waiting] + past
     app.show(data, table(["id", "status", "project", "by", "date", "title"], rows))
     if not rows and not app.json:
         app.tell("Nothing waits for approval.")

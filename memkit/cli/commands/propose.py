@@ -45,7 +45,7 @@ def command(
         from memkit.proposals.decide import withdraw
 
         written = withdraw(app.store, withdrawn, options["reason"])
-        app.show(written.to_json(), decision_line(written))
+        app.show(written, decision_line(written))
         return
     diff = patch.read(_LARGEST_PATCH + 1) if patch else None
     if diff and len(diff) > _LARGEST_PATCH:

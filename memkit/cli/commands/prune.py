@@ -27,7 +27,7 @@ def command(app: App, /, **options: Any) -> None:
     Critical, security, pinned and undated entries stay.
     """
     pruning = prune(app.store, **options)
-    app.show(pruning.to_json(), lambda: _report(pruning))
+    app.show(pruning, lambda: _report(pruning))
 
 
 def _report(pruning: Pruning) -> str:

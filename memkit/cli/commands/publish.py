@@ -44,13 +44,13 @@ def command(app: App, /, dry_run: bool, check: bool, **options: Any) -> None:
     names = [one_line(_short(edit.path, app.store.folder)) for edit in plan.edits]
     edits = list(zip(names, plan.edits, strict=True))
     if not edits:
-        app.show(plan.to_json(), f"Up to date: {what} of {plan.project}")
+        app.show(plan, f"Up to date: {what} of {plan.project}")
         return
     preview = "\n\n".join("\n".join(_preview(name, edit)) for name, edit in edits)
     warnings = [f"{name}: {edit.warning}" for name, edit in edits if edit.warning]
     stops = dry_run or check or (bool(warnings) and not app.yes)
     if stops:
-        app.show(plan.to_json(), preview)
+        app.show(plan, preview)
     for warning in warnings:
         app.note(warning)
     if check:
@@ -61,7 +61,7 @@ def command(app: App, /, dry_run: bool, check: bool, **options: Any) -> None:
         app.confirm("Write anyway?")
     publish(plan, overwrite=True)
     done = [f"{edit.action.capitalize()}d {name}" for name, edit in edits]
-    app.show(plan.to_json(), "\n".join([*done, f"Published {what} of {plan.project}"]))
+    app.show(plan, "\n".join([*done, f"Published {what} of {plan.project}"]))
 
 
 def _short(path: Path, folder: Path) -> str:

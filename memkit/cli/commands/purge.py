@@ -50,13 +50,13 @@ def command(app: App, /, texts: tuple[str, ...], refuse: bool, dry_run: bool) ->
         app.confirm(f"Rewrite history {where}? It cannot be undone.")
     done = purge_texts(app.store, given, refuse=refuse, prompts=app.interactive)
     if done.commit:
-        app.show(done.to_json(), _outcome(done, refuse))
+        app.show(done, _outcome(done, refuse))
     else:
         _show_unchanged(app, done)
 
 
 def _show_unchanged(app: App, found: "Purge") -> None:
-    app.show(found.to_json(), _preview(found, None))
+    app.show(found, _preview(found, None))
     if found.remote and not found.places:
         app.note("another clone may hold it unsent; with --refuse, that one is purged too")
 

@@ -23,4 +23,4 @@ def command(app: App, ref: str, reason: str, only: list[str]) -> None:
         written = revert(app.store, ref, reason=reason)
     else:
         written = reject(app.store, ref, reason, only=only)
-    app.show(written.to_json(), decision_line(written))
+    app.show(written, decision_line(written))

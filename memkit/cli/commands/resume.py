@@ -27,7 +27,7 @@ def command(app: App, ref: str | None, days: int | None, dry_run: bool) -> None:
     ref = _pick(app, days) if ref is None else ref
     if ref is not None:
         handoff = (handoff_of if dry_run else resume)(app.store, ref)
-        app.show(handoff.to_json(), handoff_view(handoff))
+        app.show(handoff, handoff_view(handoff))
 
 
 def _pick(app: App, days: int | None) -> str | None:
@@ -36,7 +36,7 @@ def _pick(app: App, days: int | None) -> str | None:
 
     found = resumable(app.store, days=days)
     items = found.items
-    app.show([item.to_json() for item in items], handoff_table(items, numbered=app.interactive))
+    app.show(items, handoff_table(items, numbered=app.interactive))
     if not items and not app.json:
         app.tell(f"Nothing to resume from the last {counted(found.days, 'day')}.")
     if found.older:

@@ -92,9 +92,9 @@ def _preview_only(
     for change in unsigned:
         mark_unsigned_viewed(app.store, change)
     data = {
-        "unsigned": [change.to_json() for change in unsigned],
-        "proposals": [shown.to_json() for shown in previews],
-        "unreviewed": [entry.to_json() for entry in entries],
+        "unsigned": unsigned,
+        "proposals": previews,
+        "unreviewed": entries,
     }
     views = [*map(unsigned_view, unsigned), *map(proposal_view, previews), _digest_view(entries)]
     text = "\n\n".join(filter(None, views))

@@ -102,7 +102,7 @@ def list_(app: App, all_projects: bool, limit: int) -> None:
     sessions = list_sessions(app.store, all_projects=all_projects, limit=limit)
     costs = session_costs(app.store, sessions)
     app.show(
-        [session.to_json() | {"cost": costs[session.id].to_json()} for session in sessions],
+        [session.to_json() | {"cost": costs[session.id]} for session in sessions],
         session_table(sessions, costs, projects=all_projects),
     )
     if not sessions and not app.json:
@@ -129,7 +129,7 @@ def show(app: App, ref: str | None, told: bool) -> None:
         return
     cost = session_costs(app.store, [session])[session.id]
     writes = session_writes(app.store, session)
-    data = session.to_json() | {"cost": cost.to_json(), "writes": [w.to_json() for w in writes]}
+    data = session.to_json() | {"cost": cost, "writes": writes}
     app.show(data, session_view(session, cost, writes))
 
 
@@ -157,6 +157,6 @@ def _show(app: App, verb: str, written: Written) -> None:
     entry = written.entries[0]
     done = f"{verb} session {entry.id}: {one_line(entry.title)}"
     if written.op == "live":
-        app.show(written.to_json(), done)
+        app.show(written, done)
     else:
         show_written(app, written, done)

@@ -40,18 +40,16 @@ def command(
     )
     if not plan.edits and not plan.new_store:
         state = "is not set up" if remove else "is set up already"
-        app.show(
-            plan.to_json(), f"Nothing changed: {agent} {state}{' here' if here or shared else ''}"
-        )
+        app.show(plan, f"Nothing changed: {agent} {state}{' here' if here or shared else ''}")
         return
     if not app.json:
         app.tell("\n".join(_preview(plan, diff=diff)))
     elif not app.yes:
-        app.show(plan.to_json(), "")
+        app.show(plan, "")
     app.confirm(f"{'Disconnect' if remove else 'Set up'} {agent}?")
     apply_setup(plan)
     done = f"Set up {agent}; it takes effect in its next session"
-    app.show(plan.to_json(), f"Disconnected {agent}; your memory stays" if remove else done)
+    app.show(plan, f"Disconnected {agent}; your memory stays" if remove else done)
     for note in plan.notes:
         app.note(note)
     if not (remove or shared or app.json):

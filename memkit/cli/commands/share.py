@@ -43,7 +43,7 @@ def command(app: App, /, refs: list[str], opens: bool | None, **options: Any) ->
         click.echo(_view(plan, shared))
     if address := _open_request(app, plan, shared, opens):
         shared = shared._replace(address=address)
-    app.show(shared.to_json(), one_line(f"Opened {address}") if address else "")
+    app.show(shared, one_line(f"Opened {address}") if address else "")
 
 
 def _preview(plan: "SharePlan") -> str:

@@ -41,7 +41,7 @@ def command(app: App, ref: str, at: str | None, raw: bool) -> None:
         stale = stale_among(app, [entry])
         use = use_of(app.store, [entry.id])[entry.id]
         facts = {"effect": what_it_stops(entry), "used": use if use.total else None}
-        data = entry_json(entry, stale) | {"use": use.to_json()}
+        data = entry_json(entry, stale) | {"use": use}
         app.show(data, entry_view(entry, stale, *facts.items()))
 
 
@@ -59,5 +59,5 @@ def _show_proposal(app: App, ref: str) -> bool:
         )
     if proposal:
         shown = preview(app.store, proposal.id)
-        app.show(shown.to_json(), proposal_view(shown))
+        app.show(shown, proposal_view(shown))
     return proposal is not None

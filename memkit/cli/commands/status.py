@@ -38,12 +38,12 @@ def command(app: App, since: str | None) -> None:
         from memkit.overview.digest import digest
 
         period = digest(store, since)
-        app.show(period.to_json(), lambda: digest_view(period))
+        app.show(period, lambda: digest_view(period))
         return
     from memkit.cli.status import status_view
     from memkit.cli.teams import look_at_teams
     from memkit.overview.status import status
 
     overview = status(store)
-    app.show(overview.to_json(), lambda: status_view(overview))
+    app.show(overview, lambda: status_view(overview))
     look_at_teams(store)

@@ -23,7 +23,7 @@ def command(context: click.Context) -> None:
     if context.invoked_subcommand is None:
         app = context.ensure_object(App)
         teams = list_teams(app.store)
-        app.show(teams.to_json(), lambda: teams_view(teams))
+        app.show(teams, lambda: teams_view(teams))
         look_at_teams(app.store)
 
 

@@ -28,4 +28,4 @@ def command(
       memkit why REF --prompt "clean up the old results"
     """
     found = why(app.store, ref, prompt=prompt, command=line, path=path, error=text_argument(error))
-    app.show(found.to_json(), "\n".join(found.lines()))
+    app.show(found, "\n".join(found.lines()))

@@ -112,7 +112,7 @@ def _find(visit: Visit, scope: Scope) -> Page[Found]:
         hits = store.search(words, limit=offset + limit, **scope)
         # A short last word may be half typed. Search completes longer ones unasked.
         if not hits and re.search(r"(?<!\S)[^\W\d_]{1,3}$", words):
-            store.take_notices()
+            store.take_notes()
             hits = store.search(f"{words}*", limit=offset + limit, **scope)
         return [Found(h.entry, plain(h.snippet), h.why["terms"]) for h in hits[offset:]]
 

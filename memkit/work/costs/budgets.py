@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memkit.model.errors import Refused
+from memkit.model.json_form import json_fields
 from memkit.repo.event_log import SAID
 from memkit.store import Store
 from memkit.view import View
@@ -42,11 +43,7 @@ class Budget(NamedTuple):
         return f"{what} may be over {budget}: no price is known for {models}"
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {
-            "spent": self.spent.to_json(),
-            "exceeded": self.is_exceeded,
-            "kept": self.is_kept,
-        }
+        return json_fields(self, exceeded=self.is_exceeded, kept=self.is_kept)
 
 
 def budgets(store: Store) -> list[Budget]:
