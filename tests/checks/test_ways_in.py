@@ -182,9 +182,9 @@ def test_the_page_edits_checks_and_keeps_what_was_typed_after_an_error(store):
     address = f"/entry/{id_}/edit"
     with serving(store.path) as server:
         page = Client(server.address).enter()
-        shown = page.get(address).form(address)["checks"]
+        [shown] = page.get(address).form(address)[1]["checks"]
         refused = page.submit(page.get(address), address, {"checks": FAILING})
         assert "lets through" in refused.text
-        assert refused.form(address)["checks"] == FAILING
+        assert refused.form(address)[1]["checks"] == [FAILING]
         page.submit(page.get(address), address, {"checks": f"{shown}\r\n{LINT}"})
     assert store.get(id_).checks == [NO_TODO, LINT]
