@@ -4,6 +4,7 @@ from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
 from memkit.anchors.entries import staleness
 from memkit.anchors.project_files import Drift
 from memkit.branches.proposals import Proposal
+from memkit.checks.report import ChangeReport
 from memkit.conversations.told import Use, told_in, use_of
 from memkit.importers.importing import import_path
 from memkit.importers.report import ImportReport
@@ -54,6 +55,7 @@ from memkit.team.sharing import Shared, share
 from memkit.team.standing import Teams, list_teams
 from memkit.team.syncing import TeamSync, sync_teams
 from memkit.upkeep.check import CheckReport, check, fix
+from memkit.upkeep.check_changes import check_diff, check_staged
 from memkit.upkeep.consolidate import Consolidation, consolidate
 from memkit.upkeep.export import export
 from memkit.upkeep.promote import Promotion, promote, promote_entry
@@ -78,6 +80,7 @@ __all__ = [
     "Batch",
     "Briefing",
     "Budget",
+    "ChangeReport",
     "CheckReport",
     "Consolidation",
     "Cost",
@@ -134,6 +137,8 @@ __all__ = [
     "briefing",
     "check",
     "check_budgets",
+    "check_diff",
+    "check_staged",
     "clone_store",
     "complete_job",
     "consolidate",

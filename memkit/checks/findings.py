@@ -1,17 +1,25 @@
 """Which checks a piece of work breaks. It reads nothing: callers say what the work was."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from memkit.checks.patterns import Occurrence, language_of, matching_code, matching_lines, regex
-from memkit.model.checks import Check
+from memkit.checks.patterns import (
+    Occurrence,
+    Sieve,
+    language_of,
+    matching_code,
+    matching_lines,
+    regex,
+)
+from memkit.model.checks import CONTENT_KINDS, Check
 from memkit.model.errors import BadFile, InvalidInput
-from memkit.model.patterns import path_matches, scope_patterns
-from memkit.model.text import decode
+from memkit.model.patterns import covered_paths, scope_patterns
+from memkit.model.text import decode, unix_lines
 
 # A team's rules hold their own bad examples.
 _RULES_FOLDER = ".memkit/"
@@ -49,83 +57,205 @@ def findings(checks: Iterable[Check], work: Work) -> list[Finding]:
     """All that is newly broken. An old violation does not count, even if it has moved."""
     edits = [edit for edit in work.edits if edit.old != edit.new]
     work = work._replace(edits=edits)
+    checks = list(checks)
+    added = _added([check for check in checks if check.kind in CONTENT_KINDS], edits)
     found: list[Finding] = []
-    for check in (check for check in checks if check.kind in _JUDGES):
-        with suppress(InvalidInput):  # A bad pattern that came in by sync costs only its check.
-            found += _JUDGES[check.kind](check, work)
+    for check in checks:
+        found += added.get(check, ())
+        if check.kind in _JUDGES:
+            with suppress(InvalidInput):  # A bad pattern that came in by sync costs only its check.
+                found += _JUDGES[check.kind](check, work)
     return found
 
 
 def covers(patterns: Sequence[str], path: str) -> bool:
-    """Whether a check's paths take in a file. Exceptions alone leave every other file in."""
-    if path.startswith(_RULES_FOLDER) and not any(_RULES_FOLDER in one for one in patterns):
-        return False
-    meant = scope_patterns(tuple(patterns))
-    if all(pattern.startswith("!") for pattern in patterns):
-        return not path_matches([pattern[1:] for pattern in meant], path)
-    return path_matches(meant, path)
+    return bool(covered(patterns, [path]))
+
+
+def covered(patterns: Sequence[str], paths: Collection[str]) -> list[str]:
+    """The files that a check's paths take in. Exceptions alone leave every other file in."""
+    meant, clues = _scope(tuple(patterns))
+    if not any(_RULES_FOLDER in one for one in patterns):
+        paths = [path for path in paths if not path.startswith(_RULES_FOLDER)]
+    near = [path for path in paths if _has_clue(path, clues)]
+    # A glob's star stops at a line end, and its engine takes only Unicode.
+    names = [path.encode(errors="replace").decode().replace("\n", " ") for path in near]
+    matched = set(covered_paths(meant, names)) if near else set()
+    inside = [path for path, name in zip(near, names, strict=True) if name in matched]
+    if not _spares_only(patterns):
+        return inside
+    spared = set(inside)
+    return [path for path in paths if path not in spared]
+
+
+def _spares_only(patterns: Sequence[str]) -> bool:
+    return all(pattern.startswith("!") for pattern in patterns)
+
+
+@lru_cache(maxsize=1024)
+def _scope(patterns: tuple[str, ...]) -> tuple[list[str], list[list[str]]]:
+    """The globs to match, and for each the pieces of text that its paths must hold.
+
+    Those pieces rule most globs out before they are compiled.
+    """
+    meant = [one[1:] if _spares_only(patterns) else one for one in scope_patterns(patterns)]
+    plain = (re.sub(r"(?s)\[.*\]|\\.", "*", one) for one in meant if not one.startswith("!"))
+    return meant, [re.findall(r"[\w.-]+", one.lower(), re.ASCII) for one in plain]
+
+
+def _has_clue(path: str, clues: list[list[str]]) -> bool:
+    path = path.lower()
+    return any(all(map(path.__contains__, pieces)) for pieces in clues)
 
 
 def occurrences(check: Check, path: str, content: bytes | None) -> list[Occurrence]:
     """Where a `forbid` or `forbid_code` check matches a file, new or not."""
-    data = _source(content, path.endswith(".ipynb")) if content else b""
+    data = _source(content, path.endswith(".ipynb"))
     if check.kind == "forbid":
         return list(matching_lines(check.pattern, data))
     language = language_of(path)
     return list(matching_code(check.pattern, data, language)) if language else []
 
 
-def _added(check: Check, work: Work) -> Iterator[Finding]:
-    edits = [edit for edit in work.edits if covers(check.within, edit.path)]
-    new = [(edit, one) for edit in edits for one in occurrences(check, edit.path, edit.new)]
-    if not new:
-        return
-    old = [(edit, one) for edit in edits for one in occurrences(check, edit.path, edit.old)]
-    for key in _SAMENESS:
-        new, old = _less(new, old, key), _less(old, new, key)
-    for edit, (line, text) in new:
-        yield Finding(check, edit.path, line, text.strip().partition("\n")[0])
+def unformatted(text: str) -> str:
+    """Text without what a formatter changes."""
+    return "".join(text.split()).replace("'", '"').replace(",)", ")")
 
 
-_Placed = tuple[Edit, Occurrence]
+class _Match(NamedTuple):
+    """`above` and `below` are the lines around it, which tell it from others with its text."""
+
+    path: str
+    line: int
+    text: str
+    above: bytes
+    below: bytes
 
 
-def _less(these: list[_Placed], those: list[_Placed], key: Callable[..., object]) -> list[_Placed]:
+def _added(checks: list[Check], edits: list[Edit]) -> dict[Check, list[Finding]]:
+    """It goes file by file, so that each is searched and parsed once for all the checks."""
+    names = "\n".join(edit.path for edit in edits)
+    checks = [
+        check
+        for check in dict.fromkeys(checks)
+        if names and (_spares_only(check.within) or _has_clue(names, _scope(check.within)[1]))
+    ]
+    if not checks:
+        return {}
+    sieve = _sieve(tuple(checks))
+    new: dict[Check, list[_Match]] = defaultdict(list)
+    old: dict[Check, list[_Match]] = defaultdict(list)
+    compared: dict[str, Collection[Check]] = {}
+    for path, before, after in edits:
+        present = compared[path] = _matches(sieve, None, path, after)
+        former = _matches(sieve, present, path, before)
+        for check, matches in present.items():
+            left, spare = _unpaired(matches, former.get(check, []), _SAME_IN_FILE)
+            new[check] += left
+            old[check] += spare
+    doubtful = {check for check, matches in new.items() if matches}
+    for path, before, _ in edits if doubtful else ():
+        for check, matches in _matches(sieve, doubtful - {*compared[path]}, path, before).items():
+            old[check] += matches
+    contents = {edit.path: edit.new or b"" for edit in edits}
+    return {
+        check: [
+            Finding(check, one.path, _line_in_file(one, contents[one.path]), _first_line(one.text))
+            for one in _unpaired(new[check], old[check], _SAME_ELSEWHERE)[0]
+        ]
+        for check in doubtful
+    }
+
+
+# Trying a rule on many commits asks for the same one each time.
+_sieve = lru_cache(maxsize=4)(Sieve)
+
+
+def _matches(
+    sieve: Sieve, among: Collection[Check] | None, path: str, content: bytes | None
+) -> dict[Check, list[_Match]]:
+    """What the checks match in one version of a file; with `among`, only those checks."""
+    is_wanted = among is None or among
+    data = _source(content, path.endswith(".ipynb")) if is_wanted else b""
+    found: dict[Check, list[_Match]] = {}
+    lines: list[bytes] = []
+    for check in sieve.passing(data) if data else ():
+        if (among is None or check in among) and covers(check.within, path):
+            with suppress(InvalidInput):
+                for line, text in occurrences(check, path, content):
+                    lines = lines or [b"", *data.split(b"\n"), b""]
+                    around = lines[line - 1], lines[line + 1 + text.count("\n")]
+                    found.setdefault(check, []).append(_Match(path, line, text, *around))
+    return found
+
+
+_Key = Callable[[_Match], object]
+# What makes a match an old one, the surest first: it is untouched, or was formatted.
+_SAME_IN_FILE: tuple[_Key, ...] = (
+    lambda one: (one.text, one.above, one.below),
+    lambda one: (one.text, one.above),
+    lambda one: (one.text, one.below),
+    lambda one: (one.text, one.line),
+    lambda one: unformatted(one.text) or " ",
+)
+# It came from another file; or it is a block that opens as before, and was edited inside.
+_SAME_ELSEWHERE: tuple[_Key, ...] = (
+    lambda one: (one.text, one.above, one.below),
+    lambda one: unformatted(one.text) or " ",
+    lambda one: "\n" in one.text and (one.path, unformatted(_first_line(one.text))),
+)
+
+
+def _unpaired(
+    new: list[_Match], old: list[_Match], keys: Sequence[_Key]
+) -> tuple[list[_Match], list[_Match]]:
+    for key in keys:
+        if new and old:
+            new, old = _less(new, old, key), _less(old, new, key)
+    return new, old
+
+
+def _less(these: list[_Match], those: list[_Match], key: _Key) -> list[_Match]:
     """Each of `those` cancels one of `these` that has the same key."""
-    spare, left = Counter(key(*one) for one in those), []
+    spare, left = Counter(map(key, those)), []
     for one in these:
-        if (name := key(*one)) and spare[name]:
+        if (name := key(one)) and spare[name]:
             spare[name] -= 1
         else:
             left.append(one)
     return left
 
 
-def _unformatted(text: str) -> str:
-    """Text without what a formatter changes."""
-    return "".join(text.split()).replace("'", '"').replace(",)", ")")
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]
 
 
-# What makes a match an old one, the surest first: it is untouched; it was formatted; it came from
-# another file; or it is a block that opens as before, and was edited inside.
-_SAMENESS: tuple[Callable[[Edit, Occurrence], object], ...] = (
-    lambda edit, one: (edit.path, one),
-    lambda edit, one: (edit.path, _unformatted(one.text)),
-    lambda edit, one: _unformatted(one.text) or " ",
-    lambda edit, one: "\n" in one.text and (edit.path, _unformatted(one.text.partition("\n")[0])),
-)
+def _line_in_file(match: _Match, content: bytes) -> int:
+    """Jupyter saves each line of a notebook's code as a line of its file."""
+    if not match.path.endswith(".ipynb"):
+        return match.line
+    numbers: list[int] = []
+    is_code = in_source = False
+    for number, line in enumerate(map(bytes.strip, content.split(b"\n")), 1):
+        if line.startswith(b'"cell_type":'):
+            is_code = b'"code"' in line
+        elif in_source and line.startswith(b'"'):
+            numbers.append(number)
+        else:
+            in_source = is_code and line == b'"source": ['
+    return numbers[match.line - 1] if match.line <= len(numbers) else match.line
 
 
-def _frozen(check: Check, work: Work) -> Iterator[Finding]:
-    for edit in work.edits:
-        if edit.old is not None and covers(check.within, edit.path):
-            yield Finding(check, edit.path)
+def _frozen(check: Check, work: Work) -> list[Finding]:
+    existing = [edit.path for edit in work.edits if edit.old is not None]
+    return [Finding(check, path) for path in covered(check.within, existing)]
 
 
-def _also(check: Check, work: Work) -> Iterator[Finding]:
+def _also(check: Check, work: Work) -> list[Finding]:
     paths = [edit.path for edit in work.edits]
-    if work.is_whole and not any(covers(check.also, path) for path in paths):
-        yield from [Finding(check, path) for path in paths if covers(check.within, path)][:1]
+    if not work.is_whole or covered(check.also, paths):
+        return []
+    return [Finding(check, path) for path in covered(check.within, paths)[:1]]
 
 
 def _message(check: Check, work: Work) -> Iterator[Finding]:
@@ -138,25 +268,26 @@ def _message(check: Check, work: Work) -> Iterator[Finding]:
         yield Finding(check, text=data.split(b"\n")[line].decode(errors="replace"))
 
 
-@lru_cache(maxsize=4096)
-def _source(content: bytes, is_notebook: bool) -> bytes:
+@lru_cache(maxsize=8)
+def _source(content: bytes | None, is_notebook: bool) -> bytes:
     """A file's text as UTF-8 with LF line ends, or a notebook's code; empty if it is not text."""
+    # UTF-16 has NULs too, but not so many in a row. Guessing a picture's encoding would take long.
+    if not content or b"\0\0\0\0\0\0" in content:
+        return b""
     try:
         text = decode(content)
-    except BadFile:
-        return b""
+    except BadFile:  # In most other encodings, code is still ASCII.
+        text = content.decode(errors="replace")
     if is_notebook:
-        try:
+        # One cell's code, as an agent's tool gives it, stays as it is.
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
             cells = [cell for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
-            text = "\n".join("".join(cell["source"]) for cell in cells)
-        except (ValueError, LookupError, TypeError):
-            pass  # One cell's code, as an agent's tool gives it.
-    return b"" if "\0" in text else text.replace("\r\n", "\n").encode(errors="replace")
+            codes = filter(None, ("".join(cell["source"]) for cell in cells))
+            text = "".join(code.removesuffix("\n") + "\n" for code in codes)
+    return b"" if "\0" in text else unix_lines(text).encode(errors="replace")
 
 
 _JUDGES: dict[str, Callable[[Check, Work], Iterable[Finding]]] = {
-    "forbid": _added,
-    "forbid_code": _added,
     "frozen": _frozen,
     "also": _also,
     "message": _message,

@@ -1,12 +1,16 @@
 """Finding a user's regular expression or code pattern in a text, in time that cannot run away."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from memkit.model.checks import Check
 from memkit.model.errors import InvalidInput
 
+REGEX_KINDS = ("forbid", "message", "forbid_message")
 _SUFFIXES = {
     "python": "py pyi ipynb bzl",
     "typescript": "ts mts cts",
@@ -54,16 +58,69 @@ def regex(pattern: str, *, by_line: bool = True) -> Any:
     """A compiled RE2 expression for bytes. `^` and `$` match at each line."""
     import re2
 
-    options = re2.Options()
-    options.log_errors, options.never_capture, options.never_nl = False, True, by_line
     try:
-        return re2.compile(b"(?m)" + pattern.encode(errors="replace"), options)
+        return re2.compile(_multiline(pattern), _options(by_line))
     except re2.error as error:
         cause = error.args[0].decode(errors="replace").replace("(?m)", "", 1)
         raise InvalidInput(
             f"the regular expression '{pattern}' is not valid: {cause}",
             hint="the syntax is RE2's, which has no look-ahead, look-behind or back-reference",
         ) from None
+
+
+def _multiline(pattern: str) -> bytes:
+    return b"(?m)" + pattern.encode(errors="replace")
+
+
+def _options(by_line: bool) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.log_errors, options.never_capture, options.never_nl = False, True, by_line
+    return options
+
+
+class Sieve:
+    """Tells in one pass over a text which of many content checks may match it.
+
+    For a code pattern it looks for the words, since parsing is what takes time.
+    """
+
+    def __init__(self, checks: Sequence[Check]) -> None:
+        import re2
+
+        self._checks = checks
+        self._set = re2.Set.SearchSet(_options(by_line=True))
+        # RE2 reports no match when it runs out of memory. This one always matches, to show that.
+        numbers = {r"\z": self._set.Add(rb"\z")}
+        self._by_first: dict[int, list[tuple[Check, set[int]]]] = defaultdict(list)
+        for check in checks:
+            signs = [check.pattern] if check.kind == "forbid" else _word_patterns(check.pattern)
+            with suppress(re2.error):
+                for sign in (sign for sign in signs if sign not in numbers):
+                    numbers[sign] = self._set.Add(_multiline(sign))
+                needed = {0, *(numbers[sign] for sign in signs)}
+                self._by_first[max(needed)].append((check, needed))
+        try:
+            self._set.Compile()
+        except re2.error:  # Together they are too large.
+            self._set = None
+
+    def passing(self, data: bytes) -> Sequence[Check]:
+        matched = set(self._set.Match(data) or ()) if self._set else set()
+        if not matched:
+            return self._checks
+        near = (one for number in matched for one in self._by_first.get(number, ()))
+        return [check for check, needed in near if needed <= matched]
+
+
+def _word_patterns(pattern: str) -> list[str]:
+    return [rf"\b{word}\b" if word.isascii() else word for word in _words(pattern)]
+
+
+@lru_cache(maxsize=1024)
+def _words(pattern: str) -> list[str]:
+    return re.findall(r"\w+", " ".join(fixed_parts(pattern)))
 
 
 def matching_lines(pattern: str, data: bytes) -> Iterator[Occurrence]:
@@ -89,9 +146,7 @@ def fixed_parts(pattern: str) -> list[str]:
 
 
 def matching_code(pattern: str, data: bytes, language: str) -> Iterator[Occurrence]:
-    # Parsing is what takes time, and most files lack a word of the pattern.
-    words = re.findall(r"\w+", " ".join(fixed_parts(pattern)))
-    if not all(word.encode() in data for word in words):
+    if not all(word.encode() in data for word in _words(pattern)):
         return
     rules: list[dict[str, Any]] = [{"pattern": pattern}]
     if language in _CALL_CONTEXTS and re.fullmatch(r"(?s)[\w$.]+\(.*\)", pattern.strip()):

@@ -34,6 +34,11 @@ def diff_trees(git: Git, old: str | None, new: str, paths: Sequence[str] = ()) -
     if old is None:
         return [Delta(path, None, blob) for path, blob in list_tree(git, new, paths).items()]
     output = git.run("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", old, new, "--", *paths)
+    return parse_deltas(output)
+
+
+def parse_deltas(output: bytes) -> list[Delta]:
+    """What a diff prints with `--raw -z --no-renames`."""
     parts = as_text(output).split("\0")
     return [parse_delta(raw, path) for raw, path in zip(parts[::2], parts[1::2], strict=False)]
 

@@ -28,7 +28,7 @@ def read_ref(git: Git, common_dir: Path, ref: str) -> str | None:
 
 def resolve(git: Git, revision: str) -> str | None:
     """The commit that a revision names, if any."""
-    if "\0" in revision:
+    if "\0" in revision or ".." in revision:  # Of a range, git would print both ends.
         return None
     args = ("rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}")
     return git.text(*args, ok=(0, 1, 128)) or None

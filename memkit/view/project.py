@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -116,12 +116,17 @@ def _match(checkout: Checkout, facts: dict[str, Any], projects: Projects) -> Cur
         grown = record.absorbing(found._replace(name=record.name))
         learned = {*grown.remotes, *grown.roots} != {*record.remotes, *record.roots}
         return CurrentProject(record.name, checkout.root, grown if learned else None)
-    common = checkout.common_dir
-    folder = common.parent.name if common.name == ".git" else common.name.removesuffix(".git")
-    name = project_name_from(_owner_and_name(found.remotes[0]) if found.remotes else folder)
+    name = usual_name(checkout, found.remotes)
     if name == GLOBAL or projects.named(name):
         name = f"{name[:50]}-{found.key[:4]}"
     return CurrentProject(name, checkout.root, found._replace(name=name))
+
+
+def usual_name(checkout: Checkout, remotes: Sequence[str]) -> str:
+    """What a project is called unless its store says otherwise."""
+    common = checkout.common_dir
+    folder = common.parent.name if common.name == ".git" else common.name.removesuffix(".git")
+    return project_name_from(_owner_and_name(remotes[0]) if remotes else folder)
 
 
 def _owner_and_name(remote: str) -> str:

@@ -145,3 +145,19 @@ def test_examples_can_be_demanded():
         prove(read_check(NO_PRINT | {"bad": "print(x)"}), needs_examples=True)
     examples = {"bad": "print(x)", "good": "# print(x)"}
     prove(read_check({"forbid_code": "print($$$)"} | examples), needs_examples=True)
+
+
+def test_of_lines_that_read_alike_the_added_one_is_named():
+    old = "a\nTODO\nb\nc\nTODO\nd\n"
+    assert found(NO_TODO, ("a.txt", old, "x\nTODO\ny\n" + old)) == [("a.txt", 2, "TODO")]
+
+
+def test_a_file_in_an_unknown_encoding_is_still_read():
+    assert found(NO_TODO, ("a.txt", None, "、あ\nTODO\n".encode("shift_jis"))) == [
+        ("a.txt", 2, "TODO")
+    ]
+
+
+def test_patterns_too_large_to_search_together_are_searched_one_by_one():
+    checks = [read_check({"forbid": rf"\pL{{100}}{n}|TODO"}) for n in range(2)]
+    assert len(findings(checks, Work([Edit("a.txt", None, b"TODO")]))) == 2
