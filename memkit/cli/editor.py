@@ -1,6 +1,7 @@
 """Handing text to the person's editor, without ever losing what they typed."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
@@ -8,7 +9,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from memkit.cli.app import App
-from memkit.environment import Environment
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import decode_input
 
@@ -42,14 +42,14 @@ def with_edited(app: App, texts: Mapping[str, str], use: Callable[[dict[str, str
         ]:
             error.hint = f"your text is kept in {', '.join(kept)}"
             raise
-        _remove(folder)
+        shutil.rmtree(folder, ignore_errors=True)
         raise
-    _remove(folder)
+    shutil.rmtree(folder, ignore_errors=True)
     return result
 
 
 def _run_editor(app: App, file: Path) -> None:
-    editor = Environment.of_process().get("VISUAL") or Environment.of_process().get("EDITOR")
+    editor = app.store.environment.get("VISUAL") or app.store.environment.get("EDITOR")
     if not editor and not app.interactive:
         raise InvalidInput(
             "there is no terminal for an editor", hint="pass the text with --body, or set EDITOR"
@@ -61,9 +61,3 @@ def _run_editor(app: App, file: Path) -> None:
     )
     if subprocess.run(command, shell=os.name == "nt", check=False).returncode:
         raise InvalidInput(f"the editor ({editor}) failed, so nothing changed")
-
-
-def _remove(folder: Path) -> None:
-    import shutil
-
-    shutil.rmtree(folder, ignore_errors=True)

@@ -1,8 +1,7 @@
-"""Plain tables. rich would double the time of a read."""
+"""Plain tables. rich measures wide characters, but its own tables would double a read's time."""
 
 import os
 import sys
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import click
@@ -63,15 +62,15 @@ def _cell(value: object) -> str:
 def width_of(text: str) -> int:
     if text.isascii():
         return len(text)
-    visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _fit(text: str, width: int, *, right: bool) -> str:
     if width_of(text) > width:
-        text = text[: width - 1]
-        while width_of(text) >= width:
-            text = text[:-1]
-        text += "…"
+        from rich.cells import set_cell_size
+
+        return set_cell_size(text, width - 1) + "…"
     padding = " " * (width - width_of(text))
     return padding + text if right else text + padding

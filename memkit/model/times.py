@@ -2,20 +2,20 @@
 
 import os
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
+from functools import partial
 
 from memkit.model.errors import InvalidInput
 from memkit.model.text import counted
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_CLOCK = (
-    r"(?:,?(?:t|\s+|\s+at\s+)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*([ap]m)?"
-    r"\s*(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?$"
-)
-_LONGEST = 100  # The patterns would take minutes on a page of spaces.
+_LONGEST = 100
+# What people write and dateutil refuses or misreads.
+_UNREAD = r"""(?x) [^A-Z\d:.,+/-]+                     # [[2026-06-02]] and 2026年6月2日
+    | (?<=^\d{4}): | (?<=^\d{4}:\d\d):                 # 2026:06:02
+    | ^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,?         # Thurs
+    | (?:GMT|UTC)(?=[+-])                              # It takes GMT+2 for two hours behind.
+    | (?<!:)\b((?:1[3-9]|2\d):[\d:.]+)[ ]*PM           # 14:00 pm
+"""
 _SPAN_HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
 
 
@@ -43,7 +43,7 @@ def parse_time(text: str) -> datetime:
         try:
             moment = datetime.fromisoformat(text.strip())
         except ValueError:
-            moment = _parse_spelled(text.strip().lower())
+            moment = _parse_spelled(text.strip())
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise InvalidInput(f"'{text}' is not a date", hint="write it as 2026-06-02") from None
@@ -71,38 +71,26 @@ def ago(time: str) -> str:
 
 
 def _parse_spelled(text: str) -> datetime:
-    clock = re.search(_CLOCK, text)
-    assert clock, "the pattern matches the empty string"
-    year, month, day = _parse_day(text[: clock.start()])
-    hour, minute, second = (int(part or 0) for part in clock.group(1, 2, 3))
-    if clock[4]:
-        hour = hour % 12 + 12 * (clock[4] == "pm")
-    zone = clock[5] if clock[5] and clock[5][0] in "+-" else "Z"
-    return datetime.fromisoformat(
-        f"{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{zone}"
-    )
+    """dateutil guesses what is missing or unclear, so only what no guess changes is taken."""
+    from dateutil.parser import parse, parserinfo
 
-
-def _parse_day(text: str) -> tuple[int, int, int]:
-    plain = re.sub(
-        r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+|(?<=\d)(?:st|nd|rd|th)\b", "", text
-    )
-    first, second, third = re.findall(r"[0-9]+|[a-z]+", plain)
-    if len(first) == 4 and first.isdigit():
-        return int(first), _month(second), int(third)
-    if len(third) != 4:
+    months = " ".join(names[-1].upper() for names in parserinfo.MONTHS)
+    plain = re.sub(_UNREAD, r"\1 ", text.upper()).strip()
+    plain = re.sub(r"[A-Z]{4,}", lambda word: word[0][: 3 if word[0] in months else None], plain)
+    may_lead = not re.match(r"\D*\d{4}", plain)  # After a year, the month comes first.
+    read = partial(parse, plain, default=datetime(4, 1, 1), tzinfos=_zone)
+    one = read()
+    if one != read(default=datetime(8, 3, 2)) or f"{one.year:04}" not in plain:
         raise ValueError(text)
-    if first.isalpha() or (second.isdigit() and int(second) > 12):
-        return int(third), _month(first), int(second)
-    if second.isdigit() and int(first) <= 12 and int(first) != int(second):
+    if one != read(dayfirst=may_lead):
         raise InvalidInput(
             f"'{text}' is ambiguous: the day or the month may come first",
             hint="write it as year-month-day",
         )
-    return int(third), _month(second), int(first)
+    return one.replace(microsecond=0)
 
 
-def _month(word: str) -> int:
-    if word.isdigit():
-        return int(word)
-    return [len(word) >= 3 and name.startswith(word) for name in _MONTHS].index(True) + 1
+def _zone(name: str | None, offset: int | None) -> timezone:
+    if name and offset is None:  # Such as CST, which names three zones.
+        raise ValueError(name)
+    return timezone(timedelta(seconds=offset or 0))

@@ -1,7 +1,7 @@
 """A job's `done_when` glob, and the files of the project that it matches."""
 
 import posixpath
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
 from pathlib import Path
 
 from memkit.git.runner import Git, as_text
@@ -17,21 +17,19 @@ def checked_glob(glob: str) -> str:
         raise InvalidInput(
             f"'{glob}' lies outside the project", hint="write it from the top, as in docs/*.pdf"
         )
-    if not (tidy := posixpath.normpath(plain).strip()).strip("."):
+    if not (tidy := posixpath.normpath(plain).strip()).strip(".") or tidy[0] in "!#":
         raise InvalidInput(f"'{glob}' names no file", hint="write a pattern such as docs/*.pdf")
     return tidy + ("/" if plain.endswith("/") else "")
 
 
-def matches(glob: str, path: str) -> bool:
-    """As in `.gitignore`: `*` stays in a folder, `**` does not, and a bare name is anywhere."""
-    names = path.split("/")
-    reached = {0}
-    for part in (glob if "/" in glob else f"**/{glob}").split("/"):
-        if part in ("**", ""):
-            reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
-        else:
-            reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], part)}
-    return len(names) in reached
+def covered(glob: str, paths: Iterable[str]) -> set[str]:
+    """Those of the paths that match, as they would an entry's `paths`."""
+    from memkit.model.patterns import covered_paths  # Few jobs have a glob, and hooks come here.
+
+    try:
+        return set(covered_paths([glob], paths))
+    except ValueError:  # What came by sync or by hand may be no glob.
+        return set()
 
 
 def new_match(store: StoreHandle, job: Job, root: Path, *, afresh: bool = False) -> str | None:
@@ -58,4 +56,4 @@ def _matching_files(root: Path, glob: str) -> set[str]:
         # Leaving out what git ignores spares a walk through every dependency.
         listed = Git(root).attempt("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         paths = as_text(listed[1]).split("\0")[:-1]
-    return {path for path in paths if matches(glob, path)}
+    return covered(glob, paths)

@@ -19,7 +19,7 @@ from memkit.view.opt_out import refuse_if_opted_out
 from memkit.view.project import project_of_checkout
 from memkit.work.checkpoints import Checkpoint, checkpointing
 from memkit.work.current_job import set_focus
-from memkit.work.done_when import checked_glob, matches, new_match
+from memkit.work.done_when import checked_glob, covered, new_match
 from memkit.work.jobs import (
     JOBS,
     Job,
@@ -102,7 +102,7 @@ def focus_on(
 def file_written(store: Store, file: str) -> list[Job]:
     """Complete the project's jobs whose `done_when` matches a file that was just written."""
     path = project_path(View(store), file) or ""
-    return _complete_by(store, lambda job: path if matches(job.done_when or "", path) else None)
+    return _complete_by(store, lambda job: min(covered(job.done_when or "", [path]), default=None))
 
 
 def complete_finished_jobs(store: Store) -> list[Job]:

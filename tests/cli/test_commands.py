@@ -124,6 +124,14 @@ def test_editing_in_the_editor_and_a_failed_save_keeps_the_text(store, run, monk
     assert (failed.status, store.get("Tea").body) == (1, "Cold")
 
 
+def test_the_editor_is_a_shell_command_as_for_git(store, run, home, monkeypatch):
+    store.add("Tea", "Hot")
+    (home / "cool.sed").write_text("s/Hot/Cold/")
+    monkeypatch.setenv("EDITOR", "sed -i.old -f ~/cool.sed")
+    run.ok("edit", "Tea")
+    assert store.get("Tea").body == "Cold"
+
+
 def test_a_missing_git_is_named(store, monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert spawn("add", "Tea") == Transcript(

@@ -171,6 +171,8 @@ def test_starting_an_idle_job_puts_it_in_flight_for_all(store, desktop, clock):
         ("docs/*.pdf", "docs/old/deck.pdf", False),
         ("docs/**/*.pdf", "docs/deck.pdf", True),
         ("./out/", "out/a/b.txt", True),
+        ("out/", "src/out/a.txt", True),
+        ("app/[id]/*.tsx", "app/[id]/page.tsx", True),
         ("*.pdf", "a/b/deck.pdf", True),
         ("*.pdf", "../deck.pdf", False),
         ("**", "../deck.pdf", False),
@@ -194,10 +196,16 @@ def test_without_hooks_a_new_file_is_noticed_and_an_old_one_is_not(shop, glob):
     assert list_jobs(shop)[0].reason == "docs/new.pdf was written"
 
 
-@pytest.mark.parametrize("glob", ["/tmp/x", "../x", "./."])
+@pytest.mark.parametrize("glob", ["/tmp/x", "../x", "./.", "!*.pdf"])
 def test_a_glob_that_can_match_nothing_in_the_project_is_refused(store, glob):
     with pytest.raises(InvalidInput):
         start_job(store, "pitch", done_when=glob)
+
+
+def test_a_stored_text_that_is_no_glob_matches_nothing(shop):
+    start_job(shop, "pitch")
+    shop.edit("pitch", fields={"done_when": "!"})
+    assert (list_jobs(shop)[0].done_when, file_written(shop, "deck.pdf")) == ("!", [])
 
 
 def test_both_rules_can_be_switched_off(shop, clock):

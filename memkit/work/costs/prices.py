@@ -127,12 +127,11 @@ def _listing(model: str) -> "tuple[Provider, ModelInfo] | None":
     """A model at the cloud or router whose spelling it has, else at its maker."""
     from genai_prices.data_snapshot import get_snapshot
 
-    name = model.lower().removesuffix("[1m]")
+    name = model.lower().removesuffix("[1m]").partition("@")[0]
     last = name.rpartition("/")[2]
-    tries: list[tuple[str, str | None]] = [(name, "openrouter")] if "/" in name else []
-    if bedrock := _BEDROCK.fullmatch(last):
-        tries += [(last, "aws"), (bedrock["bare"], None)]
-    for ref, provider in [*tries, (last, None), (last.partition("@")[0], None)]:
+    bedrock = _BEDROCK.fullmatch(last)
+    reseller = (last, "aws") if bedrock else (name, "openrouter" if "/" in name else None)
+    for ref, provider in (reseller, (bedrock["bare"] if bedrock else last, None)):
         with suppress(LookupError):
             return get_snapshot().find_provider_model(ref, None, provider, None)
     return None
