@@ -1,5 +1,6 @@
 """Finding the instructions, rules and skills that a project keeps for agent clients."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,9 +10,11 @@ from memkit.clients import all_clients
 from memkit.clients.loaded import listed_files
 from memkit.environment import Environment
 from memkit.git.locate import checkout_around
-from memkit.importers.files import VENDORED, names_in, opening_of
+from memkit.importers.files import VENDORED, is_markdown, key_of, names_in, opening_of
+from memkit.importers.items import SAME_AS, Skip
 
-Role = Literal["instructions", "rules", "skills"]
+# A `link` is one that is not followed.
+Role = Literal["instructions", "rules", "skills", "link"]
 
 
 def _any_of(names: Iterable[str]) -> str:
@@ -66,13 +69,47 @@ def is_collection(folder: Path) -> bool:
 
 def agent_files(folder: Path) -> dict[Path, Role]:
     """Those in the usual places, and in a git project the nested ones that it does not ignore."""
-    files = {*_in_usual_places(folder), *_loose_skills(folder)}
-    if _top_of(folder):
-        names = (name for name in listed_files(folder) if name.lower().endswith((".md", ".mdc")))
-        names = (name for name in names if set(name.split("/")).isdisjoint(VENDORED))
-        files |= {folder / name for name in names if place_of(name)}
-    roles = ((file, role_of(file)) for file in sorted(files, key=_order) if not file.is_symlink())
-    return {file: role for file, role in roles if role}
+    top = _top_of(folder)
+    files = {*_in_usual_places(folder, top or folder), *_loose_skills(folder)}
+    if top:
+        names = (name for name in listed_files(folder) if set(name.split("/")).isdisjoint(VENDORED))
+        for name in names:
+            if name.lower().endswith((".md", ".mdc")) and place_of(name):
+                files.add(folder / name)
+            elif _holds_collections(folder, name):
+                files.update(_in_folder(folder / name, top, ()))
+    found: dict[Path, Role] = {}
+    taken: set[str] = set()
+    # A file is known by its own name if that is an agent's too, and else by its first link's.
+    for file in sorted(files, key=lambda file: (os.path.realpath(file) != str(file), _order(file))):
+        if os.path.realpath(file) in taken or why_not_followed(file, top or folder):
+            found[file] = "link"
+        elif role := role_of(file):
+            found[file] = role
+            taken.add(os.path.realpath(file))
+    return {file: found[file] for file in sorted(found, key=_order)}
+
+
+def why_not_followed(path: Path, top: Path) -> str | None:
+    """A cloned project's link may point at any file, so only the project's own text counts."""
+    if not path.is_symlink():
+        return None
+    target = Path(os.path.realpath(path))
+    if not os.path.exists(target):
+        return f"a link to {os.readlink(path)}, which is not there"
+    if not target.is_relative_to(top):
+        return f"a link out of the project, to {target}; to import it, name it"
+    if not (target.is_dir() or is_markdown(target.name) or place_of(target.as_posix())):
+        return f"a link to {os.readlink(path)}, which is not Markdown; to import it, name it"
+    return None
+
+
+def passed_link(path: Path) -> Skip:
+    """Why a file with the role `link` is not imported."""
+    target = Path(os.path.realpath(path))
+    top = _top_of(path.parent) or root_of(path)
+    same = f"{SAME_AS} {Path(os.path.relpath(target, top)).as_posix()}"
+    return Skip(key_of(path.name), why_not_followed(path, top) or same)
 
 
 def root_of(file: Path) -> Path:
@@ -103,17 +140,30 @@ def _top_of(folder: Path) -> Path | None:
     )
 
 
-def _in_usual_places(folder: Path) -> Iterator[Path]:
+def _in_usual_places(folder: Path, top: Path, above: tuple[str, ...] = ()) -> Iterator[Path]:
     takes_all = is_collection(folder)
     for name in names_in(folder):
         if name in VENDORED or not (takes_all or name.lower() in _USUAL_NAMES):
             continue
         path = folder / name
         is_clients = name.startswith(".") or is_collection(path)
-        if is_clients and path.is_dir() and not path.is_symlink():
-            yield from _in_usual_places(path)
+        if is_clients and (os.path.isdir(path) or not os.path.exists(path)):
+            yield from _in_folder(path, top, (*above, os.path.realpath(folder)))
         elif place_of(path.as_posix()):
             yield path
+
+
+def _in_folder(folder: Path, top: Path, above: tuple[str, ...]) -> Iterator[Path]:
+    """The files in a client's folder, or else the link that stands for it."""
+    if why_not_followed(folder, top):
+        yield folder
+    elif os.path.realpath(folder) not in above:  # A link may lead back up.
+        yield from _in_usual_places(folder, top, above)
+
+
+def _holds_collections(folder: Path, name: str) -> bool:
+    """Whether a path that git lists is a link to a folder of rules or skills, or to a skill."""
+    return bool(_COLLECTION.search(f"/{name}")) and os.path.isdir(folder / name)
 
 
 def _loose_skills(folder: Path) -> Iterator[Path]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from memkit.environment import Environment
-from memkit.importers.agent_files import agent_files, is_collection
+from memkit.importers.agent_files import agent_files, is_collection, passed_link
 from memkit.importers.files import has_transcript, is_markdown, walk
 from memkit.importers.formats import (
     adr,
@@ -35,6 +35,8 @@ _TOOLS = (
     *(module.FORMAT for module in (cline, opencode, claude_memory, adr, basic_memory)),
 )
 FORMATS = {format.name: format for format in (markdown.FORMAT, *_TOOLS)}
+# A link that is only named in the report.
+_LINK = Format("link", lambda path: False, lambda source: ())
 
 
 def sources_at(path: Path, format: str | None = None) -> list[Source]:
@@ -74,7 +76,9 @@ def sources_of(found: Mapping[Path, Format]) -> list[Source]:
     """A source for each folder, and one for the files of a format that share a root."""
     sources: dict[tuple[Path, str], Source] = {}
     for path, format in found.items():
-        if path.is_dir() and format.files:
+        if format is _LINK:
+            sources[path, format.name] = Source(format, path.parent, [], [passed_link(path)])
+        elif path.is_dir() and format.files:
             files = [name for name in format.files if (path / name).is_file()]
             sources[path, format.name] = Source(format, path, files)
         elif path.is_dir():
@@ -97,7 +101,8 @@ def located(path: Path) -> Path:
 def homes_in(folder: Path, tools: Sequence[Format] = _TOOLS) -> dict[Path, Format]:
     """The usual places in a project's or a user's folder where a tool has left memory."""
     roles = agent_files(folder) if folder.is_dir() and any(tool.root for tool in tools) else {}
-    found = {file: FORMATS[role] for file, role in roles.items() if FORMATS[role] in tools}
+    formats = {file: FORMATS.get(role, _LINK) for file, role in roles.items()}
+    found = {file: format for file, format in formats.items() if format in (*tools, _LINK)}
     for tool in tools:
         for home in (path for pattern in tool.homes for path in sorted(folder.glob(pattern))):
             is_taken = any(home.is_relative_to(other) for other in found)
@@ -114,7 +119,8 @@ def _notes_round(folder: Path, homes: Mapping[Path, Format]) -> list[Source]:
     if homes and (is_project or is_tools or folder == Environment.of_process().home.resolve()):
         rest = Skip("everything else", "no tool's memory; --format markdown takes it for notes")
         return [Source(markdown.FORMAT, folder, [], [rest])]
-    files, passed = walk(folder, [*homes, *skills])
+    targets = [Path(os.path.realpath(home)) for home, kind in homes.items() if kind is not _LINK]
+    files, passed = walk(folder, [*homes, *skills, *targets])
     passed = [s for s in passed if not any(h.is_relative_to(folder / s.key) for h in homes)]
     return [Source(markdown.FORMAT, folder, files, passed)] if files or passed else []
 

@@ -27,6 +27,9 @@ _MARKED = re.compile(
 )
 # Cursor writes `globs: *.ts,*.tsx`, which is no YAML.
 _GLOBS = re.compile(r"(?im)^((?:globs|paths|applyTo): ++| *- ++(?=\*[*./]))(.*\S)")
+_KEYS_ONLY = re.compile(r"---[ \t]*\n(?:(?:[A-Za-z][\w-]*:.*|(?:[ \t#]|- ).*|)\n)++(?=---)")
+# Neither an address, nor a key such as `og:title`.
+_TIGHT_KEY = re.compile(r"(?m)^([A-Za-z][\w-]*):(?=\S)(?!//|[\w:-]+:\s)")
 
 
 class _Yaml(YAMLHandler):
@@ -74,7 +77,7 @@ _CLOSING_LINES: dict[BaseHandler, str] = {_Yaml(): "---", _Toml(): "+++", _Json(
 
 def split_note(text: str) -> tuple[dict[str, Any], str]:
     """`frontmatter.parse` in steps, since that strips the body and hides an unclosed header."""
-    start = _BLANK_LINES.sub("", text)
+    start = _spaced(_BLANK_LINES.sub("", text))
     if (handler := detect_format(start, _CLOSING_LINES)) is None:
         return {}, trimmed(text)
     lines_before = text.count("\n") - start.count("\n")
@@ -87,6 +90,13 @@ def split_note(text: str) -> tuple[dict[str, Any], str]:
         return handler.load(header), trimmed(body)
     except BadFile as error:
         raise error.within("", lines_before=lines_before) from None
+
+
+def _spaced(text: str) -> str:
+    """A text whose header has a space after each key. Clients take `globs:web/**` without one."""
+    if not (header := _KEYS_ONLY.match(text)):
+        return text
+    return _TIGHT_KEY.sub(r"\1: ", header[0]) + text[header.end() :]
 
 
 def trimmed(body: str) -> str:

@@ -13,6 +13,7 @@ from memkit.importers.batch import ImportBatch
 from memkit.importers.detecting import sources_at
 from memkit.importers.files import key_of, other_encoding
 from memkit.importers.items import Copy, ImportedCost, Item, Record, Skip, Source
+from memkit.importers.repeats import Repeats
 from memkit.importers.report import ImportReport
 from memkit.importers.writing import write
 from memkit.model.change import WriteOptions
@@ -81,7 +82,8 @@ def import_sources(
         require_person(store, "restore an export", "import --restore")
     options["redact"] = not options.get("allow_secret")
     steps = _Steps(progress, sources)
-    read = [_read(source, steps, redacting=options["redact"]) for source in sources]
+    repeats = Repeats()
+    read = [_read(source, steps, repeats, redacting=options["redact"]) for source in sources]
     for source, items in zip(sources, read, strict=True):
         _note_encodings(store, source, items)
     with store.writing() as view:
@@ -146,9 +148,11 @@ class _Steps:
             self._progress(3 * self._files, 3 * self._files)
 
 
-def _read(source: Source, steps: _Steps, *, redacting: bool) -> deque[Item]:
+def _read(source: Source, steps: _Steps, repeats: Repeats, *, redacting: bool) -> deque[Item]:
     items: deque[Item] = deque()
     for item in chain(source.format.read(source), source.passed):
+        if source.format.root:  # It is one of the clients' files.
+            item = repeats.without(source.root, item)
         try:
             items.append(without_secrets(item) if redacting else item)
         except InvalidInput as error:

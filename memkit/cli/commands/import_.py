@@ -46,7 +46,7 @@ def command(
     \b
       memkit import                  list what other tools remember here, and ask
       memkit import ~/notes --dry-run
-      memkit import CLAUDE.md        propose each section as a rule
+      memkit import CLAUDE.md        propose as rules the sections that demand something
 
     Formats: markdown (Obsidian too), claude-memory, instructions, rules, skills, adr, basic-memory,
     cline, serena, mcp-memory, meowkit, opencode, mindrian, specsafe, memkit.
@@ -112,7 +112,11 @@ def _offered(app: App, format: str | None, *, dry_run: bool) -> "list[Source]":
 
 
 def show_sources(app: App, sources: "list[Source]") -> None:
-    rows = [(source.format.name, len(source.files), _place(source)) for source in sources]
+    rows = [
+        (source.format.name, len(source.files), _place(source))
+        for source in sources
+        if source.files
+    ]
     found = [dict(zip(("format", "files", "path"), row, strict=True)) for row in rows]
     app.show(found, table(("format", "files", "path"), rows, numbers=[1]))
 

@@ -105,7 +105,8 @@ def _offer_import(app: App, agent: str, may_ask: bool) -> None:
     client = connectable_clients()[agent]
     found = find_sources(Environment.of_process().folder)
     # Agents load these by themselves, and each section or skill would be one more to review.
-    sources = [one for one in found if one.format not in (instructions.FORMAT, rules.SKILLS)]
+    left = (instructions.FORMAT, rules.SKILLS)
+    sources = [one for one in found if one.files and one.format not in left]
     may_follow = client.memory_origin and not View(app.store).settings.get("import.follow")
     if not may_ask:
         if found:

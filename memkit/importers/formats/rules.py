@@ -3,21 +3,20 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 from memkit.importers.agent_files import place_of, role_of, root_of
 from memkit.importers.files import each_file
+from memkit.importers.globs import at_top, globs_in, scope_of
 from memkit.importers.items import SAME_AS, Format, Item, Record, Skip, Source
 from memkit.importers.mapping import Foreign, title_of_slug
 from memkit.importers.notes import Note, note_item
-from memkit.importers.sections import says_something
-from memkit.model.errors import BadFile
+from memkit.importers.sections import says_something, sections_of
 from memkit.model.patterns import check_path_pattern
 from memkit.model.text import keyword_of
 
-_EVERYTHING = ("*", "**", "**/*", "**/**", "*.*", "**/*.*")
-_CHOICES = re.compile(r"\{([^{}]*)\}")
-_MOST_PATTERNS = 200
+# Cursor and Copilot load a file of these kinds only on request, unless its header says when.
+_NEEDS_SCOPE = re.compile(r"(?i)\.mdc$|\.instructions\.md$|(?:^|/)\.cursor/rules/")
+_SCOPES = ("paths", "globs", "applyTo")
 
 
 def folder_of(key: str) -> str:
@@ -27,50 +26,25 @@ def folder_of(key: str) -> str:
 
 def take_scope(header: Foreign, key: str) -> None:
     """Fill `paths` from a header's globs, and from the folder that the file speaks for."""
-    is_always = _word(header, "alwaysApply") == "true" or _word(header, "trigger") == "always_on"
-    names = () if is_always else ("paths", "globs", "applyTo")
-    globs = [glob for name in names for glob in _globs(header.pop(name))]
-    folder = re.sub(r"([][*?\\]|^[!#])", r"\\\1", folder_of(key))
-    if not globs or any(glob in _EVERYTHING for glob in globs):
-        globs = [folder + "**"] if folder else []
-    elif folder:
-        globs = [_under(folder, glob) for glob in globs]
-    for glob in globs:
-        check_path_pattern(glob)
-    header.fields["paths"] = list(dict.fromkeys(globs)) or None
+    names = () if _is_always(header) else _SCOPES
+    given = {name: globs_in(header.get(name)) for name in names}
+    globs = [*given.get("paths", ()), *given.get("globs", ())]
+    for glob in given.get("applyTo", ()):
+        globs.append(at_top(glob))
+        if globs[-1] != glob:
+            header.notes.append(f"applyTo: {glob} is for the top folder alone, as GitHub reads it")
+    paths, lost = scope_of(globs, folder_of(key))
+    for path in paths:
+        check_path_pattern(path)
+    header.fields["paths"] = paths or None
+    if lost:  # The header's own keys are then kept.
+        header.notes.append(f"paths cannot express {', '.join(lost)}, so it applies more widely")
+    for name in () if lost else names:
+        header.pop(name)
 
 
-def _globs(value: Any) -> list[str]:
-    """Patterns as .gitignore takes them, from a list or from a text with commas and braces."""
-    if isinstance(value, list):
-        return [glob for item in value for glob in _globs(item)]
-    if isinstance(value, dict):
-        raise BadFile("expected a list of globs, or a text with commas")
-    text = re.sub(r"^\[(.*)\]$", r"\1", str(value or "").strip())
-    # A list with commas is itself a set of choices.
-    globs = ["{" + text.replace("\n", ",") + "}"]
-    while any(map(_CHOICES.search, globs)):
-        globs = list(dict.fromkeys(one for glob in globs for one in _first_choices(glob)))
-        if len(globs) > _MOST_PATTERNS:
-            raise BadFile(f"its globs come to more than {_MOST_PATTERNS} patterns")
-    if any("{" in glob or "}" in glob for glob in globs):
-        raise BadFile(f"the braces of '{text}' do not pair up")
-    return [glob.removeprefix("./") for glob in globs if glob]
-
-
-def _first_choices(glob: str) -> list[str]:
-    if not (found := _CHOICES.search(glob)):
-        return [glob]
-    choices = (choice.strip().strip("'\"") for choice in found[1].split(","))
-    return [glob[: found.start()] + choice + glob[found.end() :] for choice in choices]
-
-
-def _under(folder: str, glob: str) -> str:
-    sign, pattern = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
-    if pattern.startswith(folder):  # People write them from the project's top too.
-        return glob
-    depth = "" if "/" in pattern.rstrip("/") else "**/"
-    return sign + folder + depth + pattern.lstrip("/")
+def _is_always(header: Foreign) -> bool:
+    return _word(header, "alwaysApply") == "true" or _word(header, "trigger") == "always_on"
 
 
 def _word(header: Foreign, name: str) -> str:
@@ -79,8 +53,10 @@ def _word(header: Foreign, name: str) -> str:
 
 def _rule(note: Note) -> Item:
     header = note.header
+    has_scope = _is_always(header) or any(header.get(name) for name in _SCOPES)
+    needs_scope = _word(header, "alwaysApply") == "false" or _NEEDS_SCOPE.search(note.key)
     is_requested = _word(header, "trigger") in ("manual", "model_decision") or (
-        _word(header, "alwaysApply") == "false" and not (header.get("globs") or header.get("paths"))
+        needs_scope and not has_scope
     )
     take_scope(header, note.key)
     # A rule that the client loads only on request is a skill by another name.
@@ -98,7 +74,9 @@ def _instruction(note: Note, kind: str, name: str) -> Item:
     header = note.header
     header.fields["kind"] = kind
     header.take("title", "title")
-    header.default("title", note.heading or title_of_slug(name))
+    # Among several headings of the top level, the first names a section, such as "Persona".
+    is_titled = sum(bool(one.heading) for one in sections_of(note.body, levels=(1,))) <= 1
+    header.default("title", (is_titled and note.heading) or title_of_slug(name))
     header.take_description()
     return note.record()
 
@@ -112,20 +90,24 @@ def _read(convert: Callable[[Note], Item], wanted: str, source: Source) -> list[
         else:
             yield note_item(key, path, convert)
 
-    first: dict[tuple[str, str, bool], Record] = {}
+    first: dict[tuple[object, ...], Record] = {}
     return [_unless_copy(item, first) for item in each_file(source, read)]
 
 
-def _unless_copy(item: Item, first: dict[tuple[str, str, bool], Record]) -> Item:
+def _unless_copy(item: Item, first: dict[tuple[object, ...], Record]) -> Item:
     """Projects keep a copy of a rule for each client. The first gets the paths of them all."""
     if not isinstance(item, Record) or not item.body:
         return item
-    paths = item.fields.get("paths")
-    earlier = first.setdefault((folder_of(item.key), item.body, bool(paths)), item)
+    paths = item.fields.get("paths", [])
+    exceptions = tuple(path for path in paths if path.startswith("!"))
+    earlier = first.setdefault((folder_of(item.key), item.body, bool(paths), exceptions), item)
     if earlier is item:
         return item
-    if paths:
-        earlier.fields["paths"] = list(dict.fromkeys([*earlier.fields["paths"], *paths]))
+    if item.fields["kind"] == "rule":  # One client loads it unasked.
+        earlier.fields["kind"] = "rule"
+    own = earlier.fields.get("paths", [])
+    at = own.index(exceptions[0]) if exceptions else len(own)
+    own[at:at] = [path for path in paths if path not in own]
     return Skip(item.key, f"{SAME_AS} {earlier.key}")
 
 
