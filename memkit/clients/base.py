@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from memkit.calls.edits import text_in
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -42,9 +44,11 @@ class Dialect:
     events: Mapping[str, str] = EVENTS
     # Where the parts of a `Reply` go; a dot leads into an object.
     fields: Mapping[str, str] = CONTEXT_FIELDS | PERMISSION_FIELDS
-    shell_tools: Collection[str] = ("Bash", "PowerShell")
+    shell_tools: Collection[str] = ("Bash", "PowerShell", "Monitor")
+    folder_arguments: Sequence[str] = ()  # Those by which a shell tool takes a folder to start in.
     reading_tools: Collection[str] = ("Read",)
     writing_tools: Collection[str] = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
+    removing_tools: Collection[str] = ()  # These are among the writing tools too.
     # With no event for a subagent, the tool whose prompt takes its rules.
     subagent_tool = ""
     # Its events, or `EVENT:SOURCE`, whose context never reaches the model.
@@ -74,6 +78,10 @@ class Dialect:
     def typed(self, prompt: str) -> str:
         """A prompt without what this client alone puts round it."""
         return prompt
+
+    def shell_folder(self, arguments: object, transcript: str) -> str:
+        """Where a shell tool's command starts, if that is not the session's folder."""
+        return text_in(arguments, *self.folder_arguments)
 
     def has_failed(self, output: str, call: str, transcript: str) -> bool:
         """Whether the command of the tool call with this id failed."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 
+from memkit.calls.edits import text_in
 from memkit.clients.base import Client, Dialect, part_of
 from memkit.clients.reader import (
     UNKNOWN_MODEL,
@@ -33,6 +34,7 @@ _NONE = [0] * len(_COUNTS)
 _SHELL_TOOLS = ("shell", "shell_command", "exec_command")
 _EXITED = r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)$"
 
+_CALL = rb'"type": ?"(?:function|custom_tool)_call"'
 _EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _REQUEST = r"(?m)^## My request(?: for Codex)?:"
 _WHY = "Only a person decides on proposals. Ask the user to run: memkit review"
@@ -186,6 +188,17 @@ class _Hooks(Dialect):
     def typed(self, prompt: str) -> str:
         has_context = prompt.lstrip().startswith(_EDITOR_CONTEXT)
         return re.split(_REQUEST, prompt)[-1] if has_context else prompt
+
+    def shell_folder(self, arguments: object, transcript: str) -> str:
+        """A hook gets only the command. The transcript has the call, as JSON or as JavaScript."""
+        lines = reversed(part_of(transcript, last=True).splitlines())
+        call = _payload_of(next((line for line in lines if re.search(_CALL, line[:400])), b""))
+        code = text_in(call, "arguments", "input")
+        folders = re.findall(r"""\bworkdir["']?\s*:\s*["'`]([^"'`$]+)["'`]""", code)
+        commands = re.findall(r"""\b(?:cmd|command)["']?\s*:""", code)
+        # A script may run several commands, and nothing says which of them this is.
+        is_clear = len(set(folders)) == 1 and len(folders) == len(commands)
+        return folders[0].replace("\\\\", "\\") if is_clear else ""
 
     def has_failed(self, output: str, call: str, transcript: str) -> bool:
         """A hook gets only the output, but the command is in the transcript by then."""

@@ -21,7 +21,9 @@ class _Hooks(Dialect):
         "reason": "agent_message",
     }
     shell_tools = (*Dialect.shell_tools, "Shell")
-    writing_tools = (*Dialect.writing_tools, "StrReplace", "Delete")
+    writing_tools = (*Dialect.writing_tools, "StrReplace", "Delete", "EditNotebook")
+    removing_tools = ("Delete",)
+    folder_arguments = ("working_directory", "cwd")
     without_context = ("PreToolUse", "PostToolUseFailure", "SubagentStart")
     briefs_late = True
     exit_code = r'"exitCode":\s*(\d+)'

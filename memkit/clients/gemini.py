@@ -138,6 +138,7 @@ class _Hooks(Dialect):
         "arguments": "hookSpecificOutput.tool_input",
     }
     shell_tools = (*Dialect.shell_tools, "run_shell_command")
+    folder_arguments = ("dir_path", "directory")
     reading_tools = (*Dialect.reading_tools, "read_file")
     writing_tools = (*Dialect.writing_tools, "write_file", "replace")
     subagent_tool = "invoke_agent"

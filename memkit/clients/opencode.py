@@ -120,6 +120,7 @@ class _Hooks(Dialect):
 
     fields = {name: name for name in ("context", "message", "decision", "reason")}
     shell_tools = (*Dialect.shell_tools, "bash")
+    folder_arguments = ("workdir",)
     reading_tools = (*Dialect.reading_tools, "read")
     writing_tools = (*Dialect.writing_tools, "edit", "write")
     longest = 20_000

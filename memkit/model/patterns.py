@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from memkit.model.checks import STOP, Check, read_check, valid_checks
 from memkit.model.entry import Entry
@@ -259,6 +260,7 @@ def _starts_command(text: str, is_spaced: bool) -> bool:
 
 
 def _meant_paths(typed: str) -> list[str]:
+    typed = normalize("NFC", typed)  # As paths are, since a Mac may store a name in another form.
     if len(typed) > _LONGEST or not re.search(r"[,{`'\"“‘]|^!?\./", typed):
         return [typed]
     # A comma or an apostrophe may be part of a name.

@@ -4,10 +4,10 @@ Hooks, MCP and the shell all deliver through `Conversation`, and every delivery 
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from memkit.calls.targets import Target, ToolCall
 from memkit.conversations.live_sessions import session_id
 from memkit.conversations.told import (
     context_of,
@@ -19,22 +19,21 @@ from memkit.conversations.told import (
 from memkit.index import catalog
 from memkit.index.told import BRIEFING, Told
 from memkit.model.entry import Entry
+from memkit.model.shell.line import read_line
 from memkit.model.times import stamp
-from memkit.recall import quick
 from memkit.recall.match import MOST, Match
-from memkit.recall.moments import Matcher
+from memkit.recall.moments import Matcher, call_in
+from memkit.recall.quick_state import note_checkout
 from memkit.recall.render import BYTES_PER_TOKEN
-from memkit.repo.local_state import QUICK
-from memkit.repo.stamp import file_stamp
 from memkit.view import View
 from memkit.view.opt_out import opt_out_reason
 
 if TYPE_CHECKING:
     from memkit.recall.briefing import Briefing
+    from memkit.recall.enforce import Breach
 
 # Clients swap a hook's text for the name of a file, if it is longer than 9,500 characters.
 _MOST_TOKENS = int(9500 / BYTES_PER_TOKEN)
-_KEPT_FOLDERS = 30
 _CUES = ("remember", "now on", "future", "forget")  # Compiling the pattern takes longer.
 _REMEMBER = (
     r"(?im)(?:^|[.!,;:]\s+|\b(?:please|and|also|always|ok) )"
@@ -141,40 +140,40 @@ class Conversation:
         self,
         command: str = "",
         read: Sequence[str] = (),
-        written: Sequence[str] = (),
+        written: Sequence[str] | Mapping[str, str] = (),
         can_ask: bool = False,
-        *,
-        with_context: bool = True,
-        rules: Sequence[Entry] | None = None,
     ) -> Answer:
-        """Enforce the `rules` that cover a call, which are looked up unless they are given.
+        """Hold a tool call to the rules. `written` may give each file's new text."""
+        from memkit.recall.enforce import pattern_breaches
 
-        Some clients take no context until the tool has run.
-        """
-        from memkit.recall.enforce import enforced_rules, verdict
+        call = call_in(self.view, command, read, written)
+        breaches = pattern_breaches(Matcher(self.view), call)
+        answer = self.enforce(call, breaches, can_ask=can_ask)
+        return answer if answer.decision else Answer(context=self.recall_tool(call))
 
-        matcher = Matcher(self.view)
-        self._prepare_quick_check(matcher)
-        if rules := enforced_rules(matcher, command, written) if rules is None else rules:
-            decision, reason, due = verdict(rules, self.reminded(), can_ask=can_ask)
-            self.record("command" if command else "file", "enforced", due)
-            # A reminder that leaves no record would stop every repeat too.
-            if {rule.id for rule in due if rule.enforce == "remind"} - self.reminded():
-                decision, reason, _ = verdict(rules, [rule.id for rule in rules], can_ask=can_ask)
-            if decision:
-                return Answer(decision, reason)
-        return Answer(
-            context=self._recall_tool(matcher, command, [*written, *read]) if with_context else ""
-        )
+    def enforce(self, call: ToolCall, breaches: "list[Breach]", *, can_ask: bool) -> Answer:
+        """The verdict on a call that breaks these rules, which is recorded."""
+        from memkit.recall.enforce import verdict
 
-    def recall_tool(
-        self, command: str = "", read: Sequence[str] = (), written: Sequence[str] = ()
-    ) -> str:
-        return self._recall_tool(Matcher(self.view), command, [*written, *read])
+        for matcher, target in Matcher(self.view).by_target(call):
+            note_checkout(self.view.store, matcher, target.root, call.own_root)
+        if not breaches:
+            return Answer()
+        decision, reason, due = verdict(breaches, self.reminded(), can_ask=can_ask)
+        self.record("command" if call.command else "file", "enforced", due)
+        # A reminder that leaves no record would stop every repeat too.
+        reminding = {one.rule.id for one in breaches if one.mode == "remind" and one.rule in due}
+        if reminding - self.reminded():
+            decision, reason, _ = verdict(breaches, [b.rule.id for b in breaches], can_ask=can_ask)
+        return Answer(decision, reason)
+
+    def recall_tool(self, call: ToolCall) -> str:
+        parts = Matcher(self.view).by_target(call)
+        return "\n".join(filter(None, (self._recall_target(*part) for part in parts)))
 
     def on_failure(self, error: str, command: str = "") -> str:
         matcher = Matcher(self.view)
-        matches = matcher.for_patterns(command) if command else []
+        matches = matcher.for_patterns(read_line(command).commands)
         return self._tell(matcher, matcher.for_text(error, "failure") + matches)
 
     def reminded(self) -> set[str]:
@@ -186,8 +185,8 @@ class Conversation:
         if rows := [Told(stamp(), moment, e.id, e.version[:12], how) for e in entries]:
             record_told(self._log, rows, self._session(), self.name)
 
-    def _recall_tool(self, matcher: Matcher, command: str, files: Sequence[str]) -> str:
-        matches = self._own(matcher.for_tool(command, files))
+    def _recall_target(self, matcher: Matcher, target: Target) -> str:
+        matches = self._own(matcher.for_target(target))
         if lessons := [m.entry for m in matches if m.moment == "command" and not m.words]:
             rows = self._told()
             once = {row.entry for row in rows if row.how == "shown" and row.moment == "command"}
@@ -247,28 +246,6 @@ class Conversation:
 
     def _shown(self) -> set[str]:
         return {row.entry for row in self._told() if row.how != "named"}
-
-    def _prepare_quick_check(self, matcher: Matcher) -> None:
-        """Note what `quick.is_quiet` needs."""
-        view, store = self.view, self.view.store
-        names = ("refs/heads/main", "packed-refs", "reftable/tables.list")
-        files = [str(view.repository.common_dir / name) for name in names]
-        # These decide the project and the store.
-        files += [f"{matcher.root}/{name}" for name in (".git/config", "memkit.yaml")]
-        watched = {file: file_stamp(file) for file in files}
-        if view.repository.main() != view.commit:  # The stamps are newer than the index.
-            return
-        for source in view.memory.sources:
-            watched |= source.state["stamps"]
-        parts = view.memory.parts(matcher.where)
-        indexes = [[str(part.index.path), list(part.where.sql())] for part in parts]
-        state = {"watched": watched, "root": matcher.root, "indexes": indexes}
-        key = quick.key_for(str(view.folder), store.named_project, store.reads_team_folder)
-        known = view.local.read(QUICK)
-        if known.get(key) != state and not any(part.index.in_memory for part in parts):
-            others = [pair for pair in known.items() if pair[0] != key][-_KEPT_FOLDERS:]
-            with suppress(OSError):
-                view.local.write(QUICK, {**dict(others), key: state})
 
 
 def _budget(view: View) -> int:

@@ -1,21 +1,31 @@
 """Whether approved rules stop a tool call."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from memkit.calls.targets import ToolCall
 from memkit.model.entry import Entry
-from memkit.model.shell.line import read_line
 from memkit.recall.match import MOST
 from memkit.recall.moments import Matcher
 from memkit.recall.render import inert, lesson
 
 _WIDTH = 1500
+_PLACE_WIDTH = 300
+_MOST_PLACES = 5
 _ADVICE = {
     "block": "Do not try it another way. Do as the rule says, or tell the user what it prevents.",
     "ask": "It needs the user's consent, and nobody can be asked here. Do as the rule says, or "
     "tell the user what you need.",
     "remind": "If the call is right even so, repeat it: this reminder comes once.",
 }
+
+
+class Breach(NamedTuple):
+    """A rule that is broken, what that leads to, and a line for each place where it is."""
+
+    rule: Entry
+    mode: str
+    places: Sequence[str] = ()
 
 
 class Verdict(NamedTuple):
@@ -26,41 +36,54 @@ class Verdict(NamedTuple):
     rules: Sequence[Entry] = ()
 
 
-def enforced_rules(matcher: Matcher, command: str, written: Sequence[str]) -> list[Entry]:
-    """The rules that match a call, the strictest first. Paths count only where they are written."""
-    matcher = matcher.of_rules()
-    matches = matcher.for_patterns(command) if command else []
-    matches += matcher.for_files([*written, *read_line(command).written])
+def pattern_breaches(matcher: Matcher, call: ToolCall) -> list[Breach]:
+    """The rules whose `commands` or `paths` cover a call. Paths count where they are written."""
+    matches = []
+    for everything, target in matcher.by_target(call):
+        rules = everything.of_rules()
+        matches += [*rules.for_patterns(target.commands), *rules.for_files(target.written)]
     if not matches:
         return []
     from memkit.model.patterns import is_enforced, path_matches, path_patterns
 
-    rules = dict.fromkeys(
-        match.entry
+    return [
+        Breach(entry, entry.enforce, [f"This would change {match.path}."] if match.path else [])
         for match in matches
-        if is_enforced(match.entry)
-        and (not match.path or path_matches(path_patterns(match.entry), match.path))
-    )
-    return sorted(rules, key=lambda rule: list(_ADVICE).index(str(rule.enforce)))
+        if (entry := match.entry).enforce
+        and is_enforced(entry)
+        and (not match.path or path_matches(path_patterns(entry), match.path))
+    ]
 
 
-def verdict(rules: Sequence[Entry], reminded: Collection[str], *, can_ask: bool) -> Verdict:
+def strictest_first(breaches: Iterable[Breach]) -> list[Breach]:
+    """One for each rule."""
+    joined: dict[str, Breach] = {}
+    for one in sorted(breaches, key=lambda one: list(_ADVICE).index(one.mode)):
+        first = joined.get(one.rule.id, one)
+        joined[one.rule.id] = first._replace(places=[*dict.fromkeys([*first.places, *one.places])])
+    return list(joined.values())
+
+
+def verdict(breaches: Iterable[Breach], reminded: Collection[str], *, can_ask: bool) -> Verdict:
     """`reminded` are the rules that have stopped a call in this conversation already."""
-    due = [rule for rule in rules if rule.enforce != "remind" or rule.id not in reminded][:MOST]
-    if not due:
+    due = strictest_first(b for b in breaches if b.mode != "remind" or b.rule.id not in reminded)
+    if not (due := due[:MOST]):
         return Verdict()
-    modes = [str(rule.enforce) for rule in due]
-    stated = [_stated(rule) for rule in due]
-    if can_ask and set(modes) == {"ask"}:
-        return Verdict(
-            "ask", "\n".join(["A memkit rule wants your consent to this.", *stated]), due
-        )
-    mode = "remind" if can_ask and modes[0] == "ask" else modes[0]
+    rules, lines = [one.rule for one in due], list(map(stated, due))
+    if can_ask and all(one.mode == "ask" for one in due):
+        opening = "A memkit rule wants your consent to this."
+        return Verdict("ask", "\n".join([opening, *lines]), rules)
+    mode = "remind" if can_ask and due[0].mode == "ask" else due[0].mode
     opening = "memkit stopped this call, under a rule that the user approved."
-    return Verdict("deny", "\n".join([opening, *stated, _ADVICE[mode]]), due)
+    return Verdict("deny", "\n".join([opening, *lines, _ADVICE[mode]]), rules)
 
 
-def _stated(rule: Entry) -> str:
+def stated(breach: Breach) -> str:
+    """The rule and where it is broken, for the agent."""
+    rule, _, places = breach
     text = inert(lesson(rule), _WIDTH)
     team = f", team {inert(rule.from_team, 60)}" if rule.from_team else ""
-    return f"- {inert(rule.title, 300)} ({rule.id}{team}){': ' if text else ''}{text}"
+    lines = [f"- {inert(rule.title, 300)} ({rule.id}{team}){': ' if text else ''}{text}"]
+    lines += [inert(place, _PLACE_WIDTH) for place in places[:_MOST_PLACES]]
+    more = [f"And in {len(places) - _MOST_PLACES:,} more."] if len(places) > _MOST_PLACES else []
+    return "\n  ".join([*lines, *more])

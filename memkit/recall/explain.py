@@ -8,9 +8,9 @@ from memkit.model.errors import InvalidInput
 from memkit.model.patterns import what_it_stops
 from memkit.model.text import one_line
 from memkit.recall.briefing import briefing_of
-from memkit.recall.enforce import enforced_rules
+from memkit.recall.enforce import pattern_breaches, strictest_first
 from memkit.recall.match import MOST, Match
-from memkit.recall.moments import Matcher, matches_for
+from memkit.recall.moments import Matcher, call_in, matches_for
 from memkit.recall.select import loaded_ids, may_be_offered
 from memkit.store import Store
 from memkit.view import View
@@ -88,8 +88,9 @@ def why(
     matches = matches_for(matcher, prompt, command, path, error)
     fresh = matcher.fresh(matches, (), "")
     reasons = {match.entry.id: match.reason for match in reversed(matches)}
-    rules = enforced_rules(matcher, command or "", [path] if path else [])
-    found = {rule.id: Finding(rule, str(rule.enforce), reasons[rule.id]) for rule in rules}
+    call = call_in(matcher.view, command or "", written=[path] if path else [])
+    rules = strictest_first(pattern_breaches(matcher, call))
+    found = {rule.id: Finding(rule, mode, reasons[rule.id]) for rule, mode, _ in rules}
     for match in (*fresh, *matches):
         found.setdefault(match.entry.id, _finding(match, fresh))
     if entry is None:

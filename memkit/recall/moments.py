@@ -1,16 +1,18 @@
 """What bears on a moment of an agent's work: a prompt, a command, a file or a failure."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from memkit.calls.edits import FileEdit
+from memkit.calls.paths import paths_from
+from memkit.calls.targets import Target, ToolCall
 from memkit.index import catalog, triggers
 from memkit.model.entry import Entry
-from memkit.model.shell.line import read_line
+from memkit.model.shell.command import Command
 from memkit.queries.entries import filter_for
 from memkit.recall.match import MOST, Match
-from memkit.recall.quick import paths_from
 from memkit.recall.render import RULES_HOLD, entry_line, excerpt, framed, inert
 from memkit.recall.select import by_worth, loaded_ids, may_be_offered, stale_ids
 from memkit.store import Store
@@ -51,26 +53,26 @@ class Matcher:
 
         return text_matches(self.view, self.where, text, moment, may_wait=may_wait)
 
-    def for_patterns(self, command: str) -> list[Match]:
-        """The entries whose `commands` match a command line."""
-        commands = read_line(command).commands
-        found = self._rows(lambda db, where: triggers.for_commands(db, where, commands))
+    def for_patterns(self, commands: list[Command]) -> list[Match]:
+        """The entries whose `commands` match one of these."""
+        found = self.find(partial(triggers.for_commands, commands=commands)) if commands else []
         return [Match(entry, "command", "one of its commands matches") for entry in by_worth(found)]
 
-    def for_quotes(self, command: str) -> list[Match]:
+    def for_quotes(self, commands: list[Command]) -> list[Match]:
+        if not (words := [command.words for command in commands if command.words]):
+            return []
         from memkit.recall.by_command import command_matches
 
-        commands = [one.words for one in read_line(command).commands if one.words]
-        return command_matches(self.view.memory, self.where, commands)
+        return command_matches(self.view.memory, self.where, words)
 
-    def for_files(self, names: Sequence[str]) -> list[Match]:
+    def for_files(self, files: Sequence[str]) -> list[Match]:
         """Entries about the very file come before those with a pattern for it."""
         from memkit.model.patterns import covered_paths, path_patterns
 
         exact, covered = [], []
-        paths = paths_from(self.root, str(self.view.folder), names)
+        paths = paths_from(self.root, files)
         places = {path: place for place, path in enumerate(paths)}
-        found = self._rows(partial(triggers.for_paths, paths=paths)) if paths else []
+        found = self.find(partial(triggers.for_paths, paths=paths)) if paths else []
         for entry in by_worth(found):
             about = [path for path in entry.files if path in places]
             exact += [Match(entry, "file", f"it is about {path}", path=path) for path in about]
@@ -86,12 +88,15 @@ class Matcher:
             covered = [_among_many(m) if m.entry.kind == "skill" else m for m in covered]
         return exact + covered
 
-    def for_tool(self, command: str, files: Sequence[str]) -> list[Match]:
-        if not command:
-            return self.for_files(files)
-        line = read_line(command)
-        about_files = self.for_files([*files, *line.written, *line.read])
-        return [*self.for_patterns(command), *about_files, *self.for_quotes(command)]
+    def for_target(self, target: Target) -> list[Match]:
+        about_files = self.for_files([*target.written, *target.read])
+        commands = target.commands
+        return [*self.for_patterns(commands), *about_files, *self.for_quotes(commands)]
+
+    def by_target(self, call: ToolCall) -> list[tuple["Matcher", Target]]:
+        """Each part of a call, with a matcher for the project that it acts on."""
+        own, *others = call.targets
+        return [(self, own), *((Matcher(self.view.in_checkout(one.root)), one) for one in others)]
 
     def fresh(
         self, matches: list[Match], known: Collection[str], client: str | None
@@ -120,11 +125,12 @@ class Matcher:
             lines.append(f"Left out: {len(matches) - MOST} more; memory_search finds them.")
         return framed(self.project, lines)
 
-    def _rows(
-        self, find: Callable[[sqlite3.Connection, triggers.Condition], list[int]]
+    def find(
+        self, rows: Callable[[sqlite3.Connection, triggers.Condition], list[int]]
     ) -> list[Entry]:
+        """The entries in the rows that a function picks from each index."""
         return self.view.memory.gather(
-            self.where, lambda db, where: catalog.load(db, find(db, where.sql())).values()
+            self.where, lambda db, where: catalog.load(db, rows(db, where.sql())).values()
         )
 
 
@@ -145,10 +151,23 @@ def recall_for(
 def matches_for(
     matcher: Matcher, prompt: str | None, command: str | None, path: str | None, error: str | None
 ) -> list[Match]:
-    matches = matcher.for_tool(command or "", [path] if path else [])
+    call = call_in(matcher.view, command or "", written=[path] if path else [])
+    matches = [match for own, target in matcher.by_target(call) for match in own.for_target(target)]
     for moment, text in (("failure", error), ("prompt", prompt)):
         matches += matcher.for_text(text, moment, may_wait=True) if text else []
     return matches
+
+
+def call_in(
+    view: View,
+    command: str = "",
+    read: Sequence[str] = (),
+    written: Sequence[str] | Mapping[str, str] = (),
+) -> ToolCall:
+    """A tool call in the caller's folder. `written` may give each file's new text."""
+    texts = written if isinstance(written, Mapping) else {}
+    edits = [FileEdit(path, texts.get(path)) for path in written]
+    return ToolCall(str(view.folder), command, read, edits, variables=view.environment.variables)
 
 
 def _among_many(match: Match) -> Match:

@@ -1,7 +1,9 @@
 """What one call sees. It is made once and handed down, and made again only after a write."""
 
 from functools import cached_property
+from pathlib import Path
 
+from memkit.git.locate import checkout_around, checkout_at
 from memkit.model.actor import Actor
 from memkit.view.combined import Combined
 from memkit.view.handle import StoreHandle
@@ -24,6 +26,7 @@ class View(Snapshot):
         self.local = store.local
         self.event_log = store.event_log
         self.note = store.note
+        self._elsewhere: dict[str, View] = {}
 
     @property
     def actor(self) -> Actor:
@@ -44,6 +47,15 @@ class View(Snapshot):
         if not name:
             return self.project
         return project_of_folder(self.folder, self.repository, self.projects, name)
+
+    def in_checkout(self, root: str) -> "View":
+        """What the same caller sees in another checkout, which a tool call acts on."""
+        if root not in self._elsewhere:
+            here, there = checkout_around(self.folder), checkout_at(Path(root))
+            is_same = bool(here and there and here.common_dir == there.common_dir)
+            moved = self.store.moved_to(Path(root), is_same_repository=is_same)
+            self._elsewhere[root] = View(moved)
+        return self._elsewhere[root]
 
     def renewed(self) -> "View":
         """This view, unless `main` has moved since it was made."""

@@ -67,6 +67,19 @@ class StoreHandle:
         while self.team_indexes:
             self.team_indexes.popitem()[1].close()
 
+    def moved_to(self, folder: Path, *, is_same_repository: bool) -> Self:
+        """The same caller in another folder. It shares this one's databases, so is never closed.
+
+        What the caller said of their own repository does not hold for another.
+        """
+        other = object.__new__(type(self))
+        other.__dict__ |= self.__dict__ | {"folder": folder, "index": self.index}
+        if not is_same_repository:
+            variables = {**self.environment.variables, "MEMKIT_PROJECT": ""}
+            other.environment = Environment(variables, self.environment.home)
+            other.named_project, other.reads_team_folder = None, False
+        return other
+
     def _carry_over(self, log: EventLog) -> list[Path]:
         from memkit.repo.carry_over import carry_over
 

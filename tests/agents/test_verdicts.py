@@ -67,11 +67,11 @@ def test_entries_with_bad_fields_cost_only_themselves(run, shop, claude, rule):
 @pytest.mark.parametrize(
     "step",
     [
-        "memkit.recall.quick.is_quiet",
+        "memkit.recall.quick.Quick.is_quiet",
         "memkit.agents.hooks.handlers.claim",
         "memkit.recall.deliver.record_told",
         "memkit.recall.deliver.enforced_in",
-        "memkit.recall.deliver.file_stamp",
+        "memkit.recall.quick_state.file_stamp",
     ],
 )
 def test_a_side_step_that_fails_costs_no_verdict(run, shop, claude, rule, monkeypatch, step):

@@ -330,8 +330,8 @@ def test_the_files_that_a_line_reads_and_writes():
         ("rm gen/*", {"removes": True, "is_glob": True}),
         ("rm 'gen/*'", {"removes": True}),
         ("rm -R gen", {"removes": True, "is_recursive": True}),
-        ("cp src/a gen", {"copied": "a"}),
-        ("cp -a src gen", {"copied": "src", "is_recursive": True}),
+        ("cp src/a gen", {"source": "src/a"}),
+        ("cp -a src gen", {"source": "src", "is_recursive": True}),
     ],
 )
 def test_a_write_says_how_far_it_reaches(line, how):

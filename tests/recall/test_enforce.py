@@ -4,8 +4,9 @@ import pytest
 
 from memkit import InvalidInput, approve, promote, promote_entry, set_setting, use_of
 from memkit.agents.mcp.results import change_of
+from memkit.calls.targets import ToolCall
 from memkit.recall.deliver import Conversation
-from memkit.recall.quick import is_quiet
+from memkit.recall.quick import Quick
 from memkit.view import View
 from tests.support.commands import spawn
 from tests.support.room import commit_files, git
@@ -151,8 +152,8 @@ def test_a_field_of_the_users_own_with_such_a_name_stays_theirs(shop):
 
 
 def test_the_quick_check_is_quiet_only_when_nothing_can_match(shop, talk, home):
-    def quiet(**call):
-        return is_quiet(str(shop.path), str(home / "shop"), **call)
+    def quiet(command="", files=(), project=None):
+        return Quick(str(shop.path), project).is_quiet(ToolCall(str(home / "shop"), command, files))
 
     rule(shop, "block"), rule(shop, "remind", paths=["*.sql"])
     shop.add("Seeding", "Run `make seed` twice.", files=["README.md"])

@@ -57,9 +57,12 @@ def test_an_entry_with_paths_is_named_at_the_start_and_told_at_its_files(shop, t
     shop.add("Web style", "Use tabs.", kind="rule", paths=["web/"])
     text = talk().start().text
     assert re.search(r"### rule, for web/\n- \w+ Web style\n", text)
-    assert "Use tabs." not in text + talk().start_subagent() + talk().recall_tool(read=["api/a.py"])
-    assert "Use tabs." in talk().recall_tool("cat web/a.ts")
-    assert talk().recall_tool(read=["web/b.ts"]) == ""
+    assert (
+        "Use tabs."
+        not in text + talk().start_subagent() + talk().before_tool(read=["api/a.py"]).context
+    )
+    assert "Use tabs." in talk().before_tool("cat web/a.ts").context
+    assert talk().before_tool(read=["web/b.ts"]).context == ""
 
 
 def test_a_folder_given_as_a_file_becomes_a_pattern(shop, home):

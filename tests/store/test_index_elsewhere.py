@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 from memkit import purge_texts, use_of
+from memkit.calls.targets import ToolCall
 from memkit.overview.doctor import examine
 from memkit.recall.deliver import Conversation
-from memkit.recall.quick import is_quiet
+from memkit.recall.quick import Quick
 from memkit.team.membership import join_team
 from memkit.view import View
 from tests.support.teams import clone, make_remote, titles
@@ -39,7 +40,7 @@ def test_no_database_that_needs_shared_memory_stays_in_the_store(
     assert databases(store.path) == ["events.sqlite"]
     assert store.event_log.query("PRAGMA journal_mode") == [("delete",)]
     assert databases(disk) == ["index", "index"]
-    assert is_quiet(str(store.path), str(home / "shop"), command="ls")
+    assert Quick(str(store.path)).is_quiet(ToolCall(str(home / "shop"), "ls"))
 
 
 def test_use_counts_outlast_a_move_there_and_back(home, store, run, open_store):
@@ -58,10 +59,10 @@ def test_a_machine_with_an_older_index_does_not_trust_anothers_check(
     home, disk, open_store, monkeypatch
 ):
     Conversation(View(open_store()), "one").before_tool("ls")
-    assert is_quiet(None, str(home), command="ls")
+    assert Quick(None).is_quiet(ToolCall(str(home), "ls"))
     other = os.uname_result(("", "another", "", "", ""))
     monkeypatch.setattr(os, "uname", lambda: other)
-    assert not is_quiet(None, str(home), command="ls")
+    assert not Quick(None).is_quiet(ToolCall(str(home), "ls"))
 
 
 def test_purge_cleans_it(disk, open_store):

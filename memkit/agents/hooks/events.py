@@ -5,14 +5,16 @@ Every tool call loads this module, so it imports only what `json` does anyway.
 
 import json
 import re
+from functools import cached_property
 
+from memkit.calls.edits import FileEdit, edit_in, edits_in_patch, path_in, text_in
+from memkit.calls.targets import ToolCall
 from memkit.clients import connectable_clients, find_client
 from memkit.clients.base import EVENTS, Dialect
 from memkit.environment import Environment
 from memkit.model.shell.line import PowerShell
 
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
-_PATH_KEYS = ("file_path", "notebook_path", "filePath", "path")
+_PATCH_KEYS = ("command", "patchText", "input")
 _NAMES = (
     r"ide_\w+|hook_context|system[-_](?:reminder|notification)|memkit-memory|task-notification"
     r"|(?:environment|session|editor)_context|current_datetime|local-command-\w+|skill-context"
@@ -74,20 +76,34 @@ class Event:
 
     @property
     def read_files(self) -> list[str]:
-        path = text_in(self.arguments, *_PATH_KEYS)
+        path = path_in(self.arguments)
         return [path] if path and (self.tool in self.dialect.reading_tools or self._is_view) else []
+
+    @cached_property
+    def edits(self) -> list[FileEdit]:
+        if self.tool in self.dialect.shell_tools:  # Codex's shell takes a patch too.
+            return list(edits_in_patch(self.command)) if "apply_patch" in self.command else []
+        if self.tool not in self.dialect.writing_tools or self._is_view:
+            return []
+        if isinstance(self.arguments, dict) and path_in(self.arguments):
+            return [edit_in(self.arguments, removes=self.tool in self.dialect.removing_tools)]
+        patch = self.text("tool_input", "toolArgs")
+        return list(edits_in_patch(patch or text_in(self.arguments, *_PATCH_KEYS)))
 
     @property
     def written_files(self) -> list[str]:
-        if self.tool in self.dialect.shell_tools:  # Codex's shell takes a patch too.
-            return re.findall(_PATCHED, self.command) if "apply_patch" in self.command else []
-        if self.tool not in self.dialect.writing_tools or self._is_view:
-            return []
-        if path := text_in(self.arguments, *_PATH_KEYS):
-            return [path]
-        patch = self.text("tool_input", "toolArgs")
-        return re.findall(
-            _PATCHED, patch or text_in(self.arguments, "command", "patchText", "input")
+        return [edit.path for edit in self.edits]
+
+    @cached_property
+    def call(self) -> ToolCall:
+        start = self.command and self.dialect.shell_folder(self.arguments, self.transcript)
+        return ToolCall(
+            self.folder or self.environment.folder_name,
+            self.command,
+            self.read_files,
+            self.edits,
+            start=start,
+            variables=self.environment.variables,
         )
 
     @property
@@ -166,12 +182,6 @@ def _decoded(arguments: object) -> object:
         return json.loads(arguments) if isinstance(arguments, str) else arguments
     except (ValueError, RecursionError):
         return arguments
-
-
-def text_in(fields: object, *keys: str) -> str:
-    values = map(fields.get, keys) if isinstance(fields, dict) else ()
-    found = next((value for value in values if value and isinstance(value, str)), "")
-    return found.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair.
 
 
 def ends_of(text: str) -> str:

@@ -5,28 +5,32 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from memkit.agents.hooks.briefing import brief_at_start, brief_late
 from memkit.agents.hooks.capture import captures_in, has_only_captures, request_in, save_captures
 from memkit.agents.hooks.claims import EVENT, TEAM_FOLDER, claim
-from memkit.agents.hooks.events import Event, ends_of, text_in, unwrapped
+from memkit.agents.hooks.events import Event, ends_of, unwrapped
 from memkit.agents.hooks.failures import log_failure
 from memkit.agents.hooks.reminder import REMINDER, is_reminder_due
 from memkit.agents.hooks.replies import Reply
 from memkit.agents.hooks.runs import note_run
+from memkit.calls.edits import text_in
+from memkit.calls.paths import LONGEST_PATH
 from memkit.model.actor import person
-from memkit.model.entry import Entry
 from memkit.model.errors import NoStoreYet, Refused
 from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
 from memkit.recall.deliver import Conversation
 from memkit.recall.moments import Matcher
-from memkit.recall.quick import LONGEST_PATH
 from memkit.recall.render import inert
 from memkit.store import Store
 from memkit.view import View
 from memkit.view.handle import PathLike
 from memkit.work.session_tracker import leave_message, may_record, touch
+
+if TYPE_CHECKING:
+    from memkit.recall.enforce import Breach
 
 _Step = Callable[[], None]
 _NOTED_FILES = 40
@@ -53,7 +57,7 @@ class HookHandler:
         self.decided = threading.Event()
         self._view: View | None = None
         self._reply = Reply()
-        self._rules: list[Entry] = []  # Those that cover the tool call.
+        self._breaches: list[Breach] = []  # The rules that the tool call would break.
         self._parts: set[str] = set()  # Those of the event that fall to these hooks.
 
     @property
@@ -90,21 +94,22 @@ class HookHandler:
         return self._reply._replace(context=context, message="\n".join(lines))
 
     def _decide(self, view: View) -> None:
-        from memkit.recall.enforce import enforced_rules, verdict
+        from memkit.recall.enforce import pattern_breaches
 
-        event = self.event
-        rules = enforced_rules(Matcher(view), event.command, event.written_files)
-        # If the log cannot say at once which rules have reminded, a later step asks it again.
-        reminded = {rule.id for rule in rules}
-        if any(rule.enforce == "remind" for rule in rules):
-            with suppress(Exception), view.event_log.without_waiting():
-                reminded = Conversation(view, event.conversation).reminded()
-        self._hold_verdict(rules, *verdict(rules, reminded, can_ask=self._can_ask)[:2])
+        self._hold_verdict(view, pattern_breaches(Matcher(view), self.event.call))
         self.decided.set()
 
-    def _hold_verdict(self, rules: list[Entry], decision: str, reason: str) -> None:
+    def _hold_verdict(self, view: View, breaches: "list[Breach]") -> None:
+        from memkit.recall.enforce import verdict
+
+        # If the log cannot say at once which rules have reminded, a later step asks it again.
+        reminded = {one.rule.id for one in breaches}
+        if any(one.mode == "remind" for one in breaches):
+            with suppress(Exception), view.event_log.without_waiting():
+                reminded = Conversation(view, self.event.conversation).reminded()
+        decision, reason, _ = verdict(breaches, reminded, can_ask=self._can_ask)
         if not self.decided.is_set():  # The index and git may be asked side by side.
-            self._rules, self._reply = rules, Reply(decision=decision, reason=reason)
+            self._breaches, self._reply = breaches, Reply(decision=decision, reason=reason)
 
     @cached_property
     def _can_ask(self) -> bool:
@@ -112,7 +117,7 @@ class HookHandler:
 
     def _take_steps(self) -> None:
         note_run(str(self.store.local.folder), self.event)
-        parts = {EVENT, *(rule.id for rule in self._rules)}
+        parts = {EVENT, *(one.rule.id for one in self._breaches)}
         parts |= {TEAM_FOLDER} if self.store.reads_team_folder else set()
         with claim(self.store.event_log, self.event, self.options, parts) as self._parts:
             if not self._parts:  # Other hooks have given this very answer.
@@ -263,25 +268,18 @@ class HookHandler:
 
     def _check_call(self) -> None:
         event = self.event
-        if self._reply.decision and self._parts.isdisjoint(rule.id for rule in self._rules):
+        if self._reply.decision and self._parts.isdisjoint(one.rule.id for one in self._breaches):
             self._reply = Reply()  # Other hooks have stopped it, under the same rules.
             return
-        answer = self._conversation.before_tool(
-            event.command,
-            event.read_files,
-            event.written_files,
-            can_ask=self._can_ask,
-            with_context=event.takes_context,
-            rules=self._rules,
-        )
-        self.context.append(answer.context)
+        answer = self._conversation.enforce(event.call, self._breaches, can_ask=self._can_ask)
         self._reply = Reply(decision=answer.decision, reason=answer.reason)
+        if event.takes_context and not answer.decision:  # Some clients take none until it has run.
+            self.context.append(self._conversation.recall_tool(event.call))
 
     def _recall_call(self) -> None:
         event = self.event
         if event.takes_context and event.is_told_after_tool:
-            call = event.command, event.read_files, event.written_files
-            self.context.append(self._conversation.recall_tool(*call))
+            self.context.append(self._conversation.recall_tool(event.call))
 
     def _recall_failure(self) -> None:
         if self.event.takes_context and (error := self.event.error):

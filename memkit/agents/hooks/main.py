@@ -49,21 +49,16 @@ def _is_quiet(event: Event, options: dict[str, str]) -> bool:
     if event.dialect.is_empty(event.name, event.payload):
         return True
     if event.name == "tool":
-        if event.written_files or event.error:
+        if event.edits or event.error:
             return False
         if not event.is_told_after_tool:
             return True
     elif event.name != "before-tool" or event.is_memory_call:
         return False
-    files = [*event.read_files, *event.written_files]
-    folder = event.folder or event.environment.folder_name
-    return not (event.command or files) or quick.is_quiet(
-        options.get("store"),
-        folder,
-        options.get("project"),
-        event.command,
-        files,
-        "team" in options,
+    if not (event.command or event.read_files or event.edits):
+        return True
+    return quick.Quick(options.get("store"), options.get("project"), "team" in options).is_quiet(
+        event.call
     )
 
 

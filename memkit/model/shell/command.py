@@ -1,7 +1,7 @@
 """One command's words, read as its program would read them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
 from memkit.model.shell.programs import (
@@ -95,6 +95,8 @@ class Command:
     """Whether it runs in a container or on another machine."""
     after: "Successes" = None
     """What must have succeeded for it to run; see `succeeded`."""
+    input: str | None = None
+    """The text that is piped into it, if the line has that."""
     reads: Sequence[str] = ()
     writes: "Sequence[Write]" = ()
 
@@ -240,9 +242,10 @@ class Command:
 class Write:
     """A file or folder that a command changes. `path` counts from where the line starts.
 
-    is_glob       Whether the shell would expand `path`.
-    is_recursive  Whether all that is under `path` is changed too, if it is a folder.
-    copied        For a copy or a move, the name that it gets within `path`, if that is a folder.
+    is_glob         Whether the shell would expand `path`, or `source` if there is one.
+    is_recursive    Whether all that is under `path` is changed too, if it is a folder.
+    source          What is copied or moved there. If `path` is a folder, it goes into that.
+    is_into_folder  Whether `path` already ends in the source's name, as the line showed a folder.
     """
 
     def __init__(
@@ -252,13 +255,20 @@ class Write:
         removes: bool = False,
         is_glob: bool = False,
         is_recursive: bool = False,
-        copied: str = "",
+        source: str = "",
+        is_into_folder: bool = False,
     ) -> None:
         self.path = path
         self.removes = removes
         self.is_glob = is_glob
         self.is_recursive = is_recursive
-        self.copied = copied
+        self.source = source
+        self.is_into_folder = is_into_folder
+
+    def renamed(self, rename: Callable[[str], str]) -> "Write":
+        other = Write("")
+        other.__dict__ |= vars(self) | {"path": rename(self.path), "source": rename(self.source)}
+        return other
 
 
 # A linked list, since each command of `a && b && …` shares that of the one before it.

@@ -75,10 +75,14 @@ def _copies(command: Command, names: list[str], moves: bool, is_recursive: bool)
     for source in sources:
         name = posixpath.basename(source.rstrip("/"))
         path = path_in(command.folder, posixpath.join(target, name) if is_folder else target)
-        is_glob = isinstance(source, Glob)
-        copied = "" if is_folder else name
         writes.append(
-            Write(path, is_glob=is_glob, is_recursive=is_recursive or moves, copied=copied)
+            Write(
+                path,
+                is_glob=isinstance(source, Glob),
+                is_recursive=is_recursive or moves,
+                source=path_in(command.folder, source),
+                is_into_folder=bool(is_folder),
+            )
         )
     removed = sources if moves else []
     return writes + [written(command.folder, s, removes=True, is_recursive=True) for s in removed]

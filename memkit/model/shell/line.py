@@ -30,9 +30,11 @@ class Line:
     """`commands` are in the order in which they would start, each wrapper before what it runs.
 
     One that only redirects has no words. `passed` is what succeeded if the whole line did.
+    `files` has the text that it writes to a path, where the line itself holds that.
     """
 
-    def __init__(self, commands: list[Command], passed: Successes) -> None:
+    def __init__(self, commands: list[Command], passed: Successes, files: dict[str, str]) -> None:
+        self.files = files
         self.commands = commands
         self.passed = passed
 
@@ -55,7 +57,7 @@ def read_line(text: str) -> Line:
     shell = _Shell()
     place = _Place("powershell" if isinstance(text, PowerShell) else "sh")
     passed = shell.run(text.replace("\0", ""), place, None).done
-    return Line(shell.commands, passed)
+    return Line(shell.commands, passed, shell.files)
 
 
 def needs_parser(text: str) -> bool:
@@ -353,6 +355,7 @@ class _Shell:
             words = _past_wrappers(words)
         command = Command(words)
         command.folder, command.after, command.outer = place.folder, given, place.outer
+        command.input = piped
         for name in command.moves:
             command.folder = _moved(command.folder, name)
         if outer := place.outer:
