@@ -1,5 +1,6 @@
 """How costs are shown: as a table, with bars on a terminal, and as CSV."""
 
+import io
 import sys
 
 import click
@@ -32,7 +33,6 @@ def report_view(report: CostReport) -> str:
 def report_csv(report: CostReport) -> str:
     """One record for each row. `usd` is empty where nothing had a price."""
     import csv
-    import io
 
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")

@@ -9,6 +9,7 @@ from memkit.cli.app import App
 from memkit.cli.tables import labelled
 from memkit.model.change import Written
 from memkit.model.entry import Entry
+from memkit.model.fields import field_text
 from memkit.model.text import one_line, visible
 
 if TYPE_CHECKING:
@@ -85,8 +86,6 @@ def spelled(value: object) -> str:
 
 
 def spelled_field(name: str, value: object) -> str:
-    from memkit.model.fields import field_text  # It brings difflib, which a list can do without.
-
     return one_line(field_text(name, value))
 
 

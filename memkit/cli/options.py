@@ -9,7 +9,7 @@ import click
 from memkit.cli.app import App
 from memkit.cli.unhonoured import check_options
 from memkit.model import limits
-from memkit.model.errors import InvalidInput
+from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.names import GLOBAL
 from memkit.model.text import decode_input
 
@@ -191,7 +191,6 @@ def field_arguments(pairs: Sequence[str]) -> dict[str, Any]:
 
 def value_argument(text: str) -> Any:
     """A value as typed: a number, a flag, a list or a map where it looks like one, else text."""
-    from memkit.model.errors import BadFile
     from memkit.model.yaml.read import read_yaml
     from memkit.model.yaml.tree import Bare, typed
 

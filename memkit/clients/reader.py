@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from datetime import UTC, datetime
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -134,8 +135,6 @@ def time_of(record: Record) -> str:
 
 
 def time_from_milliseconds(milliseconds: float) -> str:
-    from datetime import UTC, datetime
-
     from memkit.model.times import stamp
 
     if milliseconds < _EARLIEST_MILLISECONDS:

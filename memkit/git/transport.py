@@ -6,6 +6,7 @@ limits a whole transfer, where a slow one should go on for as long as it is not 
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -108,8 +109,6 @@ def _stop(child: "subprocess.Popen[bytes]", *, whole_group: bool) -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], capture_output=True)
     else:
-        import signal
-
         for number in (signal.SIGTERM, signal.SIGKILL):
             with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
                 if whole_group:

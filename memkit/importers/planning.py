@@ -19,6 +19,7 @@ from memkit.model.layout import forgotten_path
 from memkit.model.names import INSTRUCTIONS, RECORD_KINDS
 from memkit.model.policy import Revision, why_entry_gated
 from memkit.model.yaml.write import write_yaml
+from memkit.work.ledger import committed_rows
 from memkit.write.gate import reason_for_review, rejection_of
 from memkit.write.signature import NO_KEY, lacks_key
 from memkit.write.transaction import Draft, Transaction
@@ -126,8 +127,6 @@ class ImportPlan:
 
     @cached_property
     def _ledger(self) -> dict[tuple[str, str, str], Row]:
-        from memkit.work.ledger import committed_rows
-
         return {row_key(row): row for row in committed_rows(self.view, "")}
 
     def _is_outdated(self, old: Entry, source: dict[str, str]) -> bool:

@@ -8,6 +8,7 @@ from memkit.importers.report import ImportReport, Outcome
 from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.text import counted
 from memkit.store import Store
+from memkit.work.ledger import put_rows
 from memkit.write.transaction import ProposalRequest, Transaction
 
 _DIRECT = ("imported", "updated")
@@ -24,8 +25,6 @@ def write(
         with store.transaction("import", subject, **options | {"propose": False}) as tx:
             _put(tx, batch, plan.direct)
             if plan.rows:
-                from memkit.work.ledger import put_rows
-
                 put_rows(tx, plan.rows)
         direct = tx.result
     if plan.held:

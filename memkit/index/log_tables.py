@@ -6,15 +6,14 @@
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from memkit.git.log import Commit, read_commits
+from memkit.git.refs import is_ancestor
 from memkit.git.runner import Git
 from memkit.index.catalog import storable
 from memkit.index.database import Index
 from memkit.model.layout import id_in_name, is_entry_path
-
-if TYPE_CHECKING:
-    from memkit.git.log import Commit
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS log (
@@ -78,9 +77,6 @@ def former_names(db: sqlite3.Connection, ref: str) -> list[tuple[str, str | None
 
 
 def catch_up(index: Index, git: Git, main: str) -> None:
-    from memkit.git.log import read_commits
-    from memkit.git.refs import is_ancestor
-
     known = index.metadata("log")
     for statement in _TABLES.split(";"):
         index.db.execute(statement)
@@ -92,7 +88,7 @@ def catch_up(index: Index, git: Git, main: str) -> None:
     index.set_metadata("log", main)
 
 
-def _projects_of(db: sqlite3.Connection, commit: "Commit") -> set[str]:
+def _projects_of(db: sqlite3.Connection, commit: Commit) -> set[str]:
     paths = [delta.path.split("/") for delta in commit.deltas]
     found = {storable(p[1]) for p in paths if p[0] in ("memory", "work") and len(p) > 2}
     # A decision has no files of its own to tell by.
@@ -103,7 +99,7 @@ def _projects_of(db: sqlite3.Connection, commit: "Commit") -> set[str]:
     return found
 
 
-def _insert(db: sqlite3.Connection, commits: Sequence["Commit"]) -> None:
+def _insert(db: sqlite3.Connection, commits: Sequence[Commit]) -> None:
     for commit in reversed(commits):
         message = commit.message
         ids = message.values("Memkit-Entry")

@@ -11,6 +11,7 @@ from memkit.index.catalog import storable
 from memkit.index.database import Index
 from memkit.model.change import FileChange
 from memkit.model.errors import BadFile, GitError
+from memkit.model.files.project import parse_project
 from memkit.model.files.validate import validate_file
 from memkit.model.layout import area_of, size_limit
 
@@ -102,8 +103,6 @@ def _add(
 
             parsed = json.dumps(parse_settings(data))
         elif area == "projects":
-            from memkit.model.files.project import parse_project
-
             parsed = json.dumps(parse_project(path, data))
         elif entry := validate_file(path, data):
             writer.add(entry, version)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from memkit.git.objects import read_files
 from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError
 from memkit.model.layout import MAIN
@@ -20,7 +21,6 @@ class Unsaved(NamedTuple):
 
 def scan_checkout(store: StoreHandle) -> Unsaved:
     """Nothing differs while something other than `main` is checked out."""
-    from memkit.git.objects import read_files
     from memkit.git.worktree import edited_paths
     from memkit.repo.checkout import read_working_file
 

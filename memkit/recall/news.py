@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 
 from memkit.conversations.live_sessions import session_id
+from memkit.git.objects import diff_trees, read_deltas
 from memkit.index.catalog import Filter
 from memkit.index.told import Told
 from memkit.model.entry import Entry
@@ -97,8 +98,6 @@ def _changed(matcher: Matcher, commit: str) -> list[Entry]:
     view = matcher.view
     if commit == view.commit:
         return []
-    from memkit.git.objects import diff_trees
-
     try:
         deltas = diff_trees(view.git, commit, view.commit, ["memory/", "work/"])
     except GitError:  # History was rewritten.
@@ -109,7 +108,6 @@ def _changed(matcher: Matcher, commit: str) -> list[Entry]:
     found = ((delta, view.at_path(delta.path)) for delta in deltas[:_MOST_CHANGES])
     live = {d: e for d, e in found if e and not e.archived and e.project in projects}
     if sighted := [delta for delta, entry in live.items() if delta.old and entry.sightings]:
-        from memkit.git.objects import read_deltas
         from memkit.model.policy import pair_entries
 
         revisions = pair_entries(read_deltas(view.git, sighted))[0]

@@ -11,6 +11,7 @@ from memkit.model.change import FileChange
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.model.entry_text import try_entry
 from memkit.model.files.settings import Settings
+from memkit.model.files.settings_text import parse_settings
 from memkit.model.layout import SETTINGS_PATH, is_entry_path
 from memkit.model.policy import why_gated
 from memkit.view import View
@@ -58,8 +59,6 @@ class Policies:
 
     @cached_property
     def _all(self) -> Sequence[Settings]:
-        from memkit.model.files.settings_text import parse_settings
-
         texts = {read_file(self._git, tip, SETTINGS_PATH) for tip in self._tips}
         return [*self._others, *(parse_settings(text) for text in texts if text)]
 

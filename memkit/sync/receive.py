@@ -21,6 +21,7 @@ from memkit.sync.project_clashes import join_duplicate_records, renamed_branch
 from memkit.sync.remote import Tips
 from memkit.sync.report import Conflicted
 from memkit.sync.safe_paths import repair_paths
+from memkit.sync.unsaved_edits import carry_edits
 from memkit.view import View
 from memkit.write.conflicts import propose_unmerged
 
@@ -79,8 +80,6 @@ def apply_plan(planned: SyncPlan, more: Sequence[RefMove]) -> list[str]:
     try:
         warning = update_refs(store.repository, moves) if moves else None
     except UnsavedEdit as error:
-        from memkit.sync.unsaved_edits import carry_edits
-
         spared, notices = carry_edits(planned.context, planned.changes, error.paths)
         warning = update_refs(store.repository, moves, spared=spared)
     if warning:

@@ -1,5 +1,6 @@
 """`sync`: fetch, check, merge, push, and start over if another machine got there first."""
 
+import random
 import time
 from collections.abc import Sequence
 
@@ -23,7 +24,7 @@ from memkit.queries.unsaved import unsaved_paths
 from memkit.repo.journal import write_lock
 from memkit.repo.local_state import CLASHES, SYNC
 from memkit.store import Store
-from memkit.sync.branches import Branches, remote_moves
+from memkit.sync.branches import Branches, remote_moves, withdraw_deleted
 from memkit.sync.purges import PurgedHistory, brings_purged
 from memkit.sync.receive import SyncPlan, apply_plan, plan
 from memkit.sync.remote import TRACKING, RemoteState, Tips, tips_under
@@ -167,8 +168,6 @@ class _Run:
             try:
                 return self._exchange()
             except Raced:
-                import random
-
                 time.sleep(random.uniform(0, 0.05 * round_))
         return self._exchange()
 
@@ -212,8 +211,6 @@ class _Run:
             self._count(planned, there)
             record_external_merges(store)
             if deleted:
-                from memkit.sync.branches import withdraw_deleted
-
                 self.tell(withdraw_deleted(store, deleted))
         remote_state.remember(there)
         return planned

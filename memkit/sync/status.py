@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from memkit.git.remotes import Remote
 from memkit.git.transport import without_credentials
 from memkit.model.text import counted, one_line, some_of
 from memkit.model.times import ago
@@ -86,8 +87,6 @@ def probe_remote(store: Store, seconds: float = 10) -> str | None:
 
     The result is its `main`, or None if it has none or there is no remote. Raises `RemoteError`.
     """
-    from memkit.git.remotes import Remote
-
     url = configured_url(store.git)
     heads = Remote(store.git, url, ORIGIN, silence=seconds).heads() if url else {}
     return heads.get("refs/heads/main")

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from memkit.clients import DEFAULT, all_clients
 from memkit.clients.reader import Reader, parsed
 from memkit.model.errors import InvalidInput
+from memkit.model.guards.secrets import redact
 from memkit.model.ids import digest
 from memkit.model.notices import Notify
 from memkit.model.text import counted
@@ -87,8 +88,6 @@ class Transcript:
             lines = counted(self.unreadable_lines, "unreadable line")
             self._note("skipped", f"skipped {lines} in {self.path}")
         if calls := list(self.state.pop("calls", {}).items())[-_KEPT_CALLS:]:
-            from memkit.model.guards.secrets import redact
-
             self.state["calls"] = {call: redact(line) for call, line in calls}
         self.position = self.position._replace(stamp=stamp, state=json.dumps(self.state))
 

@@ -1,5 +1,6 @@
 """Checking a commit or a pull request by the rules in force. Neither needs a personal store."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -222,8 +223,6 @@ class _Place:
         name = base.removeprefix("refs/remotes/").removeprefix("origin/")
         if name == base:
             return _DEEPEN if self.shallow_ends() else "give a branch, such as origin/main"
-        import shlex
-
         deepen = "--unshallow " if self.shallow_ends() else ""
         spec = shlex.quote(f"refs/heads/{name}:refs/remotes/origin/{name}")
         return f"run: git fetch {deepen}origin {spec}; with actions/checkout, set fetch-depth: 0"

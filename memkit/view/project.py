@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.git.locate import Checkout, checkout_around, checkout_at
+from memkit.git.runner import Git
 from memkit.model.files.project import Project, Projects, usual_form
 from memkit.model.ids import derived_id, new_id
 from memkit.model.names import GLOBAL, project_name, project_name_from
@@ -146,7 +147,6 @@ def _facts(checkout: Checkout, store: Repository) -> dict[str, Any]:
     if cached.get("stamp") == stamp and (cached["roots"] or cached["remotes"]):
         return cached
     from memkit.git.facts import read_facts
-    from memkit.git.runner import Git
 
     facts = read_facts(Git(checkout.root), shallow=(checkout.common_dir / "shallow").exists())
     marks = facts.remotes or facts.roots

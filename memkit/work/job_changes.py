@@ -8,7 +8,7 @@ from memkit.conversations.live_sessions import live_sessions
 from memkit.git.locate import checkout_at
 from memkit.model.change import WriteOptions, Written
 from memkit.model.entry import Entry
-from memkit.model.errors import InvalidInput, NotFound
+from memkit.model.errors import InvalidInput, NotFound, SecretFound
 from memkit.model.fields import read_list
 from memkit.model.text import counted
 from memkit.model.times import stamp
@@ -180,7 +180,6 @@ def _has_synced_since(store: Store, time: str | None) -> bool:
 
 def _refuse_hidden_secret(name: str, tx: "Transaction") -> None:
     """A name is stored in lower case, in which the write path would no longer know a key."""
-    from memkit.model.errors import SecretFound
     from memkit.model.guards.secrets import find_secrets
 
     if (found := find_secrets(name)) and not any(map(tx.options.get, ("redact", "allow_secret"))):

@@ -16,6 +16,7 @@ from memkit.work.checkpoints import (
     is_brief,
     left_behind,
 )
+from memkit.work.job_changes import complete_finished_jobs, park_idle_jobs
 from memkit.work.ledger import pending_rows
 from memkit.work.session_tracker import may_record
 from memkit.work.sessions import current_session, uncommitted
@@ -30,8 +31,6 @@ def checkpoint(store: Store, *, end: bool = False) -> Written | None:
     With `end` the session is closed: as interrupted if its notes leave work open, else completed.
     One that was only a little talk waits on this machine for the next commit of a session.
     """
-    from memkit.work.job_changes import complete_finished_jobs
-
     view = View(store)
     sessions = live_sessions(store)
     session = current_session(view)
@@ -72,8 +71,6 @@ def pick_up(store: Store) -> Written | None:
     A session that was killed cannot be told from one that runs in another window, so it stays
     open until it has been quiet for long enough.
     """
-    from memkit.work.job_changes import park_idle_jobs
-
     view = View(store)
     if not may_record(view):
         return None

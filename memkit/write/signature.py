@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from memkit.git.commits import read_config
 from memkit.git.refs import is_ancestor
+from memkit.git.signing import sign_commit, signer_of
 from memkit.model.change import FileChange
 from memkit.model.errors import GitError, Refused, StateError
 from memkit.model.layout import SETTINGS_PATH
@@ -71,8 +72,6 @@ def sign_as_approver(
     changes: Sequence[FileChange],
 ) -> str:
     """The commit, signed with a key that is an approver's both before it and after it."""
-    from memkit.git.signing import sign_commit, signer_of
-
     hint = f"set an approver's key with: git -C {view.store.path} config user.signingkey PATH"
     if view.store.is_agent:
         raise CannotSign("it must be signed by an approver")

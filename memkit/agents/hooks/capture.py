@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memkit.model.document import prose_lines
 from memkit.model.errors import MemkitError
+from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
 from memkit.store import Store
 
@@ -46,8 +47,6 @@ def request_in(prompt: str) -> str:
 
 def save_captures(store: Store, captures: list[Capture], doubt: str) -> Iterator[str]:
     """Add each as an entry, and say what became of it. `doubt` is why it is no person's."""
-    from memkit.model.guards.secrets import redact
-
     for kind, text in captures[:_MOST]:
         # Cutting first could leave part of a secret that no scanner knows.
         title = one_line(redact(text), _TITLE_WIDTH)

@@ -12,6 +12,7 @@ from memkit.cli.options import (
     text_argument,
     write_options,
 )
+from memkit.queries.kinds import memory_kind, template
 from memkit.view import View
 
 
@@ -52,7 +53,6 @@ def command(
     body = text_argument(body)
     if edit:
         from memkit.cli.editor import with_edited
-        from memkit.queries.kinds import memory_kind, template
 
         view = View(store)
         start = {"entry.md": body or template(view, memory_kind(view, options["kind"]))}

@@ -8,6 +8,7 @@ from memkit.cli.options import Command, value_argument, write_options
 from memkit.cli.tables import table
 from memkit.memory.settings import get_setting, get_settings, set_setting
 from memkit.model.files.settings import SETTING_SPECS
+from memkit.search.semantic import fetch_model
 
 
 @click.command("config", cls=Command)
@@ -42,6 +43,4 @@ def command(app: App, /, key: str | None, value: str | None, unset: bool, **opti
             f"Unset {spelled(key)}" if given is None else f"Set {spelled(key)} to {spelled(given)}",
         )
         if key.startswith("search.") and get_setting(app.store, "search.semantic"):
-            from memkit.search.semantic import fetch_model
-
             fetch_model(get_setting(app.store, "search.model"), app.store.note)

@@ -3,10 +3,13 @@ from typing import Any
 import click
 
 from memkit.cli.app import App
+from memkit.cli.costs import report_csv, report_view
 from memkit.cli.entries import show_written
 from memkit.cli.options import COMMON, Group, secret_options
 from memkit.model.errors import InvalidInput
 from memkit.model.text import counted, one_line
+from memkit.work.costs.budgets import budgets, check_budgets, note_budgets
+from memkit.work.costs.report import cost_of, cost_report
 
 
 class Costs(Group):
@@ -46,10 +49,6 @@ def show(
     app: App, ref: str | None, by: str | None, since: str | None, csv: bool, check: bool
 ) -> None:
     """Report costs; the word `show` can be left out."""
-    from memkit.cli.costs import report_csv, report_view
-    from memkit.work.costs.budgets import budgets, check_budgets, note_budgets
-    from memkit.work.costs.report import cost_of, cost_report
-
     if csv and app.json:
         raise InvalidInput("give either --csv or --json")
     if check and not (ref or by or csv):

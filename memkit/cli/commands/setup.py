@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from shutil import which
 
 import click
 
@@ -10,6 +11,7 @@ from memkit.clients import connectable_clients
 from memkit.environment import Environment
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted, one_line
+from memkit.proposals.find import list_proposals
 from memkit.view import View
 
 
@@ -57,8 +59,6 @@ def command(
 
 
 def _installed_agent(app: App) -> str:
-    from shutil import which
-
     clients, environment = connectable_clients(), Environment.of_process()
     found = [
         n for n, one in clients.items() if one.home(environment).is_dir() or which(one.program)
@@ -74,7 +74,6 @@ def _installed_agent(app: App) -> str:
 def _offer_more(app: App, agent: str) -> None:
     from importlib.util import find_spec
 
-    from memkit.proposals.find import list_proposals
     from memkit.team.standing import list_teams
 
     may_ask = app.interactive and not app.yes

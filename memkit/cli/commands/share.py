@@ -1,3 +1,4 @@
+import difflib
 import shutil
 from typing import TYPE_CHECKING, Any
 
@@ -56,8 +57,6 @@ def _preview(plan: "SharePlan") -> str:
 
 
 def _diff(old: str | None, new: str | None) -> list[str]:
-    import difflib
-
     colours = {"+": "green", "-": "red"}
     lines = difflib.unified_diff((old or "").splitlines(), (new or "").splitlines(), lineterm="")
     changed = [line for line in list(lines)[2:] if not line.startswith("@")]

@@ -2,6 +2,7 @@ import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command
+from memkit.cli.teams import look_at_teams
 from memkit.environment import Environment
 from memkit.git.locate import checkout_around
 from memkit.model.errors import NoStoreYet
@@ -41,7 +42,6 @@ def command(app: App, since: str | None) -> None:
         app.show(period, lambda: digest_view(period))
         return
     from memkit.cli.status import status_view
-    from memkit.cli.teams import look_at_teams
     from memkit.overview.status import status
 
     overview = status(store)

@@ -1,9 +1,11 @@
+import threading
 from contextlib import suppress
 
 import click
 
 from memkit.cli.app import App
 from memkit.cli.options import Command
+from memkit.store import Store
 from memkit.view import View
 
 
@@ -23,10 +25,8 @@ def command(app: App, port: int, no_browser: bool) -> None:
       memkit ui
       memkit ui --port 8377 --no-browser
     """
-    import threading
     import webbrowser
 
-    from memkit.store import Store
     from memkit.web.server import ReviewServer
 
     store = app.store

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.fields import read_list
 from memkit.model.names import GLOBAL, project_name, project_name_from
+from memkit.model.text import decode
+from memkit.model.yaml.tree import Tree
 
 _LISTS = ("aliases", "remotes", "roots")
 # The other addresses that hosts give a repository, and the usual one.
@@ -121,7 +123,6 @@ def _last(remote: str) -> str:
 
 
 def parse_project(path: str, data: bytes) -> Project:
-    from memkit.model.text import decode
     from memkit.model.yaml.read import read_yaml
 
     try:
@@ -140,9 +141,7 @@ def parse_project(path: str, data: bytes) -> Project:
 
 def render_project(record: Project, existing: bytes | None = None) -> str:
     """A record's text, keeping the comments and unknown keys of the file that it replaces."""
-    from memkit.model.text import decode
     from memkit.model.yaml.read import read_yaml
-    from memkit.model.yaml.tree import Tree
     from memkit.model.yaml.write import splice
 
     values = {"name": record.name} | {key: list(getattr(record, key)) or None for key in _LISTS}

@@ -3,6 +3,7 @@
 from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry
 from memkit.model.errors import BadFile
+from memkit.model.files.project import parse_project
 from memkit.model.layout import ENTRY_AREAS, area_of, size_limit, unportable
 from memkit.model.text import is_blank
 
@@ -30,8 +31,6 @@ def validate_file(path: str, data: bytes, *earlier: bytes | None) -> Entry | Non
             error.hint = f"mend {path}; to see every key: memkit config"
             raise error
     elif area == "projects":
-        from memkit.model.files.project import parse_project
-
         parse_project(path, data)
     elif area == "costs":
         from memkit.model.files.ledger import parse_ledger

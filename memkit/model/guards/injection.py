@@ -8,6 +8,7 @@ repeat is bounded to keep time linear.
 """
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 
@@ -238,8 +239,6 @@ def _plain(text: str) -> str:
 
 def _fold(char: str) -> str:
     # One character at a time: normalising a long run of accents takes quadratic time.
-    import unicodedata
-
     return "".join(
         _LOOKALIKES.get(part, part)
         for part in unicodedata.normalize("NFKD", char)

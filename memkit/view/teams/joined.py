@@ -8,6 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memkit.model.errors import BadFile
+from memkit.model.names import project_name_from
+from memkit.model.text import decode
 from memkit.view.snapshot import Snapshot
 
 JOINED = "teams/joined/"
@@ -52,8 +54,6 @@ def muted_ids(snapshot: Snapshot) -> set[str]:
 
 
 def _parse(path: str, data: bytes) -> Joined | None:
-    from memkit.model.names import project_name_from
-    from memkit.model.text import decode
     from memkit.model.yaml.read import read_yaml
 
     key = path.removeprefix(JOINED).removesuffix(".yaml")

@@ -9,6 +9,7 @@ from memkit.model.ids import new_id
 from memkit.model.times import stamp
 from memkit.store import Store
 from memkit.view.opt_out import refuse_if_opted_out
+from memkit.work.costs.budgets import note_budgets
 from memkit.work.costs.days import count_in_slot
 from memkit.work.costs.prices import price_sum
 from memkit.work.costs.report import COUNTS, Cost, cost_of_row
@@ -33,8 +34,6 @@ def add_cost(
     **options: Unpack[WriteOptions],
 ) -> tuple[Written, Cost]:
     """Record usage in the caller's session. Without `usd`, it is priced by its model."""
-    from memkit.work.costs.budgets import note_budgets
-
     tokens = Tokens(input, output, cache_read, cache_write)
     if not all(0 <= figure < 1e15 for figure in (*tokens, turns, usd or 0)):
         raise InvalidInput("tokens, turns and dollars must be 0 or more, and finite")
