@@ -2,16 +2,20 @@
 
 import re
 import subprocess
+from contextlib import suppress
 from urllib.parse import quote, urlencode, urlsplit
 
 from memkit.git.remotes import Declined, Remote
 from memkit.git.transport import without_credentials
 from memkit.model.errors import StateError
-from memkit.model.files.project import normalise_remote
+from memkit.model.files.project import has_alias, normalise_remote, usual_form
 from memkit.model.text import one_line
 
 BRANCHES = "memkit/"
-_OFFERED_LINK = r"(?m)^remote:\s+(https?://[!-~]+/(?:pulls?|merge_requests|compare)/[!-~]+)\s*$"
+_OFFERED_LINK = (
+    r"(?m)^remote:\s+"
+    r"(https?://[!-~]+/(?:pulls?|pull-requests|merge_requests|compare)[/?][!-~]+)\s*$"
+)
 
 
 class Host(Remote):
@@ -50,8 +54,27 @@ def web_address(url: str) -> str | None:
     if re.match(r"(?i)https?://", url):
         parts = urlsplit(without_credentials(url))
         return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('.git')}"
-    is_hosted = re.match(r"(?!file:)[^/\\]{2,}:", url)
-    return f"https://{normalise_remote(url)}" if is_hosted else None
+    if not re.match(r"(?!file:)[^/\\]{2,}:", url):
+        return None
+    remote = normalise_remote(url)
+    if has_alias(remote):
+        remote = f"{_real_host(url)}/{remote.partition('/')[2]}"
+    remote = usual_form(remote)
+    if remote.startswith("dev.azure.com/"):
+        remote = "/_git/".join(remote.rsplit("/", 1))
+    return f"https://{remote}"
+
+
+def _real_host(url: str) -> str:
+    """The host that ssh's settings give for an alias. Asking it opens no connection."""
+    alias = re.split(r"[:/]", re.sub(r"^(?:[\w+]+://)?(?:[^/@]*@)?", "", url))[0]
+    with suppress(OSError, subprocess.TimeoutExpired):
+        done = subprocess.run(
+            ["ssh", "-G", "--", alias], input=b"", capture_output=True, timeout=10
+        )
+        if named := re.search(rb"(?m)^hostname ([\w.-]+)\s*$", done.stdout):
+            return named[1].decode().lower()
+    return alias
 
 
 def request_address(url: str, base: str, branch: str) -> str | None:
@@ -59,7 +82,12 @@ def request_address(url: str, base: str, branch: str) -> str | None:
     page = web_address(url)
     if page is None:
         return None
-    if "gitlab" in urlsplit(page).netloc:
+    host = urlsplit(page).netloc
+    if "/_git/" in page:  # Azure DevOps, on any host.
+        return f"{page}/pullrequestcreate?{urlencode({'sourceRef': branch, 'targetRef': base})}"
+    if host == "bitbucket.org":
+        return f"{page}/pull-requests/new?{urlencode({'source': branch, 'dest': base})}"
+    if "gitlab" in host:
         ends = {"merge_request[source_branch]": branch, "merge_request[target_branch]": base}
         return f"{page}/-/merge_requests/new?{urlencode(ends)}"
     return f"{page}/compare/{quote(base)}...{quote(branch)}?expand=1"
@@ -68,7 +96,8 @@ def request_address(url: str, base: str, branch: str) -> str | None:
 def open_with_gh(url: str, base: str, branch: str, message: str) -> str:
     """Open a pull request with GitHub's command, and return its address."""
     title, _, body = message.partition("\n\n")
-    command = ["gh", "pr", "create", f"--repo={normalise_remote(url)}", f"--base={base}"]
+    repository = normalise_remote(web_address(url) or url)
+    command = ["gh", "pr", "create", f"--repo={repository}", f"--base={base}"]
     command += [f"--head={branch}", f"--title={title.strip()}", "--body-file=-"]
     hint = "the branch is pushed; open the request at the address above"
     try:

@@ -32,24 +32,25 @@ from memkit.view.teams.sources import (
 )
 from memkit.write.pipeline import transaction
 
-WORKFLOW = ".github/workflows/memkit.yml"
-_FIRST_FILES = {f"{FOLDER}/README.md": "README.md", WORKFLOW: "workflow.yml"}
+_README = f"{FOLDER}/README.md"
 
 
-def start_folder(store: StoreHandle, *, ci: bool = False) -> list[Path]:
+def start_folder(store: StoreHandle, *, ci: bool = False, source: str | None = None) -> list[Path]:
     """Start `.memkit/` in this project and join it. Returns the new files, for a person to commit.
 
-    With `ci`, they include a workflow for GitHub or Gitea that checks the folder.
+    With `ci`, they include a workflow for GitHub or Gitea, which installs memkit from `source`.
     """
     require_person(store, "start a team's folder", "team init")
     root = _required_checkout(store).root
-    files = {
-        path: bundled(f"templates/team/{template}").read_bytes()
-        for path, template in _FIRST_FILES.items()
-        if not (root / path).exists() and (ci or path != WORKFLOW)
-    }
+    files = {}
+    if not (root / _README).exists():
+        files[_README] = bundled("templates/team/README.md").read_bytes()
+    if ci:
+        from memkit.team.workflow import workflow_file
+
+        files |= workflow_file(root, source, store.note)
     write_to_work_tree(root, files)
-    ignoring = ("--no-literal-pathspecs", "check-ignore", f"{FOLDER}/README.md")
+    ignoring = ("--no-literal-pathspecs", "check-ignore", _README)
     if Git(root).attempt(*ignoring)[0] == 0:
         store.note("caution", f"git ignores {FOLDER}/ here", "take it out of .gitignore")
     join_team(store)

@@ -4,11 +4,13 @@ import base64
 import json
 import os
 import subprocess
+import sys
 import time
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
+from ruamel.yaml import YAML
 
 from memkit.sync.run import sync_store
 from tests.support.commands import spawn
@@ -16,7 +18,7 @@ from tests.support.room import OUTSIDE, commit_files, git, make_repository
 from tests.support.secrets import noise
 from tests.support.sync import branches, titles, waiting
 from tests.support.sync_servers import LOOPBACK, free_port, running
-from tests.support.teams import every_object
+from tests.support.teams import entry_text, every_object
 
 GITEA = OUTSIDE.get("MEMKIT_TEST_GITEA")
 LOGIN = f"ada:{noise(20)}"
@@ -206,3 +208,57 @@ def test_three_people_keep_a_memory_behind_a_protected_branch(host, home):
     assert b"Revised." in objects
     for text in (*private, "PROMPT", "CAPTURED", "UNSHARED", "731.37", "client-", "session"):
         assert text.encode() not in objects
+
+
+def test_the_workflow_fails_a_forks_pull_request_that_deletes_its_rule(host, home):
+    post(host, "user/repos", name="shop", default_branch="main")
+    ada, bob = (Member(name, host, home) for name in ("ada", "bob"))
+    make_repository(ada.shop, ada.url)
+    rule = entry_text("Log, don't print", checks="[{forbid_code: 'print($$$)'}]", enforce="block")
+    other = "on: workflow_dispatch\njobs: {test: {runs-on: any, steps: [{run: make}]}}\n"
+    commit_files(ada.shop, {".memkit/rule/log.md": rule, ".gitea/workflows/test.yml": other})
+    ada("team", "init", "--ci", "--source", f"http://{host}/ada/memkit.git")
+    git(ada.shop, "add", "--all")
+    git(ada.shop, "commit", "-m", "Check pull requests")
+    git(ada.shop, "push", "--quiet", "origin", "main")
+    job = YAML(typ="safe").load(ada.shop / ".gitea/workflows/memkit.yml")["jobs"]["check"]
+    post(host, "repos/ada/shop/forks", bob.login)
+    git(home, "clone", "--quiet", bob.url.replace("/ada/", "/bob/"), str(bob.shop))
+
+    def check(files, is_new=False):
+        """What the workflow's commands do with the pull request, on a machine with no store."""
+        head = commit_files(bob.shop, files)
+        git(bob.shop, "push", "--quiet", "origin", "HEAD:refs/heads/work")
+        if is_new:
+            post(host, "repos/ada/shop/pulls", bob.login, head="bob:work", base="main", title="A")
+        wait_for(lambda: head in git(ada.shop, "ls-remote", "origin", "refs/pull/1/head"))
+        runner = home / head
+        git(home, "init", "--quiet", head)
+        git(runner, "remote", "add", "origin", f"http://{host}/ada/shop")
+        git(runner, "fetch", "origin", "refs/heads/*:refs/remotes/origin/*", "refs/pull/1/head")
+        git(runner, "checkout", "--quiet", head)
+        env = {k: v.replace("${{ github.base_ref }}", "main") for k, v in job["env"].items()}
+        env["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+        script = "\n".join(s["run"] for s in job["steps"] if s.get("run", "").startswith("memkit"))
+        options = {"cwd": runner, "env": os.environ | env, "capture_output": True, "text": True}
+        return subprocess.run(["sh", "-ec", script], **options)
+
+    failed = check({".memkit/rule/log.md": None, "a.py": "x = 1\nprint(x)\n"}, is_new=True)
+    assert failed.returncode == 2
+    assert failed.stdout.startswith("::error file=a.py,line=2,title=Log%2C don't print")
+    assert check({"a.py": "x = 1\n"}).returncode == 0
+
+    def queued():
+        return post(host, "repos/ada/shop/actions/runs", method="GET")["workflow_runs"]
+
+    wait_for(queued)
+    assert {(run["event"], run["path"].partition("@")[0]) for run in queued()} == {
+        ("pull_request", "memkit.yml")
+    }
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)

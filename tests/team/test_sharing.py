@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from memkit.memory.opt_out import opt_out
 from memkit.model.errors import InvalidInput, NotFound, Refused, SecretFound, StateError
 from memkit.proposals.decide import approve
-from memkit.team.host import request_address
+from memkit.team.host import open_with_gh, request_address
 from memkit.team.membership import join_team, mute
 from memkit.team.sharing import share
 from memkit.team.standing import list_teams
@@ -216,11 +217,38 @@ def test_gh_opens_the_request_only_when_asked(ada, run, home, monkeypatch):
             "https://gitlab.com/a/b/c/-/merge_requests/new?merge_request%5Bsource_branch%5D=m%2Fx"
             "&merge_request%5Btarget_branch%5D=main",
         ),
+        (
+            "git@bitbucket.org:acme/shop.git",
+            "https://bitbucket.org/acme/shop/pull-requests/new?source=m%2Fx&dest=main",
+        ),
+        *(
+            (
+                url,
+                "https://dev.azure.com/a/b/_git/c/pullrequestcreate?sourceRef=m%2Fx&targetRef=main",
+            )
+            for url in ("https://a@dev.azure.com/a/b/_git/c", "git@ssh.dev.azure.com:v3/a/b/c")
+        ),
         ("/srv/shop.git", None),
     ],
 )
 def test_the_address_of_a_pull_request(url, address):
     assert request_address(url, "main", "m/x") == address
+
+
+@pytest.mark.skipif(not shutil.which("ssh"), reason="it needs ssh")
+def test_an_ssh_alias_stands_for_its_host(home, monkeypatch):
+    # ssh finds its settings by the account, whatever HOME says.
+    programs = {
+        "bin/ssh": f'#!/bin/sh\nexec {shutil.which("ssh")} -F {home}/config "$@"\n',
+        "bin/gh": '#!/bin/sh\necho "$3"\n',
+    }
+    write_files(home, programs | {"config": "Host Work\n  HostName ssh.github.com\n"})
+    for name in programs:
+        (home / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=":")
+    url = "git@Work:acme/shop.git"
+    assert request_address(url, "main", "x").startswith("https://github.com/acme/shop/compare/")
+    assert open_with_gh(url, "main", "x", "Title") == "--repo=github.com/acme/shop"
 
 
 def test_with_no_remote_the_branch_is_local(ada, shop):

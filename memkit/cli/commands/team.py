@@ -6,6 +6,7 @@ from memkit.cli.app import App
 from memkit.cli.entries import show_written
 from memkit.cli.options import Group
 from memkit.cli.teams import look_at_teams, teams_view
+from memkit.model.errors import InvalidInput
 from memkit.model.text import counted, one_line
 from memkit.team import membership
 from memkit.team.standing import list_teams
@@ -28,12 +29,15 @@ def command(context: click.Context) -> None:
 
 
 @command.command()
-@click.option("--ci", is_flag=True, help="Add a GitHub or Gitea workflow that checks the folder.")
+@click.option("--ci", is_flag=True, help="Add a GitHub or Gitea workflow for pull requests.")
+@click.option("--source", metavar="URL", help="With --ci: where the workflow gets memkit.")
 @click.pass_obj
-def init(app: App, ci: bool) -> None:
+def init(app: App, ci: bool, source: str | None) -> None:
     """Start .memkit/ in this project, and join it."""
+    if source is not None and not ci:
+        raise InvalidInput("--source goes with --ci")
     store = app.open(create=True)
-    files = membership.start_folder(store, ci=ci)
+    files = membership.start_folder(store, ci=ci, source=source)
     lines = [f"Created {one_line(os.path.relpath(file, store.folder))}" for file in files]
     app.show({"created": files}, "\n".join([*lines, "Joined this project's team"]))
     if files:

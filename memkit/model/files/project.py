@@ -57,7 +57,7 @@ class Project(NamedTuple):
             return False  # Every command asks this of every project.
         is_shallow = not (self.roots and other.roots)
         for pair in product(map(usual_form, self.remotes), map(usual_form, other.remotes)):
-            is_alias = is_shallow and any(re.match(_ALIAS, remote) for remote in pair)
+            is_alias = is_shallow and any(map(has_alias, pair))
             paths = {remote.partition("/")[2] for remote in pair}
             if pair[0] == pair[1] or (len(paths) == 1 and (has_same_root or is_alias)):
                 return True
@@ -109,6 +109,11 @@ def normalise_remote(url: str) -> str:
     elif scp := re.fullmatch(r"(?!file:)(?:[^/]*@)?([^/:]{2,}):/?(.*)", rest):
         rest = f"{scp[1]}/{scp[2]}".lower()
     return rest.removeprefix("file://").rstrip("/").removesuffix(".git").rstrip("/")
+
+
+def has_alias(remote: str) -> bool:
+    """Whether a normalised remote's host looks like an SSH alias."""
+    return bool(re.match(_ALIAS, remote))
 
 
 def usual_form(remote: str) -> str:
