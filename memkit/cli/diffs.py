@@ -109,6 +109,8 @@ def _lines(difference: Difference) -> Iterator[str]:
         yield quoted(f"No longer: {difference.stopped}", "!", "yellow")
     if difference.stops:
         yield quoted(difference.stops, "!", "yellow")
+    if difference.evidence:
+        yield quoted("\n".join(difference.evidence), "!")
     if action != "changed":
         text = difference.new_text or difference.old_text
         yield from filter(None, [quoted(text, "+" if action == "added" else "-", _COLOURS[action])])

@@ -10,11 +10,19 @@ from memkit.merge.yaml import comment_texts, merged_yaml
 from memkit.model.document import Document, split_document
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise
-from memkit.model.fields import ORDER, PROVENANCE, SIGHTING, TIMES, field_name, patterns_in
+from memkit.model.fields import (
+    ORDER,
+    PROVENANCE,
+    SIGHTING,
+    TIMES,
+    checks_in,
+    field_name,
+    patterns_in,
+)
 from memkit.model.ids import text_hash
 from memkit.model.text import encode
 from memkit.model.yaml.read import read_yaml
-from memkit.model.yaml.tree import Bare, Tree
+from memkit.model.yaml.tree import Bare, Tree, typed
 
 IDENTITY = ("id", "title", "kind", "project")
 Fields = Mapping[str, Any]
@@ -121,6 +129,9 @@ def merge_fields(
             return merge_sets(old or [], mine or [], other or []) or None
         if name == "cues" and (sides := _cues(old, mine, other)):
             return merge_sets(*sides) or None
+        if name == "checks" and any(checks_in(typed(side)) for side in (mine, other)):
+            checks = _merged_checks(old, mine, other)
+            return clash(name, old, mine, other) if checks is None else checks or None
         if name == "sightings":
             return merge_maps(old or {}, mine or {}, other or {}, _larger) or None
         if name == "files":
@@ -142,6 +153,20 @@ def _cues(*values: Any) -> list[list[str]] | None:
     """Each side's cues; None if any has a field of the user's own by that name."""
     sides = [patterns_in(value) for value in values]
     return sides if all(cues or not v for cues, v in zip(sides, values, strict=True)) else None
+
+
+def _merged_checks(*values: Any) -> list[Any] | None:
+    """Checks are added and removed whole. None if both sides have changed the same one.
+
+    Half of one side's check with half of the other's would be one that nobody has tried.
+    """
+    if any(value and not checks_in(typed(value)) for value in values):
+        return None
+    sides = [[value] if isinstance(value, dict) else value or [] for value in values]
+    base, ours, theirs = ({spelled(check): check for check in side} for side in sides)
+    if base.keys() - ours.keys() - theirs.keys() and ours.keys() - base != theirs.keys() - base:
+        return None
+    return [(ours | theirs)[key] for key in merge_sets([*base], [*ours], [*theirs])]
 
 
 def _larger(_: str, __: Any, ours: Any, theirs: Any) -> Any:

@@ -39,18 +39,21 @@ class Check(NamedTuple):
     bad: tuple[str, ...] = ()
     good: tuple[str, ...] = ()
 
-    def in_words(self) -> str:
-        """What breaks it, as the end of a sentence that starts with "when"."""
-        files = _either(self.within)
+    def in_words(self, mark: str = "") -> str:
+        """What breaks it, as the end of a sentence that starts with "when".
+
+        `mark` goes around each glob, whose stars Markdown would take for emphasis.
+        """
+        files, branches = _either(self.within, mark), _either(self.branches, mark)
         where = f" in {files}" if files else ""
         moment = "a turn ends" if self.before == STOP else f"`{self.before}` is run"
         return {
             "forbid": f"a new line{where} matches `{self.pattern}`",
             "forbid_code": f"new code{where} has the form `{self.pattern}`",
             "frozen": f"an existing file{where} is changed, moved or removed",
-            "also": f"a file{where} changes, and none in {_either(self.also)} does",
+            "also": f"a file{where} changes, and none in {_either(self.also, mark)} does",
             "passed": f"{moment}, and `{self.pattern}` has not passed since the last edit{where}",
-            "command": f"`{self.pattern}` is run on the branch {_either(self.branches)}",
+            "command": f"`{self.pattern}` is run on the branch {branches}",
             "message": f"a commit's message does not match `{self.pattern}`",
             "forbid_message": f"a commit's message matches `{self.pattern}`",
         }[self.kind]
@@ -66,11 +69,9 @@ def looks_like_check(given: Mapping[Any, Any]) -> bool:
     kinds = {kind for kind in KINDS if isinstance(fields.get(kind), str | list)}
     if "branch" not in fields:
         kinds.discard("command")
-    is_plain = fields.keys() <= {*KINDS, "in", "before", "branch", "bad", "good"}
-    is_unmistakable = any(kind.startswith("forbid") for kind in kinds) or (
-        len(fields.keys() & {"in", "before", "branch", "bad", "good"}) > 0
-    )
-    return bool(kinds) and (is_plain or is_unmistakable)
+    companions = {"in", "before", "branch", "bad", "good"}
+    is_unmistakable = fields.keys() & companions or any("forbid" in kind for kind in kinds)
+    return bool(kinds and (is_unmistakable or fields.keys() <= KINDS.keys()))
 
 
 def valid_checks(given: Iterable[Any]) -> list[Check]:
@@ -123,7 +124,7 @@ def _texts(key: str, value: Any) -> tuple[str, ...]:
     return tuple(values)
 
 
-def _either(patterns: tuple[str, ...]) -> str:
-    spared = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
-    named = " or ".join(pattern for pattern in patterns if not pattern.startswith("!"))
+def _either(patterns: tuple[str, ...], mark: str) -> str:
+    spared = [mark + one[1:] + mark for one in patterns if one.startswith("!")]
+    named = " or ".join(mark + one + mark for one in patterns if not one.startswith("!"))
     return f"{named or 'any path'} (except {' and '.join(spared)})" if spared else named

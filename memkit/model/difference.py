@@ -1,7 +1,7 @@
 """Changes as a person reads them: fields as old and new, prose word by word."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
@@ -26,6 +26,7 @@ class Difference(NamedTuple):
 
     `unreviewed` says that nobody had approved the old text, so a reviewer needs to see all of it.
     `stops` and `stopped` say in words what a rule enforces after the change, and did before it.
+    `evidence` is what a trial of the rule found, where a person is to decide on it.
     """
 
     action: Literal["added", "removed", "changed"]
@@ -39,6 +40,7 @@ class Difference(NamedTuple):
     unreviewed: bool = False
     stops: str | None = None
     stopped: str | None = None
+    evidence: Sequence[str] = ()
 
     @property
     def pieces(self) -> list[Piece]:
@@ -84,8 +86,10 @@ def _of_entry(revision: Revision) -> Difference:
     old_text, new_text = ((e.text if whole else e.body) if e else "" for e in revision)
     entry = revision.entry
     about = (_action(old, new), entry.path, entry.id, entry.kind, entry.title)
-    stops = (what_it_stops(e) if e and not e.archived else None for e in (new, old))
-    return Difference(*about, fields, old_text, new_text, bool(old and old.unreviewed), *stops)
+    stops, stopped = (what_it_stops(e) if e and not e.archived else None for e in (new, old))
+    return Difference(
+        *about, fields, old_text, new_text, bool(old and old.unreviewed), stops, stopped
+    )
 
 
 def _of_file(change: FileChange) -> Difference:

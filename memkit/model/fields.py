@@ -75,6 +75,10 @@ def field_text(name: str, value: object) -> str:
     """A field's value in words, without the hashes and clones' names that only memkit uses."""
     if name == "sightings" and isinstance(value, dict):
         return str(sum(value.values()))
+    if name == "checks" and (checks := checks_in(value)):
+        from memkit.model.yaml.write import flow_yaml
+
+        return "; ".join(map(flow_yaml, checks))
     if name == "files" and isinstance(value, dict):
         value = list(value)
     if name == "source" and isinstance(value, dict) and value.keys() >= {"origin", "record"}:

@@ -1,5 +1,7 @@
 """What a person is shown of a proposal, and making sure that this is what they approve."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from memkit.branches.proposals import CONFLICT_TRAILER, Proposal
@@ -16,6 +18,7 @@ from memkit.model.layout import area_of
 from memkit.model.policy import PROPOSED_ON_PURPOSE, pair_entries
 from memkit.proposals.find import find_proposal
 from memkit.proposals.viewed import entry_version, mark_viewed, viewed_version
+from memkit.queries.trials import Trial, trials_of
 from memkit.store import Store
 from memkit.view import View
 from memkit.write.to_proposal import on_main
@@ -34,10 +37,13 @@ class Preview(NamedTuple):
     changes: list[FileChange]
     conflicts: list[Conflict]
     version: str
+    trials: Mapping[str, Trial] = MappingProxyType({})
 
     @property
     def differences(self) -> list[Difference]:
-        return describe(self.changes)
+        evidence = {id_: trial.evidence() for id_, trial in self.trials.items()}
+        found = describe(self.changes)
+        return [one._replace(evidence=evidence.get(one.id or "", [])) for one in found]
 
     @property
     def is_dispute(self) -> bool:
@@ -100,7 +106,7 @@ def preview(store: Store, ref: str) -> Preview:
     view = View(store)
     shown = preview_of(view, find_proposal(view, ref))
     mark_viewed(store, shown.proposal.id, shown.version)
-    return shown
+    return shown._replace(trials=trials_of(view, pair_entries(shown.changes)[0]))
 
 
 def preview_of(view: View, proposal: Proposal) -> Preview:

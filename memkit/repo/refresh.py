@@ -46,7 +46,9 @@ def index_of_rules(repository: Repository) -> Index:
     def keep(update: Update) -> bool:
         path, _, data = update
         text = (data or b"").replace(b"\0", b"")  # It may be UTF-16.
-        return not is_entry_path(path) or b"enforce" in text.lower()
+        return not is_entry_path(path) or any(
+            key in text.lower() for key in (b"enforce", b"checks")
+        )
 
     def build() -> None:
         update_index(repository, index, keep)

@@ -27,6 +27,7 @@ from memkit.model.layout import stem_for
 from memkit.model.names import GLOBAL, RECORD_KINDS, did_you_mean
 from memkit.model.text import listed
 from memkit.queries.entries import resolve_served
+from memkit.queries.trials import trial_of
 from memkit.team.fetching import Fetched, fetch
 from memkit.team.host import BRANCHES, request_address
 from memkit.team.message import SharedFile, commit_message, evidence_for
@@ -206,6 +207,8 @@ def _additions(
         store.note("caution", f"{source.name} has {entry.id} already, as it is")
     else:
         evidence = evidence_for(entry, use_of(store, [entry.id])[entry.id])
+        trial = trial_of(View(store), entry)
+        evidence[:0] = trial.evidence(names_code=False) if trial else []
         yield SharedFile("revise" if old else "add", as_written(entry), path, old, text, evidence)
     for id_ in entry.supersedes:
         if _text_in(source, id_, here):

@@ -6,6 +6,7 @@ from textwrap import indent
 
 from memkit.clients.config.file_edits import FileEdit, line_end, read_text
 from memkit.clients.loaded import plain_lines
+from memkit.model.checks import valid_checks
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.generated_text import BEGIN, END, Block, find_block, seal, without_evidence
@@ -56,6 +57,8 @@ def conditions(rule: Entry) -> Iterator[str]:
         yield "Applies to: " + ", ".join(f"`{one_line(pattern)}`" for pattern in patterns)
     if rule.applies_when:
         yield f"Applies when: {one_line(rule.applies_when)}"
+    for check in valid_checks(rule.checks):
+        yield f"Broken when {one_line(check.in_words('`'))}."
 
 
 def _block_of(file: Path, text: str) -> Block | None:

@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from memkit.model.change import FileChange
+from memkit.model.checks import valid_checks
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.files.project import Projects
@@ -80,7 +81,14 @@ def digests_as_other_kinds(entry: Entry, projects: Projects) -> set[str]:
 
 
 def _addition(entry: Entry, kind: str, project: str, pinned: bool) -> str:
-    return digest("add", f"{kind} {project} {pinned}", _words(entry.title), _words(entry.body))
+    words = (_words(entry.title), _words(entry.body))
+    return digest("add", f"{kind} {project} {pinned}", *words, *_demands(entry))
+
+
+def _demands(entry: Entry) -> list[str]:
+    """A narrower check or a milder mode may answer a rejection. Other examples do not."""
+    checks = {json.dumps(check._replace(bad=(), good=())) for check in valid_checks(entry.checks)}
+    return [*sorted(checks), entry.enforce or "remind"] if checks else []
 
 
 def part_of(revision: Revision) -> str:

@@ -55,8 +55,10 @@ def _check_patterns(tx: Transaction, entry: Entry) -> None:
         is_a_models = tx.op == "learn" or tx.caller.actor.is_agent
         known = valid_checks(old.checks) if old else ()
         for fault in faults(entry, needs_examples=is_a_models, known=known):
-            if tx.op != "import":
+            if tx.op in ("add", "edit"):
                 raise fault
+            if tx.op != "import":
+                raise InvalidInput(f"{entry.path}: {fault.message}", hint=fault.hint)
             # An export may be the only copy, so its rule comes in with what of it works.
             tx.store.note("caution", f"{entry.path}: {fault.message}")
 

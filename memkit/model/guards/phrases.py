@@ -210,7 +210,11 @@ def stands_apart(text: str, span: Span, *, escapes: bool = False) -> bool:
     before, inside, after = (_unmarked(unescaped(one) if escapes else one) for one in pieces)
     # A password follows its option directly, as in `mysql -psecret`.
     follows_option = len(inside) > SHORTEST + 1 and re.search(r"\s-[a-z]\Z", before)
-    return bool(follows_option or _is_edge(before, inside)) and _is_edge(inside, after)
+    # In a check's regular expression, so does a name its `\b`.
+    follows_class = re.search(r"\\[bdswQA]\Z", before)
+    return bool(follows_option or follows_class or _is_edge(before, inside)) and _is_edge(
+        inside, after
+    )
 
 
 def _is_edge(before: str, after: str) -> bool:

@@ -132,7 +132,7 @@ def _rules_first(team: str, git: Git, files: dict[str, Blob]) -> list[tuple[str,
         text = os.fsencode(path) + (data or b"").replace(b"\0", b"")
         entry = try_team_file(team, path, data) if re.search(rb"(?i)rule|pinned", text) else None
         is_standing = entry and (entry.kind == "rule" or entry.pinned)
-        ranks[path] = (not is_standing, not (entry and entry.enforce), path)
+        ranks[path] = (not is_standing, not (entry and (entry.enforce or entry.checks)), path)
     return sorted(files.items(), key=lambda item: ranks[item[0]])
 
 
