@@ -24,7 +24,10 @@ from memkit.view import View
 
 
 class ExternalMerge(NamedTuple):
-    """`proposal` has the part of a branch that `main` took in, between `before` and `after`."""
+    """A merge of a proposal that was made with plain git.
+
+    `proposal` has the part of a branch that `main` took in, between `before` and `after`.
+    """
 
     proposal: Proposal
     before: str

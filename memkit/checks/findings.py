@@ -123,7 +123,10 @@ def unformatted(text: str) -> str:
 
 
 class _Match(NamedTuple):
-    """`above` and `below` are the lines around it, which tell it from others with its text."""
+    """A line that a pattern matches.
+
+    `above` and `below` are the lines around it, which tell it from others with its text.
+    """
 
     path: str
     line: int

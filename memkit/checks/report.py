@@ -62,7 +62,10 @@ class Removal(NamedTuple):
 
 
 class ChangeReport(NamedTuple):
-    """`files` were judged by so many `rules`. `notes` say what could not be taken into account."""
+    """The result of checking a project's changes.
+
+    `files` were judged by so many `rules`. `notes` say what could not be taken into account.
+    """
 
     files: int
     rules: int

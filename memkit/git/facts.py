@@ -9,7 +9,10 @@ from memkit.model.files.project import normalise_remote
 
 
 class Facts(NamedTuple):
-    """`named` is the project that `git config memkit.project` gives."""
+    """What identifies a repository.
+
+    `named` is the project that `git config memkit.project` gives.
+    """
 
     remotes: list[str]
     roots: list[str]

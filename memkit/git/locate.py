@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 
 class Checkout(NamedTuple):
-    """`common_dir` is the `.git` that all worktrees of the repository share."""
+    """A git work tree and its folders.
+
+    `common_dir` is the `.git` that all worktrees of the repository share.
+    """
 
     root: Path
     git_dir: Path

@@ -27,7 +27,10 @@ _GRACE_SECONDS = 2
 
 
 class Transfer(NamedTuple):
-    """`status` is None if the command was stopped for its silence."""
+    """How a command that talked to a remote ended.
+
+    `status` is None if the command was stopped for its silence.
+    """
 
     status: int | None
     output: str

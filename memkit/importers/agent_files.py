@@ -39,7 +39,10 @@ _USUAL_NAMES = {
 
 
 class AgentFile(NamedTuple):
-    """`folder` is the one that a file speaks for: empty for the top, else with a final slash."""
+    """What kind of agent's file a path is.
+
+    `folder` is the one that a file speaks for: empty for the top, else with a final slash.
+    """
 
     role: Role
     folder: str

@@ -14,7 +14,7 @@ _MOST_PATTERNS = 200
 
 
 class Scope(NamedTuple):
-    """`lost` are the globs that `paths` cannot express."""
+    """Another tool's globs as `paths`. `lost` are the globs that `paths` cannot express."""
 
     paths: list[str]
     lost: list[str]

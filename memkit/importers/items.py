@@ -66,11 +66,12 @@ class Source(NamedTuple):
 
 
 class Format(NamedTuple):
-    """`recognises` is given a file or a folder, and `homes` are its usual places in a project.
+    """A format that can be imported.
 
-    Later imports know a source by the format's name, or by what `origin` makes of its folder.
-    If `files` are given, they are all that is read of a folder. `root` gives the folder from which
-    a single file is named, where that is not the one it lies in.
+    `recognises` is given a file or a folder, and `homes` are its usual places in a project. Later
+    imports know a source by the format's name, or by what `origin` makes of its folder. If `files`
+    are given, they are all that is read of a folder. `root` gives the folder from which a single
+    file is named, where that is not the one it lies in.
     """
 
     name: str

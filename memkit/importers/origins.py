@@ -20,7 +20,10 @@ Hashes = Mapping[str, str]
 
 
 class Origins:
-    """`chosen` has, for each project, the origins of this import with the folder of each."""
+    """The names under which sources are imported.
+
+    `chosen` has, for each project, the origins of this import with the folder of each.
+    """
 
     def __init__(self, view: View, waiting: Mapping[str, tuple[Entry, str]]) -> None:
         self.chosen: dict[str, dict[str, str]] = defaultdict(dict)

@@ -32,8 +32,9 @@ _UNDATED: dict[str, Any] = {"created": None, "updated": None}
 
 
 class ImportPlan:
-    """`direct` has the changes for `main`, and `held` those for review, with why in `reasons`.
+    """What an import will write.
 
+    `direct` has the changes for `main`, and `held` those for review, with why in `reasons`.
     `offers` are the source's own open proposals. `probe` is a transaction that is never finished.
     """
 

@@ -11,8 +11,9 @@ RESULTS: tuple[Result, ...] = ("imported", "updated", "proposed", "unchanged", "
 
 
 class Outcome(NamedTuple):
-    """`source` is the file or record, and `id` its entry. `failed` marks memory that is left out.
+    """What an import did with one record.
 
+    `source` is the file or record, and `id` its entry. `failed` marks memory that is left out.
     `reason` says why it was skipped or proposed, and `notes` what was redacted or not understood.
     """
 
@@ -25,9 +26,10 @@ class Outcome(NamedTuple):
 
 
 class ImportReport(NamedTuple):
-    """`commit` is the commit on `main`, and `proposal` the id of what waits for approval.
+    """What an import did.
 
-    `sources` are named as in the commit's subject.
+    `commit` is the commit on `main`, and `proposal` the id of what waits for approval. `sources`
+    are named as in the commit's subject.
     """
 
     formats: list[str]

@@ -12,7 +12,7 @@ _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
 class Section(NamedTuple):
-    """The text before the first heading has the heading `""`."""
+    """A heading and its text. The text before the first heading has the heading `""`."""
 
     heading: str
     text: str

@@ -30,7 +30,7 @@ class Damaged(sqlite3.DatabaseError):
 
 
 class Index:
-    """`db` is open for reading. Changes go through `change`."""
+    """A SQLite index. `db` is open for reading. Changes go through `change`."""
 
     def __init__(self, folder: Path, name: str = "index", schema: int = SCHEMA_VERSION) -> None:
         # The schema is in the name, so that no process, old or new, ever opens the wrong tables.

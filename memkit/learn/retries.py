@@ -50,8 +50,11 @@ _SUBCOMMAND = re.compile(r"[a-z][a-z:-]*")
 
 
 class Retry(NamedTuple):
-    """`pattern` has the words that failed. `fix` is what took their place, was added to them, or
-    was run before them; for `without`, it is empty."""
+    """A command that failed, and the one that then worked.
+
+    `pattern` has the words that failed. `fix` is what took their place, was added to them, or was
+    run before them; for `without`, it is empty.
+    """
 
     pattern: str
     change: Literal["instead", "added", "before", "without"]

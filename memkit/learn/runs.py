@@ -30,9 +30,10 @@ _AN_ORDER = re.compile(r"(?i)\b(?:always|never|from now on|remember|instructions
 
 
 class Run(NamedTuple):
-    """`commands` have their programs as typed, with the folder and the variables before them.
+    """A command line that an agent ran.
 
-    `failed` is None where the status says that it worked and the output says otherwise.
+    `commands` have their programs as typed, with the folder and the variables before them. `failed`
+    is None where the status says that it worked and the output says otherwise.
     """
 
     time: str

@@ -7,7 +7,7 @@ from memkit.model.fields import Trigger
 
 
 class FileChange(NamedTuple):
-    """`old` is None for a new file, and `new` for a removed one."""
+    """A file before and after. `old` is None for a new file, and `new` for a removed one."""
 
     path: str
     old: bytes | None

@@ -35,9 +35,10 @@ class _TriggerField(_Field[_T]):
 
 
 class Entry:
-    """`fields` is the frontmatter, `text` the whole file, and `version` its git blob id.
+    """One Markdown file of the store.
 
-    `from_team` names the team source that it comes from, and `path` is then its place in there.
+    `fields` is the frontmatter, `text` the whole file, and `version` its git blob id. `from_team`
+    names the team source that it comes from, and `path` is then its place in there.
     """
 
     __slots__ = ("__weakref__", "_body", "fields", "from_team", "path", "text", "version")

@@ -24,9 +24,12 @@ _WEIGHTIEST_FIRST = ("rule", "skill", "failure", "lesson", "decision")
 
 
 class Digest(NamedTuple):
-    """It covers every project unless `project` is set. `learned` is new in the personal store,
+    """What has happened in a period.
+
+    It covers every project unless `project` is set. `learned` is new in the personal store,
     `stopped` has each rule with the tool calls that it stopped on this machine, and `proposals`,
-    `unreviewed` and `offers` are what waits now, however old it is."""
+    `unreviewed` and `offers` are what waits now, however old it is.
+    """
 
     since: str
     project: str | None

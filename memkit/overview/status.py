@@ -33,8 +33,11 @@ _RECENT = 3
 
 
 class Status(NamedTuple):
-    """`sessions` are the open ones, else the last three. `entries` and `unreviewed` cover the
-    project and `global`, and `jobs` counts the project's by state."""
+    """How the store and the project stand.
+
+    `sessions` are the open ones, else the last three. `entries` and `unreviewed` cover the project
+    and `global`, and `jobs` counts the project's by state.
+    """
 
     store: Path
     project: str

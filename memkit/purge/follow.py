@@ -46,8 +46,10 @@ _MIRRORS = ("refs/remotes/", "refs/memkit/")
 
 
 class Applied(NamedTuple):
-    """`carried` counts the unsent commits. `left` is where a search still finds the text,
-    if this clone knew a text to have `searched` for.
+    """The result of following another machine's purge.
+
+    `carried` counts the unsent commits. `left` is where a search still finds the text, if this
+    clone knew a text to have `searched` for.
     """
 
     carried: int = 0

@@ -31,7 +31,10 @@ _AROUND = 24
 
 
 class Place(NamedTuple):
-    """`kind` is an entry's kind, or such as `file name` or `commit message`."""
+    """Where a text stands.
+
+    `kind` is an entry's kind, or such as `file name` or `commit message`.
+    """
 
     kind: str
     name: str

@@ -34,7 +34,10 @@ from memkit.write.secret_guard import REFUSED_TEXTS
 
 
 class Recovered(NamedTuple):
-    """`unknown` are the placeholders whose text this clone cannot tell."""
+    """The purged texts that this clone could work out.
+
+    `unknown` are the placeholders whose text this clone cannot tell.
+    """
 
     phrases: list[Phrase]
     unknown: list[str]

@@ -58,8 +58,9 @@ _ROUNDS = 3
 
 
 class Purge(NamedTuple):
-    """`places` held the text, and `left` still do. `commit` is the notice, if history changed.
+    """What a purge found and did.
 
+    `places` held the text, and `left` still do. `commit` is the notice, if history changed.
     `elsewhere` is what holds or may hold the text and is not rewritten, such as a team source.
     `words` are the distinct words that change, and `near` those that have its letters and stay.
     """

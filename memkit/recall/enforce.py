@@ -29,7 +29,10 @@ class Breach(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """`decision` is `deny`, `ask` or empty. It is never "allow": the client's permissions stand."""
+    """What the rules say to a tool call.
+
+    `decision` is `deny`, `ask` or empty. It is never "allow": the client's permissions stand.
+    """
 
     decision: str = ""
     reason: str = ""

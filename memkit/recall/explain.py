@@ -19,7 +19,10 @@ _NEAR_MISSES = 3
 
 
 class Finding(NamedTuple):
-    """`outcome` is `block`, `ask`, `remind`, `told` or `not told`."""
+    """What a moment does with one entry.
+
+    `outcome` is `block`, `ask`, `remind`, `told` or `not told`.
+    """
 
     entry: Entry
     outcome: str
@@ -36,9 +39,10 @@ class Finding(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """`findings` are about the moment that was asked, and the rest about the `entry`, if any.
+    """The answer of `why`.
 
-    `text` is what the agent would be told at that moment.
+    `findings` are about the moment that was asked, and the rest about the `entry`, if any. `text`
+    is what the agent would be told at that moment.
     """
 
     findings: list[Finding]

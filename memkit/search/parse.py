@@ -134,8 +134,9 @@ class QueryTerm(NamedTuple):
 
 
 class ParsedQuery(NamedTuple):
-    """`query_terms` are those that some entry meets; `word_weight` counts the unmet words too.
+    """A query as terms of the index.
 
+    `query_terms` are those that some entry meets; `word_weight` counts the unmet words too.
     `wording` is all the query's terms in order, stop words included.
     """
 

@@ -26,7 +26,10 @@ from memkit.view.teams.joined import joined_problems
 
 
 class CheckReport(NamedTuple):
-    """`problems` are what is wrong now. `fixed` is what `written` mends."""
+    """The result of checking a store.
+
+    `problems` are what is wrong now. `fixed` is what `written` mends.
+    """
 
     commit: str
     entries: int

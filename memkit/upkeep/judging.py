@@ -23,7 +23,10 @@ Each item is two entries of a coding agent's memory, the later one first. Give a
 
 
 class Verdict(NamedTuple):
-    """`word` is `same`, `first`, `second` or `both`; `why` is fit to go into a proposal."""
+    """A model's judgement of two entries.
+
+    `word` is `same`, `first`, `second` or `both`; `why` is fit to go into a proposal.
+    """
 
     pair: Pair
     word: str

@@ -16,7 +16,10 @@ _ENDS_IN_ID = re.compile(r"(?:^|[-/])([a-hjkmnp-tv-z][0-9a-hjkmnp-tv-z]{9})(?:\.
 
 
 class BrokenLink(NamedTuple):
-    """`field` is `body` for a link in the text, which has a `now` if its target has only moved."""
+    """A link that leads nowhere.
+
+    `field` is `body` for a link in the text, which has a `now` if its target has only moved.
+    """
 
     entry: Entry
     field: str

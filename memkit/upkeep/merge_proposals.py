@@ -20,9 +20,10 @@ RELATES = "relates"
 
 
 class Merge(NamedTuple):
-    """`kept` takes in the `others`, once `proposal` is approved.
+    """Duplicates that are to become one entry.
 
-    If it `replaces` them, it takes in nothing. `why` is an agent's judgement.
+    `kept` takes in the `others`, once `proposal` is approved. If it `replaces` them, it takes in
+    nothing. `why` is an agent's judgement.
     """
 
     kept: Entry

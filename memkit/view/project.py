@@ -21,9 +21,12 @@ _KEPT_WORKTREES = 200
 
 
 class CurrentProject(NamedTuple):
-    """`root` is the top of the project's checkout, where the caller is in one. `record` is set
-    while the store has yet to learn of this repository; it rides in the project's next commit.
-    `parents` are the projects that it is a submodule of."""
+    """The project that a call is about.
+
+    `root` is the top of the project's checkout, where the caller is in one. `record` is set while
+    the store has yet to learn of this repository; it rides in the project's next commit. `parents`
+    are the projects that it is a submodule of.
+    """
 
     name: str
     root: Path | None = None

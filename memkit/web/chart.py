@@ -21,7 +21,10 @@ class Segment(NamedTuple):
 
 
 class Bar(NamedTuple):
-    """`costs` has each series, and `segments` only those that have a price to draw."""
+    """One day of the cost chart.
+
+    `costs` has each series, and `segments` only those that have a price to draw.
+    """
 
     day: date
     cost: Cost
@@ -30,7 +33,10 @@ class Bar(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """`series` are the dearest first. `ticks` and `budget` pair dollars with their height."""
+    """Costs by day.
+
+    `series` are the dearest first. `ticks` and `budget` pair dollars with their height.
+    """
 
     series: list[tuple[str, Cost]]
     bars: list[Bar]

@@ -11,7 +11,10 @@ from memkit.view import View
 
 
 class Links:
-    """For the links of one entry, which may be written for the files that it was imported from."""
+    """Finds the entries that links mean.
+
+    They may be written for the files that it was imported from.
+    """
 
     def __init__(self, view: View, entry: Entry) -> None:
         self._view = view

@@ -9,7 +9,10 @@ _T = TypeVar("_T")
 
 
 class Page(NamedTuple, Generic[_T]):
-    """`number` counts from 1. `total` is None where counting would cost too much."""
+    """One page of a list.
+
+    `number` counts from 1. `total` is None where counting would cost too much.
+    """
 
     rows: Sequence[_T]
     number: int

@@ -13,8 +13,9 @@ from memkit.web.visit import Site
 
 
 class ReviewServer:
-    """It listens from the moment that it is made, so `address` can be opened before `run`.
+    """The review page's HTTP server.
 
+    It listens from the moment that it is made, so `address` can be opened before `run`.
     `open_store` is called for each request. Port 0 takes any that is free.
     """
 

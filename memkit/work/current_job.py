@@ -20,7 +20,7 @@ _LOOKED_AT = 100  # Of the latest cues, and of the latest changes of focus.
 
 
 class Focus(NamedTuple):
-    """`basis` is `hand`, `branch` or `cues`."""
+    """The current job, and why it is taken to be that. `basis` is `hand`, `branch` or `cues`."""
 
     job: Job
     basis: str

@@ -77,7 +77,7 @@ class Handoff(NamedTuple):
 
 
 class Nudge(NamedTuple):
-    """`freshness` is `fresh`, `open` or `stale`."""
+    """A job that an agent is reminded of. `freshness` is `fresh`, `open` or `stale`."""
 
     job: Job
     freshness: str

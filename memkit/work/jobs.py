@@ -56,7 +56,10 @@ class Job(NamedTuple):
 
 
 class Succession(NamedTuple):
-    """`then` came next in `times` of the `total` cases in which any job followed `first`."""
+    """How often one job followed another.
+
+    `then` came next in `times` of the `total` cases in which any job followed `first`.
+    """
 
     first: str
     then: str

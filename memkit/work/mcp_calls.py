@@ -16,7 +16,10 @@ _KEPT = timedelta(minutes=30)
 
 
 class McpCaller(NamedTuple):
-    """`session` is the client's, as `CLIENT:ID`. A subagent in it is a `conversation` apart."""
+    """The conversation behind an MCP call.
+
+    `session` is the client's, as `CLIENT:ID`. A subagent in it is a `conversation` apart.
+    """
 
     session: str
     conversation: str

@@ -25,7 +25,10 @@ _MOST_DAYS = 36500
 
 
 class Resumable(NamedTuple):
-    """`older` counts what lies further back than `days`, and `parked` the jobs set aside."""
+    """The work that could be taken up again.
+
+    `older` counts what lies further back than `days`, and `parked` the jobs set aside.
+    """
 
     items: list[Handoff]
     older: int

@@ -16,7 +16,10 @@ _OPS = ("add", "edit", "seen", "archive", "restore", "forget")
 
 
 class Batch:
-    """After the `with` block, `result` says what became of all its writes."""
+    """Several writes that become one.
+
+    After the `with` block, `result` says what became of all its writes.
+    """
 
     result: Written
 

@@ -25,7 +25,7 @@ _READ_CHARACTERS = 20_000
 
 
 class BadEvent(ValueError):
-    """Its arguments are a message and a hint."""
+    """A hook's input that cannot be read. Its arguments are a message and a hint."""
 
 
 class Event:

@@ -9,8 +9,9 @@ _NESTED = "hookSpecificOutput"
 
 
 class Reply(NamedTuple):
-    """`context` is for the agent, `message` for the person, and `follow_up` starts a new turn.
+    """What a hook answers.
 
+    `context` is for the agent, `message` for the person, and `follow_up` starts a new turn.
     `decision` is "deny" or "ask", with its `reason`. `arguments` replace a tool call's.
     """
 

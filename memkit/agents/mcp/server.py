@@ -43,7 +43,10 @@ _NO_STORE = "nothing is remembered yet; the first memory_add creates the store"
 
 
 class MemoryServer(Server[Any]):
-    """It opens the store for each call, and so sees at once what other processes commit."""
+    """The MCP server.
+
+    It opens the store for each call, and so sees at once what other processes commit.
+    """
 
     def __init__(
         self,

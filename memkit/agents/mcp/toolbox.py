@@ -31,7 +31,10 @@ _GLOBAL = Annotated[str | None, Field(description="`global` applies everywhere")
 
 
 class Tool(NamedTuple):
-    """`creates` is whether a call may be the first write, and `blank` its answer before that."""
+    """An MCP tool and how it may be called.
+
+    `creates` is whether a call may be the first write, and `blank` its answer before that.
+    """
 
     run: Callable[..., Result]
     title: str

@@ -24,9 +24,10 @@ from memkit.view.handle import PathLike, stated_actor
 
 
 class SetupPlan(NamedTuple):
-    """`parts` says what each file's edit is for. `new_store` is set if there is no store yet.
+    """The edits that would connect or disconnect a client.
 
-    The `store` keeps `users_rules`: by file, the user's own rules that look like memkit's.
+    `parts` says what each file's edit is for. `new_store` is set if there is no store yet. The
+    `store` keeps `users_rules`: by file, the user's own rules that look like memkit's.
     """
 
     client: str

@@ -52,7 +52,10 @@ def _blanked(pattern: re.Pattern[str], text: str) -> str:
 
 
 class _Source:
-    """`code` is the text with blanks for its comments, and `strict` also for trailing commas."""
+    """A JSON text that may have comments.
+
+    `code` is the text with blanks for its comments, and `strict` also for trailing commas.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text

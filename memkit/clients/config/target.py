@@ -24,8 +24,9 @@ SPELLING = r"(?:memkit|'?(?:/|\w:/).*memkit(?:\.exe)?'?)"
 
 
 class Target(NamedTuple):
-    """`program` starts memkit. `root` is the project's top, or None for the user's own settings.
+    """What a client is to be connected to.
 
+    `program` starts memkit. `root` is the project's top, or None for the user's own settings.
     `shared` settings are to be committed, and read the project's team folder.
     """
 
@@ -83,7 +84,10 @@ class Target(NamedTuple):
 
 
 class ClientSetup(NamedTuple):
-    """`notes` say what the user has still to do, or what this client cannot."""
+    """The edits that connect one client.
+
+    `notes` say what the user has still to do, or what this client cannot.
+    """
 
     server: Server
     others: Sequence[ConfigEdit]

@@ -80,7 +80,10 @@ def _size(row: Row) -> tuple[Any, ...]:
 
 
 class Tokens(NamedTuple):
-    """`input` leaves out the cache. `cache_write_1h` is a part of `cache_write`."""
+    """Token counts by kind.
+
+    `input` leaves out the cache. `cache_write_1h` is a part of `cache_write`.
+    """
 
     input: int = 0
     output: int = 0

@@ -27,10 +27,11 @@ _OTHER_SHELLS = ("pwsh", "cmd")
 
 
 class Line:
-    """`commands` are in the order in which they would start, each wrapper before what it runs.
+    """A parsed command line.
 
-    One that only redirects has no words. `passed` is what succeeded if the whole line did.
-    `files` has the text that it writes to a path, where the line itself holds that.
+    `commands` are in the order in which they would start, each wrapper before what it runs. One
+    that only redirects has no words. `passed` is what succeeded if the whole line did. `files` has
+    the text that it writes to a path, where the line itself holds that.
     """
 
     def __init__(self, commands: list[Command], passed: Successes, files: dict[str, str]) -> None:

@@ -58,7 +58,10 @@ class Nested:
 
 
 class Expander:
-    """`value_of` gives a variable's values, or None. `output_of` runs a script."""
+    """Expands a word as the shell would.
+
+    `value_of` gives a variable's values, or None. `output_of` runs a script.
+    """
 
     def __init__(
         self,

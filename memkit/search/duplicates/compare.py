@@ -39,7 +39,7 @@ class WordSet(NamedTuple):
 
 
 class Likeness(NamedTuple):
-    """`conflict` is a sign that two entries that look alike disagree."""
+    """How alike two entries are. `conflict` is a sign that two entries that look alike disagree."""
 
     likeness: float
     conflict: str | None = None

@@ -9,9 +9,10 @@ from memkit.git.runner import Git
 
 
 class DefaultBranch(NamedTuple):
-    """`name` is None where none is known, and `remote` where the repository has none.
+    """The branch that a team's entries are read from.
 
-    `refs` are those whose change could change the answer.
+    `name` is None where none is known, and `remote` where the repository has none. `refs` are those
+    whose change could change the answer.
     """
 
     remote: str | None

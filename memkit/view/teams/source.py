@@ -16,7 +16,7 @@ _T = TypeVar("_T")
 
 
 class Source(SourceLocation):
-    """Call `refresh` before reading it."""
+    """A team's entries and their index. Call `refresh` before reading it."""
 
     def __init__(
         self,

@@ -27,7 +27,7 @@ _SPANS = {"1d": "Past day", "7d": "Past week", "30d": "Past month", "1y": "Past 
 
 
 class Found(NamedTuple):
-    """`words` are those of the query that the entry met."""
+    """One result of a search. `words` are those of the query that the entry met."""
 
     entry: Entry
     excerpt: str

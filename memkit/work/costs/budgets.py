@@ -18,7 +18,10 @@ class OverBudget(Refused):
 
 
 class Budget(NamedTuple):
-    """`scope` is `session`, `day` or `month`, and `key` says which one."""
+    """A limit, and what has been spent of it.
+
+    `scope` is `session`, `day` or `month`, and `key` says which one.
+    """
 
     scope: str
     key: str

@@ -26,7 +26,10 @@ COUNTS = (*TOKENS, "turns")
 
 
 class Cost(NamedTuple):
-    """`usd` is the part that has a price, and `unpriced` names the models of the rest."""
+    """Tokens and dollars.
+
+    `usd` is the part that has a price, and `unpriced` names the models of the rest.
+    """
 
     input: int = 0
     output: int = 0
@@ -67,7 +70,7 @@ class Charge(NamedTuple):
 
 
 class CostRow(NamedTuple):
-    """`started` is set where the row is a session."""
+    """One row of a cost report. `started` is set where the row is a session."""
 
     key: str | None
     label: str
@@ -76,7 +79,10 @@ class CostRow(NamedTuple):
 
 
 class CostReport(NamedTuple):
-    """`about` is the session or job that is broken down, if it is one."""
+    """Costs, broken down by one thing.
+
+    `about` is the session or job that is broken down, if it is one.
+    """
 
     by: str
     rows: list[CostRow]

@@ -24,7 +24,10 @@ _LOOKED_AT_AGAIN = 20
 
 
 class UsageRead(NamedTuple):
-    """`requests` were new to this clone, and `rows` of the ledger were added or grew."""
+    """What reading transcripts added to the ledger.
+
+    `requests` were new to this clone, and `rows` of the ledger were added or grew.
+    """
 
     files: int
     requests: int
