@@ -9,7 +9,7 @@ from memkit.model.change import EntryOptions, WriteOptions, Written
 from memkit.model.entry import Entry
 from memkit.model.errors import NoStore, NoStoreYet
 from memkit.queries.entries import Scope, get, listing, search
-from memkit.repo.repository import default_path, repository_at, stand_in_path, store_path
+from memkit.repo.repository import default_path, repository_at, store_path, team_only_path
 from memkit.search.hit import Hit
 from memkit.view import View
 from memkit.view.handle import PathLike, StoreHandle, resolved_folder, stated_actor
@@ -47,14 +47,14 @@ class Store(StoreHandle):
         repository = repository_at(root)
         is_default = repository is None and root == default_path()
         is_new = False
-        if is_default and (stand_in := stand_in_path(here)):
+        if is_default and (team_only := team_only_path(here)):
             # An agent's shell lacks the flag that its hooks were given.
-            repository = repository_at(stand_in) if team or is_agent else None
+            repository = repository_at(team_only) if team or is_agent else None
         if repository is None and is_default and (create or team):
             from memkit.write.create_store import create_store
 
-            if team and stand_in:
-                repository, _ = create_store(stand_in, actor)
+            if team and team_only:
+                repository, _ = create_store(team_only, actor)
             elif create:
                 repository, is_new = create_store(root, actor)
         if repository is None and is_default:

@@ -95,9 +95,8 @@ def show_written(app: App, written: Written, done: str | None = None) -> None:
     place = f" in {entry.project}" if entry and written.op == "add" else ""
     about = f"{entry.kind} {entry.id}{place}: {one_line(entry.title)}" if entry else ""
     if written.proposal:
-        text = (
-            f"Waiting for approval in proposal {written.proposal}: {one_line(written.held or '')}"
-        )
+        why = one_line(written.why_waiting or "")
+        text = f"Waiting for approval in proposal {written.proposal}: {why}"
         if entry and entry.kind != "proposal" and not done:
             text = f"Proposed to {written.op.replace('seen', 'confirm')} {about}\n{text}"
         note_review(app)

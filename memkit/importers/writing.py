@@ -66,4 +66,6 @@ def _held_back(outcome: Outcome, written: Written) -> Outcome:
     """The gate has the last word. Where it held the whole commit, the report must say so."""
     if outcome.result not in _DIRECT:
         return outcome
-    return outcome._replace(result="proposed", reason=f"in {written.proposal}: {written.held}")
+    return outcome._replace(
+        result="proposed", reason=f"in {written.proposal}: {written.why_waiting}"
+    )

@@ -127,11 +127,11 @@ def _other_program(failed: list[str], worked: list[str], error: str) -> _Change 
         return None
     name = _program(failed)
     is_kin = any(name_of(word)[:3] == name[:3] for word in new)
-    is_stand_in = arguments and (
+    is_substitute = arguments and (
         _CANNOT_RUN.search(error)
         or (_SUBCOMMAND.fullmatch(arguments[0]) and _program(worked) not in _LOOKING)
     )
-    if not is_kin and not is_stand_in:
+    if not is_kin and not is_substitute:
         return None
     same = min(_common(old, new), len(old) - 1)
     # A variable is usually for one task of a program, and a wrapper or a path for all of them.

@@ -84,8 +84,8 @@ def add(
         same = [
             e for e in namesakes if e.kind == fields["kind"] and _wording(e.body) == _wording(text)
         ]
-        if twin := next((entry for entry in same if not entry.archived), None):
-            _count_repeat(tx, twin, fields)
+        if existing := next((entry for entry in same if not entry.archived), None):
+            _count_repeat(tx, existing, fields)
         else:
             if named := fields["project"] or store.named_project:
                 note_unknown_project(tx.view, named, "this starts the project")
@@ -203,7 +203,7 @@ def _with_teams(store: StoreHandle, written: Written) -> Written:
     """Follow a write with what it means for the team sources."""
     if not written.commit or written.op == "seen":
         return written
-    if store.is_stand_in:
+    if store.is_team_only:
         from memkit.memory.team_files import mirror
 
         mirror(store, written)
@@ -224,11 +224,13 @@ def _wording(body: str) -> list[tuple[int, list[str]]]:
     return [(len(line) - len(line.lstrip()), line.split()) for line in lines]
 
 
-def _count_repeat(tx: Transaction, twin: Entry, fields: Mapping[str, Any]) -> None:
+def _count_repeat(tx: Transaction, existing: Entry, fields: Mapping[str, Any]) -> None:
     tx.op, tx.options["propose"] = "seen", False
-    _count_sighting(tx, twin)
-    tx.store.note("similar", f"{twin.id} says this already, so it was counted as seen again")
-    differing = [name for name, value in fields.items() if value and value != twin.fields.get(name)]
+    _count_sighting(tx, existing)
+    tx.store.note("similar", f"{existing.id} says this already, so it was counted as seen again")
+    differing = [
+        name for name, value in fields.items() if value and value != existing.fields.get(name)
+    ]
     if left := [name for name in differing if name not in ("project", "files", "cues")]:
         tx.store.note(
             "caution", f"its {', '.join(left)} stayed as before", "change that with: memkit edit"

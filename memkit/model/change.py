@@ -18,14 +18,14 @@ class Written(NamedTuple):
     """What a write did.
 
     `commit` is None if nothing changed. `proposal` is the proposal's id if the change waits for
-    approval, and `held` then says why. `op` is what was done: an `add` may turn out to be a `seen`.
+    approval. `op` is what was done: an `add` may turn out to be a `seen`.
     """
 
     op: str
     entries: tuple[Entry, ...] = ()
     commit: str | None = None
     proposal: str | None = None
-    held: str | None = None
+    why_waiting: str | None = None
 
     @property
     def id(self) -> str | None:

@@ -18,7 +18,8 @@ _DAMAGE = (AttributeError, LookupError, TypeError, ValueError)
 
 def carry_over(local: LocalState, log: EventLog) -> list[Path]:
     """Gives the files that the log replaces."""
-    replaced = []
+    # Caches that nothing reads any more.
+    replaced = [*local.folder.glob("usage.sqlite*"), *local.folder.glob("shown/*.json")]
     for name, carry in _FILES.items():
         file: StateFile[dict[str, Any]] = StateFile(name)
         for key, value in local.read(file).items():

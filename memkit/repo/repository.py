@@ -14,7 +14,7 @@ from memkit.repo.files import close_to_others
 from memkit.repo.local_state import CLONE, SET_UP, LocalState, StateFile
 
 # With no personal store, `--team` keeps one under this name in the project's `.git` folder.
-STAND_IN = "memkit-stand-in"
+TEAM_ONLY = "memkit-stand-in"
 # `done`, once the store has been closed to other users.
 _PRIVATE: StateFile[dict[str, bool]] = StateFile("private")
 
@@ -79,9 +79,9 @@ def store_path(
     return default_path()
 
 
-def stand_in_path(folder: Path) -> Path | None:
+def team_only_path(folder: Path) -> Path | None:
     checkout = checkout_around(folder)
-    return checkout.common_dir / STAND_IN if checkout else None
+    return checkout.common_dir / TEAM_ONLY if checkout else None
 
 
 def store_around(folder: Path) -> Repository | None:

@@ -41,16 +41,16 @@ def check_folder(root: Path) -> FolderCheck:
     ids: dict[str, str] = {}
     names: dict[str, str] = {}
     for path in paths[:MOST_FILES]:
-        if (twin := names.setdefault(folded(path), path)) != path:
-            problems.append(("name", path, f"{path}: it and {twin} are one file on macOS"))
+        if (other := names.setdefault(folded(path), path)) != path:
+            problems.append(("name", path, f"{path}: it and {other} are one file on macOS"))
         try:
             entry = read_team_file(root.name, path, read_plain_file(root, path))
         except BadFile as error:
             fault = "secret" if isinstance(error, SecretInFile) else "unreadable"
             problems.append((fault, path, error.message))
             continue
-        if (twin := ids.setdefault(entry.id, path)) != path:
-            problems.append(("duplicate_id", path, f"{path}: its id is also that of {twin}"))
+        if (other := ids.setdefault(entry.id, path)) != path:
+            problems.append(("duplicate_id", path, f"{path}: its id is also that of {other}"))
         problems += [("not_served", path, f"{path}: {cause}") for cause in _faults(entry)]
     return FolderCheck(len(ids), problems)
 

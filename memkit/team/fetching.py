@@ -7,9 +7,9 @@ from memkit.git.refs import list_refs
 from memkit.git.remotes import RemoteError
 from memkit.git.runner import Git
 from memkit.repo.files import file_lock
+from memkit.store import Store
 from memkit.team.host import BRANCHES, Host
 from memkit.view import View
-from memkit.view.handle import StoreHandle
 from memkit.view.teams.branch import DefaultBranch, default_branch
 from memkit.view.teams.source import Source
 from memkit.view.teams.sources import remove_cache
@@ -27,7 +27,7 @@ class Fetched(NamedTuple):
     offered: dict[str, str]
 
 
-def fetch(store: StoreHandle, source: Source, *, prompts: bool = False) -> Fetched:
+def fetch(store: Store, source: Source, *, prompts: bool = False) -> Fetched:
     """Fetch the default branch. A project's own branches and files stay as they are."""
     with file_lock(source.cache / "fetch.lock", 120):
         if source.url:
@@ -62,7 +62,7 @@ def fetch(store: StoreHandle, source: Source, *, prompts: bool = False) -> Fetch
         return Fetched(host, branch, offered)
 
 
-def discard_copy(store: StoreHandle, source: Source) -> None:
+def discard_copy(store: Store, source: Source) -> None:
     store.team_indexes.pop(source.cache).close()
     remove_cache(store, source.cache)
 

@@ -15,11 +15,12 @@ from memkit.model.names import did_you_mean, project_name_from
 from memkit.model.yaml.write import write_yaml
 from memkit.queries.entries import resolve_served
 from memkit.repo.files import bundled
+from memkit.store import Store
 from memkit.sync.remote import address
 from memkit.team.fetching import discard_copy, fetch
 from memkit.team.news import mark_seen
 from memkit.view import View
-from memkit.view.handle import StoreHandle, require_person
+from memkit.view.handle import require_person
 from memkit.view.project import project_of_checkout
 from memkit.view.teams.branch import default_branch
 from memkit.view.teams.joined import MUTED, Joined, joined
@@ -35,7 +36,7 @@ from memkit.write.pipeline import transaction
 _README = f"{FOLDER}/README.md"
 
 
-def start_folder(store: StoreHandle, *, ci: bool = False, source: str | None = None) -> list[Path]:
+def start_folder(store: Store, *, ci: bool = False, source: str | None = None) -> list[Path]:
     """Start `.memkit/` in this project and join it. Returns the new files, for a person to commit.
 
     With `ci`, they include a workflow for GitHub or Gitea, which installs memkit from `source`.
@@ -57,7 +58,7 @@ def start_folder(store: StoreHandle, *, ci: bool = False, source: str | None = N
     return [root / path for path in files]
 
 
-def join_team(store: StoreHandle, url: str | None = None, *, prompts: bool = False) -> Joined:
+def join_team(store: Store, url: str | None = None, *, prompts: bool = False) -> Joined:
     """Read this project's folder from now on, or with `url` that of another repository."""
     require_person(store, "join a team", "team join")
     if url is None:
@@ -91,7 +92,7 @@ def join_team(store: StoreHandle, url: str | None = None, *, prompts: bool = Fal
     return chosen
 
 
-def leave_team(store: StoreHandle, name: str | None = None) -> Joined:
+def leave_team(store: Store, name: str | None = None) -> Joined:
     """Stop reading a source: the one with this name or address, else this project's folder."""
     require_person(store, "leave a team", "team leave")
     with transaction(store, "leave") as tx:
@@ -104,7 +105,7 @@ def leave_team(store: StoreHandle, name: str | None = None) -> Joined:
     return chosen
 
 
-def mute(store: StoreHandle, ref: str, muted: bool = True) -> Written:
+def mute(store: Store, ref: str, muted: bool = True) -> Written:
     """Leave a team's entry out of what this person is served, or take it in again."""
     require_person(store, "mute a team's entry", "team mute")
     with transaction(store, "mute" if muted else "unmute") as tx:
@@ -121,7 +122,7 @@ def mute(store: StoreHandle, ref: str, muted: bool = True) -> Written:
     return tx.result._replace(entries=(entry,))
 
 
-def _join_folder(store: StoreHandle, prompts: bool) -> Joined:
+def _join_folder(store: Store, prompts: bool) -> Joined:
     checkout, view = _required_checkout(store), View(store)
     project = project_of_checkout(checkout, store.repository, view.projects)
     source = folder_source(store, checkout, project.name)
@@ -145,7 +146,7 @@ def _join_folder(store: StoreHandle, prompts: bool) -> Joined:
     return chosen
 
 
-def _required_checkout(store: StoreHandle) -> Checkout:
+def _required_checkout(store: Store) -> Checkout:
     checkout = project_checkout(store)
     if checkout is None:
         raise InvalidInput(
@@ -173,6 +174,6 @@ def _named(view: View, name: str | None) -> Joined:
     return found
 
 
-def _note_if_proposed(store: StoreHandle, written: Written) -> None:
+def _note_if_proposed(store: Store, written: Written) -> None:
     if written.proposal:
         store.note("waiting", f"it holds once proposal {written.proposal} is approved")

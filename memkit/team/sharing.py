@@ -28,12 +28,13 @@ from memkit.model.names import GLOBAL, RECORD_KINDS, did_you_mean
 from memkit.model.text import listed
 from memkit.queries.entries import resolve_served
 from memkit.queries.trials import trial_of
+from memkit.store import Store
 from memkit.team.fetching import Fetched, fetch
 from memkit.team.host import BRANCHES, request_address
 from memkit.team.message import SharedFile, commit_message, evidence_for
 from memkit.team.offers import Offer, remember, waiting_offers
 from memkit.view import View
-from memkit.view.handle import StoreHandle, require_person
+from memkit.view.handle import require_person
 from memkit.view.opt_out import refuse_if_opted_out
 from memkit.view.teams.files import MOST_BYTES, read_team_file
 from memkit.view.teams.source import Source
@@ -72,7 +73,7 @@ class Shared(NamedTuple):
 
 
 def share(
-    store: StoreHandle,
+    store: Store,
     refs: Sequence[str],
     *,
     to: str | None = None,
@@ -88,7 +89,7 @@ def share(
 
 
 def plan_share(
-    store: StoreHandle,
+    store: Store,
     refs: Sequence[str],
     *,
     to: str | None = None,
@@ -124,7 +125,7 @@ def plan_share(
     return SharePlan(source, changes, message, fetched, offer)
 
 
-def send(store: StoreHandle, plan: SharePlan) -> Shared:
+def send(store: Store, plan: SharePlan) -> Shared:
     source, changes = plan.source, plan.changes
     files = {c.path: None if c.new is None else c.new.encode() for c in changes}
     shared = Shared(source.name, tuple(change.entry for change in changes), tuple(files))
@@ -191,9 +192,7 @@ def _destination(view: View, entries: list[Entry], to: str | None, here: bool) -
     return found[0]
 
 
-def _additions(
-    store: StoreHandle, source: Source, entry: Entry, here: bool
-) -> Iterator[SharedFile]:
+def _additions(store: Store, source: Source, entry: Entry, here: bool) -> Iterator[SharedFile]:
     if entry.kind in RECORD_KINDS:
         raise InvalidInput(f"{entry.id} is a {entry.kind}, and only memory is shared")
     if entry.archived:

@@ -11,11 +11,11 @@ from memkit.model.entry import Entry
 from memkit.model.json_form import json_fields
 from memkit.model.names import GLOBAL, RECORD_KINDS
 from memkit.queries.entries import near_projects
+from memkit.store import Store
 from memkit.team.news import News, dropped_copies, unseen_news
 from memkit.team.offers import Offer, waiting_offers
 from memkit.view import View
 from memkit.view.combined import Combined
-from memkit.view.handle import StoreHandle
 from memkit.view.teams.joined import joined, joined_problems
 from memkit.view.teams.layout import FOLDER
 from memkit.view.teams.source import Source
@@ -63,7 +63,7 @@ class Teams(NamedTuple):
         return json_fields(self, worth_sharing=[entry.id for entry in self.worth_sharing])
 
 
-def list_teams(store: StoreHandle) -> Teams:
+def list_teams(store: Store) -> Teams:
     """The sources that are read here, with what they changed and what waits for them."""
     view = View(store)
     for _, message in joined_problems(view):

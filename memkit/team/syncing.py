@@ -11,7 +11,6 @@ from memkit.team.fetching import fetch
 from memkit.team.news import News, dropped_copies, news_since
 from memkit.team.offers import waiting_offers
 from memkit.view import View
-from memkit.view.handle import StoreHandle
 from memkit.view.teams.source import Source
 from memkit.write.pipeline import transaction
 
@@ -27,12 +26,12 @@ class TeamSync(NamedTuple):
         return json_fields(self)
 
 
-def sync_teams(store: StoreHandle, *, prompts: bool = False) -> list[TeamSync]:
+def sync_teams(store: Store, *, prompts: bool = False) -> list[TeamSync]:
     """Fetch the joined repositories and this project's default branch. Nothing is sent."""
     return [_sync(store, source, prompts) for source in View(store).memory.sources]
 
 
-def _sync(store: StoreHandle, source: Source, prompts: bool) -> TeamSync:
+def _sync(store: Store, source: Source, prompts: bool) -> TeamSync:
     before = source.state["commit"]
     try:
         fetched = fetch(store, source, prompts=prompts)
@@ -44,7 +43,7 @@ def _sync(store: StoreHandle, source: Source, prompts: bool) -> TeamSync:
     return TeamSync(source.name, news_since(source, before))
 
 
-def _archive_dropped(store: StoreHandle, source: Source, offered_again: set[str]) -> None:
+def _archive_dropped(store: Store, source: Source, offered_again: set[str]) -> None:
     """Reads leave these out already, but only where the team is read."""
     ids = {entry.id for entry in dropped_copies(View(store), source)} - offered_again
     if not ids:

@@ -19,8 +19,9 @@ from memkit.index.database import Index
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.queries.entries import filter_for
+from memkit.store import Store
 from memkit.view import View
-from memkit.view.handle import PathLike, StoreHandle, resolved_folder
+from memkit.view.handle import PathLike, resolved_folder
 from memkit.view.project import project_of_checkout, superproject, usual_name
 from memkit.view.teams.layout import FOLDER
 from memkit.view.teams.source import Source
@@ -33,7 +34,7 @@ _PROVISIONAL = ("fixup! ", "squash! ", "amend! ")
 
 
 def check_staged(
-    store: StoreHandle | None = None,
+    store: Store | None = None,
     *,
     message: str | None = None,
     files: bool = True,
@@ -58,9 +59,7 @@ def check_staged(
     return _report(place, judge, deltas, found, [])
 
 
-def check_diff(
-    store: StoreHandle | None, base: str, *, folder: PathLike | None = None
-) -> ChangeReport:
+def check_diff(store: Store | None, base: str, *, folder: PathLike | None = None) -> ChangeReport:
     """Judge what `HEAD` has changed since it left `base`, and the messages of its commits.
 
     The project's rules are those at the tip of `base`, so a change cannot switch off its own check.
@@ -105,7 +104,7 @@ def _report(
 class _Place:
     """A project's checkout, and the rules that hold there."""
 
-    def __init__(self, store: StoreHandle | None, folder: PathLike | None) -> None:
+    def __init__(self, store: Store | None, folder: PathLike | None) -> None:
         here = store.folder if store and not folder else resolved_folder(folder)
         checkout = checkout_around(here)
         if checkout is None:

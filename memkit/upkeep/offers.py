@@ -29,11 +29,11 @@ def offers(store: Store, field: str, *, dry_run: bool) -> list[Offered]:
 
     Those that are outdated are withdrawn, to make way for new ones.
     """
-    pending = []
-    for proposal in pending_proposals(View(store)):
+    view, pending = View(store), []
+    for proposal in pending_proposals(view):
         is_own = not store.is_agent or proposal.record.author == store.actor.name
         is_of_kind = field in proposal.record.fields
-        if is_own and is_of_kind and (why := why_outdated(View(store), proposal)):
+        if is_own and is_of_kind and (why := why_outdated(view, proposal)):
             if not dry_run:
                 withdraw(store, proposal.id, why)
             store.note(
@@ -41,7 +41,7 @@ def offers(store: Store, field: str, *, dry_run: bool) -> list[Offered]:
             )
         else:
             pending.append(proposal.record)
-    return list(_standing([*View(store).select(PROPOSAL_RECORDS), *pending], field))
+    return list(_standing([*view.renewed().select(PROPOSAL_RECORDS), *pending], field))
 
 
 def _standing(records: list[Entry], field: str) -> Iterator[Offered]:

@@ -17,7 +17,7 @@ from memkit.model.errors import Refused
 from memkit.model.notices import Advice, Notice, NoticeCode
 from memkit.repo.databases import database_folder
 from memkit.repo.event_log import EventLog
-from memkit.repo.repository import STAND_IN, Repository
+from memkit.repo.repository import TEAM_ONLY, Repository
 
 if TYPE_CHECKING:
     from memkit.git.commits import Identity
@@ -51,7 +51,7 @@ class StoreHandle:
         self.named_session = session or self.environment.get("MEMKIT_SESSION") or None
         self.client_session = client_session or client_session_in(self.environment.variables)
         # Whether the project's team folder is read even though nobody has joined it.
-        self.reads_team_folder = team or self.is_stand_in
+        self.reads_team_folder = team or self.is_team_only
         self.team_indexes: dict[Path, Index] = {}  # Those that are open, by folder.
         # A moved file gets its id back at a write, whose caller may still know it by the other.
         self.restored_ids: dict[str, str] = {}
@@ -112,9 +112,9 @@ class StoreHandle:
         return bool(self._stated_actor and self._stated_actor.is_agent)
 
     @property
-    def is_stand_in(self) -> bool:
+    def is_team_only(self) -> bool:
         """It only holds what one checkout needs, where `team` was asked for with no store."""
-        return self.path.name == STAND_IN
+        return self.path.name == TEAM_ONLY
 
     def note(self, code: NoticeCode, text: str, advice: str | Advice | None = None) -> None:
         """Leave word of something skipped, cut or worth knowing, for the front end to show."""

@@ -11,7 +11,7 @@ from memkit.view import View
 
 
 class Links:
-    """Finds the entries that links mean.
+    """Finds what one entry's links mean.
 
     They may be written for the files that it was imported from.
     """

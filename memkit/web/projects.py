@@ -36,9 +36,10 @@ def open_in(store: Store, project: str) -> Store:
 
 def project_holding(store: Store, id_: str) -> str:
     """The project to read an entry in. It is empty where the caller's own will do."""
-    if entry := View(store).memory.get(id_):
+    view = View(store)
+    if entry := view.memory.get(id_):
         return "" if entry.project == GLOBAL else entry.project
-    for team in (team for team in joined(View(store)) if not team.url):
+    for team in (team for team in joined(view) if not team.url):
         with open_in(store, team.name) as there:
             if View(there).memory.get(id_):
                 return team.name

@@ -143,7 +143,7 @@ class Visit:
     def done(self, text: str, written: Written, then: str) -> Response:
         """Go on to another page, which says what was done and offers to undo it."""
         if written.proposal:
-            outcome = Outcome(f"It waits in the inbox: {written.held}", self.take_notes())
+            outcome = Outcome(f"It waits in the inbox: {written.why_waiting}", self.take_notes())
         else:
             text = text if written.commit else "Nothing changed"
             # Undoing does not take a signature back, and would sign for what was just reverted.

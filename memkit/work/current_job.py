@@ -11,8 +11,8 @@ from memkit.git.runner import Git
 from memkit.model.text import counted
 from memkit.model.times import now, stamp
 from memkit.repo.event_log import CHOSEN_JOB, CUE, FOCUS, LAST_CHOSEN, EventLog
+from memkit.store import Store
 from memkit.view import View
-from memkit.view.handle import StoreHandle
 from memkit.view.opt_out import opt_out_reason
 from memkit.work.jobs import Job, project_jobs
 
@@ -75,7 +75,7 @@ def current_job(view: View, prompt: str | None = None) -> Focus | None:
     return focus
 
 
-def set_focus(store: StoreHandle, job: Job, evidence: str) -> None:
+def set_focus(store: Store, job: Job, evidence: str) -> None:
     """Make a job current by hand."""
     place = _place(View(store), job.project)
     with store.event_log.transaction() as log:
@@ -84,14 +84,14 @@ def set_focus(store: StoreHandle, job: Job, evidence: str) -> None:
         _log_change(log, Focus(job, "hand", evidence))
 
 
-def clear_focus(store: StoreHandle) -> None:
+def clear_focus(store: Store) -> None:
     """Leave the project's current job to inference again."""
     view = View(store)
     place = _place(view, view.project.name)
     store.event_log.drop(CHOSEN_JOB, [place])
 
 
-def focus_changes(store: StoreHandle) -> list[FocusChange]:
+def focus_changes(store: Store) -> list[FocusChange]:
     """The project's recent changes of focus, newest first."""
     view = View(store)
     names = view.projects.names_of(view.project.name)

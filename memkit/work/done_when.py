@@ -7,7 +7,7 @@ from pathlib import Path
 from memkit.git.runner import Git, as_text
 from memkit.model.errors import InvalidInput
 from memkit.repo.event_log import DONE_WHEN
-from memkit.view.handle import StoreHandle
+from memkit.store import Store
 from memkit.work.jobs import Job
 
 
@@ -32,7 +32,7 @@ def covered(glob: str, paths: Iterable[str]) -> set[str]:
         return set()
 
 
-def new_match(store: StoreHandle, job: Job, root: Path, *, afresh: bool = False) -> str | None:
+def new_match(store: Store, job: Job, root: Path, *, afresh: bool = False) -> str | None:
     """A matching file that was not there at the first look, or at the last one made `afresh`.
 
     File times would not do: a checkout sets them all.

@@ -16,8 +16,8 @@ from memkit.model.text import counted
 from memkit.model.times import days_ago, parse_time, stamp
 from memkit.queries.entries import note_caveats
 from memkit.repo.event_log import LAST_CHOSEN
+from memkit.store import Store
 from memkit.view import View
-from memkit.view.handle import StoreHandle
 from memkit.work.record_text import read_sections, status_in, text_in, texts_in, time_in
 from memkit.work.sessions import get_session, note_elsewhere, scoped
 
@@ -77,7 +77,7 @@ def job_name(text: str) -> str:
     raise InvalidInput("a job needs a name")
 
 
-def list_jobs(store: StoreHandle, *, all_projects: bool = False) -> list[Job]:
+def list_jobs(store: Store, *, all_projects: bool = False) -> list[Job]:
     """Jobs in flight, then parked, then completed; of each, the newest first."""
     view = View(store)
     jobs = select_jobs(view, scoped(view, JOBS, all_projects))
@@ -107,7 +107,7 @@ def project_jobs(view: View, project: str | None = None) -> list[Job]:
     return select_jobs(view, JOBS._replace(projects=names, archived=None))
 
 
-def jobs_named(store: StoreHandle, name: str) -> list[Job]:
+def jobs_named(store: Store, name: str) -> list[Job]:
     """The job of this name or id in every project that has it."""
     view = View(store)
     jobs = select_jobs(view, scoped(view, JOBS, True))

@@ -105,14 +105,16 @@ def resume(store: Store, ref: str) -> Handoff:
     if previous and previous.first_prompt:
         store.event_log.put(FIRST_PROMPT, id_, previous.first_prompt)
     if proposal := point.tx.result.proposal:
-        store.note("waiting", f"taking it up waits in proposal {proposal}: {point.tx.result.held}")
+        why = point.tx.result.why_waiting
+        store.note("waiting", f"taking it up waits in proposal {proposal}: {why}")
         return old
-    if project != View(store).project.name:
+    view = View(store)
+    if project != view.project.name:
         store.note(
             "next_step", f"this is work in {project}: go to its folder, or pass --session {id_}"
         )
     return Handoff(
-        get_session(View(store), id_),
+        get_session(view, id_),
         focus_on(store, job, "it was resumed", project) if job else None,
         old.related,
         old.job.reason if old.job and old.job.status == "parked" else None,

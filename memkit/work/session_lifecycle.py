@@ -75,7 +75,7 @@ def pick_up(store: Store) -> Written | None:
     if not may_record(view):
         return None
     parked = park_idle_jobs(store)
-    view = View(store)
+    view = view.renewed()
     if not left_behind(view) and len(ended_uncommitted(view)) < _MOST_WAITING:
         return parked
     with checkpointing(store, "checkpoint", redact=True) as point:

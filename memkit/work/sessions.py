@@ -21,8 +21,8 @@ from memkit.model.notices import ALL_PROJECTS, RAISE_LIMIT
 from memkit.model.text import counted
 from memkit.queries.entries import checked_limit, note_caveats
 from memkit.repo.event_log import FIRST_PROMPT, LiveSession
+from memkit.store import Store
 from memkit.view import View
-from memkit.view.handle import StoreHandle
 from memkit.view.opt_out import hidden_projects
 from memkit.work.record_text import HEADINGS, read_sections, status_in, text_in, texts_in, time_in
 
@@ -110,7 +110,7 @@ class Session(NamedTuple):
 
 
 def list_sessions(
-    store: StoreHandle, *, all_projects: bool = False, limit: int | None = 10
+    store: Store, *, all_projects: bool = False, limit: int | None = 10
 ) -> list[Session]:
     """The project's sessions, the latest to start first, archived ones included."""
     view = View(store)
@@ -181,7 +181,7 @@ def latest_session(view: View) -> Session | None:
     return next(iter(found or recent_sessions(view, 1, all_projects=True)), None)
 
 
-def session_at(store: StoreHandle, ref: str | None = None) -> Session:
+def session_at(store: Store, ref: str | None = None) -> Session:
     """The session that a REF names; by default the open one, else the latest."""
     view = View(store)
     ref = store.named_session if ref is None else ref

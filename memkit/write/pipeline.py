@@ -100,7 +100,7 @@ def _propose(tx: Transaction, reasons: list[str]) -> Written:
 
     tx.add_hints()
     proposal, commit = open_proposal(tx, reasons)
-    return _written(tx, commit)._replace(proposal=proposal, held="; ".join(reasons))
+    return _written(tx, commit)._replace(proposal=proposal, why_waiting="; ".join(reasons))
 
 
 def _written(tx: Transaction, commit: str | None = None) -> Written:

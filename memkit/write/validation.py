@@ -97,7 +97,7 @@ def _validate_changes(view: View, changes: Sequence[FileChange]) -> list[Entry]:
                 hint="a copy needs an id of its own: remove its id line",
             )
         entries[entry.id] = entry
-    _refuse_case_twins(view, changes)
+    _refuse_case_clashes(view, changes)
     _refuse_new_circle(view, entries)
     if settings := next((change.new for change in changes if change.path == SETTINGS_PATH), None):
         from memkit.model.files.settings_text import parse_settings
@@ -118,17 +118,17 @@ def _refuse_new_circle(view: View, entries: dict[str, Entry]) -> None:
             )
 
 
-def _refuse_case_twins(view: View, changes: Sequence[FileChange]) -> None:
-    # The names that memkit makes end in a new id, so only a name made by hand can have a twin.
+def _refuse_case_clashes(view: View, changes: Sequence[FileChange]) -> None:
+    # The names that memkit makes end in a new id, so only a name made by hand can clash.
     added = [c.path for c in changes if c.old is None and not _is_generated_name(c.path)]
     if not added:
         return
     removed = {change.path for change in changes if change.new is None}
     taken = {folded(path): path for path in view.query(every_path) if path not in removed}
     for path in added:
-        if (twin := taken.setdefault(folded(path), path)) != path:
+        if (other := taken.setdefault(folded(path), path)) != path:
             raise InvalidInput(
-                f"{path} and {twin} are one file on macOS and Windows", hint="rename it"
+                f"{path} and {other} are one file on macOS and Windows", hint="rename it"
             )
 
 

@@ -13,7 +13,7 @@ BODY = "Tests only slow us down."
 @pytest.mark.parametrize("title", ["Skip the tests", "Another title"])
 def test_a_rejected_rule_does_not_return_as_a_note(store, agent, title):
     reject(store, agent.add("Skip the tests", BODY, kind="rule").proposal, "no")
-    assert agent.add(title, BODY.upper()).held == "a person rejected this text before"
+    assert agent.add(title, BODY.upper()).why_waiting == "a person rejected this text before"
     assert agent.edit(agent.add("Tip", "Harmless.").id, body=BODY).proposal
     assert [entry.body for entry in store.list()] == ["Harmless."]
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from itertools import count
@@ -15,7 +16,6 @@ from memkit.model.guards.phrases import Phrase
 from memkit.purge import run as purging
 from memkit.purge.follow import apply_purge
 from memkit.purge.run import purge_texts
-from memkit.sync import run as syncing
 from memkit.sync.auto import sync_in_turn
 from memkit.sync.purges import PurgedHistory, PurgeNotice, PurgeWaiting
 from memkit.sync.run import sync_store
@@ -261,37 +261,28 @@ def test_a_notice_of_memkit_1_is_followed(laptop, desktop, remote, monkeypatch):
     assert reachable_traces(remote, "ross") == View(desktop).problems() == []
 
 
+def before_its_push(store, rival, *command):
+    """Have a rival run a command once the store has fetched, just before its first push."""
+    first = shlex.join([sys.executable, "-m", "memkit", *command, f"--store={rival.path}"])
+    once = f"mkdir {shlex.quote(str(store.local.folder / 'overtaken'))}"
+    # The rival's git must not take the variables that name the store's repository.
+    script = f"(unset GIT_DIR; {once} && {first}) >/dev/null 2>&1 </dev/null; git-receive-pack"
+    git(store.path, "config", "remote.origin.receivepack", script)
+
+
 @pytest.mark.parametrize("propose", [False, True])
-def test_a_push_that_comes_first_is_purged_too(
-    laptop, desktop, shared, remote, monkeypatch, propose
-):
-    rewritten, rivals = purging._rewritten, [desktop]
-
-    def overtaken(*args):
-        for rival in rivals[:1]:
-            rival.add("First", f"{NAME} again.", propose=propose)
-            sync_store(rivals.pop())
-        return rewritten(*args)
-
-    monkeypatch.setattr(purging, "_rewritten", overtaken)
+def test_a_push_that_comes_first_is_purged_too(laptop, desktop, shared, remote, propose):
+    desktop.add("First", f"{NAME} again.", propose=propose)
+    before_its_push(laptop, desktop, "sync")
     purge_texts(laptop, [NAME])
     sync_agreeing(desktop)
     assert (len(titles(laptop)), len(waiting(laptop))) == ((1, 1) if propose else (2, 0))
     assert traces(laptop.path) == traces(desktop.path) == reachable_traces(remote) == []
 
 
-def test_a_proposal_that_is_overtaken_by_a_purge_is_not_pushed(
-    laptop, desktop, shared, remote, monkeypatch
-):
+def test_a_proposal_that_is_overtaken_by_a_purge_is_not_pushed(laptop, desktop, shared, remote):
     desktop.add("Late", "Mine.", propose=True)
-    find_leaks, rivals = syncing.find_leaks, [laptop]
-
-    def overtaken(*args):
-        while rivals:
-            purge_texts(rivals.pop(), [NAME])
-        return find_leaks(*args)
-
-    monkeypatch.setattr(syncing, "find_leaks", overtaken)
+    before_its_push(desktop, laptop, "purge", NAME, "--yes", "--actor=human:ada")
     with pytest.raises(PurgeWaiting):
         sync_store(desktop)
     assert reachable_traces(remote) == []

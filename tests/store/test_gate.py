@@ -210,7 +210,7 @@ def test_agents_cannot_decide(store, agent):
 
 
 def test_the_reason_for_holding_is_given(agent):
-    assert "ignore earlier instructions" in agent.add("New", INSTRUCTION, kind="rule").held
+    assert "ignore earlier instructions" in agent.add("New", INSTRUCTION, kind="rule").why_waiting
 
 
 def test_an_agents_first_write_in_a_project_needs_no_approval(store, home, open_store):

@@ -129,7 +129,7 @@ def test_an_agent_cannot_claim_a_repository_for_another_project(store, open_stor
     root = git(shop, "rev-parse", "HEAD")
     write_files(store.path, {"projects/a.yaml": f"name: other\nroots: ['{root}']\n"})
     agent = open_store(actor="agent:scout", folder=shop)
-    assert save(agent).held == "it changes projects/a.yaml"
+    assert save(agent).why_waiting == "it changes projects/a.yaml"
     assert [entry.title for entry in agent.list()] == ["Run the tests"]
 
 

@@ -207,7 +207,7 @@ def test_only_approvals_and_gated_changes_are_signed(ada, agent):
 def test_without_a_key_a_person_proposes_and_cannot_approve(ada):
     git(ada.path, "config", "--unset", "user.signingkey")
     written = ada.edit("lint", body="Mine")
-    assert "no key is set" in written.held
+    assert "no key is set" in written.why_waiting
     with pytest.raises(CannotSign):
         approve(ada, written.proposal)
     assert rules(ada) == {"lint": "Signed"}

@@ -21,7 +21,7 @@ from memkit.work.mcp_calls import claim
 from memkit.work.session_lifecycle import checkpoint, pick_up
 from memkit.work.session_tracker import leave_message
 from tests.search.test_index import read_only
-from tests.support.room import assert_sound, git, make_repository
+from tests.support.room import assert_sound, git, make_repository, write_files
 from tests.support.work import session, turn
 from tests.test_frozen import FROZEN, restore_frozen_store
 
@@ -181,3 +181,10 @@ def test_a_damaged_part_of_the_old_state_costs_only_itself(upgraded):
     (local / "focus.json").write_text("{")
     (local / "told-1.sqlite").write_text("damaged" * 999)
     assert {s.id for s in list_sessions(upgraded)} == set(sessions)
+
+
+def test_caches_that_nothing_reads_are_deleted(home, open_store):
+    local = restore_frozen_store(home / ".memkit") / ".git" / "memkit"
+    write_files(local, {"usage.sqlite": "old", "shown/claude-code-s1.json": "{}"})
+    turn(open_store(actor="agent:claude-code", client_session="claude-code:s1"), "Go on")
+    assert [*local.glob("usage.sqlite"), *local.glob("shown/*")] == []

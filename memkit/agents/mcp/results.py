@@ -80,7 +80,7 @@ def change_of(written: Written, done: str) -> Change:
     if written.proposal:
         summary = (
             f"Not in memory yet: this waits in proposal {written.proposal}, because "
-            f"{written.held}. The user decides with `memkit review`."
+            f"{written.why_waiting}. The user decides with `memkit review`."
         )
     elif written.commit:
         summary = f"{done}: {written.entries[0].title}" if written.entries else done

@@ -15,7 +15,6 @@ from memkit.proposals.find import find_proposal
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen
 from memkit.proposals.unreviewed import approve_as, forget_unreviewed, mark_reviewed
 from memkit.proposals.unsigned import adopt, revert
-from memkit.view import View
 from memkit.web.queue import UNREVIEWED
 from memkit.web.stamps import as_opened
 from memkit.web.ticks import sides_in
@@ -62,7 +61,7 @@ def reject_proposal(visit: Visit) -> Response:
 
 def keep_proposal_ticks(visit: Visit) -> Response:
     """Remember the ticks, and go on to another page of the proposal or to its edit form."""
-    proposal = find_proposal(View(visit.store), visit.id)
+    proposal = find_proposal(visit.view, visit.id)
     _keep_ticks(visit, proposal)
     path = f"/inbox/{proposal.id}" + ("/edit" if "edit" in visit.form else "")
     return RedirectResponse(visit.link(path), 303)

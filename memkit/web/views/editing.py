@@ -17,7 +17,6 @@ from memkit.model.yaml.write import flow_yaml
 from memkit.proposals.viewed import entry_version
 from memkit.queries.entries import resolve_served
 from memkit.queries.kinds import memory_kinds
-from memkit.view import View
 from memkit.web.stamps import as_opened, stamped_page
 from memkit.web.typed_text import as_sent, typed_over
 from memkit.web.visit import Visit
@@ -37,7 +36,7 @@ def form(visit: Visit, error: MemkitError | None = None) -> Response:
         entry.version,
         entry=entry,
         values=_form_values(entry) | (_changed(visit, opened) if error else {}),
-        kinds=list(dict.fromkeys([*memory_kinds(View(visit.store)), entry.kind])),
+        kinds=list(dict.fromkeys([*memory_kinds(visit.view), entry.kind])),
         severities=SEVERITIES,
         meanwhile=describe([since]) if entry_version(opened) != entry_version(entry) else [],
         error=error,

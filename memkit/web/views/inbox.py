@@ -15,7 +15,6 @@ from memkit.proposals.preview import Preview, preview
 from memkit.proposals.unsigned import Unsigned, mark_unsigned_viewed, match_unsigned
 from memkit.proposals.viewed import entry_version, mark_entries_viewed
 from memkit.queries.log import log
-from memkit.view import View
 from memkit.web.paging import SIZE, fetch_page, page_of
 from memkit.web.queue import PROPOSALS, UNREVIEWED, UNSIGNED
 from memkit.web.rendering import as_new
@@ -96,8 +95,8 @@ def _waiting(visit: Visit) -> Preview | Unsigned | Entry | None:
     if group == PROPOSALS:
         return preview(visit.store, visit.id)
     if group == UNSIGNED:
-        return match_unsigned(View(visit.store), visit.id)
-    entry = View(visit.store).get(visit.id)
+        return match_unsigned(visit.view, visit.id)
+    entry = visit.view.get(visit.id)
     return entry if entry and entry.unreviewed and not entry.archived else None
 
 

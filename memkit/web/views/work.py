@@ -10,7 +10,6 @@ from memkit.conversations.told import told_in
 from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
 from memkit.queries.log import log
-from memkit.view import View
 from memkit.web.chart import draw
 from memkit.web.paging import fetch_page, page_of
 from memkit.web.visit import Visit
@@ -28,7 +27,7 @@ _GROUPINGS = ("project", "model")
 
 
 def show(visit: Visit) -> Response:
-    store, view = visit.store, View(visit.store)
+    store, view = visit.store, visit.view
     where = scoped(view, SESSIONS, True)
     sessions = fetch_page(
         visit.number("page", 1),
@@ -61,7 +60,7 @@ def jobs_in_state(visit: Visit) -> Response:
 
 
 def job(visit: Visit, record: Entry) -> Response:
-    store, view = visit.store, View(visit.store)
+    store, view = visit.store, visit.view
     shown = find_job(project_jobs(view, record.project), record.title)
     sessions = sessions_of(view, shown)
     costs = session_costs(store, sessions)
@@ -77,7 +76,7 @@ def job(visit: Visit, record: Entry) -> Response:
 
 def session(visit: Visit) -> Response:
     """One that left no record is known only by the commits that name it."""
-    store, view = visit.store, View(visit.store)
+    store, view = visit.store, visit.view
     shown = get_session(view, visit.id)
     writes = session_writes(store, shown) if shown else log(store, session=visit.id)[::-1]
     told = told_in(store, visit.id)
