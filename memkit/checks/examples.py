@@ -99,7 +99,7 @@ def _fault(check: Check, is_broken: Callable[[str], bool]) -> str:
 def _judges(check: Check) -> list[Callable[[str], bool]]:
     """Ways to say whether an example breaks the check. `_HINTS` say what an example is."""
     if check.kind in ("passed", "command"):
-        return [lambda line: _is_broken_by(check, line)]
+        return [lambda line: is_broken_by_line(check, line)]
     if check.kind in ("forbid", "forbid_code"):
         return [
             lambda text, name=name: bool(occurrences(check, name, text.encode(errors="replace")))  # type: ignore[misc]
@@ -113,7 +113,8 @@ def _judges(check: Check) -> list[Callable[[str], bool]]:
     return [is_broken]
 
 
-def _is_broken_by(check: Check, text: str) -> bool:
+def is_broken_by_line(check: Check, text: str) -> bool:
+    """For `passed`, the command line follows an edit; for `command`, it runs on such a branch."""
     from memkit.model.shell.line import read_line
 
     def runs(pattern: str, command: Command) -> bool:

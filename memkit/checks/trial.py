@@ -6,8 +6,8 @@ from time import monotonic
 from typing import NamedTuple, TypeVar
 
 from memkit.checks.changes import edits_of
-from memkit.checks.findings import Work, covers, findings
-from memkit.git.objects import Delta, list_tree, parse_delta
+from memkit.checks.findings import Work, covered, findings
+from memkit.git.objects import Blob, Delta, list_tree, parse_delta
 from memkit.git.runner import Git, as_text
 from memkit.model.checks import CONTENT_KINDS, Check
 from memkit.model.errors import GitError
@@ -67,12 +67,10 @@ class _Commit(NamedTuple):
 
 def try_checks(git: Git, head: str, checks: Sequence[Check], paths: Sequence[str] = ()) -> Outcome:
     """`paths` are the patterns of the files that the rule keeps an agent from writing."""
-    files = [Delta(path, None, blob) for path, blob in list_tree(git, head).items()]
+    files = list_tree(git, head)
     scopes = [tuple(paths), *(scope for check in checks for scope in (check.within, check.also))]
     unmatched: list[Sequence[str]] = [
-        scope
-        for scope in dict.fromkeys(scopes)
-        if scope and not any(covers(scope, file.path) for file in files)
+        scope for scope in dict.fromkeys(scopes) if scope and not covered(scope, files)
     ]
     today = past = None
     if content := [check for check in checks if check.kind in CONTENT_KINDS]:
@@ -84,9 +82,9 @@ def try_checks(git: Git, head: str, checks: Sequence[Check], paths: Sequence[str
     return Outcome(today, past, unmatched)
 
 
-def _today(git: Git, checks: list[Check], files: list[Delta]) -> Today:
-    scopes = {check.within for check in checks}
-    files = [file for file in files if any(covers(scope, file.path) for scope in scopes)]
+def _today(git: Git, checks: list[Check], tree: dict[str, Blob]) -> Today:
+    paths = {path for check in checks for path in covered(check.within, tree)}
+    files = [Delta(path, None, tree[path]) for path in sorted(paths)]
     read, matches = 0, []
     for some in _in_time(files, _FILES_AT_ONCE):
         [edits] = edits_of(git, checks, [some])

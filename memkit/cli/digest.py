@@ -49,9 +49,12 @@ def _waiting(digest: Digest) -> _Pairs:
 
 
 def _stopped(digest: Digest) -> _Pairs:
-    calls = sum(count for *_, count in digest.stopped)
+    calls = sum(one.calls for one in digest.stopped)
     yield "stopped", f"{counted(calls, 'tool call')} on this machine" if calls else "nothing"
-    yield from _details(f"{id_} {title} ({n:,})" for id_, title, n in digest.stopped[:_NAMED])
+    most = [one for one in digest.stopped if one.calls][:_NAMED]
+    yield from _details(f"{one.id} {one.title} ({one.calls:,})" for one in most)
+    doubts = [f"{s.id} {one_line(s.title, 40)}: {s.doubt}" for s in digest.stopped if s.doubt]
+    yield from listed_under("rethink", doubts, _NAMED)
 
 
 def _work(digest: Digest) -> _Pairs:

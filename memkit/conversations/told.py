@@ -124,9 +124,9 @@ def told_in(store: StoreHandle, session: str) -> list[Told]:
     return [Told("", "", id_, "", how) for how, ids in summary.items() for id_ in ids]
 
 
-def enforced_since(store: StoreHandle, time: str) -> list[Told]:
-    """The tool calls that rules stopped on this machine."""
-    return _as_told(e for e in store.event_log.events(TOLD["enforced"], since=time) if e.session)
+def told_since(store: StoreHandle, how: str, time: str) -> list[Told]:
+    """This machine's uses of one kind, such as the tool calls that rules stopped."""
+    return _as_told(e for e in store.event_log.events(TOLD[how], since=time) if e.session)
 
 
 def summary_for(store: StoreHandle, session: str, old: Entry | None) -> dict[str, list[str]] | None:

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 from memkit.branches.pending import pending_proposals
 from memkit.branches.proposals import PROPOSAL_RECORDS, Proposal
 from memkit.conversations.live_sessions import SESSIONS
-from memkit.conversations.told import enforced_since
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.json_form import json_fields
-from memkit.model.names import GLOBAL
 from memkit.model.times import parse_since, stamp
+from memkit.overview.stopped import Stopped, stopped_since
 from memkit.store import Store
 from memkit.team.news import News, news_after
 from memkit.team.offers import Offer, waiting_offers
@@ -41,7 +40,7 @@ class Digest(NamedTuple):
     proposals: list[Proposal]
     unreviewed: int
     offers: list[Offer]
-    stopped: list[tuple[str, str, int]]
+    stopped: list[Stopped]
     jobs: list[Job]
     sessions: int
     cost: CostReport
@@ -51,7 +50,7 @@ class Digest(NamedTuple):
             self,
             learned=[_brief(entry) for entry in self.learned],
             proposals=[_brief(proposal.record) for proposal in self.proposals],
-            stopped=[{"id": id_, "title": title, "calls": n} for id_, title, n in self.stopped],
+            stopped=[json_fields(one, doubt=one.doubt) for one in self.stopped],
         )
 
 
@@ -82,22 +81,11 @@ def digest(store: Store, since: str = "7d") -> Digest:
         proposals=[p for p in pending_proposals(view) if covers("memory", p.record.project)],
         unreviewed=view.count(within(Filter(unreviewed=True))),
         offers=[offer for source in sources for offer in waiting_offers(source)],
-        stopped=_stopped(view, start, within(Filter())),
+        stopped=stopped_since(view, start, within(Filter())),
         jobs=[job for job in jobs if job.status == "in_flight" or (job.last_active or "") >= start],
         sessions=sum((session.last_active or "") >= start for session in sessions),
         cost=cost_report(store, "project", since=start),
     )
-
-
-def _stopped(view: View, start: str, where: Filter) -> list[tuple[str, str, int]]:
-    found = []
-    for id_, calls in Counter(row.entry for row in enforced_since(view.store, start)).most_common():
-        entry = view.memory.get(id_)
-        if entry is None and not where.projects:
-            found.append((id_, "(gone, or of another project's team)", calls))
-        elif entry and (entry.project == GLOBAL or where.covers("memory", entry.project)):
-            found.append((id_, entry.title, calls))
-    return found
 
 
 def _weight(entry: Entry) -> tuple[bool, int]:

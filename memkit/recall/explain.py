@@ -1,17 +1,21 @@
 """Why an entry comes up, or does not."""
 
+import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from memkit.conversations.told import Use, use_of
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
-from memkit.model.patterns import what_it_stops
+from memkit.model.patterns import mode_of, what_it_stops
 from memkit.model.text import one_line
+from memkit.queries.trials import trial_of
 from memkit.recall.briefing import briefing_of
-from memkit.recall.enforce import pattern_breaches, strictest_first
+from memkit.recall.enforce import Breach, pattern_breaches, strictest_first
 from memkit.recall.match import MOST, Match
 from memkit.recall.moments import Matcher, call_in, matches_for
 from memkit.recall.select import loaded_ids, may_be_offered
+from memkit.recall.trying import broken_checks, work_of
 from memkit.store import Store
 from memkit.view import View
 
@@ -21,7 +25,7 @@ _NEAR_MISSES = 3
 class Finding(NamedTuple):
     """What a moment does with one entry.
 
-    `outcome` is `block`, `ask`, `remind`, `told` or `not told`.
+    `outcome` is `block`, `ask`, `remind`, `told`, `not told` or `not stopped`.
     """
 
     entry: Entry
@@ -51,17 +55,23 @@ class Explanation(NamedTuple):
     use: Use | None = None
     in_briefing: str | None = None
     stops: str | None = None
+    evidence: Sequence[str] = ()
 
     def lines(self) -> list[str]:
         """Each is safe for a terminal."""
         lines = []
         if self.entry:
-            facts = {"Briefing": self.in_briefing, "Enforced": self.stops, "Used": str(self.use)}
-            lines += [self.entry.title, *(f"{k}: {v}" for k, v in facts.items() if v)]
+            facts = {"Briefing": self.in_briefing, "Enforced": self.stops}
+            said = [self.entry.title, *(f"{k}: {v}" for k, v in facts.items() if v)]
+            lines += [
+                *map(one_line, said),
+                *(f"  {line}" for line in self.evidence),
+                f"Used: {self.use}",
+            ]
         for entry, outcome, reason in self.findings:
             name = "" if self.entry else f" {entry.id} {one_line(entry.title, 70)}"
-            lines.append(f"{outcome.capitalize()}{name}: {reason}")
-        return [one_line(line) for line in lines] or ["Nothing comes up."]
+            lines.append(one_line(f"{outcome.capitalize()}{name}: {reason}"))
+        return lines or ["Nothing comes up."]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -69,6 +79,7 @@ class Explanation(NamedTuple):
             "use": self.use and self.use.to_json(),
             "briefing": self.in_briefing,
             "stops": self.stops,
+            "evidence": list(self.evidence),
             "findings": [finding.to_json() for finding in self.findings],
             "text": self.text,
         }
@@ -82,27 +93,44 @@ def why(
     command: str | None = None,
     path: str | None = None,
     error: str | None = None,
+    text: str | None = None,
+    diff: str | None = None,
+    message: str | None = None,
 ) -> Explanation:
-    """An entry's use, and what a moment would bring up in a new context. A `path` is written."""
-    is_moment = any((prompt, command, path, error))
+    """An entry's use, and what a moment would bring up in a new context.
+
+    A `path` is written, and gains the `text`. `diff` is a whole change, and `message` a commit's.
+    """
+    is_moment = any((prompt, command, path, error)) or {text, diff, message} != {None}
     if not (ref or is_moment):
-        raise InvalidInput("name an entry, or give a prompt, a command, a path or an error")
+        raise InvalidInput("name an entry, or give something to try, such as a prompt or a command")
     entry = store.get(ref) if ref else None
     matcher = Matcher(View(store))
     matches = matches_for(matcher, prompt, command, path, error)
     fresh = matcher.fresh(matches, (), "")
     reasons = {match.entry.id: match.reason for match in reversed(matches)}
     call = call_in(matcher.view, command or "", written=[path] if path else [])
-    rules = strictest_first(pattern_breaches(matcher, call))
+    work = work_of(matcher, path, text, diff, message)
+    broken = dict(broken_checks(matcher, work, command or "")) if is_moment else {}
+    reasons |= {rule.id: reason for rule, reason in broken.items()}
+    breaches = pattern_breaches(matcher, call)
+    if diff:
+        changed = [os.path.join(matcher.root, edit.path) for edit in work.edits]
+        written = pattern_breaches(matcher, call_in(matcher.view, "", written=changed))
+        reasons = {one.rule.id: "its paths cover a changed file" for one in written} | reasons
+        breaches += written
+    rules = strictest_first([*breaches, *(Breach(rule, str(mode_of(rule))) for rule in broken)])
     found = {rule.id: Finding(rule, mode, reasons[rule.id]) for rule, mode, _ in rules}
     for match in (*fresh, *matches):
         found.setdefault(match.entry.id, _finding(match, fresh))
     if entry is None:
         findings = list(found.values())[: len(rules) + MOST + _NEAR_MISSES]
         return Explanation(findings, matcher.text(fresh))
-    missed = Finding(
-        entry, "not told", _out_of_reach(matcher, entry) or _unmatched(entry, command, path)
-    )
+    why_not = _out_of_reach(matcher, entry)
+    missed = Finding(entry, "not told", why_not or _unmatched(entry, command, path))
+    if entry.checks and not (why_not or prompt or error):
+        missed = Finding(entry, "not stopped", "this breaks none of its checks")
+    trial = None if is_moment else trial_of(matcher.view, entry)
     return Explanation(
         [found.get(entry.id, missed)] if is_moment else [],
         matcher.text(fresh),
@@ -110,6 +138,7 @@ def why(
         use_of(store, [entry.id])[entry.id],
         _in_briefing(matcher, entry),
         what_it_stops(entry),
+        trial.evidence() if trial else (),
     )
 
 
