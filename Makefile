@@ -5,7 +5,7 @@ BIN := .venv/bin
 # Most modules of the dependencies are never imported, so compiling them would be wasted.
 PIP := $(BIN)/python -m pip install --quiet --no-compile --editable
 
-.PHONY: quickstart install test pytest test-long test-clients lint wheel-check bench demo reference
+.PHONY: quickstart install test pytest test-long test-clients lint rules wheel-check bench demo reference
 
 # Install memkit, store a memory in the default store, and find it again.
 quickstart: install
@@ -42,6 +42,11 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# This repository's own rules, on all that was committed since they last changed.
+rules: .venv/ready
+	$(BIN)/memkit check --team
+	$(BIN)/memkit check --diff "$$(git log -1 --format=%H -- .memkit/rule)"
 
 wheel-check: .venv/ready
 	PYTHON=$(BIN)/python sh scripts/check_install.sh

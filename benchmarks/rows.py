@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Callable
+from contextlib import chdir
 from typing import Any, NamedTuple
 
 from benchmarks.corpus import KIND
@@ -19,6 +20,7 @@ class Row(NamedTuple):
     Texts may name an `{old}` note, a `{new}` one and the `{site}`. A run whose output lacks
     `expect` has failed. `limits` and `megabytes` hold up to 10,000 entries, 100,000 and
     1,000,000, as far as they go. A row is left out of stores that it is not `for_store`.
+    It runs in a `folder` of the home. A linter `may_fail`, as it does when it finds something.
     """
 
     name: str
@@ -31,6 +33,8 @@ class Row(NamedTuple):
     before: Callable[[Site], None] = lambda _: None
     for_store: Callable[[Shape], bool] = lambda shape: not shape.proposals
     limit_with_teams: float | None = None
+    folder: str = "project"
+    may_fail: bool = False
 
     @property
     def program(self) -> str:
@@ -48,7 +52,8 @@ class Row(NamedTuple):
             timing = site.server(self.command).call(self.tool, given)
         else:
             command = [word.format(**names) for word in shlex.split(self.command)]
-            timing = timed(command, json.dumps(given))
+            with chdir(site.home / self.folder):
+                timing = timed(command, json.dumps(given), may_fail=self.may_fail)
         if (expected := self.expect.format(**names)) not in timing.output:
             raise Failed(f"no '{expected}' in: {' '.join(timing.output.split())[:300]}")
         return timing

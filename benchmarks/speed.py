@@ -18,6 +18,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+from benchmarks.checks import CHECK_PEER_ROWS, CHECK_ROWS
 from benchmarks.peers import PEER_ROWS
 from benchmarks.rows import OPTIONAL_ROWS, ROWS, Row
 from benchmarks.sites import Shape, Site, site_in
@@ -86,7 +87,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    names = [row.name for row in (*ROWS, *PEER_ROWS)]
+    names = [row.name for row in (*ROWS, *CHECK_ROWS, *CHECK_PEER_ROWS, *PEER_ROWS)]
     optional = [row.name for row in OPTIONAL_ROWS]
     parser.add_argument(
         "--stores",
@@ -121,7 +122,8 @@ def main(arguments: list[str] | None = None) -> int:
     )
     held = True
     for shape in options.stores:
-        rows = [*ROWS, *OPTIONAL_ROWS, *(() if any(shape[1:]) else PEER_ROWS)]
+        rows = [*ROWS, *OPTIONAL_ROWS, *CHECK_ROWS, *CHECK_PEER_ROWS]
+        rows += () if any(shape[1:]) else PEER_ROWS
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
             site_in(options.keep or Path(scratch), shape) as site,

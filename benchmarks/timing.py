@@ -31,10 +31,10 @@ class Timing(NamedTuple):
     output: str
 
 
-def timed(command: Sequence[str], input: str = "") -> Timing:
+def timed(command: Sequence[str], input: str = "", *, may_fail: bool = False) -> Timing:
     stopwatch = [sys.executable, "-S", "-c", _STOPWATCH, *command]
     done = subprocess.run(stopwatch, input=input, capture_output=True, text=True)
-    if done.returncode:
+    if done.returncode and not may_fail:
         raise Failed(" ".join(done.stderr.split())[:300])
     seconds, peak = done.stderr.split()[-2:]
     return Timing(float(seconds), int(peak) * _MAXRSS_BYTES / 1e6, done.stdout + done.stderr)

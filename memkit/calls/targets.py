@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from memkit.calls.edits import FileEdit
-from memkit.calls.paths import Paths
+from memkit.calls.paths import Paths, paths_from
 from memkit.model.shell.command import Command, succeeded
 from memkit.model.shell.line import Line, read_line
 
@@ -17,14 +17,13 @@ class Target:
     """The part of a call that acts on one checkout. Its paths are absolute, in every spelling.
 
     root      The checkout's top. Outside of any, it is the folder of the session.
-    commands  Those that run there; `passed` are the ones that succeeded if the whole line did.
+    commands  Those that run there.
     edits     What is done to each file that is written, by its real path.
     """
 
     def __init__(self, root: str) -> None:
         self.root = root
         self.commands: list[Command] = []
-        self.passed: list[Command] = []
         self.read: list[str] = []
         self.written: list[str] = []
         self.edits: dict[str, FileEdit] = {}
@@ -60,20 +59,21 @@ class ToolCall:
         return self.paths.root_of(folder) or folder
 
     @cached_property
+    def line(self) -> Line:
+        return read_line(self.command)
+
+    @cached_property
     def targets(self) -> list[Target]:
         """The session's own comes first, and also takes what lies in no checkout."""
-        line, targets = read_line(self.command), {self.own_root: Target(self.own_root)}
+        line, targets = self.line, {self.own_root: Target(self.own_root)}
 
         def target_at(root: str | None) -> Target:
             if root and root not in targets and len(targets) < _MOST_CHECKOUTS:
                 targets[root] = Target(root)
             return targets.get(root or "") or targets[self.own_root]
 
-        passed = set(succeeded(line.passed))
         for command in line.commands:
-            target = target_at(self.paths.root_of(self.folder_of(command)))
-            target.commands.append(command)
-            target.passed += [command] if command in passed else []
+            target_at(self.paths.root_of(self.folder_of(command))).commands.append(command)
         for name in (*self.read, *map(self._expanded, line.read)):
             for path in self.paths.spellings(name):
                 target_at(self._roots_of(path)[0]).read.append(path)
@@ -87,6 +87,21 @@ class ToolCall:
 
     def folder_of(self, command: Command) -> str:
         return self.paths.real_folder(self.paths.absolute(self._expanded(command.folder)))
+
+    def written_by(self, command: Command, root: str) -> list[str]:
+        """The files that one command writes in a checkout, from its top."""
+        writes = (write.renamed(self._expanded) for write in command.writes)
+        names = (name for write in writes for name in self.paths.changed_by(write))
+        return paths_from(root, (self.paths.spellings(name)[0] for name in names))
+
+    def passed_in(self, target: Target) -> list[Command]:
+        """If the whole line succeeded, the commands that did, with no file written after them."""
+        passed, found = set(succeeded(self.line.passed)), []
+        for command in reversed(target.commands):
+            found += [command] if command in passed else []
+            if self.written_by(command, target.root):
+                break
+        return found
 
     def _all_edits(self, line: Line) -> Iterable[FileEdit]:
         seen = set()

@@ -53,7 +53,7 @@ def edits_of(git: Git, checks: Iterable[Check], changes: Sequence[list[Delta]]) 
         return blob and (contents.get(blob.id) or f"\0\0\0\0{blob.id}".encode())
 
     def edit(path: str, old: Blob | None, new: Blob | None) -> Edit:
-        is_folder = all(blob.mode == _SUBMODULE for blob in (old, new) if blob)
+        is_folder = {blob.mode for blob in (old, new) if blob} == {_SUBMODULE}
         return Edit(path + "/" * is_folder, content(old), content(new))
 
     return [[edit(*delta) for delta in deltas] for deltas in changes]

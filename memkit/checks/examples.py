@@ -124,8 +124,9 @@ def is_broken_by_line(check: Check, text: str) -> bool:
     if check.kind == "command":
         return any(runs(check.pattern, command) for command in line.commands)
     held = [command.after for command in line.commands if runs(check.before, command)]
+    awaited = patterns.command_rule([check.pattern])
     return not all(
-        any(runs(check.pattern, command) for command in succeeded(earlier))
+        any(one.is_run_by(command) for command in succeeded(earlier) for one in awaited)
         for earlier in ([line.passed] if check.before == STOP else held)
     )
 

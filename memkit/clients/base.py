@@ -55,7 +55,7 @@ class Dialect:
     without_context: Collection[str] = ()
     can_ask = False  # It can hand a call to the person.
     briefs_late = False  # A context may begin with no event that can brief, so the next one does.
-    exit_code = ""  # How a command's output tells that it failed, if no event does.
+    exit_code = ""  # How a command's output tells its status.
     end_seconds = 8.0  # The time that a session's end may take.
     longest = 9500  # Beyond so many characters it swaps a text for the name of a file.
 
@@ -83,10 +83,14 @@ class Dialect:
         """Where a shell tool's command starts, if that is not the session's folder."""
         return text_in(arguments, *self.folder_arguments)
 
-    def has_failed(self, output: str, call: str, transcript: str) -> bool:
-        """Whether the command of the tool call with this id failed."""
+    def exit_status(self, output: str, payload: Mapping[str, Any]) -> int | None:
+        """Of a command that its `tool` event reports; None if it has not ended, or is not known."""
         codes = re.findall(self.exit_code, output) if self.exit_code else []
-        return bool(codes) and codes[-1] != "0"
+        return int(codes[-1][:9]) if codes else None
+
+    def handing_back(self, text: str) -> dict[str, Any]:
+        """The answer to `stop` that makes the agent go on, with this text."""
+        return {"decision": "block", "reason": text}
 
     def is_attended(self, transcript: str, environment: Environment) -> bool | None:
         """Whether a person sits at the prompt; None where the client does not say."""

@@ -43,6 +43,7 @@ _NOT_RUN = (
     r"<tool_use_error>|The user |\[Request interrupted|Permission |PreToolUse:|Command timed out"
     r"|Claude requested|This command requires approval"
 )
+_NO_SUCCESS = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
 
 MEMORY_ORIGIN = "claude-memory"
 MEMORY_INDEX = "MEMORY.md"
@@ -184,6 +185,16 @@ class _Hooks(Dialect):
         if "cursor_version" in payload:
             return "cursor"
         return "copilot" if "COPILOT_PROJECT_DIR" in environment.variables else None
+
+    def exit_status(self, output: str, payload: Mapping[str, Any]) -> int | None:
+        """A failure has an event of its own, but for a status such as grep's 1."""
+        result = payload.get("tool_response")
+        has_ended = isinstance(result, dict) and "stdout" in result
+        return 0 if has_ended and not any(map(payload["tool_response"].get, _NO_SUCCESS)) else None
+
+    def handing_back(self, text: str) -> dict[str, Any]:
+        """It would show `block` to the person as a hook's error."""
+        return {"hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": text}}
 
     def is_attended(self, transcript: str, environment: Environment) -> bool | None:
         if not (entry := environment.get("CLAUDE_CODE_ENTRYPOINT")):

@@ -200,11 +200,13 @@ class _Hooks(Dialect):
         is_clear = len(set(folders)) == 1 and len(folders) == len(commands)
         return folders[0].replace("\\\\", "\\") if is_clear else ""
 
-    def has_failed(self, output: str, call: str, transcript: str) -> bool:
+    def exit_status(self, output: str, payload: Mapping[str, Any]) -> int | None:
         """A hook gets only the output, but the command is in the transcript by then."""
-        lines = reversed(part_of(transcript, last=True).splitlines())
-        items = (_payload_of(line).get("item") for line in lines if call and call.encode() in line)
-        return bool(next((item.get("exit_code") for item in items if isinstance(item, dict)), 0))
+        call = text_in(payload, "tool_use_id").encode()
+        lines = reversed(part_of(text_in(payload, "transcript_path"), last=True).splitlines())
+        items = (_payload_of(line).get("item") for line in lines if call and call in line)
+        code = next((item.get("exit_code") for item in items if isinstance(item, dict)), None)
+        return code if isinstance(code, int) else None
 
     def is_attended(self, transcript: str, environment: Environment) -> bool | None:
         source = _payload_of(part_of(transcript, last=False).partition(b"\n")[0]).get("source")

@@ -28,6 +28,9 @@ class _Hooks(Dialect):
     briefs_late = True
     exit_code = r'"exitCode":\s*(\d+)'
 
+    def handing_back(self, text: str) -> dict[str, Any]:
+        return {"followup_message": text}
+
 
 class Cursor(Client):
     name = program = "cursor"

@@ -154,6 +154,14 @@ class _Hooks(Dialect):
         result = payload.get("tool_response")
         return event == "tool" and isinstance(result, dict) and bool(result.get("error"))
 
+    def exit_status(self, output: str, payload: Mapping[str, Any]) -> int | None:
+        """It gives none that is 0."""
+        arguments = payload.get("tool_input")
+        in_background = isinstance(arguments, dict) and arguments.get("is_background")
+        if in_background or re.search(_SIGNAL, output):
+            return None
+        return super().exit_status(output, payload) or 0
+
     def latest_summary(self, transcript: str) -> str:
         import zlib
 

@@ -19,8 +19,9 @@ from memkit.clients.reader import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Mapping
     from pathlib import Path
+    from typing import Any
 
     from memkit.clients.config.target import ClientSetup, Obstacle, Target
     from memkit.clients.reader import Record
@@ -124,6 +125,10 @@ class _Hooks(Dialect):
     reading_tools = (*Dialect.reading_tools, "read")
     writing_tools = (*Dialect.writing_tools, "edit", "write")
     longest = 20_000
+
+    def exit_status(self, output: str, payload: Mapping[str, Any]) -> int | None:
+        """The plugin sends `tool` only for a command that succeeded."""
+        return 0
 
 
 class OpenCode(Client):

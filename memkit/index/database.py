@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # Raise it whenever the tables, or what is put in them, change: older indexes are then rebuilt.
-SCHEMA_VERSION = 10
+SCHEMA_VERSION = 11
 
 _WAIT_SECONDS = 120
 _KEPT_LOG_BYTES = 4 << 20

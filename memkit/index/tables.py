@@ -155,10 +155,13 @@ def _labels(entry: Entry, rowid: int) -> list[tuple[str, str, int]]:
         from memkit.model.patterns import command_rule, path_patterns
 
         triggers = trigger_labels(command_rule(entry.commands), path_patterns(entry))
+    if checks := valid_checks(entry.checks):
+        from memkit.index.check_labels import check_labels
+
+        triggers = [*triggers, *check_labels(checks)]
     return [
         *((name, value, rowid) for name, value in triggers),
         *((how, id_, rowid) for how, ids in told_summary(entry).items() for id_ in ids),
-        *(("check", check.kind, rowid) for check in valid_checks(entry.checks)),
         *(("tag", tag.casefold(), rowid) for tag in entry.tags),
         *(("file", path, rowid) for path in entry.files),
         *(("link", id_, rowid) for id_ in entry.related + entry.supersedes),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from memkit.model.errors import InvalidInput
@@ -38,6 +39,13 @@ class Check(NamedTuple):
     branches: tuple[str, ...] = ()
     bad: tuple[str, ...] = ()
     good: tuple[str, ...] = ()
+
+    def covers_branch(self, branch: str) -> bool:
+        """The last pattern that matches decides. Exceptions alone leave every other branch in."""
+        matching = [one for one in self.branches if fnmatchcase(branch, one.removeprefix("!"))]
+        if matching:
+            return not matching[-1].startswith("!")
+        return all(one.startswith("!") for one in self.branches)
 
     def in_words(self, mark: str = "") -> str:
         """What breaks it, as the end of a sentence that starts with "when".

@@ -2,22 +2,18 @@
 
 import re
 import shlex
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from memkit.model.checks import STOP, Check, read_check, valid_checks
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.fields import ENFORCE_MODES
+from memkit.model.globs import full_spec, matcher
 from memkit.model.shell.command import Command, name_of, program_of
 from memkit.model.shell.pattern import Pattern, covers
 from memkit.model.shell.programs import USAGES
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _LONGEST = 500
 _MOST_SPELLINGS = 2
@@ -76,7 +72,7 @@ def path_matches(patterns: Sequence[str], path: str) -> bool:
 
 def covered_paths(patterns: Sequence[str], paths: Iterable[str]) -> Iterator[str]:
     if readings := [reading for pattern in patterns for reading in _readings(pattern)]:
-        yield from filter(_compiled(tuple(readings)).match_file, paths)
+        yield from filter(matcher(tuple(readings)), paths)
 
 
 def check_path_pattern(pattern: str) -> None:
@@ -365,19 +361,10 @@ def _is_glob(pattern: str) -> bool:
     import re2
 
     try:
-        _compiled((pattern,))
+        full_spec((pattern,))
     except (ValueError, re.error, re2.error):
         return False
     return True
-
-
-@lru_cache(maxsize=1024)
-def _compiled(globs: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    # Python's own engine takes exponential time over a glob with many stars, and warns of `[[`.
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        return GitIgnoreSpec.from_lines(globs, backend="re2")
 
 
 def _is_every_file(pattern: str) -> bool:

@@ -144,10 +144,11 @@ class Conversation:
         can_ask: bool = False,
     ) -> Answer:
         """Hold a tool call to the rules. `written` may give each file's new text."""
-        from memkit.recall.enforce import pattern_breaches
+        from memkit.recall.breaches import check_breaches, pattern_breaches
 
         call = call_in(self.view, command, read, written)
-        breaches = pattern_breaches(Matcher(self.view), call)
+        matcher = Matcher(self.view)
+        breaches = pattern_breaches(matcher, call) + check_breaches(matcher, call)
         answer = self.enforce(call, breaches, can_ask=can_ask)
         return answer if answer.decision else Answer(context=self.recall_tool(call))
 
@@ -160,7 +161,10 @@ class Conversation:
         if not breaches:
             return Answer()
         decision, reason, due = verdict(breaches, self.reminded(), can_ask=can_ask)
-        self.record("command" if call.command else "file", "enforced", due)
+        moment = "command" if call.command else "file"
+        self.record(moment, "enforced", due)
+        if not decision:  # Only reminders were in its way, and the agent has had them.
+            self.record(moment, "repeated", {one.rule for one in breaches})
         # A reminder that leaves no record would stop every repeat too.
         reminding = {one.rule.id for one in breaches if one.mode == "remind" and one.rule in due}
         if reminding - self.reminded():

@@ -1,12 +1,10 @@
-"""Whether approved rules stop a tool call."""
+"""What broken rules say to a tool call."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from memkit.calls.targets import ToolCall
 from memkit.model.entry import Entry
 from memkit.recall.match import MOST
-from memkit.recall.moments import Matcher
 from memkit.recall.render import inert, lesson
 
 _WIDTH = 1500
@@ -37,25 +35,6 @@ class Verdict(NamedTuple):
     decision: str = ""
     reason: str = ""
     rules: Sequence[Entry] = ()
-
-
-def pattern_breaches(matcher: Matcher, call: ToolCall) -> list[Breach]:
-    """The rules whose `commands` or `paths` cover a call. Paths count where they are written."""
-    matches = []
-    for everything, target in matcher.by_target(call):
-        rules = everything.of_rules()
-        matches += [*rules.for_patterns(target.commands), *rules.for_files(target.written)]
-    if not matches:
-        return []
-    from memkit.model.patterns import is_enforced, path_matches, path_patterns
-
-    return [
-        Breach(entry, entry.enforce, [f"This would change {match.path}."] if match.path else [])
-        for match in matches
-        if (entry := match.entry).enforce
-        and is_enforced(entry)
-        and (not match.path or path_matches(path_patterns(entry), match.path))
-    ]
 
 
 def strictest_first(breaches: Iterable[Breach]) -> list[Breach]:

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 
 from memkit.calls.paths import paths_from
 from memkit.calls.targets import Target, ToolCall
+from memkit.conversations.passes import note_passes
 from memkit.environment import Environment
 from memkit.index import triggers
 from memkit.model.shell.line import needs_parser
@@ -51,6 +52,19 @@ class Quick:
             )
         except _UNKNOWN:
             return False
+
+    def note_success(self, call: ToolCall, session: str) -> bool:
+        """Note the commands of a call that checks wait for. False if it cannot tell."""
+        try:
+            if needs_parser(call.command) and self._is_idle(call):
+                return True
+            for target in call.targets:
+                for db, where, _ in self._scopes(call, target.root):
+                    awaited = triggers.awaited(db, where, target.commands)
+                    note_passes(self.folder, session, call, target, awaited)
+        except _UNKNOWN:
+            return False
+        return True
 
     def _is_idle(self, call: ToolCall) -> bool:
         """Whether a line that is costly to read sets off nothing, wherever it may go."""
@@ -122,5 +136,6 @@ def _may_match(
     return (
         bool(paths and triggers.for_paths(db, where, paths))
         or bool(triggers.for_commands(db, where, target.commands))
+        or bool(triggers.for_checks(db, where, target.commands, paths_from(root, target.edits)))
         or triggers.mentions(db, where, target.commands)
     )

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from memkit.checks.examples import is_broken_by_line
@@ -70,4 +69,4 @@ def _stops(matcher: Matcher, check: Check, command: str) -> bool:
     if not (checkout and is_broken_by_line(check, command)):
         return False
     branch = current_branch(Git(checkout.root), checkout.git_dir) or ""
-    return any(fnmatchcase(branch.removeprefix("refs/heads/"), one) for one in check.branches)
+    return bool(branch) and check.covers_branch(branch.removeprefix("refs/heads/"))

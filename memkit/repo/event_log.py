@@ -69,6 +69,9 @@ END: Kind[dict[str, Any]] = Kind("end", 30)  # The fields that end it; none, if 
 TOLD: dict[str, Kind[list[str]]] = {
     name: Kind(name, None if name in USES else 30) for name in (*USES, "named", "briefed")
 }
+# The events of a client session's turns, each with the system's time in nanoseconds.
+TURN_START: Kind[int] = Kind("turn start", 30)
+TURN_END: Kind[int] = Kind("turn end", 30)
 # The events that choose the current job.
 CUE: Kind[dict[str, Any]] = Kind("cue")  # A prompt had `words` of this job, on a `branch`.
 FOCUS: Kind[list[str]] = Kind("focus")  # A project's new current job, with basis and evidence.
@@ -80,6 +83,10 @@ LAST_MESSAGE: Kind[str] = Kind("last message")  # The agent's.
 WORKTREE: Kind[str] = Kind("worktree")
 # By conversation: the row `after` which its context began, and the `state` it was briefed from.
 CONTEXT: Kind[dict[str, Any]] = Kind("context", 30)
+# By client session and checkout, what a person had changed there; see `Changes`.
+BASELINE: Kind[dict[str, Any]] = Kind("baseline", 30)
+# By client session, the rules that were handed back since the person's last prompt.
+HANDED_BACK: Kind[list[str]] = Kind("handed back", 1)
 # Reminders and warnings that come only once.
 SAID: Kind[bool] = Kind("said")
 # By a digest of a hook's event: when it came, the hooks that have had it and the parts they took.

@@ -85,7 +85,8 @@ export const Memkit = async ({ client, directory }) => {
       const conversation = await conversationOf(sessionID)
       const call = { tool_name: tool, tool_input: args }
       let reply = {}
-      if (WRITING.test(tool)) reply = await hook("tool", conversation, call)
+      const hasPassed = tool === "bash" && result.metadata?.exit === 0
+      if (WRITING.test(tool) || hasPassed) reply = await hook("tool", conversation, call)
       if (tool === "bash" && result.metadata?.exit)
         reply = await hook("tool-failed", conversation, { ...call, error: result.output })
       const context = joined(waiting.get(callID), reply.context)
@@ -113,7 +114,9 @@ export const Memkit = async ({ client, directory }) => {
       if (type === "session.idle" && !conversation.names.agent_id) {
         const stop = hook("stop", conversation, { last_assistant_message: conversation.lastMessage })
         stopping.add(stop)
-        await stop
+        const { reason } = await stop
+        const [path, parts] = [{ id: properties.sessionID }, [{ type: "text", text: reason }]]
+        if (reason) await client.session.promptAsync({ path, body: { parts } }).catch(() => {})
         stopping.delete(stop)
       }
     },

@@ -69,8 +69,8 @@ class ClaudeCode(Driver):
     def read(self, name):
         return Call("Read", {"file_path": self.path(name)})
 
-    def write(self, name):
-        return Call("Write", {"file_path": self.path(name), "content": "new\n"})
+    def write(self, name, line="new"):
+        return Call("Write", {"file_path": self.path(name), "content": f"{line}\n"})
 
     def subagent(self, prompt):
         arguments = {"description": "Help", "prompt": prompt, "subagent_type": "general-purpose"}
@@ -110,8 +110,8 @@ class Codex(Driver):
     def read(self, name):
         return self.shell(f"cat {name}")
 
-    def write(self, name):
-        patch = f"*** Begin Patch\n*** Add File: {name}\n+new\n*** End Patch"
+    def write(self, name, line="new"):
+        patch = f"*** Begin Patch\n*** Add File: {name}\n+{line}\n*** End Patch"
         return self._call("apply_patch", patch)
 
     def subagent(self, prompt):
@@ -162,8 +162,8 @@ class Gemini(Driver):
     def read(self, name):
         return Call("read_file", {"file_path": self.path(name)})
 
-    def write(self, name):
-        return Call("write_file", {"file_path": self.path(name), "content": "new\n"})
+    def write(self, name, line="new"):
+        return Call("write_file", {"file_path": self.path(name), "content": f"{line}\n"})
 
     def subagent(self, prompt):
         return Call("invoke_agent", {"agent_name": "generalist", "prompt": prompt})
@@ -210,8 +210,8 @@ class OpenCode(Driver):
     def read(self, name):
         return Call("read", {"filePath": self.path(name)})
 
-    def write(self, name):
-        return Call("write", {"filePath": self.path(name), "content": "new\n"})
+    def write(self, name, line="new"):
+        return Call("write", {"filePath": self.path(name), "content": f"{line}\n"})
 
     def subagent(self, prompt):
         return Call("task", {"description": "Help", "prompt": prompt, "subagent_type": "general"})
@@ -246,8 +246,8 @@ class Copilot(Driver):
     def read(self, name):
         return Call("view", {"path": self.path(name)})
 
-    def write(self, name):
-        return Call("create", {"path": self.path(name), "file_text": "new\n"})
+    def write(self, name, line="new"):
+        return Call("create", {"path": self.path(name), "file_text": f"{line}\n"})
 
     def subagent(self, prompt):
         arguments = {"name": "help", "description": "Help", "agent_type": "general-purpose"}

@@ -119,10 +119,13 @@ class Event:
         """What a tool said as it failed; empty if it did not, or if the person stopped it."""
         if self.name == "tool-failed":
             return "" if self.payload.get("is_interrupt") else self.text("error", "error_message")
-        if self.name != "tool" or not self.command:
-            return ""
-        output, call = self.output, self.text("tool_use_id")
-        return output if self.dialect.has_failed(output, call, self.transcript) else ""
+        return self.output if self.exit_status else ""
+
+    @cached_property
+    def exit_status(self) -> int | None:
+        """Of the command that has just run, if the client tells it."""
+        has_run = self.name == "tool" and self.command
+        return self.dialect.exit_status(self.output, self.payload) if has_run else None
 
     @property
     def is_attended(self) -> bool | None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from memkit.agents.hooks import turns
 from memkit.agents.hooks.briefing import brief_at_start, brief_late
 from memkit.agents.hooks.capture import captures_in, has_only_captures, request_in, save_captures
 from memkit.agents.hooks.claims import EVENT, TEAM_FOLDER, claim
@@ -49,11 +50,13 @@ class HookHandler:
         self.options = options
         sent = ends_of(event.text("prompt")) if event.name == "prompt" else ""
         self.prompt = unwrapped(event.dialect.typed(sent))
-        # Cursor sends the reminder back as if the user had typed it.
-        self.request = "" if self.prompt == REMINDER else request_in(self.prompt)
-        self.captures = captures_in(self.prompt)
+        # Some clients send memkit's own words back as if the user had typed them.
+        self._is_echo = self.prompt == REMINDER or turns.is_hand_back(self.prompt)
+        self.request = "" if self._is_echo else request_in(self.prompt)
+        self.captures = [] if self._is_echo else captures_in(self.prompt)
         self.context: list[str] = []
         self.messages: list[str] = []
+        self.has_rules = threading.Event()
         self.decided = threading.Event()
         self._view: View | None = None
         self._reply = Reply()
@@ -79,8 +82,8 @@ class HookHandler:
             self.decided.set()
 
     def decide_without_index(self) -> None:
-        """Read the rules from git, unless the index has given the verdict."""
-        if not self.decided.is_set():
+        """Read the rules from git, unless the index has given them."""
+        if not (self.has_rules.is_set() or self.decided.is_set()):
             from memkit.repo.refresh import index_of_rules
 
             with self._open_as_agent() as store:
@@ -94,9 +97,15 @@ class HookHandler:
         return self._reply._replace(context=context, message="\n".join(lines))
 
     def _decide(self, view: View) -> None:
-        from memkit.recall.enforce import pattern_breaches
+        from memkit.recall.breaches import check_breaches, pattern_breaches
 
-        self._hold_verdict(view, pattern_breaches(Matcher(view), self.event.call))
+        matcher, call = Matcher(view), self.event.call
+        # This verdict stands, if the checks fail or run out of time.
+        self._hold_verdict(view, breaches := pattern_breaches(matcher, call))
+        self.has_rules.set()
+        with self._guarded():
+            if broken := check_breaches(matcher, call):
+                self._hold_verdict(view, breaches + broken)
         self.decided.set()
 
     def _hold_verdict(self, view: View, breaches: "list[Breach]") -> None:
@@ -108,7 +117,8 @@ class HookHandler:
             with suppress(Exception), view.event_log.without_waiting():
                 reminded = Conversation(view, self.event.conversation).reminded()
         decision, reason, _ = verdict(breaches, reminded, can_ask=self._can_ask)
-        if not self.decided.is_set():  # The index and git may be asked side by side.
+        # The index and git may be asked side by side.
+        if not self.decided.is_set() and len(breaches) >= len(self._breaches):
             self._breaches, self._reply = breaches, Reply(decision=decision, reason=reason)
 
     @cached_property
@@ -133,9 +143,15 @@ class HookHandler:
             "session-start": [self._brief_on_team],
             "prompt": [self._brief_on_team, self._recall_request],
             "before-tool": [self._check_call],
-            "tool": [self._brief_on_team, self._recall_call, self._recall_failure],
+            "tool": [
+                self._note_success,
+                self._brief_on_team,
+                self._recall_call,
+                self._recall_failure,
+            ],
             "tool-failed": [self._recall_failure],
             "subagent-start": [self._brief_subagent],
+            "stop": [self._end_turn],
         }
         return steps.get(self.event.name, []) if self._parts else []
 
@@ -143,6 +159,7 @@ class HookHandler:
         steps: dict[str, list[_Step]] = {
             "session-start": [self._note_start, self._brief, self._pick_up, self._start_sync],
             "prompt": [
+                self._start_turn,
                 self._note_prompt,
                 self._brief_late,
                 self._recall_request,
@@ -151,6 +168,7 @@ class HookHandler:
             ],
             "before-tool": [self._announce if self.event.is_memory_call else self._check_call],
             "tool": [
+                self._note_success,
                 self._note_files,
                 self._brief_late,
                 self._recall_call,
@@ -160,7 +178,13 @@ class HookHandler:
             ],
             "tool-failed": [self._recall_failure],
             "subagent-start": [self._brief_subagent],
-            "stop": [self._leave_message, self._read_usage, self._warn_of_budgets, self._remind],
+            "stop": [
+                self._end_turn,
+                self._leave_message,
+                self._read_usage,
+                self._warn_of_budgets,
+                self._remind,
+            ],
             "pre-compact": [self._forget_context, self._read_usage, self._checkpoint],
             "session-end": [self._read_usage, self._checkpoint, self._follow_memory],
         }
@@ -198,7 +222,23 @@ class HookHandler:
         return Conversation(self.view, event.conversation, event.client, team_only=is_second)
 
     def _note_start(self) -> None:
+        turns.open_session(self.view, self.event)
         touch(self.view)
+
+    def _start_turn(self) -> None:
+        turns.start_turn(self.view, self.event, is_persons=not self._is_echo)
+
+    def _note_success(self) -> None:
+        turns.note_success(self.view, self.event)
+
+    def _end_turn(self) -> None:
+        if not (broken := turns.end_turn(self.view, self.event)):
+            return
+        may_go_on = not self._answers_a_hook and self.event.text("status") != "aborted"
+        if may_go_on and (text := turns.hand_back(self.view, self.event, broken)):
+            self._reply = Reply(hand_back=text)
+        elif EVENT in self._parts:
+            self.messages += [f"the changes break the rule: {one.rule.title}" for one in broken]
 
     def _pick_up(self) -> None:
         from memkit.work.session_lifecycle import pick_up
@@ -325,7 +365,7 @@ class HookHandler:
         # In a script, the answer to the reminder would take the place of the run's result.
         is_free = event.is_attended is not False and event.text("status") != "aborted"
         can_follow = "follow_up" in event.dialect.fields and not self._answers_a_hook
-        if is_free and can_follow and is_reminder_due(self.view):
+        if is_free and can_follow and not self._reply.hand_back and is_reminder_due(self.view):
             self._reply = Reply(follow_up=REMINDER)
 
     def _remind_in_passing(self) -> None:

@@ -48,18 +48,17 @@ def run_hook(arguments: Sequence[str]) -> int:
 def _is_quiet(event: Event, options: dict[str, str]) -> bool:
     if event.dialect.is_empty(event.name, event.payload):
         return True
+    known = quick.Quick(options.get("store"), options.get("project"), "team" in options)
     if event.name == "tool":
         if event.edits or event.error:
+            return False
+        if event.exit_status == 0 and not known.note_success(event.call, event.session or ""):
             return False
         if not event.is_told_after_tool:
             return True
     elif event.name != "before-tool" or event.is_memory_call:
         return False
-    if not (event.command or event.read_files or event.edits):
-        return True
-    return quick.Quick(options.get("store"), options.get("project"), "team" in options).is_quiet(
-        event.call
-    )
+    return not (event.command or event.read_files or event.edits) or known.is_quiet(event.call)
 
 
 def _parse(arguments: Sequence[str]) -> tuple[dict[str, str], list[str]]:

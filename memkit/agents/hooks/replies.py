@@ -12,12 +12,14 @@ class Reply(NamedTuple):
     """What a hook answers.
 
     `context` is for the agent, `message` for the person, and `follow_up` starts a new turn.
+    `hand_back` does so in any client, for work that breaks a rule.
     `decision` is "deny" or "ask", with its `reason`. `arguments` replace a tool call's.
     """
 
     context: str = ""
     message: str = ""
     follow_up: str = ""
+    hand_back: str = ""
     decision: str = ""
     reason: str = ""
     arguments: dict[str, Any] | None = None
@@ -25,7 +27,8 @@ class Reply(NamedTuple):
 
 def answer(event: Event, reply: Reply) -> str:
     """What to print: JSON in the client's form, or nothing."""
-    found: dict[str, Any] = {}
+    handed = reply.hand_back[: event.dialect.longest]
+    found = event.dialect.handing_back(handed) if handed else {}
     for part, place in event.dialect.fields.items():
         if value := getattr(reply, part):
             *objects, key = place.split(".")

@@ -48,6 +48,14 @@ class Pattern:
             and self._has_inner(wanted, command)
         )
 
+    def is_run_by(self, command: Command) -> bool:
+        """Whether a command does the work that is named, however it is launched."""
+        if command.is_dry or not command.options.keys().isdisjoint(("--help", "--version")):
+            return command.words == self.command.words
+        if len(self.words) == 1:
+            return bool(command.words) and self._is_program(command)
+        return self.matches(command)
+
     def _is_program(self, command: Command) -> bool:
         typed, name = self.command.words[0].lower(), command.words[0].lower()
         if "*" in typed:

@@ -1,0 +1,85 @@
+"""The start and the end of an agent's turn, where its work as a whole is held to the checks."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memkit.agents.hooks.events import Event
+from memkit.conversations.changes import Changes, has_had_turn, note_turn
+from memkit.conversations.passes import note_passes
+from memkit.git.locate import checkout_at
+from memkit.index import triggers
+from memkit.recall.deliver import Conversation
+from memkit.recall.moments import Matcher
+from memkit.repo.event_log import HANDED_BACK
+from memkit.view import View
+
+if TYPE_CHECKING:
+    from memkit.recall.enforce import Breach
+
+_MOST = 5
+_OPENING = "memkit checked this turn's changes, and they break a rule that the user approved."
+_ADVICE = "Mend that now, or tell the user why it should stay. This comes once."
+
+
+def is_hand_back(prompt: str) -> bool:
+    """Some clients send one on as if the person had typed it."""
+    return _OPENING in prompt[:300]
+
+
+def open_session(view: View, event: Event) -> None:
+    """So that work counts as the agent's, even if the client reports no prompt."""
+    if event.session and not has_had_turn(view.event_log, event.session):
+        note_turn(view.event_log, event.session)
+        note_turn(view.event_log, event.session, is_over=True)
+
+
+def start_turn(view: View, event: Event, *, is_persons: bool) -> None:
+    if not event.session or event.subagent:
+        return
+    with view.event_log.transaction() as log:
+        note_turn(log, event.session)
+        log.drop(HANDED_BACK, [event.session] * is_persons)
+    checkout = checkout_at(Path(event.call.own_root))
+    about_files = partial(triggers.with_checks, label=triggers.CHECKED_PATH, most=1)
+    if checkout and Matcher(view).of_rules().find(about_files):
+        Changes(log, event.session, checkout).note_persons_work()
+
+
+def note_success(view: View, event: Event) -> None:
+    call, folder = event.call, str(view.event_log.path.parent)
+    for matcher, target in Matcher(view).by_target(call) if event.exit_status == 0 else ():
+        for part in matcher.view.memory.parts(matcher.where):
+            awaited = triggers.awaited(part.index.db, part.where.sql(), target.commands)
+            note_passes(folder, event.session or "", call, target, awaited)
+
+
+def end_turn(view: View, event: Event) -> "list[Breach]":
+    """The rules that the turn's changes break, less those that have reminded."""
+    if not event.session or event.subagent:
+        return []
+    note_turn(view.event_log, event.session, is_over=True)
+    if not (rules := Matcher(view).of_rules().find(triggers.with_checks)):
+        return []
+    from memkit.model.patterns import is_enforced
+    from memkit.recall.checking import Checker
+    from memkit.recall.enforce import strictest_first
+
+    broken = Checker(view, filter(is_enforced, rules), event.call.own_root).at_end_of_turn()
+    reminded = Conversation(view, event.conversation).reminded()
+    return strictest_first(b for b in broken if b.mode != "remind" or b.rule.id not in reminded)
+
+
+def hand_back(view: View, event: Event, broken: "list[Breach]") -> str:
+    """What the agent is to mend. Only a person's prompt lets a rule be handed back again."""
+    from memkit.recall.enforce import stated
+
+    session = event.session or ""
+    with view.event_log.transaction() as log:
+        earlier = log.get(HANDED_BACK, session) or []
+        due = [one for one in broken if one.rule.id not in earlier]
+        log.put(HANDED_BACK, session, [*earlier, *(one.rule.id for one in due)])
+    if not due:
+        return ""
+    Conversation(view, event.conversation).record("stop", "enforced", (b.rule for b in due[:_MOST]))
+    return "\n".join([_OPENING, *map(stated, due[:_MOST]), _ADVICE])

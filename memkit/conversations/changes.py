@@ -1,0 +1,165 @@
+"""What an agent has changed in a checkout, told apart from what a person changed there.
+
+A file that last changed before the session, or between two of its turns, is the person's. The log
+keeps a checksum for each of its lines, so those stay the person's if the agent goes on to edit it.
+"""
+
+import os
+import time
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from itertools import pairwise, takewhile
+from typing import Any
+
+from memkit.git.locate import Checkout
+from memkit.git.objects import Blob, diff_trees
+from memkit.git.runner import Git
+from memkit.git.work_in_progress import (
+    HeadMove,
+    head_moves,
+    is_taking_in_commits,
+    paths_in_commits,
+    uncommitted_files,
+)
+from memkit.model.errors import StateError
+from memkit.repo.event_log import BASELINE, TURN_END, TURN_START, EventLog
+from memkit.repo.stamp import file_stamp
+
+# Beyond these, only a file's stamp is kept, and none of its lines is held against the agent.
+_LARGEST_FILE = 1 << 20
+_MOST_BYTES = 4 << 20
+
+
+class Changes:
+    """One client session's work in one checkout. Paths are from the checkout's top."""
+
+    def __init__(self, log: EventLog, session: str, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.git = Git(checkout.root)
+        self._log = log
+        self._session = session
+        self._key = f"{session} {checkout.root}"
+        self._room = _MOST_BYTES
+
+    @cached_property
+    def uncommitted(self) -> dict[str, Blob | None]:
+        """The agent's files that differ from HEAD, each with what HEAD has."""
+        own = self.own(self.status)
+        return {path: blob for path, blob in self.status.items() if path in own}
+
+    @cached_property
+    def since_start(self) -> dict[str, Blob | None]:
+        """`uncommitted`, and the agent's commits since HEAD last moved in another way."""
+        moves = [move for move in reversed(self._moves) if move.old != move.new]
+        latest = list(takewhile(lambda move: move.is_commit, moves))
+        deltas = diff_trees(self.git, latest[-1].old, latest[0].new) if latest else []
+        own = self.own(delta.path for delta in deltas)
+        return self.uncommitted | {path: old for path, old, _ in deltas if path in own}
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """All that the agent has changed, even if it was rebased since or a person touched it."""
+        commits = [move.new for move in self._moves if move.is_commit]
+        committed = paths_in_commits(self.git, commits) if commits else []
+        changed = list(dict.fromkeys([*self.status, *committed]))
+        own = self.own(changed) | set(self._baseline["own"])
+        self._save(own=sorted(own))
+        return [path for path in changed if path in own]
+
+    def in_this_turn(self) -> set[str]:
+        starts = [ns for kind, ns in self._turns if kind == TURN_START.name]
+        return {path for path in self.paths if starts and self.changed_at(path) >= starts[-1]}
+
+    def note_persons_work(self) -> None:
+        """As a turn starts, since a script may then change the very files that they left."""
+        self.own(self.status)
+
+    def own(self, paths: Iterable[str]) -> set[str]:
+        """Those of some changed files that are not as a person left them."""
+        files, own = dict(self._baseline["files"]), set()
+        for path in paths:
+            if self._is_outside_turns(self.changed_at(path)):
+                files[path] = self._fingerprint(path)
+            elif path not in files or files[path] != self._fingerprint(path):
+                own.add(path)
+        self._save(files=files)
+        return own
+
+    def is_persons(self, path: str, line: int | None) -> bool:
+        """Whether a person's uncommitted version of a file had this line, or may have had."""
+        kept = self._baseline["files"].get(path)
+        if not (kept and line) or isinstance(kept, str):
+            return isinstance(kept, str) and bool(line)
+        lines = (self.checkout.root / path).read_bytes().split(b"\n")
+        return _checksum(b"".join(lines[line - 1 : line])) in kept
+
+    def changed_at(self, path: str) -> int:
+        """In nanoseconds. A file that is gone has the time of the folder that it was in."""
+        file = self.checkout.root / path
+        status = os.lstat(next(one for one in (file, *file.parents) if os.path.lexists(one)))
+        # A move or a copy may keep the first of these, and an archive may set it in the future.
+        times = (status.st_mtime_ns, status.st_ctime_ns)
+        return max((one for one in times if one <= time.time_ns()), default=status.st_ctime_ns)
+
+    @cached_property
+    def status(self) -> dict[str, Blob | None]:
+        """All files that differ from HEAD, whoever changed them."""
+        return {} if is_taking_in_commits(self.checkout) else uncommitted_files(self.git)
+
+    @cached_property
+    def _turns(self) -> list[tuple[str, int]]:
+        events = self._log.events(TURN_START, TURN_END, conversation=self._session)
+        return [(event.kind, event.value) for event in events]
+
+    @cached_property
+    def _start(self) -> int:
+        return next((ns for kind, ns in self._turns if kind == TURN_START.name), time.time_ns())
+
+    @cached_property
+    def _baseline(self) -> dict[str, Any]:
+        if known := self._log.get(BASELINE, self._key):
+            return known
+        earlier = sum(move.seconds <= self._start // 10**9 for move in head_moves(self.checkout))
+        return {"moves": earlier, "files": {}, "own": []}
+
+    @cached_property
+    def _moves(self) -> list[HeadMove]:
+        return head_moves(self.checkout)[self._baseline["moves"] :]
+
+    def _is_outside_turns(self, ns: int) -> bool:
+        return ns < self._start or any(
+            (one, other) == (TURN_END.name, TURN_START.name) and end < ns < start
+            for (one, end), (other, start) in pairwise(self._turns)
+        )
+
+    def _fingerprint(self, path: str) -> list[int] | str:
+        """The checksums of a file's lines; none if it is gone."""
+        file = self.checkout.root / path
+        if not os.path.lexists(file):
+            return []
+        with suppress(OSError):
+            if file.is_file() and (size := file.stat().st_size) <= min(self._room, _LARGEST_FILE):
+                self._room -= size
+                return [0, *map(_checksum, file.read_bytes().split(b"\n"))]
+        return file_stamp(str(file))
+
+    def _save(self, **parts: Any) -> None:
+        self._baseline |= parts
+        with suppress(OSError, StateError):  # A verdict does not depend on keeping it.
+            self._log.put(BASELINE, self._key, self._baseline)
+
+
+def note_turn(log: EventLog, session: str, *, is_over: bool = False) -> None:
+    """By the system's clock, since it is compared with the times of files."""
+    log.append(TURN_END if is_over else TURN_START, value=time.time_ns(), conversation=session)
+
+
+def has_had_turn(log: EventLog, session: str) -> bool:
+    return bool(log.events(TURN_START, conversation=session, last=1))
+
+
+def _checksum(line: bytes) -> int:
+    """A formatter's change of spaces or quotes leaves it as it is."""
+    return zlib.crc32(b"".join(line.split()).replace(b"'", b'"'))
