@@ -6,16 +6,19 @@ of some code pattern, and so has to be parsed.
 """
 
 import json
+import time
+from contextlib import chdir
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from benchmarks.corpus import note
-from benchmarks.rows import Row
-from benchmarks.sites import Shape, Site
+from benchmarks.rows import Row, calling
+from benchmarks.sites import SESSION, Shape, Site
 from benchmarks.timing import timed
 
 _FILES, _LINES, _STAGED, _PACKAGES = 1000, 100, 10, 20
+_IN_A_TURN, _COMMITS = 30, 200
 _EXPRESSIONS = (
     r"\blegacy_%d\(",
     r"^\s*from vendor%d(\.\w+)* import",
@@ -120,6 +123,60 @@ def _build(site: Site) -> None:
     timed(["git", "-C", str(clone), "add", "."])
 
 
+def _build_for_agent(site: Site) -> None:
+    """A clone of that branch whose rules the store has joined, beside its 500 patterns."""
+    root = site.home / "agent"
+    if root.exists():
+        return
+    _build(site)
+    site.add_patterns()
+    timed(["git", "clone", "--branch=work", str(site.home / "branch"), str(root)])
+    with chdir(root):
+        timed(["git", "remote", "set-url", "origin", "https://example.com/acme/api.git"])
+        timed(["git", "remote", "set-head", "origin", "main"])
+        timed(["memkit", "team", "join", "--yes"])
+        lint = "{passed: make lint, before: git commit}"
+        timed(["memkit", "add", "Lint first", "--kind=rule", "--enforce=block", "--check", lint])
+        # What the clone has just made is not the agent's.
+        time.sleep(1)
+        timed(["git", "status"])
+
+
+def _hook(site: Site, event: str, fields: dict[str, Any]) -> None:
+    with chdir(site.home / "agent"):
+        timed(["memkit", "hook", event], json.dumps(SESSION | fields))
+
+
+def _start_conversation(site: Site) -> None:
+    """A reminder comes once in a conversation, so each run forgets those before it."""
+    _build_for_agent(site)
+    (site.store / ".git/memkit/events.sqlite").unlink(missing_ok=True)
+    timed(["git", "-C", str(site.home / "agent"), "checkout", "."])
+    _hook(site, "prompt", {"prompt": "Go on"})
+    _hook(site, "before-tool", _QUIET)
+
+
+def _work_for_a_turn(site: Site) -> None:
+    _start_conversation(site)
+    _add_code(site.home / "agent", range(_IN_A_TURN), 3)
+
+
+def _add_history(site: Site) -> None:
+    """200 commits of five files each."""
+    root = site.home / "history"
+    if root.exists():
+        return
+    _build(site)
+    timed(["git", "clone", "--branch=work", str(site.home / "branch"), str(root)])
+    with chdir(root):
+        timed(["git", "remote", "set-url", "origin", "https://example.com/acme/history.git"])
+        for n in range(_COMMITS):
+            _add_code(root, range(5 * n, 5 * n + 5), 4)
+            timed(["git", "commit", "-qam", f"Step {n}"])
+        check = json.dumps({"forbid_code": _CALLS[0][0] % "$$$", "in": ["*.py"]})
+        timed(["memkit", "add", "Verify", "--kind=rule", "--check", check])
+
+
 def _row(name: str, command: str, expect: str, *limits: float, folder: str = "branch") -> Row:
     return Row(
         name,
@@ -133,7 +190,33 @@ def _row(name: str, command: str, expect: str, *limits: float, folder: str = "br
     )
 
 
+def _hook_row(name: str, event: str, fields: dict[str, Any], expect: str, limit: float) -> Row:
+    return _row(name, f"memkit hook {event}", expect, limit, folder="agent")._replace(
+        given=SESSION | fields,
+        before=_start_conversation if event == "before-tool" else _work_for_a_turn,
+    )
+
+
+_QUIET = calling("cd src && git stash list | head -3")
+
+
+def _writing(code: str) -> dict[str, Any]:
+    """A file of 200 lines is written whole, with a function added."""
+    text = _code(1) + _code(_FILES + 1) + f"def added(a):\n{code}"
+    arguments = {"file_path": "src/pkg1/module1.py", "content": text}
+    return {"tool_name": "Write", "tool_input": arguments}
+
+
+_PASSED = calling("make lint") | {"tool_response": {"stdout": ""}}
 CHECK_ROWS = [
+    _hook_row("checks-quiet-hook", "before-tool", _QUIET, "", 0.7),
+    _hook_row("edit-hook", "before-tool", _writing("    return a\n"), "", 1.5),
+    _hook_row("denied-edit-hook", "before-tool", _writing(_BROKEN), "legacy_0", 1.5),
+    _hook_row("passed-hook", "tool", _PASSED, "", 0.7),
+    _hook_row("stop-hook", "stop", {}, "legacy_0", 2.5),
+    _row("trial", "memkit why Verify", "last 200 commits", 15, folder="history")._replace(
+        before=_add_history
+    ),
     _row("check-staged", "memkit check --staged", "200 rules: 2 warnings", 2.5, folder="staged"),
     _row("check-diff", "memkit check --diff main", "200 rules: 20 warnings", 20),
 ]

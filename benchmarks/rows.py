@@ -67,7 +67,7 @@ _ADD = f"memkit add {{new.title}} --kind {KIND} --body {{new.body}}"
 _IMPORT = "memkit import {site.home}/notes --store {site.home}/empty"
 
 
-def _calling(command: str) -> dict[str, Any]:
+def calling(command: str) -> dict[str, Any]:
     return SESSION | {"tool_name": "Bash", "tool_input": {"command": command}}
 
 
@@ -121,7 +121,7 @@ ROWS = [
         "",
         (0.7, 0.7, 0.7),
         _COLD_MB,
-        _calling("cd api && git stash list | head -3"),
+        calling("cd api && git stash list | head -3"),
         before=Site.add_patterns,
     ),
     Row(
@@ -130,7 +130,7 @@ ROWS = [
         "deny",
         (1.5, 2),
         _COLD_MB,
-        _calling("cd api && git push origin release-7"),
+        calling("cd api && git push origin release-7"),
         before=Site.add_patterns,
     ),
     Row(
@@ -139,7 +139,7 @@ ROWS = [
         "deny",
         (1.5, 2),
         _COLD_MB,
-        _calling('git commit -m "$(cat notes)" && git push origin release-7'),
+        calling('git commit -m "$(cat notes)" && git push origin release-7'),
         before=Site.add_patterns,
     ),
     Row(
@@ -148,7 +148,7 @@ ROWS = [
         "deny",
         (25,),
         _BULK_MB,
-        _calling("".join(f"cd d{n}; touch a; cd ..; " for n in range(4000)) + "git push release-7"),
+        calling("".join(f"cd d{n}; touch a; cd ..; " for n in range(4000)) + "git push release-7"),
         before=Site.add_patterns,
     ),
     Row("inbox", "memkit status", "250", (15,), for_store=lambda shape: bool(shape.proposals)),

@@ -1,12 +1,14 @@
 """What a rule would do in a repository: to today's code, and to recent commits."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple, TypeVar
 
 from memkit.checks.changes import edits_of
-from memkit.checks.findings import Work, covered, findings
+from memkit.checks.findings import Edit, Work, covered, findings
 from memkit.git.objects import Blob, Delta, list_tree, parse_delta
 from memkit.git.runner import Git, as_text
 from memkit.model.checks import CONTENT_KINDS, Check
@@ -19,6 +21,7 @@ COMMITS = 200
 _SECONDS = 3.0
 _FILES_AT_ONCE = 200
 _COMMITS_AT_ONCE = 25
+_READERS = 2
 _OF_CALLS = ("passed", "command")
 
 
@@ -86,17 +89,20 @@ def _today(git: Git, checks: list[Check], tree: dict[str, Blob]) -> Today:
     paths = {path for check in checks for path in covered(check.within, tree)}
     files = [Delta(path, None, tree[path]) for path in sorted(paths)]
     read, matches = 0, []
-    for some in _in_time(files, _FILES_AT_ONCE):
-        [edits] = edits_of(git, checks, [some])
+    for some, [edits] in _in_time(
+        files, _FILES_AT_ONCE, lambda some: edits_of(git, checks, [some])
+    ):
         matches += [Place(*found[1:]) for found in findings(checks, Work(edits))]
         read += len(some)
     return Today(len(files), read, sorted({place[:2]: place for place in matches}.values()))
 
 
 def _past(git: Git, checks: list[Check], commits: list[_Commit]) -> Past:
+    def read(some: list[_Commit]) -> list[list[Edit]]:
+        return edits_of(git, checks, [commit.deltas for commit in some])
+
     tried, stopped = 0, []
-    for some in _in_time(commits, _COMMITS_AT_ONCE):
-        changes = edits_of(git, checks, [commit.deltas for commit in some])
+    for some, changes in _in_time(commits, _COMMITS_AT_ONCE, read):
         stopped += [
             Stopped(commit.id, commit.message.strip().partition("\n")[0])
             for commit, edits in zip(some, changes, strict=True)
@@ -106,12 +112,19 @@ def _past(git: Git, checks: list[Check], commits: list[_Commit]) -> Past:
     return Past(tried, stopped)
 
 
-def _in_time(items: list[_T], size: int) -> Iterator[list[_T]]:
+def _in_time(
+    items: list[_T], size: int, read: Callable[[list[_T]], list[list[Edit]]]
+) -> Iterator[tuple[list[_T], list[list[Edit]]]]:
+    """Some items at a time, with their edits. git reads the next while these are judged."""
     end = monotonic() + _SECONDS
-    for start in range(0, len(items), size):
-        yield items[start : start + size]
-        if monotonic() > end:
-            return
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    with ThreadPoolExecutor(_READERS) as pool:
+        coming = deque(pool.submit(read, some) for some in batches[:_READERS])
+        for at, some in enumerate(batches, _READERS):
+            coming.extend(pool.submit(read, later) for later in batches[at : at + 1])
+            yield some, coming.popleft().result()
+            if monotonic() > end:
+                return
 
 
 def _recent(git: Git, head: str) -> list[_Commit]:

@@ -8,6 +8,7 @@ import click
 
 from memkit.checks.commits import ALLOW
 from memkit.checks.report import ChangeReport, Removal, Violation, names_of
+from memkit.model.entry import Entry
 from memkit.model.text import counted, one_line, visible
 
 _MOST_PLACES = 20
@@ -23,8 +24,8 @@ def report_view(report: ChangeReport, *, of_message: bool) -> str:
         lines += places[:_MOST_PLACES]
         if len(places) > _MOST_PLACES:
             lines.append(f"  and {len(places) - _MOST_PLACES:,} more, which --json lists")
-        if rule.body.strip() and level != "allowed":
-            lines.append(f"  {_advice(rule.body, rule.title)}")
+        if level != "allowed":
+            lines.append(f"  {_advice(rule)}")
     label = click.style("warning:", fg="yellow", bold=True)
     lines += [f"{label} {_removed(one)}" for one in report.removals]
     return "\n".join([*filter(str.strip, lines), _summary(report, of_message)])
@@ -41,7 +42,7 @@ def report_annotations(report: ChangeReport) -> Iterator[str]:
     """Gitea shows these only in the log, so each says its place in its text too."""
     for one in report.violations:
         title = f"{one.rule.title} (rule {names_of(one.rule)[0]})"
-        text = f"{_what(one)}\n{_advice(one.rule.body, one.rule.title)}".strip()
+        text = f"{_what(one)}\n{_advice(one.rule)}".strip()
         level = "notice" if one.allowed else one.level
         yield annotation(level, text, file=one.path, line=one.line, title=one_line(title))
     for removal in report.removals:
@@ -79,10 +80,10 @@ def _what(one: Violation) -> str:
     return said
 
 
-def _advice(body: str, title: str) -> str:
-    """A rule's text, less a heading that repeats its title."""
-    first, _, rest = body.strip().partition("\n")
-    return one_line(rest if first.lstrip("# ") == title else body, 400)
+def _advice(rule: Entry) -> str:
+    from memkit.recall.render import lesson
+
+    return one_line(lesson(rule), 400)
 
 
 def _removed(removal: Removal) -> str:

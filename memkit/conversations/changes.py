@@ -5,15 +5,18 @@ keeps a checksum for each of its lines, so those stay the person's if the agent 
 """
 
 import os
+import threading
 import time
 import zlib
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import pairwise, takewhile
+from pathlib import Path
 from typing import Any
 
-from memkit.git.locate import Checkout
+from memkit.conversations.passes import passed_at
+from memkit.git.locate import Checkout, checkout_at
 from memkit.git.objects import Blob, diff_trees
 from memkit.git.runner import Git
 from memkit.git.work_in_progress import (
@@ -23,9 +26,11 @@ from memkit.git.work_in_progress import (
     paths_in_commits,
     uncommitted_files,
 )
-from memkit.model.errors import StateError
+from memkit.model.errors import GitError, StateError
+from memkit.model.shell.pattern import Pattern
 from memkit.repo.event_log import BASELINE, TURN_END, TURN_START, EventLog
 from memkit.repo.stamp import file_stamp
+from memkit.view import View
 
 # Beyond these, only a file's stamp is kept, and none of its lines is held against the agent.
 _LARGEST_FILE = 1 << 20
@@ -67,6 +72,23 @@ class Changes:
         own = self.own(changed) | set(self._baseline["own"])
         self._save(own=sorted(own))
         return [path for path in changed if path in own]
+
+    @contextmanager
+    def reading_status(self) -> Iterator[None]:
+        """Have git look at the files, while the caller does other work."""
+
+        def read() -> object:
+            with suppress(GitError):  # Whoever needs the status meets this again.
+                return self.status
+            return None
+
+        reader = threading.Thread(target=read, daemon=True)
+        reader.start()
+        yield
+        reader.join()
+
+    def passed_at(self, command: Pattern) -> int:
+        return passed_at(self._log, self._session, str(self.checkout.root), command)
 
     def in_this_turn(self) -> set[str]:
         starts = [ns for kind, ns in self._turns if kind == TURN_START.name]
@@ -151,13 +173,10 @@ class Changes:
             self._log.put(BASELINE, self._key, self._baseline)
 
 
-def note_turn(log: EventLog, session: str, *, is_over: bool = False) -> None:
-    """By the system's clock, since it is compared with the times of files."""
-    log.append(TURN_END if is_over else TURN_START, value=time.time_ns(), conversation=session)
-
-
-def has_had_turn(log: EventLog, session: str) -> bool:
-    return bool(log.events(TURN_START, conversation=session, last=1))
+def changes_at(view: View, root: str) -> Changes | None:
+    """Those of the caller's client session, if `root` is the top of a checkout."""
+    checkout = checkout_at(Path(root))
+    return checkout and Changes(view.event_log, view.store.client_session or "", checkout)
 
 
 def _checksum(line: bytes) -> int:

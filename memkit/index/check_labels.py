@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from memkit.index.triggers import (
     AWAITED,
+    CHECK,
     CHECKED_COMMAND,
     CHECKED_PATH,
     command_labels,
@@ -16,7 +17,7 @@ from memkit.model.patterns import command_rule, scope_patterns
 
 def check_labels(checks: Iterable[Check]) -> Iterator[tuple[str, str]]:
     for check in checks:
-        yield "check", check.kind
+        yield CHECK, check.kind
         held = {"passed": check.before, "command": check.pattern}.get(check.kind, "git commit")
         if held != STOP:
             yield from ((CHECKED_COMMAND, one) for one in command_labels(command_rule([held])))

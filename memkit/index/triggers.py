@@ -16,8 +16,9 @@ from memkit.model.shell.tokens import without_nesting
 Condition = tuple[str, Sequence[object]]
 _SHORT_LINE = 1000
 _MOST_PHRASES = 50
-# The labels of checks: what they look at, and the commands whose success they wait for.
-CHECKED_COMMAND, CHECKED_PATH, AWAITED = "checked command", "checked path", "awaited"
+# The labels of checks: their kind, what they look at, and the commands whose success they wait for.
+CHECK, AWAITED = "check", "awaited"
+CHECKED_COMMAND, CHECKED_PATH = "checked command", "checked path"
 
 
 def trigger_labels(commands: list[Pattern], paths: list[str]) -> Iterator[tuple[str, str]]:
@@ -77,7 +78,7 @@ def for_checks(
 
 
 def with_checks(
-    db: sqlite3.Connection, where: Condition, label: str = "check", most: int = -1
+    db: sqlite3.Connection, where: Condition, label: str = CHECK, most: int = -1
 ) -> list[int]:
     """The rows that have a check; with `CHECKED_PATH`, one that looks at files."""
     query = f"""SELECT DISTINCT e.rowid FROM labels l CROSS JOIN entries e ON e.rowid = l.entry

@@ -296,6 +296,8 @@ def _unquoted(text: str) -> str:
 
 def _excess(entry: Entry) -> str | None:
     """`command` or `file`, if the patterns together match nearly every one."""
+    if entry.fields.keys().isdisjoint(("commands", "paths")):
+        return None
     rule, paths = command_rule(entry.commands), path_patterns(entry)
     everyday = [Command(one.split()) for one in _EVERYDAY_COMMANDS.split(",")] if rule else []
     wild = [one for one in rule if one.is_exception or "*" in one.words[0]]

@@ -35,9 +35,9 @@ def check_breaches(matcher: Matcher, call: ToolCall) -> list[Breach]:
         written = paths_from(target.root, target.edits)
         rows = partial(triggers.for_checks, commands=target.commands, written=written)
         if rules := own.of_rules().find(rows):
-            from memkit.model.patterns import is_enforced
+            from memkit.conversations.changes import changes_at
             from memkit.recall.checking import Checker
 
-            checker = Checker(own.view, filter(is_enforced, rules), target.root)
+            checker = Checker(rules, target.root, changes_at(own.view, target.root))
             breaches += checker.before(call, target)
     return breaches

@@ -15,19 +15,16 @@ from memkit.calls.targets import Target, ToolCall
 from memkit.checks.changes import edits_of
 from memkit.checks.findings import Edit, Finding, Work, covered, findings
 from memkit.conversations.changes import Changes
-from memkit.conversations.passes import passed_at
-from memkit.git.locate import checkout_at
 from memkit.git.objects import Blob, Delta, list_tree
 from memkit.git.refs import current_branch
 from memkit.model.checks import CONTENT_KINDS, STOP, Check, valid_checks
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, GitError
-from memkit.model.patterns import command_rule, mode_of
+from memkit.model.patterns import command_rule, is_enforced, mode_of
 from memkit.model.shell.command import Command, succeeded
 from memkit.model.shell.pattern import covers
 from memkit.model.text import decode
 from memkit.recall.enforce import Breach
-from memkit.view import View
 
 _LARGEST_FILE = 8 << 20
 _UNREAD = b"\0\0\0\0"  # No pattern takes it for text, and no file is equal to it.
@@ -36,15 +33,13 @@ _UNREAD = b"\0\0\0\0"  # No pattern takes it for text, and no file is equal to i
 class Checker:
     """The checks of some rules, applied to a client session's work in the checkout at `root`."""
 
-    def __init__(self, view: View, rules: Iterable[Entry], root: str) -> None:
-        self._log, self._session = view.event_log, view.store.client_session or ""
+    def __init__(self, rules: Iterable[Entry], root: str, changes: Changes | None) -> None:
         self._root = root
         self._rules: dict[Check, list[Entry]] = defaultdict(list)
-        for rule in rules:
+        for rule in filter(is_enforced, rules):
             for check in valid_checks(rule.checks):
                 self._rules[check].append(rule)
-        checkout = checkout_at(Path(root))
-        self._changes = checkout and Changes(self._log, self._session, checkout)
+        self._changes = changes
 
     def before(self, call: ToolCall, target: Target) -> Iterator[Breach]:
         """What the part of a call that acts on this checkout would break."""
@@ -197,10 +192,7 @@ class Checker:
 
     def _edited_since_pass(self, check: Check, paths: Collection[str]) -> str | None:
         assert self._changes
-        awaited = command_rule([check.pattern])
-        passed = max(
-            (passed_at(self._log, self._session, self._root, a) for a in awaited), default=0
-        )
+        passed = max(map(self._changes.passed_at, command_rule([check.pattern])), default=0)
         edited = (p for p in covered(check.within, paths) if self._changes.changed_at(p) > passed)
         return next(edited, None)
 

@@ -1,20 +1,19 @@
 """The start and the end of an agent's turn, where its work as a whole is held to the checks."""
 
+import time
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memkit.agents.hooks.events import Event
-from memkit.conversations.changes import Changes, has_had_turn, note_turn
 from memkit.conversations.passes import note_passes
-from memkit.git.locate import checkout_at
 from memkit.index import triggers
 from memkit.recall.deliver import Conversation
 from memkit.recall.moments import Matcher
-from memkit.repo.event_log import HANDED_BACK
+from memkit.repo.event_log import HANDED_BACK, TURN_END, TURN_START, EventLog, Kind
 from memkit.view import View
 
 if TYPE_CHECKING:
+    from memkit.conversations.changes import Changes
     from memkit.recall.enforce import Breach
 
 _MOST = 5
@@ -29,21 +28,20 @@ def is_hand_back(prompt: str) -> bool:
 
 def open_session(view: View, event: Event) -> None:
     """So that work counts as the agent's, even if the client reports no prompt."""
-    if event.session and not has_had_turn(view.event_log, event.session):
-        note_turn(view.event_log, event.session)
-        note_turn(view.event_log, event.session, is_over=True)
+    log = view.event_log
+    if event.session and not log.events(TURN_START, conversation=event.session, last=1):
+        _note(log, TURN_START, event.session)
+        _note(log, TURN_END, event.session)
 
 
 def start_turn(view: View, event: Event, *, is_persons: bool) -> None:
     if not event.session or event.subagent:
         return
     with view.event_log.transaction() as log:
-        note_turn(log, event.session)
+        _note(log, TURN_START, event.session)
         log.drop(HANDED_BACK, [event.session] * is_persons)
-    checkout = checkout_at(Path(event.call.own_root))
-    about_files = partial(triggers.with_checks, label=triggers.CHECKED_PATH, most=1)
-    if checkout and Matcher(view).of_rules().find(about_files):
-        Changes(log, event.session, checkout).note_persons_work()
+    if changes := _checked_changes(view, event, triggers.CHECKED_PATH):
+        changes.note_persons_work()
 
 
 def note_success(view: View, event: Event) -> None:
@@ -58,14 +56,16 @@ def end_turn(view: View, event: Event) -> "list[Breach]":
     """The rules that the turn's changes break, less those that have reminded."""
     if not event.session or event.subagent:
         return []
-    note_turn(view.event_log, event.session, is_over=True)
-    if not (rules := Matcher(view).of_rules().find(triggers.with_checks)):
+    _note(view.event_log, TURN_END, event.session)
+    if not (changes := _checked_changes(view, event, triggers.CHECK)):
         return []
-    from memkit.model.patterns import is_enforced
-    from memkit.recall.checking import Checker
-    from memkit.recall.enforce import strictest_first
+    with changes.reading_status():
+        from memkit.recall.checking import Checker
+        from memkit.recall.enforce import strictest_first
 
-    broken = Checker(view, filter(is_enforced, rules), event.call.own_root).at_end_of_turn()
+        rules = Matcher(view).of_rules().find(triggers.with_checks)
+        checker = Checker(rules, event.call.own_root, changes)
+    broken = checker.at_end_of_turn()
     reminded = Conversation(view, event.conversation).reminded()
     return strictest_first(b for b in broken if b.mode != "remind" or b.rule.id not in reminded)
 
@@ -83,3 +83,17 @@ def hand_back(view: View, event: Event, broken: "list[Breach]") -> str:
         return ""
     Conversation(view, event.conversation).record("stop", "enforced", (b.rule for b in due[:_MOST]))
     return "\n".join([_OPENING, *map(stated, due[:_MOST]), _ADVICE])
+
+
+def _checked_changes(view: View, event: Event, label: str) -> "Changes | None":
+    """None unless some rule has a check with this label."""
+    if not Matcher(view).of_rules().find(partial(triggers.with_checks, label=label, most=1)):
+        return None
+    from memkit.conversations.changes import changes_at
+
+    return changes_at(view, event.call.own_root)
+
+
+def _note(log: EventLog, kind: Kind[int], session: str) -> None:
+    """By the system's clock, since it is compared with the times of files."""
+    log.append(kind, value=time.time_ns(), conversation=session)
