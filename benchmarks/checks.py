@@ -162,14 +162,15 @@ def _work_for_a_turn(site: Site) -> None:
 
 
 def _add_history(site: Site) -> None:
-    """200 commits of five files each."""
+    """Another project of 1,000 files, with 200 commits of five files each."""
     root = site.home / "history"
     if root.exists():
         return
-    _build(site)
-    timed(["git", "clone", "--branch=work", str(site.home / "branch"), str(root)])
+    timed(["git", "init", str(root)])
     with chdir(root):
-        timed(["git", "remote", "set-url", "origin", "https://example.com/acme/history.git"])
+        _add_code(root, range(_FILES), 1)
+        timed(["git", "add", "."])
+        timed(["git", "commit", "-qm", "Start"])
         for n in range(_COMMITS):
             _add_code(root, range(5 * n, 5 * n + 5), 4)
             timed(["git", "commit", "-qam", f"Step {n}"])

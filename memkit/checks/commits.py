@@ -78,7 +78,12 @@ class Judge:
         """What the index breaks, unless one of the `others` commits shows that it is not new."""
         found = self.files(deltas)
         for commit in others() if found else ():
-            again = set(map(_identity, self.files(staged_deltas(self.git, commit), found)))
+            since, paths = staged_deltas(self.git, commit), {one.path.rstrip("/") for one in found}
+            # A long branch has many files, which only a check on a change as a whole needs.
+            whole = [one for one in found if one.check.kind == "also"]
+            still = self.files([delta for delta in since if delta.path in paths], found)
+            still = [one for one in still if one.check.kind != "also"]
+            again = set(map(_identity, still + (self.files(since, whole) if whole else [])))
             found = [one for one in found if _identity(one) in again]
         return found
 
