@@ -10,12 +10,12 @@ from memkit.checks.findings import Work, findings, unformatted
 from memkit.checks.report import Allowance, Violation, names_of
 from memkit.git.objects import Delta
 from memkit.git.runner import Git
-from memkit.model.checks import Check, valid_checks
+from memkit.model.checks import CONTENT_KINDS, Check, valid_checks
 from memkit.model.entry import Entry
 
 ALLOW = "Memkit-Allow"
 MESSAGE_KINDS = ("message", "forbid_message")
-_FILE_KINDS = ("forbid", "forbid_code", "frozen", "also")
+_FILE_KINDS = (*CONTENT_KINDS, "frozen", "also")
 
 
 def allowances(message: str, commit: str | None = None) -> list[Allowance]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 
-from memkit.checks.findings import Edit, Work, covers, findings, occurrences
-from memkit.checks.patterns import LANGUAGES, fixed_parts, regex
+from memkit.checks.findings import Edit, Work, covers, findings, lacks, occurrences
+from memkit.checks.patterns import LANGUAGES, REGEX_KINDS, fixed_parts, regex
 from memkit.model import patterns
 from memkit.model.checks import STOP, Check, read_check
 from memkit.model.entry import Entry
@@ -14,7 +14,7 @@ from memkit.model.shell.command import Command, succeeded
 from memkit.model.text import one_line
 
 # A model's pattern is trusted only once it has been seen to catch one text and spare another.
-_NEED_EXAMPLES = ("forbid", "forbid_code", "message", "forbid_message")
+_NEED_EXAMPLES = (*REGEX_KINDS, "forbid_code")
 _MEND = "mend the pattern or the example"
 _HINTS = {
     "frozen": f"{_MEND}, which is a file's path",
@@ -42,8 +42,10 @@ def prove(check: Check, *, needs_examples: bool = False) -> None:
     """Raise `InvalidInput` for a check that could not work, or that fails its own examples."""
     for fault in patterns.check_faults(check):
         raise fault
-    if check.kind in ("forbid", "message", "forbid_message"):
+    if check.kind in REGEX_KINDS:
         _prove_regex(check)
+    if check.unless:
+        _prove_regex(Check("unless", check.unless))
     if check.kind == "forbid_code" and not fixed_parts(check.pattern):
         raise InvalidInput(f"the code pattern '{check.pattern}' would match all code")
     if needs_examples and check.kind in _NEED_EXAMPLES and not (check.bad and check.good):
@@ -100,6 +102,8 @@ def _judges(check: Check) -> list[Callable[[str], bool]]:
     """Ways to say whether an example breaks the check. `_HINTS` say what an example is."""
     if check.kind in ("passed", "command"):
         return [lambda line: is_broken_by_line(check, line)]
+    if check.kind == "require":
+        return [lambda text: lacks(check, text.encode(errors="replace"))]
     if check.kind in ("forbid", "forbid_code"):
         return [
             lambda text, name=name: bool(occurrences(check, name, text.encode(errors="replace")))  # type: ignore[misc]
@@ -124,7 +128,7 @@ def is_broken_by_line(check: Check, text: str) -> bool:
     if check.kind == "command":
         return any(runs(check.pattern, command) for command in line.commands)
     held = [command.after for command in line.commands if runs(check.before, command)]
-    awaited = patterns.command_rule([check.pattern])
+    awaited = patterns.command_rule(check.awaited)
     return not all(
         any(one.is_run_by(command) for command in succeeded(earlier) for one in awaited)
         for earlier in ([line.passed] if check.before == STOP else held)

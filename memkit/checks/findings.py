@@ -16,13 +16,15 @@ from memkit.checks.patterns import (
     matching_lines,
     regex,
 )
-from memkit.model.checks import CONTENT_KINDS, Check
+from memkit.model.checks import FORBIDDING_KINDS, Check
 from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.patterns import covered_paths, scope_patterns
 from memkit.model.text import decode, unix_lines
 
 # A team's rules hold their own bad examples.
 _RULES_FOLDER = ".memkit/"
+_MARKS = (b"//", b"#", b"/*", b"*", b"--", b"<!--", b"@")
+_MOST_COMMENTS = 20
 
 
 class Edit(NamedTuple):
@@ -58,7 +60,7 @@ def findings(checks: Iterable[Check], work: Work) -> list[Finding]:
     edits = [edit for edit in work.edits if edit.old != edit.new]
     work = work._replace(edits=edits)
     checks = list(checks)
-    added = _added([check for check in checks if check.kind in CONTENT_KINDS], edits)
+    added = _added([check for check in checks if check.kind in FORBIDDING_KINDS], edits)
     found: list[Finding] = []
     for check in checks:
         found += added.get(check, ())
@@ -112,9 +114,24 @@ def occurrences(check: Check, path: str, content: bytes | None) -> list[Occurren
     """Where a `forbid` or `forbid_code` check matches a file, new or not."""
     data = _source(content, path.endswith(".ipynb"))
     if check.kind == "forbid":
-        return list(matching_lines(check.pattern, data))
-    language = language_of(path)
-    return list(matching_code(check.pattern, data, language)) if language else []
+        found = list(matching_lines(check.pattern, data))
+    else:
+        language = language_of(path)
+        found = list(matching_code(check.pattern, data, language)) if language else []
+    if not (found and check.unless):
+        return found
+    lines, spares = data.split(b"\n"), regex(check.unless, by_line=False).search
+    return [one for one in found if not spares(_with_comments(one, lines))]
+
+
+def _with_comments(found: Occurrence, lines: list[bytes]) -> bytes:
+    """Its whole lines, and the comments and annotations that stand right above them."""
+    first = found.line - 1
+    while first > max(found.line - _MOST_COMMENTS, 0) and lines[first - 1].lstrip().startswith(
+        _MARKS
+    ):
+        first -= 1
+    return b"\n".join(lines[first : found.line + found.text.count("\n")])
 
 
 def unformatted(text: str) -> str:
@@ -254,6 +271,19 @@ def _frozen(check: Check, work: Work) -> list[Finding]:
     return [Finding(check, path) for path in covered(check.within, existing)]
 
 
+def _require(check: Check, work: Work) -> Iterator[Finding]:
+    """A file that was only moved is not new, and an empty one needs nothing."""
+    moved = {edit.old for edit in work.edits if edit.new is None}
+    new = {path: text for path, old, text in work.edits if old is None and text not in moved}
+    for path in covered(check.within, new):
+        if lacks(check, _source(new[path], path.endswith(".ipynb"))):
+            yield Finding(check, path)
+
+
+def lacks(check: Check, text: bytes) -> bool:
+    return bool(text.strip()) and not regex(check.pattern, by_line=False).search(text)
+
+
 def _also(check: Check, work: Work) -> list[Finding]:
     paths = [edit.path for edit in work.edits]
     if not work.is_whole or covered(check.also, paths):
@@ -291,6 +321,7 @@ def _source(content: bytes | None, is_notebook: bool) -> bytes:
 
 
 _JUDGES: dict[str, Callable[[Check, Work], Iterable[Finding]]] = {
+    "require": _require,
     "frozen": _frozen,
     "also": _also,
     "message": _message,

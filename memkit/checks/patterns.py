@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from memkit.model.checks import Check
 from memkit.model.errors import InvalidInput
 
-REGEX_KINDS = ("forbid", "message", "forbid_message")
+REGEX_KINDS = ("forbid", "require", "message", "forbid_message")
 _SUFFIXES = {
     "python": "py pyi ipynb bzl",
     "typescript": "ts mts cts",

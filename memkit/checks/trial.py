@@ -11,7 +11,7 @@ from memkit.checks.changes import edits_of
 from memkit.checks.findings import Edit, Work, covered, findings
 from memkit.git.objects import Blob, Delta, list_tree, parse_delta
 from memkit.git.runner import Git, as_text
-from memkit.model.checks import CONTENT_KINDS, Check
+from memkit.model.checks import FORBIDDING_KINDS, Check
 from memkit.model.errors import GitError
 
 _T = TypeVar("_T")
@@ -76,7 +76,7 @@ def try_checks(git: Git, head: str, checks: Sequence[Check], paths: Sequence[str
         scope for scope in dict.fromkeys(scopes) if scope and not covered(scope, files)
     ]
     today = past = None
-    if content := [check for check in checks if check.kind in CONTENT_KINDS]:
+    if content := [check for check in checks if check.kind in FORBIDDING_KINDS]:
         with suppress(GitError):
             today = _today(git, content, files)
     if of_commits := [check for check in checks if check.kind not in _OF_CALLS]:

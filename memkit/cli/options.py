@@ -143,8 +143,8 @@ field_options = stacked(
         multiple=True,
         metavar="YAML",
         help="What a rule demands of edits and commits, such as '{forbid: TODO, in: [src/**]}'; "
-        "repeatable. The kinds are forbid, forbid_code, frozen, also, passed, command, message "
-        "and forbid_message.",
+        "repeatable. The kinds are forbid, forbid_code, require, frozen, also, passed, command, "
+        "message and forbid_message.",
     ),
     click.option(
         "--enforce",

@@ -25,5 +25,5 @@ def check_labels(checks: Iterable[Check]) -> Iterator[tuple[str, str]]:
             pieces = fixed_pieces(list(scope_patterns(check.within))) or [""]
             yield from ((CHECKED_PATH, piece) for piece in pieces)
         if check.kind == "passed":
-            for one in command_rule([check.pattern]):
+            for one in command_rule(check.awaited):
                 yield AWAITED, f"{one.key[0]}\n{json.dumps(one.words)}"

@@ -11,8 +11,9 @@ from memkit.model.names import nearest
 STOP = "stop"
 # Each kind of check, with the keys that it must have beside its own, and those that it may have.
 KINDS = {
-    "forbid": ((), ("in", "bad", "good")),
-    "forbid_code": ((), ("in", "bad", "good")),
+    "forbid": ((), ("unless", "in", "bad", "good")),
+    "forbid_code": ((), ("unless", "in", "bad", "good")),
+    "require": ((), ("in", "bad", "good")),
     "frozen": ((), ("bad", "good")),
     "also": ((), ("in", "bad", "good")),
     "passed": (("before",), ("in", "bad", "good")),
@@ -20,8 +21,12 @@ KINDS = {
     "message": ((), ("bad", "good")),
     "forbid_message": ((), ("bad", "good")),
 }
-CONTENT_KINDS = ("forbid", "forbid_code")
+FORBIDDING_KINDS = ("forbid", "forbid_code")
+CONTENT_KINDS = (*FORBIDDING_KINDS, "require")
 EXAMPLE = """write it as: {forbid: 'TODO', in: ['src/**'], bad: ['# TODO'], good: ['# Done']}"""
+
+_EACH = "write a check for each"
+_ONE_VALUE = {"passed": f"{_EACH}; if any of them will do, write 'a || b'", "unless": "write a|b"}
 
 
 class Check(NamedTuple):
@@ -39,6 +44,12 @@ class Check(NamedTuple):
     branches: tuple[str, ...] = ()
     bad: tuple[str, ...] = ()
     good: tuple[str, ...] = ()
+    unless: str = ""
+
+    @property
+    def awaited(self) -> list[str]:
+        """For `passed`, the commands of which one must succeed."""
+        return [one.strip() for one in self.pattern.split("||")]
 
     def covers_branch(self, branch: str) -> bool:
         """The last pattern that matches decides. Exceptions alone leave every other branch in."""
@@ -55,9 +66,11 @@ class Check(NamedTuple):
         files, branches = _either(self.within, mark), _either(self.branches, mark)
         where = f" in {files}" if files else ""
         moment = "a turn ends" if self.before == STOP else f"`{self.before}` is run"
+        spared = f", unless it or a comment above it matches `{self.unless}`" * bool(self.unless)
         return {
-            "forbid": f"a new line{where} matches `{self.pattern}`",
-            "forbid_code": f"new code{where} has the form `{self.pattern}`",
+            "forbid": f"a new line{where} matches `{self.pattern}`{spared}",
+            "forbid_code": f"new code{where} has the form `{self.pattern}`{spared}",
+            "require": f"a new file{where} has nothing that matches `{self.pattern}`",
             "frozen": f"an existing file{where} is changed, moved or removed",
             "also": f"a file{where} changes, and none in {_either(self.also, mark)} does",
             "passed": f"{moment}, and `{self.pattern}` has not passed since the last edit{where}",
@@ -77,6 +90,8 @@ def looks_like_check(given: Mapping[Any, Any]) -> bool:
     kinds = {kind for kind in KINDS if isinstance(fields.get(kind), str | list)}
     if "branch" not in fields:
         kinds.discard("command")
+    if "in" not in fields and "bad" not in fields:
+        kinds.discard("require")
     companions = {"in", "before", "branch", "bad", "good"}
     is_unmistakable = fields.keys() & companions or any("forbid" in kind for kind in kinds)
     return bool(kinds and (is_unmistakable or fields.keys() <= KINDS.keys()))
@@ -108,11 +123,11 @@ def read_check(given: Any) -> Check:
         keys = ", ".join((*required, *optional))
         raise InvalidInput(f"a {kind} check has no key '{key}'", hint=f"it takes: {keys}")
     texts = {key: _texts(key, value) for key, value in fields.items()}
-    for key in (kind, *required):
+    for key in (kind, *required, *({"unless"} & fields.keys())):
         if not any(text.strip() for text in texts.get(key, ())):
             raise InvalidInput(f"a {kind} check needs a value for '{key}'")
         if len(texts[key]) > 1 and key not in ("frozen", "also", "branch"):
-            raise InvalidInput(f"'{key}' takes one value", hint="write a check for each")
+            raise InvalidInput(f"'{key}' takes one value", hint=_ONE_VALUE.get(key, _EACH))
     return Check(
         kind,
         pattern="" if kind in ("frozen", "also") else texts[kind][0],
@@ -122,6 +137,7 @@ def read_check(given: Any) -> Check:
         branches=texts.get("branch", ()),
         bad=texts.get("bad", ()),
         good=texts.get("good", ()),
+        unless=texts.get("unless", ("",))[0],
     )
 
 

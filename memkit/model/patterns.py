@@ -134,7 +134,15 @@ def check_faults(check: Check) -> Iterator[InvalidInput]:
             hint=f"give one such as `git commit`, or `{STOP}` for the end of a turn",
         )
     if check.kind in ("passed", "command"):
-        commands = [one for one in (check.pattern, check.before) if one not in ("", STOP)]
+        own = check.awaited if check.kind == "passed" else [check.pattern]
+        commands = [*own, *([check.before] if check.before not in ("", STOP) else [])]
+        if check.kind == "passed" and (
+            "&&" in check.pattern or _listed(check.pattern, _starts_command)[1:]
+        ):
+            yield InvalidInput(
+                f"passed: '{check.pattern}' must be one command",
+                hint="write a check for each; if any of them will do, write 'a || b'",
+            )
         yield from _command_faults(commands)
         for one in (one for one in commands if one.lstrip().startswith("!")):
             yield InvalidInput(f"'{one}' is only an exception, so it matches nothing")
@@ -329,6 +337,8 @@ def _command_fault(pattern: str) -> str | None:
         return "has a placeholder; leave it out, or write * for any word"
     if re.search(_NOT_ONE_COMMAND, bare):
         return "must be the words of one command, not a regular expression or a pipeline"
+    if re.search(r"\s!\w", bare):
+        return "has an exception within it; write that as a pattern of its own, such as '!rm -i'"
     if re.match(_SENTENCE, pattern):
         return "must be the command itself, not a sentence about it"
     try:

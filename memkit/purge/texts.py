@@ -19,7 +19,7 @@ _FORMAT_WORDS = """
     Proposed-By Approved-By Rejected-By Reason pending withdrawn reverted branch commits change
     parts merged other_files part_of merges promotes name aliases roots in_flight parked completed
     interrupted started ended direct propose deny edit forget restore save import
-    checks forbid_code forbid_message frozen passed command branch
+    checks forbid_code forbid_message require unless frozen passed command branch
 """
 _LONGER = "give a longer text, with the words around it"
 

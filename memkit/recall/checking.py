@@ -180,7 +180,7 @@ class Checker:
             if not (is_held and self._changes):
                 continue
             path = self._edited_since_pass(check, self._changes.paths)
-            sure, wanted = set(succeeded(command.after)), command_rule([check.pattern])
+            sure, wanted = set(succeeded(command.after)), command_rule(check.awaited)
             for earlier in call.line.commands[: call.line.commands.index(command)]:
                 if earlier in sure and any(one.is_run_by(earlier) for one in wanted):
                     path = None
@@ -192,7 +192,7 @@ class Checker:
 
     def _edited_since_pass(self, check: Check, paths: Collection[str]) -> str | None:
         assert self._changes
-        passed = max(map(self._changes.passed_at, command_rule([check.pattern])), default=0)
+        passed = max(map(self._changes.passed_at, command_rule(check.awaited)), default=0)
         edited = (p for p in covered(check.within, paths) if self._changes.changed_at(p) > passed)
         return next(edited, None)
 
@@ -208,6 +208,7 @@ def _place(finding: Finding) -> str:
     """Where a check is broken, and what would mend it."""
     check, path, line, text = finding
     return {
+        "require": f"{path} is new, so something in it must match `{check.pattern}`.",
         "frozen": f"{path} is frozen. Leave it as it is committed; a new file is fine.",
         "also": f"{path} has changed, so a file in {' or '.join(check.also)} must change too.",
         "passed": f"`{check.pattern}` has not passed since {path} changed. Run it by itself or "

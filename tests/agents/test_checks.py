@@ -5,6 +5,7 @@ import time
 import pytest
 
 from memkit.conversations.told import use_of
+from memkit.model.errors import InvalidInput
 from tests.support.agent_client import Sitting, context_of
 from tests.support.room import commit_files, git, write_files
 
@@ -260,3 +261,53 @@ def test_a_rule_that_waits_for_approval_checks_nothing(agent, open_store):
     check = NO_PRINT | {"bad": ["print(1)"], "good": ["log(1)"]}
     assert open_store(actor="agent:x").add("No", kind="rule", checks=[check]).proposal
     assert agent.edits("src/b.py", "x = 1", "print(1)") == ""
+
+
+def test_any_of_several_commands_may_pass(agent):
+    agent.rule(LINT | {"passed": "make lint || tox"})
+    agent.change({"src/b.py": "x = 2\n"})
+    assert agent.runs("git commit -am x")
+    assert agent.runs("tox && git commit -am x") == ""
+    agent.ran("tox -q")
+    assert agent.runs("git commit -am x") == ""
+
+
+def test_a_new_file_must_have_what_is_required(agent):
+    agent.rule({"require": r"\A# Copyright", "in": ["*.py"]})
+    new = str(agent.folder / "src/c.py")
+    assert "src/c.py is new" in agent.asks("Write", file_path=new, content="x = 1\n")
+    assert agent.asks("Write", file_path=new, content="# Copyright\nx = 1\n") == ""
+    assert agent.edits("src/b.py", "1", "2") == ""
+    agent.change({"src/__init__.py": ""})
+    git(agent.folder, "mv", "src/b.py", "src/d.py")
+    assert agent.runs("git commit -am x") == ""
+    agent.change({"src/c.py": "y = 1\n"})
+    assert "src/c.py is new" in agent.stop()
+
+
+@pytest.mark.parametrize(
+    ("text", "is_spared"),
+    [
+        ("eval(a)  # Safe: ours", True),
+        ("# Safe: it is\n# all ours.\neval(a)", True),
+        ("# Safe: ours\nb = 1\neval(a)", False),
+    ],
+)
+@pytest.mark.parametrize("check", [{"forbid": "eval"}, {"forbid_code": "eval($A)"}])
+def test_a_match_is_spared_by_its_line_or_the_comment_above_it(agent, check, text, is_spared):
+    agent.rule(check | {"unless": "Safe:"})
+    assert (agent.edits("src/b.py", "x = 1", text) == "") == is_spared
+
+
+@pytest.mark.parametrize(
+    ("trigger", "cause"),
+    [
+        ({"commands": ["bun test !bd"]}, "has an exception within it"),
+        ({"checks": [LINT | {"passed": "make lint, make test"}]}, "must be one command"),
+        ({"checks": [LINT | {"passed": "make lint && make test"}]}, "must be one command"),
+        ({"checks": [{"forbid": "a", "unless": "("}]}, "is not valid"),
+    ],
+)
+def test_what_would_not_do_what_it_says_is_refused(shop, trigger, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        shop.add("The rule", kind="rule", enforce="block", **trigger)

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 
 from memkit.agents.mcp.results import Change, Context, Found, Read, Summary, change_of, summary_of
 from memkit.anchors.entries import drifts_of
+from memkit.model import field_help
 from memkit.model.document import prose_of
 from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.fields import Trigger, read_list
@@ -63,20 +64,6 @@ Enforce = Literal["remind", "ask", "block"]
 Severity = Literal["standard", "critical", "security"]
 
 _KINDS = "decision, lesson, failure, pattern, architecture, preference, note, rule or skill"
-_CUES = "Always give five: short, varied things a user might type when this matters, in other words"
-_COMMANDS = (
-    "Told before these; with `enforce`, stopped. Program and words in any spelling, * as wildcard, "
-    "! for an exception: `git push --force`"
-)
-_PATHS = "Gitignore globs. Told at these files; with `enforce`, every write to them is stopped"
-_CHECKS = (
-    "What a rule demands of the work. Each is one of: {forbid: RE2 regex for an added line}, "
-    "{forbid_code: ast-grep pattern, `print($$$)`}, {frozen: [globs]} (existing files), "
-    "{in, also: [globs]} (must change too), {passed: command, before: command or stop}, "
-    "{command, branch: glob}, {message: regex a commit's must match}, {forbid_message: regex}. "
-    "`in`: [globs] narrows it. Patterns need `bad` and `good`: [example texts], which are run"
-)
-_ENFORCE = "Has a rule stop what matches. remind, the default for checks, stops once"
 
 
 def memory_search(
@@ -160,12 +147,12 @@ def memory_add(
     tags: Words = (),
     severity: Severity = "standard",
     applies_when: str | None = None,
-    cues: Annotated[Patterns, Field(description=_CUES)] = None,
+    cues: Annotated[Patterns, Field(description=field_help.CUES)] = None,
     files: Annotated[Words, Field(description="Whose change makes it stale. Stops nothing")] = (),
-    paths: Annotated[Patterns, Field(description=_PATHS)] = None,
-    commands: Annotated[Patterns, Field(description=_COMMANDS)] = None,
-    checks: Annotated[Checks, Field(description=_CHECKS)] = None,
-    enforce: Annotated[Enforce | None, Field(description=_ENFORCE)] = None,
+    paths: Annotated[Patterns, Field(description=field_help.PATHS)] = None,
+    commands: Annotated[Patterns, Field(description=field_help.COMMANDS)] = None,
+    checks: Annotated[Checks, Field(description=field_help.CHECKS)] = None,
+    enforce: Annotated[Enforce | None, Field(description=field_help.ENFORCE)] = None,
     supersedes: Annotated[Words, Field(description="Ids to archive")] = (),
     reason: str | None = None,
     propose: Annotated[bool, Field(description="Ask the user first")] = False,

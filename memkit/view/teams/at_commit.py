@@ -53,5 +53,6 @@ def _faults(rule: Entry) -> Iterator[str]:
         try:
             if (check := read_check(given)).kind in REGEX_KINDS:
                 regex(check.pattern)
+            regex(check.unless)
         except InvalidInput as error:
             yield error.message

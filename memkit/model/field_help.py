@@ -1,0 +1,22 @@
+"""How the fields of a trigger are described to a model, in a tool's schema and in a request."""
+
+CUES = "Always give five: short, varied things a user might type when this matters, in other words"
+COMMANDS = (
+    "Told before these; with `enforce`, stopped. Matches any command with these words, in any "
+    "spelling; * is a wildcard. An item with ! is an exception: [pytest, '!pytest *']"
+)
+PATHS = "Gitignore globs. Told at these files; with `enforce`, every write to them is stopped"
+CHECKS = (
+    "What a rule demands of the work. Each is one of: {forbid: RE2 regex for an added line}, "
+    "{forbid_code: ast-grep pattern, `print($$$)`; spans lines, skips comments}, both with an "
+    "optional `unless`: regex that spares it, there or in a comment or annotation above; "
+    "{require: regex each new file must match}, {frozen: [globs]} (existing files), "
+    "{in, also: [globs]} (must change too), {passed: command or `a || b`, before: command or "
+    "stop}, {command, branch: [globs]}, {message: regex a commit's must match}, "
+    "{forbid_message: regex}. `in`: [globs] narrows it. Patterns need `bad` and `good`: [example "
+    "texts], which are run"
+)
+ENFORCE = (
+    "Give it to each rule that a program can tell is broken, or mostly can: else nothing is "
+    "stopped. remind stops once, so it suits a preference or a rough check"
+)
