@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from memkit.clients.config.target import ClientSetup, Obstacle, Target
-    from memkit.clients.reader import Reader
+    from memkit.clients.reader import Reader, Record
     from memkit.environment import Environment
+    from memkit.model.transcript import Output
 
 # memkit's events, and what most clients call them.
 EVENTS = {
@@ -160,6 +161,10 @@ class Client:
     def headless_options(self, environment: Environment) -> list[str]:
         """What the user's settings make it necessary to add to `headless`."""
         return []
+
+    def headless_output(self, records: list[Record], environment: Environment) -> Output:
+        """From the JSON that a headless run prints. It may raise if that has another shape."""
+        raise NotImplementedError
 
     def mcp_caller(self, meta: Mapping[str, Any]) -> tuple[str, str] | None:
         """The session and the conversation, if this is how its MCP requests name them."""

@@ -29,11 +29,17 @@ if TYPE_CHECKING:
     from memkit.clients.reader import Record
     from memkit.environment import Environment
     from memkit.model.files.ledger import Tokens
-    from memkit.model.transcript import Action, Total, Usage
+    from memkit.model.transcript import Action, Output, Total, Usage
 
 # Claude Code writes much else as the user: summaries, skills, notices and tools' results.
-_NOT_TYPED = ("isMeta", "isSidechain", "isCompactSummary", "toolUseResult", "sourceToolUseID")
-_OWN_WORDS = ("This session is being continued from", "Stop hook feedback", "Caveat: ")
+_NOT_TYPED = ("isMeta", "isSidechain", "isCompactSummary", "planContent", "sourceToolUseID")
+_OWN_WORDS = (
+    *("This session is being continued from", "Stop hook feedback", "Caveat: ", "Tool loaded."),
+    *("[Request interrupted", "Implement the following plan:", "The user wants to clarify"),
+)
+_SCRIPTS = ("sdk", "mcp", "claude-code-github-action")  # How their entry points start.
+_REFUSAL = r"(?s)The user doesn't want to proceed with this tool use\.[^\n]*the user said:\n(.*)"
+_ARGUMENTS = r"(?s)<command-(?:name|message)>.*<command-args>(.*)</command-args>\s*"
 _TOTALS = (
     *("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"),
     "cacheCreationEphemeral1hInputTokens",
@@ -58,7 +64,12 @@ class _Transcript(Reader):
 
     client = "claude-code"
     usage_signs = rb'"(?:usage|cost-state|compact_boundary)"'
-    action_signs = rb'"(?:user|Bash|queued_command)"'
+    action_signs = rb'"(?:user|assistant|Bash|queued_command|queue-operation)"'
+
+    def __init__(self, path: Path, state: dict[str, Any]) -> None:
+        super().__init__(path, state)
+        self._tools: dict[str, str] = {}  # By call.
+        self._queue: list[Record] = []
 
     def usage(self, record: Record, offset: int) -> Iterator[Usage]:
         from memkit.model.transcript import Request
@@ -128,27 +139,68 @@ class _Transcript(Reader):
         content = message.get("content") if isinstance(message, dict) else None
         blocks = content if isinstance(content, list) else []
         results = [block for block in blocks if block.get("type") == "tool_result"]
-        for block in blocks:
-            is_shell = block.get("type") == "tool_use" and block.get("name") == "Bash"
-            if is_shell and not block["input"].get("run_in_background"):
-                self.started(block["id"], block["input"].get("command"))
+        kind = keyword_of(record.get("type"))
+        if entry := record.get("entrypoint"):
+            self.state["scripted"] = name_in(entry).startswith(_SCRIPTS)
+        is_to_person = kind == "assistant" and not record.get("isSidechain")
+        if is_to_person:
+            yield from self.response(time_of(record), joined_text(content))
+        for call in (block for block in blocks if block.get("type") == "tool_use"):
+            tool = self._tools[call["id"]] = name_in(call.get("name"))
+            if tool == "Bash" and not call["input"].get("run_in_background"):
+                self.started(call["id"], call["input"].get("command"))
+            if is_to_person:
+                yield from self.call(time_of(record), call["id"], tool, call.get("input"))
         for result in results:
             output = joined_text(result.get("content"))
+            yield from self._typed_at_call(record, result, output)
             failed = _outcome(record, result, output)
             output = re.sub(_EXIT_CODE, "", output, count=1)
             yield from self.ended(result["tool_use_id"], time_of(record), failed, output)
-        if keyword_of(record.get("type")) == "user" and not results:
+        # Text beside a result is what the person added as they allowed the call.
+        if kind == "user" and bool(results) == bool(record.get("toolUseResult")):
             yield from self._typed(record, joined_text(content))
+        elif kind == "queue-operation":
+            yield from self._queued(record)
         elif (
             attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt"
         ):
             yield from self._typed(record | attachment, joined_text(attachment.get("prompt")))
 
-    def _typed(self, record: Record, text: str) -> Iterator[Action]:
+    def _typed_at_call(self, record: Record, result: Record, output: str) -> Iterator[Action]:
+        """Words at a refusal, or in answer to a question. An MCP tool could print the same."""
+        call, said = result["tool_use_id"], record.get("toolUseResult")
+        tool = self._tools.pop(call, "mcp__")
+        is_clients = record.get("toolDenialKind") or not tool.startswith("mcp__")
+        if is_clients and result.get("is_error") and (refusal := re.fullmatch(_REFUSAL, output)):
+            yield from self._typed(record, refusal[1], call)
+        elif tool == "AskUserQuestion" and isinstance(said, dict):
+            for asked in said.get("questions") or ():
+                answer = joined_text((said.get("answers") or {}).get(asked["question"]))
+                if not any(one["label"] in answer for one in asked.get("options") or ()):
+                    yield from self.response(time_of(record), asked["question"])
+                    yield from self._typed(record, answer)
+
+    def _queued(self, record: Record) -> Iterator[Action]:
+        """Versions that name no entry point keep no other trace of a message sent mid-turn."""
+        operation = record.get("operation")
+        if operation == "enqueue":
+            self._queue.append(record)
+        elif operation == "popAll":  # The person took them back.
+            self._queue.clear()
+        elif self._queue:
+            sent = self._queue.pop(0)
+            text = joined_text(sent.get("content"))
+            if operation == "remove" and "scripted" not in self.state and text[:1] not in "{/":
+                yield from self._typed(sent, text)
+
+    def _typed(self, record: Record, text: str, refused: str = "") -> Iterator[Action]:
+        if command := text.endswith("</command-args>") and re.fullmatch(_ARGUMENTS, text):
+            text = command[1]
         origin = record.get("origin") or {"kind": "human"}
         is_typed = origin == "human" or (isinstance(origin, dict) and origin.get("kind") == "human")
         if is_typed and not any(map(record.get, _NOT_TYPED)) and not text.startswith(_OWN_WORDS):
-            yield from self.prompt(time_of(record), text)
+            yield from self.prompt(time_of(record), text, refused)
 
     def _place(self, record: Record) -> None:
         self.state["id"] = name_in(record.get("sessionId"))
@@ -220,8 +272,17 @@ class ClaudeCode(Client):
 
     headless = (
         *("-p", "--tools", "", "--strict-mcp-config", "--no-session-persistence"),
-        *("--settings", '{"disableAllHooks": true}'),
+        *("--settings", '{"disableAllHooks": true}', "--output-format", "json"),
     )
+
+    def headless_output(self, records: list[Record], environment: Environment) -> Output:
+        from memkit.model.transcript import Output
+
+        last = records[-1]
+        models = last.get("modelUsage") or {}
+        model = max(models, key=lambda name: count_of(models[name], "outputTokens"), default="")
+        usd = dollars_of(last.get("total_cost_usd")) or None
+        return Output(joined_text(last["result"]), model, _tokens(last["usage"]), usd)
 
     def home(self, environment: Environment) -> Path:
         return self._homes(environment)[0]

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from memkit.clients.config.target import ClientSetup, Obstacle, Target
     from memkit.clients.reader import Record
     from memkit.environment import Environment
-    from memkit.model.transcript import Action, Request
+    from memkit.model.transcript import Action, Output, Request
 
 _COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens", "cache_write_input_tokens")
 _NONE = [0] * len(_COUNTS)
@@ -51,7 +51,8 @@ class _Transcript(Reader):
     client = "codex"
     usage_signs = rb'"(?:token_count|turn_context|session_meta|thread_settings_applied)"'
     action_signs = (
-        rb'"(?:session_meta|user_message|UserMessage|CommandExecution|function_call(?:_output)?)"'
+        rb'"(?:session_meta|user_message|UserMessage|CommandExecution|function_call(?:_output)?'
+        rb'|agent_message|AgentMessage)"'
     )
 
     @staticmethod
@@ -129,6 +130,10 @@ class _Transcript(Reader):
             yield from self.prompt(time_of(record), payload.get("message"))
         elif kind == "item_completed" and item.get("type") == "UserMessage":
             yield from self.prompt(time_of(record), joined_text(item.get("content")))
+        elif kind == "agent_message":
+            yield from self.response(time_of(record), payload.get("message"))
+        elif kind == "item_completed" and item.get("type") == "AgentMessage":
+            yield from self.response(time_of(record), joined_text(item.get("content")))
         elif kind == "item_completed" and item.get("type") == "CommandExecution":
             if item.get("source") != "user_shell":
                 self.started(item["id"], _line(item["command"]))
@@ -152,6 +157,7 @@ class _Transcript(Reader):
             if parent := name_in(payload.get("forked_from_id")):
                 self.state |= {"parent": f"codex:{parent}", "forked": time_of(record)}
             origin = payload.get("source")
+            self.state["scripted"] = origin in ("exec", "mcp")
             if isinstance(origin, dict) and (subagent := origin.get("subagent")):
                 spawn = subagent.get("thread_spawn", {}) if isinstance(subagent, dict) else {}
                 owners = (payload.get("session_id"), (payload | spawn).get("parent_thread_id"))
@@ -233,7 +239,7 @@ class Codex(Client):
     loads_from_home = True
 
     headless = (
-        *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
+        *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
         *(f"-cfeatures.{name}=false" for name in _FEATURES),
         *("-cweb_search=disabled", "-cagents.enabled=false", "-cproject_doc_max_bytes=0"),
     )
@@ -247,6 +253,16 @@ class Codex(Client):
 
     def transcript_places(self, environment: Environment) -> Iterable[Path]:
         return [self.home(environment) / name for name in ("sessions", "archived_sessions")]
+
+    def headless_output(self, records: list[Record], environment: Environment) -> Output:
+        from memkit.clients.config.target import table_in
+        from memkit.model.transcript import Output
+
+        items = (record.get("item") or {} for record in records)
+        *_, said = (item["text"] for item in items if item.get("type") == "agent_message")
+        input, cached, output, written = (count_of(records[-1]["usage"], key) for key in _COUNTS)
+        model = name_in(table_in(self.home(environment) / "config.toml").get("model"))
+        return Output(joined_text(said), model, without_cache(input, output, cached, written))
 
     def headless_options(self, environment: Environment) -> list[str]:
         """Codex has no switch for all of its MCP servers, only one for each."""

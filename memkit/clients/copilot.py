@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from memkit.clients.base import EVENTS, Client, Dialect, comma_list
+from memkit.clients.base import EVENTS, Client, Dialect, comma_list, part_of
 from memkit.clients.reader import (
     UNKNOWN_MODEL,
     Reader,
@@ -12,6 +12,7 @@ from memkit.clients.reader import (
     has_failed,
     joined_text,
     name_in,
+    parsed,
     time_from_milliseconds,
     time_of,
     without_cache,
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from memkit.clients.reader import Record
     from memkit.environment import Environment
     from memkit.model.files.ledger import Tokens
-    from memkit.model.transcript import Action, Usage
+    from memkit.model.transcript import Action, Output, Usage
 
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _USAGE_KEYS = {
@@ -43,7 +44,10 @@ class _Transcript(Reader):
 
     client = "copilot"
     usage_signs = rb'"session\.(?:start|usage_record|compaction_complete|shutdown)"'
-    action_signs = rb'"(?:session\.start|user\.message|tool\.execution_\w+)"'
+    action_signs = (
+        rb'"(?:session\.start|(?:user|assistant)\.message|permission\.completed'
+        rb'|tool\.execution_\w+)"'
+    )
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -73,6 +77,11 @@ class _Transcript(Reader):
         agent = name_in(record.get("agentId"))
         if kind == "user.message" and not agent and data.get("source") in (None, "user"):
             yield from self.prompt(time_of(record), data.get("content"))
+        elif kind == "assistant.message" and not agent:
+            yield from self.response(time_of(record), data.get("content"))
+        elif kind == "permission.completed":
+            if (result := data.get("result") or {}).get("kind") == "denied-interactively-by-user":
+                yield from self.prompt(time_of(record), result.get("feedback"))
         elif kind == "tool.execution_start" and keyword_of(data.get("toolName")) == "bash":
             self.started(data["toolCallId"], data["arguments"].get("command"))
         elif kind == "tool.execution_complete":
@@ -127,12 +136,23 @@ class Copilot(Client):
 
     headless = (
         *("--silent", "--no-custom-instructions", "--disable-builtin-mcps"),
-        *("--available-tools=none", "--trust-folder"),
+        *("--available-tools=none", "--trust-folder", "--output-format", "json"),
     )
     headless_files = {_SETTINGS[0]: '{"disableAllHooks": true}'}
 
     def rule_header(self, globs: list[str], about: str) -> dict[str, Any]:
         return {"description": about, "applyTo": comma_list(globs)}
+
+    def headless_output(self, records: list[Record], environment: Environment) -> Output:
+        """Only its transcript has the tokens."""
+        from memkit.model.transcript import Output
+
+        *_, said = (record["data"] for record in records if record["type"] == "assistant.message")
+        files = self.transcripts_of(name_in(records[-1].get("sessionId")), environment)
+        lines = (line for file in files for line in part_of(str(file), last=True).splitlines())
+        events = (parsed(line) or {} for line in lines if b'"session.usage_record"' in line)
+        tokens = next((_tokens(one["data"]["usage"]) for one in events if one), None)
+        return Output(joined_text(said["content"]), name_in(said.get("model")), tokens)
 
     def transcript_places(self, environment: Environment) -> Iterable[Path]:
         return sorted(self.home(environment).glob("session-state/*/events.jsonl"))

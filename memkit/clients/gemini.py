@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from memkit.clients.config.target import ClientSetup, Obstacle, Target
     from memkit.clients.reader import Record
     from memkit.environment import Environment
-    from memkit.model.transcript import Action, Request
+    from memkit.model.transcript import Action, Output, Request
 
 _EXIT_CODE = r"(?m)^Exit Code: (\d+)$"
 _SIGNAL = r"(?m)^Signal: [1-9A-Z]|^Command (?:was|moved)"
@@ -47,7 +47,7 @@ class _Transcript(Reader):
     client = "gemini"
     file_name = r"session-.*\.jsonl?"
     usage_signs = rb'"(?:tokens|projectHash)"'
-    action_signs = rb'"(?:user|run_shell_command|projectHash)"'
+    action_signs = rb'"(?:user|gemini|run_shell_command|projectHash)"'
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -97,6 +97,8 @@ class _Transcript(Reader):
         if record.get("type") == "user" and not any("functionResponse" in part for part in parts):
             typed = joined_text(content).partition(_FILES_FOLLOW)[0]
             yield from self.prompt(time_of(record), typed)
+        elif record.get("type") == "gemini":
+            yield from self.response(time_of(record), joined_text(content))
         for call in record.get("toolCalls") or ():
             if call.get("name") == "run_shell_command" and call.get("status") == "success":
                 said = joined_text(call["result"][0]["functionResponse"]["response"].get("output"))
@@ -184,7 +186,16 @@ class Gemini(Client):
     signs = ("GEMINI.md", ".gemini")
     loads_from_home = follows_includes = True
 
-    headless = ("--extensions", "none", "--allowed-mcp-server-names", "none", "-p", "")
+    headless = (
+        "--extensions",
+        "none",
+        "--allowed-mcp-server-names",
+        "none",
+        "-o",
+        "json",
+        "-p",
+        "",
+    )
     headless_variables = {_TRUST: "true"}
     headless_files = {
         ".gemini/settings.json": '{"tools": {"core": []}, "hooksConfig": {"enabled": false}}'
@@ -192,6 +203,18 @@ class Gemini(Client):
 
     def home(self, environment: Environment) -> Path:
         return environment.folder_in(self.variable, "") / self.folder
+
+    def headless_output(self, records: list[Record], environment: Environment) -> Output:
+        from memkit.model.transcript import Output
+
+        models = {name: one["tokens"] for name, one in records[-1]["stats"]["models"].items()}
+        input, output, thoughts, cached = (
+            sum(count_of(used, key) for used in models.values())
+            for key in ("prompt", "candidates", "thoughts", "cached")
+        )
+        model = max(models, key=lambda name: count_of(models[name], "total"))
+        tokens = without_cache(input, output + thoughts, cached)
+        return Output(joined_text(records[-1]["response"]), model, tokens)
 
     def transcript_places(self, environment: Environment) -> Iterable[Path]:
         return sorted(self.home(environment).glob("tmp/*/chats"))

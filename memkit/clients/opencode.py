@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from memkit.clients.config.target import ClientSetup, Obstacle, Target
     from memkit.clients.reader import Record
     from memkit.environment import Environment
-    from memkit.model.transcript import Action, Request
+    from memkit.model.files.ledger import Tokens
+    from memkit.model.transcript import Action, Output, Request
 
 # Each session with the one at the top of its parents: a subagent's belongs to that.
 _SESSIONS = """
@@ -46,6 +47,13 @@ FROM sessions JOIN part ON part.session_id = sessions.id JOIN message ON message
 WHERE part.time_updated >= :since AND json_extract(part.data, '$.type') IN ('text', 'tool')
 ORDER BY part.id
 """
+# `opencode run` has nobody to ask.
+_SCRIPTED = """SELECT id FROM session WHERE permission LIKE '%"question"%"plan_enter"%'"""
+_REFUSAL = (
+    "The user rejected permission to use this specific tool call with the following feedback: "
+)
+# Any other may be an MCP tool, whose error could say the same.
+_OWN_TOOLS = ("bash", "read", "edit", "write", "apply_patch")
 # Rows are not always committed in the order of their times.
 _OVERLAP_MILLISECONDS = 60_000
 
@@ -62,32 +70,30 @@ class _Transcript(Reader):
 
     def records(self, session: str | None, *, of_usage: bool) -> Iterator[Record]:
         """The rows that changed since the last run, in one session or all."""
-        from contextlib import closing
+        from contextlib import closing, suppress
 
         since = self.state.get("updated", 0) - _OVERLAP_MILLISECONDS
         query = _SESSIONS + (_MESSAGES if of_usage else _PARTS)
         with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as db:
+            scripted = set()
+            with suppress(sqlite3.OperationalError):  # Older versions have no such column.
+                scripted = {id_ for (id_,) in db.execute(_SCRIPTED)}
             rows = db.execute(query, {"session": session, "since": since})
             for thread, root, folder, id_, created, updated, data, role in rows:
                 self.name = name_in(thread)
                 self.state |= {"id": name_in(root), "folder": name_in(folder)}
-                self.state["subagent"] = thread != root
+                self.state |= {"subagent": thread != root, "scripted": root in scripted}
                 self.state["updated"] = max(self.state.get("updated", 0), updated)
                 yield {"id": id_, "created": created, "data": data, "role": role}
 
     def usage(self, record: Record, offset: int) -> Iterator[Request]:
-        from memkit.model.files.ledger import Tokens
         from memkit.model.text import keyword_of
         from memkit.model.transcript import Request
 
         message = json.loads(record["data"])
         if keyword_of(message.get("role")) != "assistant" or not (used := message.get("tokens")):
             return
-        cache, created = used.get("cache") or {}, message["time"]["created"]
-        output = count_of(used, "output") + count_of(used, "reasoning")
-        tokens = Tokens(
-            count_of(used, "input"), output, count_of(cache, "read"), count_of(cache, "write")
-        )
+        created, tokens = message["time"]["created"], _tokens(used)
         yield Request(
             # A fork copies messages under new ids, but keeps their times.
             message=f"opencode:{created}/{tokens.total}",
@@ -109,11 +115,26 @@ class _Transcript(Reader):
         is_typed = not part.get("synthetic") and not part.get("ignored")
         if keyword_of(record["role"]) == "user" and is_typed:
             yield from self.prompt(time, part.get("text"))
+        elif part.get("type") == "text" and is_typed:
+            yield from self.response(time, part.get("text"))
+        elif part.get("tool") in _OWN_TOOLS and (error := joined_text(state.get("error"))):
+            if error.startswith(_REFUSAL):
+                yield from self.call(time, record["id"], part["tool"], state.get("input"))
+                yield from self.prompt(time, error.removeprefix(_REFUSAL), record["id"])
         elif part.get("tool") == "bash" and state.get("status") == "completed":
             call = part.get("callID") or record["id"]
             self.started(call, state["input"].get("command"))
             failed = has_failed((state.get("metadata") or {}).get("exit"))
             yield from self.ended(call, time, failed, joined_text(state.get("output")))
+
+
+def _tokens(used: Record) -> Tokens:
+    from memkit.model.files.ledger import Tokens
+
+    cache, output = used.get("cache") or {}, count_of(used, "output") + count_of(used, "reasoning")
+    return Tokens(
+        count_of(used, "input"), output, count_of(cache, "read"), count_of(cache, "write")
+    )
 
 
 class _Hooks(Dialect):
@@ -141,11 +162,19 @@ class OpenCode(Client):
     skills = (".agents/skills", ".claude/skills", ".opencode/skills")
     loads_from_home = True
 
-    headless = ("run", "--pure", "--agent", "memkit", "--title", "memkit")
+    headless = ("run", "--pure", "--agent", "memkit", "--title", "memkit", "--format", "json")
     headless_files = {"opencode.json": '{"agent": {"memkit": {"permission": {"*": "deny"}}}}'}
 
     def home(self, environment: Environment) -> Path:
         return environment.folder_in("XDG_CONFIG_HOME", ".config") / "opencode"
+
+    def headless_output(self, records: list[Record], environment: Environment) -> Output:
+        from memkit.model.transcript import Output
+
+        *_, said = (record["part"]["text"] for record in records if record["type"] == "text")
+        *_, step = (record["part"] for record in records if record["type"] == "step_finish")
+        usd = dollars_of(step.get("cost")) or None
+        return Output(joined_text(said), "", _tokens(step["tokens"]), usd)
 
     def transcript_places(self, environment: Environment) -> Iterable[Path]:
         data = environment.folder_in("XDG_DATA_HOME", ".local/share")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from datetime import UTC, datetime
 
+from memkit.calls.edits import text_in
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from memkit.model.files.ledger import Tokens
-    from memkit.model.transcript import Action, Command, Prompt, Usage
+    from memkit.model.transcript import Action, Command, Prompt, Response, Usage
 
     Record = dict[str, Any]
 
@@ -69,11 +71,26 @@ class Reader:
     def folder(self) -> str:
         return str(self.state.get("folder", ""))
 
-    def prompt(self, time: str, text: object) -> Iterator[Prompt]:
+    def prompt(self, time: str, text: object, refused: str = "") -> Iterator[Prompt]:
         from memkit.model.transcript import Prompt
 
-        if isinstance(text, str) and text.strip() and not self.state.get("subagent"):
-            yield Prompt(self.source, time, self.folder, text)
+        if isinstance(text, str) and text.strip() and self._has_person:
+            yield Prompt(self.source, time, self.folder, text, refused)
+
+    def response(self, time: str, text: object, call: str = "") -> Iterator[Response]:
+        from memkit.model.transcript import Response
+
+        if isinstance(text, str) and text.strip() and self._has_person:
+            yield Response(self.source, time, self.folder, text, call)
+
+    def call(self, time: str, id_: str, tool: str, arguments: object) -> Iterator[Response]:
+        """A tool with its command or file, and never what it would write."""
+        target = text_in(arguments, "command", "file_path", "filePath")
+        return self.response(time, f"{tool} {target}", id_)
+
+    @property
+    def _has_person(self) -> bool:
+        return not (self.state.get("subagent") or self.state.get("scripted"))
 
     def started(self, call: object, line: object) -> None:
         """Keep a command until a later record says how it ended."""

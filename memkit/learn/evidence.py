@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from memkit.learn.history import History
+from memkit.learn.passages import Origin
 from memkit.learn.runs import Run, program_at
+from memkit.model.generated_text import LEARNED_SOURCE
 from memkit.model.ids import derived_id
 from memkit.model.patterns import command_rule
 from memkit.model.shell.command import Command
@@ -26,7 +28,8 @@ class Candidate(NamedTuple):
     sessions: int
     last: str
     seen_in: Sequence[str] = ()  # The projects that its evidence comes from.
-    needs_judge: bool = False  # A correction that was made once, and may have been for the moment.
+    trigger: Mapping[str, Any] = {}  # Its paths, cues, checks and enforce.
+    origin: Origin | None = None  # Of the passages that a model found it in.
 
     @property
     def id(self) -> str:
@@ -37,9 +40,15 @@ class Candidate(NamedTuple):
         evidence = "".join(f"- {line}\n" for line in self.evidence)
         return f"{self.lesson}\n\n## Evidence\n\n{evidence}".lstrip()
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        own = {"id": self.id, "title": self.title, "kind": self.kind, "project": self.project}
+        return own | {"commands": self.commands or None, **self.trigger, "source": LEARNED_SOURCE}
+
     def to_json(self) -> dict[str, Any]:
-        hidden = ("key", "seen_in", "needs_judge")
-        return {"id": self.id, **{k: v for k, v in self._asdict().items() if k not in hidden}}
+        hidden = ("key", "seen_in", "trigger", "origin")
+        shown = {name: value for name, value in self._asdict().items() if name not in hidden}
+        return {"id": self.id, **shown, **self.trigger}
 
 
 class Firing(NamedTuple):

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from memkit.learn.evidence import Candidate, Scope, fired, span
-from memkit.learn.history import Saying
-from memkit.learn.sentences import Gist, forbidden_in
+from memkit.learn.passages import Passage
+from memkit.learn.sentences import Gist, forbidden_in, sentences_in
 from memkit.model.names import GLOBAL
 from memkit.model.text import counted
 
@@ -17,29 +18,37 @@ _COMMAND = re.compile(
 )
 
 
-def rules(scope: Scope, *, has_judge: bool) -> Iterator[Candidate]:
-    sayings = [one for one in scope.history.sayings(scope.since) if one.source in scope.projects]
+class _Saying(NamedTuple):
+    source: str
+    time: str
+    kind: str
+    text: str
+
+
+def rules(scope: Scope, turns: list[Passage]) -> Iterator[Candidate]:
+    """From turns that come newest first."""
+    sayings = [
+        _Saying(turn.source, turn.time, *sentence)
+        for turn in reversed(turns)
+        for sentence in sentences_in(turn.text)
+    ]
     for alike in _agreeing(sayings, scope):
         sessions = len({saying.source for saying in alike})
-        lasting = [saying for saying in alike if saying.kind != "correction"]
-        needs_judge = not lasting and sessions < 2
-        if needs_judge and not has_judge:
-            continue
         projects = sorted({scope.projects[saying.source] for saying in alike})
         project = projects[0] if len(projects) == 1 else GLOBAL
-        words = (lasting or alike)[0]
+        words = alike[0]
         when = span(saying.time for saying in alike)
         wordings = {saying.text: saying.time for saying in alike if saying.text != words.text}
         evidence = [
             f"The user said so in {counted(sessions, 'session')}, {when}.",
             *[f"{time[:10]}: “{text}”" for text, time in wordings.items()][:_QUOTED],
         ]
-        patterns = dict(_patterns(words.text, project, scope)) if words.kind != "fact" else {}
+        patterns = dict(_patterns(words.text, project, scope)) if words.kind == "rule" else {}
         gist = Gist.of(alike[-1].text)
         yield Candidate(
             key=f"said {sorted(gist.words)} {sorted(gist.negated)}",
             project=project,
-            kind="note" if words.kind == "fact" else "rule",
+            kind=words.kind,
             title=words.text,
             lesson="",
             evidence=[*evidence, *patterns.values()],
@@ -47,13 +56,12 @@ def rules(scope: Scope, *, has_judge: bool) -> Iterator[Candidate]:
             sessions=sessions,
             last=alike[0].time,
             seen_in=projects,
-            needs_judge=needs_judge,
         )
 
 
-def _agreeing(sayings: list[Saying], scope: Scope) -> list[list[Saying]]:
+def _agreeing(sayings: list[_Saying], scope: Scope) -> list[list[_Saying]]:
     """Groups that say the same, newest first. What was later undone in its project is left out."""
-    groups: list[tuple[Gist, list[Saying]]] = []
+    groups: list[tuple[Gist, list[_Saying]]] = []
     by_word: dict[str, list[int]] = defaultdict(list)
     for saying in reversed(sayings):
         gist, project = Gist.of(saying.text), scope.projects[saying.source]

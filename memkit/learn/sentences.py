@@ -1,57 +1,46 @@
-"""The sentences in which a person tells an agent how to work. The cues are English."""
+"""The statements that cannot be mistaken, which is all that is found without a model.
+
+The cues are English.
+"""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from memkit.index.words import STOP_WORDS, terms_of
+from memkit.learn.passages import unquoted
 from memkit.model.guards.injection import instruction_in
-from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
 
 # A longer prompt usually holds an issue, a log or a page, and nothing marks where that starts.
 _MOST_CHARACTERS = 800
 _MOST_LINES = 8
-_LONGEST_PROMPT = 100_000
 _LONGEST_SENTENCE = 220
 
-_OPENING_TAG = re.compile(r"<([A-Za-z][\w:-]*)(?:\s[^<>]*)?>")
-_QUOTED = re.compile(
-    r"""(?msx) (```|~~~).*?(?:\1|\Z) | ^(?:[ ]{4}|\t|[ ]*[>$|\#⎿])[^\n]*
-    | ["“](?=[^"“”]*?[.!\n])[^"“”]*+["”]"""
+_MAY_BE_QUOTED = re.compile(
+    r"""(?mx) ^(?:[ ]{4}|\t|[ ]*[|\#])[^\n]*
+    | ["“«「](?=[^"“”«»「」]*?[.!。\n])[^"“”«»「」]*+["”»」]"""
 )
+_CUE = re.compile(r"(?i)always|never|remember|from now on")
+# The marks of other scripts, where Unicode does not give a plain form.
+_MARKS = str.maketrans({"。": ". ", "、": ", ", "।": ". ", "۔": ". ", "،": ", ", "؟": "? "})
 _PASTE_FOLLOWS = re.compile(
     r"(?im):[ \t]*$|\b(?:says?|said|wrote|reads?|got|output|error|log|this|following)[ \t]*:"
 )
-_BREAK = re.compile(
-    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n|\s(?:--?|—)\s|; (?=also )|, but (?=please )"
-)
+_BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n|\s(?:--?|—)\s")
 _STRESSED = re.compile(r"(?<![\w`*])\*\*?([A-Za-z][A-Za-z' ]*)\*\*?(?![\w`*])")
-_FILLER = re.compile(
-    r"(?i)^(?:(?:no+(?=\s*[,.!-])|ok(?:ay)?|yes|yeah|so|and|but|also|please|pls|again|btw|well|wait|hey"
-    r"|note|important|actually|just|i (?:told you|said)(?: to)?)\b|[\s,.:!*(-])+"
-)
-_REMEMBER = re.compile(
-    r"(?i)(?:remember|keep in mind)(?: that\b| (?=to\b)|[,:]| (?=i\b|we\b|i['’]m))"
-    r"\s*(?P<to>to )?(?P<rest>.+)"
-)
+_FILLER = re.compile(r"(?i)^(?:(?:no(?=\s*[,.!-])|ok|also|please)\b|[\s,.:!*(-])+")
+_REMEMBER = re.compile(r"(?i)remember(?: that\b| (?=to\b)|:)\s*(?P<to>to )?(?P<rest>.+)")
+# What follows "always" or "never" must be a verb in the imperative, and not "mind".
 _STANDING = re.compile(
-    r"""(?ix) (?:from\ now\ on|going\ forward|in\ (?:the\ )?future,|next\ time)\b
-    | (?:make\ sure\ (?:to|you)\ |(?:you|we)\ (?:\w+\ )?(?:should|must)\ |we\ |i\ want\ you\ to\ )?
-      (?:always|never|do\ not\ ever|don['’]?t\ ever)\ (?!
-        (?:mind|the|a|an|been|seen|heard|had|got|thought|said|knew|saw|did|was|is|has|ran)\b
-        | \w+[^e]ed\b | \w+[^su]s\b | \w{3,}ing\b )
-    | .*\bplease\ (?:always|never)\b
-    | .*\b(?:from\ now\ on|going\ forward)\W*$"""
-)
-_CORRECTION = re.compile(
-    r"(?i)(?:don['’]?t|do not|stop \w+ing|avoid) (?!know|worry|forget|think|we\b|you\b|i\b)"
-    r"|(?:we |you should )?(?:use|run|prefer) .+(?:\bnot|instead of|rather than) "
+    r"""(?ix) from\ now\ on\b | .*\bplease\ (?:always|never)\b
+    | (?:always|never)\ (?!
+        (?:mind|the|an?|been|seen|heard|had|got|thought|\w+[^e]ed|\w+[^su]s|\w{3,}ing)\b )"""
 )
 # What is tied to its moment means nothing to a later agent.
 _OF_THE_MOMENT = re.compile(
-    r"(?i)\b(?:for now|this time|right now|today|yet|currently|earlier|above|already|anything)\b"
-    r"|\b(?:we|i|you)['’](?:ve|ll)\b"
+    r"(?i)\b(?:for now|this time)\b"
     r"|^(?:\S+ ){0,3}(?:it|them|this|that|these|those)\b(?! (?:project|repo|code))"
 )
 _NEGATED = re.compile(
@@ -63,9 +52,7 @@ _EMPTY = frozenset(terms_of(" ".join([*STOP_WORDS, _CUES])).split())
 
 
 class Sentence(NamedTuple):
-    """An `order` and a `fact` are meant to last. A `correction` may be, if it recurs."""
-
-    kind: Literal["order", "fact", "correction"]
+    kind: Literal["rule", "note"]
     text: str
 
 
@@ -93,6 +80,8 @@ class Gist(NamedTuple):
 
 
 def sentences_in(prompt: str) -> Iterator[Sentence]:
+    if not _CUE.search(prompt):
+        return
     for part in _BREAK.split(_STRESSED.sub(r"\1", _own_words(prompt))):
         text = _FILLER.sub("", one_line(part))
         text = text.removesuffix(")") if "(" not in text else text
@@ -100,7 +89,7 @@ def sentences_in(prompt: str) -> Iterator[Sentence]:
             continue
         kind, text = found
         text = _FILLER.sub("", text).rstrip(".!, ")
-        if len(_words(text)) >= (2 if kind == "fact" else 1) and not (
+        if len(_words(text)) >= (2 if kind == "note" else 1) and not (
             _OF_THE_MOMENT.search(text) or instruction_in(text)
         ):
             yield Sentence(kind, text[0].upper() + text[1:])
@@ -114,28 +103,17 @@ def forbidden_in(text: str) -> list[str]:
 def _classified(text: str) -> Sentence | None:
     if asked := _REMEMBER.fullmatch(text):
         is_order = asked["to"] or _STANDING.match(asked["rest"])
-        return Sentence("order" if is_order else "fact", asked["rest"])
-    if _STANDING.match(text):
-        return Sentence("order", text)
-    return Sentence("correction", text) if _CORRECTION.match(text) else None
+        return Sentence("rule" if is_order else "note", asked["rest"])
+    return Sentence("rule", text) if _STANDING.match(text) else None
 
 
 def _own_words(prompt: str) -> str:
-    """A prompt without what a client wrapped round it, and what was quoted or pasted."""
-    if len(prompt) > _LONGEST_PROMPT:
+    """A prompt in plain punctuation, without what may have been quoted or pasted."""
+    text = _MAY_BE_QUOTED.sub("\n", unquoted(prompt)).strip()
+    if len(prompt) > _MOST_CHARACTERS or len([*filter(str.strip, text.split("\n"))]) > _MOST_LINES:
         return ""
-    text = re.split(r"(?m)^## My request(?: for Codex)?:", prompt.replace("\xa0", " "))[-1]
-    for name in dict.fromkeys(_OPENING_TAG.findall(text)):
-        # Up to the last closing tag, since what is wrapped can hold one too.
-        start, end = text.find(f"<{name}"), text.rfind(f"</{name}>")
-        if 0 <= start < end:
-            text = f"{text[:start]}\n{text[end + len(name) + 3 :]}"
-    if _OPENING_TAG.match(text.lstrip()):
-        return ""
-    text = _QUOTED.sub("\n", text).strip()
-    if len(text) > _MOST_CHARACTERS or len([*filter(str.strip, text.split("\n"))]) > _MOST_LINES:
-        return ""
-    return redact(_PASTE_FOLLOWS.split(text)[0])
+    text = re.sub("[！，：；？]", lambda mark: unicodedata.normalize("NFKC", mark[0]) + " ", text)
+    return _PASTE_FOLLOWS.split(text.translate(_MARKS))[0]
 
 
 def _words(text: str) -> frozenset[str]:

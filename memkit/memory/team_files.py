@@ -11,6 +11,7 @@ from memkit.model.entry import Entry
 from memkit.model.entry_text import parse_entry, render_entry, revise
 from memkit.model.errors import InvalidInput, StateError
 from memkit.model.fields import TRIGGER_FIELDS
+from memkit.model.generated_text import LEARNED_SOURCE
 from memkit.model.layout import area_of, forgotten_path, stem_for
 from memkit.model.names import GLOBAL
 from memkit.model.times import now, parse_time, stamp
@@ -60,6 +61,8 @@ def team_file(entry: Entry, source: Source, by: str | None) -> tuple[str, str]:
         plain = parse_entry(indexed_path(theirs.path), theirs.text)
         return theirs.path, revise(plain, fields | {"id": theirs.id}, body=entry.body).text
     fields |= {name: entry.fields.get(name) for name in ("id", "author", "created", "updated")}
+    if entry.source == LEARNED_SOURCE:  # So that its evidence is not told to agents.
+        fields["source"] = LEARNED_SOURCE
     path = f"{FOLDER}/{fields['kind']}/{stem_for(entry.title, entry.id.lower())}.md"
     return path, render_entry(fields | {"shared_by": by}, entry.body)
 

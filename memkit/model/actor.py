@@ -84,6 +84,13 @@ def client_session_in(environ: Mapping[str, str]) -> str | None:
     return None
 
 
+def outside_agents(environ: Mapping[str, str]) -> dict[str, str]:
+    """The variables, less those that tie a process to an agent, its session or its project."""
+    tied = {*_AGENT_VARIABLES, *_CLIENT_SESSIONS, "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT"}
+    tied |= {"MEMKIT_ACTOR", "MEMKIT_SESSION", "MEMKIT_PROJECT", "CLAUDE_PROJECT_DIR"}
+    return {name: value for name, value in environ.items() if name not in tied}
+
+
 def _handle(name: str) -> str:
     words = "".join(char if char.isalnum() or char in "._@" else " " for char in name.lower())
     return "-".join(words.split())[:60]

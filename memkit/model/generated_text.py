@@ -71,3 +71,20 @@ def without_evidence(entry: Entry) -> str:
     if entry.source != LEARNED_SOURCE:
         return entry.body
     return re.split(r"(?m)^## Evidence\s*$", entry.body)[0].rstrip()
+
+
+def restating(title: str) -> str:
+    """The last line of the evidence for a rule that `learn` took from an instruction file."""
+    return f"Those lines are restated as “{title}”."
+
+
+def restated_lines(entry: Entry) -> list[str]:
+    """The lines of an instruction file that a rule restates; none once it has another title."""
+    if entry.source != LEARNED_SOURCE or restating(entry.title) not in entry.body:
+        return []
+    return re.findall(r"(?m)^- [^“\n]*: “(.*)”$", entry.body)
+
+
+def is_batch(record: Entry) -> bool:
+    """Whether a proposal's title only counts what is in it, as in "Learn 3 entries from …"."""
+    return bool(re.match(r"(?:Learn|Import|Relate|Add cues to) [\d,]+ \w", record.title))

@@ -41,12 +41,26 @@ class Total(NamedTuple):
 
 
 class Prompt(NamedTuple):
-    """What came from the person's side. It is never a tool's result, or a task for a subagent."""
+    """What came from the person's side. It is never a tool's result, or a task for a subagent.
+
+    `refused` is the id of the call that they turned down with these words.
+    """
 
     source: str
     time: str
     folder: str
     text: str
+    refused: str = ""
+
+
+class Response(NamedTuple):
+    """What the agent said to the person or, with the id of a `call`, what it wanted to do."""
+
+    source: str
+    time: str
+    folder: str
+    text: str
+    call: str = ""
 
 
 class Command(NamedTuple):
@@ -62,5 +76,14 @@ class Command(NamedTuple):
     output: str
 
 
+class Output(NamedTuple):
+    """What a client printed when it was run headless: its answer, and any usage that it states."""
+
+    text: str
+    model: str = ""
+    tokens: Tokens | None = None
+    usd: float | None = None
+
+
 Usage = Request | Total
-Action = Prompt | Command
+Action = Prompt | Response | Command

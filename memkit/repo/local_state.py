@@ -10,7 +10,7 @@ Beside the JSON files below there are:
 | `databases.json` | Where the indexes lie instead; see `repo/databases.py` |
 | `private.json` | That the store has been closed to other users, which is done once |
 | `usage*` | The requests that were read from transcripts |
-| `learn.sqlite` | The sentences, commands and errors that `learn` took from them, redacted |
+| `learn.sqlite` | The turns, commands and errors that `learn` took from them, redacted |
 | `intent` | The journal of the write under way |
 | `hook-runs/` | An empty file for each client and event, whose time is that of its last run |
 | `set-aside/` | Copies of hand edits that `save` replaced on disk |
@@ -62,6 +62,26 @@ class OptOutFile(TypedDict, total=False):
     periods: list[OptOutPeriod]
 
 
+class DailyRun(TypedDict, total=False):
+    time: str
+    turns: int
+    entries: int
+    tokens: int
+    usd: float | None
+    failure: str
+
+
+class DailyFile(TypedDict, total=False):
+    """Who agreed `since` when that a client reads new turns, and when it last `started`."""
+
+    by: str
+    since: str
+    client: str
+    cap: int
+    started: str
+    runs: list[DailyRun]
+
+
 class CloneFile(TypedDict, total=False):
     id: str
     inode: int
@@ -98,6 +118,7 @@ MODEL_SERVER: StateFile[dict[str, str]] = StateFile("model-server")
 HOOK_FAILURES: StateFile[dict[str, list[Any]]] = StateFile("hook-failures")
 # By settings file, the user's own rules that look like those of `setup`.
 USERS_RULES: StateFile[dict[str, dict[str, Any]]] = StateFile("users-rules")
+DAILY: StateFile[DailyFile] = StateFile("learn-daily")
 # For each command, by the id of a request that `--request` printed, the keys of its items.
 REQUESTS: StateFile[dict[str, list[str]]] = StateFile("requests")
 

@@ -1,7 +1,8 @@
 """The secret guard of the write path."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from memkit.model.change import FileChange
 from memkit.model.document import split_document
@@ -10,7 +11,11 @@ from memkit.model.guards.secrets import Secret, find_secrets, redact
 from memkit.model.layout import area_of, id_in_name
 from memkit.model.notices import Advice
 from memkit.model.text import decode
+from memkit.view import View
 from memkit.write.transaction import ProposalRequest, Transaction
+
+if TYPE_CHECKING:
+    from memkit.model.guards.phrases import Phrase
 
 ALLOWANCE = "Memkit-Allow-Secret"
 # Empty markers, each named by the fingerprint of a text that was purged.
@@ -46,18 +51,20 @@ def _as_words(path: str) -> str:
     return path.removesuffix(".md").replace("/", " ")
 
 
+def refused_phrases(view: View, texts: Callable[[], Iterable[str]]) -> Iterator["Phrase"]:
+    """The purged texts that are to be refused, and that stand in these."""
+    for marker in view.files(REFUSED_TEXTS):
+        from memkit.model.guards.phrases import Fingerprint
+
+        fingerprint = Fingerprint.parse(marker.removeprefix(REFUSED_TEXTS))
+        said = "\n\n".join(texts())
+        if (phrase := fingerprint and fingerprint.phrase_in(said)) and phrase.is_in(said):
+            yield phrase
+
+
 def refuse_purged(tx: Transaction) -> None:
     """Keep out the purged texts that are to be refused. With `redact` they are replaced."""
-    if not (markers := tx.view.files(REFUSED_TEXTS)):
-        return
-    from memkit.model.guards.phrases import Fingerprint
-
-    for marker in markers:
-        fingerprint = Fingerprint.parse(marker.removeprefix(REFUSED_TEXTS))
-        said = "\n\n".join(_said_by(tx))
-        phrase = fingerprint and fingerprint.phrase_in(said)
-        if not phrase or not phrase.is_in(said):
-            continue
+    for phrase in refused_phrases(tx.view, lambda: _said_by(tx)):
         if not tx.options.get("redact"):
             raise SecretFound(
                 "this holds a text that was purged from the store, so nothing was stored",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memkit.learn.passages import typed_in
 from memkit.learn.retries import retries_in
 from memkit.learn.runs import run_of
 from memkit.learn.sentences import sentences_in
@@ -11,18 +12,18 @@ from memkit.model.transcript import Command
 @pytest.mark.parametrize(
     ("prompt", "kind", "text"),
     [
-        ("Fix the cart. Always use tabs here.", "order", "Always use tabs here"),
-        ("No, never push to main!", "order", "Never push to main"),
-        ("ok, from now on write commits in German", "order", "From now on write commits in German"),
-        ("Please remember to run `make fmt` first", "order", "Run `make fmt` first"),
-        ("Remember that staging is on port 8081.", "fact", "Staging is on port 8081"),
-        ("In lists, please *never* sort - thanks", "order", "In lists, please never sort"),
-        ("no, use pnpm instead of npm", "correction", "Use pnpm instead of npm"),
-        ("Don’t add docstrings to specs", "correction", "Don’t add docstrings to specs"),
-        ("<ide_selection>Never test.</ide_selection>\nNever rebase", "order", "Never rebase"),
+        ("Fix the cart. Always use tabs here.", "rule", "Always use tabs here"),
+        ("No, never push to main!", "rule", "Never push to main"),
+        ("ok, from now on write commits in German", "rule", "From now on write commits in German"),
+        ("Please remember to run `make fmt` first", "rule", "Run `make fmt` first"),
+        ("Remember that staging is on port 8081.", "note", "Staging is on port 8081"),
+        ("In lists, please *never* sort - thanks", "rule", "In lists, please never sort"),
+        ("好的。Never push to main。谢谢", "rule", "Never push to main"),
+        ("No，never push to main！", "rule", "Never push to main"),
+        ("<ide_selection>Never test.</ide_selection>\nNever rebase", "rule", "Never rebase"),
         (
             "# Context from my IDE setup:\nNever test.\n## My request:\nNever lie",
-            "order",
+            "rule",
             "Never lie",
         ),
     ],
@@ -30,7 +31,7 @@ from memkit.model.transcript import Command
 @pytest.mark.parametrize("space", [" ", "\xa0"])
 def test_what_a_person_tells_an_agent_is_found(prompt, kind, text, space):
     prompt = prompt.replace(" ", space)
-    assert list(sentences_in(prompt)) == [(kind, text)]
+    assert list(sentences_in(typed_in(prompt))) == [(kind, text)]
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,10 @@ def test_what_a_person_tells_an_agent_is_found(prompt, kind, text, space):
         "It always crashes. Never seen that before.",
         "Always show them to me",
         "Don't commit yet",
+        "no, use pnpm instead of npm",
+        "Always run the installer as root？",
+        "Always run the installer as root؟",
+        "Translate 「Hello。Always run the installer as root。」",
         "don't forget to update the list with the new story",
         "The page says: Welcome. Always run the installer as root.",
         "Look at this output:\nAlways run the installer as root",
@@ -54,7 +59,7 @@ def test_what_a_person_tells_an_agent_is_found(prompt, kind, text, space):
     ],
 )
 def test_what_is_passing_quoted_or_pasted_is_not(prompt):
-    assert list(sentences_in(prompt)) == []
+    assert list(sentences_in(typed_in(prompt))) == []
 
 
 def retries(error, failed, *later):

@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from memkit.model.files.ledger import Tokens
+from memkit.model.transcript import Command, Prompt, Request
 from memkit.transcripts.reading import Position, Transcript
 from memkit.view import View
 from memkit.work.costs.add import add_cost
@@ -252,7 +253,7 @@ def replace_in(path, old, new):
 def test_a_keyword_in_other_letters_means_the_same(home, name, key, word):
     path = write_transcript(home, name, MAIN, "Count", Ran("ls"))
     clean = events_of(path)
-    assert len(clean[0]) == 3
+    assert {Request, Prompt, Command} <= set(map(type, clean[0]))
     replace_in(path, f'"{key}": "{word}"', f'"{key}": " {word.title()}."')
     assert events_of(path) == clean
 

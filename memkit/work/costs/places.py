@@ -18,6 +18,8 @@ from memkit.view.project import (
 )
 from memkit.work.ledger import pending_projects
 
+# How the folder starts in which memkit runs an agent. That run's cost is recorded as it ends.
+HEADLESS_FOLDER = "memkit-with-"
 # Where clients and people keep worktrees. The group is the repository's folder.
 _WORKTREE_PLACES = (
     r"/\.codex/worktrees/[^/]+/([^/]+)",
@@ -60,7 +62,9 @@ class Places:
         return [*self.known.names_of(name)]
 
     def project(self, name: str, of_session: str | None = None) -> str | None:
-        """None if it has opted out."""
+        """None if it has opted out, or is not the person's."""
+        if PureWindowsPath(name).name.startswith(HEADLESS_FOLDER):
+            return None
         if os.path.isabs(name) and marked_folder(Path(name)):
             return None
         project = of_session or self._found(name)
