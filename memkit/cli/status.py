@@ -11,6 +11,7 @@ from memkit.learn.unread import WORTH_MENTIONING
 from memkit.model.text import counted, some_of
 from memkit.model.times import ago
 from memkit.overview.status import Status
+from memkit.repo.local_state import DailyFile
 
 _Pairs = Iterator[tuple[str, object]]
 _NAMED = 3
@@ -67,8 +68,20 @@ def _waiting(status: Status) -> _Pairs:
         yield "empty", f"{some_of(status.emptied)} on disk; git has the text, and memory is whole"
     yield from listed_under("skipped", status.problems, _NAMED)
     yield "sync", status.sync
-    if status.unread_transcripts >= WORTH_MENTIONING:
+    if status.daily_learning:
+        yield "learn", _daily(status.daily_learning)
+    elif status.unread_transcripts >= WORTH_MENTIONING:
         unread = counted(status.unread_transcripts, "transcript")
         yield "learn", f"{unread} not yet learned from; see: memkit learn --dry-run"
     for number, line in enumerate(status.upkeep):
         yield "" if number else "upkeep", line
+
+
+def _daily(daily: DailyFile) -> str:
+    runs = daily.get("runs", [])
+    tokens, usd = sum(r.get("tokens", 0) for r in runs), sum(r.get("usd") or 0 for r in runs)
+    cost = counted(tokens, "token") + (f", ${usd:,.2f}" if usd else "")
+    failure = next(
+        (f"; the last run failed: {r['failure']}" for r in runs[-1:] if "failure" in r), ""
+    )
+    return f"daily with {daily.get('client')}; {cost} in 30 days{failure}"

@@ -97,6 +97,10 @@ class Dialect:
         """Whether a person sits at the prompt; None where the client does not say."""
         return None
 
+    def latest_refusal(self, transcript: str) -> str:
+        """A digest of the last call that the person refused, if its turn can go on after that."""
+        return ""
+
     def latest_summary(self, transcript: str) -> str:
         """A digest of the last summary of its history, if no event tells that it compacted."""
         return ""
@@ -112,6 +116,7 @@ class Client:
     variable = ""
     dialect: Dialect | None = None
     reader: type[Reader] | None = None
+    dialog_lines: int | None = None  # What it shows of an MCP server's question, if not all.
 
     # The files that it loads by itself.
     instructions: Sequence[str] = ("AGENTS.md",)

@@ -6,7 +6,7 @@ import json
 import os
 import re
 
-from memkit.clients.base import CONTEXT_FIELDS, PERMISSION_FIELDS, Client, Dialect
+from memkit.clients.base import CONTEXT_FIELDS, PERMISSION_FIELDS, Client, Dialect, part_of
 from memkit.clients.reader import (
     UNKNOWN_MODEL,
     Reader,
@@ -248,6 +248,13 @@ class _Hooks(Dialect):
         """It would show `block` to the person as a hook's error."""
         return {"hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": text}}
 
+    def latest_refusal(self, transcript: str) -> str:
+        import zlib
+
+        tail = part_of(transcript, last=True)
+        at = tail.rfind(b'"content":"The user doesn\'t want to proceed with this tool use.')
+        return str(zlib.crc32(tail[at:].partition(b"\n")[0])) if at >= 0 else ""
+
     def is_attended(self, transcript: str, environment: Environment) -> bool | None:
         if not (entry := environment.get("CLAUDE_CODE_ENTRYPOINT")):
             return None
@@ -262,6 +269,7 @@ class ClaudeCode(Client):
     variable = "CLAUDE_CONFIG_DIR"
     dialect = _Hooks()
     reader = _Transcript
+    dialog_lines = 4
 
     instructions = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
     rules = (".claude/rules",)

@@ -13,6 +13,7 @@ from memkit.environment import Environment
 from memkit.git.locate import checkout_around
 from memkit.git.runner import Git, as_text
 from memkit.model.entry import Entry
+from memkit.model.generated_text import restated_lines
 from memkit.model.names import INSTRUCTIONS
 from memkit.repo.files import text_or_empty
 
@@ -56,6 +57,8 @@ def plain_lines(text: str) -> set[str]:
 
 def says(lines: set[str], entry: Entry) -> bool:
     """Whether a text with these `plain_lines` says all that an entry does."""
+    if restated := restated_lines(entry):
+        return plain_lines("\n".join(restated)) <= lines
     # Most entries fail at their first line, which saves reading the rest.
     first = re.search(_NO_HEADING, entry.body)
     if first and not plain_lines(first[0]) <= lines:

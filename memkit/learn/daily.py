@@ -1,6 +1,6 @@
 """Learning in the background, for a person who has agreed to it on this machine.
 
-Each session's start calls `start_if_due`, so this imports little at its top.
+A session's start calls `start_if_due`, so this imports little at its top.
 """
 
 import sys

@@ -1,5 +1,9 @@
-"""How the fields of a trigger are described to a model, in a tool's schema and in a request."""
+"""What a model is told about writing memory, in a briefing, a tool's schema and a request."""
 
+KEEP_CORRECTIONS = (
+    "When the user corrects you or shows a preference that would hold for other tasks too, even in "
+    "passing or as a question, keep it at once with memory_add, as a rule with a check if one fits."
+)
 CUES = "Always give five: short, varied things a user might type when this matters, in other words"
 COMMANDS = (
     "Told before these; with `enforce`, stopped. Matches any command with these words, in any "

@@ -336,7 +336,10 @@ def _command_fault(pattern: str) -> str | None:
     if re.search(r"<[\w -]+>", bare):
         return "has a placeholder; leave it out, or write * for any word"
     if re.search(_NOT_ONE_COMMAND, bare):
-        return "must be the words of one command, not a regular expression or a pipeline"
+        return (
+            "must be the words of one command, not a regular expression or a pipeline; "
+            "put a word in quotes if it has marks such as ( or ;"
+        )
     if re.search(r"\s!\w", bare):
         return "has an exception within it; write that as a pattern of its own, such as '!rm -i'"
     if re.match(_SENTENCE, pattern):

@@ -17,6 +17,7 @@ from memkit.model.errors import MemkitError
 from memkit.model.json_form import json_fields
 from memkit.queries.entries import near_projects
 from memkit.queries.unsaved import Unsaved, scan_checkout
+from memkit.repo.local_state import DAILY, DailyFile
 from memkit.store import Store
 from memkit.sync.status import SyncState, sync_state
 from memkit.team.standing import Teams, list_teams
@@ -61,6 +62,7 @@ class Status(NamedTuple):
     visible_to: list[str]
     teams: Teams | None = None
     unread_transcripts: int = 0
+    daily_learning: DailyFile | None = None
 
     @property
     def next_commands(self) -> list[tuple[str, str]]:
@@ -143,6 +145,7 @@ def status(store: Store) -> Status:
         sync=sync_state(store),
         teams=list_teams(store),
         unread_transcripts=0 if store.is_agent or opt_out else unread_transcripts(store),
+        daily_learning=store.local.read(DAILY) or None,
     )
 
 

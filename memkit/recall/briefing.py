@@ -10,6 +10,7 @@ from memkit.index import catalog
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
+from memkit.model.field_help import KEEP_CORRECTIONS
 from memkit.model.text import counted
 from memkit.queries.entries import filter_for, note_caveats
 from memkit.recall import select
@@ -19,6 +20,7 @@ from memkit.recall.work_sections import elsewhere_lines, handoff_section, reject
 from memkit.store import Store
 from memkit.view import View
 from memkit.view.combined import Combined
+from memkit.view.opt_out import opt_out_reason
 from memkit.work.handoff import Handoff, latest_handoff
 
 SMALLEST_BUDGET = 100
@@ -29,6 +31,7 @@ _LEGEND = (
     " memory_get or `memkit show ID`."
 )
 _LEGEND_FROM = 400
+_KEEP_FROM = 1000
 _EMPTY = "Nothing is remembered here yet; memory_add or `memkit add` starts that."
 _ALL_LOADED = "Your own instruction and memory files list all that is remembered here."
 # What an entry takes in the index at the least, and the most of a budget that is held back for it.
@@ -89,6 +92,8 @@ def briefing_of(
     where = filter_for(view, {})._replace(ids=list(among))
     total = view.memory.count(where)
     head = PREAMBLE + (_LEGEND if budget >= _LEGEND_FROM else "")
+    if budget >= _KEEP_FROM and not (among or query or opt_out_reason(view)):
+        head += f"\n{KEEP_CORRECTIONS}"
     if any(one.state["problems"] and not one.state["commit"] for one in view.memory.sources):
         head += " A team's rules are missing here; tell the user to run `memkit team`."
     longest_foot = _left_out(max(total, 2), max(total, 2), cut=True)
@@ -260,7 +265,8 @@ def _topics(memory: Combined, where: Filter, named: set[str], room: float) -> st
 
 def empty_briefing() -> Briefing:
     """What there is to say on a machine that has no store yet."""
-    return Briefing(_EMPTY, _tokens(_EMPTY), None, [], 0)
+    text = f"{_EMPTY} {KEEP_CORRECTIONS}"
+    return Briefing(text, _tokens(text), None, [], 0)
 
 
 def _tokens(text: str) -> int:

@@ -3,7 +3,6 @@
 Hooks, MCP and the shell all deliver through `Conversation`, and every delivery ends in `record`.
 """
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,16 +33,6 @@ if TYPE_CHECKING:
 
 # Clients swap a hook's text for the name of a file, if it is longer than 9,500 characters.
 _MOST_TOKENS = int(9500 / BYTES_PER_TOKEN)
-_CUES = ("remember", "now on", "future", "forget")  # Compiling the pattern takes longer.
-_REMEMBER = (
-    r"(?im)(?:^|[.!,;:]\s+|\b(?:please|and|also|always|ok) )"
-    r"(?:remember(?: that|,|:| to| this| for (?:next time|the future))|from now on\b"
-    r"|for (?:the )?future reference|(?:don'?t|never) forget that)[^?\n]*(?:[.!]\s|$)"
-)
-_NUDGE = (
-    "memkit: the user seems to want something remembered. If it should outlast this conversation, "
-    "keep it now with memory_add, in their words; as kind rule if it is a standing instruction."
-)
 
 
 class Answer(NamedTuple):
@@ -130,10 +119,6 @@ class Conversation:
         text, job = job_named(matcher, prompt, self._shown)
         if job:
             self.record("prompt", "shown", [job])
-        opening = prompt[:4000].lower()
-        is_wish = any(cue in opening for cue in _CUES) and re.search(_REMEMBER, opening)
-        if is_wish and not opt_out_reason(matcher.view):
-            parts.append(_NUDGE)
         return "\n".join(filter(None, [*parts, text]))
 
     def before_tool(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from memkit.index.catalog import Filter
+from memkit.model.generated_text import is_batch
 from memkit.model.times import ago, days_ago
 from memkit.recall.render import inert
 from memkit.recall.sections import Line, Section
@@ -71,6 +72,8 @@ def rejection_lines(view: View, where: Filter) -> Iterator[Line]:
     for record in view.select(recent, limit=_REJECTIONS):
         from memkit.model.guards.injection import instruction_in
 
+        if is_batch(record):  # Its title does not say what was turned down.
+            continue
         # A title is the proposer's text, and may be the very thing that was turned down.
         title = (
             "(its title reads like an instruction)"

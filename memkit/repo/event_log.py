@@ -91,8 +91,8 @@ HANDED_BACK: Kind[list[str]] = Kind("handed back", 1)
 SAID: Kind[bool] = Kind("said")
 # By a digest of a hook's event: when it came, the hooks that have had it and the parts they took.
 HOOK_CLAIM: Kind[tuple[float, list[str]]] = Kind("hook claim", 1)
-# By a digest of an MCP call that hooks saw coming: each time, client session and conversation.
-MCP_CALLS: Kind[list[list[str]]] = Kind("mcp calls", 1)
+# By a digest of an MCP call that hooks saw coming: each time, and the fields of its caller.
+MCP_CALLS: Kind[list[list[Any]]] = Kind("mcp calls", 1)
 # By project or worktree, the `job` that was chosen by hand; by job, when it last was.
 CHOSEN_JOB: Kind[dict[str, str]] = Kind("chosen job", None)
 LAST_CHOSEN: Kind[str] = Kind("last chosen", None)

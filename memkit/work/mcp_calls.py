@@ -23,16 +23,15 @@ class McpCaller(NamedTuple):
 
     session: str
     conversation: str
+    is_headless: bool = False
 
 
-def announce(
-    log: EventLog, tool: str, arguments: Any, *, session: str | None, conversation: str | None
-) -> None:
+def announce(log: EventLog, tool: str, arguments: Any, caller: McpCaller) -> None:
     """Note a call that a hook sees coming. Only a digest of its arguments is kept."""
     name = re.search(r"memory_[a-z]+$", tool)
-    if not (name and session and isinstance(arguments, Mapping)):
+    if not (name and isinstance(arguments, Mapping)):
         return
-    digest, call = _digest(name[0], arguments), [stamp(), session, conversation or session]
+    digest, call = _digest(name[0], arguments), [stamp(), *caller]
     with log.transaction():
         log.put(MCP_CALLS, digest, [*(log.get(MCP_CALLS, digest) or ()), call])
 

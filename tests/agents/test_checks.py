@@ -311,3 +311,10 @@ def test_a_match_is_spared_by_its_line_or_the_comment_above_it(agent, check, tex
 def test_what_would_not_do_what_it_says_is_refused(shop, trigger, cause):
     with pytest.raises(InvalidInput, match=cause):
         shop.add("The rule", kind="rule", enforce="block", **trigger)
+
+
+def test_an_option_that_a_pattern_repeats_must_be_repeated(agent):
+    twice = "uv lock --upgrade-package * --upgrade-package *"
+    agent.store.add("One at a time", kind="rule", commands=[twice], enforce="block")
+    assert agent.runs("uv lock --upgrade-package httpx") == ""
+    assert agent.runs("uv lock --upgrade-package httpx --upgrade-package=rich")

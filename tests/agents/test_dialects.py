@@ -100,6 +100,7 @@ def test_cursor_is_denied_before_a_call_and_told_after_it(shop, cursor):
 def test_cursors_cloud_agent_has_no_start_and_is_briefed_at_its_prompt(shop, cursor):
     shop.add("Gift cards never expire", kind="rule")
     assert "never expire" in cursor.send("prompt", prompt="Hello")["additional_context"]
+    cursor.send("stop")
     assert cursor.send("prompt", prompt="Hello again") == {}
 
 

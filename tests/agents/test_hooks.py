@@ -241,7 +241,7 @@ def test_a_substantial_session_that_saved_nothing_is_reminded_once(claude):
 def test_no_reminder_after_saving_or_proposing(claude, open_store, kind):
     edit_much(claude)
     open_store(actor="agent:claude-code", client_session="mcp:x").add("Seed first", kind=kind)
-    assert claude.send("stop") == {}
+    assert context_of(claude.send("stop")) == ""
 
 
 def test_no_reminder_takes_the_place_of_a_scripts_result(claude, monkeypatch):

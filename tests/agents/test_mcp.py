@@ -13,7 +13,7 @@ from memkit.agents.mcp.opening import tool_list
 from memkit.agents.mcp.toolbox import described_tools
 from memkit.conversations.told import told_in
 from memkit.memory.opt_out import opt_out
-from memkit.work.mcp_calls import announce
+from memkit.work.mcp_calls import McpCaller, announce
 from memkit.work.sessions import list_sessions
 from tests.support.agent_client import commits, server_process, server_within
 from tests.support.commands import MEMKIT
@@ -346,7 +346,7 @@ def test_two_conversations_on_one_server_share_nothing(shop, tools, told_by):
         if told_by == "request":
             return tools(tool, _meta={"threadId": chat}, **arguments)
         name = f"memkit_memory_{tool}"
-        announce(shop.event_log, name, arguments, session=f"opencode:{chat}", conversation=None)
+        announce(shop.event_log, name, arguments, McpCaller(*[f"opencode:{chat}"] * 2))
         return tools(tool, **arguments)
 
     first = call("a", "session", task="Tax", next_steps=["Round"])["id"]

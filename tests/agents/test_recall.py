@@ -29,6 +29,7 @@ def test_a_prompt_brings_up_what_fits_once(known, claude, prompt):
     context = claude.prompt(prompt)
     assert context.count("\n- ") == 1
     assert "Else the customer is charged twice" in context
+    claude.send("stop")
     assert claude.prompt(prompt) == ""
 
 

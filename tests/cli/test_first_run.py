@@ -29,13 +29,16 @@ def test_setup_brings_in_memory_and_leaves_what_the_agent_loads(home, monkeypatc
     assert [entry.title for entry in open_store().list()] == ["Staging"]
 
 
-def test_setup_takes_the_one_agent_that_is_installed(run, home, monkeypatch):
+def test_setup_takes_each_agent_that_is_installed(run, home, monkeypatch):
     which = shutil.which  # The machine that runs this may have agents of its own.
     monkeypatch.setattr("shutil.which", lambda name, **how: which(name, **how) if how else None)
     (home / ".codex").mkdir()
     assert "Set up codex" in run("setup", "--yes").out
-    (home / ".cursor").mkdir()
-    assert "use one of codex, cursor\n" in run("setup", "--yes").err
+    for name in (".cursor", ".gemini"):
+        (home / name).mkdir()
+    assert "Set up cursor, gemini" in run("setup", "--yes").out
+    assert "codex, cursor, gemini are set up already" in run("setup").out
+    assert "Disconnected codex, cursor, gemini" in run("setup", "--remove", "--yes").out
 
 
 def test_review_sums_up_a_long_proposal_where_it_asks(store, home):

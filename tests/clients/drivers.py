@@ -9,6 +9,8 @@ class Driver:
     compact, clear, skill = "/compact", "/clear", "/memkit"
     welcome_keys = ()
     question = None  # What its interface shows when it asks about a call, if hooks can make it.
+    approving_keys = ()  # Those that approve in an MCP server's dialog, if it shows one.
+    unchecked = ()  # The options with which its interface asks for no permission.
 
     def __init__(self, machine):
         self.machine = machine
@@ -38,6 +40,8 @@ class ClaudeCode(Driver):
     resume = ("--continue",)
     interface, ready = ("claude", "--permission-mode=default", "--allowedTools=Bash"), "❯"
     compacted, question = "Compacted", "Do you want to proceed?"
+    approving_keys = ("Right", "Space", "Enter", "Enter")
+    unchecked = ("--permission-mode=dontAsk",)
 
     def settings(self):
         state = {
@@ -83,6 +87,7 @@ class Codex(Driver):
     interface, ready = ("codex", "--no-daemon"), "Hooks need review"
     welcome_keys = ("Down", "Enter")  # Trust all and continue.
     skill, compacted = "$memkit", "Context compacted"
+    approving_keys, unchecked = ("Enter",), ("--dangerously-bypass-approvals-and-sandbox",)
 
     def environment(self):
         return {"MOCK_KEY": "dummy"}
@@ -222,6 +227,7 @@ class Copilot(Driver):
     resume = ("--continue",)
     interface, ready = ("copilot", "--allow-tool=shell"), "commands"
     compacted, question = "Compaction completed", "Do you want to allow"
+    approving_keys, unchecked = ("Enter",), ("--allow-all",)
 
     def environment(self):
         return {

@@ -132,6 +132,14 @@ class Terminal:
             assert time.monotonic() < deadline, f"waited for {condition}:\n{self.screen()}"
             time.sleep(0.25)
 
+    def wait_until_ready(self):
+        client = self._machine.client
+        self.wait_for(client.ready)
+        self.settle()
+        if client.welcome_keys:
+            self.tmux("send-keys", *client.welcome_keys)
+            self.settle()
+
     def settle(self):
         """Until the screen stands still, which it does not while a client shows that it is busy."""
         screens = []

@@ -46,8 +46,7 @@ def machine(request, tmp_path_factory):
         if client.name == "opencode":  # `opencode run` exits as the first turn ends.
             machine.model.play({PROMPT: steps})
             with machine.terminal(*client.interface) as terminal:
-                terminal.wait_for(client.ready)
-                terminal.settle()
+                terminal.wait_until_ready()
                 terminal.enter(PROMPT)
                 terminal.wait_for(lambda: machine.model.has_answered("end"))
                 terminal.settle()

@@ -19,11 +19,7 @@ def sitting(request, tmp_path_factory):
         client, model, seen = machine.client, machine.model, SimpleNamespace(machine=machine)
         model.input_tokens = 20_000  # Gemini compresses only if the summary is shorter.
         with machine.terminal(*client.interface) as terminal:
-            terminal.wait_for(client.ready)
-            terminal.settle()
-            if client.welcome_keys:
-                terminal.tmux("send-keys", *client.welcome_keys)
-                terminal.settle()
+            terminal.wait_until_ready()
             seen.first = terminal.say("Tidy the stock report")
             terminal.enter(client.compact)
             terminal.wait_for(client.compacted)

@@ -166,21 +166,6 @@ def test_a_prompt_that_names_a_job_gets_where_it_stands(shop, talk):
     assert talk().on_prompt("run the tests for the dark theme") == ""
 
 
-@pytest.mark.parametrize(
-    ("prompt", "is_wish"),
-    [
-        ("Remember that staging is on 8443", True),
-        ("Fix it. And remember to use uv.", True),
-        ("from now on, answer in French", True),
-        ("do you remember that bug?", False),
-        ("I can't remember that name", False),
-        ("add a remember me box", False),
-    ],
-)
-def test_a_wish_to_remember_is_passed_on_at_once(talk, prompt, is_wish):
-    assert ("memory_add" in talk().on_prompt(prompt)) == is_wish
-
-
 def test_the_record_replays_and_travels_in_the_sessions_one_commit(run, shop, talk):
     note = shop.add("Seeding", "Twice. " * 99, commands=["make seed"]).id
     agent = talk()

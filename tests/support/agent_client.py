@@ -79,10 +79,10 @@ class Tools:
 
 
 @contextmanager
-def _connected(server):
+def _connected(server, **options):
     with (
         start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(Client(server)) as client,
+        portal.wrap_async_context_manager(Client(server, **options)) as client,
     ):
         yield Tools(portal, client)
 
@@ -95,6 +95,6 @@ def server_process(*options, **environment):
     )
 
 
-def server_within(**options):
+def server_within(client=None, /, **options):
     """The server in this process, which spares a second of start-up."""
-    return _connected(MemoryServer(**options))
+    return _connected(MemoryServer(**options), **client or {})

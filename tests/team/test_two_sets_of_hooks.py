@@ -57,6 +57,7 @@ def test_all_the_context_arrives_once(both):
     for event, fields in [("session-start", {})] * 2 + [("subagent-start", {"agent_id": "a"})]:
         briefing = told(both(event, **fields))
         assert [briefing.count(title) for title in ("Use pnpm", "No wiping")] == [1, 1]
+    both("stop")
     assert told(both("prompt", prompt="hello")).strip() == ""
 
 

@@ -20,7 +20,7 @@ _NAMES = (
     r"|(?:environment|session|editor)_context|current_datetime|local-command-\w+|skill-context"
 )
 _OPENING = rf"\s*<({_NAMES})(?:\s[^>]{{0,1000}})?>"
-_SKILL_CALL = r"\A[/$]memkit(?::memkit)?(?:\s+(?:resume|waiting))?(?:\s+|\Z)"
+_SKILL_CALL = r"\A[/$]memkit(?::memkit)?(?:\s+(?:resume|waiting|learn))?(?:\s+|\Z)"
 _READ_CHARACTERS = 20_000
 
 

@@ -11,6 +11,7 @@ from memkit.agents.hooks import turns
 from memkit.agents.hooks.briefing import brief_at_start, brief_late
 from memkit.agents.hooks.capture import captures_in, has_only_captures, request_in, save_captures
 from memkit.agents.hooks.claims import EVENT, TEAM_FOLDER, claim
+from memkit.agents.hooks.corrections import AFTER_FRICTION, had_friction, waiting_rules
 from memkit.agents.hooks.events import Event, ends_of, unwrapped
 from memkit.agents.hooks.failures import log_failure
 from memkit.agents.hooks.reminder import REMINDER, is_reminder_due
@@ -25,6 +26,7 @@ from memkit.model.text import one_line
 from memkit.recall.deliver import Conversation
 from memkit.recall.moments import Matcher
 from memkit.recall.render import inert
+from memkit.repo.local_state import DAILY
 from memkit.store import Store
 from memkit.view import View
 from memkit.view.handle import PathLike
@@ -157,7 +159,14 @@ class HookHandler:
 
     def _steps(self) -> list[_Step]:
         steps: dict[str, list[_Step]] = {
-            "session-start": [self._note_start, self._brief, self._pick_up, self._start_sync],
+            "session-start": [
+                self._note_start,
+                self._brief,
+                self._pick_up,
+                self._start_sync,
+                self._start_learning,
+                self._tell_of_waiting,
+            ],
             "prompt": [
                 self._start_turn,
                 self._note_prompt,
@@ -183,6 +192,7 @@ class HookHandler:
                 self._leave_message,
                 self._read_usage,
                 self._warn_of_budgets,
+                self._tell_of_waiting,
                 self._remind,
             ],
             "pre-compact": [self._forget_context, self._read_usage, self._checkpoint],
@@ -226,6 +236,8 @@ class HookHandler:
         touch(self.view)
 
     def _start_turn(self) -> None:
+        if self.request and had_friction(self.view, self.event):
+            self.context.append(AFTER_FRICTION)
         turns.start_turn(self.view, self.event, is_persons=not self._is_echo)
 
     def _note_success(self) -> None:
@@ -278,6 +290,15 @@ class HookHandler:
             start_sync(self.store, self.view.settings)
             start_fetch(self.store)
 
+    def _start_learning(self) -> None:
+        if self.store.local.read(DAILY):
+            from memkit.learn.daily import start_if_due
+
+            start_if_due(self.store)
+
+    def _tell_of_waiting(self) -> None:
+        self.messages += waiting_rules(self.view, self.event)
+
     def _note_prompt(self) -> None:
         if self.request and not self.event.subagent:
             touch(self.view, prompt=self.request)
@@ -300,11 +321,12 @@ class HookHandler:
         self.context += [f"memkit: {inert(outcome, 250)}" for outcome in outcomes]
 
     def _announce(self) -> None:
-        from memkit.work.mcp_calls import announce
+        from memkit.work.mcp_calls import McpCaller, announce
 
         event = self.event
-        names = {"session": event.session, "conversation": event.conversation}
-        announce(self.store.event_log, event.tool, event.arguments, **names)
+        if event.session and event.conversation:
+            caller = McpCaller(event.session, event.conversation, event.is_attended is False)
+            announce(self.store.event_log, event.tool, event.arguments, caller)
 
     def _check_call(self) -> None:
         event = self.event

@@ -95,7 +95,12 @@ def memory_search(
         summary_of(entry, snippet=snippet, stale=list(map(str, stale.get(entry.id, ()))))
         for entry, snippet in found
     ]
-    return Found(hits=[*(_waiting(view, query, limit, scope) if pending else ()), *hits])
+    waiting = _waiting(view, query, limit, scope) if pending or query.strip() else []
+    if not pending:
+        # Their words are not approved, so only that they exist is told.
+        for id_ in dict.fromkeys(one.pending for one in waiting if one.kind == "rule"):
+            view.note("waiting", f"a rule on this waits in proposal {id_}", "`pending` shows it")
+    return Found(hits=[*(waiting if pending else ()), *hits])
 
 
 def memory_get(
@@ -158,8 +163,8 @@ def memory_add(
     propose: Annotated[bool, Field(description="Ask the user first")] = False,
     redact: Annotated[bool, Field(description="Take secrets out")] = False,
 ) -> Change:
-    """Remember one fact that a later session would have to find again: a decision and why, a root
-    cause, a pattern that works here. Not progress, nor what the code says. A rule or skill waits
+    """Remember one thing that a later session would need: the user's correction, a decision and
+    why, a root cause, a pattern. Not progress, nor what the code says. A rule or skill waits
     for the user's approval."""
     written = store.add(
         title,

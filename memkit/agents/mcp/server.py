@@ -16,16 +16,18 @@ from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from memkit import __version__
+from memkit.agents.mcp import approval
+from memkit.agents.mcp.approval import Question
 from memkit.agents.mcp.opening import instructions, tool_list
 from memkit.agents.mcp.reads import Reads
-from memkit.agents.mcp.results import Result
+from memkit.agents.mcp.results import Change, Result
 from memkit.agents.mcp.toolbox import TOOLS, Tool, checked_arguments
-from memkit.clients import all_clients
+from memkit.clients import all_clients, find_client
 from memkit.conversations.live_sessions import client_session_id, live_sessions
 from memkit.environment import Environment
 from memkit.git.commits import Identity
 from memkit.index.database import Index
-from memkit.model.actor import UNKNOWN_AGENT, client_session_in, named_actor
+from memkit.model.actor import UNKNOWN_AGENT, client_session_in, named_actor, person
 from memkit.model.errors import InvalidInput, MemkitError, NoStoreYet, worded_hint
 from memkit.model.ids import new_id
 from memkit.recall.deliver import Conversation
@@ -40,6 +42,8 @@ from memkit.work.session_lifecycle import checkpoint
 from memkit.work.session_tracker import keep_apart
 
 _NO_STORE = "nothing is remembered yet; the first memory_add creates the store"
+_QUESTION = "rule"
+_Answer = types.CallToolResult | types.InputRequiredResult
 
 
 class MemoryServer(Server[Any]):
@@ -78,6 +82,8 @@ class MemoryServer(Server[Any]):
         self._identity: Identity | None = None
         # The actor and project of each client's session that was opened without a `start`.
         self._to_end: dict[str, tuple[str, str | None]] = {}
+        # By a token, the calls that a client without a back channel will repeat with an answer.
+        self._unanswered: dict[str, tuple[Change, Question]] = {}
 
     async def list_tools(self) -> list[types.Tool]:
         return [types.Tool.model_validate(tool) for tool in tool_list(self._read_only)]
@@ -94,21 +100,63 @@ class MemoryServer(Server[Any]):
 
     async def _on_call(
         self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> _Answer:
         if not (tool := self._tools.get(params.name)):
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name}")
+        if asked := self._unanswered.pop(params.request_state or "", None):
+            given = (params.input_responses or {}).get(_QUESTION)
+            return await self._take(request, *asked, given)
         notes: list[str] = []
         try:
             arguments = params.arguments or {}
-            result = await to_thread.run_sync(self._call, tool, request, arguments, notes)
+            result, question = await to_thread.run_sync(self._call, tool, request, arguments, notes)
         except (MemkitError, OSError, sqlite3.OperationalError) as error:
             text = "\n".join([*_explained(error), *notes])
             return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
         result.notes = notes
-        return types.CallToolResult(
-            content=[types.TextContent(text=result.model_dump_json())],
-            structured_content=result.model_dump(mode="json"),
-        )
+        if question and isinstance(result, Change):
+            return await self._ask(request, result, question)
+        return _answer(result)
+
+    async def _ask(
+        self, request: ServerRequestContext[Any], result: Change, question: Question
+    ) -> _Answer:
+        form = question.params
+        if not request.session.can_send_request:
+            self._unanswered[token := new_id()] = result, question
+            requests: types.InputRequests = {_QUESTION: types.ElicitRequest(params=form)}
+            return types.InputRequiredResult(input_requests=requests, request_state=token)
+        try:
+            given = await request.session.elicit_form(
+                form.message, form.requested_schema, request.request_id
+            )
+        except (MCPError, ValueError):
+            return _answer(result)
+        return await self._take(request, result, question, given)
+
+    async def _take(
+        self, request: ServerRequestContext[Any], result: Change, question: Question, given: object
+    ) -> _Answer:
+        if rest := question.next_page(given):
+            return await self._ask(request, result, rest)
+        return _answer(await to_thread.run_sync(self._decided, result, question, given))
+
+    def _decided(self, result: Change, question: Question, given: object) -> Change:
+        assert self._identity, "the write has set it"
+        try:
+            with self._open(person(self._identity.name), None, None) as store:
+                outcome = approval.decide(store, question, given)
+        except (MemkitError, OSError, sqlite3.OperationalError) as error:
+            result.notes.append(f"the user's answer could not be kept: {error}")
+            return result
+        if outcome:
+            effect = result.summary.partition("\n")[2].removeprefix("Once approved: ")
+            said = {
+                approval.APPROVE: f"The user approved the rule, and it holds from now on. {effect}",
+                approval.REJECT: "The user rejected the rule. Do not offer it again.",
+            }
+            result.summary, result.commit, result.proposal = said[outcome[0]], outcome[1], None
+        return result
 
     def _open(
         self, actor: str, project: str | None, client: str | None, *, create: bool = False
@@ -130,7 +178,7 @@ class MemoryServer(Server[Any]):
         request: ServerRequestContext[Any],
         arguments: Mapping[str, Any],
         notes: list[str],
-    ) -> Result:
+    ) -> tuple[Result, Question | None]:
         given = checked_arguments(tool, arguments)
         actor, project = self._agent or _client_agent(request), given.pop("project")
         try:
@@ -139,7 +187,7 @@ class MemoryServer(Server[Any]):
             if tool.blank is None:
                 raise InvalidInput(_NO_STORE) from None
             notes.append(_NO_STORE)
-            return tool.blank()
+            return tool.blank(), None
         with store, self._warm.lent_to(store):
             store.check_cancelled = from_thread.check_cancelled
             known = claim(store.event_log, tool.name, arguments) or _caller_in(request.meta or {})
@@ -160,7 +208,28 @@ class MemoryServer(Server[Any]):
                 reads.remember(store, result)
             finally:
                 notes += store.take_notes(_argument)
-        return result
+            is_new = tool.name == "memory_add" and _can_ask(request, caller)
+            if is_new and isinstance(result, Change) and result.proposal and result.id:
+                client = find_client(_client_agent(request).removeprefix("agent:"))
+                height = client.dialog_lines if client else None
+                return result, approval.question_for(
+                    View(store), result.proposal, result.id, height
+                )
+        return result, None
+
+
+def _answer(result: Result) -> types.CallToolResult:
+    return types.CallToolResult(
+        content=[types.TextContent(text=result.model_dump_json())],
+        structured_content=result.model_dump(mode="json"),
+    )
+
+
+def _can_ask(request: ServerRequestContext[Any], caller: McpCaller) -> bool:
+    """Whether the client shows forms, and may have a person in front of it."""
+    capabilities = request.session.client_capabilities
+    forms = capabilities.elicitation if capabilities else None
+    return forms is not None and bool(forms.form or not forms.url) and not caller.is_headless
 
 
 def _own_session(store: Store) -> LiveSession | None:

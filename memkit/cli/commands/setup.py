@@ -12,6 +12,7 @@ from memkit.environment import Environment
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted, one_line
 from memkit.proposals.find import list_proposals
+from memkit.repo.local_state import DAILY
 from memkit.view import View
 
 
@@ -31,44 +32,52 @@ def command(
       memkit setup
       memkit setup codex --here
 
-    AGENT is claude-code, codex, copilot, cursor, gemini or opencode. Without it, the one that is
+    AGENT is claude-code, codex, copilot, cursor, gemini or opencode. Without it, each one that is
     installed. It shows the files that it would change, and asks. All else in them stays, and it is
     safe to repeat. Then it offers to import what agents remember here, and to learn from the past.
     """
-    agent = agent or _installed_agent(app)
     folder = Environment.of_process().folder if here else None
-    plan = plan_setup(
-        agent, here=folder, remove=remove, store=app.path, actor=app.actor, shared=shared
-    )
-    if not plan.edits and not plan.new_store:
-        state = "is not set up" if remove else "is set up already"
-        app.show(plan, f"Nothing changed: {agent} {state}{' here' if here or shared else ''}")
+
+    def planned(name: str) -> SetupPlan:
+        options = {"remove": remove, "shared": shared}
+        return plan_setup(name, here=folder, store=app.path, actor=app.actor, **options)
+
+    plans = {name: planned(name) for name in ([agent] if agent else _installed_agents(app))}
+    data = [*plans.values()] if len(plans) > 1 else next(iter(plans.values()))
+    due = [name for name, plan in plans.items() if plan.edits or plan.new_store]
+    names = ", ".join(due or plans)
+    if not due:
+        state = "not set up" if remove else "set up already"
+        verb, place = "are" if len(plans) > 1 else "is", " here" * (here or shared)
+        app.show(data, f"Nothing changed: {names} {verb} {state}{place}")
         return
     if not app.json:
-        app.tell("\n".join(_preview(plan, diff=diff)))
+        previews = (tuple(lines) for name in due for lines in _preview(plans[name], diff=diff))
+        app.tell("\n".join(line for lines in dict.fromkeys(previews) for line in lines))
     elif not app.yes:
-        app.show(plan, "")
-    app.confirm(f"{'Disconnect' if remove else 'Set up'} {agent}?")
-    apply_setup(plan)
-    done = f"Set up {agent}; it takes effect in its next session"
-    app.show(plan, f"Disconnected {agent}; your memory stays" if remove else done)
-    for note in plan.notes:
+        app.show(data, "")
+    app.confirm(f"{'Disconnect' if remove else 'Set up'} {names}?")
+    for name in due:
+        # Clients share some files, which the one before may have written.
+        apply_setup(plans[name] if name == due[0] else planned(name))
+    done = f"Set up {names}; it takes effect in {'their' if due[1:] else 'its'} next session"
+    app.show(data, f"Disconnected {names}; your memory stays" if remove else done)
+    for note in dict.fromkeys(note for name in due for note in plans[name].notes):
         app.note(note)
     if not (remove or shared or app.json):
-        _offer_more(app, agent)
+        _offer_more(app, due[0])
 
 
-def _installed_agent(app: App) -> str:
+def _installed_agents(app: App) -> list[str]:
     clients, environment = connectable_clients(), Environment.of_process()
     found = [
         n for n, one in clients.items() if one.home(environment).is_dir() or which(one.program)
     ]
-    if len(found) == 1:
-        return found[0]
-    choices = found or list(clients)
+    if found:
+        return found
     if not app.interactive or app.json:
-        raise InvalidInput("name the agent", hint=f"use one of {', '.join(choices)}")
-    return str(click.prompt("Which agent", type=click.Choice(choices), err=True))
+        raise InvalidInput("name the agent", hint=f"use one of {', '.join(clients)}")
+    return [click.prompt("Which agent", type=click.Choice(list(clients)), err=True)]
 
 
 def _offer_more(app: App, agent: str) -> None:
@@ -77,7 +86,7 @@ def _offer_more(app: App, agent: str) -> None:
     from memkit.team.standing import list_teams
 
     may_ask = app.interactive and not app.yes
-    for offer in (_offer_import, _offer_learning):
+    for offer in (_offer_import, _offer_learning, _offer_daily_learning):
         try:
             offer(app, agent, may_ask)
         except MemkitError as error:  # The agent is set up all the same.
@@ -136,20 +145,31 @@ def _offer_learning(app: App, _agent: str, may_ask: bool) -> None:
 
     if unread := unread_transcripts(app.store):
         past = counted(unread, "past transcript")
-        question = f"\nLearn from your {past} now? It calls no model, and opens one proposal."
+        question = f"\nLearn from your {past} now? It asks before it sends anything."
         if not may_ask:
             app.note(f"to find lessons in your {past}: memkit learn")
         elif click.confirm(question, err=True):
             click.get_current_context().invoke(learn.command)
 
 
-def _preview(plan: SetupPlan, *, diff: bool) -> Iterator[str]:
+def _offer_daily_learning(app: App, _agent: str, may_ask: bool) -> None:
+    from memkit.cli.commands.learn import set_daily
+    from memkit.learn.daily import CAP
+    from memkit.upkeep.own_agent import usual_client
+
+    client = may_ask and not app.store.local.read(DAILY) and usual_client(app.store.environment)
+    question = f"\nHave {client} read your new turns for corrections once a day, on your account?"
+    if client and click.confirm(question, err=True):
+        set_daily(app, client, click.prompt("At most how many tokens a day", CAP, err=True))
+
+
+def _preview(plan: SetupPlan, *, diff: bool) -> Iterator[list[str]]:
+    """The lines for each file."""
     if plan.new_store:
-        yield one_line(f"create {plan.new_store}: an empty store")
+        yield [one_line(f"create {plan.new_store}: an empty store")]
     for edit in plan.edits:
-        yield one_line(f"{edit.action} {edit.path}: {', '.join(plan.parts[edit.path])}")
+        lines = [one_line(f"{edit.action} {edit.path}: {', '.join(plan.parts[edit.path])}")]
         if edit.warning:
-            yield click.style(f"  warning: {one_line(edit.warning)}", fg="yellow")
-        if diff:
-            # No lines of context: their neighbours may hold other servers' keys.
-            yield from (f"  {line}" for line in edit_diff(edit, context=0))
+            lines.append(click.style(f"  warning: {one_line(edit.warning)}", fg="yellow"))
+        # No lines of context: their neighbours may hold other servers' keys.
+        yield lines + [f"  {line}" for line in (edit_diff(edit, context=0) if diff else ())]

@@ -166,8 +166,10 @@ def _options(wanted: Command) -> Iterable[tuple[str, list[str]]]:
 
 
 def _has_option(command: Command, name: str, values: list[str]) -> bool:
+    """One that the pattern repeats must be given as often."""
     given = command.options.get(name)
-    return given is not None and all(any(_is(one, v, command) for v in given) for one in values)
+    is_given = given is not None and len(given) >= len(values)
+    return is_given and all(any(_is(one, v, command) for v in given or ()) for one in values)
 
 
 def _has_word(command: Command, glob: str) -> bool:
