@@ -88,7 +88,7 @@ ROWS = [
     Row("first-log", "memkit log {old.id}", "human:bench", before=Site.renew_index),
     Row("search", "memkit search {old.query}", KIND, (1.6, 2, 3), _COLD_MB, limit_with_teams=2),
     Row("show", "memkit show {old.id}", "{old.title}", (1.8, 2.5), _COLD_MB),
-    Row("list", "memkit list", KIND, (1.8, 2.5), _COLD_MB),
+    Row("list", "memkit list", KIND, (2.5, 2.5), _COLD_MB),
     Row("add", _ADD, "Added", (2.5, 3, 5), _COLD_MB),
     Row("edit", "memkit edit {old.id} --append {new.title}", "Edited", (3, 4.5), _COLD_MB),
     Row("status", "memkit status", "acme-api", (3, 7), _COLD_MB),

@@ -1,8 +1,9 @@
 """What a model is told about writing memory, in a briefing, a tool's schema and a request."""
 
 KEEP_CORRECTIONS = (
-    "When the user corrects you or shows a preference that would hold for other tasks too, even in "
-    "passing or as a question, keep it at once with memory_add, as a rule with a check if one fits."
+    "When the user corrects you, even in passing or as a question, and would want the same on "
+    "unrelated tasks next month, keep it at once with memory_add, as a rule with a check if one "
+    "fits. What they say of this task's design or bugs is not such a correction."
 )
 CUES = "Always give five: short, varied things a user might type when this matters, in other words"
 COMMANDS = (
