@@ -61,10 +61,10 @@ def authors_view(title: str, authors: "Authors") -> str:
     """Who stands behind each side of a clash."""
     sides = (("memory has", authors.ours), ("proposed", authors.theirs))
     lines = [
-        f"{label}: by {c.actor}, {ago(c.time)}"
-        + (f": {c.message.reason}" if c.message.reason else "")
-        for label, c in sides
-        if c
+        f"{label}: by {by.actor}{' on this machine' * by.is_here}, {ago(by.time)}"
+        + (f": {by.reason}" if by.reason else "")
+        for label, by in sides
+        if by
     ]
     return quoted("\n".join(map(one_line, [f"Two versions of {title}", *lines])), "!")
 

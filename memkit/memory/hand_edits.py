@@ -84,16 +84,22 @@ def rewrite(
     with transaction(store, "edit", **options) as tx:
         entry = entry_to_change(tx, ref)
         refuse_other_version(entry, if_version)
-        data = normalise(entry.path, text.encode(errors="replace"), entry.text.encode())
-        new = parse_entry(entry.path, data)
-        if new.id != entry.id:
-            raise InvalidInput(f"the id must stay {entry.id}")
-        if new.kind != entry.kind:
-            memory_kind(tx.view, new.kind)
-        tx.touched[entry.id] = entry
-        tx.put(entry.path, data)
-        complete_hand_edits(tx, "Edit")
+        put_text(tx, entry, text)
     return tx.result
+
+
+def put_text(tx: Transaction, entry: Entry, text: str) -> Entry:
+    """Draft an entry's whole file. The result is the entry as the draft then has it."""
+    data = normalise(entry.path, text.encode(errors="replace"), entry.text.encode())
+    new = parse_entry(entry.path, data)
+    if new.id != entry.id:
+        raise InvalidInput(f"the id must stay {entry.id}")
+    if new.kind != entry.kind:
+        memory_kind(tx.view, new.kind)
+    tx.touched[entry.id] = new
+    tx.put(entry.path, data)
+    complete_hand_edits(tx, "Edit")
+    return tx.touched[entry.id]
 
 
 def normalise(path: str, data: bytes, old: bytes | None, note: Notify | None = None) -> bytes:

@@ -11,6 +11,7 @@ from memkit.git.objects import changes_between, diff_trees, read_file
 from memkit.git.refs import is_ancestor, resolve
 from memkit.merge.trees import merge_trees
 from memkit.model.change import FileChange, WriteOptions, Written
+from memkit.model.commit_message import CONTINUES
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import InvalidInput, NotFound, Outdated
@@ -18,15 +19,19 @@ from memkit.model.ids import derived_id
 from memkit.model.layout import area_of
 from memkit.model.policy import by_entry, content_of
 from memkit.queries.log import LogEntry, log
+from memkit.view import View
 from memkit.view.handle import StoreHandle
 from memkit.write.decisions import branch_removal, covers, fork_point, write_decision
-from memkit.write.pipeline import transaction
+from memkit.write.fingerprint import fingerprint_of
+from memkit.write.pipeline import transaction, writing
 from memkit.write.signature import refuse_unsigned_paths
 from memkit.write.to_proposal import propose_again
 from memkit.write.transaction import Transaction
 
 _UNDOES = "Memkit-Undoes"
 _NEVER_MEANT = ("undo", "propose", "sync", "purge", "keep-id")
+_DECIDING = ("approve", "reject", "undo")
+_KEPT_WHEN_REOPENED = ("merges", "promotes", "relates")
 _LOOK_BACK = 2000
 _MOST_UNDOS = 500
 
@@ -52,39 +57,71 @@ def undo(
 ) -> Written:
     """Take back a commit, keeping what came after it. By default, the last one not undone.
 
-    After a rejection or a conflict's approval is undone, the proposal waits again. With `reopen`
-    that is so after any approval.
+    A decision that took several commits is taken back whole, whichever of them is named. After a
+    rejection or a conflict's approval is undone, the proposal waits again. With `reopen` that is so
+    after any approval.
     """
-    with transaction(store, "undo", **options) as tx:
-        latest = _latest_first(tx)
-        target = _named(tx, commit) if commit else next(latest, None)
+    with writing(store) as view:
+        latest = _latest_first(view)
+        target = _named(view, commit) if commit else next(latest, None)
         if target is None:
-            actor = tx.caller.actor
-            what = f"no change by {actor.name}" if actor.is_agent else "nothing"
+            what = f"no change by {view.actor.name}" if view.actor.is_agent else "nothing"
             raise NotFound(f"there is {what} to undo")
-        record = _record_decided_by(tx, target)
-        is_superseded = record and not _still_decides(target, record)
-        _take_back(tx, target, None if is_superseded else record, reopen)
-        if record and is_superseded and commit and not tx.changes:
-            raise Outdated(
-                f"{_described(target)} was overruled or undone, so nothing of it is left to undo",
-                hint=f"see where the proposal stands with: memkit show {record.id}",
-            )
-        if not tx.changes and not commit:
+        # Only the first can have changed memory, so only it can meet a later change.
+        done: list[Written] = []
+        for step in _whole_of(view, target):
+            continues = any(written.commit for written in done)
+            done.append(_undo_commit(store, step, reopen, continues, options))
+        if written := next((one for one in done if one.commit or one.proposal), None):
+            return written
+        if not commit:
             # To go on by itself would take back a change that the caller did not mean.
             earlier = next(latest, None)
             raise Outdated(
                 f"nothing of {_described(target)} can be taken back any more",
                 hint=earlier and f"before it came {_described(earlier)}; name it to undo that",
             )
+        record = _record_decided_by(view, target)
+        if record and not _still_decides(target, record):
+            raise Outdated(
+                f"{_described(target)} was overruled or undone, so nothing of it is left to undo",
+                hint=f"see where the proposal stands with: memkit show {record.id}",
+            )
+        return done[0]
+
+
+def _undo_commit(
+    store: StoreHandle, target: Commit, reopen: bool, continues: bool, options: WriteOptions
+) -> Written:
+    with transaction(store, "undo", **options) as tx:
+        record = _record_decided_by(tx.view, target)
+        _take_back(
+            tx, target, record if record and _still_decides(target, record) else None, reopen
+        )
         subject = target.message.subject
         tx.subject = f"Redo: {subject[6:]}" if subject.startswith("Undo: ") else f"Undo: {subject}"
-        tx.trailers.append((_UNDOES, target.id))
+        tx.trailers += [(_UNDOES, target.id), (CONTINUES, "true" if continues else None)]
     if tx.result.commit and not tx.result.proposal:
         store.note(
             "done", f"took back {target.id[:8]}{_by_another(tx, target)}: {target.message.subject}"
         )
     return tx.result
+
+
+def _whole_of(view: View, commit: Commit) -> list[Commit]:
+    """The commits that were made as one action with this one, oldest first."""
+    git, whole = view.repository.git, [commit]
+    while whole[0].message.value(CONTINUES):
+        (parent,) = read_commits(git, "-1", whole[0].parents[0])
+        if parent.op not in _DECIDING:  # A rebase has dropped the merge that stood here.
+            break
+        whole.insert(0, parent)
+    if commit.op in _DECIDING and commit.id != view.commit:
+        later = read_commits(git, f"--grep=^{CONTINUES}: ", view.commit, f"^{commit.id}")
+        following = {one.parents[0]: one for one in later if one.message.value(CONTINUES)}
+        while whole[-1].id in following:
+            whole.append(following[whole[-1].id])
+    return whole
 
 
 def undone_commits(store: StoreHandle) -> dict[str, str]:
@@ -150,26 +187,28 @@ def _reopened(tx: Transaction, record: Entry) -> tuple[str, Proposal | None]:
 
 def _open_again(tx: Transaction, record: Entry) -> None:
     """Let what a decision was about wait again, from the same commit as the undo."""
-    git, base = tx.store.git, None
+    git = tx.store.git
     id_, waiting = _reopened(tx, record)
     if waiting:
         tx.store.note("waiting", f"it waits already, as proposal {id_}")
         return
-    if record.approved_by:
-        undone = [c for c in tx.changes if area_of(c.path) != "proposals"]
-        changes = [FileChange(path, new, _unapproved(path, old)) for path, old, new in undone]
-    else:
-        tip = str(record.fields.get("tip"))
-        if not (base := fork_point(git, record, tip, tx.view.commit)):
-            tx.store.note(
-                "caution", "its branch is not on this machine, so it must be proposed anew"
-            )
-            return
+    fields = {"id": id_, **{name: record.fields.get(name) for name in _KEPT_WHEN_REOPENED}}
+    tip = str(record.fields.get("tip"))
+    # The branch has it as it was proposed, without what the approver made of it.
+    if base := None if merged_span(record) else fork_point(git, record, tip, tx.view.commit):
         groups = by_entry(
             c for c in changes_between(git, base, tip) if area_of(c.path) != "proposals"
         )
         changes = [change for key in groups if covers(record, key) for change in groups[key]]
-    fields = {"id": id_, **{name: record.fields.get(name) for name in ("merges", "promotes")}}
+    elif record.approved_by:
+        undone = [c for c in tx.changes if area_of(c.path) != "proposals"]
+        changes = [FileChange(path, new, _unapproved(path, old)) for path, old, new in undone]
+        offer = fingerprint_of(changes, record.title, record.body)
+        if offer.digest != record.fields.get("change") and record.author != SYNC_AUTHOR:
+            fields["author"] = record.approved_by  # These are no longer the proposer's words.
+    else:
+        tx.store.note("caution", "its branch is not on this machine, so it must be proposed anew")
+        return
     tx.branch_moves = lambda commit: [propose_again(tx, record, fields, base or commit, changes)]
     tx.store.note("waiting", f"it waits again, as proposal {id_}")
 
@@ -198,16 +237,33 @@ def _reversal(tx: Transaction, before: str, after: str) -> list[FileChange]:
         if not is_same and area_of(conflict.path) != "proposals":
             entry = now or then
             commits = log(tx.store, conflict.id) if conflict.id else []
-            newer = takewhile(lambda commit: commit.commit != after, commits)
+            newer = list(takewhile(lambda commit: commit.commit != after, commits))
             name = entry.title if entry else conflict.path
-            raise ChangedSince(name, conflict.reason, next(newer, None))
+            raise ChangedSince(name, conflict.reason, _last_standing(tx.store, newer))
     return merged.preferring("theirs")
 
 
-def _named(tx: Transaction, revision: str) -> Commit:
-    git = tx.store.git
+def _last_standing(store: StoreHandle, commits: list[LogEntry]) -> LogEntry | None:
+    """The newest of these commits, less each that is undone among them, and less its undo.
+
+    Each undo of it leaves one fewer, so following this advice comes to an end.
+    """
+    ids = {commit.commit for commit in commits}
+    cancelled: set[str] = set()
+    for commit in commits:
+        if commit.op == "undo" and commit.commit not in cancelled:
+            target = read_commits(store.git, "-1", commit.commit)[0].message.value(_UNDOES)
+            if target in ids - cancelled:
+                cancelled |= {commit.commit, target}
+        if commit.commit not in cancelled:
+            return commit
+    return None
+
+
+def _named(view: View, revision: str) -> Commit:
+    git = view.repository.git
     id_ = resolve(git, revision)
-    if id_ is None or not is_ancestor(git, id_, tx.view.commit):
+    if id_ is None or not is_ancestor(git, id_, view.commit):
         raise NotFound(f"main has no commit '{revision}'", hint="look in: memkit log")
     (commit,) = read_commits(git, "-1", id_)
     if not commit.parents:
@@ -219,12 +275,12 @@ def _named(tx: Transaction, revision: str) -> Commit:
     return commit
 
 
-def _latest_first(tx: Transaction) -> Iterator[Commit]:
+def _latest_first(view: View) -> Iterator[Commit]:
     """The commits that a bare undo may mean."""
-    actor = tx.caller.actor
+    actor = view.actor
     undone: set[str | None] = set()
     for commit in read_commits(
-        tx.store.git, f"-{_LOOK_BACK}", "--date-order", tx.view.commit, deltas=True
+        view.repository.git, f"-{_LOOK_BACK}", "--date-order", view.commit, deltas=True
     ):
         op = commit.op
         if commit.id in undone:
@@ -240,22 +296,20 @@ def _described(commit: Commit) -> str:
     return f"{commit.id[:8]} ({commit.message.subject})"
 
 
-def _record_decided_by(tx: Transaction, commit: Commit) -> Entry | None:
+def _record_decided_by(view: View, commit: Commit) -> Entry | None:
     id_ = commit.message.value("Memkit-Proposal")
     if id_ and commit.op != "propose":
         # Where another machine decided first, this decision has a record of its own, or none.
         verdict = "rejected_by" if commit.message.value("Rejected-By") else "approved_by"
-        records = tx.view.select(PROPOSAL_RECORDS)
+        records = view.select(PROPOSAL_RECORDS)
         own = (
             r
             for r in records
             if r.fields.get("was") == id_ and r.fields.get(verdict) == commit.actor
         )
-        return next(own, None) or tx.view.get(id_)
+        return next(own, None) or view.get(id_)
     merged_here = (
-        r
-        for r in tx.view.select(PROPOSAL_RECORDS)
-        if str(r.fields.get("merged")).endswith(commit.id)
+        r for r in view.select(PROPOSAL_RECORDS) if str(r.fields.get("merged")).endswith(commit.id)
     )
     return next(merged_here, None)
 

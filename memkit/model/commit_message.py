@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from memkit.model.text import one_line
 
+# The trailer of a commit that is one action with its parent, so that they are undone together.
+CONTINUES = "Memkit-Continues"
 _LISTED_ENTRIES = 50
 _REASON = "Reason: "
 

@@ -93,6 +93,11 @@ def prose_of(body: str) -> str:
     return "\n".join(lines).strip()
 
 
+def is_conflict_marker(line: str) -> bool:
+    """Whether a line opens or closes a conflict. The line between the sides may be a heading's."""
+    return bool(re.match(r"(?:<{7}|>{7})(?: [^<>]|\s*$)", line))
+
+
 def prose_lines(text: str) -> Iterator[str]:
     """The lines outside code fences, each with its end."""
     before = ""

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import NamedTuple, Unpack
 
+from memkit.memory.undo import undo
 from memkit.merge.lines import with_markers
 from memkit.merge.result import Side
 from memkit.model.change import WriteOptions, Written
@@ -17,8 +18,8 @@ from memkit.model.errors import BadFile, InvalidInput
 from memkit.model.layout import area_of, is_entry_path
 from memkit.model.policy import pair_entries
 from memkit.model.text import decode, some_of
-from memkit.proposals.decide import approve, reject
-from memkit.proposals.find import find_proposal
+from memkit.proposals.decide import approve, refuse_blank, reject, reject_step
+from memkit.proposals.find import find_proposal, list_proposals
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen
 from memkit.store import Store
 from memkit.view import View
@@ -99,14 +100,20 @@ def approve_parts(
     *,
     sides: Mapping[str, Side] | None = None,
     texts: Mapping[str, str] | None = None,
+    refused: Mapping[str, str] | None = None,
     **options: Unpack[WriteOptions],
 ) -> Written:
     """Approve the ticked parts, or all. Parts go by their paths, and the others go on waiting.
 
     A part is stored as `texts` has it, else as its chosen side, else as proposed. To keep memory's
-    side is to reject that part, which is a commit of its own; the result is the approval, if any.
+    side is to reject that part, and `refused` has more to reject, each with its reason. Those are
+    commits of their own, which are undone with the first; the result is the first.
     """
-    parts = _ticked(shown, ticked)
+    parts = [] if refused and not ticked else _ticked(shown, ticked)
+    rejections: dict[str, list[Part]] = {}
+    for part in _ticked(shown, refused) if refused else ():
+        refuse_blank(reason := (refused or {})[part.path])
+        rejections.setdefault(reason, []).append(part)
     edits: dict[str, str | None] = {}
     kept = []
     for part in parts:
@@ -124,13 +131,20 @@ def approve_parts(
         current = preview_of(view, find_proposal(view, shown.proposal.id))
         is_whole_text = bool(edits) or any(part.clash for part in parts)
         refuse_unseen(store, current, shown.version, edited=is_whole_text)
-        if kept and not taken:
-            return reject(store, shown.proposal.id, KEPT, only=_only(shown, kept))
-        only, id_ = _only(shown, taken), shown.proposal.id
-        written = approve(store, id_, only=only, edits=edits, version=shown.version, **options)
-        if kept:
-            _keep(store, remainder_id(id_), kept, is_all=not _only(shown, parts))
-    return written
+        done, id_, left = [], shown.proposal.id, len(_ticked(shown, None))
+        if taken or not (kept or rejections):
+            only = _only(shown, taken)
+            done = [approve(store, id_, only=only, edits=edits, version=shown.version, **options)]
+            id_, left = remainder_id(id_), left - len(taken)
+        for reason, some in [*([(KEPT, kept)] if kept else []), *rejections.items()]:
+            store.drop_notes("waiting")  # That was said of the proposal which is decided next.
+            only = [part.ref for part in some] if len(some) < left else []
+            done.append(reject_step(store, id_, reason, only, continues=bool(done)))
+            id_, left = remainder_id(id_), left - len(some)
+    if kept and taken:
+        titles = some_of([part.difference.title for part in kept])
+        store.note("done", f"memory keeps its own version of {titles}")
+    return done[0]
 
 
 def turn_down(
@@ -144,11 +158,22 @@ def turn_down(
         return reject(store, shown.proposal.id, reason, only=only)
 
 
-def remainder_after(store: Store, id_: str) -> str:
-    """The proposal in which the remainder of a decided one waits."""
-    while View(store).get(id_):
+def remainder_after(store: Store, id_: str) -> str | None:
+    """The proposal in which the remainder of a decided one waits, if there is one."""
+    view = View(store)
+    while record := view.get(id_):
+        if "rest" not in record.fields:
+            return None
         id_ = remainder_id(id_)
     return id_
+
+
+def take_back(store: Store, commit: str) -> tuple[Written, list[str]]:
+    """Undo a commit, so that all that it decided waits again. Also gives those proposals' ids."""
+    with store.writing():
+        before = {proposal.id for proposal in list_proposals(store)}
+        written = undo(store, commit, reopen=True)
+        return written, [p.id for p in list_proposals(store) if p.id not in before]
 
 
 def refuse_empty(title: str, text: str, hint: str) -> None:
@@ -192,13 +217,6 @@ def _their_text(part: Part, side: Side | None) -> str | None:
     if part.theirs and _text(part.theirs) is None:
         raise InvalidInput(f"{part.path} is not text", hint="merge its branch with git")
     return _text(part.theirs)
-
-
-def _keep(store: Store, remainder: str, kept: list[Part], *, is_all: bool) -> None:
-    store.drop_notes("waiting")  # That was said of the proposal which is decided next.
-    reject(store, remainder, KEPT, only=[] if is_all else [part.ref for part in kept])
-    titles = some_of([part.difference.title for part in kept])
-    store.note("done", f"memory keeps its own version of {titles}")
 
 
 def _dated_like(path: str, text: str, other: str) -> str:

@@ -1,5 +1,6 @@
 """Approving, rejecting and withdrawing."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Literal, Unpack
 
@@ -7,6 +8,8 @@ from memkit.branches.proposals import Proposal
 from memkit.memory.hand_edits import normalise
 from memkit.merge.result import Conflict
 from memkit.model.change import FileChange, WriteOptions, Written
+from memkit.model.commit_message import CONTINUES
+from memkit.model.document import is_conflict_marker
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import InvalidInput, NotFound, Refused, StateError
 from memkit.model.guards.injection import instruction_in
@@ -24,7 +27,6 @@ from memkit.write.secret_guard import ALLOWANCE
 from memkit.write.transaction import Decision, Transaction
 
 _KEPT_ON_WITHDRAWAL = ("id", "kind", "project", "status", "author", "session", "created", "part_of")
-_MARKER = b"\n<<<<<<< "
 
 
 class ProposalConflict(StateError):
@@ -78,14 +80,26 @@ def approve(
 
 def reject(store: Store, ref: str, reason: str, *, only: Sequence[str] = ()) -> Written:
     """Turn a proposal down. Whoever offers the same change again is given the reason."""
+    return reject_step(store, ref, reason, only, continues=False)
+
+
+def reject_step(
+    store: Store, ref: str, reason: str, only: Sequence[str], *, continues: bool
+) -> Written:
+    """A rejection that may be the next step of a decision, which an undo then takes back whole."""
     require_person(store, "reject")
-    if not reason.strip():
-        raise InvalidInput("a rejection needs a reason", hint="agents learn from it")
+    refuse_blank(reason)
     with store.transaction("reject", reason=reason) as tx:
+        tx.trailers.append((CONTINUES, "true" if continues else None))
         proposal = find_proposal(tx.view, ref, rejecting=True)
         tx.decision = _decision(tx, proposal, "rejected", only or part_named(proposal, ref))
     _close(store, proposal)
     return tx.result
+
+
+def refuse_blank(reason: str) -> None:
+    if not reason.strip():
+        raise InvalidInput("a rejection needs a reason", hint="agents learn from it")
 
 
 def withdraw(store: Store, ref: str, reason: str | None = None) -> Written:
@@ -144,9 +158,11 @@ def _draft(
         data = (
             None if text is None else normalise(path, text.encode(errors="replace"), tx.read(path))
         )
-        if data and _MARKER in b"\n" + data and _MARKER not in (tx.read(path) or b""):
+        # A marker that either side has is that side's own text.
+        left = _markers(data) - (_markers(tx.read(path)) | _markers(tx.view.read(path)))
+        if left:
             hint = "leave what should stand, without the markers"
-            raise InvalidInput(f"{path}: a conflict marker is still in it", hint=hint)
+            raise InvalidInput(f"{path}: a conflict marker is still in it: {min(left)}", hint=hint)
         before, after = try_entry(path, tx.read(path)), try_entry(path, data)
         if before and after and before.id != after.id:
             raise InvalidInput(f"the id must stay {before.id}")
@@ -157,6 +173,11 @@ def _draft(
         entry = tx.view.get(id_) if area_of(change.path) == "forgotten" else None
         if entry and tx.read(entry.path) is not None:
             tx.put(change.path, None)
+
+
+def _markers(content: bytes | None) -> Counter[str]:
+    lines = (content or b"").decode(errors="replace").splitlines()
+    return Counter(line for line in lines if is_conflict_marker(line) or line == "=======")
 
 
 def split_changes(

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Unpack
+from typing import Literal, Unpack
 
 from memkit.branches.proposals import Proposal
 from memkit.memory.entries import remember_rejection, subject_for
-from memkit.memory.hand_edits import rewrite
+from memkit.memory.hand_edits import put_text
 from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.difference import describe
 from memkit.model.entry import Entry
@@ -14,6 +14,7 @@ from memkit.model.entry_text import parse_entry, revise
 from memkit.model.errors import NotFound
 from memkit.model.layout import forgotten_path
 from memkit.model.text import counted, listed
+from memkit.model.times import stamp
 from memkit.proposals.choices import refuse_empty
 from memkit.proposals.find import find_proposal, is_named, match_proposal
 from memkit.proposals.preview import Moved
@@ -27,7 +28,10 @@ from memkit.proposals.viewed import (
 from memkit.queries.entries import resolve
 from memkit.store import Store
 from memkit.view import View
-from memkit.view.handle import require_person
+from memkit.view.handle import StoreHandle, require_person
+from memkit.write.transaction import Transaction
+
+Holds = Literal["first", "second", "both"]
 
 
 def mark_reviewed(
@@ -44,17 +48,16 @@ def mark_reviewed(
     """
     require_person(store, "approve")
     with store.transaction("approve", **options) as tx:
-        for entry in [resolve(tx.view, ref) for ref in listed(refs)]:
+        entries = []
+        for entry in dict.fromkeys(resolve(tx.view, ref) for ref in listed(refs)):
             if not entry.unreviewed:
                 store.note("caution", f"{entry.id} needs no review")
                 continue
             seen = (versions or {}).get(entry.id, viewed_version(store, entry.id))
             if seen not in (None, entry.version, entry_version(entry)):
                 raise _moved(store, entry)
-            tx.update(entry, {"unreviewed": None, "approved_by": store.actor.name}, dated=False)
-        entries = list(tx.touched.values())
-        tx.subject = _subject("Approve", entries)
-        tx.trailers.append(("Approved-By", store.actor.name))
+            entries.append(entry)
+        _approve(tx, entries)
     for entry in entries:
         forget_viewed(store, entry.id)
     return tx.result
@@ -64,28 +67,46 @@ def approve_as(store: Store, opened: Entry, text: str) -> Written:
     """Approve an unreviewed entry with the text that a person made of the file they `opened`."""
     require_person(store, "approve")
     refuse_empty(opened.title, text, "to remove it, reject it")
-    with store.writing() as view:
-        entry = resolve(view, opened.id)
-        if entry_version(entry) != entry_version(opened):
-            raise _moved(store, entry)
+    with store.transaction("approve") as tx:
+        entry = _as_seen(tx, opened.id, entry_version(opened))
         if text != opened.text:
-            # Sightings made meanwhile stay, and only the approval takes `unreviewed` off.
+            # Sightings made meanwhile stay.
             old, new = opened.fields, entry.fields
-            moved = [name for name in {**old, **new} if old.get(name) != new.get(name)]
-            kept = {name: new.get(name) for name in (*moved, "unreviewed")}
-            rewrite(store, entry.id, revise(parse_entry(entry.path, text), kept).text)
-        versions = {entry.id: entry_version(store.get(entry.id))}
-        return mark_reviewed(store, [entry.id], versions=versions)
+            moved = {
+                name: new.get(name) for name in {**old, **new} if old.get(name) != new.get(name)
+            }
+            entry = put_text(tx, entry, revise(parse_entry(entry.path, text), moved).text)
+        _approve(tx, [entry])
+    forget_viewed(store, entry.id)
+    return tx.result
+
+
+def settle(store: Store, versions: Mapping[str, str], holds: Holds) -> Written:
+    """Decide between an unreviewed entry and its rival. `versions` has the two as they were seen.
+
+    The entry is approved if it holds. One that does not hold is archived, and two that both hold
+    are related, so that they are not brought up again.
+    """
+    require_person(store, "approve")
+    with store.transaction("archive" if holds == "second" else "approve") as tx:
+        entry, rival = (_as_seen(tx, id_, seen) for id_, seen in versions.items())
+        if holds == "second":
+            tx.update(entry, {"archived": stamp()})
+            tx.subject = subject_for("Archive", entry)
+            tx.reason = f"it disagrees with {rival.id}, which holds: {rival.title}"
+        else:
+            link = "supersedes" if holds == "first" else "related"
+            _approve(tx, [tx.update(entry, {link: [*entry.texts(link), rival.id]}, dated=False)])
+    forget_viewed(store, entry.id)
+    return tx.result
 
 
 def forget_unreviewed(store: Store, versions: Mapping[str, str], reason: str | None) -> Written:
     """Reject unreviewed entries, in one commit. `versions` has the `entry_version` seen, by id."""
     require_person(store, "reject")
     with store.transaction("forget", reason=reason) as tx:
-        entries = [resolve(tx.view, id_) for id_ in versions]
-        for entry, seen in zip(entries, versions.values(), strict=True):
-            if entry_version(entry) != seen:
-                raise _moved(store, entry)
+        entries = [_as_seen(tx, id_, seen) for id_, seen in versions.items()]
+        for entry in entries:
             tx.remove(entry)
             if len(tx.view.claiming(entry.id)) == 1:
                 tx.put(forgotten_path(entry.id), b"")
@@ -94,7 +115,22 @@ def forget_unreviewed(store: Store, versions: Mapping[str, str], reason: str | N
     return tx.result
 
 
-def _moved(store: Store, entry: Entry) -> Moved:
+def _approve(tx: Transaction, entries: Sequence[Entry]) -> None:
+    name = tx.caller.actor.name
+    for entry in entries:
+        tx.update(entry, {"unreviewed": None, "approved_by": name}, dated=False)
+    tx.subject = _subject("Approve", entries)
+    tx.trailers.append(("Approved-By", name))
+
+
+def _as_seen(tx: Transaction, id_: str, version: str) -> Entry:
+    entry = resolve(tx.view, id_)
+    if entry_version(entry) != version:
+        raise _moved(tx.store, entry)
+    return entry
+
+
+def _moved(store: StoreHandle, entry: Entry) -> Moved:
     mark_entries_viewed(store, [entry])
     return Moved(f"'{entry.title}'", describe([FileChange(entry.path, None, entry.text.encode())]))
 

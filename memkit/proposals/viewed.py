@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memkit.model.entry import Entry
 from memkit.model.ids import digest
 from memkit.repo.local_state import VIEWED
-from memkit.store import Store
+from memkit.view.handle import StoreHandle
 
 _UNSEEN = ("sightings", "last_seen", "files")
 
@@ -18,7 +18,7 @@ def entry_version(entry: Entry) -> str:
     return digest(repr(fields), entry.body)
 
 
-def mark_viewed(store: Store, id_: str, version: str, *, listed_only: bool = False) -> None:
+def mark_viewed(store: StoreHandle, id_: str, version: str, *, listed_only: bool = False) -> None:
     """A glance, as at a list, never replaces a closer look."""
     seen = viewed_version(store, id_)
     if not store.is_agent and seen != version and not (listed_only and seen):
@@ -26,16 +26,16 @@ def mark_viewed(store: Store, id_: str, version: str, *, listed_only: bool = Fal
 
 
 def mark_entries_viewed(
-    store: Store, entries: Sequence[Entry], *, listed_only: bool = False
+    store: StoreHandle, entries: Sequence[Entry], *, listed_only: bool = False
 ) -> None:
     for entry in entries:
         if entry.unreviewed:
             mark_viewed(store, entry.id, entry_version(entry), listed_only=listed_only)
 
 
-def viewed_version(store: Store, id_: str) -> str | None:
+def viewed_version(store: StoreHandle, id_: str) -> str | None:
     return store.local.read(VIEWED / id_).get("version")
 
 
-def forget_viewed(store: Store, id_: str) -> None:
+def forget_viewed(store: StoreHandle, id_: str) -> None:
     store.local.write(VIEWED / id_, {})

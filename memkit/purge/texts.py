@@ -16,6 +16,7 @@ _FORMAT_WORDS = """
     refs/heads/main remotes/origin synced purged .gitattributes .gitignore true false human agent
     Memkit-Op Memkit-Entry Memkit-Entries Memkit-Actor Memkit-Session Memkit-Proposal Memkit-Undoes
     Memkit-Allow-Secret Memkit-Allows Memkit-Adopts Memkit-Clone Memkit-Held Memkit-Replaces
+    Memkit-Continues
     Proposed-By Approved-By Rejected-By Reason pending withdrawn reverted branch commits change
     parts merged other_files part_of merges promotes name aliases roots in_flight parked completed
     interrupted started ended direct propose deny edit forget restore save import

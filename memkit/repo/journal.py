@@ -83,9 +83,9 @@ def _has_happened(repository: Repository, move: RefMove, now: str | None) -> boo
     return is_ancestor(repository.git, move.new, now)
 
 
-def move_durably(repository: Repository, moves: Sequence[RefMove]) -> None:
+def move_durably(repository: Repository, moves: Sequence[RefMove], note: str = "memkit") -> None:
     try:
-        move_refs(repository.git, moves)
+        move_refs(repository.git, moves, note)
     except GitError as error:
         if ".lock'" in error.message and "File exists" in error.message:
             raise _lock_error(Path(error.message.split("'")[-2])) from None

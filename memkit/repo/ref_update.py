@@ -44,13 +44,16 @@ def update_refs(
     replaces: Mapping[str, bytes | None] | None = None,
     spared: Collection[str] = (),
     while_git_runs: Callable[[], None] | None = None,
+    note: str = "memkit",
 ) -> str | None:
     """Move refs, all or none, and the checkout with them. The caller holds the write lock.
 
     `known` has the changes that a ref's move makes, where the caller has them at hand. `replaces`
     has hand edits that the caller has taken care of, which may be overwritten, and `spared` those
     that stay on disk. `while_git_runs` is work to do if there is a wait for git after the refs have
-    moved. The result is a warning, if the write holds but the checkout lags.
+    moved, and `note` is for the reflog.
+
+    The result is a warning, if the write holds but the checkout lags.
     """
     assert repository.is_locked
     branch = repository.checked_out()
@@ -76,7 +79,7 @@ def update_refs(
             edited = edited_among(repository, plan.changes, prints, shown.new)
             if in_the_way := [path for path in edited if path not in spared]:
                 raise UnsavedEdit(in_the_way)
-        move_durably(repository, moves)
+        move_durably(repository, moves, note)
     except BaseException:
         with suppress(OSError, StateError):  # The intent then stays for the next command.
             recover(repository, crashed=False)

@@ -9,6 +9,7 @@ from memkit.git.log import read_commits
 from memkit.git.objects import changes_between, list_tree, read_blobs
 from memkit.git.runner import Git
 from memkit.index.catalog import storable
+from memkit.model.document import fenced_lines, is_conflict_marker
 from memkit.model.entry import Entry
 from memkit.model.entry_text import try_entry
 from memkit.model.errors import BadFile
@@ -31,7 +32,15 @@ from memkit.view.snapshot import refuse_newer_format
 from memkit.write.secret_guard import ALLOWANCE, new_secrets
 
 Fault = Literal[
-    "unreadable", "name", "duplicate_id", "broken_link", "circle", "secret", "not_served", "emptied"
+    "unreadable",
+    "name",
+    "duplicate_id",
+    "broken_link",
+    "circle",
+    "secret",
+    "not_served",
+    "emptied",
+    "marker",
 ]
 
 
@@ -62,7 +71,7 @@ class Inspection:
         self._unreadable: list[str] = []
         self._secrets: list[tuple[Problem, str]] = []
         found = [*self._files(), *self._collisions(), *self._duplicates(), *self._links()]
-        found += [*self._circles(), *self._dead_rules()]
+        found += [*self._circles(), *self._dead_rules(), *self._markers()]
         self.problems = sorted([*found, *self._unallowed_secrets()], key=lambda p: p.path)
 
     def _files(self) -> Iterator[Problem]:
@@ -144,6 +153,15 @@ class Inspection:
         for entry in self.entries:
             for fault in faults(entry) if is_meant_to_stop(entry) and not entry.archived else ():
                 yield _problem("not_served", entry.path, f"{entry.path}: {fault.message}")
+
+    def _markers(self) -> Iterator[Problem]:
+        """In a code fence, one may be an example."""
+        for entry in (e for e in self.entries if "<<<<<<<" in e.text or ">>>>>>>" in e.text):
+            lines = enumerate(fenced_lines(entry.text), 1)
+            found = [n for n, (line, fence) in lines if not fence and is_conflict_marker(line)]
+            if found and area_of(entry.path) == "memory":
+                message = f"a conflict marker was left in it; mend it with: memkit edit {entry.id}"
+                yield _problem("marker", entry.path, f"{entry.path}:{found[0]}: {message}")
 
     def _scan(self, path: str, text: str) -> None:
         for secret in find_secrets(text):

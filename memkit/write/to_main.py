@@ -7,6 +7,7 @@ from functools import cache
 
 from memkit.git.commits import build_commit
 from memkit.git.refs import RefMove
+from memkit.git.runner import Git
 from memkit.index.update import apply_changes
 from memkit.model.change import FileChange
 from memkit.model.commit_message import Message
@@ -17,6 +18,8 @@ from memkit.view import View
 from memkit.write.background import after_write
 from memkit.write.signature import needs_signature, refuse_unanchored, sign_as_approver
 from memkit.write.transaction import Transaction
+
+_MADE_HERE = "memkit: write"
 
 
 def commit_to_main(tx: Transaction, message: Message, merged: Sequence[str] = ()) -> str:
@@ -47,6 +50,7 @@ def commit_to_main(tx: Transaction, message: Message, merged: Sequence[str] = ()
         known={MAIN: changes},
         replaces=tx.replaces,
         while_git_runs=update_index,
+        note=_MADE_HERE,
     ):
         store.note("caution", warning)
     if store.repository.checked_out() != MAIN:
@@ -58,6 +62,13 @@ def commit_to_main(tx: Transaction, message: Message, merged: Sequence[str] = ()
     update_index()  # Unless there was a wait, and it has run already.
     after_write(store, (View(store) if changes_settings else view).settings)
     return commit
+
+
+def commits_made_here(git: Git) -> set[str]:
+    """Those that were committed to `main` on this clone, as far back as its reflog goes."""
+    log = git.text("reflog", "show", "--format=%H %gs", MAIN, "--", ok=(0, 128))
+    steps = (line.partition(" ") for line in log.split("\n"))
+    return {id_ for id_, _, note in steps if note.startswith((_MADE_HERE, "commit"))}
 
 
 def _apply_to_index(view: View, commit: str, changes: Sequence[FileChange]) -> None:

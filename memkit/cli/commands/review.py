@@ -11,7 +11,6 @@ from memkit.cli.diffs import authors_view, diff_view, proposal_view, unreviewed_
 from memkit.cli.editor import with_edited
 from memkit.cli.options import Command
 from memkit.cli.tables import table
-from memkit.memory.undo import undo
 from memkit.merge.result import Side
 from memkit.model.change import Written
 from memkit.model.document import prose_of
@@ -19,8 +18,7 @@ from memkit.model.entry import Entry
 from memkit.model.errors import MemkitError
 from memkit.model.text import counted, one_line
 from memkit.proposals.authors import authors_of
-from memkit.proposals.choices import Part, approve_parts, parts_of, remainder_after, turn_down
-from memkit.proposals.decide import reject
+from memkit.proposals.choices import Part, approve_parts, parts_of, take_back, turn_down
 from memkit.proposals.find import find_proposal, list_proposals
 from memkit.proposals.preview import Moved, Preview, preview
 from memkit.proposals.unreviewed import approve_as, forget_unreviewed, mark_reviewed
@@ -183,13 +181,11 @@ def _decide(app: App, inbox: _Inbox, id_: str) -> None:
     elif choice == "edit then approve":
         inbox.report(approve_edited(app, shown, (), {}))
     elif choice == "reject":
-        inbox.report(turn_down(app.store, shown, click.prompt("Why")))
+        inbox.report(turn_down(app.store, shown, _why_not(len(parts))))
     elif choice == "pick entries":
         _pick(app, inbox, shown, parts)
     elif choice == "undo the last":
-        before = {proposal.id for proposal in list_proposals(app.store)}
-        undo(app.store, inbox.decided.pop(), reopen=True)
-        reopened = [p.id for p in list_proposals(app.store) if p.id not in before]
+        reopened = take_back(app.store, inbox.decided.pop())[1]
         inbox.waiting.extendleft([id_, *reopened])
         inbox.shown -= 1 + len(reopened)
 
@@ -214,14 +210,14 @@ def _pick(app: App, inbox: _Inbox, shown: Preview, parts: list[Part]) -> None:
     sides = {path: _SIDES[pick] for path, pick in picks.items() if pick in _SIDES}
     ticked = [path for path, pick in picks.items() if pick not in ("reject", "later")]
     refused = [part for part in parts if picks[part.path] == "reject"]
-    reason = click.prompt("Why not the others" if ticked else "Why") if refused else ""
-    if ticked:
-        inbox.report(approve_parts(app.store, shown, ticked, sides=sides))
-    if refused and ticked:
-        remainder = remainder_after(app.store, shown.proposal.id)
-        inbox.report(reject(app.store, remainder, reason, only=[part.ref for part in refused]))
-    elif refused:
-        inbox.report(turn_down(app.store, shown, reason, [part.path for part in refused]))
+    reason = _why_not(len(refused)) if refused else ""
+    if ticked or refused:
+        refusals = {part.path: reason for part in refused}
+        inbox.report(approve_parts(app.store, shown, ticked, sides=sides, refused=refusals))
+
+
+def _why_not(changes: int) -> str:
+    return str(click.prompt(f"This drops {counted(changes, 'change')}. Why" if changes else "Why"))
 
 
 def _digest_view(entries: list[Entry]) -> str:
