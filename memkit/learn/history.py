@@ -21,7 +21,7 @@ from memkit.model.notices import Notify
 from memkit.model.shell.command import name_of
 from memkit.model.text import one_line
 from memkit.model.transcript import Action, Command, Prompt, Response
-from memkit.sync.purges import PURGE_NOTICES
+from memkit.sync.purges import was_purged
 from memkit.transcripts.positions import Positions, opened_cache
 from memkit.upkeep.asking import is_request
 from memkit.view import View
@@ -72,7 +72,7 @@ def opened_history(store: StoreHandle) -> Iterator["History"]:
         if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'sayings'").fetchone():
             # memkit 1 kept only some sentences. Reading again would bring back what was purged.
             db.execute("DROP TABLE sayings")
-            if not View(store).files(PURGE_NOTICES):
+            if not was_purged(View(store)):
                 db.execute("DELETE FROM files")
         yield History(db, store.note)
 

@@ -16,7 +16,10 @@ from memkit.repo.trust import is_signed_purge, trust_at
 from memkit.store import Store
 from memkit.view import View
 
-PURGE_NOTICES = "forgotten/purges/"
+PURGE_NOTICES = "forgotten/purged/"
+# memkit 1 looks only in the second. It would follow a notice without knowing the text, and send
+# the text back, whereas it stops at a history that was rewritten with no notice.
+_FOLDERS = (PURGE_NOTICES, "forgotten/purges/")
 
 
 class PurgeNotice(NamedTuple):
@@ -57,7 +60,7 @@ class PurgedHistory(RemoteError):
 
 def read_notices(git: Git, commit: str | None) -> dict[str, PurgeNotice]:
     """The notices in a commit's tree, by path."""
-    blobs = list_tree(git, commit, [PURGE_NOTICES]) if commit else {}
+    blobs = list_tree(git, commit, _FOLDERS) if commit else {}
     contents = read_blobs(git, [(blob.id, size_limit(path)) for path, blob in blobs.items()])
     notices = {}
     for path, data in zip(blobs, contents, strict=True):
@@ -65,6 +68,10 @@ def read_notices(git: Git, commit: str | None) -> dict[str, PurgeNotice]:
         fields = ([value for key, value in pairs if key == name] for name in PurgeNotice._fields)
         notices[path] = PurgeNotice(*fields)
     return notices
+
+
+def was_purged(view: View) -> bool:
+    return any(map(view.files, _FOLDERS))
 
 
 def holds_purged(git: Git, notices: Iterable[PurgeNotice], *revisions: str) -> bool:
@@ -120,7 +127,7 @@ def is_unfinished(store: Store) -> bool:
 def brings_purged(store: Store, tips: Sequence[str], known: Sequence[str]) -> bool:
     """Whether the commits that lead from `known` to `tips` include some that were purged."""
     view = View(store)
-    if not tips or not (view.files(PURGE_NOTICES) or store.local.read(PURGE)):
+    if not tips or not (was_purged(view) or store.local.read(PURGE)):
         return False
     # Just after a purge is applied here, its notice is still on the remote's side alone.
     notices = read_notices(store.git, tips[0]) | read_notices(store.git, view.commit)

@@ -255,10 +255,17 @@ def test_a_notice_of_memkit_1_is_followed(laptop, desktop, remote, monkeypatch):
         patch.setattr(purging, "_as_before", lambda *_: [old])
         texts = [str(old.fingerprint)]
         patch.setattr(purging, "PurgeNotice", lambda _, marks: PurgeNotice((), marks, texts))
+        patch.setattr(purging, "PURGE_NOTICES", "forgotten/purges/")
         purge_texts(laptop, ["Ross"])
     sync_agreeing(desktop)
     assert desktop.get(entry).body == "Two, says purged-k3m9."
     assert reachable_traces(remote, "ross") == View(desktop).problems() == []
+
+
+def test_a_notice_lies_where_memkit_1_would_not_follow_it_blindly(store):
+    store.add(f"Ask {NAME}")
+    purge_texts(store, [NAME])
+    assert git(store.path, "ls-tree", "--name-only", "main:forgotten") == "purged"
 
 
 def before_its_push(store, rival, *command):
