@@ -443,10 +443,11 @@ class Simulation:
         """Purge the customers so far. Those of a purge that was killed are in the next one too."""
         machine = machine if machine in self.may_purge else self.may_purge[0]
         names = self.customers[:]
-        self.customers.append(f"Customer {len(self.purged) + len(names):03}")
         with self.open(machine) as store:
             self.sync(store)
             self.adopt(store)
+            # Only now, or that sync would be told that these names were purged already.
+            self.customers.append(f"Customer {len(self.purged) + len(names):03}")
             if self.random.random() < 0.5:
                 self.edit(store)
             # Without `refuse`, a name that only another clone has yet would leave no notice.
