@@ -55,6 +55,13 @@ def test_an_approval_is_the_persons_and_of_what_was_shown(add, shop):
     assert "Approved-By: human:" in git(shop.path, "log", "-1", "--format=%B")
 
 
+def test_no_text_of_the_agents_is_approved_unseen(add):
+    check = {"forbid": "TODO", "bad": ["TODO " + "long " * 30 + "tail"], "good": ["Done already"]}
+    add(person := Person(), body="## A heading alone", cues=["add a package"], checks=[check])
+    for part in ("A heading alone", "add a package", "tail", "Done already"):
+        assert part in person.shown[0]
+
+
 def test_a_client_that_cuts_a_message_off_is_given_pages(add, shop):
     person, words = Person(), [f"word{n}" for n in range(50)]
     assert not add(person, "claude-code", body=" ".join(words))["proposal"]

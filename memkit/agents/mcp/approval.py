@@ -11,6 +11,7 @@ from unicodedata import east_asian_width
 
 from mcp import types
 
+from memkit.model.checks import valid_checks
 from memkit.model.difference import Difference
 from memkit.model.errors import MemkitError
 from memkit.model.names import GLOBAL
@@ -20,7 +21,6 @@ from memkit.proposals.decide import approve, reject, split_changes
 from memkit.proposals.find import find_proposal
 from memkit.proposals.preview import preview_of
 from memkit.queries.trials import trials_of
-from memkit.recall.render import lesson
 from memkit.store import Store
 from memkit.view import View
 
@@ -29,10 +29,10 @@ APPROVE, REJECT, LATER = "Approve", "Reject", "Later"
 READING_SECONDS = 1.0
 # What a dialog can show whole. Anything longer waits for `review`.
 _MOST_CHARACTERS = 1500
-_MOST_PAGES = 3
+_MOST_PAGES = 5
 _COLUMNS = 74  # Of a terminal's 80.
-# These are never told to an agent, or the sentence on what the rule stops has them.
-_UNSHOWN = {"author", "session", "project", "frequency", "unreviewed", "cues", "checks", "enforce"}
+# These are memkit's own, or other lines of the dialog have them.
+_UNSHOWN = {"author", "session", "project", "frequency", "unreviewed", "checks", "enforce"}
 
 
 class Question(NamedTuple):
@@ -79,8 +79,14 @@ def question_for(view: View, proposal: str, id_: str, height: int | None) -> Que
     shown = shown._replace(trials=trials_of(view, revisions))
     difference = next(one for one in shown.differences if one.id == id_)
     place = "every project" if rule.project == GLOBAL else rule.project
-    lines = [rule.title, *([rule.body.strip()] if lesson(rule) else [])]
+    lines = [rule.title, *filter(None, [rule.body.strip()])]
     lines += [f"{difference.stops or 'It is told to agents, and stops nothing'}."]
+    lines += [
+        f"It {does}: {_text(list(examples))}"
+        for check in valid_checks(rule.checks)
+        for does, examples in (("stops", check.bad), ("allows", check.good))
+        if examples
+    ]
     text = visible("\n".join([*lines, *_details(difference)]))
     pages = _pages(text, height) if height else [text]
     if len(text) > _MOST_CHARACTERS or len(pages) > _MOST_PAGES:
