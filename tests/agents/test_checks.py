@@ -240,6 +240,16 @@ def test_what_a_person_changed_is_not_the_agents(agent):
     assert "mine" not in handed
 
 
+def test_what_a_person_changed_after_interrupting_is_not_the_agents(agent):
+    agent.rule(NO_PRINT)
+    agent.change({"src/c.py": "print('its')\n"})
+    agent.ran("./generate")
+    agent.change({"src/b.py": "print('mine')\n"})
+    agent.prompt("Go on")
+    reason = agent.runs("git add . && git commit -m x")
+    assert ("print('its')" in reason, "mine" in reason) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("client", "key"),
     [

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from memkit.agents.hooks.events import Event
+from memkit.agents.hooks.runs import last_runs
 from memkit.conversations.passes import note_passes
 from memkit.index import triggers
 from memkit.recall.deliver import Conversation
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from memkit.recall.enforce import Breach
 
 _MOST = 5
+_TOOL_EVENTS = {"before-tool", "tool", "tool-failed"}
+_ROUNDING = 1000  # The nanoseconds that a time in seconds may have lost.
 _OPENING = "memkit checked this turn's changes, and they break a rule that the user approved."
 _ADVICE = "Mend that now, or tell the user why it should stay. This comes once."
 
@@ -38,6 +41,12 @@ def start_turn(view: View, event: Event, *, is_persons: bool) -> None:
     if not event.session or event.subagent:
         return
     with view.event_log.transaction() as log:
+        for last in log.events(TURN_START, TURN_END, conversation=event.session, last=1):
+            if last.kind == TURN_START.name:
+                # No hook tells of an interruption, so that turn ended with its last tool call.
+                runs = last_runs(str(view.local.folder), event.client)
+                times = (int(runs[name] * 1e9) + _ROUNDING for name in runs.keys() & _TOOL_EVENTS)
+                log.append(TURN_END, value=max([last.value, *times]), conversation=event.session)
         _note(log, TURN_START, event.session)
         log.drop(HANDED_BACK, [event.session] * is_persons)
     if changes := _checked_changes(view, event, triggers.CHECKED_PATH):
