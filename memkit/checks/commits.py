@@ -24,6 +24,11 @@ def allowances(message: str, commit: str | None = None) -> list[Allowance]:
     return [Allowance(commit, name.rstrip(":,"), why.strip(" \t\r:-")) for name, why in lines]
 
 
+def without_allowances(message: str) -> str:
+    """A trailer is no part of what it excuses, and its reason may well quote a forbidden word."""
+    return re.sub(rf"(?im)^{ALLOW}:.*\n?", "", message)
+
+
 class Judge:
     """Applies rules to one repository's changes.
 
@@ -62,8 +67,7 @@ class Judge:
         return found
 
     def message(self, message: str, commit: str | None = None) -> list[Violation]:
-        # A trailer is no part of what it excuses, and its reason may well quote a forbidden word.
-        work = Work(message=re.sub(rf"(?im)^{ALLOW}:.*\n?", "", message))
+        work = Work(message=without_allowances(message))
         found = [
             Violation(rule, one.check, text=one.text, commit=commit)
             for owners in self._owners.values()

@@ -9,8 +9,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 # Raise it whenever the tables, or what is put in them, change: older indexes are then rebuilt.
+_T = TypeVar("_T")
+
 SCHEMA_VERSION = 11
 
 _WAIT_SECONDS = 120
@@ -92,6 +95,17 @@ class Index:
             self.db = copy
             with self._transaction():
                 work()
+
+    def query(self, work: Callable[[sqlite3.Connection], _T], rebuild: Callable[[], None]) -> _T:
+        """Run something on the index. If that proves damaged, rebuild it and try once more."""
+        try:
+            return work(self.db)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+        self.discard()
+        self.change(rebuild)
+        return work(self.db)
 
     def discard(self) -> None:
         """Start again from nothing, as after damage."""

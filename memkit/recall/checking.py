@@ -1,7 +1,6 @@
 """Holding an agent's work to the rules' checks: before a tool call, and as a turn ends."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -116,7 +115,7 @@ class Checker:
         return findings(checks, Work(edits))
 
     def _in_commit(self, message: str | None, written: Sequence[str]) -> list[Breach]:
-        from memkit.checks.commits import ALLOW, allowances
+        from memkit.checks.commits import ALLOW, allowances, without_allowances
         from memkit.checks.report import names_of
 
         found = (
@@ -125,7 +124,7 @@ class Checker:
         found += self._lacking(written)
         if message is None:
             return self._breaches(found)
-        stated = re.sub(rf"(?im)^{ALLOW}:.*\n?", "", message)
+        stated = without_allowances(message)
         found += findings(self._of_kind("message", "forbid_message"), Work(message=stated))
         named = {one.rule for one in allowances(message)}
         rules = {rule for rules in self._rules.values() for rule in rules}

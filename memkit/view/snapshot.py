@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from memkit.git.objects import blob_id, read_blobs
 from memkit.index import catalog
 from memkit.index.catalog import Filter
-from memkit.index.database import Index, is_damage
+from memkit.index.database import Index
 from memkit.model import limits
 from memkit.model.entry import Entry
 from memkit.model.errors import NoStore, StateError
@@ -50,15 +50,7 @@ class Snapshot:
         self.unsigned: dict[str, str] = json.loads(unsigned or "{}")
 
     def query(self, work: Callable[[sqlite3.Connection], _T]) -> _T:
-        """Run something on the index. If that proves damaged, rebuild it and try once more."""
-        try:
-            return work(self.index.db)
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
-                raise
-        self.index.discard()
-        self.index.change(self._advance)
-        return work(self.index.db)
+        return self.index.query(work, self._advance)
 
     @cached_property
     def projects(self) -> Projects:

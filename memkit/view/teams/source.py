@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from memkit.index import catalog
-from memkit.index.database import Index, is_damage
+from memkit.index.database import Index
 from memkit.model.entry import Entry
 from memkit.repo.stamp import file_stamp
 from memkit.view.teams.layout import SourceLocation, empty_state, folder_path, indexed_path
@@ -38,14 +38,7 @@ class Source(SourceLocation):
             self.query(lambda _: self.index.change(self._update))
 
     def query(self, work: Callable[[sqlite3.Connection], _T]) -> _T:
-        """Run something on the index. If that proves damaged, rebuild it and try once more."""
-        try:
-            return work(self.index.db)
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
-                raise
-        self.rebuild()
-        return work(self.index.db)
+        return self.index.query(work, self._update)
 
     def rebuild(self) -> None:
         self.index.discard()
