@@ -194,7 +194,7 @@ def _row(name: str, command: str, expect: str, *limits: float, folder: str = "br
 def _hook_row(name: str, event: str, fields: dict[str, Any], expect: str, limit: float) -> Row:
     return _row(name, f"memkit hook {event}", expect, limit, folder="agent")._replace(
         given=SESSION | fields,
-        before=_start_conversation if event == "before-tool" else _work_for_a_turn,
+        before=_start_conversation if event in ("before-tool", "prompt") else _work_for_a_turn,
     )
 
 
@@ -213,6 +213,7 @@ CHECK_ROWS = [
     _hook_row("checks-quiet-hook", "before-tool", _QUIET, "", 0.7),
     _hook_row("edit-hook", "before-tool", _writing("    return a\n"), "", 1.5),
     _hook_row("denied-edit-hook", "before-tool", _writing(_BROKEN), "legacy_0", 1.5),
+    _hook_row("checks-prompt-hook", "prompt", {"prompt": "Tidy the modules"}, "", 1.5),
     _hook_row("passed-hook", "tool", _PASSED, "", 0.7),
     _hook_row("stop-hook", "stop", {}, "legacy_0", 2.5),
     _row("trial", "memkit why Verify", "last 200 commits", 15, folder="history")._replace(

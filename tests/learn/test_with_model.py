@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 
 import pytest
@@ -13,6 +14,7 @@ from memkit.model.errors import InvalidInput, Refused
 from memkit.proposals.decide import approve, reject
 from memkit.recall.briefing import briefing
 from memkit.repo.local_state import DAILY
+from tests.support.agent_client import Sitting
 from tests.support.room import commit_files, git, write_files
 from tests.support.transcripts import Ran
 
@@ -195,6 +197,26 @@ def test_findings_go_into_the_teams_folder_without_what_was_typed(
         False,
     )
     run.ok("check", "--team")
+
+
+def test_a_sessions_start_begins_daily_learning_only_if_it_was_agreed_to(
+    shop, run, clock, monkeypatch, program
+):
+    started = []
+    monkeypatch.setattr(
+        "memkit.write.background.start_detached", lambda words, _: started.append(words)
+    )
+    program("claude", "")
+    claude = Sitting(run, shop.folder)
+    claude.start()
+    daily.learn_daily(shop, "claude-code")
+    claude.start()
+    assert started == []
+    clock.set("2030-01-01T00:00:00Z")
+    claude.start()
+    [words] = started
+    subprocess.run(words, check=True)
+    assert len(shop.local.read(DAILY)["runs"]) == 1
 
 
 def test_daily_learning_runs_once_a_day_and_its_cost_is_shown(
