@@ -20,6 +20,7 @@ from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.model.text import counted
 from memkit.repo.databases import chosen_place, database_folder, is_on_network
 from memkit.repo.files import disk_error
+from memkit.repo.journal import foreign_index_lock
 from memkit.store import Store
 from memkit.sync.status import probe_remote, sync_state
 from memkit.view import View
@@ -119,7 +120,7 @@ def _store(store: Store) -> Iterator[Diagnosis]:
         more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
         yield Diagnosis("store", "warning", f"skipped {problems[0]}{more}", "run: memkit check")
     staged_versions(store.git, [SETTINGS_PATH])  # This raises if git's index is corrupt.
-    if (lock := store.repository.git_dir / "index.lock").exists():
+    if lock := foreign_index_lock(store.repository):
         fix = "if no git or memkit is running in the store, remove that file"
         yield Diagnosis("store", "warning", f"{lock} keeps writes out", fix)
     if store.repository.checked_out() != MAIN:

@@ -121,6 +121,17 @@ def lock_index(repository: Repository) -> None:
             time.sleep(0.02)
 
 
+def foreign_index_lock(repository: Repository) -> Path | None:
+    """Git's lock, if a write would give up waiting for it. One of memkit's own stops no write."""
+    lock = repository.git_dir / "index.lock"
+    deadline = time.monotonic() + GIT_LOCK_WAIT_SECONDS
+    while not _is_ours(lock) and lock.exists():
+        if time.monotonic() > deadline:
+            return lock
+        time.sleep(0.02)
+    return None
+
+
 def _is_ours(lock: Path) -> bool:
     with suppress(FileNotFoundError), lock.open("rb") as file:
         return file.read(len(JOURNAL_START)) == JOURNAL_START

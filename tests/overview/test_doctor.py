@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from memkit.clients import connectable_clients
+from memkit.repo import journal
 from tests.support.room import commit_files, git, make_repository, write_files
 
 
@@ -153,3 +154,16 @@ def test_hook_failures_are_shown_for_a_week(run, store, clock):
     assert "teatime failed 2 times, last just now: unknown event" in complaint
     clock.advance(days=8)
     assert complaints(run, "hooks") == []
+
+
+def test_only_a_lock_that_would_stop_a_write_is_reported(run, store, monkeypatch):
+    monkeypatch.setattr(journal, "GIT_LOCK_WAIT_SECONDS", 0.05)
+    repository = store.repository
+    with journal.write_lock(repository):
+        repository.journal.write_bytes(journal.JOURNAL_START + b', "moves": []}')
+        journal.lock_index(repository)
+        assert complaints(run, "store") == []
+        journal.release(repository)
+    (repository.git_dir / "index.lock").touch()
+    [complaint] = complaints(run, "store")
+    assert "index.lock keeps writes out" in complaint
