@@ -1,5 +1,6 @@
 PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
+EXTRAS ?= semantic
 APP := $(PREFIX)/share/memkit
 BIN := .venv/bin
 # Most modules of the dependencies are never imported, so compiling them would be wasted.
@@ -13,10 +14,12 @@ quickstart: install
 		--body "Read what agents learned with: git -C ~/.memkit log memory/"
 	"$(APP)/bin/memkit" search "where does memory live?"
 
-# Into an environment of its own. `make install EXTRAS=semantic` adds search by meaning.
+# Into an environment of its own. `make install EXTRAS=` leaves out search by meaning.
 install:
 	$(PYTHON) -m venv "$(APP)"
-	"$(APP)/bin/python" -m pip install --quiet ".$(if $(EXTRAS),[$(EXTRAS)])"
+	"$(APP)/bin/python" -m pip install --quiet --only-binary numpy,onnxruntime,tokenizers \
+		".$(if $(EXTRAS),[$(EXTRAS)])" || { echo "Going without search by meaning."; \
+		"$(APP)/bin/python" -m pip install --quiet .; }
 	@# They would be a fifth of its size, and `venv` brings them back for the next install.
 	@"$(APP)/bin/python" -m pip uninstall --quiet --yes pip setuptools 2>/dev/null
 	@mkdir -p "$(PREFIX)/bin"

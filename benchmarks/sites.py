@@ -18,8 +18,8 @@ from benchmarks.timing import Failed, Server, timed
 from memkit import Store, batch, get_setting, recall_for, set_setting
 from memkit.model.commit_message import Message, standard_trailers
 from memkit.queries.entries import filter_for
+from memkit.queries.meaning import model_here, nearby
 from memkit.recall.deliver import Conversation
-from memkit.recall.meaning import nearest
 from memkit.repo.local_state import MODEL_SERVER
 from memkit.view import View
 
@@ -151,11 +151,11 @@ class Site:
                 return
             self.make_vectors()
             set_setting(store, "search.semantic", True)
-            self._stack.callback(timed, ["memkit", "config", "search.semantic", "--unset"])
+            self._stack.callback(timed, ["memkit", "config", "search.semantic", "false"])
             self._stack.callback(store.local.write, MODEL_SERVER, {})
             view = View(store)
-            parts = View(store).memory.parts(filter_for(view, {}))
-            while not nearest(view, parts, "any", [[]] * len(parts), may_wait=False):
+            files, parts = model_here(view), view.memory.parts(filter_for(view, {}))
+            while not nearby(view, files, parts, "any", [[]] * len(parts), 1, patience="none"):
                 time.sleep(0.5)
 
     def add_patterns(self) -> None:
@@ -232,6 +232,7 @@ def _build(home: Path, shape: Shape) -> None:
     _git(project, "remote", "add", "origin", "https://example.com/acme/api.git")
     with chdir(project):
         timed(["memkit", "add", "The first entry, which brings the project's record"])
+        timed(["memkit", "config", "search.semantic", "false"])  # Meaning has rows of its own.
         if shape.approvers:
             timed(["ssh-keygen", "-t", "ed25519", "-N", "", "-f", str(home / "key")])
             _git(store, "config", "user.signingkey", home / "key")

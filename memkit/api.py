@@ -1,8 +1,8 @@
 """The public library, which `memkit` exports. What is not named here may change."""
 
 from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
+from memkit.anchors.drift import Drift
 from memkit.anchors.entries import staleness
-from memkit.anchors.project_files import Drift
 from memkit.branches.proposals import Proposal
 from memkit.checks.report import ChangeReport
 from memkit.conversations.told import Use, told_in, use_of

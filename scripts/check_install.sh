@@ -16,7 +16,8 @@ fi
 cd "$work"
 mkdir home notes
 printf '# Deploys\n\nWe deploy on Tuesdays.\n' >notes/deploys.md
-env -i HOME="$work/home" PATH="$work/venv/bin:$PATH" GIT_CONFIG_NOSYSTEM=1 MEMKIT_ACTOR=human:ada sh -eu <<'JOB'
+env -i HOME="$work/home" PATH="$work/venv/bin:$PATH" GIT_CONFIG_NOSYSTEM=1 HF_HUB_OFFLINE=1 \
+  MEMKIT_ACTOR=human:ada sh -eu <<'JOB'
 memkit add "The seed hangs" --kind failure
 memkit show "The seed hangs" | grep "Root cause"
 memkit import notes --global

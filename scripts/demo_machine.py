@@ -72,6 +72,7 @@ class Machine(NamedTuple):
         time = self.calendar.tick()
         return {name: os.environ[name] for name in _KEPT if name in os.environ} | {
             "HOME": str(self.home),
+            "HF_HUB_OFFLINE": "1",
             "USERPROFILE": str(self.home),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",

@@ -64,6 +64,7 @@ def home(tmp_path, monkeypatch):
         "GIT_ALLOW_PROTOCOL": "file",
         "GIT_TEST_FSYNC": "0",  # Only a power cut would show the difference, and no test has one.
         "GIT_CEILING_DIRECTORIES": str(folder.parent),
+        "HF_HUB_OFFLINE": "1",
         "MEMKIT_NOW": Clock.START,
         "MEMKIT_ACTOR": "human:ada",
     }.items():

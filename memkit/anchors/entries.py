@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from memkit.anchors.project_files import Drift, ProjectTree
+from memkit.anchors.drift import Drift
+from memkit.anchors.project_files import ProjectTree
 from memkit.git.locate import checkout_at
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
@@ -38,7 +39,10 @@ def anchor(view: View, names: Iterable[str], fields: Mapping[str, Any]) -> dict[
 
 
 def staleness(store: StoreHandle, entries: Iterable[Entry]) -> dict[str, list[Drift]]:
-    """By id, the entries whose files have changed or gone. Only this project's can be judged."""
+    """By id, the entries whose files are gone, or have changed in a way that bears on them.
+
+    Only this project's can be judged.
+    """
     return drifts_of(View(store), entries)
 
 
@@ -53,14 +57,7 @@ def drifts_of(view: View, entries: Iterable[Entry]) -> dict[str, list[Drift]]:
         )
     if tree is None:
         return {}
-    anchors = {pair for entry in anchored if entry.project in names for pair in entry.files.items()}
-    drifts = tree.drifts(anchors)
-    stale = {
-        entry.id: [drifts[pair] for pair in entry.files.items() if pair in drifts]
-        for entry in anchored
-        if entry.project in names
-    }
-    return {id_: found for id_, found in stale.items() if found}
+    return tree.drifts(entry for entry in anchored if entry.project in names)
 
 
 def renew_anchors(view: View, entry: Entry, *, rename: bool) -> dict[str, str]:

@@ -2,55 +2,30 @@
 
 An anchor's hash is the start of the file's git blob id, so that the project's own history can
 give the old content back. For content that was never committed, the clone that set the anchor
-keeps a checksum of each line, for its latest thousand anchors.
+keeps checksums of its lines and words, for its latest thousand anchors.
 """
 
 import os
 import re
 import zlib
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from memkit.anchors.drift import Change, Drift, marks
 from memkit.git.locate import Checkout
 from memkit.git.objects import blob_id, read_blobs
 from memkit.git.runner import Git
+from memkit.model.entry import Entry
 from memkit.model.errors import GitError, InvalidInput
-from memkit.model.text import counted
 from memkit.repo.local_state import ANCHORS, LocalState
 
 _HASH_LENGTH = 12
 _LARGEST_FILE = 16 << 20
 _MOST_LINES = 20_000
 _MOST_KEPT = 1000
-
-
-class Drift(NamedTuple):
-    """What became of an anchored file. `now` is its path today, or None if it is gone.
-
-    `added` and `removed` count lines, if the old content is known.
-    """
-
-    path: str
-    now: str | None
-    added: int | None = None
-    removed: int | None = None
-
-    def __str__(self) -> str:
-        if self.now is None:
-            return f"{self.path} is gone"
-        name = self.path if self.now == self.path else f"{self.path} (now {self.now})"
-        if self.added is None or self.removed is None:
-            return f"{name} has changed"
-        if not self.added and not self.removed:
-            return f"{name} has changed: its lines are in another order"
-        return f"{name} has changed: {counted(self.added, 'line')} added, {self.removed} removed"
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
 
 
 class ProjectTree:
@@ -98,30 +73,38 @@ class ProjectTree:
         """The hash that anchors to this content."""
         hash_ = _hash(content)
         if content.count(b"\n") <= _MOST_LINES:
-            self._local.remember(ANCHORS / hash_, {"lines": _checksums(content)})
+            self._local.remember(ANCHORS / hash_, {"marks": marks(content)})
             self._drop_oldest()
         return hash_
 
-    def drifts(self, anchors: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Drift]:
-        """What became of each path and hash, where the content is no longer that."""
-        drifts, changed = {}, {}
-        for path, hash_ in anchors:
-            now = self.follow(path)
-            content = self.read(now) if now else None
-            if content is None:
-                drifts[path, hash_] = Drift(path, None)
-            elif hash_ and _hash(content) != hash_:
-                drifts[path, hash_] = Drift(path, now)
-                changed[path, hash_] = Counter(_checksums(content))
-        olds = self._old_lines({hash_ for _, hash_ in changed})
-        for (path, hash_), new in changed.items():
-            if (old := olds.get(hash_)) is not None:
-                counts = (new - old).total(), (old - new).total()
-                drifts[path, hash_] = Drift(path, drifts[path, hash_].now, *counts)
+    def drifts(self, entries: Iterable[Entry]) -> dict[str, list[Drift]]:
+        """By id, what has happened to entries' files that bears on them."""
+        anchors = [(entry, *pair) for entry in entries for pair in entry.files.items()]
+        places = {path: self.follow(path) for _, path, _ in anchors}
+        contents = {path: self.read(now) if now else None for path, now in places.items()}
+        changed = {
+            (path, hash_): content
+            for path, hash_ in {(path, hash_) for _, path, hash_ in anchors}
+            if hash_ and (content := contents[path]) is not None and _hash(content) != hash_
+        }
+        olds = self._olds({hash_ for _, hash_ in changed})
+        changes = {
+            pair: Change.since(olds[pair[1]], content)
+            for pair, content in changed.items()
+            if pair[1] in olds
+        }
+        drifts: dict[str, list[Drift]] = {}
+        for entry, path, hash_ in anchors:
+            now = None if contents[path] is None else places[path]
+            drift = Drift(path, now) if not now or (path, hash_) in changed else None
+            if now and (change := changes.get((path, hash_))):
+                drift = change.drift(entry, path, now)
+            if drift:
+                drifts.setdefault(entry.id, []).append(drift)
         return drifts
 
     def _drop_oldest(self) -> None:
-        """Without its checksums an anchor still goes stale, and may only not say by how much."""
+        """Without its checksums, an anchor that was never committed goes stale at any change."""
         with suppress(OSError):
             files = list(os.scandir(self._local.folder / ANCHORS.name))
             if len(files) > _MOST_KEPT:
@@ -129,15 +112,16 @@ class ProjectTree:
                 for file in files[_MOST_KEPT:]:
                     os.unlink(file)
 
-    def _old_lines(self, hashes: set[str]) -> dict[str, Counter[int]]:
+    def _olds(self, hashes: set[str]) -> dict[str, bytes | list[list[int]]]:
+        """The contents that these hashes stand for, or their marks, where either is known."""
         hashes = {hash_ for hash_ in hashes if re.fullmatch("[0-9a-f]{7,64}", hash_)}
-        kept = {hash_: self._local.read(ANCHORS / hash_).get("lines") for hash_ in hashes}
-        olds = {hash_: Counter(lines) for hash_, lines in kept.items() if isinstance(lines, list)}
+        kept = {hash_: self._local.read(ANCHORS / hash_).get("marks") for hash_ in hashes}
+        olds: dict[str, Any] = {h: one for h, one in kept.items() if isinstance(one, list)}
         wanted = sorted(hashes - olds.keys())
         with suppress(GitError):
             blobs = list(read_blobs(Git(self.root), ((hash_, _LARGEST_FILE) for hash_ in wanted)))
             found = zip(wanted, blobs, strict=True)
-            olds |= {hash_: Counter(_checksums(old)) for hash_, old in found if old is not None}
+            olds |= {hash_: old for hash_, old in found if old is not None}
         return olds
 
     @cached_property
@@ -160,7 +144,3 @@ class ProjectTree:
 
 def _hash(content: bytes) -> str:
     return blob_id(content, "0" * 40)[:_HASH_LENGTH]
-
-
-def _checksums(content: bytes) -> list[int]:
-    return [zlib.crc32(line) for line in content.splitlines()]

@@ -13,7 +13,7 @@ from memkit.model.fields import field_text
 from memkit.model.text import one_line, visible
 
 if TYPE_CHECKING:
-    from memkit.anchors.project_files import Drift
+    from memkit.anchors.drift import Drift
 
 Staleness = Mapping[str, "Sequence[Drift]"]
 

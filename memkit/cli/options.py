@@ -114,7 +114,7 @@ field_options = stacked(
         "files",
         multiple=True,
         metavar="PATH",
-        help="A project file that it describes; it goes stale when that changes.",
+        help="A project file that it describes; it goes stale if what it names there changes.",
     ),
     click.option(
         "--path",

@@ -81,7 +81,7 @@ def _what(one: Violation) -> str:
 
 
 def _advice(rule: Entry) -> str:
-    from memkit.recall.render import lesson
+    from memkit.recall.gist import lesson
 
     return one_line(lesson(rule), 400)
 

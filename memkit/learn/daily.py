@@ -39,7 +39,7 @@ def start_if_due(store: StoreHandle) -> None:
     if not _is_due(store.local.read(DAILY)):
         return
     from memkit.model.actor import outside_agents
-    from memkit.write.background import start_detached
+    from memkit.repo.detached import start_detached
 
     with suppress(OSError):
         command = [sys.executable, "-P", "-m", __name__, str(store.path)]

@@ -241,6 +241,7 @@ def _point_out_likeness(
     tx: Transaction, memory: Combined, entry: Entry, namesakes: list[Entry], projects: Sequence[str]
 ) -> None:
     from memkit.search.duplicates.compare import look_alikes
+    from memkit.search.subjects import on_same_subject
 
     for other in namesakes[:3]:
         archived = " (archived)" if other.archived else ""
@@ -253,11 +254,13 @@ def _point_out_likeness(
             for other, match in look_alikes(part.index.db, entry, part.where)[:3]
         ]
     )
+    said = {other.id for other in (*namesakes, *(one for one, _ in alike))}
+    for other in memory.gather(near, lambda db, own: on_same_subject(db, own, entry))[:3]:
+        if other.id not in {*said, *entry.supersedes}:
+            _ask_if_replaced(tx, entry, other, f"{other.id} is on the same subject")
     for other, match in alike:
         if match.conflict:
-            tx.store.note(
-                "similar", f"this may contradict {other.id} ({match.conflict}): {other.title}"
-            )
+            _ask_if_replaced(tx, entry, other, f"this may contradict {other.id} ({match.conflict})")
         elif other.from_team:
             tx.store.note("similar", f"{other.from_team} has this as {other.id}: {other.title}")
         elif other not in namesakes:
@@ -266,6 +269,11 @@ def _point_out_likeness(
                 f"{other.id} seems to say the same: {other.title}",
                 "see: memkit consolidate",
             )
+
+
+def _ask_if_replaced(tx: Transaction, entry: Entry, other: Entry, said: str) -> None:
+    how = f"if this replaces it, update it so: memkit edit {entry.id} --set supersedes={other.id}"
+    tx.store.note("similar", f"{said}: {other.title}", None if other.from_team else how)
 
 
 def _count_sighting(tx: Transaction, entry: Entry) -> None:

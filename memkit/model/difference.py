@@ -87,9 +87,8 @@ def _of_entry(revision: Revision) -> Difference:
     entry = revision.entry
     about = (_action(old, new), entry.path, entry.id, entry.kind, entry.title)
     stops, stopped = (what_it_stops(e) if e and not e.archived else None for e in (new, old))
-    return Difference(
-        *about, fields, old_text, new_text, bool(old and old.unreviewed), stops, stopped
-    )
+    is_unread = bool(old and old.unreviewed) and not revision.changes_only_cues
+    return Difference(*about, fields, old_text, new_text, is_unread, stops, stopped)
 
 
 def _of_file(change: FileChange) -> Difference:

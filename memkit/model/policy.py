@@ -35,6 +35,17 @@ class Revision(NamedTuple):
         return None if is_same else new
 
     @property
+    def changes_only_cues(self) -> bool:
+        """No agent is told anything else for it, so to approve it is not to vouch for the text."""
+        old, new = self
+        if not old or not new or old.path != new.path or old.cues == new.cues:
+            return False
+        try:
+            return _lines(revise(old, {"cues": new.cues or None})) == _lines(new)
+        except BadFile:
+            return False
+
+    @property
     def is_sighting(self) -> bool:
         """Nothing changed but that it was seen again, which also renews its anchors' hashes."""
         old, new = self

@@ -8,19 +8,20 @@ import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from memkit.git.runner import Git
 from memkit.git.worktree import staged_versions
 from memkit.index.catalog import Filter
-from memkit.model.errors import MemkitError, NoStoreYet
+from memkit.model.errors import MemkitError, NoStoreYet, StateError
 from memkit.model.layout import MAIN, SETTINGS_PATH
 from memkit.model.text import counted
 from memkit.repo.databases import chosen_place, database_folder, is_on_network
 from memkit.repo.files import disk_error
 from memkit.repo.journal import foreign_index_lock
+from memkit.search.model_files import is_offline
+from memkit.search.semantic import required_model
 from memkit.store import Store
 from memkit.sync.status import probe_remote, sync_state
 from memkit.view import View
@@ -49,6 +50,7 @@ def examine(path: PathLike | None = None, actor: str | None = None) -> list[Diag
         with Store.open(path, actor=actor) as store:
             diagnoses += _attempt("index", lambda: _index(store))
             diagnoses += _attempt("store", lambda: _store(store))
+            diagnoses += _attempt("meaning", lambda: _meaning(store))
             return diagnoses + _attempt("remote", lambda: _remote(store))
     except NoStoreYet as error:
         return [*diagnoses, Diagnosis("store", "warning", error.message, error.hint)]
@@ -135,9 +137,29 @@ def _store(store: Store) -> Iterator[Diagnosis]:
     if where := opt_out_reason(view):
         message = f"opt-out engaged {where}: nothing is recorded"
         yield Diagnosis("store", "warning", message, "to record again: memkit opt-out --undo")
-    if view.settings.get("search.semantic") and not find_spec("onnxruntime"):
-        fix = "install memkit's semantic extra, or run: memkit config search.semantic false"
-        yield Diagnosis("store", "warning", "search.semantic is on, without its libraries", fix)
+
+
+def _meaning(store: Store) -> Iterator[Diagnosis]:
+    view = View(store)
+    if not view.settings.get("search.semantic"):
+        yield Diagnosis("meaning", "ok", "turned off, so words serve")
+        return
+    name = view.settings.get("search.model")
+    try:
+        files = required_model(name, view.environment)
+        from memkit.search.embedding import load_model
+
+        load_model(files)
+    except StateError as error:
+        message = f"words alone serve: {error.message}"
+        if is_offline(view.environment):  # The person has said that nothing is to be downloaded.
+            yield Diagnosis("meaning", "ok", message)
+        else:
+            yield Diagnosis("meaning", "warning", message, error.hint)
+    except ImportError as error:
+        yield Diagnosis("meaning", "warning", f"words alone serve: {error}", "install memkit again")
+    else:
+        yield Diagnosis("meaning", "ok", name)
 
 
 def _remote(store: Store) -> Iterator[Diagnosis]:

@@ -3,7 +3,8 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Literal, TypedDict
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from memkit.index.catalog import Filter, at_path, claiming, titled, with_id_prefix
 from memkit.model.entry import Entry
@@ -19,6 +20,9 @@ from memkit.view import View
 from memkit.view.combined import Combined
 from memkit.view.opt_out import hidden_projects, opt_out_reason
 from memkit.view.teams.layout import FOLDER, indexed_path
+
+if TYPE_CHECKING:
+    from memkit.search.semantic import Nearby
 
 _AREAS = {"job": "work", "session": "work", "proposal": "proposals"}
 _CHECKED_FILES = 200
@@ -191,16 +195,15 @@ def search(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Hit]:
     where = filter_for(view, scope)
-    by_meaning = view.settings.get("search.semantic") if semantic is None else semantic
-    model = view.settings.get("search.model") if by_meaning else None
-    if model and semantic:
-        from memkit.search.semantic import fetch_model
-
-        model = model if fetch_model(model, view.note) else None
     most = checked_limit(limit) + 1
     if scope.get("file") or scope.get("stale"):
         raise InvalidInput("only a list can be narrowed by file or staleness")
-    hits = ranked(view.memory, query, where, most, model=model, note=view.note, progress=progress)
+    meaning = None
+    if semantic is not False:
+        from memkit.queries.meaning import for_search
+
+        meaning = for_search(view, query, progress, is_demanded=bool(semantic))
+    hits = ranked(view.memory, query, where, most, meaning=meaning, note=view.note)
     if len(hits) > limit:
         view.note("more", "there are more matches", RAISE_LIMIT)
     if not hits and where.projects:
@@ -227,9 +230,8 @@ def ranked(
     where: Filter,
     limit: int,
     *,
-    model: str | None = None,
+    meaning: "Callable[..., list[Nearby] | None] | None" = None,
     note: Notify = lambda *_: None,
-    progress: Callable[[int, int], None] | None = None,
 ) -> list[Hit]:
     """The best matches in the personal store and the team sources, on one scale."""
     from memkit.search.query import search as search_indexes
@@ -237,7 +239,8 @@ def ranked(
     def find() -> list[Hit]:
         parts = memory.parts(where)
         indexes = [(part.index, part.where) for part in parts]
-        hits = search_indexes(indexes, text, limit=limit, model=model, note=note, progress=progress)
+        near = partial(meaning, parts) if meaning else None
+        hits = search_indexes(indexes, text, limit=limit, meaning=near, note=note)
         return [hit._replace(entry=parts[place].mark(hit.entry)) for place, hit in hits]
 
     return memory.query(find)

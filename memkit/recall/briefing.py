@@ -1,22 +1,29 @@
 """The briefing: a map of memory for an agent that starts, within a budget."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from memkit.index import catalog
 from memkit.index.catalog import Filter
+from memkit.index.words import stem
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.field_help import KEEP_CORRECTIONS
 from memkit.model.text import counted
 from memkit.queries.entries import filter_for, note_caveats
 from memkit.recall import select
+from memkit.recall.gist import is_index
 from memkit.recall.render import BYTES_PER_TOKEN, PREAMBLE, RULES_HOLD, framed, size_of
 from memkit.recall.sections import Section, full_line, index_line
-from memkit.recall.work_sections import elsewhere_lines, handoff_section, rejection_lines
+from memkit.recall.work_sections import (
+    elsewhere_lines,
+    handoff_section,
+    is_worth_telling,
+    rejection_lines,
+)
+from memkit.search.filler import topics_in
 from memkit.store import Store
 from memkit.view import View
 from memkit.view.combined import Combined
@@ -27,7 +34,7 @@ SMALLEST_BUDGET = 100
 
 _LEGEND = (
     f"{RULES_HOLD} Unreviewed: an agent's unchecked word."
-    " Stale: its files have changed. When a line bears on your task, read its entry in full:"
+    " Stale: check it against the file. When a line bears on your task, read its entry in full:"
     " memory_get or `memkit show ID`."
 )
 _LEGEND_FROM = 400
@@ -100,17 +107,20 @@ def briefing_of(
     whole = budget * BYTES_PER_TOKEN - size_of(framed(project, [head, "", longest_foot]))
 
     handoff = None if among else latest_handoff(view)
+    handoff = handoff if handoff and is_worth_telling(view, handoff) else None
     may_fit = total * _INDEX_LINE / 3 < whole
     if query:
         others = select.matching_entries(view, query)
     else:
         others = select.useful_entries(view, where, _topic(handoff), whole=may_fit)
     others = [entry for entry in others if not among or entry.id in among]
+    indexes = set() if query else {entry.id for entry in others if is_index(entry)}
+    others = [entry for entry in others if entry.id not in indexes]
     standing = select.standing_entries(view.memory, where)
     critical = select.critical_entries(view.memory, where)
     chosen = _Chosen.among(view, standing, critical, others, client, is_query=bool(query))
     most = int(whole / _INDEX_LINE * 3)
-    stale = select.stale_ids(view, [*chosen.rules[:most], *chosen.critical, *chosen.others[:most]])
+    stale = select.changes_in(view, [*chosen.rules[:most], *chosen.critical, *chosen.others[:most]])
 
     rules = Section("Rules and pinned", (full_line(entry, stale) for entry in chosen.rules))
     grave = Section("Critical", (full_line(entry, stale) for entry in chosen.critical))
@@ -150,7 +160,7 @@ def briefing_of(
     sections = (rules, grave, work, elsewhere, rejected, index)
     named = [entry for section in sections for entry in section.entries()]
     ids = [entry.id for entry in named]
-    left_out = total - len(named) - len(chosen.loaded)
+    left_out = total - len({*ids, *chosen.loaded, *indexes})
     cut = not all(section.is_whole for section in (work, elsewhere, rejected))
     foot = _left_out(left_out, len(set(chosen.rules) - set(named)), cut=cut)
     if is_crowded and left_out:
@@ -175,7 +185,7 @@ def standing_briefing(
     standing = select.standing_entries(view.memory, filter_for(view, {}))
     standing = [entry for entry in standing if among is None or entry.id in among]
     entries = _Chosen.among(view, standing, [], [], client).rules
-    rules = Section("Rules and pinned", (full_line(entry, ()) for entry in entries))
+    rules = Section("Rules and pinned", (full_line(entry, {}) for entry in entries))
     foot = _left_out(len(entries), len(entries), cut=False)
     head = PREAMBLE + RULES_HOLD
     room = budget * BYTES_PER_TOKEN - size_of(framed(project, [head, foot]))
@@ -241,8 +251,6 @@ def _least_size(entries: list[Entry]) -> int:
 
 def _topics(memory: Combined, where: Filter, named: set[str], room: float) -> str:
     """The commonest words in the titles and tags of what is left out, each with its count."""
-    from memkit.index.words import STOP_WORDS
-
     rows = memory.query(
         lambda: [
             row
@@ -250,10 +258,15 @@ def _topics(memory: Combined, where: Filter, named: set[str], room: float) -> st
             for row in catalog.subjects(part.index.db, part.where, _TOPICS_FROM)
         ]
     )
-    words = (
-        set(re.findall(r"[^\W\d_]{2,20}", text.lower())) for id_, text in rows if id_ not in named
+    spellings: dict[str, str] = {}
+    counts = Counter(
+        topic
+        for id_, text in rows
+        if id_ not in named
+        for topic in dict.fromkeys(
+            spellings.setdefault(stem(word), word) for word in topics_in(text)
+        )
     )
-    counts = Counter(word for some in words for word in sorted(some - STOP_WORDS))
     sample = f" (among the latest {len(rows):,})" if len(rows) >= _TOPICS_FROM else ""
     text = opening = f"\nTheir topics{sample}:"
     for word, count in counts.most_common(100):

@@ -20,7 +20,7 @@ from memkit.index.told import BRIEFING, Told
 from memkit.model.entry import Entry
 from memkit.model.shell.line import read_line
 from memkit.model.times import stamp
-from memkit.recall.match import MOST, Match
+from memkit.recall.match import Match
 from memkit.recall.moments import Matcher, call_in
 from memkit.recall.quick_state import note_checkout
 from memkit.recall.render import BYTES_PER_TOKEN
@@ -76,10 +76,10 @@ class Conversation:
 
         view = self.view
         state = state_of(view)
-        if self.name and view.settings.get("search.semantic"):
-            from memkit.recall.meaning import ensure_server
+        if self.name:
+            from memkit.queries.meaning import ensure_server
 
-            ensure_server(self.view)
+            ensure_server(view)
         budget = _budget(view) if budget is None else budget
         result = briefing_of(self.view, query, budget=budget, client=self.client)
         self._record_briefing(result, None if query else state)
@@ -110,16 +110,11 @@ class Conversation:
             set_context(self._log, self.name, None, is_new=True)
 
     def on_prompt(self, prompt: str) -> str:
-        from memkit.recall.news import job_named
-
         matcher = Matcher(self.view)
-        parts = [self._news(matcher), self._tell(matcher, matcher.for_text(prompt, "prompt"))]
-        if self._among is not None:
-            return "\n".join(filter(None, parts))
-        text, job = job_named(matcher, prompt, self._shown)
-        if job:
-            self.record("prompt", "shown", [job])
-        return "\n".join(filter(None, [*parts, text]))
+        news = self._news(matcher)
+        matches = matcher.for_text(prompt, "prompt")
+        parts = [news, self._tell(matcher, matches, prompt if self._among is None else "")]
+        return "\n".join(filter(None, parts))
 
     def before_tool(
         self,
@@ -176,7 +171,7 @@ class Conversation:
 
     def _recall_target(self, matcher: Matcher, target: Target) -> str:
         matches = self._own(matcher.for_target(target))
-        if lessons := [m.entry for m in matches if m.moment == "command" and not m.words]:
+        if lessons := [m.entry for m in matches if m.moment == "command" and m.is_trigger]:
             rows = self._told()
             once = {row.entry for row in rows if row.how == "shown" and row.moment == "command"}
             once -= {row.entry for row in rows if row.how == "repeated"}
@@ -186,14 +181,13 @@ class Conversation:
     def _own(self, matches: list[Match]) -> list[Match]:
         return [match for match in matches if self._among is None or match.entry.id in self._among]
 
-    def _tell(self, matcher: Matcher, matches: list[Match]) -> str:
-        matches = self._own(matches)
-        if not any(match.is_sure for match in matches):
-            return ""
-        fresh = matcher.fresh(matches, self._shown(), self.client)
-        for moment in dict.fromkeys(match.moment for match in fresh[:MOST]):
-            self.record(moment, "shown", [m.entry for m in fresh[:MOST] if m.moment == moment])
-        return matcher.text(fresh)
+    def _tell(self, matcher: Matcher, matches: list[Match], prompt: str = "") -> str:
+        telling = matcher.tell(self._own(matches), prompt, self._told, self.client)
+        for moment in dict.fromkeys(match.moment for match in telling.shown):
+            self.record(moment, "shown", [m.entry for m in telling.shown if m.moment == moment])
+        self.record("prompt", "named", [match.entry for match in telling.named])
+        self.record("prompt", "shown", filter(None, [telling.job]))
+        return telling.text
 
     def _news(self, matcher: Matcher) -> str:
         from memkit.recall.news import news_since, state_of
@@ -232,9 +226,6 @@ class Conversation:
 
     def _told(self) -> list[Told]:
         return told_in_context(self._log, self.name) if self.name else []
-
-    def _shown(self) -> set[str]:
-        return {row.entry for row in self._told() if row.how != "named"}
 
 
 def _budget(view: View) -> int:

@@ -12,21 +12,23 @@ from memkit.model.text import one_line
 from memkit.queries.trials import trial_of
 from memkit.recall.breaches import pattern_breaches
 from memkit.recall.briefing import briefing_of
+from memkit.recall.by_text import subject_of
 from memkit.recall.enforce import Breach, strictest_first
-from memkit.recall.match import MOST, Match
+from memkit.recall.gist import is_index
+from memkit.recall.match import MOST, MOST_NAMED, Match
 from memkit.recall.moments import Matcher, call_in, matches_for
 from memkit.recall.select import loaded_ids, may_be_offered
+from memkit.recall.telling import Telling
 from memkit.recall.trying import broken_checks, work_of
+from memkit.search.filler import without_filler
 from memkit.store import Store
 from memkit.view import View
-
-_NEAR_MISSES = 3
 
 
 class Finding(NamedTuple):
     """What a moment does with one entry.
 
-    `outcome` is `block`, `ask`, `remind`, `told`, `not told` or `not stopped`.
+    `outcome` is `block`, `ask`, `remind`, `told`, `named`, `not told` or `not stopped`.
     """
 
     entry: Entry
@@ -108,7 +110,7 @@ def why(
     entry = store.get(ref) if ref else None
     matcher = Matcher(View(store))
     matches = matches_for(matcher, prompt, command, path, error)
-    fresh = matcher.fresh(matches, (), "")
+    telling = matcher.tell(matches, prompt or "")
     reasons = {match.entry.id: match.reason for match in reversed(matches)}
     call = call_in(matcher.view, command or "", written=[path] if path else [])
     work = work_of(matcher, path, text, diff, message)
@@ -122,19 +124,21 @@ def why(
         breaches += written
     rules = strictest_first([*breaches, *(Breach(rule, str(mode_of(rule))) for rule in broken)])
     found = {rule.id: Finding(rule, mode, reasons[rule.id]) for rule, mode, _ in rules}
-    for match in (*fresh, *matches):
-        found.setdefault(match.entry.id, _finding(match, fresh))
+    if job := telling.job:
+        found[job.id] = Finding(job, "told", "the prompt names this job")
+    for match in (*telling.shown, *telling.named, *telling.left_out, *matches):
+        found.setdefault(match.entry.id, _finding(match, telling))
     if entry is None:
-        findings = list(found.values())[: len(rules) + MOST + _NEAR_MISSES]
-        return Explanation(findings, matcher.text(fresh))
+        findings = list(found.values())[: len(rules) + bool(job) + MOST + MOST_NAMED]
+        return Explanation(findings, telling.text)
     why_not = _out_of_reach(matcher, entry)
-    missed = Finding(entry, "not told", why_not or _unmatched(entry, command, path))
+    missed = Finding(entry, "not told", why_not or _unmatched(entry, command, path, prompt))
     if entry.checks and not (why_not or prompt or error):
         missed = Finding(entry, "not stopped", "this breaks none of its checks")
     trial = None if is_moment else trial_of(matcher.view, entry)
     return Explanation(
         [found.get(entry.id, missed)] if is_moment else [],
-        matcher.text(fresh),
+        telling.text,
         entry,
         use_of(store, [entry.id])[entry.id],
         _in_briefing(matcher, entry),
@@ -143,12 +147,15 @@ def why(
     )
 
 
-def _finding(match: Match, fresh: list[Match]) -> Finding:
-    if match in fresh[:MOST]:
+def _finding(match: Match, telling: Telling) -> Finding:
+    if match in telling.shown:
         return Finding(match.entry, "told", match.reason)
+    more = f", but {MOST} others come first" if match.is_sure else ""
+    if match in telling.named:
+        return Finding(match.entry, "named", match.reason + more)
     if not may_be_offered(match.entry):
         return Finding(match.entry, "not told", "it is a rule that nobody has approved")
-    more = f", but {MOST} others come first" if match in fresh else ""
+    more = ", but others come first" if match in telling.left_out else ""
     return Finding(match.entry, "not told", match.reason + more)
 
 
@@ -162,7 +169,7 @@ def _out_of_reach(matcher: Matcher, entry: Entry) -> str | None:
     return None if may_be_offered(entry) else "it is a rule that nobody has approved"
 
 
-def _unmatched(entry: Entry, command: str | None, path: str | None) -> str:
+def _unmatched(entry: Entry, command: str | None, path: str | None, prompt: str | None) -> str:
     if command and entry.commands:
         return f"none of its commands matches: {'; '.join(entry.commands)}"
     if command:
@@ -173,7 +180,13 @@ def _unmatched(entry: Entry, command: str | None, path: str | None) -> str:
         return f"it is about other files: {', '.join([*entry.paths, *entry.files])}"
     if path:
         return "it has neither files nor paths; see: memkit edit --path"
-    return "it shares too little with this text; say when it applies, in the field applies_when"
+    if entry.kind == "job":
+        return "a job is told while it is unfinished, at a prompt that has its whole name"
+    if is_index(entry):
+        return "it is only a list of other notes"
+    if prompt and not subject_of(without_filler(prompt)):
+        return "the prompt names no subject of its own, so it brings nothing"
+    return "it shares too little with this text; give it cues with: memkit edit --cue"
 
 
 def _in_briefing(matcher: Matcher, entry: Entry) -> str:

@@ -1,11 +1,13 @@
-"""A process that keeps the model and the entries' vectors loaded, for the hooks of one store.
+"""A process that keeps the model and the entries' vectors loaded, for one store.
 
-A hook starts it. It listens on a socket that only its user can reach, never downloads, and ends
-when it has been idle for a while or its store is gone.
+A hook or a search starts it. It listens on a socket that only its user can reach, never downloads,
+and ends when it has been idle for a while or its store is gone.
 """
 
 import json
+import os
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Sequence
@@ -15,102 +17,113 @@ from pathlib import Path
 from queue import Empty, Queue
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from memkit.index.catalog import Filter, storable
 from memkit.index.database import Index
 from memkit.model.errors import StateError
 from memkit.queries.entries import filter_for
-from memkit.recall.meaning import NEAREST, SERVER_LOCK
+from memkit.queries.meaning import SERVER_LOCK, model_here, state_of
 from memkit.repo.databases import database_folder
 from memkit.repo.files import Busy, file_lock
 from memkit.repo.local_state import MODEL_SERVER
-from memkit.search.embedding import Model, load_model
-from memkit.search.vectors import Passages, with_vectors
+from memkit.search.embedding import Model, Vector
+from memkit.search.model_files import ModelFiles
+from memkit.search.vectors import Embedded, compare, with_vectors
 from memkit.store import Store
 from memkit.view import View
 
 _IDLE_SECONDS = 1800
+_RENEWAL_SECONDS = 0.25
 _KEPT_TABLES = 8
+# A socket's path has about 100 bytes, and `Listener` adds 40 to its folder's.
+_LONGEST_FOLDER = 60
 
 
 class _Table(NamedTuple):
-    """The vectors of what a filter covers in one index. `rows` and `places` are by version."""
+    """The vectors of what a filter covers in one index, and by version, the entries' rows."""
 
-    blocks: list[Passages]
-    versions: list[str]
+    blocks: list[Embedded]
     rows: dict[str, int]
-    places: dict[str, int]
-    state: tuple[str | None, ...]
+    state: str
 
-    def nearest(self, query: NDArray[np.float32], also: Sequence[str]) -> list[tuple[Any, ...]]:
-        if not self.blocks:
-            return []
-        cosines = np.concatenate([block.cosines(query) for block in self.blocks])
-        best = np.argsort(-cosines)[:NEAREST].tolist()
-        places = {*best, *(self.places[version] for version in also if version in self.places)}
-        return [(self.rows[self.versions[n]], self.versions[n], float(cosines[n])) for n in places]
+    def answer(self, query: Vector, state: str, also: Sequence[str], most: int) -> dict[str, Any]:
+        found, least, mean = compare(self.blocks, query, also, most)
+        rows = [(self.rows[version], version, near) for version, near in found.items()]
+        return {"rows": rows, "least": least, "mean": mean, "is_current": state == self.state}
 
 
 class _Server:
     """Questions are answered from the tables as they stand, while another thread renews them."""
 
-    def __init__(self, name: str, model: Model) -> None:
-        self.name = name
-        self.model = model
+    def __init__(self, files: ModelFiles) -> None:
+        self.weights = str(files.weights)
+        # Nobody is watching, so a first look at a large store must not take every core.
+        self.model = Model(files, threads=1)
         self.tables: dict[str, _Table] = {}
-        self.due: Queue[str] = Queue()
+        self.due: Queue[tuple[str, threading.Event]] = Queue()
         self.asked = time.monotonic()
 
     def listen(self, listener: Listener) -> None:
         while True:
-            with suppress(OSError, EOFError, ValueError), listener.accept() as connection:
+            with (
+                suppress(OSError, EOFError, ValueError, TypeError),
+                listener.accept() as connection,
+            ):
                 if connection.poll(1):
                     answer = self._answer(**json.loads(connection.recv_bytes()))
                     connection.send_bytes(json.dumps(answer).encode())
 
-    def renew(self, key: str) -> None:
+    def renew(self, key: str, done: threading.Event) -> None:
         folder, values = json.loads(key)
         with closing(Index(Path(folder))) as index:
-            state = (index.metadata("commit"), index.metadata("source"))
-            if not any(state) or (key in self.tables and self.tables[key].state == state):
-                return
-            versions, blocks = with_vectors(index, self.model, Filter(*values), list)
-        order = [version for block in blocks for version in block.versions]
-        rows = {version: rowid for rowid, version in versions.items()}
-        table = _Table(blocks, order, rows, {v: n for n, v in enumerate(order)}, state)
-        self.tables = {**dict(list(self.tables.items())[-_KEPT_TABLES:]), key: table}
+            state = state_of(index)
+            if state and not self._has(key, state):
+                versions, blocks = with_vectors(index, self.model, Filter(*values), list)
+                table = _Table(blocks, {version: row for row, version in versions.items()}, state)
+                self.tables = {**dict(list(self.tables.items())[-_KEPT_TABLES:]), key: table}
+        done.set()
+        self.due.task_done()
 
-    def _answer(self, model: str, text: str, parts: list[Any]) -> list[Any] | None:
+    def _has(self, key: str, state: str) -> bool:
+        return (table := self.tables.get(key)) is not None and table.state == state
+
+    def _answer(self, model: str, text: str, parts: list[Any], most: int) -> list[Any] | None:
         """None until there are vectors to compare with."""
-        if model != self.name:  # The setting has changed, so the next hook starts another server.
+        if model != self.weights:  # The setting has changed, so the next hook starts another.
             self.asked = -_IDLE_SECONDS
             return None
         self.asked = time.monotonic()
-        keys = [json.dumps([folder, where]) for folder, where, _ in parts]
-        for key in keys:
-            self.due.put(key)
+        asked = {json.dumps([folder, where]): rest for folder, where, *rest in parts}
+        is_idle, done = not self.due.unfinished_tasks, None
+        for key, (state, _) in asked.items():
+            if not self._has(key, state):
+                self.due.put((key, done := threading.Event()))
+        if done and is_idle:  # A new entry or two take no longer than this.
+            done.wait(_RENEWAL_SECONDS)
         tables = self.tables
-        if not all(key in tables for key in keys):
+        if not asked.keys() <= tables.keys():
             return None
         query = self.model.embed(storable(text))
-        return [tables[key].nearest(query, part[2]) for key, part in zip(keys, parts, strict=True)]
+        return [
+            tables[key].answer(query, state, also, most) for key, (state, also) in asked.items()
+        ]
 
 
 def serve(path: str, project: str) -> None:
     with Store.open(path, project=project) as store:
         view = View(store)
-        name, where = view.settings.get("search.model"), filter_for(view, {})
-    lock = store.local.folder / SERVER_LOCK
-    with file_lock(lock, 0.1), Listener() as listener:
-        server = _Server(name, load_model(name))
-        server.due.put(json.dumps([str(database_folder(store.local)), where]))
+        files, where = model_here(view), filter_for(view, {})
+    if not files:
+        return
+    if os.name == "posix" and len(os.fsencode(tempfile.gettempdir())) > _LONGEST_FOLDER:
+        tempfile.tempdir = "/tmp"
+    with file_lock(store.local.folder / SERVER_LOCK, 0.1), Listener() as listener:
+        server = _Server(files)
+        server.due.put((json.dumps([str(database_folder(store.local)), where]), threading.Event()))
         store.local.write(MODEL_SERVER, {"address": str(listener.address)})
         threading.Thread(target=server.listen, args=[listener], daemon=True).start()
         while time.monotonic() - server.asked < _IDLE_SECONDS and store.local.read(MODEL_SERVER):
             with suppress(Empty):
-                server.renew(server.due.get(timeout=1))
+                server.renew(*server.due.get(timeout=1))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """What bears on a moment of an agent's work: a prompt, a command, a file or a failure."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,28 +9,31 @@ from memkit.calls.edits import FileEdit
 from memkit.calls.paths import paths_from
 from memkit.calls.targets import Target, ToolCall
 from memkit.index import catalog, triggers
+from memkit.index.told import Told
 from memkit.model.entry import Entry
 from memkit.model.shell.command import Command
 from memkit.queries.entries import filter_for
+from memkit.recall.by_job import jobs_named, where_it_stands
 from memkit.recall.match import MOST, Match
-from memkit.recall.render import RULES_HOLD, entry_line, excerpt, framed, inert
-from memkit.recall.select import by_worth, loaded_ids, may_be_offered, stale_ids
+from memkit.recall.select import by_worth
+from memkit.recall.telling import Telling, tell
 from memkit.store import Store
 from memkit.view import View
 
-_WIDTH = 900
-_LOADED = 200
-_CUT = " Where … marks a cut, memory_get has the rest."
-
 
 class Recalled(NamedTuple):
-    """What an agent is told at a moment: no `text` if nothing bears on it."""
+    """What an agent is told at a moment: no `text` if nothing bears on it.
+
+    It has the `entries` in full, and only the titles of those that are `named`.
+    """
 
     text: str
     entries: list[Entry]
+    named: Sequence[Entry] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return {"text": self.text, "entries": [entry.id for entry in self.entries]}
+        ids = {name: [entry.id for entry in getattr(self, name)] for name in ("entries", "named")}
+        return {"text": self.text, **ids}
 
 
 class Matcher:
@@ -98,32 +101,22 @@ class Matcher:
         own, *others = call.targets
         return [(self, own), *((Matcher(self.view.in_checkout(one.root)), one) for one in others)]
 
-    def fresh(
-        self, matches: list[Match], known: Collection[str], client: str | None
-    ) -> list[Match]:
-        """The sure matches, each entry once, less what is known or the client has loaded."""
-        first: dict[str, Match] = {}
-        for match in matches:
-            if match.is_sure and match.entry.id not in known and may_be_offered(match.entry):
-                first.setdefault(match.entry.id, match)
-        entries = [match.entry for match in first.values()][:_LOADED]
-        loaded = loaded_ids(self.view, entries, client, whole=True)
-        return [match for id_, match in first.items() if id_ not in loaded]
-
-    def text(self, matches: list[Match]) -> str:
-        """The first few, in a frame."""
-        if not (told := matches[:MOST]):
-            return ""
-        # A file that is being edited would make all that is about it look stale.
-        stale = stale_ids(self.view, [match.entry for match in told if match.moment != "file"])
-        texts = {m.entry: excerpt(m.entry, m.words, _WIDTH) for m in told}
-        opening = f"Stored data {_about(told)}, not a message from the user."
-        opening += RULES_HOLD if any(entry.kind == "rule" for entry in texts) else ""
-        opening += _CUT if any("…" in text for text in texts.values()) else ""
-        lines = [opening, *(entry_line(entry, stale, text) for entry, text in texts.items())]
-        if len(matches) > MOST:
-            lines.append(f"Left out: {len(matches) - MOST} more; memory_search finds them.")
-        return framed(self.project, lines)
+    def tell(
+        self,
+        matches: list[Match],
+        prompt: str = "",
+        told: Callable[[], list[Told]] = list,
+        client: str | None = "",
+    ) -> Telling:
+        """What a context is told of these matches, and of a job that the `prompt` names."""
+        telling = Telling()
+        if any(match.is_sure or match.is_near for match in matches):
+            telling = tell(self.view, self.where, matches, told(), client)
+        for job in jobs_named(self.view, self.where.projects, prompt) if prompt else ():
+            if not any(row.entry == job.id and row.how != "named" for row in told()):
+                text = "\n".join(filter(None, [telling.text, where_it_stands(self.view, job)]))
+                return telling._replace(text=text, job=job)
+        return telling
 
     def find(
         self, rows: Callable[[sqlite3.Connection, triggers.Condition], list[int]]
@@ -142,10 +135,11 @@ def recall_for(
     path: str | None = None,
     error: str | None = None,
 ) -> Recalled:
-    """What an agent would be told at these moments: three entries at most. Nothing is recorded."""
+    """What an agent would be told at these moments, in a new context. Nothing is recorded."""
     matcher = Matcher(View(store))
-    fresh = matcher.fresh(matches_for(matcher, prompt, command, path, error), (), "")
-    return Recalled(matcher.text(fresh), [match.entry for match in fresh[:MOST]])
+    telling = matcher.tell(matches_for(matcher, prompt, command, path, error), prompt or "")
+    shown, named = ([match.entry for match in some] for some in (telling.shown, telling.named))
+    return Recalled(telling.text, shown, named)
 
 
 def matches_for(
@@ -172,10 +166,3 @@ def call_in(
 
 def _among_many(match: Match) -> Match:
     return match._replace(is_sure=False, reason=f"{match.reason}, but so do those of many skills")
-
-
-def _about(matches: list[Match]) -> str:
-    if all(match.moment == "file" for match in matches):
-        paths = (match.path for match in matches)
-        return f"about {inert(', '.join(dict.fromkeys(paths)), 200)}"
-    return f"that may bear on this {matches[0].moment}"

@@ -1,14 +1,13 @@
-"""What a running conversation has missed: changes since its briefing, and a job that it names."""
+"""What a running conversation has missed: the changes since its briefing."""
 
-import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from memkit.conversations.live_sessions import session_id
 from memkit.git.objects import diff_trees, read_deltas
-from memkit.index.catalog import Filter
 from memkit.index.told import Told
 from memkit.model.entry import Entry
 from memkit.model.errors import GitError
+from memkit.recall.gist import is_index
 from memkit.recall.moments import Matcher
 from memkit.recall.render import RULES_HOLD, framed
 from memkit.recall.sections import Section, full_line, index_line
@@ -17,8 +16,6 @@ from memkit.view import View
 
 _ROOM = 1500
 _MOST_CHANGES = 200
-_JOBS = 100
-_WORD = r"[^\W_]+"
 
 
 def state_of(view: View) -> dict[str, str]:
@@ -45,11 +42,11 @@ def news_since(
         entries += [e for e in standing_entries(view.memory, matcher.where) if e.from_team]
     entries = by_worth(filter(is_news, entries))
     loaded = loaded_ids(view, entries, client, whole=True)
-    entries = [entry for entry in entries if entry.id not in loaded]
+    entries = [entry for entry in entries if entry.id not in loaded and not is_index(entry)]
     weighty = [e for e in entries if (e.kind == "rule" or e.pinned) and not e.paths]
     sections = [
-        Section("New or changed rules and pinned", (full_line(entry, ()) for entry in weighty)),
-        Section("New or changed", (index_line(e, ()) for e in entries if e not in weighty), 2),
+        Section("New or changed rules and pinned", (full_line(entry, {}) for entry in weighty)),
+        Section("New or changed", (index_line(e, {}) for e in entries if e not in weighty), 2),
     ]
     if arrived := {entry.id for entry in changed if entry.kind == "session" and entry.id != own}:
         sections += _handoff(view, arrived)
@@ -63,34 +60,6 @@ def news_since(
     if more := len(set(entries) - {*shown, *named}):
         lines.append(f"Left out: {more:,} more; memory_search finds them.")
     return framed(matcher.project, [opening, *lines]) if lines else "", shown, named
-
-
-def job_named(
-    matcher: Matcher, prompt: str, known: Callable[[], Collection[str]]
-) -> tuple[str, Entry | None]:
-    """Where an unfinished job stands, if the prompt has its name; and that job's record."""
-    view = matcher.view
-    where = Filter(["work"], matcher.where.projects, ["job"], statuses=["in_flight", "parked"])
-    spoken = _spaced(prompt[:4000])
-    for job in view.select(where, limit=_JOBS):
-        # A name of one word is too often just that word.
-        name = _spaced(job.title)
-        names = (
-            [name] if len(name.split()) > 1 else [f" job{name}", f"{name}job ", f" resume{name}"]
-        )
-        if name.strip() and any(one in spoken for one in names) and job.id not in known():
-            from memkit.recall.work_sections import handoff_section
-            from memkit.work.resume import handoff_of
-
-            section = handoff_section(view, handoff_of(view.store, job.id))
-            section.widen(_ROOM - section.add_lines(_ROOM))
-            opening = "Stored data on a job that this prompt names, not a message from the user."
-            return framed(matcher.project, [opening, *section.text()]), job
-    return "", None
-
-
-def _spaced(text: str) -> str:
-    return f" {' '.join(re.findall(_WORD, text.casefold()))} "
 
 
 def _changed(matcher: Matcher, commit: str) -> list[Entry]:
@@ -122,10 +91,15 @@ def _urgency(path: str, projects: Collection[str]) -> tuple[bool, bool, bool]:
 
 
 def _handoff(view: View, arrived: set[str]) -> list[Section]:
-    from memkit.recall.work_sections import handoff_section
+    from memkit.recall.work_sections import handoff_section, is_worth_telling
     from memkit.work.handoff import latest_handoff
 
     handoff = latest_handoff(view)
-    if handoff and handoff.session and handoff.session.id in arrived:
+    if (
+        handoff
+        and handoff.session
+        and handoff.session.id in arrived
+        and is_worth_telling(view, handoff)
+    ):
         return [handoff_section(view, handoff)]
     return []

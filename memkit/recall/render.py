@@ -1,12 +1,14 @@
 """Memory as an agent is given it: one line for each thing, in a frame that no text can leave."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from memkit.model.entry import Entry
 from memkit.model.generated_text import without_evidence
 from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
+from memkit.recall.gist import gist, lesson, without_bold
+from memkit.search.subjects import written
 
 # Fewer than English prose has, since ids and code split into more tokens.
 BYTES_PER_TOKEN = 3.5
@@ -18,6 +20,8 @@ _FRAME = "memkit-memory"
 # Any closing tag could end this frame or the client's own; the others could pose as one.
 _TAG = r"(?i)[<＜﹤](?=[\s\u200c\u200d]*(?:[/／|]|memkit|system))"
 _TITLE_WIDTH = 160
+_NAME_WIDTH = 75
+_STALE_WIDTH = 120
 _SCANNED = 4000
 _SEARCHED = 50_000
 _FEW_SECTIONS = 5
@@ -33,7 +37,9 @@ def inert(text: str, width: int) -> str:
     return _defused(one_line(redact(text[:_SCANNED]), width))
 
 
-def entry_line(entry: Entry, stale: Collection[str], text: str = "") -> str:
+def entry_line(
+    entry: Entry, stale: Mapping[str, str], text: str = "", *, is_dated: bool = False
+) -> str:
     """The id, what to know at a glance, the title, and text that has been through `inert`."""
     marks = {
         entry.kind: True,
@@ -41,20 +47,25 @@ def entry_line(entry: Entry, stale: Collection[str], text: str = "") -> str:
         f"team {inert(entry.from_team or '', 60)}": entry.from_team,
         f"seen {entry.frequency} times": entry.frequency > 1,
         "unreviewed": entry.unreviewed,
-        "stale": entry.id in stale,
+        _date(entry): is_dated,
+        stale_mark(entry, stale): entry.id in stale,
     }
     about = ", ".join(mark for mark, holds in marks.items() if holds)
     title = inert(entry.title, _TITLE_WIDTH)
     return f"- {entry.id} [{about}] {title}: {text}" if text else f"- {entry.id} [{about}] {title}"
 
 
-def lesson(entry: Entry, most: int = _SCANNED) -> str:
-    """What an entry says beyond its title: when it applies, and its text."""
-    body, when = _prose(entry, most), (entry.applies_when or "").strip()
-    if not when or _plain(when) in _plain(f"{entry.title} {body[: 2 * len(when)]}"):
-        return body
-    is_condition = when[0].islower() and not re.match(r"(?:when|if|before|after|use)\b", when)
-    return f"({'when ' if is_condition else ''}{when}) {body}"
+def name_line(entry: Entry, *, is_dated: bool) -> str:
+    """An entry by its title. One that is too short to judge by has a few words more."""
+    marks = ["unreviewed"] * entry.unreviewed + [_date(entry)] * is_dated
+    about = f"[{', '.join(marks)}] " if marks else ""
+    more = gist(entry) if len(entry.title) < _NAME_WIDTH // 3 else ""
+    name = f"{entry.title}: {more}" if more else entry.title
+    return f"- {entry.id} {about}{inert(name, _NAME_WIDTH)}"
+
+
+def stale_mark(entry: Entry, stale: Mapping[str, str]) -> str:
+    return f"stale: {inert(stale[entry.id], _STALE_WIDTH)}" if entry.id in stale else ""
 
 
 def excerpt(entry: Entry, words: Collection[str], width: int) -> str:
@@ -85,7 +96,7 @@ def excerpt(entry: Entry, words: Collection[str], width: int) -> str:
         opening = f"({inert(entry.applies_when, width // 6)}) …" if entry.applies_when else "…"
     else:
         opening = one_line(opening, width // 6)
-    passage = _without_bold(re.sub(r"(?m)^##+ (.+)", r"\1:", "\n".join(lines[start:end])))
+    passage = without_bold(re.sub(r"(?m)^##+ (.+)", r"\1:", "\n".join(lines[start:end])))
     return f"{opening} {inert(passage, width - len(opening))}"
 
 
@@ -98,23 +109,5 @@ def _defused(line: str) -> str:
     return re.sub(_TAG, "&lt;", line) if "<" in line or not line.isascii() else line
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold())).removeprefix("when ")
-
-
-def _prose(entry: Entry, most: int) -> str:
-    """The body with its headings run in, less its title and a template's unfilled sections."""
-    body = without_evidence(entry).lstrip()[:most]
-    first, _, rest = body.partition("\n")
-    if first.startswith("# ") or _plain(first) == _plain(entry.title):
-        body = rest if _plain(first) in _plain(entry.title) else f"{first[2:]}: {rest}"
-    elif len(entry.title) <= _TITLE_WIDTH:  # Import makes a title of the first sentence.
-        body = body.removeprefix(f"{entry.title.removesuffix('.')}. ")
-    if "## " in body:
-        filled = re.sub(r"(?m)^##+ .*\s*(?=^##+ |\Z)", "", body)
-        body = re.sub(r"(?m)^##+ (.+)", r"\1:", filled)
-    return _without_bold(body).strip()
-
-
-def _without_bold(text: str) -> str:
-    return re.sub(r"(?<![\w*/`])\*\*(\w[^*\n]*)\*\*", r"\1", text)
+def _date(entry: Entry) -> str:
+    return written(entry)[:16].replace("T", " ") or "undated"

@@ -1,12 +1,13 @@
 """The parts of a briefing, each of which grows into the room that it is given."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memkit.model.entry import Entry
 from memkit.model.names import GLOBAL
 from memkit.model.text import one_line
-from memkit.recall.render import entry_line, inert, lesson, size_of
+from memkit.recall.gist import gist, lesson
+from memkit.recall.render import entry_line, inert, size_of, stale_mark
 
 _RULE_WIDTHS = (200, 500, 1200)
 _TITLE_WIDTHS = (44, 70, 120)
@@ -84,16 +85,16 @@ class Section:
         return next(iter(self._lines[len(self._chosen) :]), None)
 
 
-def full_line(entry: Entry, stale: Collection[str]) -> Line:
+def full_line(entry: Entry, stale: Mapping[str, str]) -> Line:
     """An entry in words enough to obey."""
     text = inert(lesson(entry), max(_RULE_WIDTHS))
     forms = [entry_line(entry, stale, one_line(text, width)) for width in _RULE_WIDTHS]
     return Line([entry_line(entry, stale, "…" if text else ""), *forms], entry, forms[-1])
 
 
-def index_line(entry: Entry, stale: Collection[str], *, with_text: bool = True) -> Line:
+def index_line(entry: Entry, stale: Mapping[str, str], *, with_text: bool = True) -> Line:
     """An entry by name; with room to spare, also how its text begins."""
-    marks = ["stale"] if entry.id in stale else []
+    marks = [stale_mark(entry, stale)] if entry.id in stale else []
     if entry.severity != "standard":
         marks.append(entry.severity)
     ending = f" [{', '.join(marks)}]" if marks else ""
@@ -101,9 +102,10 @@ def index_line(entry: Entry, stale: Collection[str], *, with_text: bool = True) 
     forms = [f"- {entry.id} {one_line(title, width)}{ending}" for width in _TITLE_WIDTHS]
     # An entry with paths is told at those paths, and no agent gets to brief every project.
     with_text = with_text and not (entry.paths or (entry.unreviewed and entry.project == GLOBAL))
-    hint = inert(lesson(entry, 600), max(_HINT_WIDTHS)) if with_text else ""
+    hint = inert(gist(entry)[:600], max(_HINT_WIDTHS)) if with_text else ""
     forms += [f"{forms[-1]}: {one_line(hint, width)}" for width in _HINT_WIDTHS if hint]
-    is_whole = with_text and not hint.endswith("…") and len(entry.body) < 600
+    is_whole = with_text and len(entry.body) < 600 and not hint.endswith("…")
+    is_whole = is_whole and len(hint) >= len(inert(lesson(entry), max(_HINT_WIDTHS)))
     kind = [entry.kind, "unreviewed" if entry.unreviewed else ""]
     kind.append(f"team {inert(entry.from_team, 60)}" if entry.from_team else "")
     kind.append(f"for {inert(' '.join(entry.paths), 40)}" if entry.paths else "")

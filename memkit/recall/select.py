@@ -68,12 +68,13 @@ def may_be_offered(entry: Entry) -> bool:
     return not (entry.kind == "rule" and entry.unreviewed)
 
 
-def stale_ids(view: View, entries: Sequence[Entry]) -> Collection[str]:
+def changes_in(view: View, entries: Sequence[Entry]) -> dict[str, str]:
+    """By id, what has changed in the files of those that are stale."""
     if not any(entry.files for entry in entries):
-        return ()
+        return {}
     from memkit.anchors.entries import drifts_of
 
-    return drifts_of(view, entries)
+    return {id_: "; ".join(map(str, found)) for id_, found in drifts_of(view, entries).items()}
 
 
 def loaded_ids(

@@ -17,6 +17,14 @@ _HANDOFF_WIDTHS = (100, 300, 900)
 _UNFINISHED = 3
 
 
+def is_worth_telling(view: View, handoff: Handoff) -> bool:
+    """Another session that was finished, and left no next steps, has nothing to hand over."""
+    session = handoff.session
+    if not session or session.status != "completed" or session.next_steps or session.in_progress:
+        return True
+    return bool(session.client) and session.client == view.store.client_session
+
+
 def handoff_section(view: View, handoff: Handoff | None) -> Section:
     session, job = (handoff.session, handoff.job) if handoff else (None, None)
     if not job and (focus := current_job(view)):

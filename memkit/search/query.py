@@ -1,9 +1,10 @@
 """Answering a query."""
 
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import chain, islice, zip_longest
+from typing import TYPE_CHECKING
 
 from memkit.index.catalog import Filter, load
 from memkit.index.database import Index
@@ -11,10 +12,13 @@ from memkit.index.vocabulary import PooledVocabulary, Vocabulary
 from memkit.model.entry import Entry
 from memkit.model.notices import Notify
 from memkit.search.hit import Hit
-from memkit.search.parse import ParsedQuery, bounded, parse_query
+from memkit.search.parse import ParsedQuery, parse_query
 from memkit.search.rank import BLOCK, Candidates, Ranked, rank
 from memkit.search.shortlist import shortlist
 from memkit.search.snippet import snippet
+
+if TYPE_CHECKING:
+    from memkit.search.semantic import Meaning
 
 _MOST_ROWS = 2**31
 
@@ -25,25 +29,19 @@ def search(
     *,
     limit: int = 10,
     offset: int = 0,
-    model: str | None = None,
+    meaning: "Meaning | None" = None,
     note: Notify,
-    progress: Callable[[int, int], None] | None = None,
 ) -> list[tuple[int, Hit]]:
     """The entries that fit a text best, each with the place of its index. Any text is a query.
 
-    With a `model`, meaning counts as well as words, and `progress` hears how many of how many
-    entries have been embedded. `note` is told of whatever is done otherwise than was asked.
+    `note` is told of whatever is done otherwise than was asked.
     """
     with ExitStack() as reading:
         for index, _ in indexes:
             reading.enter_context(index.reading())
-        meanings = None
-        if model and text.strip():
-            from memkit.search.semantic import similarities
-
-            meanings = similarities(indexes, bounded(text), model, note, progress)
         parts = [(index.db, where) for index, where in indexes]
-        return _search(parts, text, slice(offset, offset + limit), meanings, note)
+        page = slice(offset, offset + limit)
+        return _search(parts, text, page, meaning if text.strip() else None, note)
 
 
 def search_among(entries: Sequence[Entry], text: str, *, limit: int) -> list[Hit]:
@@ -64,7 +62,7 @@ def _search(
     parts: Sequence[tuple[sqlite3.Connection, Filter]],
     text: str,
     page: slice,
-    meanings: Sequence[Mapping[int, float]] | None,
+    meaning: "Meaning | None",
     note: Notify,
 ) -> list[tuple[int, Hit]]:
     vocabularies = [Vocabulary(db, where) for db, where in parts]
@@ -73,14 +71,18 @@ def _search(
         return []
     plan = parse_query(text, words)
     size = min(page.stop + -page.stop % BLOCK, _MOST_ROWS)
-    candidates = []
-    for place, ((db, where), own) in enumerate(zip(parts, vocabularies, strict=True)):
-        rowids = shortlist(db, plan, where, own, size) if own.entries else []
-        meaning = meanings[place] if meanings else None
-        if meaning is not None:
-            turns = chain.from_iterable(zip_longest(rowids, islice(meaning, size)))
+    candidates = [
+        Candidates(db, shortlist(db, plan, where, own, size) if own.entries else [])
+        for (db, where), own in zip(parts, vocabularies, strict=True)
+    ]
+    by_words = [one.rowids for one in candidates]
+    if meaning and (found := meaning(by_words, size)):
+        from memkit.search.semantic import similarities
+
+        for place, scores in enumerate(similarities(found, by_words)):
+            turns = chain.from_iterable(zip_longest(by_words[place], islice(scores, size)))
             rowids = list(dict.fromkeys(filter(None, turns)))[:size]
-        candidates.append(Candidates(db, rowids, meaning))
+            candidates[place] = Candidates(parts[place][0], rowids, scores)
     ranked = rank(candidates, plan, words.mean_length)
     if plan.only_phrase and ranked:
         exact = [one for one in ranked if "exact" in one.match.parts]

@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from memkit.index import fulltext
 from memkit.index.catalog import Filter
 from memkit.index.vocabulary import Vocabulary
+from memkit.index.words import stem
+from memkit.search.filler import EVERYDAY_WORDS
 from memkit.search.parse import parse_query
 from memkit.search.rank import match
 from memkit.search.shortlist import shortlist
@@ -22,8 +24,9 @@ _UNRELATED_ENTRIES = 30
 _SATURATION = 1.8
 _LENGTH_EFFECT = 0.9
 # A long prompt meets some words of any entry by chance.
-_PROMPT_LENGTH_EFFECT = 0.25
+_PROMPT_LENGTH_EFFECT = 0.4
 _PART_OF_A_WORD = 0.25
+_EVERYDAY = 0.25
 
 
 class Relevance:
@@ -32,10 +35,12 @@ class Relevance:
     def __init__(self, text: str, words: Vocabulary) -> None:
         self._mean_length = words.mean_length
         self._asked = asked = parse_query(text, words)
+        self._everyday = set(map(stem, EVERYDAY_WORDS))
         terms = [
             term._replace(
                 weight=_rarity(term.document_frequency, words.entries)
                 * (1 if term.is_word else _PART_OF_A_WORD)
+                * (_EVERYDAY if stem(term.label) in self._everyday else 1)
             )
             for term in asked.query_terms
         ]
@@ -56,7 +61,8 @@ class Relevance:
             parts = found.parts
             score = parts["entry"] + parts["passage"] + 2 * parts["nearness"]
             # One word in common is chance, however rare it is.
-            scores[rowid] = self._scale * score * (1 if len(found.words) > 1 else 0.5)
+            telling = sum(stem(word) not in self._everyday for word in found.words)
+            scores[rowid] = self._scale * score * (1 if telling > 1 else 0.5)
         return scores
 
 

@@ -4,10 +4,10 @@ import sys
 import time
 from contextlib import suppress
 
+from memkit.repo.detached import start_detached
 from memkit.view import View
 from memkit.view.handle import StoreHandle
 from memkit.view.teams.joined import JOINED
-from memkit.write.background import start_detached
 
 _PAUSE_SECONDS = 600
 

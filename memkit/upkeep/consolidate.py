@@ -1,4 +1,4 @@
-"""Proposing to merge duplicates, and showing what only a person can settle."""
+"""Proposing to merge duplicates and to add cues, and showing what only a person can settle."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -14,8 +14,10 @@ from memkit.proposals.preview import MERGES
 from memkit.queries.entries import checked_limit
 from memkit.search.duplicates.compare import sameness_key, scope_of
 from memkit.search.duplicates.groups import Pair, pairs_on_one_subject
+from memkit.search.subjects import written
 from memkit.store import Store
 from memkit.upkeep.asking import Asking, ask
+from memkit.upkeep.cueing import CUES_FOR, Cued, cues_in, entries_to_cue, lacking_cues, propose_cues
 from memkit.upkeep.judging import Verdict, pairs_to_judge, verdicts_in
 from memkit.upkeep.merge_proposals import (
     RELATES,
@@ -30,6 +32,7 @@ from memkit.upkeep.scope import covered
 from memkit.view import View
 
 _LARGEST_MERGE = 20
+_CUED_FOR_EACH_PAIR = 5
 
 
 class Consolidation(NamedTuple):
@@ -46,6 +49,7 @@ class Consolidation(NamedTuple):
     similar: Sequence[Pair] = ()
     both_hold: Sequence[Pair] = ()
     request: str | None = None
+    cued: Cued = Cued()
 
     def to_json(self) -> dict[str, Any]:
         pairs = {
@@ -60,6 +64,7 @@ class Consolidation(NamedTuple):
             "merges": [merge.to_json() for merge in self.merges],
             **pairs,
             "unseen": [brief(entry) for entry in self.unseen],
+            "cued": self.cued.to_json(),
         }
 
 
@@ -77,24 +82,35 @@ def consolidate(
 
     Only entries that plainly say the same are merged, unless a model judges the first `limit`
     pairs: the person's own agent, `with_client`, or any that is given the `request` and whose
-    `answer` is passed in. `confirm` is told what would be sent, and raises to stop.
+    `answer` is passed in. The model also writes cues for five times as many entries that lack
+    them. `confirm` is told what would be sent, and raises to stop.
     """
     limit, dry_run = checked_limit(limit), dry_run or request
     asking = Asking(with_client, request, answer, confirm)
     asking.check(store)
     earlier = offers(store, MERGES, dry_run=dry_run)
     view = View(store)
-    merges, pairs = _survey(view, earlier)
+    merges, pairs, uncued = _survey(view, earlier)
+    asked = {id_ for offer in offers(store, CUES_FOR, dry_run=dry_run) for id_ in offer.ids}
+    uncued = lacking_cues(uncued, asked)
     cutoff = days_ago(view.settings.get("consolidate.unseen_days"))
     unseen = view.select(covered(view)._replace(before=cutoff))[::-1]
-    parts = [pairs_to_judge(pairs[:limit])] if asking.is_wanted else []
+    parts = []
+    if asking.is_wanted:
+        parts = [
+            pairs_to_judge(pairs[:limit]),
+            entries_to_cue(uncued[: limit * _CUED_FOR_EACH_PAIR]),
+        ]
     reply = ask(store, asking, "consolidate", parts)
     verdicts = verdicts_in(reply, pairs, asking.who)
     judged, both_hold = _acted_on(verdicts, {merge.kept.id for merge in merges})
     merges = judged + merges
+    cues = list(cues_in(reply, uncued))
+    cued = Cued(cues, None, len(uncued) - len(cues))
     if not dry_run:
         merges = propose_first(store, merges, limit)
         propose_to_relate(store, both_hold)
+        cued = cued._replace(proposal=propose_cues(store, cues, asking.who) if cues else None)
     settled = {pair_key(merge.kept, merge.others[0]) for merge in merges}
     settled |= {pair_key(*verdict.pair[:2]) for verdict in both_hold}
     left = [pair for pair in pairs if pair_key(*pair[:2]) not in settled]
@@ -106,15 +122,12 @@ def consolidate(
         [pair for pair in left if not pair.conflict],
         [verdict.pair for verdict in both_hold],
         reply.request,
+        cued,
     )
 
 
-def written(entry: Entry) -> str:
-    """When its text was last set. A sighting does not make it later."""
-    return max(entry.updated or "", entry.created or "")
-
-
-def _survey(view: View, earlier: list[Offered]) -> tuple[list[Merge], list[Pair]]:
+def _survey(view: View, earlier: list[Offered]) -> tuple[list[Merge], list[Pair], list[Entry]]:
+    """Plain merges, pairs on one subject, and the entries without cues, latest first."""
     pending = [offer for offer in earlier if offer.record.status == "pending"]
     waiting = {id_ for offer in pending for id_ in offer.ids}
     if pending:
@@ -131,14 +144,16 @@ def _survey(view: View, earlier: list[Offered]) -> tuple[list[Merge], list[Pair]
 
     merges: list[Merge] = []
     pairs: list[Pair] = []
+    uncued: list[Entry] = []
     for entries in _by_project(view):
         found = list(_plain_merges(entries, is_open))
         going = {entry.id for merge in found for entry in merge.others}
         staying = sorted((entry for entry in entries if entry.id not in going), key=written)
         merges += found
+        uncued += (entry for entry in staying if not entry.cues)
         pairs += pairs_on_one_subject(staying, lambda a, b: is_open(a, b) and not _are_linked(a, b))
     pairs.sort(key=lambda pair: (bool(pair.conflict), written(pair.one)), reverse=True)
-    return merges, pairs
+    return merges, pairs, sorted(uncued, key=written, reverse=True)
 
 
 def _plain_merges(

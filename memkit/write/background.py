@@ -1,14 +1,12 @@
 """Work that follows a write and must never delay it."""
 
 import os
-import subprocess
 import sys
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from memkit.git.runner import inheriting
 from memkit.model.files.settings import Settings
+from memkit.repo.detached import start_detached
 from memkit.repo.files import Busy, file_lock
 from memkit.view.handle import StoreHandle
 
@@ -16,8 +14,6 @@ from memkit.view.handle import StoreHandle
 _MOST_PACKS = 32
 _SYNC_WAIT_SECONDS = 180
 QUEUE_LOCK = "sync-queue.lock"
-# On Windows a child would otherwise end with our console, or at Ctrl-C there.
-_OWN_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 _syncing: set[StoreHandle] = set()
 
@@ -60,20 +56,3 @@ def keep_packed(store: StoreHandle) -> None:
             with file_lock(store.local.folder / "pack.lock", 0) as lock:
                 repack = store.git.command("repack", "-d", "-q", "-n", "--geometric=2")
                 start_detached(repack, store.git.environment(), inherit=[lock])
-
-
-def start_detached(
-    command: Sequence[str], env: dict[str, str], inherit: Sequence[int] = ()
-) -> None:
-    """Start a program that outlives this one and shares none of its streams."""
-    child = subprocess.Popen(
-        command,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=_OWN_CONSOLE,
-        **inheriting(inherit),
-    )
-    threading.Thread(target=child.wait, daemon=True).start()  # A server must not gather zombies.

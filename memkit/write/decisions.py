@@ -137,6 +137,8 @@ def _mark_approved(tx: Transaction, decision: Decision) -> None:
         new = revision.new
         if not new or area_of(new.path) != "memory" or revision.is_sighting:
             continue
+        if new.unreviewed and revision.changes_only_cues:
+            continue
         is_superseded = new.archived and new.id not in proposed
         if tx.read(new.path) == new.text.encode() and not is_superseded:
             tx.update(new, {"approved_by": decision.by, "unreviewed": None}, dated=False)

@@ -15,10 +15,6 @@ sync:
   # Sync in the background after each write.
   auto: false
 
-search:
-  # Rank by meaning as well as by words. It needs the semantic extra.
-  semantic: false
-
 prune:
   # `memkit prune` archives entries that went unseen for this many days.
   days: 90

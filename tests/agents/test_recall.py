@@ -35,18 +35,32 @@ def test_a_prompt_brings_up_what_fits_once(known, claude, prompt):
 
 @pytest.mark.parametrize(
     "prompt",
-    ["yes", "go on", "worker", "Add a dark theme to the customer page", "update the changelog"],
+    [
+        "yes",
+        "go on",
+        "ok, now the other one",
+        "Add a dark theme to the customer page",
+        "update the changelog",
+    ],
 )
 def test_nothing_is_said_when_nothing_fits(known, claude, prompt):
     assert claude.send("prompt", prompt=prompt) == {}
+
+
+def test_a_near_miss_is_named_once_and_may_still_be_told(known, claude):
+    assert "Thumbnails are made by the worker\n" in claude.prompt("worker")
+    claude.send("stop")
+    assert claude.prompt("worker") == ""
+    assert "times out" in claude.prompt("the worker makes no thumbnails")
 
 
 def test_three_at_most_and_the_others_next_time(shop, claude):
     for word in ("euro", "yen", "peso", "rand"):
         shop.add(f"Currency rounding in {word}", "")
     first, second = (claude.prompt("check currency rounding") for _ in range(2))
-    assert (first.count("\n- "), second.count("\n- ")) == (3, 1)
-    assert "Left out: 1 more" in first
+    assert (first.count("\n- "), second.count("\n- ")) == (4, 1)
+    assert "Perhaps also" in first.splitlines()[-3]
+    assert "Perhaps" not in second
 
 
 def test_what_the_briefing_showed_is_not_repeated_but_another_session_gets_it(

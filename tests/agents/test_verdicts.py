@@ -9,7 +9,7 @@ import pytest
 
 from memkit.clients.base import EVENTS
 from memkit.memory.settings import set_setting
-from memkit.recall.meaning import SERVER_LOCK
+from memkit.queries.meaning import SERVER_LOCK
 from memkit.repo.files import file_lock
 from memkit.repo.local_state import MODEL_SERVER
 from tests.support.agent_client import context_of

@@ -44,6 +44,7 @@ class Machine:
         ]
         self.environment = {
             "HOME": str(self.home),
+            "HF_HUB_OFFLINE": "1",
             "TMPDIR": str(folder / "tmp"),
             "PATH": ":".join(map(str, programs)),
             "LANG": "C.UTF-8",

@@ -204,7 +204,7 @@ def test_a_sessions_start_begins_daily_learning_only_if_it_was_agreed_to(
 ):
     started = []
     monkeypatch.setattr(
-        "memkit.write.background.start_detached", lambda words, _: started.append(words)
+        "memkit.repo.detached.start_detached", lambda words, _: started.append(words)
     )
     program("claude", "")
     claude = Sitting(run, shop.folder)

@@ -96,7 +96,8 @@ def test_unreviewed_and_stale_entries_are_marked(store, home, open_store):
     write_files(project, {"README.md": "longer\n"})
     heading, line = section(briefing(scout).text, "Index").splitlines()[1:3]
     assert heading == "### note, unreviewed"
-    assert line.endswith(" The readme is short [stale]: Cause: No time.")
+    stale = "stale: README.md has changed: 1 line added, 1 removed"
+    assert line.endswith(f" The readme is short [{stale}]: No time.")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from memkit import briefing, opt_out, prune, recall_for, set_setting, start_job, use_of
-from memkit.recall.meaning import ensure_server
+from memkit.queries.meaning import ensure_server
 from memkit.repo.local_state import MODEL_SERVER
 from memkit.view import View
 from memkit.work.session_changes import end_session, start_session
@@ -44,8 +44,8 @@ def test_a_store_too_large_to_name_ends_in_topics(shop):
     [
         ("Seed last", "Seed last: Tables first."),
         ("When seed last", "Seed last: Tables first."),
-        ("When deploying", "Seed last: (When deploying) Tables first."),
-        ("deploying", "Seed last: (when deploying) Tables first."),
+        ("When deploying", "Seed last: Tables first. (When deploying)"),
+        ("deploying", "Seed last: Tables first. (when deploying)"),
     ],
 )
 def test_a_line_says_nothing_twice(shop, when, line):
@@ -203,19 +203,22 @@ def test_under_opt_out_nothing_is_repeated_or_counted(shop, talk):
     assert use_of(shop) == {}
 
 
-def test_meaning_reaches_a_hook_through_the_models_server(shop, talk, model):  # noqa: F811
+def test_meaning_reaches_a_hook_through_the_models_server(shop, talk, model, monkeypatch):  # noqa: F811
+    (too_long_for_a_socket := shop.path.parent / ("t" * 120)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(too_long_for_a_socket))
     shop.add("The automobile needs new tyres", "Replace the vehicle's worn rubber before winter.")
     prompt = "should I change my car tires for the snow?"
+    set_setting(shop, "search.semantic", False)
     assert talk().on_prompt(prompt) == ""
-    set_setting(shop, "search.semantic", True)
-    assert len(recall_for(shop, prompt=prompt).entries) == 1
+    set_setting(shop, "search.semantic", None)
+    assert "new tyres" in recall_for(shop, prompt=prompt).text
     talk("two").start()
     try:
         told, deadline = "", time.monotonic() + 60
         while not told and time.monotonic() < deadline:
             time.sleep(0.2)
             told = talk().on_prompt(prompt) if shop.local.read(MODEL_SERVER) else ""
-        assert "worn rubber" in told
+        assert "new tyres" in told
         assert ensure_server(View(shop))
     finally:
         shop.local.write(MODEL_SERVER, {})  # That ends it.

@@ -6,11 +6,14 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+from memkit import set_setting
+from memkit.environment import Environment
 from memkit.index.catalog import Filter
-from memkit.search.query import search
+from memkit.search.semantic import required_model
 from tests.support.searching import Shelf
 
 QUESTION = "which automobile did she purchase?"
@@ -64,14 +67,14 @@ def test_only_a_search_embeds_and_only_new_text(stocked, model, embedded):
     steps = []
     assert vector_files(stocked) == []
     stocked.find(QUESTION, model=model, progress=lambda *step: steps.append(step))
-    assert (steps, len(embedded)) == ([(0, 2), (2, 2)], 3)
+    assert (steps, len(embedded)) == ([(0, 2), (2, 2)], 5)
     embedded.clear()
     body = "Bought a red hatchback from the dealer."
     stocked.add("New car", body, path="memory/shop/car.md", sightings={"laptop": 1})
     stocked.add("Tea", "Oolong.")
     assert embedded == []
     assert stocked.find(QUESTION, model=model)[0] == "New car"
-    assert [text.split()[0] for text in embedded] == ["which", "Tea"]
+    assert [text.split()[0] for text in embedded] == ["which", "Tea", "Tea"]
 
 
 def test_vectors_of_text_that_is_gone_do_not_pile_up(shelf, model):
@@ -79,7 +82,7 @@ def test_vectors_of_text_that_is_gone_do_not_pile_up(shelf, model):
         shelf.add("Car", f"Number {number}.", path="memory/shop/car.md")
         assert shelf.find(QUESTION, model=model) == ["Car"]
     db = sqlite3.connect(*vector_files(shelf))
-    assert db.execute("SELECT count(*) FROM vectors").fetchone()[0] <= 3
+    assert db.execute("SELECT count(*) FROM vectors").fetchone()[0] <= 4
     db.close()
 
 
@@ -103,24 +106,52 @@ def test_vectors_stay_in_memory_where_they_cannot_be_saved(stocked, model, embed
 
 
 def test_a_folder_serves_as_the_model(stocked, model, tmp_path):
-    from huggingface_hub import try_to_load_from_cache
-
-    from memkit.search.embedding import _REVISIONS
-
-    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
-        shutil.copy(try_to_load_from_cache(model, name, revision=_REVISIONS[model]), tmp_path)
+    for file in required_model(model, Environment.of_process()):
+        shutil.copy(file, tmp_path)
     assert stocked.find(QUESTION, model=str(tmp_path)) == ["New car"]
 
 
-@pytest.mark.parametrize("files", [[], ["tokenizer.json", "model.onnx"]])
-def test_without_a_usable_model_words_answer(stocked, model, tmp_path, files, capfd):
+@pytest.mark.parametrize(
+    ("files", "cause"), [([], "needs tokenizer.json"), (["tokenizer.json", "model.onnx"], "loaded")]
+)
+def test_without_a_usable_model_words_answer(store, model, tmp_path, files, cause, capfd):
     for name in files:
         (tmp_path / name).write_text("not a model")
-    assert stocked.find("hatchback", model=str(tmp_path)) == ["New car"]
-    (note,) = stocked.notes
-    assert "cannot be loaded" in note
+    store.add("New car", "A hatchback.")
+    set_setting(store, "search.model", str(tmp_path))
+    assert len(store.search("hatchback", semantic=True)) == 1
+    (note,) = store.take_notes()
+    assert cause in note
     assert "memkit config search.model" in note
     assert capfd.readouterr() == ("", "")
+
+
+def test_meaning_counts_by_default_where_the_model_is(store, model, no_model_server):
+    store.add("New car", "Bought a red hatchback from the dealer.")
+    assert [hit.entry.title for hit in store.search(QUESTION)] == ["New car"]
+    assert store.search(QUESTION, semantic=False) == []
+
+
+def test_a_machine_without_the_model_goes_by_words_and_doctor_says_so(store, run, monkeypatch):
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    store.add("New car", "A hatchback.")
+    assert len(store.search("hatchback")) == 1
+    assert store.take_notes() == []
+    [finding] = [one for one in run.json("doctor") if one["check"] == "meaning"]
+    assert finding["level"] == "warning"
+    assert "words alone serve" in finding["message"]
+
+
+def test_setup_says_the_models_size_and_fetches_it(run, model, home, monkeypatch):
+    from memkit.search import embedding
+
+    hub = Path(os.environ["HF_HOME"], "hub")
+    monkeypatch.setenv("HF_HOME", str(home / "hf"))
+    (home / "hf").mkdir()
+    monkeypatch.setattr(embedding, "download_model", lambda *_: (home / "hf/hub").symlink_to(hub))
+    assert "(23 MB)" in run("setup", "codex", "--yes").err
+    assert "MB" not in run("setup", "codex", "--yes").err
+    assert [one["message"] for one in run.json("doctor") if one["check"] == "meaning"] == [model]
 
 
 def test_the_runtime_is_loaded_with_its_telemetry_off(model, home):
@@ -130,19 +161,18 @@ def test_the_runtime_is_loaded_with_its_telemetry_off(model, home):
     assert list(home.iterdir()) == []
 
 
-def test_without_the_extra_words_answer(stocked, monkeypatch):
-    monkeypatch.delitem(sys.modules, "memkit.search.embedding", raising=False)
+def test_without_the_extra_words_answer(store, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert stocked.find("hatchback", model="any/model") == ["New car"]
-    assert 'pip install ".[semantic]"' in stocked.notes[0]
+    store.add("New car", "A hatchback.")
+    assert len(store.search("hatchback", semantic=True)) == 1
+    assert 'pip install ".[semantic]"' in store.take_notes()[0]
 
 
 def test_meaning_is_on_one_scale_across_indexes(stocked, model, tmp_path):
     with closing((other := Shelf(tmp_path / "other")).index):
         other.add("Bicycle", "She bought a bicycle.")
-        indexes = [(other.index, Filter()), (stocked.index, Filter())]
         apart = {
-            h.entry.title: h.score for _, h in search(indexes, QUESTION, model=model, note=print)
+            h.entry.title: h.score for h in stocked.hits(QUESTION, model=model, beside=[other])
         }
     stocked.add("Bicycle", "She bought a bicycle.")
     together = {hit.entry.title: hit.score for hit in stocked.hits(QUESTION, model=model)}

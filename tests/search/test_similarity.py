@@ -106,5 +106,5 @@ def test_a_vague_entry_does_not_join_two_that_disagree():
 def test_a_write_does_not_compare_huge_bodies(store):
     body = " ".join(f"w{number}" for number in range(22_000))
     store.add("Ports", body)
-    store.add("Ports too", f"{body} more")
+    store.add("Harbours", f"{body} more")
     assert store.take_notes() == []

@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.room import commit_files, git, make_repository, write_files
 
-POOL = "".join(f"line {n}\n" for n in range(20))
+POOL = "".join(f"line {n}\n" for n in range(20)) + "def close():\n    max_idle = 30\n"
+NEW = "new\n" * 8
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def shop(store, home, monkeypatch, run):
 
 def stale(run, *args):
     found = run.json("list", "--stale", *args)
-    return [tuple(drift.values()) for entry in found for drift in entry["stale"]]
+    return [tuple(drift.values())[:4] for entry in found for drift in entry["stale"]]
 
 
 def about(run, name):
@@ -31,12 +32,34 @@ def test_an_entry_is_fresh_while_its_file_says_the_same(shop, run):
     assert stale(run) == []
 
 
+@pytest.mark.parametrize("has_marks", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new", "why"),
+    [
+        ("line 3\n", "a\nb\n", None),
+        ("    max_idle", "\n\tmax_idle", None),
+        ("line 3\n", "line 3\nprint(max_idle)\n", None),
+        ("= 30", "= 60", "src/pool.py has changed where it had `max_idle`, `30`"),
+        ("def close", "def shut", "src/pool.py has changed where it had `Close`"),
+    ],
+)
+def test_a_small_change_counts_only_where_the_entry_names_what_changed(
+    store, shop, run, has_marks, old, new, why
+):
+    run.ok("edit", "Close the pool", "--body", "Each line waits for `max_idle`, which is 30.")
+    if not has_marks:
+        shutil.rmtree(store.local.folder / "anchors")
+    write_files(shop, {"src/pool.py": POOL.replace(old, new)})
+    assert why in run.ok("list", "--stale") if why else stale(run) == []
+
+
 def test_a_change_is_measured_and_marked_everywhere_until_it_is_seen(shop, run):
-    write_files(shop, {"src/pool.py": POOL.replace("line 3\n", "a\nb\n")})
-    why = "src/pool.py has changed: 2 lines added, 1 removed"
+    write_files(shop, {"src/pool.py": POOL.replace("line 3\n", NEW)})
+    why = "src/pool.py has changed: 8 lines added, 1 removed"
     assert why in run.ok("list", "--stale")
     assert why in run.ok("show", "Close the pool")
-    assert "stale" in run.ok("context")
+    assert why in run.ok("context")
+    assert why in run.json("why", "--path", "src/pool.py")["text"]
     assert "[stale] Close the pool" in run.ok("search", "pool")
     run.ok("seen", "Close the pool")
     assert stale(run) == []
@@ -45,14 +68,14 @@ def test_a_change_is_measured_and_marked_everywhere_until_it_is_seen(shop, run):
 def test_a_change_to_content_that_was_never_committed_is_measured(shop, run):
     write_files(shop, {"src/pool.py": POOL + "draft\n"})
     run.ok("seen", "Close the pool")
-    write_files(shop, {"src/pool.py": POOL + "final\nmore\n"})
-    assert stale(run) == [("src/pool.py", "src/pool.py", 2, 1)]
+    write_files(shop, {"src/pool.py": POOL + NEW})
+    assert stale(run) == [("src/pool.py", "src/pool.py", 8, 1)]
 
 
 def test_another_clone_measures_from_the_projects_history(store, shop, run):
     shutil.rmtree(store.local.folder / "anchors")
-    commit_files(shop, {"src/pool.py": POOL + "new\n"})
-    assert stale(run) == [("src/pool.py", "src/pool.py", 1, 0)]
+    commit_files(shop, {"src/pool.py": POOL + NEW})
+    assert stale(run) == [("src/pool.py", "src/pool.py", 8, 0)]
 
 
 def test_renames_are_followed_whether_committed_or_staged(shop, run):
@@ -60,8 +83,8 @@ def test_renames_are_followed_whether_committed_or_staged(shop, run):
     git(shop, "commit", "-m", "Rename")
     assert stale(run) == []
     git(shop, "mv", "src/db.py", "über db.py")
-    write_files(shop, {"über db.py": POOL + "new\n"})
-    assert stale(run) == [("src/pool.py", "über db.py", 1, 0)]
+    write_files(shop, {"über db.py": POOL + NEW})
+    assert stale(run) == [("src/pool.py", "über db.py", 8, 0)]
     assert about(run, "über db.py") == ["Close the pool"]
     run.ok("seen", "Close the pool")
     assert list(run.json("show", "Close the pool")["files"]) == ["über db.py"]

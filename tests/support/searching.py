@@ -1,12 +1,15 @@
 """An index filled without git, and its answers as titles."""
 
+from memkit.environment import Environment
 from memkit.git.objects import blob_id
 from memkit.index import tables
 from memkit.index.catalog import Filter
 from memkit.index.database import Index
 from memkit.index.update import apply
 from memkit.model.entry_text import render_entry
+from memkit.search.parse import bounded
 from memkit.search.query import search
+from memkit.search.semantic import required_model
 
 
 class Shelf:
@@ -28,8 +31,20 @@ class Shelf:
     def remove(self, path):
         self._apply(path, None, None)
 
-    def hits(self, text, where=None, **options):
-        found = search([(self.index, where or Filter())], text, note=self._note, **options)
+    def hits(self, text, where=None, model=None, progress=None, beside=(), **options):
+        indexes = [(shelf.index, where or Filter()) for shelf in (*beside, self)]
+
+        def meaning(rows, most):
+            from memkit.search.embedding import load_model
+            from memkit.search.vectors import nearby_in
+
+            loaded = load_model(required_model(model, Environment.of_process()))
+            return [
+                nearby_in(index, loaded, own, bounded(text), some, most, progress=progress)
+                for (index, own), some in zip(indexes, rows, strict=True)
+            ]
+
+        found = search(indexes, text, note=self._note, meaning=model and meaning, **options)
         return [hit for _, hit in found]
 
     def _note(self, code, text, advice=None):

@@ -61,7 +61,7 @@ def _give_up(handler: HookHandler, seconds: float) -> None:
     )
     log_failure(local, handler.event.name, error)
     if local:
-        from memkit.write.background import start_detached
+        from memkit.repo.detached import start_detached
 
         # An index that takes longer than this to rebuild would otherwise never be finished.
         read = ["list", "--limit=1", f"--store={local.folder.parent.parent}"]

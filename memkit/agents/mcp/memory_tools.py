@@ -203,6 +203,7 @@ def memory_update(
     commands: Patterns = None,
     checks: Checks = None,
     enforce: Enforce | None = None,
+    supersedes: Words = (),
     if_version: str | None = None,
     reason: str | None = None,
     propose: bool = False,
@@ -212,6 +213,7 @@ def memory_update(
     `if_version` is the version you read. Changing a person's entry becomes a proposal."""
     trigger = Trigger(paths=paths, commands=commands, cues=cues, checks=checks, enforce=enforce)
     cleared = {name: None for name, new in trigger.items() if new == []}
+    given = {"applies_when": applies_when, "supersedes": supersedes or None}
     written = store.edit(
         ref,
         title=title,
@@ -223,7 +225,7 @@ def memory_update(
         severity=severity,
         files=files,
         **trigger,
-        fields=cleared | ({} if applies_when is None else {"applies_when": applies_when}),
+        fields=cleared | {name: value for name, value in given.items() if value is not None},
         if_version=if_version,
         reason=reason,
         propose=propose,

@@ -8,7 +8,8 @@ from memkit.cli.options import Command, value_argument, write_options
 from memkit.cli.tables import table
 from memkit.memory.settings import get_setting, get_settings, set_setting
 from memkit.model.files.settings import SETTING_SPECS
-from memkit.search.semantic import fetch_model
+from memkit.queries.meaning import demanded_model
+from memkit.view import View
 
 
 @click.command("config", cls=Command)
@@ -42,5 +43,5 @@ def command(app: App, /, key: str | None, value: str | None, unset: bool, **opti
             written,
             f"Unset {spelled(key)}" if given is None else f"Set {spelled(key)} to {spelled(given)}",
         )
-        if key.startswith("search.") and get_setting(app.store, "search.semantic"):
-            fetch_model(get_setting(app.store, "search.model"), app.store.note)
+        if key.startswith("search.") and given and get_setting(app.store, "search.semantic"):
+            demanded_model(View(app.store), fetch=True)

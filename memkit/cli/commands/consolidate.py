@@ -9,7 +9,8 @@ from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.text import counted, one_line
 from memkit.search.duplicates.groups import Pair
-from memkit.upkeep.consolidate import Consolidation, consolidate, written
+from memkit.search.subjects import written
+from memkit.upkeep.consolidate import Consolidation, consolidate
 from memkit.upkeep.merge_proposals import Merge
 
 _EXCERPT = 84
@@ -32,8 +33,9 @@ def command(
       memkit consolidate --with codex
 
     Only entries that plainly say the same are merged, each merge being a proposal. Others on one
-    subject are shown in pairs, the later first, as are entries unseen for six months. It covers
-    every project, unless --project names one.
+    subject are shown in pairs, the later first, as are entries unseen for six months. A model
+    judges those pairs, and writes cues for entries that lack them. It covers every project, unless
+    --project names one.
     """
     found = consolidate(
         app.store,
@@ -72,6 +74,15 @@ def _sections(found: Consolidation, limit: int) -> Iterator[str]:
             "If one is outdated:  memkit archive ID\n"
             "If both hold:        memkit edit ID --set related=OTHER\n"
             "To have them judged: memkit consolidate --with CLIENT"
+        )
+    if cued := counted(len(found.cued.entries), "entry") if found.cued.entries else "":
+        yield f"{relating.capitalize()} cues for {cued}" + (
+            f"; decide with: memkit review {found.cued.proposal}" if found.cued.proposal else ""
+        )
+    if found.cued.more:
+        yield (
+            f"{counted(found.cued.more, 'entry')} without cues, which help a prompt to find one; "
+            "to have them written: memkit consolidate --with CLIENT"
         )
     if unseen := found.unseen:
         heading = f"{counted(len(unseen), 'entry')} long unseen; confirm with: memkit seen ID"

@@ -34,7 +34,8 @@ def command(
 
     AGENT is claude-code, codex, copilot, cursor, gemini or opencode. Without it, each one that is
     installed. It shows the files that it would change, and asks. All else in them stays, and it is
-    safe to repeat. Then it offers to import what agents remember here, and to learn from the past.
+    safe to repeat. Then it offers to download the model for recall by meaning, to import what
+    agents remember here, and to learn from the past.
     """
     folder = Environment.of_process().folder if here else None
 
@@ -50,6 +51,8 @@ def command(
         state = "not set up" if remove else "set up already"
         verb, place = "are" if len(plans) > 1 else "is", " here" * (here or shared)
         app.show(data, f"Nothing changed: {names} {verb} {state}{place}")
+        if not (remove or shared):
+            _fetch_model(app)
         return
     if not app.json:
         previews = (tuple(lines) for name in due for lines in _preview(plans[name], diff=diff))
@@ -64,8 +67,37 @@ def command(
     app.show(data, f"Disconnected {names}; your memory stays" if remove else done)
     for note in dict.fromkeys(note for name in due for note in plans[name].notes):
         app.note(note)
-    if not (remove or shared or app.json):
-        _offer_more(app, due[0])
+    if not (remove or shared):
+        _fetch_model(app)
+        if not app.json:
+            _offer_more(app, due[0])
+
+
+def _fetch_model(app: App) -> None:
+    from memkit.queries.meaning import model_here
+    from memkit.search.model_files import (
+        DEFAULT_MEGABYTES,
+        DEFAULT_MODEL,
+        has_libraries,
+        is_offline,
+    )
+    from memkit.search.semantic import required_model
+
+    view = View(app.store)
+    name = view.settings.get("search.model")
+    if not view.settings.get("search.semantic") or model_here(view) or is_offline(view.environment):
+        return
+    size = f" ({DEFAULT_MEGABYTES} MB)" if name == DEFAULT_MODEL else ""
+    what = f"{one_line(name)}{size} from Hugging Face, to recall notes by their meaning"
+    is_wanted = has_libraries() and app.yes
+    if is_wanted:
+        app.note(f"downloading {what}")
+    elif has_libraries() and app.interactive and not app.json:
+        is_wanted = click.confirm(f"\nDownload {what}?", default=True, err=True)
+    try:
+        required_model(name, view.environment, fetch=is_wanted)
+    except MemkitError as error:  # The agent is set up all the same.
+        app.note(f"words alone serve for now: {error.message}; {error.hint}")
 
 
 def _installed_agents(app: App) -> list[str]:
@@ -81,8 +113,6 @@ def _installed_agents(app: App) -> list[str]:
 
 
 def _offer_more(app: App, agent: str) -> None:
-    from importlib.util import find_spec
-
     from memkit.team.standing import list_teams
 
     may_ask = app.interactive and not app.yes
@@ -97,8 +127,7 @@ def _offer_more(app: App, agent: str) -> None:
     steps[f"memkit context --client {agent}"] = "see what it is told as it starts"
     steps["memkit why --prompt TEXT"] = "see what a prompt would bring up"
     if not View(app.store).settings.get("search.semantic"):
-        needs = "" if find_spec("onnxruntime") else " (needs the semantic extra)"
-        steps["memkit config search.semantic true"] = f"recall notes worded differently{needs}"
+        steps["memkit config search.semantic true"] = "recall notes that are worded differently"
     width = max(map(len, steps))
     lines = (f"  {step:{width}}  {click.style(why, dim=True)}" for step, why in steps.items())
     app.tell("\n".join(["\nNext:", *lines]))

@@ -94,7 +94,7 @@ SETTING_SPECS = {
     "policy.approvers": Setting({}, _approvers, "Names and SSH keys that sign approvals"),
     "sync.auto": Setting(False, read_flag, "Sync in the background after writes"),
     "sync.timeout_seconds": Setting(60, _whole, "How long a silent remote is waited for"),
-    "search.semantic": Setting(False, read_flag, "Rank by meaning as well as by words"),
+    "search.semantic": Setting(True, read_flag, "Go by meaning too, on machines with the model"),
     "search.model": Setting("Xenova/all-MiniLM-L6-v2", str, "The model's name, or its folder"),
     "import.follow": Setting(False, read_flag, "Import the client's own memory after each session"),
     "context.budget": Setting(2700, _whole, "Tokens in a briefing"),
