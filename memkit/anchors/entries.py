@@ -15,7 +15,7 @@ from memkit.model.names import GLOBAL
 from memkit.model.text import listed
 from memkit.view import View
 from memkit.view.handle import StoreHandle
-from memkit.view.project import project_of_checkout
+from memkit.view.project import known_checkouts, project_of_checkout
 
 
 def anchor(view: View, names: Iterable[str], fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,6 +58,17 @@ def drifts_of(view: View, entries: Iterable[Entry]) -> dict[str, list[Drift]]:
     if tree is None:
         return {}
     return tree.drifts(entry for entry in anchored if entry.project in names)
+
+
+def drifts_anywhere(view: View, entries: Iterable[Entry]) -> dict[str, list[Drift]]:
+    """Each entry is judged in its own project's checkout, if this machine has used one."""
+    anchored = [entry for entry in entries if entry.files]
+    checkouts = known_checkouts(view.folder, view.repository, view.projects) if anchored else {}
+    drifts: dict[str, list[Drift]] = {}
+    for name, checkout in checkouts.items():
+        if own := [entry for entry in anchored if view.projects.canonical(entry.project) == name]:
+            drifts |= ProjectTree(checkout, view.local).drifts(own) if name != GLOBAL else {}
+    return drifts
 
 
 def renew_anchors(view: View, entry: Entry, *, rename: bool) -> dict[str, str]:

@@ -81,7 +81,7 @@ def _what(one: Violation) -> str:
 
 
 def _advice(rule: Entry) -> str:
-    from memkit.recall.gist import lesson
+    from memkit.search.gist import lesson
 
     return one_line(lesson(rule), 400)
 

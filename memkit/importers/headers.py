@@ -12,15 +12,9 @@ from frontmatter.default_handlers import BaseHandler, JSONHandler, YAMLHandler
 from memkit.importers.files import parse_json, shallow
 from memkit.model.document import starts_with_key
 from memkit.model.errors import BadFile
-from memkit.model.yaml.read import read_yaml
+from memkit.model.yaml.read import HASH_IN_PROSE, read_yaml
 
 _BLANK_LINES = re.compile(r"\A(?:[ \t]*\n)+")
-# To YAML, `title: Revert PR #12` ends at `PR`. A comment that was meant has a space after its sign.
-_HASH_IN_PROSE = re.compile(
-    r"^((?:title|name|description|summary|applies[_ -]when): ++)(?=(?:(?! # ).)*(?<= )#\S)"
-    r"""((?!# )[^\s"'\[{|>].*(?:\n +[^\s#].*)*)""",
-    re.IGNORECASE | re.MULTILINE,
-)
 # Such as `[WIP] Plan`, `"Done" means merged`, `*Never* rebase`, `@ada` and `{{date}}`.
 _MARKED = re.compile(
     r"""^(\w[\w -]*: ++)((?:\[.*\]|".*"|'.*'|\*.+\*|\{\{.*\}\}|[@`]).*)""", re.MULTILINE
@@ -116,7 +110,7 @@ def _spelled(value: Any) -> Any:
 
 def _read_header(text: str) -> dict[str, Any]:
     if " #" in text:
-        text = _HASH_IN_PROSE.sub(_quoted, text)
+        text = HASH_IN_PROSE.sub(_quoted, text)
     try:
         return read_yaml(text).values
     except BadFile:

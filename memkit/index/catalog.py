@@ -36,6 +36,8 @@ class Filter(NamedTuple):
     links_to: str | None = None
     excluded_ids: Sequence[str] = ()
     ids: Sequence[str] = ()
+    # Those that count as active `since` then, whatever their own dates.
+    arrived: Sequence[str] = ()
 
     def covers(self, area: str, project: str) -> bool:
         return (
@@ -66,17 +68,22 @@ class Filter(NamedTuple):
         for column in ("archived", "pinned", "unreviewed", "anchored"):
             if (wanted := getattr(self, column)) is not None:
                 terms.append(f"e.{column} = {int(wanted)}")
-        for term, time in (("e.active >= ?", self.since), ("e.active < ?", self.before)):
-            if time:
-                terms.append(term)
-                values.append(time)
+        # By row, which every index holds, so that no entry has to be read.
+        rows = "SELECT x.rowid FROM json_each(?) ids CROSS JOIN entries x ON x.id = ids.value"
+        if self.since and self.arrived:
+            terms.append(f"(e.active >= ? OR e.rowid IN ({rows}))")
+            values += [self.since, json.dumps(list(self.arrived))]
+        elif self.since:
+            terms.append("e.active >= ?")
+            values.append(self.since)
+        if self.before:
+            terms.append("e.active < ?")
+            values.append(self.before)
         labels = [("tag", tag.lstrip("#").casefold()) for tag in self.tags]
         for name, value in (*labels, ("file", self.file), ("link", self.links_to)):
             if value is not None:
                 terms.append("e.rowid IN (SELECT entry FROM labels WHERE name = ? AND value = ?)")
                 values += [name, storable(value)]
-        # By row, which every index holds, so that no entry has to be read.
-        rows = "SELECT x.rowid FROM json_each(?) ids CROSS JOIN entries x ON x.id = ids.value"
         for test, ids in (("IN", self.ids), ("NOT IN", self.excluded_ids)):
             if ids:
                 terms.append(f"e.rowid {test} ({rows})")

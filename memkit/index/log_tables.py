@@ -58,6 +58,13 @@ def authors(db: sqlite3.Connection) -> list[str]:
     return [name for (name,) in db.execute("SELECT DISTINCT author FROM log")]
 
 
+def touched_by(db: sqlite3.Connection, op: str, since: str) -> list[str]:
+    """The ids of the entries that commits of one kind have changed."""
+    query = """SELECT DISTINCT key FROM touches WHERE NOT instr(key, '/')
+               AND number IN (SELECT number FROM log WHERE op = ? AND time >= ?)"""
+    return [key for (key,) in db.execute(query, (op, since))]
+
+
 def paths_of(db: sqlite3.Connection, key: str) -> list[str]:
     """The paths that an id has had, or that a path was moved from."""
     query = "SELECT path FROM touches WHERE key = ?1 UNION SELECT was FROM touches WHERE key = ?1"

@@ -14,7 +14,8 @@ from memkit.model.errors import InvalidInput, NotFound
 from memkit.model.layout import area_of
 from memkit.model.policy import Revision, pair_entries, why_entry_gated
 from memkit.model.times import parse_since, stamp
-from memkit.queries.log import keys_of, log, with_history
+from memkit.queries.history import with_history
+from memkit.queries.log import keys_of, log
 from memkit.queries.unsaved import unsaved_paths
 from memkit.repo.checkout import read_working_file
 from memkit.view import View

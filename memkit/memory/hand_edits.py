@@ -1,6 +1,9 @@
 """Turning hand edits into memory."""
 
+import json
+import re
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -19,7 +22,7 @@ from memkit.model.notices import Notify
 from memkit.model.policy import pair_entries
 from memkit.model.text import counted, decode_input, decoded, is_blank, is_utf8, listed, unix_lines
 from memkit.model.times import stamp
-from memkit.model.yaml.read import read_yaml
+from memkit.model.yaml.read import HASH_IN_PROSE, read_yaml
 from memkit.queries.kinds import memory_kind
 from memkit.queries.unsaved import scan_checkout, unsaved_paths
 from memkit.repo.checkout import read_working_file
@@ -122,11 +125,20 @@ def normalise(path: str, data: bytes, old: bytes | None, note: Notify | None = N
         text = unix_lines(text)
     try:
         if is_entry_path(path) and (document := split_document(text)).opening:
-            header = read_yaml(document.header).text if document.header else ""
+            header = HASH_IN_PROSE.sub(partial(_quoted_if_new, old or b""), document.header)
+            header = read_yaml(header).text if header else ""
             text = document._replace(opening="---" + document.newline, header=header).text
     except BadFile:
         return data  # Validation will name the line.
     return (text if text.endswith("\n") else text + "\n").encode()
+
+
+def _quoted_if_new(old: bytes, field: re.Match[str]) -> str:
+    """What was stored before keeps the meaning that it had."""
+    if field[0].encode(errors="replace") in old:
+        return field[0]
+    ending = "\r" * field[2].endswith("\r")
+    return field[1] + json.dumps(" ".join(field[2].split()), ensure_ascii=False) + ending
 
 
 def complete_hand_edits(tx: Transaction, verb: str) -> None:

@@ -57,13 +57,19 @@ def filter_for(view: View, scope: Scope) -> Filter:
     for kind in set(kinds) - set(KINDS):
         if not view.has_file(f"templates/{kind}.md") and (guess := nearest(kind, KINDS)):
             view.note("unknown_name", f"there is no kind '{kind}' (did you mean {guess}?)")
+    start, arrived = stamp(parse_since(since)) if since else None, []
+    if start:
+        from memkit.queries.history import imported_since
+
+        arrived = imported_since(view, start)
     return Filter(
         areas=sorted({_AREAS.get(kind, "memory") for kind in kinds}) or ["memory"],
         projects=() if everywhere else near_projects(view, scope.get("project")),
         excluded_projects=hidden_projects(view) if everywhere else (),
         kinds=kinds,
         tags=listed(scope.get("tags") or ()),
-        since=stamp(parse_since(since)) if since else None,
+        since=start,
+        arrived=arrived,
         archived=True if archived == "only" else None if archived else False,
         unreviewed=scope.get("unreviewed") or None,
     )

@@ -8,6 +8,7 @@ from memkit.model.notices import RAISE_LIMIT
 from memkit.model.refs import named_by, the_one
 from memkit.model.times import parse_since, stamp
 from memkit.queries.entries import TeamsEntry, checked_limit, resolve
+from memkit.queries.history import with_history
 from memkit.view import View
 from memkit.view.handle import StoreHandle
 
@@ -97,18 +98,6 @@ def keys_of(view: View, ref: str) -> list[str]:
     for key in keys:
         keys += [path for path in log_tables.paths_of(view.index.db, key) if path not in keys]
     return keys
-
-
-def with_history(view: View) -> View:
-    """The snapshot, with the tables of history brought up to it."""
-    index, repository = view.index, view.repository
-
-    def catch_up() -> None:
-        log_tables.catch_up(index, repository.git, repository.main())
-
-    if view.query(lambda _: index.metadata("log")) != view.commit:
-        view.query(lambda _: index.change(catch_up))
-    return view
 
 
 def _former_key(view: View, ref: str) -> str:

@@ -14,7 +14,6 @@ from memkit.model.field_help import KEEP_CORRECTIONS
 from memkit.model.text import counted
 from memkit.queries.entries import filter_for, note_caveats
 from memkit.recall import select
-from memkit.recall.gist import is_index
 from memkit.recall.render import BYTES_PER_TOKEN, PREAMBLE, RULES_HOLD, framed, size_of
 from memkit.recall.sections import Section, full_line, index_line
 from memkit.recall.work_sections import (
@@ -24,6 +23,7 @@ from memkit.recall.work_sections import (
     rejection_lines,
 )
 from memkit.search.filler import topics_in
+from memkit.search.gist import is_index
 from memkit.store import Store
 from memkit.view import View
 from memkit.view.combined import Combined

@@ -12,9 +12,9 @@ from memkit.index.vocabulary import PooledVocabulary, Vocabulary
 from memkit.index.words import STOP_WORDS, split_words, stem
 from memkit.model.entry import Entry
 from memkit.queries.meaning import Patience, model_for, nearby
-from memkit.recall.gist import is_index
 from memkit.recall.match import Match
 from memkit.search.filler import without_filler
+from memkit.search.gist import is_index
 from memkit.search.parse import bounded
 from memkit.search.relevance import Relevance
 from memkit.view import View
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
 
 # The weights are a logistic regression on the benchmark's tuning half, scaled so that a fit of 1 is
 # what it takes to be sure. Real prompts set that bar: they lie nearer to notes than made-up ones.
-_BY_WORDS, _BY_WORDS_AND_CUES = 1.5, 1.3
+_BY_WORDS, _BY_WORDS_AND_CUES = 1.47, 1.29
 # Of words, the nearest passage, the cues with the title, how near all entries are on average, and
 # the logarithm of the number of terms.
-_WITHOUT_CUES = (0.9, 1.52, 0.53, -1.78, 0)
-_WITH_CUES = (0.91, 0.5, 1.78, -1.0, -0.085)
+_WITHOUT_CUES = (1.09, 1.09, 0.62, -1.7, 0)
+_WITH_CUES = (1.0, 0.52, 1.35, -1.41, -0.05)
 _ENOUGH_CUES = 4
 # A small store says little about how near its entries are at all, so some usual ones are added.
 _USUAL_NEARNESS, _USUAL_ENTRIES = 0.16, 8
@@ -36,7 +36,7 @@ _USUAL_NEARNESS, _USUAL_ENTRIES = 0.16, 8
 _FOR_A_FAILURE = 1.2
 # An entry far behind the best is seldom about the same thing.
 _SHARE_OF_BEST = 0.8
-_NEAR_BY_WORDS, _NEAR = 0.5, 0.38
+_NEAR_BY_WORDS, _NEAR = 0.45, 0.36
 _NEAREST = 20
 _LOOKED_AT = 12
 _ERROR_LINE = r"(?i)error|fail|fatal|exception|denied|refus|cannot|can't|not found|no such|invalid"

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from memkit.model.entry import Entry
-from memkit.recall.gist import lesson
 from memkit.recall.match import MOST
 from memkit.recall.render import inert
+from memkit.search.gist import lesson
 
 _WIDTH = 1500
 _PLACE_WIDTH = 300

@@ -14,13 +14,13 @@ from memkit.recall.breaches import pattern_breaches
 from memkit.recall.briefing import briefing_of
 from memkit.recall.by_text import subject_of
 from memkit.recall.enforce import Breach, strictest_first
-from memkit.recall.gist import is_index
 from memkit.recall.match import MOST, MOST_NAMED, Match
 from memkit.recall.moments import Matcher, call_in, matches_for
 from memkit.recall.select import loaded_ids, may_be_offered
 from memkit.recall.telling import Telling
 from memkit.recall.trying import broken_checks, work_of
 from memkit.search.filler import without_filler
+from memkit.search.gist import is_index
 from memkit.store import Store
 from memkit.view import View
 
@@ -142,7 +142,7 @@ def why(
         entry,
         use_of(store, [entry.id])[entry.id],
         _in_briefing(matcher, entry),
-        what_it_stops(entry),
+        None if _is_muted(matcher, entry) else what_it_stops(entry),
         trial.evidence() if trial else (),
     )
 
@@ -159,12 +159,16 @@ def _finding(match: Match, telling: Telling) -> Finding:
     return Finding(match.entry, "not told", match.reason + more)
 
 
+def _is_muted(matcher: Matcher, entry: Entry) -> bool:
+    return entry.id in matcher.view.memory.muted_copies
+
+
 def _out_of_reach(matcher: Matcher, entry: Entry) -> str | None:
     if entry.archived:
         return "it is archived"
     if entry.project not in matcher.where.projects:
         return f"it belongs to {entry.project}, and this is {matcher.project}"
-    if entry.id in matcher.view.memory.muted:
+    if _is_muted(matcher, entry):
         return "it is muted"
     return None if may_be_offered(entry) else "it is a rule that nobody has approved"
 

@@ -7,7 +7,7 @@ from memkit.model.entry import Entry
 
 # How many entries a moment may bring in full, and how many more it may name.
 MOST = 3
-MOST_NAMED = 3
+MOST_NAMED = 4
 
 
 class Match(NamedTuple):

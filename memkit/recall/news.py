@@ -7,11 +7,11 @@ from memkit.git.objects import diff_trees, read_deltas
 from memkit.index.told import Told
 from memkit.model.entry import Entry
 from memkit.model.errors import GitError
-from memkit.recall.gist import is_index
 from memkit.recall.moments import Matcher
 from memkit.recall.render import RULES_HOLD, framed
 from memkit.recall.sections import Section, full_line, index_line
 from memkit.recall.select import by_worth, loaded_ids, may_be_offered, standing_entries
+from memkit.search.gist import is_index
 from memkit.view import View
 
 _ROOM = 1500

@@ -7,7 +7,7 @@ from memkit.model.entry import Entry
 from memkit.model.generated_text import without_evidence
 from memkit.model.guards.secrets import redact
 from memkit.model.text import one_line
-from memkit.recall.gist import gist, lesson, without_bold
+from memkit.search.gist import gist, lesson, without_bold
 from memkit.search.subjects import written
 
 # Fewer than English prose has, since ids and code split into more tokens.

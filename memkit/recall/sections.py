@@ -6,8 +6,8 @@ from typing import NamedTuple
 from memkit.model.entry import Entry
 from memkit.model.names import GLOBAL
 from memkit.model.text import one_line
-from memkit.recall.gist import gist, lesson
 from memkit.recall.render import entry_line, inert, size_of, stale_mark
+from memkit.search.gist import gist, lesson
 
 _RULE_WIDTHS = (200, 500, 1200)
 _TITLE_WIDTHS = (44, 70, 120)

@@ -82,6 +82,15 @@ class DailyFile(TypedDict, total=False):
     runs: list[DailyRun]
 
 
+class WeekFile(TypedDict, total=False):
+    """The review that `began` then. `rivals` has, for each entry that was compared with the others,
+    its version, and the id and score of the one that it may contradict."""
+
+    began: str
+    chosen: list[str]
+    rivals: dict[str, tuple[str, str, float]]
+
+
 class CloneFile(TypedDict, total=False):
     id: str
     inode: int
@@ -104,6 +113,7 @@ PURGE: StateFile[dict[str, str]] = StateFile("purge")
 CLASHES: StateFile[dict[str, str]] = StateFile("clashes")
 # For each thing that waits for approval, the `version` that the person last saw.
 VIEWED: StateFile[dict[str, str]] = StateFile("viewed", former="looked")
+WEEK: StateFile[WeekFile] = StateFile("week")
 # By `.git` folder, the remote and root commit of each project that was seen from here.
 REPOSITORIES: StateFile[dict[str, dict[str, Any]]] = StateFile("repositories")
 # Line checksums of anchored files, and each project's renames.

@@ -34,8 +34,7 @@ def on_same_subject(
     return [
         other
         for other in others
-        if other.id != entry.id
-        and (_restates(other, entry, asked) or _restates(entry, other, asked))
+        if other.id != entry.id and (restates(other, entry, asked) or restates(entry, other, asked))
     ]
 
 
@@ -49,7 +48,8 @@ def written(entry: Entry) -> str:
     return max(entry.updated or "", entry.created or "")
 
 
-def _restates(new: Entry, old: Entry, asked: Collection[str]) -> bool:
+def restates(new: Entry, old: Entry, asked: Collection[str] = ()) -> bool:
+    """Whether the titles are on one subject, with a sign that something has changed."""
     own, theirs = _subject(new.title), _subject(old.title)
     if not own & theirs:
         return False

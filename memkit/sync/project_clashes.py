@@ -19,7 +19,7 @@ from memkit.model.layout import area_of, forgotten_path, is_entry_path, size_lim
 from memkit.model.policy import Revision, pair_entries
 from memkit.sync.merge_context import MergeContext, files_of
 from memkit.write.decisions import fork_point
-from memkit.write.fingerprint import part_of
+from memkit.write.fingerprint import digests_of
 
 
 class Renames(NamedTuple):
@@ -153,7 +153,9 @@ def _record_under(context: MergeContext, record: Entry, renames: Renames) -> Ent
     parts, tip = record.texts("parts"), str(record.fields.get("tip"))
     if parts and (fork := fork_point(context.git, record, tip, context.local)):
         revisions, _ = pair_entries(changes_between(context.git, fork, tip))
-        anew = {part_of(one): part_of(Revision(*map(renamed, one))) for one in revisions}
+        anew: dict[str, str] = {}
+        for one in revisions:
+            anew |= zip(digests_of(one), digests_of(Revision(*map(renamed, one))), strict=True)
         parts = [anew.get(part, part) for part in parts]
     fields = {
         "project": renames.names.get(record.project, record.project),

@@ -117,8 +117,6 @@ def mute(store: Store, ref: str, muted: bool = True) -> Written:
             )
         tx.put(MUTED + entry.id, b"" if muted else None)
         tx.subject = f"{tx.op.capitalize()} {entry.kind}: {entry.title}"
-        if muted and (own := tx.view.get(entry.id)) and not own.archived:
-            store.note("caution", "your own copy is still served", f"memkit archive {entry.id}")
     return tx.result._replace(entries=(entry,))
 
 

@@ -57,7 +57,8 @@ class SharePlan(NamedTuple):
 class Shared(NamedTuple):
     """What `share` sent.
 
-    `branch` is None for the work tree, or if nothing changed. A request opens at `address`.
+    `branch` is None for the work tree, or if nothing changed. A request opens at `address`. With
+    `was_offered`, the branch had all of it already.
     """
 
     source: str
@@ -67,6 +68,7 @@ class Shared(NamedTuple):
     commit: str | None = None
     address: str | None = None
     is_update: bool = False
+    was_offered: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {"entries": [entry.id for entry in self.entries]}
@@ -152,7 +154,7 @@ def send(store: Store, plan: SharePlan) -> Shared:
     shared = shared._replace(branch=branch, commit=old, address=address, is_update=bool(old))
     commit = _commit(git, plan.message, files, default.commit, old)
     if commit == old:
-        return shared
+        return shared._replace(was_offered=True)
     if host:
         address = host.push_branch(branch, commit, old) or address
     else:

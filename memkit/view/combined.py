@@ -63,7 +63,11 @@ class Combined:
         for source, outranked in zip([None, *self.sources], self._outranked, strict=True):
             # Where the version that wins belongs to a project out of reach, the other is served.
             hidden = [id_ for id_, project in outranked.items() if where.covers("memory", project)]
-            excluded = [*where.excluded_ids, *hidden, *(self.muted if source else self.dropped)]
+            if where.archived and not source:  # Whoever asks for those means their own copy.
+                hidden = []
+            own = self.dropped | (set() if where.archived else self.muted_copies)
+            left_out = self.muted if source else own
+            excluded = [*where.excluded_ids, *hidden, *left_out]
             index = (source or self.snapshot).index
             parts.append(ScopedIndex(index, where._replace(excluded_ids=excluded), source))
         return parts
@@ -138,6 +142,11 @@ class Combined:
     @cached_property
     def muted(self) -> set[str]:
         return muted_ids(self.snapshot)
+
+    @cached_property
+    def muted_copies(self) -> set[str]:
+        """To mute an entry is to mute the copy that its sharer has, while the team has it too."""
+        return {id_ for id_ in self.muted if any(source.get(id_) for source in self.sources)}
 
     @cached_property
     def dropped(self) -> set[str]:

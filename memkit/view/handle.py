@@ -46,6 +46,8 @@ class StoreHandle:
         self.local = repository.local
         self.event_log = EventLog(self.local.folder, self._carry_over)
         self.environment = Environment.of_process()
+        # For a reader who looks across projects: also the team folders of other checkouts.
+        self.reads_every_team = False
         self.folder = resolved_folder(folder)
         self.named_project = project
         self.named_session = session or self.environment.get("MEMKIT_SESSION") or None

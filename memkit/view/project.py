@@ -96,6 +96,15 @@ def known_repositories(store: Repository) -> list[Path]:
     return [Path(name) for name in store.local.read(REPOSITORIES)]
 
 
+def known_checkouts(folder: Path, store: Repository, projects: Projects) -> dict[str, Checkout]:
+    """A checkout of each project that this clone has been used from. That of the folder wins."""
+    folders = (folder, *(git.parent for git in known_repositories(store)))
+    found: dict[str, Checkout] = {}
+    for checkout in filter(None, map(checkout_around, filter(Path.is_dir, folders))):
+        found.setdefault(project_of_checkout(checkout, store, projects).name, checkout)
+    return found
+
+
 def superproject(checkout: Checkout) -> Checkout | None:
     """The checkout whose `.gitmodules` lists this one."""
     for top in checkout.root.parents:

@@ -39,12 +39,22 @@ def _in_project(handler: Handler) -> Handler:
     return moved
 
 
+def _across_projects(handler: Handler) -> Handler:
+    """For a page that may show any project's entries, unless it is narrowed to one."""
+
+    def widened(visit: Visit) -> Response:
+        visit.store.reads_every_team = bool(visit.id or not visit.project)
+        return handler(visit)
+
+    return widened
+
+
 PAGES: dict[str, Handler] = {
     "/": inbox.show,
     "/inbox/{id}": inbox.show,
     "/inbox/{id}/edit": inbox.edit,
     "/unreviewed": inbox.digest,
-    "/memory": _in_project(memory.listing),
+    "/memory": _across_projects(_in_project(memory.listing)),
     "/entry/{id}": _in_project(memory.entry),
     "/entry/{id}/edit": _in_project(editing.form),
     "/team": _in_project(teams.show),
@@ -52,7 +62,7 @@ PAGES: dict[str, Handler] = {
     "/timeline": timeline.listing,
     "/commit/{id}": timeline.commit,
     "/work": work.show,
-    "/session/{id}": work.session,
+    "/session/{id}": _across_projects(work.session),
     "/jobs/{id}": work.jobs_in_state,
 }
 ACTIONS: dict[str, Handler] = {
@@ -65,6 +75,7 @@ ACTIONS: dict[str, Handler] = {
     "/unreviewed/ticks": decisions.keep_entry_ticks,
     "/unreviewed/{id}/edit": decisions.approve_edited_entry,
     "/unreviewed/{id}/reject": decisions.reject_entry,
+    "/unreviewed/{id}/settle": decisions.settle_pair,
     "/unsigned/{id}/adopt": decisions.adopt_unsigned,
     "/unsigned/{id}/revert": decisions.revert_unsigned,
     "/entry/{id}/edit": _in_project(editing.save),

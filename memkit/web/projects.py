@@ -3,13 +3,10 @@
 A project's checkout holds its team's entries, and the files that make an entry stale.
 """
 
-from pathlib import Path
-
-from memkit.git.locate import checkout_around
 from memkit.model.names import GLOBAL
 from memkit.store import Store
 from memkit.view import View
-from memkit.view.project import known_repositories, project_of_checkout
+from memkit.view.project import known_checkouts
 from memkit.view.teams.joined import joined
 
 
@@ -17,13 +14,8 @@ def open_in(store: Store, project: str) -> Store:
     """From the project's checkout, if this machine has used one. No name is the caller's own."""
     view = View(store)
     name = view.project_named(project).name
-    folders = (store.folder, *(git.parent for git in known_repositories(store.repository)))
-    roots = (
-        checkout.root
-        for checkout in filter(None, map(checkout_around, filter(Path.is_dir, folders)))
-        if project_of_checkout(checkout, store.repository, view.projects).name == name
-    )
-    folder = next(roots, store.path)
+    checkout = known_checkouts(store.folder, store.repository, view.projects).get(name)
+    folder = checkout.root if checkout else store.path
     return Store.open(
         store.path,
         actor=store.actor.name,

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, blockquote
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
@@ -27,6 +28,7 @@ Resolve = Callable[[str], str | None]
 _LONGEST = 100_000
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{1,300}))?\]\]")
+_BADGE = re.compile(r"(?<=\[)!\[([^\[\]]*)\]\([^()\s]*\)(?=\]\()")
 _NOTE = re.compile(r"[^:#]+\.md(#.*)?", re.IGNORECASE)
 _DANGLING = {"class": "dangling", "title": "No entry goes by this name"}
 _NEW_TAB = {"rel": "noopener noreferrer", "target": "_blank"}
@@ -69,6 +71,9 @@ class _Markdown(MarkdownIt):
         self.enable(["table", "strikethrough"]).disable(["entity", "image", "escape", "newline"])
         self.core.ruler.after("block", "source", _keep_source)
         self.inline.ruler.before("link", "wiki_link", self._wiki_link)
+        self.inline.ruler.before("link", "badge", _badge)
+        quoting = {"alt": ["paragraph", "reference", "blockquote", "list"]}
+        self.block.ruler.at("blockquote", _quotation, quoting)  # type: ignore[arg-type]
         self.add_render_rule("text", _lines)
 
     def validateLink(self, url: str) -> bool:
@@ -111,6 +116,22 @@ class _Markdown(MarkdownIt):
             state.push("link_close", "a", -1)
         state.pos = found.end()
         return True
+
+
+def _quotation(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """`>= 3.11` is a comparison."""
+    is_comparison = state.src.startswith(">=", state.bMarks[start] + state.tShift[start])
+    return not is_comparison and blockquote(state, start, end, silent)
+
+
+def _badge(state: StateInline, silent: bool) -> bool:
+    """An image that is a link's text stays as typed, within that link."""
+    if not (found := _BADGE.match(state.src, state.pos)):
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
 
 
 def _lines(_: object, tokens: Sequence[Token], at: int, *__: Any) -> str:
@@ -190,12 +211,13 @@ def _keep_stars(tokens: Sequence[Token]) -> None:
 
 
 def opening(body: str) -> str:
-    lines = re.sub(r"(?m)^[ \t>]*(?:[-*+] )?", "", prose_of(body[: 10 * _WIDTH]))
+    lines = re.sub(r"(?m)^(?:[ \t]|>(?!=))*(?:[-*+] )?", "", prose_of(body[: 10 * _WIDTH]))
     return one_line(plain(lines), _WIDTH)
 
 
 def plain(text: str) -> str:
     """Without Markdown's signs, which only clutter a single line. The text may be cut anywhere."""
+    text = _BADGE.sub(r"\1", text)
     return re.sub(_SIGNS, "", re.sub(_WRAPPED, lambda found: found[found.lastindex or 0], text))
 
 

@@ -147,7 +147,8 @@ class Visit:
         else:
             text = text if written.commit else "Nothing changed"
             # Undoing does not take a signature back, and would sign for what was just reverted.
-            can_undo = written.op not in ("adopt", "revert")
+            # After an undo, the same key would redo.
+            can_undo = written.op not in ("adopt", "revert", "undo")
             outcome = Outcome(text, self.take_notes(), written.commit, can_undo)
         return self.go_on(outcome, then)
 

@@ -117,10 +117,13 @@ def best_of(store: StoreHandle, sessions: list[Session]) -> Session | None:
     """The one to carry on from. Of equals it is the first, so give the newest or nearest first.
 
     Unfinished work comes before finished, and a single question last. What hooks noted of a killed
-    session is for the next one only.
+    session is for the next one only. Work on a job outdates all that was done on it before.
     """
     log = store.event_log
     worked = [s for s in sessions if _has_work(s) or log.events(PROMPT, session=s.id, last=2)[1:]]
+    latest = {s.job: s.last_active for s in sorted(worked, key=lambda s: s.last_active or "")}
+    outdated = {s.id for s in worked if s.job and s.last_active != latest[s.job]}
+    sessions, worked = ([s for s in some if s.id not in outdated] for some in (sessions, worked))
     if worked and worked[0].is_unfinished and worked[0].touched:
         return worked[0]
     return next(iter([*filter(_waits, sessions), *worked, *sessions]), None)

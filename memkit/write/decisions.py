@@ -174,7 +174,7 @@ def write_decision(draft: Draft, proposal: Proposal, status: str, **fields: Any)
     """Put the proposal's record into the draft, decided."""
     offer = fingerprint_of(proposal.changes, proposal.record.title, proposal.record.body)
     texts = (text_digests(r.new_text) for r in proposal.revisions if r.new_text)
-    parts = [*sorted(offer.parts), *sorted(set().union(*texts))]
+    parts = [*sorted(offer.parts), *sorted(offer.additions.union(*texts) - offer.parts)]
     verdict = dict.fromkeys(_VERDICT) | {
         "status": status,
         "updated": stamp(),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from memkit.model.change import FileChange
@@ -13,7 +13,9 @@ from memkit.model.files.project import Projects
 from memkit.model.ids import digest
 from memkit.model.layout import area_of
 from memkit.model.names import GLOBAL, INSTRUCTIONS, KNOWLEDGE
+from memkit.model.patterns import mode_of
 from memkit.model.policy import Revision, content_of, pair_entries
+from memkit.search.duplicates.wording import plain_form
 
 _WORDS_IN_A_DISTINCT_BODY = 3
 
@@ -21,7 +23,7 @@ _WORDS_IN_A_DISTINCT_BODY = 3
 class ChangeFingerprint(NamedTuple):
     """The digests that identify an offered change.
 
-    `parts` has a digest for each entry or file; `additions` are those of new entries.
+    `parts` has a digest for each entry or file; `additions` are all that new entries go by.
     """
 
     parts: frozenset[str]
@@ -42,25 +44,36 @@ def fingerprint_of(
 ) -> ChangeFingerprint:
     """The offer that changes make. A proposal that changes no file is known by its words."""
     revisions, others = pair_entries(changes)
-    parts = {part_of(revision): revision.old is None for revision in revisions}
+    parts = set(map(part_of, revisions))
     for path, _, new in others:
         if area_of(path) not in ("projects", "forgotten"):
-            parts[digest(path, "-" if new is None else new.hex())] = False
+            parts.add(digest(path, "-" if new is None else new.hex()))
     if not parts and title:
-        parts[digest(_words(title), _words(rationale))] = False
-    return ChangeFingerprint(
-        frozenset(parts), frozenset(part for part, is_new in parts.items() if is_new)
-    )
+        parts.add(digest(_words(title), _words(rationale)))
+    additions = (digests_of(revision) for revision in revisions if revision.old is None)
+    return ChangeFingerprint(frozenset(parts), frozenset(chain.from_iterable(additions)))
+
+
+def digests_of(revision: Revision) -> list[str]:
+    """Its part, and for a new entry also what stays the same through a slight rewording."""
+    old, new = revision
+    if old or not new:
+        return [part_of(revision)]
+    standing, demands = f"{new.kind} {new.project} {new.pinned}", _demands(new)
+    # What a rule stops is the matter of it, whatever it says.
+    matter = [] if demands and mode_of(new) else plain_form(f"{new.title}\n{new.body}".casefold())
+    return [part_of(revision), digest("matter", standing, *matter, *demands)]
 
 
 def former_parts(changes: Iterable[FileChange], projects: Projects) -> dict[str, str]:
     """Today's digest of a change, by each that it had under a former name of its project."""
-    parts = {}
+    parts: dict[str, str] = {}
     for old, new in pair_entries(changes)[0]:
         if new and not (old and old.project == new.project):
             for name in projects.names_of(new.project):
                 former = Entry(new.path, {**new.fields, "project": name}, new.body, new.text)
-                parts[part_of(Revision(old, former))] = part_of(Revision(old, new))
+                then, now = (digests_of(Revision(old, one)) for one in (former, new))
+                parts |= zip(then, now, strict=True)
     return parts
 
 
@@ -86,9 +99,11 @@ def _addition(entry: Entry, kind: str, project: str, pinned: bool) -> str:
 
 
 def _demands(entry: Entry) -> list[str]:
-    """A narrower check or a milder mode may answer a rejection. Other examples do not."""
+    """A narrower pattern or check, or a milder mode, may answer a rejection. Examples do not."""
     checks = {json.dumps(check._replace(bad=(), good=())) for check in valid_checks(entry.checks)}
-    return [*sorted(checks), entry.enforce or "remind"] if checks else []
+    patterns = {f"run {' '.join(one.split())}" for one in entry.commands}
+    demands = sorted({*checks, *patterns, *(f"write {one}" for one in entry.paths)})
+    return [*demands, mode_of(entry) or ""] if demands else []
 
 
 def part_of(revision: Revision) -> str:

@@ -23,7 +23,7 @@ def test_each_proposal_takes_one_key(store, agent, clock, monkeypatch):
     terminal.answer("Why", "too strict")
     terminal.press(MENU, "l")
     terminal.expect("Written without asking.")
-    terminal.press(MENU, "a")
+    terminal.press(MENU, "k")
     assert terminal.finish() == 0
     assert "agent:scout, 4 min ago" in terminal.screen
     assert "│ evidence for Take" in terminal.screen
@@ -45,7 +45,7 @@ def test_entries_can_be_picked_and_stepped_through(store, open_store, clock):
         agent.add(title, "", kind="rule")
         agent.add(f"Note {title}", "")
         clock.advance(minutes=1)
-    terminal = Terminal("review")
+    terminal = Terminal("review", "--all")
     for key in "parl":
         terminal.press(MENU, key)
     terminal.answer("Why", "no")
@@ -164,7 +164,7 @@ def test_only_entries_that_were_shown_in_full_are_approved_together(store, agent
     with agent.transaction("add", "Add notes") as tx:
         for number in range(12):
             tx.create({"title": f"{title} {number}", "kind": "note"}, f"Start.\n\nEnd {number}.")
-    terminal = Terminal("review", columns=80)
+    terminal = Terminal("review", "--all", columns=80)
     for key in "aq":
         terminal.press(MENU, key)
     terminal.finish()
@@ -181,3 +181,18 @@ def test_a_ref_narrows_the_review_to_one_proposal(store, agent):
     terminal.press(MENU, "a")
     assert terminal.finish() == 0
     assert {e.title: e.unreviewed for e in store.list()} == {"B": False, "Direct": True}
+
+
+def test_the_weeks_review_takes_a_key_for_each_and_then_ends(store, agent, clock):
+    titles = ("Staging listens on 8443", "Staging moved to 9443", "Thumbnails", "Invoices")
+    for title in titles:
+        clock.advance(minutes=1)
+        agent.add(title, f"More on {title[::-1]}.")
+    terminal = Terminal("review")
+    terminal.expect("these two may disagree")
+    for key in "ofduk":
+        terminal.press(MENU, key)
+    terminal.press(MENU, "k")
+    assert terminal.finish() == 0
+    assert "You are done." in terminal.screen
+    assert {(e.title, e.unreviewed) for e in store.list()} == {(t, False) for t in titles[1:]}

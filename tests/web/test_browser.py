@@ -175,7 +175,7 @@ def test_what_is_unticked_in_a_long_digest_stays_so_until_it_is_rejected(open_pa
         for number in range(40):
             tx.create({"title": f"Note {number}", "kind": "note"}, f"Fact {number}.")
     page = open_page()
-    click(page, "Read all")
+    visit(page, "/unreviewed")
     boxes, unticked = (
         page.locator("main [type=checkbox]"),
         page.locator("main [type=checkbox]:not(:checked)"),
@@ -237,8 +237,9 @@ def test_search_as_you_type_then_edit_archive_restore_and_undo(open_page, store)
     click(page, "Undo this commit")
     assert last_message(store).value("Memkit-Undoes") == edit
     assert store.get(entry.id).body == "Run them at night."
-    press(page, "z")
-    assert last_message(store).subject == "Redo: Edit lesson: Migrations lock tables"
+    page.keyboard.press("z")
+    press(page, "3")
+    assert last_message(store).subject == "Undo: Edit lesson: Migrations lock tables"
     assert_sound(store.path)
 
 

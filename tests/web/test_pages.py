@@ -4,7 +4,9 @@ from datetime import date, timedelta
 
 import pytest
 
+from memkit import briefing, import_path
 from memkit.memory.settings import set_setting
+from memkit.repo.event_log import LAST_MESSAGE
 from memkit.web.paging import SIZE
 from memkit.work.costs.add import add_cost
 from memkit.work.job_changes import park_job, start_job
@@ -78,9 +80,10 @@ def test_pages_of_entries_hold_each_once(client, store, path):
     assert "--limit" not in first.html
 
 
-def test_the_inbox_and_a_large_commit_are_paged(client, agent):
-    agent.add("Lint first", "Run the linter.", kind="rule")
-    commit = add_many(agent, SIZE + 3).commit
+def test_the_inbox_and_a_large_commit_are_paged(client, store, agent):
+    commit = add_many(store, SIZE + 3).commit
+    for number in range(SIZE + 4):
+        agent.add(f"Rule {number}", "Do so.", kind="rule")
     pages = [client.get(f"/?at={at}").html for at in (0, SIZE)]
     listed = [re.findall(r'<span class="name">(.*?)<', page) for page in pages]
     assert [len(names) for names in listed] == [SIZE, 4]
@@ -284,7 +287,8 @@ def test_what_is_undone_is_marked_and_not_offered_again(client, store):
     timeline = client.submit(client.get(f"/commit/{commit}"), "/undo")
     assert 'Add note: Tea</a> <span class="mark">undone' in timeline.html
     assert "Undo this commit" not in client.get(f"/commit/{commit}").html
-    client.submit(timeline, "/undo")
+    redone = client.submit(client.get(f"/commit/{store.repository.main()}"), "/undo")
+    assert "Redone" in redone.html
     assert "Undo this commit" in client.get(f"/commit/{commit}").html
 
 
@@ -341,3 +345,27 @@ def test_the_past_fourteen_days_are_those_of_the_command(
         clock.advance(hours=hours)
     assert run.json("cost", "--since", "14d")["total"]["usd"] == 6
     assert "Past 14 days</dt><dd>$6.00" in client.get("/work").html
+
+
+def test_what_was_just_imported_is_in_the_past_day(client, store, home, clock):
+    notes = {f"{n}.md": f"---\ncreated: 2020-01-01\n---\n# Old {n}\n" for n in range(60)}
+    write_files(home / "notes", notes)
+    import_path(store, home / "notes")
+    assert "60 entries" in client.get("/memory?since=1d").html
+    clock.advance(days=2)
+    assert "No entries" in client.get("/memory?since=1d").html
+
+
+def test_a_jobs_hand_off_is_its_newest_and_sessions_show_last_words(client, store, clock):
+    job = start_job(store, "billing").id
+    start_session(store, "Old", job="billing", next_steps="Do the old thing")
+    end_session(store, interrupted=True)
+    clock.advance(days=5)
+    newest = start_session(store, "New", job="billing").id
+    end_session(store, completed="Did the new thing")
+    store.event_log.put(LAST_MESSAGE, newest, "Over and out")
+    clock.advance(days=1)
+    handoff = client.get(f"/entry/{job}").html.partition('id="sessions"')[0]
+    assert ("new thing" in handoff, "old thing" in handoff, "1 day ago" in handoff) == (1, 0, 1)
+    assert "old thing" not in briefing(store).text
+    assert all("Over and out" in client.get(p).html for p in ("/work", f"/session/{newest}"))

@@ -4,6 +4,7 @@ from html import unescape
 import pytest
 
 from memkit.model.difference import Difference
+from memkit.web import prose
 from memkit.web.chart import draw
 from memkit.web.prose import highlighted, opening, to_html
 from memkit.web.rendering import stretches
@@ -127,3 +128,16 @@ def test_structure_is_rendered_and_loses_no_text(text, shown):
 def test_an_excerpt_has_no_markup():
     body = "# Tea\n\n- **Why:** see [the pot](pot.md), [[Cups|cups]] and `src/**/__x__`\n- [ ] pour"
     assert opening(body) == "Why: see the pot, cups and src/**/__x__ pour"
+
+
+def test_a_comparison_is_no_quotation():
+    assert prose.to_html(">= 3.11\n\n> said").startswith("<p>&gt;= 3.11</p>\n<blockquote>")
+    assert prose.opening(">= 3.11") == ">= 3.11"
+
+
+def test_a_linked_badge_is_one_link():
+    badge = "[![CI](https://example.com/ci.svg)](https://example.com/ci)"
+    html = prose.to_html(badge)
+    assert (html.count("<a "), 'href="https://example.com/ci"' in html) == (1, True)
+    assert ">![CI](https://example.com/ci.svg)</a>" in html
+    assert prose.plain(badge) == "CI"

@@ -1,6 +1,9 @@
 import pytest
 
-from memkit.team.membership import join_team
+from memkit import briefing, why
+from memkit.conversations.told import record_told
+from memkit.index.told import Told
+from memkit.team.membership import join_team, mute
 from tests.support.room import git, write_files
 from tests.support.teams import clone, entry_text, make_remote
 from tests.support.web import titles
@@ -52,3 +55,45 @@ def test_what_a_team_has_not_merged_waits_in_no_review(client, shop, run, monkey
     assert shop.get("draft").unreviewed
     assert run.json("review")["unreviewed"] == []
     assert ">Review<" not in client.get("/entry/draft").html
+
+
+def test_muting_what_you_shared_mutes_your_copy_too(client, shop):
+    shop.edit("pnpm", commands=["npm install"], enforce="block")
+    assert "Stops the agent" in client.get("/entry/pnpm").html
+    mute(shop, "pnpm")
+    page = client.get("/entry/pnpm")
+    assert ("Stops the agent" in page.html, ">blocks<" in page.html) == (False, False)
+    assert (why(shop, command="npm install").findings, briefing(shop).entries) == ([], [])
+    client.submit(page, "/unmute")
+    assert why(shop, command="npm install").findings[0].outcome == "block"
+
+
+def test_all_projects_has_each_teams_entries_and_stale_marks(client, shop):
+    write_files(shop.folder, {"pool.py": "old\n"})
+    shop.add("Close the pool", files=["pool.py"])
+    write_files(shop.folder, {"pool.py": "new\n"})
+    page = client.get("/memory?project=")
+    assert (sorted(titles(page)), ">stale<" in page.html) == (["Close the pool", "Use pnpm"], True)
+
+
+def test_a_sessions_page_knows_the_teams_entries(client, shop):
+    told = Told("", "prompt", "pnpm", shop.get("pnpm").version[:12], "shown")
+    record_told(shop.event_log, [told], "s1", "c")
+    page = client.get("/session/s1")
+    assert ("Use pnpm" in page.html, "gone since" in page.html) == (True, False)
+
+
+def test_sharing_again_says_that_nothing_was_sent(client, shop):
+    id_ = shop.add("Staging", "It is on 8443.").id
+    for said in ("Offered to", "offers this already"):
+        preview = client.submit(client.get(f"/entry/{id_}"), "/share")
+        assert said in client.submit(preview, "/share", {"send": "1"}).html
+
+
+def test_an_archived_copy_of_a_teams_entry_can_be_found_and_restored(client, shop, clock):
+    clock.advance(days=1)
+    shop.edit("pnpm", body="Nor yarn.")
+    shop.archive("pnpm")
+    assert titles(client.get("/memory?project=&archived=only")) == ["Use pnpm"]
+    client.submit(client.get("/entry/pnpm"), "/restore")
+    assert shop.get("pnpm").body == "Nor yarn."

@@ -21,7 +21,7 @@ from memkit.proposals.authors import authors_of
 from memkit.proposals.choices import Part, approve_parts, parts_of, take_back, turn_down
 from memkit.proposals.find import find_proposal, list_proposals
 from memkit.proposals.preview import Moved, Preview, preview
-from memkit.proposals.unreviewed import approve_as, forget_unreviewed, mark_reviewed
+from memkit.proposals.unreviewed import Holds, approve_as, forget_unreviewed, mark_reviewed, settle
 from memkit.proposals.unsigned import (
     Unsigned,
     adopt,
@@ -31,11 +31,16 @@ from memkit.proposals.unsigned import (
     revert,
 )
 from memkit.proposals.viewed import entry_version, mark_entries_viewed
+from memkit.search.gist import gist
+from memkit.upkeep.week import Concern, Week, this_week
 from memkit.view import View
 from memkit.view.handle import require_person
 
 _BATCH = 10
 _RECAPPED_FROM = 5
+_LINE = 160
+_READ_ALL = "To read them all the same: memkit review --all"
+_HOLDS: dict[str, Holds] = {"first holds": "first", "second holds": "second", "both hold": "both"}
 _KEEP, _TAKE = "keep what memory has", "take the proposal"
 _SIDES: dict[str, Side] = {_TAKE: "theirs", _KEEP: "ours"}
 
@@ -55,11 +60,13 @@ class _Inbox:
 
 @click.command("review", cls=Command)
 @click.argument("ref", required=False)
+@click.option("--all", "everything", is_flag=True, help="Read every unreviewed entry, in full.")
 @click.pass_obj
-def command(app: App, ref: str | None) -> None:
-    """Decide on each proposal with one key, then on what agents wrote directly.
+def command(app: App, ref: str | None, everything: bool) -> None:
+    """Decide on each proposal with one key, then on the few unreviewed entries that matter.
 
-    With a REF, only on that proposal.
+    Those are at most ten a week, each with the reason that it is there. With a REF, it shows only
+    that proposal.
     """
     store = app.store
     require_person(store, "review")
@@ -67,7 +74,9 @@ def command(app: App, ref: str | None) -> None:
     waiting = [proposal.id for proposal in found]
     unsigned = [] if ref else list_unsigned(store)
     if not app.interactive:
-        _preview_only(app, unsigned, waiting, [] if ref else _unreviewed(app))
+        week = Week([], 0) if ref else this_week(View(store))
+        entries = _unreviewed(app) if not ref and (everything or app.json) else []
+        _preview_only(app, unsigned, waiting, week, entries)
         return
     for change in unsigned:
         _until_decided(app, partial(_decide_unsigned, app, change.changes[0].path))
@@ -77,26 +86,32 @@ def command(app: App, ref: str | None) -> None:
         total = inbox.shown + len(inbox.waiting) - 1
         click.secho(f"\n── {inbox.shown} of {total} " + "─" * 40, dim=True)
         _until_decided(app, partial(_decide, app, inbox, inbox.waiting.popleft()))
-    if not ref and (entries := _unreviewed(app)):
+    if not ref and everything and (entries := _unreviewed(app)):
         _digest(app, entries)
+    elif not ref and any(week := this_week(View(store))):
+        _review_week(app, week)
     elif not waiting and not unsigned:
         click.echo("Nothing waits for review.")
 
 
 def _preview_only(
-    app: App, unsigned: list[Unsigned], waiting: list[str], entries: list[Entry]
+    app: App, unsigned: list[Unsigned], waiting: list[str], week: Week, entries: list[Entry]
 ) -> None:
     previews = [preview(app.store, id_) for id_ in waiting]
+    mark_entries_viewed(app.store, [concern.entry for concern in week.concerns])
     for change in unsigned:
         mark_unsigned_viewed(app.store, change)
     data = {
         "unsigned": unsigned,
         "proposals": previews,
         "unreviewed": entries,
+        "week": week.concerns,
     }
-    views = [*map(unsigned_view, unsigned), *map(proposal_view, previews), _digest_view(entries)]
+    views = [*map(unsigned_view, unsigned), *map(proposal_view, previews)]
+    views += [_digest_view(entries)] if entries else map(_concern_view, week.concerns)
     text = "\n\n".join(filter(None, views))
-    app.show(data, text or "Nothing waits for review.")
+    closing = f"{week.rest} {_READ_ALL}" if week.others and not entries else ""
+    app.show(data, "\n\n".join(filter(None, [text or "Nothing waits for review.", closing])))
     if text and not app.json:
         raise NotConfirmed(
             "nothing changed: review needs a terminal",
@@ -220,6 +235,70 @@ def _why_not(changes: int) -> str:
     return str(click.prompt(f"This drops {counted(changes, 'change')}. Why" if changes else "Why"))
 
 
+def _concern_view(concern: Concern) -> str:
+    def line(entry: Entry) -> str:
+        text = one_line(f"{entry.title}: {gist(entry)}".removesuffix(": "), _LINE)
+        return f"{click.style(entry.id, fg='yellow')}  {text}"
+
+    lines = [line(one) for one in (concern.entry, concern.rival) if one]
+    reason = "these two may disagree" if concern.rival else concern.reason
+    return "\n".join([*lines, click.style(f"{'':12}({one_line(reason)})", dim=True)])
+
+
+def _review_week(app: App, week: Week) -> None:
+    if week.concerns:
+        click.secho(f"\nWorth a look: {counted(len(week.concerns), 'entry')}", bold=True)
+    waiting = deque(week.concerns)
+    decided: list[tuple[Concern, str]] = []
+
+    def decide(listed: Concern) -> None:
+        concern = _as_it_is(app, listed)
+        choice = _choice_on(concern, can_undo=bool(decided))
+        if choice == "undo the last":
+            last, commit = decided.pop()
+            take_back(app.store, commit)
+            waiting.extendleft([concern, last])
+        elif written := _carry_out(app, concern, choice):
+            decided.append((concern, str(written.commit)))
+
+    while waiting:
+        _until_decided(app, partial(decide, waiting.popleft()))
+    others = this_week(View(app.store))
+    click.echo(f"\nYou are done. {f'{others.rest} {_READ_ALL}' if others.others else ''}".rstrip())
+
+
+def _as_it_is(app: App, concern: Concern) -> Concern:
+    rival = concern.rival and app.store.get(concern.rival.id)
+    return Concern(app.store.get(concern.entry.id), concern.reason, rival)
+
+
+def _choice_on(concern: Concern, *, can_undo: bool) -> str:
+    click.echo("\n" + _concern_view(concern))
+    choices = [*_HOLDS] if concern.rival else ["keep", "drop", "edit then keep"]
+    choices += ["later", *["undo the last"] * can_undo]
+    if (choice := _ask("open", *choices)) != "open":
+        return choice
+    entries = filter(None, (concern.entry, concern.rival))
+    click.echo("\n" + "\n\n".join(map(unreviewed_view, entries)))
+    return _ask(*choices)
+
+
+def _carry_out(app: App, concern: Concern, choice: str) -> Written | None:
+    store, entry = app.store, concern.entry
+    if choice in _HOLDS:
+        return settle(store, concern.versions, _HOLDS[choice])
+    if choice == "keep":
+        return mark_reviewed(store, [entry.id], versions=concern.versions)
+    if choice == "drop":
+        return forget_unreviewed(store, concern.versions, None)
+    return _approve_edited(app, entry) if choice == "edit then keep" else None
+
+
+def _approve_edited(app: App, entry: Entry) -> Written:
+    texts = {entry.path: entry.text}
+    return with_edited(app, texts, lambda new: approve_as(app.store, entry, new[entry.path]))
+
+
 def _digest_view(entries: list[Entry]) -> str:
     rows = [
         [
@@ -256,8 +335,7 @@ def _decide_entry(app: App, id_: str) -> None:
     click.echo("\n" + unreviewed_view(entry))
     choice = _ask("approve", "edit then approve", "forget", "later")
     if choice == "edit then approve":
-        texts = {entry.path: entry.text}
-        _report(with_edited(app, texts, lambda new: approve_as(store, entry, new[entry.path])))
+        _report(_approve_edited(app, entry))
     elif choice == "forget":
         forget_unreviewed(store, {entry.id: entry_version(entry)}, None)
         click.echo(f"Forgot {entry.id}")

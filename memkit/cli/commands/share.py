@@ -69,6 +69,8 @@ def _view(plan: "SharePlan", shared: "Shared") -> str:
     if plan.fetched is None:
         lines = [f"{'Wrote' if c.new else 'Removed'} {c.path}" for c in plan.changes]
         lines.append("Commit that with your work; it counts as reviewed once it is merged")
+    elif shared.was_offered:
+        lines = [f"Nothing changed: {shared.branch} offers this already"]
     elif plan.fetched.host is None:
         lines = [
             f"Committed to {shared.branch}",

@@ -17,6 +17,13 @@ _ITEM = re.compile(r" *- (.+)\n")
 _QUOTED = re.compile(r'"(?:[^"\\]|\\["\\nrt]|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4})*"')
 _IN_FLOW = re.compile(r"-?\w(?:[\w ./@+-]*[\w./@+-])?")
 
+# To YAML, `title: Revert PR #12` ends at `PR`. A comment that was meant has a space after its sign.
+HASH_IN_PROSE = re.compile(
+    r"^((?:title|name|description|summary|applies[_ -]when): ++)(?=(?:(?! # ).)*(?<= )#\S)"
+    r"""((?!# )[^\s"'\[{|>].*(?:\n +[^\s#].*)*)""",
+    re.IGNORECASE | re.MULTILINE,
+)
+
 
 class _NotSimple(Exception):
     pass

@@ -54,7 +54,7 @@ def pairs_on_one_subject(
     which `is_open` is false are passed over.
     """
     word_sets = [WordSet.of(entry) for entry in entries]
-    closeness = _Closeness(word_sets)
+    closeness = Closeness(word_sets)
     found: dict[tuple[int, int], str | None] = {}
     for later, near in enumerate(_near_earlier(word_sets)):
         scored = sorted(((closeness(earlier, later), earlier) for earlier in near), reverse=True)
@@ -102,7 +102,7 @@ def _fits(group: list[Entry], entry: Entry) -> bool:
     return matches[0] is not None and not any(match and match.conflict for match in matches)
 
 
-class _Closeness:
+class Closeness:
     """The cosine of two entries' TF-IDF vectors. Numbers are left out: corrections change them."""
 
     def __init__(self, word_sets: Sequence[WordSet]) -> None:

@@ -11,7 +11,7 @@ from memkit.index.database import Index, PrivateIndex
 from memkit.repo.databases import database_folder
 from memkit.repo.files import replace_file
 from memkit.view.handle import StoreHandle
-from memkit.view.project import project_of_checkout, superproject
+from memkit.view.project import known_checkouts, project_of_checkout, superproject
 from memkit.view.snapshot import Snapshot
 from memkit.view.teams.joined import Joined, joined
 from memkit.view.teams.layout import FOLDER
@@ -31,6 +31,12 @@ def sources(store: StoreHandle, snapshot: Snapshot) -> list[Source]:
             found.append(folder_source(store, checkout, project))
         outer = superproject(checkout)
         checkout = outer and project_checkout(store, outer.root)
+    if store.reads_every_team and chosen:
+        checkouts = known_checkouts(store.folder, store.repository, snapshot.projects)
+        for project, known in checkouts.items():
+            is_new = all(source.name != project for source in found)
+            if is_new and joined_folder(snapshot, project) and project_checkout(store, known.root):
+                found.append(folder_source(store, known, project))
     found += [repository_source(store, one) for one in chosen if one.url]
     for source in found:
         source.refresh()

@@ -9,7 +9,11 @@ for (const choice of document.querySelectorAll("select[data-sends]")) {
 
 // The server is told of each tick, so that it is still so after a link and the back button.
 for (const form of document.querySelectorAll("form[data-ticks]")) {
+  const counter = form.querySelector("[data-ticked]");
+  const ticked = (selector) => form.querySelectorAll(`[type=checkbox]${selector}`).length;
+  const onOtherPages = counter?.textContent - ticked("[checked]");
   const keep = () => {
+    if (counter) counter.textContent = onOtherPages + ticked(":checked");
     const body = new URLSearchParams(new FormData(form));
     fetch(form.dataset.ticks, { method: "POST", body, redirect: "manual", keepalive: true }).catch(() => {});
   };

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from starlette.responses import RedirectResponse, Response
 
@@ -10,10 +11,10 @@ from memkit.merge.result import Side
 from memkit.model.change import Written
 from memkit.model.errors import InvalidInput, MemkitError
 from memkit.model.text import counted
-from memkit.proposals.choices import approve_parts, parts_of, turn_down
+from memkit.proposals.choices import approve_parts, parts_of, remainder_after, turn_down
 from memkit.proposals.find import find_proposal
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen
-from memkit.proposals.unreviewed import approve_as, forget_unreviewed, mark_reviewed
+from memkit.proposals.unreviewed import Holds, approve_as, forget_unreviewed, mark_reviewed, settle
 from memkit.proposals.unsigned import adopt, revert
 from memkit.web.queue import UNREVIEWED
 from memkit.web.stamps import as_opened
@@ -22,6 +23,8 @@ from memkit.web.typed_text import typed_over
 from memkit.web.views import inbox
 from memkit.web.views.editing import entry_as_shown
 from memkit.web.visit import Visit
+
+_SETTLED = {"first": "Kept, in place of the other", "second": "Archived", "both": "Kept both"}
 
 
 def approve_proposal(visit: Visit) -> Response:
@@ -109,6 +112,18 @@ def reject_entry(visit: Visit) -> Response:
     return _next(visit, "Rejected and forgotten", written)
 
 
+def settle_pair(visit: Visit) -> Response:
+    holds = cast(Holds, visit.typed("holds"))
+    rival, _, its_version = visit.typed("rival").partition(" ")
+    try:
+        if holds not in _SETTLED or rival == visit.id:
+            raise InvalidInput("the form does not say which of two entries holds")
+        written = settle(visit.store, {visit.id: _version(visit), rival: its_version}, holds)
+    except MemkitError as error:
+        return inbox.show(visit, error)
+    return _next(visit, _SETTLED[holds], written)
+
+
 def adopt_unsigned(visit: Visit) -> Response:
     try:
         written = adopt(visit.store, visit.id, version=_version(visit))
@@ -151,8 +166,8 @@ def _keep_ticks(visit: Visit, proposal: Proposal) -> None:
 
 
 def _ticked(visit: Visit, shown: Preview) -> list[str] | None:
-    """The paths to decide on; None for a form without ticks."""
-    if "picking" not in visit.form:
+    """The paths to decide on; None for all."""
+    if "picking" not in visit.form or "all" in visit.form:
         return None
     if "whole" not in visit.form:
         return visit.form.getlist("only")
@@ -210,6 +225,8 @@ def _in_part(written: Written) -> str:
 
 
 def _next(visit: Visit, verb: str, written: Written) -> Response:
-    """On to whatever now stands where the decided item stood."""
+    """On to what remains of the decided item, or else to whatever now stands where it stood."""
     text = ": ".join([verb, *(entry.title for entry in written.entries[:1])])
-    return visit.done(text, written, f"/?at={visit.number('at')}")
+    is_proposal = written.entries and written.entries[0].kind == "proposal"
+    rest = remainder_after(visit.store, written.entries[0].id) if is_proposal else None
+    return visit.done(text, written, f"{f'/inbox/{rest}' if rest else '/'}?at={visit.number('at')}")

@@ -5,22 +5,27 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
-from memkit.anchors.entries import staleness
+from memkit.anchors.entries import drifts_anywhere
 from memkit.branches.proposals import Proposal
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, InvalidInput, MemkitError, Outdated
+from memkit.model.text import one_line
 from memkit.proposals.authors import authors_of
 from memkit.proposals.choices import Part, parts_of
 from memkit.proposals.preview import Preview, preview
 from memkit.proposals.unsigned import Unsigned, mark_unsigned_viewed, match_unsigned
 from memkit.proposals.viewed import entry_version, mark_entries_viewed
 from memkit.queries.log import log
+from memkit.search.gist import gist
 from memkit.web.paging import SIZE, fetch_page, page_of
+from memkit.web.prose import plain
 from memkit.web.queue import PROPOSALS, UNREVIEWED, UNSIGNED
 from memkit.web.rendering import as_new
 from memkit.web.stamps import stamped_page
 from memkit.web.ticks import Ticks
 from memkit.web.visit import Visit
+
+_GIST = 240
 
 
 def show(visit: Visit, error: MemkitError | None = None) -> Response:
@@ -37,8 +42,9 @@ def show(visit: Visit, error: MemkitError | None = None) -> Response:
     else:
         mark_entries_viewed(visit.store, [item])
         template, values = "unreviewed.html", _entry_values(visit, item)
-    at = visit.queue.position_of(visit.id, visit.number("at"))
-    return visit.page(template, at=at, listed=visit.queue.around(at), error=error, **values)
+    position = visit.queue.position_of(visit.id)
+    values |= {"at": position or 0, "is_listed": position is not None}
+    return visit.page(template, listed=visit.queue.around(position or 0), error=error, **values)
 
 
 def edit(
@@ -79,7 +85,7 @@ def edit(
 
 def digest(visit: Visit, error: MemkitError | None = None) -> Response:
     """Unreviewed entries in full, to be decided on together."""
-    page = fetch_page(visit.number("page", 1), visit.queue.entries, visit.queue.totals[UNREVIEWED])
+    page = fetch_page(visit.number("page", 1), visit.queue.entries, visit.queue.unreviewed)
     items = [(entry, as_new(entry), entry_version(entry)) for entry in page.rows]
     unticked = visit.site.ticks[UNREVIEWED].unticked
     return visit.page("digest.html", page=page, items=items, unticked=unticked, error=error)
@@ -123,6 +129,7 @@ def _proposal_values(visit: Visit, shown: Preview) -> dict[str, Any]:
         "parts_count": sum(not part.rides_along for part in parts),
         "can_edit": any(part.to_edit() is not None for part in page.rows),
         "unticked": ticks.unticked,
+        "ticked_count": sum(not (p.rides_along or p.path in ticks.unticked) for p in parts),
         "sides": ticks.sides(shown.version),
         "authors": authors_of(visit.store, shown, page.rows),
     }
@@ -130,10 +137,21 @@ def _proposal_values(visit: Visit, shown: Preview) -> dict[str, Any]:
 
 def _entry_values(visit: Visit, entry: Entry) -> dict[str, Any]:
     commits = log(visit.store, entry.id, limit=SIZE)
+    concern = visit.queue.concern(entry.id)
+    rival = concern and concern.rival
     return {
+        "concern": concern,
+        "gist": _gist(entry),
+        "is_short": len(entry.body) <= _GIST,
+        "rival": rival
+        and (rival, one_line(gist(rival), _GIST), as_new(rival), entry_version(rival)),
         "entry": entry,
         "difference": as_new(entry),
         "version": entry_version(entry),
         "reasons": [commit.reason for commit in reversed(commits) if commit.reason],
-        "drifts": staleness(visit.store, [entry]).get(entry.id, []),
+        "drifts": drifts_anywhere(visit.view, [entry]).get(entry.id, []),
     }
+
+
+def _gist(entry: Entry) -> str:
+    return one_line(plain(gist(entry)), _GIST)

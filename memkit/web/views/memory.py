@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from starlette.responses import RedirectResponse, Response
 
-from memkit.anchors.entries import staleness
+from memkit.anchors.entries import drifts_anywhere, staleness
 from memkit.conversations.told import use_of
 from memkit.index.catalog import Filter
 from memkit.model.entry import Entry
@@ -47,7 +47,7 @@ def listing(visit: Visit) -> Response:
         project=visit.project,
         kinds=sorted(kind for (kind,) in visit.view.memory.tally(everything, "kind")),
         spans=_SPANS,
-        stale=staleness(store, [found.entry for found in page.rows]),
+        stale=drifts_anywhere(visit.view, [found.entry for found in page.rows]),
         uses=use_of(store, [found.entry.id for found in page.rows]),
         has_teams=bool(visit.view.memory.sources or joined(visit.view)),
         error=error,
@@ -68,6 +68,7 @@ def entry(visit: Visit) -> Response:
         visit.id = shown.id
         return work.job(visit, shown) if shown.kind == "job" else work.session(visit)
     is_memory = bool(shown.from_team) or shown.path.startswith("memory/")
+    own = view.get(shown.id)
     said = [*shown.trigger, *(["shared_by"] if shown.shared_by else [])]
     linking = Filter(areas=(), archived=None, links_to=shown.id)
     linked = [*shown.supersedes, *shown.related, *filter(None, [shown.session])]
@@ -75,6 +76,7 @@ def entry(visit: Visit) -> Response:
         "entry.html",
         entry=shown,
         is_memory=is_memory,
+        archived_copy=own if shown.from_team and own and own.archived else None,
         explained=why(store, shown.id) if is_memory else None,
         place=view.project,
         own_fields={

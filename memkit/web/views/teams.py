@@ -79,4 +79,6 @@ def _sent(visit: Visit, plan: SharePlan, id_: str) -> Response:
     if plan.fetched and plan.fetched.host is None:
         notes.append(f"it holds once it is merged: git merge {shared.branch}")
     text = f"Offered to {shared.source}, on the branch {shared.branch}"
+    if shared.was_offered:
+        text = f"Nothing changed: the branch {shared.branch} offers this already"
     return visit.go_on(Outcome(text, notes, pull_request=shared.address), f"/entry/{id_}")

@@ -8,10 +8,11 @@ from posixpath import basename
 from starlette.responses import Response
 
 from memkit.memory.diffs import diff_deltas, find_commit
-from memkit.memory.undo import undo, undone_commits
+from memkit.memory.undo import undone_commits
 from memkit.model.errors import MemkitError
 from memkit.model.layout import area_of
 from memkit.model.times import stamp
+from memkit.proposals import choices
 from memkit.queries.log import log
 from memkit.web.paging import Page, fetch_page, page_of
 from memkit.web.rendering import local
@@ -58,11 +59,19 @@ def commit(visit: Visit, error: MemkitError | None = None) -> Response:
 
 
 def take_back(visit: Visit) -> Response:
+    """Go to what waits again, or else back to where the person came from."""
     try:
-        written = undo(visit.store, visit.id, reopen=True)
+        written, reopened = choices.take_back(visit.store, visit.id)
     except MemkitError as error:
         return commit(visit, error)
-    return visit.done("Undone", written, "/timeline")
+    back = visit.typed("back")
+    if reopened and back.startswith(("/inbox", "/?")):
+        back = f"/inbox/{reopened[0]}"
+    elif back.startswith(("/inbox", "/?")) and written.entries:
+        back = f"/inbox/{written.entries[0].id}"
+    subject = find_commit(visit.store, written.commit).message.subject if written.commit else ""
+    then = back if back.startswith("/") else visit.link("/timeline", page=None)
+    return visit.done("Redone" if subject.startswith("Redo: ") else "Undone", written, then)
 
 
 def _on_day(text: str | None, at: time) -> str | None:

@@ -1,5 +1,6 @@
 """Jobs, sessions and what they cost, across projects."""
 
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 
@@ -10,6 +11,7 @@ from memkit.conversations.told import told_in
 from memkit.model.entry import Entry
 from memkit.model.errors import NotFound
 from memkit.queries.log import log
+from memkit.repo.event_log import LAST_MESSAGE
 from memkit.web.chart import draw
 from memkit.web.paging import fetch_page, page_of
 from memkit.web.visit import Visit
@@ -20,7 +22,7 @@ from memkit.work.handoff import job_of
 from memkit.work.jobs import STATES, find_job, list_jobs, project_jobs
 from memkit.work.resume import handoff_of, sessions_of
 from memkit.work.session_log import session_writes
-from memkit.work.sessions import get_session, scoped, select_sessions
+from memkit.work.sessions import Session, get_session, scoped, select_sessions
 
 _SPANS = (14, 30, 90)
 _GROUPINGS = ("project", "model")
@@ -42,6 +44,7 @@ def show(visit: Visit) -> Response:
         jobs={state: [job for job in jobs if job.status == state] for state in STATES},
         sessions=sessions,
         costs=session_costs(store, sessions.rows),
+        notes_of=partial(_notes_of, visit),
         chart=draw(spent, days, by, view.settings.get("budgets.day")),
         budgets=limits,
         budgeted=next((get_session(view, b.key) for b in limits if b.scope == "session"), None),
@@ -70,6 +73,7 @@ def job(visit: Visit, record: Entry) -> Response:
         handoff=handoff_of(store, shown.id),
         sessions=page_of(sessions, visit.number("page", 1)),
         costs=costs,
+        notes_of=partial(_notes_of, visit),
         cost=total(costs.values()),
     )
 
@@ -83,10 +87,16 @@ def session(visit: Visit) -> Response:
     return visit.page(
         "session.html",
         told=[list(rows) for _, rows in groupby(told, attrgetter("time", "moment"))],
-        entries={row.entry: visit.view.memory.get(row.entry) for row in told},
+        entries={row.entry: view.memory.get(row.entry) for row in told},
         session=shown,
+        notes=shown and _notes_of(visit, shown),
         record=shown and view.get(shown.id),
         job=shown and job_of(view, shown),
         cost=shown and session_costs(store, [shown])[shown.id],
         writes=page_of(list(writes), visit.number("page", 1)),
     )
+
+
+def _notes_of(visit: Visit, session: Session) -> dict[str, str]:
+    message = visit.view.event_log.get(LAST_MESSAGE, session.id)
+    return session.notes | ({"last_message": message} if message else {})
