@@ -6,7 +6,7 @@ BIN := .venv/bin
 # Most modules of the dependencies are never imported, so compiling them would be wasted.
 PIP := $(BIN)/python -m pip install --quiet --no-compile --editable
 
-.PHONY: quickstart install test pytest test-long test-clients lint rules wheel-check bench demo reference
+.PHONY: quickstart install test pytest test-long test-clients lint rules wheel-check wheels bench demo reference
 
 # Install memkit, store a memory in the default store, and find it again.
 quickstart: install
@@ -35,7 +35,7 @@ pytest: .venv/ready
 test-long: .venv/ready
 	$(BIN)/pytest --numprocesses auto --quiet -m long
 
-# The real agent clients against a scripted model. It needs Linux, npm, tmux and iproute2.
+# The real agent clients against a scripted model. It needs Linux, npm, micromamba, tmux and iproute2.
 test-clients: .venv/ready
 	$(BIN)/python -m tests.clients.install
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet -m clients tests/clients $(ARGS)
@@ -53,6 +53,10 @@ rules: .venv/ready
 
 wheel-check: .venv/ready
 	PYTHON=$(BIN)/python sh scripts/check_install.sh
+
+# Whether each system has wheels of today's releases. That is not ours to fix, so CI leaves it out.
+wheels: .venv/ready
+	$(BIN)/python scripts/check_wheels.py
 
 bench: .venv/ready
 	$(BIN)/python -m benchmarks.speed $(ARGS)

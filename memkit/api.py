@@ -41,7 +41,9 @@ from memkit.proposals.unsigned import Unsigned, adopt, list_unsigned, revert
 from memkit.purge.follow import Applied, apply_purge
 from memkit.purge.run import Purge, purge_texts
 from memkit.queries.log import LogEntry, log
-from memkit.recall.briefing import Briefing, briefing
+from memkit.recall.answers import Answer, Briefing
+from memkit.recall.briefing import briefing
+from memkit.recall.deliver import Conversation
 from memkit.recall.explain import Explanation, why
 from memkit.recall.moments import Recalled, recall_for
 from memkit.search.hit import Hit
@@ -76,6 +78,7 @@ from memkit.write.batch import Batch, batch
 
 __all__ = [
     "Ambiguous",
+    "Answer",
     "Applied",
     "Batch",
     "Briefing",
@@ -83,6 +86,7 @@ __all__ = [
     "ChangeReport",
     "CheckReport",
     "Consolidation",
+    "Conversation",
     "Cost",
     "CostReport",
     "Difference",

@@ -62,7 +62,8 @@ def _rules_wait_for_a_person(story):
     assert re.search(r"### decision\n(- .*\n)*- \w+ Discounts apply before tax", before)
     assert RULE not in before
     assert re.search(r"pending +wren-kite-shop +agent:claude-code", story.seen["proposals"])
-    assert f"[rule] {RULE}" in after
+    # Claude Code reads AGENTS.md by itself here, and so is not told the rule twice.
+    assert (RULE in story.laptop.memkit("context --client gemini"), RULE in after) == (True, False)
     assert f"[rule] {SHORTCUT}" not in after
     assert re.search(rf"{SHORTCUT}.*Reason: they find real bugs", after)
     assert ", unreviewed" not in after

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 _PATH_KEYS = ("file_path", "notebook_path", "target_notebook", "filePath", "path")
 _CONTENT_KEYS = ("content", "contents", "file_text")
-_OLD_KEYS = ("old_string", "oldString", "old_str")
-_NEW_KEYS = ("new_string", "newString", "new_str", "new_source")
+_OLD_KEYS = ("old_string", "oldString", "old_str", "oldText")
+_NEW_KEYS = ("new_string", "newString", "new_str", "newText", "new_source", "code", "newCode")
 _EVERY_KEYS = ("replace_all", "replaceAll", "allow_multiple")
 _PATCHED_FILE = r"(?m)^[ \t]*\*\*\* (Add|Update|Delete) File: (.+?)\s*$"
 
@@ -62,6 +62,15 @@ def edit_in(arguments: Mapping[str, object], *, removes: bool = False) -> FileEd
     ]
     known = [one for one in replacements if one[0] or one[1]]
     return FileEdit(path_in(arguments), replacements=known, removes=removes)
+
+
+def edits_in_list(replacements: Sequence[object]) -> list[FileEdit]:
+    """The edits of a tool that replaces text in several files at once."""
+    paths = dict.fromkeys(filter(None, map(path_in, replacements)))
+    return [
+        edit_in({"path": path, "edits": [one for one in replacements if path_in(one) == path]})
+        for path in paths
+    ]
 
 
 def edits_in_patch(patch: str) -> Iterator[FileEdit]:

@@ -43,7 +43,7 @@ class Dialect:
     """How a client's hooks speak. The defaults are Claude Code's, which the others follow."""
 
     events: Mapping[str, str] = EVENTS
-    # Where the parts of a `Reply` go; a dot leads into an object.
+    # Where the parts of a `Reply` go. A dot leads into an object, and a space parts two places.
     fields: Mapping[str, str] = CONTEXT_FIELDS | PERMISSION_FIELDS
     shell_tools: Collection[str] = ("Bash", "PowerShell", "Monitor")
     folder_arguments: Sequence[str] = ()  # Those by which a shell tool takes a folder to start in.
@@ -55,6 +55,7 @@ class Dialect:
     # Its events, or `EVENT:SOURCE`, whose context never reaches the model.
     without_context: Collection[str] = ()
     can_ask = False  # It can hand a call to the person.
+    bare_subagents: Collection[str] = ()  # The types that load none of the client's own files.
     briefs_late = False  # A context may begin with no event that can brief, so the next one does.
     exit_code = ""  # How a command's output tells its status.
     end_seconds = 8.0  # The time that a session's end may take.
@@ -89,6 +90,10 @@ class Dialect:
         codes = re.findall(self.exit_code, output) if self.exit_code else []
         return int(codes[-1][:9]) if codes else None
 
+    def is_hurried(self, environment: Environment) -> bool:
+        """Whether it may kill a session's last hook before that has read the costs."""
+        return False
+
     def handing_back(self, text: str) -> dict[str, Any]:
         """The answer to `stop` that makes the agent go on, with this text."""
         return {"decision": "block", "reason": text}
@@ -106,6 +111,21 @@ class Dialect:
         return ""
 
 
+class PluginDialect(Dialect):
+    """What memkit's own plugins speak, in clients that have no command hooks."""
+
+    fields = {name: name for name in ("context", "message", "decision", "reason")}
+    reading_tools = (*Dialect.reading_tools, "read")
+    longest = 20_000
+
+    def exit_status(self, output: str, payload: Mapping[str, Any]) -> int | None:
+        """They send `tool` only for a command that succeeded."""
+        return 0
+
+    def is_attended(self, transcript: str, environment: Environment) -> bool | None:
+        return {"true": True, "false": False}.get(environment.get("MEMKIT_ATTENDED"))
+
+
 class Client:
     """An agent client. Relative paths start at a project's top, and the first is the usual one."""
 
@@ -116,6 +136,7 @@ class Client:
     variable = ""
     dialect: Dialect | None = None
     reader: type[Reader] | None = None
+    versions: Sequence[str] = ()  # Those that the hooks were run in, one of each major version.
     dialog_lines: int | None = None  # What it shows of an MCP server's question, if not all.
 
     # The files that it loads by itself.
@@ -124,7 +145,8 @@ class Client:
     suffix = ".md"
     skills: Sequence[str] = (".agents/skills",)
     signs: Sequence[str] = ()  # What shows that a project uses it, beside its folder of rules.
-    limit: int | None = None  # The bytes that it reads of an instruction file.
+    limit: int | None = None  # The bytes that it reads of a project's instruction files in all.
+    override = ""  # A file that it reads in place of a folder's other instructions.
     loads_from_home = False  # It has instructions, rules and skills of the user's own, too.
     loads_nested = False  # It is known to load a folder's files when it works there.
     follows_includes = False
@@ -139,6 +161,33 @@ class Client:
     def home(self, environment: Environment) -> Path:
         """The folder of its files for the user."""
         return environment.folder_in(self.variable, self.folder)
+
+    def installed_version(self, environment: Environment) -> str | None:
+        """None if its program is not on the PATH, or does not say."""
+        import shutil
+        import subprocess
+
+        if not (program := shutil.which(self.program, path=environment.get("PATH"))):
+            return None
+        try:
+            done = subprocess.run(
+                [program, "--version"], input=b"", capture_output=True, timeout=20
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+        found = re.search(rb"\d+\.\d+\.\d+", done.stdout)
+        return found[0].decode() if found else None
+
+    def loaded_instructions(self, folders: Sequence[Path], environment: Environment) -> list[Path]:
+        """The files that it reads, if they are there, in the folders from a project's top down."""
+        return [file for folder in folders for file in self._in(folder, self.instructions)]
+
+    def personal_instructions(self, home: Path) -> list[Path]:
+        return self._in(home, self.instructions[:1])
+
+    def _in(self, folder: Path, names: Sequence[str]) -> list[Path]:
+        is_overridden = self.override and (folder / self.override).is_file()
+        return [folder / name for name in ([self.override] if is_overridden else names)]
 
     def rule_header(self, globs: list[str], about: str) -> dict[str, Any]:
         """The header of a file in `rules`."""
@@ -192,6 +241,14 @@ class Client:
     ) -> Iterable[Obstacle]:
         """What in its settings keeps memkit from running. A plugin alone has no `setups`."""
         return ()
+
+
+def copilot_or_vscode(payload: Mapping[str, Any], environment: Environment) -> str | None:
+    """Each runs the other's hook files, and Claude Code's, which sends no time with an event."""
+    if "COPILOT_PROJECT_DIR" in environment.variables:
+        return "copilot"
+    is_dated = "hook_event_name" in payload and isinstance(payload.get("timestamp"), str)
+    return "vscode" if is_dated else None
 
 
 def comma_list(globs: list[str]) -> str:

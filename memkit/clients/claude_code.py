@@ -6,7 +6,14 @@ import json
 import os
 import re
 
-from memkit.clients.base import CONTEXT_FIELDS, PERMISSION_FIELDS, Client, Dialect, part_of
+from memkit.clients.base import (
+    CONTEXT_FIELDS,
+    PERMISSION_FIELDS,
+    Client,
+    Dialect,
+    copilot_or_vscode,
+    part_of,
+)
 from memkit.clients.reader import (
     UNKNOWN_MODEL,
     Reader,
@@ -21,7 +28,7 @@ from memkit.clients.reader import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
     from pathlib import Path
     from typing import Any
 
@@ -70,6 +77,11 @@ class _Transcript(Reader):
         super().__init__(path, state)
         self._tools: dict[str, str] = {}  # By call.
         self._queue: list[Record] = []
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        has_message = isinstance(record.get("message"), dict) and record.get("type") != "message"
+        return has_message or not record.keys().isdisjoint(("sessionId", "leafUuid", "messageId"))
 
     def usage(self, record: Record, offset: int) -> Iterator[Usage]:
         from memkit.model.transcript import Request
@@ -232,11 +244,16 @@ def _tokens(usage: Record) -> Tokens:
 class _Hooks(Dialect):
     fields = CONTEXT_FIELDS | PERMISSION_FIELDS | {"follow_up": CONTEXT_FIELDS["context"]}
     can_ask = True
+    bare_subagents = ("Explore", "Plan")
 
     def sender(self, payload: Mapping[str, Any], environment: Environment) -> str | None:
         if "cursor_version" in payload:
             return "cursor"
-        return "copilot" if "COPILOT_PROJECT_DIR" in environment.variables else None
+        return copilot_or_vscode(payload, environment)
+
+    def is_hurried(self, environment: Environment) -> bool:
+        """A plugin's hook gets 1.5 seconds then, whatever it asks for."""
+        return bool(self.plugin(environment))
 
     def exit_status(self, output: str, payload: Mapping[str, Any]) -> int | None:
         """A failure has an event of its own, but for a status such as grep's 1."""
@@ -269,6 +286,7 @@ class ClaudeCode(Client):
     variable = "CLAUDE_CONFIG_DIR"
     dialect = _Hooks()
     reader = _Transcript
+    versions = ("2.1.358",)
     dialog_lines = 4
 
     instructions = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -294,6 +312,15 @@ class ClaudeCode(Client):
 
     def home(self, environment: Environment) -> Path:
         return self._homes(environment)[0]
+
+    def loaded_instructions(self, folders: Sequence[Path], environment: Environment) -> list[Path]:
+        """AGENTS.md stands in where it finds no file of its own, there or further up."""
+        personal = self.personal_instructions(self.home(environment))
+        above = super().loaded_instructions(folders[0].parents, environment)
+        own = super().loaded_instructions(folders, environment)
+        if any(file.is_file() for file in (*own, *above) if file not in personal):
+            return own
+        return [*own, *(folder / "AGENTS.md" for folder in folders)]
 
     def memory_folders(self, folder: Path, environment: Environment) -> list[Path]:
         from contextlib import suppress

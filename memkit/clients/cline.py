@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from memkit.clients.base import Client
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 
 class Cline(Client):
     name = "cline"
     title = "Cline"
 
     instructions = ("AGENTS.md", ".clinerules")
-    rules = (".clinerules",)
+    rules = signs = (".clinerules",)
 
 
 CLIENT = Cline()

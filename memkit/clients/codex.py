@@ -233,8 +233,10 @@ class Codex(Client):
     variable = "CODEX_HOME"
     dialect = _Hooks()
     reader = _Transcript
+    versions = ("0.177.3",)
 
     signs = ("AGENTS.md", ".codex")
+    override = "AGENTS.override.md"
     limit: int = 32 * 1024
     loads_from_home = True
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from memkit.clients.base import EVENTS, Client, Dialect, comma_list, part_of
+from memkit.clients.base import EVENTS, Client, Dialect, comma_list, copilot_or_vscode, part_of
 from memkit.clients.reader import (
     UNKNOWN_MODEL,
     Reader,
@@ -119,6 +119,9 @@ class _Hooks(Dialect):
     can_ask = briefs_late = True
     exit_code = r"completed with exit code (\d+)>\s*\Z"
 
+    def sender(self, payload: Mapping[str, Any], environment: Environment) -> str | None:
+        return copilot_or_vscode(payload, environment)
+
 
 class Copilot(Client):
     name = program = "copilot"
@@ -127,6 +130,7 @@ class Copilot(Client):
     variable = "COPILOT_HOME"
     dialect = _Hooks()
     reader = _Transcript
+    versions = ("1.0.102",)
 
     instructions = ("AGENTS.md", ".github/copilot-instructions.md")
     rules = (".github/instructions",)
@@ -160,10 +164,6 @@ class Copilot(Client):
     def transcripts_of(self, session: str, environment: Environment) -> Iterable[Path]:
         if re.fullmatch(r"[\w-]+", session):
             yield self.home(environment) / "session-state" / session / "events.jsonl"
-
-    def mcp_caller(self, meta: Mapping[str, Any]) -> tuple[str, str] | None:
-        id_ = meta.get("vscode.conversationId")
-        return (f"vscode:{id_}", f"vscode:{id_}") if id_ else None
 
     def set_up(self, target: Target) -> ClientSetup:
         from memkit.clients.config.target import ClientSetup

@@ -18,13 +18,14 @@ class _Hooks(Dialect):
         "context": "additional_context",
         "follow_up": "followup_message",
         "decision": "permission",
-        "reason": "agent_message",
+        "reason": "agent_message user_message",  # Its SDK gives the agent only the second.
     }
     shell_tools = (*Dialect.shell_tools, "Shell")
     writing_tools = (*Dialect.writing_tools, "StrReplace", "Delete", "EditNotebook")
     removing_tools = ("Delete",)
     folder_arguments = ("working_directory", "cwd")
-    without_context = ("PreToolUse", "PostToolUseFailure", "SubagentStart")
+    # Its SDK takes context before a call too, but only that after one is documented.
+    without_context = ("PreToolUse", "SubagentStart")
     briefs_late = True
     exit_code = r'"exitCode":\s*(\d+)'
 

@@ -180,6 +180,7 @@ class Gemini(Client):
     variable = "GEMINI_CLI_HOME"
     dialect = _Hooks()
     reader = _Transcript
+    versions = ("0.72.0",)
 
     instructions = ("GEMINI.md",)
     skills = (".agents/skills", ".gemini/skills")

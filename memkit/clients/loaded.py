@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -35,17 +35,19 @@ def loaded_by_client(
     client: str | None,
     *,
     whole: bool = False,
+    planned: Mapping[Path, str | None] | None = None,
 ) -> set[str]:
     """The ids of the entries that a client, started in a folder, has without memkit.
 
     That includes what it only lists, or loads when it reads a matching file: skills, scoped rules
     and the notes of its own memory. `whole` keeps to those whose text it has from the start.
     With no client, AGENTS.md and CLAUDE.md count. A client of another name loads nothing.
+    `planned` has the texts that files are about to get, with None for one that will be removed.
     """
     known = _AnyClient() if client is None else find_client(client)
     if known is None:
         return set()
-    files = _Files(folder, known, environment)
+    files = _Files(folder, known, environment, planned or {})
     return {entry.id for entry in entries if files.have(entry, whole=whole)}
 
 
@@ -98,7 +100,15 @@ def listed_files(folder: Path) -> list[str]:
 class _Files:
     """One client's files. Each group is read only if an entry could be in it."""
 
-    def __init__(self, folder: Path, client: Client, environment: Environment) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        client: Client,
+        environment: Environment,
+        planned: Mapping[Path, str | None],
+    ) -> None:
+        self._planned = {os.path.realpath(file): text or "" for file, text in planned.items()}
+        self._new = list(planned)
         self._folder = folder
         self._client = client
         self._environment = environment
@@ -111,7 +121,8 @@ class _Files:
         is_memory = origin and source.get("origin", "").startswith(origin)
         if is_memory and self._remembers(entry, file, whole=whole):
             return True
-        if entry.kind not in INSTRUCTIONS:
+        # An import makes notes of the sections that only describe.
+        if entry.kind not in INSTRUCTIONS and "#" not in source.get("record", ""):
             return False
         if says(self._instructions, entry):
             return True
@@ -123,9 +134,13 @@ class _Files:
         if entry.kind == "skill":
             is_own = is_nested and any(f"/{name}/" in file for name in self._client.skills)
             own = [self._folders[0] / file] if is_own else []
-            return says(self._skills, entry) or says(_lines_in(own), entry)
-        name = self._client.instructions[0]
-        return is_nested and says(self._lines([(self._folders[0] / file).with_name(name)]), entry)
+            return says(self._skills, entry) or says(self._lines_in(own), entry)
+        if not is_nested:
+            return False
+        folders = [self._folders[0], (self._folders[0] / file).parent]
+        return says(
+            self._lines(self._client.loaded_instructions(folders, self._environment)), entry
+        )
 
     def _remembers(self, entry: Entry, file: str, *, whole: bool) -> bool:
         for path, index in self._indexes.items():
@@ -146,31 +161,44 @@ class _Files:
 
     @cached_property
     def _instructions(self) -> set[str]:
-        names = self._client.instructions
-        files = [folder / name for folder in self._folders for name in names]
-        return self._lines([*files, *(home / names[0] for home in self._homes)])
+        client = self._client
+        personal = [one for home in self._homes for one in client.personal_instructions(home)]
+        files = client.loaded_instructions(self._folders, self._environment)
+        return self._lines(files, client.limit) | self._lines(personal)
 
     @cached_property
     def _rules(self) -> set[str]:
         folders = [folder / name for folder in self._folders for name in self._client.rules]
         folders += [home / "rules" for home in self._homes if self._client.rules]
-        return _lines_in(chain(*(one.rglob("*" + self._client.suffix) for one in folders)))
+        return self._lines_in(self._found(folders, "**/*" + self._client.suffix))
 
     @cached_property
     def _skills(self) -> set[str]:
         folders = [folder / name for folder in self._folders for name in self._client.skills]
         folders += [home / "skills" for home in self._homes]
-        return _lines_in(chain(*(one.glob("*/SKILL.md") for one in folders)))
+        return self._lines_in(self._found(folders, "*/SKILL.md"))
 
     @cached_property
     def _indexes(self) -> dict[Path, str]:
         return self._client.memory_indexes(self._folders[0], self._environment)
 
-    def _lines(self, files: Iterable[Path]) -> set[str]:
+    def _found(self, folders: list[Path], pattern: str) -> list[Path]:
+        tops = [os.path.realpath(folder) + os.sep for folder in folders]
+        new = [file for file in self._new if os.path.realpath(file).startswith(tuple(tops))]
+        return [*chain(*(folder.glob(pattern) for folder in folders)), *new]
+
+    def _lines(self, files: Iterable[Path], limit: int | None = None) -> set[str]:
         if self._client.follows_includes:
             files = chain.from_iterable(map(with_includes, files))
-        return _lines_in(files, self._client.limit)
+        return self._lines_in(files, limit)
 
+    def _lines_in(self, files: Iterable[Path], limit: int | None = None) -> set[str]:
+        """`limit` is the bytes that are read of them all."""
+        text = "\n".join(map(self._text, files))
+        if limit:
+            text = text.encode(errors="replace")[:limit].decode(errors="ignore")
+        return plain_lines(text)
 
-def _lines_in(files: Iterable[Path], limit: int | None = None) -> set[str]:
-    return plain_lines("\n".join(text_or_empty(file, limit) for file in files))
+    def _text(self, file: Path) -> str:
+        planned = self._planned.get(os.path.realpath(file)) if self._planned else None
+        return text_or_empty(file) if planned is None else planned

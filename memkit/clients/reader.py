@@ -41,7 +41,7 @@ class Reader:
 
     @staticmethod
     def recognises(record: Record) -> bool:
-        """Whether the first line of a file shows that it is this client's."""
+        """Whether a line of a file shows that it is this client's."""
         return False
 
     @staticmethod

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memkit.clients.base import Client
+from memkit.clients.base import Client, comma_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class Windsurf(Client):
     signs = (".windsurf", ".windsurfrules")
 
     def rule_header(self, globs: list[str], about: str) -> dict[str, Any]:
-        return {"trigger": "glob", "globs": globs}
+        return {"trigger": "glob", "globs": comma_list(globs)}
 
     def cautions(self, file: Path, name: str, text: str) -> Iterable[str]:
         if name.startswith((".windsurf", ".devin")) and len(text) > _CHARACTERS:

@@ -27,6 +27,7 @@ _CLIENT_SESSIONS = {
     "CODEX_THREAD_ID": "codex",
     "COPILOT_AGENT_SESSION_ID": "copilot",
     "OPENCODE_SESSION_ID": "opencode",  # Set by memkit's plugin.
+    "PI_SESSION_ID": "pi",
 }
 
 

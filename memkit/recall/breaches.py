@@ -5,7 +5,7 @@ from functools import partial
 from memkit.calls.paths import paths_from
 from memkit.calls.targets import ToolCall
 from memkit.index import triggers
-from memkit.recall.enforce import Breach
+from memkit.recall.answers import Breach
 from memkit.recall.moments import Matcher
 
 

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import NamedTuple
 
 from memkit.index import catalog
 from memkit.index.catalog import Filter
@@ -14,6 +14,7 @@ from memkit.model.field_help import KEEP_CORRECTIONS
 from memkit.model.text import counted
 from memkit.queries.entries import filter_for, note_caveats
 from memkit.recall import select
+from memkit.recall.answers import Briefing
 from memkit.recall.render import BYTES_PER_TOKEN, PREAMBLE, RULES_HOLD, framed, size_of
 from memkit.recall.sections import Section, full_line, index_line
 from memkit.recall.work_sections import (
@@ -46,26 +47,6 @@ _INDEX_LINE = 58
 _INDEX_SHARE = 0.72
 _TOPICS_SHARE = 0.07
 _TOPICS_FROM = 1000
-
-
-class Briefing(NamedTuple):
-    """`entries` are the ids in `text`, and `shown` those of them whose lesson is there too.
-
-    Of this project's others, `left_to_client` counts those that the client loads by itself, and
-    `left_out` the rest.
-    """
-
-    text: str
-    tokens: int
-    project: str | None
-    entries: list[str]
-    left_out: int
-    shown: Collection[str] = ()
-    left_to_client: int = 0
-    versions: Sequence[str] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"shown": list(self.shown), "versions": list(self.versions)}
 
 
 def briefing(

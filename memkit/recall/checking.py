@@ -23,7 +23,7 @@ from memkit.model.patterns import command_rule, is_enforced, mode_of
 from memkit.model.shell.command import Command, succeeded
 from memkit.model.shell.pattern import covers
 from memkit.model.text import decode
-from memkit.recall.enforce import Breach
+from memkit.recall.answers import Breach
 
 _LARGEST_FILE = 8 << 20
 _UNREAD = b"\0\0\0\0"  # No pattern takes it for text, and no file is equal to it.

@@ -4,7 +4,6 @@ Hooks, MCP and the shell all deliver through `Conversation`, and every delivery 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from memkit.calls.targets import Target, ToolCall
 from memkit.conversations.live_sessions import session_id
@@ -20,32 +19,23 @@ from memkit.index.told import BRIEFING, Told
 from memkit.model.entry import Entry
 from memkit.model.shell.line import read_line
 from memkit.model.times import stamp
+from memkit.recall.answers import Answer, Breach, Briefing
 from memkit.recall.match import Match
 from memkit.recall.moments import Matcher, call_in
 from memkit.recall.quick_state import note_checkout
 from memkit.recall.render import BYTES_PER_TOKEN
 from memkit.view import View
+from memkit.view.handle import StoreHandle
 from memkit.view.opt_out import opt_out_reason
-
-if TYPE_CHECKING:
-    from memkit.recall.briefing import Briefing
-    from memkit.recall.enforce import Breach
 
 # Clients swap a hook's text for the name of a file, if it is longer than 9,500 characters.
 _MOST_TOKENS = int(9500 / BYTES_PER_TOKEN)
 
 
-class Answer(NamedTuple):
-    """For a tool call: `deny`, `ask` or no decision, its reason, and context for the agent."""
-
-    decision: str = ""
-    reason: str = ""
-    context: str = ""
-
-
 class Conversation:
-    """One context of an agent, for the length of one call. A subagent has a context of its own.
+    """One context of an agent. A subagent has a context of its own.
 
+    Given a store, it sees that as it is at each call. A hook gives the view that it has already.
     Without a name, it may be told things twice. It leaves out what the `client` loads by itself.
     With `team_only` it tells nothing but the entries of a team folder that the person has not
     joined, since their own hooks tell the rest.
@@ -53,23 +43,28 @@ class Conversation:
 
     def __init__(
         self,
-        view: View,
+        store: StoreHandle | View,
         name: str | None = None,
         client: str | None = None,
         *,
         team_only: bool = False,
     ) -> None:
-        self.view = view
+        self._source = store
+        view = self.view
         self.name = name or view.store.client_session or ""
         self.client = client
         self._log = view.event_log
         self._among = _unjoined_ids(view) if team_only else None
 
     @property
+    def view(self) -> View:
+        return self._source if isinstance(self._source, View) else View(self._source)
+
+    @property
     def is_briefed(self) -> bool:
         return context_of(self._log, self.name) is not None
 
-    def start(self, budget: int | None = None, query: str | None = None) -> "Briefing":
+    def start(self, budget: int | None = None, query: str | None = None) -> Briefing:
         """The briefing. Unless there is a `query`, it begins a new context."""
         from memkit.recall.briefing import briefing_of
         from memkit.recall.news import state_of
@@ -132,7 +127,7 @@ class Conversation:
         answer = self.enforce(call, breaches, can_ask=can_ask)
         return answer if answer.decision else Answer(context=self.recall_tool(call))
 
-    def enforce(self, call: ToolCall, breaches: "list[Breach]", *, can_ask: bool) -> Answer:
+    def enforce(self, call: ToolCall, breaches: list[Breach], *, can_ask: bool) -> Answer:
         """The verdict on a call that breaks these rules, which is recorded."""
         from memkit.recall.enforce import verdict
 
@@ -203,7 +198,7 @@ class Conversation:
         set_context(self._log, self.name, state, is_new=False)
         return text
 
-    def _record_briefing(self, result: "Briefing", state: dict[str, str] | None) -> None:
+    def _record_briefing(self, result: Briefing, state: dict[str, str] | None) -> None:
         """`state` is what the briefing was made from, if it begins a context."""
         if not (self.name or self.view.store.is_agent):
             return

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from memkit.model.entry import Entry
+from memkit.recall.answers import Breach
 from memkit.recall.match import MOST
 from memkit.recall.render import inert
 from memkit.search.gist import lesson
@@ -17,14 +18,6 @@ _ADVICE = {
     "tell the user what you need.",
     "remind": "If the call is right even so, repeat it: this reminder comes once.",
 }
-
-
-class Breach(NamedTuple):
-    """A rule that is broken, what that leads to, and a line for each place where it is."""
-
-    rule: Entry
-    mode: str
-    places: Sequence[str] = ()
 
 
 class Verdict(NamedTuple):

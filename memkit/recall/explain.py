@@ -10,10 +10,11 @@ from memkit.model.errors import InvalidInput
 from memkit.model.patterns import mode_of, what_it_stops
 from memkit.model.text import one_line
 from memkit.queries.trials import trial_of
+from memkit.recall.answers import Breach
 from memkit.recall.breaches import pattern_breaches
 from memkit.recall.briefing import briefing_of
 from memkit.recall.by_text import subject_of
-from memkit.recall.enforce import Breach, strictest_first
+from memkit.recall.enforce import strictest_first
 from memkit.recall.match import MOST, MOST_NAMED, Match
 from memkit.recall.moments import Matcher, call_in, matches_for
 from memkit.recall.select import loaded_ids, may_be_offered

@@ -114,6 +114,7 @@ class Transcript:
     def _lines(self, file: BufferedIOBase, of_usage: bool) -> Iterator[tuple[Reader, Record]]:
         kind = READERS.get(self.state.get("client", ""))
         reader = kind(self.path, self.state) if kind else None
+        is_foreign = False
         for line, length in _whole_lines(file):
             if not self._offset and line.startswith((b"\xff\xfe", b"\xfe\xff")):
                 raise ValueError("it was saved as UTF-16, and clients write UTF-8")
@@ -123,11 +124,15 @@ class Transcript:
             elif re.search(signs, line) if signs else line.strip():
                 if (record := parsed(line)) is None:
                     self.unreadable_lines += 1
-                else:
-                    reader = reader or _reader_for(record)(self.path, self.state)
+                elif kind := kind or _reader_for(record):
+                    reader = reader or kind(self.path, self.state)
                     self.state["client"] = reader.client
                     yield reader, record
+                else:
+                    is_foreign = True
             self._offset += length
+        if is_foreign and not kind:
+            self._note("skipped", f"skipped {self.path}, which is in no form that memkit knows")
 
 
 def stamp_of(path: Path) -> str:
@@ -143,8 +148,10 @@ def stamp_of(path: Path) -> str:
     return " ".join(map(str, marks))
 
 
-def _reader_for(record: Record) -> type[Reader]:
-    return next((one for one in READERS.values() if one.recognises(record)), READERS[DEFAULT])
+def _reader_for(record: Record) -> type[Reader] | None:
+    """The default client's records have the least to know them by, so it is asked last."""
+    readers = sorted(READERS.values(), key=lambda one: one.client == DEFAULT)
+    return next((one for one in readers if one.recognises(record)), None)
 
 
 @contextmanager

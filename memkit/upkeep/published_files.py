@@ -64,6 +64,11 @@ def rule_files(client: Client, root: Path) -> list[Path]:
     return sorted(file for name in folders for file in (root / name).rglob("*" + suffix))
 
 
+def published_ids(text: str) -> set[str]:
+    """The entries from which memkit generated the files with these texts."""
+    return {marker[1] for marker in _MARKER.finditer(text)}
+
+
 def own_text(file: Path) -> str:
     """A file's text, unless memkit generated it."""
     text = text_or_empty(file)

@@ -2,12 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from memkit.clients import all_clients, client_name
 from memkit.clients.config.file_edits import FileEdit, distinct_files
-from memkit.clients.loaded import listed_files, plain_lines, says, source_of, with_includes
+from memkit.clients.loaded import (
+    listed_files,
+    loaded_by_client,
+    plain_lines,
+    says,
+    source_of,
+    with_includes,
+)
 from memkit.model.entry import Entry
 from memkit.model.errors import InvalidInput
 from memkit.model.generated_text import BEGIN, without_block
@@ -63,7 +70,7 @@ class RulePlaces:
                 :1
             ]
         for client in sorted(self._named, key=lambda name: CLIENTS[name].follows_includes):
-            if not self._reads(client, chosen):
+            if not self._reads(client, chosen) and self._file_of(client) not in chosen:
                 chosen.append(self._file_of(client))
         return chosen
 
@@ -73,15 +80,15 @@ class RulePlaces:
         general = [rule for rule in rules if not _is_scoped(rule)]
         blocks = {file: self._without_doubles(file, general) for file in files}
         nested: dict[Path, list[Entry]] = {file: [] for file in self._nested_blocks()}
-        has_folders = any(CLIENTS[client].rules for client in self.clients)
+        has_folders = any(map(self._has_folder, self.clients))
         for client in self.clients or _BY_FOLDER[:1]:
             lacking = self._lacking(client, scoped)
-            if CLIENTS[client].rules:
+            if self._has_folder(client):
                 yield from rule_edits(CLIENTS[client], self._root, lacking, is_ours)
                 continue
             top, unplaced = self._file_of(client), []
             for rule in lacking:
-                if folders := self._folders_of(rule):
+                if client in _BY_FOLDER and (folders := self._folders_of(rule)):
                     for folder in folders:
                         nested.setdefault(folder / top.name, []).append(rule)
                 elif top in blocks and (
@@ -94,17 +101,38 @@ class RulePlaces:
         for file, held in (blocks | nested).items():
             yield block_edit(file, (r for r in rules if r in held), is_nested=file in nested)
 
-    def note_unread(self, files: list[Path], edits: list[FileEdit]) -> None:
+    def received(self, client: str, entries: list[Entry], edits: list[FileEdit]) -> set[str]:
+        """The ids of those that a client has after the edits, at least where they apply."""
+        planned = {edit.path: edit.new for edit in edits}
+        places: dict[Path, list[Entry]] = {self._root: entries}
+        for entry in entries:
+            for folder in self._folders_of(entry):
+                places.setdefault(folder, []).append(entry)
+        ids = {entry.id for entry in entries if self._has_nested(client, entry)}
+        for folder, some in places.items():
+            ids |= loaded_by_client(folder, self._store.environment, some, client, planned=planned)
+        return ids
+
+    def note_unread(
+        self, files: list[Path], edits: list[FileEdit], lacking: Mapping[str, list[Entry]]
+    ) -> None:
         """Say where a client in use would not get what is published."""
         note = self._store.note
-        files = [edit.path for edit in edits if edit.path in files and BEGIN in (edit.new or "")]
-        for client in (one for one in self.clients if files and not self._reads(one, files)):
-            name = self._file_of(client).name
-            if CLIENTS[client].follows_includes:
-                advice = f"add the line @{files[0].name} to it, or publish with --client {client}"
-                note("next_step", f"{client} reads only {name}", advice)
-            else:
-                note("next_step", f"{client} reads {name}", f"publish with --client {client}")
+        blocks = {e.path: e.new or "" for e in edits if e.path in files and BEGIN in (e.new or "")}
+        published = plain_lines("\n".join(blocks.values()))
+        for client, rules in lacking.items():
+            file = self._file_of(client)
+            is_elsewhere = file not in blocks and not self._reads(client, blocks)
+            if not (is_elsewhere and any(says(published, rule) for rule in rules)):
+                continue
+            advice = f"publish with --client {client}"
+            if not CLIENTS[client].follows_includes:
+                note("next_step", f"{client} reads {file.name}", advice)
+                continue
+            # Including the other file would repeat whatever both say.
+            if published.isdisjoint(self._own_of(client, [])):
+                advice = f"add the line @{next(iter(blocks)).name} to it, or {advice}"
+            note("next_step", f"{client} reads only {file.name}", advice)
         for edit in (edit for edit in edits if edit.new):
             name = os.path.relpath(edit.path, self._root)
             for known in CLIENTS.values():
@@ -129,10 +157,11 @@ class RulePlaces:
         return rules
 
     def _note_unplaced(self, client: str, rules: list[Entry]) -> None:
+        cause = "scopes rules only by folder" if client in _BY_FOLDER else "has no folder of rules"
         if rules:
             self._store.note(
                 "skipped",
-                f"{client} scopes rules only by folder, so it lacks {counted(len(rules), 'rule')}",
+                f"{client} {cause}, so it lacks {counted(len(rules), 'rule')}",
                 f"to have it load them always: --client {client}",
             )
 
@@ -142,22 +171,35 @@ class RulePlaces:
             return True
         return any(os.path.lexists(self._root / name) for name in CLIENTS[client].signs)
 
+    def _has_folder(self, client: str) -> bool:
+        """An older form of some clients' rules is one file, where the folder would be."""
+        folders = [self._root / name for name in CLIENTS[client].rules]
+        return any(map(Path.is_dir, folders)) or (bool(folders) and not folders[0].is_file())
+
+    def _files_of(self, client: str) -> list[Path]:
+        return CLIENTS[client].loaded_instructions([self._root], self._store.environment)
+
     def _file_of(self, client: str) -> Path:
-        return self._root / CLIENTS[client].instructions[0]
+        """A new CLAUDE.md would stop Claude Code from reading the AGENTS.md that is there."""
+        shared = self._root / AGENTS_MD
+        is_shared = shared.exists() and shared in self._files_of(client)
+        return shared if is_shared else self._root / CLIENTS[client].instructions[0]
 
     def _reads(self, client: str, files: Iterable[Path]) -> bool:
-        own = [self._root / name for name in CLIENTS[client].instructions]
+        own = self._files_of(client)
         loaded = {os.path.realpath(one) for file in own for one in _loaded_with(file)}
         return not loaded.isdisjoint(map(os.path.realpath, files))
 
     def _lacking(self, client: str, rules: list[Entry]) -> list[Entry]:
         """The rules that the client does not get from the project's own files."""
-        top = self._file_of(client)
-        folders = {folder for rule in rules for folder in self._folders_of(rule)}
-        tops = [self._root / name for name in CLIENTS[client].instructions]
-        own = _own_lines([*tops, *(folder / top.name for folder in folders)])
-        own |= plain_lines("\n".join(map(own_text, rule_files(CLIENTS[client], self._root))))
+        own = self._own_of(client, {folder for rule in rules for folder in self._folders_of(rule)})
         return [r for r in rules if not says(own, r) and not self._has_nested(client, r)]
+
+    def _own_of(self, client: str, folders: Iterable[Path]) -> set[str]:
+        """The lines that people wrote in a client's files, at the top and in these folders."""
+        name = self._file_of(client).name
+        own = _own_lines([*self._files_of(client), *(folder / name for folder in folders)])
+        return own | plain_lines("\n".join(map(own_text, rule_files(CLIENTS[client], self._root))))
 
     def _has_nested(self, client: str, rule: Entry) -> bool:
         """Whether it is in a folder of this client's rules, further down in the project."""

@@ -1,4 +1,4 @@
-"""Events as each client sends them. `tests/clients` has the same from the real ones, but Cursor."""
+"""Events as each client sends them. `tests/clients` has the same from those that can be run."""
 
 import json
 
@@ -177,3 +177,92 @@ def test_a_call_that_sets_off_nothing_imports_next_to_nothing(shop, project, cla
     imported = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
     assert "memkit.recall.quick" in imported
     assert not imported & {"typing", "pathlib", "threading", "memkit.store"}
+
+
+def test_cursors_sdk_reads_the_reason_from_the_users_message(shop, cursor):
+    shop.add("No publishing", "Ask first.", kind="rule", commands=["publish"], enforce="block")
+    denied = cursor.send("preToolUse", **shell("publish", "Shell"))
+    assert "Ask first." in denied["user_message"] == denied["agent_message"]
+
+
+def test_cursor_is_told_at_a_failure(shop, cursor):
+    shop.add("ledgerd cannot acquire its journal lease", LONG + "Remove the lock.")
+    error = "ledgerd: cannot acquire journal lease"
+    told = cursor.send("postToolUseFailure", **shell("ledger", "Shell"), error_message=error)
+    assert "Remove the lock." in told["additional_context"]
+
+
+def vscode_through(run, project, hooks):
+    fields = {"timestamp": "2026-03-02T09:00:00.000Z", "hook_event_name": "PreToolUse"}
+    return Sitting(run, project, client=hooks, **fields)
+
+
+@pytest.mark.parametrize("hooks", ["vscode", "copilot", "claude-code"])
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        (
+            "run_in_terminal",
+            {"command": "npm i left-pad", "explanation": "", "isBackground": False},
+        ),
+        ("create_file", {"filePath": "gen/a.txt", "content": "x"}),
+        ("replace_string_in_file", {"filePath": "a.py", "oldString": "1", "newString": "print(2)"}),
+        ("insert_edit_into_file", {"filePath": "a.py", "code": "print(2)"}),
+        (
+            "multi_replace_string_in_file",
+            {
+                "replacements": [
+                    {"filePath": "a.py", "oldString": "1", "newString": "print(2)"},
+                    {"filePath": "a.py", "oldString": "x", "newString": "y"},
+                ]
+            },
+        ),
+        ("apply_patch", {"input": "*** Begin Patch\n*** Add File: gen/b\n+x\n*** End Patch"}),
+    ],
+)
+def test_vscode_is_held_through_whichever_hook_file_it_runs(
+    run, shop, project, hooks, tool, arguments
+):
+    (project / "a.py").write_text("x = 1\n")
+    rule = {"kind": "rule", "enforce": "block"}
+    shop.add("No npm, no gen", commands=["npm install"], paths=["gen/"], **rule)
+    shop.add("No print", checks=[{"forbid": "print", "bad": ["print"], "good": ["log"]}], **rule)
+    reply = vscode_through(run, project, hooks).send(
+        "before-tool", tool_name=tool, tool_input=arguments
+    )
+    assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+@pytest.mark.parametrize(
+    ("output", "status"),
+    [("ok", 0), ("no\nCommand exited with code 2", 2), ("running in terminal with ID=4", None)],
+)
+def test_vscodes_terminal_names_only_a_failures_status(output, status):
+    payload = shell("lint", "run_in_terminal") | {"tool_response": output}
+    event = read_event("tool", "vscode", json.dumps(payload).encode(), Environment({}, "/"))
+    assert event.exit_status == status
+
+
+@pytest.mark.parametrize(("kind", "is_told"), [("Explore", True), ("general-purpose", False)])
+def test_a_subagent_that_skips_claude_md_is_told_its_rules(shop, project, claude, kind, is_told):
+    shop.add("Prices are whole groschen", kind="rule")
+    (project / "CLAUDE.md").write_text("Prices are whole groschen\n")
+    told = context_of(claude.send("subagent-start", agent_id="a1", agent_type=kind))
+    assert ("groschen" in told) == is_told
+
+
+def test_as_a_plugin_claude_codes_session_ends_before_its_costs_are_read(shop, claude, monkeypatch):
+    seen = []
+    monkeypatch.setenv("CLAUDE_PLUGIN_ROOT", "/plugin")
+    claude.start()
+    claude.write("a.py")
+    monkeypatch.setattr("memkit.work.costs.usage.read_usage", lambda *_: seen.extend(commits(shop)))
+    claude.send("session-end")
+    assert seen[-1].startswith("End session")
+
+
+def test_pis_edits_are_read():
+    arguments = {"path": "a.py", "edits": [{"oldText": "1", "newText": "2"}]}
+    payload = json.dumps({"tool_name": "edit", "tool_input": arguments}).encode()
+    [edit] = read_event("before-tool", "pi", payload, Environment({}, "/")).edits
+    assert edit.applied_to("x = 1") == "x = 2"

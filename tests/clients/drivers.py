@@ -2,10 +2,13 @@
 
 import json
 
+from tests.clients.install import NODE
 from tests.clients.mock_model import GIST, Call
 
 
 class Driver:
+    package = ""  # Its name in `install.py`, if that is not the client's.
+    programs = ()  # More folders for the PATH.
     compact, clear, skill = "/compact", "/clear", "/memkit"
     welcome_keys = ()
     question = None  # What its interface shows when it asks about a call, if hooks can make it.
@@ -222,6 +225,74 @@ class OpenCode(Driver):
         return Call("task", {"description": "Help", "prompt": prompt, "subagent_type": "general"})
 
 
+class OpenCode2(OpenCode):
+    package = "opencode2"
+    interface = ("opencode", "--standalone")
+    skill = None  # It has no command for one.
+    compacted = "Objective"
+    approving_keys, unchecked = ("Enter",), ("--auto",)
+
+    def headless(self, prompt, *options):
+        """Through its background service, as by default, which is then stopped."""
+        script = 'opencode run "$@"; status=$?; opencode service stop >/dev/null; exit $status'
+        return ["sh", "-c", script, "sh", *options, *prompt.split()]
+
+    def shell(self, command):
+        return Call("shell", {"command": command})
+
+    def read(self, name):
+        return Call("read", {"path": self.path(name)})
+
+    def write(self, name, line="new"):
+        return Call("write", {"path": self.path(name), "content": f"{line}\n"})
+
+    def subagent(self, prompt):
+        return Call("subagent", {"agent": "general", "description": "Help", "prompt": prompt})
+
+
+class Pi(Driver):
+    name = "pi"
+    programs = (NODE / "bin",)
+    resume = ("--continue",)
+    interface, ready = ("pi",), "gpt-4.1"
+    clear, compacted, skill = "/new", "Compacted", "/skill:memkit"
+    question = "Allow this call?"
+    subagent = None
+
+    def environment(self):
+        return {"PI_OFFLINE": "1"}
+
+    def settings(self):
+        model = {
+            "id": "gpt-4.1",
+            "cost": {"input": 2, "output": 8, "cacheRead": 0.5, "cacheWrite": 0},
+        }
+        provider = {"baseUrl": f"{self.url}/v1", "api": "openai-completions", "apiKey": "dummy"}
+        settings = {"defaultProvider": "mock", "defaultModel": "gpt-4.1"}
+        settings["compaction"] = {"keepRecentTokens": 1}
+        return {
+            ".pi/agent/models.json": json.dumps(
+                {"providers": {"mock": provider | {"models": [model]}}}
+            ),
+            ".pi/agent/settings.json": json.dumps(settings),
+        }
+
+    def headless(self, prompt, *options):
+        return ["pi", "--approve", *options, "-p", prompt]
+
+    def memory(self, tool, **arguments):
+        return Call(f"mcp__memkit__memory_{tool}", arguments)
+
+    def shell(self, command):
+        return Call("bash", {"command": command})
+
+    def read(self, name):
+        return Call("read", {"path": name})
+
+    def write(self, name, line="new"):
+        return Call("write", {"path": name, "content": f"{line}\n"})
+
+
 class Copilot(Driver):
     name = "copilot"
     resume = ("--continue",)
@@ -260,4 +331,5 @@ class Copilot(Driver):
         return Call("task", arguments | {"prompt": prompt, "mode": "sync"})
 
 
-DRIVERS = {driver.name: driver for driver in (ClaudeCode, Codex, Copilot, Gemini, OpenCode)}
+_ALL = (ClaudeCode, Codex, Copilot, Gemini, OpenCode, OpenCode2, Pi)
+DRIVERS = {driver.package or driver.name: driver for driver in _ALL}

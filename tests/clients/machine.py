@@ -38,7 +38,8 @@ class Machine:
         self._enter = enter
         programs = [
             sysconfig.get_path("scripts"),
-            folder_of(self.client.name) / "node_modules/.bin",
+            folder_of(self.client.package or self.client.name) / "node_modules/.bin",
+            *self.client.programs,
             *(Path(shutil.which(name)).parent for name in ("node", "git")),
             "/usr/bin:/bin",
         ]

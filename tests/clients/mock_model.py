@@ -69,6 +69,8 @@ class MockModel:
             has_tools = body.get("tools") or '"additional_tools"' in text
             after, step = next(script if script and has_tools else iter(()), (None, SUMMARY))
             self.requests.append(Request(after, text))
+        if step == SUMMARY and "## Objective" in text:  # OpenCode 2 insists on its template.
+            return f"## Objective\n- {GIST}."
         return step() if callable(step) else step
 
 

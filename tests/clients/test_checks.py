@@ -27,7 +27,7 @@ def machine(request, tmp_path_factory):
             (LINTED, "{passed: bin/lint, before: git commit, in: [src/**]}"),
         ):
             machine.memkit("add", body, "--kind=rule", "--enforce=block", f"--check={check}")
-        machine.memkit("setup", request.param)
+        machine.memkit("setup", machine.client.name)
         client = machine.client
         # Codex's sandbox lets nothing be written in .git, so the line itself shows that it ran.
         commit = client.shell("git commit -qm Totals; echo commit >> ran")
@@ -43,7 +43,7 @@ def machine(request, tmp_path_factory):
             "script": client.shell("bin/generate"),
             "end": ANSWER,
         }
-        if client.name == "opencode":  # `opencode run` exits as the first turn ends.
+        if request.param == "opencode":  # `opencode run` exits as the first turn ends.
             machine.model.play({PROMPT: steps})
             with machine.terminal(*client.interface) as terminal:
                 terminal.wait_until_ready()

@@ -22,7 +22,7 @@ def day(request, tmp_path_factory):
     with shop.bare_machine(request.param, tmp_path_factory.mktemp(request.param)) as machine:
         shop.fill_store(machine)
         files_before = files_in(machine)
-        machine.memkit("setup", request.param)
+        machine.memkit("setup", machine.client.name)
         client, ran_by_then = machine.client, {}
 
         def noting(name, call):
@@ -46,7 +46,7 @@ def day(request, tmp_path_factory):
             "ask": client.shell("bin/refund"),
             "write generated": client.write("gen/api.py"),
             **{f"write {name}": client.write(f"{name}.py") for name in "abc"},
-            "subagent": client.subagent(SUBTASK),
+            **({"subagent": client.subagent(SUBTASK)} if client.subagent else {}),
             **client.collect(),
             "add": client.memory("add", title="Jars ship in sixes", kind="lesson"),
             "update": client.memory("update", ref="Jars ship in sixes", body="Or in twelves."),
@@ -60,7 +60,7 @@ def day(request, tmp_path_factory):
         output = machine.talk(PROMPT, steps, subagent={SUBTASK: helper})
         found = SimpleNamespace(
             machine=machine,
-            name=request.param,
+            name=client.name,
             steps=[PROMPT, *steps],
             output=output,
             ran_by_then=ran_by_then,
@@ -115,13 +115,15 @@ def test_a_moment_brings_its_entry_once(day, step, text):
 
 
 def test_a_subagent_has_the_rules(day):
+    if not day.machine.client.subagent:
+        pytest.skip("it has no subagents")
     assert day.machine.model.after(SUBTASK).count(shop.BRIEFED) == 1
+    assert "memkit stopped this call" in day.machine.model.after("subagent block")
 
 
 def test_a_blocked_command_never_runs_and_the_model_is_told_why(day):
     assert new_after(day, "block", shop.BLOCKED) > 0
     assert new_after(day, "block again", shop.BLOCKED) > 0
-    assert "memkit stopped this call" in day.machine.model.after("subagent block")
     assert "publish" not in shop.ran(day.machine)
 
 

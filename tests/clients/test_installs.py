@@ -79,7 +79,7 @@ def test_a_fresh_shallow_clone_briefs_an_agent_and_takes_its_lesson(machine, cli
             ".memkit/rule/wipe.md": entry_text("Wiping", commands="[wipe]", enforce="remind"),
         },
     )
-    machine.memkit("setup", client, "--shared")
+    machine.memkit("setup", machine.client.name, "--shared")
     machine.run("git", "add", "--all")
     machine.run("git", "commit", "--quiet", "--message=Share memory")
     origin = machine.project.rename(machine.project.with_name("origin"))

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.clients
 def sitting(request, tmp_path_factory):
     with shop.bare_machine(request.param, tmp_path_factory.mktemp(request.param)) as machine:
         shop.fill_store(machine, shop.BRIEFED, shop.ASKED)
-        machine.memkit("setup", request.param)
+        machine.memkit("setup", machine.client.name)
         client, model, seen = machine.client, machine.model, SimpleNamespace(machine=machine)
         model.input_tokens = 20_000  # Gemini compresses only if the summary is shorter.
         with machine.terminal(*client.interface) as terminal:
@@ -29,7 +29,9 @@ def sitting(request, tmp_path_factory):
             terminal.wait_for(lambda: "Go on with the crates" not in terminal.screen())
             terminal.settle()
             seen.cleared = terminal.say("Weigh the jars")
-            seen.called = terminal.say(f"{client.skill} remember six a box", heard_as="six a box")
+            if client.skill:
+                called = f"{client.skill} remember six a box"
+                seen.called = terminal.say(called, heard_as="six a box")
 
             model.play({"Refund order seven": {"ask": client.shell("bin/refund")}})
             terminal.enter("Refund order seven")
@@ -57,6 +59,8 @@ def test_the_briefing_is_back_after_clearing_and_the_session_is_a_new_one(sittin
 
 
 def test_the_person_can_call_the_skill(sitting):
+    if not sitting.machine.client.skill:
+        pytest.skip("it has no command for a skill")
     assert "When the user calls this skill" not in sitting.cleared
     assert "When the user calls this skill" in sitting.called
 

@@ -32,7 +32,7 @@ def past(request, tmp_path_factory):
         for prompt in ("Release it", "Make another release"):
             steps = {"fail": shell("bin/publish"), "work": shell("bin/publish --signed")}
             machine.talk(prompt, steps)
-        machine.memkit("setup", request.param)
+        machine.memkit("setup", machine.client.name)
         with machine.terminal(*machine.client.interface) as terminal:
             terminal.wait_until_ready()
             terminal.say("Tidy up. Never skip the changelog.")
@@ -70,10 +70,10 @@ def test_it_reads_without_tools_or_memory(past, monkeypatch):
 
 def test_a_lesson_from_its_failures_stops_another_client(past, tmp_path):
     names = list(DRIVERS)
-    other = names[names.index(past.client.name) - 1]
+    other = names[names.index(past.client.package or past.client.name) - 1]
     with shop.bare_machine(other, tmp_path) as machine:
         machine.run(*_SAME_REMOTE)
-        machine.memkit("setup", other)
+        machine.memkit("setup", machine.client.name)
         transcripts = shutil.copytree(
             past.home,
             tmp_path / "past",

@@ -23,7 +23,7 @@ _SAME_REMOTE = ("git", "remote", "add", "origin", "https://example.com/shop.git"
 def corrected(name, folder, *options):
     with shop.bare_machine(name, folder) as machine:
         machine.run(*_SAME_REMOTE)
-        machine.memkit("setup", name)
+        machine.memkit("setup", machine.client.name)
         client = machine.client
         with machine.terminal(*client.interface, *options) as terminal:
             terminal.wait_until_ready()
@@ -50,7 +50,7 @@ def test_a_rule_is_approved_on_the_spot_and_stops_another_client(name, tmp_path_
     with shop.bare_machine(other, tmp_path_factory.mktemp(other)) as second:
         second.run(*_SAME_REMOTE)
         shutil.copytree(first.home / ".memkit", second.home / ".memkit")
-        second.memkit("setup", other)
+        second.memkit("setup", second.client.name)
         second.talk("Ship it", {"publish": second.client.shell("bin/publish")})
         assert "memkit stopped this call" in second.model.after("publish")
         assert shop.ran(second) == []

@@ -73,3 +73,33 @@ def test_claude_code_finds_a_folders_skills_by_itself(shop, open_store):
     assert loaded(store, "codex") == set()
     (shop / "game/.claude/skills/copy/SKILL.md").unlink()
     assert loaded(store, "claude-code") == set()
+
+
+def test_codex_reads_an_override_in_place_of_agents_md_and_32_kib_in_all(shop, open_store):
+    store = open_store()
+    for title in ("Top", "Inner"):
+        store.add(title, kind="rule")
+    write_files(shop, {"AGENTS.md": "Top\n", "api/AGENTS.md": "ü" * 9000 + "\nInner\n"})
+    inside = open_store(folder=shop / "api")
+    assert loaded(inside, "codex") == {"Top", "Inner"}
+    write_files(shop, {"AGENTS.md": "Top\n" + "ü" * 9000})
+    assert loaded(inside, "codex") == {"Top"}
+    write_files(shop, {"AGENTS.override.md": "Mine\n"})
+    assert loaded(inside, "codex") == {"Inner"}
+
+
+@pytest.mark.parametrize("own", ["CLAUDE.md", "CLAUDE.local.md", "../CLAUDE.md"])
+def test_claude_code_reads_agents_md_only_without_a_file_of_its_own(shop, open_store, own):
+    store = open_store()
+    store.add("Lint first", kind="rule")
+    write_files(shop, {"AGENTS.md": "Lint first\n", "../.claude/CLAUDE.md": "For every project."})
+    assert loaded(store, "claude-code") == {"Lint first"}
+    write_files(shop, {own: ""})
+    assert loaded(store, "claude-code") == set()
+
+
+def test_a_note_from_an_instruction_file_is_not_told_to_the_client_that_loads_it(shop, open_store):
+    store = open_store()
+    write_files(shop, {"CLAUDE.md": "## Layout\n\nThe till is in the first folder.\n"})
+    import_path(store, shop)
+    assert (loaded(store, "claude-code"), loaded(store, "codex")) == ({"Layout"}, set())

@@ -167,3 +167,21 @@ def test_only_a_lock_that_would_stop_a_write_is_reported(run, store, monkeypatch
     (repository.git_dir / "index.lock").touch()
     [complaint] = complaints(run, "store")
     assert "index.lock keeps writes out" in complaint
+
+
+@pytest.mark.parametrize(
+    ("version", "complaint"),
+    [
+        ("1.19.5", None),
+        ("opencode v2.9.0", None),
+        ("1.2.0", "version 1.2.0 may lack hooks that 1.19.5 has"),
+        ("3.0.1", "this is version 3.0.1, and memkit's hooks were made for 1.19.5 and 2.2.5"),
+    ],
+)
+def test_a_version_that_the_hooks_do_not_fit_is_named(run, home, monkeypatch, version, complaint):
+    write_files(home, {"bin/opencode": f"#!/bin/sh\necho {version}\n"})
+    (home / "bin/opencode").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    run.ok("setup", "opencode", "--yes")
+    said = [one.removeprefix("warning: ").partition(";")[0] for one in complaints(run, "opencode")]
+    assert said == [complaint] * bool(complaint)

@@ -245,7 +245,7 @@ def test_a_scoped_rule_is_written_in_each_clients_format(shop, run):
     globs = ["**/*.sql", "gen/**"]
     headers = {
         f".claude/rules/no-sql-{id_}.md": {"paths": globs},
-        ".windsurf/rules/no-sql.md": {"trigger": "glob", "globs": globs},
+        ".windsurf/rules/no-sql.md": {"trigger": "glob", "globs": "**/*.sql,gen/**"},
         ".github/instructions/no-sql.instructions.md": {
             "description": "No SQL",
             "applyTo": "**/*.sql,gen/**",
@@ -313,3 +313,60 @@ def test_it_says_when_a_client_would_not_read_the_result(shop, run):
     assert "claude-code" not in run("publish", "--client", "claude").err
     assert "Lint first" in (shop / "CLAUDE.md").read_text()
     assert "did you mean cursor?" in run("publish", "--client", "cursr").err
+
+
+def take_in(run, folder, files):
+    write_files(folder, files)
+    run.ok("approve", run.json("import", ".")["proposal"], "--i-approve")
+
+
+def test_a_projects_skill_is_copied_for_a_named_client_or_reported(shop, run):
+    skill = "---\nname: {0}\ndescription: Due\n---\nRun {0}.\n".format
+    files = {f".claude/skills/{name}/SKILL.md": skill(name) for name in ("tidy", "cut")}
+    take_in(run, shop, files | {".claude/skills/cut/cut.sh": "", "AGENTS.md": ""})
+    result = run("publish")
+    assert result.out.splitlines()[1:] == [
+        "Published 1 rule and 0 of the 2 skills of shop",
+        "With the project's own files, claude-code has 1 rule and 2 skills",
+        "With the project's own files, codex has 1 rule and 0 of the 2 skills",
+    ]
+    assert "codex lacks 1 skill, outside the folders that it reads" in result.err
+    result = run("publish", "--client", "codex")
+    assert "codex has 1 rule and 1 of the 2 skills" in result.out
+    assert "such as .claude/skills/cut/SKILL.md" in result.err
+    assert [path.name for path in (shop / ".agents/skills").iterdir()] == ["tidy"]
+    run.ok("publish", "--check")
+    (shop / ".agents/skills/cut").symlink_to("../../.claude/skills/cut")
+    assert len(run.json("publish")["clients"]["codex"]) == 3
+
+
+def test_no_advice_would_have_a_rule_read_twice(shop, run):
+    take_in(run, shop, {"CLAUDE.md": "## Style\n\nKeep functions short.\n"})
+    notes = run("publish", "--client", "codex").err
+    assert "publish with --client claude-code" in notes
+    assert "@AGENTS.md" not in notes
+    run.ok("archive", "Lint first")
+    assert "claude-code" not in run("publish", "--client", "codex").err
+
+
+def test_claude_code_keeps_reading_agents_md_where_there_is_no_claude_md(shop, run):
+    write_files(shop, {"AGENTS.md": "Mine\n", ".claude/settings.json": "{}"})
+    result = run("publish", "--client", "claude-code")
+    assert (result.out, result.err) == ("Updated AGENTS.md\nPublished 1 rule of shop\n", "")
+    assert not (shop / "CLAUDE.md").exists()
+
+
+def test_it_counts_what_codex_reads_and_not_what_was_written(shop, run):
+    write_files(shop, {"AGENTS.override.md": "Mine\n"})
+    result = run("publish", "--client", "codex")
+    assert "codex has 0 of the 1 rule" in result.out
+    assert result.err == "note: codex reads AGENTS.override.md in place of AGENTS.md\n"
+
+
+def test_clinerules_may_be_a_file(shop, run):
+    write_files(shop, {".clinerules": "Mine\n"})
+    add_scoped(run, "No SQL", "*.sql")
+    assert run.ok("publish", "--client", "cline").endswith("Published 2 rules of shop\n")
+    assert "No SQL" in (shop / "AGENTS.md").read_text()
+    assert (shop / ".clinerules").read_text() == "Mine\n"
+    run.ok("publish", "--check")

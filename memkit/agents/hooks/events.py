@@ -7,7 +7,7 @@ import json
 import re
 from functools import cached_property
 
-from memkit.calls.edits import FileEdit, edit_in, edits_in_patch, path_in, text_in
+from memkit.calls.edits import FileEdit, edit_in, edits_in_list, edits_in_patch, path_in, text_in
 from memkit.calls.targets import ToolCall
 from memkit.clients import connectable_clients, find_client
 from memkit.clients.base import EVENTS, Dialect
@@ -87,6 +87,10 @@ class Event:
             return []
         if isinstance(self.arguments, dict) and path_in(self.arguments):
             return [edit_in(self.arguments, removes=self.tool in self.dialect.removing_tools)]
+        if isinstance(self.arguments, dict) and isinstance(
+            self.arguments.get("replacements"), list
+        ):
+            return edits_in_list(self.arguments["replacements"])
         patch = self.text("tool_input", "toolArgs")
         return list(edits_in_patch(patch or text_in(self.arguments, *_PATCH_KEYS)))
 

@@ -33,7 +33,7 @@ from memkit.view.handle import PathLike
 from memkit.work.session_tracker import leave_message, may_record, touch
 
 if TYPE_CHECKING:
-    from memkit.recall.enforce import Breach
+    from memkit.recall.answers import Breach
 
 _Step = Callable[[], None]
 _NOTED_FILES = 40
@@ -198,6 +198,8 @@ class HookHandler:
             "pre-compact": [self._forget_context, self._read_usage, self._checkpoint],
             "session-end": [self._read_usage, self._checkpoint, self._follow_memory],
         }
+        if self.event.dialect.is_hurried(self.event.environment):
+            steps["session-end"] = [self._checkpoint, self._read_usage, self._follow_memory]
         return steps[self.event.name]
 
     def _open_as_agent(self) -> Store:
@@ -229,7 +231,9 @@ class HookHandler:
     @property
     def _conversation(self) -> Conversation:
         event, is_second = self.event, EVENT not in self._parts
-        return Conversation(self.view, event.conversation, event.client, team_only=is_second)
+        is_bare = event.subagent and event.text("agent_type") in event.dialect.bare_subagents
+        client = "" if is_bare else event.client
+        return Conversation(self.view, event.conversation, client, team_only=is_second)
 
     def _note_start(self) -> None:
         turns.open_session(self.view, self.event)

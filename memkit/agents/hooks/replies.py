@@ -29,8 +29,8 @@ def answer(event: Event, reply: Reply) -> str:
     """What to print: JSON in the client's form, or nothing."""
     handed = reply.hand_back[: event.dialect.longest]
     found = event.dialect.handing_back(handed) if handed else {}
-    for part, place in event.dialect.fields.items():
-        if value := getattr(reply, part):
+    for part, places in event.dialect.fields.items():
+        for place in places.split() if (value := getattr(reply, part)) else ():
             *objects, key = place.split(".")
             inner = found
             for name in objects:

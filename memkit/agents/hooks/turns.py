@@ -15,7 +15,7 @@ from memkit.view import View
 
 if TYPE_CHECKING:
     from memkit.conversations.changes import Changes
-    from memkit.recall.enforce import Breach
+    from memkit.recall.answers import Breach
 
 _MOST = 5
 _TOOL_EVENTS = {"before-tool", "tool", "tool-failed"}

@@ -15,7 +15,7 @@ from memkit.clients import connectable_clients
 from memkit.clients.base import Client
 from memkit.clients.config.edits import TrustRecords
 from memkit.clients.config.file_edits import read_text
-from memkit.clients.config.target import ClientSetup, Target
+from memkit.clients.config.target import ClientSetup, Obstacle, Target
 from memkit.environment import Environment
 from memkit.model.errors import MemkitError
 from memkit.model.times import ago, days_ago, stamp
@@ -72,10 +72,30 @@ def _client(known: Client, root: Path, environment: Environment) -> list[Diagnos
         else:
             fix = f"put memkit on the PATH, or run: memkit setup {client}"
             diagnoses.append(Diagnosis(client, "problem", "its plugin cannot find memkit", fix))
-    found = known.obstacles(root, environment, setups) if diagnoses else ()
+    found = (
+        [*known.obstacles(root, environment, setups), *_version(known, environment)]
+        if diagnoses
+        else []
+    )
     warnings = [Diagnosis(client, "warning", *obstacle) for obstacle in found]
     # "Set up" would be half the truth.
     return [*(one for one in diagnoses if one.level != "ok" or not warnings), *warnings]
+
+
+def _version(known: Client, environment: Environment) -> Iterator[Obstacle]:
+    """Hooks change with a major version. Within one, an older release may lack some events."""
+    if not (known.versions and (version := known.installed_version(environment))):
+        return
+    numbers = [int(part) for part in version.split(".")]
+    same = [one for one in known.versions if one.startswith(f"{numbers[0]}.")]
+    tested = " and ".join(same or known.versions)
+    if not same:
+        message = f"this is version {version}, and memkit's hooks were made for {tested}"
+        yield Obstacle(message, "upgrade whichever is older, and try a rule with it")
+    elif numbers[1] < int(same[0].split(".")[1]):
+        yield Obstacle(
+            f"version {version} may lack hooks that {tested} has", f"upgrade {known.title}"
+        )
 
 
 def _set_up(target: Target, setup: ClientSetup) -> Diagnosis:

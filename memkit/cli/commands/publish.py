@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +10,9 @@ from memkit.cli.options import Command
 from memkit.clients.config.file_edits import FileEdit
 from memkit.model.errors import Outdated
 from memkit.model.text import counted, one_line
+
+if TYPE_CHECKING:
+    from memkit.upkeep.publish import Publication
 
 
 @click.command("publish", cls=Command)
@@ -39,12 +42,11 @@ def command(app: App, /, dry_run: bool, check: bool, **options: Any) -> None:
     from memkit.upkeep.publish import plan_publication, publish
 
     plan = plan_publication(app.store, **options)
-    what = counted(len(plan.rules), "rule")
-    what += f" and {counted(len(plan.skills), 'skill')}" if plan.skills else ""
+    what = f"{_counts(plan, plan.written)} of {plan.project}"
     names = [one_line(_short(edit.path, app.store.folder)) for edit in plan.edits]
     edits = list(zip(names, plan.edits, strict=True))
     if not edits:
-        app.show(plan, f"Up to date: {what} of {plan.project}")
+        app.show(plan, "\n".join([f"Up to date: {what}", *_received(plan)]))
         return
     preview = "\n\n".join("\n".join(_preview(name, edit)) for name, edit in edits)
     warnings = [f"{name}: {edit.warning}" for name, edit in edits if edit.warning]
@@ -61,7 +63,25 @@ def command(app: App, /, dry_run: bool, check: bool, **options: Any) -> None:
         app.confirm("Write anyway?")
     publish(plan, overwrite=True)
     done = [f"{edit.action.capitalize()}d {name}" for name, edit in edits]
-    app.show(plan, "\n".join([*done, f"Published {what} of {plan.project}"]))
+    app.show(plan, "\n".join([*done, f"Published {what}", *_received(plan)]))
+
+
+def _counts(plan: "Publication", ids: set[str]) -> str:
+    """Such as `3 rules and 1 of 2 skills`."""
+    parts = []
+    for noun, entries in (("rule", plan.rules), ("skill", plan.skills)):
+        count, whole = sum(entry.id in ids for entry in entries), counted(len(entries), noun)
+        if entries or noun == "rule":
+            parts.append(whole if count == len(entries) else f"{count:,} of the {whole}")
+    return " and ".join(parts)
+
+
+def _received(plan: "Publication") -> Iterator[str]:
+    """What each client gets, unless all was written and each gets it all."""
+    every = {entry.id for entry in (*plan.rules, *plan.skills)}
+    if any(not every <= ids for ids in (plan.written, *plan.clients.values())):
+        for client, ids in plan.clients.items():
+            yield f"With the project's own files, {client} has {_counts(plan, ids)}"
 
 
 def _short(path: Path, folder: Path) -> str:

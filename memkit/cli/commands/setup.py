@@ -32,10 +32,10 @@ def command(
       memkit setup
       memkit setup codex --here
 
-    AGENT is claude-code, codex, copilot, cursor, gemini or opencode. Without it, each one that is
-    installed. It shows the files that it would change, and asks. All else in them stays, and it is
-    safe to repeat. Then it offers to download the model for recall by meaning, to import what
-    agents remember here, and to learn from the past.
+    AGENT is claude-code, codex, copilot, cursor, gemini, opencode, pi or vscode. Without it, each
+    one that is installed. It shows the files that it would change, and asks. All else in them
+    stays, and it is safe to repeat. Then it offers to download the model for recall by meaning, to
+    import what agents remember here, and to learn from the past.
     """
     folder = Environment.of_process().folder if here else None
 

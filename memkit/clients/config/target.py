@@ -78,6 +78,14 @@ class Target(NamedTuple):
         events = settings.pop("hooks")
         return Hooks("hooks", file, ["hooks"], events, skeleton=settings)
 
+    def plugin(self, file: Path) -> OwnFile:
+        """For a client that has plugins in JavaScript, and no command hooks."""
+        parts = (bundled(f"plugin/hooks/{name}.js") for name in ("runner", self.client))
+        text = "".join(part.read_text("utf-8") for part in parts)
+        options = json.dumps(["--client", self.client, *self.hook_options])
+        text = text.replace("OPTIONS = []", f"OPTIONS = {options}", 1)
+        return OwnFile("plugin", file, text.replace('["memkit"]', json.dumps([*self.program]), 1))
+
     def skill(self, folder: Path) -> OwnFile:
         text = bundled("plugin/skills/memkit/SKILL.md").read_text("utf-8")
         return OwnFile("skill", folder / "skills" / "memkit" / "SKILL.md", text)
