@@ -3,8 +3,9 @@
     python -m benchmarks.simulation --operations 10000 --seed 1 [--signed] [--contested]
 
 Most lines of text have a word of their own, which is followed to the end of the run. The others
-repeat. Some lines and titles name a customer, who is purged sooner or later. Ids and the clock
-follow the seed.
+repeat. Some lines and titles name a customer, who is purged sooner or later. Each rule has a check
+that forbids a word of its own, and must stop an agent on every machine just when it is approved.
+Ids and the clock follow the seed.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from itertools import count
 from pathlib import Path
 from unittest import mock
 
-from memkit import Store, consolidate, preview
+from memkit import Conversation, Store, consolidate, preview
 from memkit.branches.pending import pending_proposals
 from memkit.branches.proposals import PROPOSAL_RECORDS, SYNC_AUTHOR
 from memkit.git.objects import changes_between
@@ -54,6 +55,7 @@ WEIGHTS = {
     "seen": 16,
     "propose": 7,
     "revise": 4,
+    "recheck": 3,
     "decide": 14,
     "sync": 17,
     "race": 2,
@@ -70,6 +72,7 @@ CONTESTED |= {"contest": 6}
 _IN_USE = 4
 _LONGEST_INBOX = 12
 _CHECKED_EVERY = 1000
+_TRIED_WORDS = 10
 _STEPS = ("subprocess.Popen", "os.rename", "os.remove", "os.link")
 
 
@@ -106,12 +109,14 @@ class Simulation:
         self.random = random.Random(seed)
         self.remote = folder / "remote.git"
         self.machines = [folder / f"machine{n}" for n in range(self.random.randint(3, 5))]
+        self.project = folder / "project"
         self.numbers = count()
         self.written, self.given_up = set(), set()
         self.added, self.forgotten, self.edited = set(), set(), set()
         self.sightings = Counter()
         self.offered = set()
         self.doubted = set()
+        self.banned = []
         self.customers = ["Customer 000"]  # Only the last is still written about.
         self.purged = []
         self.purge_began, self.last_synced = 0, Counter()
@@ -119,6 +124,7 @@ class Simulation:
         self.time = parse_time("2026-06-02")
         self.tick()
         git(folder, "init", "--quiet", "--bare", "--initial-branch=main", self.remote)
+        git(folder, "init", "--quiet", self.project)
         self.may_purge = self.machines[::2]
         keys = {m: folder / f"{m.name}.key" for m in self.machines[::2] if signed}
         for machine in self.machines:
@@ -134,7 +140,8 @@ class Simulation:
         self.settle()
 
     def open(self, machine, role="human"):
-        return Store.open(machine, actor=f"{role}:{machine.name}", project="global")
+        actor = f"{role}:{machine.name}"
+        return Store.open(machine, actor=actor, project="global", folder=self.project)
 
     def tick(self):
         self.time += timedelta(seconds=self.random.randrange(3))
@@ -224,8 +231,32 @@ class Simulation:
         with store.transaction("add", f"Rules {next(self.numbers):06}") as tx:
             for _ in range(self.random.choice((1, 1, 2, 3))):
                 fields = {"title": f"Entry {next(self.numbers):06}{self.mention()}", "kind": "rule"}
-                self.offered.add(tx.create(fields, self.body()).id)
+                self.offered.add(tx.create(fields | self.ban(), self.body()).id)
         return tx.result.proposal
+
+    def ban(self):
+        word = f"banned{next(self.numbers)}x"
+        self.banned.append(word)
+        check = {"forbid": word, "in": ["*.py"], "bad": [f"{word}()"], "good": ["allowed()"]}
+        return {"enforce": "block", "checks": [check]}
+
+    def recheck(self, store):
+        """A rule gets another check, at once or as a proposal."""
+        if (entry := self.pick(store)) and entry.checks:
+            store.edit(entry.id, propose=self.random.random() < 0.5, **self.ban())
+            self.edited.add(entry.id)
+
+    def check_rules(self, machine):
+        """An agent is stopped by the checks of the entries that are served, and by no others."""
+        with self.open(machine) as store:
+            held = {check["forbid"] for entry in store.list() for check in entry.checks}
+        words = self.random.sample(self.banned, min(len(self.banned), _TRIED_WORDS))
+        with self.open(machine, "agent") as store:
+            for word in [*sorted(held)[-_TRIED_WORDS:], *words]:
+                conversation = Conversation(store, f"test:{next(self.numbers)}", client="test")
+                answer = conversation.before_tool(written={"app.py": f"{word}()\n"})
+                assert (answer.decision == "deny") == (word in held), f"{word} on {machine}"
+                self.tally["edits stopped" if word in held else "edits let through"] += 1
 
     def contest(self, machine):
         """Every machine gets one proposal, may revise it, and decides on it before it syncs."""
@@ -511,6 +542,7 @@ class Simulation:
             assert git(machine, "fsck", "--no-dangling", "--connectivity-only") == ""
             with self.open(machine) as store:
                 assert View(store).problems() == []
+            self.check_rules(machine)
         self.check_purged()
         with self.open(self.machines[-1]) as store:
             view = View(store)
