@@ -16,6 +16,7 @@ from memkit.importers.items import Copy, ImportedCost, Item, Record, Skip, Sourc
 from memkit.importers.repeats import Repeats
 from memkit.importers.report import ImportReport
 from memkit.importers.writing import write
+from memkit.index.second_core import shared_map
 from memkit.model.change import WriteOptions
 from memkit.model.entry_text import parse_entry, render_entry
 from memkit.model.errors import BadFile, InvalidInput
@@ -149,16 +150,21 @@ class _Steps:
 
 
 def _read(source: Source, steps: _Steps, repeats: Repeats, *, redacting: bool) -> deque[Item]:
+    read: Iterable[Item] = chain(source.format.read(source), source.passed)
+    if source.format.root:  # It is one of the clients' files.
+        read = (repeats.without(source.root, item) for item in read)
     items: deque[Item] = deque()
-    for item in chain(source.format.read(source), source.passed):
-        if source.format.root:  # It is one of the clients' files.
-            item = repeats.without(source.root, item)
-        try:
-            items.append(without_secrets(item) if redacting else item)
-        except InvalidInput as error:
-            items.append(without_secrets(Skip(item.key, error.message, failed=True)))
+    for item in shared_map(_redacted, read, 0.9) if redacting else read:
+        items.append(item)
         steps.advance()
     return items
+
+
+def _redacted(item: Item) -> Item:
+    try:
+        return without_secrets(item)
+    except InvalidInput as error:
+        return without_secrets(Skip(item.key, error.message, failed=True))
 
 
 def _note_encodings(store: Store, source: Source, items: Iterable[Item]) -> None:

@@ -35,6 +35,14 @@ class EntryTerms(NamedTuple):
     cues: str
 
 
+class Unscoped(NamedTuple):
+    """An entry's terms, but for the mark of its scope, which only a database can number."""
+
+    area: str
+    project: str
+    terms: EntryTerms
+
+
 def create(db: sqlite3.Connection) -> None:
     # The text arrives already cut into terms, so the tokenizer need only split at spaces.
     db.execute(
@@ -52,9 +60,14 @@ class Words:
         self._db = db
         self._counts = Counts()
 
-    def add(self, entries: Mapping[int, Entry]) -> None:
-        scopes = list(map(self._scope, entries.values()))
-        made = list(map(_document, entries.values(), scopes))
+    def add(self, entries: Mapping[int, Unscoped]) -> None:
+        scopes = [self._counts.scope(self._db, one.area, one.project) for one in entries.values()]
+        made = [
+            EntryTerms(title, labels, body, f" {scope_term(scope)}{marks}", cues)
+            for scope, (_, _, (title, labels, body, marks, cues)) in zip(
+                scopes, entries.values(), strict=True
+            )
+        ]
         self._db.executemany(
             "INSERT INTO words (rowid, title, labels, body, marks, cues) VALUES (?, ?, ?, ?, ?, ?)",
             [(rowid, *document) for rowid, document in zip(entries, made, strict=True)],
@@ -65,13 +78,11 @@ class Words:
     def remove(self, rowid: int, entry: Entry) -> None:
         document = documents(self._db, [rowid])[rowid]
         self._db.execute("DELETE FROM words WHERE rowid = ?", (rowid,))
-        self._counts.remove(self._scope(entry), set("".join(document).split()), len(document.body))
+        scope = self._counts.scope(self._db, area_of(entry.path), entry.project)
+        self._counts.remove(scope, set("".join(document).split()), len(document.body))
 
     def finish(self) -> None:
         self._counts.write(self._db)
-
-    def _scope(self, entry: Entry) -> int:
-        return self._counts.scope(self._db, area_of(entry.path), entry.project)
 
 
 def compact(db: sqlite3.Connection) -> None:
@@ -161,17 +172,18 @@ def candidates(db: sqlite3.Connection, like: Entry | str, where: Filter, limit: 
     return sorted(shared, key=shared.__getitem__, reverse=True)[:limit]
 
 
-def _document(entry: Entry, scope: int) -> EntryTerms:
-    marks = [scope_term(scope), *entry_dates(entry), stem(entry.id.lower())]
+def unscoped(entry: Entry) -> Unscoped:
+    marks = [*entry_dates(entry), stem(entry.id.lower())]
     if "commands" in entry.fields:  # Apart from the text, where they would count as quoted.
         marks += terms_of(" ".join(entry.commands)).split()
-    return EntryTerms(
+    terms = EntryTerms(
         " " + terms_of(entry.title),
         " " + terms_of(" ".join([*entry.tags, entry.applies_when or ""])),
         " " + terms_of(entry.body) + terms_of(_details(entry)),
         f" {' '.join(marks)} ",
         " " + terms_of(" ".join(entry.cues)),
     )
+    return Unscoped(area_of(entry.path), entry.project, terms)
 
 
 def _details(entry: Entry) -> str:

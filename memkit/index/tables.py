@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from memkit.index import fulltext
 from memkit.index.catalog import load
@@ -12,7 +13,7 @@ from memkit.model.checks import valid_checks
 from memkit.model.entry import Entry
 from memkit.model.layout import area_of
 
-_BATCH_CHARACTERS = 1 << 19
+_BATCH_CHARACTERS = 1 << 16
 
 # `entries` is kept narrow, because every search joins it. `shadowed` marks the loser of two files
 # that claim one id. `files` holds all else; its `data` is the parsed form, so reads need no YAML.
@@ -65,8 +66,25 @@ def fill(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
     create(db)
     writer = Writer(db)
     for entry in entries:
-        writer.add(entry, entry.version)
+        writer.add(rows_of(entry, entry.version))
     writer.finish()
+
+
+class Rows(NamedTuple):
+    """All that the index holds of an entry. Making it needs no database."""
+
+    id: str
+    path: str
+    columns: tuple[str | int | None, ...]
+    texts: tuple[str, str, int, int]
+    labels: list[tuple[str, str]]
+    words: fulltext.Unscoped
+
+
+def rows_of(entry: Entry, version: str) -> Rows:
+    columns = (*_columns(entry), version)
+    words = fulltext.unscoped(entry)
+    return Rows(entry.id, entry.path, columns, _texts(entry), _labels(entry), words)
 
 
 class Writer:
@@ -78,12 +96,12 @@ class Writer:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._words = fulltext.Words(db)
-        self._waiting: dict[str, tuple[Entry, str]] = {}
+        self._waiting: dict[str, Rows] = {}
         self._characters = 0
 
-    def add(self, entry: Entry, version: str) -> None:
-        self._waiting[entry.path] = entry, version
-        self._characters += len(entry.text)
+    def add(self, rows: Rows) -> None:
+        self._waiting[rows.path] = rows
+        self._characters += len(rows.texts[1])
         if self._characters > _BATCH_CHARACTERS:
             self._flush()
 
@@ -99,7 +117,8 @@ class Writer:
         entry = load(db, row)[row[0]]
         self._words.remove(row[0], entry)
         db.executemany(
-            "DELETE FROM labels WHERE (name, value, entry) = (?, ?, ?)", _labels(entry, row[0])
+            "DELETE FROM labels WHERE (name, value, entry) = (?, ?, ?)",
+            [(*label, row[0]) for label in _labels(entry)],
         )
         db.execute("DELETE FROM texts WHERE entry = ?", row)
         db.execute("DELETE FROM entries WHERE rowid = ?", row)
@@ -114,21 +133,20 @@ class Writer:
         db = self._db
         (last,) = db.execute("SELECT coalesce(max(rowid), 0) FROM entries").fetchone()
         numbered = list(enumerate(self._waiting.values(), last + 1))
-        entries = {rowid: entry for rowid, (entry, _) in numbered}
         db.executemany(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?)",
-            [(rowid, *_columns(entry), version) for rowid, (entry, version) in numbered],
+            [(rowid, *rows.columns) for rowid, rows in numbered],
         )
         db.executemany(
             "INSERT INTO texts VALUES (?, ?, ?, ?, ?)",
-            [(rowid, *_texts(entry)) for rowid, entry in entries.items()],
+            [(rowid, *rows.texts) for rowid, rows in numbered],
         )
         db.executemany(
             "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)",
-            [label for rowid, entry in entries.items() for label in _labels(entry, rowid)],
+            [(*label, rowid) for rowid, rows in numbered for label in rows.labels],
         )
         _count_files(db, self._waiting, 1)
-        self._words.add(entries)
+        self._words.add({rowid: rows.words for rowid, rows in numbered})
         self._waiting, self._characters = {}, 0
 
 
@@ -148,7 +166,7 @@ def _texts(entry: Entry) -> tuple[str, str, int, int]:
     return json.dumps(entry.fields), entry.text, start, start + len(body)
 
 
-def _labels(entry: Entry, rowid: int) -> list[tuple[str, str, int]]:
+def _labels(entry: Entry) -> list[tuple[str, str]]:
     triggers: Iterable[tuple[str, str]] = ()
     if "commands" in entry.fields or "paths" in entry.fields:
         from memkit.index.triggers import trigger_labels
@@ -160,11 +178,11 @@ def _labels(entry: Entry, rowid: int) -> list[tuple[str, str, int]]:
 
         triggers = [*triggers, *check_labels(checks)]
     return [
-        *((name, value, rowid) for name, value in triggers),
-        *((how, id_, rowid) for how, ids in told_summary(entry).items() for id_ in ids),
-        *(("tag", tag.casefold(), rowid) for tag in entry.tags),
-        *(("file", path, rowid) for path in entry.files),
-        *(("link", id_, rowid) for id_ in entry.related + entry.supersedes),
+        *triggers,
+        *((how, id_) for how, ids in told_summary(entry).items() for id_ in ids),
+        *(("tag", tag.casefold()) for tag in entry.tags),
+        *(("file", path) for path in entry.files),
+        *(("link", id_) for id_ in entry.related + entry.supersedes),
     ]
 
 

@@ -1,14 +1,15 @@
 """Putting a commit's files into the index."""
 
 import json
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from memkit.git.objects import Delta, blob_id, diff_trees, read_blobs
 from memkit.git.runner import Git
 from memkit.index import fulltext, tables
 from memkit.index.catalog import storable
 from memkit.index.database import Index
+from memkit.index.second_core import shared_map
 from memkit.model.change import FileChange
 from memkit.model.errors import BadFile, GitError
 from memkit.model.files.project import parse_project
@@ -16,9 +17,20 @@ from memkit.model.files.validate import validate_file
 from memkit.model.layout import area_of, size_limit
 
 _MANY = 1000
+# This process also has all of SQLite's work.
+_HELPER_SHARE = 0.7
 
 # A path, its blob id and its content; both None for a removal, the content alone for a symlink.
 Update = tuple[str, str | None, bytes | None]
+
+
+class _File(NamedTuple):
+    """A row of `files`, or with no version, a removal."""
+
+    path: str
+    version: str | None
+    parsed: str | None = None
+    problem: str | None = None
 
 
 def advance(
@@ -46,11 +58,14 @@ def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool =
     db = index.db
     ids = set()
     writer = tables.Writer(db)
-    for path, version, data in updates:
+    for rows in shared_map(_rows, updates, _HELPER_SHARE):
         if not fresh:
-            ids.update(writer.remove(storable(path)))
-        if version is not None:
-            ids.update(_add(db, path, version, data, writer))
+            ids.update(writer.remove(rows.path))
+        if isinstance(rows, tables.Rows):
+            writer.add(rows)
+            ids.add(rows.id)
+        elif rows.version is not None:
+            db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
     writer.finish()
     if len(ids) >= _MANY:
         fulltext.compact(db)
@@ -90,10 +105,11 @@ def _read(git: Git, deltas: list[Delta]) -> Iterator[Update]:
         yield path, version, data
 
 
-def _add(
-    db: sqlite3.Connection, path: str, version: str, data: bytes | None, writer: tables.Writer
-) -> list[str]:
-    parsed = problem = None
+def _rows(update: Update) -> tables.Rows | _File:
+    path, version, data = update
+    file = _File(storable(path), version)
+    if version is None:
+        return file
     area = area_of(path)
     try:
         if data is None:
@@ -101,16 +117,10 @@ def _add(
         if area == "settings":
             from memkit.model.files.settings_text import parse_settings
 
-            parsed = json.dumps(parse_settings(data))
-        elif area == "projects":
-            parsed = json.dumps(parse_project(path, data))
-        elif entry := validate_file(path, data):
-            writer.add(entry, version)
-            return [entry.id]
+            return file._replace(parsed=json.dumps(parse_settings(data)))
+        if area == "projects":
+            return file._replace(parsed=json.dumps(parse_project(path, data)))
+        entry = validate_file(path, data)
     except BadFile as error:
-        problem = storable(error.message)
-    db.execute(
-        "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)",
-        (storable(path), version, parsed, problem),
-    )
-    return []
+        return file._replace(problem=storable(error.message))
+    return tables.rows_of(entry, version) if entry else file

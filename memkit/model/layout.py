@@ -11,6 +11,7 @@ SETTINGS_PATH = "memkit.yaml"
 MAIN = "refs/heads/main"
 PROPOSAL_REFS = "refs/heads/proposal/"
 REJECTED_TEXT = "forgotten/text-"
+_FORBIDDEN = frozenset([*'<>:"\\|?*', *map(chr, range(32))])
 
 Area = Literal[
     "memory",
@@ -35,6 +36,7 @@ _SUFFIXES: dict[str, str] = {
 }
 
 
+@lru_cache(maxsize=16)  # Each step asks about the file at hand.
 def area_of(path: str) -> Area:
     """What kind of file a path holds. What this version does not know is `other`."""
     if path == SETTINGS_PATH:
@@ -98,7 +100,9 @@ def unportable(path: str) -> str | None:
 
 @lru_cache(maxsize=256)  # The files of a large write share a few folders.
 def _unportable_name(name: str) -> str | None:
-    if any(char in '<>:"\\|?*' or char < " " or "\ud800" <= char <= "\udfff" for char in name):
+    if not _FORBIDDEN.isdisjoint(name) or (
+        not name.isascii() and any("\ud800" <= char <= "\udfff" for char in name)
+    ):
         return "the name has a character that Windows or macOS forbids"
     if is_reserved(name) or name[-1] in ". ":
         return "Windows reserves the name"

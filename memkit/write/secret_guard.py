@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from memkit.index.second_core import shared_map
 from memkit.model.change import FileChange
 from memkit.model.document import split_document
 from memkit.model.errors import BadFile, Refused, SecretFound
@@ -24,8 +25,14 @@ REFUSED_TEXTS = "forgotten/refused/"
 
 def new_secrets(changes: Sequence[FileChange]) -> list[tuple[FileChange, Secret]]:
     """The secrets that changes bring in. One that was there before has been dealt with."""
-    found = ((change, scanned_text(change.new)) for change in changes if change.new)
-    hits = [(change, text, secret) for change, text in found for secret in find_secrets(text)]
+    written = [change for change in changes if change.new]
+    found = shared_map(find_secrets, (scanned_text(change.new) for change in written), 0.5)
+    hits = [
+        (change, text, secret)
+        for change, secrets in zip(written, found, strict=True)
+        if secrets and (text := scanned_text(change.new))
+        for secret in secrets
+    ]
     old = (scanned_text(change.old) for change in changes if hits)
     before = {text[secret.start : secret.end] for text in old for secret in find_secrets(text)}
     return [

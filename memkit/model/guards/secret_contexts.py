@@ -72,6 +72,8 @@ _HARMLESS_NAME = (
 _HEADING = (
     r"((?:[a-z]{1,16}+[ _-]){0,2}|api)(pass(?:word|wd|phrase)?|pwd?|secret|token|key)(?: \(.*\))?"
 )
+# What any such heading ends with. Most texts have none, and are not split into rows.
+_HEADING_END = r"""(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)[ *`"]*+(?:[|,;\t\r\n(]|\Z)"""
 _CELL = r"""[\s"'`]*+([^\s"'`\\]{8,}+)[\s"'`]*+"""
 
 
@@ -90,12 +92,12 @@ def spans_by_context(text: str, lower: str) -> Iterator[Span]:
     for name in _NAMES:
         if name in lower:
             yield from _assignments(text, lower, name)
-    if text.count(":") >= 4:
+    if text.count(":") >= 4 and re.search(r":(?:\d{4,5}|\*):", text):
         yield from _pgpass_lines(text)
     if "phrase" in lower or "password" in lower:
         found = re.finditer(_SPACED_PHRASE, lower)
         yield from ((*m.span(1), "password") for m in found if is_passphrase(m[1]))
-    for bar in "|,;\t" if "\n" in text else ():
+    for bar in "|,;\t" if "\n" in text and re.search(_HEADING_END, lower) else ():
         if bar in text:
             yield from _columns(text, bar)
 

@@ -134,12 +134,13 @@ def _spans(text: str) -> Iterator[Span]:
             value = re.sub(r"\b\d++[:-]", "", match[match.lastindex or 0])
             if not is_placeholder(value) and not is_phrase(value):
                 yield *match.span(match.lastindex or 0), kind
-    words = text.split()
-    if any(cue in lower for cue in _CONTEXT_CUES) or any(word.count(":") >= 4 for word in words):
+    long_words = [word for word in text.split() if len(word) >= 10]
+    has_fields = any(word.count(":") >= 4 for word in long_words)
+    if has_fields or any(cue in lower for cue in _CONTEXT_CUES):
         from memkit.model.guards.secret_contexts import spans_by_context
 
         yield from spans_by_context(text, lower)
-    if any(_is_unusual(word) for word in words if len(word) >= 10):
+    if any(map(_is_unusual, long_words)):
         from memkit.model.guards.secret_words import spans_by_looks
 
         yield from spans_by_looks(text, lower)

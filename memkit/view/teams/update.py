@@ -208,7 +208,8 @@ def _replace(index: Index, kept: set[str], files: list[_File], source: SourceLoc
     project = None if source.url else source.name
     for path, version, data, is_merged in files:
         try:
-            writer.add(served_entry(source.name, path, data, project, is_merged=is_merged), version)
+            entry = served_entry(source.name, path, data, project, is_merged=is_merged)
+            writer.add(tables.rows_of(entry, version))
         except BadFile as error:
             row = (storable(path), version, storable(error.message))
             db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, NULL, ?)", row)
