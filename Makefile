@@ -5,6 +5,7 @@ APP := $(PREFIX)/share/memkit
 BIN := .venv/bin
 # Most modules of the dependencies are never imported, so compiling them would be wasted.
 PIP := $(BIN)/python -m pip install --quiet --no-compile --editable
+NEVER_IMPORTED := site-packages/(numpy/(.*/)?tests|onnxruntime/(transformers|tools|quantization))/
 
 .PHONY: quickstart install test pytest test-long test-clients lint rules wheel-check wheels bench demo reference
 
@@ -17,11 +18,12 @@ quickstart: install
 # Into an environment of its own. `make install EXTRAS=` leaves out search by meaning.
 install:
 	$(PYTHON) -m venv "$(APP)"
-	"$(APP)/bin/python" -m pip install --quiet --only-binary numpy,onnxruntime,tokenizers \
+	"$(APP)/bin/python" -m pip install --quiet --no-compile --only-binary numpy,onnxruntime,tokenizers \
 		".$(if $(EXTRAS),[$(EXTRAS)])" || { echo "Going without search by meaning."; \
-		"$(APP)/bin/python" -m pip install --quiet .; }
+		"$(APP)/bin/python" -m pip install --quiet --no-compile .; }
 	@# They would be a fifth of its size, and `venv` brings them back for the next install.
 	@"$(APP)/bin/python" -m pip uninstall --quiet --yes pip setuptools 2>/dev/null
+	@"$(APP)/bin/python" -m compileall -qq -j0 -x '$(NEVER_IMPORTED)' "$(APP)/lib" || true
 	@mkdir -p "$(PREFIX)/bin"
 	@test -e "$(PREFIX)/bin/memkit" || ln -sf "$(APP)/bin/memkit" "$(PREFIX)/bin/memkit"
 	@echo "Installed $(APP)/bin/memkit; to call it by name, have $(PREFIX)/bin on your PATH."
