@@ -100,7 +100,7 @@ class Machine(NamedTuple):
     def git(self, *arguments: str) -> str:
         return _output(["git", *arguments], self.folder, self.environment())
 
-    def memkit(self, line: str) -> str:
+    def memkit(self, line: str, status: int = 0) -> str:
         """Run a command line, in this process for speed, and return all that it shows."""
         screen = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True)
         with (
@@ -110,11 +110,11 @@ class Machine(NamedTuple):
             redirect_stdout(screen),
             redirect_stderr(screen),
         ):
-            status = run(shlex.split(line))
+            exited = run(shlex.split(line))
         screen.seek(0)
         shown = screen.read()
-        if status:
-            raise Surprise(f"memkit {line} exited with {status}:\n{shown}")
+        if exited != status:
+            raise Surprise(f"memkit {line} exited with {exited}:\n{shown}")
         return shown
 
 

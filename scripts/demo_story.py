@@ -21,6 +21,8 @@ CUSTOMER = "Gusty Gifts"
 LESSON = "Freeze the clock in tests"
 RULE = "Never edit the generated catalogue"
 SHORTCUT = "Skip slow tests"
+LOGGER = "Log with the shop's logger"
+PRINTS = {"forbid_code": "print($$$)", "in": ["*.py"], "bad": ["print(x)"], "good": ["log.info(x)"]}
 
 
 class Story:
@@ -44,6 +46,7 @@ class Story:
             (2, self._learn),
             (3, self._work_with_an_agent),
             (4, self._review),
+            (5, self._correct_once),
             (8, self._park),
             (9, self._resume),
             (10, self._disagree),
@@ -114,6 +117,29 @@ class Story:
         self._type("reject", self.laptop, no)
         self._type("approve", self.laptop, f'approve "{RULE}" "{LESSON}" --i-approve')
         self._type("publish", self.laptop, "publish")
+
+    def _correct_once(self) -> None:
+        """Wren asks "can we use our logger here?" That becomes a check on edits and commits."""
+        agent = Agent(self.laptop, "corrected")
+        agent.hook("UserPromptSubmit", prompt="can we use our logger here?")
+        with agent.tools() as call:
+            rule = {"kind": "rule", "title": LOGGER, "body": "Use log.info.", "enforce": "block"}
+            call("memory_add", **rule, checks=[PRINTS], cues=["add some debug output"])
+        self._type("trial", self.laptop, f'diff "{LOGGER}"')
+        self._type("approve check", self.laptop, f'approve "{LOGGER}" --i-approve')
+        edit = {"file_path": str(self.laptop.folder / "cart.py"), "content": "print(total)\n"}
+        denial = agent.hook("PreToolUse", tool_name="Write", tool_input=edit)
+        self._show("edit stopped", "The agent tries to write print(total):", denial)
+        agent.hook("SessionEnd")
+        self.laptop.write({"cart.py": "print(total)\n"})
+        self.laptop.git("add", "cart.py")
+        shown = self.laptop.memkit("check --staged", status=2)
+        self._show("commit stopped", "Wren stages it, and runs memkit check --staged:", shown)
+        self.laptop.git("rm", "--force", "cart.py")
+        self.laptop.memkit("publish")
+        cue = '--cue "the kite tore on its first flight"'
+        self.laptop.memkit(f'add "Refund damaged goods without a return" {cue}')
+        self._type("cue", self.laptop, 'why --prompt "a customer says their kite tore in flight"')
 
     def _park(self) -> None:
         """The sale has to wait, so Wren parks it and sends the store to a remote."""

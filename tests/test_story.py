@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from scripts import demo
-from scripts.demo_story import CORRECTION, CUSTOMER, LESSON, RULE, SHOP, SHORTCUT
+from scripts.demo_story import CORRECTION, CUSTOMER, LESSON, LOGGER, RULE, SHOP, SHORTCUT
 from tests.support.room import assert_sound, git, write_files
 
 
@@ -23,6 +23,7 @@ def test_a_fortnight_on_two_machines(home, tmp_path, capsys, monkeypatch, run):
         _a_mistake_is_learned_and_stopped,
         _rules_wait_for_a_person,
         _a_job_moves_between_machines,
+        _a_correction_holds_for_edits_and_commits,
         _a_conflict_loses_neither_text,
         _approved_rules_are_published,
         _a_team_is_read_beside_the_store,
@@ -70,11 +71,20 @@ def _rules_wait_for_a_person(story):
 
 
 def _a_job_moves_between_machines(story):
-    assert "7 entries" in story.seen["clone"]
+    assert "9 entries" in story.seen["clone"]
     for handed_over in ("no box kites in stock", "Discount the box kites", "prices.py"):
         assert handed_over in story.seen["resume"]
     (job,) = json.loads(story.laptop.memkit("job list --json"))
     assert (job["name"], job["status"]) == ("spring-sale", "completed")
+
+
+def _a_correction_holds_for_edits_and_commits(story):
+    assert "it stops `print(x)`" in story.seen["trial"]
+    assert story.seen["edit stopped"].startswith("deny: ")
+    for turn in ("edit stopped", "commit stopped"):
+        assert LOGGER in story.seen[turn]
+        assert "cart.py:1: print(total)" in story.seen[turn]
+    assert "Refund damaged goods" in story.seen["cue"]
 
 
 def _a_conflict_loses_neither_text(story):
@@ -87,7 +97,7 @@ def _a_conflict_loses_neither_text(story):
 def _approved_rules_are_published(story):
     published = (story.laptop.folder / "AGENTS.md").read_text()
     assert published.startswith(SHOP["AGENTS.md"])
-    assert sorted(re.findall(r"(?m)^- \*\*(.+)\*\*", published)) == [RULE, CORRECTION]
+    assert sorted(re.findall(r"(?m)^- \*\*(.+)\*\*", published)) == [LOGGER, RULE, CORRECTION]
     story.laptop.memkit("publish --check")
 
 
