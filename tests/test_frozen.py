@@ -52,6 +52,20 @@ def test_a_store_with_patterns_use_a_team_and_a_purge_opens_whole(home, clock, r
     assert_sound(path)
 
 
+def test_a_store_with_checks_and_cues_opens_whole(home, clock, run):
+    clock.set(NOW)
+    path = restore_frozen_store(home / ".memkit", "format-1-checks")
+    answers = json.loads((FROZEN / "format-1-checks.json").read_text("utf-8"))
+    for command, expected in answers.items():
+        assert within(expected, run.json(*shlex.split(command))) == expected, command
+    why = ("why", "--project", "moon-bakery")
+    assert run(*why, "--path", "src/oven.py", "--text", "print(heat)").out.startswith("Block")
+    assert "Block" not in run(*why, "--path", "src/oven.py", "--text", "breakpoint()").out
+    assert "Proof the dough" in run(*why, "--prompt", "the loaves come out flat").out
+    run.ok("check")
+    assert_sound(path)
+
+
 def test_every_public_name_is_in_the_manual():
     page = (CHECKOUT / "docs/library.md").read_text()
     assert [name for name in memkit.__all__ if f"`{name}" not in page] == []
