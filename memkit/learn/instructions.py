@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from memkit.clients import all_clients
 from memkit.git.locate import checkout_around
 from memkit.importers.sections import says_something, sections_of
 from memkit.learn.passages import Passage
@@ -21,6 +22,15 @@ _LONGEST_SECTION = 4000
 
 def is_instruction_file(path: Path) -> bool:
     return path.name.lower().endswith(_ENDINGS) and not path.is_dir()
+
+
+def main_instruction_file(folder: Path) -> Path | None:
+    """The longest at the top of a checkout. The others often only point to it."""
+    if not (checkout := checkout_around(folder)):
+        return None
+    names = {name for client in all_clients().values() for name in client.instructions}
+    files = [file for name in sorted(names) if (file := checkout.root / name).is_file()]
+    return max(files, key=lambda file: file.stat().st_size, default=None)
 
 
 def sections_in(path: Path, project: str, note: Notify) -> Iterator[Passage]:

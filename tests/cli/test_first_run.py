@@ -48,3 +48,14 @@ def test_review_sums_up_a_long_proposal_where_it_asks(store, home):
     terminal.press("[q]uit ?", "q")
     assert terminal.finish() == 0
     assert f"In all, proposal {id_}: 6 notes added\n\n[a]pprove" in terminal.screen
+
+
+def test_review_ends_a_long_proposal_with_the_rules_that_stop_an_agent(store):
+    with store.transaction("add", "Rules", propose=True) as tx:
+        tx.create({"kind": "rule", "title": "Use uv", "commands": ["pip"], "enforce": "ask"}, "")
+        for number in range(5):
+            tx.create({"kind": "rule", "title": f"Advice {number}"}, "")
+    terminal = Terminal("review")
+    terminal.press("[q]uit ?", "q")
+    assert terminal.finish() == 0
+    assert "6 rules added\n  can stop an agent: Use uv\n\n[a]pprove" in terminal.screen

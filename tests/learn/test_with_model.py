@@ -15,6 +15,7 @@ from memkit.proposals.decide import approve, reject
 from memkit.recall.briefing import briefing
 from memkit.repo.local_state import DAILY
 from tests.support.agent_client import Sitting
+from tests.support.commands import Terminal
 from tests.support.room import commit_files, git, write_files
 from tests.support.transcripts import Ran
 
@@ -240,3 +241,24 @@ def test_daily_learning_runs_once_a_day_and_its_cost_is_shown(
     assert "daily with claude-code; 1,000 tokens, $0.25 in 30 days" in run("status").out
     run.ok("learn", "--daily", "off")
     assert shop.local.read(DAILY) == {}
+
+
+@pytest.mark.parametrize("agrees", [True, False])
+def test_setup_ends_with_the_projects_own_rules_holding(shop, program, run, monkeypatch, agrees):
+    monkeypatch.chdir(shop.folder)
+    write_files(shop.folder, {"AGENTS.md": AGENTS, "CLAUDE.md": "@AGENTS.md\n"})
+    finding = FINDING | {"n": 2, "checks": [CHECK], "enforce": "block"}
+    output = {"result": json.dumps([finding]), "usage": {"input_tokens": 9, "output_tokens": 1}}
+    program("claude", f"print(json.dumps({output!r}))")
+    terminal = Terminal("setup", "claude-code")
+    terminal.answer("Set up claude-code?", "y")
+    terminal.answer("in each session", "n")
+    terminal.expect("can turn AGENTS.md into rules")
+    terminal.answer("[y/N]", "y" if agrees else "n")
+    if agrees:
+        terminal.answer("Review it now?", "y")
+        terminal.press("[q]uit ?", "a")
+    terminal.answer("once a day", "n")
+    assert terminal.finish() == 0
+    verdict = run("why", "--path", "app.py", "--text", "print(total)").out
+    assert verdict.startswith("Block") == agrees

@@ -177,6 +177,8 @@ def _decide(app: App, inbox: _Inbox, id_: str) -> None:
     _show_authors(app, shown, parts)
     if len(parts) >= _RECAPPED_FROM:  # Its heading has scrolled away by now.
         click.secho(f"\n{_recap(shown, parts)}", bold=True)
+        for part in (part for part in parts if part.difference.stops):
+            click.echo(f"  can stop an agent: {one_line(part.difference.title, _LINE)}")
     is_one_clash = len(parts) == 1 and bool(parts[0].clash)
     offered = {
         "approve": not shown.conflicts,

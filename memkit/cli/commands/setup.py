@@ -1,10 +1,12 @@
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from shutil import which
 
 import click
 
 from memkit.agents.setup.plan import SetupPlan, apply_setup, plan_setup
-from memkit.cli.app import App
+from memkit.cli.app import App, NotConfirmed
 from memkit.cli.file_edits import edit_diff
 from memkit.cli.options import Command
 from memkit.clients import connectable_clients
@@ -35,7 +37,8 @@ def command(
     AGENT is claude-code, codex, copilot, cursor, gemini, opencode, pi or vscode. Without it, each
     one that is installed. It shows the files that it would change, and asks. All else in them
     stays, and it is safe to repeat. Then it offers to download the model for recall by meaning, to
-    import what agents remember here, and to learn from the past.
+    import what agents remember here, to make rules of the project's AGENTS.md, and to learn from
+    the past.
     """
     folder = Environment.of_process().folder if here else None
 
@@ -116,7 +119,8 @@ def _offer_more(app: App, agent: str) -> None:
     from memkit.team.standing import list_teams
 
     may_ask = app.interactive and not app.yes
-    for offer in (_offer_import, _offer_learning, _offer_daily_learning):
+    offers = (_offer_import, _offer_rules, _offer_learning, _offer_review, _offer_daily_learning)
+    for offer in offers:
         try:
             offer(app, agent, may_ask)
         except MemkitError as error:  # The agent is set up all the same.
@@ -161,11 +165,37 @@ def _offer_import(app: App, agent: str, may_ask: bool) -> None:
         show_sources(app, sources)
         if click.confirm("Import this? The files stay as they are.", err=True):
             bring_in(app, sources)
-    if len(sources) < len(found):
-        app.note("instruction files and skills are left alone; to bring them in: memkit import")
+    if any(one.format == rules.SKILLS for one in found):
+        app.note("skills are left alone; to bring them in: memkit import")
     question = f"\nImport what {client.title} adds to its own memory in each session, for review?"
     if may_follow and click.confirm(question, err=True):
         set_setting(app.store, "import.follow", "true")
+
+
+def _offer_rules(app: App, _agent: str, may_ask: bool) -> None:
+    from memkit.cli.commands import learn
+    from memkit.learn.instructions import main_instruction_file
+    from memkit.upkeep.own_agent import usual_client
+
+    folder = Environment.of_process().folder
+    if not (file := main_instruction_file(folder)):
+        return
+    path = os.path.relpath(file, folder)
+    if not (may_ask and (client := usual_client(app.store.environment))):
+        app.note(f"to make rules of {file.name}: memkit learn {path} --with CLIENT")
+        return
+    app.tell(f"\n{client} can turn {file.name} into rules that stop what breaks them.")
+    with suppress(NotConfirmed):  # `learn` asks, with the size of what it would send.
+        click.get_current_context().invoke(learn.command, path=path, client=client)
+
+
+def _offer_review(app: App, _agent: str, may_ask: bool) -> None:
+    from memkit.cli.commands import review
+
+    question = "\nNothing holds until you approve it. Review it now?"
+    if may_ask and list_proposals(app.store) and click.confirm(question, default=True, err=True):
+        with suppress(click.exceptions.Exit):
+            click.get_current_context().invoke(review.command)
 
 
 def _offer_learning(app: App, _agent: str, may_ask: bool) -> None:
