@@ -36,7 +36,7 @@ class _Transcript(Reader):
 
     client = "pi"
     usage_signs = rb'"usage"|"type": ?"session"'
-    action_signs = rb'"type": ?"(?:session|message|custom)"'
+    action_signs = rb'"type": ?"(?:session|custom)"|"role"'
 
     @staticmethod
     def recognises(record: Record) -> bool:

@@ -105,3 +105,11 @@ def test_an_unknown_form_is_reported(home):
         usage, actions, notes = read(home / name)
         assert (usage, actions) == ([], {})
         assert "form that memkit" in notes[0]
+
+
+def test_pis_message_is_known_by_its_role_whatever_its_record_is_called(home):
+    clean = read(write_pi(home / "a.jsonl"))[1]
+    (home / "a.jsonl").write_text(
+        (home / "a.jsonl").read_text().replace(': "message"', ': "Entry"')
+    )
+    assert read(home / "a.jsonl")[1] == clean != {}
