@@ -52,9 +52,6 @@ class Index:
     def close(self) -> None:
         self.db.close()
 
-    def skip_flushes(self) -> None:
-        self.db.execute("PRAGMA synchronous = OFF")
-
     def metadata(self, name: str) -> str | None:
         """A named value kept beside the tables. `commit` is the one that they reflect."""
         try:
