@@ -194,5 +194,12 @@ _SEMANTIC = "memkit search --semantic --explain {old.query}"
 OPTIONAL_ROWS = [
     Row("embed", _SEMANTIC, ", meaning 0.", before=Site.drop_vectors),
     Row("semantic", _SEMANTIC, ", meaning 0.", before=Site.make_vectors),
-    Row("meaning-hook", "memkit hook prompt", "memkit-memory", (3, 4), given=_PROMPT, before=Site.serve_model),
+    Row(
+        "meaning-hook",
+        "memkit hook prompt",
+        "memkit-memory",
+        (3, 4),
+        given=_PROMPT,
+        before=Site.serve_model,
+    ),
 ]

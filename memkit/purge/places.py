@@ -128,15 +128,17 @@ def _files(kind: str, store: Store, scrubber: Scrubber, files: list[Path]) -> It
         data = content(file)
         # A database or an index is not worth decoding, and its excerpt would be noise.
         if b"\0\0\0\0" in data:
-            excerpt = "" if scrubber.finds(_legible(data)) else None
+            excerpt = "" if any(map(scrubber.finds, _legible(data))) else None
         else:
             excerpt = _studied(scrubber, data)
         if excerpt is not None or scrubber.study(name):
             yield Place(kind, name, excerpt or "")
 
 
-def _legible(data: bytes) -> str:
-    return re.sub(rb"[\0-\x08\x0e-\x1f]+", b"\n\n", data).decode(errors="ignore")
+def _legible(data: bytes) -> Iterator[str]:
+    """In pieces, since a search takes twenty times the room. No text goes on past a zero byte."""
+    for piece in re.finditer(rb"(?s).{1,1000000}[^\0]*", data):
+        yield re.sub(rb"[\0-\x08\x0e-\x1f]+", b"\n\n", piece[0]).decode(errors="ignore")
 
 
 def _studied(scrubber: Scrubber, data: bytes) -> str | None:

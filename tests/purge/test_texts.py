@@ -251,3 +251,10 @@ def test_a_team_source_is_named_and_left_as_it_is(store, home):
     assert [place[:2] for place in done.elsewhere] == [("team source host-team", *files)]
     assert (done.left, titles(store)) == ([], ["Billing", "Call"])
     assert reachable_traces(url)
+
+
+@pytest.mark.parametrize("at", [10, 999_996, 2_500_000])
+def test_a_text_is_found_anywhere_in_a_large_binary_file(store, at):
+    store.add("Call", NAME)
+    (store.path / ".git/other.bin").write_bytes(bytes(at) + NAME.encode() + bytes(9))
+    assert [place.name for place in purge_texts(store, [NAME]).left] == [".git/other.bin"]
