@@ -115,7 +115,8 @@ def _today(today: Today) -> Iterator[str]:
     files, read, matches = today
     among = counted(files, "file") if read == files else f"the first {read:,} of {files:,} files"
     if matches:
-        yield f"Today's code has {counted(len(matches), 'such line')} in {among}, which may stay."
+        lines = counted(len(matches), "such line")
+        yield f"Today's code has {lines}, which may stay; memkit read {among}."
     else:
         yield f"Today's code has no such line in {among}."
     for path, line, text in matches[:_NAMED]:

@@ -43,7 +43,7 @@ def test_a_rule_is_tried_on_its_examples_on_the_code_and_on_commits(tried, shop)
     assert tried(NO_PRINT, enforce="block").lines() == [
         "Stops the agent whenever new code in src/** has the form `print($$$)`.",
         "Of its examples, it stops `print(1)`; it allows `log(1)`.",
-        "Today's code has 2 such lines in 2 files, which may stay.",
+        "Today's code has 2 such lines, which may stay; memkit read 2 files.",
         "  src/a.py:2: print('old')",
         "  src/b.py:2: print('<i>')",
         "It would have stopped 1 of the last 3 commits.",
@@ -78,7 +78,9 @@ def test_a_trial_that_runs_out_of_time_says_how_far_it_came(tried, monkeypatch):
     for name, value in {"_SECONDS": -1, "_FILES_AT_ONCE": 1, "_COMMITS_AT_ONCE": 1}.items():
         monkeypatch.setattr(trial, name, value)
     lines = tried(NO_PRINT).evidence()
-    assert "Today's code has 1 such line in the first 1 of 2 files, which may stay." in lines
+    assert (
+        "Today's code has 1 such line, which may stay; memkit read the first 1 of 2 files." in lines
+    )
     assert "It would have stopped none of the last 1 commit." in lines
 
 
@@ -125,7 +127,9 @@ def test_a_pull_request_has_the_counts_and_quotes_no_code(store, home, open_stor
     branch = api.share(ada, [id_]).branch
     message = " ".join(git(remote, "log", "-1", "--format=%B", branch).split())
     assert "has the form `print($$$)`. - Of its examples, it stops" in message
-    assert "has 1 such line in 1 file, which may stay. - It would have stopped 1 of" in message
+    assert (
+        "1 such line, which may stay; memkit read 1 file. - It would have stopped 1 of" in message
+    )
     assert "private" not in message
     assert "Not pushed" not in message
     assert "  - {forbid_code: " in git(remote, "show", branch)
