@@ -59,3 +59,10 @@ def test_review_ends_a_long_proposal_with_the_rules_that_stop_an_agent(store):
     terminal.press("[q]uit ?", "q")
     assert terminal.finish() == 0
     assert "6 rules added\n  can stop an agent: Use uv\n\n[a]pprove" in terminal.screen
+
+
+def test_a_client_that_shares_a_skill_is_not_taken_to_be_set_up(run):
+    run.ok("setup", "copilot", "--yes")
+    shown = run("doctor").out
+    assert re.search(r"not set up: .*vscode", shown)
+    assert "missing or changed" not in shown

@@ -62,7 +62,8 @@ def _client(known: Client, root: Path, environment: Environment) -> list[Diagnos
         plain = Target(client, environment, ["memkit"], None, place)
         target = _as_configured(plain, known.set_up(plain))
         setup = known.set_up(target)
-        own = [part for part in setup.others if not isinstance(part, TrustRecords)]
+        # A skill may be there for another client, which shares the folder.
+        own = [p for p in setup.others if not isinstance(p, TrustRecords) and p.what != "skill"]
         if edits_for(setup._replace(others=own), remove=True)[0]:
             diagnoses.append(_set_up(target, setup))
             setups.append(setup)
