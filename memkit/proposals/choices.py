@@ -23,7 +23,6 @@ from memkit.proposals.find import find_proposal, list_proposals
 from memkit.proposals.preview import Preview, preview_of, refuse_unseen
 from memkit.store import Store
 from memkit.view import View
-from memkit.write.decisions import remainder_id
 
 KEPT = "memory's own version was kept"
 
@@ -135,12 +134,12 @@ def approve_parts(
         if taken or not (kept or rejections):
             only = _only(shown, taken)
             done = [approve(store, id_, only=only, edits=edits, version=shown.version, **options)]
-            id_, left = remainder_id(id_), left - len(taken)
+            id_, left = remainder_after(store, id_) or id_, left - len(taken)
         for reason, some in [*([(KEPT, kept)] if kept else []), *rejections.items()]:
             store.drop_notes("waiting")  # That was said of the proposal which is decided next.
             only = [part.ref for part in some] if len(some) < left else []
             done.append(reject_step(store, id_, reason, only, continues=bool(done)))
-            id_, left = remainder_id(id_), left - len(some)
+            id_, left = remainder_after(store, id_) or id_, left - len(some)
     if kept and taken:
         titles = some_of([part.difference.title for part in kept])
         store.note("done", f"memory keeps its own version of {titles}")
@@ -161,10 +160,12 @@ def turn_down(
 def remainder_after(store: Store, id_: str) -> str | None:
     """The proposal in which the remainder of a decided one waits, if there is one."""
     view = View(store)
-    while record := view.get(id_):
+    seen = set()
+    while id_ not in seen and (record := view.get(id_)):
+        seen.add(id_)
         if "rest" not in record.fields:
             return None
-        id_ = remainder_id(id_)
+        id_ = str(record.fields["rest"])
     return id_
 
 

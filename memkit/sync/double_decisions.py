@@ -178,6 +178,7 @@ class Reconciliation:
         The result is the commits of the remainders that have no change left.
         """
         ids = {remainder_id(str(record.fields.get("was", record.id))) for record in family}
+        ids.update(id_ for record in family for id_ in record.texts("rest"))
         done = decided_commits(family)
         accounted_for = {(change.path, change.new) for change in decided}
         emptied: list[str] = []

@@ -39,7 +39,7 @@ def record_decision(tx: Transaction, decision: Decision) -> tuple[Message, list[
     The result is the commit's message, and its parents after the first.
     """
     proposal, store = decision.proposal, tx.store
-    fields: dict[str, Any] = {"merged": decision.merged, **_partial_fields(decision)}
+    fields: dict[str, Any] = {"merged": decision.merged, **_partial_fields(tx.view, decision)}
     merged = []
     if decision.status == "approved":
         if not decision.remainder and not decision.is_external and _replays_alike(tx, proposal):
@@ -56,7 +56,9 @@ def record_decision(tx: Transaction, decision: Decision) -> tuple[Message, list[
 
     def branch_moves(commit: str) -> list[RefMove]:
         moves = [] if decision.merged else branch_removal(store, proposal.branch, proposal.tip)
-        return [*moves, _propose_remainder(tx, decision, commit)] if decision.remainder else moves
+        if decision.remainder:
+            moves.append(_propose_remainder(tx, decision, fields["rest"], commit))
+        return moves
 
     tx.branch_moves = branch_moves
     ids = record.texts("entries") if decision.status == "approved" else ()
@@ -80,26 +82,31 @@ def _drop_stale_records(tx: Transaction, proposal: Proposal) -> None:
             tx.put(path, None)
 
 
-def _partial_fields(decision: Decision) -> dict[str, Any]:
+def _partial_fields(view: View, decision: Decision) -> dict[str, Any]:
     if not decision.remainder:
         return {}
     revisions, others = pair_entries(decision.proposal.changes)
     paths = [c.path for c in others if area_of(c.path) not in ("projects", "forgotten")]
+    # Another machine's remainder may be here without the decision that left it.
+    taken = {branch.rpartition("-")[2] for branch in branch_tips(view)}
+    rest = remainder_id(decision.proposal.id)
+    while rest in taken:
+        rest = remainder_id(rest)
     return {
         "title": title_for(revisions) if revisions else decision.proposal.record.title,
-        "rest": remainder_id(decision.proposal.id),
+        "rest": rest,
         "other_files": paths[:MOST_LISTED] or None,
     }
 
 
-def _propose_remainder(tx: Transaction, decision: Decision, commit: str) -> RefMove:
+def _propose_remainder(tx: Transaction, decision: Decision, id_: str, commit: str) -> RefMove:
     proposal, revisions = decision.proposal, pair_entries(decision.remainder)[0]
     fields = {
-        "id": remainder_id(proposal.id),
+        "id": id_,
         "title": title_for(revisions) if revisions else proposal.record.title,
         "part_of": proposal.record.fields.get("part_of", proposal.id),
     }
-    tx.store.note("waiting", f"what is left waits in proposal {remainder_id(proposal.id)}")
+    tx.store.note("waiting", f"what is left waits in proposal {id_}")
     # From the old base, so that a conflict with `main` is still seen as one.
     return propose_again(tx, proposal.record, fields, proposal.base or commit, decision.remainder)
 
