@@ -57,11 +57,12 @@ class Trust:
 def trust_at(git: Git, local: LocalState, main: str, *, keep: bool = True) -> Trust:
     """Bring what this clone has verified up to a commit. Only new commits are checked."""
     trust = Trust(**local.read(TRUST))
-    if trust.main == main:
-        return trust
     purge = local.read(PURGE)
+    # A purge may leave this clone's `main` as it was, and still delete the old anchor.
     if purge.get("notice") not in (None, trust.anchor) and is_ancestor(git, purge["main"], main):
         trust = _anchored(git, read_commits(git, "-1", purge["notice"])[0])
+    if trust.main == main and not purge.get("notice"):
+        return trust
     if trust.main and not resolve(git, trust.main):
         if trust.anchor:
             raise StateError(
