@@ -12,7 +12,7 @@ pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="it kills forked
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("seed", "signed"), [(2, False), (2, True)])
+@pytest.mark.parametrize(("seed", "signed"), [(2, False), (3, True)])
 def test_machines_end_alike_with_nothing_lost(home, seed, signed):
     if signed and not shutil.which("ssh-keygen"):
         pytest.skip("it needs ssh-keygen")
