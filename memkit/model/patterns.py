@@ -366,7 +366,7 @@ def _path_faults(patterns: Iterable[str]) -> Iterator[InvalidInput]:
 
 def _readings(pattern: str) -> list[str]:
     """The globs that a path pattern stands for. Brackets that open a name may be part of it."""
-    if "[" not in pattern and "\\" not in pattern:
+    if "[" not in pattern and "\\" not in pattern and pattern.rstrip() != "!":
         return [pattern]
     named = re.sub(_BRACKETED_NAME, lambda name: re.sub(r"[][]", r"\\\g<0>", name[0]), pattern)
     return list(filter(_is_glob, dict.fromkeys([pattern, named])))

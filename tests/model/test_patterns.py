@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memkit.model.entry import Entry
@@ -252,6 +252,7 @@ def test_paths_match_as_in_gitignore(patterns, path, expected):
 
 
 @given(st.text("ab/*?[]!^-\\: .é\0", min_size=1, max_size=12))
+@example("! ")
 def test_a_path_pattern_that_is_accepted_can_be_matched(pattern):
     try:
         check_path_pattern(pattern)
