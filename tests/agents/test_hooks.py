@@ -238,10 +238,17 @@ def test_a_substantial_session_that_saved_nothing_is_reminded_once(claude):
 
 
 @pytest.mark.parametrize("kind", ["lesson", "rule"])
-def test_no_reminder_after_saving_or_proposing(claude, open_store, kind):
+def test_no_reminder_after_saving_or_proposing(claude, open_store, clock, kind):
     edit_much(claude)
+    clock.advance(seconds=1)
     open_store(actor="agent:claude-code", client_session="mcp:x").add("Seed first", kind=kind)
     assert context_of(claude.send("stop")) == ""
+
+
+def test_what_was_saved_just_before_the_session_is_not_the_sessions(shop, claude):
+    shop.add("Seed first", kind="lesson")
+    edit_much(claude)
+    assert "memory_add" in context_of(claude.send("stop"))
 
 
 def test_no_reminder_takes_the_place_of_a_scripts_result(claude, monkeypatch):
