@@ -364,6 +364,22 @@ def test_nothing_is_signed_in_vain_between_a_purge_and_its_sync(
     assert ("Test first" in titles(desktop), list_unsigned(desktop)) == (True, [])
 
 
+def test_a_second_purge_that_leaves_main_alone_is_the_new_anchor(laptop, desktop, shared, home):
+    approvers(laptop, home)
+    sync_all(laptop, desktop)
+    purge_texts(laptop, [NAME])
+    apply_purge(desktop)
+    before = View(desktop).commit
+    laptop.add("Ask Zebulon")
+    purge_texts(laptop, ["Zebulon"])
+    laptop.add("Test first", "Always.", kind="rule")
+    sync_store(laptop)
+    apply_purge(desktop)
+    assert View(desktop).commit == before
+    sync_store(desktop)
+    assert ("Test first" in titles(desktop), list_unsigned(desktop)) == (True, [])
+
+
 def test_a_server_that_checks_signatures_takes_a_signed_purge(laptop, shared, home, remote):
     hook = remote / "hooks" / "pre-receive"
     hook.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m memkit git-hook pre-receive\n')
