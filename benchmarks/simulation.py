@@ -312,6 +312,10 @@ class Simulation:
         if len(View(store).problems()) > len(View(store).unsigned):
             before = {entry.id for entry in store.list()}
             for problem in fix(store).fixed:
+                if problem.fault == "broken_link":  # Only a forgotten entry may be gone.
+                    target = re.search(r"names (\w+)", problem.message)[1]
+                    assert View(store).has_file(forgotten_path(target)), problem
+                    continue
                 assert problem.fault == "duplicate_id", problem
                 # The copy gets a new id, and may take the sightings with it.
                 copies = {entry.id for entry in store.list()} - before
