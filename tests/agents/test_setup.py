@@ -335,6 +335,17 @@ def test_removing_leaves_the_users_comments_and_rules(run, store, home, client, 
     assert files_in(home) == {name: theirs}
 
 
+def test_a_skill_that_two_clients_share_goes_with_the_last(run, store, home):
+    skill = home / ".copilot/skills/memkit/SKILL.md"
+    for client in ("copilot", "vscode"):
+        run.ok("setup", client, "--yes")
+    assert str(skill) in run("setup", "--remove", "--json").out
+    run.ok("setup", "vscode", "--remove", "--yes")
+    assert skill.exists()
+    run.ok("setup", "copilot", "--remove", "--yes")
+    assert files_in(home) == {}
+
+
 def test_removing_leaves_what_the_user_wrote_in_and_after_memkits_entries(run, store, home):
     for client in ("codex", "cursor", "claude-code"):
         run.ok("setup", client, "--yes")

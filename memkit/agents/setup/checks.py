@@ -10,10 +10,9 @@ from pathlib import Path
 
 from memkit.agents.hooks.failures import read_failures
 from memkit.agents.hooks.runs import last_runs
-from memkit.agents.setup.plan import edits_for, project_root, unusable
+from memkit.agents.setup.plan import edits_for, is_connected, project_root, unusable
 from memkit.clients import connectable_clients
 from memkit.clients.base import Client
-from memkit.clients.config.edits import TrustRecords
 from memkit.clients.config.file_edits import read_text
 from memkit.clients.config.target import ClientSetup, Obstacle, Target
 from memkit.environment import Environment
@@ -62,9 +61,7 @@ def _client(known: Client, root: Path, environment: Environment) -> list[Diagnos
         plain = Target(client, environment, ["memkit"], None, place)
         target = _as_configured(plain, known.set_up(plain))
         setup = known.set_up(target)
-        # A skill may be there for another client, which shares the folder.
-        own = [p for p in setup.others if not isinstance(p, TrustRecords) and p.what != "skill"]
-        if edits_for(setup._replace(others=own), remove=True)[0]:
+        if is_connected(setup):
             diagnoses.append(_set_up(target, setup))
             setups.append(setup)
     if known.has_plugin(root, environment):

@@ -4,13 +4,14 @@ import os
 import shutil
 import sys
 import sysconfig
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.clients import client_name, connectable_clients
-from memkit.clients.config.edits import OwnFile, Permissions
+from memkit.clients.config.edits import OwnFile, Permissions, TrustRecords
 from memkit.clients.config.file_edits import FileEdit, apply_edits, read_text, why_outside
 from memkit.clients.config.target import ClientSetup, Target
 from memkit.environment import Environment
@@ -55,10 +56,12 @@ def plan_setup(
     store: PathLike | None = None,
     actor: str | None = None,
     shared: bool = False,
+    along_with: Collection[str] = (),
 ) -> SetupPlan:
     """What setting a client up would change: for the user, or for the project around `here`.
 
     `shared` settings are a project's, to be committed: they name nothing on this machine.
+    A skill that another client uses is not removed, unless that one goes `along_with` this one.
     """
     if (caller := stated_actor(actor)) and caller.is_agent:
         raise Refused(
@@ -77,9 +80,10 @@ def plan_setup(
     named = None if path == default_path() else path.as_posix()
     root = project_root(here or Environment.of_process().folder) if here or shared else None
     program = ["memkit"] if shared else _program()
-    setup = clients[client].set_up(
-        Target(client, Environment.of_process(), program, named, root, shared)
-    )
+    target = Target(client, Environment.of_process(), program, named, root, shared)
+    setup = clients[client].set_up(target)
+    for name in clients.keys() - {client, *along_with} if remove else ():
+        setup = _leaving_skill_of(clients[name].set_up(target._replace(client=name)), setup)
     repository = repository_at(path)
     setup, users_rules = _sparing(setup, repository.local.read(USERS_RULES) if repository else {})
     edits, parts = edits_for(setup, remove=remove)
@@ -116,6 +120,17 @@ def apply_setup(plan: SetupPlan) -> None:
         Store.init(plan.new_store, actor=plan.actor).close()
     if plan.store and plan.users_rules and (repository := repository_at(plan.store)):
         repository.local.remember(USERS_RULES, plan.users_rules)
+
+
+def is_connected(setup: ClientSetup) -> bool:
+    """A skill alone is no sign of it, since another client may share the folder."""
+    own = [p for p in setup.others if not isinstance(p, TrustRecords) and p.what != "skill"]
+    return bool(edits_for(setup._replace(others=own), remove=True)[0])
+
+
+def _leaving_skill_of(other: ClientSetup, setup: ClientSetup) -> ClientSetup:
+    own = [part for part in setup.others if part.what != "skill" or part not in other.others]
+    return setup._replace(others=own) if own != setup.others and is_connected(other) else setup
 
 
 def _remove_empty_folders(file: Path) -> None:

@@ -1,6 +1,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from shutil import which
 
 import click
@@ -41,12 +42,10 @@ def command(
     the past.
     """
     folder = Environment.of_process().folder if here else None
-
-    def planned(name: str) -> SetupPlan:
-        options = {"remove": remove, "shared": shared}
-        return plan_setup(name, here=folder, store=app.path, actor=app.actor, **options)
-
-    plans = {name: planned(name) for name in ([agent] if agent else _installed_agents(app))}
+    agents = [agent] if agent else _installed_agents(app)
+    planned = partial(plan_setup, here=folder, store=app.path, actor=app.actor, along_with=agents)
+    planned = partial(planned, remove=remove, shared=shared)
+    plans = {name: planned(name) for name in agents}
     data = [*plans.values()] if len(plans) > 1 else next(iter(plans.values()))
     due = [name for name, plan in plans.items() if plan.edits or plan.new_store]
     names = ", ".join(due or plans)
