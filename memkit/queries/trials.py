@@ -65,12 +65,17 @@ class Trial(NamedTuple):
         for check in self.checks:
             cases = (("stops", check.bad), ("allows", check.good))
             said = [
-                f"{does} {some_of([f'`{one_line(one, _WIDTH)}`' for one in examples], _NAMED)}"
+                f"{does} {some_of([*map(_quoted, examples)], _NAMED)}"
                 for does, examples in cases
                 if examples
             ]
             if said:
                 yield f"Of its examples, it {'; it '.join(said)}."
+
+
+def _quoted(example: str) -> str:
+    """Line breaks stay visible, since a check may turn on them."""
+    return f"`{one_line(' ↵ '.join(example.strip().splitlines()), _WIDTH)}`"
 
 
 def trial_of(view: View, rule: Entry) -> Trial | None:

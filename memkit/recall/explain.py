@@ -75,7 +75,7 @@ class Explanation(NamedTuple):
         for entry, outcome, reason in self.findings:
             name = "" if self.entry else f" {entry.id} {one_line(entry.title, 70)}"
             lines.append(one_line(f"{outcome.capitalize()}{name}: {reason}"))
-        return lines or ["Nothing comes up."]
+        return lines or ["No rule stops this, and no entry would be told."]
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -39,6 +39,11 @@ def tried(shop, open_store):
     return tried
 
 
+def test_an_example_of_two_lines_is_not_shown_as_one(tried):
+    lines = tried(NO_PRINT | {"good": ["# print\n(1)\n"]}).lines()
+    assert lines[1] == "Of its examples, it stops `print(1)`; it allows `# print ↵ (1)`."
+
+
 def test_a_rule_is_tried_on_its_examples_on_the_code_and_on_commits(tried, shop):
     assert tried(NO_PRINT, enforce="block").lines() == [
         "Stops the agent whenever new code in src/** has the form `print($$$)`.",

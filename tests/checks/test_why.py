@@ -42,6 +42,10 @@ def stopped(shop, open_store):
     return stopped
 
 
+def test_what_is_allowed_is_said_to_be(shop, run):
+    assert run("why", "--command", "ls").out.startswith("No rule stops this")
+
+
 @pytest.mark.parametrize(
     ("moment", "titles"),
     [
