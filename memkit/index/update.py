@@ -11,6 +11,7 @@ from memkit.index.catalog import storable
 from memkit.index.database import Index
 from memkit.index.second_core import shared_map
 from memkit.model.change import FileChange
+from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, GitError
 from memkit.model.files.project import parse_project
 from memkit.model.files.validate import validate_file
@@ -22,6 +23,8 @@ _HELPER_SHARE = 0.7
 
 # A path, its blob id and its content; both None for a removal, the content alone for a symlink.
 Update = tuple[str, str | None, bytes | None]
+# A write has read and checked its entries, and gives them in place of their content.
+_Checked = tuple[str, str | None, bytes | Entry | None]
 
 
 class _File(NamedTuple):
@@ -53,7 +56,7 @@ def advance(
     apply(index, commit, filter(keep, _read(git, deltas)), fresh=old is None)
 
 
-def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool = False) -> None:
+def apply(index: Index, commit: str, updates: Iterable[_Checked], *, fresh: bool = False) -> None:
     """Take in files whose content the caller has at hand."""
     db = index.db
     ids = set()
@@ -84,11 +87,19 @@ def apply(index: Index, commit: str, updates: Iterable[Update], *, fresh: bool =
     index.set_metadata("commit", commit)
 
 
-def apply_changes(index: Index, commit: str, changes: Iterable[FileChange]) -> None:
-    updates = (
-        (path, None if new is None else blob_id(new, commit), new) for path, _, new in changes
-    )
-    apply(index, commit, updates)
+def apply_changes(
+    index: Index, commit: str, changes: Iterable[FileChange], checked: Iterable[Entry] = ()
+) -> None:
+    entries = {entry.path: entry for entry in checked}
+
+    def update(change: FileChange) -> _Checked:
+        path, _, new = change
+        if new is None:
+            return path, None, None
+        entry = entries.get(path)
+        return path, blob_id(new, commit), entry if entry and entry.text.encode() == new else new
+
+    apply(index, commit, map(update, changes))
 
 
 def _read(git: Git, deltas: list[Delta]) -> Iterator[Update]:
@@ -105,11 +116,13 @@ def _read(git: Git, deltas: list[Delta]) -> Iterator[Update]:
         yield path, version, data
 
 
-def _rows(update: Update) -> tables.Rows | _File:
+def _rows(update: _Checked) -> tables.Rows | _File:
     path, version, data = update
     file = _File(storable(path), version)
     if version is None:
         return file
+    if isinstance(data, Entry):
+        return tables.rows_of(data, version)
     area = area_of(path)
     try:
         if data is None:

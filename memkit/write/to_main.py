@@ -41,7 +41,7 @@ def commit_to_main(tx: Transaction, message: Message, merged: Sequence[str] = ()
             if changes_settings or (view.is_signed and (is_signed or merged)):
                 View(store)  # What is served may hang on a signature.
             else:
-                store.index.change(lambda: _apply_to_index(view, commit, changes))
+                store.index.change(lambda: _apply_to_index(tx, commit, changes))
 
     every = [RefMove(MAIN, view.commit, commit), *tx.branch_moves(commit)]
     if warning := update_refs(
@@ -71,7 +71,8 @@ def commits_made_here(git: Git) -> set[str]:
     return {id_ for id_, _, note in steps if note.startswith((_MADE_HERE, "commit"))}
 
 
-def _apply_to_index(view: View, commit: str, changes: Sequence[FileChange]) -> None:
+def _apply_to_index(tx: Transaction, commit: str, changes: Sequence[FileChange]) -> None:
+    view = tx.view
     if view.index.metadata("commit") != view.commit:
         return
     if view.is_signed:
@@ -79,4 +80,4 @@ def _apply_to_index(view: View, commit: str, changes: Sequence[FileChange]) -> N
 
         update_index_without_git(view.repository, view.index, view.commit, commit, changes)
     else:
-        apply_changes(view.index, commit, changes)
+        apply_changes(view.index, commit, changes, tx.touched.values())
