@@ -129,7 +129,8 @@ class Combined:
         found = [entry for entry in found if entry.id not in self._outranked[0]]
         for source, outranked in zip(self.sources, self._outranked[1:], strict=True):
             theirs = source.query(lambda db: list(find(db)))
-            found += [source.mark(entry) for entry in theirs if entry.id not in outranked]
+            known = {*outranked, *(entry.id for entry in found)}  # Muted ids are not ranked.
+            found += [source.mark(entry) for entry in theirs if entry.id not in known]
         return found
 
     def outranked_in(self, source: "Source") -> list[str]:

@@ -77,6 +77,13 @@ def test_a_teams_rule_is_told_and_enforced_until_it_is_muted(ada, open_store):
     assert "Use pnpm" in titles(ada)
 
 
+def test_a_muted_entry_and_its_copy_are_one_to_their_title(ada):
+    ada.edit("Use pnpm", body="Nor yarn.")
+    mute(ada, "Use pnpm")
+    mute(ada, "Use pnpm", False)
+    assert [entry.body for entry in ada.list() if entry.title == "Use pnpm"] == ["Nor yarn."]
+
+
 def test_a_repository_spans_projects_and_serves_what_was_last_fetched(store, home, run):
     remote, upstream = make_remote(home, "handbook", HANDBOOK)
     join_team(store, str(remote))
