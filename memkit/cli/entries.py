@@ -107,7 +107,8 @@ def show_written(app: App, written: Written, done: str | None = None) -> None:
     if entry and entry.kind == "rule" and written.op in ("add", "edit"):
         from memkit.model.patterns import effect_of
 
-        text += f"\n{one_line(effect)}." if (effect := effect_of(entry)) else ""
+        effect = effect_of(entry, waits=bool(written.proposal))
+        text += f"\n{one_line(effect)}." if effect else ""
     app.show(written.to_json(), text)
 
 

@@ -181,14 +181,13 @@ def what_it_stops(entry: Entry) -> str | None:
     return _EFFECTS[mode].format("; or when ".join(cases)) if cases else None
 
 
-def effect_of(entry: Entry) -> str | None:
+def effect_of(entry: Entry, *, waits: bool) -> str | None:
     """What whoever writes a rule is told, so that one without effect does not pass unnoticed."""
     if entry.kind != "rule" or entry.archived:
         return None
-    if stops := what_it_stops(entry):
-        return stops
     lacks = "enforce" if entry.commands or entry.paths else "checks, or enforced commands or paths"
-    return f"It is told to agents, and stops nothing: that takes {lacks}"
+    effect = what_it_stops(entry) or f"It is told to agents, and stops nothing: that takes {lacks}"
+    return f"Once approved: {effect}" if waits else effect
 
 
 def _calls(entry: Entry) -> list[str]:

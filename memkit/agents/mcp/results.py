@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from memkit.model.change import Written
 from memkit.model.entry import Entry
-from memkit.model.patterns import effect_of, what_it_stops
+from memkit.model.patterns import effect_of
 
 
 class Result(BaseModel):
@@ -88,6 +88,6 @@ def change_of(written: Written, done: str) -> Change:
         summary = "Nothing changed"
     if written.op in ("add", "edit"):
         for entry in written.entries:
-            when = "Once approved: " if written.proposal and what_it_stops(entry) else ""
-            summary += f"\n{when}{effect}." if (effect := effect_of(entry)) else ""
+            effect = effect_of(entry, waits=bool(written.proposal))
+            summary += f"\n{effect}." if effect else ""
     return Change.model_validate(written.to_json() | {"summary": summary})
