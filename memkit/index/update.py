@@ -53,7 +53,8 @@ def advance(
         # History was rewritten and the old commit is gone.
         paths = index.db.execute("SELECT path FROM entries UNION SELECT path FROM files").fetchall()
         deltas = [Delta(path, None, None) for (path,) in paths] + diff_trees(git, None, commit)
-    apply(index, commit, filter(keep, _read(git, deltas)), fresh=old is None)
+    updates = filter(keep, _read(git, deltas))
+    apply(index, commit, updates, fresh=old is None)
 
 
 def apply(index: Index, commit: str, updates: Iterable[_Checked], *, fresh: bool = False) -> None:
