@@ -148,4 +148,8 @@ def _file_names(check: Check) -> list[str]:
         raise InvalidInput(
             f"forbid_code cannot parse {', '.join(named)}", hint="use forbid for such files"
         )
-    return list({LANGUAGES[suffix]: f"example.{suffix}" for suffix in suffixes}.values())
+    languages = {LANGUAGES[suffix] for suffix in suffixes}
+    usual = {language: suffix for suffix, language in LANGUAGES.items() if language in languages}
+    # A component's example may be given with its tags, or as plain code.
+    names = [*usual.values(), *{"vue", "svelte", "ipynb"}.intersection(suffixes)]
+    return [f"example.{suffix}" for suffix in names]

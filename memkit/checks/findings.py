@@ -11,6 +11,7 @@ from typing import NamedTuple
 from memkit.checks.patterns import (
     Occurrence,
     Sieve,
+    code_in,
     language_of,
     matching_code,
     matching_lines,
@@ -117,7 +118,9 @@ def occurrences(check: Check, path: str, content: bytes | None) -> list[Occurren
         found = list(matching_lines(check.pattern, data))
     else:
         language = language_of(path)
-        found = list(matching_code(check.pattern, data, language)) if language else []
+        found = (
+            list(matching_code(check.pattern, code_in(path, data), language)) if language else []
+        )
     if not (found and check.unless):
         return found
     lines, spares = data.split(b"\n"), regex(check.unless, by_line=False).search
@@ -126,10 +129,12 @@ def occurrences(check: Check, path: str, content: bytes | None) -> list[Occurren
 
 def _with_comments(found: Occurrence, lines: list[bytes]) -> bytes:
     """Its whole lines, and the comments and annotations that stand right above them."""
-    first = found.line - 1
-    while first > max(found.line - _MOST_COMMENTS, 0) and lines[first - 1].lstrip().startswith(
-        _MARKS
-    ):
+    first, in_block = found.line - 1, False
+    while first > max(found.line - _MOST_COMMENTS, 0):
+        above = lines[first - 1].strip()
+        in_block = (in_block or above.endswith(b"*/")) and b"/*" not in above
+        if not (in_block or above.startswith(_MARKS)):
+            break
         first -= 1
     return b"\n".join(lines[first : found.line + found.text.count("\n")])
 
@@ -317,7 +322,8 @@ def _source(content: bytes | None, is_notebook: bool) -> bytes:
             cells = [cell for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
             codes = filter(None, ("".join(cell["source"]) for cell in cells))
             text = "".join(code.removesuffix("\n") + "\n" for code in codes)
-    return b"" if "\0" in text else unix_lines(text).encode(errors="replace")
+    # Code may have a NUL in a string.
+    return b"" if "\0\0" in text else unix_lines(text.replace("\0", " ")).encode(errors="replace")
 
 
 _JUDGES: dict[str, Callable[[Check, Work], Iterable[Finding]]] = {

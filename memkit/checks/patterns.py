@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 from memkit.model.checks import Check
@@ -13,7 +14,7 @@ from memkit.model.errors import InvalidInput
 REGEX_KINDS = ("forbid", "require", "message", "forbid_message")
 _SUFFIXES = {
     "python": "py pyi ipynb bzl",
-    "typescript": "ts mts cts",
+    "typescript": "vue svelte mts cts ts",
     "tsx": "tsx",
     "javascript": "js jsx mjs cjs",
     "go": "go",
@@ -43,6 +44,9 @@ _SUFFIXES = {
 LANGUAGES = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 # Standing alone, a call parses as a conversion in Go and as a macro in C.
 _CALL_CONTEXTS = {"go": "func _() { %s }", "c": "void _() { %s; }"}
+_EITHER_QUOTE = ("python", "typescript", "tsx", "javascript", "ruby", "php", "lua", "dart", "css")
+_STRING = r"""("[^"'\\]*"|'[^"'\\]*')"""
+_MOST_STRINGS = 4
 _METAVARIABLE = r"\$+[A-Z_][A-Z0-9_]*|\$\$\$"
 
 
@@ -148,7 +152,8 @@ def fixed_parts(pattern: str) -> list[str]:
 def matching_code(pattern: str, data: bytes, language: str) -> Iterator[Occurrence]:
     if not all(word.encode() in data for word in _words(pattern)):
         return
-    rules: list[dict[str, Any]] = [{"pattern": pattern}]
+    spellings = _in_either_quote(pattern) if language in _EITHER_QUOTE else [pattern]
+    rules: list[dict[str, Any]] = [{"pattern": one} for one in spellings]
     if language in _CALL_CONTEXTS and re.fullmatch(r"(?s)[\w$.]+\(.*\)", pattern.strip()):
         context = _CALL_CONTEXTS[language] % pattern
         rules = [{"pattern": {"context": context, "selector": "call_expression"}}]
@@ -158,6 +163,26 @@ def matching_code(pattern: str, data: bytes, language: str) -> Iterator[Occurren
         return
     for node in nodes:
         yield Occurrence(node.range().start.line + 1, node.text())
+
+
+def _in_either_quote(pattern: str) -> list[str]:
+    parts = re.split(_STRING, pattern, maxsplit=_MOST_STRINGS)
+    choices = (
+        (f'"{part[1:-1]}"', f"'{part[1:-1]}'") if number % 2 else (part,)
+        for number, part in enumerate(parts)
+    )
+    return list(map("".join, product(*choices)))
+
+
+def code_in(path: str, data: bytes) -> bytes:
+    """A file's code, line for line. Of a Vue or Svelte component, that is its scripts."""
+    if not path.lower().endswith((".vue", ".svelte")):
+        return data
+    parts = re.split(rb"""(?i)(<script\b(?:[^<>"]|"[^"]*")*+>|</script>)""", data)
+    return b"".join(
+        part if before[:7].lower() == b"<script" else b"\n" * part.count(b"\n")
+        for before, part in pairwise([b"", *parts])
+    )
 
 
 @lru_cache(maxsize=4)

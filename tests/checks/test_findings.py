@@ -45,6 +45,38 @@ def test_only_new_code_counts(edits):
     assert found(NO_PRINT, *edits) == []
 
 
+@pytest.mark.parametrize("pattern", ['get("A", "B")', "get('A', 'B')"])
+def test_a_string_in_a_code_pattern_has_either_quote(pattern):
+    check, double, mixed = {"forbid_code": pattern}, 'get("A", "B")\n', "get('A', \"B\")\n"
+    for path in ("a.py", "a.ts"):
+        assert len(found(check, (path, "", double + mixed + "get('A', 'C')\n"))) == 2
+        assert found(check, (path, mixed, double)) == []
+
+
+@pytest.mark.parametrize("path", ["a.vue", "a.svelte"])
+def test_the_scripts_of_a_component_are_code(path):
+    check = {"forbid_code": "alert($$$)", "in": [f"*{path[1:]}"]}
+    text = '<p>\nalert(0)</p>\n<script lang="ts" generic="T<U>">\nalert(1)\n</script>\nalert(2)\n'
+    assert found(check, (path, "", text)) == [(path, 4, "alert(1)")]
+    for example in ("alert(1)", text):
+        prove(read_check(check | {"bad": [example], "good": ["log(1)"]}))
+
+
+def test_a_nul_in_a_string_hides_no_code():
+    assert found(NO_PRINT, ("src/a.py", "", 'SEP = "\0"\nprint(1)\n')) == [
+        ("src/a.py", 2, "print(1)")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("above", "lines"),
+    [("/* Safe: it is\n   all ours */\n", []), ("// Safe: ours\nb = 1 /* one */\n", [3])],
+)
+def test_a_block_comment_above_a_match_is_read_whole(above, lines):
+    check = {"forbid": "eval", "unless": "Safe:"}
+    assert [line for _, line, _ in found(check, ("a.js", "", above + "eval(a)\n"))] == lines
+
+
 def test_a_copy_of_an_old_violation_is_new():
     assert found(NO_PRINT, ("src/a.py", "print(x)\n", "print(x)\nprint(x)\n")) == [
         ("src/a.py", 2, "print(x)")
