@@ -104,7 +104,9 @@ def own_copy(tx: Transaction, theirs: Entry) -> Entry:
             f"{theirs.id} is not merged yet, and is read from the work tree",
             hint=f"edit its file: {theirs.path}",
         )
-    after = parse_time(theirs.updated or theirs.created or stamp()) + timedelta(seconds=1)
+    times = [source.state["replaced"].get(theirs.id, "") for source in tx.view.memory.sources]
+    after = parse_time(max(theirs.updated or theirs.created or stamp(), "", *times))
+    after += timedelta(seconds=1)
     fields = shared_fields(as_written(theirs)) | {"updated": stamp(max(now(), after))}
     if not theirs.unreviewed:
         fields |= {"unreviewed": None, BASE: theirs.version}

@@ -172,7 +172,9 @@ class Combined:
         claims = defaultdict(list)
         for place, query in enumerate(readers):
             rows = query(lambda db: _standings(db, shared)) if place else own
-            for id_, project, unreviewed, archived, updated in rows:
+            replaced = self.sources[place - 1].state["replaced"] if place else {}
+            for id_, project, unreviewed, archived, own_time in rows:
+                updated = max(own_time, replaced.get(id_, ""))  # A revert puts the time back too.
                 # A copy that its owner has archived or pruned leaves the word to the team.
                 is_live = bool(place) or not archived
                 claims[id_].append((is_live, not unreviewed, updated, bool(place), -place, project))

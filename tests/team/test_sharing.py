@@ -98,6 +98,19 @@ def test_a_removed_rule_stops_blocking_its_author_after_a_pull(ada, shop, upstre
     assert is_denied()
 
 
+def test_a_change_that_the_team_reverts_is_reverted_for_its_author(ada, shop, upstream, clock):
+    before = ada.get("pnpm").body
+    clock.advance(hours=1)
+    ada.edit("pnpm", body="Or npm.")
+    squash(upstream, share(ada, ["pnpm"]).branch)
+    git(upstream, "revert", "--no-edit", "HEAD")
+    git(upstream, "push", "--quiet", "origin", "main")
+    git(shop, "pull", "--quiet")
+    assert ada.get("pnpm").body == before
+    ada.edit("pnpm", body="For me, yarn.")
+    assert ada.get("pnpm").body == "For me, yarn."
+
+
 def test_sharing_again_adds_to_the_open_branch_and_keeps_a_reviewers_commit(ada, upstream):
     entry = ada.add("Lint first", "Always.")
     first = share(ada, [entry.id])

@@ -34,7 +34,8 @@ class SourceLocation:
 class SourceState(TypedDict):
     """What an index reflects. It holds for as long as `given` and the `stamps` of files do.
 
-    `removed` has the ids of the entries that the team has deleted, each with the time.
+    `removed` has the ids of the entries that the team has deleted, each with the time. `replaced`
+    has, by id, the latest `updated` of the versions that it once had, which a revert goes back on.
     """
 
     given: list[str | None]
@@ -42,11 +43,14 @@ class SourceState(TypedDict):
     branch: str | None
     commit: str | None
     removed: dict[str, str]
+    replaced: dict[str, str]
     problems: list[str]
 
 
 def empty_state(given: list[str | None]) -> SourceState:
-    return SourceState(given=given, stamps={}, branch=None, commit=None, removed={}, problems=[])
+    return SourceState(
+        given=given, stamps={}, branch=None, commit=None, removed={}, replaced={}, problems=[]
+    )
 
 
 def indexed_path(path: str) -> str:

@@ -38,7 +38,7 @@ from memkit.view.teams.layout import (
 _File = tuple[str, str, bytes | None, bool]
 _GIT_FILES = ("config", "packed-refs", "reftable/tables.list", "shallow")
 # This bounds the first walk through the history of the project's code.
-_REMOVALS_DAYS = 90
+_HISTORY_DAYS = 90
 
 
 def update_index(index: Index, source: SourceLocation, before: SourceState) -> SourceState:
@@ -58,7 +58,7 @@ def update_index(index: Index, source: SourceLocation, before: SourceState) -> S
         # The source's name is in the rows, as their project and in ids.
         is_same = before["given"][:1] == state["given"][:1]
         commit = state["commit"] = _trusted_commit(source, git, branch, before, state)
-        state["removed"] = _removals(source.name, git, commit, before if is_same else None)
+        _note_former_versions(source.name, git, before if is_same else None, state)
         merged = merged_files(git, commit)
         added = [] if source.url else _added_files(source, git, commit, merged, state)
         if len(merged) > MOST_FILES:
@@ -136,31 +136,36 @@ def _rules_first(team: str, git: Git, files: dict[str, Blob]) -> list[tuple[str,
     return sorted(files.items(), key=lambda item: ranks[item[0]])
 
 
-def _removals(
-    team: str, git: Git, commit: str | None, before: SourceState | None
-) -> dict[str, str]:
-    """When each id's file was last deleted. A hook may ask, and GitPython is slow to import."""
-    removed = dict(before["removed"]) if before else {}
-    start = before and before["commit"]
+def _note_former_versions(
+    team: str, git: Git, before: SourceState | None, state: SourceState
+) -> None:
+    """Fill in `removed` and `replaced`. A hook may ask, and GitPython is slow to import."""
+    removed, replaced = state["removed"], state["replaced"]
+    if before:
+        removed |= before["removed"]
+        replaced |= before["replaced"]
+    commit, start = state["commit"], before and before["commit"]
     if not commit or commit == start:
-        return removed
-    options = ("--first-parent", "-m", "--diff-filter=D", "--no-renames", "--raw", "--no-abbrev")
-    since = f"^{start}" if start and resolve(git, start) else f"--since={days_ago(_REMOVALS_DAYS)}"
+        return
+    options = ("--first-parent", "-m", "--diff-filter=DM", "--no-renames", "--raw", "--no-abbrev")
+    since = f"^{start}" if start and resolve(git, start) else f"--since={days_ago(_HISTORY_DAYS)}"
     with suppress(GitError):  # A partial clone may lack the files.
         log = git.text(
             "log", "--reverse", "--format=%x00%cI", *options, since, commit, "--", FOLDER
         )
         files = [
-            (stamp(parse_time(time)), delta.path, delta.old.id)
+            (stamp(parse_time(time)), delta, delta.old.id)
             for time, *lines in (one.split("\n") for one in log.split("\0")[1:])
             for delta in (parse_delta(*line.split("\t", 1)) for line in lines if line)
             if delta.old and is_entry_file(delta.path)
         ]
         contents = read_blobs(git, ((version, MOST_BYTES) for *_, version in files))
-        for content, (time, path, _) in zip(contents, files, strict=False):
-            if entry := try_team_file(team, path, content):
+        for content, (time, delta, _) in zip(contents, files, strict=False):
+            entry = try_team_file(team, delta.path, content)
+            if entry and delta.new:
+                replaced[entry.id] = max(entry.updated or "", replaced.get(entry.id, ""))
+            elif entry:
                 removed[entry.id] = time
-    return removed
 
 
 def _added_files(
