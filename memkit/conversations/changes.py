@@ -11,18 +11,19 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from memkit.conversations.passes import passed_at
 from memkit.git.locate import Checkout, checkout_at
-from memkit.git.objects import Blob, diff_trees
+from memkit.git.objects import Blob, Delta, diff_trees
 from memkit.git.runner import Git
 from memkit.git.work_in_progress import (
     HeadMove,
+    differing_from,
     head_moves,
-    is_taking_in_commits,
+    incoming_commits,
     paths_in_commits,
     uncommitted_files,
 )
@@ -55,13 +56,25 @@ class Changes:
         return {path: blob for path, blob in self.status.items() if path in own}
 
     @cached_property
-    def since_start(self) -> dict[str, Blob | None]:
-        """`uncommitted`, and the agent's commits since HEAD last moved in another way."""
-        moves = [move for move in reversed(self._moves) if move.old != move.new]
-        latest = list(takewhile(lambda move: move.is_commit, moves))
-        deltas = diff_trees(self.git, latest[-1].old, latest[0].new) if latest else []
+    def latest(self) -> dict[str, Blob | None]:
+        """`uncommitted`, and this turn's commits since HEAD last moved in another way."""
+        moves = self._runs[-1]
+        deltas = diff_trees(self.git, moves[0].old, moves[-1].new) if moves else []
         own = self.own(delta.path for delta in deltas)
         return self.uncommitted | {path: old for path, old, _ in deltas if path in own}
+
+    def earlier(self) -> Iterator[list[list[Delta]]]:
+        """This turn's commits before those, as what each run of them changed in each parent."""
+        for moves in filter(None, self._runs[:-1]):
+            tip = moves[-1].new
+            parents = [moves[0].old, *[f"{tip}^2"] * moves[-1].is_merge]
+            yield [diff_trees(self.git, parent, tip) for parent in parents]
+
+    def origins(self) -> list[str]:
+        """Beside HEAD, the commits whose content is not the agent's work."""
+        from memkit.view.teams.branch import fork_point
+
+        return [*self._incoming, *filter(None, [fork_point(self.git, self.checkout.git_dir)])]
 
     @cached_property
     def paths(self) -> list[str]:
@@ -96,6 +109,7 @@ class Changes:
 
     def note_persons_work(self) -> None:
         """As a turn starts, since a script may then change the very files that they left."""
+        self._baseline["turn"] = len(head_moves(self.checkout))
         self.own(self.status)
 
     def own(self, paths: Iterable[str]) -> set[str]:
@@ -111,11 +125,14 @@ class Changes:
 
     def is_persons(self, path: str, line: int | None) -> bool:
         """Whether a person's uncommitted version of a file had this line, or may have had."""
-        kept = self._baseline["files"].get(path)
-        if not (kept and line) or isinstance(kept, str):
-            return isinstance(kept, str) and bool(line)
+        kept = self._baseline["files"].get(path, [])
+        if not line or isinstance(kept, str):
+            return bool(line)
+        if not (kept or self._moved_lines):
+            return False
         lines = (self.checkout.root / path).read_bytes().split(b"\n")
-        return _checksum(b"".join(lines[line - 1 : line])) in kept
+        checksum = _checksum(b"".join(lines[line - 1 : line]))
+        return checksum in kept or checksum in self._moved_lines
 
     def changed_at(self, path: str) -> int:
         """In nanoseconds. A file that is gone has the time of the folder that it was in."""
@@ -127,8 +144,35 @@ class Changes:
 
     @cached_property
     def status(self) -> dict[str, Blob | None]:
-        """All files that differ from HEAD, whoever changed them."""
-        return {} if is_taking_in_commits(self.checkout) else uncommitted_files(self.git)
+        """All files that differ from HEAD, whoever changed them, unless a merge brings them."""
+        files = uncommitted_files(self.git)
+        for commit in self._incoming:
+            theirs = {delta.path for delta in diff_trees(self.git, "HEAD", commit)}
+            theirs -= differing_from(self.git, commit)
+            files = {path: blob for path, blob in files.items() if path not in theirs}
+        return files
+
+    @cached_property
+    def _moved_lines(self) -> set[int]:
+        """The lines of the person's files that are gone, and so may be under another name."""
+        files, root = self._baseline["files"].items(), self.checkout.root
+        gone = (kept for path, kept in files if not os.path.lexists(root / path))
+        return {checksum for kept in gone if isinstance(kept, list) for checksum in kept}
+
+    @cached_property
+    def _incoming(self) -> list[str]:
+        return incoming_commits(self.git, self.checkout)
+
+    @cached_property
+    def _runs(self) -> list[list[HeadMove]]:
+        """This turn's commits, parted wherever HEAD moved in another way. A merge stands alone."""
+        runs: list[list[HeadMove]] = [[]]
+        for move in self._moves[max(self._baseline.get("turn", 0) - self._baseline["moves"], 0) :]:
+            if move.is_commit and not move.is_merge:
+                runs[-1].append(move)
+            elif move.old != move.new:
+                runs += [[move] * move.is_merge, []]
+        return runs
 
     @cached_property
     def _turns(self) -> list[tuple[str, int]]:

@@ -1,15 +1,24 @@
 """What has happened in a project's checkout lately: files that differ, and commits made there."""
 
-import os
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
 from memkit.git.locate import Checkout
 from memkit.git.objects import Blob
+from memkit.git.refs import resolve
 from memkit.git.runner import Git, as_text
 
-_TAKING_IN = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge")
-_NEW_COMMIT = ("commit:", "commit (amend):", "commit (initial):")
+# git's files that name what is being taken in: how to find each commit, and the revision meant.
+_INCOMING = {
+    "MERGE_HEAD": (r"(?m)^\w+", "{}"),
+    "CHERRY_PICK_HEAD": (r"\A\w+", "{}"),
+    "REVERT_HEAD": (r"\A\w+", "{}^"),
+    "rebase-merge/stopped-sha": (r"\A\w+", "{}"),
+    "SQUASH_MSG": (r"\A.*\n\ncommit (\w+)", "{}"),
+}
+_MERGE = "commit (merge):"
+_NEW_COMMIT = ("commit:", "commit (amend):", "commit (initial):", _MERGE)
 
 
 class HeadMove(NamedTuple):
@@ -19,6 +28,7 @@ class HeadMove(NamedTuple):
     new: str
     seconds: int
     is_commit: bool
+    is_merge: bool
 
 
 def uncommitted_files(git: Git) -> dict[str, Blob | None]:
@@ -30,6 +40,9 @@ def uncommitted_files(git: Git) -> dict[str, Blob | None]:
     for line in as_text(output).split("\0"):
         if line.startswith("1 "):
             _, _, _, mode, _, _, id_, _, path = line.split(" ", 8)
+            files[path] = Blob(mode, id_) if id_.strip("0") else None
+        elif line.startswith("u "):  # In conflict. The second of three stages is HEAD's.
+            _, _, _, _, mode, _, _, _, id_, _, path = line.split(" ", 10)
             files[path] = Blob(mode, id_) if id_.strip("0") else None
         elif line.startswith("? ") and not line.endswith("/"):
             files.setdefault(line[2:], None)
@@ -47,17 +60,31 @@ def head_moves(checkout: Checkout) -> list[HeadMove]:
         head, _, message = line.partition("\t")
         with suppress(ValueError):
             old, new, *_, seconds, _ = head.split(" ")
-            is_commit = message.startswith(_NEW_COMMIT)
-            moves.append(HeadMove(old if old.strip("0") else None, new, int(seconds), is_commit))
+            kinds = message.startswith(_NEW_COMMIT), message.startswith(_MERGE)
+            moves.append(HeadMove(old if old.strip("0") else None, new, int(seconds), *kinds))
     return moves
 
 
 def paths_in_commits(git: Git, commits: list[str]) -> list[str]:
-    arguments = ("--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames")
-    output = git.run("diff-tree", *arguments, input="".join(f"{one}\n" for one in commits).encode())
+    """Of a merge, only those that differ from every parent."""
+    options = ("-r", "-c", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames")
+    ids = "".join(f"{one}\n" for one in commits).encode()
+    output = git.run("diff-tree", "--stdin", *options, input=ids)
     return as_text(output).split("\0")[:-1]
 
 
-def is_taking_in_commits(checkout: Checkout) -> bool:
-    """Whether a merge or the like is under way, so that what differs from HEAD is others' work."""
-    return any(os.path.exists(checkout.git_dir / name) for name in _TAKING_IN)
+def incoming_commits(git: Git, checkout: Checkout) -> list[str]:
+    """What a merge or the like that is under way brings in, which is others' work."""
+    names: list[str] = []
+    for file, (pattern, revision) in _INCOMING.items():
+        with suppress(OSError):
+            text = as_text((checkout.git_dir / file).read_bytes())
+            names += map(revision.format, re.findall(pattern, text))
+    return [commit for name in names if (commit := resolve(git, name))]
+
+
+def differing_from(git: Git, commit: str) -> set[str]:
+    """The tracked files that are not as a commit has them."""
+    options = ("--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=all")
+    output = git.run("-c", "core.autocrlf=input", "diff", *options, commit, "--")
+    return set(as_text(output).split("\0")[:-1])

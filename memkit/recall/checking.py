@@ -55,7 +55,8 @@ class Checker:
         """What is broken in the files that this turn changed, by whatever means."""
         if not self._changes or not (fresh := self._changes.in_this_turn()):
             return []
-        found = [one for one in self._in_files(self._changes.since_start) if one.path in fresh]
+        found = [*self._in_files(self._changes.latest), *self._in_earlier_commits()]
+        found = [one for one in dict.fromkeys(found) if one.path in fresh]
         found += [one for one in self._lacking(()) if covered(one.check.within, fresh)]
         for check in self._of_kind("passed"):
             if check.before == STOP and (path := self._edited_since_pass(check, fresh)):
@@ -98,7 +99,7 @@ class Checker:
         return Edit(path, "\n".join(olds).encode(), "\n".join(news).encode())
 
     def _in_frozen_files(self, asked: Mapping[str, FileEdit]) -> list[Finding]:
-        """A file is frozen once it is committed, and may always be put back as it was."""
+        """A file is frozen once its branch is merged, and may always be put back as it was."""
         checks = self._of_kind("frozen")
         paths = list({path for check in checks for path in covered(check.within, asked)})
         if not (paths and self._changes):
@@ -112,7 +113,11 @@ class Checker:
                 old = git.run("cat-file", "blob", files[path].id) if is_known else b""
                 new = self._as_edit(path, asked[path]).new if is_known else None
                 edits.append(Edit(path, old, new))
-        return findings(checks, Work(edits))
+        found = findings(checks, Work(edits))
+        for commit in self._changes.origins() if found else ():
+            there = list_tree(git, commit, paths if len(paths) < 100 else ())
+            found = [one for one in found if one.path in there]
+        return found
 
     def _in_commit(self, message: str | None, written: Sequence[str]) -> list[Breach]:
         from memkit.checks.commits import ALLOW, allowances, without_allowances
@@ -144,7 +149,27 @@ class Checker:
         assert self._changes
         checks = self._of_kind(*CONTENT_KINDS, "frozen")
         found = findings(checks, Work(self._edits(checks, olds))) if checks and olds else []
-        return [one for one in found if not self._changes.is_persons(one.path, one.line)]
+        found = [one for one in found if not self._changes.is_persons(one.path, one.line)]
+        for commit in self._changes.origins() if found else ():
+            paths = list({one.path for one in found})
+            there = list_tree(self._changes.git, commit, paths if len(paths) < 100 else ())
+            edits = self._edits(checks, {path: there.get(path) for path in paths})
+            again = set(findings(checks, Work(edits)))
+            found = [one for one in found if one in again]
+        return found
+
+    def _in_earlier_commits(self) -> Iterator[Finding]:
+        """What the turn's commits broke before a rebase or the like, if it is still so."""
+        assert self._changes
+        checks = self._of_kind(*CONTENT_KINDS, "frozen")
+        for sides in self._changes.earlier() if checks else ():
+            each = (
+                findings(checks, Work(one)) for one in edits_of(self._changes.git, checks, sides)
+            )
+            made = set.intersection(*({one._replace(line=None) for one in side} for side in each))
+            paths = {one.path for one in made}
+            still = self._in_files({path: old for path, old, _ in sides[0] if path in paths})
+            yield from (one for one in still if one._replace(line=None) in made)
 
     def _edits(self, checks: list[Check], olds: Mapping[str, Blob | None]) -> list[Edit]:
         assert self._changes

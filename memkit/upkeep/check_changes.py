@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from memkit.checks.changes import as_committed, revisions, staged_deltas
+from memkit.checks.changes import Revision, as_committed, revisions, staged_deltas
 from memkit.checks.commits import Judge
 from memkit.checks.report import ChangeReport, Removal, Violation
 from memkit.checks.rules import rules_with_checks
 from memkit.environment import Environment
 from memkit.git.locate import Checkout, checkout_around
 from memkit.git.objects import Delta, diff_trees
-from memkit.git.refs import current_branch, merge_base, resolve
+from memkit.git.refs import merge_base, resolve
 from memkit.git.runner import Git
 from memkit.index.catalog import Filter
 from memkit.index.database import Index
@@ -80,13 +80,20 @@ def check_diff(store: Store | None, base: str, *, folder: PathLike | None = None
         place.notes.append(f"{cause}, so their trailers were not read; {_DEEPEN}")
         commits = []
     found = judge.excused_among(found, commits)
-    for commit in (commit for commit in commits if not commit.is_merge):
+    for commit in (commit for commit in commits if not (commit.is_merge or _is_share(git, commit))):
         found += judge.message(commit.message, commit.id)
     changed = {delta.path for delta in deltas}.intersection(one.rule.path for one in found)
     place.notes += [
         f"this changes {path}, which holds as {base} has it" for path in sorted(changed)
     ]
     return _report(place, judge, deltas, found, list(place.removals(deltas, tip)))
+
+
+def _is_share(git: Git, commit: Revision) -> bool:
+    """memkit words the commit of `share`, and may quote a rule's bad examples there."""
+    return "\nMemkit-Entry: " in commit.message and all(
+        delta.path.startswith(f"{FOLDER}/") for delta in commit.deltas(git)
+    )
 
 
 def _report(
@@ -162,22 +169,15 @@ class _Place:
         """The commits that are being merged into `HEAD`."""
         with suppress(FileNotFoundError):
             return (self.checkout.git_dir / "MERGE_HEAD").read_text().split()
-        return []
+        # For a merge without conflicts, git runs its hook before it writes that file.
+        names = Environment.of_process().variables
+        return [name.removeprefix("GITHEAD_") for name in names if name.startswith("GITHEAD_")]
 
     def other_origins(self) -> list[str]:
-        """Beside `HEAD`, where staged work comes from: what is merged, and where its branch began.
+        """Beside `HEAD`, where staged work comes from: what is merged, and where it branched."""
+        from memkit.view.teams.branch import fork_point
 
-        So a pull request may go on editing the migration that it added, as `check_diff` lets it.
-        """
-        from memkit.view.teams.branch import default_branch
-
-        named = Environment.of_process().get("MEMKIT_TEAM_BRANCH") or None
-        default = default_branch(self.git, named)
-        branch = current_branch(self.git, self.checkout.git_dir)
-        fork = None
-        if default.commit and branch != f"refs/heads/{default.name}":
-            fork = self.git.text("merge-base", "HEAD", default.commit, ok=(0, 1, 128))
-        return [*self.merged(), *([fork] if fork else [])]
+        return [*self.merged(), *filter(None, [fork_point(self.git, self.checkout.git_dir)])]
 
     def shallow_ends(self) -> set[str]:
         """The commits whose parents a shallow clone lacks."""

@@ -217,6 +217,82 @@ def test_a_violation_that_was_committed_in_the_turn_is_handed_back(agent):
     assert "src/b.py:1" in agent.stop()
 
 
+@pytest.fixture
+def diverged(agent):
+    """The branch `theirs` has violations of its own, and a conflict with the agent's."""
+    agent.rule(NO_PRINT)
+    agent.rule({"frozen": ["db/**"]}, title="Frozen")
+    agent.stop()
+    git(agent.folder, "switch", "-qc", "theirs")
+    theirs = {"src/a.py": f"print('theirs')\n{OLD}", "src/t.py": "print(0)\n", "db/1.sql": "b\n"}
+    commit_files(agent.folder, theirs | {"n.txt": "theirs\n"})
+    git(agent.folder, "switch", "-qc", "work", "main")
+    commit_files(agent.folder, {"n.txt": "ours\n"})
+    agent.prompt("Go on")
+    time.sleep(0.02)
+
+
+@pytest.mark.parametrize("command", ["merge", "merge --squash", "cherry-pick"])
+@pytest.mark.parametrize("path", ["src/a.py", "src/b.py"])
+def test_in_a_merge_only_what_the_agent_adds_is_held(agent, diverged, command, path):
+    git(agent.folder, *command.split(), "theirs", check=False)
+    agent.change({"n.txt": "both\n"})
+    assert agent.runs("git commit -am x") == ""
+    agent.change({path: (agent.folder / path).read_text() + "print(9)\n"})
+    for said in (agent.runs("git commit -am x"), agent.stop()):
+        assert (said.count("print("), "print(9)" in said, "Frozen" in said) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["commit -qam x", "rebase -Xours theirs"],
+        ["switch -qc side", "commit -qam x", "switch -q work", "merge side"],
+        [
+            "stash -q",
+            "merge --no-commit -Xours theirs",
+            "checkout stash -- src/b.py",
+            "commit -m x",
+        ],
+    ],
+    ids=["rebased", "fast-forwarded", "in a merge"],
+)
+def test_a_turns_commit_is_handed_back_wherever_head_went_since(agent, diverged, commands):
+    agent.change({"src/b.py": "print(9)\n"})
+    for command in commands:
+        git(agent.folder, *command.split())
+    said = agent.stop()
+    assert (said.count("print("), "src/b.py:1" in said, "Frozen" in said) == (1, True, False)
+
+
+def test_what_was_mended_after_a_rebase_is_not_handed_back(agent, diverged):
+    agent.change({"src/b.py": "print(9)\n"})
+    git(agent.folder, "commit", "-qam", "x")
+    git(agent.folder, "rebase", "-Xours", "theirs")
+    agent.change({"src/b.py": "log(9)\n"})
+    assert agent.stop() == ""
+
+
+def test_a_frozen_file_that_the_branch_added_can_still_be_mended(agent, diverged):
+    commit_files(agent.folder, {"db/2.sql": "a\n"})
+    agent.prompt("Mend it")
+    assert agent.edits("db/2.sql", "a", "b") == ""
+    agent.change({"db/2.sql": "b\n"})
+    assert (agent.runs("git commit -am x"), agent.stop()) == ("", "")
+    assert "db/1.sql is frozen" in agent.edits("db/1.sql", "a", "b")
+
+
+def test_a_persons_lines_stay_theirs_when_moved_or_committed(agent):
+    agent.rule(NO_PRINT)
+    agent.stop()
+    commit_files(agent.folder, {"src/c.py": "print('committed')\n"})
+    agent.change({"src/b.py": "print('mine')\n"})
+    agent.prompt("Go on")
+    agent.change({"src/c.py": "print('committed')\ny = 1\n"})
+    git(agent.folder, "mv", "src/b.py", "src/d.py")
+    assert (agent.runs("git commit -am x"), agent.stop()) == ("", "")
+
+
 def test_a_turn_waits_for_a_command_to_pass(agent):
     agent.rule({"passed": "npm test", "before": "stop"})
     agent.change({"src/b.py": "x = 2\n"})

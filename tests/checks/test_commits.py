@@ -157,6 +157,22 @@ def test_a_merge_answers_only_for_what_it_adds(shop, upstream):
     assert found(check_diff(None, "origin/main")) == expected
 
 
+def test_a_merge_without_conflicts_passes_its_hook(shop, upstream):
+    commit_files(shop, {"mine.py": "x = 1\n"})
+    merge(upstream, {"theirs.py": "print(1)\n", "db/1.sql": "mended\n"})
+    hook = shop / ".git/hooks/pre-merge-commit"
+    write_files(hook.parent, {hook.name: f"#!/bin/sh\n{shlex.join(MEMKIT)} check --staged\n"})
+    hook.chmod(0o755)
+    git(shop, "pull", "--quiet", "--no-rebase", "origin", "main", check=False)
+    assert git(shop, "log", "-1", "--format=%s").startswith("Merge")
+
+
+@pytest.mark.parametrize(("path", "errors"), [(".memkit/note/a.md", 0), ("src/a.md", 1)])
+def test_the_message_that_share_writes_is_not_judged(shop, path, errors):
+    commit_files(shop, {path: "# A\n"}, "WIP is an example\n\nMemkit-Entry: a")
+    assert len(check_diff(None, "origin/main").violations) == errors
+
+
 def test_as_a_git_hook_it_sees_what_git_will_commit(shop):
     hook = shop / ".git" / "hooks" / "commit-msg"
     hook.write_text(f'#!/bin/sh\nexec {shlex.join(MEMKIT)} check --staged --message-file "$1"\n')

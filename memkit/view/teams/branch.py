@@ -1,10 +1,12 @@
 """The branch whose entries a team has reviewed."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
+from memkit.environment import Environment
 from memkit.git.commits import read_config
-from memkit.git.refs import list_refs, resolve
+from memkit.git.refs import current_branch, list_refs, resolve
 from memkit.git.runner import Git
 
 
@@ -58,6 +60,17 @@ def default_branch(git: Git, named: str | None = None) -> DefaultBranch:
     if not name:
         return branch
     return branch._replace(commit=resolve(git, branch.ref), refs=[*refs, branch.ref])
+
+
+def fork_point(git: Git, git_dir: Path) -> str | None:
+    """Where the branch that is checked out left the default branch; None on that branch itself.
+
+    Checks compare with it too, so a pull request may go on editing the migration that it added.
+    """
+    default = default_branch(git, Environment.of_process().get("MEMKIT_TEAM_BRANCH") or None)
+    if not default.commit or current_branch(git, git_dir) == f"refs/heads/{default.name}":
+        return None
+    return git.text("merge-base", "HEAD", default.commit, ok=(0, 1, 128)) or None
 
 
 class OfflineGit(Git):
