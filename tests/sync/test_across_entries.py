@@ -40,6 +40,8 @@ def test_two_machines_that_each_keep_another_of_a_pair_keep_the_first(laptop, de
 
 
 def test_check_finds_and_mends_such_a_circle_after_a_plain_pull(laptop, desktop, pair):
+    laptop.edit(pair[1], body=laptop.get(pair[0]).body)  # Or git would stop at the new wording.
+    sync_all(laptop, desktop)
     merge_into(laptop, pair[0])
     merge_into(desktop, pair[1])
     sync_store(laptop)
@@ -79,6 +81,27 @@ def test_an_edit_to_an_entry_that_was_merged_away_waits(laptop, desktop, pair, e
     assert [hit.entry.id for hit in laptop.search("indexes")] == [pair[1]]
 
 
+def rebase_without_the_driver(store):
+    by_line = "merge.memkit.driver=git merge-file %A %O %B"
+    git(store.path, "-c", by_line, "pull", "--quiet", "--rebase")
+
+
+@pytest.mark.parametrize("command", ["rebase", "merge"])
+@pytest.mark.parametrize("archives_first", [True, False])
+def test_plain_git_stops_before_it_archives_an_edit(laptop, desktop, command, archives_first):
+    id_ = laptop.add("Seed last", "One.\n\nTwo.").id
+    sync_all(laptop, desktop)
+    archiver, editor = (laptop, desktop) if archives_first else (desktop, laptop)
+    archiver.archive(id_)
+    editor.edit(id_, append="And the indexes.")
+    sync_all(laptop)
+    git(desktop.path, "fetch", "--quiet")
+    git(desktop.path, command, "origin/main", check=False)
+    git(desktop.path, command, "--abort")
+    sync_all(desktop)
+    assert [one.record.title for one in waiting(desktop)] == ["Restore: Seed last"]
+
+
 @pytest.mark.parametrize("pushed", ["no", "yes", "and built on"])
 def test_an_edit_that_a_rebase_put_on_an_archived_entry_waits(laptop, desktop, pushed):
     id_ = laptop.add("Seed last", "One.\n\nTwo.").id
@@ -86,7 +109,7 @@ def test_an_edit_that_a_rebase_put_on_an_archived_entry_waits(laptop, desktop, p
     laptop.archive(id_)
     sync_all(laptop)
     desktop.edit(id_, append="And the indexes.")
-    git(desktop.path, "pull", "--quiet", "--rebase")
+    rebase_without_the_driver(desktop)
     if pushed != "no":
         git(desktop.path, "push", "--quiet", "origin", "main")
     if pushed == "and built on":
@@ -104,7 +127,7 @@ def test_an_approved_edit_that_a_rebase_put_on_an_archived_entry_waits(laptop, d
     laptop.archive(id_)
     sync_all(laptop)
     approve(desktop, desktop.edit(id_, append="And the indexes.", propose=True).proposal)
-    git(desktop.path, "pull", "--quiet", "--rebase")
+    rebase_without_the_driver(desktop)
     sync_all(desktop, laptop)
     assert [one.record.title for one in waiting(laptop)] == ["Restore: Seed last"]
 
