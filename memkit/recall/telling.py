@@ -71,6 +71,11 @@ def _with_newer(view: View, where: Filter, match: Match) -> list[Match]:
     newer = [other for other in newer if not (other.source and written(other) == written(entry))]
     reason = f"it is newer than {entry.id}, and on the same subject"
     group = [*(match._replace(entry=other, reason=reason) for other in newer), match]
+    last_made = max(one.entry.created or "" for one in group)
+    if newer and any((one.entry.updated or "") > last_made for one in group):
+        from memkit.queries.worded import as_worded
+
+        group = [one._replace(entry=as_worded(view, one.entry)) for one in group]
     return sorted(group, key=lambda one: written(one.entry), reverse=True)
 
 

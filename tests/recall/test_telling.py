@@ -24,6 +24,20 @@ def test_the_newest_on_a_subject_comes_first_and_all_have_dates(shop, ports):
     assert all(entry.created[:10] in told.text for entry in told.entries)
 
 
+def test_only_a_change_of_its_text_makes_a_fact_newer(shop, ports, clock):
+    def first():
+        return recall_for(shop, prompt="which port does staging listen on?").entries[0].id
+
+    for tag in ("infra", "ops"):
+        clock.advance(days=1)
+        shop.edit(ports[0], tags=[tag])
+    assert first() == ports[2]
+    shop.edit(ports[0], body="It went back.")
+    clock.advance(days=1)
+    shop.edit(ports[2], tags=["ops"])
+    assert first() == ports[0]
+
+
 def test_a_briefing_that_held_them_does_not_keep_their_dates_back(shop, ports, talk):
     talk().start()
     assert "7443" in talk().on_prompt("which port does staging listen on?")
