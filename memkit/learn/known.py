@@ -17,6 +17,8 @@ from memkit.model.layout import forgotten_path
 from memkit.model.names import GLOBAL
 from memkit.view import View
 from memkit.view.snapshot import REJECTIONS
+from memkit.write.gate import rejection_of
+from memkit.write.transaction import Draft
 
 # In the record of a proposal that `learn` opened: how many sessions it had read.
 LEARNED = "learned_from"
@@ -60,6 +62,12 @@ class Known:
             id_ in self._offered or self.view.has_file(forgotten_path(id_))
             for id_ in self._ids(candidate)
         )
+
+    def rejection_of(self, candidate: Candidate) -> Entry | None:
+        """The record in which a person rejected what it demands, under whatever title."""
+        draft = Draft(self.view)
+        draft.create(candidate.fields, candidate.body)
+        return rejection_of(self.view, draft.changes)
 
     def entries_in(self, projects: Iterable[str]) -> list[Entry]:
         """What waits for approval, the rules, and then the latest of the rest."""

@@ -176,6 +176,7 @@ class _Run:
         if self.here:
             found = [one._replace(project=self.known.view.project.name) for one in found]
         fresh, seen = self._sorted_out(found, repeated)
+        fresh = self._unrejected(fresh)
         entries = tuple(fresh[:most])
         self._set(entries=entries, seen=tuple(seen), left_out=len(fresh) - len(entries))
         if self.result.dry_run:
@@ -209,6 +210,17 @@ class _Run:
                     if entry and last > max(_counted_to(entry, history), seen.get(entry, "")):
                         seen[entry] = last
         return list(fresh.values()), {e: last for e, last in seen.items() if _can_be_seen(e)}
+
+    def _unrejected(self, fresh: list[Candidate]) -> list[Candidate]:
+        """One that repeats a rejection would have the gate refuse them all."""
+        records = [self.known.rejection_of(one) for one in fresh]
+        faults = [
+            Fault(one.title, f"it was rejected in proposal {record.id}")
+            for one, record in zip(fresh, records, strict=True)
+            if record
+        ]
+        self._set(dropped=(*self.result.dropped, *faults))
+        return [one for one, record in zip(fresh, records, strict=True) if not record]
 
     def _set(self, **fields: Any) -> None:
         self.result = self.result._replace(**fields)

@@ -10,6 +10,7 @@ from memkit.model.checks import valid_checks
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.files.project import Projects
+from memkit.model.generated_text import without_evidence
 from memkit.model.ids import digest
 from memkit.model.layout import area_of
 from memkit.model.names import GLOBAL, INSTRUCTIONS, KNOWLEDGE
@@ -79,18 +80,21 @@ def former_parts(changes: Iterable[FileChange], projects: Projects) -> dict[str,
 
 def text_digests(entry: Entry) -> set[str]:
     """Digests of what an entry says, whatever its kind and project, and perhaps its title."""
-    body = _words(prose_of(entry.body))
+    body = _words(prose_of(without_evidence(entry)))
     digests = {digest("text", _words(entry.title), body)}
+    if entry.kind == "rule":  # Its title is what it demands.
+        digests.add(digest("rule", _words(entry.title)))
     if len(body.split()) >= _WORDS_IN_A_DISTINCT_BODY:
         digests.add(digest("text", body))
     return digests
 
 
 def digests_as_other_kinds(entry: Entry, projects: Projects) -> set[str]:
-    """What records without `text_digests` would hold, had the entry been offered as any kind."""
+    """What else a rejection's record may hold, had the entry been offered as another kind."""
     names = (*projects.names_of(entry.project), GLOBAL)
     standings = product((*KNOWLEDGE, *INSTRUCTIONS), names, (True, False))
-    return {_addition(entry, *standing) for standing in standings}
+    as_rule = digest("rule", _words(entry.title))
+    return {as_rule, *(_addition(entry, *standing) for standing in standings)}
 
 
 def _addition(entry: Entry, kind: str, project: str, pinned: bool) -> str:

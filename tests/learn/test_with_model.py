@@ -113,6 +113,19 @@ def test_a_request_says_what_is_known_and_what_was_rejected(shop, talk):
     assert "Recently rejected" not in briefing(shop).text
 
 
+def test_a_rejected_rule_in_other_words_costs_only_itself(shop, talk, open_store):
+    talk(ASKED)
+    reject(shop, answered(shop, FINDING | {"checks": [CHECK]}).proposal, "No")
+    talk("Please use our logger, and round the prices")
+    again = FINDING | {"title": "Never call print", "checks": [CHECK]}
+    learned = answered(shop, again, {"n": 1, "quote": "round the prices", "title": "Round prices"})
+    assert [one.title for one in learned.entries] == ["Round prices"]
+    assert [(one.title, "rejected" in one.why) for one in learned.dropped] == [
+        (again["title"], True)
+    ]
+    assert open_store(actor="agent:scout", folder=shop.folder).add(FINDING["title"]).proposal
+
+
 def test_an_agent_is_given_only_its_own_projects_turns(shop, talk, open_store):
     talk(ASKED)
     talk("Mention the merger", folder="/gone/blog")
