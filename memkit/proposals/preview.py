@@ -11,7 +11,7 @@ from memkit.merge.entry import says_the_same
 from memkit.merge.result import Conflict
 from memkit.model.change import FileChange
 from memkit.model.difference import Difference, describe
-from memkit.model.entry_text import try_entry
+from memkit.model.entry_text import revise, try_entry
 from memkit.model.errors import Outdated
 from memkit.model.ids import digest
 from memkit.model.layout import area_of
@@ -149,7 +149,7 @@ def why_outdated(view: View, proposal: Proposal) -> str | None:
             continue
         if old.id == merged[0] and now.archived:
             return f"{old.id} was archived"
-        if old.id != merged[0] and not says_the_same(old, now):
+        if old.id != merged[0] and not says_the_same(old, revise(now, {"cues": old.cues or None})):
             return f"{old.id} has changed"
     for number, id_ in enumerate(proposal.record.texts(PROMOTES)):
         if (now := view.get(id_)) is None:

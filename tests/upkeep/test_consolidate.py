@@ -270,9 +270,18 @@ def test_any_model_can_be_given_the_request_and_answer_later(store, run, correct
         store.add(title)
     run.ok("consolidate", "--request")
     answer = json.dumps({"request": id_, "answers": [{"n": 1, "verdict": "first"}]})
-    run.ok("consolidate", "--answer", "-", input=f"Here [1]:\n```json\n{answer}\n```")
+    echo = f'Here [1] is `{{"request": "{id_}", "answers": [...]}}`, not {{"answers": []}}:'
+    run.ok("consolidate", "--answer", "-", input=f"{echo}\n```json\n{answer}\n```")
     approve(store, list_proposals(store)[0].id)
     assert [bool(store.get(one).archived) for one in corrected] == [True, False]
+
+
+def test_new_cues_leave_a_verdict_standing(store, corrected):
+    consolidate(store, request=True)
+    [merge] = consolidate(store, answer='[{"n": 1, "verdict": "first"}]').merges
+    store.edit(corrected[0], cues=["run the tests"])
+    approve(store, merge.proposal)
+    assert store.get(corrected[0]).archived
 
 
 def test_an_answer_does_not_hold_for_an_entry_that_changed_since(store, corrected):
@@ -287,6 +296,7 @@ def test_an_answer_does_not_hold_for_an_entry_that_changed_since(store, correcte
         ("I would rather not.", "rather not"),
         ('{"request": "other", "answers": []}', "no request other"),
         ('{"answers": [{"n": 1, "more": [{"n": 1, "verdict": "first"}]}, {"n"', "not the JSON"),
+        ('Not {"answers": []} but {"answers": [{"n": 1, "verdict": "first"},]}', "not the JSON"),
     ],
 )
 def test_an_answer_that_is_damaged_or_to_another_request_is_refused(run, corrected, answer, cause):
