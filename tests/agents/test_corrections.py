@@ -142,6 +142,11 @@ def test_the_person_hears_once_in_each_session_that_a_rule_waits(claude, open_st
     assert claude.send("session-start", session_id="s2")["systemMessage"] == said
 
 
+def test_a_wish_to_retire_a_rule_is_not_taken_for_the_rule(shop, claude, open_store):
+    open_store(actor="agent:scout").archive(shop.add("Use pnpm", kind="rule").id)
+    assert "the removal of “Use pnpm” waits" in claude.send("stop")["systemMessage"]
+
+
 def test_a_search_says_that_a_rule_waits_but_not_what_it_says(shop):
     with server_within() as tools:
         tools("add", title="Use pnpm, not yarn", kind="rule")

@@ -42,10 +42,14 @@ def waiting_rules(view: View, event: Event) -> list[str]:
     if not is_news(digest(*branch_tips(view).values())):
         return []
     projects = near_projects(view)
-    entries = (one.entry for proposal in pending_proposals(view) for one in proposal.revisions)
+    revisions = (one for proposal in pending_proposals(view) for one in proposal.revisions)
+    near = [one for one in revisions if one.entry.kind == "rule" and one.entry.project in projects]
     with view.event_log.transaction():
-        rules = [e for e in entries if e.kind == "rule" and e.project in projects and is_news(e.id)]
+        rules = [one for one in near if is_news(one.entry.id)]
     if not rules:
         return []
     more = f" and {counted(len(rules) - 1, 'more rule')} wait" if rules[1:] else " waits"
-    return [f"“{one_line(rules[-1].title, 80)}”{more} for your approval; run: memkit review"]
+    old, new = rules[-1]
+    what = "" if not old else "a change to " if new and not new.archived else "the removal of "
+    title = one_line(rules[-1].entry.title, 80)
+    return [f"{what}“{title}”{more} for your approval; run: memkit review"]
