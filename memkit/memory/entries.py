@@ -166,10 +166,15 @@ def forget(store: StoreHandle, ref: str, options: WriteOptions) -> Written:
 def remember_rejection(tx: Transaction, entry: Entry) -> None:
     """A person who removes an agent's unreviewed entry has rejected its words."""
     if entry.unreviewed and not tx.caller.actor.is_agent and not tx.options.get("propose"):
-        from memkit.write.fingerprint import text_digests
+        reject_text(tx, entry)
 
-        for digest in text_digests(entry):
-            tx.put(rejected_text_path(digest), b"")
+
+def reject_text(tx: Transaction, entry: Entry) -> None:
+    """An agent that writes these words again needs consent."""
+    from memkit.write.fingerprint import text_digests
+
+    for digest in text_digests(entry):
+        tx.put(rejected_text_path(digest), b"")
 
 
 def subject_for(verb: str, entry: Entry) -> str:

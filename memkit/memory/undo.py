@@ -210,7 +210,10 @@ def _open_again(tx: Transaction, record: Entry) -> None:
         tx.store.note("caution", "its branch is not on this machine, so it must be proposed anew")
         return
     tx.branch_moves = lambda commit: [propose_again(tx, record, fields, base or commit, changes)]
-    tx.store.note("waiting", f"it waits again, as proposal {id_}")
+    unedited = (
+        "; any edit that was made in approving it is gone" if base and record.approved_by else ""
+    )
+    tx.store.note("waiting", f"it waits again, as proposal {id_}{unedited}")
 
 
 def _close_again(tx: Transaction, record: Entry) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Literal, Unpack
 
 from memkit.branches.proposals import Proposal
-from memkit.memory.entries import remember_rejection, subject_for
+from memkit.memory.entries import reject_text, remember_rejection, subject_for
 from memkit.memory.hand_edits import put_text
 from memkit.model.change import FileChange, WriteOptions, Written
 from memkit.model.difference import describe
@@ -90,6 +90,8 @@ def settle(store: Store, versions: Mapping[str, str], holds: Holds) -> Written:
     require_person(store, "approve")
     with store.transaction("archive" if holds == "second" else "approve") as tx:
         entry, rival = (_as_seen(tx, id_, seen) for id_, seen in versions.items())
+        if holds != "both":
+            reject_text(tx, entry if holds == "second" else rival)
         if holds == "second":
             tx.update(entry, {"archived": stamp()})
             tx.subject = subject_for("Archive", entry)

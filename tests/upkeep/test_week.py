@@ -3,6 +3,8 @@ import pytest
 from memkit import mark_reviewed
 from memkit.conversations.told import record_told
 from memkit.index.told import Told
+from memkit.proposals.unreviewed import settle
+from memkit.proposals.viewed import entry_version
 from memkit.upkeep.week import this_week
 from memkit.view import View
 from tests.support.room import commit_files, make_repository
@@ -30,6 +32,13 @@ def test_entries_with_no_reason_need_nothing(store, ids, run):
     assert this_week(View(store)) == ([], 14)
     assert "14 other unreviewed entries need nothing" in run.ok("review")
     assert all(word in run("review", "--all").out for word in WORDS)
+
+
+@pytest.mark.parametrize(("holds", "loser"), [("first", 1), ("second", 0)])
+def test_a_fact_that_was_ruled_out_needs_consent_to_return(store, agent, holds, loser):
+    pair = [store.get(agent.add(f"The cache lasts {n} seconds").id) for n in (300, 60)]
+    settle(store, {entry.id: entry_version(entry) for entry in pair}, holds)
+    assert agent.add(pair[loser].title).proposal
 
 
 def test_each_says_why_it_is_there(store, ids, home, open_store):
