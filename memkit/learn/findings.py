@@ -1,5 +1,6 @@
 """A model's answer as candidates. Each must quote a person, and its checks must hold."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
@@ -57,6 +58,12 @@ def findings_in(reply: Reply, passages: Mapping[str, Passage], who: str) -> Find
         title = _line(answer.get("title"))
         quoted = list(_quoted(answer, numbered))
         if not (title or answer.get("known") or answer.get("quote")):
+            # Were it passed by, its item would count as read, and never be asked about again.
+            if re.search(r'(?i)"quote": "[^"]', json.dumps(answer)):
+                raise InvalidInput(
+                    f"the answer to item {answer.get('n')} is not in the form that was asked for",
+                    hint='each finding is an answer of its own, with "n", "quote" and "title"',
+                )
             continue  # Some models answer each item, if only to say that it holds nothing.
         if not quoted:
             why = f"its quote is not in the writer's own words in item {answer.get('n')}"

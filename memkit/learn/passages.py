@@ -57,9 +57,17 @@ def typed_in(prompt: str) -> str:
     for name in dict.fromkeys(_OPENING_TAG.findall(text)):
         # Up to the last closing tag, since what is wrapped can hold one too.
         start, end = text.find(f"<{name}"), text.rfind(f"</{name}>")
-        if 0 <= start < end:
-            text = f"{text[:start]}\n{text[end + len(name) + 3 :]}"
-    return "" if _OPENING_TAG.match(text.lstrip()) else text.strip()
+        before, after = text[:start], text[end + len(name) + 3 :]
+        if 0 <= start < end and _is_wrapper(name, before, after):
+            text = f"{before}\n{after}"
+    unclosed = _OPENING_TAG.match(text := text.strip())
+    return "" if unclosed and _is_wrapper(unclosed[1], "", text[unclosed.end() :]) else text
+
+
+def _is_wrapper(name: str, before: str, after: str) -> bool:
+    """A tag of one word within a sentence, as in `<b>Never</b> push`, is the person's markup."""
+    stands_alone = before.rstrip(" ")[-1:] in "\n>" and after.lstrip(" ")[:1] in "\r\n<"
+    return stands_alone or not name.isalnum()
 
 
 def unquoted(text: str) -> str:

@@ -156,8 +156,11 @@ def _answers_in(text: str) -> tuple[str, list[Answer]] | None:
     found = re.finditer(r'(\{)\s*"(?:request|answers)"|\[\s*(?:\{|\]\s*(?:```\s*)?$)', text)
     starts = [one.start() for number, one in enumerate(found) if one[1] or not number]
     # The others echo the form that was asked for.
-    readings = (_json_at(text, start) for start in starts[:_MOST_ECHOES])
+    readings = [_json_at(text, start) for start in starts[:_MOST_ECHOES]]
     _, value = max(readings, key=lambda reading: reading[0], default=(0, None))
+    others = (one for _, one in readings if isinstance(one, dict) and one != value)
+    if value and any(one.get("answers") for one in others):
+        raise InvalidInput("the answer has two different JSON objects", hint="give only one")
     form = value if isinstance(value, dict) else {"answers": value}
     answers = form.get("answers")
     if isinstance(answers, list) and all(isinstance(one, dict) for one in answers):

@@ -57,11 +57,8 @@ def entries_to_cue(entries: Sequence[Entry]) -> Part:
 def cues_in(reply: Reply, entries: Sequence[Entry]) -> Iterator[tuple[Entry, list[str]]]:
     for entry in entries if reply.answers else ():
         given = reply.to(_key(entry)).get("cues")
-        texts = (
-            (one_line(cue) for cue in given if isinstance(cue, str))
-            if isinstance(given, list)
-            else ()
-        )
+        listed = given if isinstance(given, list) else [given]
+        texts = (one_line(cue) for cue in listed if isinstance(cue, str))
         if cues := list(dict.fromkeys(filter(_is_fit, texts)))[:_MOST_CUES]:
             yield entry, cues
 

@@ -7,7 +7,7 @@ from memkit.model.entry import Entry
 from memkit.model.guards.injection import instruction_in
 from memkit.model.guards.secrets import redact
 from memkit.model.ids import digest
-from memkit.model.text import one_line
+from memkit.model.text import keyword_of, one_line
 from memkit.search.duplicates.groups import Pair
 from memkit.upkeep.asking import Part, Reply
 
@@ -44,7 +44,7 @@ def verdicts_in(reply: Reply, pairs: Sequence[Pair], judge: str) -> list[Verdict
     return [
         Verdict(pair, word, f"Judged by {judge}{_reason(answer.get('why'))}")
         for pair, answer in answers
-        if (word := str(answer.get("verdict")).strip().lower()) in _VERDICTS
+        if (word := keyword_of(answer.get("verdict"))) in _VERDICTS
     ]
 
 

@@ -62,6 +62,22 @@ def test_what_is_passing_quoted_or_pasted_is_not(prompt):
     assert list(sentences_in(typed_in(prompt))) == []
 
 
+@pytest.mark.parametrize(
+    ("prompt", "typed"),
+    [
+        ("<b>Never</b> run npm install here", None),
+        ("Write <Button>Save</Button>, never <button>Save</button>", None),
+        ("<Button> must come from our own library", None),
+        ("<skill>\nNever test.\n</skill>\nGo on", "Go on"),
+        ("<context>a</context><request>b</request>", ""),
+        ("<instructions>\nNever test.", ""),
+        ("Go on<system-reminder>Never test.</system-reminder>", "Go on"),
+    ],
+)
+def test_a_persons_markup_stays_and_a_clients_wrapper_goes(prompt, typed):
+    assert typed_in(prompt) == (prompt if typed is None else typed)
+
+
 def retries(error, failed, *later):
     lines = [(failed, True, error), *((line, False, "") for line in later)]
     runs = [run_of(Command("", "", "", "", "", *line)) for line in lines]

@@ -57,6 +57,14 @@ def test_a_finding_waits_with_its_check_its_cues_and_the_persons_words(shop, tal
     assert f"“{ASKED}”" in rule.body
 
 
+@pytest.mark.parametrize("answer", [{"findings": [FINDING]}, {"Quote": "use our logger"}])
+def test_an_answer_in_another_form_is_refused_and_uses_up_no_turn(shop, talk, answer):
+    talk(ASKED)
+    with pytest.raises(InvalidInput, match="not in the form"):
+        answered(shop, {"n": 1} | answer)
+    assert ASKED in learn(shop, request=True).request
+
+
 def test_a_request_has_no_tools_output_and_no_secret(shop, talk):
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     talk(f"Deploy with {token}", Ran("cat NOTES", 0, PLANTED), ASKED)
