@@ -21,8 +21,13 @@ class _Hunk(NamedTuple):
     sides: tuple[list[str], list[str]]
 
 
-def edits_in_diff(diff: str, read: Callable[[str], str]) -> list[Edit]:
-    """`read` gives a file's text today. If the diff fits it, it fills the gaps between hunks."""
+def edits_in_diff(
+    diff: str, read: Callable[[str], str], locate: Callable[[str], str] = str
+) -> list[Edit]:
+    """`read` gives a file's text today. If the diff fits it, it fills the gaps between hunks.
+
+    `locate` gives the project's path for a changed file, wherever the diff counts its name from.
+    """
     try:
         files = PatchSet(diff.replace("\r\n", "\n"))
     except UnidiffParseError as error:
@@ -32,6 +37,8 @@ def edits_in_diff(diff: str, read: Callable[[str], str]) -> list[Edit]:
     edits = []
     for file in files:
         source, target = _path(file.source_file), _path(file.target_file)
+        if source and target and "\nrename from " not in str(file.patch_info):
+            source = target = locate(target)
         old, new = _versions(_hunks(file), read(target or source))
         if source == target:
             # A picture has changed though its diff has no lines.
@@ -43,6 +50,8 @@ def edits_in_diff(diff: str, read: Callable[[str], str]) -> list[Edit]:
 
 
 def _path(name: str) -> str:
+    if "\r" in (name := name.rstrip()):
+        raise InvalidInput("this is no unified diff: its lines end in CR alone", hint=_HINT)
     if name.startswith('"'):  # Git quotes a name that is not ASCII, with its bytes in octal.
         raw = name.strip('"').encode().decode("unicode_escape").encode("latin-1", "replace")
         name = raw.decode(errors="replace")

@@ -28,6 +28,12 @@ def work_of(
         file = Path(os.path.realpath(root / name.replace("\0", "")))
         return text_or_empty(file) if file.is_relative_to(root) and file.is_file() else ""
 
+    def locate(name: str) -> str:
+        """A diff may count from the current folder, or have a prefix of its own."""
+        places = (root / name, matcher.view.folder / name, root / name.partition("/")[2])
+        files = (Path(os.path.realpath(one)) for one in places if os.path.isfile(one))
+        return next((f.relative_to(root).as_posix() for f in files if f.is_relative_to(root)), name)
+
     edits = []
     if text is not None and not path:
         raise InvalidInput("a text needs the file that it goes into", hint="add --path FILE")
@@ -42,7 +48,7 @@ def work_of(
     if diff is not None:
         from memkit.checks.unified_diff import edits_in_diff
 
-        edits += edits_in_diff(diff, read)
+        edits += edits_in_diff(diff, read, locate)
     return Work(edits, message, is_whole=diff is not None)
 
 

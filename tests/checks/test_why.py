@@ -86,12 +86,21 @@ def test_a_diff_is_read_together_with_the_file(stopped, shop, state):
     assert found["Frozen"].endswith("(db/é 1.sql)")
 
 
+@pytest.mark.parametrize("name", ["b/src/a.py ", "new/src/a.py", "b/a.py", "{}/src/a.py"])
+def test_a_diffs_file_is_found_however_it_is_named(stopped, shop, monkeypatch, name):
+    monkeypatch.chdir(shop / "src")
+    found = stopped(diff=f"--- old\n+++ {name.format(shop)}\n@@ -12,0 +13 @@\n+print(2)\n")
+    assert found["Log"].endswith("(src/a.py:13: print(2))")
+
+
 def test_a_diff_of_another_version_keeps_its_line_numbers():
     [edit] = edits_in_diff("--- a/x\n+++ b/x\n@@ -3 +3,2 @@\n a\n+b\n", lambda _: "other")
     assert edit == ("x", b"\n\na", b"\n\na\nb")
 
 
-@pytest.mark.parametrize("diff", ["some words", "@@ -1 +1 @@\n-a\n+b\n"])
+@pytest.mark.parametrize(
+    "diff", ["some words", "@@ -1 +1 @@\n-a\n+b\n", "--- a/x\r+++ b/x\r@@ -1 +1 @@\r-a\r+b\r"]
+)
 def test_what_is_no_diff_is_refused(stopped, diff):
     with pytest.raises(InvalidInput, match="no unified diff"):
         stopped(diff=diff)
