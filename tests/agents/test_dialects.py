@@ -8,6 +8,7 @@ from memkit.agents.hooks.events import read_event, unwrapped
 from memkit.environment import Environment
 from tests.support.agent_client import Sitting, commits, context_of
 from tests.support.commands import spawn
+from tests.support.room import make_repository
 
 LONG = "This was found out the hard way. " * 8
 PATCH = "*** Begin Patch\n*** Delete File: a\n*** Update File: b\n*** Move to: c\n*** End Patch"
@@ -183,6 +184,19 @@ def test_cursors_sdk_reads_the_reason_from_the_users_message(shop, cursor):
     shop.add("No publishing", "Ask first.", kind="rule", commands=["publish"], enforce="block")
     denied = cursor.send("preToolUse", **shell("publish", "Shell"))
     assert "Ask first." in denied["user_message"] == denied["agent_message"]
+
+
+def test_a_write_in_cursors_second_root_is_judged_by_that_roots_rules(run, shop, project, home):
+    shop.add("Generated", kind="rule", paths=["/gen/**"], enforce="block")
+    roots = [str(make_repository(home / "blog")), str(project)]
+    cursor = Sitting(
+        run, project, client="cursor", cursor_version="3", workspace_roots=roots, cwd=None
+    )
+    replies = [
+        cursor.send("preToolUse", tool_name="Write", tool_input={"file_path": f"{root}/gen/a"})
+        for root in roots
+    ]
+    assert [reply.get("permission") for reply in replies] == [None, "deny"]
 
 
 def test_cursor_is_told_at_a_failure(shop, cursor):

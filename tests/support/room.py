@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import zlib
 from datetime import timedelta
 from pathlib import Path
 
@@ -67,7 +68,8 @@ def make_repository(folder, remote=None):
     """A project with one commit that no other has."""
     folder.mkdir(parents=True)
     git(folder, "init", "--quiet", "--initial-branch=main")
-    commit_files(folder, {"README.md": f"{folder}\n"})
+    # A replay would rewrite the path itself, and so leave the file changed.
+    commit_files(folder, {"README.md": f"{zlib.crc32(bytes(folder))}\n"})
     if remote:
         git(folder, "remote", "add", "origin", remote)
     return folder

@@ -1,4 +1,4 @@
-"""OpenCode 2's and pi's transcripts, as `tests/clients` sees them written, and unknown forms."""
+"""Newer forms of transcript, as `tests/clients` sees them written, and unknown forms."""
 
 import json
 import sqlite3
@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from memkit.transcripts.reading import Position, Transcript
+from tests.support.work import append_lines
 
 TIME, MILLISECONDS = "2026-03-02T09:00:00.000Z", 1_772_442_000_000
 SAID = "Never run npm install"
@@ -113,3 +114,18 @@ def test_pis_message_is_known_by_its_role_whatever_its_record_is_called(home):
         (home / "a.jsonl").read_text().replace(': "message"', ': "Entry"')
     )
     assert read(home / "a.jsonl")[1] == clean != {}
+
+
+@pytest.mark.parametrize(("tool", "is_typed"), [("Bash", True), ("mcp__docs__read", False)])
+def test_words_at_a_refusal_in_claude_code_are_the_persons(home, tool, is_typed):
+    said = "The user doesn't want to proceed with this tool use. So the user said:\n" + SAID
+    call = {"type": "tool_use", "id": "c", "name": tool, "input": {"command": "npm i"}}
+    result = {"type": "tool_result", "tool_use_id": "c", "is_error": True, "content": said}
+    line = {"sessionId": "s1", "cwd": "/shop", "timestamp": TIME}
+    path = append_lines(
+        home / "s.jsonl",
+        line | {"type": "assistant", "message": {"id": "m", "content": [call]}},
+        line | {"type": "user", "message": {"role": "user", "content": [result]}},
+    )
+    prompt = read(path)[1].get("Prompt")
+    assert (prompt and prompt.text) == (SAID if is_typed else None)
