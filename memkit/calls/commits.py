@@ -2,8 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from memkit.calls.targets import ToolCall
+from memkit.git.locate import Checkout
+from memkit.git.refs import current_branch
+from memkit.git.runner import Git
 from memkit.model.shell.command import Command
 from memkit.model.shell.pattern import Pattern
 from memkit.model.shell.words import UNKNOWN
@@ -28,21 +32,30 @@ def message_of(call: ToolCall, commit: Command) -> str | None:
     return "\n\n".join(part for part in [*parts, "\n".join(trailers)] if part)
 
 
-def branch_at(earlier: Iterable[Command], branch: str, root: str) -> str:
-    """The branch that is checked out after these commands; empty on a detached head."""
-    for command in earlier:
-        if command.program != "git" or command.subcommand not in (["switch"], ["checkout"]):
-            continue
+def branch_at(call: ToolCall, later: Command, earlier: Iterable[Command], top: Checkout) -> str:
+    """The branch that a command runs on after the earlier ones; empty on a detached head."""
+    git = Git(top.root)
+    branches = [current_branch(git, top.git_dir) or ""]
+    for command in (one for one in earlier if one.program == "git"):
         names = command.operands if "--" not in command.words else []
-        if created := command.values(_NEW_BRANCH):
-            branch = created[-1]
-        elif "--detach" in command.options:
-            branch = ""
+        created = command.values(_NEW_BRANCH)
+        if command.subcommand == ["worktree", "add"] and names:
+            folder = Path(os.path.realpath(Path(call.folder_of(command), names[0])))
+            if Path(call.folder_of(later)).is_relative_to(folder):
+                named = [*created, *names[1:], folder.name]
+                branches.append("" if "--detach" in command.options else named[0])
+        elif command.subcommand not in (["switch"], ["checkout"]):
+            continue
+        elif created or "--detach" in command.options:
+            branches.append(created[-1] if created else "")
+        elif names in (["-"], ["@{-1}"]):
+            last = ("rev-parse", "--symbolic-full-name", "@{-1}")
+            branches.append(branches[-2] if branches[1:] else git.text(*last, ok=(0, 128)))
         elif len(names) == 1 and (
-            command.subcommand == ["switch"] or not os.path.lexists(os.path.join(root, names[0]))
+            command.subcommand == ["switch"] or not os.path.lexists(top.root / names[0])
         ):
-            branch = names[0]
-    return branch
+            branches.append(names[0])
+    return branches[-1].removeprefix("refs/heads/")
 
 
 def _trailers(commit: Command) -> list[str]:

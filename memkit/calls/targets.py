@@ -99,7 +99,7 @@ class ToolCall:
         passed, found = set(succeeded(self.line.passed)), []
         for command in reversed(target.commands):
             found += [command] if command in passed else []
-            if self.written_by(command, target.root):
+            if restores_edits(command) or self.written_by(command, target.root):
                 break
         return found
 
@@ -127,6 +127,12 @@ class ToolCall:
             return self._variables.get(match[1] or match[2], match[0])
 
         return re.sub(r"\$(?:(\w+)|\{(\w+)\})", value, name) if "$" in name else name
+
+
+def restores_edits(command: Command) -> bool:
+    """Whether it edits files that it does not name, as in `git stash && lint && git stash pop`."""
+    restoring = (["stash", "pop"], ["stash", "apply"], ["apply"])
+    return command.program == "git" and command.subcommand in restoring
 
 
 def _is_worktree(root: str) -> bool:

@@ -13,11 +13,12 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memkit.conversations.passes import passed_at
 from memkit.git.locate import Checkout, checkout_at
 from memkit.git.objects import Blob, Delta, diff_trees
+from memkit.git.refs import is_ancestor, list_refs
 from memkit.git.runner import Git
 from memkit.git.work_in_progress import (
     HeadMove,
@@ -26,6 +27,7 @@ from memkit.git.work_in_progress import (
     incoming_commits,
     paths_in_commits,
     uncommitted_files,
+    with_other_sides,
 )
 from memkit.model.errors import GitError, StateError
 from memkit.model.shell.pattern import Pattern
@@ -36,6 +38,16 @@ from memkit.view import View
 # Beyond these, only a file's stamp is kept, and none of its lines is held against the agent.
 _LARGEST_FILE = 1 << 20
 _MOST_BYTES = 4 << 20
+
+
+class Commits(NamedTuple):
+    """A run of commits, as what it changed in each of its parents.
+
+    `branch` is one that ends with them, if the checkout has left it.
+    """
+
+    sides: list[list[Delta]]
+    branch: str | None
 
 
 class Changes:
@@ -63,23 +75,33 @@ class Changes:
         own = self.own(delta.path for delta in deltas)
         return self.uncommitted | {path: old for path, old, _ in deltas if path in own}
 
-    def earlier(self) -> Iterator[list[list[Delta]]]:
-        """This turn's commits before those, as what each run of them changed in each parent."""
+    def earlier(self) -> Iterator[Commits]:
+        """This turn's commits before those."""
         for moves in filter(None, self._runs[:-1]):
-            tip = moves[-1].new
-            parents = [moves[0].old, *[f"{tip}^2"] * moves[-1].is_merge]
-            yield [diff_trees(self.git, parent, tip) for parent in parents]
+            tip, ref = moves[-1].new, self._left_at(moves[-1].new)
+            others = [moves[-1].other, *([self.fork_point(ref), *self.incoming] if ref else ())]
+            parents = [moves[0].old, *filter(None, others)]
+            sides = [diff_trees(self.git, parent, tip) for parent in parents]
+            yield Commits(sides, ref and ref.removeprefix("refs/heads/"))
 
-    def origins(self) -> list[str]:
-        """Beside HEAD, the commits whose content is not the agent's work."""
+    @cached_property
+    def incoming(self) -> list[str]:
+        """What is being merged, and others' commits that were squashed in this turn."""
+        own = {move.new for run in self._runs for move in run}
+        return [*self._under_way, *sorted(set(self._baseline.get("squashed", ())) - own)]
+
+    def fork_point(self, ref: str | None = None) -> str | None:
         from memkit.view.teams.branch import fork_point
 
-        return [*self._incoming, *filter(None, [fork_point(self.git, self.checkout.git_dir)])]
+        return fork_point(self.git, self.checkout.git_dir, ref)
+
+    def was_persons(self, path: str) -> bool:
+        return path in self._baseline["files"]
 
     @cached_property
     def paths(self) -> list[str]:
         """All that the agent has changed, even if it was rebased since or a person touched it."""
-        commits = [move.new for move in self._moves if move.is_commit]
+        commits = [move for move in self._moves if move.is_commit]
         committed = paths_in_commits(self.git, commits) if commits else []
         changed = list(dict.fromkeys([*self.status, *committed]))
         own = self.own(changed) | set(self._baseline["own"])
@@ -105,11 +127,16 @@ class Changes:
 
     def in_this_turn(self) -> set[str]:
         starts = [ns for kind, ns in self._turns if kind == TURN_START.name]
-        return {path for path in self.paths if starts and self.changed_at(path) >= starts[-1]}
+        fresh = {path for path in self.paths if starts and self.changed_at(path) >= starts[-1]}
+        # A switch or a rebase writes again the files that an earlier turn committed.
+        if rewritten := fresh - self.status.keys():
+            commits = [move for run in self._runs for move in run]
+            fresh -= rewritten.difference(paths_in_commits(self.git, commits))
+        return fresh
 
     def note_persons_work(self) -> None:
         """As a turn starts, since a script may then change the very files that they left."""
-        self._baseline["turn"] = len(head_moves(self.checkout))
+        self._baseline.update(turn=len(head_moves(self.checkout)), squashed=[])
         self.own(self.status)
 
     def own(self, paths: Iterable[str]) -> set[str]:
@@ -146,7 +173,7 @@ class Changes:
     def status(self) -> dict[str, Blob | None]:
         """All files that differ from HEAD, whoever changed them, unless a merge brings them."""
         files = uncommitted_files(self.git)
-        for commit in self._incoming:
+        for commit in self._under_way:
             theirs = {delta.path for delta in diff_trees(self.git, "HEAD", commit)}
             theirs -= differing_from(self.git, commit)
             files = {path: blob for path, blob in files.items() if path not in theirs}
@@ -160,18 +187,22 @@ class Changes:
         return {checksum for kept in gone if isinstance(kept, list) for checksum in kept}
 
     @cached_property
-    def _incoming(self) -> list[str]:
-        return incoming_commits(self.git, self.checkout)
+    def _under_way(self) -> list[str]:
+        commits = incoming_commits(self.git, self.checkout)
+        # Once it is committed, nothing in git tells a squash from other work.
+        if commits and (self.checkout.git_dir / "SQUASH_MSG").exists():
+            self._save(squashed=list({*self._baseline.get("squashed", ()), *commits}))
+        return commits
 
     @cached_property
     def _runs(self) -> list[list[HeadMove]]:
         """This turn's commits, parted wherever HEAD moved in another way. A merge stands alone."""
         runs: list[list[HeadMove]] = [[]]
         for move in self._moves[max(self._baseline.get("turn", 0) - self._baseline["moves"], 0) :]:
-            if move.is_commit and not move.is_merge:
+            if move.is_commit and not move.other:
                 runs[-1].append(move)
             elif move.old != move.new:
-                runs += [[move] * move.is_merge, []]
+                runs += [[move] * move.is_commit, []]
         return runs
 
     @cached_property
@@ -192,7 +223,12 @@ class Changes:
 
     @cached_property
     def _moves(self) -> list[HeadMove]:
-        return head_moves(self.checkout)[self._baseline["moves"] :]
+        return with_other_sides(self.checkout, head_moves(self.checkout)[self._baseline["moves"] :])
+
+    def _left_at(self, commit: str) -> str | None:
+        """A branch that ends at a commit which the checkout no longer has."""
+        refs = [ref for ref, tip in list_refs(self.git, "refs/heads/").items() if tip == commit]
+        return refs[0] if refs and not is_ancestor(self.git, commit, "HEAD") else None
 
     def _is_outside_turns(self, ns: int) -> bool:
         return ns < self._start or any(

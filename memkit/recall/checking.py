@@ -10,12 +10,12 @@ from pathlib import Path
 from memkit.calls.commits import branch_at, is_commit, message_of
 from memkit.calls.edits import FileEdit
 from memkit.calls.paths import paths_from
-from memkit.calls.targets import Target, ToolCall
+from memkit.calls.targets import Target, ToolCall, restores_edits
 from memkit.checks.changes import edits_of
 from memkit.checks.findings import Edit, Finding, Work, covered, findings
 from memkit.conversations.changes import Changes
 from memkit.git.objects import Blob, Delta, list_tree
-from memkit.git.refs import current_branch
+from memkit.git.work_in_progress import differing_from
 from memkit.model.checks import CONTENT_KINDS, STOP, Check, valid_checks
 from memkit.model.entry import Entry
 from memkit.model.errors import BadFile, GitError
@@ -46,7 +46,7 @@ class Checker:
         yield from self._breaches([*self._in_edits(edits), *self._in_frozen_files(edits)])
         for place, command in enumerate(target.commands):
             earlier = target.commands[:place]
-            found = [*self._on_wrong_branch(command, earlier), *self._unpassed(call, command)]
+            found = [*self._on_wrong_branch(call, command, earlier), *self._unpassed(call, command)]
             yield from self._breaches(found)
             if is_commit(command):
                 yield from self._in_commit(message_of(call, command), list(edits))
@@ -55,8 +55,8 @@ class Checker:
         """What is broken in the files that this turn changed, by whatever means."""
         if not self._changes or not (fresh := self._changes.in_this_turn()):
             return []
-        found = [*self._in_files(self._changes.latest), *self._in_earlier_commits()]
-        found = [one for one in dict.fromkeys(found) if one.path in fresh]
+        found = [one for one in self._in_files(self._changes.latest) if one.path in fresh]
+        found = list(dict.fromkeys([*found, *self._in_earlier_commits(fresh)]))
         found += [one for one in self._lacking(()) if covered(one.check.within, fresh)]
         for check in self._of_kind("passed"):
             if check.before == STOP and (path := self._edited_since_pass(check, fresh)):
@@ -104,20 +104,32 @@ class Checker:
         paths = list({path for check in checks for path in covered(check.within, asked)})
         if not (paths and self._changes):
             return []
-        git, edits = self._changes.git, []
-        with suppress(GitError):  # There is no commit yet.
+        git = self._changes.git
+
+        def changed_from(commit: str) -> tuple[set[str], list[Finding]]:
+            """Which of the files a commit has, and what the edits would do to those."""
             # A command line can hold only so many paths.
-            files = list_tree(git, "HEAD", paths if len(paths) < 100 else ())
+            files, edits = list_tree(git, commit, paths if len(paths) < 100 else ()), []
             for path in sorted(files.keys() & paths):
                 is_known = asked[path].content is not None or asked[path].replacements
                 old = git.run("cat-file", "blob", files[path].id) if is_known else b""
                 new = self._as_edit(path, asked[path]).new if is_known else None
                 edits.append(Edit(path, old, new))
-        found = findings(checks, Work(edits))
-        for commit in self._changes.origins() if found else ():
-            there = list_tree(git, commit, paths if len(paths) < 100 else ())
-            found = [one for one in found if one.path in there]
+            return set(files), findings(checks, Work(edits))
+
+        found: list[Finding] = []
+        with suppress(GitError):  # There is no commit yet.
+            _, found = changed_from("HEAD")
+        for commit, is_fork in self._origins() if found else ():
+            there, again = changed_from(commit)
+            found = [one for one in found if one in again or not (is_fork or one.path in there)]
         return found
+
+    def _origins(self) -> list[tuple[str, bool]]:
+        """Beside HEAD, the commits that are others' work, and whether each is the fork point."""
+        assert self._changes
+        fork = self._changes.fork_point()
+        return [(one, one == fork) for one in [*self._changes.incoming, fork] if one]
 
     def _in_commit(self, message: str | None, written: Sequence[str]) -> list[Breach]:
         from memkit.checks.commits import ALLOW, allowances, without_allowances
@@ -150,26 +162,34 @@ class Checker:
         checks = self._of_kind(*CONTENT_KINDS, "frozen")
         found = findings(checks, Work(self._edits(checks, olds))) if checks and olds else []
         found = [one for one in found if not self._changes.is_persons(one.path, one.line)]
-        for commit in self._changes.origins() if found else ():
-            paths = list({one.path for one in found})
-            there = list_tree(self._changes.git, commit, paths if len(paths) < 100 else ())
+        for commit, is_fork in self._origins() if found else ():
+            paths, git = list({one.path for one in found}), self._changes.git
+            there = list_tree(git, commit, paths if len(paths) < 100 else ())
             edits = self._edits(checks, {path: there.get(path) for path in paths})
-            again = set(findings(checks, Work(edits)))
+            again = {one for one in findings(checks, Work(edits)) if one.check.kind != "frozen"}
+            if frozen := [one for one in found if one.check.kind == "frozen"]:
+                changed = differing_from(git, commit) & set(there if is_fork else paths)
+                again |= {one for one in frozen if one.path in changed}
             found = [one for one in found if one in again]
         return found
 
-    def _in_earlier_commits(self) -> Iterator[Finding]:
+    def _in_earlier_commits(self, fresh: Collection[str]) -> Iterator[Finding]:
         """What the turn's commits broke before a rebase or the like, if it is still so."""
         assert self._changes
         checks = self._of_kind(*CONTENT_KINDS, "frozen")
-        for sides in self._changes.earlier() if checks else ():
-            each = (
+        for sides, branch in self._changes.earlier() if checks else ():
+            each = [
                 findings(checks, Work(one)) for one in edits_of(self._changes.git, checks, sides)
-            )
+            ]
             made = set.intersection(*({one._replace(line=None) for one in side} for side in each))
-            paths = {one.path for one in made}
-            still = self._in_files({path: old for path, old, _ in sides[0] if path in paths})
-            yield from (one for one in still if one._replace(line=None) in made)
+            if branch:
+                still = [one for one in each[0] if not self._changes.was_persons(one.path)]
+            else:
+                paths = {one.path for one in made if one.path in fresh}
+                still = self._in_files({path: old for path, old, _ in sides[0] if path in paths})
+            for one in still:
+                if one._replace(line=None) in made:
+                    yield one._replace(path=f"{branch}:{one.path}") if branch else one
 
     def _edits(self, checks: list[Check], olds: Mapping[str, Blob | None]) -> list[Edit]:
         assert self._changes
@@ -190,11 +210,12 @@ class Checker:
         checks = [check for check in checks if not covered(check.also, others)]
         return findings(checks, Work([Edit(path, b"", _UNREAD) for path in own]))
 
-    def _on_wrong_branch(self, command: Command, earlier: list[Command]) -> Iterator[Finding]:
+    def _on_wrong_branch(
+        self, call: ToolCall, command: Command, earlier: list[Command]
+    ) -> Iterator[Finding]:
         for check in self._of_kind("command"):
             if self._changes and covers(command_rule([check.pattern]), command):
-                ref = current_branch(self._changes.git, self._changes.checkout.git_dir) or ""
-                branch = branch_at(earlier, ref.removeprefix("refs/heads/"), self._root)
+                branch = branch_at(call, command, earlier, self._changes.checkout)
                 if branch and check.covers_branch(branch):
                     yield Finding(check, text=branch)
 
@@ -208,6 +229,8 @@ class Checker:
             for earlier in call.line.commands[: call.line.commands.index(command)]:
                 if earlier in sure and any(one.is_run_by(earlier) for one in wanted):
                     path = None
+                elif restores_edits(earlier):
+                    path = next(iter(covered(check.within, self._changes.paths)), path)
                 elif earlier.writes:
                     written = call.written_by(earlier, self._root)
                     path = next(iter(covered(check.within, written)), path)

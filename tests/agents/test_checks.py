@@ -125,6 +125,7 @@ def test_a_commit_waits_until_the_lint_has_passed_since_the_last_edit(agent):
         ("make -n lint", {}),
         ("echo make lint", {}),
         ("make lint && echo y >> src/b.py", {}),
+        ("git stash && make lint && git stash pop", {}),
         ("make lint", {"backgroundTaskId": "b1"}),
         ("make lint", {"interrupted": True}),
     ],
@@ -168,6 +169,12 @@ def test_a_command_is_judged_on_the_branch_that_it_would_run_on(agent):
     agent.rule({"command": "git commit", "branch": "main"})
     assert "on the branch main" in agent.runs("git commit -m x")
     assert agent.runs("git switch -c fix && git commit -m x") == ""
+    assert agent.runs("git switch -c fix && git switch - && git commit -m x")
+    assert agent.runs("git worktree add ../fix && cd ../fix && git commit -m x") == ""
+    assert agent.runs("git worktree add ../fix && git commit -m x")
+    git(agent.folder, "switch", "-qc", "fix")
+    assert "on the branch main" in agent.runs("git checkout - && git commit -m x")
+    assert agent.runs("git worktree add ../w main && git -C ../w commit -m x")
 
 
 def test_a_message_is_read_from_the_line(agent):
@@ -265,6 +272,61 @@ def test_a_turns_commit_is_handed_back_wherever_head_went_since(agent, diverged,
     assert (said.count("print("), "src/b.py:1" in said, "Frozen" in said) == (1, True, False)
 
 
+@pytest.mark.parametrize("command", ["merge", "cherry-pick"])
+def test_to_continue_is_to_commit(agent, diverged, command):
+    git(agent.folder, command, "theirs", check=False)
+    agent.change({"n.txt": "both\n"})
+    assert agent.runs(f"git {command} --continue") == ""
+    agent.change({"src/b.py": "print(9)\n"})
+    assert "src/b.py:1" in agent.runs(f"git {command} --continue")
+
+
+@pytest.mark.parametrize("added", [{}, {"src/b.py": "print(9)\n"}, {"db/1.sql": "c\n"}])
+def test_only_what_the_agent_adds_to_a_rebased_commit_is_handed_back(agent, diverged, added):
+    assert "CONFLICT" in git(agent.folder, "rebase", "work", "theirs", check=False)
+    agent.change({"n.txt": "both\n"} | added)
+    git(agent.folder, "add", ".")
+    git(agent.folder, "-c", "core.editor=true", "rebase", "--continue")
+    said = agent.stop()
+    assert (said.count("print("), "Frozen" in said) == ("src/b.py" in added, "db/1.sql" in added)
+
+
+def test_a_commit_on_a_branch_that_the_turn_left_is_handed_back(agent, diverged):
+    agent.change({"src/b.py": "print(9)\n"})
+    git(agent.folder, "commit", "-qam", "x")
+    git(agent.folder, "switch", "-q", "theirs")
+    said = agent.stop()
+    assert (said.count("print("), "work:src/b.py:1: print(9)" in said) == (1, True)
+
+
+@pytest.mark.parametrize("is_own", [False, True])
+def test_a_squash_is_the_work_of_whoever_made_its_commits(agent, diverged, is_own):
+    git(agent.folder, "switch", "-q", "main")
+    if is_own:
+        git(agent.folder, "switch", "-qc", "own")
+        commit_files(agent.folder, {"src/b.py": "print(9)\n"})
+        git(agent.folder, "switch", "-q", "main")
+    git(agent.folder, "merge", "--squash", "own" if is_own else "theirs")
+    assert agent.runs("git commit -m x") == ""
+    git(agent.folder, "commit", "-qm", "x")
+    said = agent.stop()
+    assert "print(9)" in said if is_own else said == ""
+
+
+def test_a_revert_is_the_agents_work(agent, diverged):
+    git(agent.folder, "switch", "-q", "main")
+    git(agent.folder, "revert", "--no-edit", "HEAD")
+    assert "db/1.sql is frozen" in agent.stop()
+
+
+def test_a_frozen_file_may_be_put_back_as_the_default_branch_has_it(agent, diverged):
+    git(agent.folder, "switch", "-q", "theirs")
+    assert agent.edits("db/1.sql", "b", "a") == ""
+    assert "is frozen" in agent.edits("db/1.sql", "b", "c")
+    agent.change({"db/1.sql": "a\n"})
+    assert (agent.runs("git commit -am x"), agent.stop()) == ("", "")
+
+
 def test_what_was_mended_after_a_rebase_is_not_handed_back(agent, diverged):
     agent.change({"src/b.py": "print(9)\n"})
     git(agent.folder, "commit", "-qam", "x")
@@ -300,6 +362,16 @@ def test_a_turn_waits_for_a_command_to_pass(agent):
     agent.prompt("Again")
     agent.change({"src/b.py": "x = 3\n"})
     agent.ran("npm t")
+    assert agent.stop() == ""
+
+
+def test_a_turn_that_only_switches_branches_waits_for_no_command(agent, diverged):
+    agent.rule({"passed": "npm test", "before": "stop"}, title="Test")
+    commit_files(agent.folder, {"src/b.py": "x = 2\n"})
+    assert "`npm test` has not passed" in agent.stop()
+    agent.prompt("Look at the other branch")
+    time.sleep(0.02)
+    git(agent.folder, "switch", "-q", "theirs")
     assert agent.stop() == ""
 
 

@@ -639,6 +639,9 @@ SHORTHANDS = {
 }
 # A subcommand that also does what another does, if it is given this option.
 ALSO = {
+    "git cherry-pick": ("--continue", "commit"),
+    "git merge": ("--continue", "commit"),
+    "git revert": ("--continue", "commit"),
     "terraform apply": ("-destroy", "destroy"),
     "tofu apply": ("-destroy", "destroy"),
 }

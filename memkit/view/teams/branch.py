@@ -62,15 +62,15 @@ def default_branch(git: Git, named: str | None = None) -> DefaultBranch:
     return branch._replace(commit=resolve(git, branch.ref), refs=[*refs, branch.ref])
 
 
-def fork_point(git: Git, git_dir: Path) -> str | None:
-    """Where the branch that is checked out left the default branch; None on that branch itself.
+def fork_point(git: Git, git_dir: Path, ref: str | None = None) -> str | None:
+    """Where a branch, or else the current one, left the default branch; None for that itself.
 
     Checks compare with it too, so a pull request may go on editing the migration that it added.
     """
     default = default_branch(git, Environment.of_process().get("MEMKIT_TEAM_BRANCH") or None)
-    if not default.commit or current_branch(git, git_dir) == f"refs/heads/{default.name}":
+    if not default.commit or (ref or current_branch(git, git_dir)) == f"refs/heads/{default.name}":
         return None
-    return git.text("merge-base", "HEAD", default.commit, ok=(0, 1, 128)) or None
+    return git.text("merge-base", ref or "HEAD", default.commit, ok=(0, 1, 128)) or None
 
 
 class OfflineGit(Git):
