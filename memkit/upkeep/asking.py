@@ -99,8 +99,12 @@ def ask(store: Store, asking: Asking, command: str, parts: Sequence[Part]) -> Re
         size = f"{len(text.encode()) / 1000:,.1f} kB, about {tokens_in(text):,}"
         asking.confirm(f"Send {what} ({size} tokens) to {asking.client}, on your account?")
     output, spent = run_agent(store, asking.client, text, command)
-    if not (found := _answers_in(output)):
-        raise StateError(f"{asking.client} did not answer in the form asked for; {_said(output)}")
+    try:
+        found = _answers_in(output)
+    except ValueError as error:
+        raise StateError(
+            f"{asking.client} did not answer in the form asked for ({error}); {_said(output)}"
+        ) from None
     return _by_key(store, keys, found[1])._replace(spent=spent)
 
 
@@ -124,11 +128,13 @@ def _lines(parts: Sequence[Part]) -> Iterator[str]:
 
 def _taken(store: Store, command: str, text: str) -> Reply:
     """An answer that names no request is taken to be to the latest."""
-    if not (found := _answers_in(text)):
+    try:
+        found = _answers_in(text)
+    except ValueError as error:
         raise InvalidInput(
-            f"the answer is not the JSON that the request asks for; {_said(text)}",
+            f"the answer is not the JSON that the request asks for ({error}); {_said(text)}",
             hint='it has the form {"request": "ID", "answers": [...]}',
-        )
+        ) from None
     waiting = store.local.read(REQUESTS / command)
     id_ = found[0] or next(reversed(waiting), "")
     if id_ not in waiting:
@@ -148,33 +154,40 @@ def _by_key(store: Store, keys: Sequence[str], answers: Sequence[Answer]) -> Rep
     return Reply(dict(zip(keys, numbered.values(), strict=True)))
 
 
-def _answers_in(text: str) -> tuple[str, list[Answer]] | None:
+def _answers_in(text: str) -> tuple[str, list[Answer]]:
     """The request that is named, and the answers. Models put sentences and fences around them.
 
-    A damaged answer is none: a list from within it would pass for all that the model found.
+    A damaged one is a `ValueError`: a list from within it would pass for all that the model found.
     """
     found = re.finditer(r'(\{)\s*"(?:request|answers)"|\[\s*(?:\{|\]\s*(?:```\s*)?$)', text)
     starts = [one.start() for number, one in enumerate(found) if one[1] or not number]
     # The others echo the form that was asked for.
     readings = [_json_at(text, start) for start in starts[:_MOST_ECHOES]]
     _, value = max(readings, key=lambda reading: reading[0], default=(0, None))
+    if isinstance(value, Exception):
+        raise ValueError(value)
     others = (one for _, one in readings if isinstance(one, dict) and one != value)
     if value and any(one.get("answers") for one in others):
-        raise InvalidInput("the answer has two different JSON objects", hint="give only one")
+        raise ValueError("it has two different objects")
     form = value if isinstance(value, dict) else {"answers": value}
     answers = form.get("answers")
     if isinstance(answers, list) and all(isinstance(one, dict) for one in answers):
         return str(form.get("request") or ""), answers
-    return None
+    raise ValueError("it has no list of answers")
 
 
 def _json_at(text: str, start: int) -> tuple[int, Any]:
-    """How much can be read from there, and the value; None if it is damaged."""
+    """How much can be read from there, and the value; the error if it is damaged."""
     try:
-        value, end = json.JSONDecoder(strict=False).raw_decode(text, start)
+        value, end = json.JSONDecoder(strict=False, parse_float=_number).raw_decode(text, start)
     except (ValueError, RecursionError) as error:
-        return getattr(error, "pos", len(text)) - start, None
+        return getattr(error, "pos", len(text)) - start, error
     return end - start, value
+
+
+def _number(text: str) -> float:
+    """So that an "n" of 1.0 names item 1."""
+    return int(number) if (number := float(text)).is_integer() else number
 
 
 def _said(text: str) -> str:

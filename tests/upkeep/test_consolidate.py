@@ -278,7 +278,7 @@ def test_any_model_can_be_given_the_request_and_answer_later(store, run, correct
 
 def test_new_cues_leave_a_verdict_standing(store, corrected):
     consolidate(store, request=True)
-    [merge] = consolidate(store, answer='[{"n": 1, "verdict": "First."}]').merges
+    [merge] = consolidate(store, answer='[{"n": 1.0, "verdict": "First."}]').merges
     store.edit(corrected[0], cues=["run the tests"])
     approve(store, merge.proposal)
     assert store.get(corrected[0]).archived
@@ -297,7 +297,7 @@ def test_an_answer_does_not_hold_for_an_entry_that_changed_since(store, correcte
         ('{"answers": [{"n": 1, "verdict": "first"}]} {"answers": [{"n": 2}]}', "two different"),
         ('{"request": "other", "answers": []}', "no request other"),
         ('{"answers": [{"n": 1, "more": [{"n": 1, "verdict": "first"}]}, {"n"', "not the JSON"),
-        ('Not {"answers": []} but {"answers": [{"n": 1, "verdict": "first"},]}', "not the JSON"),
+        ('Not {"answers": []} but {"answers": [{"n": 1, "verdict": "first"},]}', "column 67"),
     ],
 )
 def test_an_answer_that_is_damaged_or_to_another_request_is_refused(run, corrected, answer, cause):
