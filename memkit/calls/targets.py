@@ -132,7 +132,7 @@ class ToolCall:
 def restores_edits(command: Command) -> bool:
     """Whether it edits files that it does not name, as in `git stash && lint && git stash pop`."""
     restoring = (["stash", "pop"], ["stash", "apply"], ["apply"])
-    return command.program == "git" and command.subcommand in restoring
+    return command.program == "git" and command.subcommand in restoring and not command.is_dry
 
 
 def _is_worktree(root: str) -> bool:

@@ -11,23 +11,24 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.conversations.passes import passed_at
 from memkit.git.locate import Checkout, checkout_at
 from memkit.git.objects import Blob, Delta, diff_trees
-from memkit.git.refs import is_ancestor, list_refs
+from memkit.git.refs import is_ancestor, resolve
 from memkit.git.runner import Git
 from memkit.git.work_in_progress import (
     HeadMove,
+    commit_seconds,
     differing_from,
     head_moves,
     incoming_commits,
+    merged_by_git,
     paths_in_commits,
     uncommitted_files,
-    with_other_sides,
 )
 from memkit.model.errors import GitError, StateError
 from memkit.model.shell.pattern import Pattern
@@ -78,16 +79,16 @@ class Changes:
     def earlier(self) -> Iterator[Commits]:
         """This turn's commits before those."""
         for moves in filter(None, self._runs[:-1]):
-            tip, ref = moves[-1].new, self._left_at(moves[-1].new)
-            others = [moves[-1].other, *([self.fork_point(ref), *self.incoming] if ref else ())]
-            parents = [moves[0].old, *filter(None, others)]
-            sides = [diff_trees(self.git, parent, tip) for parent in parents]
-            yield Commits(sides, ref and ref.removeprefix("refs/heads/"))
+            tip = moves[-1].new
+            parents = [moves[0].old, *[f"{tip}^2"] * moves[-1].is_merge]
+            if branch := self._left_at(tip):
+                parents += filter(None, [self.fork_point(f"refs/heads/{branch}"), *self.incoming])
+            yield Commits([diff_trees(self.git, parent, tip) for parent in parents], branch)
 
     @cached_property
     def incoming(self) -> list[str]:
         """What is being merged, and others' commits that were squashed in this turn."""
-        own = {move.new for run in self._runs for move in run}
+        own = {move.new for move in chain(*self._runs)}
         return [*self._under_way, *sorted(set(self._baseline.get("squashed", ())) - own)]
 
     def fork_point(self, ref: str | None = None) -> str | None:
@@ -101,11 +102,10 @@ class Changes:
     @cached_property
     def paths(self) -> list[str]:
         """All that the agent has changed, even if it was rebased since or a person touched it."""
-        commits = [move for move in self._moves if move.is_commit]
-        committed = paths_in_commits(self.git, commits) if commits else []
-        changed = list(dict.fromkeys([*self.status, *committed]))
-        own = self.own(changed) | set(self._baseline["own"])
-        self._save(own=sorted(own))
+        own = self._note_own()
+        changed = dict.fromkeys(self._recent)
+        if own - changed.keys():
+            changed |= dict.fromkeys(self._committed_in(self._moves))
         return [path for path in changed if path in own]
 
     @contextmanager
@@ -127,17 +127,13 @@ class Changes:
 
     def in_this_turn(self) -> set[str]:
         starts = [ns for kind, ns in self._turns if kind == TURN_START.name]
-        fresh = {path for path in self.paths if starts and self.changed_at(path) >= starts[-1]}
-        # A switch or a rebase writes again the files that an earlier turn committed.
-        if rewritten := fresh - self.status.keys():
-            commits = [move for run in self._runs for move in run]
-            fresh -= rewritten.difference(paths_in_commits(self.git, commits))
-        return fresh
+        own = self._note_own().intersection(self._recent)
+        return {path for path in own if starts and self.changed_at(path) >= starts[-1]}
 
     def note_persons_work(self) -> None:
         """As a turn starts, since a script may then change the very files that they left."""
-        self._baseline.update(turn=len(head_moves(self.checkout)), squashed=[])
-        self.own(self.status)
+        self._note_own()
+        self._save(turn=len(head_moves(self.checkout)), squashed=[])
 
     def own(self, paths: Iterable[str]) -> set[str]:
         """Those of some changed files that are not as a person left them."""
@@ -150,14 +146,17 @@ class Changes:
         self._save(files=files)
         return own
 
-    def is_persons(self, path: str, line: int | None) -> bool:
-        """Whether a person's uncommitted version of a file had this line, or may have had."""
+    def is_persons(self, path: str, line: int | None, content: bytes | None = None) -> bool:
+        """Whether a person's uncommitted version of a file had this line, or may have had.
+
+        The line is of `content`, or else of the file as it is now.
+        """
         kept = self._baseline["files"].get(path, [])
         if not line or isinstance(kept, str):
             return bool(line)
         if not (kept or self._moved_lines):
             return False
-        lines = (self.checkout.root / path).read_bytes().split(b"\n")
+        lines = (content or (self.checkout.root / path).read_bytes()).split(b"\n")
         checksum = _checksum(b"".join(lines[line - 1 : line]))
         return checksum in kept or checksum in self._moved_lines
 
@@ -191,18 +190,19 @@ class Changes:
         commits = incoming_commits(self.git, self.checkout)
         # Once it is committed, nothing in git tells a squash from other work.
         if commits and (self.checkout.git_dir / "SQUASH_MSG").exists():
-            self._save(squashed=list({*self._baseline.get("squashed", ()), *commits}))
-        return commits
+            older = (one for one in commits if commit_seconds(self.git, one) <= self._start / 1e9)
+            self._save(squashed=list({*self._baseline.get("squashed", ()), *older}))
+        return commits and commits + merged_by_git(self.git)
 
     @cached_property
     def _runs(self) -> list[list[HeadMove]]:
         """This turn's commits, parted wherever HEAD moved in another way. A merge stands alone."""
         runs: list[list[HeadMove]] = [[]]
         for move in self._moves[max(self._baseline.get("turn", 0) - self._baseline["moves"], 0) :]:
-            if move.is_commit and not move.other:
+            if move.is_commit and not move.is_merge:
                 runs[-1].append(move)
             elif move.old != move.new:
-                runs += [[move] * move.is_commit, []]
+                runs += [[move] * move.is_merge, []]
         return runs
 
     @cached_property
@@ -223,12 +223,29 @@ class Changes:
 
     @cached_property
     def _moves(self) -> list[HeadMove]:
-        return with_other_sides(self.checkout, head_moves(self.checkout)[self._baseline["moves"] :])
+        return head_moves(self.checkout)[self._baseline["moves"] :]
+
+    @cached_property
+    def _recent(self) -> list[str]:
+        """The files that are uncommitted, or were committed since the latest turn began."""
+        return [*self.status, *self._committed_in(chain(*self._runs))]
+
+    def _note_own(self) -> set[str]:
+        """The agent's files so far, which are kept because a switch or a rebase resets times."""
+        own = self.own(self._recent) | set(self._baseline["own"])
+        self._save(own=sorted(own))
+        return own
+
+    def _committed_in(self, moves: Iterable[HeadMove]) -> list[str]:
+        commits = [move.new for move in moves if move.is_commit]
+        return paths_in_commits(self.git, commits) if commits else []
 
     def _left_at(self, commit: str) -> str | None:
-        """A branch that ends at a commit which the checkout no longer has."""
-        refs = [ref for ref, tip in list_refs(self.git, "refs/heads/").items() if tip == commit]
-        return refs[0] if refs and not is_ancestor(self.git, commit, "HEAD") else None
+        """The branch that the checkout left at a commit, if only that branch still has it."""
+        for name in filter(None, (move.left_branch for move in self._moves if move.old == commit)):
+            if resolve(self.git, f"refs/heads/{name}") == commit:
+                return None if is_ancestor(self.git, commit, "HEAD") else name
+        return None
 
     def _is_outside_turns(self, ns: int) -> bool:
         return ns < self._start or any(

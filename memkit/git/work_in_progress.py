@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from memkit.git.locate import Checkout
@@ -22,20 +21,25 @@ _NEW_COMMIT = ("commit:", "commit (amend):", "commit (initial):", "revert:", _ME
 
 
 class HeadMove(NamedTuple):
-    """A line of HEAD's reflog. `old` is None before the first commit.
-
-    A commit that resolves a merge or a step of a rebase has the `other` side that it takes in.
-    """
+    """A line of HEAD's reflog. `old` is None before the first commit."""
 
     old: str | None
     new: str
     seconds: int
     message: str
-    other: str | None = None
 
     @property
     def is_commit(self) -> bool:
-        return bool(self.other) or self.message.startswith(_NEW_COMMIT)
+        return self.message.startswith(_NEW_COMMIT)
+
+    @property
+    def is_merge(self) -> bool:
+        return self.message.startswith(_MERGE)
+
+    @property
+    def left_branch(self) -> str | None:
+        """The branch, or the commit, that it switched away from."""
+        return (switch := re.match(r"checkout: moving from (\S+)", self.message)) and switch[1]
 
 
 def uncommitted_files(git: Git) -> dict[str, Blob | None]:
@@ -58,29 +62,8 @@ def uncommitted_files(git: Git) -> dict[str, Blob | None]:
 
 def head_moves(checkout: Checkout) -> list[HeadMove]:
     """The oldest first; none if git keeps no such file."""
-    return _reflog(checkout.git_dir / "logs/HEAD")
-
-
-def with_other_sides(checkout: Checkout, moves: list[HeadMove]) -> list[HeadMove]:
-    """The latest moves, with their `other`. For a rebase, that is the branch as it was before."""
-    found, before = [], None
-    with suppress(OSError):
-        before = (checkout.git_dir / "rebase-merge/orig-head").read_text().strip()
-    for move in reversed(moves):
-        action, _, rest = move.message.partition(": ")
-        if action.endswith("(finish)"):
-            log = _reflog(checkout.common_dir / "logs" / rest.removeprefix("returning to "))
-            before = next((one.old for one in log if one.new == move.new), None)
-        elif action.endswith("(start)"):
-            before = None
-        other = f"{move.new}^2" if move.message.startswith(_MERGE) else None
-        found.append(move._replace(other=before if action.endswith("(continue)") else other))
-    return found[::-1]
-
-
-def _reflog(file: Path) -> list[HeadMove]:
     try:
-        lines = as_text(file.read_bytes()).split("\n")
+        lines = as_text((checkout.git_dir / "logs/HEAD").read_bytes()).split("\n")
     except OSError:
         return []
     moves = []
@@ -92,13 +75,10 @@ def _reflog(file: Path) -> list[HeadMove]:
     return moves
 
 
-def paths_in_commits(git: Git, moves: list[HeadMove]) -> list[str]:
-    """Of one with two sides, only those that differ from both."""
+def paths_in_commits(git: Git, commits: list[str]) -> list[str]:
+    """Of a merge, only those that differ from every parent."""
     options = ("-r", "-c", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames")
-    ids = "".join(
-        f"{move.new} {move.old} {resolve(git, move.other)}\n" if move.other else f"{move.new}\n"
-        for move in moves
-    ).encode()
+    ids = "".join(f"{one}\n" for one in commits).encode()
     output = git.run("diff-tree", "--stdin", *options, input=ids)
     return as_text(output).split("\0")[:-1]
 
@@ -111,6 +91,15 @@ def incoming_commits(git: Git, checkout: Checkout) -> list[str]:
             text = as_text((checkout.git_dir / file).read_bytes())
             names += re.findall(pattern, text)
     return [commit for name in names if (commit := resolve(git, name))]
+
+
+def merged_by_git(git: Git) -> list[str]:
+    """The tree that git made of the latest merge, before anybody resolved it, if it is kept."""
+    return git.text("rev-parse", "--quiet", "--verify", "AUTO_MERGE^{tree}", ok=(0, 1)).split()
+
+
+def commit_seconds(git: Git, commit: str) -> int:
+    return int(git.text("log", "-1", "--no-show-signature", "--format=%ct", commit, "--"))
 
 
 def differing_from(git: Git, commit: str) -> set[str]:

@@ -77,13 +77,11 @@ def for_checks(
     return list(dict.fromkeys([*(rowid for (rowid,) in rows), *held]))
 
 
-def with_checks(
-    db: sqlite3.Connection, where: Condition, label: str = CHECK, most: int = -1
-) -> list[int]:
-    """The rows that have a check; with `CHECKED_PATH`, one that looks at files."""
+def with_checks(db: sqlite3.Connection, where: Condition, most: int = -1) -> list[int]:
+    """The rows that have a check."""
     query = f"""SELECT DISTINCT e.rowid FROM labels l CROSS JOIN entries e ON e.rowid = l.entry
         WHERE l.name = ? AND {where[0]} LIMIT ?"""
-    return [rowid for (rowid,) in db.execute(query, (label, *where[1], most))]
+    return [rowid for (rowid,) in db.execute(query, (CHECK, *where[1], most))]
 
 
 def awaited(db: sqlite3.Connection, where: Condition, commands: list[Command]) -> list[Pattern]:

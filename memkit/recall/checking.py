@@ -126,7 +126,7 @@ class Checker:
         return found
 
     def _origins(self) -> list[tuple[str, bool]]:
-        """Beside HEAD, the commits that are others' work, and whether each is the fork point."""
+        """Beside HEAD, the versions that are others' work, and whether each is the fork point."""
         assert self._changes
         fork = self._changes.fork_point()
         return [(one, one == fork) for one in [*self._changes.incoming, fork] if one]
@@ -178,18 +178,27 @@ class Checker:
         assert self._changes
         checks = self._of_kind(*CONTENT_KINDS, "frozen")
         for sides, branch in self._changes.earlier() if checks else ():
-            each = [
-                findings(checks, Work(one)) for one in edits_of(self._changes.git, checks, sides)
-            ]
+            edits = edits_of(self._changes.git, checks, sides)
+            each = [findings(checks, Work(one)) for one in edits]
             made = set.intersection(*({one._replace(line=None) for one in side} for side in each))
+            paths = {one.path for one in made if one.path in fresh}
+            still = self._in_files({path: old for path, old, _ in sides[0] if path in paths})
+            yield from (one for one in still if one._replace(line=None) in made)
             if branch:
-                still = [one for one in each[0] if not self._changes.was_persons(one.path)]
-            else:
-                paths = {one.path for one in made if one.path in fresh}
-                still = self._in_files({path: old for path, old, _ in sides[0] if path in paths})
-            for one in still:
-                if one._replace(line=None) in made:
-                    yield one._replace(path=f"{branch}:{one.path}") if branch else one
+                left = [one for one in each[0] if one._replace(line=None) in made]
+                yield from self._on_branch(branch, left, edits[0])
+
+    def _on_branch(self, branch: str, found: list[Finding], edits: list[Edit]) -> Iterator[Finding]:
+        """The agent's own among the findings on a branch that it has left."""
+        assert self._changes
+        contents = {edit.path: edit.new for edit in edits}
+        for one in found:
+            if not (
+                self._changes.is_persons(one.path, one.line, contents[one.path])
+                if one.line
+                else self._changes.was_persons(one.path)
+            ):
+                yield one._replace(path=f"{branch}:{one.path}")
 
     def _edits(self, checks: list[Check], olds: Mapping[str, Blob | None]) -> list[Edit]:
         assert self._changes

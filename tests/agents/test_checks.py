@@ -272,31 +272,51 @@ def test_a_turns_commit_is_handed_back_wherever_head_went_since(agent, diverged,
     assert (said.count("print("), "src/b.py:1" in said, "Frozen" in said) == (1, True, False)
 
 
-@pytest.mark.parametrize("command", ["merge", "cherry-pick"])
+@pytest.mark.parametrize("command", ["merge", "cherry-pick", "rebase"])
 def test_to_continue_is_to_commit(agent, diverged, command):
-    git(agent.folder, command, "theirs", check=False)
+    agent.stop()
+    commit_files(agent.folder, {"src/a.py": f"{OLD}print('theirs')\n", "n.txt": "more\n"})
+    git(agent.folder, "reset", "-q", "--soft", "main")
+    git(agent.folder, "commit", "-qm", "One commit, which git can merge in src/a.py")
+    agent.rule({"in": "src/a.py", "also": "docs/**"}, title="Together")
+    agent.prompt("Go on")
+    time.sleep(0.02)
+    assert "CONFLICT" in git(agent.folder, command, "theirs", check=False)
     agent.change({"n.txt": "both\n"})
     assert agent.runs(f"git {command} --continue") == ""
     agent.change({"src/b.py": "print(9)\n"})
     assert "src/b.py:1" in agent.runs(f"git {command} --continue")
 
 
-@pytest.mark.parametrize("added", [{}, {"src/b.py": "print(9)\n"}, {"db/1.sql": "c\n"}])
-def test_only_what_the_agent_adds_to_a_rebased_commit_is_handed_back(agent, diverged, added):
-    assert "CONFLICT" in git(agent.folder, "rebase", "work", "theirs", check=False)
-    agent.change({"n.txt": "both\n"} | added)
-    git(agent.folder, "add", ".")
-    git(agent.folder, "-c", "core.editor=true", "rebase", "--continue")
-    said = agent.stop()
-    assert (said.count("print("), "Frozen" in said) == ("src/b.py" in added, "db/1.sql" in added)
-
-
 def test_a_commit_on_a_branch_that_the_turn_left_is_handed_back(agent, diverged):
-    agent.change({"src/b.py": "print(9)\n"})
+    agent.stop()
+    agent.change({"src/b.py": "print('mine')\n"})
+    agent.prompt("Go on")
+    agent.change({"src/b.py": "print('mine')\nprint(9)\n"})
     git(agent.folder, "commit", "-qam", "x")
     git(agent.folder, "switch", "-q", "theirs")
     said = agent.stop()
-    assert (said.count("print("), "work:src/b.py:1: print(9)" in said) == (1, True)
+    assert (said.count("print("), "work:src/b.py:2: print(9)" in said) == (1, True)
+
+
+def test_what_was_taken_back_is_not_found_on_a_spare_branch(agent, diverged):
+    commit_files(agent.folder, {"src/b.py": "print(9)\n"})
+    git(agent.folder, "branch", "spare")
+    git(agent.folder, "reset", "-q", "--hard", "HEAD~")
+    assert agent.stop() == ""
+
+
+def test_a_persons_commit_stays_theirs_when_a_switch_writes_it_again(agent):
+    git(agent.folder, "switch", "-qc", "work")
+    agent.stop()
+    agent.rule({"in": "src/**", "also": "docs/**"}, title="Together")
+    time.sleep(0.02)
+    commit_files(agent.folder, {"src/b.py": "x = 2\n"})
+    agent.prompt("Go on")
+    time.sleep(0.02)
+    for branch in ("main", "work"):
+        git(agent.folder, "switch", "-q", branch)
+    assert agent.runs("git commit -m x") == ""
 
 
 @pytest.mark.parametrize("is_own", [False, True])

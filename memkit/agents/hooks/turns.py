@@ -49,7 +49,7 @@ def start_turn(view: View, event: Event, *, is_persons: bool) -> None:
                 log.append(TURN_END, value=max([last.value, *times]), conversation=event.session)
         _note(log, TURN_START, event.session)
         log.drop(HANDED_BACK, [event.session] * is_persons)
-    if changes := _checked_changes(view, event, triggers.CHECKED_PATH):
+    if changes := _checked_changes(view, event):
         changes.note_persons_work()
 
 
@@ -66,7 +66,7 @@ def end_turn(view: View, event: Event) -> "list[Breach]":
     if not event.session or event.subagent:
         return []
     _note(view.event_log, TURN_END, event.session)
-    if not (changes := _checked_changes(view, event, triggers.CHECK)):
+    if not (changes := _checked_changes(view, event)):
         return []
     with changes.reading_status():
         from memkit.recall.checking import Checker
@@ -94,9 +94,9 @@ def hand_back(view: View, event: Event, broken: "list[Breach]") -> str:
     return "\n".join([_OPENING, *map(stated, due[:_MOST]), _ADVICE])
 
 
-def _checked_changes(view: View, event: Event, label: str) -> "Changes | None":
-    """None unless some rule has a check with this label."""
-    if not Matcher(view).of_rules().find(partial(triggers.with_checks, label=label, most=1)):
+def _checked_changes(view: View, event: Event) -> "Changes | None":
+    """None unless some rule has a check."""
+    if not Matcher(view).of_rules().find(partial(triggers.with_checks, most=1)):
         return None
     from memkit.conversations.changes import changes_at
 

@@ -83,6 +83,7 @@ _GIT = {
     "git add": Usage(
         "-A|--all -f|--force -p|--patch -u|--update -i|--interactive", dry="-n|--dry-run"
     ),
+    "git apply": Usage(dry="--check --stat --numstat --summary"),
     "git branch": Usage(
         """-d|--delete -f|--force -m|--move -c|--copy -a|--all -r|--remotes -l|--list
         -u|--set-upstream-to= --contains= --sort= --format=""",
@@ -641,6 +642,7 @@ SHORTHANDS = {
 ALSO = {
     "git cherry-pick": ("--continue", "commit"),
     "git merge": ("--continue", "commit"),
+    "git rebase": ("--continue", "commit"),
     "git revert": ("--continue", "commit"),
     "terraform apply": ("-destroy", "destroy"),
     "tofu apply": ("-destroy", "destroy"),
