@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -40,6 +41,15 @@ def test_the_workflow_installs_the_commit_that_wrote_it(run, shop, installed, ur
     installed(url=url, vcs_info={"vcs": "git", "commit_id": "abc123"})
     assert "cannot install" not in run("team", "init", "--ci").err
     assert source_in(".github/workflows/memkit.yml") == f"git+{SOURCE}@abc123"
+
+
+def test_no_action_needs_the_node_20_that_github_removed(run, shop):
+    run("team", "init", "--ci")
+    files = [Path(".github/workflows/memkit.yml"), CHECKOUT / "action.yml"]
+    used = re.findall(r"uses: (\S+)@v(\d+)", "".join(file.read_text() for file in files))
+    first_on_node_24 = {"actions/checkout": 5, "actions/setup-python": 6}
+    assert {action for action, _ in used} == first_on_node_24.keys()
+    assert all(int(major) >= first_on_node_24[action] for action, major in used)
 
 
 def test_a_checkout_stands_for_what_its_remote_has(home, installed):
