@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from itertools import chain, product
+from itertools import chain, groupby, product
 from typing import NamedTuple
 
 from memkit.model.change import FileChange
-from memkit.model.checks import valid_checks
+from memkit.model.checks import Check, valid_checks
 from memkit.model.document import prose_of
 from memkit.model.entry import Entry
 from memkit.model.files.project import Projects
@@ -14,7 +14,7 @@ from memkit.model.generated_text import without_evidence
 from memkit.model.ids import digest
 from memkit.model.layout import area_of
 from memkit.model.names import GLOBAL, INSTRUCTIONS, KNOWLEDGE
-from memkit.model.patterns import mode_of
+from memkit.model.patterns import command_rule, mode_of, path_patterns, scope_patterns
 from memkit.model.policy import Revision, content_of, pair_entries
 from memkit.search.duplicates.wording import plain_form
 
@@ -104,10 +104,27 @@ def _addition(entry: Entry, kind: str, project: str, pinned: bool) -> str:
 
 def _demands(entry: Entry) -> list[str]:
     """A narrower pattern or check, or a milder mode, may answer a rejection. Examples do not."""
-    checks = {json.dumps(check._replace(bad=(), good=())) for check in valid_checks(entry.checks)}
-    patterns = {f"run {' '.join(one.split())}" for one in entry.commands}
-    demands = sorted({*checks, *patterns, *(f"write {one}" for one in entry.paths)})
-    return [*demands, mode_of(entry) or ""] if demands else []
+    checks = sorted(set(map(_check_demand, valid_checks(entry.checks))))
+    demands = [checks, _commands_meant(entry.commands), _unordered(path_patterns(entry))]
+    return [json.dumps(demands), mode_of(entry) or ""] if any(demands) else []
+
+
+def _check_demand(check: Check) -> str:
+    named = {"passed": check.awaited, "command": [check.pattern]}.get(check.kind)
+    pattern = _commands_meant(named) if named else check.pattern
+    paths = [_unordered(scope_patterns(some)) for some in (check.within, check.also)]
+    moment = [_commands_meant([check.before]), _unordered(check.branches)]
+    return json.dumps([check.kind, pattern, paths, moment, check.unless])
+
+
+def _commands_meant(patterns: Iterable[str]) -> list[list[str]]:
+    rule = command_rule(patterns)
+    return _unordered("!" * one.is_exception + json.dumps(one.meaning) for one in rule)
+
+
+def _unordered(patterns: Iterable[str]) -> list[list[str]]:
+    """Order matters only between a pattern and an exception."""
+    return [sorted(set(run)) for _, run in groupby(patterns, lambda one: one.startswith("!"))]
 
 
 def part_of(revision: Revision) -> str:

@@ -31,6 +31,16 @@ class Pattern:
             words += map(plain_path, wanted.operands)
         return wanted.program, next((word for word in reversed(words) if "*" not in word), "")
 
+    @property
+    def meaning(self) -> list[object]:
+        """What its spellings have in common, as `npm i -D` and `npm install --save-dev`."""
+        wanted = self.command
+        name = wanted.words[0].lower() if self._is_about_name else wanted.program
+        options = [*sorted(wanted.options.items()), *sorted(self.option_globs)]
+        operands = list(map(plain_path, wanted.operands))
+        inner = Pattern(wanted.rest).meaning if wanted.rest else None
+        return [name, wanted.subcommand, options, operands, inner]
+
     def matches(self, command: Command) -> bool:
         if not command.words or not self._is_program(command):
             return False
@@ -62,10 +72,14 @@ class Pattern:
             return _globs(typed, name) or _globs(typed, command.program)
         if self.command.program != command.program or typed == command.program:
             return self.command.program == command.program
-        # `pip3 install` is about installing, but `python2`, or `pip3` alone, is about the name.
-        is_versioned = typed[-1].isdigit() and typed != f"{command.program}3"
-        is_about_name = len(self.words) == 1 or is_versioned
-        return not is_about_name or name == typed or name.startswith(f"{typed}.")
+        return not self._is_about_name or name == typed or name.startswith(f"{typed}.")
+
+    @property
+    def _is_about_name(self) -> bool:
+        """`pip3 install` is about installing, but `python2`, or `pip3` alone, is about the name."""
+        typed = self.command.words[0].lower()
+        is_versioned = typed[-1:].isdigit() and typed != f"{self.command.program}3"
+        return len(self.words) == 1 or is_versioned
 
     def _reading_for(self, command: Command) -> Command:
         """A pattern such as `git --no-verify` takes the meaning of its options from the command."""
