@@ -5,9 +5,10 @@ this finds the entry whose claim is nearest, and a person judges. docs/performan
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 
 from memkit.index import catalog, fulltext
 from memkit.index.catalog import Filter, storable
@@ -22,10 +23,10 @@ from memkit.search.gist import gist, is_index
 from memkit.search.subjects import restates, written
 from memkit.view import View
 
-_CANDIDATES = 30
+_CANDIDATES, _NEAREST = 30, 5
 _CLAIM = 300
 # How near two claims must be, by words and by meaning.
-_BY_WORDS, _BY_MEANING = 0.12, 0.38
+_BY_WORDS, _BY_MEANING = 0.12, 0.44
 # A text with more words than this makes many claims, and is near many others by chance.
 _ONE_CLAIM, _LENGTH_EFFECT = 20, 0.23
 _SIGN_OF_CHANGE = 0.3
@@ -36,17 +37,20 @@ _MOST_EMBEDDED = 500
 
 def rivals_of(view: View, entries: Sequence[Entry]) -> dict[str, tuple[str, float]]:
     """By id, the rival's id and a score above 0. Give first those that matter most."""
-    near = {entry: _candidates(view, entry) for entry in entries if not is_index(entry)}
-    pool = list(dict.fromkeys([*near, *(other for some in near.values() for other in some)]))
-    claims = {one: Entry(one.path, {"title": one.title}, gist(one)[:_CLAIM], "") for one in pool}
+    near = {entry: _sharing_words(view, entry) for entry in entries if not is_index(entry)}
+    pool = list(dict.fromkeys(one for entry, some in near.items() for one in (entry, *some)))
+    claims = list(map(_claim, pool))
     places = {entry: place for place, entry in enumerate(pool)}
-    closeness = Closeness([WordSet.of(claim) for claim in claims.values()])
-    cosine, size = _cosine_for(view) if pool[1:] else None, cache(_size)
+    closeness, size = Closeness(list(map(WordSet.of, claims))), cache(_size)
+    cosines = _cosines(view, pool, near) if pool[1:] else {}
+    for entry, row in cosines.items():  # A claim in other words may share no rare one.
+        nearest = sorted(row, key=row.__getitem__, reverse=True)
+        near[entry] += islice(_eligible(view, entry, nearest), _NEAREST)
 
     def score(entry: Entry, other: Entry) -> float:
         if _is_short(entry) and _is_short(other) and _has_sign_of_change(entry, other):
             return 1 + closeness(places[entry], places[other])
-        by_meaning = cosine and cosine(claims[entry], claims[other])
+        by_meaning = cosines.get(entry, {}).get(other)
         if by_meaning is None:
             nearness = closeness(places[entry], places[other]) - _BY_WORDS
         else:
@@ -64,16 +68,29 @@ def rivals_of(view: View, entries: Sequence[Entry]) -> dict[str, tuple[str, floa
     return {id_: (rival, round(found, 3)) for id_, (rival, found) in best.items() if found > 0}
 
 
-def _candidates(view: View, entry: Entry) -> list[Entry]:
-    """Those that share its rarest words. Of two, the later is the one that is asked about."""
-    where = Filter(projects=[*view.projects.names_of(entry.project), GLOBAL])
+def _sharing_words(view: View, entry: Entry) -> list[Entry]:
+    where = Filter(projects=_projects_of(view, entry))
     rowids = view.query(lambda db: fulltext.candidates(db, own_text(entry), where, _CANDIDATES))
-    return [
+    return list(_eligible(view, entry, view.query(lambda db: catalog.load(db, rowids)).values()))
+
+
+def _eligible(view: View, entry: Entry, others: Iterable[Entry]) -> Iterator[Entry]:
+    """Of two, the later is the one that is asked about."""
+    projects = _projects_of(view, entry)
+    return (
         other
-        for other in view.query(lambda db: catalog.load(db, rowids)).values()
-        if other.id != entry.id and not is_index(other)
+        for other in others
+        if other.id != entry.id and other.project in projects and not is_index(other)
         if not (other.unreviewed and written(other) > written(entry))
-    ]
+    )
+
+
+def _projects_of(view: View, entry: Entry) -> list[str]:
+    return [*view.projects.names_of(entry.project), GLOBAL]
+
+
+def _claim(entry: Entry) -> Entry:
+    return Entry(entry.path, {"title": entry.title}, gist(entry)[:_CLAIM], "")
 
 
 def _size(entry: Entry) -> int:
@@ -89,19 +106,22 @@ def _has_sign_of_change(one: Entry, other: Entry) -> bool:
     return bool(match and match.conflict) or restates(one, other)
 
 
-def _cosine_for(view: View) -> Callable[[Entry, Entry], float | None] | None:
-    """It gives None for what the model cannot read, and once it has had its share of time."""
+def _cosines(
+    view: View, pool: Sequence[Entry], asked: Collection[Entry]
+) -> dict[Entry, dict[Entry, float]]:
+    """Without what the model cannot read, and what is left once it has had its share of time."""
     if files := model_here(view):
         with suppress(ImportError, StateError):
+            import numpy as np
+
             from memkit.search.embedding import load_model
 
-            embed = cache(load_model(files).embed)
-
-            def cosine(*two: Entry) -> float | None:
-                one, other = (storable(f"{claim.title}. {claim.body}") for claim in two)
-                if embed.cache_info().currsize >= _MOST_EMBEDDED or not may_be_english(one):
-                    return None
-                return float(embed(one) @ embed(other))
-
-            return cosine
-    return None
+            texts = ((one, storable(f"{one.title}. {_claim(one).body}")) for one in pool)
+            read = dict(islice((pair for pair in texts if may_be_english(pair[1])), _MOST_EMBEDDED))
+            vectors = np.array(list(map(load_model(files).embed, read.values())))
+            return {
+                entry: dict(zip(read, (vectors @ vector).tolist(), strict=True))
+                for entry, vector in zip(read, vectors, strict=True)
+                if entry in asked
+            }
+    return {}

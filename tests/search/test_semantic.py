@@ -14,6 +14,8 @@ from memkit import set_setting
 from memkit.environment import Environment
 from memkit.index.catalog import Filter
 from memkit.search.semantic import required_model
+from memkit.upkeep.rivals import rivals_of
+from memkit.view import View
 from tests.support.searching import Shelf
 
 QUESTION = "which automobile did she purchase?"
@@ -124,6 +126,14 @@ def test_without_a_usable_model_words_answer(store, model, tmp_path, files, caus
     assert cause in note
     assert "memkit config search.model" in note
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(("project", "is_found"), [("shop", True), ("blog", False)])
+def test_a_rival_that_shares_no_word_is_found_in_its_project(agent, model, project, is_found):
+    old = agent.add("Customers pay by credit card", project=project)
+    new = agent.add("Buyers settle their purchases with cash", project="shop")
+    found = rivals_of(View(agent), [agent.get(new.id), agent.get(old.id)])
+    assert (old.id in found.get(new.id, ())) == is_found
 
 
 def test_meaning_counts_by_default_where_the_model_is(store, model, no_model_server):
