@@ -14,6 +14,11 @@ def _output(folder, *args, input=None):
     return subprocess.run(command, input=input, capture_output=True, check=True).stdout
 
 
+def _bytes_of(file):
+    """In the index a path follows a title, so a random `purged-gfac` would spell `acme` with it."""
+    return re.sub(rb"(purged-\w{4})(?=memory/)", rb"\1 ", file.read_bytes())
+
+
 def traces(folder, pattern="acme"):
     """The files of a clone, and its objects whether reachable or not, that hold the pattern."""
     wait_for_packing(folder)
@@ -22,7 +27,7 @@ def traces(folder, pattern="acme"):
         str(path.relative_to(folder))
         for path in folder.rglob("*")
         if wanted.search(str(path.relative_to(folder)).encode())
-        or (path.is_file() and wanted.search(path.read_bytes()))
+        or (path.is_file() and wanted.search(_bytes_of(path)))
     ]
     objects = _output(folder, "cat-file", "--batch-all-objects", "--batch")
     return found + wanted.findall(objects)
