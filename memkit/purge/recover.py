@@ -97,7 +97,12 @@ def recover(
     replaced = {one for old, new in pairs for one in _replaced_in(old, new, words)}
     found = {word: _phrase([x for x in replaced if x.placeholder == word]) for word in wanted}
     phrases += (phrase.replaced_by(word) for word, phrase in found.items() if phrase)
-    return Recovered(phrases, [word for word, phrase in found.items() if not phrase])
+    # A text that was purged twice has two placeholders, and this clone's files took the first.
+    # A published hash is always of the last, and a purge that began here is of the first.
+    begun = {one.placeholder for one in fingerprints(store, [])}
+    phrases.sort(key=lambda phrase: phrase.placeholder in begun)
+    distinct = {phrase.letters: phrase for phrase in phrases}.values()
+    return Recovered(list(distinct), [word for word, phrase in found.items() if not phrase])
 
 
 def is_parted_otherwise(phrase: Phrase, texts: Iterable[str]) -> bool:

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 from itertools import count
+from unittest import mock
 
 import pytest
 
@@ -188,6 +189,23 @@ def test_a_text_that_is_purged_twice_is_followed(laptop, desktop, shared, refuse
     sync_agreeing(desktop, *([] if refuse else [NAME]))
     assert desktop.get(shared).body == f"Changed for {word}."
     assert_sound(desktop.path)
+
+
+@pytest.mark.parametrize(
+    "dies_before", ["memkit.purge.run.follow", "memkit.purge.follow.switch_refs"]
+)
+def test_a_purge_that_was_cut_short_and_repeated_elsewhere_doubles_no_entry(
+    laptop, desktop, shared, dies_before
+):
+    with mock.patch(dies_before, side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        purge_texts(laptop, [NAME])
+    sync_agreeing(desktop)
+    title = desktop.get(shared).title
+    purge_texts(desktop, [NAME], refuse=True)
+    laptop.edit(shared, body="Changed.")
+    sync_agreeing(laptop)
+    assert View(laptop).problems() == traces(laptop.path) == []
+    assert (laptop.get(shared).title, laptop.get(shared).body) == (title, "Changed.")
 
 
 @pytest.mark.parametrize(
