@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memkit.model.patterns import command_rule
@@ -194,6 +194,8 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+@example("$(npm#")
+@example("ls # a\\\nnpm")
 def test_any_text_can_be_read_and_a_glance_agrees(line):
     read_line(PowerShell(line))
     runs_npm = any(command.program == "npm" for command in read_line(line).commands)

@@ -75,9 +75,12 @@ def programs_named(text: str) -> set[str] | None:
         | [\w.-]['"]*+[$`] | [)`]['"\\]*+[\w$] | \$\w++['"\\]++\w"""
     if re.search(is_built, text):
         return None
-    text = re.sub(r"\\\r?\n|\0", "", text)
-    readings = (re.sub(r"""['"\\]""", filler, text) for filler in ("", " "))
+    # A backslash joins two lines, but not at the end of a comment.
+    texts = {text, re.sub(r"\\\r?\n|\0", "", text)}
+    readings = (re.sub(r"""['"\\]""", filler, one) for one in texts for filler in ("", " "))
     words = {word for one in readings for word in re.split(r"[\s;&|()<>`=!]+", one)}
+    # In a line that the parser cannot read, a name may end at a comment's sign.
+    words |= {part for word in words for part in word.split("#")}
     # An option's value can be joined to it, as in `python -mpip`.
     words |= {word[n:] for word in words if word[:1] == "-" for n in range(2, min(len(word), 9))}
     programs = {program_of(name_of(word)) for word in words}
