@@ -72,6 +72,12 @@ def decided_commits(records: Iterable[Entry]) -> set[str]:
     return {id_ for record in decided for id_ in record.texts("tip") + record.texts("commits")}
 
 
+def adds_nothing(copy: Entry, served: Entry) -> bool:
+    """Whether it is an undecided record of a proposal, as `git pull --rebase` can bring back."""
+    is_record = copy.kind == served.kind == "proposal"
+    return is_record and copy.status == "pending" and copy.body in served.body
+
+
 def merged_span(record: Entry) -> tuple[str, str] | None:
     """The commits of `main` before and after a merge that was made outside memkit."""
     span = re.fullmatch(r"([0-9a-f]{40,64})\.\.([0-9a-f]{40,64})", str(record.fields.get("merged")))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from memkit.branches.proposals import adds_nothing
 from memkit.checks.examples import faults
 from memkit.git.log import read_commits
 from memkit.git.objects import changes_between, list_tree, read_blobs
@@ -126,7 +127,8 @@ class Inspection:
         for rivals in (rivals for rivals in claims.values() if len(rivals) > 1):
             served = max(rivals, key=lambda e: (e.kind == "proposal", e.updated or e.created or ""))
             for copy in (entry for entry in rivals if entry is not served):
-                fixable = area_of(copy.path) == "memory" and copy not in self.misnamed
+                is_movable = area_of(copy.path) == "memory" and copy not in self.misnamed
+                fixable = is_movable or adds_nothing(copy, served)
                 self.copies += [(copy, served)] if fixable else []
                 message = f"its id {copy.id} is also that of {served.path}, which is served"
                 yield _problem("duplicate_id", copy.path, f"{copy.path}: {message}", fixable)

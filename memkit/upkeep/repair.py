@@ -3,6 +3,7 @@
 from itertools import count
 from typing import TYPE_CHECKING
 
+from memkit.branches.proposals import adds_nothing
 from memkit.model.entry import Entry
 from memkit.model.entry_text import revise, try_entry
 from memkit.model.ids import derived_id
@@ -29,7 +30,7 @@ def repair(tx: Transaction, inspection: "Inspection") -> None:
         if linking := _current(tx, link.entry.path):
             _relink(tx, linking, link)
     for copy, served in inspection.copies:
-        if copy.text == served.text and _current(tx, copy.path):
+        if (copy.text == served.text or adds_nothing(copy, served)) and _current(tx, copy.path):
             tx.put(copy.path, None)
         elif entry := _current(tx, copy.path):
             _move(tx, revise(entry, {"id": derived_id("copy", copy.path, copy.text)}))

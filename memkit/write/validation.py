@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from memkit.branches.proposals import branch_tips
+from memkit.branches.proposals import adds_nothing, branch_tips
 from memkit.index.catalog import every_path
 from memkit.model.change import FileChange
 from memkit.model.checks import valid_checks
@@ -75,12 +75,20 @@ def _note_encodings(tx: Transaction) -> None:
                 )
 
 
+def _is_spare(view: View, record: Entry | None, touched: set[str]) -> bool:
+    if record is None:
+        return False
+    staying = (other for other in view.claiming(record.id) if other.path not in touched)
+    return any(adds_nothing(record, other) for other in staying)
+
+
 def _validate_changes(view: View, changes: Sequence[FileChange]) -> list[Entry]:
     """The entries that the changes write, if every file is valid and no id or name is taken."""
     touched = {change.path for change in changes}
     entries: dict[str, Entry] = {}
     for path, old, new in changes:
-        if new is None and (path == SETTINGS_PATH or area_of(path) == "proposals"):
+        is_kept = path == SETTINGS_PATH or area_of(path) == "proposals"
+        if new is None and is_kept and not _is_spare(view, try_entry(path, old), touched):
             raise InvalidInput(
                 f"{path} cannot be removed", hint=f"bring it back: git restore {path}"
             )

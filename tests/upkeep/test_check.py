@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from memkit import reject
+from memkit.proposals.find import find_proposal
 from memkit.upkeep.check import check, fix
+from memkit.view import View
 from tests.support.room import assert_sound, commit_files, git, write_files
 from tests.support.secrets import fake_token
 
@@ -80,6 +83,18 @@ def test_copies_of_an_id_are_mended_in_one_commit_without_losing_text(store):
     assert git(store.path, "rev-parse", "main~") == before
     assert sorted(entry.body for entry in store.list()) == ["Other text.", "Text."]
     assert_sound(store.path)
+
+
+@pytest.mark.parametrize(("rationale", "is_fixable"), [("", True), ("Said only here.", False)])
+def test_an_undecided_copy_of_a_decided_record_goes(store, agent, clock, rationale, is_fixable):
+    id_ = agent.add("Be brief", kind="rule").proposal
+    pending = find_proposal(View(store), id_).record
+    clock.advance(days=1)
+    reject(store, id_, "vague")
+    commit_files(store.path, {f"proposals/other-{id_}.md": pending.text + rationale})
+    assert faults(store) == [("duplicate_id", is_fixable)]
+    assert (fix(store).problems == []) == is_fixable
+    assert View(store).get(id_).status == "rejected"
 
 
 @pytest.mark.parametrize("name", ["Tea.md", "con.md", "what?.md"])
